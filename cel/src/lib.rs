@@ -1,0 +1,1 @@
+//! An evaluator for Kubernetes' dialect of CEL.

@@ -1,0 +1,1 @@
+//! Judges Kubernetes objects offline: is it valid, is it ready.

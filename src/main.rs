@@ -1,0 +1,3 @@
+//! The `crdsmith` command.
+
+fn main() {}
