@@ -1,1 +1,32 @@
-//! Reads manifests as kubectl does, and CRDs and OpenAPI documents into one schema model.
+//! Reads manifests as kubectl does, and CRDs and OpenAPI v3 documents into one schema model.
+//!
+//! ```
+//! use crdsmith_schema::Source;
+//!
+//! let source = Source::new("modes.yaml", "mode: 0644\ndebug: yes\n")?;
+//! let documents = source.documents().collect::<Result<Vec<_>, _>>()?;
+//! assert_eq!(documents[0].value, serde_json::json!({"mode": 420, "debug": true}));
+//! # Ok::<(), crdsmith_schema::Error>(())
+//! ```
+
+#[doc(hidden)]
+pub mod embed;
+mod error;
+mod json;
+mod limits;
+mod load;
+mod model;
+mod path;
+#[cfg(feature = "read")]
+mod read;
+mod text;
+mod write;
+
+pub use error::{Error, Position};
+pub use model::{
+    Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version, version_priority,
+};
+pub use path::{FieldPath, Step};
+#[cfg(feature = "read")]
+pub use read::{Document, Part, Source, files};
+pub use text::printable;

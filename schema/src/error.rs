@@ -1,0 +1,122 @@
+//! The one error type of this crate.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::{FieldPath, printable};
+
+/// A place in a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+    /// The bytes of the file's decoded text that the thing takes up.
+    pub bytes: Range<usize>,
+}
+
+/// What is wrong with an input, where, and what to do about it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Details {
+    file: Option<String>,
+    position: Option<Position>,
+    path: FieldPath,
+    cause: String,
+    remedy: Option<String>,
+    past_limit: bool,
+}
+
+impl Error {
+    /// An error that has only a cause so far.
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self(Box::new(Details { cause: cause.into(), ..Details::default() }))
+    }
+
+    /// Adds what the user can do about it.
+    #[must_use]
+    pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
+        self.0.remedy = Some(remedy.into());
+        self
+    }
+
+    /// Names the field at fault.
+    #[must_use]
+    pub fn with_path(mut self, path: FieldPath) -> Self {
+        self.0.path = path;
+        self
+    }
+
+    /// Names the file at fault.
+    #[must_use]
+    pub fn in_file(mut self, file: impl Into<String>, position: Option<Position>) -> Self {
+        self.0.file = Some(file.into());
+        self.0.position = position;
+        self
+    }
+
+    pub(crate) fn past_limit(mut self) -> Self {
+        self.0.past_limit = true;
+        self
+    }
+
+    /// The file at fault, as the caller named it.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// Where in the file.
+    pub fn position(&self) -> Option<&Position> {
+        self.0.position.as_ref()
+    }
+
+    /// The field at fault; empty for the whole document.
+    pub fn path(&self) -> &FieldPath {
+        &self.0.path
+    }
+
+    /// What is wrong.
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// What to do about it.
+    pub fn remedy(&self) -> Option<&str> {
+        self.0.remedy.as_deref()
+    }
+
+    /// Whether the input passed a limit of size, nesting or alias expansion. The rest of that file is best left unread.
+    pub fn is_past_limit(&self) -> bool {
+        self.0.past_limit
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = self.file() {
+            write!(f, "{}", printable(file))?;
+            if let Some(Position { line, column, .. }) = self.position() {
+                write!(f, ":{line}:{column}")?;
+            }
+            f.write_str(": ")?;
+        }
+        if !self.path().is_empty() {
+            write!(f, "{}: ", printable(&self.path().to_string()))?;
+        }
+        write!(f, "{}", printable(self.cause()))?;
+        self.remedy().map_or(Ok(()), |remedy| write!(f, "\n  help: {}", printable(remedy)))
+    }
+}
+
+// A `main` that returns this error prints it with `Debug`.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,138 @@
+//! Reads a CustomResourceDefinition.
+
+use serde_json::{Map, Value, json};
+
+use super::field::Field;
+use super::schema;
+use crate::{Error, Kind, PrinterColumn, Scale, Version};
+
+impl Kind {
+    /// Reads an `apiextensions.k8s.io/v1` CustomResourceDefinition.
+    pub fn from_crd(crd: &Value) -> Result<Self, Error> {
+        let root = Field::root(crd);
+        let api_version = root.get("apiVersion");
+        match api_version.required_text("apiextensions.k8s.io/v1")?.as_str() {
+            "apiextensions.k8s.io/v1" => {}
+            "apiextensions.k8s.io/v1beta1" => {
+                return Err(api_version.error(
+                    "this is a v1beta1 CRD, which Kubernetes has not served since 1.22",
+                    "get the project's apiextensions.k8s.io/v1 CRD, or read the installed one with `kubectl get crd NAME -o yaml`",
+                ));
+            }
+            _ => return Err(api_version.error("is not a CRD's apiVersion", "write `apiextensions.k8s.io/v1`")),
+        }
+        let spec = root.get("spec");
+        spec.get("group").required_text("example.com")?;
+        let mut kind = read(crd)?;
+        for version in &mut kind.versions {
+            version.schema.walk_mut(&mut |schema| {
+                if schema.reference.take().is_some() {
+                    schema.unsupported = Some("a CRD cannot use `$ref`".to_owned());
+                }
+            });
+        }
+        Ok(kind)
+    }
+}
+
+/// Reads anything in a CRD's shape, which is also how generated code stores the kinds of OpenAPI documents.
+pub(crate) fn read(crd: &Value) -> Result<Kind, Error> {
+    let root = Field::root(crd);
+    let spec = root.get("spec");
+    let (names, scope, versions) = (spec.get("names"), spec.get("scope"), spec.get("versions"));
+    names.mapping()?;
+    let kind = Kind {
+        group: match spec.get("group").text()?.unwrap_or_default() {
+            core if core.is_empty() => core,
+            _ => name(spec.get("group"), "example.com", &['-', '.'])?,
+        },
+        name: name(names.get("kind"), "Widget", &['-'])?,
+        plural: name(names.get("plural"), "widgets", &['-'])?,
+        short_names: names.get("shortNames").texts()?,
+        namespaced: match scope.required_text("Namespaced")?.as_str() {
+            "Namespaced" => true,
+            "Cluster" => false,
+            _ => return Err(scope.error("is not a scope", "write `Namespaced` or `Cluster`")),
+        },
+        versions: versions.list(read_version)?,
+        manifest: json!({
+            "metadata": lasting_metadata(&crd["metadata"]),
+            "spec": without(spec.mapping()?, "versions"),
+        }),
+        ..Kind::default()
+    };
+    if kind.versions.is_empty() {
+        return Err(versions.error("lists no version", "add one, with a `name`, `served`, `storage` and a `schema`"));
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    match kind.versions.iter().find(|version| !seen.insert(&version.name)) {
+        Some(twice) => Err(versions.error(format!("lists {} twice", twice.name), "remove or rename one")),
+        None => Ok(kind),
+    }
+}
+
+/// These names end up in URLs, file names and Rust, so nothing that the server would refuse gets through.
+pub(super) fn is_name(text: &str, punctuation: &[char]) -> bool {
+    text.len() <= 253
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(&c))
+}
+
+fn name(field: Field<'_>, example: &str, punctuation: &[char]) -> Result<String, Error> {
+    let text = field.required_text(example)?;
+    if is_name(&text, punctuation) {
+        Ok(text)
+    } else if text.contains("{{") {
+        Err(field.error("this looks like a Helm template", "render it first, for example with `helm template --include-crds`"))
+    } else {
+        Err(field.error("is not a name that Kubernetes takes", format!("use ASCII letters and digits, as in `{example}`")))
+    }
+}
+
+fn read_version(field: Field<'_>) -> Result<Version, Error> {
+    let manifest = without(field.mapping()?, "schema");
+    let (wrapper, subresources) = (field.get("schema"), field.get("subresources"));
+    let (root, scale) = (wrapper.get("openAPIV3Schema"), subresources.get("scale"));
+    if root.mapping()?.is_none() {
+        let remedy = "add a schema; `{type: object, x-kubernetes-preserve-unknown-fields: true}` takes any object";
+        return Err(root.error("is missing", remedy));
+    }
+    Ok(Version {
+        name: name(field.get("name"), "v1", &['-'])?,
+        served: field.get("served").flag()?,
+        storage: field.get("storage").flag()?,
+        deprecated: field.get("deprecated").flag()?,
+        deprecation_warning: field.get("deprecationWarning").text()?,
+        schema: schema::read(root)?,
+        status_subresource: subresources.get("status").mapping()?.is_some(),
+        scale: scale.mapping()?.map(|_| read_scale(scale)).transpose()?,
+        printer_columns: field.get("additionalPrinterColumns").list(|column| {
+            Ok(PrinterColumn {
+                name: column.get("name").required_text("Ready")?,
+                json_path: column.get("jsonPath").required_text(".status.ready")?,
+            })
+        })?,
+        manifest,
+    })
+}
+
+fn read_scale(field: Field<'_>) -> Result<Scale, Error> {
+    Ok(Scale {
+        spec_replicas_path: field.get("specReplicasPath").required_text(".spec.replicas")?,
+        status_replicas_path: field.get("statusReplicasPath").required_text(".status.replicas")?,
+        label_selector_path: field.get("labelSelectorPath").text()?,
+    })
+}
+
+fn without(entries: Option<&Map<String, Value>>, left_out: &str) -> Map<String, Value> {
+    let kept = entries.into_iter().flatten().filter(|(key, _)| *key != left_out);
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+/// A CRD read from a cluster also carries that cluster's bookkeeping.
+fn lasting_metadata(metadata: &Value) -> Map<String, Value> {
+    let annotations = without(metadata["annotations"].as_object(), "kubectl.kubernetes.io/last-applied-configuration");
+    let labels = metadata["labels"].as_object().cloned().unwrap_or_default();
+    let maps = [("annotations", annotations), ("labels", labels)].into_iter().filter(|(_, map)| !map.is_empty());
+    maps.map(|(key, map)| (key.to_owned(), Value::Object(map))).collect()
+}

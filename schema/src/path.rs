@@ -1,0 +1,88 @@
+//! Paths into a JSON value.
+
+use std::fmt;
+
+/// One step of a [`FieldPath`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Step {
+    /// A field of an object, or a key of a map.
+    Key(String),
+    /// An item of a list.
+    Index(usize),
+}
+
+impl From<&str> for Step {
+    fn from(key: &str) -> Self {
+        Self::Key(key.to_owned())
+    }
+}
+
+impl From<usize> for Step {
+    fn from(index: usize) -> Self {
+        Self::Index(index)
+    }
+}
+
+/// A path into a JSON value. It prints as `spec.rules[0].name`, or `labels["example.com/tier"]`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FieldPath(Vec<Step>);
+
+impl FieldPath {
+    /// The steps, from the root.
+    pub fn steps(&self) -> &[Step] {
+        &self.0
+    }
+
+    /// Whether this is the root.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// This path and one more step.
+    #[must_use]
+    pub fn join(&self, step: impl Into<Step>) -> Self {
+        self.0.iter().cloned().chain([step.into()]).collect()
+    }
+}
+
+impl<S: Into<Step>> FromIterator<S> for FieldPath {
+    fn from_iter<I: IntoIterator<Item = S>>(steps: I) -> Self {
+        Self(steps.into_iter().map(Into::into).collect())
+    }
+}
+
+impl fmt::Display for FieldPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Index(index) => write!(f, "[{index}]")?,
+                Step::Key(key) if key.is_empty() || key.contains(['.', '[', ']', '"', ' ']) => {
+                    write!(f, "[{}]", serde_json::Value::from(key.as_str()))?;
+                }
+                Step::Key(key) if position == 0 => f.write_str(key)?,
+                Step::Key(key) => write!(f, ".{key}")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A path that lives on the stack, so that a walk pays for it only when it reports something.
+#[derive(Clone, Copy)]
+pub(crate) enum Trail<'a> {
+    Root,
+    Key(&'a Trail<'a>, &'a str),
+    Index(&'a Trail<'a>, usize),
+}
+
+impl Trail<'_> {
+    pub(crate) fn to_path(self) -> FieldPath {
+        let (mut path, step) = match self {
+            Self::Root => return FieldPath::default(),
+            Self::Key(parent, key) => (parent.to_path(), key.into()),
+            Self::Index(parent, index) => (parent.to_path(), index.into()),
+        };
+        path.0.push(step);
+        path
+    }
+}

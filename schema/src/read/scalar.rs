@@ -1,0 +1,116 @@
+//! What a YAML scalar means to kubectl: YAML 1.1, as Go's parser reads it.
+
+use base64::Engine;
+use serde_json::Value;
+
+use crate::{Error, json};
+
+pub(super) enum Scalar {
+    Null,
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    Text(String),
+}
+
+impl Scalar {
+    /// `tag` is the name of a core tag, such as `str`; any other tag makes the scalar a string.
+    pub(super) fn read(text: String, plain: bool, tag: Option<&str>) -> Result<Self, Error> {
+        let mismatch = |tag| Error::new(format!("the value does not fit its tag !!{tag}")).with_remedy("remove the tag");
+        match tag {
+            None if plain => Ok(resolve(&text).unwrap_or(Self::Text(text))),
+            Some("binary") => {
+                let bytes = base64::prelude::BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
+                Ok(Self::Text(String::from_utf8_lossy(&bytes.map_err(|_| mismatch("binary"))?).into_owned()))
+            }
+            Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, resolve(&text)) {
+                ("null", Some(found @ Self::Null))
+                | ("bool", Some(found @ Self::Bool(_)))
+                | ("int" | "float", Some(found @ Self::Integer(_)))
+                | ("float", Some(found @ Self::Float(_))) => Ok(found),
+                _ => Err(mismatch(tag)),
+            },
+            _ => Ok(Self::Text(text)),
+        }
+    }
+
+    pub(super) fn into_value(self) -> Result<Value, Error> {
+        Ok(match self {
+            Self::Null => Value::Null,
+            Self::Bool(value) => value.into(),
+            Self::Integer(value) => value.into(),
+            Self::Float(value) if value.is_finite() => json::number(value),
+            Self::Float(_) => {
+                return Err(Error::new("JSON has no infinity or NaN").with_remedy("quote the value, or use a number"));
+            }
+            Self::Text(text) => text.into(),
+        })
+    }
+}
+
+/// The text that a scalar becomes as a mapping's key.
+pub(super) fn key_text(key: Value) -> Result<String, Error> {
+    match key {
+        Value::String(text) => Ok(text),
+        Value::Bool(value) => Ok(value.to_string()),
+        Value::Number(number) => Ok(match number.as_f64() {
+            Some(float) if number.is_f64() => float_key(float as f32),
+            _ => number.to_string(),
+        }),
+        _ => Err(Error::new("a key is null").with_remedy("quote the key")),
+    }
+}
+
+/// Go's shortest `%g` of a 32-bit float.
+fn float_key(float: f32) -> String {
+    let scientific = format!("{float:e}");
+    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+        Some((digits, exponent)) if !(-4..21).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+        _ => float.to_string(),
+    }
+}
+
+fn resolve(text: &str) -> Option<Scalar> {
+    Some(match text {
+        "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Scalar::Bool(true),
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Scalar::Bool(false),
+        _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => return None,
+        ".nan" | ".NaN" | ".NAN" => Scalar::Float(f64::NAN),
+        _ if matches!(without_sign(text), ".inf" | ".Inf" | ".INF") => Scalar::Float(f64::INFINITY),
+        _ if text.starts_with('.') => float(text)?,
+        _ => {
+            let digits = text.replace('_', "");
+            integer(&digits).or_else(|| float(&digits))?
+        }
+    })
+}
+
+fn without_sign(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+fn integer(text: &str) -> Option<Scalar> {
+    let unsigned = without_sign(text);
+    let (radix, digits) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, unsigned.get(2..)?),
+        [b'0', b'o' | b'O', ..] => (8, unsigned.get(2..)?),
+        [b'0', b'b' | b'B', ..] => (2, unsigned.get(2..)?),
+        [b'0', ..] => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = u64::from_str_radix(digits, radix).ok()?;
+    let signed = if text.starts_with('-') { -i128::from(magnitude) } else { magnitude.into() };
+    match i64::try_from(signed) {
+        Ok(integer) => Some(Scalar::Integer(integer)),
+        Err(_) => (unsigned == text).then_some(Scalar::Float(magnitude as f64)),
+    }
+}
+
+/// A number too large for a float, such as the hash `12e4567`, stays text.
+fn float(text: &str) -> Option<Scalar> {
+    text.parse().ok().filter(|float: &f64| float.is_finite()).map(Scalar::Float)
+}

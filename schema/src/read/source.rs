@@ -1,0 +1,113 @@
+//! One file's text.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::split::Parts;
+use super::{Document, Part};
+use crate::limits::MAX_FILE_BYTES;
+use crate::{Error, Kind};
+
+/// The text of one file, which holds YAML documents or a stream of JSON values. Clones share the text.
+///
+/// # Limits
+///
+/// A file may hold 128 MiB, and nest lists and mappings 200 deep. The anchors and aliases of a document may copy 1 MiB
+/// and 4 KiB for each byte of the document, but never over 64 MiB.
+#[derive(Clone)]
+pub struct Source(Arc<Text>);
+
+struct Text {
+    name: String,
+    text: String,
+    lossy: bool,
+}
+
+impl Source {
+    /// Decodes a file's bytes: UTF-8, or UTF-16 with a byte order mark. Errors and positions use `name`.
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        let (name, bytes) = (name.into(), bytes.into());
+        if bytes.len() > MAX_FILE_BYTES {
+            return Err(too_large(name));
+        }
+        let (text, _, lossy) = encoding_rs::UTF_8.decode(&bytes);
+        if text.contains('\0') {
+            let error = Error::new("holds NUL bytes, so it is binary, or UTF-16 without a byte order mark");
+            return Err(error.with_remedy("save it as UTF-8").in_file(name, None));
+        }
+        Ok(Self(Arc::new(Text { name, text: text.into_owned(), lossy })))
+    }
+
+    /// Reads a file, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let from_stdin = path == Path::new("-");
+        let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let unreadable = |error: io::Error| Error::new(format!("cannot be read: {error}")).in_file(&name, None);
+        let reader: Box<dyn Read> = if from_stdin {
+            Box::new(io::stdin())
+        } else {
+            let file = File::open(path).map_err(unreadable)?;
+            if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES as u64 {
+                return Err(too_large(name));
+            }
+            Box::new(file)
+        };
+        let mut bytes = Vec::new();
+        reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        Self::new(name, bytes)
+    }
+
+    /// The file's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The decoded text, which [`Position::bytes`](crate::Position::bytes) points into.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// Whether some bytes were not valid in the file's encoding. Like kubectl, the reader puts U+FFFD in their place.
+    pub fn is_lossy(&self) -> bool {
+        self.0.lossy
+    }
+
+    /// The top-level documents, not yet parsed, so that the caller can parse them on several threads.
+    pub fn parts(&self) -> impl Iterator<Item = Part> + Send + use<> {
+        Parts::new(self.clone())
+    }
+
+    /// Every document, with lists flattened and empty documents left out. A broken one does not hide the next.
+    pub fn documents(&self) -> impl Iterator<Item = Result<Document, Error>> + use<> {
+        self.parts().flat_map(|part| match part.parse() {
+            Ok(documents) => documents.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        })
+    }
+
+    /// The kinds that the file's CRDs and OpenAPI v3 documents define. Other documents are passed over.
+    pub fn kinds(&self) -> Result<Vec<Kind>, Error> {
+        let mut kinds = Vec::new();
+        for document in self.documents() {
+            kinds.extend(document?.kinds()?);
+        }
+        Ok(kinds)
+    }
+}
+
+fn too_large(name: String) -> Error {
+    Error::new(format!("is larger than {} MiB", MAX_FILE_BYTES >> 20))
+        .with_remedy("split it into several files")
+        .in_file(name, None)
+        .past_limit()
+}
+
+// The text may hold a Secret.
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,112 @@
+//! Files are read as kubectl reads them.
+#![allow(clippy::unwrap_used)]
+
+use crdsmith_schema::{Document, Error, FieldPath, Source, Step};
+use serde_json::{Value, json};
+
+fn documents(bytes: impl Into<Vec<u8>>) -> Result<Vec<Document>, Error> {
+    Source::new("test.yaml", bytes)?.documents().collect()
+}
+
+fn values(bytes: impl Into<Vec<u8>>) -> Vec<Value> {
+    documents(bytes).unwrap().into_iter().map(|document| document.value).collect()
+}
+
+fn failure(text: &str) -> String {
+    documents(text).unwrap_err().to_string()
+}
+
+#[test]
+fn scalars_follow_go_yaml() {
+    let cases = json!({
+        "yes": true, "Off": false, "y": true, "oN": "oN", "~": null, "": null, "NULL": null, "nULL": "nULL",
+        "0755": 493, "0o17": 15, "0xfF": 255, "-0b11": -3, "+12": 12, "1_0_0": 100, "0089": 89, "0x": "0x", "0x+1": "0x+1",
+        "2e2": 200, "1.50": 1.5, ".5": 0.5, "7.": 7, "-.5e1": -5, "31e999": "31e999", "1.2.3": "1.2.3", "-inf": "-inf",
+        "+nan": "+nan", "._5": "._5", "10:30": "10:30", "2031-01-02": "2031-01-02", "=": "=",
+        "9223372036854775807": i64::MAX, "-9223372036854775808": i64::MIN, "9223372036854775808": 9_223_372_036_854_775_808.0,
+        "'on'": "on", "!!str 5": "5", "!!int '5'": 5, "!vault 5": "5", "!!binary aGk=": "hi",
+    });
+    for (text, expected) in cases.as_object().unwrap() {
+        assert_eq!(values(format!("key: {text}\n")), [json!({"key": expected})], "{text}");
+    }
+}
+
+#[test]
+fn keys_become_text() {
+    assert_eq!(values("{443: a, no: b, 2.5: c, 011: d}"), [json!({"443": "a", "false": "b", "2.5": "c", "9": "d"})]);
+    assert!(failure("~: a").contains("key is null"));
+}
+
+#[test]
+fn a_merge_overrides_only_the_keys_before_it() {
+    let merged = values("a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {p: 0, <<: [*a, *b], r: 3}\n");
+    assert_eq!(merged[0]["c"], json!({"p": 1, "q": 1, "r": 3}));
+}
+
+#[test]
+fn saved_forms_give_the_same_documents() {
+    let clean = "a: |\n  one\n  two\n---\nb: é\n";
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let padded = format!("# note\n---\n--- # note\n{clean}...\n---\n\n");
+    for variant in [clean.replace('\n', "\r\n").into_bytes(), format!("\u{feff}{clean}").into(), utf16, padded.into()] {
+        assert_eq!(values(variant), [json!({"a": "one\ntwo\n"}), json!({"b": "é"})]);
+    }
+}
+
+#[test]
+fn json_comes_as_a_stream_or_as_yaml() {
+    let expected = [json!({"a": 1}), json!({"b": 2})];
+    for text in ["{\"a\":1.0}{\"b\":2}", "{\"a\":1}\n---\n{\"b\":2}", "{a: 1,}\n---\nb: 2"] {
+        assert_eq!(values(text), expected, "{text}");
+    }
+    assert!(failure("{}\n{}\n{\"a\": ,}").starts_with("test.yaml:3:7: not valid JSON"));
+}
+
+#[test]
+fn lists_are_flattened_and_keep_their_positions() {
+    let text = "a: 1\n---\napiVersion: v1\nkind: PodList\nitems:\n- spec: {}\n- spec:\n    k: 1\n    k: 22\n";
+    let item = &documents(text).unwrap()[2];
+    assert_eq!(item.value, json!({"apiVersion": "v1", "kind": "Pod", "spec": {"k": 22}}));
+    let path = FieldPath::from_iter(["spec", "k"]);
+    assert_eq!(item.duplicate_keys(), std::slice::from_ref(&path));
+    assert_eq!((item.position().line, item.locate(&path).line, item.locate_key(&path).column), (7, 9, 5));
+    assert_eq!(&text[item.locate(&path).bytes], "22");
+    assert_eq!(&text[item.locate(&FieldPath::from_iter(["spec", "absent"])).bytes], "spec");
+}
+
+#[test]
+fn json_values_have_positions_too() {
+    let text = "{\"é\": \"\\ud83d\\ude00\"} {\"a\": [1,\n\t2]}";
+    let second = &documents(text).unwrap()[1];
+    assert_eq!(second.position().column, 23);
+    let found = second.locate(&FieldPath::from_iter([Step::from("a"), Step::from(1)]));
+    assert_eq!((found.line, found.column, &text[found.bytes]), (2, 2, "2"));
+}
+
+#[test]
+fn mistakes_name_their_line_and_cause() {
+    for (text, expected) in [
+        ("a: 1\n--- b: 2\n", "test.yaml:2:1: kubectl takes nothing but a comment"),
+        ("%YAML 1.1\n---\na: 1\n", "test.yaml:1:1: kubectl takes no `%` directive"),
+        ("a: &x 1\n---\nb: *x\n", "test.yaml:3:4: this alias has no anchor"),
+        ("a: 1\nb: {{ .Values.b }}\n", "test.yaml:2:5: this looks like a Helm template"),
+        ("{{- if .Values.crds }}\na: 1\n{{- end }}\n", "Helm template"),
+        ("a: 1\n...\nb: 2\n", "silently pass over"),
+        ("a: .inf\n", "test.yaml:1:4: JSON has no infinity"),
+        ("a: &x [*x]\n", "inside the value that it names"),
+        ("a\0:\0", "UTF-16 without a byte order mark"),
+    ] {
+        assert!(failure(text).contains(expected), "{text}: {}", failure(text));
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let bomb: String = (1..30).map(|n| format!("k{n}: &a{n} [*a{m}, *a{m}, *a{m}]\n", m = n - 1)).collect();
+    let tower: String = (1..300).map(|n| format!("k{n}: &a{n} [*a{m}]\n", m = n - 1)).collect();
+    let nested = |depth| format!("{{\"a\":{}{}}}", "[".repeat(depth), "]".repeat(depth));
+    for text in [format!("k: &a0 x\n{bomb}"), format!("k: &a0 x\n{tower}"), nested(200), format!("b: {}", nested(100_000))] {
+        assert!(documents(text).unwrap_err().is_past_limit());
+    }
+    assert_eq!(values(nested(199)).len(), 1);
+}
