@@ -29,7 +29,8 @@ pub fn encode<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
         let mut pending: Vec<&Schema> = kind.versions.iter().map(|version| &version.schema).collect();
         while let Some(schema) = pending.pop() {
             schema.walk(&mut |inner| {
-                if let Some((name, definition)) = inner.reference.as_deref().and_then(|name| Some((name, kind.definitions.get(name)?)))
+                if let Some((name, definition)) =
+                    inner.reference.as_deref().and_then(|name| Some((name, kind.definitions.get(name)?)))
                     && !reached.contains_key(name)
                 {
                     reached.insert(name, definition);
@@ -38,9 +39,15 @@ pub fn encode<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
             });
         }
     }
-    let definitions: Vec<String> =
-        reached.into_iter().map(|(name, schema)| format!("{}:{}", Value::from(name), sorted(schema.to_json()))).collect();
-    format!("{{\"format\":{FORMAT},\"kinds\":[\n{}\n],\"definitions\":{{\n{}\n}}}}\n", lines.join(",\n"), definitions.join(",\n"))
+    let definitions: Vec<String> = reached
+        .into_iter()
+        .map(|(name, schema)| format!("{}:{}", Value::from(name), sorted(schema.to_json())))
+        .collect();
+    format!(
+        "{{\"format\":{FORMAT},\"kinds\":[\n{}\n],\"definitions\":{{\n{}\n}}}}\n",
+        lines.join(",\n"),
+        definitions.join(",\n")
+    )
 }
 
 fn sorted(mut value: Value) -> String {
@@ -56,7 +63,10 @@ pub fn decode(text: &str) -> Result<Vec<Kind>, Error> {
         false => Error::new(format!("the generated schemas are damaged: {error}")).with_remedy("generate them again"),
     })?;
     if stored["format"] != FORMAT {
-        let error = Error::new(format!("the generated schemas have format {}, which is newer than this library", stored["format"]));
+        let error = Error::new(format!(
+            "the generated schemas have format {}, which is newer than this library",
+            stored["format"]
+        ));
         return Err(error.with_remedy("update crdsmith-runtime"));
     }
     let root = Field::root(&stored);

@@ -84,9 +84,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut access: A) -> Result<Value, A::Error> {
         let depth = self.inner_depth()?;
         let mut items = Vec::new();
-        while let Some(item) =
-            access.next_element_seed(Reader { trail: Trail::Index(&self.trail, items.len()), depth, remarks: self.remarks })?
-        {
+        while let Some(item) = access.next_element_seed(Reader {
+            trail: Trail::Index(&self.trail, items.len()),
+            depth,
+            remarks: self.remarks,
+        })? {
             items.push(item);
         }
         Ok(Value::Array(items))

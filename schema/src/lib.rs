@@ -24,7 +24,8 @@ mod write;
 
 pub use error::{Error, Position};
 pub use model::{
-    Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version, version_priority,
+    Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version,
+    version_priority,
 };
 pub use path::{FieldPath, Step};
 #[cfg(feature = "read")]

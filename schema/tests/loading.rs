@@ -52,7 +52,11 @@ fn stripping_keeps_the_facts_and_counts_the_rules() {
 #[test]
 fn a_broken_crd_gets_a_line_a_path_and_a_remedy() {
     for (from, to, expected) in [
-        ("example: 40", "minimum: low", "lamp.yaml:17:61: spec.versions[0].schema.openAPIV3Schema.properties.watts.minimum: is text"),
+        (
+            "example: 40",
+            "minimum: low",
+            "lamp.yaml:17:61: spec.versions[0].schema.openAPIV3Schema.properties.watts.minimum: is text",
+        ),
         ("  scope: Cluster\n", "", "lamp.yaml:4:1: spec.scope: is missing"),
         ("k8s.io/v1", "k8s.io/v1beta1", "this is a v1beta1 CRD"),
         ("name: v1", "name: ../v1", "spec.versions[0].name: is not a name"),

@@ -105,7 +105,9 @@ fn input_past_a_limit_is_refused() {
     let bomb: String = (1..30).map(|n| format!("k{n}: &a{n} [*a{m}, *a{m}, *a{m}]\n", m = n - 1)).collect();
     let tower: String = (1..300).map(|n| format!("k{n}: &a{n} [*a{m}]\n", m = n - 1)).collect();
     let nested = |depth| format!("{{\"a\":{}{}}}", "[".repeat(depth), "]".repeat(depth));
-    for text in [format!("k: &a0 x\n{bomb}"), format!("k: &a0 x\n{tower}"), nested(200), format!("b: {}", nested(100_000))] {
+    for text in
+        [format!("k: &a0 x\n{bomb}"), format!("k: &a0 x\n{tower}"), nested(200), format!("b: {}", nested(100_000))]
+    {
         assert!(documents(text).unwrap_err().is_past_limit());
     }
     assert_eq!(values(nested(199)).len(), 1);

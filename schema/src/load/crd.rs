@@ -83,9 +83,13 @@ fn name(field: Field<'_>, example: &str, punctuation: &[char]) -> Result<String,
     if is_name(&text, punctuation) {
         Ok(text)
     } else if text.contains("{{") {
-        Err(field.error("this looks like a Helm template", "render it first, for example with `helm template --include-crds`"))
+        Err(field.error(
+            "this looks like a Helm template",
+            "render it first, for example with `helm template --include-crds`",
+        ))
     } else {
-        Err(field.error("is not a name that Kubernetes takes", format!("use ASCII letters and digits, as in `{example}`")))
+        Err(field
+            .error("is not a name that Kubernetes takes", format!("use ASCII letters and digits, as in `{example}`")))
     }
 }
 

@@ -44,7 +44,8 @@ pub(super) fn kinds(document: &Value) -> Result<Vec<Kind>, Error> {
     if components.mapping()?.is_some() {
         let typed = Components::deserialize(components.value).map_err(|error| broken(&components, error))?;
         for (name, schema) in typed.schemas {
-            let listed = schema.into_item().and_then(|mut schema| schema.schema_data.extensions.swap_remove(GROUP_VERSION_KIND));
+            let listed =
+                schema.into_item().and_then(|mut schema| schema.schema_data.extensions.swap_remove(GROUP_VERSION_KIND));
             let identities = listed.and_then(|listed| Vec::<Identity>::deserialize(listed).ok());
             roots.extend(identities.into_iter().flatten().map(|identity| (identity, name.clone())));
         }
@@ -59,9 +60,13 @@ pub(super) fn kinds(document: &Value) -> Result<Vec<Kind>, Error> {
 
     let mut kinds = Vec::new();
     for (identity, endpoint) in endpoints {
-        let Some((name, schema)) = roots.get(&identity).and_then(|name| Some((name, definitions.get(name)?))) else { continue };
+        let Some((name, schema)) = roots.get(&identity).and_then(|name| Some((name, definitions.get(name)?))) else {
+            continue;
+        };
         let names = [&identity.kind, &identity.version, &endpoint.plural];
-        if !names.iter().all(|name| is_name(name, &['-'])) || !(identity.group.is_empty() || is_name(&identity.group, &['-', '.'])) {
+        if !names.iter().all(|name| is_name(name, &['-']))
+            || !(identity.group.is_empty() || is_name(&identity.group, &['-', '.']))
+        {
             return Err(components.get("schemas").get(name).error("has a name that Kubernetes does not take", remedy));
         }
         let mut schema = schema.clone();
@@ -72,7 +77,14 @@ pub(super) fn kinds(document: &Value) -> Result<Vec<Kind>, Error> {
             name: identity.kind,
             plural: endpoint.plural,
             namespaced: endpoint.namespaced,
-            versions: vec![Version { name: identity.version, served, storage, status_subresource, schema, ..Version::default() }],
+            versions: vec![Version {
+                name: identity.version,
+                served,
+                storage,
+                status_subresource,
+                schema,
+                ..Version::default()
+            }],
             definitions: definitions.clone(),
             built_in: is_built_in(name),
             ..Kind::default()
@@ -125,7 +137,9 @@ fn normalise(name: &str, definition: &mut Schema) {
         schema.other.clear();
         if built_in {
             // Go's zero values are published as defaults, even for required fields. The server applies none of them.
-            schema.default.take_if(|default| *default == 0 || *default == "" || *default == false || default.is_object());
+            schema
+                .default
+                .take_if(|default| *default == 0 || *default == "" || *default == false || default.is_object());
             let shapeless = schema.reference.is_none() && schema.one_of.is_empty() && !schema.int_or_string;
             schema.preserve_unknown_fields |= shapeless
                 && matches!(schema.value_type, None | Some(Type::Object))

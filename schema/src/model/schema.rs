@@ -23,7 +23,8 @@ pub enum Type {
 }
 
 impl Type {
-    pub(crate) const ALL: [Self; 6] = [Self::Boolean, Self::Integer, Self::Number, Self::String, Self::Array, Self::Object];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Boolean, Self::Integer, Self::Number, Self::String, Self::Array, Self::Object];
 
     /// The name that schemas use.
     pub fn as_str(self) -> &'static str {
@@ -196,7 +197,8 @@ impl Schema {
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Schema)) {
         visit(self);
         let single = [self.items.as_deref(), self.map_values(), self.not.as_deref()].into_iter().flatten();
-        for child in self.properties.values().chain(single).chain(&self.all_of).chain(&self.any_of).chain(&self.one_of) {
+        for child in self.properties.values().chain(single).chain(&self.all_of).chain(&self.any_of).chain(&self.one_of)
+        {
             child.walk(visit);
         }
     }

@@ -80,7 +80,8 @@ impl Part {
     }
 
     fn explain(&self, error: Error, position: Position) -> Error {
-        let is_action = |line: &str| line.split_once("{{").is_some_and(|(before, _)| !before.contains(['"', '\'', '#']));
+        let is_action =
+            |line: &str| line.split_once("{{").is_some_and(|(before, _)| !before.contains(['"', '\'', '#']));
         let near = self.text().lines().take(position.line - self.position.line + 1).collect::<Vec<_>>();
         let error = match near.iter().rev().take(3).any(|line| is_action(line)) && !error.is_past_limit() {
             true => Error::new("this looks like a Helm template: `{{ ... }}` is not YAML")
@@ -186,7 +187,8 @@ impl Document {
         }
         for (index, (mut value, duplicate_keys)) in items.into_iter().zip(duplicate_keys).enumerate() {
             // The server leaves the kind off the items of a typed list.
-            if let Some(item) = value.as_object_mut().filter(|item| !item_kind.is_empty() && !item.contains_key("kind")) {
+            if let Some(item) = value.as_object_mut().filter(|item| !item_kind.is_empty() && !item.contains_key("kind"))
+            {
                 item.insert("kind".to_owned(), item_kind.as_str().into());
                 item.entry("apiVersion").or_insert_with(|| self.value["apiVersion"].clone());
             }
@@ -200,6 +202,9 @@ impl Document {
 // The value may be a Secret.
 impl fmt::Debug for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Document").field("source", self.source()).field("line", &self.position.line).finish_non_exhaustive()
+        f.debug_struct("Document")
+            .field("source", self.source())
+            .field("line", &self.position.line)
+            .finish_non_exhaustive()
     }
 }

@@ -35,7 +35,9 @@ impl Positions {
         for step in steps {
             let child = match (&node.children, step) {
                 (Children::Items(items), Step::Index(index)) => items.get(*index).map(|item| (None, item)),
-                (Children::Entries(entries), Step::Key(name)) => entries.get(name).map(|(key, value)| (Some(*key), value)),
+                (Children::Entries(entries), Step::Key(name)) => {
+                    entries.get(name).map(|(key, value)| (Some(*key), value))
+                }
                 _ => None,
             };
             let Some(child) = child else { return Found { key, value: node.span, exact: false } };

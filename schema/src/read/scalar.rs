@@ -16,7 +16,8 @@ pub(super) enum Scalar {
 impl Scalar {
     /// `tag` is the name of a core tag, such as `str`; any other tag makes the scalar a string.
     pub(super) fn read(text: String, plain: bool, tag: Option<&str>) -> Result<Self, Error> {
-        let mismatch = |tag| Error::new(format!("the value does not fit its tag !!{tag}")).with_remedy("remove the tag");
+        let mismatch =
+            |tag| Error::new(format!("the value does not fit its tag !!{tag}")).with_remedy("remove the tag");
         match tag {
             None if plain => Ok(resolve(&text).unwrap_or(Self::Text(text))),
             Some("binary") => {

@@ -143,13 +143,16 @@ impl<T: Tree> Builder<T> {
                 let tag = tag.as_deref().map(|tag| tag.core_suffix().or_else(|| is_binary(tag)).unwrap_or("str"));
                 let value = Scalar::read(value.into_owned(), plain, tag).and_then(Scalar::into_value).map_err(here)?;
                 if anchor_id != 0 {
-                    let node = Node { tree: T::scalar(value.clone(), span), scalar: Some(value.clone()), bytes, height: 0 };
+                    let node =
+                        Node { tree: T::scalar(value.clone(), span), scalar: Some(value.clone()), bytes, height: 0 };
                     self.anchors.insert(anchor_id, node);
                 }
                 self.add_scalar(value, bytes, span).map_err(here)
             }
             Event::Alias { anchor_id, .. } => self.add_alias(anchor_id, span).map_err(here),
-            Event::SequenceStart { anchor_id, .. } => self.start(Content::List(Vec::new()), anchor_id, span).map_err(here),
+            Event::SequenceStart { anchor_id, .. } => {
+                self.start(Content::List(Vec::new()), anchor_id, span).map_err(here)
+            }
             Event::MappingStart { anchor_id, .. } => {
                 let content = Content::Mapping { entries: T::Entries::default(), key: None, merged: false };
                 self.start(content, anchor_id, span).map_err(here)
@@ -226,8 +229,9 @@ impl<T: Tree> Builder<T> {
     }
 
     fn add(&mut self, node: Node<T>, span: Span) -> Result<(), Error> {
-        if let Some(Open { content: Content::Mapping { entries, key: Some(Key::Named(key, _)), merged: false }, .. }) =
-            self.open.last()
+        if let Some(Open {
+            content: Content::Mapping { entries, key: Some(Key::Named(key, _)), merged: false }, ..
+        }) = self.open.last()
             && T::contains(entries, key)
         {
             self.parsed.duplicate_keys.push(self.path());
@@ -248,7 +252,9 @@ impl<T: Tree> Builder<T> {
                 Some(Key::Merge) | None => {
                     *merged = true;
                     if !node.tree.merge_into(entries) {
-                        return Err(Error::new("`<<` takes a mapping or a list of mappings").with_remedy("quote the key"));
+                        return Err(
+                            Error::new("`<<` takes a mapping or a list of mappings").with_remedy("quote the key")
+                        );
                     }
                 }
             },

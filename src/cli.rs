@@ -1,0 +1,32 @@
+//! The command line.
+
+use clap::{ArgAction, Parser, Subcommand};
+
+use crate::{Answer, commands};
+
+/// Generate Rust from Kubernetes CRDs, validate manifests offline, and deploy them.
+///
+/// Exit status: 0 for success; 1 for a negative answer (invalid, unchecked, not ready, stale, breaking, failed); 2 when
+/// the command could not do its job.
+#[derive(Parser)]
+#[command(name = "crdsmith", version)]
+pub(crate) struct Cli {
+    /// Log more to standard error; repeat for more still. RUST_LOG overrides it
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub(crate) verbose: u8,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    Completions(commands::completions::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+        match self {
+            Self::Completions(args) => args.run(),
+        }
+    }
+}

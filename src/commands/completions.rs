@@ -1,0 +1,24 @@
+//! `crdsmith completions`.
+
+use std::io::{self, Write};
+
+use clap::CommandFactory;
+
+use crate::Answer;
+use crate::cli::Cli;
+
+/// Print a completion script for a shell
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    shell: clap_complete::Shell,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+        // The generator panics on a failed write, so it writes to memory.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "crdsmith", &mut script);
+        io::stdout().write_all(&script)?;
+        Ok(Answer::Yes)
+    }
+}

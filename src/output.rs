@@ -1,0 +1,56 @@
+//! Results go to standard output and notes to standard error. Neither panics on a closed pipe, as `println!` would.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use crdsmith_schema::printable;
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON object per line
+    Json,
+}
+
+/// The `--output` flag of the commands that have just these two formats.
+#[derive(Clone, Copy, clap::Args)]
+pub(crate) struct OutputArgs {
+    /// How to print the results
+    #[arg(short, long = "output", value_enum, default_value_t)]
+    pub(crate) format: Format,
+}
+
+pub(crate) fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
+/// Writes rows under their headings, in aligned columns.
+pub(crate) fn table<const N: usize>(out: &mut impl Write, headings: [&str; N], rows: &[[String; N]]) -> io::Result<()> {
+    let cells = rows.iter().map(|row| row.each_ref().map(|cell| printable(cell)));
+    let lines: Vec<_> = [headings.map(Into::into)].into_iter().chain(cells).collect();
+    // One very long cell must not widen every row.
+    let widths: [usize; N] =
+        std::array::from_fn(|column| lines.iter().map(|line| line[column].chars().count().min(120)).max().unwrap_or(0));
+    for line in &lines {
+        let padded: String = line.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        writeln!(out, "{}", padded.trim_end())?;
+    }
+    Ok(())
+}
+
+/// Writes a progress line, warning or error.
+pub(crate) fn note(message: impl Display) {
+    let mut stderr = io::stderr().lock();
+    for line in message.to_string().lines() {
+        // With standard error gone there is nowhere left to report that.
+        let _ = writeln!(stderr, "{}", printable(line));
+    }
+}
+
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
