@@ -1,1 +1,60 @@
 //! An evaluator for Kubernetes' dialect of CEL.
+//!
+//! ```
+//! use crdsmith_cel::{Binding, Budget, Dialect, Program};
+//!
+//! let rule = Program::compile("self.min <= self.max", Dialect::Kubernetes, &["self", "oldSelf"])?;
+//! let spec = serde_json::json!({"min": 1, "max": 3});
+//! assert!(!rule.uses("oldSelf"));
+//! assert!(rule.holds(|_| Some(Binding::json(&spec)), &mut Budget::default())?);
+//! # Ok::<(), crdsmith_cel::Error>(())
+//! ```
+//!
+//! Values are borrowed JSON. With a [`Schema`] they have the types that the API server gives them, and
+//! [`Program::check`] finds mistakes before any value exists.
+//!
+//! # Dialects
+//!
+//! All have CEL's standard functions and macros, optionals, and comparison across numeric types.
+//!
+//! | Library | [Kubernetes](Dialect::Kubernetes) | [kro](Dialect::Kro) | [Flux](Dialect::Flux) |
+//! |---|---|---|---|
+//! | Strings, with `format` and `strings.quote` | yes | yes, and `reverse` | yes, and `reverse` |
+//! | Sets | yes | | yes |
+//! | Two-variable comprehensions; cel-go's lists | yes | yes | |
+//! | Kubernetes' lists, regex, URL, quantity, IP, CIDR and semver | yes | yes | |
+//! | Kubernetes' `format` | yes | | |
+//! | `base64` | | yes | yes |
+//! | `cel.bind`; kro's `json`, `hash`, `random`, `lists` and `merge` | | yes | |
+//!
+//! Any other function is an [`ErrorKind::UnknownFunction`] when compiling. That includes kro's `omit` and `runtime`.
+//!
+//! # Limits
+//!
+//! An expression has at most 100,000 characters, 64 levels of brackets, and 250 levels of brackets, operators and
+//! selections together (a run of `&&` or `||` is one level). Evaluation is bounded by a [`Budget`].
+
+mod analysis;
+mod budget;
+mod check;
+mod error;
+mod eval;
+mod formats;
+mod library;
+mod pattern;
+mod program;
+mod schema;
+mod syntax;
+mod text;
+mod types;
+mod value;
+
+pub use analysis::{Reference, Step};
+pub use budget::Budget;
+pub use error::{Error, ErrorKind};
+pub use formats::Format;
+pub use pattern::Pattern;
+pub use program::{Binding, Dialect, Program};
+pub use schema::{Schema, Shape};
+pub use text::{escape_property, quote};
+pub use types::Type;

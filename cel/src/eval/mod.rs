@@ -1,0 +1,251 @@
+//! Walks a program's tree, charging what cel-go charges for each step under the API server's settings.
+//!
+//! Each kind of node has a function of its own, which keeps the frames of the recursion small.
+
+mod loops;
+
+use crate::budget::{Meter, traversal};
+use crate::error::{Error, ErrorKind, Result};
+use crate::library::Arguments;
+use crate::syntax::{Access, Binder, Call, Item, Mode, Node, Selector};
+use crate::value::{Map, Value};
+use crate::{Binding, Dialect, Program};
+
+const LIST_COST: u64 = 10;
+const MAP_COST: u64 = 30;
+
+pub(crate) struct Evaluator<'a, 'b> {
+    pub(crate) program: &'a Program,
+    pub(crate) bindings: &'b dyn Fn(&str) -> Option<Binding<'a>>,
+    pub(crate) meter: Meter,
+}
+
+/// A macro's variable. If it is an error, that matters only once it is read.
+pub(crate) struct Local<'a, 's> {
+    value: Result<Value<'a>>,
+    outer: Scope<'a, 's>,
+}
+
+type Scope<'a, 's> = Option<&'s Local<'a, 's>>;
+
+impl<'a> Evaluator<'a, '_> {
+    pub(crate) fn eval(&mut self, node: &'a Node, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        match node {
+            Node::Constant(value) => Ok(value.borrowed()),
+            Node::Variable(index) => self.variable(*index),
+            Node::Local(distance) => self.local(*distance, scope),
+            Node::Access(access) => self.access(access, scope),
+            Node::List(items) => self.list(items, scope),
+            Node::Map(entries) => self.map(entries, scope),
+            Node::Logic { decisive, terms } => self.logic(*decisive, terms, scope),
+            Node::Conditional(operands) => self.conditional(operands, scope),
+            Node::Equal { negated, operands } => self.equal(*negated, operands, scope),
+            Node::Fallback { unwrap, operands } => self.fallback(*unwrap, operands, scope),
+            Node::Call(call) => self.call(call, scope),
+            Node::Loop(comprehension) => self.comprehension(comprehension, scope),
+            Node::Bind(binder, operands) => self.bind(*binder, operands, scope),
+        }
+    }
+
+    fn condition(&mut self, node: &'a Node, scope: Scope<'a, '_>) -> Result<bool> {
+        match self.eval(node, scope)? {
+            Value::Bool(holds) => Ok(holds),
+            other => Err(expected("bool", &other)),
+        }
+    }
+
+    fn variable(&mut self, index: usize) -> Result<Value<'a>> {
+        self.meter.charge(1)?;
+        let name = &self.program.variables[index];
+        let binding = (self.bindings)(name)
+            .ok_or_else(|| Error::new(ErrorKind::Missing, format!("`{name}` has no value")).named(name))?;
+        match binding.value {
+            Some(json) if !binding.optional => Value::view(json, binding.schema),
+            content => Value::optional(content.map(|json| Value::view(json, binding.schema)).transpose()?),
+        }
+    }
+
+    fn local(&mut self, distance: usize, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        self.meter.charge(1)?;
+        let local = std::iter::successors(scope, |local| local.outer).nth(distance);
+        local.map_or_else(|| Err(Error::other("a macro's variable is out of scope")), |local| local.value.clone())
+    }
+
+    fn access(&mut self, access: &'a Access, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let operand = self.eval(&access.operand, scope)?;
+        let (container, chained) = match &operand {
+            Value::Optional(None) if access.mode == Mode::Presence => return Ok(Value::Bool(false)),
+            Value::Optional(None) => return Ok(operand),
+            Value::Optional(Some(content)) => (&**content, true),
+            plain => (plain, false),
+        };
+        let undeclared = self.program.dialect != Dialect::Kubernetes;
+        let found = match (&access.selector, container) {
+            (Selector::Field(field), Value::Map(map)) => {
+                map.field(&field.written, field.unescaped.as_deref(), undeclared)
+            }
+            (Selector::Field(field), other) => element(other, &Value::str(&field.written), undeclared),
+            (Selector::Index(index), _) => element(container, &self.unpriced(index, scope)?, undeclared),
+        };
+        self.deliver(access, container, found?, chained)
+    }
+
+    fn deliver(
+        &mut self,
+        access: &Access,
+        from: &Value<'a>,
+        found: Option<Value<'a>>,
+        chained: bool,
+    ) -> Result<Value<'a>> {
+        let start = u64::from(!is_attribute(&access.operand));
+        match access.mode {
+            Mode::Presence => self.meter.charge(start).map(|()| Value::Bool(found.is_some())),
+            Mode::Required if !chained => {
+                self.meter.charge(start + 1)?;
+                found.ok_or_else(|| missing(&access.selector, from))
+            }
+            _ => self.meter.charge(start + u64::from(found.is_some())).and_then(|()| Value::optional(found)),
+        }
+    }
+
+    /// Evaluates a node in a place where cel-go resolves a variable without counting it.
+    fn unpriced(&mut self, node: &'a Node, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let value = self.eval(node, scope);
+        if value.is_ok() && is_attribute(node) && !matches!(node, Node::Conditional(_)) {
+            self.meter.refund(1);
+        }
+        value
+    }
+
+    fn item(&mut self, item: &'a Item, scope: Scope<'a, '_>) -> Result<Option<Value<'a>>> {
+        match self.eval(&item.node, scope)? {
+            value if !item.optional => Ok(Some(value)),
+            Value::Optional(content) => Ok(content.as_deref().cloned()),
+            other => Err(expected("optional", &other)),
+        }
+    }
+
+    fn list(&mut self, items: &'a [Item], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let mut values = Vec::with_capacity(items.len());
+        for item in items {
+            values.extend(self.item(item, scope)?);
+        }
+        self.meter.charge(LIST_COST)?;
+        self.meter.touch_values(items.len())?;
+        Value::list(values)
+    }
+
+    fn map(&mut self, entries: &'a [(Node, Item)], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let mut values = Vec::with_capacity(entries.len());
+        for (key, item) in entries {
+            let key = self.eval(key, scope)?;
+            values.extend(self.item(item, scope)?.map(|value| (key, value)));
+        }
+        self.meter.charge(MAP_COST)?;
+        self.meter.touch_values(2 * entries.len())?;
+        Map::new(values).map(Value::Map)
+    }
+
+    fn logic(&mut self, decisive: bool, terms: &'a [Node], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let mut failure = None;
+        for term in terms {
+            self.meter.touch_bytes(1)?;
+            match self.condition(term, scope) {
+                Ok(holds) if holds == decisive => return Ok(Value::Bool(decisive)),
+                Ok(_) => {}
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        failure.map_or(Ok(Value::Bool(!decisive)), Err)
+    }
+
+    fn conditional(&mut self, [test, then, otherwise]: &'a [Node; 3], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let branch = if self.condition(test, scope)? { then } else { otherwise };
+        self.unpriced(branch, scope)
+    }
+
+    fn equal(&mut self, negated: bool, [left, right]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let (left, right) = (self.eval(left, scope)?, self.eval(right, scope)?);
+        self.meter.charge(comparison_cost(&left, &right))?;
+        let equal = left.equals(&right, &mut self.meter);
+        // To cel-go, operands that cannot be compared are an error for `==` but differ for `!=`.
+        if negated { Ok(Value::Bool(!matches!(equal, Ok(true)))) } else { equal.map(Value::Bool) }
+    }
+
+    fn fallback(&mut self, unwrap: bool, [first, second]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        match self.eval(first, scope)? {
+            Value::Optional(None) => self.eval(second, scope),
+            Value::Optional(Some(content)) if unwrap => Ok(Value::clone(&content)),
+            present @ Value::Optional(_) => Ok(present),
+            other => Err(expected("optional", &other)),
+        }
+    }
+
+    fn call(&mut self, call: &'a Call, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let mut values = [const { Value::Null }; Arguments::MAX];
+        for (value, argument) in values.iter_mut().zip(&call.arguments) {
+            *value = self.eval(argument, scope)?;
+        }
+        let values = &values[..call.arguments.len()];
+        Arguments { values, call, dialect: self.program.dialect, meter: &mut self.meter }.dispatch()
+    }
+
+    fn bind(&mut self, binder: Binder, [value, body]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let value = match self.eval(value, scope) {
+            value if binder == Binder::Bind => value,
+            Ok(Value::Optional(Some(content))) => Ok(Value::clone(&content)),
+            empty @ (Ok(Value::Optional(None)) | Err(_)) => return self.meter.charge(2).and(empty),
+            Ok(other) => return Err(expected("optional", &other)),
+        };
+        match (binder, self.eval(body, Some(&Local { value, outer: scope }))?) {
+            (Binder::Bind, result) => Ok(result),
+            (Binder::OptFlatMap, result) => self.meter.charge(3).map(|()| result),
+            (Binder::OptMap, result) => self.meter.charge(4).and_then(|()| Value::optional(Some(result))),
+        }
+    }
+}
+
+/// Whether cel-go plans the node as a variable with selections, which further selections extend.
+fn is_attribute(node: &Node) -> bool {
+    matches!(node, Node::Variable(_) | Node::Local(_) | Node::Access(_) | Node::Conditional(_))
+}
+
+pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
+    match (left, right) {
+        // Counting the characters of the longer one could take far longer than is charged.
+        (Value::String(a), Value::String(b)) => traversal(if a.len() < b.len() { a } else { b }.chars().count()),
+        (Value::String(text), other) | (other, Value::String(text)) => {
+            traversal(text.chars().take(other.size()).count())
+        }
+        _ => traversal(left.size().min(right.size())),
+    }
+}
+
+/// What a container holds under a key or index. To cel-go, anything else holds nothing.
+fn element<'a>(container: &Value<'a>, key: &Value<'_>, undeclared: bool) -> Result<Option<Value<'a>>> {
+    match container {
+        Value::Map(map) => map.get(key, undeclared),
+        Value::List(list) => {
+            let index = key.whole().ok_or_else(|| Error::no_overload("[]", ["list", key.type_name()]))?;
+            usize::try_from(index).ok().filter(|index| *index < list.len()).map(|index| list.get(index)).transpose()
+        }
+        _ => Ok(None),
+    }
+}
+
+#[cold]
+fn missing(selector: &Selector, container: &Value<'_>) -> Error {
+    let name = match (selector, container) {
+        (_, Value::List(_)) => return Error::new(ErrorKind::Missing, "index out of bounds"),
+        (Selector::Field(field), _) => field.written.as_str(),
+        (Selector::Index(Node::Constant(Value::String(key))), _) => key,
+        // A computed key is a value, and may be secret.
+        _ => return Error::new(ErrorKind::Missing, "no such key"),
+    };
+    Error::new(ErrorKind::Missing, format!("no such key: {name}")).named(name)
+}
+
+#[cold]
+fn expected(wanted: &str, found: &Value<'_>) -> Error {
+    Error::new(ErrorKind::Type, format!("no such overload: expected {wanted}, found {}", found.type_name()))
+}

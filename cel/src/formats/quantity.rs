@@ -1,0 +1,135 @@
+//! Resource quantities.
+
+use std::cmp::Ordering;
+
+use super::{split_digits, split_sign};
+
+/// `digits` × 10 ^ `exponent`, kept to 36 significant digits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Quantity {
+    digits: i128,
+    exponent: i64,
+    /// Whether the server would hold it in an int64 and not in a big decimal. Only such a one can be an integer.
+    compact: bool,
+}
+
+const NANO: i64 = -9;
+const PRECISION: usize = 36;
+
+impl Quantity {
+    pub(crate) fn from_int(value: i64) -> Self {
+        Self { digits: value.into(), exponent: 0, compact: true }
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (negative, rest) = split_sign(text);
+        let (whole, rest) = split_digits(rest);
+        let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
+        let (power_of_ten, bits) = scale(suffix).filter(|_| !text.is_empty())?;
+        let significant = whole.trim_start_matches('0');
+        let width = (significant.len().max(1) + fraction.len()) as i64;
+        let exponent = power_of_ten - fraction.len() as i64;
+        let compact = match bits {
+            0 => width <= 18 && exponent >= NANO,
+            _ => fraction.is_empty() && width + bits * 3 / 10 <= 14,
+        };
+        if !compact && whole.is_empty() && fraction.is_empty() {
+            return None;
+        }
+        let mut quantity = Self::from_digits(&[significant, fraction].concat(), bits, exponent, compact);
+        if !compact && quantity.digits != 0 {
+            quantity = quantity.rescaled(NANO);
+            if bits > 0 && quantity.order(Self::from_int(i64::MAX)).is_gt() {
+                quantity = Self { compact, ..Self::from_int(i64::MAX) };
+            }
+        }
+        Some(if negative { quantity.negated() } else { quantity })
+    }
+
+    /// Decimal digits times 2 ^ `bits`, rounded up to our precision.
+    fn from_digits(decimal: &str, bits: i64, exponent: i64, compact: bool) -> Self {
+        let (mut product, mut carry) = (Vec::new(), 0_i128);
+        let mut digits = decimal.trim_start_matches('0').bytes().rev().peekable();
+        while digits.peek().is_some() || carry > 0 {
+            carry += digits.next().map_or(0, |digit| i128::from(digit - b'0') << bits);
+            product.push((carry % 10) as u8);
+            carry /= 10;
+        }
+        let (dropped, kept) = product.split_at(product.len().saturating_sub(PRECISION));
+        let kept = kept.iter().rfold(0, |number, &digit| number * 10 + i128::from(digit));
+        let digits = kept + i128::from(dropped.iter().any(|&digit| digit != 0));
+        Self { digits, exponent: exponent + dropped.len() as i64, compact }
+    }
+
+    /// At this exponent, or as near as precision allows. Rounds away from zero.
+    fn rescaled(mut self, exponent: i64) -> Self {
+        if self.digits == 0 {
+            return Self { exponent, ..self };
+        }
+        while self.exponent > exponent && self.digits.abs() < 10_i128.pow(PRECISION as u32) {
+            (self.digits, self.exponent) = (self.digits * 10, self.exponent - 1);
+        }
+        if self.exponent < exponent {
+            let divisor = 10_u128.pow((exponent - self.exponent).min(38) as u32);
+            self.digits = self.digits.unsigned_abs().div_ceil(divisor) as i128 * self.digits.signum();
+            self.exponent = exponent;
+        }
+        self
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        Self { digits: -self.digits, ..self }
+    }
+
+    pub(crate) fn sign(self) -> i64 {
+        self.digits.signum() as i64
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let compact = self.compact && other.compact;
+        match (self.digits, other.digits) {
+            (_, 0) if compact => return self,
+            (0, _) if compact => return other,
+            _ => {}
+        }
+        let finest = self.exponent.min(other.exponent);
+        let exponent = self.rescaled(finest).exponent.max(other.rescaled(finest).exponent);
+        let (a, b) = (self.rescaled(exponent).digits, other.rescaled(exponent).digits);
+        let compact = compact && [a, b, a + b].iter().all(|digits| i64::try_from(*digits).is_ok());
+        let sum = Self { digits: a + b, exponent, compact };
+        if sum.digits.abs() < 10_i128.pow(PRECISION as u32 + 1) { sum } else { sum.rescaled(exponent + 1) }
+    }
+
+    pub(crate) fn order(self, other: Self) -> Ordering {
+        self.plus(other.negated()).digits.cmp(&0)
+    }
+
+    pub(crate) fn as_integer(self) -> Option<i64> {
+        let exponent = u32::try_from(self.exponent).ok().filter(|_| self.compact)?;
+        if self.digits == 0 {
+            Some(0)
+        } else {
+            self.digits.checked_mul(10_i128.checked_pow(exponent)?)?.try_into().ok()
+        }
+    }
+
+    /// Multiplies as Go does, so that `100m` rounds the same way.
+    pub(crate) fn as_float(self) -> f64 {
+        let power = |exponent: i64| format!("1e{exponent}").parse().unwrap_or(f64::INFINITY);
+        let (coarse, fine) = (power(self.exponent / 32 * 32), power(self.exponent.abs() % 32));
+        self.digits as f64 * if self.exponent < 0 { coarse / fine } else { coarse * fine }
+    }
+}
+
+/// The powers of ten and of two that a suffix stands for.
+fn scale(suffix: &str) -> Option<(i64, i64)> {
+    let position = |suffixes: &[&str]| suffixes.iter().position(|known| *known == suffix).map(|at| at as i64);
+    if let Some(at) = position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]) {
+        return Some((NANO + 3 * at, 0));
+    }
+    if let Some(at) = position(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
+        return Some((0, 10 * (at + 1)));
+    }
+    let exponent: i64 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
+    Some(((exponent as i32).into(), 0))
+}

@@ -1,0 +1,113 @@
+//! The functions of each dialect. One table serves compiling, checking and evaluating.
+
+mod arguments;
+mod operators;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::Dialect;
+use crate::error::Result;
+use crate::value::Value;
+pub(crate) use arguments::Arguments;
+
+/// A type in a signature.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Param {
+    Dyn,
+    Bool,
+    Int,
+    Uint,
+    Double,
+    Str,
+    Bytes,
+    Duration,
+    Timestamp,
+    /// Any type, but the same one throughout the signature.
+    T,
+    /// Like `T`, for a type that has an order.
+    Ordered,
+    List(&'static Param),
+    Map(&'static Param, &'static Param),
+    Optional(&'static Param),
+    Named(&'static str),
+}
+
+/// The parameters, receiver first, and the result.
+pub(crate) type Signature = (&'static [Param], Param);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Style {
+    Global,
+    Method,
+}
+
+type Run = for<'a> fn(&mut Arguments<'a, '_>) -> Result<Value<'a>>;
+
+/// The server's price for a call, from its arguments and its result.
+type Cost = fn(&[Value<'_>], &Value<'_>) -> u64;
+
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub(crate) name: &'static str,
+    pub(crate) style: Style,
+    pub(crate) signatures: &'static [Signature],
+    run: Run,
+    cost: Cost,
+}
+
+const fn global(name: &'static str, signatures: &'static [Signature], run: Run) -> Function {
+    Function { name, style: Style::Global, signatures, run, cost: |_, _| 1 }
+}
+
+const fn method(name: &'static str, signatures: &'static [Signature], run: Run) -> Function {
+    Function { style: Style::Method, ..global(name, signatures, run) }
+}
+
+impl Function {
+    const fn costing(self, cost: Cost) -> Self {
+        Self { cost, ..self }
+    }
+
+    pub(crate) fn takes(&self, arguments: usize) -> bool {
+        self.signatures.iter().any(|(params, _)| params.len() == arguments)
+    }
+}
+
+const ALL: &[Dialect] = &[Dialect::Kubernetes, Dialect::Kro, Dialect::Flux];
+
+const LIBRARIES: &[(&[Dialect], &[Function])] = &[(ALL, operators::FUNCTIONS)];
+
+/// The dialect's functions with this name.
+pub(crate) fn named(dialect: Dialect, name: &str) -> impl Iterator<Item = &'static Function> + use<> {
+    type Entry = (&'static [Dialect], &'static Function);
+    static BY_NAME: LazyLock<HashMap<&str, Vec<Entry>>> = LazyLock::new(|| {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for &(dialects, functions) in LIBRARIES {
+            for function in functions {
+                by_name.entry(function.name).or_default().push((dialects, function));
+            }
+        }
+        by_name
+    });
+    let entries = BY_NAME.get(name).into_iter().flatten();
+    entries.filter(move |(dialects, _)| dialects.contains(&dialect)).map(|(_, function)| *function)
+}
+
+#[derive(Debug)]
+pub(crate) enum Special {}
+impl Special {
+    pub(crate) fn type_name(&self) -> &'static str {
+        match *self {}
+    }
+    pub(crate) fn equals(&self, _: &Self) -> bool {
+        match *self {}
+    }
+}
+pub(crate) fn sort_by_keys<'a>(
+    _: Vec<Value<'a>>,
+    _: Vec<Value<'a>>,
+    _: &mut crate::budget::Meter,
+) -> Result<Value<'a>> {
+    Err(crate::Error::other("sortBy is not available yet"))
+}

@@ -1,0 +1,113 @@
+//! Arithmetic, comparison, membership and size.
+
+use std::cmp::Ordering;
+
+use super::Param::{Bool, Bytes, Double, Duration, Dyn, Int, List, Map, Ordered, Str, T, Timestamp, Uint};
+use super::{Arguments, Function, Signature, global, method};
+use crate::Dialect;
+use crate::budget::{Meter, traversal};
+use crate::error::{Error, Result};
+use crate::eval::comparison_cost;
+use crate::value::{self, Value};
+
+const ARITHMETIC: &[Signature] = &[(&[Int, Int], Int), (&[Uint, Uint], Uint), (&[Double, Double], Double)];
+const TIME_SUMS: &[Signature] =
+    &[(&[Duration, Duration], Duration), (&[Timestamp, Duration], Timestamp), (&[Duration, Timestamp], Timestamp)];
+const TIME_DIFFERENCES: &[Signature] =
+    &[(&[Duration, Duration], Duration), (&[Timestamp, Duration], Timestamp), (&[Timestamp, Timestamp], Duration)];
+const RELATION: &[Signature] = &[(&[Ordered, Ordered], Bool)];
+const SIZED: &[Signature] = &[(&[List(&Dyn)], Int), (&[Str], Int), (&[Map(&Dyn, &Dyn)], Int), (&[Bytes], Int)];
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    global("!", &[(&[Bool], Bool)], |args| Ok(Value::Bool(matches!(args.values, [Value::Bool(false)])))),
+    global("<", RELATION, |args| relation(args, Ordering::is_lt)).costing(relation_cost),
+    global("<=", RELATION, |args| relation(args, Ordering::is_le)).costing(relation_cost),
+    global(">", RELATION, |args| relation(args, Ordering::is_gt)).costing(relation_cost),
+    global(">=", RELATION, |args| relation(args, Ordering::is_ge)).costing(relation_cost),
+    global("+", ARITHMETIC, |args| add(args.value(0), args.value(1), args.meter)),
+    global("+", &[(&[Str, Str], Str), (&[Bytes, Bytes], Bytes)], |args| add(args.value(0), args.value(1), args.meter))
+        .costing(|values, _| traversal(values.iter().map(Value::size).sum())),
+    global("+", &[(&[List(&T), List(&T)], List(&T))], |args| add(args.value(0), args.value(1), args.meter)),
+    global("+", TIME_SUMS, |args| add(args.value(0), args.value(1), args.meter)),
+    global("-", ARITHMETIC, |args| arithmetic(args, i64::checked_sub, u64::checked_sub, |a, b| a - b)),
+    global("-", TIME_DIFFERENCES, subtract_times),
+    global("-", &[(&[Int], Int), (&[Double], Double)], |args| match args.value(0) {
+        Value::Double(value) => Ok(Value::Double(-value)),
+        _ => args.int(0)?.checked_neg().map(Value::Int).ok_or_else(overflow),
+    }),
+    global("*", ARITHMETIC, |args| arithmetic(args, i64::checked_mul, u64::checked_mul, |a, b| a * b)),
+    global("/", ARITHMETIC, |args| arithmetic(args, i64::checked_div, u64::checked_div, |a, b| a / b)),
+    global("%", &[(&[Int, Int], Int), (&[Uint, Uint], Uint)], |args| {
+        arithmetic(args, i64::checked_rem, u64::checked_rem, |a, b| a % b)
+    }),
+    global("in", &[(&[T, List(&T)], Bool)], list_contains).costing(|values, _| match values {
+        // The server makes a set of a literal list, and looks into it for free.
+        [_, Value::List(value::List::Literal(_))] => 0,
+        _ => values.last().map_or(0, Value::size) as u64,
+    }),
+    global("in", &[(&[T, Map(&T, &Dyn)], Bool)], |args| {
+        Ok(Value::Bool(args.map(1)?.get(args.value(0), args.dialect != Dialect::Kubernetes)?.is_some()))
+    }),
+    global("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
+    method("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
+];
+
+pub(super) fn overflow() -> Error {
+    Error::other("overflow: the result is out of range")
+}
+
+fn relation<'a>(args: &Arguments<'a, '_>, holds: fn(Ordering) -> bool) -> Result<Value<'a>> {
+    Ok(Value::Bool(holds(args.value(0).order(args.value(1), args.call.name)?)))
+}
+
+fn relation_cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
+    if let [left, right] = values { comparison_cost(left, right) } else { 1 }
+}
+
+fn list_contains<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
+    args.list(1)?.contains(args.value(0), args.meter).map(Value::Bool)
+}
+
+pub(super) fn add<'a>(left: &Value<'a>, right: &Value<'a>, meter: &mut Meter) -> Result<Value<'a>> {
+    let sum = match (left, right) {
+        (Value::Int(a), Value::Int(b)) => a.checked_add(*b).map(Value::Int),
+        (Value::Uint(a), Value::Uint(b)) => a.checked_add(*b).map(Value::Uint),
+        (Value::Double(a), Value::Double(b)) => Some(Value::Double(a + b)),
+        (Value::String(a), Value::String(b)) => Some(Value::string([&**a, &**b].concat())),
+        (Value::Bytes(a), Value::Bytes(b)) => Some(Value::Bytes([&**a, &**b].concat().into())),
+        (Value::List(a), Value::List(b)) => Some(Value::List(a.add(b, meter)?)),
+        (Value::Duration(a), Value::Duration(b)) => a.checked_add(*b).map(Value::Duration),
+        (Value::Timestamp(at), Value::Duration(by)) | (Value::Duration(by), Value::Timestamp(at)) => {
+            at.shifted((*by).into()).map(Value::Timestamp)
+        }
+        _ => return Err(Error::no_overload("+", [left.type_name(), right.type_name()])),
+    };
+    sum.ok_or_else(overflow)
+}
+
+fn arithmetic<'a>(
+    args: &Arguments<'a, '_>,
+    signed: fn(i64, i64) -> Option<i64>,
+    unsigned: fn(u64, u64) -> Option<u64>,
+    double: fn(f64, f64) -> f64,
+) -> Result<Value<'a>> {
+    let result = match *args.values {
+        [Value::Int(a), Value::Int(b)] => signed(a, b).map(Value::Int),
+        [Value::Uint(a), Value::Uint(b)] => unsigned(a, b).map(Value::Uint),
+        [Value::Double(a), Value::Double(b)] => Some(Value::Double(double(a, b))),
+        _ => return Err(args.mismatch()),
+    };
+    result.ok_or_else(|| if args.value(1).whole() == Some(0) { Error::other("division by zero") } else { overflow() })
+}
+
+fn subtract_times<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
+    let difference = match *args.values {
+        [Value::Duration(a), Value::Duration(b)] => a.checked_sub(b).map(Value::Duration),
+        [Value::Timestamp(at), Value::Duration(by)] => at.shifted(-i128::from(by)).map(Value::Timestamp),
+        [Value::Timestamp(a), Value::Timestamp(b)] => {
+            (a.nanoseconds() - b.nanoseconds()).try_into().ok().map(Value::Duration)
+        }
+        _ => return Err(args.mismatch()),
+    };
+    difference.ok_or_else(overflow)
+}

@@ -1,0 +1,312 @@
+//! Go's regular expressions, rewritten for the `regex` crate.
+
+use std::fmt::Write;
+
+use regex::{Regex, RegexBuilder};
+
+use crate::error::{Error, ErrorKind};
+
+/// A regular expression with the syntax and meaning of Go's RE2, as in a schema's `pattern` and CEL's `matches`.
+///
+/// It is unanchored; `\d`, `\w`, `\s` and `\b` are ASCII; `\Q..\E` and octal escapes work; a stray brace, and `[`,
+/// `&&` or `~~` in a class, are literal. Groups may nest 50 deep. Matching takes linear time.
+///
+/// ```
+/// let pattern = crdsmith_cel::Pattern::new(r"^\d+{x}$")?;
+/// assert!(pattern.is_match("12{x}"));
+/// assert!(!pattern.is_match("١٢{x}"));
+/// # Ok::<(), crdsmith_cel::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pattern(pub(crate) Regex);
+
+const MAX_REPEAT: u32 = 1000;
+const MAX_NESTING: usize = 50;
+/// Room for a Unicode class such as `\pL` repeated as often as Go allows.
+const MAX_COMPILED_BYTES: usize = 64 << 20;
+
+impl Pattern {
+    /// Compiles a pattern. That takes from tens of microseconds to milliseconds, so keep the result.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Syntax`] if Go would refuse it, or if it is too large.
+    pub fn new(pattern: &str) -> Result<Self, Error> {
+        Self::build(pattern, ErrorKind::Syntax)
+    }
+
+    /// Whether the pattern matches anywhere in the text.
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
+    pub(crate) fn build(pattern: &str, failure: ErrorKind) -> Result<Self, Error> {
+        let translated = translate(pattern).map_err(|cause| invalid(failure, cause))?;
+        RegexBuilder::new(&translated).size_limit(MAX_COMPILED_BYTES).build().map(Self).map_err(|error| match error {
+            regex::Error::CompiledTooBig(_) => invalid(failure, "it is too large"),
+            _ => invalid(failure, "unknown character class"),
+        })
+    }
+}
+
+pub(crate) fn invalid(kind: ErrorKind, cause: &str) -> Error {
+    Error::new(kind, format!("invalid regular expression: {cause}"))
+}
+
+/// The cause of a refusal. It does not quote the pattern, which may be a value.
+type Translated<T> = Result<T, &'static str>;
+
+pub(crate) fn translate(pattern: &str) -> Translated<String> {
+    let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() * 2) };
+    translator.sequence(0)?;
+    Ok(translator.out)
+}
+
+struct Translator<'p> {
+    rest: &'p str,
+    out: String,
+}
+
+impl Translator<'_> {
+    fn next(&mut self) -> Option<char> {
+        let mut chars = self.rest.chars();
+        let next = chars.next();
+        self.rest = chars.as_str();
+        next
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// Translates up to the end of the group, and gives the most copies that it makes of any one atom.
+    fn sequence(&mut self, depth: usize) -> Translated<u32> {
+        let mut most = 1;
+        // The copies within what came last, if that can be repeated.
+        let mut last = None;
+        loop {
+            if let Some(times) = self.repetition()? {
+                let copies = last.take().ok_or("nothing to repeat")? * times.max(1);
+                most = most.max(copies);
+                if most > MAX_REPEAT {
+                    return Err("a repeat count is too large");
+                }
+                continue;
+            }
+            last = Some(1);
+            match self.next() {
+                None if depth == 0 => return Ok(most),
+                None => return Err("missing closing )"),
+                Some(')') if depth == 0 => return Err("unexpected )"),
+                Some(')') => return Ok(most),
+                Some('(') => last = self.group(depth)?,
+                Some('[') => self.class()?,
+                Some('\\') => self.escape()?,
+                Some('|') => {
+                    self.out.push('|');
+                    last = None;
+                }
+                Some(c @ ('.' | '^' | '$')) => self.out.push(c),
+                Some(c) => self.literal(c.into()),
+            }
+            most = most.max(last.unwrap_or(1));
+        }
+    }
+
+    /// Translates a repetition, if one is next, and gives its count.
+    fn repetition(&mut self) -> Translated<Option<u32>> {
+        let (length, times) = match self.rest.as_bytes().first() {
+            Some(b'*' | b'+' | b'?') => (1, 1),
+            Some(b'{') => match counted(self.rest) {
+                Some((_, min, Some(max))) if min > max => return Err("a repeat count is out of order"),
+                Some((length, min, max)) => (length, max.unwrap_or(min).min(MAX_REPEAT + 1)),
+                None => return Ok(None),
+            },
+            _ => return Ok(None),
+        };
+        let (operator, rest) = self.rest.split_at(length + usize::from(self.rest[length..].starts_with('?')));
+        self.out.push_str(operator);
+        self.rest = rest;
+        Ok(Some(times))
+    }
+
+    /// Gives `None` for one that only sets flags.
+    fn group(&mut self, depth: usize) -> Translated<Option<u32>> {
+        if depth == MAX_NESTING {
+            return Err("groups nest too deep");
+        }
+        let mut flags = String::new();
+        if self.eat("?P<") || self.eat("?<") {
+            let (name, rest) = self.rest.split_once('>').ok_or("invalid named group")?;
+            if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+                return Err("invalid named group");
+            }
+            self.rest = rest;
+        } else if self.eat("?") {
+            flags = self.flags()?;
+            if self.next() == Some(')') {
+                self.out.extend(if flags.is_empty() { [""; 3] } else { ["(?", &flags, ")"] });
+                return Ok(None);
+            }
+        }
+        self.out.extend(["(?", &flags, ":"]);
+        let copies = self.sequence(depth + 1)?;
+        self.out.push(')');
+        Ok(Some(copies))
+    }
+
+    /// The flags up to `:` or `)`, each once.
+    fn flags(&mut self) -> Translated<String> {
+        const UNSUPPORTED: &str = "unsupported group syntax";
+        let (written, rest) = self.rest.split_at(self.rest.find([':', ')']).ok_or(UNSUPPORTED)?);
+        let (on, off) = written.split_once('-').unwrap_or((written, ""));
+        if written.ends_with('-') || !on.chars().chain(off.chars()).all(|flag| "imsU".contains(flag)) {
+            return Err(UNSUPPORTED);
+        }
+        self.rest = rest;
+        let on = "imsU".chars().filter(|&flag| on.contains(flag) && !off.contains(flag));
+        Ok(on
+            .chain((!off.is_empty()).then_some('-'))
+            .chain("imsU".chars().filter(|&flag| off.contains(flag)))
+            .collect())
+    }
+
+    fn escape(&mut self) -> Translated<()> {
+        let assertions = [("A", r"\A"), ("z", r"\z"), ("b", r"(?-u:\b)"), ("B", r"(?-u:\B)")];
+        if let Some((_, assertion)) = assertions.iter().find(|(letter, _)| self.eat(letter)) {
+            self.out.push_str(assertion);
+        } else if self.eat("Q") {
+            let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
+            self.out.push_str(if quoted.is_empty() { "(?:)" } else { "" });
+            quoted.chars().for_each(|c| self.literal(c.into()));
+            self.rest = rest;
+        } else if !self.class_escape()? {
+            let code = self.escaped_character()?;
+            self.literal(code);
+        }
+        Ok(())
+    }
+
+    /// After a backslash, translates a class such as `\d` or `\pL`, if one is next.
+    fn class_escape(&mut self) -> Translated<bool> {
+        let Some(letter) = self.rest.chars().next().filter(|c| "dDsSwWpP".contains(*c)) else { return Ok(false) };
+        self.next();
+        let mut negated = letter.is_ascii_uppercase();
+        let members = match letter.to_ascii_lowercase() {
+            'd' => "0-9".to_owned(),
+            's' => r"\t\n\f\r ".to_owned(),
+            'w' => "0-9A-Za-z_".to_owned(),
+            _ => {
+                let split = if self.eat("{") { self.rest.split_once('}') } else { self.rest.split_at_checked(1) };
+                let (name, rest) = split.ok_or("unknown character class")?;
+                self.rest = rest;
+                negated ^= name.starts_with('^');
+                let name = name.strip_prefix('^').unwrap_or(name);
+                if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphabetic() || " _-".contains(c)) {
+                    return Err("unknown character class");
+                }
+                format!(r"\p{{{name}}}")
+            }
+        };
+        self.out.extend([if negated { "[^" } else { "[" }, &members, "]"]);
+        Ok(true)
+    }
+
+    /// After a backslash, the code of the one character that it stands for.
+    fn escaped_character(&mut self) -> Translated<u32> {
+        const INVALID: &str = "invalid escape sequence";
+        let octal = self.rest.bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
+        let (digits, radix) = if octal > 1 || self.rest.starts_with('0') {
+            (self.rest.split_at_checked(octal), 8)
+        } else if self.eat("x{") {
+            (self.rest.split_once('}'), 16)
+        } else if self.eat("x") {
+            (self.rest.split_at_checked(2), 16)
+        } else {
+            return match self.next().ok_or("trailing backslash")? {
+                c if c.is_ascii() && !c.is_ascii_alphanumeric() => Ok(c.into()),
+                // The control characters 7 to 13, of which RE2 has no `\b`.
+                c => "a_tnvfr".find(c).map(|at| at as u32 + 7).ok_or(INVALID),
+            };
+        };
+        let (digits, rest) = digits.filter(|(digits, _)| !digits.starts_with('+')).ok_or(INVALID)?;
+        self.rest = rest;
+        u32::from_str_radix(digits, radix).ok().filter(|code| *code <= char::MAX.into()).ok_or(INVALID)
+    }
+
+    fn class(&mut self) -> Translated<()> {
+        let opening = if self.eat("^") { "[^" } else { "[" };
+        self.out.push_str(opening);
+        let mut first = true;
+        while std::mem::take(&mut first) || !self.eat("]") {
+            if self.posix_class()? {
+                continue;
+            }
+            let escaped = self.eat("\\");
+            if escaped && self.class_escape()? {
+                continue;
+            }
+            let low = self.class_character(escaped)?;
+            let mut high = low;
+            if !self.rest.starts_with("-]") && self.eat("-") {
+                let escaped = self.eat("\\");
+                high = self.class_character(escaped)?;
+            }
+            self.range(low, high)?;
+        }
+        self.out.push(']');
+        Ok(())
+    }
+
+    fn class_character(&mut self, escaped: bool) -> Translated<u32> {
+        if escaped { self.escaped_character() } else { self.next().map(u32::from).ok_or("missing closing ]") }
+    }
+
+    fn posix_class(&mut self) -> Translated<bool> {
+        const NAMES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+        let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) else {
+            return Ok(false);
+        };
+        if !NAMES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {
+            return Err("unknown character class");
+        }
+        self.out.extend(["[:", name, ":]"]);
+        self.rest = rest;
+        Ok(true)
+    }
+
+    /// Go lets a range end in a surrogate, which no text holds.
+    fn range(&mut self, low: u32, high: u32) -> Translated<()> {
+        if high < low {
+            return Err("a character range is out of order");
+        }
+        let start = char::from_u32(low).map_or(0xE000, u32::from);
+        let end = char::from_u32(high).map_or(0xD7FF, u32::from);
+        self.literal(if start <= end { start } else { low });
+        if start < end {
+            self.out.push('-');
+            self.literal(end);
+        }
+        Ok(())
+    }
+
+    fn literal(&mut self, code: u32) {
+        match char::from_u32(code) {
+            Some(c) if c.is_ascii_alphanumeric() => self.out.push(c),
+            Some(_) => _ = write!(self.out, r"\x{{{code:X}}}"),
+            None => self.out.push_str("[a&&b]"),
+        }
+    }
+}
+
+/// The length and bounds of the `{n}`, `{n,}` or `{n,m}` that the text starts with.
+fn counted(text: &str) -> Option<(usize, u32, Option<u32>)> {
+    let inside = text.get(1..)?;
+    let (inside, rest) = inside.split_at(inside.find(|c: char| !c.is_ascii_digit() && c != ',')?);
+    let number = |digits: &str| {
+        let plain = !digits.is_empty() && !digits.contains(',') && (digits == "0" || !digits.starts_with('0'));
+        plain.then(|| digits.parse().unwrap_or(u32::MAX))
+    };
+    let (min, max) = inside.split_once(',').unwrap_or((inside, inside));
+    let max = if max.is_empty() { None } else { Some(number(max)?) };
+    rest.starts_with('}').then_some((inside.len() + 2, number(min)?, max))
+}

@@ -1,0 +1,89 @@
+//! Equality and order.
+
+use std::cmp::Ordering;
+
+use super::Value;
+use crate::budget::Meter;
+use crate::error::{Error, Result};
+
+impl<'a> Value<'a> {
+    /// CEL's `==`. The left operand decides how lists compare.
+    pub(crate) fn equals(&self, other: &Self, meter: &mut Meter) -> Result<bool> {
+        meter.touch_values(1)?;
+        match (self, other) {
+            (Self::String(a), Self::String(b)) => meter.touch_bytes(a.len().min(b.len()) / 8).map(|()| **a == **b),
+            (Self::Bytes(a), Self::Bytes(b)) => meter.touch_bytes(a.len().min(b.len()) / 8).map(|()| a == b),
+            (Self::List(a), Self::List(b)) => a.equals(b, meter),
+            (Self::Map(a), Self::Map(b)) => a.equals(b, meter),
+            (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b, meter),
+            (Self::Null, Self::Null) | (Self::Optional(None), Self::Optional(None)) => Ok(true),
+            (Self::Type(a), Self::Type(b)) => Ok(a == b),
+            (Self::Special(a), Self::Special(b)) => Ok(a.equals(b)),
+            (_, Self::Null) => Ok(false),
+            (a, b) if a.is_kubernetes_type() => Err(Error::no_overload("==", [a.type_name(), b.type_name()])),
+            (a, b) => Ok(a.partial_order(b) == Some(Ordering::Equal)),
+        }
+    }
+
+    /// The server's own types refuse to be compared with another type, where CEL's are just unequal.
+    fn is_kubernetes_type(&self) -> bool {
+        use super::{List, Map};
+        matches!(self, Self::Special(_) | Self::List(List::Json(_, Some(_))) | Self::Map(Map::Json(_, Some(_))))
+    }
+
+    /// The order behind `<` and its kin.
+    pub(crate) fn order(&self, other: &Self, function: &str) -> Result<Ordering> {
+        self.partial_order(other).ok_or_else(|| match (self, other) {
+            (Self::Double(nan), _) | (_, Self::Double(nan)) if nan.is_nan() => Error::other("NaN cannot be ordered"),
+            _ => Error::no_overload(function, [self.type_name(), other.type_name()]),
+        })
+    }
+
+    /// As the server has it, an integer beside a double is rounded to one.
+    fn partial_order(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Int(a), Self::Double(b)) => (*a as f64).partial_cmp(b),
+            (Self::Uint(a), Self::Double(b)) => (*a as f64).partial_cmp(b),
+            (Self::Double(_), Self::Int(_) | Self::Uint(_)) => other.partial_order(self).map(Ordering::reverse),
+            (Self::Int(a), Self::Int(b)) | (Self::Duration(a), Self::Duration(b)) => Some(a.cmp(b)),
+            (Self::Uint(a), Self::Uint(b)) => Some(a.cmp(b)),
+            (Self::Int(a), Self::Uint(b)) => Some(i128::from(*a).cmp(&i128::from(*b))),
+            (Self::Uint(a), Self::Int(b)) => Some(i128::from(*a).cmp(&i128::from(*b))),
+            (Self::Double(a), Self::Double(b)) => a.partial_cmp(b),
+            (Self::Bool(a), Self::Bool(b)) => Some(a.cmp(b)),
+            (Self::String(a), Self::String(b)) => Some(str::cmp(a, b)),
+            (Self::Bytes(a), Self::Bytes(b)) => Some(a.cmp(b)),
+            (Self::Timestamp(a), Self::Timestamp(b)) => Some(a.nanoseconds().cmp(&b.nanoseconds())),
+            _ => None,
+        }
+    }
+
+    /// An order without rounding, which is transitive as sorting needs.
+    pub(crate) fn exact_order(&self, other: &Self) -> Option<Ordering> {
+        let integer = |value: &Self| match *value {
+            Self::Int(value) => i128::from(value),
+            Self::Uint(value) => i128::from(value),
+            Self::Double(value) => value as i128,
+            _ => 0,
+        };
+        Some(self.partial_order(other)?.then_with(|| integer(self).cmp(&integer(other))))
+    }
+}
+
+/// What tells the items of a set or of a map list apart, in a form that can be hashed.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Identity(String);
+
+impl Identity {
+    /// The given fields of an item, or with no keys all of it.
+    pub(super) fn of(item: &Value<'_>, keys: &[String], meter: &mut Meter) -> Result<Self> {
+        let mut json = match item {
+            Value::Map(object) if !keys.is_empty() => {
+                keys.iter().map(|key| object.by_json_name(key)?.unwrap_or(Value::Null).to_json(meter)).collect()
+            }
+            _ => item.to_json(meter),
+        }?;
+        json.sort_all_objects();
+        Ok(Self(json.to_string()))
+    }
+}

@@ -1,0 +1,162 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::{Identity, Value, depth_around};
+use crate::budget::Meter;
+use crate::error::{Error, ErrorKind, Result};
+use crate::{Schema, Shape};
+
+#[derive(Clone, Debug)]
+pub(crate) enum List<'a> {
+    /// With the schema of the list itself.
+    Json(&'a Vec<Json>, Option<&'a dyn Schema>),
+    Literal(&'a Built<'a>),
+    Built(Arc<Built<'a>>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Built<'a> {
+    items: Vec<Value<'a>>,
+    /// The sum of a set and a list is a set again.
+    schema: Option<&'a dyn Schema>,
+    depth: usize,
+}
+
+impl<'a> List<'a> {
+    pub(crate) fn new(items: Vec<Value<'a>>) -> Result<Self> {
+        Self::with_schema(items, None)
+    }
+
+    fn with_schema(items: Vec<Value<'a>>, schema: Option<&'a dyn Schema>) -> Result<Self> {
+        Ok(Self::Built(Arc::new(Built { depth: depth_around(&items)?, items, schema })))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Json(items, _) => items.len(),
+            Self::Literal(built) => built.items.len(),
+            Self::Built(built) => built.items.len(),
+        }
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        match self {
+            Self::Json(..) => 0,
+            Self::Literal(built) => built.depth,
+            Self::Built(built) => built.depth,
+        }
+    }
+
+    fn schema(&self) -> Option<&'a dyn Schema> {
+        match self {
+            Self::Json(_, schema) => *schema,
+            Self::Literal(_) => None,
+            Self::Built(built) => built.schema,
+        }
+    }
+
+    pub(crate) fn get(&self, index: usize) -> Result<Value<'a>> {
+        let item = match self {
+            Self::Json(items, schema) => items.get(index).map(|item| Value::view(item, schema.and_then(item_schema))),
+            Self::Literal(built) => built.items.get(index).map(|item| Ok(item.borrowed())),
+            Self::Built(built) => built.items.get(index).map(|item| Ok(item.clone())),
+        };
+        item.unwrap_or_else(|| Err(Error::new(ErrorKind::Missing, "index out of bounds")))
+    }
+
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Result<Value<'a>>> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    pub(crate) fn to_vec(&self, meter: &mut Meter) -> Result<Vec<Value<'a>>> {
+        meter.touch_values(self.len())?;
+        self.iter().collect()
+    }
+
+    pub(crate) fn contains(&self, wanted: &Value<'a>, meter: &mut Meter) -> Result<bool> {
+        let mut outcome = Ok(false);
+        for item in self.iter() {
+            match item.and_then(|item| item.equals(wanted, meter)) {
+                Ok(true) => return Ok(true),
+                Ok(false) => {}
+                // Only the server's own lists report an item that cannot be compared.
+                Err(error) if self.schema().is_some() => outcome = outcome.and(Err(error)),
+                Err(_) => {}
+            }
+        }
+        outcome
+    }
+
+    pub(super) fn equals(&self, other: &Self, meter: &mut Meter) -> Result<bool> {
+        if self.len() != other.len() {
+            return Ok(false);
+        }
+        if let Some(keys) = self.identifying_keys() {
+            return self.equals_in_any_order(other, keys, meter);
+        }
+        for (ours, theirs) in self.iter().zip(other.iter()) {
+            if !ours?.equals(&theirs?, meter)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn equals_in_any_order(&self, other: &Self, keys: &[String], meter: &mut Meter) -> Result<bool> {
+        let ours = self.to_vec(meter)?;
+        let positions = positions(&ours, keys, meter)?;
+        for theirs in other.iter() {
+            let theirs = theirs?;
+            match positions.get(&Identity::of(&theirs, keys, meter)?) {
+                Some(&at) if ours[at].equals(&theirs, meter)? => {}
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    /// `+`: a union for a set, a merge for a map list, else a concatenation.
+    pub(crate) fn add(&self, other: &Self, meter: &mut Meter) -> Result<Self> {
+        let (mut items, added) = (self.to_vec(meter)?, other.to_vec(meter)?);
+        let Some(keys) = self.identifying_keys() else {
+            items.extend(added);
+            return Self::with_schema(items, self.schema());
+        };
+        let mut positions = positions(&items, keys, meter)?;
+        for item in added {
+            let identity = Identity::of(&item, keys, meter)?;
+            if let Some(&at) = positions.get(&identity) {
+                items[at] = item;
+                continue;
+            }
+            // The server appends every item with a new key to a map list, even when two share it.
+            if keys.is_empty() {
+                positions.insert(identity, items.len());
+            }
+            items.push(item);
+        }
+        Self::with_schema(items, self.schema())
+    }
+
+    /// The fields that identify an item if order does not count. In a set there are none: the whole item does.
+    fn identifying_keys(&self) -> Option<&'a [String]> {
+        match self.schema()?.shape() {
+            Shape::Set(_) => Some(&[]),
+            Shape::MapList { keys, .. } => Some(keys),
+            _ => None,
+        }
+    }
+}
+
+fn item_schema(list: &dyn Schema) -> Option<&dyn Schema> {
+    match list.shape() {
+        Shape::List(items) | Shape::Set(items) | Shape::MapList { items, .. } => Some(items),
+        _ => None,
+    }
+}
+
+fn positions(items: &[Value<'_>], keys: &[String], meter: &mut Meter) -> Result<HashMap<Identity, usize>> {
+    items.iter().enumerate().map(|(at, item)| Ok((Identity::of(item, keys, meter)?, at))).collect()
+}
