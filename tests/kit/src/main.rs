@@ -1,0 +1,57 @@
+//! Prepares what the tests need, or runs a control plane to try things on.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use crdsmith_testkit::{ControlPlane, Need, Traefik};
+
+#[derive(Parser)]
+enum Task {
+    /// Find, download or install something that tests need; or print why that is not possible, and fail
+    Prepare { need: Need },
+    /// Run a control plane until interrupted, and print the path of its kubeconfig
+    Up {
+        /// Also run kube-controller-manager
+        #[arg(long)]
+        controllers: bool,
+        /// Also install Gateway API, and run Traefik as its controller
+        #[arg(long)]
+        traefik: bool,
+        /// Install the CRDs in this file or folder
+        #[arg(long, value_name = "PATH")]
+        crds: Vec<PathBuf>,
+    },
+}
+
+fn main() -> ExitCode {
+    match Task::parse() {
+        Task::Prepare { need } => match need.prepare() {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(reason) => {
+                println!("{reason}");
+                ExitCode::FAILURE
+            }
+        },
+        Task::Up { controllers, traefik, crds } => up(controllers, traefik, &crds),
+    }
+}
+
+fn up(controllers: bool, traefik: bool, crds: &[PathBuf]) -> ! {
+    let plane = ControlPlane::start();
+    if !crds.is_empty() {
+        plane.install_crds(crds);
+    }
+    if traefik {
+        let port = plane.traefik().port();
+        eprintln!("Traefik ({}) serves listeners with port {port}, at 127.0.0.1.", Traefik::CONTROLLER_NAME);
+    }
+    if controllers {
+        plane.with_controllers();
+    }
+    eprintln!("The control plane runs until Ctrl-C. Set KUBECONFIG to:");
+    println!("{}", plane.kubeconfig().display());
+    loop {
+        std::thread::park();
+    }
+}

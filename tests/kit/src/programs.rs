@@ -1,0 +1,43 @@
+//! Finds the control plane's programs, or installs them from conda-forge.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::{Result, cache, process};
+
+pub(crate) const ALL: [&str; 5] = ["kube-apiserver", "etcd", "kubectl", "kube-controller-manager", "traefik"];
+
+const PACKAGES: [&str; 4] = ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd", "traefik=3.7"];
+
+pub(crate) fn find(name: &str) -> Result<PathBuf> {
+    let assets = cache::folder_from_env("KUBEBUILDER_ASSETS")?;
+    // The kubectl on PATH serves the user's own clusters, and may be of any version.
+    let beside_server = match name {
+        "kubectl" => find("kube-apiserver")?.parent().map(PathBuf::from),
+        _ => None,
+    };
+    match search(assets.into_iter().chain(beside_server), name) {
+        Some(program) => Ok(program),
+        None => install().map(|prefix| prefix.join("bin").join(name)).map_err(|error| {
+            format!("{name} is not in KUBEBUILDER_ASSETS or on PATH, and could not be installed: {error}").into()
+        }),
+    }
+}
+
+fn search(before_path: impl IntoIterator<Item = PathBuf>, name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut candidates = before_path.into_iter().chain(env::split_paths(&path)).map(|folder| folder.join(name));
+    std::path::absolute(candidates.find(|program| program.is_file())?).ok()
+}
+
+fn install() -> Result<PathBuf> {
+    let packages = PACKAGES.join(" ");
+    cache::entry("control-plane", &packages, |prefix| {
+        let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(|name| search(None, name));
+        let installer = installer.ok_or("none of micromamba, mamba and conda is on PATH")?;
+        eprintln!("Installing {packages} into {}", prefix.display());
+        let options = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"];
+        process::run(Command::new(installer).args(options).arg(prefix).args(PACKAGES)).map(drop)
+    })
+}
