@@ -125,7 +125,8 @@ mod upstream {
     fn traefik_answers_through_a_route() {
         let plane = ControlPlane::shared();
         let (port, name) = (plane.traefik().port(), plane.namespace("edge"));
-        let redirect = json!({"type": "RequestRedirect", "requestRedirect": {"hostname": "moved.test"}});
+        let redirect =
+            json!({"type": "RequestRedirect", "requestRedirect": {"scheme": "http", "hostname": "moved.test"}});
         let objects = [
             ("GatewayClass", json!({"controllerName": Traefik::CONTROLLER_NAME})),
             (
