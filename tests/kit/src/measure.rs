@@ -22,7 +22,6 @@ pub struct Usage {
 }
 
 /// Runs a command to its end, with its output captured in files.
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
 pub fn measure(command: &mut Command) -> (Usage, Outcome) {
     let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().unwrap());
     command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
