@@ -108,6 +108,20 @@ async fn a_client_can_go_through_a_proxy() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs the control plane"]
+async fn an_http_proxy_can_answer_in_the_servers_place() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let client =
+        ControlPlane::shared().admin().through_http_proxy(listener.local_addr().unwrap().port()).client().await;
+    std::thread::spawn(move || {
+        let (connection, _) = listener.accept().unwrap();
+        BufReader::new(&connection).lines().map(Result::unwrap).find(String::is_empty);
+        (&connection).write_all(b"HTTP/1.1 500 Injected\r\nContent-Length: 0\r\n\r\n").unwrap();
+    });
+    assert!(matches!(client.apiserver_version().await, Err(kube::Error::Api(status)) if status.code == 500));
+}
+
 #[test]
 #[ignore = "needs the control plane"]
 fn the_controllers_finish_deleting_a_namespace() {
