@@ -40,7 +40,7 @@ impl Pattern {
     }
 
     pub(crate) fn build(pattern: &str, failure: ErrorKind) -> Result<Self, Error> {
-        let translated = translate(pattern).map_err(|cause| invalid(failure, cause))?;
+        let (translated, _) = translate(pattern).map_err(|cause| invalid(failure, cause))?;
         RegexBuilder::new(&translated).size_limit(MAX_COMPILED_BYTES).build().map(Self).map_err(|error| match error {
             regex::Error::CompiledTooBig(_) => invalid(failure, "it is too large"),
             _ => invalid(failure, "unknown character class"),
@@ -55,10 +55,12 @@ pub(crate) fn invalid(kind: ErrorKind, cause: &str) -> Error {
 /// The cause of a refusal. It does not quote the pattern, which may be a value.
 type Translated<T> = Result<T, &'static str>;
 
-pub(crate) fn translate(pattern: &str) -> Translated<String> {
+/// The pattern in the `regex` crate's syntax, and roughly how many bytes it will compile to.
+pub(crate) fn translate(pattern: &str) -> Translated<(String, usize)> {
     let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() * 2) };
-    translator.sequence(0)?;
-    Ok(translator.out)
+    let copies = translator.sequence(0)? as usize;
+    let once = 32 * pattern.len() + 32_768 * translator.out.matches(r"\p").count();
+    Ok((translator.out, once.saturating_mul(copies)))
 }
 
 struct Translator<'p> {

@@ -164,8 +164,11 @@ impl<'a> Evaluator<'a, '_> {
         self.unpriced(branch, scope)
     }
 
-    fn equal(&mut self, negated: bool, [left, right]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
-        let (left, right) = (self.eval(left, scope)?, self.eval(right, scope)?);
+    fn equal(&mut self, negated: bool, operands: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let [left, right] = operands;
+        let mut values = [self.eval(left, scope)?, self.eval(right, scope)?];
+        type_empty_sum(operands, &mut values);
+        let [left, right] = values;
         self.meter.charge(comparison_cost(&left, &right))?;
         let equal = left.equals(&right, &mut self.meter);
         // To cel-go, operands that cannot be compared are an error for `==` but differ for `!=`.
@@ -186,6 +189,7 @@ impl<'a> Evaluator<'a, '_> {
         for (value, argument) in values.iter_mut().zip(&call.arguments) {
             *value = self.eval(argument, scope)?;
         }
+        type_empty_sum(&call.arguments, &mut values);
         let values = &values[..call.arguments.len()];
         Arguments { values, call, dialect: self.program.dialect, meter: &mut self.meter }.dispatch()
     }
@@ -201,6 +205,23 @@ impl<'a> Evaluator<'a, '_> {
             (Binder::Bind, result) => Ok(result),
             (Binder::OptFlatMap, result) => self.meter.charge(3).map(|()| result),
             (Binder::OptMap, result) => self.meter.charge(4).and_then(|()| Value::optional(Some(result))),
+        }
+    }
+}
+
+/// The server gives the sum of an empty list the static type of its items. With no schema to tell that, we take the
+/// type of the other operand.
+fn type_empty_sum(operands: &[Node], values: &mut [Value<'_>]) {
+    for (sum, other) in [(0, 1), (1, 0)] {
+        if operands.len() == 2
+            && matches!((&values[sum], &operands[sum]), (Value::Int(0), Node::Call(call)) if call.name == "sum")
+        {
+            values[sum] = match values[other] {
+                Value::Uint(_) => Value::Uint(0),
+                Value::Double(_) => Value::Double(0.0),
+                Value::Duration(_) | Value::Timestamp(_) => Value::Duration(0),
+                _ => Value::Int(0),
+            };
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod duration;
 mod names;
+pub(crate) mod number;
 pub(crate) mod quantity;
 pub(crate) mod time;
 pub(crate) mod url;

@@ -21,6 +21,8 @@ pub(crate) struct Timestamp {
 }
 
 impl Timestamp {
+    pub(crate) const FIRST: Self = Self { seconds: *RANGE.start(), subsecond: 0, offset: 0 };
+
     pub(crate) fn from_seconds(seconds: i64) -> Option<Self> {
         Self { seconds, subsecond: 0, offset: 0 }.in_range()
     }

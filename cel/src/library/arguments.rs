@@ -62,6 +62,17 @@ impl<'a, 'c> Arguments<'a, 'c> {
         if let Value::Int(value) = self.value(at) { Some(*value) } else { None }
     }
 
+    /// An optional last argument that limits a count, unless it is negative.
+    pub(super) fn limit(&self, at: usize) -> usize {
+        self.optional_int(at).and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX)
+    }
+
+    /// Builds a list of strings, stopping if that is too much work.
+    pub(super) fn strings(&mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Value<'a>> {
+        let items = texts.into_iter().map(|text| self.meter.touch_values(2).map(|()| Value::string(text.as_ref())));
+        Value::list(items.collect::<Result<_>>()?)
+    }
+
     pub(super) fn list(&self, at: usize) -> Result<&'c List<'a>> {
         if let Value::List(list) = self.value(at) { Ok(list) } else { Err(self.mismatch()) }
     }
@@ -83,6 +94,7 @@ fn text_length(value: &Value<'_>) -> usize {
     match value {
         Value::String(text) => text.len(),
         Value::Bytes(bytes) => bytes.len(),
+        Value::Special(special) => special.text_length(),
         _ => 0,
     }
 }

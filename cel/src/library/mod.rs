@@ -1,15 +1,32 @@
 //! The functions of each dialect. One table serves compiling, checking and evaluating.
 
 mod arguments;
+mod conversions;
+mod format;
+mod interpolate;
+mod kro;
+mod lists;
+mod network;
 mod operators;
+mod optionals;
+mod quantity;
+mod regex;
+mod semver;
+mod special;
+mod strings;
+mod time;
+mod url;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::Dialect;
+use crate::Dialect::{self, Flux, Kro, Kubernetes};
+use crate::budget::traversal;
 use crate::error::Result;
 use crate::value::Value;
 pub(crate) use arguments::Arguments;
+pub(crate) use lists::sort_by_keys;
+pub(crate) use special::Special;
 
 /// A type in a signature.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,9 +91,34 @@ impl Function {
     }
 }
 
-const ALL: &[Dialect] = &[Dialect::Kubernetes, Dialect::Kro, Dialect::Flux];
+/// The price of one pass over the first argument.
+fn one_pass(values: &[Value<'_>], _: &Value<'_>) -> u64 {
+    traversal(values.first().map_or(0, Value::size))
+}
 
-const LIBRARIES: &[(&[Dialect], &[Function])] = &[(ALL, operators::FUNCTIONS)];
+fn two_passes(values: &[Value<'_>], _: &Value<'_>) -> u64 {
+    traversal(2 * values.first().map_or(0, Value::size))
+}
+
+const LIBRARIES: &[(&[Dialect], &[Function])] = &[
+    (&[Kubernetes, Kro, Flux], operators::FUNCTIONS),
+    (&[Kubernetes, Kro, Flux], conversions::FUNCTIONS),
+    (&[Kubernetes, Kro, Flux], optionals::FUNCTIONS),
+    (&[Kubernetes, Kro, Flux], regex::STANDARD),
+    (&[Kubernetes, Kro, Flux], strings::FUNCTIONS),
+    (&[Kubernetes, Kro, Flux], time::FUNCTIONS),
+    (&[Kubernetes, Kro], lists::FUNCTIONS),
+    (&[Kubernetes, Kro], network::FUNCTIONS),
+    (&[Kubernetes, Kro], quantity::FUNCTIONS),
+    (&[Kubernetes, Kro], regex::SEARCHES),
+    (&[Kubernetes, Kro], semver::FUNCTIONS),
+    (&[Kubernetes, Kro], url::FUNCTIONS),
+    (&[Kubernetes, Flux], lists::SETS),
+    (&[Kro, Flux], strings::LATER),
+    (&[Kro, Flux], conversions::ENCODERS),
+    (&[Kubernetes], format::FUNCTIONS),
+    (&[Kro], kro::FUNCTIONS),
+];
 
 /// The dialect's functions with this name.
 pub(crate) fn named(dialect: Dialect, name: &str) -> impl Iterator<Item = &'static Function> + use<> {
@@ -92,22 +134,4 @@ pub(crate) fn named(dialect: Dialect, name: &str) -> impl Iterator<Item = &'stat
     });
     let entries = BY_NAME.get(name).into_iter().flatten();
     entries.filter(move |(dialects, _)| dialects.contains(&dialect)).map(|(_, function)| *function)
-}
-
-#[derive(Debug)]
-pub(crate) enum Special {}
-impl Special {
-    pub(crate) fn type_name(&self) -> &'static str {
-        match *self {}
-    }
-    pub(crate) fn equals(&self, _: &Self) -> bool {
-        match *self {}
-    }
-}
-pub(crate) fn sort_by_keys<'a>(
-    _: Vec<Value<'a>>,
-    _: Vec<Value<'a>>,
-    _: &mut crate::budget::Meter,
-) -> Result<Value<'a>> {
-    Err(crate::Error::other("sortBy is not available yet"))
 }

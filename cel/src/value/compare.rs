@@ -18,7 +18,7 @@ impl<'a> Value<'a> {
             (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b, meter),
             (Self::Null, Self::Null) | (Self::Optional(None), Self::Optional(None)) => Ok(true),
             (Self::Type(a), Self::Type(b)) => Ok(a == b),
-            (Self::Special(a), Self::Special(b)) => Ok(a.equals(b)),
+            (Self::Special(a), Self::Special(b)) => meter.touch_bytes(a.text_length()).map(|()| a.equals(b)),
             (_, Self::Null) => Ok(false),
             (a, b) if a.is_kubernetes_type() => Err(Error::no_overload("==", [a.type_name(), b.type_name()])),
             (a, b) => Ok(a.partial_order(b) == Some(Ordering::Equal)),
@@ -26,7 +26,7 @@ impl<'a> Value<'a> {
     }
 
     /// The server's own types refuse to be compared with another type, where CEL's are just unequal.
-    fn is_kubernetes_type(&self) -> bool {
+    pub(crate) fn is_kubernetes_type(&self) -> bool {
         use super::{List, Map};
         matches!(self, Self::Special(_) | Self::List(List::Json(_, Some(_))) | Self::Map(Map::Json(_, Some(_))))
     }

@@ -57,6 +57,11 @@ impl<'a> List<'a> {
         }
     }
 
+    /// The shape of the items, if a schema gives one.
+    pub(crate) fn item_shape(&self) -> Option<Shape<'a>> {
+        self.schema().and_then(item_schema).map(Schema::shape)
+    }
+
     pub(crate) fn get(&self, index: usize) -> Result<Value<'a>> {
         let item = match self {
             Self::Json(items, schema) => items.get(index).map(|item| Value::view(item, schema.and_then(item_schema))),
@@ -81,6 +86,7 @@ impl<'a> List<'a> {
             match item.and_then(|item| item.equals(wanted, meter)) {
                 Ok(true) => return Ok(true),
                 Ok(false) => {}
+                Err(error) if error.kind() == ErrorKind::Budget => return Err(error),
                 // Only the server's own lists report an item that cannot be compared.
                 Err(error) if self.schema().is_some() => outcome = outcome.and(Err(error)),
                 Err(_) => {}

@@ -78,10 +78,14 @@ impl<'a> Map<'a> {
 
     /// The entries in the order of their keys. A value is an error only for those who read it.
     pub(crate) fn entries(&self, meter: &mut Meter) -> Result<Vec<(Value<'a>, Result<Value<'a>>)>> {
-        meter.touch_values(self.len())?;
+        meter.touch_values(self.len()).map(|()| self.sorted_entries())
+    }
+
+    /// As [`entries`](Self::entries), for a caller that bounds the work itself.
+    pub(crate) fn sorted_entries(&self) -> Vec<(Value<'a>, Result<Value<'a>>)> {
         let (fields, schema) = match self {
             Self::Built(built) => {
-                return Ok(built.entries.iter().map(|(key, value)| (key.clone(), Ok(value.clone()))).collect());
+                return built.entries.iter().map(|(key, value)| (key.clone(), Ok(value.clone()))).collect();
             }
             Self::Json(fields, schema) => (*fields, *schema),
         };
@@ -93,7 +97,7 @@ impl<'a> Map<'a> {
         let mut entries: Vec<_> =
             fields.iter().map(|(name, value)| (key(name), Value::view(value, field_schema(schema, name)))).collect();
         entries.sort_by(|(a, _), (b, _)| key_order(a, b));
-        Ok(entries)
+        entries
     }
 
     /// The value under a JSON name, null or not.

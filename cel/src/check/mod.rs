@@ -1,0 +1,284 @@
+//! Static checking. It reports only what is certain, and carries on with `dyn` after each error.
+
+mod signatures;
+
+use crate::error::{Error, ErrorKind};
+use crate::syntax::{Access, Binder, Call, Fold, Item, Loop, Mode, Node, Selector};
+use crate::text::{escape_property, unescape_property};
+use crate::value::Value;
+use crate::{Dialect, Program, Schema, Shape, Type, schema};
+use signatures::{Rules, common, join, list_of, map_of, optional_of};
+
+pub(crate) fn check<'a>(program: &Program, variables: Vec<Type<'a>>) -> Result<Type<'a>, Vec<Error>> {
+    let rules = Rules(program.dialect);
+    let variables = variables.into_iter().map(|variable| rules.as_seen(variable)).collect();
+    let mut checker = Checker { program, rules, variables, locals: Vec::new(), errors: Vec::new() };
+    let result = checker.infer(&program.root);
+    if checker.errors.is_empty() { Ok(result) } else { Err(checker.errors) }
+}
+
+/// More than anyone reads, and few enough to search for repeats.
+const MAX_ERRORS: usize = 100;
+
+struct Checker<'a, 'p> {
+    program: &'p Program,
+    rules: Rules,
+    variables: Vec<Type<'a>>,
+    /// With the path of the value, where it has one.
+    locals: Vec<(Type<'a>, Option<String>)>,
+    errors: Vec<Error>,
+}
+
+impl<'a> Checker<'a, '_> {
+    fn infer(&mut self, node: &Node) -> Type<'a> {
+        match node {
+            Node::Constant(value) => type_of(value),
+            Node::Variable(index) => self.variables[*index].clone(),
+            Node::Local(distance) => self.locals.iter().nth_back(*distance).map_or(Type::Dyn, |local| local.0.clone()),
+            Node::Access(access) => self.access(access),
+            Node::List(items) => list_of(common(items.iter().map(|item| self.item(item)))),
+            Node::Map(entries) => self.map(entries),
+            Node::Logic { decisive, terms } => {
+                terms.iter().for_each(|term| self.condition(term, if *decisive { "||" } else { "&&" }));
+                Type::Bool
+            }
+            Node::Conditional(operands) => self.conditional(operands),
+            Node::Equal { negated, operands } => self.equal(if *negated { "!=" } else { "==" }, operands),
+            Node::Fallback { unwrap, operands } => self.fallback(*unwrap, operands),
+            Node::Call(call) => self.call(call),
+            Node::Loop(plan) => self.comprehension(plan),
+            Node::Bind(binder, operands) => self.bind(*binder, operands),
+        }
+    }
+
+    fn report(&mut self, error: Error) -> Type<'a> {
+        if self.errors.len() < MAX_ERRORS && !self.errors.contains(&error) {
+            self.errors.push(error);
+        }
+        Type::Dyn
+    }
+
+    fn expected(&mut self, place: &str, wanted: &str, found: &Type<'_>) -> Type<'a> {
+        self.report(Error::new(ErrorKind::Type, format!("`{place}` needs {wanted}, but is given {found}")))
+    }
+
+    fn condition(&mut self, node: &Node, place: &str) {
+        match self.infer(node) {
+            Type::Bool | Type::Dyn => {}
+            other => _ = self.expected(place, "a bool", &other),
+        }
+    }
+
+    fn content(&mut self, optional: Type<'a>, place: &str) -> Type<'a> {
+        match optional {
+            Type::Optional(content) => *content,
+            Type::Dyn => Type::Dyn,
+            other => self.expected(place, "an optional", &other),
+        }
+    }
+
+    fn item(&mut self, item: &Item) -> Type<'a> {
+        let found = self.infer(&item.node);
+        if item.optional { self.content(found, "?") } else { found }
+    }
+
+    fn map(&mut self, entries: &[(Node, Item)]) -> Type<'a> {
+        let (keys, values): (Vec<_>, Vec<_>) =
+            entries.iter().map(|(key, item)| (self.infer(key), self.item(item))).unzip();
+        map_of(common(keys), common(values))
+    }
+
+    fn conditional(&mut self, [test, then, otherwise]: &[Node; 3]) -> Type<'a> {
+        self.condition(test, "?:");
+        let (then, otherwise) = (self.infer(then), self.infer(otherwise));
+        self.either("?:", then, otherwise)
+    }
+
+    /// The type of a value that is one of two.
+    fn either(&mut self, place: &str, a: Type<'a>, b: Type<'a>) -> Type<'a> {
+        // Flux does not check types, so there each may have its own.
+        if self.program.dialect != Dialect::Flux && !self.rules.agree(&a, &b) {
+            return self
+                .report(Error::new(ErrorKind::Type, format!("`{place}` gives either {a} or {b}; use one type")));
+        }
+        join(a, b)
+    }
+
+    fn equal(&mut self, operator: &str, [left, right]: &[Node; 2]) -> Type<'a> {
+        let operands = [self.infer(left), self.infer(right)];
+        if !self.rules.agree(&operands[0], &operands[1]) {
+            self.report(Error::no_overload(operator, &operands));
+        }
+        Type::Bool
+    }
+
+    fn fallback(&mut self, unwrap: bool, [first, second]: &[Node; 2]) -> Type<'a> {
+        let place = if unwrap { "orValue" } else { "or" };
+        let (first, second) = (self.infer(first), self.infer(second));
+        let first = self.content(first, place);
+        self.either(place, if unwrap { first } else { optional_of(first) }, second)
+    }
+
+    fn call(&mut self, call: &Call) -> Type<'a> {
+        let arguments: Vec<_> = call.arguments.iter().map(|argument| self.infer(argument)).collect();
+        self.rules.result(call, &arguments).unwrap_or_else(|| self.report(Error::no_overload(call.name, &arguments)))
+    }
+
+    fn access(&mut self, access: &Access) -> Type<'a> {
+        let container = self.infer(&access.operand);
+        let key = if let Selector::Index(index) = &access.selector { self.infer(index) } else { Type::String };
+        let (container, chained) = match container {
+            Type::Optional(content) => (*content, true),
+            plain => (plain, false),
+        };
+        let found = self.element(access, container, &key);
+        match access.mode {
+            Mode::Presence => Type::Bool,
+            Mode::Required if !chained => found,
+            _ => optional_of(found),
+        }
+    }
+
+    fn element(&mut self, access: &Access, container: Type<'a>, key: &Type<'a>) -> Type<'a> {
+        match (container, written_name(&access.selector)) {
+            (Type::Dyn, _) => Type::Dyn,
+            (Type::Object(object), Some(name)) => self.property(object, name, &access.operand),
+            (Type::Object(_), None) if self.rules.agree(key, &Type::String) => Type::Dyn,
+            (Type::Map(keys, values), _) if self.rules.agree(key, &keys) => *values,
+            (Type::List(items), _) if self.rules.agree(key, &Type::Int) => *items,
+            (other, Some(name)) => {
+                let owner = self.path(&access.operand).map_or("a value".to_owned(), |path| format!("`{path}`"));
+                let message = format!("{owner} is of type {other}, so it has no field `{name}`");
+                self.report(Error::new(ErrorKind::Type, message).named(name))
+            }
+            (other, None) => self.report(Error::no_overload("[]", [&other, key])),
+        }
+    }
+
+    fn property(&mut self, object: &'a dyn Schema, written: &str, operand: &Node) -> Type<'a> {
+        let Shape::Object { open, resource } = object.shape() else { return Type::Dyn };
+        let name = unescape_property(written).unwrap_or(written.into());
+        // Bound as plain JSON, the name as written is found too.
+        if let Some(found) = [&*name, written].iter().find_map(|name| schema::property(object, resource, name)) {
+            return self.rules.as_seen(Type::of(found));
+        }
+        let mut known = object.property_names();
+        // An object that declares nothing is free-form in the schemas of built-in kinds.
+        if open || known.is_empty() {
+            return Type::Dyn;
+        }
+        known.extend(["apiVersion", "kind", "metadata"].into_iter().filter(|_| resource));
+        let path = self.path(operand);
+        let owner = path.as_ref().map_or("the object".to_owned(), |path| format!("`{path}`"));
+        let error = Error::new(ErrorKind::UnknownField, format!("{owner} has no field `{written}`"));
+        self.report(error.named(written).among(path, known.into_iter().filter_map(escape_property).collect()))
+    }
+
+    fn comprehension(&mut self, plan: &Loop) -> Type<'a> {
+        let range = self.infer(&plan.range);
+        let outer = self.locals.len();
+        let key = self.declare(plan, &range);
+        if let Some(filter) = &plan.filter {
+            self.condition(filter, "filter");
+        }
+        let body = self.infer(&plan.body);
+        self.locals.truncate(outer);
+        match (plan.fold, body) {
+            (Fold::All | Fold::Exists | Fold::ExistsOne, body) => {
+                if !matches!(body, Type::Bool | Type::Dyn) {
+                    self.expected(if plan.fold == Fold::All { "all" } else { "exists" }, "a bool", &body);
+                }
+                Type::Bool
+            }
+            (Fold::List, body) => list_of(body),
+            (Fold::Map, body) => map_of(key, body),
+            (Fold::MapEntries, entries @ Type::Map(..)) => entries,
+            (Fold::MapEntries, Type::Dyn) => map_of(Type::Dyn, Type::Dyn),
+            (Fold::MapEntries, other) => self.expected("transformMapEntry", "a map", &other),
+            (Fold::SortBy, key) if signatures::has_order(&key) => range,
+            (Fold::SortBy, other) => self.expected("sortBy", "a key that has an order", &other),
+        }
+    }
+
+    /// Declares a loop's variables, and gives the type of its indexes or keys.
+    fn declare(&mut self, plan: &Loop, range: &Type<'a>) -> Type<'a> {
+        let (key, value) = match range {
+            Type::List(items) => (Type::Int, (**items).clone()),
+            Type::Map(keys, values) => ((**keys).clone(), (**values).clone()),
+            Type::Object(_) => (Type::String, Type::Dyn),
+            Type::Dyn => (Type::Dyn, Type::Dyn),
+            other => {
+                let message = format!("a comprehension needs a list or a map, but is given {other}");
+                (self.report(Error::new(ErrorKind::Type, message)), Type::Dyn)
+            }
+        };
+        let path = self.path(&plan.range).map(|path| path + "[]");
+        let is_list = matches!(range, Type::List(_));
+        self.locals.extend((plan.pairs || !is_list).then(|| (key.clone(), None)));
+        self.locals.extend((plan.pairs || is_list).then_some((value, path)));
+        key
+    }
+
+    fn bind(&mut self, binder: Binder, [value, body]: &[Node; 2]) -> Type<'a> {
+        let found = self.infer(value);
+        let local = if binder == Binder::Bind { found } else { self.content(found, "optMap") };
+        self.locals.push((local, self.path(value)));
+        let result = self.infer(body);
+        self.locals.pop();
+        match binder {
+            Binder::Bind => result,
+            Binder::OptMap => optional_of(result),
+            Binder::OptFlatMap => optional_of(self.content(result, "optFlatMap")),
+        }
+    }
+
+    /// Where in the variables a node's value comes from, if from one place.
+    fn path(&self, node: &Node) -> Option<String> {
+        match node {
+            Node::Variable(index) => Some(self.program.variables[*index].clone()),
+            Node::Local(distance) => self.locals.iter().nth_back(*distance)?.1.clone(),
+            Node::Access(access) => {
+                let start = self.path(&access.operand)?;
+                Some(
+                    written_name(&access.selector)
+                        .map_or_else(|| format!("{start}[]"), |name| format!("{start}.{name}")),
+                )
+            }
+            Node::Loop(plan) if plan.fold == Fold::List && matches!(plan.body, Node::Local(0)) => {
+                self.path(&plan.range)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn written_name(selector: &Selector) -> Option<&str> {
+    match selector {
+        Selector::Field(field) => Some(&field.written),
+        Selector::Index(Node::Constant(Value::String(key))) => Some(key),
+        Selector::Index(_) => None,
+    }
+}
+
+/// The type of a literal.
+fn type_of<'a>(value: &Value<'_>) -> Type<'a> {
+    match value {
+        Value::Null => Type::Null,
+        Value::Bool(_) => Type::Bool,
+        Value::Int(_) => Type::Int,
+        Value::Uint(_) => Type::Uint,
+        Value::Double(_) => Type::Double,
+        Value::String(_) => Type::String,
+        Value::Bytes(_) => Type::Bytes,
+        Value::Duration(_) => Type::Duration,
+        Value::Timestamp(_) => Type::Timestamp,
+        Value::List(list) => list_of(common(list.iter().flatten().map(|item| type_of(&item)))),
+        Value::Map(map) => {
+            let entries = map.sorted_entries();
+            let values = entries.iter().flat_map(|(_, value)| value).map(type_of);
+            map_of(common(entries.iter().map(|(key, _)| type_of(key))), common(values))
+        }
+        Value::Optional(_) => optional_of(Type::Dyn),
+        Value::Type(_) | Value::Special(_) => Type::Named(value.type_name()),
+    }
+}

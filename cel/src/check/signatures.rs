@@ -1,0 +1,144 @@
+//! How types combine, and which signatures they meet.
+
+use std::mem::discriminant;
+
+use crate::library::Param;
+use crate::syntax::Call;
+use crate::{Dialect, Type};
+
+/// Inferred types are `dyn` below this depth, since a chain of macros could nest them without end.
+const MAX_DEPTH: usize = 20;
+
+fn bounded(inner: Type<'_>) -> Box<Type<'_>> {
+    let contents = std::iter::successors(Some(&inner), |outer| match outer {
+        Type::List(inner) | Type::Map(_, inner) | Type::Optional(inner) => Some(inner),
+        _ => None,
+    });
+    Box::new(if contents.count() > MAX_DEPTH { Type::Dyn } else { inner })
+}
+
+pub(super) fn list_of(items: Type<'_>) -> Type<'_> {
+    Type::List(bounded(items))
+}
+
+pub(super) fn map_of<'a>(keys: Type<'a>, values: Type<'a>) -> Type<'a> {
+    Type::Map(Box::new(if has_order(&keys) { keys } else { Type::Dyn }), bounded(values))
+}
+
+pub(super) fn optional_of(content: Type<'_>) -> Type<'_> {
+    Type::Optional(bounded(content))
+}
+
+pub(super) fn has_order(of: &Type<'_>) -> bool {
+    !matches!(of, Type::Null | Type::List(_) | Type::Map(..) | Type::Object(_) | Type::Optional(_) | Type::Named(_))
+}
+
+fn is_number(of: &Type<'_>) -> bool {
+    matches!(of, Type::Int | Type::Uint | Type::Double)
+}
+
+/// The narrowest type that covers both.
+pub(super) fn join<'a>(a: Type<'a>, b: Type<'a>) -> Type<'a> {
+    match (a, b) {
+        (Type::List(a), Type::List(b)) => list_of(join(*a, *b)),
+        (Type::Optional(a), Type::Optional(b)) => optional_of(join(*a, *b)),
+        (Type::Map(a, x), Type::Map(b, y)) => map_of(join(*a, *b), join(*x, *y)),
+        (Type::Object(a), Type::Object(b)) if !std::ptr::eq(a, b) => Type::Dyn,
+        (Type::Named(a), Type::Named(b)) if a != b => Type::Dyn,
+        (a, b) if discriminant(&a) == discriminant(&b) => a,
+        _ => Type::Dyn,
+    }
+}
+
+pub(super) fn common<'a>(types: impl IntoIterator<Item = Type<'a>>) -> Type<'a> {
+    types.into_iter().reduce(join).unwrap_or(Type::Dyn)
+}
+
+/// What a dialect's own checker accepts. Flux has none, so there only what fails on every input is an error.
+#[derive(Clone, Copy)]
+pub(super) struct Rules(pub(super) Dialect);
+
+impl Rules {
+    /// Flux has no schema either: it sees formatted strings as strings, and whole doubles as integers.
+    pub(super) fn as_seen(self, declared: Type<'_>) -> Type<'_> {
+        match declared {
+            declared if self.0 != Dialect::Flux => declared,
+            Type::Double | Type::Bytes | Type::Duration | Type::Timestamp => Type::Dyn,
+            Type::List(items) => list_of(self.as_seen(*items)),
+            Type::Map(keys, values) => map_of(*keys, self.as_seen(*values)),
+            other => other,
+        }
+    }
+
+    /// Whether values of these types may be compared or stand in each other's place.
+    pub(super) fn agree(self, a: &Type<'_>, b: &Type<'_>) -> bool {
+        match (a, b) {
+            (Type::Dyn | Type::Null, _) | (_, Type::Dyn | Type::Null) => true,
+            (Type::List(a), Type::List(b)) | (Type::Optional(a), Type::Optional(b)) => self.agree(a, b),
+            (Type::Map(a, x), Type::Map(b, y)) => self.agree(a, b) && self.agree(x, y),
+            (Type::Object(_), Type::Map(..)) | (Type::Map(..), Type::Object(_)) => true,
+            (Type::Named(a), Type::Named(b)) => a == b,
+            _ => discriminant(a) == discriminant(b) || self.0 == Dialect::Flux && is_number(a) && is_number(b),
+        }
+    }
+
+    /// What a call gives, or `None` if no signature takes these arguments.
+    pub(super) fn result<'a>(self, call: &Call, arguments: &[Type<'a>]) -> Option<Type<'a>> {
+        let signatures = call.candidates.iter().flat_map(|function| function.signatures);
+        let results = signatures.filter_map(|(params, result)| {
+            let mut bound = None;
+            let met = params.len() == arguments.len()
+                && params.iter().zip(arguments).all(|(param, argument)| self.meets(argument, param, &mut bound));
+            met.then(|| instantiate(result, &bound.unwrap_or(Type::Dyn)))
+        });
+        results.reduce(join)
+    }
+
+    /// `bound` is what the signature's type variable stands for so far.
+    fn meets<'a>(self, argument: &Type<'a>, param: &Param, bound: &mut Option<Type<'a>>) -> bool {
+        match (param, argument) {
+            (Param::Dyn, _) => true,
+            (Param::Ordered, _) if !has_order(argument) => false,
+            (Param::T | Param::Ordered, _) => {
+                let earlier = bound.take().unwrap_or_else(|| argument.clone());
+                let numbers = is_number(&earlier) && is_number(argument);
+                let met =
+                    self.agree(&earlier, argument) || numbers && *param == Param::Ordered && self.0 != Dialect::Kro;
+                *bound = Some(join(earlier, argument.clone()));
+                met
+            }
+            (Param::List(param), Type::List(inner)) | (Param::Optional(param), Type::Optional(inner)) => {
+                self.meets(inner, param, bound)
+            }
+            (Param::List(param) | Param::Optional(param), Type::Dyn) => self.meets(&Type::Dyn, param, bound),
+            (Param::Map(key, value), Type::Map(keys, values)) => {
+                self.meets(keys, key, bound) && self.meets(values, value, bound)
+            }
+            (Param::Map(key, value), Type::Dyn | Type::Object(_)) => {
+                self.meets(&Type::Dyn, key, bound) && self.meets(&Type::Dyn, value, bound)
+            }
+            (_, Type::Dyn) => true,
+            (Param::Named(wanted), Type::Named(name)) => wanted == name,
+            _ => discriminant(&instantiate(param, &Type::Dyn)) == discriminant(argument),
+        }
+    }
+}
+
+fn instantiate<'a>(param: &Param, bound: &Type<'a>) -> Type<'a> {
+    match param {
+        Param::Dyn => Type::Dyn,
+        Param::Bool => Type::Bool,
+        Param::Int => Type::Int,
+        Param::Uint => Type::Uint,
+        Param::Double => Type::Double,
+        Param::Str => Type::String,
+        Param::Bytes => Type::Bytes,
+        Param::Duration => Type::Duration,
+        Param::Timestamp => Type::Timestamp,
+        Param::T | Param::Ordered => bound.clone(),
+        Param::List(items) => list_of(instantiate(items, bound)),
+        Param::Map(keys, values) => map_of(instantiate(keys, bound), instantiate(values, bound)),
+        Param::Optional(content) => optional_of(instantiate(content, bound)),
+        Param::Named(name) => Type::Named(name),
+    }
+}

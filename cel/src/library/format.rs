@@ -1,0 +1,67 @@
+//! Kubernetes' named formats.
+
+use super::Param::{self, List, Named, Optional, Str};
+use super::regex::search_cost;
+use super::{Arguments, Function, Special, global, method};
+use crate::Format;
+use crate::error::Result;
+use crate::value::Value;
+
+const FORMAT: Param = Named(Special::FORMAT);
+
+/// Each format's name, and the length of the pattern by which the server prices it.
+const FORMATS: [(&str, Format, usize); 13] = [
+    ("dns1123Label", Format::Dns1123Label, 30),
+    ("dns1123Subdomain", Format::Dns1123Subdomain, 60),
+    ("dns1035Label", Format::Dns1035Label, 30),
+    ("dns1123LabelPrefix", Format::Dns1123LabelPrefix, 30),
+    ("dns1123SubdomainPrefix", Format::Dns1123SubdomainPrefix, 60),
+    ("dns1035LabelPrefix", Format::Dns1035LabelPrefix, 30),
+    ("qualifiedName", Format::QualifiedName, 60),
+    ("labelValue", Format::LabelValue, 40),
+    ("uri", Format::Uri, 1103),
+    ("uuid", Format::Uuid, 70),
+    ("byte", Format::Byte, 84),
+    ("date", Format::Date, 71),
+    ("datetime", Format::DateTime, 71),
+];
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    constant("format.dns1123Label"),
+    constant("format.dns1123Subdomain"),
+    constant("format.dns1035Label"),
+    constant("format.dns1123LabelPrefix"),
+    constant("format.dns1123SubdomainPrefix"),
+    constant("format.dns1035LabelPrefix"),
+    constant("format.qualifiedName"),
+    constant("format.labelValue"),
+    constant("format.uri"),
+    constant("format.uuid"),
+    constant("format.byte"),
+    constant("format.date"),
+    constant("format.datetime"),
+    global("format.named", &[(&[Str], Optional(&FORMAT))], |args| Value::optional(by_name(args.str(0)?))),
+    method("validate", &[(&[FORMAT, Str], Optional(&List(&Str)))], validate).costing(cost),
+];
+
+const fn constant(name: &'static str) -> Function {
+    global(name, &[(&[], FORMAT)], |args| {
+        by_name(args.call.name.trim_start_matches("format.")).ok_or_else(|| args.mismatch())
+    })
+}
+
+fn by_name<'a>(name: &str) -> Option<Value<'a>> {
+    FORMATS.iter().find(|(known, ..)| *known == name).map(|(_, format, _)| Special::Format(*format).into())
+}
+
+fn validate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
+    let Some(Special::Format(format)) = args.special(0) else { return Err(args.mismatch()) };
+    let problems = format.problems(args.str(1)?);
+    Value::optional((!problems.is_empty()).then(|| args.strings(problems)).transpose()?)
+}
+
+fn cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
+    let [Value::Special(receiver), text] = values else { return 1 };
+    let entry = FORMATS.iter().find(|(_, format, _)| receiver.equals(&Special::Format(*format)));
+    entry.map_or(1, |(.., pattern)| search_cost(text.size(), *pattern))
+}

@@ -1,0 +1,66 @@
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use super::network::Cidr;
+use crate::Format;
+use crate::formats::quantity::Quantity;
+use crate::formats::url::Url;
+use crate::value::Value;
+
+/// A value of a type that one of Kubernetes' libraries adds.
+#[derive(Debug)]
+pub(crate) enum Special {
+    Url(Url),
+    Quantity(Quantity),
+    Ip(IpAddr),
+    Cidr(Cidr),
+    Semver(semver::Version),
+    Format(Format),
+}
+
+impl Special {
+    pub(super) const URL: &str = "kubernetes.URL";
+    pub(super) const QUANTITY: &str = "kubernetes.Quantity";
+    pub(super) const IP: &str = "net.IP";
+    pub(super) const CIDR: &str = "net.CIDR";
+    pub(super) const SEMVER: &str = "kubernetes.Semver";
+    pub(super) const FORMAT: &str = "kubernetes.NamedFormat";
+
+    pub(crate) fn type_name(&self) -> &'static str {
+        match self {
+            Self::Url(_) => Self::URL,
+            Self::Quantity(_) => Self::QUANTITY,
+            Self::Ip(_) => Self::IP,
+            Self::Cidr(_) => Self::CIDR,
+            Self::Semver(_) => Self::SEMVER,
+            Self::Format(_) => Self::FORMAT,
+        }
+    }
+
+    /// How many bytes of text it holds.
+    pub(crate) fn text_length(&self) -> usize {
+        match self {
+            Self::Url(url) => url.len(),
+            Self::Semver(version) => version.pre.len(),
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn equals(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Url(a), Self::Url(b)) => a == b,
+            (Self::Quantity(a), Self::Quantity(b)) => a.order(*b).is_eq(),
+            (Self::Ip(a), Self::Ip(b)) => a == b,
+            (Self::Cidr(a), Self::Cidr(b)) => a == b,
+            (Self::Semver(a), Self::Semver(b)) => a.cmp_precedence(b).is_eq(),
+            (Self::Format(a), Self::Format(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl From<Special> for Value<'_> {
+    fn from(special: Special) -> Self {
+        Self::Special(Arc::new(special))
+    }
+}
