@@ -1,0 +1,190 @@
+//! What the server does to a custom resource before it validates: it refuses unknown fields, drops the nulls that the
+//! schema does not allow, and fills in defaults.
+
+use crdsmith_schema::Type;
+use serde_json::{Map, Value};
+
+use super::node::Node;
+use super::place::Place;
+use super::report::{Cause, Findings};
+use super::{metadata, numbers};
+
+/// Defaults inside defaults can multiply.
+const MOST_DEFAULTED_VALUES: usize = 200_000;
+
+const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+/// With `drops_status`, the nulls in `status` draw no warning, since the server will not look at them.
+pub(super) fn admit(value: &mut Value, node: &Node, drops_status: bool, root: Place<'_>, findings: &mut Findings) {
+    let mut admission = Admission { findings, prunes: true, warns: true, drops_status, defaulted: 0 };
+    admission.visit(value, node, false, root);
+    if admission.defaulted > MOST_DEFAULTED_VALUES {
+        findings.error(
+            Cause::Size,
+            root,
+            format!("the schema's defaults add more than {MOST_DEFAULTED_VALUES} values"),
+        );
+    }
+}
+
+pub(super) fn apply_defaults(value: &mut Value, node: &Node) {
+    let findings = &mut Findings::new(false);
+    let mut admission = Admission { findings, prunes: false, warns: false, drops_status: false, defaulted: 0 };
+    admission.visit(value, node, false, Place::PLAIN);
+}
+
+struct Admission<'a> {
+    findings: &'a mut Findings,
+    prunes: bool,
+    warns: bool,
+    drops_status: bool,
+    defaulted: usize,
+}
+
+impl Admission<'_> {
+    /// A list that preserves unknown fields passes that on to its items; a mapping does not.
+    fn visit(&mut self, value: &mut Value, node: &Node, inherits_preserving: bool, at: Place<'_>) {
+        if at.is_hole() {
+            // A value of the wrong type is an error to whichever CEL rule reads it, and to no other.
+            *value = if node.value_type == Some(Type::Boolean) { 0.into() } else { false.into() };
+            return;
+        }
+        let preserves = inherits_preserving || node.preserves_unknown || node.unsupported.is_some();
+        if let Some(wanted) = node.wanted_type().filter(|_| holds_fields(value) && !node.has_type_of(value)) {
+            // The server calls these fields unknown, but the mistake is the type.
+            if self.prunes && !preserves {
+                self.findings.wrong_type(at, value, wanted);
+            }
+            return;
+        }
+        match value {
+            Value::Number(number) => {
+                if let Some(whole) = numbers::as_whole(number) {
+                    *number = whole.into();
+                }
+            }
+            Value::Object(fields) => self.visit_fields(fields, node, preserves, at),
+            Value::Array(items) => match node.items.as_deref() {
+                Some(node) => self.visit_items(items, node, preserves, at),
+                None if preserves => {}
+                None => self.refuse_fields(value, at),
+            },
+            _ => {}
+        }
+    }
+
+    fn visit_items(&mut self, items: &mut [Value], node: &Node, preserves: bool, at: Place<'_>) {
+        for (index, item) in items.iter_mut().enumerate() {
+            let at = at.index(index);
+            match &node.default {
+                Some(default) if is_unwanted_null(item, node, at) => *item = self.complete(default, node, at),
+                _ => self.visit(item, node, preserves, at),
+            }
+        }
+    }
+
+    fn visit_fields(&mut self, fields: &mut Map<String, Value>, node: &Node, preserves: bool, at: Place<'_>) {
+        let warns = self.warns;
+        fields.retain(|name, value| {
+            self.warns = warns && !(self.drops_status && at.is_root() && name == "status");
+            self.keeps_field(name, value, node, preserves, at.key(name))
+        });
+        self.warns = warns;
+        for (name, property) in &node.properties {
+            if let Some(default) = property.default.as_ref().filter(|_| !fields.contains_key(name)) {
+                fields.insert(name.clone(), self.complete(default, property, at.key(name)));
+            }
+        }
+    }
+
+    fn keeps_field(&mut self, name: &str, value: &mut Value, parent: &Node, preserves: bool, at: Place<'_>) -> bool {
+        if parent.is_resource && RESOURCE_FIELDS.contains(&name) {
+            if name == "metadata" && self.prunes {
+                metadata::decode(value, at, self.findings);
+            }
+            match parent.declared(name) {
+                _ if at.is_hole() => *value = false.into(),
+                Some(node) => self.visit_quietly(value, node, at),
+                None => {}
+            }
+            return true;
+        }
+        match parent.field(name) {
+            Some(node) if is_unwanted_null(value, node, at) => match &node.default {
+                Some(default) => *value = self.complete(default, node, at),
+                None => {
+                    if self.warns && node.wanted_type().is_some() {
+                        let message = "is null, which a create drops but server-side apply refuses";
+                        self.findings.warning(Cause::Null, at, message).help("leave the field out, or give it a value");
+                    }
+                    return false;
+                }
+            },
+            Some(node) => self.visit(value, node, false, at),
+            None if parent.allows_others.is_some() => self.refuse_fields(value, at),
+            None if preserves || !self.prunes => {}
+            None => {
+                let implied =
+                    RESOURCE_FIELDS.into_iter().filter(|field| parent.is_resource && parent.declared(field).is_none());
+                self.findings.unknown_field(at, name, implied.chain(parent.field_names()));
+                return false;
+            }
+        }
+        true
+    }
+
+    /// A default, with the defaults inside it.
+    fn complete(&mut self, default: &Value, node: &Node, at: Place<'_>) -> Value {
+        self.defaulted = self.defaulted.saturating_add(count_values(default));
+        if self.defaulted > MOST_DEFAULTED_VALUES {
+            return Value::Null;
+        }
+        let mut value = default.clone();
+        self.visit_quietly(&mut value, node, at);
+        value
+    }
+
+    fn visit_quietly(&mut self, value: &mut Value, node: &Node, at: Place<'_>) {
+        let before = (self.prunes, self.warns);
+        (self.prunes, self.warns) = (false, false);
+        self.visit(value, node, false, at);
+        (self.prunes, self.warns) = before;
+    }
+
+    /// Where no schema reaches, every field is unknown.
+    fn refuse_fields(&mut self, value: &mut Value, at: Place<'_>) {
+        match value {
+            _ if !self.prunes => {}
+            Value::Array(items) => {
+                items.iter_mut().enumerate().for_each(|(index, item)| self.refuse_fields(item, at.index(index)));
+            }
+            Value::Object(fields) => {
+                for name in std::mem::take(fields).keys() {
+                    self.findings.unknown_field(at.key(name), name, std::iter::empty());
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_unwanted_null(value: &Value, node: &Node, at: Place<'_>) -> bool {
+    value.is_null() && !node.nullable && !at.is_hole()
+}
+
+fn holds_fields(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => !fields.is_empty(),
+        Value::Array(items) => items.iter().any(holds_fields),
+        _ => false,
+    }
+}
+
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Object(fields) => fields.values().map(count_values).sum(),
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::String(text) => text.len() / 256,
+        _ => 0,
+    }
+}

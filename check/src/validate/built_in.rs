@@ -1,0 +1,63 @@
+//! Kinds that the server implements itself. Its Go code judges them, so their schemas give only the structure.
+
+use crdsmith_schema::{Kind, Version, embed};
+use serde_json::Value;
+
+use super::metadata::{self, NameRule};
+use super::place::Place;
+use super::report::{Cause, Findings};
+use super::typed::Decoder;
+
+/// Fields that the OpenAPI documents call required, but that kube-apiserver does without, at least in some objects.
+const TOLERATED: &[(&str, &[&str])] = &[];
+
+pub(super) fn check(
+    object: &Value,
+    old: Option<&Value>,
+    kind: &Kind,
+    version: &Version,
+    root: Place<'_>,
+    findings: &mut Findings,
+) {
+    let definition = embed::definition_name(version).unwrap_or_default();
+    Decoder { definitions: &kind.definitions, findings, is_kept: true }.visit(
+        object,
+        &version.schema,
+        definition,
+        root,
+    );
+    if let Some(rule) = name_rule(kind, definition) {
+        metadata::check_root(object, old, rule, kind.namespaced, root, findings);
+    }
+}
+
+fn is_kubernetes(definition: &str) -> bool {
+    ["io.k8s.api.", "io.k8s.apimachinery.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator."]
+        .into_iter()
+        .any(|prefix| definition.starts_with(prefix))
+}
+
+/// `None` for requests that are answered and never stored.
+fn name_rule(kind: &Kind, definition: &str) -> Option<NameRule> {
+    Some(match (kind.group.as_str(), kind.name.as_str()) {
+        ("authentication.k8s.io" | "authorization.k8s.io", _) => return None,
+        ("", "Namespace") | ("apps", "StatefulSet") => NameRule::Label,
+        ("", "Service") => NameRule::ServiceLabel,
+        ("networking.k8s.io", "IPAddress") => NameRule::IpAddress,
+        ("", "Event" | "Binding")
+        | ("rbac.authorization.k8s.io" | "certificates.k8s.io" | "apiregistration.k8s.io" | "policy", _) => {
+            NameRule::PathSegment
+        }
+        _ if is_kubernetes(definition) => NameRule::Subdomain,
+        _ => NameRule::PathSegment,
+    })
+}
+
+pub(super) fn report_missing(definition: &str, field: &str, at: Place<'_>, findings: &mut Findings) {
+    let is_tolerated = TOLERATED.iter().any(|(name, fields)| fields.contains(&field) && definition.ends_with(name));
+    if !is_kubernetes(definition) {
+        findings.warning(Cause::Required, at, "is missing, though the schema calls it required");
+    } else if !is_tolerated {
+        findings.missing(at);
+    }
+}
