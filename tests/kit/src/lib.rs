@@ -33,6 +33,7 @@ mod control_plane;
 mod corpus;
 mod crds;
 mod measure;
+mod objects;
 mod process;
 mod programs;
 mod rbac;
@@ -45,6 +46,7 @@ pub use cli::{Cli, Outcome};
 pub use control_plane::{ControlPlane, Traefik};
 pub use corpus::{corpus, crd_catalog};
 pub use measure::{Median, Usage, measure, medians};
+pub use objects::{Fill, Generator};
 pub use upstream::{Project, upstream};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
