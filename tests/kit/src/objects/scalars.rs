@@ -123,7 +123,7 @@ fn sample(rng: &mut Rng, pattern: &Hir, extra: u32, text: &mut String) {
             let plain =
                 rng.choice(members(|c| c.is_ascii_lowercase() || c.is_ascii_digit())).filter(|_| rng.u8(..8) > 0);
             let any = rng.choice(members(char::is_ascii_graphic));
-            text.extend(plain.or(any).or(class.iter().next_back().map(|range| range.start())));
+            text.extend(plain.or(any).or(class.ranges().last().map(|range| range.start())));
         }
         HirKind::Repetition(repetition) => {
             let most = repetition.max.unwrap_or(u32::MAX).min(repetition.min + extra);
