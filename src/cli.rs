@@ -20,12 +20,14 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    Status(commands::status::Args),
     Completions(commands::completions::Args),
 }
 
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         match self {
+            Self::Status(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

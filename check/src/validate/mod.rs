@@ -28,6 +28,14 @@ use self::node::Node;
 use self::place::{Holes, Place};
 use self::report::Findings;
 pub use self::report::{Cause, Finding, Outcome, Report};
+pub(crate) use self::wording::field_help;
+
+/// A whole object's schema as CEL's checker takes it. References are not followed.
+pub(crate) fn resource_type(schema: &Schema) -> impl crdsmith_cel::Schema + use<> {
+    let mut node = Node::of_value(schema);
+    node.is_resource = true;
+    node
+}
 
 /// Judges objects of the kinds that it was given, as the API server would.
 ///

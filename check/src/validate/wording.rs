@@ -94,7 +94,7 @@ pub(super) fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a st
     scored.min().map(|(_, candidate)| candidate)
 }
 
-pub(super) fn field_help<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
+pub(crate) fn field_help<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
     Some(match nearest(written, known.clone()) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => {

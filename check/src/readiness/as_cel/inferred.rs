@@ -1,0 +1,305 @@
+//! Inference as CEL. Where a word's meaning depends on its neighbours, the expression takes the worse reading.
+
+use crdsmith_schema::Type;
+
+use super::term::{FALSE, TRUE, Term, list};
+use super::words::{any_of, each, matches, some};
+use super::{Conditions, Field, gateway, is_fresh};
+use crate::readiness::infer::fields::{
+    self, Count, ERROR_TEXTS, FAILURE_TEXTS, GENERATIONS, OTHER_PHASE_NAMES, OVERALL, PHASE_NOUNS, Parts, SWITCHES,
+    Scope,
+};
+use crate::readiness::infer::words::{
+    BROKEN, BUSY, DONE, LACKING, LEAVING, LIVE, Meaning, NEGATIONS, PARTICLES, PAUSED, PHRASES, STEP, WHOLE,
+};
+use crate::readiness::infer::{PROGRESS_ENDED, Signals, StatusSchema, read_phase};
+
+/// What is read of a status whose fields no schema lists.
+const USUAL_FIELDS: [&str; 9] =
+    ["phase", "state", "status", "health", "ready", "healthy", "readyReplicas", "availableReplicas", "updatedReplicas"];
+
+const USUAL_SUMMARIES: [&str; 7] =
+    ["Ready", "Available", "Healthy", "Succeeded", "Successful", "Complete", "Completed"];
+
+/// Signals of equal weight.
+struct Signs {
+    /// None objects.
+    clear: Term,
+    /// Given that, one reports success.
+    success: Term,
+}
+
+impl Signs {
+    const NONE: Self = Self { clear: TRUE, success: FALSE };
+
+    fn and(self, other: Self) -> Self {
+        Self { clear: self.clear & other.clear, success: self.success | other.success }
+    }
+
+    fn objecting(objection: Term) -> Self {
+        Self { clear: !objection, success: FALSE }
+    }
+}
+
+/// A field that holds a phase, with its path.
+type Phase<'a> = (String, Field<'a>);
+
+pub(super) fn ready(signals: &Signals, object: &Field<'_>, controller: Option<&str>) -> Term {
+    let object = object.uncertain();
+    let is_on = Term::all(SWITCHES.map(|path| !object.at(path).is_flag(true)));
+    match signals.status {
+        StatusSchema::Impossible => return is_on,
+        StatusSchema::Silent => return FALSE,
+        StatusSchema::Unknown | StatusSchema::Telling => {}
+    }
+    let status = object.at("status");
+    let (listed, listed_aspect) = conditions(&status, signals.condition.as_deref());
+    let found = StatusFields::of(signals, &object);
+    let texts = |paths: [&str; 2]| Signs::objecting(Term::any(paths.map(|path| !object.at(path).is(""))));
+    let whole = (listed.and(found.whole).and(phases(signals, &found.whole_phases)))
+        .and(texts(FAILURE_TEXTS))
+        .and(attachment(signals, &object, controller));
+    let aspects = found.aspects.and(phases(signals, &found.aspect_phases)).and(texts(ERROR_TEXTS));
+    let are_blank = |phases: &[Phase<'_>]| Term::all(phases.iter().map(|(_, field)| field.is("")));
+
+    let lesser_success = match listed_aspect | aspects.success {
+        Term::Constant(false) if whole.success == FALSE => {
+            are_blank(&found.aspect_phases) & status.at("conditions").is_empty() & parts(signals, &status)
+        }
+        success => success,
+    };
+    // A chosen condition is required, so its success is all that is left to ask for.
+    let success = match signals.condition {
+        Some(_) => TRUE,
+        None => whole.success | (aspects.clear & are_blank(&found.whole_phases) & lesser_success),
+    };
+    is_on & Term::all(GENERATIONS.map(|path| object.at(path).is_current())) & whole.clear & success
+}
+
+fn holds(condition: &Field<'_>) -> Term {
+    let status = condition.at("status");
+    if status.may_be(Type::String) { status.is_one_of(["True", "true"]) } else { status.is_flag(true) }
+}
+
+fn may_hold(condition: &Field<'_>) -> Term {
+    let status = condition.at("status");
+    if status.may_be(Type::String) {
+        !status.is_one_of(["False", "false", "Unknown", ""])
+    } else {
+        status.is_flag(true)
+    }
+}
+
+fn trouble() -> String {
+    any_of(&[BROKEN, LEAVING, PAUSED, LACKING, NEGATIONS])
+}
+
+/// What the conditions say of the whole, and whether one of them reports success of an aspect.
+fn conditions(holder: &Field<'_>, chosen: Option<&str>) -> (Signs, Term) {
+    let (conditions, name) = (Conditions::of(holder), holder.local("w"));
+    let is_good = |c: &Field<'_>| holds(c) & is_fresh(c);
+    let summary = conditions
+        .any(|c| c.at("type").is_one_of(chosen.map_or(USUAL_SUMMARIES.to_vec(), |name| vec![name])) & is_good(c));
+    let is_summed_up = if chosen.is_some() { TRUE } else { conditions.lists("Ready") };
+    let harmless = |c: &Field<'_>| {
+        let is_trouble =
+            matches(&name, &format!(r"\b{}\b|\b{}( {})?$", trouble(), any_of(&[BUSY]), any_of(&[PARTICLES])));
+        let is_progress = c.at("type").is("Progressing");
+        let has_rolled_out = is_progress.clone() & c.at("reason").is("NewReplicaSetAvailable");
+        let has_ended = is_progress & matches(&c.at("reason").text(), &format!("(?i){}", any_of(&[&PROGRESS_ENDED])));
+        let is_aspect = Term::operand(format!("{name}.contains(\" \")"))
+            & !Term::comparison(format!("{name} in {}", list(PHRASES.iter().copied())));
+        let is_wanted = matches(&name, &format!(r"\b{}$", any_of(&[WHOLE, DONE, STEP])));
+        let by_name =
+            (!may_hold(c) | !is_trouble | has_rolled_out) & (holds(c) | !is_wanted | (is_summed_up & is_aspect));
+        !has_ended & each(&[c.at("type").text()], &name, by_name)
+    };
+    let summaries: Vec<&str> = ["Ready"].into_iter().chain(chosen.filter(|name| *name != "Ready")).collect();
+    let rest = if chosen.is_some() { summary.clone() } else { summary.clone() | conditions.all(is_fresh) };
+    let clear = conditions.if_listed(&summaries, is_good) & rest & conditions.all(harmless);
+    let ends_well = matches(&name, &format!(r"\b{}$", any_of(&[WHOLE, DONE])));
+    (Signs { clear, success: summary }, conditions.any(|c| is_good(c) & some(&[c.at("type").text()], &name, ends_well)))
+}
+
+fn phases(signals: &Signals, phases: &[Phase<'_>]) -> Signs {
+    let (mut signs, mut free) = (Signs::NONE, Vec::new());
+    for (path, field) in phases {
+        let values =
+            field.declared().map_or(&[][..], |schema| &schema.enum_values).iter().filter_map(|value| value.as_str());
+        let values: Vec<_> = values.map(|value| (value, read_phase(signals, path, value))).collect();
+        let with = |test: fn(Meaning) -> bool| {
+            values.iter().filter(move |(_, meaning)| test(*meaning)).map(|(value, _)| *value)
+        };
+        if values.is_empty() {
+            free.push(field.text());
+            if fields::is_answer(path.rsplit('.').next().unwrap_or_default()) {
+                let denies = matches(&field.text(), "(?i)^false$|/");
+                signs = signs.and(Signs { clear: !denies, success: field.is_one_of(["True", "true"]) });
+            }
+        } else {
+            let allowed =
+                with(|meaning| meaning.is_good() || meaning == Meaning::Unclear).filter(|value| !value.is_empty());
+            let clear = field.is_one_of([""].into_iter().chain(allowed));
+            signs = signs.and(Signs { clear, success: field.is_one_of(with(Meaning::is_good)) });
+        }
+    }
+    let Some(name) = phases.first().map(|(_, field)| field.local("w")) else { return signs };
+    // A stored evaluator may hold any text here, and only a plain word can match one.
+    let unfinished: Vec<&str> = signals
+        .unfinished
+        .iter()
+        .map(String::as_str)
+        .filter(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()))
+        .collect();
+    let is_trouble = matches(&name, &format!(r"\b({}|{})\b", trouble(), any_of(&[BUSY, &unfinished])));
+    let opens_with_verb = matches(&name, r"^[a-z]*ing\b") & !matches(&name, &format!(r"^{}\b", any_of(&[LIVE])));
+    let is_good = matches(&name, &format!(r"\b{}\b", any_of(&[WHOLE, DONE, STEP, LIVE])));
+    signs.and(Signs { clear: each(&free, &name, !is_trouble & !opens_with_verb), success: some(&free, &name, is_good) })
+}
+
+/// The fields directly under `status`, by the role that their names give them.
+struct StatusFields<'a> {
+    whole: Signs,
+    aspects: Signs,
+    whole_phases: Vec<Phase<'a>>,
+    aspect_phases: Vec<Phase<'a>>,
+}
+
+impl<'a> StatusFields<'a> {
+    fn of(signals: &Signals, object: &Field<'a>) -> Self {
+        let mut found =
+            Self { whole: Signs::NONE, aspects: Signs::NONE, whole_phases: Vec::new(), aspect_phases: Vec::new() };
+        let status = object.at("status");
+        if status.declared().is_some() && status.may_be(Type::String) {
+            found.whole_phases.push(("status".to_owned(), status.clone()));
+        }
+        let declared = status.declared().into_iter().flat_map(|schema| schema.properties.keys().map(String::as_str));
+        let mut names: Vec<&str> = declared.collect();
+        if status.is_open() {
+            let recorded = signals.reads.iter().filter_map(|path| path.strip_prefix("status."));
+            names.extend(recorded.filter(|name| !name.contains('.')).chain(USUAL_FIELDS));
+            names.sort_unstable();
+            names.dedup();
+            found.refuse_other_signals(&status, &names);
+        }
+        for path in &signals.columns {
+            let field = object.at(path);
+            match field.declared().is_some() && field.may_be(Type::Boolean) {
+                true => found.add(Scope::Whole, flag(&field, Meaning::Whole)),
+                false => found.whole_phases.push((path.clone(), field)),
+            }
+        }
+        for name in names {
+            found.add_field(signals, object, name);
+        }
+        found
+    }
+
+    fn add(&mut self, scope: Scope, signs: Signs) {
+        let own = if scope == Scope::Whole { &mut self.whole } else { &mut self.aspects };
+        *own = std::mem::replace(own, Signs::NONE).and(signs);
+    }
+
+    fn add_field(&mut self, signals: &Signals, object: &Field<'a>, name: &str) {
+        let field = object.at("status").property(name);
+        if let Some(count) = fields::count(name).filter(|_| field.may_be(Type::Integer)) {
+            let signs = compare_count(object, &field, &count, signals.counts.iter().any(|left_out| left_out == name));
+            self.add(Scope::Whole, Signs { clear: signs.clear, success: FALSE });
+            self.add(Scope::Aspect, Signs { clear: TRUE, success: signs.success });
+            // With no type to tell them apart, a name may have both roles.
+            if field.declared().is_some() {
+                return;
+            }
+        }
+        match (fields::flag(name).filter(|_| field.may_be(Type::Boolean)), fields::phase_scope(name)) {
+            (Some((scope, meaning)), _) => self.add(scope, flag(&field, meaning)),
+            (None, Some(scope)) if field.may_be(Type::String) => {
+                let phases = if scope == Scope::Whole { &mut self.whole_phases } else { &mut self.aspect_phases };
+                phases.push((format!("status.{name}"), field));
+            }
+            _ => {}
+        }
+    }
+
+    /// An expression cannot work out the role of a field that it has never heard of, so it waits if one may have any.
+    fn refuse_other_signals(&mut self, status: &Field<'_>, known: &[&str]) {
+        let (key, name) = (status.local("key"), status.local("w"));
+        let none_matches = |pattern: String| {
+            let is_known = Term::comparison(format!("{key} in {}", list(known.iter().copied())));
+            let test = is_known | each(std::slice::from_ref(&key), &name, !matches(&name, &pattern));
+            let clear = Term::operand(format!("dyn({}).?status.orValue({{}}).all({key}, {test})", status.object));
+            Signs { clear, success: FALSE }
+        };
+        let subject = any_of(&[&PHASE_NOUNS, &OTHER_PHASE_NAMES, WHOLE, DONE]);
+        let whole = format!(
+            r"^({} )*{subject}( to use)?$|^({}|{})$|^(ready|available|updated|up to date|number) ",
+            any_of(&[OVERALL, &["is"]]),
+            trouble(),
+            any_of(&[BUSY])
+        );
+        self.add(Scope::Whole, none_matches(whole));
+        self.add(Scope::Aspect, none_matches(format!(r"\b{subject}$")));
+    }
+}
+
+fn flag(field: &Field<'_>, meaning: Meaning) -> Signs {
+    let wanted = field.is_flag(meaning.is_good());
+    Signs { clear: !field.is_set() | wanted.clone(), success: Term::Constant(meaning.is_good()) & wanted }
+}
+
+fn compare_count(object: &Field<'_>, found: &Field<'_>, count: &Count, zero_if_left_out: bool) -> Signs {
+    let is_known = if zero_if_left_out { object.at("status").is_set() } else { found.is_set() };
+    let (mut reached, mut meaningful) = (TRUE, FALSE);
+    for path in &count.wanted {
+        let wanted = object.at(path);
+        if wanted.may_be(Type::Integer) {
+            let least = if path.starts_with("spec.") { 0 } else { 1 };
+            reached = reached & Term::comparison(format!("{} >= {}", found.count(), wanted.count()));
+            meaningful = meaningful | Term::comparison(format!("{} >= {least}", wanted.or(Type::Integer, "-1")));
+        }
+    }
+    Signs { clear: !is_known.clone() | reached, success: Term::Constant(count.proves) & is_known & meaningful }
+}
+
+fn attachment(signals: &Signals, object: &Field<'_>, controller: Option<&str>) -> Signs {
+    type Contract = fn(&Field<'_>, Option<&str>) -> Term;
+    let contracts: [(&str, &str, Contract); 2] =
+        [("status.ancestors", "ancestorRef", gateway::policy), ("status.parents", "parentRef", gateway::route)];
+    contracts.into_iter().fold(Signs::NONE, |signs, (path, reference, contract)| {
+        let reports = object.at(path).any("e", |entry| entry.at(reference).is_set());
+        // Routes are rare, and their expression is long.
+        let is_expected = path == "status.ancestors" || signals.reads.iter().any(|read| read == path);
+        let ready = if is_expected { contract(object, controller) } else { FALSE };
+        signs.and(Signs { clear: !reports.clone() | ready.clone(), success: reports & Term::Constant(ready != FALSE) })
+    })
+}
+
+fn parts(signals: &Signals, status: &Field<'_>) -> Term {
+    let read = |part: &Field<'_>| {
+        let nouns = PHASE_NOUNS.iter().map(|noun| (String::new(), part.at(noun)));
+        let (listed, listed_aspect) = conditions(part, None);
+        let mut signs = Signs { clear: listed.clear, success: listed.success | listed_aspect };
+        for phase in nouns.filter(|(_, field)| field.may_be(Type::String)) {
+            let Signs { clear, success } = phases(signals, std::slice::from_ref(&phase));
+            signs = signs.and(Signs { clear: phase.1.is("") | (clear & success), success: !phase.1.is("") });
+        }
+        signs
+    };
+    let each_of = |list: &Field<'_>| Signs {
+        clear: list.all("p", |p| read(p).clear),
+        success: list.any("p", |p| read(p).success),
+    };
+    let mut signs = Signs::NONE;
+    for name in status.declared().into_iter().flat_map(|schema| schema.properties.keys()) {
+        let (field, Some(parts)) = (status.property(name), fields::parts(name)) else { continue };
+        signs = signs.and(match field.declared().map(|schema| schema.value_type) {
+            Some(Some(Type::Array)) => each_of(&field),
+            Some(Some(Type::Object)) if parts == Parts::ByKey => each_of(&field.values()),
+            Some(Some(Type::Object)) => read(&field),
+            Some(_) => Signs::NONE,
+            // A value of any type may be any of those.
+            None => Signs::objecting(field.is_set()),
+        });
+    }
+    signs.clear & signs.success
+}

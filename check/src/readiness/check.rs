@@ -1,0 +1,90 @@
+//! The tests that an evaluator is made of.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::contracts::{self, Contract, flux, kro};
+#[cfg(feature = "cel")]
+use super::expressions::{CompiledRules, ReadyWhen};
+use super::infer::Signals;
+use super::object::{Object, group_of, text};
+#[cfg(not(feature = "cel"))]
+use super::stored::{NeedsCel as CompiledRules, NeedsCel as ReadyWhen};
+use super::{ReadinessSource, Verdict};
+
+/// The variants' names are part of the stored format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Check {
+    /// Chooses anew for each object.
+    Detect,
+    Off,
+    Contract(Contract),
+    Inferred(Signals),
+    Rules(CompiledRules),
+    ReadyWhen(ReadyWhen),
+    HelmRevision(u32),
+    ChartVersion(String),
+    TestSuccess,
+}
+
+impl Check {
+    pub(super) fn for_object(object: &Value) -> Self {
+        let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+        // With no `apiVersion` it must not pass for a kind of the core group.
+        match Contract::of(group_of(api_version), kind).filter(|_| !api_version.is_empty() && !kind.is_empty()) {
+            Some(contract) => Self::Contract(contract),
+            None if object["metadata"]["labels"][kro::LABEL].is_string() => Self::Contract(Contract::KroInstance),
+            None => Self::Inferred(Signals::without_schema(kind)),
+        }
+    }
+
+    /// Checks run stage by stage, and a later stage only looks at an object that the earlier ones find ready.
+    pub(super) fn stage(&self) -> u8 {
+        match self {
+            Self::HelmRevision(_) | Self::ChartVersion(_) => 1,
+            Self::TestSuccess => 2,
+            _ => 0,
+        }
+    }
+
+    /// `None` when it has nothing to add to the verdict so far.
+    pub(super) fn evaluate(&self, object: Object<'_>, controller: Option<&str>) -> Option<Verdict> {
+        match self {
+            Self::Detect => Self::for_object(object.root).evaluate(object, controller),
+            Self::Off => Some(contracts::exists()),
+            Self::Contract(contract) => Some(contract.evaluate(object, controller)),
+            Self::Inferred(signals) => Some(signals.evaluate(object, controller)),
+            Self::Rules(rules) => Some(rules.evaluate(object)),
+            Self::ReadyWhen(expressions) => Some(expressions.evaluate(object)),
+            Self::HelmRevision(expected) => flux::other_revision(object, *expected),
+            Self::ChartVersion(expected) => flux::other_chart_version(object, expected),
+            Self::TestSuccess => flux::untested(object),
+        }
+    }
+
+    pub(super) fn source(&self) -> ReadinessSource {
+        match self {
+            Self::Detect => ReadinessSource::Inference,
+            Self::Inferred(signals) => signals.source(),
+            Self::Off | Self::Rules(_) | Self::ReadyWhen(_) => ReadinessSource::Rule,
+            Self::Contract(_) | Self::HelmRevision(_) | Self::ChartVersion(_) | Self::TestSuccess => {
+                ReadinessSource::Contract
+            }
+        }
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::Detect => "Judged by its kind's contract if there is one, and otherwise from its status.".into(),
+            Self::Off => "Ready once it exists, since its readiness check is turned off.".into(),
+            Self::Contract(contract) => contract.describe().into(),
+            Self::Inferred(signals) => signals.describe(),
+            Self::Rules(rules) => rules.describe(),
+            Self::ReadyWhen(expressions) => expressions.describe(),
+            Self::HelmRevision(expected) => format!("The latest Helm release must be revision {expected}."),
+            Self::ChartVersion(expected) => format!("The released chart version must be {expected}."),
+            Self::TestSuccess => "TestSuccess must be True.".into(),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! What an evaluator says of an object.
+
+use std::fmt;
+
+use crdsmith_schema::printable;
+use serde::Serialize;
+
+/// How far an object is from being usable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum State {
+    /// The current spec is in effect.
+    Ready,
+    /// There is no evidence yet, or the controller is still trying.
+    Progressing,
+    /// The controller has stopped, or reports a fault that needs a change. It can clear later.
+    Failed,
+    /// It is being deleted.
+    Terminating,
+    /// Its controller has been told not to act.
+    Suspended,
+}
+
+impl State {
+    /// Of several states, the one with the highest rank is reported.
+    pub(super) fn rank(self) -> u8 {
+        match self {
+            Self::Ready => 0,
+            Self::Progressing => 1,
+            Self::Failed => 2,
+            Self::Suspended => 3,
+            Self::Terminating => 4,
+        }
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ready => "ready",
+            Self::Progressing => "progressing",
+            Self::Failed => "failed",
+            Self::Terminating => "terminating",
+            Self::Suspended => "suspended",
+        })
+    }
+}
+
+/// An object's state, and why. It never holds a Secret's values.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The state.
+    pub state: State,
+    /// A word for programs, such as `BackendNotFound`: the controller's own where it gave one.
+    pub reason: String,
+    /// The cause, for people.
+    pub message: String,
+    /// What in the object decided.
+    pub details: VerdictDetails,
+    /// The state is [`State::Progressing`] only because nothing in the status tells of readiness, and waiting is not
+    /// expected to change that.
+    pub no_signal: bool,
+}
+
+/// What in an object decided its [`Verdict`]. Each field is set only where it applies.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct VerdictDetails {
+    /// The object's `metadata.generation`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generation: Option<i64>,
+    /// The generation that the deciding evidence is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// The type of the deciding condition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+    /// The path of the deciding field, such as `status.phase`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    /// The name of a Gateway's listener.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listener: Option<String>,
+    /// A route's parent or a policy's ancestor, such as `Gateway shop/edge`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// The name of a Pod's container.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
+}
+
+impl Verdict {
+    /// A verdict with no details.
+    pub fn new(state: State, reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { state, reason: reason.into(), message: message.into(), details: Default::default(), no_signal: false }
+    }
+
+    /// Whether the state is [`State::Ready`].
+    pub fn is_ready(&self) -> bool {
+        self.state == State::Ready
+    }
+
+    pub(super) fn ready(reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::new(State::Ready, reason, message)
+    }
+
+    pub(super) fn progressing(reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::new(State::Progressing, reason, message)
+    }
+
+    pub(super) fn failed(reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::new(State::Failed, reason, message)
+    }
+
+    pub(super) fn in_field(mut self, path: impl Into<String>) -> Self {
+        self.details.field = Some(path.into());
+        self
+    }
+
+    /// Starts the message with the part of the object that it is about.
+    pub(super) fn about(mut self, part: impl fmt::Display) -> Self {
+        self.message = format!("{part}: {}", self.message);
+        self
+    }
+}
+
+/// Prints as `failed (BackendNotFound): the message`, with control characters escaped.
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.state, printable(&self.reason))?;
+        if self.message.is_empty() { Ok(()) } else { write!(f, ": {}", printable(&self.message)) }
+    }
+}

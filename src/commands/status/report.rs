@@ -1,0 +1,60 @@
+//! Prints verdicts, as a table or as JSON lines.
+
+use std::io::{self, BufWriter, Write};
+
+use crdsmith_check::Verdict;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Answer;
+use crate::output::{self, Format};
+
+/// One object's verdict.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Row {
+    pub(crate) api_version: String,
+    pub(crate) kind: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) namespace: Option<String>,
+    pub(crate) name: String,
+    #[serde(flatten)]
+    pub(crate) verdict: Verdict,
+}
+
+impl Row {
+    pub(crate) fn of(object: &Value, verdict: Verdict) -> Self {
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        Self {
+            api_version: text(&object["apiVersion"]).unwrap_or_default(),
+            kind: text(&object["kind"]).unwrap_or_default(),
+            namespace: text(&object["metadata"]["namespace"]),
+            name: text(&object["metadata"]["name"]).unwrap_or_default(),
+            verdict,
+        }
+    }
+
+    fn cells(&self) -> [String; 5] {
+        let Verdict { state, reason, message, .. } = &self.verdict;
+        let name =
+            self.namespace.as_ref().map_or_else(|| self.name.clone(), |namespace| format!("{namespace}/{}", self.name));
+        // Controllers' messages often run over several lines.
+        let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+        [self.kind.clone(), name, state.to_string(), reason.clone(), message]
+    }
+}
+
+/// Prints the rows, and answers whether all are ready.
+pub(crate) fn print(rows: &[Row], format: Format) -> io::Result<Answer> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match format {
+        Format::Json => rows.iter().try_for_each(|row| output::json_line(&mut out, row))?,
+        Format::Text if rows.is_empty() => {}
+        Format::Text => {
+            let cells: Vec<_> = rows.iter().map(Row::cells).collect();
+            output::table(&mut out, ["KIND", "NAME", "STATE", "REASON", "MESSAGE"], &cells)?;
+        }
+    }
+    out.flush()?;
+    Ok(Answer::yes_if(rows.iter().all(|row| row.verdict.is_ready())))
+}

@@ -1,0 +1,114 @@
+//! Users' readiness rules on the command line.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crdsmith_check::{Evaluator, Rules};
+use crdsmith_schema::{Document, Error, FieldPath, Source, files};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::kinds::KnownKinds;
+
+const KEY: &str = "healthCheckExprs";
+const SHAPE: &str =
+    "each entry has `apiVersion`, `kind` and `current`, and may have `inProgress` and `failed`, all strings";
+
+#[derive(Clone, clap::Args)]
+pub(crate) struct RuleArgs {
+    /// Readiness rules: a list like Flux's healthCheckExprs, or a Kustomization or HelmRelease that holds one; repeatable
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+}
+
+impl RuleArgs {
+    /// Reads the rules, and checks those whose kind is known against its schema.
+    pub(crate) fn load(&self, kinds: &KnownKinds) -> anyhow::Result<RuleSet> {
+        let mut set = RuleSet::default();
+        for given in &self.rules {
+            let mut found = 0;
+            for path in files(given) {
+                for document in Source::read(&path?)?.documents() {
+                    found += set.add_document(&document?, kinds)?;
+                }
+            }
+            if found == 0 {
+                let error = Error::new("holds no readiness rule").with_remedy(format!("write a `{KEY}` list: {SHAPE}"));
+                return Err(error.in_file(given.display().to_string(), None).into());
+            }
+        }
+        Ok(set)
+    }
+}
+
+/// Compiled rules, by group and kind. A later entry for a kind replaces an earlier one.
+#[derive(Default)]
+pub(crate) struct RuleSet(HashMap<(String, String), Evaluator>);
+
+impl RuleSet {
+    pub(crate) fn add(&mut self, rules: &Rules) -> Result<(), Error> {
+        self.0.insert((rules.group().to_owned(), rules.kind.clone()), Evaluator::from_rules(rules)?);
+        Ok(())
+    }
+
+    /// The evaluator of the rules for this kind, or else for its whole group.
+    pub(crate) fn find(&self, api_version: &str, kind: &str) -> Option<&Evaluator> {
+        let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
+        [kind, ""].into_iter().find_map(|kind| self.0.get(&(group.to_owned(), kind.to_owned())))
+    }
+
+    /// Returns how many entries the document held.
+    fn add_document(&mut self, document: &Document, kinds: &KnownKinds) -> anyhow::Result<usize> {
+        let entries = entries(&document.value).map_err(|error| document.place(error))?;
+        for (path, entry) in &entries {
+            let place = |error: Error| {
+                let path = path.steps().iter().chain(error.path().steps()).cloned().collect();
+                document.place(error.with_path(path))
+            };
+            let rules = read(entry).map_err(place)?;
+            self.add(&rules).map_err(place)?;
+            if let Some(kind) = kinds.find(&rules.api_version, &rules.kind)? {
+                // The rules apply to every version, so one that the CRD no longer has is no mistake.
+                let named = kind.version(rules.api_version.rsplit('/').next().unwrap_or_default());
+                if let Some(version) = named.or(kind.versions.iter().find(|version| version.storage)) {
+                    rules.check(&kind, version).map_err(place)?;
+                }
+            }
+        }
+        Ok(entries.len())
+    }
+}
+
+/// The entries of a document, however much of the manifest around them was pasted too.
+fn entries(document: &Value) -> Result<Vec<(FieldPath, &Value)>, Error> {
+    let (path, list) = match (document.get(KEY), document["spec"].get(KEY)) {
+        _ if document.is_array() => (FieldPath::default(), document),
+        (Some(list), _) => (FieldPath::from_iter([KEY]), list),
+        (None, Some(list)) => (FieldPath::from_iter(["spec", KEY]), list),
+        // Another manifest, in a file of several.
+        _ if document.get("metadata").is_some() || document["kind"] == "Kustomization" => return Ok(Vec::new()),
+        _ => return Ok(vec![(FieldPath::default(), document)]),
+    };
+    match list {
+        Value::Array(entries) => {
+            Ok(entries.iter().enumerate().map(|(index, entry)| (path.join(index), entry)).collect())
+        }
+        Value::Null => Ok(Vec::new()),
+        _ => Err(Error::new("is not a list").with_remedy("start each entry with `- `").with_path(path)),
+    }
+}
+
+fn read(entry: &Value) -> Result<Rules, Error> {
+    let fields = entry.as_object().ok_or_else(|| Error::new("is not a readiness rule").with_remedy(SHAPE))?;
+    if let Some((key, _)) = fields.iter().find(|(_, value)| !value.is_string() && !value.is_null()) {
+        let error = Error::new("is not a string").with_remedy("put it in quotes");
+        return Err(error.with_path(FieldPath::from_iter([key.as_str()])));
+    }
+    let rules = Rules::deserialize(entry).map_err(|error| Error::new(error.to_string()).with_remedy(SHAPE))?;
+    // A bare group would be read as a version of the core group, and the rules would never apply.
+    if rules.group().is_empty() && rules.api_version != "v1" {
+        let error = Error::new("names no group and version").with_remedy("write both, as in `example.com/v1`");
+        return Err(error.with_path(FieldPath::from_iter(["apiVersion"])));
+    }
+    Ok(rules)
+}
