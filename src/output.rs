@@ -19,7 +19,7 @@ pub(crate) enum Format {
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct OutputArgs {
     /// How to print the results
-    #[arg(short, long = "output", value_enum, default_value_t)]
+    #[arg(short = 'o', long = "output", value_enum, default_value_t)]
     pub(crate) format: Format,
 }
 
