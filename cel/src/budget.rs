@@ -22,12 +22,12 @@ impl Budget {
     }
 
     pub(crate) fn meter(&self) -> Meter {
-        Meter { cost: 0, limit: self.remaining.min(self.per_evaluation), work: 0 }
+        Meter { cost: 0, limit: self.remaining.min(self.per_evaluation), work: 0, fatal: None }
     }
 
     pub(crate) fn settle(&mut self, meter: &Meter) -> Result<()> {
         self.remaining = self.remaining.saturating_sub(meter.cost.max(meter.work / WORK_PER_COST));
-        meter.check()
+        meter.fatal.clone().map_or_else(|| meter.check(), Err)
     }
 }
 
@@ -49,6 +49,7 @@ pub(crate) struct Meter {
     cost: u64,
     limit: u64,
     work: u64,
+    fatal: Option<Error>,
 }
 
 impl Meter {
@@ -56,6 +57,11 @@ impl Meter {
     pub(crate) fn charge(&mut self, cost: u64) -> Result<()> {
         self.cost = self.cost.saturating_add(cost);
         self.check()
+    }
+
+    /// Makes an error the outcome of the whole evaluation, whatever operator may absorb it.
+    pub(crate) fn abort(&mut self, error: Error) -> Error {
+        self.fatal.get_or_insert(error).clone()
     }
 
     /// Takes back a cost that the server does not count in this place.

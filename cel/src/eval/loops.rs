@@ -3,7 +3,7 @@
 use super::{Evaluator, LIST_COST, Local, Scope, expected};
 use crate::error::{Error, Result};
 use crate::library::sort_by_keys;
-use crate::syntax::{Fold, Loop};
+use crate::syntax::{Fold, Loop, Node};
 use crate::value::{Map, Value};
 
 /// What a loop has gathered so far.
@@ -74,7 +74,7 @@ impl<'a> Evaluator<'a, '_> {
             }
             Fold::List | Fold::SortBy => {
                 so_far.items.push(self.eval(&plan.body, scope)?);
-                LIST_COST + 2
+                if matches!(plan.body, Node::Constant(_)) { 2 } else { LIST_COST + 2 }
             }
             Fold::Map => {
                 so_far.entries.push((key, self.eval(&plan.body, scope)?));

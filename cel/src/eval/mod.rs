@@ -179,8 +179,7 @@ impl<'a> Evaluator<'a, '_> {
         match self.eval(first, scope)? {
             Value::Optional(None) => self.eval(second, scope),
             Value::Optional(Some(content)) if unwrap => Ok(Value::clone(&content)),
-            present @ Value::Optional(_) => Ok(present),
-            other => Err(expected("optional", &other)),
+            present => Ok(present),
         }
     }
 
@@ -247,7 +246,8 @@ fn element<'a>(container: &Value<'a>, key: &Value<'_>, undeclared: bool) -> Resu
     match container {
         Value::Map(map) => map.get(key, undeclared),
         Value::List(list) => {
-            let index = key.whole().ok_or_else(|| Error::no_overload("[]", ["list", key.type_name()]))?;
+            let index = key.whole().filter(|_| matches!(key, Value::Int(_)) || !container.is_kubernetes_type());
+            let index = index.ok_or_else(|| Error::no_overload("[]", ["list", key.type_name()]))?;
             usize::try_from(index).ok().filter(|index| *index < list.len()).map(|index| list.get(index)).transpose()
         }
         _ => Ok(None),

@@ -157,7 +157,7 @@ fn floating(verb: char, precision: usize, value: &Value<'_>) -> Option<String> {
     })
 }
 
-/// With commas between thousands, or as `1.500000 × 10⁰³`. In the latter cel-go takes the precision for a width.
+/// With commas between thousands, or as `1.500000×10⁰³`. In the latter cel-go takes the precision for a width.
 fn localized(verb: char, precision: usize, value: &Value<'_>) -> Option<String> {
     let number = match value {
         Value::Double(value) => *value,
@@ -177,7 +177,7 @@ fn localized(verb: char, precision: usize, value: &Value<'_>) -> Option<String> 
         let scientific = with_padded_exponent(&format!("{size:.6e}"), "e");
         let (mantissa, exponent) = scientific.split_once('e')?;
         let raised = exponent.chars().filter_map(|c| "⁰¹²³⁴⁵⁶⁷⁸⁹⁻".chars().nth("0123456789-".find(c)?));
-        format!("{mantissa}\u{202f}×\u{202f}10{}", raised.collect::<String>())
+        format!("{mantissa}×10{}", raised.collect::<String>())
     };
     let width = if verb == 'e' { precision } else { 0 };
     Some(format!("{:>width$}", [sign, &text].concat()))

@@ -11,7 +11,7 @@ use crate::{Pattern, pattern};
 
 pub(super) const STANDARD: &[Function] = &[
     method("matches", &[(&[Str, Str], Bool)], matches).costing(cost),
-    global("matches", &[(&[Str, Str], Bool)], matches).costing(cost),
+    global("matches", &[(&[Str, Str], Bool)], matches),
 ];
 
 pub(super) const SEARCHES: &[Function] = &[

@@ -8,9 +8,9 @@ use cel::parser::Expression;
 
 use super::{Access, Call, Field, Item, Mode, Name, Node, Selector};
 use crate::error::{Error, ErrorKind, Result};
-use crate::library::{self, Style};
+use crate::library::{self, Arguments, Style};
 use crate::value::{self, List, Map, Value};
-use crate::{Dialect, pattern};
+use crate::{Budget, Dialect, pattern};
 
 pub(super) struct Lowering<'s> {
     pub(super) dialect: Dialect,
@@ -35,7 +35,8 @@ impl<'s> Lowering<'s> {
             Expr::Map(map) => self.map(map),
             Expr::Call(call) => self.call(call),
             Expr::Comprehension(expanded) => self.standard_macro(expanded),
-            Expr::Struct(_) | Expr::Unspecified => Err(Error::syntax("there are no message types to construct")),
+            Expr::Struct(message) => Err(unknown_function(&message.type_name, message.entries.len())),
+            Expr::Unspecified => Err(Error::syntax("syntax error")),
         }
     }
 
@@ -188,7 +189,19 @@ impl<'s> Lowering<'s> {
             }
             _ => None,
         };
-        Ok(Node::Call(Box::new(Call { name: first.name, candidates, arguments, pattern })))
+        let call = Call { name: first.name, candidates, arguments, pattern };
+        Ok(self.converted_literal(&call).map_or_else(|| Node::Call(Box::new(call)), Node::Constant))
+    }
+
+    /// The value of a call such as `duration('1h')`, which the server too works out once and charges nothing for.
+    fn converted_literal(&self, call: &Call) -> Option<Value<'static>> {
+        let ("int" | "uint" | "double" | "duration" | "timestamp", [Node::Constant(literal)]) =
+            (call.name, &*call.arguments)
+        else {
+            return None;
+        };
+        let meter = &mut Budget::default().meter();
+        Arguments { values: std::slice::from_ref(literal), call, dialect: self.dialect, meter }.dispatch().ok()
     }
 }
 

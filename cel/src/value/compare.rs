@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use super::Value;
+use super::{Map, Value};
 use crate::budget::Meter;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::escape_property;
 
 impl<'a> Value<'a> {
     /// CEL's `==`. The left operand decides how lists compare.
@@ -25,10 +26,17 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Equality within one of CEL's own collections, where only a plain `false` is a difference.
+    pub(super) fn equals_as_item(&self, other: &Self, meter: &mut Meter) -> Result<bool> {
+        self.equals(other, meter).or_else(|error| if error.kind() == ErrorKind::Budget { Err(error) } else { Ok(true) })
+    }
+
     /// The server's own types refuse to be compared with another type, where CEL's are just unequal.
     pub(crate) fn is_kubernetes_type(&self) -> bool {
-        use super::{List, Map};
-        matches!(self, Self::Special(_) | Self::List(List::Json(_, Some(_))) | Self::Map(Map::Json(_, Some(_))))
+        match self {
+            Self::List(list) => list.schema().is_some(),
+            _ => matches!(self, Self::Special(_) | Self::Map(Map::Json(_, Some(_)))),
+        }
     }
 
     /// The order behind `<` and its kin.
@@ -77,13 +85,18 @@ pub(crate) struct Identity(String);
 impl Identity {
     /// The given fields of an item, or with no keys all of it.
     pub(super) fn of(item: &Value<'_>, keys: &[String], meter: &mut Meter) -> Result<Self> {
-        let mut json = match item {
+        let json = match item {
             Value::Map(object) if !keys.is_empty() => {
-                keys.iter().map(|key| object.by_json_name(key)?.unwrap_or(Value::Null).to_json(meter)).collect()
+                // The server looks a key up by its escaped name, so one such as `namespace` tells nothing apart.
+                let keys = keys.iter().filter(|key| escape_property(key).is_none_or(|escaped| escaped == **key));
+                keys.map(|key| object.by_json_name(key)?.unwrap_or(Value::Null).to_json(meter)).collect()
+            }
+            // The server panics on these, and rejects the object.
+            Value::Map(_) | Value::List(_) | Value::Bytes(_) => {
+                Err(meter.abort(Error::other(format!("a set cannot compare items of type {}", item.type_name()))))
             }
             _ => item.to_json(meter),
-        }?;
-        json.sort_all_objects();
-        Ok(Self(json.to_string()))
+        };
+        Ok(Self(json?.to_string()))
     }
 }

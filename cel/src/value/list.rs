@@ -21,16 +21,18 @@ pub(crate) struct Built<'a> {
     items: Vec<Value<'a>>,
     /// The sum of a set and a list is a set again.
     schema: Option<&'a dyn Schema>,
+    /// How many items came from the left operand of that sum.
+    original: usize,
     depth: usize,
 }
 
 impl<'a> List<'a> {
     pub(crate) fn new(items: Vec<Value<'a>>) -> Result<Self> {
-        Self::with_schema(items, None)
+        Self::with_schema(items, None, 0)
     }
 
-    fn with_schema(items: Vec<Value<'a>>, schema: Option<&'a dyn Schema>) -> Result<Self> {
-        Ok(Self::Built(Arc::new(Built { depth: depth_around(&items)?, items, schema })))
+    fn with_schema(items: Vec<Value<'a>>, schema: Option<&'a dyn Schema>, original: usize) -> Result<Self> {
+        Ok(Self::Built(Arc::new(Built { depth: depth_around(&items)?, items, schema, original })))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -49,7 +51,7 @@ impl<'a> List<'a> {
         }
     }
 
-    fn schema(&self) -> Option<&'a dyn Schema> {
+    pub(super) fn schema(&self) -> Option<&'a dyn Schema> {
         match self {
             Self::Json(_, schema) => *schema,
             Self::Literal(_) => None,
@@ -66,7 +68,15 @@ impl<'a> List<'a> {
         let item = match self {
             Self::Json(items, schema) => items.get(index).map(|item| Value::view(item, schema.and_then(item_schema))),
             Self::Literal(built) => built.items.get(index).map(|item| Ok(item.borrowed())),
-            Self::Built(built) => built.items.get(index).map(|item| Ok(item.clone())),
+            Self::Built(built) => built.items.get(index).map(|item| match item {
+                // The server expects the text of these in its own lists, but adds the parsed values.
+                Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)
+                    if built.schema.is_some() && index >= built.original =>
+                {
+                    Err(Error::other("invalid data: a formatted value was added to a list that has a schema"))
+                }
+                item => Ok(item.clone()),
+            }),
         };
         item.unwrap_or_else(|| Err(Error::new(ErrorKind::Missing, "index out of bounds")))
     }
@@ -81,14 +91,14 @@ impl<'a> List<'a> {
     }
 
     pub(crate) fn contains(&self, wanted: &Value<'a>, meter: &mut Meter) -> Result<bool> {
-        let mut outcome = Ok(false);
+        let (mut outcome, typed) = (Ok(false), self.schema().is_some());
         for item in self.iter() {
-            match item.and_then(|item| item.equals(wanted, meter)) {
+            match item.and_then(|item| if typed { item.equals(wanted, meter) } else { wanted.equals(&item, meter) }) {
                 Ok(true) => return Ok(true),
                 Ok(false) => {}
                 Err(error) if error.kind() == ErrorKind::Budget => return Err(error),
                 // Only the server's own lists report an item that cannot be compared.
-                Err(error) if self.schema().is_some() => outcome = outcome.and(Err(error)),
+                Err(error) if typed => outcome = outcome.and(Err(error)),
                 Err(_) => {}
             }
         }
@@ -102,8 +112,9 @@ impl<'a> List<'a> {
         if let Some(keys) = self.identifying_keys() {
             return self.equals_in_any_order(other, keys, meter);
         }
+        let equals = if self.schema().is_some() { Value::equals } else { Value::equals_as_item };
         for (ours, theirs) in self.iter().zip(other.iter()) {
-            if !ours?.equals(&theirs?, meter)? {
+            if !equals(&ours?, &theirs?, meter)? {
                 return Ok(false);
             }
         }
@@ -125,10 +136,13 @@ impl<'a> List<'a> {
 
     /// `+`: a union for a set, a merge for a map list, else a concatenation.
     pub(crate) fn add(&self, other: &Self, meter: &mut Meter) -> Result<Self> {
+        if self.len() == 0 && self.schema().is_none() {
+            return Ok(other.clone());
+        }
         let (mut items, added) = (self.to_vec(meter)?, other.to_vec(meter)?);
         let Some(keys) = self.identifying_keys() else {
             items.extend(added);
-            return Self::with_schema(items, self.schema());
+            return Self::with_schema(items, self.schema(), self.len());
         };
         let mut positions = positions(&items, keys, meter)?;
         for item in added {
@@ -143,7 +157,7 @@ impl<'a> List<'a> {
             }
             items.push(item);
         }
-        Self::with_schema(items, self.schema())
+        Self::with_schema(items, self.schema(), self.len())
     }
 
     /// The fields that identify an item if order does not count. In a set there are none: the whole item does.
@@ -163,6 +177,17 @@ fn item_schema(list: &dyn Schema) -> Option<&dyn Schema> {
     }
 }
 
+/// Where each item of a left operand is. The server looks for parsed values among raw ones, so in a set it never finds
+/// a formatted string or a whole double.
 fn positions(items: &[Value<'_>], keys: &[String], meter: &mut Meter) -> Result<HashMap<Identity, usize>> {
-    items.iter().enumerate().map(|(at, item)| Ok((Identity::of(item, keys, meter)?, at))).collect()
+    let findable = |item: &Value<'_>| match item {
+        Value::Double(_) => item.whole().is_none(),
+        _ => !matches!(item, Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)),
+    };
+    items
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| findable(item))
+        .map(|(at, item)| Ok((Identity::of(item, keys, meter)?, at)))
+        .collect()
 }

@@ -89,8 +89,8 @@ impl<'a> Map<'a> {
             }
             Self::Json(fields, schema) => (*fields, *schema),
         };
-        let is_object = schema.is_some_and(|schema| matches!(schema.shape(), Shape::Object { .. }));
-        let key = |name: &'a str| match is_object.then(|| escape_property(name)).flatten() {
+
+        let key = |name: &'a str| match is_object(schema).then(|| escape_property(name)).flatten() {
             Some(escaped) => Value::string(escaped),
             None => Value::str(name),
         };
@@ -114,20 +114,33 @@ impl<'a> Map<'a> {
         if self.len() != other.len() {
             return Ok(false);
         }
-        let mut same = |ours: Result<Value<'a>>, theirs: Result<Option<Value<'a>>>| match theirs? {
-            Some(theirs) => ours?.equals(&theirs, meter),
-            None => Ok(false),
-        };
+        let differs = |outcome: &Result<bool>| !matches!(outcome, Ok(true));
         let outcome = match self {
-            Self::Json(fields, schema) => (fields.iter())
-                .map(|(name, value)| same(Value::view(value, field_schema(*schema, name)), other.by_json_name(name)))
-                .find(|outcome| !matches!(outcome, Ok(true))),
+            Self::Json(fields, schema) => {
+                fields.iter().map(|(name, value)| other.has_equal(name, value, *schema, meter)).find(differs)
+            }
             Self::Built(built) => (built.entries.iter())
-                .map(|(key, value)| same(Ok(value.clone()), other.get(key, true)))
-                .find(|outcome| !matches!(outcome, Ok(true))),
+                .map(|(key, value)| {
+                    other.get(key, true)?.map_or(Ok(false), |theirs| value.equals_as_item(&theirs, meter))
+                })
+                .find(differs),
         };
         outcome.unwrap_or(Ok(true))
     }
+
+    /// Whether this holds the same as a field of a left operand with the schema `owner`.
+    fn has_equal(&self, name: &str, value: &'a Json, owner: Option<&'a dyn Schema>, meter: &mut Meter) -> Result<bool> {
+        let schema = field_schema(owner, name);
+        match self.by_json_name(name)? {
+            Some(ours) => Value::view(value, schema)?.equals(&ours, meter),
+            // Between objects of one size, the server does not miss a null or undeclared field.
+            None => Ok(is_object(owner) && (value.is_null() || schema.is_none())),
+        }
+    }
+}
+
+fn is_object(schema: Option<&dyn Schema>) -> bool {
+    schema.is_some_and(|schema| matches!(schema.shape(), Shape::Object { .. }))
 }
 
 fn field_schema<'a>(container: Option<&'a dyn Schema>, name: &str) -> Option<&'a dyn Schema> {
