@@ -19,6 +19,8 @@ pub(super) enum Syntax {
     CrowdedSeparator,
 }
 
+type Root = (Value, Position);
+
 /// A top-level document that has not been parsed yet.
 #[derive(Clone, Debug)]
 pub struct Part {
@@ -42,7 +44,8 @@ impl Part {
         let (root, duplicate_keys) = match self.syntax {
             Syntax::Json => self.parse_json()?,
             Syntax::Yaml => {
-                let parsed = yaml::parse(self.text()).map_err(|(error, span)| self.explain(error, self.place(span)))?;
+                let parsed =
+                    yaml::parse(self.text()).map_err(|(error, span)| self.explain(error, self.place(*span)))?;
                 (parsed.root.map(|(value, span)| (value, self.place(span))), parsed.duplicate_keys)
             }
             Syntax::CrowdedSeparator => {
@@ -58,7 +61,7 @@ impl Part {
         Ok(documents)
     }
 
-    fn parse_json(&self) -> Result<(Option<(Value, Position)>, Vec<FieldPath>), Error> {
+    fn parse_json(&self) -> Result<(Option<Root>, Vec<FieldPath>), Error> {
         let mut remarks = json::Remarks::default();
         let error = match json::parse(self.text(), &mut remarks) {
             Ok(Value::Null) => return Ok((None, Vec::new())),

@@ -62,7 +62,7 @@ pub(super) struct Parsed<T> {
     pub(super) duplicate_keys: Vec<FieldPath>,
 }
 
-pub(super) type Failure = (Error, Span);
+pub(super) type Failure = (Error, Box<Span>);
 
 pub(super) fn parse<T: Tree>(text: &str) -> Result<Parsed<T>, Failure> {
     let mut builder = Builder {
@@ -88,7 +88,7 @@ fn syntax_error(error: ScanError) -> Failure {
         _ => Error::new(format!("not valid YAML or JSON: {}", error.info()))
             .with_remedy("check the indentation (spaces, never tabs), quotes and brackets here"),
     };
-    (explained, Span::empty(*error.marker()))
+    (explained, Box::new(Span::empty(*error.marker())))
 }
 
 /// A finished node, with what a copy of it would cost.
@@ -131,7 +131,7 @@ struct Builder<T: Tree> {
 
 impl<T: Tree> Builder<T> {
     fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), Failure> {
-        let here = |error| (error, span);
+        let here = |error| (error, Box::new(span));
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let plain = matches!(style, ScalarStyle::Plain { .. });

@@ -1,0 +1,70 @@
+//! A template whose expressions are compiled.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crdsmith_cel::{Dialect, Program};
+use crdsmith_schema::Step;
+use serde_json::Value;
+
+use crate::Error;
+use crate::expr::{Names, print};
+use crate::template::Tree;
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Literal(Value),
+    List(Vec<Body>),
+    Map(BTreeMap<String, Body>),
+    Formula(Arc<Program>),
+}
+
+impl Body {
+    pub(crate) fn compile(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
+        Self::compile_at(tree, names, &mut Vec::new())
+    }
+
+    fn compile_at(tree: &Tree, names: &mut dyn Names, path: &mut Vec<Step>) -> Result<Self, Error> {
+        let mut child = |step: Step, tree| {
+            path.push(step);
+            let body = Self::compile_at(tree, names, path);
+            path.pop();
+            body
+        };
+        Ok(match tree {
+            Tree::Unset => Self::Literal(Value::Null),
+            Tree::Literal(value) => Self::Literal(value.clone()),
+            Tree::List(items) => Self::List(
+                items.iter().enumerate().map(|(index, item)| child(index.into(), item)).collect::<Result<_, _>>()?,
+            ),
+            Tree::Map(entries) => {
+                let compiled = entries.iter().map(|(key, value)| Ok((key.clone(), child(key.as_str().into(), value)?)));
+                Self::Map(compiled.collect::<Result<_, Error>>()?)
+            }
+            Tree::Expression(_) | Tree::Fault(_) => {
+                let compile =
+                    |cel: String| Program::compile_open(&cel, Dialect::Kro).map_err(|error| error.to_string());
+                let program = print(tree, names).and_then(compile);
+                Self::Formula(Arc::new(program.map_err(|cause| Error::at(&path.iter().cloned().collect(), cause))?))
+            }
+        })
+    }
+
+    /// The literal text at a path of keys, or the CEL that gives it. Two that are equal have the same value.
+    pub(crate) fn spelling(&self, path: &[&str]) -> Option<Spelling<'_>> {
+        match (self, path) {
+            (Self::Literal(value), _) => {
+                path.iter().fold(value, |value, key| &value[*key]).as_str().map(Spelling::Text)
+            }
+            (Self::Map(entries), [key, rest @ ..]) => entries.get(*key)?.spelling(rest),
+            (Self::Formula(program), []) => Some(Spelling::Cel(program.source())),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Spelling<'a> {
+    Text(&'a str),
+    Cel(&'a str),
+}

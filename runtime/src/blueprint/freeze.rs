@@ -1,0 +1,117 @@
+//! From a graph that is still being put together to a blueprint.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crdsmith_check::Evaluator;
+
+use super::ids::Ids;
+use super::{Blueprint, Body, Judge, Part, order};
+use crate::expr::{Key, Names, print};
+use crate::graph::{Check, Entry, lock};
+use crate::{Error, Graph};
+
+impl Blueprint {
+    /// Checks a graph's structure. `namespace` is where objects go that name none, if that is known.
+    pub(crate) fn new(graph: &Graph, namespace: Option<&str>) -> Result<Self, Error> {
+        let entries: Vec<Entry> = graph.entries.iter().map(|entry| lock(entry).clone()).collect();
+        let mut fresh = Ids::default();
+        let ids = fresh.assign(&entries)?;
+        let nodes = entries.iter().enumerate().map(|(index, entry)| (entry.key, index)).collect();
+        let freeze = |(entry, id): (Entry, &String)| {
+            let items = entry.loops.iter().map(|(key, _)| (*key, fresh.fresh(&format!("{id}Item")))).collect();
+            let label = entry.describe();
+            let names = GraphNames { ids: &ids, nodes: &nodes, items, used: BTreeSet::new() };
+            part(entry, id, names).map_err(|error| error.about(label))
+        };
+        let mut parts = entries.into_iter().zip(&ids).map(freeze).collect::<Result<Vec<_>, _>>()?;
+        order::add_implied_edges(&mut parts, namespace);
+        Ok(Self { name: graph.name.clone(), parts: order::sort(parts)? })
+    }
+}
+
+struct GraphNames<'a> {
+    ids: &'a [String],
+    nodes: &'a HashMap<Key, usize>,
+    items: Vec<(Key, String)>,
+    used: BTreeSet<usize>,
+}
+
+impl Names for GraphNames<'_> {
+    fn variable(&mut self, key: Key) -> Result<String, String> {
+        if let Some((_, name)) = self.items.iter().find(|(item, _)| *item == key) {
+            return Ok(name.clone());
+        }
+        let index =
+            *self.nodes.get(&key).ok_or("refers to an object of another graph, or to the item of another loop")?;
+        self.used.insert(index);
+        Ok(self.ids[index].clone())
+    }
+}
+
+fn part(entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error> {
+    let body = Body::compile(&entry.tree, &mut names)?;
+    let identity = |field| match entry.tree.text_at(&[field]).filter(|text| !text.is_empty()) {
+        Some(text) => Ok(text.to_owned()),
+        None => Err(Error::definition(format!("`{field}` must be set, and to literal text"))),
+    };
+    let (api_version, kind) = (identity("apiVersion")?, identity("kind")?);
+    // Conditions and lists are settled before there is an item.
+    let items = std::mem::take(&mut names.items);
+    let mut compile = |tree, place| Body::compile(tree, &mut names).map_err(|error| error.about(place));
+    let conditions = entry.conditions.iter().map(|tree| compile(tree, "in its condition")).collect::<Result<_, _>>()?;
+    let loops =
+        items.into_iter().zip(&entry.loops).map(|((_, name), (_, list))| Ok((name, compile(list, "in its list")?)));
+    let loops = loops.collect::<Result<_, Error>>()?;
+    for key in &entry.after {
+        names.variable(*key).map_err(|cause| Error::definition(format!("`after` {cause}")))?;
+    }
+    Ok(Part {
+        id: id.to_owned(),
+        label: entry.describe(),
+        api_version,
+        kind,
+        info: entry.kind,
+        body,
+        conditions,
+        loops,
+        needs: names.used,
+        implied: BTreeSet::new(),
+        readiness: judge(&entry).map_err(|cause| Error::definition(format!("in its readiness check: {cause}")))?,
+        role: entry.role,
+        scopes: entry.scopes,
+        persistent: entry.persistent,
+    })
+}
+
+fn judge(entry: &Entry) -> Result<Judge, String> {
+    let mut judge = Judge { base: entry.kind.map(|info| info.evaluator().clone()), ..Judge::default() };
+    let replacement = entry.ready_when.iter().map(|check| (check, true));
+    for (check, replaces) in replacement.chain(entry.also_ready_when.iter().map(|check| (check, false))) {
+        let evaluator = match check {
+            Check::Evaluator(evaluator) => evaluator.clone(),
+            Check::Expression(tree) => {
+                let cel = print(tree, &mut OnlyItself(entry.key))?;
+                Evaluator::ready_when(OnlyItself::NAME, [cel]).map_err(|error| error.to_string())?
+            }
+            Check::Closure(closure) => {
+                judge.closures.push(closure.clone());
+                judge.closure_replaces_base |= replaces;
+                continue;
+            }
+        };
+        if replaces { judge.base = Some(evaluator) } else { judge.stricter.push(evaluator) }
+    }
+    Ok(judge)
+}
+
+struct OnlyItself(Key);
+
+impl OnlyItself {
+    const NAME: &str = "self";
+}
+
+impl Names for OnlyItself {
+    fn variable(&mut self, key: Key) -> Result<String, String> {
+        if key == self.0 { Ok(Self::NAME.to_owned()) } else { Err("it may read only the object itself".to_owned()) }
+    }
+}

@@ -1,0 +1,67 @@
+//! The one graph model: a checked graph whose nodes have ids, and whose expressions are CEL over those ids.
+//!
+//! Validation, direct deployment and the exports all start from here.
+
+mod body;
+mod freeze;
+mod ids;
+mod order;
+mod render;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub(crate) use body::Body;
+use crdsmith_check::{Evaluator, Verdict};
+pub(crate) use render::{Expansion, Known, Values};
+use serde_json::Value;
+
+use crate::graph::Role;
+use crate::kind::KindInfo;
+
+pub(crate) struct Blueprint {
+    pub(crate) name: String,
+    /// Each comes after all that it needs, and otherwise as it was added.
+    pub(crate) parts: Vec<Part>,
+}
+
+/// One node. It stands for one object, or with conditions and loops for any number.
+pub(crate) struct Part {
+    pub(crate) id: String,
+    /// How messages name it.
+    pub(crate) label: String,
+    pub(crate) role: Role,
+    pub(crate) api_version: String,
+    pub(crate) kind: String,
+    pub(crate) info: Option<&'static KindInfo>,
+    pub(crate) body: Body,
+    pub(crate) conditions: Vec<Body>,
+    /// Each loop's variable and list.
+    pub(crate) loops: Vec<(String, Body)>,
+    /// The parts that it reads or was put after, by index. It is left out when one of them is.
+    pub(crate) needs: BTreeSet<usize>,
+    /// The graph's Namespace that it lives in, and the graph's CRD that defines it.
+    pub(crate) implied: BTreeSet<usize>,
+    pub(crate) readiness: Judge,
+    pub(crate) scopes: BTreeSet<String>,
+    pub(crate) persistent: Option<bool>,
+}
+
+type Closure = Arc<dyn Fn(&Value) -> Verdict + Send + Sync>;
+
+/// How a part's objects are judged: by the base, and once that says ready by each stricter check.
+#[derive(Clone, Default)]
+pub(crate) struct Judge {
+    /// The user's replacement or the generated kind's evaluator. `None` for a manifest that nothing is known about.
+    pub(crate) base: Option<Evaluator>,
+    pub(crate) stricter: Vec<Evaluator>,
+    pub(crate) closures: Vec<Closure>,
+    /// Whether a closure replaces the base, which then only serves other processes.
+    pub(crate) closure_replaces_base: bool,
+}
+
+impl Part {
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = usize> {
+        self.needs.union(&self.implied).copied()
+    }
+}

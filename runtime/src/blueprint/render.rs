@@ -1,0 +1,230 @@
+//! Gives a part's expressions their values, as far as those are known.
+
+use std::collections::HashMap;
+
+use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Reference};
+use crdsmith_schema::{FieldPath, Step};
+use serde_json::{Map, Value};
+
+use super::{Blueprint, Body, Part};
+use crate::Error;
+
+/// kro's default limit on the objects of one loop.
+const MAX_OBJECTS_PER_LOOP: usize = 1000;
+
+/// A value, with the places in it that have none yet and those that are secret.
+#[derive(Clone, Default)]
+pub(crate) struct Known {
+    pub(crate) value: Value,
+    /// Where `value` holds a null in place of an expression, and that expression's CEL.
+    pub(crate) unknown: Vec<(FieldPath, String)>,
+    pub(crate) secret: Vec<FieldPath>,
+    /// Whether this is the whole value. An object that is yet to be applied is not: the server adds to it.
+    pub(crate) complete: bool,
+}
+
+/// What expressions can read, by name. A part with loops is a list of its objects.
+#[derive(Clone, Default)]
+pub(crate) struct Values(pub(crate) HashMap<String, Known>);
+
+pub(crate) enum Expansion {
+    /// A condition is false.
+    Excluded,
+    /// The CEL of a condition or a list that has no value yet.
+    Undecided(String),
+    Objects(Vec<Known>),
+}
+
+impl Known {
+    pub(crate) fn complete(value: Value) -> Self {
+        Self { value, complete: true, ..Self::default() }
+    }
+
+    /// The objects of a loop as one list.
+    pub(crate) fn list(items: &[Self]) -> Self {
+        let mut list = Self::complete(items.iter().map(|item| item.value.clone()).collect());
+        for (index, item) in items.iter().enumerate() {
+            let within =
+                |path: &FieldPath| [Step::Index(index)].into_iter().chain(path.steps().iter().cloned()).collect();
+            list.unknown.extend(item.unknown.iter().map(|(path, cel)| (within(path), cel.clone())));
+            list.secret.extend(item.secret.iter().map(within));
+            list.complete &= item.complete;
+        }
+        list
+    }
+
+    fn has(&self, path: &[Step]) -> bool {
+        if self.unknown.iter().any(|(unknown, _)| overlap(unknown.steps(), path)) {
+            return false;
+        }
+        let written = path.iter().fold(&self.value, |value, step| match step {
+            Step::Key(key) => &value[key],
+            Step::Index(index) => &value[index],
+        });
+        let below_list = path.iter().position(|step| matches!(step, Step::Key(_))).map(|first| &path[first..]);
+        self.complete
+            || (!written.is_null() && below_list.is_some_and(|path| path.len() > 1 && path[0] != "status".into()))
+    }
+
+    fn is_secret(&self, path: &[Step]) -> bool {
+        let is_secret_data = self.value["kind"] == "Secret"
+            && path.first().is_none_or(|first| ["data", "stringData"].iter().any(|field| *first == (*field).into()));
+        is_secret_data || self.secret.iter().any(|secret| overlap(secret.steps(), path))
+    }
+}
+
+fn overlap(one: &[Step], other: &[Step]) -> bool {
+    one.iter().zip(other).all(|(a, b)| a == b)
+}
+
+fn steps(reference: &Reference) -> Vec<Step> {
+    let step = |step: &crdsmith_cel::Step| match step {
+        crdsmith_cel::Step::Field(name) => Some(Step::Key(name.clone())),
+        crdsmith_cel::Step::Index(index) => Some(Step::Index(*index)),
+        _ => None,
+    };
+    reference.path.iter().map_while(step).collect()
+}
+
+struct Renderer<'a> {
+    values: &'a Values,
+    items: &'a [(&'a str, Known)],
+    path: Vec<Step>,
+    rendered: Known,
+}
+
+impl<'a> Renderer<'a> {
+    fn variable(&self, name: &str) -> Option<&'a Known> {
+        self.items.iter().find(|(item, _)| *item == name).map(|(_, item)| item).or_else(|| self.values.0.get(name))
+    }
+
+    /// `None` for an empty optional, which leaves its field out.
+    fn body(&mut self, body: &Body) -> Result<Option<Value>, Error> {
+        Ok(Some(match body {
+            Body::Literal(value) => value.clone(),
+            Body::List(items) => {
+                let mut list = Vec::new();
+                for item in items {
+                    list.extend(self.child(list.len().into(), item)?);
+                }
+                list.into()
+            }
+            Body::Map(entries) => {
+                let mut map = Map::new();
+                for (key, value) in entries {
+                    map.extend(self.child(key.as_str().into(), value)?.map(|value| (key.clone(), value)));
+                }
+                map.into()
+            }
+            Body::Formula(program) => return self.formula(program),
+        }))
+    }
+
+    fn child(&mut self, step: Step, body: &Body) -> Result<Option<Value>, Error> {
+        self.path.push(step);
+        let value = self.body(body);
+        self.path.pop();
+        value
+    }
+
+    fn formula(&mut self, program: &Program) -> Result<Option<Value>, Error> {
+        let here: FieldPath = self.path.iter().cloned().collect();
+        let reads: Vec<_> =
+            program.references().iter().map(|read| (self.variable(&read.variable), steps(read))).collect();
+        if reads.iter().any(|(known, path)| known.is_some_and(|known| known.is_secret(path))) {
+            self.rendered.secret.push(here.clone());
+        }
+        if reads.iter().all(|(known, path)| known.is_some_and(|known| known.has(path))) {
+            match program.evaluate(|name| Some(Binding::json(&self.variable(name)?.value)), &mut Budget::default()) {
+                Ok(value) => return Ok(Some(value).filter(|value| !value.is_null())),
+                // A live object may get the field later.
+                Err(error) if error.kind() == ErrorKind::Missing => {}
+                Err(error) => return Err(Error::at(&here, format_args!("`{}` fails: {error}", program.source()))),
+            }
+        }
+        self.rendered.unknown.push((here, program.source().to_owned()));
+        Ok(Some(Value::Null))
+    }
+}
+
+impl Body {
+    pub(crate) fn render(&self, values: &Values, items: &[(&str, Known)]) -> Result<Known, Error> {
+        let mut renderer = Renderer { values, items, path: Vec::new(), rendered: Known::default() };
+        renderer.rendered.value = renderer.body(self)?.unwrap_or_default();
+        Ok(renderer.rendered)
+    }
+}
+
+impl Part {
+    /// The objects that this part stands for, given what is known of the others.
+    pub(crate) fn expand(&self, values: &Values) -> Result<Expansion, Error> {
+        self.expand_unlabelled(values).map_err(|error| error.about(&self.label))
+    }
+
+    fn expand_unlabelled(&self, values: &Values) -> Result<Expansion, Error> {
+        let mut undecided = None;
+        for condition in &self.conditions {
+            let mut known = condition.render(values, &[])?;
+            match (known.unknown.pop(), known.value) {
+                (Some((_, cel)), _) => undecided = Some(cel),
+                (None, Value::Bool(true)) => {}
+                (None, Value::Bool(false) | Value::Null) => return Ok(Expansion::Excluded),
+                _ => return Err(Error::definition("its condition is not a boolean")),
+            }
+        }
+        if let Some(cel) = undecided {
+            return Ok(Expansion::Undecided(cel));
+        }
+        let mut combinations = vec![Vec::new()];
+        for (name, list) in &self.loops {
+            let mut known = list.render(values, &[])?;
+            let items = match (known.unknown.pop(), known.value) {
+                (Some((_, cel)), _) => return Ok(Expansion::Undecided(cel)),
+                (None, Value::Array(items)) => items,
+                (None, Value::Null) => Vec::new(),
+                _ => return Err(Error::definition("it loops over something that is not a list")),
+            };
+            if combinations.len().saturating_mul(items.len()) > MAX_OBJECTS_PER_LOOP {
+                return Err(Error::definition(format!("its loop gives more than {MAX_OBJECTS_PER_LOOP} objects")));
+            }
+            let secret: Vec<_> = known.secret.first().map(|_| FieldPath::default()).into_iter().collect();
+            let item =
+                |value: &Value| (name.as_str(), Known { secret: secret.clone(), ..Known::complete(value.clone()) });
+            let extend = |earlier: &Vec<_>| {
+                items.iter().map(|value| [earlier.clone(), vec![item(value)]].concat()).collect::<Vec<_>>()
+            };
+            combinations = combinations.iter().flat_map(extend).collect();
+        }
+        combinations
+            .iter()
+            .map(|items| self.body.render(values, items))
+            .collect::<Result<_, _>>()
+            .map(Expansion::Objects)
+    }
+
+    /// What other parts read under this one's id.
+    pub(crate) fn as_variable(&self, objects: &[Known]) -> Known {
+        match objects {
+            [only] if self.loops.is_empty() => only.clone(),
+            _ => Known::list(objects),
+        }
+    }
+}
+
+impl Blueprint {
+    /// Expands every part with no cluster. A reference to a field that the graph itself sets has that field's value.
+    pub(crate) fn preview(&self, mut values: Values) -> Result<Vec<Expansion>, Error> {
+        let mut is_read = vec![false; self.parts.len()];
+        self.parts.iter().flat_map(|part| &part.needs).for_each(|&index| is_read[index] = true);
+        let mut expansions = Vec::with_capacity(self.parts.len());
+        for (part, is_read) in self.parts.iter().zip(is_read) {
+            let left_out = part.needs.iter().any(|&index| matches!(expansions.get(index), Some(Expansion::Excluded)));
+            let expansion = if left_out { Expansion::Excluded } else { part.expand(&values)? };
+            if let (Expansion::Objects(objects), true) = (&expansion, is_read) {
+                values.0.insert(part.id.clone(), part.as_variable(objects));
+            }
+            expansions.push(expansion);
+        }
+        Ok(expansions)
+    }
+}

@@ -1,0 +1,138 @@
+//! The untyped tree of an expression.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::Value;
+
+use crate::template::Tree;
+
+/// Identifies a node or a variable within the process. Names are given late, so that graphs nest without renaming, and
+/// a reference into another graph is noticed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key(u64);
+
+impl Key {
+    pub(crate) fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Selector {
+    /// A property, whose name CEL escapes.
+    Field(String),
+    /// A key of a map.
+    Key(String),
+    Index(usize),
+}
+
+// Only the printer looks inside an expression.
+#[cfg_attr(not(feature = "validate"), expect(dead_code))]
+pub(crate) enum Expression {
+    /// A node's live object, the item of a loop, or a composition's instance.
+    Variable(Key),
+    Select(Tree, Selector),
+    /// Whether every selection in the tree finds a value.
+    IsSet(Tree),
+    /// The first tree, or the second where a selection in the first finds nothing.
+    Or(Tree, Tree),
+    /// Parts to join, each made a string.
+    Text(Vec<Tree>),
+    Prefix(&'static str, Tree),
+    Infix(Tree, &'static str, Tree),
+    Conditional {
+        condition: Tree,
+        then: Tree,
+        otherwise: Tree,
+    },
+    Method {
+        target: Tree,
+        name: &'static str,
+        arguments: Vec<Tree>,
+    },
+    /// A macro such as `all` or `map`.
+    Comprehension {
+        list: Tree,
+        name: &'static str,
+        item: Key,
+        body: Tree,
+    },
+    Raw {
+        source: String,
+        variables: BTreeMap<String, Tree>,
+    },
+}
+
+impl From<Expression> for Tree {
+    fn from(expression: Expression) -> Self {
+        Self::Expression(Arc::new(expression))
+    }
+}
+
+impl Tree {
+    /// A part of this value. A part that is already at hand is taken directly, so it depends on nothing else.
+    pub(crate) fn select(mut self, selector: Selector) -> Self {
+        self.open();
+        match (self, selector) {
+            (Self::Map(mut entries), Selector::Field(key) | Selector::Key(key)) => {
+                entries.remove(&key).unwrap_or_default()
+            }
+            (Self::List(items), Selector::Index(index)) => items.into_iter().nth(index).unwrap_or_default(),
+            (whole @ (Self::Unset | Self::Fault(_)), _) => whole,
+            (whole, selector) => Expression::Select(whole, selector).into(),
+        }
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Self {
+        self.clone().select(Selector::Field(name.to_owned()))
+    }
+
+    pub(crate) fn is_set(&self) -> Self {
+        match self {
+            Self::Unset | Self::Literal(Value::Null) => Self::Literal(false.into()),
+            Self::Expression(_) | Self::Fault(_) => Expression::IsSet(self.clone()).into(),
+            _ => Self::Literal(true.into()),
+        }
+    }
+
+    pub(crate) fn or(self, fallback: Self) -> Self {
+        match self {
+            Self::Unset | Self::Literal(Value::Null) => fallback,
+            Self::Expression(_) => Expression::Or(self, fallback).into(),
+            _ => self,
+        }
+    }
+}
+
+/// Puts `arguments` in the places of the `{}`s in `format`.
+pub(crate) fn text(format: &str, arguments: impl IntoIterator<Item = Tree>) -> Tree {
+    let fault = |cause: &str| Tree::Fault(format!("in text!({format:?}): {cause}"));
+    let (mut parts, mut literal) = (Vec::new(), String::new());
+    let (mut chars, mut arguments) = (format.chars(), arguments.into_iter());
+    while let Some(c) = chars.next() {
+        match (c, matches!(c, '{' | '}').then(|| chars.next()).flatten()) {
+            ('{', Some('}')) => match arguments.next() {
+                Some(Tree::Literal(Value::String(text))) => literal.push_str(&text),
+                Some(Tree::Literal(scalar @ (Value::Number(_) | Value::Bool(_)))) => {
+                    literal.push_str(&scalar.to_string())
+                }
+                Some(reference @ (Tree::Expression(_) | Tree::Fault(_))) => {
+                    parts.extend([Tree::Literal(std::mem::take(&mut literal).into()), reference]);
+                }
+                _ => return fault("each part must be a string, a number or a boolean"),
+            },
+            ('{', Some('{')) | ('}', Some('}')) => literal.push(c),
+            ('{' | '}', _) => return fault("a placeholder must be a bare `{}`"),
+            _ => literal.push(c),
+        }
+    }
+    if parts.is_empty() {
+        return Tree::Literal(literal.into());
+    }
+    parts.push(Tree::Literal(literal.into()));
+    parts.retain(|part| part.as_str() != Some(""));
+    Expression::Text(parts).into()
+}

@@ -1,0 +1,111 @@
+//! References into live objects, and expressions over them.
+
+mod collections;
+mod expression;
+mod operators;
+#[cfg(feature = "validate")]
+mod print;
+mod reference;
+
+use std::marker::PhantomData;
+
+pub(crate) use expression::{Expression, Key, Selector, text};
+#[cfg(feature = "validate")]
+pub(crate) use print::{Names, print};
+pub use reference::{MetadataRef, ObjectReference, Referable, Reference};
+use serde_json::Value;
+
+use crate::template::Tree;
+use crate::{Input, Template};
+
+/// A value of type `T` that is known only once something is deployed: a field of a live object, or something computed
+/// from such fields. Giving one to a setter makes that object wait for those that it reads.
+///
+/// Structs have reference types of their own, in each generated module's `refs`.
+pub struct Expr<T> {
+    template: Template,
+    value_type: PhantomData<fn() -> T>,
+}
+
+impl<T> Expr<T> {
+    pub(crate) fn of(tree: Tree) -> Self {
+        Self::from_template(tree.typed())
+    }
+
+    pub(crate) fn tree(&self) -> Tree {
+        self.template.tree.clone()
+    }
+
+    pub(crate) fn into_tree(self) -> Tree {
+        self.template.tree
+    }
+
+    /// This value, or `fallback` where a field on the way to it is not set.
+    pub fn unwrap_or(&self, fallback: impl Input<T>) -> Self {
+        Self::of(self.tree().or(Tree::of(fallback)))
+    }
+}
+
+impl Expr<Value> {
+    /// A field or a key of a value that has no generated type.
+    pub fn get(&self, key: impl Into<String>) -> Self {
+        let key = key.into();
+        // Without a schema, a plain name is more likely a field, and CEL selects a map's key that way too.
+        let is_plain =
+            key.starts_with(|c: char| c.is_ascii_alphabetic()) && key.chars().all(|c| c.is_ascii_alphanumeric());
+        Self::of(self.tree().select(if is_plain { Selector::Field(key) } else { Selector::Key(key) }))
+    }
+
+    /// An item of a list that has no generated type.
+    pub fn at(&self, index: usize) -> Self {
+        Self::of(self.tree().select(Selector::Index(index)))
+    }
+
+    /// The same value, taken for a `T` on the caller's word.
+    pub fn cast<T: Referable>(&self) -> T::Ref {
+        T::Ref::from_template(self.template.clone())
+    }
+}
+
+/// An expression in raw CEL, in kro's dialect. It reads only the variables that are bound here, and is checked when the
+/// graph is validated or deployed.
+///
+/// ```
+/// # use crdsmith_runtime::{Expr, Reference, cel};
+/// fn shouted(name: Expr<String>) -> Expr<String> {
+///     cel::<String>("name.upperAscii()", [("name", name.untyped())])
+/// }
+/// ```
+pub fn cel<T: Referable>(
+    source: impl Into<String>,
+    variables: impl Input<std::collections::BTreeMap<String, Value>>,
+) -> T::Ref {
+    let tree = match Tree::of(variables) {
+        Tree::Map(variables) => Expression::Raw { source: source.into(), variables }.into(),
+        Tree::Unset => Expression::Raw { source: source.into(), variables: Default::default() }.into(),
+        _ => Tree::Fault("the variables of raw CEL must be listed one by one".to_owned()),
+    };
+    T::Ref::from_template(tree.typed())
+}
+
+impl<T> Reference for Expr<T> {
+    fn from_template(template: Template) -> Self {
+        Self { template, value_type: PhantomData }
+    }
+
+    fn as_template(&self) -> &Template {
+        &self.template
+    }
+}
+
+impl<T> Clone for Expr<T> {
+    fn clone(&self) -> Self {
+        Self::from_template(self.template.clone())
+    }
+}
+
+impl<T> std::fmt::Debug for Expr<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.template.fmt(f)
+    }
+}

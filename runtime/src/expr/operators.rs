@@ -1,0 +1,132 @@
+//! Comparison, arithmetic and logic on expressions.
+
+use std::ops;
+
+use serde_json::Value;
+
+use super::{Expr, Expression};
+use crate::template::Tree;
+use crate::{Input, Template};
+
+impl<T> Expr<T> {
+    pub(super) fn infix<R>(&self, operator: &'static str, other: Tree) -> Expr<R> {
+        Expr::of(Expression::Infix(self.tree(), operator, other).into())
+    }
+
+    pub(super) fn method<R>(&self, name: &'static str, argument: Option<Tree>) -> Expr<R> {
+        Expr::of(Expression::Method { target: self.tree(), name, arguments: argument.into_iter().collect() }.into())
+    }
+
+    /// `self == other`
+    pub fn eq(&self, other: impl Input<T>) -> Expr<bool> {
+        self.infix("==", Tree::of(other))
+    }
+
+    /// `self != other`
+    pub fn ne(&self, other: impl Input<T>) -> Expr<bool> {
+        self.infix("!=", Tree::of(other))
+    }
+}
+
+/// CEL does not mix integers with doubles, so a whole literal beside a double must be written as one.
+fn double(operand: impl Input<f64>) -> Tree {
+    match Tree::of(operand) {
+        Tree::Literal(Value::Number(number)) => Tree::Literal(number.as_f64().into()),
+        other => other,
+    }
+}
+
+macro_rules! ordered {
+    ($($ty:ty: $operand:path;)*) => {$(
+        impl Expr<$ty> {
+            /// `self < other`
+            pub fn lt(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix("<", $operand(other))
+            }
+
+            /// `self <= other`
+            pub fn le(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix("<=", $operand(other))
+            }
+
+            /// `self > other`
+            pub fn gt(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix(">", $operand(other))
+            }
+
+            /// `self >= other`
+            pub fn ge(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix(">=", $operand(other))
+            }
+        }
+    )*};
+}
+
+ordered! {
+    i32: Tree::of;
+    i64: Tree::of;
+    f64: double;
+    String: Tree::of;
+}
+
+macro_rules! arithmetic {
+    ($ty:ty, $operand:path: $($operator:ident $method:ident $symbol:literal),*) => {$(
+        impl<I: Input<$ty>> ops::$operator<I> for Expr<$ty> {
+            type Output = Self;
+
+            fn $method(self, other: I) -> Self {
+                self.infix($symbol, $operand(other))
+            }
+        }
+    )*};
+}
+
+arithmetic!(i32, Tree::of: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
+arithmetic!(i64, Tree::of: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
+arithmetic!(f64, double: Add add "+", Sub sub "-", Mul mul "*", Div div "/");
+
+impl ops::Not for Expr<bool> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self::of(Expression::Prefix("!", self.into_tree()).into())
+    }
+}
+
+impl Expr<bool> {
+    /// `self && other`
+    pub fn and(&self, other: impl Input<bool>) -> Self {
+        self.infix("&&", Tree::of(other))
+    }
+
+    /// `self || other`
+    pub fn or(&self, other: impl Input<bool>) -> Self {
+        self.infix("||", Tree::of(other))
+    }
+
+    /// `then` if this is true, and `otherwise` if not.
+    pub fn then_else<T>(&self, then: impl Input<T>, otherwise: impl Input<T>) -> Template<T> {
+        let (then, otherwise) = (Tree::of(then), Tree::of(otherwise));
+        match self.tree() {
+            Tree::Literal(Value::Bool(known)) => if known { then } else { otherwise }.typed(),
+            condition => Tree::from(Expression::Conditional { condition, then, otherwise }).typed(),
+        }
+    }
+}
+
+impl Expr<String> {
+    /// Whether the text starts with `prefix`.
+    pub fn starts_with(&self, prefix: impl Input<String>) -> Expr<bool> {
+        self.method("startsWith", Some(Tree::of(prefix)))
+    }
+
+    /// Whether the text ends with `suffix`.
+    pub fn ends_with(&self, suffix: impl Input<String>) -> Expr<bool> {
+        self.method("endsWith", Some(Tree::of(suffix)))
+    }
+
+    /// Whether the text holds `part`.
+    pub fn contains(&self, part: impl Input<String>) -> Expr<bool> {
+        self.method("contains", Some(Tree::of(part)))
+    }
+}

@@ -1,0 +1,106 @@
+//! What all references have in common.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::kind::KindInfo;
+use crate::{Expr, IntOrString, Template};
+
+/// A typed path into a live object: an [`Expr`], or a generated struct in `refs`.
+pub trait Reference: Clone {
+    #[doc(hidden)]
+    fn from_template(template: Template) -> Self;
+
+    #[doc(hidden)]
+    fn as_template(&self) -> &Template;
+
+    /// The same path with no type, for a free-form field or a field that the generated types lack.
+    fn untyped(&self) -> Expr<Value> {
+        Expr::from_template(self.as_template().clone())
+    }
+
+    /// Whether this field, and each on the way to it, has a value.
+    fn is_set(&self) -> Expr<bool> {
+        Expr::of(self.as_template().tree.is_set())
+    }
+}
+
+/// A reference to a whole object of a generated kind.
+pub trait ObjectReference: Reference {
+    /// The type that it refers to.
+    type Target: Referable<Ref = Self>;
+
+    #[doc(hidden)]
+    fn kind_info() -> &'static KindInfo;
+}
+
+/// A type that has references.
+pub trait Referable {
+    /// The type of those references.
+    type Ref: Reference;
+}
+
+macro_rules! plain_references {
+    ($($ty:ty),*) => {$(
+        impl Referable for $ty {
+            type Ref = Expr<Self>;
+        }
+    )*};
+}
+
+plain_references!(bool, i32, i64, f64, String, IntOrString, Value);
+
+impl<T> Referable for Vec<T> {
+    type Ref = Expr<Self>;
+}
+
+impl<T> Referable for BTreeMap<String, T> {
+    type Ref = Expr<Self>;
+}
+
+/// References into an object's `metadata`.
+#[derive(Clone, Debug)]
+pub struct MetadataRef(Template);
+
+impl Reference for MetadataRef {
+    fn from_template(template: Template) -> Self {
+        Self(template)
+    }
+
+    fn as_template(&self) -> &Template {
+        &self.0
+    }
+}
+
+impl MetadataRef {
+    /// `metadata.name`
+    pub fn name(&self) -> Expr<String> {
+        Expr::of(self.0.tree.field("name"))
+    }
+
+    /// `metadata.namespace`
+    pub fn namespace(&self) -> Expr<String> {
+        Expr::of(self.0.tree.field("namespace"))
+    }
+
+    /// `metadata.uid`
+    pub fn uid(&self) -> Expr<String> {
+        Expr::of(self.0.tree.field("uid"))
+    }
+
+    /// `metadata.generation`
+    pub fn generation(&self) -> Expr<i64> {
+        Expr::of(self.0.tree.field("generation"))
+    }
+
+    /// `metadata.labels`
+    pub fn labels(&self) -> Expr<BTreeMap<String, String>> {
+        Expr::of(self.0.tree.field("labels"))
+    }
+
+    /// `metadata.annotations`
+    pub fn annotations(&self) -> Expr<BTreeMap<String, String>> {
+        Expr::of(self.0.tree.field("annotations"))
+    }
+}

@@ -1,0 +1,106 @@
+//! Objects and the references between them, as users put them together.
+
+mod node;
+mod ready;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+pub use node::Node;
+pub(crate) use node::{Entry, Role, lock};
+#[cfg(feature = "validate")]
+pub(crate) use ready::Check;
+pub use ready::ReadyCheck;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::expr::{Expression, Key};
+use crate::factory::Draft;
+use crate::template::Tree;
+use crate::{Expr, Input, ObjectReference, Referable, Reference, Template};
+
+/// What [`Graph::add`] takes: the factory or the data type of a generated kind.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the factory or the data type of a generated kind",
+    note = "`add_resource` takes any kube resource, and `add_manifest` takes JSON"
+)]
+pub trait GraphObject {
+    /// References into the live object.
+    type Ref: ObjectReference;
+
+    #[doc(hidden)]
+    fn into_object(self) -> Template;
+}
+
+/// Objects to deploy together. An object that reads another's fields is applied once that one is ready.
+///
+/// Nothing fails while a graph is put together. Validating, rendering or deploying it reports what is wrong.
+pub struct Graph {
+    pub(crate) name: String,
+    pub(crate) entries: Vec<Arc<Mutex<Entry>>>,
+}
+
+impl Graph {
+    /// An empty graph. Its name is that of the deployed instance, so deploying under the same name again is an update.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), entries: Vec::new() }
+    }
+
+    /// The instance's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Adds an object of a generated kind.
+    pub fn add<O: GraphObject>(&mut self, object: O) -> Node<O::Ref> {
+        self.push(Entry { kind: Some(O::Ref::kind_info()), ..Entry::new(object.into_object().tree) })
+    }
+
+    /// Adds any kube resource, such as one of k8s-openapi's or one that derives `CustomResource`.
+    pub fn add_resource(&mut self, resource: &(impl kube::Resource + Serialize)) -> Node<Expr<Value>> {
+        self.add_manifest(Template::<Value>::from_serializable(resource))
+    }
+
+    /// Adds a raw manifest: JSON, or a [`template!`](crate::template!) with references in it.
+    pub fn add_manifest(&mut self, manifest: impl Input<Value>) -> Node<Expr<Value>> {
+        self.push(Entry::new(Tree::of(manifest)))
+    }
+
+    /// Adds one object for each item of a list. Their names must differ, so build them from the item.
+    pub fn add_each<T: Referable, O: GraphObject>(
+        &mut self,
+        items: Expr<Vec<T>>,
+        object: impl FnOnce(T::Ref) -> O,
+    ) -> Node<Expr<Vec<<O::Ref as ObjectReference>::Target>>> {
+        let item = Key::new();
+        let tree = object(T::Ref::from_template(Tree::from(Expression::Variable(item)).typed())).into_object().tree;
+        self.push(Entry { kind: Some(O::Ref::kind_info()), loops: vec![(item, items.into_tree())], ..Entry::new(tree) })
+    }
+
+    /// Names an object that somebody else owns, as `graph.external::<refs::Secret>("login")`. It is awaited and read,
+    /// and never changed.
+    pub fn external<R: ObjectReference>(&mut self, name: impl Input<String>) -> Node<R> {
+        let identity = Draft::object(R::kind_info(), name).0;
+        self.push(Entry { role: Role::External, kind: Some(R::kind_info()), ..Entry::new(identity) })
+    }
+
+    /// As [`external`](Self::external), for a kind that has no generated type.
+    pub fn external_manifest(&mut self, api_version: &str, kind: &str, name: impl Input<String>) -> Node<Expr<Value>> {
+        let name = Template::new(name).untyped();
+        let identity = crate::template!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
+        self.push(Entry { role: Role::External, ..Entry::new(identity.tree) })
+    }
+
+    pub(crate) fn push<R: Reference>(&mut self, entry: Entry) -> Node<R> {
+        let node = Node::<R>::new(entry);
+        self.entries.push(node.entry());
+        node
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let objects: Vec<String> = self.entries.iter().map(|entry| lock(entry).describe()).collect();
+        f.debug_struct("Graph").field("name", &self.name).field("objects", &objects).finish()
+    }
+}

@@ -1,0 +1,86 @@
+//! The interface between generated code and this crate.
+#![allow(missing_docs, reason = "public only to generated code")]
+
+mod data_macros;
+mod factory_macros;
+#[cfg(feature = "schemars")]
+mod json_schema;
+mod object_macros;
+
+/// All that generated code may name. Output that was committed with any release must build against every later one, so
+/// nothing in here is ever removed or changed, the syntax of the macros included.
+pub mod v1 {
+    pub use std::collections::BTreeMap;
+
+    pub use k8s_openapi;
+    pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+    pub use serde_json::Value;
+
+    pub use crate::factory::Draft;
+    pub use crate::kind::{HasKind, KindInfo, Schemas};
+    use crate::template::Tree;
+    pub use crate::{
+        __v1_choice as choice, __v1_crd as crd, __v1_factory as factory, __v1_input as input,
+        __v1_json_schema as json_schema, __v1_kind as kind, __v1_needs_cel as needs_cel, __v1_object as object,
+        __v1_object_factory as object_factory, __v1_readiness as readiness, __v1_record as record,
+        __v1_reference as reference, __v1_section as section, __v1_validate as validate, Expr, Input, IntOrString,
+        MetadataRef, Template, UnknownFields,
+    };
+
+    /// A reference to a field.
+    pub fn field<R: crate::Reference>(whole: &Template, name: &str) -> R {
+        R::from_template(whole.tree.field(name).typed())
+    }
+
+    /// A schema's default, from its JSON.
+    pub fn default<T: super::internal::Slot + Default>(json: &str) -> T {
+        let mut value = T::default();
+        super::fill_default(&mut value, json);
+        value
+    }
+
+    pub fn text(format: &str, parts: Vec<Template>) -> Expr<String> {
+        Expr::of(crate::expr::text(format, parts.into_iter().map(|part| part.tree)))
+    }
+
+    pub fn list<T>(items: Vec<Template<T>>) -> Template<Vec<T>> {
+        Template::new(items)
+    }
+
+    pub fn map<T>(entries: Vec<(String, Template<T>)>) -> Template<BTreeMap<String, T>> {
+        Tree::map(entries.into_iter().map(|(key, value)| (key, value.tree))).typed()
+    }
+}
+
+fn fill_default(slot: &mut dyn internal::Slot, json: &str) {
+    // The server refuses a CRD whose default does not fit, so whatever could be read of one is as good as it gets.
+    let _ = serde_json::from_str(json).and_then(|json| crate::data::fill(slot, &json));
+}
+
+/// What the macros expand to. They ship with this crate, so this may change freely.
+pub mod internal {
+    use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+    #[cfg(feature = "schemars")]
+    pub use schemars;
+    pub use serde;
+
+    #[cfg(feature = "schemars")]
+    pub use super::json_schema::json_schema;
+    use super::v1::{Draft, KindInfo};
+    use crate::Template;
+    pub use crate::data::{Choice, Fields, FieldsMut, Foreign, Layout, Place, Record, Slot, View, debug, read, write};
+
+    pub fn from_draft<T>(draft: Draft) -> Template<T> {
+        draft.0.typed()
+    }
+
+    pub fn retype<T, U>(template: Template<T>) -> Template<U> {
+        template.tree.typed()
+    }
+
+    /// The generator offers `crd()` only for a CRD that it has read whole, so the default is out of reach.
+    pub fn crd(info: &KindInfo) -> CustomResourceDefinition {
+        let json = info.definition().and_then(|kind| kind.to_crd());
+        json.and_then(|json| serde_json::from_value(json).ok()).unwrap_or_default()
+    }
+}
