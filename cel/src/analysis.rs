@@ -99,6 +99,10 @@ pub(crate) fn substitute(program: &Program, replacement: &mut dyn FnMut(&str) ->
         };
         if let Some(text) = text {
             rewritten.push_str(&source[copied..span.start]);
+            // A leading dot may be all that parts the name from the `in` before it.
+            if rewritten.ends_with("in") && written.starts_with('.') {
+                rewritten.push(' ');
+            }
             rewritten.push_str(text);
             copied = span.end;
         }

@@ -21,7 +21,8 @@
 //! |---|---|---|---|
 //! | Strings, with `format` and `strings.quote` | yes | yes, and `reverse` | yes, and `reverse` |
 //! | Sets | yes | | yes |
-//! | Two-variable comprehensions; cel-go's lists | yes | yes | |
+//! | Two-variable comprehensions | yes | yes | |
+//! | cel-go's lists, which the server admits in new rules from 1.35 | yes | yes | |
 //! | Kubernetes' lists, regex, URL, quantity, IP, CIDR and semver | yes | yes | |
 //! | Kubernetes' `format` | yes | | |
 //! | `base64` | | yes | yes |
@@ -32,7 +33,17 @@
 //! # Limits
 //!
 //! An expression has at most 100,000 characters, 64 levels of brackets, and 250 levels of brackets, operators and
-//! selections together (a run of `&&` or `||` is one level). Evaluation is bounded by a [`Budget`].
+//! selections together (a run of `&&` or `||` is one level). Evaluation is bounded by a [`Budget`], and the
+//! values that it builds nest at most 250 deep.
+//!
+//! # Where this differs from the API server
+//!
+//! - Compiling does not check types or estimate costs, so it accepts some rules that the server refuses in a CRD.
+//! - Protocol buffer messages such as `google.protobuf.Duration{..}` cannot be constructed, and the keys of a map are
+//!   booleans, numbers, strings, durations or timestamps.
+//! - A quantity keeps 36 significant digits.
+//! - Maps are visited in the order of their keys, where the server's order is random.
+//! - [`Format`]s find the same number of problems, but word them differently.
 
 mod analysis;
 mod budget;

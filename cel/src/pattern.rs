@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind};
 /// A regular expression with the syntax and meaning of Go's RE2, as in a schema's `pattern` and CEL's `matches`.
 ///
 /// It is unanchored; `\d`, `\w`, `\s` and `\b` are ASCII; `\Q..\E` and octal escapes work; a stray brace, and `[`,
-/// `&&` or `~~` in a class, are literal. Groups may nest 50 deep. Matching takes linear time.
+/// `&&` or `~~` in a class, are literal. Groups may nest 32 deep. Matching takes linear time.
 ///
 /// ```
 /// let pattern = crdsmith_cel::Pattern::new(r"^\d+{x}$")?;
@@ -21,7 +21,8 @@ use crate::error::{Error, ErrorKind};
 pub struct Pattern(pub(crate) Regex);
 
 const MAX_REPEAT: u32 = 1000;
-const MAX_NESTING: usize = 50;
+/// Compiling recurses, and takes about 25 kB of stack for each level in a debug build.
+const MAX_NESTING: usize = 32;
 /// Room for a Unicode class such as `\pL` repeated as often as Go allows.
 const MAX_COMPILED_BYTES: usize = 64 << 20;
 
@@ -60,7 +61,7 @@ pub(crate) fn translate(pattern: &str) -> Translated<(String, usize)> {
     let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() * 2) };
     let copies = translator.sequence(0)? as usize;
     let once = 32 * pattern.len() + 32_768 * translator.out.matches(r"\p").count();
-    Ok((translator.out, once.saturating_mul(copies)))
+    Ok((translator.out, once.saturating_mul(copies).min(MAX_COMPILED_BYTES)))
 }
 
 struct Translator<'p> {
@@ -265,13 +266,16 @@ impl Translator<'_> {
 
     fn posix_class(&mut self) -> Translated<bool> {
         const NAMES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
-        let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) else {
+        // Looking no further than a name could reach keeps the translation linear.
+        let near = &self.rest[..self.rest.floor_char_boundary(64)];
+        let Some((name, _)) = near.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) else {
             return Ok(false);
         };
         if !NAMES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {
             return Err("unknown character class");
         }
-        self.out.extend(["[:", name, ":]"]);
+        let (class, rest) = self.rest.split_at(name.len() + "[::]".len());
+        self.out.push_str(class);
         self.rest = rest;
         Ok(true)
     }

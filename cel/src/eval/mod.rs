@@ -85,7 +85,7 @@ impl<'a> Evaluator<'a, '_> {
                 map.field(&field.written, field.unescaped.as_deref(), undeclared)
             }
             (Selector::Field(field), other) => element(other, &Value::str(&field.written), undeclared),
-            (Selector::Index(index), _) => element(container, &self.unpriced(index, scope)?, undeclared),
+            (Selector::Index(index), _) => element(container, &self.key(index, scope)?, undeclared),
         };
         self.deliver(access, container, found?, chained)
     }
@@ -106,6 +106,11 @@ impl<'a> Evaluator<'a, '_> {
             }
             _ => self.meter.charge(start + u64::from(found.is_some())).and_then(|()| Value::optional(found)),
         }
+    }
+
+    fn key(&mut self, index: &'a Node, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+        let key = self.unpriced(index, scope)?;
+        self.meter.touch_bytes(key.size()).map(|()| key)
     }
 
     /// Evaluates a node in a place where cel-go resolves a variable without counting it.
@@ -232,6 +237,9 @@ fn is_attribute(node: &Node) -> bool {
 
 pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
     match (left, right) {
+        (Value::Optional(Some(content)), other) | (other, Value::Optional(Some(content))) => {
+            comparison_cost(content, other)
+        }
         // Counting the characters of the longer one could take far longer than is charged.
         (Value::String(a), Value::String(b)) => traversal(if a.len() < b.len() { a } else { b }.chars().count()),
         (Value::String(text), other) | (other, Value::String(text)) => {

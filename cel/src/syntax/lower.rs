@@ -8,9 +8,12 @@ use cel::parser::Expression;
 
 use super::{Access, Call, Field, Item, Mode, Name, Node, Selector};
 use crate::error::{Error, ErrorKind, Result};
-use crate::library::{self, Arguments, Style};
+use crate::library::{self, Arguments, Function, Style};
 use crate::value::{self, List, Map, Value};
 use crate::{Budget, Dialect, pattern};
+
+/// How large the literal patterns of one expression may be when compiled, by estimate.
+const MAX_PATTERN_BYTES: usize = 256 << 20;
 
 pub(super) struct Lowering<'s> {
     pub(super) dialect: Dialect,
@@ -19,11 +22,20 @@ pub(super) struct Lowering<'s> {
     indexes: HashMap<&'s str, usize>,
     pub(super) variables: Vec<String>,
     pub(super) names: Vec<Name>,
+    pattern_bytes: usize,
 }
 
 impl<'s> Lowering<'s> {
     pub(super) fn new(dialect: Dialect, declared: Option<&'s [&'s str]>) -> Self {
-        Self { dialect, declared, locals: vec![], indexes: HashMap::new(), variables: vec![], names: vec![] }
+        Self {
+            dialect,
+            declared,
+            locals: vec![],
+            indexes: HashMap::new(),
+            variables: vec![],
+            names: vec![],
+            pattern_bytes: 0,
+        }
     }
 
     pub(super) fn lower(&mut self, expression: &'s Expression) -> Result<Node> {
@@ -108,11 +120,13 @@ impl<'s> Lowering<'s> {
             return Ok(node);
         }
         let (name, style) = self.callee(call);
+        // Before the arguments: those of a macro that we lack would look like undeclared variables.
+        self.require_known(&name, style, call)?;
         let mut arguments = Vec::with_capacity(call.args.len() + 1);
         for argument in call.target.as_deref().filter(|_| style == Style::Method).into_iter().chain(&call.args) {
             arguments.push(self.lower(argument)?);
         }
-        self.apply(&name, style, arguments).map_err(|error| self.qualify_unknown(error, call))
+        self.apply(&name, style, arguments)
     }
 
     /// The function's name, with its namespace if the receiver is one.
@@ -126,7 +140,7 @@ impl<'s> Lowering<'s> {
                 || self.declared.is_none_or(|declared| declared.contains(&namespace.as_str()));
             // A call on a name that cannot be a variable is into a library, whether we have it or not.
             if library::named(self.dialect, &qualified).next().is_some()
-                || !is_variable && library::named(self.dialect, &call.func_name).all(|f| f.style != Style::Method)
+                || !is_variable && !self.is_known(&call.func_name, Style::Method, call)
             {
                 self.names.push(Name::Builtin);
                 return (qualified, Style::Global);
@@ -135,21 +149,34 @@ impl<'s> Lowering<'s> {
         (call.func_name.clone(), Style::Method)
     }
 
-    /// Where any name may be a variable, `math.abs(x)` was taken for a method of one.
-    fn qualify_unknown(&self, error: Error, call: &CallExpr) -> Error {
-        match call.target.as_ref().map(|target| &target.expr) {
-            Some(Expr::Ident(namespace))
-                if error.kind() == ErrorKind::UnknownFunction
-                    && self.declared.is_none()
-                    && !self.locals.contains(&namespace.as_str()) =>
-            {
-                unknown_function(&format!("{namespace}.{}", call.func_name), call.args.len())
-            }
-            _ => error,
-        }
+    fn is_known(&self, name: &str, style: Style, call: &CallExpr) -> bool {
+        let count = call.args.len() + usize::from(style == Style::Method);
+        let is_operator = name.contains(|c: char| !c.is_alphanumeric() && !"_.".contains(c));
+        is_operator
+            || matches!((name, style, count), ("or" | "orValue", Style::Method, 2))
+            || self.candidates(name, style, count).next().is_some()
     }
 
-    fn apply(&self, name: &str, style: Style, arguments: Vec<Node>) -> Result<Node> {
+    fn require_known(&self, name: &str, style: Style, call: &CallExpr) -> Result<()> {
+        if self.is_known(name, style, call) {
+            return Ok(());
+        }
+        Err(match call.target.as_ref().map(|target| &target.expr) {
+            // Where any name may be a variable, `math.abs(x)` was taken for a method of one.
+            Some(Expr::Ident(namespace))
+                if style == Style::Method && self.declared.is_none() && !self.locals.contains(&namespace.as_str()) =>
+            {
+                unknown_function(&format!("{namespace}.{name}"), call.args.len())
+            }
+            _ => unknown_function(name, call.args.len()),
+        })
+    }
+
+    fn candidates(&self, name: &str, style: Style, count: usize) -> impl Iterator<Item = &'static Function> + use<> {
+        library::named(self.dialect, name).filter(move |function| function.style == style && function.takes(count))
+    }
+
+    fn apply(&mut self, name: &str, style: Style, arguments: Vec<Node>) -> Result<Node> {
         Ok(match (name, style, arguments.len()) {
             (operators::LOGICAL_AND | operators::LOGICAL_OR, ..) => {
                 Node::Logic { decisive: name == operators::LOGICAL_OR, terms: arguments }
@@ -175,16 +202,17 @@ impl<'s> Lowering<'s> {
         })
     }
 
-    fn function(&self, name: &str, style: Style, arguments: Vec<Node>) -> Result<Node> {
-        let candidates: Vec<_> = library::named(self.dialect, name)
-            .filter(|function| function.style == style && function.takes(arguments.len()))
-            .collect();
-        let Some(first) = candidates.first() else {
-            return Err(unknown_function(name, arguments.len() - usize::from(style == Style::Method)));
-        };
+    fn function(&mut self, name: &str, style: Style, arguments: Vec<Node>) -> Result<Node> {
+        let candidates: Vec<_> = self.candidates(name, style, arguments.len()).collect();
+        let first = candidates.first().ok_or_else(|| unknown_function(name, arguments.len()))?;
         let pattern = match (name, arguments.get(1)) {
             ("matches" | "find" | "findAll", Some(Node::Constant(Value::String(literal)))) => {
-                pattern::translate(literal).map_err(|cause| pattern::invalid(ErrorKind::Syntax, cause))?;
+                let (_, bytes) =
+                    pattern::translate(literal).map_err(|cause| pattern::invalid(ErrorKind::Syntax, cause))?;
+                self.pattern_bytes += bytes;
+                if self.pattern_bytes > MAX_PATTERN_BYTES {
+                    return Err(Error::syntax("the regular expressions in this expression are too large"));
+                }
                 Some(OnceLock::new())
             }
             _ => None,
