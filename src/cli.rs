@@ -21,6 +21,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Status(commands::status::Args),
+    Validate(commands::validate::Args),
     Completions(commands::completions::Args),
 }
 
@@ -28,6 +29,7 @@ impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         match self {
             Self::Status(args) => args.run(),
+            Self::Validate(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

@@ -2,3 +2,4 @@
 
 pub(crate) mod completions;
 pub(crate) mod status;
+pub(crate) mod validate;

@@ -34,6 +34,16 @@ impl Part {
         Self { source, position, syntax }
     }
 
+    /// The file that holds it.
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// Where it stands in the file.
+    pub fn position(&self) -> &Position {
+        &self.position
+    }
+
     /// The unparsed text.
     pub fn text(&self) -> &str {
         self.source.text().get(self.position.bytes.clone()).unwrap_or_default()

@@ -1,5 +1,6 @@
 //! One file's text.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
@@ -38,7 +39,12 @@ impl Source {
             let error = Error::new("holds NUL bytes, so it is binary, or UTF-16 without a byte order mark");
             return Err(error.with_remedy("save it as UTF-8").in_file(name, None));
         }
-        Ok(Self(Arc::new(Text { name, text: text.into_owned(), lossy })))
+        let text = match text {
+            // Plain UTF-8 stays where it is, so that a large file is not in memory twice.
+            Cow::Borrowed(whole) if whole.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+            decoded => decoded.into_owned(),
+        };
+        Ok(Self(Arc::new(Text { name, text, lossy })))
     }
 
     /// Reads a file, or standard input for `-`.

@@ -1,0 +1,69 @@
+//! The CRDs among the manifests.
+
+use std::convert::Infallible;
+
+use crdsmith_schema::{Document, FieldPath, Kind};
+
+use super::inputs::{Batch, Inputs};
+use super::ordered;
+use super::verdict::Note;
+
+const KIND: &str = "CustomResourceDefinition";
+
+/// A pass of its own, since a CRD may come after its objects. What is broken is reported by the next one.
+pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
+    let read = |batch: Batch<'_>| {
+        let mut kinds = Vec::new();
+        for part in batch.parts.into_iter().take_while(|part| !batch.input.ends_before(part)) {
+            let offset = part.position().bytes.start;
+            match part.parse() {
+                Ok(documents) => {
+                    let crds = documents.iter().filter(|document| document.value["kind"] == KIND);
+                    kinds.extend(crds.filter_map(|crd| crd.kinds().ok()).flatten());
+                }
+                Err(error) if error.is_past_limit() => batch.input.end_at(offset),
+                Err(_) => {}
+            }
+        }
+        kinds
+    };
+    let mut kinds = Vec::new();
+    let Ok(()) = ordered::map(inputs.batches(|text| text.contains(KIND)), read, |found| {
+        kinds.extend(found);
+        Ok::<(), Infallible>(())
+    });
+    kinds
+}
+
+/// What the server asks of a CRD beyond its structure, as far as loading it shows.
+pub(super) fn check(document: &Document) -> Vec<Note> {
+    let error = |path: FieldPath, message: String| Note::error("crd", path, message);
+    let kinds = match (document.value["kind"] == KIND).then(|| document.kinds()) {
+        Some(Ok(kinds)) => kinds,
+        Some(Err(failure)) => {
+            return vec![error(failure.path().clone(), failure.cause().to_owned()).help(failure.remedy())];
+        }
+        None => return Vec::new(),
+    };
+    let versions = FieldPath::from_iter(["spec", "versions"]);
+    let mut notes = Vec::new();
+    for kind in kinds {
+        let name = format!("{}.{}", kind.plural, kind.group);
+        if document.value["metadata"]["name"] != name {
+            notes.push(error(
+                FieldPath::from_iter(["metadata", "name"]),
+                format!("must be `{name}`: the plural and the group"),
+            ));
+        }
+        if kind.versions.iter().filter(|version| version.storage).count() != 1 {
+            notes.push(error(versions.clone(), "must have exactly one version with `storage: true`".to_owned()));
+        }
+        for (index, version) in kind.versions.iter().enumerate() {
+            let path = versions.join(index).join("schema");
+            version
+                .schema
+                .walk(&mut |schema| notes.extend(schema.unsupported.clone().map(|why| error(path.clone(), why))));
+        }
+    }
+    notes
+}

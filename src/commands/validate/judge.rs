@@ -1,0 +1,120 @@
+//! From the text of one document to the verdicts on its objects.
+
+use std::collections::HashMap;
+use std::sync::{PoisonError, RwLock};
+
+use crdsmith_check::Validator;
+use crdsmith_schema::{Document, FieldPath, Part};
+
+use super::inputs::Input;
+use super::old::OldObjects;
+use super::verdict::{Level, Note, Text, Verdict};
+use super::{crds, secrets};
+use crate::kinds::KnownKinds;
+
+pub(super) struct Judge {
+    kinds: KnownKinds,
+    old: OldObjects,
+    /// By `apiVersion` and kind.
+    validators: RwLock<HashMap<(String, String), Validator>>,
+}
+
+impl Judge {
+    pub(super) fn new(kinds: KnownKinds, old: OldObjects) -> Self {
+        Self { kinds, old, validators: RwLock::default() }
+    }
+
+    pub(super) fn part(&self, part: &Part, input: &Input, take: &mut dyn FnMut(Verdict<'_>)) -> anyhow::Result<()> {
+        let file_mentions_secret = || input.may_hold_secret(part.source());
+        let documents = match part.clone().parse() {
+            Ok(documents) => documents,
+            Err(error) => {
+                if error.is_past_limit() {
+                    input.end_at(part.position().bytes.start);
+                }
+                let text = Text { part, may_hold_secret: secrets::may_be_in_text(part.text(), file_mentions_secret) };
+                take(Verdict::unreadable(&error, (!error.is_past_limit()).then_some(text)));
+                return Ok(());
+            }
+        };
+        // The items of a list can share lines and anchors, so one Secret hides the text of all.
+        let may_hold_secret =
+            documents.iter().any(|document| secrets::may_be_in_document(document, file_mentions_secret));
+        let mut lossy = lossy_warning(part);
+        for document in &documents {
+            let mut notes = self.schema_notes(document, may_hold_secret)?;
+            if !notes.iter().any(|note| note.level == Level::Error) {
+                notes.extend(self.further_notes(document)?);
+            }
+            notes.extend(document.duplicate_keys().iter().map(duplicate_key_warning).chain(lossy.take()));
+            take(Verdict::new(document, Text { part, may_hold_secret }, notes));
+        }
+        Ok(())
+    }
+
+    /// The checks for particular kinds, which run on an object that fits its schema. A new one goes here.
+    fn further_notes(&self, document: &Document) -> anyhow::Result<Vec<Note>> {
+        Ok(crds::check(document))
+    }
+
+    fn schema_notes(&self, document: &Document, hide_values: bool) -> anyhow::Result<Vec<Note>> {
+        let object = &document.value;
+        let mut validator = match object["apiVersion"].as_str().zip(object["kind"].as_str()) {
+            Some((api_version, kind)) => self.validator(api_version, kind)?,
+            None => Validator::default(),
+        };
+        if hide_values {
+            validator = validator.hiding_values();
+        }
+        let report = match self.old.replaced_by(object) {
+            Some(old) => validator.validate_update(object, old),
+            None => validator.validate(object),
+        };
+        let levels = [
+            (Level::Error, report.errors()),
+            (Level::Unchecked, report.unchecked()),
+            (Level::Warning, report.warnings()),
+        ];
+        Ok(levels
+            .into_iter()
+            .flat_map(|(level, all)| all.iter().map(move |it| Note::from_finding(level, it)))
+            .collect())
+    }
+
+    fn validator(&self, api_version: &str, kind: &str) -> anyhow::Result<Validator> {
+        let key = (api_version.to_owned(), kind.to_owned());
+        if let Some(validator) = self.validators.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return Ok(validator.clone());
+        }
+        let validator = self.kinds.find(api_version, kind)?.into_iter().collect();
+        Ok(self.validators.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(validator).clone())
+    }
+}
+
+fn duplicate_key_warning(path: &FieldPath) -> Note {
+    let note =
+        Note::new(Level::Warning, "duplicate-key", path.clone(), "is written more than once, and only the last counts");
+    let help = if path.steps().len() == 1 {
+        "remove the others, or put `---` between two objects"
+    } else {
+        "remove the others"
+    };
+    Note { is_about_key: true, ..note.help(Some(help)) }
+}
+
+fn lossy_warning(part: &Part) -> Option<Note> {
+    const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
+    let (before, _) = part.source().is_lossy().then(|| part.text().split_once(REPLACEMENT))??;
+    let mut position = part.position().clone();
+    position.line += before.matches('\n').count();
+    position.column = match before.rsplit_once('\n') {
+        Some((_, line)) => line.chars().count() + 1,
+        None => position.column + before.chars().count(),
+    };
+    position.bytes.start += before.len();
+    position.bytes.end = position.bytes.start + REPLACEMENT.len_utf8();
+    let message = "some bytes are not valid in the file's encoding, and kubectl would send U+FFFD in their place";
+    let note =
+        Note::new(Level::Warning, "encoding", FieldPath::default(), message).help(Some("save the file as UTF-8"));
+    Some(Note { position: Some(position), ..note })
+}

@@ -1,0 +1,34 @@
+//! Parallel work whose results arrive in order, in bounded memory.
+//!
+//! It has threads of its own because the work may wait for a kind that is being loaded on rayon's.
+
+use std::num::NonZero;
+use std::sync::{Mutex, mpsc};
+use std::thread;
+
+/// How many jobs each thread may be ahead of the first unfinished one.
+const LEAD: usize = 4;
+
+/// Runs `work` on every core, and gives the results to `take` in the order of the jobs, until that fails.
+pub(super) fn map<Job, Done: Send, E>(
+    jobs: impl Iterator<Item = Job> + Send,
+    work: impl Fn(Job) -> Done + Sync,
+    take: impl FnMut(Done) -> Result<(), E>,
+) -> Result<(), E> {
+    let threads = thread::available_parallelism().map_or(1, NonZero::get);
+    let (queue, queued) = mpsc::sync_channel(threads * LEAD);
+    let jobs = &Mutex::new(jobs.fuse());
+    let work = &work;
+    thread::scope(move |scope| {
+        for queue in std::iter::repeat_n(queue, threads) {
+            // A job takes its place in the queue while the lock is held, so the queue is in the jobs' order.
+            let next = move || {
+                let mut jobs = jobs.lock().ok()?;
+                let (job, (deliver, result)) = (jobs.next()?, mpsc::sync_channel(1));
+                queue.send(result).ok().map(|()| (job, deliver))
+            };
+            scope.spawn(move || std::iter::from_fn(next).try_for_each(|(job, deliver)| deliver.send(work(job)).ok()));
+        }
+        queued.into_iter().map_while(|result| result.recv().ok()).try_for_each(take)
+    })
+}

@@ -1,0 +1,47 @@
+//! The piece of a source line that a report shows.
+
+use std::ops::Range;
+
+use crdsmith_schema::{Part, Position, printable};
+
+/// Characters shown on each side of the start of the mark. A line of JSON can be a whole file.
+const REACH: usize = 100;
+
+const MASK: &str = "<hidden>";
+
+pub(super) struct Excerpt {
+    pub(super) line: String,
+    pub(super) marked: Range<usize>,
+}
+
+impl Excerpt {
+    fn new(before: &str, marked: &str, after: &str) -> Self {
+        let [before, marked, after] =
+            [before, marked, after].map(|text| printable(&text.replace('\t', "    ")).into_owned());
+        Self { marked: before.len()..before.len() + marked.len(), line: [before, marked, after].concat() }
+    }
+
+    /// The line at `position`, without anything that belongs to another document.
+    pub(super) fn of(part: &Part, position: &Position) -> Option<Self> {
+        let offset = position.bytes.start.checked_sub(part.position().bytes.start)?;
+        let (before, rest) = part.text().split_at_checked(offset)?;
+        let in_line = |c: &char| !matches!(c, '\n' | '\r');
+        let start = offset - before.chars().rev().take_while(in_line).take(REACH).map(char::len_utf8).sum::<usize>();
+        let end: usize = rest.chars().take_while(in_line).take(REACH).map(char::len_utf8).sum();
+        let ((cut_before, before), (rest, cut_after)) = (before.split_at_checked(start)?, rest.split_at_checked(end)?);
+        let (marked, after) = rest.split_at_checked(position.bytes.len().min(rest.len()))?;
+        let dots = |next: Option<char>| if next.as_ref().is_some_and(in_line) { "..." } else { "" };
+        let before = format!("{}{before}", dots(cut_before.chars().next_back()));
+        Some(Self::new(&before, marked, &format!("{after}{}", dots(cut_after.chars().next()))))
+    }
+
+    /// A line made up from the key alone, so that no source text can slip into it.
+    pub(super) fn masked(key: Option<&str>, column: usize, marks_key: bool) -> Self {
+        let indent = " ".repeat(column.saturating_sub(1).min(REACH / 4));
+        match key.map(|key| key.chars().take(REACH).collect::<String>()) {
+            Some(key) if marks_key => Self::new(&indent, &key, &format!(": {MASK}")),
+            Some(key) => Self::new(&format!("{indent}{key}: "), MASK, ""),
+            None => Self::new(&indent, MASK, ""),
+        }
+    }
+}
