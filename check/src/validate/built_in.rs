@@ -9,7 +9,38 @@ use super::report::{Cause, Findings};
 use super::typed::Decoder;
 
 /// Fields that the OpenAPI documents call required, but that kube-apiserver does without, at least in some objects.
-const TOLERATED: &[(&str, &[&str])] = &[];
+const TOLERATED: &[(&str, &[&str])] = &[
+    ("CSIDriver", &["spec"]),
+    ("CSINode", &["spec"]),
+    ("CSINodeSpec", &["drivers"]),
+    ("ConfigMapNodeConfigSource", &["kubeletConfigKey", "name", "namespace"]),
+    ("ControllerRevision", &["revision"]),
+    ("Counter", &["value"]),
+    ("CustomResourceDefinitionVersion", &["served", "storage"]),
+    ("DeviceCapacity", &["value"]),
+    ("DeviceClass", &["spec"]),
+    ("EndpointSlice", &["endpoints"]),
+    ("Event", &["involvedObject"]),
+    ("FieldSelectorRequirement", &["operator"]),
+    ("HTTPHeader", &["value"]),
+    ("ISCSIPersistentVolumeSource", &["lun"]),
+    ("ISCSIVolumeSource", &["lun"]),
+    ("LimitRangeSpec", &["limits"]),
+    ("PodFailurePolicy", &["rules"]),
+    ("PreferredSchedulingTerm", &["preference"]),
+    ("PriorityClass", &["value"]),
+    ("ResourceClaim", &["spec"]),
+    ("ResourceClaimTemplate", &["spec"]),
+    ("ResourceClaimTemplateSpec", &["spec"]),
+    ("ResourcePool", &["generation"]),
+    ("RoleRef", &["apiGroup"]),
+    ("ScaleIOPersistentVolumeSource", &["secretRef"]),
+    ("ScaleIOVolumeSource", &["secretRef"]),
+    ("SleepAction", &["seconds"]),
+    ("Sysctl", &["value"]),
+    ("TokenRequest", &["audience"]),
+    ("TypedLocalObjectReference", &["kind", "name"]),
+];
 
 pub(super) fn check(
     object: &Value,
@@ -28,6 +59,16 @@ pub(super) fn check(
     );
     if let Some(rule) = name_rule(kind, definition) {
         metadata::check_root(object, old, rule, kind.namespaced, root, findings);
+    }
+    // A Job's name becomes a label's value, and a CronJob's gains eleven characters on its way there.
+    let longest = match (kind.group.as_str(), kind.name.as_str()) {
+        ("batch", "CronJob") => 52,
+        ("batch", "Job") if object["spec"]["manualSelector"] != true => 63,
+        _ => return,
+    };
+    if old.is_none() && object["metadata"]["name"].as_str().is_some_and(|name| name.len() > longest) {
+        let message = format!("is not a valid name: must be no more than {longest} characters");
+        findings.error(Cause::Metadata, root.key("metadata").key("name"), message);
     }
 }
 
@@ -54,7 +95,8 @@ fn name_rule(kind: &Kind, definition: &str) -> Option<NameRule> {
 }
 
 pub(super) fn report_missing(definition: &str, field: &str, at: Place<'_>, findings: &mut Findings) {
-    let is_tolerated = TOLERATED.iter().any(|(name, fields)| fields.contains(&field) && definition.ends_with(name));
+    let type_name = definition.rsplit('.').next().unwrap_or_default();
+    let is_tolerated = TOLERATED.iter().any(|(name, fields)| *name == type_name && fields.contains(&field));
     if !is_kubernetes(definition) {
         findings.warning(Cause::Required, at, "is missing, though the schema calls it required");
     } else if !is_tolerated {

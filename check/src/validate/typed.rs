@@ -17,7 +17,7 @@ pub(super) fn check(value: &Value, schema: &Schema, definitions: &Definitions, a
 pub(super) struct Decoder<'a> {
     pub(super) definitions: &'a Definitions,
     pub(super) findings: &'a mut Findings,
-    /// False inside `status`, which the server decodes and then drops.
+    /// False inside an object's `status`, which the server decodes but does not judge.
     pub(super) is_kept: bool,
 }
 
@@ -95,7 +95,7 @@ impl Decoder<'_> {
     fn visit_fields(&mut self, fields: &Map<String, Value>, schema: &Schema, definition: &str, at: Place<'_>) {
         let is_kept = self.is_kept;
         for (name, value) in fields {
-            self.is_kept = is_kept && !(at.is_root() && name == "status");
+            self.is_kept = is_kept && !(name == "status" && schema.properties.contains_key("metadata"));
             match schema.properties.get(name).or(schema.map_values()) {
                 Some(field) => self.visit(value, field, "", at.key(name)),
                 None if schema.preserve_unknown_fields || schema.additional_properties.is_some() => {}
