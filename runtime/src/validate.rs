@@ -95,7 +95,8 @@ impl Graph {
 
     /// As [`validate`](Self::validate), but `validator`'s schemas outrank those of the generated types.
     pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport, Error> {
-        Blueprint::new(self, None)?.validate(Values::default(), validator)
+        let blueprint = Blueprint::new(self, None)?;
+        blueprint.validate(blueprint.initial_values(), validator)
     }
 }
 

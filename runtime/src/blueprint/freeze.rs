@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use crdsmith_check::Evaluator;
 
 use super::ids::Ids;
-use super::{Blueprint, Body, Judge, Part, order};
+use super::{Blueprint, Body, INSTANCE, Judge, Part, order};
 use crate::expr::{Key, Names, print};
 use crate::graph::{Check, Entry, lock};
 use crate::{Error, Graph};
@@ -17,27 +17,49 @@ impl Blueprint {
         let mut fresh = Ids::default();
         let ids = fresh.assign(&entries)?;
         let nodes = entries.iter().enumerate().map(|(index, entry)| (entry.key, index)).collect();
+        let origin = graph.origin.as_ref();
+        let names = |items| GraphNames {
+            ids: &ids,
+            nodes: &nodes,
+            instance: origin.map(|origin| origin.key),
+            items,
+            used: BTreeSet::new(),
+        };
         let freeze = |(entry, id): (Entry, &String)| {
             let items = entry.loops.iter().map(|(key, _)| (*key, fresh.fresh(&format!("{id}Item")))).collect();
             let label = entry.describe();
-            let names = GraphNames { ids: &ids, nodes: &nodes, items, used: BTreeSet::new() };
-            part(entry, id, names).map_err(|error| error.about(label))
+            part(entry, id, names(items)).map_err(|error| error.about(label))
         };
         let mut parts = entries.into_iter().zip(&ids).map(freeze).collect::<Result<Vec<_>, _>>()?;
         order::add_implied_edges(&mut parts, namespace);
-        Ok(Self { name: graph.name.clone(), parts: order::sort(parts)? })
+        let status = origin.map(|origin| Body::compile(&origin.status, &mut names(Vec::new())));
+        let mut instance = origin.and_then(|origin| origin.instance.clone());
+        if let (Some(instance), Some(namespace)) = (&mut instance, namespace) {
+            instance["metadata"]["namespace"] = namespace.into();
+        }
+        Ok(Self {
+            name: graph.name.clone(),
+            parts: order::sort(parts)?,
+            kind: origin.map(|origin| origin.kind.clone()),
+            instance,
+            status: status.transpose().map_err(|error| error.about("in the status"))?,
+        })
     }
 }
 
 struct GraphNames<'a> {
     ids: &'a [String],
     nodes: &'a HashMap<Key, usize>,
+    instance: Option<Key>,
     items: Vec<(Key, String)>,
     used: BTreeSet<usize>,
 }
 
 impl Names for GraphNames<'_> {
     fn variable(&mut self, key: Key) -> Result<String, String> {
+        if self.instance == Some(key) {
+            return Ok(INSTANCE.to_owned());
+        }
         if let Some((_, name)) = self.items.iter().find(|(item, _)| *item == key) {
             return Ok(name.clone());
         }

@@ -5,6 +5,7 @@
 mod body;
 mod freeze;
 mod ids;
+mod instance;
 mod order;
 mod render;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub(crate) use body::Body;
 use crdsmith_check::{Evaluator, Verdict};
+pub(crate) use instance::INSTANCE;
 pub(crate) use render::{Expansion, Known, Values};
 use serde_json::Value;
 
@@ -23,6 +25,12 @@ pub(crate) struct Blueprint {
     pub(crate) name: String,
     /// Each comes after all that it needs, and otherwise as it was added.
     pub(crate) parts: Vec<Part>,
+    /// The `Kind.group` of the composition that this is an instance of.
+    pub(crate) kind: Option<String>,
+    /// The value of [`INSTANCE`]. The status may read it, so whoever stores one stores the other.
+    pub(crate) instance: Option<Value>,
+    /// It reads parts by id. [`Body::render_status`] gives its value.
+    pub(crate) status: Option<Body>,
 }
 
 /// One node. It stands for one object, or with conditions and loops for any number.

@@ -1,6 +1,7 @@
 //! Objects and the references between them, as users put them together.
 
 mod node;
+mod origin;
 mod ready;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use std::sync::{Arc, Mutex};
 
 pub use node::Node;
 pub(crate) use node::{Entry, Role, lock};
+pub(crate) use origin::{Origin, Singleton};
 #[cfg(feature = "validate")]
 pub(crate) use ready::Check;
 pub use ready::ReadyCheck;
@@ -38,12 +40,14 @@ pub trait GraphObject {
 pub struct Graph {
     pub(crate) name: String,
     pub(crate) entries: Vec<Arc<Mutex<Entry>>>,
+    #[cfg_attr(not(feature = "validate"), expect(dead_code, reason = "only a blueprint reads it"))]
+    pub(crate) origin: Option<Origin>,
 }
 
 impl Graph {
     /// An empty graph. Its name is that of the deployed instance, so deploying under the same name again is an update.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), entries: Vec::new() }
+        Self { name: name.into(), entries: Vec::new(), origin: None }
     }
 
     /// The instance's name.

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crdsmith_check::Evaluator;
 
+use super::Singleton;
 use super::ready::{Check, ReadyCheck};
 use crate::expr::{Expression, Key};
 use crate::kind::KindInfo;
@@ -18,6 +19,10 @@ pub(crate) enum Role {
     Managed,
     /// Awaited and read, never changed.
     External,
+    /// A shared instance, which others read as `{"status": ..}`. The node's tree is that instance as an object of the
+    /// composition's kind; direct deployment never sends it.
+    #[allow(dead_code, reason = "only compositions make one")]
+    Singleton(Arc<Singleton>),
 }
 
 /// All that a user has said about one node.
