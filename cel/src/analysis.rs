@@ -58,6 +58,7 @@ pub(crate) fn references(program: &Program) -> Vec<Reference> {
             Node::List(items) => items.iter().map(|item| &item.node).collect(),
             Node::Map(entries) => entries.iter().flat_map(|(key, item)| [key, &item.node]).collect(),
             Node::Logic { terms, .. } => terms.iter().collect(),
+            Node::Not(operand) => vec![operand],
             Node::Conditional(operands) => operands.iter().collect(),
             Node::Equal { operands, .. } | Node::Fallback { operands, .. } | Node::Bind(_, operands) => {
                 operands.iter().collect()

@@ -96,5 +96,5 @@ fn exceeded() -> Error {
 
 /// The cost of passing over so many characters or items. It rounds as the server's floating point does.
 pub(crate) fn traversal(size: usize) -> u64 {
-    (size as f64 * 0.1).ceil() as u64
+    if size <= 20 { size.div_ceil(10) as u64 } else { (size as f64 * 0.1).ceil() as u64 }
 }

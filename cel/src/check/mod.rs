@@ -42,6 +42,10 @@ impl<'a> Checker<'a, '_> {
                 terms.iter().for_each(|term| self.condition(term, if *decisive { "||" } else { "&&" }));
                 Type::Bool
             }
+            Node::Not(operand) => {
+                self.condition(operand, "!");
+                Type::Bool
+            }
             Node::Conditional(operands) => self.conditional(operands),
             Node::Equal { negated, operands } => self.equal(if *negated { "!=" } else { "==" }, operands),
             Node::Fallback { unwrap, operands } => self.fallback(*unwrap, operands),

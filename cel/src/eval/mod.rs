@@ -1,6 +1,6 @@
 //! Walks a program's tree, charging what cel-go charges for each step under the API server's settings.
 //!
-//! Each kind of node has a function of its own, which keeps the frames of the recursion small.
+//! Each kind of node has a function of its own, the rarer ones not inlined, to keep the recursion's frames small.
 
 mod loops;
 
@@ -8,7 +8,7 @@ use crate::budget::{Meter, traversal};
 use crate::error::{Error, ErrorKind, Result};
 use crate::library::Arguments;
 use crate::syntax::{Access, Binder, Call, Item, Mode, Node, Selector};
-use crate::value::{Map, Value};
+use crate::value::{Map, Value, locate};
 use crate::{Binding, Dialect, Program};
 
 const LIST_COST: u64 = 10;
@@ -37,9 +37,8 @@ impl<'a> Evaluator<'a, '_> {
             Node::Access(access) => self.access(access, scope),
             Node::List(items) => self.list(items, scope),
             Node::Map(entries) => self.map(entries, scope),
-            Node::Logic { decisive, terms } => self.logic(*decisive, terms, scope),
+            Node::Logic { .. } | Node::Equal { .. } | Node::Not(_) => self.condition(node, scope).map(Value::Bool),
             Node::Conditional(operands) => self.conditional(operands, scope),
-            Node::Equal { negated, operands } => self.equal(*negated, operands, scope),
             Node::Fallback { unwrap, operands } => self.fallback(*unwrap, operands, scope),
             Node::Call(call) => self.call(call, scope),
             Node::Loop(comprehension) => self.comprehension(comprehension, scope),
@@ -47,10 +46,19 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
+    /// Most of a rule is conditions, and this way their results are never wrapped in values.
     fn condition(&mut self, node: &'a Node, scope: Scope<'a, '_>) -> Result<bool> {
-        match self.eval(node, scope)? {
-            Value::Bool(holds) => Ok(holds),
-            other => Err(expected("bool", &other)),
+        match node {
+            Node::Logic { decisive, terms } => self.logic(*decisive, terms, scope),
+            Node::Equal { negated, operands } => self.equal(*negated, operands, scope),
+            Node::Not(operand) => {
+                self.condition(operand, scope).and_then(|holds| self.meter.charge(1).map(|()| !holds))
+            }
+
+            _ => match self.eval(node, scope) {
+                Ok(Value::Bool(holds)) => Ok(holds),
+                other => Err(expected("bool", &other?)),
+            },
         }
     }
 
@@ -71,15 +79,38 @@ impl<'a> Evaluator<'a, '_> {
         local.map_or_else(|| Err(Error::other("a macro's variable is out of scope")), |local| local.value.clone())
     }
 
+    fn sees_undeclared(&self) -> bool {
+        self.program.dialect != Dialect::Kubernetes
+    }
+
     fn access(&mut self, access: &'a Access, scope: Scope<'a, '_>) -> Result<Value<'a>> {
-        let operand = self.eval(&access.operand, scope)?;
+        match (self.eval(&access.operand, scope)?, &access.selector) {
+            // A field of an object in the input, which needs nothing but the look-up.
+            (Value::Map(Map::Json(fields, schema)), Selector::Field(field))
+                if access.mode != Mode::Optional && is_attribute(&access.operand) =>
+            {
+                match locate(fields, schema, &field.written, field.unescaped.as_deref(), self.sees_undeclared()) {
+                    None if access.mode == Mode::Presence => Ok(Value::Bool(false)),
+                    Some((json, schema)) if access.mode == Mode::Presence => {
+                        Value::view(json, schema).map(|_| Value::Bool(true))
+                    }
+                    Some((json, schema)) => self.meter.charge(1).and_then(|()| Value::view(json, schema)),
+                    None => self.meter.charge(1).and(Err(missing(&access.selector, &Value::Null))),
+                }
+            }
+            (operand, _) => self.select(access, operand, scope),
+        }
+    }
+
+    #[inline(never)]
+    fn select(&mut self, access: &'a Access, operand: Value<'a>, scope: Scope<'a, '_>) -> Result<Value<'a>> {
         let (container, chained) = match &operand {
             Value::Optional(None) if access.mode == Mode::Presence => return Ok(Value::Bool(false)),
             Value::Optional(None) => return Ok(operand),
             Value::Optional(Some(content)) => (&**content, true),
             plain => (plain, false),
         };
-        let undeclared = self.program.dialect != Dialect::Kubernetes;
+        let undeclared = self.sees_undeclared();
         let found = match (&access.selector, container) {
             (Selector::Field(field), Value::Map(map)) => {
                 map.field(&field.written, field.unescaped.as_deref(), undeclared)
@@ -130,6 +161,7 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
+    #[inline(never)]
     fn list(&mut self, items: &'a [Item], scope: Scope<'a, '_>) -> Result<Value<'a>> {
         let mut values = Vec::with_capacity(items.len());
         for item in items {
@@ -140,6 +172,7 @@ impl<'a> Evaluator<'a, '_> {
         Value::list(values)
     }
 
+    #[inline(never)]
     fn map(&mut self, entries: &'a [(Node, Item)], scope: Scope<'a, '_>) -> Result<Value<'a>> {
         let mut values = Vec::with_capacity(entries.len());
         for (key, item) in entries {
@@ -151,17 +184,17 @@ impl<'a> Evaluator<'a, '_> {
         Map::new(values).map(Value::Map)
     }
 
-    fn logic(&mut self, decisive: bool, terms: &'a [Node], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+    fn logic(&mut self, decisive: bool, terms: &'a [Node], scope: Scope<'a, '_>) -> Result<bool> {
+        self.meter.touch_bytes(terms.len())?;
         let mut failure = None;
         for term in terms {
-            self.meter.touch_bytes(1)?;
             match self.condition(term, scope) {
-                Ok(holds) if holds == decisive => return Ok(Value::Bool(decisive)),
+                Ok(holds) if holds == decisive => return Ok(decisive),
                 Ok(_) => {}
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
-        failure.map_or(Ok(Value::Bool(!decisive)), Err)
+        failure.map_or(Ok(!decisive), Err)
     }
 
     fn conditional(&mut self, [test, then, otherwise]: &'a [Node; 3], scope: Scope<'a, '_>) -> Result<Value<'a>> {
@@ -169,17 +202,21 @@ impl<'a> Evaluator<'a, '_> {
         self.unpriced(branch, scope)
     }
 
-    fn equal(&mut self, negated: bool, operands: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
-        let [left, right] = operands;
-        let mut values = [self.eval(left, scope)?, self.eval(right, scope)?];
+    fn equal(&mut self, negated: bool, operands: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<bool> {
+        let left = self.eval(&operands[0], scope)?;
+        // The commonest comparison of all.
+        if let (Value::String(text), Node::Constant(literal @ Value::String(wanted))) = (&left, &operands[1]) {
+            return self.meter.charge(comparison_cost(&left, literal)).map(|()| (**text == **wanted) != negated);
+        }
+        let mut values = [left, self.eval(&operands[1], scope)?];
         type_empty_sum(operands, &mut values);
-        let [left, right] = values;
-        self.meter.charge(comparison_cost(&left, &right))?;
-        let equal = left.equals(&right, &mut self.meter);
+        self.meter.charge(comparison_cost(&values[0], &values[1]))?;
+        let equal = values[0].equals(&values[1], &mut self.meter);
         // To cel-go, operands that cannot be compared are an error for `==` but differ for `!=`.
-        if negated { Ok(Value::Bool(!matches!(equal, Ok(true)))) } else { equal.map(Value::Bool) }
+        if negated { Ok(!matches!(equal, Ok(true))) } else { equal }
     }
 
+    #[inline(never)]
     fn fallback(&mut self, unwrap: bool, [first, second]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
         match self.eval(first, scope)? {
             Value::Optional(None) => self.eval(second, scope),
@@ -189,15 +226,28 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn call(&mut self, call: &'a Call, scope: Scope<'a, '_>) -> Result<Value<'a>> {
-        let mut values = [const { Value::Null }; Arguments::MAX];
-        for (value, argument) in values.iter_mut().zip(&call.arguments) {
-            *value = self.eval(argument, scope)?;
+        match &*call.arguments {
+            [only] => {
+                let values = [self.eval(only, scope)?];
+                self.apply(call, &values)
+            }
+            [first, second] => {
+                let mut values = [self.eval(first, scope)?, self.eval(second, scope)?];
+                type_empty_sum(&call.arguments, &mut values);
+                self.apply(call, &values)
+            }
+            more => {
+                let values: Result<Vec<_>> = more.iter().map(|argument| self.eval(argument, scope)).collect();
+                self.apply(call, &values?)
+            }
         }
-        type_empty_sum(&call.arguments, &mut values);
-        let values = &values[..call.arguments.len()];
+    }
+
+    fn apply(&mut self, call: &Call, values: &[Value<'a>]) -> Result<Value<'a>> {
         Arguments { values, call, dialect: self.program.dialect, meter: &mut self.meter }.dispatch()
     }
 
+    #[inline(never)]
     fn bind(&mut self, binder: Binder, [value, body]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
         let value = match self.eval(value, scope) {
             value if binder == Binder::Bind => value,
@@ -215,11 +265,10 @@ impl<'a> Evaluator<'a, '_> {
 
 /// The server gives the sum of an empty list the static type of its items. With no schema to tell that, we take the
 /// type of the other operand.
-fn type_empty_sum(operands: &[Node], values: &mut [Value<'_>]) {
+#[inline]
+fn type_empty_sum(operands: &[Node], values: &mut [Value<'_>; 2]) {
     for (sum, other) in [(0, 1), (1, 0)] {
-        if operands.len() == 2
-            && matches!((&values[sum], &operands[sum]), (Value::Int(0), Node::Call(call)) if call.name == "sum")
-        {
+        if matches!((&values[sum], &operands[sum]), (Value::Int(0), Node::Call(call)) if call.name == "sum") {
             values[sum] = match values[other] {
                 Value::Uint(_) => Value::Uint(0),
                 Value::Double(_) => Value::Double(0.0),
@@ -237,9 +286,11 @@ fn is_attribute(node: &Node) -> bool {
 
 pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
     match (left, right) {
+        (Value::Int(_), Value::Int(_)) => 1,
         (Value::Optional(Some(content)), other) | (other, Value::Optional(Some(content))) => {
             comparison_cost(content, other)
         }
+        (Value::String(a), Value::String(b)) if a.len().min(b.len()) <= 10 => u64::from(!a.is_empty() && !b.is_empty()),
         // Counting the characters of the longer one could take far longer than is charged.
         (Value::String(a), Value::String(b)) => traversal(if a.len() < b.len() { a } else { b }.chars().count()),
         (Value::String(text), other) | (other, Value::String(text)) => {

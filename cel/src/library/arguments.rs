@@ -1,4 +1,4 @@
-use super::{Param, Special};
+use super::{Param, Special, operators};
 use crate::Dialect;
 use crate::budget::Meter;
 use crate::error::{Error, Result};
@@ -14,11 +14,13 @@ pub(crate) struct Arguments<'a, 'c> {
 }
 
 impl<'a, 'c> Arguments<'a, 'c> {
-    /// The most that any function takes.
-    pub(crate) const MAX: usize = 4;
-
     /// Runs the function that takes these values, and charges for it.
     pub(crate) fn dispatch(mut self) -> Result<Value<'a>> {
+        if let [Value::Int(a), Value::Int(b)] = *self.values
+            && let Some(result) = operators::on_integers(self.call.name, a, b)
+        {
+            return self.meter.charge(1).map(|()| result);
+        }
         let takes = |params: &[Param]| params.len() == self.values.len() && params.iter().zip(self.values).all(admits);
         let function = (self.call.candidates.iter())
             .find(|function| function.signatures.iter().any(|(params, _)| takes(params)))
@@ -100,6 +102,7 @@ fn text_length(value: &Value<'_>) -> usize {
 }
 
 /// Functions look at the items of a collection themselves.
+#[inline]
 fn admits((param, value): (&Param, &Value<'_>)) -> bool {
     match (param, value) {
         (Param::Named(name), _) => *name == value.type_name(),

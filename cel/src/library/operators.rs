@@ -19,7 +19,6 @@ const RELATION: &[Signature] = &[(&[Ordered, Ordered], Bool)];
 const SIZED: &[Signature] = &[(&[List(&Dyn)], Int), (&[Str], Int), (&[Map(&Dyn, &Dyn)], Int), (&[Bytes], Int)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    global("!", &[(&[Bool], Bool)], |args| Ok(Value::Bool(matches!(args.values, [Value::Bool(false)])))),
     global("<", RELATION, |args| relation(args, Ordering::is_lt)).costing(relation_cost),
     global("<=", RELATION, |args| relation(args, Ordering::is_le)).costing(relation_cost),
     global(">", RELATION, |args| relation(args, Ordering::is_gt)).costing(relation_cost),
@@ -51,6 +50,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
     global("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
     method("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
 ];
+
+/// A short way to the commonest results.
+#[inline]
+pub(super) fn on_integers<'a>(operator: &str, a: i64, b: i64) -> Option<Value<'a>> {
+    match operator {
+        "<" => Some(Value::Bool(a < b)),
+        "<=" => Some(Value::Bool(a <= b)),
+        ">" => Some(Value::Bool(a > b)),
+        ">=" => Some(Value::Bool(a >= b)),
+        "+" => a.checked_add(b).map(Value::Int),
+        _ => None,
+    }
+}
 
 pub(super) fn overflow() -> Error {
     Error::other("overflow: the result is out of range")

@@ -181,6 +181,10 @@ impl<'s> Lowering<'s> {
             (operators::LOGICAL_AND | operators::LOGICAL_OR, ..) => {
                 Node::Logic { decisive: name == operators::LOGICAL_OR, terms: arguments }
             }
+            (operators::LOGICAL_NOT, ..) => {
+                let [operand] = *exactly(arguments)?;
+                Node::Not(Box::new(operand))
+            }
             (operators::CONDITIONAL, ..) => Node::Conditional(exactly(arguments)?),
             (operators::EQUALS | operators::NOT_EQUALS, ..) => {
                 Node::Equal { negated: name == operators::NOT_EQUALS, operands: exactly(arguments)? }

@@ -30,6 +30,7 @@ pub(crate) enum Node {
         decisive: bool,
         terms: Vec<Node>,
     },
+    Not(Box<Node>),
     Conditional(Box<[Node; 3]>),
     Equal {
         negated: bool,

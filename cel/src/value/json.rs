@@ -12,12 +12,23 @@ use crate::{Schema, Shape};
 
 impl<'a> Value<'a> {
     /// Sees JSON as its schema says, or as it is if there is none.
+    #[inline]
     pub(crate) fn view(json: &'a Json, schema: Option<&'a dyn Schema>) -> Result<Self> {
-        let shape = schema.map_or(Shape::Any, Schema::shape);
+        match (json, schema.map_or(Shape::Any, Schema::shape)) {
+            (Json::String(text), Shape::Any | Shape::String) => Ok(Self::str(text)),
+            (Json::Array(items), Shape::List(_) | Shape::Set(_) | Shape::MapList { .. }) => {
+                Ok(Self::List(List::Json(items, schema)))
+            }
+            (Json::Object(fields), Shape::Map(_) | Shape::Object { .. }) => Ok(Self::Map(Map::Json(fields, schema))),
+            (_, shape) => Self::view_otherwise(json, shape),
+        }
+    }
+
+    fn view_otherwise(json: &'a Json, shape: Shape<'_>) -> Result<Self> {
         let value = match (json, shape) {
             (Json::Null, _) => Some(Self::Null),
             (Json::Bool(value), Shape::Any | Shape::Bool) => Some(Self::Bool(*value)),
-            (Json::String(text), Shape::Any | Shape::String) => Some(Self::str(text)),
+
             (Json::String(text), shape) => Self::formatted(text, shape),
             (Json::Number(number), Shape::Double) => number.as_f64().map(Self::Double),
             (Json::Number(number), Shape::Any) => number.as_i64().map(Self::Int).or(number.as_f64().map(Self::Double)),
@@ -26,11 +37,9 @@ impl<'a> Value<'a> {
                 number.as_i64().or_else(|| Self::Double(number.as_f64()?).whole()).map(Self::Int)
             }
             (Json::Array(items), Shape::Any) => Some(Self::List(List::Json(items, None))),
-            (Json::Array(items), Shape::List(_) | Shape::Set(_) | Shape::MapList { .. }) => {
-                Some(Self::List(List::Json(items, schema)))
-            }
+
             (Json::Object(fields), Shape::Any) => Some(Self::Map(Map::Json(fields, None))),
-            (Json::Object(fields), Shape::Map(_) | Shape::Object { .. }) => Some(Self::Map(Map::Json(fields, schema))),
+
             _ => None,
         };
         value.ok_or_else(|| Error::other("invalid data: a value does not have the type or format of its schema"))

@@ -48,18 +48,7 @@ impl<'a> Map<'a> {
     /// unknown fields can be read.
     pub(crate) fn field(&self, written: &str, unescaped: Option<&str>, undeclared: bool) -> Result<Option<Value<'a>>> {
         let Self::Json(fields, schema) = self else { return self.get(&Value::str(written), undeclared) };
-        let found = match schema.map(|schema| (schema, schema.shape())) {
-            Some((_, Shape::Map(values))) => fields.get(written).map(|value| (value, Some(values))),
-            Some((object, Shape::Object { open, resource })) => unescaped.and_then(|name| {
-                let value = fields.get(name).filter(|value| !value.is_null())?;
-                let property = schema::property(object, resource, name);
-                (property.is_some() || open && undeclared).then_some((value, property))
-            }),
-            _ => {
-                let escaped = || fields.get(unescaped.filter(|name| name.len() != written.len())?);
-                fields.get(written).or_else(escaped).map(|value| (value, None))
-            }
-        };
+        let found = locate(fields, *schema, written, unescaped, undeclared);
         found.map(|(value, schema)| Value::view(value, schema)).transpose()
     }
 
@@ -136,6 +125,38 @@ impl<'a> Map<'a> {
             // Between objects of one size, the server does not miss a null or undeclared field.
             None => Ok(is_object(owner) && (value.is_null() || schema.is_none())),
         }
+    }
+}
+
+/// The JSON and schema of what [`Map::field`] selects.
+#[inline]
+pub(crate) fn locate<'a>(
+    fields: &'a Fields,
+    schema: Option<&'a dyn Schema>,
+    written: &str,
+    unescaped: Option<&str>,
+    undeclared: bool,
+) -> Option<(&'a Json, Option<&'a dyn Schema>)> {
+    match schema.map(|schema| (schema, schema.shape())) {
+        Some((_, Shape::Map(values))) => fields.get(written).map(|value| (value, Some(values))),
+        Some((object, Shape::Object { open, resource })) => unescaped.and_then(|name| {
+            let value = find(fields, name).filter(|value| !value.is_null())?;
+            let property = schema::property(object, resource, name);
+            (property.is_some() || open && undeclared).then_some((value, property))
+        }),
+        _ => {
+            let escaped = || fields.get(unescaped.filter(|name| name.len() != written.len())?);
+            fields.get(written).or_else(escaped).map(|value| (value, None))
+        }
+    }
+}
+
+/// In a small object, comparing lengths first beats both a search and a hash.
+fn find<'a>(fields: &'a Fields, name: &str) -> Option<&'a Json> {
+    if fields.len() > 8 {
+        fields.get(name)
+    } else {
+        fields.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
     }
 }
 

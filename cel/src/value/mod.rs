@@ -13,7 +13,7 @@ use crate::formats::time::Timestamp;
 use crate::library::Special;
 pub(crate) use compare::Identity;
 pub(crate) use list::List;
-pub(crate) use map::Map;
+pub(crate) use map::{Map, locate};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Value<'a> {
