@@ -19,7 +19,11 @@ mod expr;
 mod factory;
 mod graph;
 mod kind;
+#[cfg(feature = "validate")]
+mod manifests;
 mod readiness;
+#[cfg(feature = "validate")]
+pub mod secret;
 mod support;
 mod template;
 #[cfg(feature = "validate")]

@@ -7,7 +7,7 @@ use crdsmith_check::{Cause, Outcome, Report, Validator};
 use crdsmith_schema::{FieldPath, Kind};
 use serde_json::Value;
 
-use crate::blueprint::{Blueprint, Expansion, Known, Values};
+use crate::blueprint::{Blueprint, Expansion, Known, Part, Values};
 use crate::graph::Role;
 use crate::kind::KindInfo;
 use crate::{Error, Graph, Template};
@@ -43,7 +43,7 @@ pub trait Validate {
 /// What validation found in each object of a graph.
 #[derive(Clone)]
 pub struct GraphReport {
-    objects: Vec<(String, Report)>,
+    pub(crate) objects: Vec<(String, Report)>,
 }
 
 impl GraphReport {
@@ -58,7 +58,7 @@ impl GraphReport {
         [Outcome::Invalid, Outcome::Unchecked].into_iter().find(found).unwrap_or(Outcome::Valid)
     }
 
-    fn into_result(self) -> Result<Self, Error> {
+    pub(crate) fn into_result(self) -> Result<Self, Error> {
         if self.outcome() == Outcome::Invalid { Err(Error::invalid(self)) } else { Ok(self) }
     }
 }
@@ -104,6 +104,18 @@ impl Blueprint {
     /// `values` holds what is known before anything is deployed, such as a composition's instance.
     pub(crate) fn validate(&self, values: Values, given: &Validator) -> Result<GraphReport, Error> {
         let mut objects = Vec::new();
+        self.validate_each(values, given, |_, _, label, report| objects.push((label, report)))?;
+        GraphReport { objects }.into_result()
+    }
+
+    /// Hands each object to `found`, with its part, its label and its report.
+    pub(crate) fn validate_each<'a>(
+        &'a self,
+        values: Values,
+        given: &Validator,
+        mut found: impl FnMut(&'a Part, &Known, String, Report),
+    ) -> Result<(), Error> {
+        let mut objects = Vec::new();
         for (part, expansion) in self.parts.iter().zip(self.preview(values)?) {
             match expansion {
                 _ if !matches!(part.role, Role::Managed) => {}
@@ -116,7 +128,7 @@ impl Blueprint {
             objects.iter().filter(|(part, crd, _)| part.kind == "CustomResourceDefinition" && crd.unknown.is_empty());
         let own: Validator = crds.filter_map(|(_, crd, _)| Kind::from_crd(&crd.value).ok()).collect();
 
-        let (mut reports, mut identities) = (Vec::new(), HashSet::new());
+        let mut identities = HashSet::new();
         for (part, object, is_certain) in &objects {
             let label = label(&object.value, &part.label);
             let metadata = &object.value["metadata"];
@@ -128,9 +140,10 @@ impl Blueprint {
                 return Err(Error::definition(format!("{label} is in the graph twice")));
             }
             let generated = part.info.map(KindInfo::validator);
-            reports.push((label, judge(object, [&own, given].into_iter().chain(generated))));
+            let label = part.place.as_ref().map_or_else(|| label.clone(), |place| format!("{place}: {label}"));
+            found(part, object, label, judge(object, [&own, given].into_iter().chain(generated)));
         }
-        GraphReport { objects: reports }.into_result()
+        Ok(())
     }
 }
 

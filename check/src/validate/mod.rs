@@ -80,6 +80,13 @@ impl Validator {
         Arc::make_mut(&mut self.by_name).entry(kind.name.clone()).or_default().push(Arc::new(Known { kind, compiled }));
     }
 
+    /// The kind that judges objects of this `apiVersion` and kind, with that version.
+    pub fn find(&self, api_version: &str, kind: &str) -> Option<(&Kind, &Version)> {
+        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let mut candidates = self.by_name.get(kind)?.iter().rev().filter(|known| known.kind.group == group);
+        candidates.find_map(|known| Some((&*known.kind, known.kind.version(version)?)))
+    }
+
     /// The same validator, but no message holds a value of the object. A Secret's values are never shown anyway.
     #[must_use]
     pub fn hiding_values(&self) -> Self {

@@ -1,6 +1,8 @@
 //! From a graph that is still being put together to a blueprint.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use crdsmith_check::Evaluator;
 
@@ -8,6 +10,7 @@ use super::ids::Ids;
 use super::{Blueprint, Body, INSTANCE, Judge, Part, order};
 use crate::expr::{Key, Names, print};
 use crate::graph::{Check, Entry, lock};
+use crate::secret::{self, Source};
 use crate::{Error, Graph};
 
 impl Blueprint {
@@ -18,7 +21,9 @@ impl Blueprint {
         let ids = fresh.assign(&entries)?;
         let nodes = entries.iter().enumerate().map(|(index, entry)| (entry.key, index)).collect();
         let origin = graph.origin.as_ref();
+        let secrets = RefCell::default();
         let names = |items| GraphNames {
+            secrets: &secrets,
             ids: &ids,
             nodes: &nodes,
             instance: origin.map(|origin| origin.key),
@@ -42,12 +47,20 @@ impl Blueprint {
             parts: order::sort(parts)?,
             kind: origin.map(|origin| origin.kind.clone()),
             instance,
+            secrets: secrets.into_inner().sources,
             status: status.transpose().map_err(|error| error.about("in the status"))?,
         })
     }
 }
 
+#[derive(Default)]
+struct Secrets {
+    sources: Vec<Arc<Source>>,
+    indices: HashMap<Key, usize>,
+}
+
 struct GraphNames<'a> {
+    secrets: &'a RefCell<Secrets>,
     ids: &'a [String],
     nodes: &'a HashMap<Key, usize>,
     instance: Option<Key>,
@@ -56,6 +69,14 @@ struct GraphNames<'a> {
 }
 
 impl Names for GraphNames<'_> {
+    fn secret(&mut self, source: &Arc<Source>) -> Result<String, String> {
+        let Secrets { sources, indices } = &mut *self.secrets.borrow_mut();
+        Ok(secret::variable(*indices.entry(source.key).or_insert_with(|| {
+            sources.push(source.clone());
+            sources.len() - 1
+        })))
+    }
+
     fn variable(&mut self, key: Key) -> Result<String, String> {
         if self.instance == Some(key) {
             return Ok(INSTANCE.to_owned());
@@ -102,6 +123,8 @@ fn part(entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error
         role: entry.role,
         scopes: entry.scopes,
         persistent: entry.persistent,
+        update: entry.update,
+        place: entry.place,
     })
 }
 

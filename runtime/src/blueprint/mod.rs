@@ -18,7 +18,7 @@ pub(crate) use instance::INSTANCE;
 pub(crate) use render::{Expansion, Known, Values};
 use serde_json::Value;
 
-use crate::graph::Role;
+use crate::graph::{Role, Update};
 use crate::kind::KindInfo;
 
 pub(crate) struct Blueprint {
@@ -31,6 +31,8 @@ pub(crate) struct Blueprint {
     pub(crate) instance: Option<Value>,
     /// It reads parts by id. [`Body::render_status`] gives its value.
     pub(crate) status: Option<Body>,
+    /// The secrets from outside the cluster, which formulas read as [`secret::variable`](crate::secret::variable).
+    pub(crate) secrets: Vec<Arc<crate::secret::Source>>,
 }
 
 /// One node. It stands for one object, or with conditions and loops for any number.
@@ -53,6 +55,9 @@ pub(crate) struct Part {
     pub(crate) readiness: Judge,
     pub(crate) scopes: BTreeSet<String>,
     pub(crate) persistent: Option<bool>,
+    pub(crate) update: Update,
+    /// The file and line of a manifest.
+    pub(crate) place: Option<String>,
 }
 
 type Closure = Arc<dyn Fn(&Value) -> Verdict + Send + Sync>;

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Blueprint, Body, Part};
 use crate::Error;
+use crate::graph::Role;
 
 /// kro's default limit on the objects of one loop.
 const MAX_OBJECTS_PER_LOOP: usize = 1000;
@@ -220,7 +221,8 @@ impl Blueprint {
         for (part, is_read) in self.parts.iter().zip(is_read) {
             let left_out = part.needs.iter().any(|&index| matches!(expansions.get(index), Some(Expansion::Excluded)));
             let expansion = if left_out { Expansion::Excluded } else { part.expand(&values)? };
-            if let (Expansion::Objects(objects), true) = (&expansion, is_read) {
+            // What a step returns has nothing to do with its template.
+            if let (Expansion::Objects(objects), true) = (&expansion, is_read && !matches!(part.role, Role::Step(_))) {
                 values.0.insert(part.id.clone(), part.as_variable(objects));
             }
             expansions.push(expansion);

@@ -34,6 +34,8 @@ pub(crate) enum Selector {
 pub(crate) enum Expression {
     /// A node's live object, the item of a loop, or a composition's instance.
     Variable(Key),
+    #[cfg(feature = "validate")]
+    Secret(Arc<crate::secret::Source>),
     Select(Tree, Selector),
     /// Whether every selection in the tree finds a value.
     IsSet(Tree),

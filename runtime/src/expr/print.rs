@@ -1,14 +1,21 @@
 //! Expressions as CEL, the one form in which they are evaluated, stored and handed to kro.
 
+use std::sync::Arc;
+
 use crdsmith_cel::{Dialect, Program, escape_property, quote};
 use serde_json::Value;
 
 use super::{Expression, Key, Selector};
+use crate::secret::Source;
 use crate::template::Tree;
 
 /// Gives the names that an expression's variables have in its graph.
 pub(crate) trait Names {
     fn variable(&mut self, key: Key) -> Result<String, String>;
+
+    fn secret(&mut self, source: &Arc<Source>) -> Result<String, String> {
+        Err(format!("{source} cannot be read here"))
+    }
 }
 
 /// The CEL of a tree. An error holds its cause.
@@ -73,6 +80,7 @@ impl Printer<'_> {
                 Some(level) => item_name(level),
                 None => self.names.variable(*key)?,
             },
+            Expression::Secret(source) => self.names.secret(source)?,
             Expression::Select(whole, selector) => self.operand(whole)? + &selection(selector, ""),
             Expression::IsSet(tree) => match self.optional(tree)? {
                 Some(optional) => format!("{optional}.hasValue()"),

@@ -3,11 +3,15 @@
 mod node;
 mod origin;
 mod ready;
+#[cfg(feature = "validate")]
+mod step;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
 pub use node::Node;
+#[cfg(feature = "validate")]
+pub(crate) use node::Update;
 pub(crate) use node::{Entry, Role, lock};
 pub(crate) use origin::{Origin, Singleton};
 #[cfg(feature = "validate")]
@@ -15,6 +19,8 @@ pub(crate) use ready::Check;
 pub use ready::ReadyCheck;
 use serde::Serialize;
 use serde_json::Value;
+#[cfg(feature = "validate")]
+pub(crate) use step::{UserFuture, user_future};
 
 use crate::expr::{Expression, Key};
 use crate::factory::Draft;

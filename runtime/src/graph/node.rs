@@ -23,6 +23,19 @@ pub(crate) enum Role {
     /// composition's kind; direct deployment never sends it.
     #[allow(dead_code, reason = "only compositions make one")]
     Singleton(Arc<Singleton>),
+    /// A user's own code. The node's tree holds its `input`, and others read its output.
+    #[cfg(feature = "validate")]
+    #[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a deployer runs it"))]
+    Step(super::step::StepFn),
+}
+
+/// What becomes of an object that exists and differs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Update {
+    InPlace,
+    /// In place, unless the server calls a changed field immutable.
+    Recreate,
+    Never,
 }
 
 /// All that a user has said about one node.
@@ -44,6 +57,9 @@ pub(crate) struct Entry {
     pub(crate) scopes: BTreeSet<String>,
     /// `None` leaves it to the kind.
     pub(crate) persistent: Option<bool>,
+    pub(crate) update: Update,
+    /// The file and line of a manifest.
+    pub(crate) place: Option<String>,
 }
 
 impl Entry {
@@ -61,6 +77,8 @@ impl Entry {
             also_ready_when: Vec::new(),
             scopes: BTreeSet::new(),
             persistent: None,
+            update: Update::InPlace,
+            place: None,
         }
     }
 
@@ -159,6 +177,16 @@ impl<R: Reference> Node<R> {
     /// Whether pruning and deleting keep the object. PersistentVolumeClaims and CRDs are persistent by default.
     pub fn persistent(&self, persistent: bool) -> Self {
         self.edit(|entry| entry.persistent = Some(persistent))
+    }
+
+    /// Deletes the object and creates it anew when an immutable field changes, as a Job's template is.
+    pub fn recreate_if_immutable(&self) -> Self {
+        self.edit(|entry| entry.update = Update::Recreate)
+    }
+
+    /// Creates the object if it is missing, and never updates it.
+    pub fn create_only(&self) -> Self {
+        self.edit(|entry| entry.update = Update::Never)
     }
 }
 

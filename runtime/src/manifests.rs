@@ -1,0 +1,215 @@
+//! Plain manifests as nodes of a graph. Their annotations say what a [`Node`]'s methods would.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crdsmith_check::Evaluator;
+use crdsmith_schema::{Document, FieldPath, Source, files};
+use serde_json::Value;
+
+use crate::expr::Key;
+use crate::graph::{Check, Entry, Update, lock};
+use crate::template::Tree;
+use crate::{Error, Expr, Graph, Node};
+
+type ReadError = crdsmith_schema::Error;
+
+const PREFIX: &str = "crdsmith.dev/";
+const KNOWN: &str = "after, id, persistent, ready-when, scopes, update and wait";
+
+impl Graph {
+    /// Adds the objects in files and folders of YAML or JSON, read as kubectl reads them; `-` is standard input.
+    ///
+    /// These annotations, each after `crdsmith.dev/`, stand for a node's methods. On an error nothing is added.
+    ///
+    /// | Annotation | Value | As |
+    /// |---|---|---|
+    /// | `after` | `Kind/name` or `Kind/namespace/name`, separated by commas | [`Node::after`] |
+    /// | `wait` | `"false"` | [`Node::no_wait`] |
+    /// | `ready-when` | CEL over `self` | [`Node::ready_when`] |
+    /// | `scopes` | names, separated by commas | [`Node::scope`] |
+    /// | `persistent` | `"true"` or `"false"` | [`Node::persistent`] |
+    /// | `update` | `recreate` or `never` | [`Node::recreate_if_immutable`], [`Node::create_only`] |
+    /// | `id` | an id | [`Node::id`] |
+    pub fn add_files(
+        &mut self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Vec<Node<Expr<Value>>>, Error> {
+        let paths = paths.into_iter().flat_map(|path| files(path.as_ref()));
+        self.add_sources(paths.map(|path| Source::read(&path?)))
+    }
+
+    /// As [`add_files`](Self::add_files), for text that is already at hand.
+    pub fn add_yaml(&mut self, text: &str) -> Result<Vec<Node<Expr<Value>>>, Error> {
+        self.add_sources([Source::new("YAML text", text)])
+    }
+
+    /// The `apiVersion` and kind of each node.
+    #[doc(hidden)]
+    pub fn kinds(&self) -> std::collections::BTreeSet<(String, String)> {
+        let text = |entry: &Entry, key| entry.tree.text_at(&[key]).map(str::to_owned);
+        let entries = self.entries.iter().map(|entry| lock(entry));
+        entries.filter_map(|entry| text(&entry, "apiVersion").zip(text(&entry, "kind"))).collect()
+    }
+
+    fn add_sources(
+        &mut self,
+        sources: impl IntoIterator<Item = Result<Source, ReadError>>,
+    ) -> Result<Vec<Node<Expr<Value>>>, Error> {
+        let entries = self.read(sources).map_err(|error| Error::definition(error.to_string()))?;
+        Ok(entries.into_iter().map(|entry| self.push(entry)).collect())
+    }
+
+    fn read(&self, sources: impl IntoIterator<Item = Result<Source, ReadError>>) -> Result<Vec<Entry>, ReadError> {
+        let mut manifests = Vec::new();
+        for source in sources {
+            let source = source?;
+            if source.is_lossy() {
+                let error = ReadError::new("holds bytes that are not text, which would be deployed as U+FFFD");
+                return Err(error.with_remedy("save it as UTF-8").in_file(source.name(), None));
+            }
+            for document in source.documents() {
+                manifests.push(Manifest::read(document?)?);
+            }
+        }
+        let mut index = Index::default();
+        if manifests.iter().any(|manifest| manifest.after.is_some()) {
+            self.entries.iter().for_each(|entry| index.add(&lock(entry)));
+            manifests.iter().for_each(|manifest| index.add(&manifest.entry));
+        }
+        let link = |Manifest { mut entry, after }| {
+            if let Some((names, document)) = after {
+                let blame = |error: ReadError| document.place(error.with_path(annotation_path("crdsmith.dev/after")));
+                let namespace = entry.tree.text_at(&["metadata", "namespace"]);
+                entry.after =
+                    items(&names).map(|name| index.find(name, namespace).map_err(blame)).collect::<Result<_, _>>()?;
+            }
+            Ok(entry)
+        };
+        manifests.into_iter().map(link).collect()
+    }
+}
+
+struct Manifest {
+    entry: Entry,
+    /// The `after` annotation, and the document to blame if it names nothing.
+    after: Option<(String, Box<Document>)>,
+}
+
+impl Manifest {
+    fn read(mut document: Document) -> Result<Self, ReadError> {
+        check_identity(&document.value).map_err(|error| document.place(error))?;
+        let (mut entry, mut after) = (Entry::new(Tree::Unset), None);
+        for (key, value) in document.value["metadata"]["annotations"].as_object().into_iter().flatten() {
+            let read = match (key.strip_prefix(PREFIX), value.as_str()) {
+                (None, _) => Ok(()),
+                (Some(_), None) => Err(ReadError::new("is not a string").with_remedy("put it in quotes")),
+                (Some("after"), Some(names)) => {
+                    after = Some(names.to_owned());
+                    Ok(())
+                }
+                (Some(name), Some(text)) => annotate(&mut entry, name, text.trim()),
+            };
+            read.map_err(|error| document.place(error.with_path(annotation_path(key))))?;
+        }
+        entry.place = Some(format!("{}:{}", document.source().name(), document.position().line));
+        entry.tree = Tree::Literal(std::mem::take(&mut document.value));
+        Ok(Self { entry, after: after.map(|names| (names, Box::new(document))) })
+    }
+}
+
+fn check_identity(object: &Value) -> Result<(), ReadError> {
+    if !object.is_object() {
+        return Err(ReadError::new("this is not a Kubernetes object").with_remedy("give it an apiVersion and a kind"));
+    }
+    for path in [&["apiVersion"][..], &["kind"], &["metadata", "name"]] {
+        let value = path.iter().fold(object, |value, key| &value[*key]);
+        let error = match value {
+            Value::String(text) if !text.is_empty() => continue,
+            Value::Null if path.len() > 1 && object["metadata"]["generateName"].is_string() => {
+                ReadError::new("is missing").with_remedy("name the object: a later run could not find a generated name")
+            }
+            Value::Null | Value::String(_) => ReadError::new("is missing").with_remedy("every object needs one"),
+            _ => ReadError::new("is not a string").with_remedy("put it in quotes"),
+        };
+        return Err(error.with_path(path.iter().copied().collect()));
+    }
+    Ok(())
+}
+
+fn annotation_path(key: &str) -> FieldPath {
+    ["metadata", "annotations", key].into_iter().collect()
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty())
+}
+
+fn annotate(entry: &mut Entry, name: &str, text: &str) -> Result<(), ReadError> {
+    let expected = |values: &str| ReadError::new(format!("cannot be `{text}`")).with_remedy(format!("write {values}"));
+    let boolean = || text.to_ascii_lowercase().parse::<bool>().map_err(|_| expected("\"true\" or \"false\""));
+    match name {
+        "id" => entry.id = Some(text.to_owned()),
+        "persistent" => entry.persistent = Some(boolean()?),
+        "scopes" => entry.scopes.extend(items(text).map(str::to_owned)),
+        "update" if text == "recreate" => entry.update = Update::Recreate,
+        "update" if text == "never" => entry.update = Update::Never,
+        "update" => return Err(expected("`recreate` or `never`")),
+        "wait" if boolean()? => {}
+        "wait" | "ready-when" if entry.ready_when.is_some() => {
+            return Err(ReadError::new("`wait: \"false\"` contradicts `ready-when`").with_remedy("keep one of them"));
+        }
+        "wait" => entry.ready_when = Some(Check::Evaluator(Evaluator::exists())),
+        "ready-when" => entry.ready_when = Some(Check::Evaluator(Evaluator::ready_when("self", [text])?)),
+        // A misspelt `persistent` would cost data.
+        _ => return Err(ReadError::new("is no annotation of crdsmith's").with_remedy(format!("it knows {KNOWN}"))),
+    }
+    Ok(())
+}
+
+/// The nodes that `after` can name, by lower-case kind and name.
+#[derive(Default)]
+struct Index(HashMap<(String, String), Vec<Named>>);
+
+struct Named {
+    key: Key,
+    group: String,
+    namespace: Option<String>,
+}
+
+impl Index {
+    fn add(&mut self, entry: &Entry) {
+        let text = |path| entry.tree.text_at(path);
+        if let (Some(kind), Some(name)) = (text(&["kind"]), text(&["metadata", "name"])) {
+            let group = text(&["apiVersion"]).and_then(|text| text.split_once('/')).map_or("", |(group, _)| group);
+            let namespace = text(&["metadata", "namespace"]).map(str::to_owned);
+            let named = Named { key: entry.key, group: group.to_owned(), namespace };
+            self.0.entry((kind.to_ascii_lowercase(), name.to_owned())).or_default().push(named);
+        }
+    }
+
+    /// Of several namesakes, `Kind/name` means the one beside the object that asks.
+    fn find(&self, text: &str, beside: Option<&str>) -> Result<Key, ReadError> {
+        let error = |cause: &str, remedy: &str| ReadError::new(format!("`{text}` {cause}")).with_remedy(remedy);
+        let (kind, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
+            [kind, name] => (kind, None, name),
+            [kind, namespace, name] => (kind, Some(namespace), name),
+            _ => return Err(error("is not an object's name", "write `Kind/name` or `Kind/namespace/name`")),
+        };
+        let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group)));
+        let namesakes = self.0.get(&(kind.to_ascii_lowercase(), name.to_owned())).into_iter().flatten();
+        let mut found: Vec<_> = namesakes.filter(|named| group.is_none_or(|group| group == named.group)).collect();
+        let wanted = namespace.or(beside);
+        if found.iter().any(|named| named.namespace.as_deref() == wanted) {
+            found.retain(|named| named.namespace.as_deref() == wanted);
+        } else if namespace.is_some() {
+            // Which namespace an object without one goes to is not known yet.
+            found.retain(|named| named.namespace.is_none());
+        }
+        match found[..] {
+            [only] => Ok(only.key),
+            [] => Err(error("is none of the objects being deployed", "check its kind and name, or add its file")),
+            _ => Err(error("fits several objects", "write `Kind.group/namespace/name`")),
+        }
+    }
+}
