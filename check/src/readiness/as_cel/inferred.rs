@@ -202,7 +202,8 @@ impl<'a> StatusFields<'a> {
 
     fn add_field(&mut self, signals: &Signals, object: &Field<'a>, name: &str) {
         let field = object.at("status").property(name);
-        if let Some(count) = fields::count(name).filter(|_| field.may_be(Type::Integer)) {
+        let is_number = field.may_be(Type::Integer) && (field.declared().is_some() || !fields::is_answer(name));
+        if let Some(count) = fields::count(name).filter(|_| is_number) {
             let signs = compare_count(object, &field, &count, signals.counts.iter().any(|left_out| left_out == name));
             self.add(Scope::Whole, Signs { clear: signs.clear, success: FALSE });
             self.add(Scope::Aspect, Signs { clear: TRUE, success: signs.success });

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Signals;
 use super::fields::{self, Count, Scope};
-use super::words::{Meaning, Words};
+use super::words::{CALLED_FOR, Meaning, NEGATIONS, SWITCHED_OFF, Words};
 use crate::readiness::object::{Condition, Conditions, Object, at, integer, text};
 use crate::readiness::{State, Verdict};
 
@@ -19,6 +19,8 @@ pub(super) struct Evidence {
     /// A phase that no rule knows.
     pub(super) doubt: Option<Verdict>,
     pub(super) success: Option<Verdict>,
+    /// A phase that is only a step on the way. It leaves the verdict to any other signal.
+    pub(super) step: Option<Verdict>,
 }
 
 impl Evidence {
@@ -41,6 +43,7 @@ impl Evidence {
         let verdict = Verdict::new(state, reason, format!("{path} is {phase}")).in_field(path);
         match meaning {
             Meaning::Unclear => drop(self.doubt.get_or_insert(verdict)),
+            Meaning::Unfinished if Words::of(phase).as_phase() == Meaning::Step => drop(self.step.get_or_insert(verdict)),
             _ => self.add(verdict),
         }
     }
@@ -163,6 +166,8 @@ impl ConditionEvidence {
         let holds = truth(&condition.value["status"]) == Some(true);
         let reason = Words::of(condition.reason());
         let reason_is_good = matches!(reason.as_name(), Meaning::Whole | Meaning::Done);
+        let is_off = reason.has(SWITCHED_OFF) || (reason.has(NEGATIONS) && reason.has(CALLED_FOR));
+        let is_denied = truth(&condition.value["status"]) == Some(false);
         let by_reason = || match reason.as_phase() {
             Meaning::Paused if scope == Scope::Whole => State::Suspended,
             Meaning::Broken => State::Failed,
@@ -174,10 +179,18 @@ impl ConditionEvidence {
             _ if condition.name() == "Progressing" && reason.has(&PROGRESS_ENDED) && !reason.has(&["no", "not"]) => {
                 (&mut self.whole, by_reason())
             }
-            _ if condition.name() == "Progressing" && reason.as_name() == Meaning::Whole => return,
+            (_, true, _) if condition.name() == "Progressing" && reason.as_name() == Meaning::Whole => return,
             (Meaning::Whole, true, Scope::Whole) => (&mut self.whole, State::Ready),
             (Meaning::Whole | Meaning::Done, true, _) => (&mut self.aspects, State::Ready),
             (Meaning::Live | Meaning::Unclear, true, _) if reason_is_good => (&mut self.aspects, State::Ready),
+            // Some controllers list `Running` from their first attempt on.
+            (Meaning::Live, true, Scope::Whole) if condition.name() != "Running" => (&mut self.aspects, State::Ready),
+            (Meaning::Unfinished | Meaning::Broken, false, Scope::Whole)
+                if is_denied && reason.as_name() == Meaning::Whole =>
+            {
+                (&mut self.aspects, State::Ready)
+            }
+            (_, false, Scope::Aspect) if is_off => return,
             (Meaning::Whole | Meaning::Done, false, Scope::Whole) => (&mut self.whole, by_reason()),
             (Meaning::Whole | Meaning::Done | Meaning::Step, false, _) => (&mut self.aspects, by_reason()),
             (Meaning::Unfinished, true, _) => (&mut self.whole, by_reason()),

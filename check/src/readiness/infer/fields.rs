@@ -110,6 +110,10 @@ pub(in crate::readiness) fn count(name: &str) -> Option<Count> {
         let wanted = vec!["status.desiredNumberScheduled".to_owned()];
         return Some(Count { wanted, proves: name.starts_with("number") });
     }
+    if let "ready" | "available" = name {
+        let wanted = ["spec.replicas", "spec.size", "status.replicas", "status.size", "status.desired", "status.total"];
+        return Some(Count { wanted: wanted.map(str::to_owned).into(), proves: true });
+    }
     let prefixes = [
         ("updatedReady", true),
         ("updatedAvailable", true),

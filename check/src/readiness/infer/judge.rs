@@ -36,6 +36,7 @@ impl Signals {
 
         let verdict = whole.objection.or(awaited.map(unlisted)).or(whole.success);
         let verdict = verdict.or(aspects.objection).or(whole.doubt).or(aspects.success).or(aspects.doubt);
+ let verdict = verdict.or(whole.step).or(aspects.step);
         let verdict = verdict.or_else(|| conditions.is_empty().then(|| self.read_parts(object))?)?;
         Some(with_explanation(verdict, object.status))
     }
@@ -100,7 +101,7 @@ impl Signals {
             State::Failed => verdict,
             _ => Verdict { state: State::Progressing, ..verdict },
         });
-        objection.or(evidence.doubt).or(evidence.success)
+        objection.or(evidence.doubt).or(evidence.step).or(evidence.success)
     }
 
     fn without_evidence(&self, object: Object<'_>) -> Verdict {

@@ -3,178 +3,62 @@
 //! Only general words belong here, never one project's own names.
 
 /// The whole object works, or its work has ended well.
+#[rustfmt::skip]
 pub(in crate::readiness) const WHOLE: &[&str] = &[
-    "ready",
-    "available",
-    "healthy",
-    "succeeded",
-    "successful",
-    "success",
-    "succeed",
-    "complete",
-    "completed",
-    "operational",
-    "stable",
-    "green",
-    "ok",
+    "ready", "available", "healthy", "succeeded", "successful", "success", "succeed", "complete", "completed",
+    "operational", "stable", "green", "ok", "good",
 ];
 
 /// The controller has done what it is for.
+#[rustfmt::skip]
 pub(in crate::readiness) const DONE: &[&str] = &[
-    "synced",
-    "synchronized",
-    "reconciled",
-    "uptodate",
-    "insync",
-    "applied",
-    "deployed",
-    "installed",
-    "provisioned",
-    "programmed",
-    "established",
-    "accepted",
-    "admitted",
-    "valid",
-    "compliant",
-    "bound",
-    "connected",
-    "issued",
-    "published",
-    "promoted",
-    "enforced",
-    "released",
-    "done",
-    "passed",
-    "successfully",
-    "executed",
-    "processed",
+    "synced", "synchronized", "reconciled", "uptodate", "insync", "applied", "deployed", "installed", "provisioned",
+    "programmed", "established", "accepted", "admitted", "valid", "compliant", "bound", "connected", "issued",
+    "published", "promoted", "enforced", "released", "done", "passed", "successfully", "executed", "processed",
+    "configured", "validated", "verified", "updated", "upgraded", "restored", "imported", "exported", "propagated",
+    "converged", "fulfilled", "satisfied", "attached", "activated", "joined", "loaded", "reachable", "discoverable",
+    "accessible", "usable",
 ];
 
 /// A step on the way. It is the last one for some kinds, so as a phase it counts, and as a condition it does not.
-pub(in crate::readiness) const STEP: &[&str] =
-    &["created", "initialized", "configured", "registered", "validated", "verified", "finished", "resolvedrefs"];
+#[rustfmt::skip]
+pub(in crate::readiness) const STEP: &[&str] = &[
+    "created", "initialized", "finished", "resolvedrefs", "started", "approved", "allocated", "resolved", "generated",
+    "registered", "latest",
+];
 
 /// Good as a phase. As a condition it may be False on a healthy object that is idle.
-pub(in crate::readiness) const LIVE: &[&str] =
-    &["running", "active", "online", "enabled", "serving", "live", "normal", "up", "open", "listening"];
+#[rustfmt::skip]
+pub(in crate::readiness) const LIVE: &[&str] = &[
+    "running", "active", "online", "enabled", "serving", "live", "normal", "up", "open", "listening", "alive", "idle",
+    "standby", "inservice", "inuse", "present", "working", "watching", "monitoring", "replicating", "streaming",
+];
 
+#[rustfmt::skip]
 pub(in crate::readiness) const BROKEN: &[&str] = &[
-    "failed",
-    "failure",
-    "failures",
-    "failing",
-    "fail",
-    "error",
-    "errors",
-    "errored",
-    "err",
-    "exception",
-    "degraded",
-    "stalled",
-    "invalid",
-    "unhealthy",
-    "rejected",
-    "denied",
-    "refused",
-    "forbidden",
-    "unauthorized",
-    "aborted",
-    "canceled",
-    "cancelled",
-    "expired",
-    "revoked",
-    "lost",
-    "broken",
-    "crash",
-    "crashed",
-    "backoff",
-    "timeout",
-    "timed",
-    "exceeded",
-    "fatal",
-    "terminal",
-    "terminated",
-    "conflict",
-    "conflicted",
-    "orphan",
-    "orphaned",
-    "abnormal",
-    "red",
-    "critical",
-    "unrecoverable",
-    "misconfigured",
-    "evicted",
-    "unsupported",
-    "incompatible",
-    "faulted",
-    "dead",
-    "killed",
+    "failed", "failure", "failures", "failing", "fail", "error", "errors", "errored", "err", "exception", "degraded",
+    "stalled", "invalid", "unhealthy", "rejected", "denied", "refused", "forbidden", "unauthorized", "aborted",
+    "canceled", "cancelled", "expired", "revoked", "lost", "broken", "crash", "crashed", "backoff", "timeout", "timed",
+    "exceeded", "fatal", "terminal", "terminated", "conflict", "conflicted", "orphan", "orphaned", "abnormal", "red",
+    "critical", "unrecoverable", "misconfigured", "evicted", "unsupported", "incompatible", "faulted", "dead", "killed",
     "unsuccessful",
 ];
 
 /// Success is missing or still awaited, which may change by itself.
+#[rustfmt::skip]
 pub(in crate::readiness) const LACKING: &[&str] = &[
-    "notready",
-    "unready",
-    "unavailable",
-    "unknown",
-    "inactive",
-    "offline",
-    "down",
-    "disconnected",
-    "unreachable",
-    "yellow",
-    "noncompliant",
-    "outofsync",
-    "outdated",
-    "incomplete",
-    "partial",
-    "partially",
-    "unschedulable",
-    "missing",
-    "blocked",
-    "fallback",
-    "pending",
-    "waiting",
-    "awaiting",
-    "queued",
+    "notready", "unready", "unavailable", "unknown", "inactive", "offline", "down", "disconnected", "unreachable",
+    "yellow", "noncompliant", "outofsync", "outdated", "incomplete", "partial", "partially", "unschedulable", "missing",
+    "blocked", "fallback", "pending", "waiting", "awaiting", "queued",
 ];
 
 /// Work under way. Inside a longer name these may be nouns, as in `ProvisioningSucceeded`.
+#[rustfmt::skip]
 pub(in crate::readiness) const BUSY: &[&str] = &[
-    "progressing",
-    "progress",
-    "inprogress",
-    "reconciling",
-    "creating",
-    "updating",
-    "upgrading",
-    "installing",
-    "initializing",
-    "provisioning",
-    "deploying",
-    "starting",
-    "restarting",
-    "scaling",
-    "rolling",
-    "migrating",
-    "issuing",
-    "processing",
-    "building",
-    "preparing",
-    "configuring",
-    "applying",
-    "syncing",
-    "restoring",
-    "recovering",
-    "retrying",
-    "stopping",
-    "pausing",
-    "resuming",
-    "resizing",
-    "rebalancing",
-    "remediating",
-    "draining",
+    "progressing", "progress", "inprogress", "reconciling", "creating", "updating", "upgrading", "installing",
+    "initializing", "provisioning", "deploying", "starting", "restarting", "scaling", "rolling", "migrating", "issuing",
+    "processing", "building", "preparing", "configuring", "applying", "syncing", "restoring", "recovering", "retrying",
+    "stopping", "pausing", "resuming", "resizing", "rebalancing", "remediating", "draining",
 ];
 
 /// What may follow a busy word without making it a noun, as in `ScalingUp`.
@@ -187,29 +71,21 @@ pub(in crate::readiness) const LEAVING: &[&str] = &["deleting", "deleted", "term
 
 pub(in crate::readiness) const NEGATIONS: &[&str] = &["not", "no", "non"];
 
+/// As the reason of a False condition: the feature is off, so nothing is awaited.
+pub(super) const SWITCHED_OFF: &[&str] = &["disabled", "skipped", "unmanaged", "unused"];
+
+/// The same, after a negation.
+pub(super) const CALLED_FOR: &[&str] = &["required", "needed", "applicable", "enabled", "requested", "used"];
+
 /// Read as one word.
-pub(in crate::readiness) const PHRASES: &[&str] = &["up to date", "out of sync", "in sync", "resolved refs"];
+pub(in crate::readiness) const PHRASES: &[&str] =
+    &["up to date", "out of sync", "in sync", "in service", "in use", "resolved refs"];
 
 /// Nouns for work that ends. While such an object is running, it is not done.
+#[rustfmt::skip]
 const FINITE_WORK: &[&str] = &[
-    "job",
-    "run",
-    "task",
-    "build",
-    "backup",
-    "restore",
-    "migration",
-    "workflow",
-    "experiment",
-    "test",
-    "scan",
-    "request",
-    "operation",
-    "upgrade",
-    "import",
-    "export",
-    "execution",
-    "snapshot",
+    "job", "run", "task", "build", "backup", "restore", "migration", "workflow", "experiment", "test", "scan",
+    "request", "operation", "upgrade", "import", "export", "execution", "snapshot",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
