@@ -71,3 +71,13 @@ impl<'de> Deserialize<'de> for NeedsCel {
         Err(D::Error::custom("it holds CEL expressions, so turn on the `cel` feature"))
     }
 }
+
+#[cfg(all(test, not(feature = "cel")))]
+mod tests {
+    #[test]
+    fn expressions_are_refused_without_the_feature() {
+        let stored = r#"{"revision":1,"all":[{"check":"off"},{"check":{"rules":{"apiVersion":"v1","current":"false"}}}]}"#;
+        let error = serde_json::from_str::<crate::Evaluator>(stored).unwrap_err();
+        assert!(error.to_string().contains("turn on the `cel` feature"), "{error}");
+    }
+}
