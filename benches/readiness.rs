@@ -16,7 +16,8 @@ fn main() -> ExitCode {
         .into_par_iter()
         .flat_map(|path| Source::read(&path.unwrap()).unwrap().kinds().unwrap())
         .flat_map(|kind| {
-            let entry = |version| (format!("{}.{}", kind.name, kind.group), Evaluator::for_kind(&kind, version).source());
+            let entry =
+                |version| (format!("{}.{}", kind.name, kind.group), Evaluator::for_kind(&kind, version).source());
             kind.versions.iter().map(|version| (version.name.clone(), entry(version))).collect::<Vec<_>>()
         })
         .collect();
@@ -33,6 +34,9 @@ fn main() -> ExitCode {
         println!("{source:<10} {count:>6} {:>6.1}% {versions:>9}", percent(*count));
     }
     let judged = percent(kinds.values().filter(|source| **source != ReadinessSource::NoSignal).count());
-    println!("{judged:.1}% of {} kinds get a verdict from a signal or from having no status (target {TARGET_PERCENT}%)", kinds.len());
+    println!(
+        "{judged:.1}% of {} kinds get a verdict from a signal or from having no status (target {TARGET_PERCENT}%)",
+        kinds.len()
+    );
     if judged >= TARGET_PERCENT { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

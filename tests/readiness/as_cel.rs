@@ -17,7 +17,12 @@ fn simple_contracts_stay_readable() {
 
 #[test]
 fn no_loop_hides_the_variable() {
-    let class = object("gateway.networking.k8s.io/v1", "GatewayClass", json!({}), json!({"conditions": conditions("Accepted=True@2")}));
+    let class = object(
+        "gateway.networking.k8s.io/v1",
+        "GatewayClass",
+        json!({}),
+        json!({"conditions": conditions("Accepted=True@2")}),
+    );
     for object in [class, widget(json!({"phase": "Ready", "conditions": conditions("Synced=True@2")}))] {
         for variable in ["c", "w", "key", "e"] {
             let expression = Evaluator::for_object(&object).to_cel(variable, None).unwrap();

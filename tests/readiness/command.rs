@@ -47,7 +47,10 @@ fn prints_json_lines_in_input_order() {
 #[test]
 fn a_crd_sharpens_the_verdict() {
     let cli = cli();
-    cli.write("crd.json", widget_crd(json!({"phase": {"type": "string", "enum": ["Running", "Completed"]}}), &[]).to_string());
+    cli.write(
+        "crd.json",
+        widget_crd(json!({"phase": {"type": "string", "enum": ["Running", "Completed"]}}), &[]).to_string(),
+    );
     cli.write("objects/one.json", widget(json!({"phase": "Running"})).to_string());
     cli.run(["status", "-f", "objects"]).exits(0);
     cli.run(["status", "-f", "objects", "--crds", "crd.json"]).exits(1);
@@ -58,7 +61,12 @@ fn bad_input_exits_2_and_hides_no_other_object() {
     let input = "kind: Widget\n---\nkey: [\n---\njust text\n---\n{apiVersion: v1, kind: ConfigMap}\n";
     let outcome = cli().run_with_stdin(["status", "-f", "missing.yaml", "-f", "-", "-o", "json"], input).exits(2);
     assert_eq!(outcome.json_lines().len(), 1);
-    for expected in ["missing.yaml: cannot be read", "<stdin>:1:1: apiVersion: is missing", "<stdin>:5:1: this is not a", "4 of the inputs"] {
+    for expected in [
+        "missing.yaml: cannot be read",
+        "<stdin>:1:1: apiVersion: is missing",
+        "<stdin>:5:1: this is not a",
+        "4 of the inputs",
+    ] {
         assert!(outcome.stderr.contains(expected), "{}", outcome.stderr);
     }
     for nothing in ["", "{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": []}"] {
@@ -77,7 +85,9 @@ fn rules_are_taken_however_they_were_pasted() {
         RULE.replacen("- ", "  ", 1),
         RULE.replace("  kind: Widget\n", ""),
         format!("healthCheckExprs:\n{RULE}"),
-        format!("kind: Namespace\nmetadata: {{}}\n---\nkind: Kustomization\nmetadata: {{}}\nspec:\n  healthCheckExprs:\n{nested}"),
+        format!(
+            "kind: Namespace\nmetadata: {{}}\n---\nkind: Kustomization\nmetadata: {{}}\nspec:\n  healthCheckExprs:\n{nested}"
+        ),
     ] {
         cli.write("rules.yaml", text);
         cli.run(["status", "-f", "one.json", "--rules", "rules.yaml"]).exits(0);
@@ -90,7 +100,10 @@ fn a_wrong_rule_is_refused_with_its_line() {
     cli.write("one.json", widget(json!({})).to_string());
     cli.write("crd.json", widget_crd(json!({"color": {"type": "string"}}), &[]).to_string());
     for (text, expected) in [
-        (RULE.to_owned(), "rules.yaml:3:3: [0].current: `status` has no field `colour` in Widget v1\n  help: did you mean `color`?"),
+        (
+            RULE.to_owned(),
+            "rules.yaml:3:3: [0].current: `status` has no field `colour` in Widget v1\n  help: did you mean `color`?",
+        ),
         (RULE.replace("current", "ready"), "rules.yaml:1:3: [0]: unknown field `ready`"),
         (RULE.replace("status.colour == 'green'", "true"), "[0].current: is not a string"),
         (RULE.replace("/v1", ""), "[0].apiVersion: names no group and version"),

@@ -106,8 +106,10 @@ fn a_broken_listener_is_named() {
 
 #[test]
 fn a_route_names_the_parent_that_it_waits_for() {
-    let entry = json!({"parentRef": {"name": "edge", "namespace": "shop"}, "conditions": conditions("Accepted=True/Ok@2")});
-    let route = |parents: Value| object(GATEWAY_API, "HTTPRoute", json!({"parentRefs": parents}), json!({"parents": [entry]}));
+    let entry =
+        json!({"parentRef": {"name": "edge", "namespace": "shop"}, "conditions": conditions("Accepted=True/Ok@2")});
+    let route =
+        |parents: Value| object(GATEWAY_API, "HTTPRoute", json!({"parentRefs": parents}), json!({"parents": [entry]}));
     let evaluator = Evaluator::for_object(&route(json!([])));
     check(&evaluator, &route(json!([{"name": "edge"}])), Ready, "Ok");
     check(&evaluator, &route(json!([])), Ready, "Ok");
@@ -170,7 +172,8 @@ fn kro_instances_are_told_by_a_label() {
 #[test]
 fn a_route_may_have_very_many_parents() {
     let parents: Vec<_> = (0..20_000).map(|index| json!({"name": format!("edge-{index}")})).collect();
-    let entries: Vec<_> = parents.iter().map(|parent| json!({"parentRef": parent, "conditions": conditions("Accepted=True")})).collect();
+    let entries: Vec<_> =
+        parents.iter().map(|parent| json!({"parentRef": parent, "conditions": conditions("Accepted=True")})).collect();
     let route = object(GATEWAY_API, "HTTPRoute", json!({"parentRefs": parents}), json!({"parents": entries}));
     assert_eq!(judge(&route).state, Ready);
 }

@@ -92,7 +92,8 @@ fn running_is_unfinished_for_work_that_ends() {
     let state = |kind| judge(&object("example.com/v1", kind, json!({}), json!({"phase": "Running"}))).state;
     assert_eq!([state("Database"), state("DatabaseBackup"), state("ScheduledBackup")], [Ready, Progressing, Ready]);
 
-    let kind = widget_kind(json!({"phase": {"type": "string", "enum": ["Running", "Completed", "Failed", "Mauve"]}}), &[]);
+    let kind =
+        widget_kind(json!({"phase": {"type": "string", "enum": ["Running", "Completed", "Failed", "Mauve"]}}), &[]);
     for (phase, state) in [("Running", Progressing), ("Completed", Ready), ("Failed", Failed), ("Mauve", Progressing)] {
         check(&kind, json!({"phase": phase}), state);
     }

@@ -13,7 +13,8 @@ use crate::support::{conditions, conditions_schema, for_kind, widget_kind};
 const KEYS: &str = "spec status metadata conditions type reason message observedGeneration generation phase state ready \
     replicas readyReplicas updatedReplicas desiredNumberScheduled updateStrategy rollingUpdate partition listeners name \
     parents parentRefs parentRef ancestors ancestorRef history version chartVersion artifact statuses readyé";
-const TEXTS: &str = "True False Ready Accepted Programmed Available Running Failed Stalled Progressing oci 1 2/3 ÀB 9/0";
+const TEXTS: &str =
+    "True False Ready Accepted Programmed Available Running Failed Stalled Progressing oci 1 2/3 ÀB 9/0";
 
 /// The checks that, as they say, look at no generation.
 const BLIND_TO_GENERATION: &str =
@@ -28,7 +29,8 @@ static EVALUATORS: LazyLock<Vec<(String, Evaluator)>> = LazyLock::new(|| {
         (name, serde_json::from_value(stored).unwrap())
     });
     let fields = json!({"conditions": conditions_schema(), "readyReplicas": {"type": "integer"}});
-    let others = [for_kind(&widget_kind(fields, &[])), Evaluator::from_rules(&Rules::new("v1", "Pod", "true")).unwrap()];
+    let others =
+        [for_kind(&widget_kind(fields, &[])), Evaluator::from_rules(&Rules::new("v1", "Pod", "true")).unwrap()];
     stored.chain(others.map(|evaluator| (String::new(), evaluator))).collect()
 });
 
@@ -54,7 +56,10 @@ fn any_json() -> impl Strategy<Value = Value> {
 
 /// An object that reports success in many ways, about the generation `observed`, with more fields in its status.
 fn flattering(observed: i64, noise: &Value) -> Value {
-    let listed = conditions(&"Ready Accepted Programmed Available Complete Established TestSuccess Wired ".replace(' ', &format!("=True@{observed} ")));
+    let listed = conditions(
+        &"Ready Accepted Programmed Available Complete Established TestSuccess Wired "
+            .replace(' ', &format!("=True@{observed} ")),
+    );
     let entries = json!([{"parentRef": {}, "ancestorRef": {}, "conditions": listed}]);
     let mut status = json!({"conditions": listed, "parents": entries, "ancestors": entries, "artifact": {}, "ready": true, "up": true});
     for (key, value) in noise.as_object().into_iter().flatten() {

@@ -21,7 +21,11 @@ fn rules_run_in_the_order_of_flux() {
         (json!({"busy": false, "step": "broken", "done": true}), Failed, "Failed"),
         (json!({"busy": false, "step": "", "done": true}), Ready, "Current"),
         (json!({"busy": false, "step": "", "done": false}), Progressing, "NotCurrent"),
-        (json!({"busy": false, "step": "", "done": true, "observedGeneration": 1}), Progressing, "GenerationNotObserved"),
+        (
+            json!({"busy": false, "step": "", "done": true, "observedGeneration": 1}),
+            Progressing,
+            "GenerationNotObserved",
+        ),
         (json!({"done": true}), Progressing, "FieldMissing"),
         (json!({"busy": "no"}), Progressing, "RuleError"),
     ] {
@@ -57,12 +61,17 @@ fn mistakes_are_found_against_the_schema() {
 fn rules_for_a_kind_outrank_those_for_its_group() {
     let all = [rules("1 == 1"), Rules::new("example.com/v2", "", "2 == 2")];
     let find = |group, kind| Rules::find(&all, group, kind).map(|rules| rules.current.as_str());
-    assert_eq!([find("example.com", "Widget"), find("example.com", "Gadget"), find("", "Widget")], [Some("1 == 1"), Some("2 == 2"), None]);
+    assert_eq!(
+        [find("example.com", "Widget"), find("example.com", "Gadget"), find("", "Widget")],
+        [Some("1 == 1"), Some("2 == 2"), None]
+    );
 }
 
 #[test]
 fn ready_when_needs_all_and_comes_back_under_another_name() {
-    let evaluator = Evaluator::ready_when("db", ["${db.status.url != 'db}'}", "db.status.ports.all(it, it > 0 && db.status.up)"]).unwrap();
+    let evaluator =
+        Evaluator::ready_when("db", ["${db.status.url != 'db}'}", "db.status.ports.all(it, it > 0 && db.status.up)"])
+            .unwrap();
     let form = CelForm::of(&evaluator, None);
     for (status, reason) in [
         (json!({"url": "x", "ports": [1], "up": true}), "Ready"),
@@ -81,7 +90,9 @@ fn ready_when_needs_all_and_comes_back_under_another_name() {
 fn a_secret_never_shows_in_a_verdict() {
     let mut secret = object("v1", "Secret", Value::Null, Value::Null);
     secret["data"] = json!({"password": "hunter2", "other": "hunter3"});
-    for current in ["data.password == 'hunter2'", "data.other == 'hunter2'", "data[data.password] == ''", "int(data.password) > 0"] {
+    for current in
+        ["data.password == 'hunter2'", "data.other == 'hunter2'", "data[data.password] == ''", "int(data.password) > 0"]
+    {
         let verdict = Evaluator::from_rules(&Rules::new("v1", "Secret", current)).unwrap().evaluate(&secret);
         assert!(!format!("{verdict:?}").contains("hunter"), "{verdict}");
     }

@@ -20,10 +20,13 @@ fn every_stored_evaluator_reads_judges_and_writes_as_it_did() {
 
 #[test]
 fn a_round_trip_changes_nothing() {
-    let fields = json!({"conditions": conditions_schema(), "phase": {"type": "string", "enum": ["Running", "Done", "Odd"]}});
+    let fields =
+        json!({"conditions": conditions_schema(), "phase": {"type": "string", "enum": ["Running", "Done", "Odd"]}});
     let inferred = for_kind(&widget_kind(fields, &[("Ready", ".status.conditions[?(@.type=='Ready')].status")]));
-    let rules = Evaluator::from_rules(&Rules::new("example.com/v1", "Widget", "status.up").failed("status.down")).unwrap();
-    let all = inferred.and(rules).and(Evaluator::ready_when("it", ["true"]).unwrap()).with_test_success().with_revision(2);
+    let rules =
+        Evaluator::from_rules(&Rules::new("example.com/v1", "Widget", "status.up").failed("status.down")).unwrap();
+    let all =
+        inferred.and(rules).and(Evaluator::ready_when("it", ["true"]).unwrap()).with_test_success().with_revision(2);
     let all = all.with_controller_name("example.com/gw").with_timeout(Duration::from_millis(1500));
     assert_eq!(serde_json::from_str::<Evaluator>(&serde_json::to_string(&all).unwrap()).unwrap(), all);
 }

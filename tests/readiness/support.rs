@@ -41,8 +41,10 @@ pub(crate) fn conditions_schema() -> Value {
 
 /// The CRD of a Widget with these fields under `status`, and these columns as heading and path.
 pub(crate) fn widget_crd(status_fields: Value, columns: &[(&str, &str)]) -> Value {
-    let columns: Vec<_> = columns.iter().map(|(name, path)| json!({"name": name, "type": "string", "jsonPath": path})).collect();
-    let spec = json!({"type": "object", "properties": {"replicas": {"type": "integer"}, "paused": {"type": "boolean"}}});
+    let columns: Vec<_> =
+        columns.iter().map(|(name, path)| json!({"name": name, "type": "string", "jsonPath": path})).collect();
+    let spec =
+        json!({"type": "object", "properties": {"replicas": {"type": "integer"}, "paused": {"type": "boolean"}}});
     let schema = json!({"type": "object", "properties": {"spec": spec, "status": {"type": "object", "properties": status_fields}}});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -84,7 +86,9 @@ pub(crate) struct CelForm(Program);
 impl CelForm {
     pub(crate) fn new(expression: &str) -> Self {
         assert!(!expression.contains("${"), "{expression}");
-        Self(Program::compile(expression, Dialect::Kro, &["it"]).unwrap_or_else(|error| panic!("{error}: {expression}")))
+        Self(
+            Program::compile(expression, Dialect::Kro, &["it"]).unwrap_or_else(|error| panic!("{error}: {expression}")),
+        )
     }
 
     pub(crate) fn of(evaluator: &Evaluator, kind: Option<&Kind>) -> Self {
@@ -100,7 +104,8 @@ impl CelForm {
 /// Checks an expression over `it` against a schema, as kro does when it admits a definition.
 #[track_caller]
 pub(crate) fn assert_kro_admits(expression: &str, kind: &Kind, version: &crdsmith_schema::Version) {
-    if let Err(error) = Evaluator::ready_when("it", [expression]).and_then(|it| it.to_cel("it", Some((kind, version)))) {
+    if let Err(error) = Evaluator::ready_when("it", [expression]).and_then(|it| it.to_cel("it", Some((kind, version))))
+    {
         panic!("{} {}: {error}", kind.name, version.name);
     }
 }

@@ -76,7 +76,8 @@ impl<'de> Deserialize<'de> for NeedsCel {
 mod tests {
     #[test]
     fn expressions_are_refused_without_the_feature() {
-        let stored = r#"{"revision":1,"all":[{"check":"off"},{"check":{"rules":{"apiVersion":"v1","current":"false"}}}]}"#;
+        let stored =
+            r#"{"revision":1,"all":[{"check":"off"},{"check":{"rules":{"apiVersion":"v1","current":"false"}}}]}"#;
         let error = serde_json::from_str::<crate::Evaluator>(stored).unwrap_err();
         assert!(error.to_string().contains("turn on the `cel` feature"), "{error}");
     }

@@ -52,12 +52,15 @@ fn compare(cases: &[Value], edits: usize) -> Vec<&str> {
     let mut pool = Edits::default();
     cases.iter().for_each(|case| pool.learn(&case["object"]));
     let mut forms = HashMap::new();
-    let keyed: Vec<_> = cases.iter().map(|case| {
-        let evaluator = Evaluator::for_object(&case["object"]);
-        let key = json!(evaluator).to_string();
-        forms.entry(key.clone()).or_insert_with(|| CelForm::of(&evaluator, None));
-        (case, evaluator, key)
-    }).collect();
+    let keyed: Vec<_> = cases
+        .iter()
+        .map(|case| {
+            let evaluator = Evaluator::for_object(&case["object"]);
+            let key = json!(evaluator).to_string();
+            forms.entry(key.clone()).or_insert_with(|| CelForm::of(&evaluator, None));
+            (case, evaluator, key)
+        })
+        .collect();
     let missed = keyed.par_iter().enumerate().filter(|(seed, (case, evaluator, key))| {
         let (form, mut rng) = (&forms[key], Rng::with_seed(*seed as u64));
         for round in 0..=edits {
@@ -90,8 +93,7 @@ fn inference_as_cel_is_never_laxer_and_mostly_agrees_even_with_no_schema() {
     }
     let ready = cases.iter().filter(|case| Evaluator::default().evaluate(&case["object"]).is_ready()).count();
     let missed = compare(&cases, 12);
-    eprintln!("CEL misses {} of {ready} ready cases: {missed:?}", missed.len());
-    assert!(missed.len() * 3 <= ready);
+    assert!(missed.len() * 4 <= ready, "of {ready} ready cases CEL misses {missed:?}");
 }
 
 #[test]
@@ -113,13 +115,16 @@ fn kro_admits_each_contract_for_the_pinned_schemas() {
         let exact = evaluator.to_cel("it", Some((kind, version))).unwrap();
         assert_kro_admits(&exact, kind, version);
         assert_kro_admits(&evaluator.to_cel("it", None).unwrap(), kind, version);
-        let is_own = |case: &&Value| case["object"]["kind"] == kind.name && case["object"]["apiVersion"] == kind.api_version(version);
+        let is_own = |case: &&Value| {
+            case["object"]["kind"] == kind.name && case["object"]["apiVersion"] == kind.api_version(version)
+        };
         for case in cases.iter().filter(is_own) {
             assert_eq!(CelForm::new(&exact).holds(&case["object"]), case["expect"] == "ready", "{}", case["id"]);
             compared += 1;
         }
         if kind.name == "Deployment" {
-            let error = Rules::new("apps/v1", "Deployment", "status.readyReplica > 0").check(kind, version).unwrap_err();
+            let error =
+                Rules::new("apps/v1", "Deployment", "status.readyReplica > 0").check(kind, version).unwrap_err();
             assert_eq!(error.remedy(), Some("did you mean `readyReplicas`?"));
         }
     }
@@ -129,10 +134,14 @@ fn kro_admits_each_contract_for_the_pinned_schemas() {
 /// A value that fits the schema, with words that make readiness likely.
 fn hopeful(rng: &mut Rng, name: &str, schema: &Schema, depth: usize) -> Value {
     let words: &[&str] = match name {
-        "type" => &["Ready", "Ready", "Available", "Synced", "Accepted", "DiskReady", "Degraded", "Progressing", "Other"],
+        "type" => {
+            &["Ready", "Ready", "Available", "Synced", "Accepted", "DiskReady", "Degraded", "Progressing", "Other"]
+        }
         "status" if depth > 1 => &["True", "True", "True", "False", "Unknown", "Ready"],
         "reason" => &["", "", "Succeeded", "Failed", "NewReplicaSetAvailable"],
-        _ => &["", "Ready", "Ready", "Running", "Completed", "Created", "Failed", "Not ready", "Mauve", "true", "false"],
+        _ => {
+            &["", "Ready", "Ready", "Running", "Completed", "Created", "Failed", "Not ready", "Mauve", "true", "false"]
+        }
     };
     match schema.value_type {
         _ if !schema.enum_values.is_empty() => rng.choice(&schema.enum_values).unwrap().clone(),
@@ -161,10 +170,14 @@ fn inference_as_cel_fits_the_catalog_and_is_never_laxer() {
     let counts = CATALOG.par_iter().step_by(step).map(|kind| {
         let (version, mut rng) = (&kind.versions[0], Rng::with_seed(7));
         let evaluator = Evaluator::for_kind(kind, version);
-        let Some(status) = version.schema.properties.get("status").filter(|_| evaluator.source() == ReadinessSource::Inference) else {
+        let Some(status) =
+            version.schema.properties.get("status").filter(|_| evaluator.source() == ReadinessSource::Inference)
+        else {
             return (0, 0);
         };
-        let expression = evaluator.to_cel("it", Some((kind, version))).unwrap_or_else(|error| panic!("{} {}: {error}", kind.group, kind.name));
+        let expression = evaluator
+            .to_cel("it", Some((kind, version)))
+            .unwrap_or_else(|error| panic!("{} {}: {error}", kind.group, kind.name));
         assert_kro_admits(&expression, kind, version);
         let (form, mut ready, mut agreed) = (CelForm::new(&expression), 0, 0);
         for _ in 0..40 {

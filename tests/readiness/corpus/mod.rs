@@ -1,6 +1,7 @@
 //! The corpora: scores through the command line, and the CEL form against the evaluators.
 
 mod as_cel;
+mod cluster;
 mod scores;
 
 use std::fs;

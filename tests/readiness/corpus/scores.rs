@@ -35,7 +35,11 @@ struct Score {
 }
 
 fn score(cases: &[Value], crds: &[&str]) -> Score {
-    let pairs: Vec<_> = cases.iter().zip(states(cases, crds)).map(|(case, state)| (case["argo"] == "Healthy", state == "ready")).collect();
+    let pairs: Vec<_> = cases
+        .iter()
+        .zip(states(cases, crds))
+        .map(|(case, state)| (case["argo"] == "Healthy", state == "ready"))
+        .collect();
     let count = |healthy, ready| pairs.iter().filter(|pair| **pair == (healthy, ready)).count() as f64;
     Score {
         agreement: 100.0 * (count(true, true) + count(false, false)) / pairs.len() as f64,
@@ -52,11 +56,14 @@ fn inference_agrees_with_argo_cd_and_schemas_do_no_harm() {
     assert!(alone.agreement >= 88.0 && alone.false_ready <= 8.0 && alone.healthy_found >= 80.0, "{alone:?}");
 
     // The rest of the catalog could change nothing, and takes long to read again.
-    let groups: BTreeSet<_> = cases.iter().filter_map(|case| case["object"]["apiVersion"].as_str()?.split('/').next()).collect();
+    let groups: BTreeSet<_> =
+        cases.iter().filter_map(|case| case["object"]["apiVersion"].as_str()?.split('/').next()).collect();
     let used = CATALOG.iter().filter(|kind| groups.contains(kind.group.as_str()));
     let with_crds = score(&cases, &used.map(|kind| kind.origin.as_ref().unwrap().file.as_str()).collect::<Vec<_>>());
     assert!(
-        with_crds.agreement >= alone.agreement && with_crds.false_ready <= alone.false_ready && with_crds.healthy_found >= alone.healthy_found,
+        with_crds.agreement >= alone.agreement
+            && with_crds.false_ready <= alone.false_ready
+            && with_crds.healthy_found >= alone.healthy_found,
         "{with_crds:?} against {alone:?}"
     );
 }
@@ -64,10 +71,13 @@ fn inference_agrees_with_argo_cd_and_schemas_do_no_harm() {
 #[test]
 #[ignore = "needs the corpora"]
 fn most_of_the_catalog_gives_a_signal_or_has_no_status() {
-    let mut versions: Vec<_> = CATALOG.iter().flat_map(|kind| kind.versions.iter().map(move |version| (kind, version))).collect();
+    let mut versions: Vec<_> =
+        CATALOG.iter().flat_map(|kind| kind.versions.iter().map(move |version| (kind, version))).collect();
     versions.sort_by_key(|(_, version)| std::cmp::Reverse(version_priority(&version.name)));
-    let newest: BTreeMap<_, _> =
-        versions.into_iter().map(|(kind, version)| ((&kind.group, &kind.name), Evaluator::for_kind(kind, version).source())).collect();
+    let newest: BTreeMap<_, _> = versions
+        .into_iter()
+        .map(|(kind, version)| ((&kind.group, &kind.name), Evaluator::for_kind(kind, version).source()))
+        .collect();
     let judged = newest.values().filter(|source| **source != ReadinessSource::NoSignal).count();
     assert!(judged * 100 >= newest.len() * 75, "{judged} of {}", newest.len());
 }

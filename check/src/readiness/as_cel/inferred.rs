@@ -15,8 +15,11 @@ use crate::readiness::infer::words::{
 use crate::readiness::infer::{PROGRESS_ENDED, Signals, StatusSchema, read_phase};
 
 /// What is read of a status whose fields no schema lists.
-const USUAL_FIELDS: [&str; 9] =
-    ["phase", "state", "status", "health", "ready", "healthy", "readyReplicas", "availableReplicas", "updatedReplicas"];
+#[rustfmt::skip]
+const USUAL_FIELDS: [&str; 14] = [
+    "phase", "state", "status", "health", "currentState", "currentStatus", "ready", "healthy", "readyReplicas",
+    "availableReplicas", "updatedReplicas", "updatedReadyReplicas", "readyInstances", "availableNodes",
+];
 
 const USUAL_SUMMARIES: [&str; 7] =
     ["Ready", "Available", "Healthy", "Succeeded", "Successful", "Complete", "Completed"];
@@ -203,6 +206,9 @@ impl<'a> StatusFields<'a> {
     fn add_field(&mut self, signals: &Signals, object: &Field<'a>, name: &str) {
         let field = object.at("status").property(name);
         let is_number = field.may_be(Type::Integer) && (field.declared().is_some() || !fields::is_answer(name));
+        if field.declared().is_none() && name == "ready" {
+            return self.add(Scope::Whole, flag_or_count(object, &field, name));
+        }
         if let Some(count) = fields::count(name).filter(|_| is_number) {
             let signs = compare_count(object, &field, &count, signals.counts.iter().any(|left_out| left_out == name));
             self.add(Scope::Whole, Signs { clear: signs.clear, success: FALSE });
@@ -225,27 +231,36 @@ impl<'a> StatusFields<'a> {
     /// An expression cannot work out the role of a field that it has never heard of, so it waits if one may have any.
     fn refuse_other_signals(&mut self, status: &Field<'_>, known: &[&str]) {
         let (key, name) = (status.local("key"), status.local("w"));
-        let none_matches = |pattern: String| {
+        let map = format!("dyn({}).?status.orValue({{}})", status.object);
+        let is = |value: &str| Term::comparison(format!("{map}[{key}] == {value}"));
+        let is_like = |value: &str| Term::comparison(format!("type({map}[{key}]) == type({value})"));
+        let none = |may_object: Term| {
             let is_known = Term::comparison(format!("{key} in {}", list(known.iter().copied())));
-            let test = is_known | each(std::slice::from_ref(&key), &name, !matches(&name, &pattern));
-            let clear = Term::operand(format!("dyn({}).?status.orValue({{}}).all({key}, {test})", status.object));
-            Signs { clear, success: FALSE }
+            let test = is_known | each(std::slice::from_ref(&key), &name, !may_object);
+            Signs { clear: Term::operand(format!("{map}.all({key}, {test})")), success: FALSE }
         };
         let subject = any_of(&[&PHASE_NOUNS, &OTHER_PHASE_NAMES, WHOLE, DONE]);
-        let whole = format!(
-            r"^({} )*{subject}( to use)?$|^({}|{})$|^(ready|available|updated|up to date|number) ",
-            any_of(&[OVERALL, &["is"]]),
-            trouble(),
-            any_of(&[BUSY])
-        );
-        self.add(Scope::Whole, none_matches(whole));
-        self.add(Scope::Aspect, none_matches(format!(r"\b{subject}$")));
+        let may_deny = is("false") | is_like("\"\"");
+        let whole = matches(&name, &format!("^({} )*{subject}( to use)?$", any_of(&[OVERALL, &["is"]])));
+        let alarm = matches(&name, &format!("^({}|{})$", trouble(), any_of(&[BUSY])));
+        let count = matches(&name, r"^(ready|available|updated|up to date|number)\b");
+        let is_number = is_like("0") | is_like("0.0");
+        self.add(Scope::Whole, none((may_deny.clone() & whole) | (is("true") & alarm) | (is_number & count)));
+        self.add(Scope::Aspect, none(may_deny & matches(&name, &format!(r"\b{subject}$"))));
     }
 }
 
 fn flag(field: &Field<'_>, meaning: Meaning) -> Signs {
     let wanted = field.is_flag(meaning.is_good());
     Signs { clear: !field.is_set() | wanted.clone(), success: Term::Constant(meaning.is_good()) & wanted }
+}
+
+/// With no type to go by, `ready` is as often a count as a flag. As a count it is only kept from objecting.
+fn flag_or_count(object: &Field<'_>, field: &Field<'_>, name: &str) -> Signs {
+    let Signs { clear, success } = flag(field, Meaning::Whole);
+    let is_number = Term::comparison(format!("type({}) == type(0)", field.count()));
+    let reached = fields::count(name).map_or(FALSE, |count| compare_count(object, field, &count, false).clear);
+    Signs { clear: clear | (is_number & reached), success }
 }
 
 fn compare_count(object: &Field<'_>, found: &Field<'_>, count: &Count, zero_if_left_out: bool) -> Signs {

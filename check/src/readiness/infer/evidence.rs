@@ -42,8 +42,8 @@ impl Evidence {
         let reason = if is_word && truth(&phase.into()).is_none() { phase } else { plain_reason(state) };
         let verdict = Verdict::new(state, reason, format!("{path} is {phase}")).in_field(path);
         match meaning {
-            Meaning::Unclear => drop(self.doubt.get_or_insert(verdict)),
-            Meaning::Unfinished if Words::of(phase).as_phase() == Meaning::Step => drop(self.step.get_or_insert(verdict)),
+            Meaning::Unclear => _ = self.doubt.get_or_insert(verdict),
+            Meaning::Unfinished if Words::of(phase).as_phase() == Meaning::Step => _ = self.step.get_or_insert(verdict),
             _ => self.add(verdict),
         }
     }
@@ -144,7 +144,7 @@ impl ConditionEvidence {
             match (condition.is_fresh(), meaning) {
                 (true, _) => found.add(condition, meaning, scope),
                 (false, _) if sums_up(condition) => found.whole.add(condition.stale()),
-                (false, Meaning::Whole | Meaning::Done) => drop(stale_aspect.get_or_insert(condition)),
+                (false, Meaning::Whole | Meaning::Done) => _ = stale_aspect.get_or_insert(condition),
                 (false, _) => {}
             }
         }

@@ -36,7 +36,7 @@ impl Signals {
 
         let verdict = whole.objection.or(awaited.map(unlisted)).or(whole.success);
         let verdict = verdict.or(aspects.objection).or(whole.doubt).or(aspects.success).or(aspects.doubt);
- let verdict = verdict.or(whole.step).or(aspects.step);
+        let verdict = verdict.or(whole.step).or(aspects.step);
         let verdict = verdict.or_else(|| conditions.is_empty().then(|| self.read_parts(object))?)?;
         Some(with_explanation(verdict, object.status))
     }

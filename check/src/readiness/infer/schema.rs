@@ -142,7 +142,7 @@ impl Signals {
                 }),
                 _ => matches!(name, "parents" | "ancestors") && node.items().is_some_and(Node::has_conditions),
             };
-            if proves && !found.contains(&path) {
+            if proves && self.columns.binary_search(&path).is_err() {
                 found.push(path);
             }
         }
