@@ -92,7 +92,8 @@ fn flux_ready(status: &Field<'_>) -> Term {
 /// Stricter than the contract: no served version has the legacy `status.phase`.
 fn helm_release(status: &Field<'_>) -> Term {
     let attempted = status.at("lastAttemptedRevision");
-    let is_released = Term::comparison(format!("{} in [\"\", {}]", released_version(status), attempted.text()));
+    let released_is = |text: &str| Term::comparison(format!("{} == {text}", released_version(status)));
+    let is_released = released_is("\"\"") | released_is(&attempted.text());
     flux_ready(status) & (attempted.is("") | is_released) & Conditions::of(status).if_listed(&["Released"], is_true)
 }
 
