@@ -36,7 +36,7 @@ pub(crate) struct Args {
     #[arg(long)]
     allow_unchecked: bool,
     /// How to print the results
-    #[arg(short, long = "output", value_enum, default_value_t)]
+    #[arg(short = 'o', long = "output", value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     kinds: KindArgs,

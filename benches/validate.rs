@@ -1,0 +1,131 @@
+//! `crdsmith validate` beside `kubectl apply --dry-run=server`, on HTTPRoutes with two rules each.
+#![allow(clippy::unwrap_used, reason = "a benchmark stops at its first failure")]
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use crdsmith_testkit::{Cli, ControlPlane, Project, Usage, measure, medians};
+
+const ROUTES: usize = 10_000;
+const ROUTES_PER_FILE: usize = 100;
+/// kubectl sends at most 50 requests a second, so it gets a sample.
+const KUBECTL_ROUTES: usize = 1_000;
+
+fn route(number: usize) -> String {
+    format!(
+        "---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: route-{number}
+  labels:
+    app.kubernetes.io/name: shop-{number}
+spec:
+  parentRefs:
+    - name: edge
+      sectionName: https
+  hostnames:
+    - shop-{number}.example.com
+  rules:
+    - matches:
+        - path:
+            type: PathPrefix
+            value: /api/v{number}
+          headers:
+            - name: x-tenant
+              value: tenant-{number}
+      filters:
+        - type: RequestHeaderModifier
+          requestHeaderModifier:
+            set:
+              - name: x-route
+                value: route-{number}
+      backendRefs:
+        - name: api-{number}
+          port: 8080
+    - backendRefs:
+        - name: web-{number}
+          port: 80
+"
+    )
+}
+
+fn write_routes(cli: &Cli, routes: usize, per_file: usize) -> PathBuf {
+    let folder = cli.folder().join(format!("{routes}-by-{per_file}"));
+    fs::create_dir(&folder).unwrap();
+    for first in (0..routes).step_by(per_file) {
+        let mut file = BufWriter::new(File::create(folder.join(format!("{first:06}.yaml"))).unwrap());
+        (first..first + per_file).for_each(|number| file.write_all(route(number).as_bytes()).unwrap());
+    }
+    folder
+}
+
+fn validate(cli: &Cli, input: &Path, routes: usize) -> Usage {
+    let (usage, outcome) =
+        measure(cli.command().args(["validate", "--crds"]).arg(Project::GatewayApi.crds()).arg(input));
+    assert!(outcome.exits(0).stdout.ends_with(&format!(": {routes} valid\n")));
+    usage
+}
+
+/// The client's usage, with the server's CPU time added.
+fn dry_run(plane: &ControlPlane, input: &Path, routes: usize) -> Usage {
+    let before = plane.api_server_cpu();
+    let (usage, outcome) = measure(plane.kubectl().args(["apply", "--dry-run=server", "--filename"]).arg(input));
+    assert_eq!(outcome.exits(0).stdout.lines().count(), routes);
+    Usage { cpu: usage.cpu + (plane.api_server_cpu() - before), ..usage }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::new(env!("CARGO_BIN_EXE_crdsmith"));
+    let plane = ControlPlane::start();
+    plane.install_crds([Project::GatewayApi.crds()]);
+    let mut met = true;
+    let mut target = |is_met: bool, line: String| {
+        println!("{} {line}", if is_met { "met   " } else { "MISSED" });
+        met &= is_met;
+    };
+
+    let one = write_routes(&cli, 1, 1);
+    let [ours, theirs] = medians(9, [&mut || validate(&cli, &one, 1), &mut || dry_run(&plane, &one, 1)]);
+    target(
+        ours.wall <= theirs.wall,
+        format!("one route: {:.0?}, and {:.0?} with kubectl (at most as long)", ours.wall, theirs.wall),
+    );
+
+    let sample = write_routes(&cli, KUBECTL_ROUTES, ROUTES_PER_FILE);
+    let theirs = KUBECTL_ROUTES as f64 / dry_run(&plane, &sample, KUBECTL_ROUTES).cpu.as_secs_f64();
+    drop(plane);
+
+    for (layout, per_file) in [("files of 100", Some(ROUTES_PER_FILE)), ("one file", None)] {
+        let [small, large] = [ROUTES, 10 * ROUTES].map(|routes| write_routes(&cli, routes, per_file.unwrap_or(routes)));
+        let [small, large] =
+            medians(3, [&mut || validate(&cli, &small, ROUTES), &mut || validate(&cli, &large, 10 * ROUTES)]);
+        let ours = ROUTES as f64 / small.cpu.as_secs_f64();
+        let growth = large.wall.as_secs_f64() / small.wall.as_secs_f64();
+        let megabytes = |usage: Usage| usage.peak_rss as f64 / 1e6;
+        println!(
+            "{ROUTES} routes in {layout}: {:.2?}, on {:.2} cores",
+            small.wall,
+            small.cpu.div_duration_f64(small.wall)
+        );
+        target(
+            ours >= 80.0 * theirs,
+            format!(
+                "{ours:.0} a CPU second, and {theirs:.0} with kubectl and the server: {:.0} times (at least 80)",
+                ours / theirs
+            ),
+        );
+        target(megabytes(small) < 100.0, format!("{:.0} MB (under 100)", megabytes(small)));
+        target(
+            growth <= 11.0,
+            format!(
+                "ten times the routes: {growth:.1} times as long (at most 11), {:.1} times the CPU time, {:.0} MB",
+                large.cpu.div_duration_f64(small.cpu),
+                megabytes(large)
+            ),
+        );
+    }
+    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
