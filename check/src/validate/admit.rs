@@ -4,9 +4,10 @@
 use crdsmith_schema::Type;
 use serde_json::{Map, Value};
 
+use super::findings::Findings;
 use super::node::Node;
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 use super::{metadata, numbers};
 
 /// Defaults inside defaults can multiply.
@@ -15,16 +16,26 @@ const MOST_DEFAULTED_VALUES: usize = 200_000;
 const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 /// With `drops_status`, the nulls in `status` draw no warning, since the server will not look at them.
-pub(super) fn admit(value: &mut Value, node: &Node, drops_status: bool, root: Place<'_>, findings: &mut Findings) {
+///
+/// False if the defaults had to be cut short, after which the value is not worth judging.
+pub(super) fn admit(
+    value: &mut Value,
+    node: &Node,
+    drops_status: bool,
+    root: Place<'_>,
+    findings: &mut Findings,
+) -> bool {
     let mut admission = Admission { findings, prunes: true, warns: true, drops_status, defaulted: 0 };
     admission.visit(value, node, false, root);
-    if admission.defaulted > MOST_DEFAULTED_VALUES {
+    let is_complete = admission.defaulted <= MOST_DEFAULTED_VALUES;
+    if !is_complete {
         findings.error(
             Cause::Size,
             root,
             format!("the schema's defaults add more than {MOST_DEFAULTED_VALUES} values"),
         );
     }
+    is_complete
 }
 
 pub(super) fn apply_defaults(value: &mut Value, node: &Node) {

@@ -3,9 +3,10 @@
 use crdsmith_schema::{Kind, Version, embed};
 use serde_json::Value;
 
+use super::findings::Findings;
 use super::metadata::{self, NameRule};
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 use super::typed::Decoder;
 
 /// Fields that the OpenAPI documents call required, but that kube-apiserver does without, at least in some objects.

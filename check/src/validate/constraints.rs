@@ -3,10 +3,11 @@
 use crdsmith_schema::Type;
 use serde_json::{Map, Value};
 
+use super::findings::Findings;
 use super::node::{Alternatives, Extent, Node};
 use super::place::Place;
 use super::previous::{OldItems, is_unchanged};
-use super::report::{Cause, Finding, Findings};
+use super::report::{Cause, Finding};
 use super::{numbers, wording};
 
 pub(super) fn check(value: &Value, old: Option<&Value>, node: &Node, root: Place<'_>, findings: &mut Findings) {

@@ -3,10 +3,11 @@
 use crdsmith_schema::{Kind, Scale, Version};
 use serde_json::Value;
 
+use super::findings::Findings;
 use super::metadata::{self, NameRule};
 use super::node::Node;
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 use super::{admit, constraints, lists, rules};
 
 pub(super) fn check_resource(
@@ -19,7 +20,9 @@ pub(super) fn check_resource(
     findings: &mut Findings,
 ) {
     let mut new = object.clone();
-    admit::admit(&mut new, node, version.status_subresource, root, findings);
+    if !admit::admit(&mut new, node, version.status_subresource, root, findings) {
+        return;
+    }
     // A stored object is read through today's schema, in the version that is asked for.
     let old = old.filter(|old| old.is_object()).cloned().map(|mut old| {
         old["apiVersion"] = object["apiVersion"].clone();
@@ -44,8 +47,9 @@ pub(super) fn check_resource(
 
 pub(super) fn check_value(value: &Value, node: &Node, root: Place<'_>, findings: &mut Findings) {
     let mut value = value.clone();
-    admit::admit(&mut value, node, false, root, findings);
-    check_admitted(&value, None, node, root, findings);
+    if admit::admit(&mut value, node, false, root, findings) {
+        check_admitted(&value, None, node, root, findings);
+    }
 }
 
 fn check_admitted(new: &Value, old: Option<&Value>, node: &Node, root: Place<'_>, findings: &mut Findings) {

@@ -30,7 +30,7 @@ impl StringFormat {
             "date" => ("a date such as 2030-01-31", |text| Format::Date.accepts(text)),
             "datetime" => ("a time such as 2030-01-31T12:00:00Z", |text| Format::DateTime.accepts(text)),
             "duration" => ("a duration such as 1h30m", |text| Format::Duration.accepts(text)),
-            "email" => ("an email address", |text| is_match!(text, mailbox_pattern())),
+            "email" => ("an email address", is_email),
             "hexcolor" => ("a colour such as #00ff00", is_hex_colour),
             "hostname" => ("a host name such as example.com", is_hostname),
             "ipv4" => ("an IPv4 address", |text| text.contains('.') && lenient_ip(text).is_some()),
@@ -121,6 +121,13 @@ fn is_cidr(text: &str) -> bool {
         let most = lenient_ip(address).map(|address| if address.is_ipv4() { 32 } else { 128 });
         !bits.starts_with('+') && bits.parse::<u8>().ok().zip(most).is_some_and(|(bits, most)| bits <= most)
     })
+}
+
+/// Go also refuses a display name that starts with an RFC 2047 word in a character set that it lacks.
+fn is_email(text: &str) -> bool {
+    is_match!(text, mailbox_pattern())
+        && (!is_match!(text, r"[ \t]*=\?[^? ]+\?[bBqQ]\?[^? ]*\?=[ <].*")
+            || is_match!(text, r"(?i)[ \t]*=\?(utf-8|iso-8859-1|us-ascii)\?.*"))
 }
 
 /// One RFC 5322 address: bare, with a display name, or as the only member of a group.

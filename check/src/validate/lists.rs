@@ -6,9 +6,10 @@ use std::hash::Hash;
 use crdsmith_schema::ListType;
 use serde_json::Value;
 
+use super::findings::Findings;
 use super::node::Node;
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 
 pub(super) fn check(value: &Value, node: &Node, at: Place<'_>, findings: &mut Findings) {
     match value {

@@ -7,8 +7,9 @@ use crdsmith_cel::Format;
 use crdsmith_schema::{Definitions, Schema};
 use serde_json::{Value, json};
 
+use super::findings::Findings;
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 use super::typed;
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
@@ -142,7 +143,7 @@ pub(super) fn check_root(
     if namespaced {
         check_namespace(metadata, at, findings);
     }
-    check_shared(metadata, at, findings);
+    check_shared(metadata, true, at, findings);
     if let Some(old) = old {
         check_update(metadata, &old["metadata"], at, findings);
     }
@@ -167,7 +168,7 @@ pub(super) fn check_embedded(object: &Value, at: Place<'_>, findings: &mut Findi
     let (metadata, at) = (&object["metadata"], at.key("metadata"));
     check_names(metadata, NameRule::PathSegment, at, findings);
     check_namespace(metadata, at, findings);
-    check_shared(metadata, at, findings);
+    check_shared(metadata, false, at, findings);
     // At the root the server overwrites these itself.
     if metadata["generation"].as_i64().is_some_and(i64::is_negative) {
         findings.must(Cause::Metadata, at.key("generation"), "be at least 0", &metadata["generation"]);
@@ -180,6 +181,12 @@ pub(super) fn check_embedded(object: &Value, at: Place<'_>, findings: &mut Findi
         }
         if text(entry, "fieldsType").is_some_and(|name| name != "FieldsV1") {
             findings.error(Cause::Metadata, at.key("fieldsType"), "must be `FieldsV1`");
+        }
+        if text(entry, "manager").is_some_and(|name| name.len() > 128 || name.contains(char::is_control)) {
+            findings.error(Cause::Metadata, at.key("manager"), "must be at most 128 bytes of printable text");
+        }
+        if text(entry, "subresource").is_some_and(|name| name.len() > 256) {
+            findings.error(Cause::Metadata, at.key("subresource"), "must be at most 256 bytes");
         }
     }
 }
@@ -203,10 +210,10 @@ fn check_namespace(metadata: &Value, at: Place<'_>, findings: &mut Findings) {
     }
 }
 
-fn check_shared(metadata: &Value, at: Place<'_>, findings: &mut Findings) {
+fn check_shared(metadata: &Value, is_root: bool, at: Place<'_>, findings: &mut Findings) {
     check_labels_and_annotations(metadata, at, findings);
     check_finalizers(&metadata["finalizers"], at.key("finalizers"), findings);
-    check_owners(&metadata["ownerReferences"], at.key("ownerReferences"), findings);
+    check_owners(&metadata["ownerReferences"], is_root, at.key("ownerReferences"), findings);
 }
 
 pub(super) fn check_labels_and_annotations(metadata: &Value, at: Place<'_>, findings: &mut Findings) {
@@ -241,7 +248,7 @@ fn check_finalizers(finalizers: &Value, at: Place<'_>, findings: &mut Findings) 
     }
 }
 
-fn check_owners(owners: &Value, at: Place<'_>, findings: &mut Findings) {
+fn check_owners(owners: &Value, is_root: bool, at: Place<'_>, findings: &mut Findings) {
     let mut controller: Option<(usize, &Value)> = None;
     for (index, owner) in items(owners).filter(|(_, owner)| owner.is_object() || owner.is_null()) {
         let at = at.index(index);
@@ -262,10 +269,11 @@ fn check_owners(owners: &Value, at: Place<'_>, findings: &mut Findings) {
             }
             _ => {}
         }
-        // The server drops an exact repeat before it counts.
+        // At the root the server drops an exact repeat before it counts.
         if owner["controller"] == true
             && let (first, known) = *controller.get_or_insert((index, owner))
-            && known != owner
+            && first != index
+            && !(is_root && known == owner)
         {
             findings.error(
                 Cause::Metadata,

@@ -4,6 +4,7 @@ mod admit;
 mod built_in;
 mod constraints;
 mod custom;
+mod findings;
 mod formats;
 mod lists;
 mod metadata;
@@ -24,9 +25,9 @@ use std::sync::{Arc, OnceLock};
 use crdsmith_schema::{FieldPath, Kind, Schema, Version, version_priority};
 use serde_json::Value;
 
+use self::findings::Findings;
 use self::node::Node;
 use self::place::{Holes, Place};
-use self::report::Findings;
 pub use self::report::{Cause, Finding, Outcome, Report};
 pub(crate) use self::wording::field_help;
 

@@ -3,8 +3,9 @@
 use crdsmith_schema::Schema;
 use serde_json::{Number, Value};
 
+use super::findings::Findings;
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 
 const TWO_TO_THE_63: f64 = 9_223_372_036_854_775_808.0;
 const LARGEST_EXACT_FLOAT: f64 = 9_007_199_254_740_991.0;

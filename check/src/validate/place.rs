@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
-use super::report::{Cause, Findings};
+use super::findings::Findings;
+use super::report::Cause;
 
 /// The paths of a template's references, as a tree.
 #[derive(Default)]

@@ -3,10 +3,6 @@
 use std::fmt;
 
 use crdsmith_schema::{FieldPath, printable};
-use serde_json::Value;
-
-use super::place::Place;
-use super::wording;
 
 /// The verdict on an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,10 +98,10 @@ impl fmt::Display for Cause {
 /// One error, warning or check that did not run. `Display` escapes control characters; the accessors do not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
-    path: FieldPath,
-    cause: Cause,
-    message: String,
-    help: Option<String>,
+    pub(super) path: FieldPath,
+    pub(super) cause: Cause,
+    pub(super) message: String,
+    pub(super) help: Option<String>,
 }
 
 impl Finding {
@@ -144,9 +140,9 @@ impl fmt::Display for Finding {
 #[derive(Clone, Default, PartialEq, Eq)]
 #[must_use = "a report says whether the object is valid"]
 pub struct Report {
-    errors: Vec<Finding>,
-    warnings: Vec<Finding>,
-    unchecked: Vec<Finding>,
+    pub(super) errors: Vec<Finding>,
+    pub(super) warnings: Vec<Finding>,
+    pub(super) unchecked: Vec<Finding>,
 }
 
 impl Report {
@@ -198,108 +194,3 @@ impl fmt::Debug for Report {
 }
 
 impl std::error::Error for Report {}
-
-/// A report in the making.
-pub(super) struct Findings {
-    report: Report,
-    pub(super) show_values: bool,
-}
-
-/// A finding that was just added.
-pub(super) struct Added<'a>(&'a mut Finding);
-
-impl Added<'_> {
-    pub(super) fn help(self, help: impl Into<String>) {
-        self.0.help = Some(help.into());
-    }
-
-    pub(super) fn maybe_help(self, help: Option<String>) {
-        self.0.help = help;
-    }
-}
-
-fn add(to: &mut Vec<Finding>, cause: Cause, path: FieldPath, message: String) -> Added<'_> {
-    Added(to.push_mut(Finding { path, cause, message, help: None }))
-}
-
-impl Findings {
-    pub(super) fn new(show_values: bool) -> Self {
-        Self { report: Report::default(), show_values }
-    }
-
-    /// An empty one, for a check whose findings may not count.
-    pub(super) fn scratch(&self) -> Self {
-        Self::new(self.show_values)
-    }
-
-    pub(super) fn errors(&self) -> &[Finding] {
-        &self.report.errors
-    }
-
-    pub(super) fn error(&mut self, cause: Cause, at: impl Into<FieldPath>, message: impl Into<String>) -> Added<'_> {
-        add(&mut self.report.errors, cause, at.into(), message.into())
-    }
-
-    pub(super) fn warning(&mut self, cause: Cause, at: impl Into<FieldPath>, message: impl Into<String>) -> Added<'_> {
-        add(&mut self.report.warnings, cause, at.into(), message.into())
-    }
-
-    pub(super) fn unchecked(
-        &mut self,
-        cause: Cause,
-        at: impl Into<FieldPath>,
-        message: impl Into<String>,
-    ) -> Added<'_> {
-        add(&mut self.report.unchecked, cause, at.into(), message.into())
-    }
-
-    /// Takes over what a trial could not check, and tells whether there was any.
-    pub(super) fn take_unchecked(&mut self, trial: &mut Self) -> bool {
-        let any = !trial.report.unchecked.is_empty();
-        self.report.unchecked.append(&mut trial.report.unchecked);
-        any
-    }
-
-    /// Turns the errors after the first `kept` into warnings, as the server does for a value that has not changed.
-    pub(super) fn forgive(&mut self, kept: usize) {
-        for mut finding in self.report.errors.split_off(kept) {
-            finding.help = Some("the server lets this pass only while the value stays as it is".to_owned());
-            self.report.warnings.push(finding);
-        }
-    }
-
-    /// An error that says what a value must be, and what it is if that may be shown.
-    pub(super) fn must(&mut self, cause: Cause, at: Place<'_>, demand: impl fmt::Display, actual: &Value) -> Added<'_> {
-        let message = match self.show_values {
-            true => format!("must {demand}, but is {}", wording::quote(actual)),
-            false => format!("must {demand}"),
-        };
-        self.error(cause, at, message)
-    }
-
-    pub(super) fn missing(&mut self, at: Place<'_>) {
-        self.error(Cause::Required, at, "is required, but missing");
-    }
-
-    pub(super) fn wrong_type(&mut self, at: Place<'_>, value: &Value, wanted: &str) {
-        let help = wording::type_help(value, wanted, self.show_values);
-        self.error(Cause::Type, at, format!("must be {wanted}, but is {}", wording::type_of(value))).maybe_help(help);
-    }
-
-    pub(super) fn unknown_field<'a>(
-        &mut self,
-        at: Place<'_>,
-        name: &str,
-        known: impl Iterator<Item = &'a str> + Clone,
-    ) {
-        self.error(Cause::UnknownField, at, "unknown field").maybe_help(wording::field_help(name, known));
-    }
-
-    pub(super) fn into_report(mut self) -> Report {
-        for findings in [&mut self.report.errors, &mut self.report.warnings, &mut self.report.unchecked] {
-            findings.sort();
-            findings.dedup();
-        }
-        self.report
-    }
-}

@@ -7,10 +7,11 @@ use crdsmith_cel::{self as cel, Binding, Budget, ErrorKind, Program};
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
+use super::findings::Findings;
 use super::node::{CompiledRule, Node};
 use super::place::Place;
 use super::previous::{OldItems, is_unchanged};
-use super::report::{Cause, Findings};
+use super::report::Cause;
 use super::wording;
 
 /// Past this the server falls back from `messageExpression` to `message`.

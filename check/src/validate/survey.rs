@@ -4,8 +4,9 @@ use std::io;
 
 use serde_json::Value;
 
+use super::findings::Findings;
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 
 /// As for files.
 const MAX_DEPTH: usize = 200;

@@ -4,9 +4,10 @@ use crdsmith_cel::Format;
 use crdsmith_schema::{Definitions, Schema, Type};
 use serde_json::{Map, Value};
 
+use super::findings::Findings;
 use super::node::type_in_words;
 use super::place::Place;
-use super::report::{Cause, Findings};
+use super::report::Cause;
 use super::{built_in, formats, lists, metadata, numbers};
 
 /// Checks a value whose schema requires no field.

@@ -28,12 +28,14 @@ impl Judge {
         let file_mentions_secret = || input.may_hold_secret(part.source());
         let documents = match part.clone().parse() {
             Ok(documents) => documents,
+            Err(error) if error.is_past_limit() => {
+                input.end_at(part.position().bytes.start);
+                take(Verdict::unreadable(&error, None));
+                return Ok(());
+            }
             Err(error) => {
-                if error.is_past_limit() {
-                    input.end_at(part.position().bytes.start);
-                }
                 let text = Text { part, may_hold_secret: secrets::may_be_in_text(part.text(), file_mentions_secret) };
-                take(Verdict::unreadable(&error, (!error.is_past_limit()).then_some(text)));
+                take(Verdict::unreadable(&error, Some(text)));
                 return Ok(());
             }
         };

@@ -1,0 +1,56 @@
+//! Input that could cost more than it is worth.
+
+use crdsmith_check::Outcome;
+use serde_json::{Value, json};
+
+use crate::{assert_errors, bare, validator, widget, with_rules};
+
+fn nest(depth: usize, core: Value, wrap: impl Fn(Value) -> Value) -> Value {
+    (0..depth).fold(core, |inner, _| wrap(inner))
+}
+
+fn list_of(items: Value) -> Value {
+    Value::from_iter([("type", "array".into()), ("items", items)])
+}
+
+#[test]
+fn nesting_is_walked_up_to_the_limit_and_refused_past_it() {
+    let schema = nest(190, with_rules(json!({"type": "integer"}), &["self > 1"]), list_of);
+    let lists = |depth| nest(depth, 1.into(), |inner| Value::Array(vec![inner]));
+    let validator = validator(schema);
+    assert_eq!(validator.validate(&widget(lists(190))).errors()[0].message(), "failed rule: self > 1");
+    assert_errors(&validator.validate_update(&widget(lists(190)), &widget(lists(190))), &[]);
+    assert_errors(&validator.validate(&widget(lists(200))), &["size"]);
+}
+
+#[test]
+fn an_object_must_fit_in_a_request() {
+    assert_errors(&validator(json!({"type": "string"})).validate(&widget("a".repeat(3 << 20).into())), &["size"]);
+}
+
+#[test]
+fn defaults_cannot_multiply_without_end() {
+    let schema = nest(30, json!({"type": "integer", "default": 1}), |items| {
+        let mut list = list_of(items);
+        list["default"] = vec![Value::Null; 10].into();
+        list
+    });
+    let report = validator(schema).validate(&widget(Value::Null));
+    assert_errors(&report, &["size"]);
+}
+
+#[test]
+fn a_costly_rule_runs_out_of_budget() {
+    let spec =
+        with_rules(list_of(json!({"type": "integer"})), &["self.all(a, self.all(b, self.all(c, a + b + c >= 0)))"]);
+    let report = validator(spec).validate(&widget((0..1000).collect()));
+    assert!(report.to_string().contains("cost limit"), "{report}");
+}
+
+#[test]
+fn a_long_key_is_not_copied_for_each_error_below_it() {
+    let schema = json!({"type": "object", "additionalProperties": list_of(json!({"type": "string"}))});
+    let report = bare(&schema).validate(&Value::from_iter([("k".repeat(1 << 20), vec![0; 100_000])]));
+    assert_eq!(report.outcome(), Outcome::Invalid);
+    assert!(report.errors().len() < 100);
+}
