@@ -1,7 +1,8 @@
 //! Asks the validator and a real API server about the same generated objects.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crdsmith_check::{Outcome, Report, Validator};
@@ -85,10 +86,9 @@ pub(crate) fn crds_in(path: &Path) -> Vec<Value> {
 pub(crate) fn shuffled_catalog(catalog: &Path, seed: u64) -> impl Iterator<Item = Value> {
     let mut paths: Vec<_> = files(catalog).into_iter().map(Result::unwrap).collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut paths);
-    let has_rules = |path: &_| Source::read(path).unwrap().text().contains("x-kubernetes-validations");
-    let (with, without): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| has_rules(path));
-    let (mut with, mut names) = (with.into_iter(), HashSet::new());
-    let mixed = without.into_iter().flat_map(move |path| with.next().into_iter().chain([path]));
+    let has_rules = |path: &PathBuf| fs::read_to_string(path).unwrap().contains("x-kubernetes-validations");
+    let (mut with, mut names) = (paths.clone().into_iter().filter(has_rules), HashSet::new());
+    let mixed = paths.into_iter().flat_map(move |path| with.next().into_iter().chain([path]));
     mixed.flat_map(|path| crds_in(&path)).filter(move |crd| names.insert(crd["metadata"]["name"].clone()))
 }
 

@@ -1,0 +1,35 @@
+//! Input past the stated limits.
+
+use std::fs::File;
+
+use crdsmith_testkit::measure;
+
+use crate::{cli, column, validate, widget};
+
+fn alias_bomb() -> String {
+    let levels = (1..40).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{},", level - 1).repeat(9)));
+    format!("l0: &l0 {{a: b}}\n{}", levels.collect::<String>())
+}
+
+#[test]
+fn a_file_is_left_at_its_first_excess_and_the_next_is_read() {
+    let cli = cli();
+    cli.write("b.yaml", widget("next", "{}"));
+    for excess in [alias_bomb(), "[".repeat(100_000), format!("a: {}", "{a: ".repeat(201))] {
+        cli.write("a.yaml", widget("before", "{}") + &format!("{excess}\n---\n{}", widget("after", "{}")).repeat(40));
+        let outcome = validate(&cli, "--output json a.yaml b.yaml").exits(2);
+        assert_eq!(column(&outcome, "name"), ["before", "-", "next"]);
+    }
+}
+
+#[test]
+fn a_refusal_takes_little_memory() {
+    let cli = cli();
+    File::create(cli.folder().join("large.yaml")).unwrap().set_len(1 << 30).unwrap();
+    cli.write("bomb.yaml", format!("# {}\n{}", "padding ".repeat(10_000), alias_bomb()));
+    for (file, cause) in [("large.yaml", "larger than 128 MiB"), ("bomb.yaml", "aliases expand")] {
+        let (usage, outcome) = measure(cli.command().args(["validate", file]));
+        assert!(outcome.exits(2).stderr.contains(cause));
+        assert!(usage.peak_rss < 200_000_000, "{file}: {usage:?}");
+    }
+}
