@@ -20,14 +20,24 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    Status(commands::status::Args),
+    Generate(commands::generate::Args),
+    Sync(commands::sync::Args),
+    Add(commands::add::Args),
+    Update(commands::update::Args),
+    Diff(commands::diff::Args),
     Validate(commands::validate::Args),
+    Status(commands::status::Args),
     Completions(commands::completions::Args),
 }
 
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         match self {
+            Self::Generate(args) => args.run(),
+            Self::Sync(args) => args.run(),
+            Self::Add(args) => args.run(),
+            Self::Update(args) => args.run(),
+            Self::Diff(args) => args.run(),
             Self::Status(args) => args.run(),
             Self::Validate(args) => args.run(),
             Self::Completions(args) => args.run(),

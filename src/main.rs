@@ -5,6 +5,7 @@ mod cluster;
 mod commands;
 mod kinds;
 mod output;
+mod sources;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

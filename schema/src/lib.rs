@@ -9,6 +9,8 @@
 //! # Ok::<(), crdsmith_schema::Error>(())
 //! ```
 
+#[cfg(feature = "read")]
+mod diff;
 #[doc(hidden)]
 pub mod embed;
 mod error;
@@ -22,7 +24,11 @@ mod read;
 mod text;
 mod write;
 
+#[cfg(feature = "read")]
+pub use diff::{Change, diff};
 pub use error::{Error, Position};
+#[doc(hidden)]
+pub use model::Form;
 pub use model::{
     Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version,
     version_priority,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crdsmith_check::{Evaluator, Rules};
-use crdsmith_schema::{Document, Error, FieldPath, Source, files};
+use crdsmith_schema::{Error, FieldPath, Source, files};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -22,14 +22,40 @@ pub(crate) struct RuleArgs {
 }
 
 impl RuleArgs {
-    /// Reads the rules, and checks those whose kind is known against its schema.
+    /// The project's rules, and over them the given ones. Those whose kind is known are checked against its schema.
     pub(crate) fn load(&self, kinds: &KnownKinds) -> anyhow::Result<RuleSet> {
         let mut set = RuleSet::default();
+        for rules in kinds.rules() {
+            set.add(rules, kinds, &|error| error.in_file("sources.yaml", None))?;
+        }
+        self.each(&mut |rules, place| set.add(&rules, kinds, place))?;
+        Ok(set)
+    }
+
+    /// The given rules, as they were written.
+    pub(crate) fn read(&self) -> anyhow::Result<Vec<Rules>> {
+        let mut all = Vec::new();
+        self.each(&mut |rules, _| {
+            all.push(rules);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    fn each(&self, take: &mut dyn FnMut(Rules, Place<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
         for given in &self.rules {
             let mut found = 0;
             for path in files(given) {
                 for document in Source::read(&path?)?.documents() {
-                    found += set.add_document(&document?, kinds)?;
+                    let document = document?;
+                    for (path, entry) in entries(&document.value).map_err(|error| document.place(error))? {
+                        let place = |error: Error| {
+                            let path = path.steps().iter().chain(error.path().steps()).cloned().collect();
+                            document.place(error.with_path(path))
+                        };
+                        take(read(entry).map_err(place)?, &place)?;
+                        found += 1;
+                    }
                 }
             }
             if found == 0 {
@@ -37,17 +63,27 @@ impl RuleArgs {
                 return Err(error.in_file(given.display().to_string(), None).into());
             }
         }
-        Ok(set)
+        Ok(())
     }
 }
+
+/// Gives an error about an entry the entry's position.
+type Place<'a> = &'a dyn Fn(Error) -> Error;
 
 /// Compiled rules, by group and kind. A later entry for a kind replaces an earlier one.
 #[derive(Default)]
 pub(crate) struct RuleSet(HashMap<(String, String), Evaluator>);
 
 impl RuleSet {
-    pub(crate) fn add(&mut self, rules: &Rules) -> Result<(), Error> {
-        self.0.insert((rules.group().to_owned(), rules.kind.clone()), Evaluator::from_rules(rules)?);
+    fn add(&mut self, rules: &Rules, kinds: &KnownKinds, place: Place<'_>) -> anyhow::Result<()> {
+        self.0.insert((rules.group().to_owned(), rules.kind.clone()), Evaluator::from_rules(rules).map_err(place)?);
+        if let Some(kind) = kinds.find(&rules.api_version, &rules.kind)? {
+            // The rules apply to every version, so one that the CRD no longer has is no mistake.
+            let named = kind.version(rules.api_version.rsplit('/').next().unwrap_or_default());
+            if let Some(version) = named.or(kind.versions.iter().find(|version| version.storage)) {
+                rules.check(&kind, version).map_err(place)?;
+            }
+        }
         Ok(())
     }
 
@@ -55,27 +91,6 @@ impl RuleSet {
     pub(crate) fn find(&self, api_version: &str, kind: &str) -> Option<&Evaluator> {
         let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
         [kind, ""].into_iter().find_map(|kind| self.0.get(&(group.to_owned(), kind.to_owned())))
-    }
-
-    /// Returns how many entries the document held.
-    fn add_document(&mut self, document: &Document, kinds: &KnownKinds) -> anyhow::Result<usize> {
-        let entries = entries(&document.value).map_err(|error| document.place(error))?;
-        for (path, entry) in &entries {
-            let place = |error: Error| {
-                let path = path.steps().iter().chain(error.path().steps()).cloned().collect();
-                document.place(error.with_path(path))
-            };
-            let rules = read(entry).map_err(place)?;
-            self.add(&rules).map_err(place)?;
-            if let Some(kind) = kinds.find(&rules.api_version, &rules.kind)? {
-                // The rules apply to every version, so one that the CRD no longer has is no mistake.
-                let named = kind.version(rules.api_version.rsplit('/').next().unwrap_or_default());
-                if let Some(version) = named.or(kind.versions.iter().find(|version| version.storage)) {
-                    rules.check(&kind, version).map_err(place)?;
-                }
-            }
-        }
-        Ok(entries.len())
     }
 }
 

@@ -19,7 +19,7 @@ use self::judge::Judge;
 use self::old::OldObjects;
 use self::report::{Format, Printer, Style};
 use crate::Answer;
-use crate::kinds::KindArgs;
+use crate::kinds::{FromClusterArgs, KindArgs};
 
 /// Check manifests offline, and say what the API server would
 ///
@@ -40,6 +40,8 @@ pub(crate) struct Args {
     format: Format,
     #[command(flatten)]
     kinds: KindArgs,
+    #[command(flatten)]
+    cluster: FromClusterArgs,
 }
 
 impl Args {
@@ -47,7 +49,7 @@ impl Args {
         if self.paths.iter().chain(&self.old).filter(|path| path.as_os_str() == "-").count() > 1 {
             bail!("standard input can be read only once, but `-` is given twice");
         }
-        let mut kinds = self.kinds.load()?;
+        let mut kinds = self.kinds.load_over(self.cluster.load()?)?;
         let old = OldObjects::load(&self.old)?;
         let inputs = Inputs::list(&self.paths);
         crds::find(&inputs).into_iter().for_each(|kind| kinds.add(kind));

@@ -1,0 +1,75 @@
+//! Which sort of Rust type a schema gets. It is here so that the generator and the comparison of schemas cannot disagree.
+
+use super::{Schema, Type};
+
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Boolean,
+    Int32,
+    Int64,
+    Number,
+    Text,
+    /// A string with an enum.
+    Choice,
+    IntOrString,
+    /// A string or any number.
+    Quantity,
+    List,
+    Map,
+    Object,
+    /// Meant to hold anything.
+    FreeForm,
+    /// Not meant to, but it has no one type.
+    Untyped,
+}
+
+impl Schema {
+    /// For a schema whose reference is resolved.
+    #[doc(hidden)]
+    pub fn form(&self) -> Form {
+        let has_fields = !self.properties.is_empty();
+        let is_open = self.preserve_unknown_fields || self.embedded_resource || self.additional_properties.is_some();
+        // Without a type, a value that keeps unknown fields need not be an object at all.
+        let implied =
+            ((has_fields || self.map_values().is_some()) && !self.preserve_unknown_fields).then_some(Type::Object);
+        match self.value_type.or(implied) {
+            _ if self.unsupported.is_some() => Form::Untyped,
+            _ if self.int_or_string => Form::IntOrString,
+            Some(Type::Boolean) => Form::Boolean,
+            Some(Type::Integer) if self.fits_32_bits() => Form::Int32,
+            Some(Type::Integer) => Form::Int64,
+            Some(Type::Number) => Form::Number,
+            Some(Type::String) if self.listed_values().iter().any(|value| value.is_string()) => Form::Choice,
+            Some(Type::String) => Form::Text,
+            Some(Type::Array) => Form::List,
+            Some(Type::Object) if has_fields || !is_open => Form::Object,
+            Some(Type::Object) if self.map_values().is_some() => Form::Map,
+            Some(Type::Object) => Form::FreeForm,
+            None if self.is_string_or(Type::Integer) => Form::IntOrString,
+            None if self.is_string_or(Type::Number) => Form::Quantity,
+            None if self.preserve_unknown_fields => Form::FreeForm,
+            None => Form::Untyped,
+        }
+    }
+
+    /// The values of its `enum`, which some generators put inside `allOf`.
+    #[doc(hidden)]
+    pub fn listed_values(&self) -> &[serde_json::Value] {
+        let mut lists = [self].into_iter().chain(&self.all_of).map(|schema| schema.enum_values.as_slice());
+        lists.find(|values| !values.is_empty()).unwrap_or_default()
+    }
+
+    fn is_string_or(&self, other: Type) -> bool {
+        let choices: Vec<_> = self.any_of.iter().chain(&self.one_of).map(|choice| choice.value_type).collect();
+        choices.len() == 2 && choices.contains(&Some(Type::String)) && choices.contains(&Some(other))
+    }
+
+    /// `format: int32` alone binds nobody, so the other numbers of the schema must agree with it.
+    fn fits_32_bits(&self) -> bool {
+        let stated = self.enum_values.iter().chain(&self.default).filter_map(|value| value.as_number());
+        let mut numbers = stated.chain(&self.minimum).chain(&self.maximum).filter_map(|number| number.as_f64());
+        self.format.as_deref() == Some("int32")
+            && numbers.all(|number| (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&number))
+    }
+}
