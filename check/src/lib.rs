@@ -7,3 +7,11 @@ mod validate;
 pub use readiness::{Evaluator, ReadinessSource, Rules, State, Verdict, VerdictDetails};
 #[cfg(feature = "cel")]
 pub use validate::{Cause, Finding, Outcome, Report, SchemaValidator, Validator};
+
+/// What crdsmith-runtime shares with this crate. It may change in any release.
+#[cfg(feature = "cel")]
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::readiness::double_quoted;
+    pub use crate::validate::field_help;
+}

@@ -7,18 +7,23 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `validate` | `validate()` on objects, factories and graphs, and readiness rules in CEL |
+//! | `compose` | Compositions, overlays and kro's definitions; implies `validate` and `schemars` |
 //! | `schemars` | `JsonSchema` for generated types |
 //!
 //! This crate chooses no Kubernetes version: the final binary enables one feature of `k8s-openapi`, such as `latest`.
 
 #[cfg(feature = "validate")]
 mod blueprint;
+#[cfg(feature = "compose")]
+mod compose;
 mod data;
 mod error;
 mod expr;
 mod factory;
 mod graph;
 mod kind;
+#[cfg(feature = "compose")]
+pub mod kro;
 #[cfg(feature = "validate")]
 mod manifests;
 mod readiness;
@@ -28,15 +33,23 @@ mod support;
 mod template;
 #[cfg(feature = "validate")]
 mod validate;
+#[cfg(feature = "validate")]
+mod yaml;
 
+#[cfg(feature = "compose")]
+pub use compose::{Composable, Composition, Instance, InstanceRef, Nested, Overlay, SingletonRef};
 #[cfg(feature = "validate")]
 pub use crdsmith_check::{Cause, Finding, Outcome, Report, Validator};
 pub use crdsmith_check::{Evaluator, ReadinessSource, Rules, State, Verdict, VerdictDetails};
+#[cfg(feature = "compose")]
+pub use crdsmith_runtime_derive::Referable;
 pub use data::{IntOrString, UnknownFields};
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "compose")]
+pub use expr::Optional;
 pub use expr::{Expr, MetadataRef, ObjectReference, Referable, Reference, cel};
 pub use factory::{Factory, ObjectFactory};
-pub use graph::{Graph, GraphObject, Node, ReadyCheck};
+pub use graph::{Dependency, Graph, GraphObject, Node, ReadyCheck};
 pub use readiness::{Readiness, is_ready, is_ready_by};
 pub use template::{Input, Null, Template, Unset};
 #[cfg(feature = "validate")]
@@ -47,6 +60,8 @@ pub use {k8s_openapi, kube, serde_json};
 pub mod prelude {
     #[cfg(feature = "validate")]
     pub use crate::Validate;
+    #[cfg(feature = "compose")]
+    pub use crate::{Composition, Overlay, Referable};
     pub use crate::{Factory, Graph, ObjectFactory, Readiness, Reference, list, map, template, text};
 }
 

@@ -13,5 +13,7 @@ mod stored;
 mod verdict;
 
 pub use evaluator::{Evaluator, ReadinessSource};
+#[cfg(feature = "cel")]
+pub use expressions::double_quoted;
 pub use rules::Rules;
 pub use verdict::{State, Verdict, VerdictDetails};

@@ -29,7 +29,7 @@ use self::findings::Findings;
 use self::node::Node;
 use self::place::{Holes, Place};
 pub use self::report::{Cause, Finding, Outcome, Report};
-pub(crate) use self::wording::field_help;
+pub use self::wording::field_help;
 
 /// A whole object's schema as CEL's checker takes it. References are not followed.
 pub(crate) fn resource_type(schema: &Schema) -> impl crdsmith_cel::Schema + use<> {

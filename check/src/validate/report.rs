@@ -57,6 +57,8 @@ pub enum Cause {
     Null,
     /// The object is too large or nested too deep.
     Size,
+    /// A kro ResourceGraphDefinition breaks a rule of its controller.
+    Graph,
     /// Unchecked: the validator does not know the kind.
     NoSchema,
     /// Unchecked: the schema came without its CEL rules, and some would have applied.
@@ -86,6 +88,7 @@ impl fmt::Display for Cause {
             Self::Version => "version",
             Self::Null => "null",
             Self::Size => "size",
+            Self::Graph => "graph",
             Self::NoSchema => "no-schema",
             Self::WithheldRules => "withheld-rules",
             Self::UnknownFunction => "unknown-function",
@@ -146,6 +149,17 @@ pub struct Report {
 }
 
 impl Report {
+    /// For crdsmith-runtime's own checks: adds an error, an unchecked finding, or with `Valid` a warning.
+    #[doc(hidden)]
+    pub fn add(&mut self, outcome: Outcome, cause: Cause, path: FieldPath, message: String, help: Option<String>) {
+        let findings = match outcome {
+            Outcome::Invalid => &mut self.errors,
+            Outcome::Unchecked => &mut self.unchecked,
+            Outcome::Valid => &mut self.warnings,
+        };
+        findings.push(Finding { path, cause, message, help });
+    }
+
     /// Invalid if there is an error; otherwise unchecked if a check did not run; otherwise valid.
     pub fn outcome(&self) -> Outcome {
         match (self.errors.is_empty(), self.unchecked.is_empty()) {

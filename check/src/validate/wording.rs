@@ -94,7 +94,8 @@ pub(super) fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a st
     scored.min().map(|(_, candidate)| candidate)
 }
 
-pub(crate) fn field_help<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
+/// The likely spelling of an unknown field, or else the known ones.
+pub fn field_help<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
     Some(match nearest(written, known.clone()) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => {

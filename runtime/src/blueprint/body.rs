@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crdsmith_cel::{Dialect, Program};
+use crdsmith_cel::{Budget, Dialect, Program};
 use crdsmith_schema::Step;
 use serde_json::Value;
 
@@ -45,9 +45,38 @@ impl Body {
                 let compile =
                     |cel: String| Program::compile_open(&cel, Dialect::Kro).map_err(|error| error.to_string());
                 let program = print(tree, names).and_then(compile);
-                Self::Formula(Arc::new(program.map_err(|cause| Error::at(&path.iter().cloned().collect(), cause))?))
+                Self::formula(program.map_err(|cause| Error::at(&path.iter().cloned().collect(), cause))?)
             }
         })
+    }
+
+    /// One that reads nothing is worked out at once.
+    fn formula(program: Program) -> Self {
+        let constant = program.variables().next().is_none().then(|| program.evaluate(|_| None, &mut Budget::default()));
+        match constant {
+            Some(Ok(value)) if !value.is_null() => Self::Literal(value),
+            _ => Self::Formula(Arc::new(program)),
+        }
+    }
+
+    /// Each expression, with its place.
+    #[cfg(feature = "compose")]
+    pub(crate) fn formulas(&self) -> Vec<(crdsmith_schema::FieldPath, &Program)> {
+        let (mut found, mut pending) = (Vec::new(), vec![(crdsmith_schema::FieldPath::default(), self)]);
+        while let Some((path, body)) = pending.pop() {
+            match body {
+                Self::Literal(_) => {}
+                Self::List(items) => pending.extend(items.iter().enumerate().rev().map(|(at, it)| (path.join(at), it))),
+                Self::Map(fields) => pending.extend(fields.iter().rev().map(|(key, it)| (path.join(key.as_str()), it))),
+                Self::Formula(program) => found.push((path, &**program)),
+            }
+        }
+        found
+    }
+
+    /// Whether this is a condition that holds for no instance.
+    pub(crate) fn is_never(&self) -> bool {
+        matches!(self, Self::Literal(Value::Bool(false) | Value::Null))
     }
 
     /// The literal text at a path of keys, or the CEL that gives it. Two that are equal have the same value.

@@ -5,21 +5,30 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crdsmith_check::Evaluator;
+use serde_json::Value;
 
 use super::ids::Ids;
 use super::{Blueprint, Body, INSTANCE, Judge, Part, order};
 use crate::expr::{Key, Names, print};
 use crate::graph::{Check, Entry, lock};
 use crate::secret::{self, Source};
+use crate::template::Tree;
 use crate::{Error, Graph};
 
 impl Blueprint {
     /// Checks a graph's structure. `namespace` is where objects go that name none, if that is known.
     pub(crate) fn new(graph: &Graph, namespace: Option<&str>) -> Result<Self, Error> {
         let entries: Vec<Entry> = graph.entries.iter().map(|entry| lock(entry).clone()).collect();
+        #[cfg(feature = "compose")]
+        let (entries, aliases) = crate::compose::share_singletons(entries)?;
         let mut fresh = Ids::default();
         let ids = fresh.assign(&entries)?;
-        let nodes = entries.iter().enumerate().map(|(index, entry)| (entry.key, index)).collect();
+        let nodes = entries.iter().enumerate().map(|(index, entry)| (entry.key, index));
+        #[cfg(feature = "compose")]
+        let nodes = nodes.flat_map(|(key, index)| {
+            aliases.get(&key).into_iter().flatten().copied().chain([key]).map(move |key| (key, index))
+        });
+        let nodes = nodes.collect();
         let origin = graph.origin.as_ref();
         let secrets = RefCell::default();
         let names = |items| GraphNames {
@@ -30,6 +39,15 @@ impl Blueprint {
             items,
             used: BTreeSet::new(),
         };
+        let instance = instance(graph, namespace)?;
+        #[cfg(feature = "compose")]
+        {
+            // A secret that only a guard reads need not be resolved.
+            let (values, secrets) = (super::Values::of_instance(instance.as_ref()), RefCell::default());
+            for guard in &graph.guards {
+                guard.check(&values, &mut GraphNames { secrets: &secrets, ..names(Vec::new()) })?;
+            }
+        }
         let freeze = |(entry, id): (Entry, &String)| {
             let items = entry.loops.iter().map(|(key, _)| (*key, fresh.fresh(&format!("{id}Item")))).collect();
             let label = entry.describe();
@@ -38,10 +56,6 @@ impl Blueprint {
         let mut parts = entries.into_iter().zip(&ids).map(freeze).collect::<Result<Vec<_>, _>>()?;
         order::add_implied_edges(&mut parts, namespace);
         let status = origin.map(|origin| Body::compile(&origin.status, &mut names(Vec::new())));
-        let mut instance = origin.and_then(|origin| origin.instance.clone());
-        if let (Some(instance), Some(namespace)) = (&mut instance, namespace) {
-            instance["metadata"]["namespace"] = namespace.into();
-        }
         Ok(Self {
             name: graph.name.clone(),
             parts: order::sort(parts)?,
@@ -51,6 +65,25 @@ impl Blueprint {
             status: status.transpose().map_err(|error| error.about("in the status"))?,
         })
     }
+}
+
+/// What expressions read as [`INSTANCE`].
+fn instance(graph: &Graph, namespace: Option<&str>) -> Result<Option<Value>, Error> {
+    let mut instance = match &graph.origin {
+        Some(origin) => origin.instance.clone(),
+        // A nested composition may read the namespace.
+        #[cfg(feature = "compose")]
+        None if !graph.guards.is_empty() => Some(serde_json::json!({"metadata": {"name": graph.name}})),
+        None => None,
+    };
+    if let (Some(instance), Some(namespace)) = (&mut instance, namespace) {
+        let own = &mut instance["metadata"]["namespace"];
+        if let Some(own) = own.as_str().filter(|own| !own.is_empty() && *own != namespace) {
+            return Err(Error::definition(format!("the instance is in the namespace {own}, not in {namespace}")));
+        }
+        *own = namespace.into();
+    }
+    Ok(instance)
 }
 
 #[derive(Default)]
@@ -78,7 +111,7 @@ impl Names for GraphNames<'_> {
     }
 
     fn variable(&mut self, key: Key) -> Result<String, String> {
-        if self.instance == Some(key) {
+        if key == Key::INSTANCE || self.instance == Some(key) {
             return Ok(INSTANCE.to_owned());
         }
         if let Some((_, name)) = self.items.iter().find(|(item, _)| *item == key) {
@@ -91,7 +124,13 @@ impl Names for GraphNames<'_> {
     }
 }
 
-fn part(entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error> {
+fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error> {
+    let label = entry.describe();
+    if entry.conditions.iter().any(|tree| Body::compile(tree, &mut NoNames).is_ok_and(|body| body.is_never())) {
+        // The rest may be built on the very value that the condition finds unset.
+        entry.tree = Tree::map(["apiVersion", "kind"].map(|field| (field.to_owned(), entry.tree.field(field))));
+        (entry.conditions, entry.loops) = (vec![Tree::Literal(false.into())], Vec::new());
+    }
     let body = Body::compile(&entry.tree, &mut names)?;
     let identity = |field| match entry.tree.text_at(&[field]).filter(|text| !text.is_empty()) {
         Some(text) => Ok(text.to_owned()),
@@ -110,7 +149,7 @@ fn part(entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error
     }
     Ok(Part {
         id: id.to_owned(),
-        label: entry.describe(),
+        label,
         api_version,
         kind,
         info: entry.kind,
@@ -125,6 +164,7 @@ fn part(entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error
         persistent: entry.persistent,
         update: entry.update,
         place: entry.place,
+        is_read_as_by_kro: entry.is_read_as_by_kro,
     })
 }
 
@@ -147,6 +187,14 @@ fn judge(entry: &Entry) -> Result<Judge, String> {
         if replaces { judge.base = Some(evaluator) } else { judge.stricter.push(evaluator) }
     }
     Ok(judge)
+}
+
+struct NoNames;
+
+impl Names for NoNames {
+    fn variable(&mut self, _: Key) -> Result<String, String> {
+        Err(String::new())
+    }
 }
 
 struct OnlyItself(Key);

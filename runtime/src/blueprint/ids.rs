@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use heck::{ToLowerCamelCase, ToUpperCamelCase};
+use heck::ToLowerCamelCase;
 
 use crate::Error;
 use crate::graph::Entry;
@@ -25,21 +25,26 @@ pub(crate) fn fault(id: &str) -> Option<&'static str> {
 
 /// Hands out names that no other node or loop variable has.
 #[derive(Default)]
-pub(super) struct Ids {
+pub(crate) struct Ids {
     taken: HashSet<String>,
     last_suffix: HashMap<String, usize>,
 }
 
 impl Ids {
     /// One id for each entry. Those that the user chose come first, so a default never takes one of them.
-    pub(super) fn assign(&mut self, entries: &[Entry]) -> Result<Vec<String>, Error> {
+    pub(crate) fn assign(&mut self, entries: &[Entry]) -> Result<Vec<String>, Error> {
         for (entry, id) in entries.iter().filter_map(|entry| Some((entry, entry.id.as_ref()?))) {
-            let taken = (!self.taken.insert(id.clone())).then_some("another node has it");
+            let taken =
+                (entry.id_prefixes.is_empty() && !self.taken.insert(id.clone())).then_some("another node has it");
             if let Some(cause) = fault(id).or(taken) {
                 return Err(Error::definition(format!("cannot have the id `{id}`: {cause}")).about(entry.describe()));
             }
         }
-        Ok(entries.iter().map(|entry| entry.id.clone().unwrap_or_else(|| self.fresh(&default_id(entry)))).collect())
+        let id = |entry: &Entry| match &entry.id {
+            Some(id) if entry.id_prefixes.is_empty() => id.clone(),
+            _ => self.fresh(&default_id(entry)),
+        };
+        Ok(entries.iter().map(id).collect())
     }
 
     pub(super) fn fresh(&mut self, stem: &str) -> String {
@@ -57,13 +62,19 @@ impl Ids {
 fn default_id(entry: &Entry) -> String {
     let text = |path| entry.tree.text_at(path).unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), " ");
     let (name, kind) = (text(&["metadata", "name"]), text(&["kind"]));
-    let id = format!("{name} {kind}").to_lower_camel_case();
-    // A CEL type or library of the same name would be hidden.
-    let hides =
+    let own = entry.id.clone().unwrap_or_else(|| format!("{name} {kind}").to_lower_camel_case());
+    let id = entry.id_prefixes.iter().fold(own, |id, prefix| prefix.clone() + &capitalized(id));
+    if fault(&id).is_none() && !hides_built_in(&id) { id } else { format!("the{}", capitalized(id)) }
+}
+
+fn capitalized(mut id: String) -> String {
+    id.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    id
+}
+
+/// Whether CEL has a type or a library of this name.
+pub(crate) fn hides_built_in(id: &str) -> bool {
+    let words =
         "bool bytes double dyn int list map string type uint optional cel json hash random lists base64 ip cidr";
-    if fault(&id).is_none() && !hides.split(' ').any(|word| word == id) {
-        id
-    } else {
-        format!("the{}", id.to_upper_camel_case())
-    }
+    words.split(' ').any(|word| word == id)
 }

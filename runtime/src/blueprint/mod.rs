@@ -14,7 +14,11 @@ use std::sync::Arc;
 
 pub(crate) use body::Body;
 use crdsmith_check::{Evaluator, Verdict};
+#[cfg(feature = "compose")]
+pub(crate) use ids::{Ids, fault as id_fault, hides_built_in};
 pub(crate) use instance::INSTANCE;
+#[cfg(feature = "compose")]
+pub(crate) use render::steps;
 pub(crate) use render::{Expansion, Known, Values};
 use serde_json::Value;
 
@@ -58,6 +62,7 @@ pub(crate) struct Part {
     pub(crate) update: Update,
     /// The file and line of a manifest.
     pub(crate) place: Option<String>,
+    pub(crate) is_read_as_by_kro: bool,
 }
 
 type Closure = Arc<dyn Fn(&Value) -> Verdict + Send + Sync>;

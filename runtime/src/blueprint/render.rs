@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Reference};
+use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Reference, Schema, Shape};
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value};
 
-use super::{Blueprint, Body, Part};
+use super::{Blueprint, Body, INSTANCE, Part};
 use crate::Error;
 use crate::graph::Role;
 
@@ -78,7 +78,7 @@ fn overlap(one: &[Step], other: &[Step]) -> bool {
     one.iter().zip(other).all(|(a, b)| a == b)
 }
 
-fn steps(reference: &Reference) -> Vec<Step> {
+pub(crate) fn steps(reference: &Reference) -> Vec<Step> {
     let step = |step: &crdsmith_cel::Step| match step {
         crdsmith_cel::Step::Field(name) => Some(Step::Key(name.clone())),
         crdsmith_cel::Step::Index(index) => Some(Step::Index(*index)),
@@ -87,16 +87,39 @@ fn steps(reference: &Reference) -> Vec<Step> {
     reference.path.iter().map_while(step).collect()
 }
 
+/// A Secret as kro sees it.
+struct DecodedSecret;
+
+impl Schema for DecodedSecret {
+    fn shape(&self) -> Shape<'_> {
+        Shape::Object { open: true, resource: false }
+    }
+
+    fn property(&self, name: &str) -> Option<&dyn Schema> {
+        (name == "data").then_some(&Shape::Map(&Shape::Bytes))
+    }
+}
+
 struct Renderer<'a> {
     values: &'a Values,
     items: &'a [(&'a str, Known)],
     path: Vec<Step>,
     rendered: Known,
+    is_read_as_by_kro: bool,
 }
 
 impl<'a> Renderer<'a> {
     fn variable(&self, name: &str) -> Option<&'a Known> {
         self.items.iter().find(|(item, _)| *item == name).map(|(_, item)| item).or_else(|| self.values.0.get(name))
+    }
+
+    fn binding(&self, value: &'a Value) -> Binding<'a> {
+        match value {
+            _ if !self.is_read_as_by_kro => Binding::json(value),
+            _ if value["kind"] == "Secret" => Binding::typed(value, &DecodedSecret),
+            _ if value[0]["kind"] == "Secret" => Binding::typed(value, &Shape::List(&DecodedSecret)),
+            _ => Binding::json(value),
+        }
     }
 
     /// `None` for an empty optional, which leaves its field out.
@@ -136,8 +159,14 @@ impl<'a> Renderer<'a> {
             self.rendered.secret.push(here.clone());
         }
         if reads.iter().all(|(known, path)| known.is_some_and(|known| known.has(path))) {
-            match program.evaluate(|name| Some(Binding::json(&self.variable(name)?.value)), &mut Budget::default()) {
+            match program.evaluate(|name| Some(self.binding(&self.variable(name)?.value)), &mut Budget::default()) {
                 Ok(value) => return Ok(Some(value).filter(|value| !value.is_null())),
+                Err(error) if error.kind() == ErrorKind::Missing && program.variables().eq([INSTANCE]) => {
+                    let help = "set it in the spec, or give the field a default";
+                    let cause =
+                        format_args!("`{}` reads what the instance lacks: {error}\n  help: {help}", program.source());
+                    return Err(Error::at(&here, cause));
+                }
                 // A live object may get the field later.
                 Err(error) if error.kind() == ErrorKind::Missing => {}
                 Err(error) => return Err(Error::at(&here, format_args!("`{}` fails: {error}", program.source()))),
@@ -150,7 +179,11 @@ impl<'a> Renderer<'a> {
 
 impl Body {
     pub(crate) fn render(&self, values: &Values, items: &[(&str, Known)]) -> Result<Known, Error> {
-        let mut renderer = Renderer { values, items, path: Vec::new(), rendered: Known::default() };
+        self.render_as(values, items, false)
+    }
+
+    fn render_as(&self, values: &Values, items: &[(&str, Known)], is_read_as_by_kro: bool) -> Result<Known, Error> {
+        let mut renderer = Renderer { values, items, path: Vec::new(), rendered: Known::default(), is_read_as_by_kro };
         renderer.rendered.value = renderer.body(self)?.unwrap_or_default();
         Ok(renderer.rendered)
     }
@@ -165,7 +198,7 @@ impl Part {
     fn expand_unlabelled(&self, values: &Values) -> Result<Expansion, Error> {
         let mut undecided = None;
         for condition in &self.conditions {
-            let mut known = condition.render(values, &[])?;
+            let mut known = condition.render_as(values, &[], self.is_read_as_by_kro)?;
             match (known.unknown.pop(), known.value) {
                 (Some((_, cel)), _) => undecided = Some(cel),
                 (None, Value::Bool(true)) => {}
@@ -178,7 +211,7 @@ impl Part {
         }
         let mut combinations = vec![Vec::new()];
         for (name, list) in &self.loops {
-            let mut known = list.render(values, &[])?;
+            let mut known = list.render_as(values, &[], self.is_read_as_by_kro)?;
             let items = match (known.unknown.pop(), known.value) {
                 (Some((_, cel)), _) => return Ok(Expansion::Undecided(cel)),
                 (None, Value::Array(items)) => items,
@@ -198,7 +231,7 @@ impl Part {
         }
         combinations
             .iter()
-            .map(|items| self.body.render(values, items))
+            .map(|items| self.body.render_as(values, items, self.is_read_as_by_kro))
             .collect::<Result<_, _>>()
             .map(Expansion::Objects)
     }

@@ -14,6 +14,10 @@ use crate::template::Tree;
 pub(crate) struct Key(u64);
 
 impl Key {
+    /// The instance that is being deployed, whichever graph the expression ends up in.
+    #[cfg(feature = "validate")]
+    pub(crate) const INSTANCE: Self = Self(u64::MAX);
+
     pub(crate) fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
@@ -37,6 +41,11 @@ pub(crate) enum Expression {
     #[cfg(feature = "validate")]
     Secret(Arc<crate::secret::Source>),
     Select(Tree, Selector),
+    /// A selection that gives no value, rather than waiting for one, when it finds nothing.
+    #[cfg_attr(not(feature = "compose"), allow(dead_code))]
+    SelectOptional(Tree, Selector),
+    /// The value of a tree that may be unset.
+    Unwrap(Tree),
     /// Whether every selection in the tree finds a value.
     IsSet(Tree),
     /// The first tree, or the second where a selection in the first finds nothing.
@@ -76,15 +85,57 @@ impl From<Expression> for Tree {
 
 impl Tree {
     /// A part of this value. A part that is already at hand is taken directly, so it depends on nothing else.
-    pub(crate) fn select(mut self, selector: Selector) -> Self {
+    pub(crate) fn select(self, selector: Selector) -> Self {
+        self.select_by(selector, Expression::Select)
+    }
+
+    pub(crate) fn select_by(mut self, selector: Selector, later: fn(Self, Selector) -> Expression) -> Self {
         self.open();
         match (self, selector) {
             (Self::Map(mut entries), Selector::Field(key) | Selector::Key(key)) => {
                 entries.remove(&key).unwrap_or_default()
             }
-            (Self::List(items), Selector::Index(index)) => items.into_iter().nth(index).unwrap_or_default(),
+            // An item that may be left out moves those after it.
+            (Self::List(items), Selector::Index(index)) if !items.iter().take(index).any(Self::may_be_unset) => {
+                items.into_iter().nth(index).unwrap_or_default()
+            }
             (whole @ (Self::Unset | Self::Fault(_)), _) => whole,
-            (whole, selector) => Expression::Select(whole, selector).into(),
+            (whole, selector) => match whole.expression() {
+                Some(Expression::Conditional { condition, then, otherwise }) => {
+                    let [then, otherwise] = [then, otherwise].map(|it| it.clone().select_by(selector.clone(), later));
+                    Expression::Conditional { condition: condition.clone(), then, otherwise }.into()
+                }
+                _ if whole.may_be_unset() => {
+                    let then = whole.clone().unwrapped().select_by(selector, later);
+                    Expression::Conditional { condition: whole.is_set(), then, otherwise: Self::Unset }.into()
+                }
+                _ => later(whole, selector).into(),
+            },
+        }
+    }
+
+    pub(crate) fn expression(&self) -> Option<&Expression> {
+        if let Self::Expression(expression) = self { Some(expression) } else { None }
+    }
+
+    /// Whether it can turn out to have no value, and so be left out of its map or list.
+    pub(crate) fn may_be_unset(&self) -> bool {
+        match self.expression() {
+            Some(Expression::SelectOptional(..)) => true,
+            Some(Expression::Conditional { then, otherwise, .. }) => then.may_be_unset() || otherwise.may_be_unset(),
+            Some(Expression::Or(_, fallback)) => fallback.may_be_unset(),
+            _ => matches!(self, Self::Unset),
+        }
+    }
+
+    /// The same value, for a place where it must have one.
+    pub(crate) fn unwrapped(self) -> Self {
+        match self.expression() {
+            Some(Expression::SelectOptional(whole, selector)) => {
+                Expression::Select(whole.clone(), selector.clone()).into()
+            }
+            Some(_) if self.may_be_unset() => Expression::Unwrap(self).into(),
+            _ => self,
         }
     }
 

@@ -3,6 +3,8 @@
 mod collections;
 mod expression;
 mod operators;
+#[cfg(feature = "compose")]
+mod optional;
 #[cfg(feature = "validate")]
 mod print;
 mod reference;
@@ -10,8 +12,12 @@ mod reference;
 use std::marker::PhantomData;
 
 pub(crate) use expression::{Expression, Key, Selector, text};
+#[cfg(feature = "compose")]
+pub use optional::Optional;
 #[cfg(feature = "validate")]
 pub(crate) use print::{Names, print};
+#[cfg(feature = "compose")]
+pub(crate) use print::{literal, map_literal};
 pub use reference::{MetadataRef, ObjectReference, Referable, Reference};
 use serde_json::Value;
 

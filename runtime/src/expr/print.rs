@@ -1,5 +1,7 @@
 //! Expressions as CEL, the one form in which they are evaluated, stored and handed to kro.
 
+use std::collections::BTreeMap;
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use crdsmith_cel::{Dialect, Program, escape_property, quote};
@@ -18,13 +20,23 @@ pub(crate) trait Names {
     }
 }
 
-/// The CEL of a tree. An error holds its cause.
+/// The CEL of a tree, which is an optional if the tree may be unset. An error holds its cause.
 pub(crate) fn print(tree: &Tree, names: &mut dyn Names) -> Result<String, String> {
-    Printer { names, items: Vec::new(), depth: 0 }.tree(tree)
+    let mut printer = Printer { names, items: Vec::new(), depth: 0 };
+    if tree.may_be_unset() { printer.optional(tree, Absence::Declared) } else { printer.tree(tree) }
 }
 
 /// CEL's parsers stop at about this depth too.
 const MAX_DEPTH: usize = 200;
+
+/// What makes an optional empty.
+#[derive(Clone, Copy, PartialEq)]
+enum Absence {
+    /// Only what was said to be optional.
+    Declared,
+    /// Any selection that finds nothing.
+    Any,
+}
 
 struct Printer<'a> {
     names: &'a mut dyn Names,
@@ -34,23 +46,49 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn tree(&mut self, tree: &Tree) -> Result<String, String> {
+    fn nested(&mut self, print: impl FnOnce(&mut Self) -> Result<String, String>) -> Result<String, String> {
         if self.depth == MAX_DEPTH {
             return Err(format!("the expression is nested more than {MAX_DEPTH} deep"));
         }
         self.depth += 1;
-        let printed = match tree {
-            Tree::Unset => Ok("null".to_owned()),
-            Tree::Literal(value) => Ok(literal(value)),
-            Tree::List(items) => self.all(items).map(|items| format!("[{}]", items.join(", "))),
-            Tree::Map(entries) => {
-                self.all(entries.values()).map(|values| map_literal(entries.keys().zip(values).collect()))
-            }
-            Tree::Expression(expression) => self.expression(expression),
-            Tree::Fault(cause) => Err(cause.clone()),
-        };
+        let printed = print(self);
         self.depth -= 1;
         printed
+    }
+
+    fn tree(&mut self, tree: &Tree) -> Result<String, String> {
+        self.nested(|this| match tree {
+            Tree::Literal(value) => Ok(literal(value)),
+            Tree::List(items) => {
+                let items = items.iter().map(|item| this.member(String::new(), item));
+                Ok(format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(", ")))
+            }
+            Tree::Map(entries) => {
+                let entries = entries.iter().map(|(key, value)| this.member(format!("{}: ", quote(key)), value));
+                Ok(map_literal(entries.collect::<Result<_, _>>()?))
+            }
+            Tree::Expression(expression) if !tree.may_be_unset() => this.expression(expression),
+            Tree::Fault(cause) => Err(cause.clone()),
+            Tree::Unset | Tree::Expression(_) => Err(MAY_BE_UNSET.to_owned()),
+        })
+    }
+
+    /// An item of a list, or with its key an entry of a map.
+    fn member(&mut self, key: String, value: &Tree) -> Result<String, String> {
+        Ok(match value.may_be_unset() {
+            true => format!("?{key}{}", self.optional(value, Absence::Declared)?),
+            false => key + &self.tree(value)?,
+        })
+    }
+
+    /// A value that must have the type of `other`. To kro, objects from two places never do.
+    fn beside(&mut self, tree: &Tree, other: &Tree) -> Result<String, String> {
+        let agree = match (tree, other) {
+            (Tree::Literal(Value::Null), _) | (_, Tree::Literal(Value::Null)) => false,
+            (Tree::Literal(one), Tree::Literal(other)) => discriminant(one) == discriminant(other),
+            _ => is_plainly_typed(tree) || is_plainly_typed(other),
+        };
+        if agree { self.operand(tree) } else { Ok(format!("dyn({})", self.tree(tree)?)) }
     }
 
     fn all<'t>(&mut self, trees: impl IntoIterator<Item = &'t Tree>) -> Result<Vec<String>, String> {
@@ -82,14 +120,12 @@ impl Printer<'_> {
             },
             Expression::Secret(source) => self.names.secret(source)?,
             Expression::Select(whole, selector) => self.operand(whole)? + &selection(selector, ""),
-            Expression::IsSet(tree) => match self.optional(tree)? {
-                Some(optional) => format!("{optional}.hasValue()"),
-                None => format!("({} != null)", self.operand(tree)?),
-            },
-            Expression::Or(tree, fallback) => match self.optional(tree)? {
-                Some(optional) => format!("{optional}.orValue({})", self.tree(fallback)?),
-                None => self.operand(tree)?,
-            },
+            Expression::SelectOptional(..) => return Err(MAY_BE_UNSET.to_owned()),
+            Expression::Unwrap(tree) => format!("{}.value()", self.optional(tree, Absence::Declared)?),
+            Expression::IsSet(tree) => format!("{}.hasValue()", self.optional(tree, absence(tree))?),
+            Expression::Or(tree, fallback) => {
+                format!("{}.orValue({})", self.optional(tree, absence(tree))?, self.beside(fallback, tree)?)
+            }
             Expression::Text(parts) => {
                 let printed = parts.iter().zip(self.all(parts)?);
                 let strings =
@@ -97,11 +133,14 @@ impl Printer<'_> {
                 strings.collect::<Vec<_>>().join(" + ")
             }
             Expression::Prefix(operator, operand) => format!("{operator}{}", self.operand(operand)?),
+            Expression::Infix(left, operator @ ("==" | "!="), right) => {
+                format!("{} {operator} {}", self.operand(left)?, self.beside(right, left)?)
+            }
             Expression::Infix(left, operator, right) => {
                 format!("{} {operator} {}", self.operand(left)?, self.operand(right)?)
             }
             Expression::Conditional { condition, then, otherwise } => {
-                format!("{} ? {} : {}", self.operand(condition)?, self.operand(then)?, self.operand(otherwise)?)
+                format!("{} ? {} : {}", self.operand(condition)?, self.operand(then)?, self.beside(otherwise, then)?)
             }
             Expression::Method { target, name, arguments } => {
                 format!("{}.{name}({})", self.operand(target)?, self.all(arguments)?.join(", "))
@@ -109,9 +148,10 @@ impl Printer<'_> {
             Expression::Comprehension { list, name, item, body } => {
                 let (list, variable) = (self.operand(list)?, item_name(self.items.len()));
                 self.items.push(*item);
-                let body = self.tree(body);
+                let skips = *name == "map" && body.may_be_unset();
+                let body = if skips { self.optional(body, Absence::Declared) } else { self.tree(body) };
                 self.items.pop();
-                format!("{list}.{name}({variable}, {})", body?)
+                format!("{list}.{name}({variable}, {}){}", body?, if skips { ".unwrapOpt()" } else { "" })
             }
             Expression::Raw { source, variables } => {
                 let names: Vec<&str> = variables.keys().map(String::as_str).collect();
@@ -128,16 +168,47 @@ impl Printer<'_> {
         })
     }
 
-    /// A chain of selections in its optional form, or `None` for anything else.
-    fn optional(&mut self, tree: &Tree) -> Result<Option<String>, String> {
-        let Tree::Expression(expression) = tree else { return Ok(None) };
-        let Expression::Select(whole, selector) = &**expression else { return Ok(None) };
-        let whole = match self.optional(whole)? {
-            Some(optional) => optional,
-            None => self.operand(whole)?,
-        };
-        Ok(Some(whole + &selection(selector, "?")))
+    /// A tree as a CEL optional, in a form that binds tighter than any operator.
+    fn optional(&mut self, tree: &Tree, absence: Absence) -> Result<String, String> {
+        self.nested(|this| {
+            Ok(match tree.expression() {
+                Some(Expression::SelectOptional(whole, selector)) => this.operand(whole)? + &selection(selector, "?"),
+                Some(Expression::Select(whole, selector)) if absence == Absence::Any => {
+                    let whole = match whole.expression() {
+                        Some(Expression::Select(..)) => this.optional(whole, absence)?,
+                        _ => this.operand(whole)?,
+                    };
+                    whole + &selection(selector, "?")
+                }
+                Some(Expression::Conditional { condition, then, otherwise }) => {
+                    let (then, otherwise) = (this.optional(then, absence)?, this.optional(otherwise, absence)?);
+                    format!("({} ? {then} : {otherwise})", this.operand(condition)?)
+                }
+                Some(Expression::Or(first, fallback)) => {
+                    let first = this.optional(first, self::absence(first))?;
+                    format!("{first}.or({})", this.optional(fallback, absence)?)
+                }
+                Some(Expression::Raw { .. }) if absence == Absence::Any => {
+                    format!("[dyn({})].filter(item_, item_ != null)[?0]", this.tree(tree)?)
+                }
+                _ if matches!(tree, Tree::Unset) => "optional.none()".to_owned(),
+                _ => format!("optional.of({})", this.tree(tree)?),
+            })
+        })
     }
+}
+
+const MAY_BE_UNSET: &str = "computes with a value that may be unset\n  help: use its `unwrap_or` or its `map`";
+
+fn absence(tree: &Tree) -> Absence {
+    if tree.may_be_unset() { Absence::Declared } else { Absence::Any }
+}
+
+/// Whether it is a scalar, or already of a type that agrees with every other.
+fn is_plainly_typed(tree: &Tree) -> bool {
+    use Expression::{Infix, IsSet, Method, Prefix, Text};
+    matches!(tree, Tree::Literal(_) | Tree::Map(_))
+        || matches!(tree.expression(), Some(Text(_) | Infix(..) | Prefix(..) | IsSet(_) | Method { .. }))
 }
 
 // Ids have no underscore, so these names hide none.
@@ -158,17 +229,20 @@ fn selection(selector: &Selector, optional: &str) -> String {
     }
 }
 
-fn literal(value: &Value) -> String {
+pub(crate) fn literal(value: &Value) -> String {
     match value {
         Value::String(text) => quote(text),
         Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
-        Value::Object(entries) => map_literal(entries.iter().map(|(key, value)| (key, literal(value))).collect()),
+        Value::Object(entries) => {
+            let sorted: BTreeMap<_, _> = entries.iter().collect();
+            map_literal(sorted.into_iter().map(|(key, value)| format!("{}: {}", quote(key), literal(value))).collect())
+        }
         Value::Number(number) if number.is_u64() && !number.is_i64() => format!("{number}u"),
         _ => value.to_string(),
     }
 }
 
-fn map_literal(entries: std::collections::BTreeMap<&String, String>) -> String {
-    let entries: Vec<String> = entries.into_iter().map(|(key, value)| format!("{}: {value}", quote(key))).collect();
-    format!("{{{}}}", entries.join(", "))
+/// Without `dyn`, kro would require each value to fit every field of the object that the map stands for.
+pub(crate) fn map_literal(entries: Vec<String>) -> String {
+    format!("dyn({{{}}})", entries.join(", "))
 }

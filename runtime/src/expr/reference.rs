@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::kind::KindInfo;
-use crate::{Expr, IntOrString, Template};
+use crate::template::Tree;
+use crate::{Expr, Input, IntOrString, Template};
 
 /// A typed path into a live object: an [`Expr`], or a generated struct in `refs`.
 pub trait Reference: Clone {
@@ -23,6 +24,14 @@ pub trait Reference: Clone {
     /// Whether this field, and each on the way to it, has a value.
     fn is_set(&self) -> Expr<bool> {
         Expr::of(self.as_template().tree.is_set())
+    }
+
+    /// This value, or `fallback` where a field on the way to it is not set.
+    fn unwrap_or<T>(&self, fallback: impl Input<T>) -> Self
+    where
+        Self: Input<T>,
+    {
+        Self::from_template(self.as_template().tree.clone().or(Tree::of(fallback)).typed())
     }
 }
 

@@ -9,9 +9,9 @@ mod step;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-pub use node::Node;
 #[cfg(feature = "validate")]
 pub(crate) use node::Update;
+pub use node::{Dependency, Node};
 pub(crate) use node::{Entry, Role, lock};
 pub(crate) use origin::{Origin, Singleton};
 #[cfg(feature = "validate")]
@@ -48,12 +48,20 @@ pub struct Graph {
     pub(crate) entries: Vec<Arc<Mutex<Entry>>>,
     #[cfg_attr(not(feature = "validate"), expect(dead_code, reason = "only a blueprint reads it"))]
     pub(crate) origin: Option<Origin>,
+    #[cfg(feature = "compose")]
+    pub(crate) guards: Vec<crate::compose::Guard>,
 }
 
 impl Graph {
     /// An empty graph. Its name is that of the deployed instance, so deploying under the same name again is an update.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), entries: Vec::new(), origin: None }
+        Self {
+            name: name.into(),
+            entries: Vec::new(),
+            origin: None,
+            #[cfg(feature = "compose")]
+            guards: Vec::new(),
+        }
     }
 
     /// The instance's name.

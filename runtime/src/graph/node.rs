@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crdsmith_check::Evaluator;
+use serde_json::Value;
 
 use super::Singleton;
 use super::ready::{Check, ReadyCheck};
@@ -44,6 +45,8 @@ pub(crate) enum Update {
 pub(crate) struct Entry {
     pub(crate) key: Key,
     pub(crate) id: Option<String>,
+    /// A word for each composition that it is nested in, innermost first.
+    pub(crate) id_prefixes: Vec<String>,
     pub(crate) role: Role,
     pub(crate) tree: Tree,
     pub(crate) kind: Option<&'static KindInfo>,
@@ -60,6 +63,8 @@ pub(crate) struct Entry {
     pub(crate) update: Update,
     /// The file and line of a manifest.
     pub(crate) place: Option<String>,
+    /// Its expressions were written for kro, to which the values of a Secret are bytes and not base64.
+    pub(crate) is_read_as_by_kro: bool,
 }
 
 impl Entry {
@@ -67,6 +72,7 @@ impl Entry {
         Self {
             key: Key::new(),
             id: None,
+            id_prefixes: Vec::new(),
             role: Role::Managed,
             tree,
             kind: None,
@@ -79,6 +85,7 @@ impl Entry {
             persistent: None,
             update: Update::InPlace,
             place: None,
+            is_read_as_by_kro: false,
         }
     }
 
@@ -109,8 +116,12 @@ pub struct Node<R> {
 
 impl<R: Reference> Node<R> {
     pub(super) fn new(entry: Entry) -> Self {
-        let reference = R::from_template(Tree::from(Expression::Variable(entry.key)).typed());
-        Self { key: entry.key, entry: Arc::new(Mutex::new(entry)), reference }
+        Self::of(Arc::new(Mutex::new(entry)))
+    }
+
+    pub(crate) fn of(entry: Arc<Mutex<Entry>>) -> Self {
+        let key = lock(&entry).key;
+        Self { key, entry, reference: R::from_template(Tree::from(Expression::Variable(key)).typed()) }
     }
 
     pub(super) fn entry(&self) -> Arc<Mutex<Entry>> {
@@ -141,8 +152,9 @@ impl<R: Reference> Node<R> {
     }
 
     /// Waits for `other` to be ready, although nothing here reads it.
-    pub fn after<O>(&self, other: &Node<O>) -> Self {
-        self.edit(|entry| entry.after.push(other.key))
+    pub fn after(&self, other: &impl Dependency) -> Self {
+        let others = other.nodes();
+        self.edit(|entry| entry.after.extend(others.iter().map(|node| node.key)))
     }
 
     /// Includes the object only if `condition` holds. What reads it, or comes after it, is left out with it.
@@ -187,6 +199,18 @@ impl<R: Reference> Node<R> {
     /// Creates the object if it is missing, and never updates it.
     pub fn create_only(&self) -> Self {
         self.edit(|entry| entry.update = Update::Never)
+    }
+}
+
+/// What [`Node::after`] can wait for: a node, or a group of them such as a nested composition.
+pub trait Dependency {
+    /// The nodes that must be ready.
+    fn nodes(&self) -> Vec<Node<Expr<Value>>>;
+}
+
+impl<R> Dependency for Node<R> {
+    fn nodes(&self) -> Vec<Node<Expr<Value>>> {
+        vec![Node::of(self.entry.clone())]
     }
 }
 

@@ -16,6 +16,8 @@ pub(crate) struct Origin {
     /// `apiVersion`, `kind`, `metadata` and the defaulted `spec`. `None` for the definition alone.
     pub(crate) instance: Option<Value>,
     pub(crate) status: Tree,
+    #[cfg(feature = "compose")]
+    pub(crate) signature: std::sync::Arc<crate::compose::Signature>,
 }
 
 /// An instance that many graphs share. It is deployed by itself, and no consumer deletes it.

@@ -68,7 +68,10 @@ pub mod internal {
     pub use super::json_schema::json_schema;
     use super::v1::{Draft, KindInfo};
     use crate::Template;
+    #[cfg(feature = "compose")]
+    pub use crate::compose::derived::{defaulted_field, flatten, optional_field};
     pub use crate::data::{Choice, Fields, FieldsMut, Foreign, Layout, Place, Record, Slot, View, debug, read, write};
+    pub use crate::template::Word;
 
     pub fn from_draft<T>(draft: Draft) -> Template<T> {
         draft.0.typed()

@@ -115,7 +115,12 @@ references! {
     IntOrString: i32, i64, String, IntOrString;
 }
 
-impl<E: Choice> Input<String> for Expr<E> {
+/// An enum whose values are strings in JSON.
+pub trait Word {}
+
+impl<E: Choice> Word for E {}
+
+impl<E: Word> Input<String> for Expr<E> {
     fn into_template(self) -> Template<String> {
         self.into_tree().typed()
     }

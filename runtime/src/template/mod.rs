@@ -7,7 +7,7 @@ mod tree;
 use std::fmt;
 use std::marker::PhantomData;
 
-pub use input::{Input, Null, Unset};
+pub use input::{Input, Null, Unset, Word};
 use serde::Serialize;
 use serde_json::Value;
 pub(crate) use tree::Tree;

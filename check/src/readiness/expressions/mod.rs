@@ -9,6 +9,7 @@ use crdsmith_cel::{self as cel, Binding, Budget, Dialect, ErrorKind, Program, Ty
 use crdsmith_schema::{Error, FieldPath, Kind, Version};
 use serde::{Deserialize, Serialize};
 
+pub use self::quoting::double_quoted;
 use self::types::object_type;
 use super::as_cel::{Field, Term, is_identifier};
 use super::check::Check;
@@ -130,7 +131,7 @@ fn for_kro(program: &Program, object: &Field<'_>, replacement: impl Fn(&str) -> 
         with_help(Error::new(cause), help(error))
     };
     let renamed = program.substitute(|name| Some(replacement(name))).map_err(|error| refuse(&error))?;
-    let text = quoting::double_quoted(&renamed).map_err(|error| refuse(&error))?;
+    let text = double_quoted(&renamed).map_err(|error| refuse(&error))?;
     let rewritten = Program::compile(&text, Dialect::Kro, &[object.object]).map_err(|error| refuse(&error))?;
     let schema = object.schema.map(|(kind, version)| object_type(kind, version));
     match rewritten.check(|_| schema.as_ref().map_or(Type::Dyn, |schema| Type::of(schema))) {

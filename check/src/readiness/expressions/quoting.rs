@@ -3,7 +3,7 @@
 use crdsmith_cel::{Budget, Dialect, Error, Program, quote};
 
 /// The expression on one line, with no comment, and each string in plain double quotes.
-pub(super) fn double_quoted(source: &str) -> Result<String, Error> {
+pub fn double_quoted(source: &str) -> Result<String, Error> {
     let (mut written, mut rest) = (String::new(), source);
     while let Some(next) = rest.chars().next() {
         let word = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len());

@@ -1,0 +1,74 @@
+//! A composition's own kind, and the instances that it admits.
+
+use std::sync::Arc;
+
+use crdsmith_check::{SchemaValidator, Validator};
+use crdsmith_schema::{Kind, Schema, Type, Version};
+use serde_json::Value;
+
+use crate::{Error, GraphReport};
+
+pub(crate) struct Signature {
+    pub(crate) kind: Arc<Kind>,
+    pub(crate) version: Version,
+    pub(crate) spec: Schema,
+    pub(crate) status: Schema,
+    /// What expressions see of an instance: all but its status.
+    pub(crate) readable: Schema,
+}
+
+impl Signature {
+    pub(crate) fn from_crd(crd: &Value) -> Result<Self, Error> {
+        let kind = Kind::from_crd(crd).map_err(|error| Error::definition(error.to_string()))?;
+        let version = kind.versions.first().cloned().ok_or_else(|| Error::definition("its CRD has no version"))?;
+        let mut readable = version.schema.clone();
+        let status = readable.properties.remove("status").unwrap_or_default();
+        let spec = readable.properties.get("spec").cloned().unwrap_or_default();
+        Ok(Self { kind: Arc::new(kind), version, spec, status, readable })
+    }
+
+    pub(crate) fn api_version(&self) -> String {
+        self.kind.api_version(&self.version)
+    }
+
+    /// `Kind.group`
+    pub(crate) fn qualified_kind(&self) -> String {
+        format!("{}.{}", self.kind.name, self.kind.group)
+    }
+
+    /// The instance as kro would find it in the cluster: valid, with its defaults and without nulls.
+    pub(crate) fn admit(&self, mut instance: Value) -> Result<Value, Error> {
+        if let Some(fields) = instance.as_object_mut() {
+            fields.remove("status");
+            let spec = fields.entry("spec").or_insert(Value::Null);
+            if spec.is_null() {
+                *spec = serde_json::Map::new().into();
+            }
+            normalize(spec, &self.spec);
+            SchemaValidator::new(&self.spec).apply_defaults(spec);
+            normalize(spec, &self.spec);
+        }
+        let label = format!("{} {}", self.kind.name, instance["metadata"]["name"].as_str().unwrap_or_default());
+        let report = Validator::from_iter([self.kind.clone()]).validate(&instance);
+        GraphReport { objects: vec![(label, report)] }.into_result()?;
+        Ok(instance)
+    }
+}
+
+/// Drops the nulls that stand for `None`, and makes each float one, since CEL does not mix them with integers.
+pub(crate) fn normalize(value: &mut Value, schema: &Schema) {
+    match value {
+        Value::Number(number) if schema.value_type == Some(Type::Number) => *value = number.as_f64().into(),
+        Value::Array(items) => {
+            if let Some(schema) = &schema.items {
+                items.iter_mut().for_each(|item| normalize(item, schema));
+            }
+        }
+        Value::Object(fields) => fields.retain(|name, field| {
+            let Some(schema) = schema.properties.get(name).or(schema.map_values()) else { return true };
+            normalize(field, schema);
+            !field.is_null()
+        }),
+        _ => {}
+    }
+}

@@ -1,0 +1,114 @@
+//! Instances that many graphs share.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::{Composable, Composition, Guard};
+use crate::expr::Key;
+use crate::graph::{Entry, Role, Singleton};
+use crate::template::Tree;
+use crate::{Error, Graph, Node, Referable, Reference, Template};
+
+type Aliases = HashMap<Key, Vec<Key>>;
+
+const HOME: &str = "crdsmith-singletons";
+
+impl Graph {
+    /// Shares one instance of `composition`, such as an operator, with every graph that asks for it by this name.
+    ///
+    /// The first consumer deploys it, each waits until it is ready, and none deletes it. One that gives another spec is
+    /// refused. It lives in the namespace `crdsmith-singletons`, unless [`in_namespace`](Node::in_namespace) names another.
+    pub fn singleton<K: Composable>(
+        &mut self,
+        composition: &Composition<K>,
+        name: &str,
+        spec: K::Spec,
+    ) -> Node<SingletonRef<K>> {
+        let entry = composition.instance(name, spec).map(|instance| singleton_of(instance.graph, HOME));
+        let entry = entry.unwrap_or_else(|error| {
+            self.guards.push(Guard::failed(format!("the singleton {name}"), &error));
+            let resource = K::api_resource();
+            Entry::new(Tree::Literal(json!({"apiVersion": resource.api_version, "kind": resource.kind})))
+        });
+        self.push(entry)
+    }
+}
+
+/// The node that stands for an instance's `graph`.
+pub(crate) fn singleton_of(graph: Graph, namespace: &str) -> Entry {
+    let mut object = graph.origin.as_ref().and_then(|origin| origin.instance.clone()).unwrap_or_default();
+    object["metadata"] = json!({"name": graph.name, "namespace": namespace});
+    let mut fixed = json!([graph.origin.as_ref().map(|origin| &origin.kind), object["spec"]]);
+    fixed.sort_all_objects();
+    let digest: String = Sha256::digest(fixed.to_string()).iter().map(|byte| format!("{byte:02x}")).collect();
+    let singleton = Singleton { graph, namespace: namespace.to_owned(), fingerprint: format!("sha256:{digest}") };
+    Entry { role: Role::Singleton(Arc::new(singleton)), ..Entry::new(Tree::Literal(object)) }
+}
+
+/// Settles where each singleton lives, and keeps one entry of those that are alike. Gives the keys that each kept one also stands for.
+pub(crate) fn share_singletons(mut entries: Vec<Entry>) -> Result<(Vec<Entry>, Aliases), Error> {
+    let (mut fingerprints, mut plain, mut aliases) = (HashMap::new(), HashMap::new(), Aliases::new());
+    for entry in &mut entries {
+        let Role::Singleton(singleton) = &entry.role else { continue };
+        let refuse = |cause| Err(Error::definition(cause).about(format_args!("the singleton {}", entry.describe())));
+        let Some(namespace) = entry.tree.text_at(&["metadata", "namespace"]).map(str::to_owned) else {
+            return refuse("its namespace must be literal text, since all its consumers must agree on it");
+        };
+        let Singleton { graph, fingerprint, .. } = &**singleton;
+        let place = (namespace.clone(), graph.name.clone());
+        if fingerprints.entry(place.clone()).or_insert_with(|| fingerprint.clone()) != fingerprint {
+            return refuse("is asked for with two different specs\n  help: make them equal, or give one another name");
+        }
+        if entry.conditions.is_empty() && entry.after.is_empty() {
+            let kept = *plain.entry(place).or_insert(entry.key);
+            aliases.entry(kept).or_default().extend((kept != entry.key).then_some(entry.key));
+        }
+        let Graph { name, entries, origin, guards } = graph;
+        let graph =
+            Graph { name: name.clone(), entries: entries.clone(), origin: origin.clone(), guards: guards.clone() };
+        entry.role = Role::Singleton(Arc::new(Singleton { graph, namespace, fingerprint: fingerprint.clone() }));
+    }
+    let dropped: HashSet<_> = aliases.values().flatten().collect();
+    entries.retain(|entry| !dropped.contains(&entry.key));
+    Ok((entries, aliases))
+}
+
+/// References into a shared instance.
+pub struct SingletonRef<K> {
+    template: Template<Value>,
+    kind: PhantomData<fn() -> K>,
+}
+
+impl<K: Composable> SingletonRef<K> {
+    /// Its status. A reader waits until the whole instance is ready.
+    pub fn status(&self) -> <K::Status as Referable>::Ref {
+        Reference::from_template(self.template.tree.field("status").typed())
+    }
+}
+
+impl<K> Reference for SingletonRef<K> {
+    fn from_template(template: Template) -> Self {
+        Self { template, kind: PhantomData }
+    }
+
+    fn as_template(&self) -> &Template {
+        &self.template
+    }
+}
+
+impl<K> Clone for SingletonRef<K> {
+    fn clone(&self) -> Self {
+        Self::from_template(self.template.clone())
+    }
+}
+
+impl<K> fmt::Debug for SingletonRef<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.template.fmt(f)
+    }
+}

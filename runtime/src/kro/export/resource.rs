@@ -1,0 +1,104 @@
+//! One part of a blueprint as an entry of `spec.resources`.
+
+use std::collections::HashSet;
+
+use crdsmith_check::Evaluator;
+use serde_json::{Value, json};
+
+use super::template::Writer;
+use super::{Presence, cannot};
+use crate::Error;
+use crate::blueprint::{Blueprint, Body, Part};
+use crate::compose::types::{Types, schema_of};
+use crate::graph::{Role, Update};
+use crate::kro::parts::{EACH, wait_for};
+
+pub(super) fn write(
+    part: &Part,
+    blueprint: &Blueprint,
+    presence: &Presence<'_>,
+    types: &Types<'_>,
+) -> Result<Value, Error> {
+    check_expressible(part, blueprint)?;
+    let (items, alone) = (types.items(part), Writer { types, items: &[] });
+    let mut object = Writer { types, items: &items }.object(&part.body, &part.kind)?;
+    let mut resource = json!({"id": part.id});
+    if matches!(part.role, Role::Managed) {
+        resource["template"] = object;
+    } else {
+        object.as_object_mut().map(|fields| fields.remove("spec"));
+        resource["externalRef"] = object;
+    }
+
+    let conditions = part.conditions.iter().filter(|condition| !matches!(condition, Body::Literal(Value::Bool(true))));
+    let conditions = conditions.map(|condition| alone.condition(condition)).collect::<Result<Vec<_>, _>>()?;
+    let loops = part.loops.iter().map(|(name, list)| Ok(json!({name: alone.list(list)?})));
+    let sections = [
+        (
+            "includeWhen",
+            conditions.into_iter().chain(explicit_edges(part, blueprint, presence)).map(Value::from).collect(),
+        ),
+        ("forEach", loops.collect::<Result<Vec<_>, Error>>()?),
+        ("readyWhen", ready_when(part)?.into_iter().map(Value::from).collect()),
+    ];
+    for (key, entries) in sections.into_iter().filter(|(_, entries)| !entries.is_empty()) {
+        resource[key] = entries.into();
+    }
+    Ok(resource)
+}
+
+fn check_expressible(part: &Part, blueprint: &Blueprint) -> Result<(), Error> {
+    let holds_data = matches!(&*part.kind, "PersistentVolumeClaim" | "CustomResourceDefinition");
+    let is_crd = |&index: &usize| blueprint.parts[index].kind == "CustomResourceDefinition";
+    let (construct, remedy) = match part.role {
+        Role::Step(_) => ("a step", "deploy directly, or make the step a Job"),
+        _ if !part.readiness.closures.is_empty() => ("a readiness closure", "give `ready_when` an expression"),
+        Role::External | Role::Singleton(_) => return Ok(()),
+        _ if part.persistent.unwrap_or(holds_data) => (
+            "retention: it deletes every object with its instance",
+            "call `persistent(false)` if that is acceptable, or make the object external",
+        ),
+        _ if !part.scopes.is_empty() => ("scopes", "share the object through a singleton"),
+        _ if part.update != Update::InPlace => ("`create_only` or `recreate_if_immutable`", "drop that call"),
+        _ if part.implied.iter().any(is_crd) => {
+            ("an object whose CRD is in the same graph: it needs each kind beforehand", "put the CRD in a singleton")
+        }
+        _ => return Ok(()),
+    };
+    Err(cannot(construct, remedy))
+}
+
+/// kro orders only by expressions, so each other edge becomes a condition that always holds. That leaves the object
+/// itself as direct deployment writes it.
+fn explicit_edges(part: &Part, blueprint: &Blueprint, presence: &Presence<'_>) -> Vec<String> {
+    let bodies = part.conditions.iter().chain(part.loops.iter().map(|(_, list)| list)).chain([&part.body]);
+    let read: HashSet<&str> = bodies.flat_map(Body::formulas).flat_map(|(_, program)| program.variables()).collect();
+    // An edge to a Namespace that is left out would leave out its content too. Without one, kro retries until it exists.
+    let is_certain = |index: &&usize| {
+        let id = blueprint.parts[**index].id.as_str();
+        !presence.never.contains(id) && !presence.sometimes.contains(id)
+    };
+    let edges = part.needs.iter().chain(part.implied.difference(&part.needs).filter(is_certain));
+    let unread = edges.map(|&index| &blueprint.parts[index]).filter(|other| !read.contains(other.id.as_str()));
+    unread.map(|other| wait_for(&other.id, !other.loops.is_empty())).collect()
+}
+
+fn ready_when(part: &Part) -> Result<Option<String>, Error> {
+    let mut object = json!({"apiVersion": part.api_version, "kind": part.kind});
+    if matches!(part.role, Role::Singleton(_)) {
+        object["metadata"]["labels"]["kro.run/resource-graph-definition-id"] = "any".into();
+    }
+    let usual = part.info.map_or_else(|| Evaluator::for_object(&object), |info| info.evaluator().clone());
+    let base = part.readiness.base.clone().unwrap_or_else(|| usual.clone());
+    if part.kind == "PersistentVolumeClaim" && base == usual {
+        let construct = "the wait for a claim, which depends on its StorageClass and could last for ever";
+        return Err(cannot(construct, "call `no_wait`, or give `ready_when` an expression"));
+    }
+    let variable = if part.loops.is_empty() { &part.id } else { EACH };
+    let evaluator = part.readiness.stricter.iter().cloned().fold(base, Evaluator::and);
+    let cel = evaluator.to_cel(variable, schema_of(part)).map_err(|error| {
+        cannot(format_args!("its readiness: {}", error.cause()), "call `no_wait`, or give `ready_when` an expression")
+    })?;
+    let on_existence = Evaluator::exists().to_cel(variable, None).ok();
+    Ok((Some(&cel) != on_existence.as_ref()).then(|| format!("${{{cel}}}")))
+}
