@@ -95,6 +95,15 @@ fn rules_are_taken_however_they_were_pasted() {
 }
 
 #[test]
+fn a_rule_for_a_misspelt_kind_is_pointed_out() {
+    let cli = cli();
+    cli.write("one.json", widget(json!({"colour": "green"})).to_string());
+    cli.write("rules.yaml", RULE.replace("Widget", "widget") + &RULE.replace("example.com", "other.example"));
+    let outcome = cli.run(["status", "-f", "one.json", "--rules", "rules.yaml"]).exits(1);
+    assert_eq!(outcome.stderr, "warning: there are rules for the kind `widget`, but no such object or CRD\n");
+}
+
+#[test]
 fn a_wrong_rule_is_refused_with_its_line() {
     let cli = cli();
     cli.write("one.json", widget(json!({})).to_string());

@@ -48,6 +48,8 @@ fn a_file_with_no_generation_skips_those_checks() {
     let mut written = release("Ready=True/Installed@7");
     written["metadata"] = json!({"name": "one"});
     assert_verdict(&judge(&written), Ready, "Installed");
+    written["metadata"]["generation"] = json!("8");
+    assert_verdict(&judge(&written), Progressing, "GenerationNotObserved");
 }
 
 #[test]

@@ -52,7 +52,8 @@ pub(super) struct Object<'a> {
 impl<'a> Object<'a> {
     pub(super) fn new(root: &'a Value) -> Self {
         let metadata = &root["metadata"];
-        let generation = integer(&metadata["generation"]);
+        // Dropping one that a tool has put in quotes would turn off every check for staleness.
+        let generation = integer(&metadata["generation"]).or_else(|| text(&metadata["generation"]).parse().ok());
         Self { root, metadata, spec: &root["spec"], status: &root["status"], generation }
     }
 

@@ -3,7 +3,7 @@
 pub(crate) mod report;
 pub(crate) mod rules;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::bail;
@@ -12,7 +12,7 @@ use crdsmith_schema::{Document, Error, FieldPath, Source, files};
 use serde_json::Value;
 
 use self::report::Row;
-use self::rules::{RuleArgs, RuleSet};
+use self::rules::{RuleArgs, RuleSet, group_of};
 use crate::Answer;
 use crate::kinds::{KindArgs, KnownKinds};
 use crate::output::{self, OutputArgs};
@@ -55,6 +55,7 @@ impl Args {
                 }
             }
         }
+        evaluators.warn_of_unmatched_rules()?;
         let answer = report::print(&rows, self.output.format)?;
         match (unreadable, rows.len()) {
             // A failed `kubectl get` leaves its pipe empty, which must not pass for success.
@@ -94,6 +95,21 @@ impl Evaluators {
         }
         let evaluator = self.choose(&key.0, &key.1)?;
         Ok(Row::of(object, self.chosen.entry(key).or_insert(evaluator).evaluate(object)))
+    }
+
+    /// A misspelt kind would otherwise leave its objects to inference without a word.
+    fn warn_of_unmatched_rules(&self) -> anyhow::Result<()> {
+        let seen: HashSet<_> =
+            self.chosen.keys().map(|(api_version, kind)| (group_of(api_version), kind.as_str())).collect();
+        let groups: HashSet<_> = seen.iter().map(|(group, _)| *group).collect();
+        let unmatched: BTreeSet<_> =
+            self.rules.kinds().filter(|key| groups.contains(key.0) && !seen.contains(key)).collect();
+        for (group, kind) in unmatched {
+            if self.kinds.find(&format!("{group}/v1"), kind)?.is_none() {
+                output::note(format_args!("warning: there are rules for the kind `{kind}`, but no such object or CRD"));
+            }
+        }
+        Ok(())
     }
 
     fn choose(&self, api_version: &str, kind: &str) -> anyhow::Result<Evaluator> {

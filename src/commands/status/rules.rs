@@ -89,9 +89,18 @@ impl RuleSet {
 
     /// The evaluator of the rules for this kind, or else for its whole group.
     pub(crate) fn find(&self, api_version: &str, kind: &str) -> Option<&Evaluator> {
-        let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
+        let group = group_of(api_version);
         [kind, ""].into_iter().find_map(|kind| self.0.get(&(group.to_owned(), kind.to_owned())))
     }
+
+    /// The group and kind of each entry that names a kind.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.keys().map(|(group, kind)| (group.as_str(), kind.as_str())).filter(|(_, kind)| !kind.is_empty())
+    }
+}
+
+pub(super) fn group_of(api_version: &str) -> &str {
+    api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
 
 /// The entries of a document, however much of the manifest around them was pasted too.
