@@ -12,16 +12,44 @@ pub enum ErrorKind {
     Definition,
     /// An object breaks its schema or its rules.
     Invalid,
+    /// A secret could not be resolved. Nothing was written.
+    Secret,
+    /// The cluster did not answer, or kept answering with a temporary error.
+    Unreachable,
+    /// The identity was not recognised, or may not do what was asked.
+    Forbidden,
+    /// The API server refused an object.
+    Rejected,
+    /// An object, a field or an instance is someone else's.
+    Conflict,
+    /// Another run holds the instance's lock, or has taken it.
+    Locked,
+    /// An object or a step has failed.
+    Failed,
+    /// Something was still not ready when time ran out.
+    Timeout,
+    /// The call was cancelled.
+    Cancelled,
+    /// Objects remain that should have been deleted.
+    Blocked,
+    /// There is no such instance.
+    NotFound,
+    /// The instance's inventory is damaged, or is in the format of a newer release. It was left untouched.
+    Inventory,
 }
 
 /// What went wrong and, where there is one, what to do about it. It never holds a secret value.
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
+#[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
     #[cfg(feature = "validate")]
     report: Option<crate::GraphReport>,
+    #[cfg(feature = "client")]
+    applied: Option<crate::deploy::Applied>,
 }
 
 impl Error {
@@ -31,6 +59,8 @@ impl Error {
             message: message.into(),
             #[cfg(feature = "validate")]
             report: None,
+            #[cfg(feature = "client")]
+            applied: None,
         }))
     }
 
@@ -53,6 +83,18 @@ impl Error {
         let mut error = Self::new(ErrorKind::Invalid, report.to_string());
         error.0.report = Some(report);
         error
+    }
+
+    #[cfg(feature = "client")]
+    pub(crate) fn with_applied(mut self, applied: crate::deploy::Applied) -> Self {
+        self.0.applied = Some(applied);
+        self
+    }
+
+    /// What an apply had done when it failed, if it came as far as the objects.
+    #[cfg(feature = "client")]
+    pub fn applied(&self) -> Option<&crate::deploy::Applied> {
+        self.0.applied.as_ref()
     }
 
     /// The cause.

@@ -8,6 +8,8 @@
 //! |---|---|
 //! | `validate` | `validate()` on objects, factories and graphs, and readiness rules in CEL |
 //! | `compose` | Compositions, overlays and kro's definitions; implies `validate` and `schemars` |
+//! | `client` | `Deployer`, and all of `validate` |
+//! | `rustls-tls`, `openssl-tls`, `ring`, `aws-lc-rs` | kube's features of those names. The final binary chooses a TLS stack |
 //! | `schemars` | `JsonSchema` for generated types |
 //!
 //! This crate chooses no Kubernetes version: the final binary enables one feature of `k8s-openapi`, such as `latest`.
@@ -17,6 +19,8 @@ mod blueprint;
 #[cfg(feature = "compose")]
 mod compose;
 mod data;
+#[cfg(feature = "client")]
+pub mod deploy;
 mod error;
 mod expr;
 mod factory;
@@ -44,6 +48,8 @@ pub use crdsmith_check::{Evaluator, ReadinessSource, Rules, State, Verdict, Verd
 #[cfg(feature = "compose")]
 pub use crdsmith_runtime_derive::Referable;
 pub use data::{IntOrString, UnknownFields};
+#[cfg(feature = "client")]
+pub use deploy::Deployer;
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "compose")]
 pub use expr::Optional;

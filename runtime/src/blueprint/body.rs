@@ -59,8 +59,13 @@ impl Body {
         }
     }
 
+    #[cfg(feature = "client")]
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.formulas().into_iter().map(|(_, program)| program)
+    }
+
     /// Each expression, with its place.
-    #[cfg(feature = "compose")]
+    #[cfg(any(feature = "client", feature = "compose"))]
     pub(crate) fn formulas(&self) -> Vec<(crdsmith_schema::FieldPath, &Program)> {
         let (mut found, mut pending) = (Vec::new(), vec![(crdsmith_schema::FieldPath::default(), self)]);
         while let Some((path, body)) = pending.pop() {

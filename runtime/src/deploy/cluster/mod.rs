@@ -1,0 +1,13 @@
+//! Talking to the API server. Nothing in here knows of graphs or inventories.
+
+mod api;
+mod discovery;
+mod failure;
+mod snapshot;
+mod watch;
+
+pub(super) use api::{Api, Call, Tenure};
+pub(super) use discovery::{Catalog, Resource, Target};
+pub(super) use failure::Failure;
+pub(super) use snapshot::Snapshot;
+pub(super) use watch::Watches;

@@ -1,0 +1,90 @@
+//! Many live objects, read with few requests.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use serde_json::Value;
+
+use super::{Api, Call, Target};
+use crate::Error;
+use crate::deploy::{Identity, lock, text};
+
+/// One page of a list costs about as much as this many single reads.
+const READS_PER_PAGE: usize = 8;
+
+type Found = Result<Option<Value>, Error>;
+
+#[derive(Default)]
+pub(crate) struct Snapshot(Mutex<HashMap<Identity, Found>>);
+
+impl Snapshot {
+    pub(crate) async fn read(api: &Api, targets: Vec<&Target>) -> Self {
+        let mut collections: HashMap<String, HashMap<&str, &Target>> = HashMap::new();
+        for target in targets {
+            collections.entry(target.collection_url()).or_default().insert(&target.id.name, target);
+        }
+        let snapshot = Self::default();
+        let reads: FuturesUnordered<_> =
+            collections.into_iter().map(|(url, wanted)| snapshot.read_collection(api, url, wanted)).collect();
+        reads.count().await;
+        snapshot
+    }
+
+    async fn read_collection(&self, api: &Api, url: String, mut wanted: HashMap<&str, &Target>) {
+        // Others' objects may outnumber ours so far that single reads are cheaper.
+        let mut pages_left = wanted.len() / READS_PER_PAGE;
+        if pages_left > 0 {
+            let take = |items: Vec<Value>| {
+                for mut item in items {
+                    if let Some(target) = wanted.remove(text(&item["metadata"]["name"])) {
+                        target.resource.stamp(&mut item);
+                        self.put(target, Ok(Some(item)));
+                    }
+                }
+                pages_left -= 1;
+                pages_left > 0 && !wanted.is_empty()
+            };
+            // Only a whole list shows that an object is absent.
+            if let Ok(true) = api.list(&Call::get(url), take).await {
+                wanted.drain().for_each(|(_, target)| self.put(target, Ok(None)));
+            }
+        }
+        let reads: FuturesUnordered<_> = wanted.into_values().map(|target| self.read_one(api, target)).collect();
+        reads.count().await;
+    }
+
+    async fn read_one(&self, api: &Api, target: &Target) {
+        self.put(target, api.get(target).await);
+    }
+
+    fn put(&self, target: &Target, found: Found) {
+        lock(&self.0).insert(target.id.identity(), found);
+    }
+
+    pub(crate) fn peek<T>(&self, target: &Target, look: impl FnOnce(&Found) -> T) -> Option<T> {
+        lock(&self.0).get(&target.id.identity()).map(look)
+    }
+
+    /// The object as it was read. Asking again, or for one that was not read, makes a request.
+    pub(crate) async fn take(&self, api: &Api, target: &Target) -> Found {
+        let found = lock(&self.0).remove(&target.id.identity());
+        match found {
+            Some(found) => found,
+            None => Box::pin(api.get(target)).await,
+        }
+    }
+
+    pub(crate) fn forget(&self, target: &Target) {
+        // That an object was absent needs no second look, since a create fails if it no longer is.
+        let (mut all, identity) = (lock(&self.0), target.id.identity());
+        if !matches!(all.get(&identity), Some(Ok(None))) {
+            all.remove(&identity);
+        }
+    }
+
+    pub(crate) fn clear(&self) {
+        lock(&self.0).clear();
+    }
+}

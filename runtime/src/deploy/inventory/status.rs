@@ -1,0 +1,90 @@
+//! A composition's status expressions, stored so that any process can evaluate them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crdsmith_cel::{Dialect, Program, Step};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::blueprint::{Body, Known, Values};
+use crate::{Error, ErrorKind};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StoredStatus {
+    template: Template,
+    /// What the expressions read that is no live object: the instance, steps' outputs and empty loops.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    constants: BTreeMap<String, Value>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Template {
+    Literal(Value),
+    List(Vec<Template>),
+    Map(BTreeMap<String, Template>),
+    Cel(String),
+}
+
+impl StoredStatus {
+    /// Keeps of each `constant` only the fields that are read, and nothing of one that holds a secret.
+    pub(crate) fn new<'a>(body: &Body, constant: impl Fn(&str) -> Option<&'a Known>) -> Self {
+        let mut constants = BTreeMap::new();
+        for reference in body.programs().flat_map(|program| program.references()) {
+            if let Some(known) = constant(&reference.variable).filter(|known| known.secret.is_empty()) {
+                copy(&known.value, &reference.path, constants.entry(reference.variable).or_default());
+            }
+        }
+        Self { template: Template::of(body), constants }
+    }
+
+    /// The template, and the values to which the live objects are still to be added.
+    pub(crate) fn compile(&self) -> Result<(Body, Values), Error> {
+        let known = |(name, value): (&String, &Value)| (name.clone(), Known::complete(value.clone()));
+        Ok((self.template.compile()?, Values(self.constants.iter().map(known).collect())))
+    }
+}
+
+fn copy(from: &Value, path: &[Step], to: &mut Value) {
+    match (from, path) {
+        (Value::Object(entries), [Step::Field(key), rest @ ..]) => {
+            if !to.is_object() {
+                *to = json!({});
+            }
+            if let Some(value) = entries.get(key) {
+                copy(value, rest, &mut to[key]);
+            }
+        }
+        _ => *to = from.clone(),
+    }
+}
+
+impl Template {
+    fn of(body: &Body) -> Self {
+        match body {
+            Body::Literal(value) => Self::Literal(value.clone()),
+            Body::List(items) => Self::List(items.iter().map(Self::of).collect()),
+            Body::Map(entries) => Self::Map(entries.iter().map(|(key, body)| (key.clone(), Self::of(body))).collect()),
+            Body::Formula(program) => Self::Cel(program.source().to_owned()),
+        }
+    }
+
+    fn compile(&self) -> Result<Body, Error> {
+        Ok(match self {
+            Self::Literal(value) => Body::Literal(value.clone()),
+            Self::List(items) => Body::List(items.iter().map(Self::compile).collect::<Result<_, _>>()?),
+            Self::Map(entries) => {
+                let compiled = entries.iter().map(|(key, template)| Ok((key.clone(), template.compile()?)));
+                Body::Map(compiled.collect::<Result<_, Error>>()?)
+            }
+            Self::Cel(source) => {
+                Body::Formula(Arc::new(Program::compile_open(source, Dialect::Kro).map_err(|error| {
+                    let message = format!("the stored status cannot be read: {error}\n  help: update crdsmith");
+                    Error::new(ErrorKind::Inventory, message)
+                })?))
+            }
+        })
+    }
+}

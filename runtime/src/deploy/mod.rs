@@ -1,0 +1,67 @@
+//! Direct deployment: what a [`Deployer`] reports. The manual's page on deploying describes what it guarantees.
+
+mod apply;
+mod cluster;
+mod deployer;
+mod desired;
+mod digest;
+mod fields;
+mod inventory;
+mod kinds;
+mod lease;
+mod object;
+mod plan;
+mod prepare;
+mod progress;
+mod redact;
+mod remove;
+mod schedule;
+mod secrets;
+mod session;
+mod status;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use apply::{Applied, AppliedObject};
+use crdsmith_schema::Step;
+pub use deployer::Deployer;
+pub use object::ObjectId;
+use object::{Identity, Owner, group_of, is_terminating, uid};
+pub use plan::{Action, Change, FieldChange, FieldValue, Plan};
+pub use progress::{Event, Events, Progress};
+pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};
+use serde_json::Value;
+pub use status::{Instance, InstanceStatus, Member, MemberRole, ObjectStatus, Phase};
+
+/// No guard is held across an await or a user's code, and no edit can be left half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn at<'a>(value: &'a Value, path: &[Step]) -> &'a Value {
+    path.iter().fold(value, |value, step| match step {
+        Step::Key(key) => &value[key],
+        Step::Index(index) => &value[index],
+    })
+}
+
+/// Whether one path leads into the other.
+fn overlap(one: &[Step], other: &[Step]) -> bool {
+    one.iter().zip(other).all(|(a, b)| a == b)
+}
+
+/// The first of many lines, for a message that a person reads.
+fn some_of(lines: Vec<String>) -> String {
+    const SHOWN: usize = 20;
+    let more = (lines.len() > SHOWN).then(|| format!("and {} more", lines.len() - SHOWN));
+    let lines = lines.into_iter().take(SHOWN).chain(more);
+    lines.map(|line| format!("\n  {}", line.replace('\n', "\n  "))).collect()
+}

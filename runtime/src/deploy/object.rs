@@ -1,0 +1,143 @@
+//! Naming objects, and the marks by which an instance knows its own.
+
+use std::fmt;
+
+use crdsmith_schema::printable;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{digest, fields, text};
+use crate::Error;
+
+/// Selects an instance's objects for people and for watches. It decides nothing, since operators copy labels.
+pub(crate) const INSTANCE_LABEL: &str = "crdsmith.dev/instance";
+const MANAGER_PREFIX: &str = "crdsmith:";
+const MAX_MANAGER_LENGTH: usize = 128;
+
+/// Names one object. It prints as `Kind namespace/name`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ObjectId {
+    /// Such as `apps/v1`.
+    pub api_version: String,
+    /// Such as `Deployment`.
+    pub kind: String,
+    /// `None` for a cluster-scoped object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    /// Its `metadata.name`.
+    pub name: String,
+}
+
+/// Equal for all versions of one object.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Identity(String);
+
+impl ObjectId {
+    pub(crate) fn identity(&self) -> Identity {
+        let namespace = self.namespace.as_deref().unwrap_or_default();
+        Identity([group_of(&self.api_version), &self.kind, namespace, &self.name].join("/"))
+    }
+
+    pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && group_of(&self.api_version) == group
+    }
+
+    pub(crate) fn is_namespace(&self) -> bool {
+        self.is("", "Namespace")
+    }
+
+    pub(crate) fn is_claim(&self) -> bool {
+        self.is("", "PersistentVolumeClaim")
+    }
+
+    pub(crate) fn is_crd(&self) -> bool {
+        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let namespace = self.namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
+        f.pad(&printable(&format!("{} {namespace}{}", self.kind, self.name)))
+    }
+}
+
+pub(crate) fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+pub(crate) fn uid(object: &Value) -> &str {
+    text(&object["metadata"]["uid"])
+}
+
+pub(crate) fn is_terminating(object: &Value) -> bool {
+    !object["metadata"]["deletionTimestamp"].is_null()
+}
+
+/// One instance.
+pub(crate) struct Owner {
+    pub(crate) name: String,
+    /// Where its inventory is, and where objects go that name no namespace.
+    pub(crate) namespace: String,
+    /// Its field manager in server-side apply.
+    pub(crate) manager: String,
+}
+
+impl Owner {
+    pub(crate) fn new(name: &str, namespace: &str) -> Result<Self, Error> {
+        check_label("an instance", name)?;
+        check_label("a namespace", namespace)?;
+        let mut manager = format!("{MANAGER_PREFIX}{namespace}/{name}");
+        if manager.len() > MAX_MANAGER_LENGTH {
+            let hash = digest::of_text(&manager);
+            manager.truncate(MAX_MANAGER_LENGTH - hash.len());
+            manager.push_str(&hash);
+        }
+        Ok(Self { name: name.to_owned(), namespace: namespace.to_owned(), manager })
+    }
+
+    /// The name of the inventory's head and of the lock.
+    pub(crate) fn state_name(&self) -> String {
+        format!("crdsmith-{}", self.name)
+    }
+
+    /// Whether a live object is this instance's, given the UID that the inventory has for its name.
+    pub(crate) fn owns(&self, live: &Value, recorded_uid: Option<&str>) -> bool {
+        let has_written = fields::managers(live).any(|manager| manager == self.manager);
+        match recorded_uid {
+            // An instance that adopts an object takes the last one's mark off it.
+            Some(recorded) => recorded == uid(live) && (has_written || self.rival(live).is_none()),
+            None => has_written,
+        }
+    }
+
+    /// Another instance that has written the object, as `namespace/name`.
+    pub(crate) fn rival<'a>(&self, live: &'a Value) -> Option<&'a str> {
+        fields::managers(live).find_map(|manager| self.as_rival(manager))
+    }
+
+    pub(crate) fn as_rival<'a>(&self, manager: &'a str) -> Option<&'a str> {
+        manager.strip_prefix(MANAGER_PREFIX).filter(|_| manager != self.manager)
+    }
+
+    /// Why a live object that is not this instance's may not be written.
+    pub(crate) fn refusal(&self, live: &Value, recorded_uid: Option<&str>) -> String {
+        match (self.rival(live), recorded_uid) {
+            (Some(rival), _) => format!("it belongs to the instance {rival}"),
+            (None, Some(_)) => "someone else has deleted it and created it again".to_owned(),
+            (None, None) => "it exists, and this instance did not create it".to_owned(),
+        }
+    }
+}
+
+pub(crate) fn check_label(what: &str, name: &str) -> Result<(), Error> {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if (1..=63).contains(&name.len()) && name.chars().all(is_allowed) && name.trim_matches('-') == name {
+        return Ok(());
+    }
+    Err(Error::definition(format!(
+        "{name:?} cannot be the name of {what}\n  help: use up to 63 lower-case letters and digits, with `-` between them"
+    )))
+}

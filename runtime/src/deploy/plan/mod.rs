@@ -1,0 +1,180 @@
+//! Plan: a walk over the graph like that of an apply, with dry runs in place of writes and no waiting.
+
+mod diff;
+mod estimate;
+mod object;
+mod result;
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Mutex;
+
+pub(super) use diff::differs;
+use futures::FutureExt;
+use futures::future::{BoxFuture, try_join_all};
+pub use result::{Action, Change, FieldChange, FieldValue, Plan};
+use serde_json::json;
+
+use super::cluster::Snapshot;
+use super::inventory::{Inventory, Slot};
+use super::prepare::{Mode, Prepared};
+use super::progress::Subject;
+use super::remove::{self, Deletion, Removal};
+use super::session::Session;
+use super::{ObjectId, lock, schedule, status};
+use crate::Error;
+use crate::blueprint::{Expansion, Known, Part, Values};
+use crate::graph::Role;
+
+const UNKNOWN: &str = "(known after apply)";
+
+struct Planner<'a> {
+    prepared: &'a Prepared,
+    session: &'a Session,
+    /// Edited as an apply would edit it, and never committed.
+    inventory: &'a Inventory,
+    snapshot: Snapshot,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    values: Values,
+    /// By part.
+    changes: BTreeMap<usize, Vec<Change>>,
+    steps: BTreeMap<usize, String>,
+    excluded: HashSet<usize>,
+    /// The records of this graph's objects.
+    current: HashSet<Slot>,
+    /// The nodes of which some object cannot be named yet.
+    open_nodes: HashSet<String>,
+    error: Option<Error>,
+}
+
+pub(super) fn plan(prepared: &Prepared) -> BoxFuture<'_, Result<Plan, Error>> {
+    async move {
+        let session = &prepared.session;
+        let (inventory, snapshot) = futures::join!(Inventory::load(&session.api, &session.owner), prepared.snapshot());
+        let inventory = &inventory?;
+        prepared.admit(inventory)?;
+        let state = Mutex::new(State { values: prepared.values.clone(), ..State::default() });
+        let planner = Planner { prepared, session, inventory, snapshot, state };
+        schedule::run(prepared.dependencies(), |index| planner.run_part(index)).await;
+        let State { changes, steps, current, open_nodes, error, .. } = std::mem::take(&mut *lock(&planner.state));
+        error.map_or(Ok(()), Err)?;
+
+        let mut changes: Vec<Change> = changes.into_values().flatten().collect();
+        let leftovers = inventory.edit(|contents| prepared.leftovers(contents, &current));
+        let (open, stale): (Vec<_>, _) =
+            leftovers.into_iter().partition(|it| open_nodes.contains(&it.node) && !it.stale);
+        for record in open {
+            let note = "it is pruned if the graph turns out not to have it";
+            session.reporter.warn(&Subject::object(&record.node, &record.object), note.to_owned());
+        }
+        changes.extend(removals(Removal::new(session, inventory, stale).rehearse().await.0));
+        Ok(Plan { changes, steps: steps.into_values().collect(), warnings: session.reporter.warnings() })
+    }
+    .boxed()
+}
+
+pub(super) async fn plan_delete(session: &Session) -> Result<Plan, Error> {
+    let changes = removals(remove::rehearse(session).await?).collect();
+    Ok(Plan { changes, steps: Vec::new(), warnings: session.reporter.warnings() })
+}
+
+fn removals(deletion: Deletion) -> impl Iterator<Item = Change> {
+    let delete =
+        |object| Change { interruption: Some("it is deleted".to_owned()), ..Change::new(object, Action::Delete) };
+    let unread = deletion.remaining.into_iter().map(move |it| Change { note: Some(it.message), ..delete(it.object) });
+    let retain = |it: remove::Retained| Change { note: Some(it.message), ..Change::new(it.object, Action::Retain) };
+    deletion.deleted.into_iter().map(delete).chain(unread).chain(deletion.retained.into_iter().map(retain))
+}
+
+impl Planner<'_> {
+    async fn run_part(&self, index: usize) -> bool {
+        let Err(error) = self.try_part(index).await else { return true };
+        lock(&self.state).error.get_or_insert(error);
+        false
+    }
+
+    async fn try_part(&self, index: usize) -> Result<(), Error> {
+        let part = &self.prepared.blueprint.parts[index];
+        let expansion = {
+            let state = lock(&self.state);
+            let is_left_out = part.needs.iter().any(|need| state.excluded.contains(need));
+            let is_skipped = is_left_out || self.prepared.modes[index] == Mode::Skip;
+            if is_skipped { Expansion::Excluded } else { part.expand(&state.values)? }
+        };
+        let (changes, variable) = match (&part.role, expansion) {
+            (_, Expansion::Excluded) => {
+                lock(&self.state).excluded.insert(index);
+                return Ok(());
+            }
+            (Role::Step(_), expansion) => {
+                lock(&self.state).steps.insert(index, part.label.clone());
+                let is_secret =
+                    !matches!(expansion, Expansion::Objects(all) if all.iter().all(|it| it.secret.is_empty()));
+                (
+                    Vec::new(),
+                    Known { secret: is_secret.then(Default::default).into_iter().collect(), ..Known::default() },
+                )
+            }
+            (Role::Singleton(_), _) => Box::pin(self.singleton(index)).await?,
+            (_, Expansion::Undecided(cel)) => {
+                let known = part.body.render(&lock(&self.state).values, &[]).unwrap_or_default();
+                let note =
+                    format!("whether, or how often, depends on `{cel}`, which is {}", UNKNOWN.trim_matches(['(', ')']));
+                (
+                    self.unnamed(index, &known, note).into_iter().collect(),
+                    Known { secret: known.secret, ..Known::default() },
+                )
+            }
+            (_, Expansion::Objects(objects)) => {
+                let objects = objects.into_iter().enumerate().map(|(item, object)| self.object(index, item, object));
+                let (changes, known): (Vec<_>, Vec<_>) =
+                    try_join_all(objects.collect::<Vec<_>>()).await?.into_iter().unzip();
+                (changes.into_iter().flatten().collect(), part.as_variable(&known))
+            }
+        };
+        let mut state = lock(&self.state);
+        state.changes.insert(index, changes);
+        if self.prepared.is_read[index] {
+            state.values.0.insert(part.id.clone(), variable);
+        }
+        Ok(())
+    }
+
+    async fn singleton(&self, index: usize) -> Result<(Vec<Change>, Known), Error> {
+        let Some(singleton) = self.prepared.singletons.get(&index) else { return Ok(Default::default()) };
+        let plan = plan(singleton).await?;
+        let status = if plan.has_changes() { None } else { status::status(&singleton.session).await.ok() };
+        let ready = status.filter(|status| status.is_ready());
+        let known = ready.map(|found| Known::complete(json!({"status": found.status}))).unwrap_or_default();
+        plan.warnings
+            .into_iter()
+            .for_each(|warning| self.session.reporter.warn(&singleton.session.reporter.instance(), warning));
+        Ok((plan.changes, known))
+    }
+
+    fn is_managed(&self, index: usize) -> bool {
+        matches!(self.prepared.blueprint.parts[index].role, Role::Managed) && self.prepared.modes[index] == Mode::Run
+    }
+
+    /// The change for an object that cannot be looked up.
+    fn unnamed(&self, index: usize, known: &Known, note: String) -> Option<Change> {
+        let part: &Part = &self.prepared.blueprint.parts[index];
+        lock(&self.state).open_nodes.insert(part.id.clone());
+        let shown = |field: &str| {
+            let path = ["metadata".into(), field.into()];
+            let is_secret = known.secret.iter().any(|secret| super::overlap(secret.steps(), &path));
+            known.value["metadata"][field].as_str().filter(|_| !is_secret).map(str::to_owned)
+        };
+        let home =
+            self.prepared.kinds.is_namespaced(self.session, part, None).then(|| self.session.owner.namespace.clone());
+        let (api_version, kind) = (part.api_version.clone(), part.kind.clone());
+        let name = shown("name").unwrap_or_else(|| UNKNOWN.to_owned());
+        let object = ObjectId { api_version, kind, namespace: shown("namespace").or(home), name };
+        let existed = self.inventory.read(|contents| contents.has_node(&part.id));
+        let change = Change::new(object, if existed { Action::Update } else { Action::Create });
+        self.is_managed(index).then_some(Change { note: Some(note), ..change })
+    }
+}

@@ -1,0 +1,190 @@
+//! A plan, and how it prints.
+
+use std::fmt;
+
+use crdsmith_schema::printable;
+use serde::Serialize;
+use serde_json::Value;
+use similar::TextDiff;
+
+use crate::deploy::ObjectId;
+
+const LONGEST_VALUE: usize = 200;
+
+/// What an apply or a delete would do. It prints for people, and never holds a secret value.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// One for each object: the graph's in dependency order, with those of its singletons, then those that have left it.
+    pub changes: Vec<Change>,
+    /// The steps that an apply would run.
+    pub steps: Vec<String>,
+    /// What the plan could not find out, and what an apply would wait for.
+    pub warnings: Vec<String>,
+}
+
+/// What is done to an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// It does not exist yet.
+    Create,
+    /// It differs from the graph, or may.
+    Update,
+    /// It is as the graph wants it.
+    Unchanged,
+    /// It is no longer wanted.
+    Delete,
+    /// It is no longer wanted, but is kept.
+    Retain,
+}
+
+/// What would be done to one object.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The object. Its name is `(known after apply)` while it comes from a value that does not exist yet.
+    #[serde(flatten)]
+    pub object: ObjectId,
+    /// What would be done.
+    pub action: Action,
+    /// For an update, how it would differ from the live object. For a create, the fields that have no value yet.
+    pub fields: Vec<FieldChange>,
+    /// How this interrupts service, if it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interruption: Option<String>,
+    /// Why it would fail, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    /// Why it is retained, or what is uncertain about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+/// One field that would change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FieldChange {
+    /// Such as `spec.ports[0].port`.
+    pub path: String,
+    /// What the live object has.
+    pub before: FieldValue,
+    /// What it would have.
+    pub after: FieldValue,
+}
+
+/// One side of a [`FieldChange`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum FieldValue {
+    /// The field is not set.
+    Absent,
+    /// Its value.
+    Value(Value),
+    /// It has a value, which is not shown.
+    Secret,
+    /// Its value is known only after apply.
+    Unknown,
+}
+
+impl Plan {
+    /// Whether anything would be created, updated or deleted.
+    pub fn has_changes(&self) -> bool {
+        self.changes.iter().any(|change| !matches!(change.action, Action::Unchanged | Action::Retain))
+    }
+
+    /// Whether something in it is known to fail.
+    pub fn is_refused(&self) -> bool {
+        self.changes.iter().any(|change| change.refusal.is_some())
+    }
+}
+
+impl Change {
+    pub(super) fn new(object: ObjectId, action: Action) -> Self {
+        Self { object, action, fields: Vec::new(), interruption: None, refusal: None, note: None }
+    }
+}
+
+impl Action {
+    pub(crate) fn past_tense(self) -> &'static str {
+        self.words().2
+    }
+
+    fn words(self) -> (char, &'static str, &'static str) {
+        match self {
+            Self::Create => ('+', "create", "created"),
+            Self::Update => ('~', "update", "updated"),
+            Self::Unchanged => ('=', "unchanged", "unchanged"),
+            Self::Delete => ('-', "delete", "deleted"),
+            Self::Retain => ('!', "retain", "retained"),
+        }
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.words().1)
+    }
+}
+
+impl fmt::Display for FieldValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let json = match self {
+            Self::Absent => return f.write_str("(none)"),
+            Self::Secret => return f.write_str("(secret)"),
+            Self::Unknown => return f.write_str(super::UNKNOWN),
+            Self::Value(value) => value.to_string(),
+        };
+        let shown: String = json.chars().take(LONGEST_VALUE).collect();
+        write!(f, "{}{}", printable(&shown), if shown.len() < json.len() { "..." } else { "" })
+    }
+}
+
+/// A text of several lines shows only the lines that differ.
+impl fmt::Display for FieldChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:", printable(&self.path))?;
+        match (&self.before, &self.after) {
+            (FieldValue::Value(Value::String(before)), FieldValue::Value(Value::String(after)))
+                if before.trim_end().contains('\n') || after.trim_end().contains('\n') =>
+            {
+                let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(before, after);
+                let hunks = diff.unified_diff().context_radius(1).to_string();
+                hunks.lines().try_for_each(|line| write!(f, "\n  {}", printable(line)))
+            }
+            (FieldValue::Absent, after) => write!(f, " {after}"),
+            (before, after) => write!(f, " {before} -> {after}"),
+        }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:9} {}", self.action.words().0, self.action, self.object)?;
+        if let Some(how) = &self.interruption {
+            write!(f, "  (interrupts service: {how})")?;
+        }
+        let refusal = self.refusal.iter().map(|cause| format!("refused: {cause}"));
+        for detail in refusal.chain(self.note.clone()).chain(self.fields.iter().map(ToString::to_string)) {
+            detail.lines().try_for_each(|line| write!(f, "\n    {}", printable(line)))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.changes.iter().try_for_each(|change| writeln!(f, "{change}"))?;
+        self.steps.iter().try_for_each(|step| writeln!(f, "> run       {}", printable(step)))?;
+        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
+        let [create, update, unchanged, delete, retain] =
+            [Action::Create, Action::Update, Action::Unchanged, Action::Delete, Action::Retain]
+                .map(|action| self.changes.iter().filter(|change| change.action == action).count());
+        write!(
+            f,
+            "{create} to create, {update} to update, {unchanged} unchanged, {delete} to delete, {retain} to retain"
+        )
+    }
+}

@@ -1,0 +1,141 @@
+//! A graph's objects as records of the inventory.
+
+use std::collections::{HashMap, HashSet};
+
+use crdsmith_schema::FieldPath;
+
+use super::Prepared;
+use crate::blueprint::Values;
+use crate::deploy::cluster::Snapshot;
+use crate::deploy::inventory::{Contents, Inventory, Position, Record, Relation, Slot, StoredStatus};
+use crate::deploy::kinds::Rule;
+use crate::deploy::{Identity, ObjectId, Phase};
+use crate::graph::Role;
+use crate::{Error, ErrorKind};
+
+impl Prepared {
+    /// Refuses an instance that this graph must not change.
+    pub(crate) fn admit(&self, inventory: &Inventory) -> Result<(), Error> {
+        let name = format!("the instance {}/{}", self.session.owner.namespace, self.session.owner.name);
+        let (head, manages_anything) = inventory.read(|contents| (contents.head.clone(), contents.manages_anything()));
+        let conflict =
+            |cause: String, help| Err(Error::new(ErrorKind::Conflict, format!("{name} {cause}\n  help: {help}")));
+        let is_empty = !self.blueprint.parts.iter().any(|part| matches!(part.role, Role::Managed));
+        if !inventory.existed || head.phase == Phase::Retained {
+            Ok(())
+        } else if head.composition != self.blueprint.kind {
+            let what = head.composition.map_or("is a plain graph".to_owned(), |kind| format!("is a {kind}"));
+            conflict(format!("exists, and {what}"), "choose another name, or delete that instance first")
+        } else if head.fingerprint != self.fingerprint {
+            let cause = match (&head.fingerprint, &self.fingerprint) {
+                (Some(theirs), Some(ours)) => {
+                    format!("is a singleton with another spec (fingerprint {theirs}, not {ours})")
+                }
+                (Some(_), None) => "is a singleton, which others may depend on".to_owned(),
+                (None, _) => "exists, and is not a singleton".to_owned(),
+            };
+            conflict(cause, "give every consumer the same spec; to change it, delete the instance first")
+        } else if is_empty && manages_anything && !self.session.settings.allows_empty {
+            let help = "delete the instance, or allow an empty graph (--allow-empty)";
+            Err(Error::definition(format!(
+                "there is no object to apply, so all of {name} would be pruned\n  help: {help}"
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) async fn snapshot(&self) -> Snapshot {
+        Snapshot::read(&self.session.api, self.expected.iter().filter_map(|it| it.target.as_ref()).collect()).await
+    }
+
+    /// Records the expected objects, and the graph's composition and status.
+    pub(crate) fn intend_all(&self, contents: &mut Contents, snapshot: &Snapshot) {
+        let parts: HashMap<&str, usize> = self.blueprint.parts.iter().map(|part| &*part.id).zip(0..).collect();
+        contents.reorder(|record| Some(Position::Graph(*parts.get(&*record.node)?, record.item.unwrap_or(0))));
+        for expected in &self.expected {
+            let (slot, mut is_new) =
+                self.intend(contents, (expected.part, expected.item), &expected.id, &expected.rule, &expected.secret);
+            let is_absent = |target| snapshot.peek(target, |found| matches!(found, Ok(None))) == Some(true);
+            if let Some(record) = contents.get_mut(&slot)
+                && expected.target.as_ref().is_some_and(is_absent)
+            {
+                is_new |= record.uid.take().is_some();
+            }
+            if is_new {
+                contents.head.phase = Phase::Partial;
+            }
+        }
+        contents.head.composition.clone_from(&self.blueprint.kind);
+        contents.head.fingerprint.clone_from(&self.fingerprint);
+        if contents.head.phase != Phase::Applied {
+            contents.head.phase = Phase::Partial;
+        }
+    }
+
+    /// Records one object of a part. Returns its slot, and whether it must be durable before the object is written.
+    pub(crate) fn intend(
+        &self,
+        contents: &mut Contents,
+        (index, item): (usize, usize),
+        id: &ObjectId,
+        rule: &Rule,
+        secret: &[FieldPath],
+    ) -> (Slot, bool) {
+        let part = &self.blueprint.parts[index];
+        let mut record = Record {
+            object: id.clone(),
+            node: part.id.clone(),
+            item: (!part.loops.is_empty()).then_some(item),
+            relation: match part.role {
+                Role::Managed => Relation::Managed,
+                Role::Singleton(_) => Relation::Singleton,
+                _ => Relation::External,
+            },
+            needs: self.needs[index].clone(),
+            scopes: part.scopes.clone(),
+            persistent: part.persistent.unwrap_or(id.is_claim() || id.is_crd()),
+            stale: false,
+            secret: secret.iter().map(ToString::to_string).collect(),
+            rule: rule.json.clone(),
+            uid: None,
+            digest: None,
+        };
+        let slot = Slot::of(&record);
+        let old = contents.get(&slot);
+        let is_new = old.is_none_or(|old| !record.secret.is_subset(&old.secret));
+        if let Some(old) = old {
+            (record.uid, record.digest) = (old.uid.clone(), old.digest.clone());
+            // Until the object is written, the old values are still in it.
+            record.secret.extend(old.secret.iter().cloned());
+        }
+        contents.put(Position::Graph(index, item), record);
+        (slot, is_new)
+    }
+
+    pub(crate) fn stored_status(&self, values: &Values) -> Option<StoredStatus> {
+        let parts: HashMap<&str, &Role> = self.blueprint.parts.iter().map(|part| (&*part.id, &part.role)).collect();
+        let constant = |name: &str| {
+            let is_live = parts.get(name).is_some_and(|role| !matches!(role, Role::Step(_)));
+            values.0.get(name).filter(|known| !is_live || known.value.as_array().is_some_and(Vec::is_empty))
+        };
+        Some(StoredStatus::new(self.blueprint.status.as_ref()?, constant))
+    }
+
+    /// The records of what has left the graph, given the `current` ones. Those that name no object to remove are dropped.
+    pub(crate) fn leftovers(&self, contents: &mut Contents, current: &HashSet<Slot>) -> Vec<Record> {
+        let records = || current.iter().filter_map(|slot| contents.get(slot));
+        // One object may be served by two groups, and an external object is never changed.
+        let uids: HashSet<String> = records().filter_map(|record| record.uid.clone()).collect();
+        let external: HashSet<Identity> =
+            records().filter(|record| !record.is_managed()).map(|record| record.object.identity()).collect();
+        let has_left =
+            |slot: &Slot, record: &Record| !current.contains(slot) && self.session.settings.selects(&record.scopes);
+        contents.retain(|slot, record| {
+            let is_still_used = record.uid.as_ref().is_some_and(|uid| uids.contains(uid))
+                || external.contains(&record.object.identity());
+            !has_left(slot, record) || (record.is_managed() && !is_still_used)
+        });
+        contents.records().into_iter().filter(|record| has_left(&Slot::of(record), record)).cloned().collect()
+    }
+}

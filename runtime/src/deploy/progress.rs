@@ -1,0 +1,145 @@
+//! What a run tells while it runs.
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Mutex;
+use std::task::{Context, Poll};
+
+use crdsmith_schema::printable;
+use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender};
+use futures::{Stream, StreamExt};
+
+use super::{Action, ObjectId, lock};
+
+/// One thing that happened in a run. It prints as one line, and never holds a secret value.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Event {
+    /// The instance, which differs from the graph's name for a singleton.
+    pub instance: String,
+    /// The id of the node; empty when the event is about the whole run.
+    pub node: String,
+    /// The object, once its name is known.
+    pub object: Option<ObjectId>,
+    /// How to name the object, node or instance to a person.
+    pub subject: String,
+    /// What happened.
+    pub progress: Progress,
+}
+
+/// What happened to the subject of an [`Event`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// The node will start once the nodes of these ids are ready.
+    Queued(Vec<String>),
+    /// It was written, found unchanged, deleted or retained.
+    Did(Action),
+    /// It is being waited for, and why.
+    Waiting(String),
+    /// It is ready, or counts as done.
+    Ready,
+    /// It has failed, and why.
+    Failed(String),
+    /// It is left out by a condition or a scope.
+    Skipped,
+    /// A warning: a Kubernetes event of the object or a child of it, or one from the API server or crdsmith.
+    Warning(String),
+    /// A normal Kubernetes event, if [asked for](crate::Deployer::normal_events).
+    Note(String),
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (word, text) = match self {
+            Self::Queued(_) => ("queued", ""),
+            Self::Did(action) => (action.past_tense(), ""),
+            Self::Waiting(why) => ("waiting: ", why.as_str()),
+            Self::Ready => ("ready", ""),
+            Self::Failed(why) => ("failed: ", why.lines().next().unwrap_or_default()),
+            Self::Skipped => ("skipped", ""),
+            Self::Warning(text) => ("warning: ", text.as_str()),
+            Self::Note(text) => ("", text.as_str()),
+        };
+        write!(f, "{word}{}", printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", printable(&self.subject), self.progress)
+    }
+}
+
+/// A `Stream` of a deployer's events. It ends when the deployer and its clones are dropped.
+#[derive(Debug)]
+pub struct Events(pub(super) UnboundedReceiver<Event>);
+
+impl Events {
+    /// The next event, for callers that use no stream library.
+    pub async fn recv(&mut self) -> Option<Event> {
+        self.0.next().await
+    }
+}
+
+impl Stream for Events {
+    type Item = Event;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
+        self.0.poll_next_unpin(context)
+    }
+}
+
+/// What an event is about.
+#[derive(Clone)]
+pub(crate) struct Subject {
+    pub(crate) node: String,
+    pub(crate) object: Option<ObjectId>,
+    pub(crate) label: String,
+}
+
+impl Subject {
+    pub(crate) fn object(node: &str, id: &ObjectId) -> Self {
+        Self { node: node.to_owned(), object: Some(id.clone()), label: id.to_string() }
+    }
+
+    pub(crate) fn node(node: &str, label: &str) -> Self {
+        Self { node: node.to_owned(), object: None, label: label.to_owned() }
+    }
+}
+
+pub(crate) struct Reporter {
+    instance: String,
+    listeners: Vec<UnboundedSender<Event>>,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl Reporter {
+    pub(crate) fn new(instance: &str, listeners: Vec<UnboundedSender<Event>>) -> Self {
+        Self { instance: instance.to_owned(), listeners, warnings: Mutex::default() }
+    }
+
+    pub(crate) fn instance(&self) -> Subject {
+        Subject::node("", &format!("instance {}", self.instance))
+    }
+
+    pub(crate) fn tell(&self, subject: &Subject, progress: Progress) {
+        tracing::debug!("{}: {progress}", printable(&subject.label));
+        for listener in &self.listeners {
+            let Subject { node, object, label } = subject.clone();
+            let (instance, progress) = (self.instance.clone(), progress.clone());
+            // Nobody has to listen.
+            let _ = listener.unbounded_send(Event { instance, node, object, subject: label, progress });
+        }
+    }
+
+    /// A warning that the run's result lists too.
+    pub(crate) fn warn(&self, subject: &Subject, text: String) {
+        lock(&self.warnings).push(printable(&format!("{}: {text}", subject.label)).into_owned());
+        self.tell(subject, Progress::Warning(text));
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        lock(&self.warnings).clone()
+    }
+}

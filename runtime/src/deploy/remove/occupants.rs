@@ -1,0 +1,77 @@
+//! Whether deleting a namespace would destroy anything of somebody else's.
+
+use std::collections::HashSet;
+
+use futures::future::try_join_all;
+use serde_json::Value;
+
+use crate::Error;
+use crate::deploy::cluster::{Call, Resource};
+use crate::deploy::inventory::INSTANCE_OF;
+use crate::deploy::object::INSTANCE_LABEL;
+use crate::deploy::session::Session;
+use crate::deploy::{group_of, is_terminating, items, text, uid};
+
+struct Survey<'a> {
+    session: &'a Session,
+    namespace: &'a str,
+    /// The UIDs of the objects that are being deleted anyway.
+    doomed: &'a HashSet<String>,
+    namespaced_kinds: HashSet<&'a str>,
+}
+
+/// One object that is not ours to delete, as `Kind name`. It fails unless every kind could be listed.
+pub(super) async fn find(
+    session: &Session,
+    namespace: &str,
+    doomed: &HashSet<String>,
+) -> Result<Option<String>, Error> {
+    let kinds = session.catalog.namespaced_kinds().await?;
+    let survey = Survey { session, namespace, doomed, namespaced_kinds: kinds.iter().map(|it| &*it.kind).collect() };
+    let is_event =
+        |kind: &Resource| kind.kind == "Event" && ["", "events.k8s.io"].contains(&group_of(&kind.api_version));
+    let searches: Vec<_> = kinds.iter().filter(|kind| !is_event(kind)).map(|kind| survey.search(kind)).collect();
+    Ok(try_join_all(searches).await?.into_iter().flatten().next())
+}
+
+impl Survey<'_> {
+    async fn search(&self, kind: &Resource) -> Result<Option<String>, Error> {
+        let (api, mut found) = (&self.session.api, None);
+        let look = |objects: Vec<Value>| {
+            let occupant = objects.iter().find(|object| !self.is_expendable(kind, object));
+            found = occupant.map(|object| format!("{} {}", kind.kind, text(&object["metadata"]["name"])));
+            found.is_none()
+        };
+        match api.list(&Call::get(kind.url(Some(self.namespace))).metadata_only(), look).await {
+            Ok(_) => Ok(found),
+            // Its CRD has just been deleted.
+            Err(failure) if failure.code() == 404 && self.has_gone(kind).await => Ok(None),
+            Err(failure) => Err(api.explain(&failure, format_args!("cannot list its {}", kind.plural))),
+        }
+    }
+
+    async fn has_gone(&self, kind: &Resource) -> bool {
+        let group = group_of(&kind.api_version);
+        let crd = Resource::crds().object("", &format!("{}.{group}", kind.plural));
+        group.contains('.') && !group.ends_with(".k8s.io") && matches!(self.session.api.get(&crd).await, Ok(None))
+    }
+
+    fn is_expendable(&self, kind: &Resource, object: &Value) -> bool {
+        let (metadata, instance) = (&object["metadata"], &self.session.owner.name);
+        let is_our_state =
+            metadata["labels"][INSTANCE_OF] == *instance && self.namespace == self.session.owner.namespace;
+        // Its owner is judged in its place. One outside the namespace would not be, unless it is ours.
+        let is_child = items(&metadata["ownerReferences"]).iter().any(|owner| {
+            self.namespaced_kinds.contains(text(&owner["kind"])) || self.doomed.contains(text(&owner["uid"]))
+        });
+        let core_kind = if kind.api_version == "v1" { kind.kind.as_str() } else { "" };
+        match (core_kind, text(&metadata["name"])) {
+            _ if self.doomed.contains(uid(object)) || is_terminating(object) => true,
+            ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt") => true,
+            ("PersistentVolumeClaim", _) => false,
+            // They follow their Service without naming it as their owner.
+            ("Endpoints", _) => is_child || metadata["labels"][INSTANCE_LABEL] == *instance,
+            _ => is_child || is_our_state,
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Deleting a set of recorded objects: for a delete, a prune and a rollback alike.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use serde_json::{Value, json};
+
+use super::{Blocker, Deletion, Remaining, Retained, Retention, occupants, policy};
+use crate::Error;
+use crate::deploy::cluster::{Api, Call, Snapshot, Target};
+use crate::deploy::inventory::{Inventory, Record, Relation, Slot};
+use crate::deploy::progress::Subject;
+use crate::deploy::session::{Session, Stop};
+use crate::deploy::status::locate_all;
+use crate::deploy::{Action, Progress, group_of, is_terminating, items, lock, schedule, text, uid};
+
+#[derive(Clone)]
+pub(super) enum Fate {
+    /// Not looked at yet.
+    Open,
+    /// To be deleted, with this UID.
+    Doomed(Target, String),
+    Absent,
+    Deleted,
+    Retained(Retention, String),
+    Remains(Blocker, String, Vec<String>),
+}
+
+pub(crate) struct Removal<'a> {
+    session: &'a Session,
+    inventory: &'a Inventory,
+    /// Each after all that it needs.
+    records: Vec<Record>,
+    fates: Mutex<Vec<Fate>>,
+}
+
+impl Fate {
+    pub(super) fn unreadable(error: &Error) -> Self {
+        Self::Remains(Blocker::Unreadable, error.to_string(), Vec::new())
+    }
+
+    fn is_gone_or_going(&self) -> bool {
+        matches!(self, Self::Doomed(..) | Self::Absent | Self::Deleted)
+    }
+}
+
+impl<'a> Removal<'a> {
+    pub(crate) fn new(session: &'a Session, inventory: &'a Inventory, records: Vec<Record>) -> Self {
+        Self { session, inventory, fates: Mutex::new(vec![Fate::Open; records.len()]), records }
+    }
+
+    /// Deletes what may be deleted, and drops the records of what has gone. The caller commits.
+    pub(crate) async fn run(self) -> Deletion {
+        let work = async {
+            let doomed = self.decide().await;
+            let groups = self.groups();
+            schedule::run(self.dependents(&groups), |group| self.delete_group(groups[group].clone(), &doomed)).await;
+        };
+        let stop = if self.records.is_empty() { None } else { self.session.until_stopped(work).await.err() };
+        let fates = std::mem::take(&mut *lock(&self.fates));
+        self.inventory.edit(|contents| {
+            for (record, fate) in self.records.iter().zip(&fates).filter(|(record, _)| record.is_managed()) {
+                // The request that creates it may still be on its way.
+                let may_appear = record.uid.is_none() && self.session.settings.rolls_back && !record.stale;
+                if matches!(fate, Fate::Deleted | Fate::Retained(Retention::NotOurs, _))
+                    || (matches!(fate, Fate::Absent) && !may_appear)
+                {
+                    contents.remove(&Slot::of(record));
+                }
+            }
+        });
+        let mut deletion = self.summary(fates);
+        (deletion.lost_lock, deletion.was_cancelled) = (stop == Some(Stop::LockLost), stop == Some(Stop::Cancelled));
+        deletion
+    }
+
+    /// What [`run`](Self::run) would do, and the UIDs of what it would delete.
+    pub(crate) async fn rehearse(self) -> (Deletion, HashSet<String>) {
+        let doomed = self.decide().await;
+        let mut fates = std::mem::take(&mut *lock(&self.fates));
+        for fate in &mut fates {
+            if let Fate::Doomed(target, _) = fate {
+                *fate = namespace_obstacle(self.session, target, &doomed).await.unwrap_or(Fate::Deleted);
+            }
+        }
+        (self.summary(fates), doomed)
+    }
+
+    fn summary(&self, fates: Vec<Fate>) -> Deletion {
+        let mut deletion = Deletion::default();
+        self.records.iter().zip(fates).rev().for_each(|(record, fate)| deletion.add(&record.object, fate));
+        deletion
+    }
+
+    /// Settles each fate that needs no write, and returns the UIDs of the doomed.
+    async fn decide(&self) -> HashSet<String> {
+        let (api, owner) = (&self.session.api, &self.session.owner);
+        let targets = locate_all(self.session, self.records.iter().collect(), Record::is_managed).await;
+        let snapshot = Snapshot::read(api, targets.iter().flatten().flatten().collect()).await;
+        let (mut fates, mut defined_kinds) = (Vec::new(), HashMap::new());
+        for (index, (record, target)) in self.records.iter().zip(targets).enumerate() {
+            let found = match target {
+                Ok(Some(target)) => snapshot.take(api, &target).await.map(|live| live.map(|live| (target, live))),
+                other => other.map(|_| None),
+            };
+            fates.push(match (found, policy::retention(self.session, record)) {
+                _ if record.relation == Relation::Singleton && self.session.settings.only_scopes.is_none() => {
+                    Fate::Retained(Retention::Shared, "it is a singleton, which others may use".to_owned())
+                }
+                (Ok(None), _) => Fate::Absent,
+                (Ok(Some((_, live))), _) if !owner.owns(&live, record.uid.as_deref()) => {
+                    Fate::Retained(Retention::NotOurs, owner.refusal(&live, record.uid.as_deref()))
+                }
+                (_, Some((reason, message))) => Fate::Retained(reason, message),
+                (Err(error), None) => Fate::unreadable(&error),
+                (Ok(Some((target, live))), None) => {
+                    if target.id.is_crd() {
+                        let spec = &live["spec"];
+                        defined_kinds
+                            .insert(index, [&spec["group"], &spec["names"]["kind"]].map(|it| text(it).to_owned()));
+                    }
+                    Fate::Doomed(target, uid(&live).to_owned())
+                }
+            });
+        }
+        self.spare_what_is_in_use(&mut fates, &defined_kinds);
+        let doomed =
+            fates.iter().filter_map(|fate| if let Fate::Doomed(_, uid) = fate { Some(uid.clone()) } else { None });
+        let doomed = doomed.collect();
+        *lock(&self.fates) = fates;
+        doomed
+    }
+
+    /// Deleting a namespace or a CRD would take the objects with it that are meant to stay.
+    fn spare_what_is_in_use(&self, fates: &mut [Fate], defined_kinds: &HashMap<usize, [String; 2]>) {
+        let leaving = self.records.iter().zip(&*fates).filter(|(_, fate)| fate.is_gone_or_going());
+        let leaving: HashSet<Slot> = leaving.map(|(record, _)| Slot::of(record)).collect();
+        let (mut namespaces, mut kinds) = (HashMap::new(), HashMap::new());
+        self.inventory.read(|contents| {
+            for record in
+                contents.records().into_iter().filter(|it| it.is_managed() && !leaving.contains(&Slot::of(it)))
+            {
+                let id = &record.object;
+                namespaces.entry(id.namespace.clone()).or_insert_with(|| id.to_string());
+                kinds.entry([group_of(&id.api_version).to_owned(), id.kind.clone()]).or_insert_with(|| id.to_string());
+            }
+        });
+        namespaces.entry(Some(self.session.owner.namespace.clone())).or_insert_with(|| "the inventory".to_owned());
+        for (index, fate) in fates.iter_mut().enumerate() {
+            let user = match fate {
+                Fate::Doomed(target, _) if target.id.is_namespace() => namespaces.get(&Some(target.id.name.clone())),
+                _ => defined_kinds.get(&index).and_then(|kind| kinds.get(kind)),
+            };
+            if let Some(user) = user {
+                *fate = Fate::Retained(Retention::InUse, format!("deleting it would delete {user}"));
+            }
+        }
+    }
+
+    /// The runs of records that belong to one node. Edges join these, so two loops need one edge and not a million.
+    fn groups(&self) -> Vec<std::ops::Range<usize>> {
+        let mut end = 0;
+        let runs = self.records.chunk_by(|one, other| one.node == other.node && one.needs == other.needs);
+        runs.map(|run| {
+            end += run.len();
+            end - run.len()..end
+        })
+        .collect()
+    }
+
+    /// For each group, those that must go first. Edges only lead backwards, so records of several runs form no cycle.
+    fn dependents(&self, groups: &[std::ops::Range<usize>]) -> Vec<Vec<usize>> {
+        let (mut dependents, mut earlier) = (vec![Vec::new(); groups.len()], HashMap::<&str, Vec<usize>>::new());
+        for (index, group) in groups.iter().enumerate() {
+            let record = &self.records[group.start];
+            let needs = record.needs.iter().filter_map(|node| earlier.get(&**node)).flatten();
+            needs.for_each(|&need| dependents[need].push(index));
+            earlier.entry(&record.node).or_default().push(index);
+        }
+        dependents
+    }
+
+    async fn delete_group(&self, group: std::ops::Range<usize>, doomed: &HashSet<String>) -> bool {
+        let deletions: FuturesUnordered<_> = group.map(|index| self.delete_one(index, doomed)).collect();
+        deletions.collect::<Vec<bool>>().await.into_iter().all(|is_settled| is_settled)
+    }
+
+    async fn delete_one(&self, index: usize, doomed: &HashSet<String>) -> bool {
+        let record = &self.records[index];
+        let subject = Subject::object(&record.node, &record.object);
+        let mut fate = lock(&self.fates)[index].clone();
+        if let Fate::Doomed(target, uid) = &fate {
+            let note = |fate| lock(&self.fates)[index] = fate;
+            fate = match Box::pin(namespace_obstacle(self.session, target, doomed)).await {
+                Some(obstacle) => obstacle,
+                None => match request_deletion(&self.session.api, target, uid).await {
+                    Ok(dying) => Box::pin(await_deletion(self.session, &subject, target, dying, note)).await,
+                    Err(fate) => fate,
+                },
+            };
+        }
+        announce(self.session, &subject, &fate);
+        let is_settled = !matches!(fate, Fate::Remains(..));
+        lock(&self.fates)[index] = fate;
+        is_settled
+    }
+}
+
+impl Deletion {
+    pub(super) fn add(&mut self, object: &crate::deploy::ObjectId, fate: Fate) {
+        let object = object.clone();
+        match fate {
+            Fate::Absent => {}
+            Fate::Deleted => self.deleted.push(object),
+            Fate::Retained(reason, message) => self.retained.push(Retained { object, reason, message }),
+            Fate::Remains(blocker, message, finalizers) => {
+                self.remaining.push(Remaining { object, blocker, message, finalizers });
+            }
+            Fate::Open | Fate::Doomed(..) => {
+                let message = "its turn has not come".to_owned();
+                self.remaining.push(Remaining {
+                    object,
+                    blocker: Blocker::NotReached,
+                    message,
+                    finalizers: Vec::new(),
+                });
+            }
+        }
+    }
+}
+
+pub(super) fn announce(session: &Session, subject: &Subject, fate: &Fate) {
+    let progress = match fate {
+        Fate::Deleted => Progress::Did(Action::Delete),
+        Fate::Retained(..) => Progress::Did(Action::Retain),
+        Fate::Remains(_, message, _) => Progress::Failed(message.clone()),
+        Fate::Open | Fate::Doomed(..) | Fate::Absent => return,
+    };
+    session.reporter.tell(subject, progress);
+}
+
+/// What keeps a namespace from being deleted. Nothing keeps another kind.
+pub(super) async fn namespace_obstacle(session: &Session, target: &Target, doomed: &HashSet<String>) -> Option<Fate> {
+    target.id.is_namespace().then_some(())?;
+    match occupants::find(session, &target.id.name, doomed).await {
+        Ok(occupant) => {
+            Some(Fate::Retained(Retention::Occupied, format!("it holds others' objects, such as {}", occupant?)))
+        }
+        Err(error) => Some(Fate::unreadable(&error)),
+    }
+}
+
+/// The object if it is still there, on its way out; otherwise its fate.
+pub(super) async fn request_deletion(api: &Api, target: &Target, expected_uid: &str) -> Result<Value, Fate> {
+    let failure = match api.send(&Call::delete(target, json!({"uid": expected_uid}))).await {
+        Ok(reply) if is_terminating(&reply.body) => return Ok(reply.body),
+        Ok(_) => return Err(Fate::Deleted),
+        Err(failure) if failure.code() == 404 => return Err(Fate::Deleted),
+        Err(failure) => failure,
+    };
+    let refused = Fate::Remains(Blocker::Refused, api.explain(&failure, "cannot delete it").to_string(), Vec::new());
+    match if failure.code() == 409 { Box::pin(api.get(target)).await } else { return Err(refused) } {
+        Ok(None) => Err(Fate::Deleted),
+        Ok(Some(live)) if uid(&live) != expected_uid => {
+            Err(Fate::Retained(Retention::NotOurs, "someone else has deleted it and created it again".to_owned()))
+        }
+        Ok(Some(live)) if is_terminating(&live) => Ok(live),
+        _ => Err(refused),
+    }
+}
+
+/// Gives `note` the fate that the object would have if the run stopped now.
+pub(super) async fn await_deletion(
+    session: &Session,
+    subject: &Subject,
+    target: &Target,
+    dying: Value,
+    note: impl Fn(Fate),
+) -> Fate {
+    let last = Mutex::new(String::new());
+    let report = |object: &Value| {
+        let message = describe_blockers(&session.api, object);
+        if std::mem::replace(&mut *lock(&last), message.clone()) != message {
+            session.reporter.tell(subject, Progress::Waiting(message.clone()));
+        }
+        note(Fate::Remains(Blocker::Finalizers, message, finalizers(object)));
+    };
+    session.await_gone(target, dying, report).await.map_or_else(|error| Fate::unreadable(&error), |()| Fate::Deleted)
+}
+
+fn finalizers(object: &Value) -> Vec<String> {
+    let of_namespace = if object["kind"] == "Namespace" { items(&object["spec"]["finalizers"]) } else { &[] };
+    items(&object["metadata"]["finalizers"]).iter().chain(of_namespace).map(|name| text(name).to_owned()).collect()
+}
+
+pub(crate) fn describe_blockers(api: &Api, object: &Value) -> String {
+    let conditions = if object["kind"] == "Namespace" { items(&object["status"]["conditions"]) } else { &[] };
+    let contents = conditions.iter().filter(|condition| condition["status"] == "True");
+    let mut causes: Vec<String> = contents.map(|condition| text(&condition["message"]).to_owned()).collect();
+    let finalizers = finalizers(object).join(", ");
+    causes
+        .extend((causes.is_empty() && !finalizers.is_empty()).then(|| format!("held by the finalizers {finalizers}")));
+    api.redactor.clean(&["it is being deleted".to_owned()].into_iter().chain(causes).collect::<Vec<_>>().join("; "))
+}
