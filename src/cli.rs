@@ -26,7 +26,12 @@ pub(crate) enum Command {
     Update(commands::update::Args),
     Diff(commands::diff::Args),
     Validate(commands::validate::Args),
+    Plan(commands::plan::Args),
+    Apply(commands::apply::Args),
     Status(commands::status::Args),
+    List(commands::list::Args),
+    Graph(commands::graph::Args),
+    Delete(commands::delete::Args),
     Completions(commands::completions::Args),
 }
 
@@ -38,7 +43,12 @@ impl Command {
             Self::Add(args) => args.run(),
             Self::Update(args) => args.run(),
             Self::Diff(args) => args.run(),
+            Self::Plan(args) => args.run(),
+            Self::Apply(args) => args.run(),
             Self::Status(args) => args.run(),
+            Self::List(args) => args.run(),
+            Self::Graph(args) => args.run(),
+            Self::Delete(args) => args.run(),
             Self::Validate(args) => args.run(),
             Self::Completions(args) => args.run(),
         }

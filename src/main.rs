@@ -3,6 +3,7 @@
 mod cli;
 mod cluster;
 mod commands;
+mod deploying;
 mod kinds;
 mod output;
 mod sources;

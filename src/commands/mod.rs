@@ -1,9 +1,14 @@
 //! One module for each command.
 
 pub(crate) mod add;
+pub(crate) mod apply;
 pub(crate) mod completions;
+pub(crate) mod delete;
 pub(crate) mod diff;
 pub(crate) mod generate;
+pub(crate) mod graph;
+pub(crate) mod list;
+pub(crate) mod plan;
 pub(crate) mod status;
 pub(crate) mod sync;
 pub(crate) mod update;

@@ -24,7 +24,6 @@ pub struct ObjectId {
     /// Such as `Deployment`.
     pub kind: String,
     /// `None` for a cluster-scoped object.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
     /// Its `metadata.name`.
     pub name: String,

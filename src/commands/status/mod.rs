@@ -1,5 +1,6 @@
 //! `crdsmith status`.
 
+mod instance;
 pub(crate) mod report;
 pub(crate) mod rules;
 
@@ -14,16 +15,21 @@ use serde_json::Value;
 use self::report::Row;
 use self::rules::{RuleArgs, RuleSet, group_of};
 use crate::Answer;
+use crate::deploying::ConnectionArgs;
 use crate::kinds::{KindArgs, KnownKinds};
 use crate::output::{self, OutputArgs};
 
 /// Say whether objects are ready, and why not
 ///
-/// It reads what `kubectl get -o yaml` or `-o json` prints, and exits with 1 unless every object is ready.
+/// It judges a deployed instance's live objects, or with -f what `kubectl get -o yaml` or `-o json` prints. It exits
+/// with 1 unless every object is ready.
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// A deployed instance, which is judged by the rules that it was applied with
+    #[arg(conflicts_with_all = ["files", "crds", "rules"])]
+    name: Option<String>,
     /// A file or folder of objects, or - for standard input; repeatable
-    #[arg(short, long = "filename", value_name = "PATH", required = true, num_args = 1..)]
+    #[arg(short, long = "filename", value_name = "PATH", required_unless_present = "name", num_args = 1..)]
     files: Vec<PathBuf>,
     #[command(flatten)]
     kinds: KindArgs,
@@ -31,10 +37,15 @@ pub(crate) struct Args {
     rules: RuleArgs,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    connection: ConnectionArgs,
 }
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
+        if let Some(name) = &self.name {
+            return instance::run(name, &self.connection, self.output.format);
+        }
         let kinds = self.kinds.load()?;
         let mut evaluators = Evaluators { rules: self.rules.load(&kinds)?, kinds, chosen: HashMap::new() };
         let (mut rows, mut unreadable) = (Vec::new(), 0);

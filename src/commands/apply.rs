@@ -1,0 +1,86 @@
+//! `crdsmith apply`.
+
+use std::io::{self, BufWriter, Write};
+use std::time::Duration;
+
+use crdsmith_runtime::deploy::{Action, Applied, AppliedObject, Progress};
+use crdsmith_schema::printable;
+use serde::Serialize;
+
+use crate::deploying::{self, ConnectionArgs, InputArgs};
+use crate::output::{self, Format, OutputArgs};
+use crate::{Answer, cluster};
+
+/// Apply manifests in dependency order, wait until all is ready, and prune what has left them
+///
+/// It exits with 1 if the manifests are invalid, an object is refused, or something does not become ready.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Do not wait for objects to be ready
+    #[arg(long)]
+    no_wait: bool,
+    /// On failure, restore what this run updated and delete what it created
+    #[arg(long)]
+    rollback: bool,
+    /// How long an object may stay failed before that counts
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = deploying::duration)]
+    grace_period: Duration,
+    /// Show normal Kubernetes events too, and not only warnings
+    #[arg(long)]
+    events: bool,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Line<'a> {
+    #[serde(flatten)]
+    object: &'a AppliedObject,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    rollback: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+        let input = self.input.read()?;
+        let result = cluster::block_on(async {
+            let deployer = self.input.configure(self.connection.deployer().await?, &input);
+            let deployer = deployer.wait(!self.no_wait).rollback(self.rollback).grace_period(self.grace_period);
+            let deployer = deployer.normal_events(self.events).cancel_on(deploying::interrupted());
+            Ok(deploying::with_progress(deployer, async |deployer| deployer.apply(&input.graph).await).await)
+        })?;
+        let printed =
+            result.as_ref().map_or_else(|error| error.applied(), Some).map(|it| print(it, self.output.format));
+        // A closed pipe must not hide why the apply failed.
+        let answer = result.map_or_else(deploying::answer, |_| Ok(Answer::Yes))?;
+        printed.transpose()?;
+        Ok(answer)
+    }
+}
+
+fn print(applied: &Applied, format: Format) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let undone = applied.rolled_back.iter().map(|object| Line { object, rollback: true });
+    for line in applied.objects.iter().map(|object| Line { object, rollback: false }).chain(undone) {
+        let (done, object) = (Progress::Did(line.object.action).to_string(), &line.object.object);
+        match format {
+            Format::Json => output::json_line(&mut out, &line)?,
+            Format::Text => writeln!(out, "{done:9}  {object}{}", if line.rollback { "  (rollback)" } else { "" })?,
+        }
+    }
+    if format == Format::Text {
+        let counts =
+            [Action::Create, Action::Update, Action::Unchanged, Action::Delete, Action::Retain].map(|action| {
+                let count = applied.objects.iter().filter(|object| object.action == action).count();
+                format!("{count} {}", Progress::Did(action))
+            });
+        writeln!(out, "{}", counts.join(", "))?;
+        applied.status.iter().try_for_each(|status| writeln!(out, "status: {}", printable(&status.to_string())))?;
+    }
+    out.flush()
+}

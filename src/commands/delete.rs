@@ -1,0 +1,99 @@
+//! `crdsmith delete`.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use anyhow::ensure;
+use crdsmith_runtime::deploy::{Deletion, Plan};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::deploying::{self, ConnectionArgs, RemovalArgs};
+use crate::output::{self, Format, OutputArgs};
+use crate::{Answer, cluster};
+
+/// Delete an instance's objects, dependents first, and wait until each has gone
+///
+/// Persistent and scoped objects are retained unless they are named. It exits with 1 if anything else remains.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The instance
+    name: String,
+    /// Do not ask first. Without a terminal this is required
+    #[arg(short, long)]
+    yes: bool,
+    /// Only show what would be deleted and retained
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    removal: RemovalArgs,
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+        ensure!(
+            self.yes || self.dry_run || (io::stdin().is_terminal() && io::stderr().is_terminal()),
+            "there is no terminal to ask on, so nothing was deleted\n  help: pass --yes, or see what would go with --dry-run"
+        );
+        cluster::block_on(async {
+            let deployer = self.removal.configure(self.connection.deployer().await?);
+            if self.dry_run || !self.yes {
+                let plan = deployer.plan_delete(&self.name).await?;
+                if self.dry_run {
+                    super::plan::print(&plan, self.output.format)?;
+                    return Ok(Answer::Yes);
+                }
+                if !plan.changes.is_empty() && !self.is_confirmed(&plan)? {
+                    output::note("nothing was deleted");
+                    return Ok(Answer::No);
+                }
+            }
+            // Only now, so that Ctrl-C at the question ends the process in the usual way.
+            let deployer = deployer.cancel_on(deploying::interrupted());
+            let deletion =
+                deploying::with_progress(deployer, async |deployer| deployer.delete(&self.name).await).await?;
+            let printed = print(&deletion, self.output.format);
+            if deletion.is_complete() && deletion.deleted.is_empty() && deletion.retained.is_empty() {
+                output::note(format_args!("found no object of an instance {} in this namespace", self.name));
+            }
+            let answer = deletion.into_result().map_or_else(deploying::answer, |_| Ok(Answer::Yes))?;
+            Ok(printed.map(|()| answer)?)
+        })
+    }
+
+    fn is_confirmed(&self, plan: &Plan) -> io::Result<bool> {
+        output::note(plan);
+        write!(io::stderr(), "Delete the instance {}? [y/N] ", self.name)?;
+        let mut reply = String::new();
+        io::stdin().read_line(&mut reply)?;
+        Ok(["y", "yes"].contains(&reply.trim().to_ascii_lowercase().as_str()))
+    }
+}
+
+#[derive(Serialize)]
+struct Line<'a, T> {
+    #[serde(flatten)]
+    object: &'a T,
+    #[serde(flatten)]
+    outcome: &'a Value,
+}
+
+fn print(deletion: &Deletion, format: Format) -> io::Result<()> {
+    fn lines(out: &mut impl Write, objects: &[impl Serialize], outcome: &Value) -> io::Result<()> {
+        objects.iter().try_for_each(|object| output::json_line(out, &Line { object, outcome }))
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    match format {
+        Format::Text => writeln!(out, "{deletion}")?,
+        Format::Json => {
+            lines(&mut out, &deletion.deleted, &json!({"action": "delete", "result": "deleted"}))?;
+            lines(&mut out, &deletion.retained, &json!({"action": "retain", "result": "retained"}))?;
+            let remaining = json!({"action": "delete", "result": "remaining", "retryIsSafe": deletion.retry_is_safe()});
+            lines(&mut out, &deletion.remaining, &remaining)?;
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,44 @@
+//! `crdsmith list`.
+
+use std::io::{self, BufWriter, Write};
+
+use crdsmith_runtime::deploy::Instance;
+
+use crate::deploying::ConnectionArgs;
+use crate::output::{self, Format, OutputArgs};
+use crate::{Answer, cluster};
+
+/// List the deployed instances
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Look in every namespace
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+        let instances = cluster::block_on(async {
+            let deployer = self.connection.deployer().await?;
+            Ok(if self.all_namespaces { deployer.list_everywhere().await? } else { deployer.list().await? })
+        })?;
+        let mut out = BufWriter::new(io::stdout().lock());
+        match self.output.format {
+            Format::Json => instances.iter().try_for_each(|instance| output::json_line(&mut out, instance))?,
+            Format::Text if instances.is_empty() => output::note("found no instance"),
+            Format::Text => {
+                let cells = |Instance { name, namespace, phase, objects, composition, .. }| {
+                    [namespace, name, phase.to_string(), objects.to_string(), composition.unwrap_or_default()]
+                };
+                let rows: Vec<_> = instances.into_iter().map(cells).collect();
+                output::table(&mut out, ["NAMESPACE", "NAME", "PHASE", "OBJECTS", "COMPOSITION"], &rows)?;
+            }
+        }
+        out.flush()?;
+        Ok(Answer::Yes)
+    }
+}

@@ -1,0 +1,53 @@
+//! `crdsmith plan`.
+
+use std::io::{self, BufWriter, Write};
+
+use crdsmith_runtime::deploy::Plan;
+
+use crate::deploying::{self, ConnectionArgs, InputArgs};
+use crate::output::{self, Format, OutputArgs};
+use crate::{Answer, cluster};
+
+/// Show what `apply` would create, update, delete and retain, field by field
+///
+/// It writes nothing. It exits with 1 if the manifests are invalid, or the apply would be refused.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Exit with 1 also if anything would change, to detect drift
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+        let input = self.input.read()?;
+        cluster::block_on(async {
+            let deployer = self.input.configure(self.connection.deployer().await?, &input);
+            match deployer.plan(&input.graph).await {
+                Ok(plan) => {
+                    print(&plan, self.output.format)?;
+                    Ok(Answer::yes_if(!(plan.is_refused() || self.check && plan.has_changes())))
+                }
+                Err(error) => deploying::answer(error),
+            }
+        })
+    }
+}
+
+pub(crate) fn print(plan: &Plan, format: Format) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match format {
+        Format::Text => writeln!(out, "{plan}")?,
+        Format::Json => {
+            plan.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+            plan.changes.iter().try_for_each(|change| output::json_line(&mut out, change))?;
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,79 @@
+//! The graph that `plan` and `apply` work on, and the settings that they have in common.
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use crdsmith_check::{Evaluator, Validator};
+use crdsmith_runtime::{Deployer, Graph};
+
+use super::RemovalArgs;
+use crate::commands::status::rules::{RuleArgs, group_of};
+use crate::kinds::KindArgs;
+
+#[derive(clap::Args)]
+pub(crate) struct InputArgs {
+    /// The instance's name. Applying under the same name again updates it
+    name: String,
+    /// A file or folder of manifests, or - for standard input; repeatable
+    #[arg(short, long = "filename", value_name = "PATH", required = true)]
+    files: Vec<PathBuf>,
+    /// Take over objects that exist and are not this instance's
+    #[arg(long)]
+    adopt: bool,
+    /// Overwrite fields that someone else has set to another value
+    #[arg(long)]
+    force_conflicts: bool,
+    /// Let input with no object prune the whole instance
+    #[arg(long)]
+    allow_empty: bool,
+    #[command(flatten)]
+    kinds: KindArgs,
+    #[command(flatten)]
+    rules: RuleArgs,
+    #[command(flatten)]
+    removal: RemovalArgs,
+}
+
+/// All that is read from files.
+pub(crate) struct Input {
+    pub(crate) graph: Graph,
+    validator: Validator,
+    /// Each with its group and kind.
+    evaluators: Vec<(String, String, Evaluator)>,
+}
+
+impl InputArgs {
+    pub(crate) fn read(&self) -> anyhow::Result<Input> {
+        let graph = self.graph()?;
+        let known = self.kinds.load()?;
+        let rules = self.rules.load(&known)?;
+        let (mut validator, mut evaluators) = (Validator::default(), Vec::new());
+        for (api_version, kind) in graph.kinds() {
+            known.find(&api_version, &kind)?.into_iter().for_each(|kind| validator.add(kind));
+            if let Some(evaluator) = rules.find(&api_version, &kind) {
+                evaluators.push((group_of(&api_version).to_owned(), kind, evaluator.clone()));
+            }
+        }
+        Ok(Input { graph, validator, evaluators })
+    }
+
+    fn graph(&self) -> anyhow::Result<Graph> {
+        let mut graph = Graph::new(&self.name);
+        // A failed generator leaves its pipe empty.
+        ensure!(
+            !graph.add_files(&self.files)?.is_empty() || self.allow_empty,
+            "the input holds no object\n  help: check the path, or the command that fills the pipe; to prune \
+             everything, pass --allow-empty"
+        );
+        Ok(graph)
+    }
+
+    pub(crate) fn configure(&self, deployer: Deployer, input: &Input) -> Deployer {
+        let deployer = deployer.adopt(self.adopt).force_conflicts(self.force_conflicts).allow_empty(self.allow_empty);
+        let deployer = self.removal.configure(deployer).validator(input.validator.clone());
+        input
+            .evaluators
+            .iter()
+            .fold(deployer, |deployer, (group, kind, rule)| deployer.ready_when(group, kind, rule.clone()))
+    }
+}
