@@ -112,3 +112,21 @@ fn input_past_a_limit_is_refused() {
     }
     assert_eq!(values(nested(199)).len(), 1);
 }
+
+#[test]
+fn a_large_file_reads_the_same_in_pieces() {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("pieces.yaml");
+    let filler = "é".repeat(100_000);
+    let yaml = format!("a: |\n  {filler}\n  ---\n---\n");
+    let json = format!("{{\"a\": [\r\n{{}},\r\n{{\"b\": \"{filler}\"}}\r\n]}}\r\n");
+    for document in [yaml, json] {
+        std::fs::write(&path, document.repeat(12)).unwrap();
+        let read = |source: &Source| {
+            let documents = source.documents().map(Result::unwrap);
+            documents.map(|document| (document.position().line, document.value)).collect::<Vec<_>>()
+        };
+        let pieces: Vec<Source> = Source::read_in_pieces(&path).map(Result::unwrap).collect();
+        assert!(pieces.len() == 3 && pieces.iter().all(Source::is_piece));
+        assert!(pieces.iter().flat_map(read).eq(read(&Source::read(&path).unwrap())));
+    }
+}

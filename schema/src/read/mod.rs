@@ -2,6 +2,7 @@
 
 mod document;
 mod files;
+mod pieces;
 mod positions;
 mod scalar;
 mod source;

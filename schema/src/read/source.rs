@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Take};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,12 +25,23 @@ struct Text {
     name: String,
     text: String,
     lossy: bool,
+    start: Option<Start>,
+}
+
+/// Where a piece of a file starts.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub(super) line: usize,
+    pub(super) is_within_json: bool,
 }
 
 impl Source {
     /// Decodes a file's bytes: UTF-8, or UTF-16 with a byte order mark. Errors and positions use `name`.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
-        let (name, bytes) = (name.into(), bytes.into());
+        Self::decode(name.into(), bytes.into(), None)
+    }
+
+    pub(super) fn decode(name: String, bytes: Vec<u8>, start: Option<Start>) -> Result<Self, Error> {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(too_large(name));
         }
@@ -44,26 +55,24 @@ impl Source {
             Cow::Borrowed(whole) if whole.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
             decoded => decoded.into_owned(),
         };
-        Ok(Self(Arc::new(Text { name, text, lossy })))
+        Ok(Self(Arc::new(Text { name, text, lossy, start })))
     }
 
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let from_stdin = path == Path::new("-");
-        let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let unreadable = |error: io::Error| Error::new(format!("cannot be read: {error}")).in_file(&name, None);
-        let reader: Box<dyn Read> = if from_stdin {
-            Box::new(io::stdin())
-        } else {
-            let file = File::open(path).map_err(unreadable)?;
-            if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES as u64 {
-                return Err(too_large(name));
-            }
-            Box::new(file)
-        };
-        let mut bytes = Vec::new();
-        reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-        Self::new(name, bytes)
+        let (mut reader, mut bytes) = (Reader::open(path)?, Vec::new());
+        let count = reader.bytes.read_to_end(&mut bytes);
+        reader.check(count)?;
+        Self::new(reader.name, bytes)
+    }
+
+    /// Whether it holds only some of its file; see [`Source::read_in_pieces`].
+    pub fn is_piece(&self) -> bool {
+        self.0.start.is_some()
+    }
+
+    pub(super) fn start(&self) -> Option<Start> {
+        self.0.start
     }
 
     /// The file's name.
@@ -102,6 +111,41 @@ impl Source {
         }
         Ok(kinds)
     }
+}
+
+/// An open file, or standard input, that ends just past the limit.
+pub(super) struct Reader {
+    pub(super) name: String,
+    pub(super) bytes: Take<Box<dyn Read + Send>>,
+}
+
+impl Reader {
+    pub(super) fn open(path: &Path) -> Result<Self, Error> {
+        let from_stdin = path == Path::new("-");
+        let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let bytes: Box<dyn Read + Send> = if from_stdin {
+            Box::new(io::stdin())
+        } else {
+            let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+            if file.metadata().map_err(|error| unreadable(&name, &error))?.len() > MAX_FILE_BYTES as u64 {
+                return Err(too_large(name));
+            }
+            Box::new(file)
+        };
+        Ok(Self { name, bytes: bytes.take(MAX_FILE_BYTES as u64 + 1) })
+    }
+
+    /// Gives the outcome of a read the file's name, and fails if it passed the limit.
+    pub(super) fn check(&self, count: io::Result<usize>) -> Result<usize, Error> {
+        match self.bytes.limit() {
+            0 => Err(too_large(self.name.clone())),
+            _ => count.map_err(|error| unreadable(&self.name, &error)),
+        }
+    }
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Error {
+    Error::new(format!("cannot be read: {error}")).in_file(name, None)
 }
 
 fn too_large(name: String) -> Error {

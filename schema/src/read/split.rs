@@ -17,8 +17,10 @@ pub(super) struct Parts {
 
 impl Parts {
     pub(super) fn new(source: Source) -> Self {
-        let json_values = source.text().trim_start().starts_with('{').then_some(0);
-        Self { source, offset: 0, line: 1, column: 1, json_values }
+        let (line, values_before) =
+            source.start().map_or((1, 0), |start| (start.line, 2 * usize::from(start.is_within_json)));
+        let json_values = source.text().trim_start().starts_with('{').then_some(values_before);
+        Self { source, offset: 0, line, column: 1, json_values }
     }
 
     fn rest(&self) -> &str {

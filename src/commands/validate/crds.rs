@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use crdsmith_schema::{Document, FieldPath, Kind};
 
-use super::inputs::{Batch, Inputs};
+use super::inputs::{Batch, Input, Inputs, Mark};
 use super::ordered;
 use super::verdict::Note;
 
@@ -12,16 +12,17 @@ const KIND: &str = "CustomResourceDefinition";
 
 /// A pass of its own, since a CRD may come after its objects. What is broken is reported by the next one.
 pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
-    let read = |batch: Batch<'_>| {
+    let read = |(input, batch): (&Input, Batch)| {
+        let Batch::Parts(parts) = batch else { return Vec::new() };
         let mut kinds = Vec::new();
-        for part in batch.parts.into_iter().take_while(|part| !batch.input.ends_before(part)) {
-            let offset = part.position().bytes.start;
+        for part in parts.into_iter().take_while(|part| input.reaches(Mark::of(part))) {
+            let mark = Mark::of(&part);
             match part.parse() {
                 Ok(documents) => {
                     let crds = documents.iter().filter(|document| document.value["kind"] == KIND);
                     kinds.extend(crds.filter_map(|crd| crd.kinds().ok()).flatten());
                 }
-                Err(error) if error.is_past_limit() => batch.input.end_at(offset),
+                Err(error) if error.is_past_limit() => input.end_at(mark),
                 Err(_) => {}
             }
         }

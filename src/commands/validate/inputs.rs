@@ -1,15 +1,12 @@
-//! The files to judge, cut into pieces that can be judged side by side.
+//! The files to judge, cut into batches that can be judged side by side.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crdsmith_schema::{Error, Part, Source, files};
 
-use super::judge::Judge;
-use super::report::{Printer, Style};
-use super::verdict::{Tally, Verdict};
-use super::{ordered, secrets};
+use super::secrets;
 
 /// Enough text to make handing it to a thread worth while.
 const BATCH_BYTES: usize = 32 << 10;
@@ -19,68 +16,85 @@ pub(super) struct Inputs(Vec<Input>);
 pub(super) struct Input {
     path: Result<PathBuf, Error>,
     /// It was not merely found in a folder.
-    is_named: bool,
-    /// The text is wanted twice. A pipe gives it only once, and a lone file might as well stay in memory.
-    kept: Option<OnceLock<Result<Source, Error>>>,
-    /// The start of the first document that is past a limit. Nothing after it is read.
-    stop: AtomicUsize,
-    may_hold_secret: OnceLock<bool>,
+    pub(super) is_named: bool,
+    /// The text is wanted twice, and a pipe gives it only once.
+    piped: Option<OnceLock<Result<Source, Error>>>,
+    /// The first document that is past a limit. Nothing after it is read.
+    stop: AtomicU64,
+    mentions_secret: OnceLock<bool>,
 }
 
-/// Some neighbouring documents of one file.
-pub(super) struct Batch<'a> {
-    pub(super) input: &'a Input,
-    pub(super) source: Result<Source, Error>,
-    pub(super) parts: Vec<Part>,
-    is_last: bool,
+pub(super) enum Batch {
+    /// Neighbouring documents.
+    Parts(Vec<Part>),
+    Unreadable(Error),
+    /// The file has no more.
+    End,
+}
+
+/// Where a document starts in its file, as a number that sorts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark(u64);
+
+impl Mark {
+    pub(super) fn of(part: &Part) -> Self {
+        Self((part.position().line as u64) << 32 | part.position().column as u64)
+    }
 }
 
 impl Input {
-    fn read(&self) -> Result<Source, Error> {
-        let read = || Source::read(self.path.as_ref().map_err(Clone::clone)?);
-        self.kept.as_ref().map_or_else(read, |kept| kept.get_or_init(read).clone())
+    pub(super) fn name(&self) -> String {
+        match &self.path {
+            Ok(path) if path == "-" => "<stdin>".to_owned(),
+            Ok(path) => path.display().to_string(),
+            Err(error) => error.file().unwrap_or_default().to_owned(),
+        }
     }
 
-    /// Whether an earlier document was past a limit.
-    pub(super) fn ends_before(&self, part: &Part) -> bool {
-        self.stop.load(Ordering::Relaxed) < part.position().bytes.start
+    /// Whether no earlier document was past a limit.
+    pub(super) fn reaches(&self, mark: Mark) -> bool {
+        mark.0 <= self.stop.load(Ordering::Relaxed)
     }
 
-    pub(super) fn end_at(&self, offset: usize) {
-        self.stop.fetch_min(offset, Ordering::Relaxed);
+    pub(super) fn end_at(&self, mark: Mark) {
+        self.stop.fetch_min(mark.0, Ordering::Relaxed);
     }
 
     pub(super) fn may_hold_secret(&self, source: &Source) -> bool {
-        *self.may_hold_secret.get_or_init(|| secrets::is_mentioned(source.text()))
+        source.is_piece() || *self.mentions_secret.get_or_init(|| secrets::is_mentioned(source.text()))
     }
 
-    fn batches(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = Batch<'_>> {
-        let source = self.read();
-        let parts =
-            source.as_ref().ok().filter(|source| wanted(source.text())).map(Source::parts).into_iter().flatten();
-        let mut parts =
-            parts.take_while(|part| !self.ends_before(part)).filter(move |part| wanted(part.text())).peekable();
-        let mut is_last = false;
-        std::iter::from_fn(move || {
-            if is_last {
-                return None;
-            }
-            let (mut taken, mut bytes) = (Vec::new(), 0);
-            while let Some(part) = parts.next_if(|_| bytes < BATCH_BYTES) {
+    fn sources(&self) -> Box<dyn Iterator<Item = Result<Source, Error>> + Send> {
+        match (&self.path, &self.piped) {
+            (Ok(path), None) => Box::new(Source::read_in_pieces(path)),
+            (Ok(path), Some(piped)) => Box::new([piped.get_or_init(|| Source::read(path)).clone()].into_iter()),
+            (Err(error), _) => Box::new([Err(error.clone())].into_iter()),
+        }
+    }
+
+    fn batches(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = Batch> + Send {
+        let items = self.sources().flat_map(move |source| {
+            let parts = source.as_ref().ok().filter(|source| wanted(source.text())).map(Source::parts);
+            parts.into_iter().flatten().filter(move |part| wanted(part.text())).map(Ok).chain(source.err().map(Err))
+        });
+        let mut items =
+            items.take_while(|item| item.as_ref().map_or(true, |part| self.reaches(Mark::of(part)))).fuse().peekable();
+        let batches = std::iter::from_fn(move || {
+            let (mut parts, mut bytes) = (Vec::new(), 0);
+            while let Some(Ok(part)) = items.next_if(|item| item.is_ok() && bytes < BATCH_BYTES) {
                 bytes += part.text().len().max(64);
-                taken.push(part);
+                parts.push(part);
             }
-            is_last = parts.peek().is_none();
-            Some(Batch { input: self, source: source.clone(), parts: taken, is_last })
-        })
+            if parts.is_empty() { items.next()?.err().map(Batch::Unreadable) } else { Some(Batch::Parts(parts)) }
+        });
+        batches.chain([Batch::End])
     }
 }
 
-/// kustomize's own file is no manifest.
+/// The files that a path stands for. kustomize's own file is no manifest.
 pub(super) fn manifests(path: &Path) -> Vec<Result<PathBuf, Error>> {
-    let is_kustomization = |file: &PathBuf| {
-        file != path && file.file_name().is_some_and(|name| name == "kustomization.yaml" || name == "kustomization.yml")
-    };
+    let is_kustomization =
+        |file: &PathBuf| file != path && (file.ends_with("kustomization.yaml") || file.ends_with("kustomization.yml"));
     files(path).into_iter().filter(|file| !file.as_ref().is_ok_and(is_kustomization)).collect()
 }
 
@@ -93,71 +107,20 @@ impl Inputs {
                 let error = Error::new("holds no manifest").with_remedy("only .yaml, .yml and .json files are read");
                 found.push(Err(error.in_file(named.display().to_string(), None)));
             }
-            let is_alone = paths.len() == 1 && found.len() == 1;
+            let is_pipe = named == "-" || !(named.is_dir() || named.is_file());
             inputs.extend(found.into_iter().map(|path| Input {
                 is_named: path.as_ref() == Ok(named),
-                kept: (is_alone || !named.is_dir() && (!named.is_file() || named == "-")).then(OnceLock::new),
                 path,
-                stop: AtomicUsize::new(usize::MAX),
-                may_hold_secret: OnceLock::new(),
+                piped: is_pipe.then(OnceLock::new),
+                stop: AtomicU64::new(u64::MAX),
+                mentions_secret: OnceLock::new(),
             }));
         }
         Self(inputs)
     }
 
-    /// The documents whose text is `wanted`. Each file gives at least one batch.
-    pub(super) fn batches(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = Batch<'_>> + Send {
-        self.0.iter().flat_map(move |input| input.batches(wanted))
+    /// The documents whose text is `wanted`.
+    pub(super) fn batches(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = (&Input, Batch)> + Send {
+        self.0.iter().flat_map(move |input| input.batches(wanted).map(move |batch| (input, batch)))
     }
-
-    pub(super) fn judge(&self, judge: &Judge, style: Style, printer: &mut Printer) -> anyhow::Result<Tally> {
-        let work = |batch: Batch<'_>| {
-            let mut printed = Vec::new();
-            if let Err(error) = &batch.source {
-                printed.push((0, style.render(&Verdict::unreadable(error, None))));
-            }
-            for part in batch.parts.iter().take_while(|part| !batch.input.ends_before(part)) {
-                let offset = part.position().bytes.start;
-                judge.part(part, batch.input, &mut |verdict| printed.push((offset, style.render(&verdict))))?;
-            }
-            anyhow::Ok(printed)
-        };
-        let (mut tally, mut is_empty) = (Tally::default(), true);
-        let jobs = self.batches(|_| true);
-        ordered::map(
-            jobs,
-            |batch| (batch.input, batch.source.clone().ok().filter(|_| batch.is_last), batch.is_last, work(batch)),
-            |(input, ended, is_last, printed)| {
-                // Another thread may have judged a document before the limit ahead of it was found.
-                for (_, entry) in printed?.into_iter().filter(|(at, _)| *at <= input.stop.load(Ordering::Relaxed)) {
-                    is_empty = false;
-                    printer.print(entry, &mut tally)?;
-                }
-                if let Some(source) = ended.filter(|_| is_empty) {
-                    report_empty(input, &source, style, printer, &mut tally)?;
-                }
-                is_empty |= is_last;
-                anyhow::Ok(())
-            },
-        )?;
-        Ok(tally)
-    }
-}
-
-/// As with kubectl, a folder may hold an empty file: a chart's template often renders to nothing.
-fn report_empty(
-    input: &Input,
-    source: &Source,
-    style: Style,
-    printer: &mut Printer,
-    tally: &mut Tally,
-) -> anyhow::Result<()> {
-    let error = Error::new("holds no object").in_file(source.name(), None);
-    if input.is_named {
-        let error = error.with_remedy("check the command that wrote it");
-        printer.print(style.render(&Verdict::unreadable(&error, None)), tally)?;
-    } else {
-        crate::output::note(format_args!("warning: {error}"));
-    }
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock};
 use crdsmith_check::Validator;
 use crdsmith_schema::{Document, FieldPath, Part};
 
-use super::inputs::Input;
+use super::inputs::{Input, Mark};
 use super::old::OldObjects;
 use super::verdict::{Level, Note, Text, Verdict};
 use super::{crds, secrets};
@@ -29,7 +29,7 @@ impl Judge {
         let documents = match part.clone().parse() {
             Ok(documents) => documents,
             Err(error) if error.is_past_limit() => {
-                input.end_at(part.position().bytes.start);
+                input.end_at(Mark::of(part));
                 take(Verdict::unreadable(&error, None));
                 return Ok(());
             }

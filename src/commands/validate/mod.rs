@@ -13,13 +13,15 @@ mod verdict;
 use std::path::PathBuf;
 
 use anyhow::bail;
+use crdsmith_schema::Error;
 
-use self::inputs::Inputs;
+use self::inputs::{Batch, Input, Inputs, Mark};
 use self::judge::Judge;
 use self::old::OldObjects;
-use self::report::{Format, Printer, Style};
-use crate::Answer;
+use self::report::{Entry, Format, Printer, Style};
+use self::verdict::{Tally, Verdict};
 use crate::kinds::{FromClusterArgs, KindArgs};
+use crate::{Answer, output};
 
 /// Check manifests offline, and say what the API server would
 ///
@@ -57,7 +59,7 @@ impl Args {
         let judge = Judge::new(kinds, old);
         let style = Style::new(self.format, self.allow_unchecked);
         let mut printer = Printer::start(style)?;
-        let tally = inputs.judge(&judge, style, &mut printer)?;
+        let tally = judge_all(&inputs, &judge, style, &mut printer)?;
         printer.finish(&tally)?;
         if tally.unreadable > 0 {
             bail!("not all of the input could be read");
@@ -67,4 +69,43 @@ impl Args {
         }
         Ok(Answer::yes_if(tally.invalid == 0 && (tally.unchecked == 0 || self.allow_unchecked)))
     }
+}
+
+fn judge_all(inputs: &Inputs, judge: &Judge, style: Style, printer: &mut Printer) -> anyhow::Result<Tally> {
+    let (mut tally, mut is_empty) = (Tally::default(), true);
+    ordered::map(
+        inputs.batches(|_| true),
+        |(input, batch)| (input, matches!(batch, Batch::End), judge_batch(input, batch, judge, style)),
+        |(input, is_end, entries)| {
+            // Another thread may have judged a document before the limit ahead of it was found.
+            for (_, entry) in entries?.into_iter().filter(|(mark, _)| input.reaches(*mark)) {
+                is_empty = false;
+                printer.print(entry, &mut tally)?;
+            }
+            if is_end && std::mem::replace(&mut is_empty, true) {
+                let error = Error::new("holds no object").in_file(input.name(), None);
+                // As with kubectl, a folder may hold an empty file: a chart's template often renders to nothing.
+                match input.is_named {
+                    true => printer.print(style.render(&Verdict::unreadable(&error, None)), &mut tally)?,
+                    false => output::note(format_args!("warning: {error}")),
+                }
+            }
+            anyhow::Ok(())
+        },
+    )?;
+    Ok(tally)
+}
+
+fn judge_batch(input: &Input, batch: Batch, judge: &Judge, style: Style) -> anyhow::Result<Vec<(Mark, Entry)>> {
+    let mut entries = Vec::new();
+    match batch {
+        Batch::Parts(parts) => {
+            for part in parts.iter().take_while(|part| input.reaches(Mark::of(part))) {
+                judge.part(part, input, &mut |verdict| entries.push((Mark::of(part), style.render(&verdict))))?;
+            }
+        }
+        Batch::Unreadable(error) => entries.push((Mark::default(), style.render(&Verdict::unreadable(&error, None)))),
+        Batch::End => {}
+    }
+    Ok(entries)
 }
