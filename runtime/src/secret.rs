@@ -16,9 +16,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::expr::{Expression, Key, Selector};
+use crate::expr::{Expression, Key, Names, Selector, print};
 use crate::graph::{UserFuture, user_future};
-use crate::{Expr, Node, Reference, cel};
+use crate::{Expr, Node, Reference, Template, cel};
 
 /// The value of an environment variable of the deploying process.
 pub fn from_env(variable: impl Into<String>) -> Expr<String> {
@@ -43,7 +43,26 @@ where
 /// reader waits until the Secret exists and has that key.
 pub fn from_cluster<R: Reference>(secret: &Node<R>, key: impl Into<String>) -> Expr<String> {
     let encoded = secret.as_template().tree.field("data").select(Selector::Key(key.into()));
-    cel::<String>("string(base64.decode(encoded))", [("encoded", Expr::<String>::of(encoded))])
+    cel::<String>(format!("string({DECODE}encoded))"), [("encoded", Expr::<String>::of(encoded))])
+}
+
+const DECODE: &str = "base64.decode(";
+
+/// Whether any part of `value` comes from one of this module's functions, so that it belongs in a Secret.
+pub fn is_secret<T>(value: &Template<T>) -> bool {
+    struct Finder(bool);
+    impl Names for Finder {
+        fn variable(&mut self, _: Key) -> Result<String, String> {
+            Ok("any".to_owned())
+        }
+
+        fn secret(&mut self, source: &Arc<Source>) -> Result<String, String> {
+            self.0 = true;
+            self.variable(source.key)
+        }
+    }
+    let mut finder = Finder(false);
+    print(&value.tree, &mut finder).is_ok_and(|cel| cel.contains(&format!("{DECODE}any.data["))) || finder.0
 }
 
 fn reference(origin: Origin) -> Expr<String> {

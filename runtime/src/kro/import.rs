@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crdsmith_cel::Step;
+use crdsmith_cel::{Program, Step};
 use crdsmith_check::Evaluator;
 use serde_json::Value;
 
@@ -57,7 +57,9 @@ impl Importer<'_> {
             ));
         }
         let items: Vec<_> = resource.loops().map(|(_, name, _)| (name, Key::new())).collect();
-        let mut entry = Entry::new(self.tree(resource.object(), &items)?);
+        let mut object = resource.object().clone();
+        let waits = parts::take_waits(&mut object).and_then(|cel| parts::compile(&cel, &self.hiding).ok());
+        let mut entry = Entry::new(self.tree(&object, &items)?);
         if resource.is_external() {
             let paths: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
             let is_named = |it: &&Entry| paths.iter().all(|path| it.tree.text_at(path) == entry.tree.text_at(path));
@@ -66,11 +68,9 @@ impl Importer<'_> {
         entry.key = self.keys.get(resource.id()).copied().unwrap_or(entry.key);
         entry.id = Some(resource.id().to_owned()).filter(|id| !hides_built_in(id));
         entry.is_read_as_by_kro = true;
+        entry.after = waits.iter().flat_map(Program::variables).filter_map(|id| self.keys.get(id)).copied().collect();
         for condition in list(&resource.0["includeWhen"]) {
-            match parts::awaited(text(condition)).filter(|id| *id != INSTANCE).and_then(|id| self.keys.get(id)) {
-                Some(key) => entry.after.push(*key),
-                None => entry.conditions.push(self.tree(condition, &[])?),
-            }
+            entry.conditions.push(self.tree(condition, &[])?);
         }
         for ((_, _, written), (_, item)) in resource.loops().zip(&items) {
             entry.loops.push((*item, self.tree(written, &[])?));

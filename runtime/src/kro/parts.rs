@@ -5,11 +5,15 @@ use crdsmith_schema::{FieldPath, Schema};
 use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
 
+use super::text::whole;
+
 pub(super) const API_VERSION: &str = "kro.run/v1alpha1";
 pub(super) const KIND: &str = "ResourceGraphDefinition";
 
 /// What `readyWhen` calls one object of a collection.
 pub(super) const EACH: &str = "each";
+
+const WAITS_FOR: &str = "crdsmith.dev/waits-for";
 
 /// On the instance of a singleton.
 pub(super) const FINGERPRINT: &str = "crdsmith.dev/singleton-fingerprint";
@@ -99,15 +103,42 @@ pub(super) fn hiding_names(definition: &Value) -> Vec<&str> {
     names
 }
 
-/// The condition by which a resource waits for another that it does not read. It always holds.
-pub(super) fn wait_for(id: &str, is_collection: bool) -> String {
-    if is_collection { format!("${{size({id}) >= 0}}") } else { format!("${{{id}.metadata.name != \"\"}}") }
+/// Makes a template wait for resources that it does not read, by an annotation that reads each. `awaited` gives their
+/// ids, and whether each is a collection. A condition would do as well, but kro could then not finish deleting.
+pub(super) fn add_waits(template: &mut Value, awaited: &[(&str, bool)]) {
+    let read = |&(id, is_collection): &(&str, bool)| match is_collection {
+        true => format!("string(size({id}))"),
+        false => format!("{id}.metadata.name"),
+    };
+    let cel = format!("[{}].join(\",\")", awaited.iter().map(read).collect::<Vec<_>>().join(", "));
+    let Some(metadata) = template.get_mut("metadata").and_then(Value::as_object_mut) else { return };
+    let annotations = metadata.entry("annotations").or_insert(Value::Null);
+    match annotations {
+        Value::Null | Value::Object(_) => annotations[WAITS_FOR] = format!("${{{cel}}}").into(),
+        _ => {
+            let own = whole(text(annotations)).unwrap_or_default();
+            *annotations = format!("${{({own}).merge({{\"{WAITS_FOR}\": {cel}}})}}").into();
+        }
+    }
 }
 
-/// The id in a condition that [`wait_for`] wrote.
-pub(super) fn awaited(condition: &str) -> Option<&str> {
-    let between = |before, after| condition.strip_prefix(before)?.strip_suffix(after);
-    between("${size(", ") >= 0}").or(between("${", ".metadata.name != \"\"}"))
+/// Undoes [`add_waits`], and gives the annotation's CEL.
+pub(super) fn take_waits(template: &mut Value) -> Option<String> {
+    let metadata = template.get_mut("metadata")?.as_object_mut()?;
+    let annotations = metadata.get_mut("annotations")?;
+    if let Value::Object(entries) = annotations {
+        let cel = whole(entries.get(WAITS_FOR)?.as_str()?)?.to_owned();
+        entries.remove(WAITS_FOR);
+        if entries.is_empty() {
+            metadata.remove("annotations");
+        }
+        return Some(cel);
+    }
+    let merged = whole(annotations.as_str()?)?.strip_prefix('(')?.strip_suffix("})")?;
+    let (own, cel) = merged.rsplit_once(&format!(").merge({{\"{WAITS_FOR}\": "))?;
+    let cel = cel.to_owned();
+    *annotations = format!("${{{own}}}").into();
+    Some(cel)
 }
 
 /// The CRD of a definition's instances. kro infers the status from the cluster's schemas, so here it is free-form.

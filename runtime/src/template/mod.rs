@@ -40,6 +40,11 @@ impl<T> Template<T> {
         Tree::from_json(serde_json::to_value(value)).typed()
     }
 
+    /// No value, but a mistake: whatever holds it fails with `cause` when it is built, validated or deployed.
+    pub fn error(cause: impl Into<String>) -> Self {
+        Tree::Fault(cause.into()).typed()
+    }
+
     /// The same value, for a free-form field.
     pub fn untyped(self) -> Template {
         self.tree.typed()

@@ -1,6 +1,6 @@
 //! One part of a blueprint as an entry of `spec.resources`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crdsmith_check::Evaluator;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use crate::Error;
 use crate::blueprint::{Blueprint, Body, Part};
 use crate::compose::types::{Types, schema_of};
 use crate::graph::{Role, Update};
-use crate::kro::parts::{EACH, wait_for};
+use crate::kro::parts::{EACH, add_waits};
 
 pub(super) fn write(
     part: &Part,
@@ -23,21 +23,27 @@ pub(super) fn write(
     let (items, alone) = (types.items(part), Writer { types, items: &[] });
     let mut object = Writer { types, items: &items }.object(&part.body, &part.kind)?;
     let mut resource = json!({"id": part.id});
+    let mut conditions: Vec<_> = part.conditions.iter().collect();
     if matches!(part.role, Role::Managed) {
+        let awaited = explicit_edges(part, blueprint, presence);
+        if !awaited.is_empty() {
+            add_waits(&mut object, &awaited);
+        }
         resource["template"] = object;
     } else {
         object.as_object_mut().map(|fields| fields.remove("spec"));
         resource["externalRef"] = object;
+        // With no edge to those that it comes after, it must be left out by their own conditions.
+        let earlier = reachable(unread(part, blueprint), |index| blueprint.parts[index].needs.iter().copied());
+        conditions.extend(earlier.into_iter().flat_map(|index| &blueprint.parts[index].conditions));
     }
 
-    let conditions = part.conditions.iter().filter(|condition| !matches!(condition, Body::Literal(Value::Bool(true))));
-    let conditions = conditions.map(|condition| alone.condition(condition)).collect::<Result<Vec<_>, _>>()?;
+    let conditions = conditions.into_iter().filter(|condition| !matches!(condition, Body::Literal(Value::Bool(true))));
+    let mut conditions = conditions.map(|condition| alone.condition(condition)).collect::<Result<Vec<_>, _>>()?;
+    conditions.dedup();
     let loops = part.loops.iter().map(|(name, list)| Ok(json!({name: alone.list(list)?})));
     let sections = [
-        (
-            "includeWhen",
-            conditions.into_iter().chain(explicit_edges(part, blueprint, presence)).map(Value::from).collect(),
-        ),
+        ("includeWhen", conditions.into_iter().map(Value::from).collect()),
         ("forEach", loops.collect::<Result<Vec<_>, Error>>()?),
         ("readyWhen", ready_when(part)?.into_iter().map(Value::from).collect()),
     ];
@@ -68,19 +74,39 @@ fn check_expressible(part: &Part, blueprint: &Blueprint) -> Result<(), Error> {
     Err(cannot(construct, remedy))
 }
 
-/// kro orders only by expressions, so each other edge becomes a condition that always holds. That leaves the object
-/// itself as direct deployment writes it.
-fn explicit_edges(part: &Part, blueprint: &Blueprint, presence: &Presence<'_>) -> Vec<String> {
+/// The parts that it was put after, and that none of its expressions reads.
+fn unread(part: &Part, blueprint: &Blueprint) -> Vec<usize> {
     let bodies = part.conditions.iter().chain(part.loops.iter().map(|(_, list)| list)).chain([&part.body]);
     let read: HashSet<&str> = bodies.flat_map(Body::formulas).flat_map(|(_, program)| program.variables()).collect();
+    part.needs.iter().copied().filter(|&index| !read.contains(blueprint.parts[index].id.as_str())).collect()
+}
+
+fn reachable<I: IntoIterator<Item = usize>>(mut pending: Vec<usize>, next: impl Fn(usize) -> I) -> BTreeSet<usize> {
+    let mut found = BTreeSet::new();
+    while let Some(index) = pending.pop() {
+        if found.insert(index) {
+            pending.extend(next(index));
+        }
+    }
+    found
+}
+
+/// The edges that no expression gives kro. An external object has no template to hold its own, so its dependents do.
+fn explicit_edges<'a>(part: &Part, blueprint: &'a Blueprint, presence: &Presence<'_>) -> Vec<(&'a str, bool)> {
+    let passed_on = |index: usize| match &blueprint.parts[index] {
+        Part { role: Role::Managed, .. } => Vec::new(),
+        external => unread(external, blueprint),
+    };
     // An edge to a Namespace that is left out would leave out its content too. Without one, kro retries until it exists.
-    let is_certain = |index: &&usize| {
-        let id = blueprint.parts[**index].id.as_str();
+    let is_certain = |index: &usize| {
+        let id = blueprint.parts[*index].id.as_str();
         !presence.never.contains(id) && !presence.sometimes.contains(id)
     };
-    let edges = part.needs.iter().chain(part.implied.difference(&part.needs).filter(is_certain));
-    let unread = edges.map(|&index| &blueprint.parts[index]).filter(|other| !read.contains(other.id.as_str()));
-    unread.map(|other| wait_for(&other.id, !other.loops.is_empty())).collect()
+    let mut edges = reachable(part.needs.iter().flat_map(|&index| passed_on(index)).collect(), passed_on);
+    edges.extend(part.implied.iter().copied().filter(is_certain));
+    edges.retain(|index| !part.needs.contains(index));
+    edges.extend(unread(part, blueprint));
+    edges.into_iter().map(|index| &blueprint.parts[index]).map(|it| (it.id.as_str(), !it.loops.is_empty())).collect()
 }
 
 fn ready_when(part: &Part) -> Result<Option<String>, Error> {

@@ -1,0 +1,173 @@
+//! Helm charts, installed by Flux.
+//!
+//! ```
+//! use crdsmith_recipes::helm::{self, HelmInstallSpec};
+//! use crdsmith_runtime::prelude::*;
+//!
+//! let mut platform = Graph::new("platform");
+//! let spec = HelmInstallSpec::factory()
+//!     .chart("podinfo")
+//!     .repository_url("oci://ghcr.io/stefanprodan/charts")
+//!     .values(template!({"replicaCount": 2}));
+//! platform.nest(&helm::chart(), "podinfo", spec);
+//! assert!(platform.to_yaml_in("platform")?.contains("type: oci"));
+//! # Ok::<(), crdsmith_runtime::Error>(())
+//! ```
+
+use crdsmith_flux::helm::v2::{
+    DriftDetectionMode, SourceRefKind, cross_namespace_object_reference, drift_detection, helm_chart_template,
+    helm_chart_template_spec, helm_release, install, install_remediation, refs, upgrade, upgrade_remediation,
+};
+use crdsmith_flux::source::v1::{HelmRepositoryType, factories, helm_repository};
+use crdsmith_runtime::Expr;
+use crdsmith_runtime::prelude::*;
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+const INTERVAL: &str = "5m";
+
+/// A chart, and where it comes from. The instance's name is the release's.
+#[derive(CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", kind = "HelmInstall", namespaced)]
+#[kube(status = "HelmInstallStatus", doc = "A Helm chart that Flux installs.")]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct HelmInstallSpec {
+    /// The chart's name in the repository.
+    #[schemars(length(min = 1))]
+    pub chart: String,
+    /// A version or a range of them. Unset, it is the latest.
+    pub version: Option<String>,
+    /// The release's namespace. Unset, it is the instance's.
+    pub namespace: Option<String>,
+    /// An `http://`, `https://` or `oci://` URL. Unset, the HelmRepository must exist already.
+    #[schemars(regex(pattern = "^(https?|oci)://"))]
+    pub repository_url: Option<String>,
+    /// The HelmRepository's name. Unset, it is the instance's.
+    pub repository_name: Option<String>,
+    /// The HelmRepository's namespace. Unset, it is the release's.
+    pub repository_namespace: Option<String>,
+    /// The Secret with the repository's credentials.
+    pub repository_secret: Option<String>,
+    /// The chart's values.
+    pub values: Option<Map<String, Value>>,
+    /// How long an install or an upgrade may take. Unset, it is `10m`.
+    pub timeout: Option<String>,
+}
+
+/// How the release is doing.
+#[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HelmInstallStatus {
+    /// Flux has seen the current spec, and reports `Ready=True`.
+    pub ready: bool,
+    /// Flux has seen the current spec, and reports `Ready=False`.
+    pub failed: bool,
+    /// The same in one word.
+    pub phase: Phase,
+}
+
+/// How a release is doing, in one word.
+#[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// Neither ready nor failed.
+    Installing,
+    /// Installed.
+    Ready,
+    /// Flux reports a fault.
+    Failed,
+}
+
+/// A HelmRelease and its HelmRepository. Drift is corrected, and a failed install or upgrade is retried three times.
+pub fn chart() -> Composition<HelmInstall> {
+    Composition::<HelmInstall>::new(|graph, this| {
+        let spec = this.spec();
+        let namespace = spec.namespace().unwrap_or(this.namespace());
+        let source_name = spec.repository_name().unwrap_or(this.name());
+        let source_namespace = spec.repository_namespace().unwrap_or(&namespace);
+        let credentials = spec.repository_secret().map(crdsmith_flux::source::v1::local_object_reference);
+        // The release does not read it: it would be left out along with it. Flux waits for its source anyway.
+        let own = source(&source_name, spec.repository_url().value()).in_namespace(&source_namespace);
+        graph.add(own.secret_ref(credentials)).id("repository").when(spec.repository_url().is_set());
+
+        let source = cross_namespace_object_reference(source_name, SourceRefKind::HelmRepository);
+        let chart = helm_chart_template_spec(spec.chart(), source.namespace(source_namespace));
+        let timeout = spec.timeout().unwrap_or("10m");
+        let release = helm_release(this.name(), INTERVAL)
+            .in_namespace(namespace)
+            .chart(helm_chart_template(chart.version(spec.version().unwrap_or("*"))))
+            .drift_detection(drift_detection().mode(DriftDetectionMode::Enabled))
+            .install(install().timeout(&timeout).remediation(install_remediation().retries(3)))
+            .upgrade(upgrade().timeout(&timeout).remediation(upgrade_remediation().retries(3)))
+            .values(spec.values().unwrap_or(template!({})));
+        let release = graph.add(release).id("release");
+
+        let (ready, failed) = (reports(&release, "True"), reports(&release, "False"));
+        let phase = failed.then_else(Phase::Failed, ready.then_else(Phase::Ready, Phase::Installing));
+        HelmInstallStatus::factory().ready(ready).failed(failed).phase(phase)
+    })
+}
+
+/// Whether Flux has seen the release's current generation, and gives its `Ready` condition this status.
+fn reports(release: &refs::HelmRelease, status: &str) -> Expr<bool> {
+    let generation = release.metadata().generation();
+    release.status().conditions().unwrap_or(list![]).any(|condition| {
+        let is_fresh =
+            condition.observed_generation().unwrap_or(release.status().observed_generation()).eq(&generation);
+        condition.type_().eq("Ready").and(condition.status().untyped().eq(status)).and(is_fresh)
+    })
+}
+
+fn source(name: &Expr<String>, url: Expr<String>) -> factories::HelmRepository {
+    let protocol = url.starts_with("oci://").then_else(HelmRepositoryType::Oci, HelmRepositoryType::Default);
+    helm_repository(name, url).type_(protocol).interval(INTERVAL)
+}
+
+/// A repository that several releases use.
+#[derive(CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Eq)]
+#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", kind = "HelmSource", namespaced)]
+#[kube(status = "HelmSourceStatus", doc = "A Helm repository that several releases use.")]
+#[non_exhaustive]
+pub struct HelmSourceSpec {
+    /// An `http://`, `https://` or `oci://` URL.
+    #[schemars(regex(pattern = "^(https?|oci)://"))]
+    pub url: String,
+    /// The HelmRepository's namespace, which must exist. Unset, it is `flux-system`.
+    pub namespace: Option<String>,
+}
+
+/// Where the HelmRepository is.
+#[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HelmSourceStatus {
+    /// For [`HelmInstallSpec::repository_name`].
+    pub name: String,
+    /// For [`HelmInstallSpec::repository_namespace`].
+    pub namespace: String,
+}
+
+/// A HelmRepository by itself, with the instance's name. Share it as a [singleton](Graph::singleton).
+pub fn repository() -> Composition<HelmSource> {
+    Composition::<HelmSource>::new(|graph, this| {
+        let namespace = this.spec().namespace().unwrap_or("flux-system");
+        let repository = graph.add(source(&this.name(), this.spec().url()).in_namespace(namespace)).id("repository");
+        HelmSourceStatus::factory().name(repository.name()).namespace(repository.metadata().namespace())
+    })
+}
+
+impl HelmInstallSpec {
+    /// The latest version of `chart`, from the repository at `url`.
+    pub fn new(url: impl Into<String>, chart: impl Into<String>) -> Self {
+        Self { chart: chart.into(), repository_url: Some(url.into()), ..Self::default() }
+    }
+}
+
+impl HelmSourceSpec {
+    /// The repository at `url`.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), namespace: None }
+    }
+}
