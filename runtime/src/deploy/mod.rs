@@ -6,6 +6,8 @@ mod deployer;
 mod desired;
 mod digest;
 mod fields;
+#[cfg(feature = "compose")]
+mod instances;
 mod inventory;
 mod kinds;
 mod lease;
@@ -25,6 +27,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use apply::{Applied, AppliedObject};
 use crdsmith_schema::Step;
 pub use deployer::Deployer;
+#[cfg(feature = "compose")]
+pub use instances::{Health, Instances, Observed};
 pub use object::ObjectId;
 use object::{Identity, Owner, group_of, is_terminating, uid};
 pub use plan::{Action, Change, FieldChange, FieldValue, Plan};

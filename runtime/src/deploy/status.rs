@@ -119,6 +119,17 @@ impl InstanceStatus {
     pub fn is_ready(&self) -> bool {
         self.instance.phase == Phase::Applied && self.objects.iter().all(ObjectStatus::is_done)
     }
+
+    /// Ready, or else the verdict on its worst object.
+    pub(super) fn verdict(&self) -> Verdict {
+        match self.objects.iter().filter(|it| !it.is_done()).min_by_key(|it| it.verdict.state != State::Failed) {
+            Some(ObjectStatus { object, verdict }) => {
+                Verdict::new(verdict.state, &verdict.reason, format!("{object}: {}", verdict.message))
+            }
+            None if self.is_ready() => Verdict::new(State::Ready, "Ready", "all its objects are ready"),
+            None => Verdict::new(State::Progressing, "NotApplied", format!("its phase is {}", self.instance.phase)),
+        }
+    }
 }
 
 impl ObjectStatus {
@@ -299,13 +310,11 @@ async fn singleton(consumer: &Session, id: &ObjectId, depth: usize) -> Result<(V
         return Ok((Verdict::new(State::Failed, "NotFound", "the shared instance does not exist"), None));
     }
     let found = observe(&session, &inventory, true, depth + 1).await?;
-    let worst = found.objects.iter().filter(|it| !it.is_done()).min_by_key(|it| it.verdict.state != State::Failed);
-    let verdict = match worst {
-        Some(ObjectStatus { object, verdict }) => {
-            Verdict::new(verdict.state, &verdict.reason, format!("{object}: {}", verdict.message))
-        }
-        None if found.is_ready() => Verdict::new(State::Ready, "Ready", "all its objects are ready"),
-        None => Verdict::new(State::Progressing, "NotApplied", format!("its phase is {}", found.instance.phase)),
-    };
-    Ok((verdict, Some(Known::complete(json!({"status": found.status.unwrap_or_else(|| json!({}))})))))
+    let verdict = found.verdict();
+    Ok((
+        verdict,
+        Some(Known::complete(
+            json!({"metadata": {"name": id.name}, "status": found.status.unwrap_or_else(|| json!({}))}),
+        )),
+    ))
 }

@@ -173,7 +173,11 @@ pub(crate) fn text(format: &str, arguments: impl IntoIterator<Item = Tree>) -> T
                     literal.push_str(&scalar.to_string())
                 }
                 Some(reference @ (Tree::Expression(_) | Tree::Fault(_))) => {
-                    parts.extend([Tree::Literal(std::mem::take(&mut literal).into()), reference]);
+                    parts.push(Tree::Literal(std::mem::take(&mut literal).into()));
+                    match reference.expression() {
+                        Some(Expression::Text(inner)) => parts.extend(inner.iter().cloned()),
+                        _ => parts.push(reference),
+                    }
                 }
                 _ => return fault("each part must be a string, a number or a boolean"),
             },

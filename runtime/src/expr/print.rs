@@ -137,7 +137,10 @@ impl Printer<'_> {
                 format!("{} {operator} {}", self.operand(left)?, self.beside(right, left)?)
             }
             Expression::Infix(left, operator, right) => {
-                format!("{} {operator} {}", self.operand(left)?, self.operand(right)?)
+                // A long chain would otherwise nest more brackets than CEL takes.
+                let is_chain = matches!(left.expression(), Some(Expression::Infix(_, inner, _)) if inner == operator);
+                let left = if is_chain { self.tree(left)? } else { self.operand(left)? };
+                format!("{left} {operator} {}", self.operand(right)?)
             }
             Expression::Conditional { condition, then, otherwise } => {
                 format!("{} ? {} : {}", self.operand(condition)?, self.operand(then)?, self.beside(otherwise, then)?)

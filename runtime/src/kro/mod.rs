@@ -17,7 +17,10 @@ use crdsmith_schema::Source;
 pub(crate) use export::export;
 use serde_json::Value;
 
-use self::parts::{FINGERPRINT, KIND, is_definition, text};
+#[cfg(feature = "client")]
+pub(crate) use self::parts::{API_VERSION, definition_name, instance_evaluator};
+pub(crate) use self::parts::{FINGERPRINT, KIND};
+use self::parts::{is_definition, text};
 use crate::blueprint::Blueprint;
 use crate::compose::{Signature, singleton_of};
 use crate::{Error, ErrorKind, Graph, GraphReport};
@@ -127,6 +130,17 @@ impl Definition {
         }
         objects.push(self.own.object.clone());
         objects
+    }
+
+    /// The ResourceGraphDefinition alone.
+    pub fn object(&self) -> &Value {
+        &self.own.object
+    }
+
+    /// Each singleton's definition and instance.
+    #[cfg(feature = "client")]
+    pub(crate) fn singletons(&self) -> impl Iterator<Item = (&Value, &Value)> {
+        self.singletons.iter().map(|shared| (&shared.definition.object, &shared.instance))
     }
 
     /// Its [`objects`](Self::objects) as YAML documents.

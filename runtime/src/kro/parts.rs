@@ -1,14 +1,16 @@
 //! The pieces of a ResourceGraphDefinition that checking and loading both need.
 
 use crdsmith_cel::{Dialect, Program};
+use crdsmith_check::Evaluator;
 use crdsmith_schema::{FieldPath, Schema};
 use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
 
 use super::text::whole;
+use crate::compose::Signature;
 
-pub(super) const API_VERSION: &str = "kro.run/v1alpha1";
-pub(super) const KIND: &str = "ResourceGraphDefinition";
+pub(crate) const API_VERSION: &str = "kro.run/v1alpha1";
+pub(crate) const KIND: &str = "ResourceGraphDefinition";
 
 /// What `readyWhen` calls one object of a collection.
 pub(super) const EACH: &str = "each";
@@ -16,7 +18,17 @@ pub(super) const EACH: &str = "each";
 const WAITS_FOR: &str = "crdsmith.dev/waits-for";
 
 /// On the instance of a singleton.
-pub(super) const FINGERPRINT: &str = "crdsmith.dev/singleton-fingerprint";
+pub(crate) const FINGERPRINT: &str = "crdsmith.dev/singleton-fingerprint";
+
+pub(crate) fn definition_name(signature: &Signature) -> String {
+    format!("{}.{}", signature.kind.plural, signature.kind.group)
+}
+
+/// For an object of a kind that kro has made.
+pub(crate) fn instance_evaluator() -> Evaluator {
+    let labels = json!({"kro.run/resource-graph-definition-id": "any"});
+    Evaluator::for_object(&json!({"apiVersion": API_VERSION, "kind": "Any", "metadata": {"labels": labels}}))
+}
 
 pub(super) fn is_definition(object: &Value) -> bool {
     object["apiVersion"] == API_VERSION && object["kind"] == KIND

@@ -166,7 +166,9 @@ impl Run<'_> {
         };
         self.claim((index, 0), &id, &Rule::new(Evaluator::exists(), false), &[]).await?;
         let applied = super::apply(singleton).await?;
-        Ok(Known::complete(json!({"status": applied.status.unwrap_or_else(|| json!({}))})))
+        Ok(Known::complete(
+            json!({"metadata": {"name": id.name}, "status": applied.status.unwrap_or_else(|| json!({}))}),
+        ))
     }
 
     async fn run_objects(&self, index: usize, part: &Part, objects: Vec<Known>) -> Result<bool, Error> {

@@ -10,7 +10,7 @@ use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value, json};
 
 use self::template::Writer;
-use super::parts::{API_VERSION, FINGERPRINT, KIND};
+use super::parts::{API_VERSION, FINGERPRINT, KIND, definition_name};
 use super::{Checked, Definition, Shared, simple_schema};
 use crate::blueprint::{Blueprint, Body, Part};
 use crate::compose::Signature;
@@ -55,7 +55,7 @@ fn definition(blueprint: &Blueprint, signature: &Signature) -> Result<Definition
     let object = json!({
         "apiVersion": API_VERSION,
         "kind": KIND,
-        "metadata": {"name": format!("{}.{}", signature.kind.plural, signature.kind.group)},
+        "metadata": {"name": definition_name(signature)},
         "spec": {
             "schema": schema(signature, status.map_err(|error| error.about("in the status"))?.unwrap_or_default())?,
             "resources": resources,

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::blueprint::{Blueprint, Body, Part};
 use crate::compose::types::{Types, schema_of};
 use crate::graph::{Role, Update};
-use crate::kro::parts::{EACH, add_waits};
+use crate::kro::parts::{EACH, add_waits, instance_evaluator};
 
 pub(super) fn write(
     part: &Part,
@@ -110,11 +110,11 @@ fn explicit_edges<'a>(part: &Part, blueprint: &'a Blueprint, presence: &Presence
 }
 
 fn ready_when(part: &Part) -> Result<Option<String>, Error> {
-    let mut object = json!({"apiVersion": part.api_version, "kind": part.kind});
-    if matches!(part.role, Role::Singleton(_)) {
-        object["metadata"]["labels"]["kro.run/resource-graph-definition-id"] = "any".into();
-    }
-    let usual = part.info.map_or_else(|| Evaluator::for_object(&object), |info| info.evaluator().clone());
+    let usual = match (&part.role, part.info) {
+        (Role::Singleton(_), _) => instance_evaluator(),
+        (_, Some(info)) => info.evaluator().clone(),
+        (_, None) => Evaluator::for_object(&json!({"apiVersion": part.api_version, "kind": part.kind})),
+    };
     let base = part.readiness.base.clone().unwrap_or_else(|| usual.clone());
     if part.kind == "PersistentVolumeClaim" && base == usual {
         let construct = "the wait for a claim, which depends on its StorageClass and could last for ever";

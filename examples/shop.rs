@@ -1,0 +1,55 @@
+//! A web shop with a Valkey cache, behind a Gateway. `cargo run --example shop` prints it for kro, and
+//! `cargo run --example shop -- NAME HOST` deploys an instance to a cluster that has Flux and Traefik.
+
+use crdsmith_gateway_api::v1::{gateway, listener, parent_reference};
+use crdsmith_recipes::valkey::{self, ValkeyClusterSpec};
+use crdsmith_recipes::workload::{Health, Port, Workload};
+use crdsmith_runtime::Deployer;
+use crdsmith_runtime::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
+#[kube(group = "example.com", version = "v1alpha1", kind = "Shop", namespaced, status = "ShopStatus")]
+pub(crate) struct ShopSpec {
+    pub(crate) host: String,
+    pub(crate) port: Option<u16>,
+    pub(crate) replicas: Option<u16>,
+}
+
+#[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, PartialEq)]
+pub(crate) struct ShopStatus {
+    pub(crate) url: String,
+    pub(crate) available: i32,
+}
+
+pub(crate) fn shop() -> Composition<Shop> {
+    Composition::<Shop>::new(|graph, shop| {
+        let operator = graph.singleton(&valkey::operator(), "valkey-operator", Default::default());
+        let cache = ValkeyClusterSpec::factory().shards(1);
+        let cache = graph.nest(&valkey::cluster(), text!("{}-cache", shop.name()), cache).after(&operator).status();
+        let http = listener("http", shop.spec().port().unwrap_or(8000), "HTTP");
+        let edge = graph.add(gateway(shop.name(), "traefik", [http]));
+        let web = Workload::new(shop.name(), "ghcr.io/stefanprodan/podinfo:6.9.2")
+            .replicas(shop.spec().replicas().unwrap_or(1))
+            .port(Port::tcp("http", 9898))
+            .health(Health::http("/healthz", 9898))
+            .env_from_secret("PASSWORD", cache.password_secret(), "password")
+            .env("PODINFO_CACHE_SERVER", text!("tcp://default:$(PASSWORD)@{}:{}", cache.host(), cache.port()))
+            .route(shop.spec().host(), parent_reference(edge.name()))
+            .add_to(graph);
+        ShopStatus::factory().url(web.endpoint()).available(web.deployment().status().available_replicas().unwrap_or(0))
+    })
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut arguments = std::env::args().skip(1);
+    if let Some((name, host)) = arguments.next().zip(arguments.next()) {
+        let shops = Deployer::new(kube::Client::try_default().await?).directly(&shop());
+        println!("{}", shops.deploy(&name, ShopSpec { host, port: None, replicas: None }).await?.url);
+    } else {
+        print!("{}", shop().to_kro()?.to_yaml()?);
+    }
+    Ok(())
+}

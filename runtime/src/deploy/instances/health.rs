@@ -1,0 +1,51 @@
+//! How instances are doing.
+
+use std::fmt;
+
+use crdsmith_check::{State, Verdict};
+
+/// One instance as it is now.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Observed<S> {
+    /// Its name.
+    pub name: String,
+    /// Ready, or else the worst that is known of it.
+    pub verdict: Verdict,
+    /// Its status, once each field that is no `Option` has a value.
+    pub status: Option<S>,
+}
+
+/// All instances of a composition as they are now. It prints as `2 ready, 1 failed`, with a line for each that is not ready.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Health<S> {
+    /// By name.
+    pub instances: Vec<Observed<S>>,
+}
+
+impl<S> Health<S> {
+    /// How many are in this state.
+    pub fn count(&self, state: State) -> usize {
+        self.instances.iter().filter(|instance| instance.verdict.state == state).count()
+    }
+
+    /// Whether none is anything but ready.
+    pub fn is_ready(&self) -> bool {
+        self.count(State::Ready) == self.instances.len()
+    }
+}
+
+impl<S> fmt::Display for Health<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ready", self.count(State::Ready))?;
+        for state in [State::Progressing, State::Failed, State::Suspended, State::Terminating] {
+            match self.count(state) {
+                0 => {}
+                count => write!(f, ", {count} {state}")?,
+            }
+        }
+        let mut unready = self.instances.iter().filter(|instance| !instance.verdict.is_ready());
+        unready.try_for_each(|instance| write!(f, "\n  {}: {}", instance.name, instance.verdict))
+    }
+}
