@@ -6,6 +6,7 @@ use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value, json};
 
 use super::cluster::{Api, Failure};
+use super::inventory::INSTANCE_OF;
 use super::object::{INSTANCE_LABEL, check_label};
 use super::redact::without_quotations;
 use super::{ObjectId, Owner, overlap};
@@ -89,6 +90,14 @@ impl Desired {
         metadata.retain(|key, _| !SET_BY_SERVER.contains(&key.as_str()) && key != "namespace");
         metadata.extend(id.namespace.as_deref().map(|namespace| ("namespace".to_owned(), namespace.into())));
         let labels = map_at(&mut object["metadata"], "labels").ok_or_else(|| malformed("metadata.labels"))?;
+        let is_state = (id.is("", "ConfigMap") || id.is("coordination.k8s.io", "Lease"))
+            && (labels.contains_key(INSTANCE_OF)
+                || (id.name == owner.state_name() && id.namespace.as_ref() == Some(&owner.namespace)));
+        if is_state {
+            return Err(Error::definition(format!(
+                "{id} is an instance's own state\n  help: leave it out, or rename it"
+            )));
+        }
         labels.insert(INSTANCE_LABEL.to_owned(), owner.name.as_str().into());
         if id.is("", "Secret") {
             fold_string_data(&mut object, &mut unknown).map_err(|cause| Error::definition(cause).about(id))?;

@@ -32,11 +32,12 @@ pub(super) struct Session {
 }
 
 /// Why work was dropped before its end.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stop {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
     Timeout,
     Cancelled,
     LockLost,
+    Unreachable,
 }
 
 /// `Instant` panics on overflow, and a caller may well ask for `Duration::MAX`.
@@ -79,7 +80,7 @@ impl Session {
             tokio::select! {
                 biased;
                 Some(()) = OptionFuture::from(self.settings.cancellation.clone()) => Err(Stop::Cancelled),
-                () = self.api.lock_lost() => Err(Stop::LockLost),
+                cause = self.api.lock_ended() => Err(if cause == ErrorKind::Locked { Stop::LockLost } else { Stop::Unreachable }),
                 () = sleep_until(deadline) => Err(Stop::Timeout),
                 output = work => Ok(output),
             }
@@ -98,14 +99,19 @@ impl Session {
         let (kind, cause) = match stop {
             Stop::Timeout => (ErrorKind::Timeout, format!("timed out after {:?}", self.settings.timeout)),
             Stop::Cancelled => (ErrorKind::Cancelled, "interrupted; running it again finishes the work".to_owned()),
+            Stop::Unreachable => (ErrorKind::Unreachable, "the cluster has not answered for a minute".to_owned()),
             Stop::LockLost => (ErrorKind::Locked, "stopped, because this run has lost the instance's lock".to_owned()),
         };
         Error::new(kind, cause + details)
     }
 
     /// Commits what a run has learnt, however it ended. With the lock lost, the write is refused.
-    pub(super) async fn commit_last(&self, inventory: &Inventory) -> Result<(), Error> {
-        match self.until_stopped(inventory.commit()).await {
+    pub(super) async fn commit_last(&self, inventory: &Inventory, stop: Option<Stop>) -> Result<(), Error> {
+        let stopped = match stop {
+            Some(stop) => Err(stop),
+            None => self.until_stopped(inventory.commit()).await,
+        };
+        match stopped {
             Ok(committed) => committed,
             Err(stop) => {
                 timeout(LAST_COMMIT_TIMEOUT, inventory.commit()).await.unwrap_or_else(|_| Err(self.stopped(stop, "")))

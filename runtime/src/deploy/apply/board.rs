@@ -151,7 +151,7 @@ impl<'a> Board<'a> {
         let session = &self.prepared.session;
         match (stop, kind) {
             _ if details.is_empty() => None,
-            (Some(stop @ (Stop::Cancelled | Stop::LockLost)), _) | (Some(stop), None) => {
+            (Some(stop @ (Stop::Cancelled | Stop::LockLost | Stop::Unreachable)), _) | (Some(stop), None) => {
                 Some(session.stopped(stop, &format!("; not ready:{details}")))
             }
             (_, kind) => {

@@ -140,7 +140,7 @@ async fn apply_locked(prepared: &Prepared, lease: &mut Lease, created_home: bool
         }
         (Some(error), _) => {
             // The failure matters more than this one, which costs nothing but the next run's time.
-            let _ = session.commit_last(inventory).await;
+            let _ = session.commit_last(inventory, stop).await;
             Err(error)
         }
     };
@@ -185,7 +185,7 @@ impl Run<'_> {
             }
         });
         applied.objects.extend(pruned.as_applied());
-        session.commit_last(inventory).await?;
+        session.commit_last(inventory, pruned.stop).await?;
         let _ = pruned.into_result().map_err(|error| error.about("all is applied, but pruning is not complete"))?;
         let last = async { futures::try_join!(status::evaluate(session, inventory), inventory.sweep()) };
         applied.status = session.within_limits(last).await?.0;

@@ -58,12 +58,12 @@ impl Run<'_> {
             }),
             Err(stop) => problems.push(session.stopped(stop, " while restoring").to_string()),
         }
-        let mut deletion = Removal::new(session, inventory, created).run().await;
+        let mut deletion = Removal::new(session, inventory, created).after_dropped_writes().run().await;
         if problems.is_empty() {
             inventory.edit(|contents| contents.revert(&before, |slot| matches!(undo.get(slot), Some(Undo::Delete))));
         }
         let stored = match inventory.existed {
-            true => session.commit_last(inventory).await,
+            true => session.commit_last(inventory, deletion.stop).await,
             false => remove::conclude(session, inventory, self.created_home, lease, &mut deletion).await,
         };
         applied.rolled_back.extend(deletion.as_applied());

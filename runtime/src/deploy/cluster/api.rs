@@ -11,7 +11,7 @@ use kube::Client;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde_json::{Value, json};
 use tokio::sync::{Semaphore, watch};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::{Failure, Target};
 use crate::deploy::redact::Redactor;
@@ -135,12 +135,18 @@ impl Api {
         Self { permits: Arc::new(Semaphore::new(2)), tenure: Arc::default(), ..self.clone() }
     }
 
-    /// Ends once another run has taken the lock.
-    pub(crate) async fn lock_lost(&self) {
-        if let Some(mut tenure) = self.tenure.get().cloned()
-            && tenure.wait_for(|tenure| matches!(tenure, Tenure::Lost)).await.is_ok()
-        {
-            return;
+    /// Ends once another run has taken the lock, or it has long been impossible to renew, and says which.
+    pub(crate) async fn lock_ended(&self) -> ErrorKind {
+        if let Some(mut tenure) = self.tenure.get().cloned() {
+            loop {
+                let Tenure::Until(end) = *tenure.borrow_and_update() else { return ErrorKind::Locked };
+                match timeout_at(end.max(Instant::now()) + PATIENCE, tenure.changed()).await {
+                    Ok(Ok(())) => {}
+                    // It has been released.
+                    Ok(Err(_)) => break,
+                    Err(_) => return ErrorKind::Unreachable,
+                }
+            }
         }
         std::future::pending().await
     }

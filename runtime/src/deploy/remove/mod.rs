@@ -49,7 +49,7 @@ async fn delete_members(session: &Session, lease: &mut Lease, may_commit: bool) 
     if !may_commit {
         remove_home(session, lease, &mut deletion).await;
     } else if let Err(error) = conclude(session, inventory, true, lease, &mut deletion).await {
-        deletion.lost_lock |= error.kind() == ErrorKind::Locked;
+        deletion.stop = (error.kind() == ErrorKind::Locked).then_some(Stop::LockLost).or(deletion.stop);
         let head =
             super::cluster::Resource::config_maps().object(&session.owner.namespace, &session.owner.state_name());
         deletion.add(&head.id, Fate::Remains(Blocker::Refused, error.to_string(), Vec::new()));
@@ -107,7 +107,7 @@ pub(super) async fn conclude(
     let lists_more =
         |contents: &Contents| contents.records().iter().any(|it| it.is_managed() && !goes_last(session, it));
     if inventory.read(lists_more) || !deletion.is_complete() {
-        session.commit_last(inventory).await?;
+        session.commit_last(inventory, deletion.stop).await?;
         if with_home
             && deletion.is_complete()
             && let Ok(Some(_)) = session.within_limits(own_home(session, deletion)).await
@@ -157,8 +157,7 @@ async fn remove_home(session: &Session, lease: &mut Lease, deletion: &mut Deleti
         Ok(Err(fate)) => Ok(fate),
         Err(stop) => Err(stop),
     };
-    deletion.was_cancelled |= matches!(fate, Err(Stop::Cancelled));
-    deletion.lost_lock |= matches!(fate, Err(Stop::LockLost));
+    deletion.stop = fate.as_ref().err().copied();
     let fate = fate.inspect(|fate| announce(session, &subject, fate)).unwrap_or_else(|_| lock(&so_far).clone());
     deletion.add(&home.id, fate);
 }

@@ -12,7 +12,7 @@ use crate::Error;
 use crate::deploy::cluster::{Api, Call, Snapshot, Target};
 use crate::deploy::inventory::{Inventory, Record, Relation, Slot};
 use crate::deploy::progress::Subject;
-use crate::deploy::session::{Session, Stop};
+use crate::deploy::session::Session;
 use crate::deploy::status::locate_all;
 use crate::deploy::{Action, Progress, group_of, is_terminating, items, lock, schedule, text, uid};
 
@@ -34,6 +34,7 @@ pub(crate) struct Removal<'a> {
     /// Each after all that it needs.
     records: Vec<Record>,
     fates: Mutex<Vec<Fate>>,
+    keeps_intents: bool,
 }
 
 impl Fate {
@@ -48,7 +49,12 @@ impl Fate {
 
 impl<'a> Removal<'a> {
     pub(crate) fn new(session: &'a Session, inventory: &'a Inventory, records: Vec<Record>) -> Self {
-        Self { session, inventory, fates: Mutex::new(vec![Fate::Open; records.len()]), records }
+        Self { session, inventory, fates: Mutex::new(vec![Fate::Open; records.len()]), records, keeps_intents: false }
+    }
+
+    /// Keeps the intents of absent objects, since the requests that create them may still be on their way.
+    pub(crate) fn after_dropped_writes(self) -> Self {
+        Self { keeps_intents: true, ..self }
     }
 
     /// Deletes what may be deleted, and drops the records of what has gone. The caller commits.
@@ -62,8 +68,7 @@ impl<'a> Removal<'a> {
         let fates = std::mem::take(&mut *lock(&self.fates));
         self.inventory.edit(|contents| {
             for (record, fate) in self.records.iter().zip(&fates).filter(|(record, _)| record.is_managed()) {
-                // The request that creates it may still be on its way.
-                let may_appear = record.uid.is_none() && self.session.settings.rolls_back && !record.stale;
+                let may_appear = self.keeps_intents && record.uid.is_none();
                 if matches!(fate, Fate::Deleted | Fate::Retained(Retention::NotOurs, _))
                     || (matches!(fate, Fate::Absent) && !may_appear)
                 {
@@ -71,9 +76,7 @@ impl<'a> Removal<'a> {
                 }
             }
         });
-        let mut deletion = self.summary(fates);
-        (deletion.lost_lock, deletion.was_cancelled) = (stop == Some(Stop::LockLost), stop == Some(Stop::Cancelled));
-        deletion
+        Deletion { stop, ..self.summary(fates) }
     }
 
     /// What [`run`](Self::run) would do, and the UIDs of what it would delete.

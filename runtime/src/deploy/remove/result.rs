@@ -5,6 +5,7 @@ use std::fmt;
 use crdsmith_schema::printable;
 use serde::Serialize;
 
+use crate::deploy::session::Stop;
 use crate::deploy::{Action, AppliedObject, ObjectId, some_of};
 use crate::{Error, ErrorKind};
 
@@ -21,8 +22,8 @@ pub struct Deletion {
     pub remaining: Vec<Remaining>,
     /// Such as a confirmation that names no object.
     pub warnings: Vec<String>,
-    pub(super) lost_lock: bool,
-    pub(super) was_cancelled: bool,
+    /// Why it did not run to its end.
+    pub(crate) stop: Option<Stop>,
 }
 
 /// An object that was kept on purpose.
@@ -96,7 +97,7 @@ impl Deletion {
     /// Whether deleting again can do no more than finish this delete. It cannot be promised once another run has taken
     /// the lock, since that one may have deployed the instance anew.
     pub fn retry_is_safe(&self) -> bool {
-        !self.lost_lock
+        self.stop != Some(Stop::LockLost)
     }
 
     /// An error that lists what remains, unless the deletion is complete.
@@ -104,9 +105,16 @@ impl Deletion {
         if self.is_complete() {
             return Ok(self);
         }
-        let (kind, advice) = match (self.lost_lock, self.was_cancelled) {
-            (true, _) => (ErrorKind::Locked, "another run has taken over the instance; look at it before you retry"),
-            (_, true) => (ErrorKind::Cancelled, "it was interrupted; running it again is safe, and finishes the work"),
+        let (kind, advice) = match self.stop {
+            Some(Stop::Unreachable) => {
+                (ErrorKind::Unreachable, "the cluster stopped answering; running it again is safe")
+            }
+            Some(Stop::LockLost) => {
+                (ErrorKind::Locked, "another run has taken over the instance; look at it before you retry")
+            }
+            Some(Stop::Cancelled) => {
+                (ErrorKind::Cancelled, "it was interrupted; running it again is safe, and finishes the work")
+            }
             _ => (ErrorKind::Blocked, "running it again is safe, and goes on from here"),
         };
         let mut remaining: Vec<&Remaining> = self.remaining.iter().collect();
