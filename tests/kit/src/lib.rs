@@ -29,6 +29,7 @@
 mod access;
 mod cache;
 mod cli;
+mod consumer;
 mod control_plane;
 mod corpus;
 mod crds;
@@ -37,16 +38,19 @@ mod objects;
 mod process;
 mod programs;
 mod rbac;
+mod round_trip;
 mod upstream;
 
 use std::hash::{BuildHasher, RandomState};
 
 pub use access::Access;
 pub use cli::{Cli, Outcome};
+pub use consumer::{Consumer, checkout};
 pub use control_plane::{ControlPlane, Traefik};
 pub use corpus::{corpus, crd_catalog};
 pub use measure::{Median, Usage, measure, medians};
 pub use objects::{Fill, Generator};
+pub use round_trip::round_trip;
 pub use upstream::{Project, upstream};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,0 +1,74 @@
+//! `crdsmith diff`.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Each change as `path change breaks`.
+fn changes(old: &Value, new: &Value) -> Vec<String> {
+    let cli = cli();
+    cli.write("old.json", old.to_string());
+    cli.write("new.json", new.to_string());
+    let outcome = cli.run(words("diff old.json new.json -o json"));
+    let lines = outcome.json_lines();
+    outcome.exits(lines.iter().any(|line| line["breaking"] == true).into());
+    let summary = |line: &Value| format!("{} {} {}", line["path"], line["change"], line["breaks"]).replace('"', "").trim().to_owned();
+    lines.iter().map(summary).collect()
+}
+
+#[test]
+fn each_change_to_a_field_says_what_it_can_break() {
+    let text = || json!({"type": "string"});
+    let with = |keyword: &str, value| json!({"type": "string", keyword: value});
+    let int = |format| json!({"type": "integer", "format": format});
+    for (old, new, expected) in [
+        (with("description", json!("a")), with("description", json!("b")), &[][..]),
+        (with("enum", json!(["a", "b"])), with("enum", json!(["b", "a"])), &[]),
+        (with("enum", json!(["a"])), with("enum", json!(["a", "b"])), &["enum-value-added []"]),
+        (with("enum", json!(["a", "b"])), with("enum", json!(["a"])), &["enum-value-removed [manifests,code]"]),
+        (text(), with("enum", json!(["a"])), &["type-changed [code]", "enum-added [manifests]"]),
+        (text(), int("int32"), &["type-changed [manifests,code]"]),
+        (int("int32"), int("int64"), &["type-changed [code]"]),
+        (text(), json!({"x-kubernetes-int-or-string": true}), &["type-changed [code]"]),
+        (with("maxLength", json!(9)), with("maxLength", json!(8)), &["bound-tightened [manifests]"]),
+        (with("minLength", json!(1)), text(), &["bound-loosened []"]),
+        (text(), with("minLength", json!(0)), &[]),
+        (text(), with("pattern", json!("^a")), &["pattern-changed [manifests]"]),
+        (with("pattern", json!("^a")), text(), &["pattern-changed []"]),
+        (text(), with("default", json!("a")), &["default-added []"]),
+        (with("default", json!("a")), with("default", json!("b")), &["default-changed []"]),
+        (with("default", json!("a")), text(), &["default-removed [code]"]),
+        (text(), with("nullable", json!(true)), &["nullable-changed [code]"]),
+        (text(), with("x-kubernetes-validations", json!([{"rule": "self != ''"}])), &["rule-added [manifests]"]),
+        (with("x-kubernetes-validations", json!([{"rule": "self != ''"}])), text(), &["rule-removed []"]),
+    ] {
+        let [old, new] = [old, new].map(|field| lamp(object(json!({"parts": {"type": "array", "items": object(json!({"x": field}))}}))));
+        assert_eq!(changes(&old, &new), expected.iter().map(|change| format!("spec.parts[].x {change}")).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn fields_come_go_and_become_required() {
+    let spec = |fields: &str, required: &[&str]| {
+        let properties: Value = fields.chars().map(|name| (name.to_string(), json!({"type": "string"}))).collect();
+        lamp(json!({"type": "object", "properties": properties, "required": required}))
+    };
+    let expected = [
+        "spec.a field-optional []",
+        "spec.b field-required [manifests,code]",
+        "spec.c field-removed [manifests,code]",
+        "spec.d field-added []",
+        "spec.e field-added [manifests,code]",
+    ];
+    assert_eq!(changes(&spec("abc", &["a"]), &spec("abde", &["b", "e"])), expected);
+}
+
+#[test]
+fn kinds_and_versions_come_and_go() {
+    let old = simple_lamp();
+    let edited = |from, to| serde_json::from_str::<Value>(&old.to_string().replace(from, to)).unwrap();
+    assert_eq!(changes(&old, &edited("\"v1\"", "\"v2\"")), ["version-removed [manifests,code]", "version-added []"]);
+    assert_eq!(changes(&old, &edited("Lamp", "Torch")), ["kind-removed [manifests,code]", "kind-added []"]);
+    assert_eq!(changes(&old, &edited("Namespaced", "Cluster")), ["scope-changed [manifests,code]"]);
+    assert_eq!(changes(&old, &edited("\"served\"", "\"deprecated\":true,\"served\"")), ["version-deprecated []"]);
+}

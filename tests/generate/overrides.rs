@@ -1,0 +1,108 @@
+//! Overrides, from `sources.yaml` into a program that uses them.
+
+use std::fs;
+
+use crdsmith_testkit::{Cli, Consumer};
+
+use crate::support::*;
+
+const OVERRIDES: &str = r#"
+    exclude: [v1beta1/Option, 9.traps.example.com/*]
+    modules: {traps.example.com: "deep::traps"}
+    rename: {Name.spec.mailServer: Relay, Name.spec.NodeIp: has_node_ip}
+    extern:
+      value.**.resources: ::k8s_openapi::api::core::v1::ResourceRequirements
+      value.status.conditions[]: ::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
+      Name.spec.nodeIp: ::std::net::IpAddr
+    derive: {Name.spec.mail.**: [Eq, Hash, Clone]}
+    attributes: {Name.spec.mailServer: ['#[doc(alias = "smtp")]']}
+    known-values: {Name.spec.name: [alpha, beta]}
+    readiness: [{apiVersion: traps.example.com/v1, kind: Name, current: status == 'up', failed: status == 'down'}]
+"#;
+
+const PROGRAM: &str = r##"
+#![deny(warnings)]
+mod crds;
+use crds::deep::traps::v1 as traps;
+use crdsmith_runtime::prelude::*;
+use crdsmith_runtime::{State, __private::internal::schemars, serde_json};
+
+fn main() {
+    let built = traps::name("n", "gamma", 1, "z").node_ip("::1").has_node_ip(true).mail_server(traps::relay().port(25));
+    let mut built = built.build_("b").set("s").labels([("in", "spec")]).with_label("in", "metadata").build().unwrap();
+    let spec = built.spec.clone().unwrap();
+    assert!(spec.node_ip_.unwrap().is_loopback());
+    assert_eq!(spec.name, "gamma".into());
+    assert_eq!(std::collections::HashSet::from([spec.mail]).len(), 1);
+    assert_eq!(built.metadata.labels.as_ref().unwrap()["in"], "metadata");
+    built.status = Some("down".into());
+    assert_eq!(built.readiness().state, State::Failed);
+
+    let value: traps::ValueSpec = serde_json::from_str(r#"{"a": "", "c": "", "resources": {}}"#).unwrap();
+    assert_eq!((value.count_or_default(), value.b_or_default(), value.slots_or_default()), (-3, 0.5, vec![Some(1), None]));
+    assert_eq!(value.resources, Some(k8s_openapi::api::core::v1::ResourceRequirements::default()));
+    assert_eq!(traps::Option::default().speed_or_default(), traps::Speed::SlowLower);
+
+    let schema = schemars::SchemaGenerator::default().into_root_schema_for::<traps::Relay>();
+    assert_eq!(schema.as_value()["properties"], serde_json::json!({"port": {"type": "integer"}}));
+}
+"##;
+
+fn project(overrides: &str) -> Cli {
+    let cli = cli();
+    cli.write("crd-sources/traps.yaml", fs::read(fixture("traps.yaml")).unwrap());
+    cli.write("crd-sources/sources.yaml", format!("format: 1\nsources:\n  traps:\n    paths: [traps.yaml]\n    {}", overrides.trim_start()));
+    cli
+}
+
+#[test]
+fn each_override_shows_in_the_code() {
+    let (cli, consumer) = (project(OVERRIDES), Consumer::with_runtime("overridden"));
+    let outcome = cli.run(["generate".as_ref(), "crd-sources".as_ref(), "--out".as_ref(), consumer.path().join("src/crds").as_os_str()]).exits(0);
+    assert_holds(&outcome.stderr, &["Condition drops these fields: weight", "requires these optional fields", "lastTransitionTime"]);
+    assert!(!outcome.stdout.contains("v1beta1") && !outcome.stdout.contains("Result"));
+    consumer.write("src/main.rs", PROGRAM);
+    consumer.cargo("run").exits(0);
+}
+
+#[test]
+fn an_override_that_cannot_work_is_an_error() {
+    for (overrides, expected) in [
+        ("rename: {Name.spec.mial: Post}", "the selector `Name.spec.mial` (rename) matches nothing"),
+        ("rename: {Name.spec.zone: Zone}", "must select an object or an enum"),
+        ("rename: {Name.spec.mail: Same, Name.spec.server: Same}", "are both renamed to `Same`"),
+        ("rename: {Name.spec.mail: 'A {} fn b'}", "cannot be used here"),
+        ("extern: {Name.spec.absent: String}", "(extern) matches nothing"),
+        ("derive: {Name.spec: ['Eq)] fn b']}", "cannot be used here"),
+        ("known-values: {Option.speed: [a]}", "a string that has no enum"),
+        ("include: [v3/Name]", "(include) matches nothing"),
+        ("modules: {example.org: other}", "the group `example.org` (modules) matches nothing"),
+        ("modules: {traps.example.com: one, 9-traps.example.com: one}", "would share the module `one::v1`"),
+        ("readiness: [{apiVersion: example.org/v1, kind: Name, current: 'true'}]", "matches nothing"),
+        ("renames: {}", "sources.yaml:5:5: sources.traps: unknown field `renames`"),
+    ] {
+        let cli = project(overrides);
+        assert_holds(&cli.run(["generate"]).exits(2).stderr, &[expected, "help: "]);
+        assert!(!cli.folder().join("crd-sources/sources.lock").exists());
+    }
+}
+
+#[test]
+fn parts_can_be_left_out() {
+    let code = |overrides| {
+        let cli = project(overrides);
+        cli.run(words("generate crd-sources --out out")).exits(0);
+        String::from_utf8(contents(&cli.folder().join("out")).into_values().flatten().collect()).unwrap()
+    };
+    let whole = code("");
+    for (overrides, gone) in [
+        ("without: [factories]", "rt::Draft"),
+        ("without: [readiness]", "rt::readiness!"),
+        ("without: [schema]", "include_str!"),
+        ("without: [docs]", "/// Ends a comment"),
+        ("upstream-text: false", "Ends a comment"),
+        ("upstream-text: false", "rt::crd!"),
+    ] {
+        assert!(whole.contains(gone) && !code(overrides).contains(gone), "{overrides}");
+    }
+}
