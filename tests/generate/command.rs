@@ -73,7 +73,7 @@ fn a_failed_run_explains_itself_and_leaves_the_output() {
     cli.run_with_stdin(words("generate - --out out"), good.clone()).exits(0);
     let before = contents(&cli.folder().join("out"));
     for (from, to, expected) in [
-        ("maximum: 50", "maximum: many", &["site.yaml:49:19", "properties.replicas.maximum", "must be a number"][..]),
+        ("maximum: 50", "maximum: many", &["site.yaml:48:19", "properties.replicas.maximum", "must be a number"][..]),
         ("k8s.io/v1\n", "k8s.io/v1beta1\n", &["site.yaml:1:1", "v1beta1 CRD"]),
         ("scope: Namespaced", "scope: {{ .Values.scope }}", &["site.yaml:7:", "Helm template"]),
         ("plural: websites", "plural: ../../outside", &["spec.names.plural", "not a name"]),

@@ -28,7 +28,7 @@ use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::{State, __private::internal::schemars, serde_json};
 
 fn main() {
-    let built = traps::name("n", "gamma", 1, "z").node_ip("::1").has_node_ip(true).mail_server(traps::relay().port(25));
+    let built = traps::name("n", "z", "gamma", 1).node_ip("::1").has_node_ip(true).mail_server(traps::relay().port(25));
     let mut built = built.build_("b").set("s").labels([("in", "spec")]).with_label("in", "metadata").build().unwrap();
     let spec = built.spec.clone().unwrap();
     assert!(spec.node_ip_.unwrap().is_loopback());

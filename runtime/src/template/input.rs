@@ -13,7 +13,7 @@ use crate::{Expr, IntOrString, Referable};
 /// What can be given for a field of type `T`: a literal, a data type, a factory, a reference, or an option of one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be given for a field of type `{T}`",
-    label = "expected a `{T}`, or a factory or a reference for one",
+    label = "expected `{T}`, or a factory or a reference for that type",
     note = "`text!(\"{{}}\", value)` makes text of a number or a reference; `list![..]` and `map!{{..}}` mix literals with references"
 )]
 pub trait Input<T> {

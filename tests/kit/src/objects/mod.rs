@@ -167,7 +167,7 @@ impl<'a> Maker<'a> {
     }
 
     fn items(&mut self, schema: &'a Schema, depth: usize) -> Vec<Value> {
-        let Some(item_schema) = schema.items.as_deref() else { return Vec::new() };
+        let Some(item_schema) = schema.items.as_deref().filter(|_| !self.recurses(schema)) else { return Vec::new() };
         let count = self.count(schema.min_items, schema.max_items) as usize;
         let repeats = |a: &Value, b: &Value| match schema.list_type {
             Some(ListType::Set) => a == b,
