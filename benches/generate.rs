@@ -10,7 +10,9 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use crdsmith_schema::{Kind, Source, Version, files};
-use crdsmith_testkit::{Cli, Consumer, Fill, Generator, Outcome, Project, Usage, checkout, crd_catalog, measure, medians};
+use crdsmith_testkit::{
+    Cli, Consumer, Fill, Generator, Outcome, Project, Usage, checkout, crd_catalog, measure, medians,
+};
 
 const ROUNDS: usize = 5;
 const CRDSMITH: &str = env!("CARGO_BIN_EXE_crdsmith");
@@ -62,8 +64,10 @@ impl Set {
             command.arg(file).arg(format!("--include={}/{}", version.name, kind.name));
         }
         let lines = Outcome::from(command.output().unwrap()).exits(0).json_lines();
-        let path = |kind: &Kind| lines.iter().find(|line| line["kind"] == kind.name).unwrap()["rust_path"].as_str().unwrap();
-        let types: Vec<_> = self.kinds.iter().map(|(_, kind, _)| format!("again::<{name}::crds::{}>", path(kind))).collect();
+        let path =
+            |kind: &Kind| lines.iter().find(|line| line["kind"] == kind.name).unwrap()["rust_path"].as_str().unwrap();
+        let types: Vec<_> =
+            self.kinds.iter().map(|(_, kind, _)| format!("again::<{name}::crds::{}>", path(kind))).collect();
         consumer.write("src/lib.rs", "pub mod crds;\n");
         consumer.write("src/main.rs", PROGRAM.replace("KINDS", &types.join(", ")));
         consumer
@@ -72,7 +76,8 @@ impl Set {
     fn theirs(&self, name: &str) -> Consumer {
         let (consumer, mut library, mut types) = (Consumer::new(name, THEIRS), String::new(), Vec::new());
         for (number, (file, _, version)) in self.kinds.iter().enumerate() {
-            let code = Outcome::from(kopium(file).args(["--api-version", &version.name]).output().unwrap()).exits(0).stdout;
+            let code =
+                Outcome::from(kopium(file).args(["--api-version", &version.name]).output().unwrap()).exits(0).stdout;
             let kind = code.split("kind = \"").nth(1).unwrap().split('"').next().unwrap();
             types.push(format!("again::<{name}::kind_{number}::{kind}>"));
             writeln!(library, "pub mod kind_{number};").unwrap();
@@ -115,13 +120,16 @@ fn report(what: &str, ours: Duration, theirs: Duration, target: f64) -> bool {
 }
 
 fn compile(set: &Set) -> bool {
-    let sides = [set.ours("data", &["--without=factories,readiness,schema"]), set.ours("whole", &[]), set.theirs("peer")];
+    let sides =
+        [set.ours("data", &["--without=factories,readiness,schema"]), set.ours("whole", &[]), set.theirs("peer")];
     for side in &sides {
         usage(&mut cargo(side.path(), "build"));
     }
     let [data, whole, peer] = medians(
         ROUNDS,
-        [&mut || clean_build(&sides[0], "data"), &mut || clean_build(&sides[1], "whole"), &mut || clean_build(&sides[2], "peer")],
+        [&mut || clean_build(&sides[0], "data"), &mut || clean_build(&sides[1], "whole"), &mut || {
+            clean_build(&sides[2], "peer")
+        }],
     );
     report(&format!("{}, building the data types", set.name), data, peer, set.targets[0])
         & report(&format!("{}, building everything", set.name), whole, peer, set.targets[1])
@@ -132,7 +140,9 @@ fn run(set: &Set) -> bool {
     let mut objects = Vec::new();
     for (index, (_, kind, version)) in set.kinds.iter().enumerate() {
         let fills = (0..5).flat_map(|seed| [Fill::Sparse, Fill::Full].map(|fill| (seed, fill)));
-        objects.extend(fills.map(|(seed, fill)| format!("{index} {}\n", Generator::new(seed).object(kind, version, fill))));
+        objects.extend(
+            fills.map(|(seed, fill)| format!("{index} {}\n", Generator::new(seed).object(kind, version, fill))),
+        );
     }
     let program = |side: usize, objects: &[String], repeats: usize| {
         sides[side].1.write("objects", objects.concat());
@@ -148,7 +158,8 @@ fn run(set: &Set) -> bool {
     objects.retain(|_| accepted.next() == Some("true"));
     assert!(!objects.is_empty() && !program(0, &objects, 1).1.stdout.contains("false"));
     let repeats = 100_000_000 / objects.concat().len();
-    let [ours, theirs] = medians(ROUNDS, [&mut || program(0, &objects, repeats).0.cpu, &mut || program(1, &objects, repeats).0.cpu]);
+    let [ours, theirs] =
+        medians(ROUNDS, [&mut || program(0, &objects, repeats).0.cpu, &mut || program(1, &objects, repeats).0.cpu]);
     report(&format!("{}, parsing and writing 100 MB of {} objects", set.name, objects.len()), ours, theirs, 2.0)
 }
 
@@ -159,7 +170,8 @@ fn catalog() -> bool {
         usage(cli.command().args(["generate", "--out=out"]).arg(crd_catalog()))
     };
     // kopium takes one file at a time, and fails on some.
-    let mut theirs = || Usage { cpu: all.iter().flatten().map(|file| measure(&mut kopium(file)).0.cpu).sum(), ..Usage::default() };
+    let mut theirs =
+        || Usage { cpu: all.iter().flatten().map(|file| measure(&mut kopium(file)).0.cpu).sum(), ..Usage::default() };
     let [ours, theirs] = medians(3, [&mut ours, &mut theirs]);
     println!("the catalog, peak memory: {} MB (target 500 MB)", ours.peak_rss / 1_000_000);
     report("the catalog, generating", ours.cpu, theirs.cpu, 1.0) && ours.peak_rss < 500_000_000
@@ -167,20 +179,29 @@ fn catalog() -> bool {
 
 /// A crate that generates the set in its build script, and one that holds kopium's output, each with its dependencies.
 fn cold(set: &Set) -> bool {
-    let ours = Consumer::new("cold", &format!("{OURS}\n[build-dependencies]\ncrdsmith-codegen = {{ path = \"CHECKOUT/codegen\" }}"));
+    let ours = Consumer::new(
+        "cold",
+        &format!("{OURS}\n[build-dependencies]\ncrdsmith-codegen = {{ path = \"CHECKOUT/codegen\" }}"),
+    );
     ours.write("build.rs", fs::read(checkout().join("build.rs")).unwrap());
     ours.write("src/main.rs", "crdsmith_runtime::include_crds!();\nfn main() {}\n");
     for (number, (file, ..)) in set.kinds.iter().enumerate() {
         ours.write(format!("crd-sources/{number}.yaml"), fs::read(file).unwrap());
     }
     for (name, side) in [("crdsmith", &ours), ("kopium", &set.theirs("peer"))] {
-        let Usage { cpu, wall, .. } = usage(cargo(side.path(), "build").env("CARGO_TARGET_DIR", side.path().join("target")));
+        let Usage { cpu, wall, .. } =
+            usage(cargo(side.path(), "build").env("CARGO_TARGET_DIR", side.path().join("target")));
         println!("{}, a cold build with {name}: {cpu:.1?} of CPU, {wall:.1?} in all", set.name);
     }
     let folders = fs::read_dir(ours.path().join("target/debug/build")).unwrap().map(|entry| entry.unwrap().path());
-    let script = folders.filter(|folder| folder.file_name().unwrap().to_string_lossy().starts_with("cold-")).map(|folder| folder.join("build-script-build"));
+    let script = folders
+        .filter(|folder| folder.file_name().unwrap().to_string_lossy().starts_with("cold-"))
+        .map(|folder| folder.join("build-script-build"));
     let script = script.into_iter().find(|script| script.exists()).unwrap();
-    let [cpu] = medians(ROUNDS, [&mut || usage(Command::new(&script).current_dir(ours.path()).env("OUT_DIR", ours.path().join("out"))).cpu]);
+    let [cpu] = medians(
+        ROUNDS,
+        [&mut || usage(Command::new(&script).current_dir(ours.path()).env("OUT_DIR", ours.path().join("out"))).cpu],
+    );
     println!("{}, every served version in an unoptimised build script: {cpu:.2?}", set.name);
     true
 }
@@ -188,9 +209,14 @@ fn cold(set: &Set) -> bool {
 fn main() -> ExitCode {
     let helm_repositories = Project::SourceController.crds().join("source.toolkit.fluxcd.io_helmrepositories.yaml");
     let gateway_api = Project::GatewayApi.pinned().join("config/crd/standard");
-    let prometheus = crd_catalog().join("prometheus-operator/prometheus-operator/monitoring.coreos.com/v1/prometheuses.yaml");
+    let prometheus =
+        crd_catalog().join("prometheus-operator/prometheus-operator/monitoring.coreos.com/v1/prometheuses.yaml");
     let sets = [
-        Set::new("set A", &[gateway_api, Project::HelmController.crds(), helm_repositories, Project::Valkey.crds()], [0.25, 0.4]),
+        Set::new(
+            "set A",
+            &[gateway_api, Project::HelmController.crds(), helm_repositories, Project::Valkey.crds()],
+            [0.25, 0.4],
+        ),
         Set::new("Prometheus", &[prometheus], [0.15, 0.25]),
     ];
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -200,6 +226,10 @@ fn main() -> ExitCode {
         ("catalog", &catalog),
         ("cold", &|| cold(&sets[0])),
     ];
-    let missed = parts.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name)).filter(|(_, part)| !part()).count();
+    let missed = parts
+        .iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name))
+        .filter(|(_, part)| !part())
+        .count();
     if missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

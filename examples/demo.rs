@@ -9,7 +9,8 @@ crdsmith_runtime::include_crds!();
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Required fields are arguments, and the rest are setters.
-    let blog = website("blog", "blog.example.com", "pages:1.4").tier(Tier::Production).redirects([redirect("/feed", "/rss")]);
+    let blog =
+        website("blog", "blog.example.com", "pages:1.4").tier(Tier::Production).redirects([redirect("/feed", "/rss")]);
 
     // The CRD's own rules run offline.
     if let Err(error) = blog.validate() {

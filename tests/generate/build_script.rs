@@ -51,5 +51,8 @@ fn builds_cleanly_once_and_explains_a_wrong_reference() {
     assert_holds(&consumer.cargo("build").exits(101).stderr, &["String>` cannot be given for a field of type `i32`"]);
 
     consumer.write("crd-sources/lamps.json", simple_lamp().to_string().replace("Namespaced", "Everywhere"));
-    assert_holds(&consumer.cargo("build").exits(101).stderr, &["crd-sources/lamps.json:1:", "spec.scope: is not a scope"]);
+    assert_holds(
+        &consumer.cargo("build").exits(101).stderr,
+        &["crd-sources/lamps.json:1:", "spec.scope: is not a scope"],
+    );
 }

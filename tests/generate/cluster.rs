@@ -26,7 +26,10 @@ const LONG: Duration = Duration::from_secs(60);
 
 /// Cargo builds the examples beside the tests, unless just one test target is asked for.
 fn gateway_example(plane: &ControlPlane, backend: Option<&str>) -> Outcome {
-    let built = Command::new(env!("CARGO")).current_dir(checkout()).args(words("build --quiet --workspace --example gateway")).output();
+    let built = Command::new(env!("CARGO"))
+        .current_dir(checkout())
+        .args(words("build --quiet --workspace --example gateway"))
+        .output();
     Outcome::from(built.unwrap()).exits(0);
     let mut example = Command::new(std::path::Path::new(CRDSMITH).with_file_name("examples/gateway"));
     example.env("KUBECONFIG", plane.kubeconfig()).arg(plane.traefik().port().to_string()).args(backend);
@@ -66,35 +69,46 @@ async fn the_wait_for_flux_outlasts_a_stale_status_and_reconciling() {
     plane.install_crds([Project::HelmController, Project::SourceController, Project::Valkey].map(Project::crds));
     let (client, namespace) = (plane.client().await, plane.namespace("flux"));
     let mut graph = Graph::new("cache");
-    let repository = graph.add(source::helm_repository("charts", "oci://example.com/charts").type_(source::HelmRepositoryType::Oci));
+    let repository =
+        graph.add(source::helm_repository("charts", "oci://example.com/charts").type_(source::HelmRepositoryType::Oci));
     let source = helm::cross_namespace_object_reference(repository.name(), helm::SourceRefKind::HelmRepository);
     let chart = helm::helm_chart_template(helm::helm_chart_template_spec("operator", source));
-    let release = graph.add(helm::helm_release("operator", "5m").chart(chart).values(template!({"from": repository.name()})));
+    let release =
+        graph.add(helm::helm_release("operator", "5m").chart(chart).values(template!({"from": repository.name()})));
     graph.add(valkey::valkey("cache").nodes(3)).after(&release);
     let deployer = Deployer::new(client.clone()).namespace(&namespace);
     let apply = tokio::spawn(async move { deployer.apply(&graph).await });
 
     let releases = Api::<helm::HelmRelease>::namespaced(client.clone(), &namespace);
     let caches = Api::<valkey::Valkey>::namespaced(client, &namespace);
-    timeout(LONG, await_condition(releases.clone(), "operator", |release: Option<&_>| release.is_some())).await.unwrap().unwrap();
+    timeout(LONG, await_condition(releases.clone(), "operator", |release: Option<&_>| release.is_some()))
+        .await
+        .unwrap()
+        .unwrap();
     let awaited = tokio::spawn(await_condition(releases.clone(), "operator", is_ready()));
-    let condition = |name: &str, generation: i64| {
-        json!({"type": name, "status": "True", "reason": "Test", "message": "", "observedGeneration": generation, "lastTransitionTime": "2030-01-01T00:00:00Z"})
-    };
+    let condition = |name: &str, generation: i64| json!({"type": name, "status": "True", "reason": "Test", "message": "", "observedGeneration": generation, "lastTransitionTime": "2030-01-01T00:00:00Z"});
     let write_status = async |generation: i64, conditions: Value| {
         let status = json!({"status": {"observedGeneration": generation, "conditions": conditions}});
         releases.patch_status("operator", &PatchParams::default(), &Patch::Merge(status)).await.unwrap();
     };
-    for (generation, conditions) in [(0, json!([condition("Ready", 0)])), (1, json!([condition("Ready", 1), condition("Reconciling", 1)]))] {
+    for (generation, conditions) in
+        [(0, json!([condition("Ready", 0)])), (1, json!([condition("Ready", 1), condition("Reconciling", 1)]))]
+    {
         write_status(generation, conditions).await;
         sleep(Duration::from_secs(1)).await;
         assert!(!apply.is_finished() && !awaited.is_finished() && caches.get_opt("cache").await.unwrap().is_none());
     }
     write_status(1, json!([condition("Ready", 1)])).await;
     timeout(LONG, awaited).await.unwrap().unwrap().unwrap();
-    timeout(LONG, await_condition(caches.clone(), "cache", |cache: Option<&_>| cache.is_some())).await.unwrap().unwrap();
+    timeout(LONG, await_condition(caches.clone(), "cache", |cache: Option<&_>| cache.is_some()))
+        .await
+        .unwrap()
+        .unwrap();
     assert!(!apply.is_finished());
-    caches.patch_status("cache", &PatchParams::default(), &Patch::Merge(json!({"status": {"ready": true}}))).await.unwrap();
+    caches
+        .patch_status("cache", &PatchParams::default(), &Patch::Merge(json!({"status": {"ready": true}})))
+        .await
+        .unwrap();
     timeout(LONG, apply).await.unwrap().unwrap().unwrap();
 }
 
@@ -122,8 +136,14 @@ async fn crd_installs_with_its_rules_and_a_newer_one_loses_nothing() {
     let spec = json!(sites.replace("blog", &post, &live).await.unwrap().spec);
     assert_eq!([&spec["cdn"], &spec["tier"], &spec["replicas"]], [&json!("near"), &json!("Platinum"), &json!(5)]);
 
-    let lines = cli.run(words("generate --from-cluster --out out --include Website --include apps/Deployment -o json")).exits(0).json_lines();
-    assert_eq!(lines.iter().map(|line| &line["rust_path"]).collect::<Vec<_>>(), ["apps::v1::Deployment", "demo_crdsmith_dev::v1::Website"]);
+    let lines = cli
+        .run(words("generate --from-cluster --out out --include Website --include apps/Deployment -o json"))
+        .exits(0)
+        .json_lines();
+    assert_eq!(
+        lines.iter().map(|line| &line["rust_path"]).collect::<Vec<_>>(),
+        ["apps::v1::Deployment", "demo_crdsmith_dev::v1::Website"]
+    );
     assert_holds(&read(&cli, "out/demo_crdsmith_dev/v1/mod.rs"), &["Platinum"]);
     cli.run_with_stdin(words("validate --from-cluster -"), json!(live).to_string()).exits(0);
     cli.run_with_stdin(words("validate -"), json!(live).to_string()).exits(1);
@@ -133,7 +153,11 @@ async fn crd_installs_with_its_rules_and_a_newer_one_loses_nothing() {
 #[ignore = "needs the control plane"]
 fn a_cluster_s_built_in_kinds_compile_and_round_trip() {
     let (plane, cli) = (ControlPlane::shared(), cli());
-    let document = |path: &str| Outcome::from(plane.kubectl().args(["get", "--raw", &format!("/openapi/v3/apis/{path}")]).output().unwrap()).exits(0).stdout;
+    let document = |path: &str| {
+        Outcome::from(plane.kubectl().args(["get", "--raw", &format!("/openapi/v3/apis/{path}")]).output().unwrap())
+            .exits(0)
+            .stdout
+    };
     let file = cli.write("documents.json", document("apps/v1") + &document("apiextensions.k8s.io/v1"));
     assert!(crdsmith_testkit::round_trip(CRDSMITH.as_ref(), "published", &[file]) > 50);
 }

@@ -18,7 +18,8 @@ fn every_form_of_input_gives_the_same_bytes() {
     cli.write("folder/kustomization.yaml", "resources: [deep/lamp.yml]");
     cli.write("folder/README.md", "{{ not yaml");
 
-    let lines = cli.run_with_stdin(words("generate - --out expected --output json"), crd.to_string()).exits(0).json_lines();
+    let lines =
+        cli.run_with_stdin(words("generate - --out expected --output json"), crd.to_string()).exits(0).json_lines();
     assert_eq!(lines[0]["rust_path"], "example_com::v1::Lamp");
     for input in ["plain.json", "stream.json", "list.yaml", "folder", "folder plain.json"] {
         cli.run(words(&format!("generate {input} --out actual"))).exits(0);
@@ -45,7 +46,10 @@ fn check_finds_stale_missing_and_left_over_files_and_writes_nothing() {
     cli.run(words("generate lamp.json --out out --check")).exits(0);
 
     let before = contents(&cli.folder());
-    assert_holds(&cli.run(words("generate lamp.json --out out --check --without factories")).exits(1).stderr, &["stale: out/example_com/v1/refs.rs"]);
+    assert_holds(
+        &cli.run(words("generate lamp.json --out out --check --without factories")).exits(1).stderr,
+        &["stale: out/example_com/v1/refs.rs"],
+    );
     assert_eq!(contents(&cli.folder()), before);
 }
 
@@ -58,11 +62,17 @@ fn only_generated_files_are_replaced_or_removed() {
     cli.write("out/example_com/v1/copy.rs", read(&cli, "out/example_com/v1/refs.rs"));
     cli.write("lamp.json", simple_lamp().to_string().replace("example.com", "example.org"));
     cli.run(words("generate lamp.json --out out")).exits(0);
-    assert_eq!(contents(&cli.folder().join("out/example_com")).into_keys().collect::<Vec<_>>(), ["v1/copy.rs"].map(std::path::PathBuf::from));
+    assert_eq!(
+        contents(&cli.folder().join("out/example_com")).into_keys().collect::<Vec<_>>(),
+        ["v1/copy.rs"].map(std::path::PathBuf::from)
+    );
     assert!(cli.folder().join("out/nested/example_com/v1/refs.rs").exists());
 
     cli.write("mine/mod.rs", "// mine");
-    assert_holds(&cli.run(words("generate lamp.json --out mine")).exits(2).stderr, &["mine/mod.rs", "not written by crdsmith"]);
+    assert_holds(
+        &cli.run(words("generate lamp.json --out mine")).exits(2).stderr,
+        &["mine/mod.rs", "not written by crdsmith"],
+    );
     assert_eq!(contents(&cli.folder().join("mine")).len(), 1);
 }
 
@@ -89,15 +99,25 @@ fn a_failed_run_explains_itself_and_leaves_the_output() {
 #[test]
 fn a_kind_with_no_readiness_signal_is_named_with_a_rule_to_add() {
     let (cli, mut crd) = (cli(), simple_lamp());
-    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"] = object(json!({"glow": {"type": "string"}}));
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"] =
+        object(json!({"glow": {"type": "string"}}));
     cli.write("lamp.json", crd.to_string());
     let outcome = cli.run(words("generate lamp.json --out out")).exits(0);
-    assert_holds(&outcome.stderr, &["Lamp gives no readiness signal", "- {apiVersion: example.com/v1, kind: Lamp, current: "]);
+    assert_holds(
+        &outcome.stderr,
+        &["Lamp gives no readiness signal", "- {apiVersion: example.com/v1, kind: Lamp, current: "],
+    );
 
     cli.write("rules.yaml", outcome.stderr.lines().last().unwrap().trim());
-    assert_eq!(cli.run(words("generate lamp.json --out out --rules rules.yaml -o json")).exits(0).json_lines()[0]["readiness"], "rule");
+    assert_eq!(
+        cli.run(words("generate lamp.json --out out --rules rules.yaml -o json")).exits(0).json_lines()[0]["readiness"],
+        "rule"
+    );
     cli.write("rules.yaml", "- {apiVersion: example.com/v1, kind: Lamp, current: status.glwo == 'on'}");
-    assert_holds(&cli.run(words("generate lamp.json --out out --rules rules.yaml")).exits(2).stderr, &["glwo", "`glow`"]);
+    assert_holds(
+        &cli.run(words("generate lamp.json --out out --rules rules.yaml")).exits(2).stderr,
+        &["glwo", "`glow`"],
+    );
 }
 
 #[test]
@@ -106,7 +126,8 @@ fn a_generated_crate_builds_as_it_is() {
     cli.run_with_stdin(words("generate - --out lamps --crate lamps"), simple_lamp().to_string()).exits(0);
     let folder = cli.folder().join("lamps");
     fs::copy(checkout().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
-    let cargo = |arguments| Outcome::from(Consumer::cargo_in(&folder).args(words(arguments)).output().unwrap()).exits(0);
+    let cargo =
+        |arguments| Outcome::from(Consumer::cargo_in(&folder).args(words(arguments)).output().unwrap()).exits(0);
     assert!(!cargo("build").stderr.contains("warning"));
     cargo("fmt --check");
     cli.run_with_stdin(words("generate - --out lamps --crate lamps --check"), simple_lamp().to_string()).exits(0);

@@ -12,7 +12,9 @@ fn changes(old: &Value, new: &Value) -> Vec<String> {
     let outcome = cli.run(words("diff old.json new.json -o json"));
     let lines = outcome.json_lines();
     outcome.exits(lines.iter().any(|line| line["breaking"] == true).into());
-    let summary = |line: &Value| format!("{} {} {}", line["path"], line["change"], line["breaks"]).replace('"', "").trim().to_owned();
+    let summary = |line: &Value| {
+        format!("{} {} {}", line["path"], line["change"], line["breaks"]).replace('"', "").trim().to_owned()
+    };
     lines.iter().map(summary).collect()
 }
 
@@ -42,8 +44,12 @@ fn each_change_to_a_field_says_what_it_can_break() {
         (text(), with("x-kubernetes-validations", json!([{"rule": "self != ''"}])), &["rule-added [manifests]"]),
         (with("x-kubernetes-validations", json!([{"rule": "self != ''"}])), text(), &["rule-removed []"]),
     ] {
-        let [old, new] = [old, new].map(|field| lamp(object(json!({"parts": {"type": "array", "items": object(json!({"x": field}))}}))));
-        assert_eq!(changes(&old, &new), expected.iter().map(|change| format!("spec.parts[].x {change}")).collect::<Vec<_>>());
+        let [old, new] = [old, new]
+            .map(|field| lamp(object(json!({"parts": {"type": "array", "items": object(json!({"x": field}))}}))));
+        assert_eq!(
+            changes(&old, &new),
+            expected.iter().map(|change| format!("spec.parts[].x {change}")).collect::<Vec<_>>()
+        );
     }
 }
 

@@ -43,9 +43,14 @@ fn a_proxy_is_honoured() {
 
 #[test]
 fn a_failed_download_adds_nothing() {
-    for (response, expected) in [("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n".to_owned(), "404"), (ok(10), "cannot download")] {
+    for (response, expected) in
+        [("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n".to_owned(), "404"), (ok(10), "cannot download")]
+    {
         let (cli, (port, server)) = (cli().without_env("CRDSMITH_MIRROR"), serve(response));
-        assert_holds(&cli.run(["add", "lamps", &format!("http://127.0.0.1:{port}/lamps.yaml")]).exits(2).stderr, &[expected]);
+        assert_holds(
+            &cli.run(["add", "lamps", &format!("http://127.0.0.1:{port}/lamps.yaml")]).exits(2).stderr,
+            &[expected],
+        );
         assert!(!cli.folder().join("crd-sources").exists());
         server.join().unwrap();
     }

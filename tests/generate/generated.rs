@@ -102,7 +102,8 @@ fn build_says_what_is_in_its_way() {
 
 #[test]
 fn built_in_factories_give_k8s_openapi_types() {
-    let service: k8s_openapi::api::core::v1::Service = core::service("web").ports([core::service_port(80).target_port("http")]).build().unwrap();
+    let service: k8s_openapi::api::core::v1::Service =
+        core::service("web").ports([core::service_port(80).target_port("http")]).build().unwrap();
     assert_eq!(service.spec.as_ref().unwrap().ports.as_ref().unwrap()[0].port, 80);
     assert!(service.readiness().is_ready());
     assert!(!format!("{:?}", core::secret("login").string_data([("password", "hunter2")])).contains("hunter2"));
@@ -121,7 +122,10 @@ fn a_bundled_type_says_which_rules_it_lacks() {
     let edge = |port| gateway::gateway("edge", "class", [gateway::listener("http", port, "HTTP")]);
     let report = edge(80).validate().unwrap();
     assert_eq!((report.outcome(), report.unchecked()[0].cause()), (Outcome::Unchecked, Cause::WithheldRules));
-    assert_holds(&edge(70_000).validate_with(&Validator::default()).unwrap_err().to_string(), &["spec.listeners[0].port"]);
+    assert_holds(
+        &edge(70_000).validate_with(&Validator::default()).unwrap_err().to_string(),
+        &["spec.listeners[0].port"],
+    );
 }
 
 #[test]
@@ -165,7 +169,10 @@ fn readiness_is_inferred_from_the_schema() {
 #[test]
 fn a_root_is_a_kube_resource_with_its_crd() {
     assert_eq!(Website::url_path(&(), Some("web")), "/apis/demo.crdsmith.dev/v1/namespaces/web/websites");
-    assert_eq!((Website::crd().metadata.name.as_deref(), Website::shortnames()), (Some(Website::crd_name()), &["site"][..]));
+    assert_eq!(
+        (Website::crd().metadata.name.as_deref(), Website::shortnames()),
+        (Some(Website::crd_name()), &["site"][..])
+    );
 }
 
 #[test]

@@ -51,15 +51,28 @@ fn main() {
 fn project(overrides: &str) -> Cli {
     let cli = cli();
     cli.write("crd-sources/traps.yaml", fs::read(fixture("traps.yaml")).unwrap());
-    cli.write("crd-sources/sources.yaml", format!("format: 1\nsources:\n  traps:\n    paths: [traps.yaml]\n    {}", overrides.trim_start()));
+    cli.write(
+        "crd-sources/sources.yaml",
+        format!("format: 1\nsources:\n  traps:\n    paths: [traps.yaml]\n    {}", overrides.trim_start()),
+    );
     cli
 }
 
 #[test]
 fn each_override_shows_in_the_code() {
     let (cli, consumer) = (project(OVERRIDES), Consumer::with_runtime("overridden"));
-    let outcome = cli.run(["generate".as_ref(), "crd-sources".as_ref(), "--out".as_ref(), consumer.path().join("src/crds").as_os_str()]).exits(0);
-    assert_holds(&outcome.stderr, &["Condition drops these fields: weight", "requires these optional fields", "lastTransitionTime"]);
+    let outcome = cli
+        .run([
+            "generate".as_ref(),
+            "crd-sources".as_ref(),
+            "--out".as_ref(),
+            consumer.path().join("src/crds").as_os_str(),
+        ])
+        .exits(0);
+    assert_holds(
+        &outcome.stderr,
+        &["Condition drops these fields: weight", "requires these optional fields", "lastTransitionTime"],
+    );
     assert!(!outcome.stdout.contains("v1beta1") && !outcome.stdout.contains("Result"));
     consumer.write("src/main.rs", PROGRAM);
     consumer.cargo("run").exits(0);

@@ -25,19 +25,31 @@ fn add_pins_saves_and_records() {
     assert_eq!(read(&cli, "crd-sources/lamps/lamps.yaml"), read(&cli, "mirror/example.com/v1.0.0/lamps.yaml"));
     assert_holds(&read(&cli, "crd-sources/sources.lock"), &["format: 1", "sha256: ", "name: LampSpec"]);
     cli.run(words("generate --check")).exits(0);
-    assert_holds(&cli.run(words("add lamps https://example.com/other.yaml")).exits(2).stderr, &["already has a source"]);
+    assert_holds(
+        &cli.run(words("add lamps https://example.com/other.yaml")).exits(2).stderr,
+        &["already has a source"],
+    );
 }
 
 #[test]
 fn edits_keep_comments_indentation_and_line_ends() {
     let cli = cli();
     cli.write("crd-sources/own/lamp.json", simple_lamp().to_string().replace("example.com", "example.org"));
-    cli.write("crd-sources/sources.yaml", "\u{feff}---\r\nformat: 1 # one\r\nsources: # all\r\n    own: {paths: [own]}\r\n---\r\n");
+    cli.write(
+        "crd-sources/sources.yaml",
+        "\u{feff}---\r\nformat: 1 # one\r\nsources: # all\r\n    own: {paths: [own]}\r\n---\r\n",
+    );
     cli.run(["add", "lamps", &publish(&cli, "1.10", &simple_lamp())]).exits(0);
     publish(&cli, "1.20", &simple_lamp());
     cli.run(words("update lamps 1.20")).exits(0);
     let text = read(&cli, "crd-sources/sources.yaml");
-    assert_holds(&text, &["format: 1 # one\r\nsources: # all\r\n    lamps:\r\n      version: \"1.20\"\r\n", "    own: {paths: [own]}\r\n"]);
+    assert_holds(
+        &text,
+        &[
+            "format: 1 # one\r\nsources: # all\r\n    lamps:\r\n      version: \"1.20\"\r\n",
+            "    own: {paths: [own]}\r\n",
+        ],
+    );
 }
 
 #[test]
@@ -53,11 +65,19 @@ fn update_prints_what_changed() {
 #[test]
 fn a_failed_update_changes_nothing() {
     let cli = added();
-    cli.write("crd-sources/sources.yaml", read(&cli, "crd-sources/sources.yaml") + "    rename: {Lamp.spec.watts: power}\n");
+    cli.write(
+        "crd-sources/sources.yaml",
+        read(&cli, "crd-sources/sources.yaml") + "    rename: {Lamp.spec.watts: power}\n",
+    );
     publish(&cli, "v2.0.0", &lamp(json!({"type": "object", "required": true})));
     publish(&cli, "v3.0.0", &lamp(json!({"type": "object"})));
     let before = sources(&cli);
-    for (version, expected) in [("v9.0.0", "not in the mirror"), ("v2.0.0", "must be a list"), ("v3.0.0", "matches nothing"), ("../v1.0.0", "not a tag")] {
+    for (version, expected) in [
+        ("v9.0.0", "not in the mirror"),
+        ("v2.0.0", "must be a list"),
+        ("v3.0.0", "matches nothing"),
+        ("../v1.0.0", "not a tag"),
+    ] {
         assert_holds(&cli.run(["update", "lamps", version]).exits(2).stderr, &[expected]);
         assert_eq!(sources(&cli), before);
     }
@@ -111,7 +131,10 @@ fn validate_and_status_know_the_project() {
     let cli = added();
     let rule = "    readiness: [{apiVersion: example.com/v1, kind: Lamp, current: spec.watts > 10}]\n";
     cli.write("crd-sources/sources.yaml", read(&cli, "crd-sources/sources.yaml") + rule);
-    let object = |watts| json!({"apiVersion": "example.com/v1", "kind": "Lamp", "metadata": {"name": "a"}, "spec": {"watts": watts}}).to_string();
+    let object = |watts| {
+        json!({"apiVersion": "example.com/v1", "kind": "Lamp", "metadata": {"name": "a"}, "spec": {"watts": watts}})
+            .to_string()
+    };
     cli.run_with_stdin(words("validate -"), object(json!(5))).exits(0);
     cli.run_with_stdin(words("validate -"), object(json!("five"))).exits(1);
     cli.run_with_stdin(words("status -f -"), object(json!(5))).exits(1);

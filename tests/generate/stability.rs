@@ -61,7 +61,13 @@ fn a_compatible_update_breaks_no_code() {
     let (cli, consumer) = (cli(), Consumer::with_runtime("stable"));
     consumer.write("src/main.rs", PROGRAM);
     let run = || {
-        cli.run(["generate".as_ref(), "crd-sources".as_ref(), "--out".as_ref(), consumer.path().join("src/crds").as_os_str()]).exits(0);
+        cli.run([
+            "generate".as_ref(),
+            "crd-sources".as_ref(),
+            "--out".as_ref(),
+            consumer.path().join("src/crds").as_os_str(),
+        ])
+        .exits(0);
         consumer.cargo("run").exits(0);
     };
     cli.run(["add", "lamps", &publish(&cli, "v1.0.0", &lamp(before()))]).exits(0);
@@ -81,7 +87,10 @@ fn paths_whose_types_now_conflict_split() {
     spec["properties"]["front"]["properties"]["name"] = json!({"type": "integer"});
     publish(&cli, "v2.0.0", &lamp(spec));
     cli.run(words("update lamps v2.0.0")).exits(0);
-    assert_holds(&read(&cli, "crd-sources/sources.lock"), &["name: Back\n      at:\n      - v1/Lamp.spec.back\n      m", "name: Front\n"]);
+    assert_holds(
+        &read(&cli, "crd-sources/sources.lock"),
+        &["name: Back\n      at:\n      - v1/Lamp.spec.back\n      m", "name: Front\n"],
+    );
 }
 
 #[test]
@@ -97,6 +106,9 @@ fn dropped_versions_can_stay_deprecated() {
     }
     assert_eq!(contents(&cli.folder().join("crd-sources/lamps/dropped")).len(), 1);
     cli.run(words("generate crd-sources --out out")).exits(0);
-    assert_holds(&read(&cli, "out/example_com/v1/mod.rs"), &["#[deprecated(note = \"Upstream no longer serves", "pub struct Lamp "]);
+    assert_holds(
+        &read(&cli, "out/example_com/v1/mod.rs"),
+        &["#[deprecated(note = \"Upstream no longer serves", "pub struct Lamp "],
+    );
     assert!(!read(&cli, "out/example_com/v2/mod.rs").contains("deprecated"));
 }

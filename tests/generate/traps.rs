@@ -9,7 +9,11 @@ use crate::support::*;
 fn each_trap_compiles_and_round_trips() {
     let nest = |inner, _| object(json!({"children": {"type": "array", "items": inner}, "name": {"type": "string"}}));
     let deep = cli();
-    let files = [fixture("traps.yaml"), fixture("tree.json"), deep.write("deep.json", lamp((0..45).fold(json!({"type": "string"}), nest)).to_string())];
+    let files = [
+        fixture("traps.yaml"),
+        fixture("tree.json"),
+        deep.write("deep.json", lamp((0..45).fold(json!({"type": "string"}), nest)).to_string()),
+    ];
     assert!(round_trip(CRDSMITH.as_ref(), "traps", &files) > 50);
 }
 

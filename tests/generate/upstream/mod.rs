@@ -56,8 +56,10 @@ macro_rules! kinds {
 
 /// How many objects of these groups there were.
 fn assert_round_trip(path: &Path, group: &str, types: &[fn(&Value) -> Option<Value>]) -> usize {
-    let documents = files(path).into_iter().flat_map(|file| Source::read(&file.unwrap()).unwrap().documents()).map(Result::unwrap);
-    let ours = documents.filter(|document| document.value["apiVersion"].as_str().is_some_and(|version| version.starts_with(group)));
+    let documents =
+        files(path).into_iter().flat_map(|file| Source::read(&file.unwrap()).unwrap().documents()).map(Result::unwrap);
+    let ours = documents
+        .filter(|document| document.value["apiVersion"].as_str().is_some_and(|version| version.starts_with(group)));
     let check = |document: crdsmith_schema::Document| {
         let results: Vec<Value> = types.iter().filter_map(|again| again(&document.value)).collect();
         assert_eq!(results, std::slice::from_ref(&document.value), "{}", document.source().name());
@@ -84,7 +86,11 @@ fn upstream_examples_round_trip() {
     let counts = [
         assert_round_trip(&examples.join("standard"), "gateway.networking", &standard),
         assert_round_trip(&examples, "gateway.networking", &experimental),
-        assert_round_trip(&Project::Valkey.pinned().join("config/samples"), "hyperspike.io", &[again::<crdsmith_valkey::v1::Valkey>]),
+        assert_round_trip(
+            &Project::Valkey.pinned().join("config/samples"),
+            "hyperspike.io",
+            &[again::<crdsmith_valkey::v1::Valkey>],
+        ),
     ];
     println!("objects: {counts:?}");
     assert!(counts[0] > 50 && counts[1] > counts[0] && counts[2] == 1);
@@ -98,8 +104,10 @@ fn the_table_of_core_types_is_fresh() {
         known.into_iter().find_map(|(prefix, module)| Some(format!("{module}.{}", name.strip_prefix(prefix)?)))
     };
     let documents = ["api/v1.json", "apis/apps/v1.json"].map(|path| Project::Kubernetes.crds().join(path));
-    let (mut lines, kinds) = (BTreeMap::new(), documents.map(|path| Source::read(&path).unwrap().kinds().unwrap()).concat());
-    let mut pending: Vec<_> = kinds.iter().map(|kind| (kind, crdsmith_schema::embed::definition_name(&kind.versions[0]).unwrap())).collect();
+    let (mut lines, kinds) =
+        (BTreeMap::new(), documents.map(|path| Source::read(&path).unwrap().kinds().unwrap()).concat());
+    let mut pending: Vec<_> =
+        kinds.iter().map(|kind| (kind, crdsmith_schema::embed::definition_name(&kind.versions[0]).unwrap())).collect();
     while let Some((kind, name)) = pending.pop() {
         let definition = kind.definitions.get(name).unwrap();
         let held = |field: &Schema| {
@@ -107,15 +115,19 @@ fn the_table_of_core_types_is_fresh() {
             Some(name).filter(|name| !kind.definitions.get(name).unwrap().properties.is_empty())
         };
         let word = |(name, field): (&String, &Schema)| {
-            let holds = held(field).and_then(|name| short(&name)).map(|name| format!("={}", name.split_once('.').unwrap().1));
+            let holds =
+                held(field).and_then(|name| short(&name)).map(|name| format!("={}", name.split_once('.').unwrap().1));
             format!(" {name}{}{}", if definition.requires(name) { "!" } else { "" }, holds.unwrap_or_default())
         };
-        let line = short(name).filter(|_| !definition.properties.is_empty()).map(|name| name + &definition.properties.iter().map(word).collect::<String>() + "\n");
+        let line = short(name)
+            .filter(|_| !definition.properties.is_empty())
+            .map(|name| name + &definition.properties.iter().map(word).collect::<String>() + "\n");
         if lines.insert(name, line).is_none() {
             definition.walk(&mut |inner| pending.extend(inner.reference.as_deref().map(|name| (kind, name))));
         }
     }
-    let (table, path) = (lines.into_values().flatten().collect::<String>(), checkout().join("codegen/src/core_types.txt"));
+    let (table, path) =
+        (lines.into_values().flatten().collect::<String>(), checkout().join("codegen/src/core_types.txt"));
     if std::env::var_os("CRDSMITH_UPDATE_TABLE").is_some() {
         fs::write(&path, &table).unwrap();
     }

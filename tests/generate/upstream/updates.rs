@@ -20,17 +20,29 @@ struct Use {
 }
 
 fn uses(cli: &Cli, module: &str) -> Vec<Use> {
-    let lock = crdsmith_schema::Source::new("lock", read(cli, "crd-sources/sources.lock")).unwrap().documents().next().unwrap().unwrap().value;
+    let lock = crdsmith_schema::Source::new("lock", read(cli, "crd-sources/sources.lock"))
+        .unwrap()
+        .documents()
+        .next()
+        .unwrap()
+        .unwrap()
+        .value;
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut found = Vec::new();
-    for record in lock["types"]["build.rs"].as_object().unwrap().values().flat_map(|records| records.as_array().unwrap()) {
+    for record in
+        lock["types"]["build.rs"].as_object().unwrap().values().flat_map(|records| records.as_array().unwrap())
+    {
         let (name, places) = (text(&record["name"]), record["at"].as_array().unwrap().iter().map(text));
         let mut by_version = BTreeMap::<String, Vec<String>>::new();
         places.for_each(|place| by_version.entry(place.split('/').next().unwrap().to_owned()).or_default().push(place));
         for (version, places) in by_version {
-            let (at, members) = (format!("crds::{module}::{version}"), record["members"].as_object().cloned().unwrap_or_default());
+            let (at, members) =
+                (format!("crds::{module}::{version}"), record["members"].as_object().cloned().unwrap_or_default());
             let mut add = |code: String, field: Option<&str>| {
-                let paths = places.iter().map(|place| field.map_or(place.clone(), |field| format!("{place}.{field}"))).collect();
+                let paths = places
+                    .iter()
+                    .map(|place| field.map_or(place.clone(), |field| format!("{place}.{field}")))
+                    .collect();
                 found.push(Use { code, paths });
             };
             add(format!("let _: {at}::{name};"), None);
@@ -55,26 +67,54 @@ fn uses(cli: &Cli, module: &str) -> Vec<Use> {
 
 fn update_through(project: Project, module: &str, folder: &str, releases: &[&str]) {
     let (cli, consumer) = (mirrored(), Consumer::with_runtime(module));
-    let urls = files(&project.at(releases[0]).join(folder)).into_iter().map(|file| format!("https://{}", file.unwrap().strip_prefix(upstream()).unwrap().display()));
+    let urls = files(&project.at(releases[0]).join(folder))
+        .into_iter()
+        .map(|file| format!("https://{}", file.unwrap().strip_prefix(upstream()).unwrap().display()));
     cli.run(["add".to_owned(), "upstream".to_owned()].into_iter().chain(urls)).exits(0);
     let check = |uses: &[Use]| {
         let mut program = String::from("#![allow(warnings)]\nmod crds;\nuse crdsmith_runtime::Unset;\n");
-        uses.iter().enumerate().for_each(|(index, one)| writeln!(program, "fn use_{index}() {{ {} }}", one.code).unwrap());
+        uses.iter()
+            .enumerate()
+            .for_each(|(index, one)| writeln!(program, "fn use_{index}() {{ {} }}", one.code).unwrap());
         consumer.write("src/lib.rs", program);
-        cli.run(["generate".as_ref(), "crd-sources".as_ref(), "--out".as_ref(), consumer.path().join("src/crds").as_os_str()]).exits(0);
+        cli.run([
+            "generate".as_ref(),
+            "crd-sources".as_ref(),
+            "--out".as_ref(),
+            consumer.path().join("src/crds").as_os_str(),
+        ])
+        .exits(0);
         consumer.cargo("build").exits(0);
     };
     let mut program = uses(&cli, module);
     check(&program);
     for release in &releases[1..] {
         let changes = cli.run(["update", "upstream", release, "-o", "json"]).exits(0).json_lines();
-        let place = |change: &Value| format!("{}/{}.{}", change["version"], change["kind"], change["path"]).replace('"', "").trim_end_matches('.').to_owned();
-        let broken: Vec<String> = changes.iter().filter(|change| change["breaks"].as_array().unwrap().contains(&"code".into())).map(place).collect();
-        let is_broken = |path: &String| broken.iter().any(|at| path.strip_prefix(at).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '['])));
+        let place = |change: &Value| {
+            format!("{}/{}.{}", change["version"], change["kind"], change["path"])
+                .replace('"', "")
+                .trim_end_matches('.')
+                .to_owned()
+        };
+        let broken: Vec<String> = changes
+            .iter()
+            .filter(|change| change["breaks"].as_array().unwrap().contains(&"code".into()))
+            .map(place)
+            .collect();
+        let is_broken = |path: &String| {
+            broken
+                .iter()
+                .any(|at| path.strip_prefix(at).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '['])))
+        };
         let total = program.len();
         program.retain(|one| !one.paths.iter().any(is_broken));
         check(&program);
-        println!("{release}: {} changes, {} break code; {} of {total} lines were promised to compile, and do", changes.len(), broken.len(), program.len());
+        println!(
+            "{release}: {} changes, {} break code; {} of {total} lines were promised to compile, and do",
+            changes.len(),
+            broken.len(),
+            program.len()
+        );
         assert!(program.len() > 200);
     }
 }
@@ -82,7 +122,12 @@ fn update_through(project: Project, module: &str, folder: &str, releases: &[&str
 #[test]
 #[ignore = "needs the upstream files"]
 fn gateway_api() {
-    update_through(Project::GatewayApi, "gateway_networking_k8s_io", "config/crd/standard", &["v1.2.1", "v1.5.1", "v1.6.1"]);
+    update_through(
+        Project::GatewayApi,
+        "gateway_networking_k8s_io",
+        "config/crd/standard",
+        &["v1.2.1", "v1.5.1", "v1.6.1"],
+    );
 }
 
 #[test]

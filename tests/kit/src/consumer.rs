@@ -62,7 +62,9 @@ impl Consumer {
         let mut cargo = Command::new(env!("CARGO"));
         // A dependency's build script is run again when a variable that it watches differs.
         for (name, _) in std::env::vars_os() {
-            let is_outer = ["CARGO_PKG_", "CARGO_MANIFEST_", "K8S_OPENAPI_", "OUT_DIR"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix));
+            let is_outer = ["CARGO_PKG_", "CARGO_MANIFEST_", "K8S_OPENAPI_", "OUT_DIR"]
+                .iter()
+                .any(|prefix| name.to_string_lossy().starts_with(prefix));
             if is_outer {
                 cargo.env_remove(name);
             }
