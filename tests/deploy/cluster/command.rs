@@ -1,0 +1,110 @@
+use std::process::{Command, Stdio};
+
+use crdsmith_testkit::Outcome;
+use serde_json::json;
+
+use super::{World, claim, unawaited, widget};
+use crate::{annotated, assert_says, config_map, manifests, object};
+
+/// These fields of each JSON line, joined.
+fn columns(outcome: Outcome, fields: &[&str]) -> Vec<String> {
+    let cells = |line: &serde_json::Value| {
+        fields.iter().map(|field| line[field].as_str().unwrap_or("-")).collect::<Vec<_>>().join(" ")
+    };
+    outcome.json_lines().iter().map(cells).collect()
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn an_instance_is_planned_applied_read_and_deleted() {
+    let world = World::new().await;
+    let cli = world.cli();
+    let run = |arguments: &str| world.run(&cli, arguments);
+    let name = format!("{}:\"<a&b>\" ?#", world.namespace);
+    let role = object("rbac.authorization.k8s.io/v1", "ClusterRole", &name, json!({}));
+    cli.write("app/a.yaml", manifests([annotated(config_map("a", "1"), "after", "PersistentVolumeClaim/data"), role]));
+    cli.write("app/b.json", unawaited(claim("data", "none")).to_string());
+    let change = ["action", "kind", "namespace", "name"];
+    let expected = |action: &str| {
+        let namespace = &world.namespace;
+        [
+            format!("{action} ClusterRole - {name}"),
+            format!("{action} PersistentVolumeClaim {namespace} data"),
+            format!("{action} ConfigMap {namespace} a"),
+        ]
+    };
+    assert_says(run("status app").exits(1).stderr, &["no instance app"]);
+    assert_eq!(columns(run("plan app -f app -o json").exits(0), &change), expected("create"));
+    run("plan app -f app --check").exits(1);
+    assert_eq!(columns(run("apply app -f app --output json").exits(0), &change), expected("create"));
+    assert_eq!(columns(run("apply app -f app --output json").exits(0), &change), expected("unchanged"));
+    assert_says(run("plan app -f app --check").exits(0).stdout, &["0 to create, 0 to update, 3 unchanged"]);
+
+    assert_eq!(columns(run("list -o json").exits(0), &["name", "phase"]), ["app applied"]);
+    assert_says(run("list -A").exits(0).stdout, &[&world.namespace]);
+    assert_eq!(columns(run("status app -o json").exits(0), &["state"]), ["ready"; 3]);
+    assert_says(run("graph app").exits(0).stdout, &["flowchart TD", "#58;#34;#60;a#38;b#62;#34;", "n1 --> n2"]);
+    assert_says(run("graph app -o dot").exits(0).stdout, &["digraph \"app\"", r#":\"<a&amp;b>\""#, "n1 -> n2;"]);
+    world.delete("configmaps/a").await;
+    assert_eq!(columns(run("status app -o json").exits(1), &["name", "state", "reason"])[2], "a failed NotFound");
+
+    assert_eq!(columns(run("delete app --dry-run -o json").exits(0), &["action"]), ["delete", "retain"]);
+    assert_eq!(
+        columns(run("delete app --yes -o json").exits(0), &["result", "reason"]),
+        ["deleted -", "retained persistent"]
+    );
+    assert_says(run("delete app --yes --confirm pvc/data").exits(0).stdout, &["1 deleted, 0 retained"]);
+    assert!(run("list -o json").exits(0).json_lines().is_empty());
+    run("delete app --yes").exits(0);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_negative_answer_exits_with_one() {
+    let world = World::new().await;
+    let cli = world.cli();
+    let run = |arguments: &str| world.run(&cli, arguments);
+    let mut held = widget("w", json!({}));
+    held["metadata"]["finalizers"] = json!(["example.com/hold"]);
+    cli.write("app.yaml", manifests([held]));
+    let timed_out = run("apply app -f app.yaml --timeout 8s -o json").exits(1);
+    assert_says(&timed_out.stderr, &["/w: created", "/w: waiting", "timed out after 8s"]);
+    assert_eq!(columns(timed_out, &["action", "state"]), ["create progressing"]);
+    run("apply app -f app.yaml --no-wait").exits(0);
+    run("status app").exits(1);
+    cli.write("rules.yaml", "- {apiVersion: deploy.example.com/v1, kind: Widget, current: \"metadata.name == 'w'\"}\n");
+    run("apply app -f app.yaml --rules rules.yaml").exits(0);
+    run("status app").exits(0);
+
+    assert_says(run("plan other -f app.yaml").exits(1).stdout, &["refused: it belongs to the instance"]);
+    run("apply other -f app.yaml").exits(1);
+    let blocked = run("delete app --yes --timeout 8s -o json").exits(1).json_lines().remove(0);
+    assert_eq!(
+        [&blocked["blocker"], &blocked["finalizers"][0], &blocked["retryIsSafe"]],
+        [&json!("finalizers"), &json!("example.com/hold"), &json!(true)]
+    );
+}
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn an_interrupt_ends_the_run_and_releases_the_lock() {
+    let world = World::new().await;
+    let cli = world.cli();
+    for signal in ["INT", "TERM"] {
+        let name = signal.to_lowercase();
+        cli.write("app.yaml", manifests([widget(&name, json!({}))]));
+        let mut command = cli.command();
+        command
+            .args(["apply", "app", "-f", "app.yaml", "-n", &world.namespace])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let child = command.spawn().unwrap();
+        world.await_object(&format!("widgets/{name}")).await;
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -s {signal} {}", child.id())]).status().unwrap().success()
+        );
+        assert_says(Outcome::from(child.wait_with_output().unwrap()).exits(2).stderr, &["interrupted"]);
+        assert!(world.names("leases").await.is_empty());
+    }
+}
