@@ -2,7 +2,6 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::Command;
 use std::time::Duration;
 
 use crdsmith_flux::helm::v2 as helm;
@@ -10,7 +9,7 @@ use crdsmith_flux::source::v1 as source;
 use crdsmith_kubernetes::core::v1::ConfigMap;
 use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::{Deployer, is_ready};
-use crdsmith_testkit::{ControlPlane, Outcome, Project, checkout};
+use crdsmith_testkit::{ControlPlane, Outcome, Project};
 use crdsmith_valkey::v1 as valkey;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::{Patch, PatchParams, PostParams};
@@ -24,23 +23,16 @@ use crate::support::*;
 
 const LONG: Duration = Duration::from_secs(60);
 
-/// Cargo builds the examples beside the tests, unless just one test target is asked for.
-fn gateway_example(plane: &ControlPlane, backend: Option<&str>) -> Outcome {
-    let built = Command::new(env!("CARGO"))
-        .current_dir(checkout())
-        .args(words("build --quiet --workspace --example gateway"))
-        .output();
-    Outcome::from(built.unwrap()).exits(0);
-    let mut example = Command::new(std::path::Path::new(CRDSMITH).with_file_name("examples/gateway"));
-    example.env("KUBECONFIG", plane.kubeconfig()).arg(plane.traefik().port().to_string()).args(backend);
-    example.output().unwrap().into()
-}
+#[path = "../../examples/gateway.rs"]
+#[allow(dead_code, reason = "its `main`")]
+mod example;
 
 #[tokio::test]
 #[ignore = "needs the control plane and the upstream files"]
 async fn traefik_serves_the_example_and_names_a_missing_backend() {
     let plane = ControlPlane::shared().with_controllers();
-    gateway_example(plane, None).exits(0);
+    let (port, deployer) = (plane.traefik().port().into(), Deployer::new(plane.client().await).namespace("shop"));
+    deployer.apply(&example::shop(port, None)).await.unwrap();
     let links = Api::<ConfigMap>::namespaced(plane.client().await, "shop").get("links").await.unwrap();
     let address = format!("127.0.0.1:{}", plane.traefik().port());
     assert_eq!(links.data.unwrap()["home"], format!("http://{address}"));
@@ -59,7 +51,9 @@ async fn traefik_serves_the_example_and_names_a_missing_backend() {
     };
     assert_holds(&timeout(LONG, redirected).await.unwrap(), &["HTTP/1.1 302", "Location: http://docs.example.com"]);
 
-    assert_holds(&gateway_example(plane, Some("absent")).exits(1).stderr, &["HTTPRoute", "BackendNotFound", "absent"]);
+    let broken = example::shop(port, Some("absent".to_owned()));
+    let error = deployer.grace_period(Duration::from_secs(2)).apply(&broken).await.unwrap_err();
+    assert_holds(&error.to_string(), &["HTTPRoute", "BackendNotFound", "absent"]);
 }
 
 #[tokio::test]
