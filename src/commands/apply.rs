@@ -47,7 +47,7 @@ struct Line<'a> {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        let input = self.input.read()?;
+        let Some(input) = self.input.read()? else { return Ok(Answer::No) };
         let result = cluster::block_on(async {
             let deployer = self.input.configure(self.connection.deployer().await?, &input);
             let deployer = deployer.wait(!self.no_wait).rollback(self.rollback).grace_period(self.grace_period);

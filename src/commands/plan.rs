@@ -26,7 +26,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        let input = self.input.read()?;
+        let Some(input) = self.input.read()? else { return Ok(Answer::No) };
         cluster::block_on(async {
             let deployer = self.input.configure(self.connection.deployer().await?, &input);
             match deployer.plan(&input.graph).await {

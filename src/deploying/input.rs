@@ -6,7 +6,7 @@ use anyhow::ensure;
 use crdsmith_check::{Evaluator, Validator};
 use crdsmith_runtime::{Deployer, Graph};
 
-use super::RemovalArgs;
+use super::{RemovalArgs, definition};
 use crate::commands::status::rules::{RuleArgs, group_of};
 use crate::kinds::KindArgs;
 
@@ -17,6 +17,9 @@ pub(crate) struct InputArgs {
     /// A file or folder of manifests, or - for standard input; repeatable
     #[arg(short, long = "filename", value_name = "PATH", required = true)]
     files: Vec<PathBuf>,
+    /// A kro ResourceGraphDefinition to run with no controller. -f then gives one instance of it
+    #[arg(long, value_name = "RGD")]
+    graph: Option<PathBuf>,
     /// Take over objects that exist and are not this instance's
     #[arg(long)]
     adopt: bool,
@@ -43,9 +46,14 @@ pub(crate) struct Input {
 }
 
 impl InputArgs {
-    pub(crate) fn read(&self) -> anyhow::Result<Input> {
-        let graph = self.graph()?;
+    /// `None` once it has said why the input is invalid.
+    pub(crate) fn read(&self) -> anyhow::Result<Option<Input>> {
         let known = self.kinds.load()?;
+        let graph = match &self.graph {
+            Some(path) => definition::graph(&self.name, path, &self.files, &known)?,
+            None => Some(self.manifests()?),
+        };
+        let Some(graph) = graph else { return Ok(None) };
         let rules = self.rules.load(&known)?;
         let (mut validator, mut evaluators) = (Validator::default(), Vec::new());
         for (api_version, kind) in graph.kinds() {
@@ -54,10 +62,10 @@ impl InputArgs {
                 evaluators.push((group_of(&api_version).to_owned(), kind, evaluator.clone()));
             }
         }
-        Ok(Input { graph, validator, evaluators })
+        Ok(Some(Input { graph, validator, evaluators }))
     }
 
-    fn graph(&self) -> anyhow::Result<Graph> {
+    fn manifests(&self) -> anyhow::Result<Graph> {
         let mut graph = Graph::new(&self.name);
         // A failed generator leaves its pipe empty.
         ensure!(

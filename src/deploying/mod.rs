@@ -1,5 +1,6 @@
 //! What the commands that work on a deployed instance share.
 
+mod definition;
 mod input;
 mod progress;
 mod tree;

@@ -2,6 +2,7 @@
 
 mod bundled;
 mod cluster;
+mod definitions;
 mod project;
 
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ pub(crate) use cluster::FromClusterArgs;
 use crdsmith_check::Rules;
 use crdsmith_codegen::__cli::Project;
 use crdsmith_schema::{Kind, Source, files};
+pub(crate) use definitions::{DEFINITION, defined_kind, is_definition};
 use rayon::prelude::*;
 
 use self::project::ProjectKinds;

@@ -13,8 +13,29 @@ pub(crate) struct Field<'a> {
     name: &'a Ident,
     json_name: String,
     /// The type that references and setters give it.
-    value: TokenStream,
+    value: ValueType,
     presence: Presence,
+}
+
+/// A type, and the one inside all its lists and maps.
+struct ValueType {
+    whole: TokenStream,
+    innermost: TokenStream,
+    depth: usize,
+}
+
+impl ValueType {
+    fn plain(ty: TokenStream) -> Self {
+        Self { whole: ty.clone(), innermost: ty, depth: 0 }
+    }
+
+    fn untyped() -> Self {
+        Self::plain(quote!(::crdsmith_runtime::serde_json::Value))
+    }
+
+    fn inside(self, collection: impl Fn(TokenStream) -> TokenStream) -> Self {
+        Self { whole: collection(self.whole), innermost: self.innermost, depth: self.depth + 1 }
+    }
 }
 
 enum Presence {
@@ -44,7 +65,7 @@ impl<'a> Field<'a> {
             (None, None) => Presence::Optional,
         };
         let value = match attributes.is_reshaped {
-            true => quote!(::crdsmith_runtime::serde_json::Value),
+            true => ValueType::untyped(),
             false => value_type(inside_option.unwrap_or(ty)),
         };
         let by_rule = || renamed(&name.unraw().to_string(), container.rename_all.as_deref().unwrap_or_default());
@@ -59,7 +80,7 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn getter(&self) -> TokenStream {
-        let (head, Self { json_name, value, .. }) = (self.head(), self);
+        let (head, Self { json_name, value: ValueType { whole: value, .. }, .. }) = (self.head(), self);
         let reference = quote_spanned!(self.written.ty.span()=> <#value as ::crdsmith_runtime::Referable>::Ref);
         let private = quote!(::crdsmith_runtime::__private);
         match &self.presence {
@@ -80,8 +101,17 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// A statement that drops this field's `None`s from `_json`.
+    pub(crate) fn cleaner(&self) -> TokenStream {
+        let Self { json_name, value: ValueType { whole, innermost, depth }, .. } = self;
+        match self.presence {
+            Presence::Flattened => quote!(<#whole as ::crdsmith_runtime::Referable>::drop_nones(_json)),
+            _ => quote!(::crdsmith_runtime::__private::internal::drop_nones::<#innermost>(_json, #json_name, #depth)),
+        }
+    }
+
     pub(crate) fn setter(&self) -> TokenStream {
-        let (head, Self { json_name, value, .. }) = (self.head(), self);
+        let (head, Self { json_name, value: ValueType { whole: value, .. }, .. }) = (self.head(), self);
         let draft = match self.presence {
             Presence::Flattened => quote!(::crdsmith_runtime::__private::internal::flatten::<#value>(self.0, value)),
             _ => quote!(self.0.put::<#value>(&[#json_name], value)),
@@ -108,18 +138,21 @@ fn parts(ty: &Type) -> Option<(String, Vec<&Type>)> {
 }
 
 /// Rust has more types of number, list and map than JSON has. Each stands for the one that references know.
-fn value_type(ty: &Type) -> TokenStream {
-    let Some((name, arguments)) = parts(ty) else { return quote!(#ty) };
-    let arguments: Vec<_> = arguments.into_iter().map(value_type).collect();
+fn value_type(ty: &Type) -> ValueType {
+    let (name, arguments) = parts(ty).unwrap_or_default();
     match (name.as_str(), arguments.as_slice()) {
-        ("u8" | "u16" | "i8" | "i16", []) => quote!(i32),
-        ("u32" | "u64" | "usize" | "isize", []) => quote!(i64),
-        ("f32", []) => quote!(f64),
-        ("Box", [content]) => content.clone(),
-        ("Vec" | "VecDeque" | "BTreeSet" | "HashSet", [item, ..]) => quote!(::std::vec::Vec<#item>),
-        ("BTreeMap" | "HashMap", [_, value, ..]) => quote!(::std::collections::BTreeMap<::std::string::String, #value>),
-        ("Map", [_, _]) => quote!(::crdsmith_runtime::serde_json::Value),
-        _ => quote!(#ty),
+        ("u8" | "u16" | "i8" | "i16", []) => ValueType::plain(quote!(i32)),
+        ("u32" | "u64" | "usize" | "isize", []) => ValueType::plain(quote!(i64)),
+        ("f32", []) => ValueType::plain(quote!(f64)),
+        ("Box", [content]) => value_type(content),
+        ("Vec" | "VecDeque" | "BTreeSet" | "HashSet", [item, ..]) => {
+            value_type(item).inside(|item| quote!(::std::vec::Vec<#item>))
+        }
+        ("BTreeMap" | "HashMap", [_, value, ..]) => {
+            value_type(value).inside(|value| quote!(::std::collections::BTreeMap<::std::string::String, #value>))
+        }
+        ("Map", [_, _]) => ValueType::untyped(),
+        _ => ValueType::plain(quote!(#ty)),
     }
 }
 

@@ -58,6 +58,7 @@ fn structure(input: &DeriveInput, container: &Attributes, fields: &FieldsNamed) 
     let fields = fields.named.iter().filter_map(|field| Field::read(field, name, container).transpose());
     let fields = fields.collect::<Result<Vec<_>>>()?;
     let (getters, setters) = (fields.iter().map(Field::getter), fields.iter().map(Field::setter));
+    let cleaners = fields.iter().map(Field::cleaner);
     let reference_doc = format!("References into a [`{name}`].");
     let factory_doc = format!("A [`{name}`] whose fields may be references.");
     Ok(quote! {
@@ -86,9 +87,22 @@ fn structure(input: &DeriveInput, container: &Attributes, fields: &FieldsNamed) 
             }
         }
 
-        ::crdsmith_runtime::__private::v1::reference!(#reference, #name);
+        impl ::crdsmith_runtime::Referable for #name {
+            type Ref = #reference;
+
+            fn drop_nones(_json: &mut ::crdsmith_runtime::serde_json::Value) {
+                #(#cleaners;)*
+            }
+        }
+
+        impl ::crdsmith_runtime::Input<#name> for #name {
+            fn into_template(self) -> ::crdsmith_runtime::Template<#name> {
+                ::crdsmith_runtime::__private::internal::literal(&self)
+            }
+        }
+
+        ::crdsmith_runtime::__private::v1::reference!(@struct #reference, #name);
         ::crdsmith_runtime::__private::v1::factory!(#factory, #name, #name);
-        ::crdsmith_runtime::__private::v1::input!(#name: #name);
     })
 }
 

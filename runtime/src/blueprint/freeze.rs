@@ -79,7 +79,9 @@ fn instance(graph: &Graph, namespace: Option<&str>) -> Result<Option<Value>, Err
     if let (Some(instance), Some(namespace)) = (&mut instance, namespace) {
         let own = &mut instance["metadata"]["namespace"];
         if let Some(own) = own.as_str().filter(|own| !own.is_empty() && *own != namespace) {
-            return Err(Error::definition(format!("the instance is in the namespace {own}, not in {namespace}")));
+            let help = "deploy it to its own namespace, or remove its `metadata.namespace`";
+            let cause = format!("the instance is in the namespace {own}, not in {namespace}\n  help: {help}");
+            return Err(Error::definition(cause));
         }
         *own = namespace.into();
     }

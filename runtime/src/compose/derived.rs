@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "public only to the derive's output")]
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::expr::{Expression, Selector};
 use crate::factory::Draft;
@@ -11,7 +12,7 @@ use crate::{Input, Optional, Referable, Reference, Template};
 fn select(whole: &Template, name: &str) -> Tree {
     let mut field = whole.tree.clone().select_by(Selector::Field(name.to_owned()), Expression::SelectOptional);
     // serde writes `None` as a null.
-    if matches!(field, Tree::Literal(serde_json::Value::Null)) {
+    if matches!(field, Tree::Literal(Value::Null)) {
         field = Tree::Unset;
     }
     field
@@ -36,4 +37,30 @@ pub fn flatten<T>(mut draft: Draft, value: impl Input<T>) -> Draft {
         _ => draft.0 = Tree::Fault("a flattened field takes a factory or a literal, not a reference".to_owned()),
     }
     draft
+}
+
+/// A derived type, whose JSON may hold nulls that only stand for `None`.
+pub fn literal<T: Referable + Serialize>(value: &T) -> Template<T> {
+    let json = serde_json::to_value(value).map(|mut json| {
+        T::drop_nones(&mut json);
+        json
+    });
+    Tree::from_json(json).typed()
+}
+
+/// For a field that holds `T`s inside so many lists or maps.
+pub fn drop_nones<T: Referable>(whole: &mut Value, name: &str, depth: usize) {
+    fn within<T: Referable>(value: &mut Value, depth: usize) {
+        match (value, depth.checked_sub(1)) {
+            (Value::Array(items), Some(depth)) => items.iter_mut().for_each(|item| within::<T>(item, depth)),
+            (Value::Object(entries), Some(depth)) => entries.values_mut().for_each(|item| within::<T>(item, depth)),
+            (value, _) => T::drop_nones(value),
+        }
+    }
+    let Some(fields) = whole.as_object_mut() else { return };
+    match fields.get_mut(name) {
+        Some(Value::Null) => _ = fields.remove(name),
+        Some(field) => within::<T>(field, depth),
+        None => {}
+    }
 }

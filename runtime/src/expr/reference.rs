@@ -48,6 +48,10 @@ pub trait ObjectReference: Reference {
 pub trait Referable {
     /// The type of those references.
     type Ref: Reference;
+
+    /// serde's derive writes a `None` as a null, which CEL would take for a value.
+    #[doc(hidden)]
+    fn drop_nones(_: &mut Value) {}
 }
 
 macro_rules! plain_references {

@@ -126,6 +126,13 @@ macro_rules! __v1_reference {
         $crate::__v1_reference!(@input $crate::Expr<::std::string::String> => $name);
     };
     ($name:ident, $target:ty) => {
+        impl $crate::Referable for $target {
+            type Ref = $name;
+        }
+
+        $crate::__v1_reference!(@struct $name, $target);
+    };
+    (@struct $name:ident, $target:ty) => {
         impl $crate::Reference for $name {
             #[inline]
             fn from_template(template: $crate::Template) -> Self {
@@ -136,10 +143,6 @@ macro_rules! __v1_reference {
             fn as_template(&self) -> &$crate::Template {
                 &self.0
             }
-        }
-
-        impl $crate::Referable for $target {
-            type Ref = $name;
         }
 
         impl $crate::Input<$target> for $name {

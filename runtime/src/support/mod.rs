@@ -69,7 +69,7 @@ pub mod internal {
     use super::v1::{Draft, KindInfo};
     use crate::Template;
     #[cfg(feature = "compose")]
-    pub use crate::compose::derived::{defaulted_field, flatten, optional_field};
+    pub use crate::compose::derived::{defaulted_field, drop_nones, flatten, literal, optional_field};
     pub use crate::data::{Choice, Fields, FieldsMut, Foreign, Layout, Place, Record, Slot, View, debug, read, write};
     pub use crate::template::Word;
 

@@ -1,4 +1,4 @@
-//! The CRDs among the manifests.
+//! The CRDs among the manifests, and those that kro would make.
 
 use std::convert::Infallible;
 
@@ -7,6 +7,7 @@ use crdsmith_schema::{Document, FieldPath, Kind};
 use super::inputs::{Batch, Input, Inputs, Mark};
 use super::ordered;
 use super::verdict::Note;
+use crate::kinds::{DEFINITION, defined_kind, is_definition};
 
 const KIND: &str = "CustomResourceDefinition";
 
@@ -21,6 +22,8 @@ pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
                 Ok(documents) => {
                     let crds = documents.iter().filter(|document| document.value["kind"] == KIND);
                     kinds.extend(crds.filter_map(|crd| crd.kinds().ok()).flatten());
+                    let definitions = documents.iter().filter(|document| is_definition(&document.value));
+                    kinds.extend(definitions.filter_map(|definition| defined_kind(&definition.value)));
                 }
                 Err(error) if error.is_past_limit() => input.end_at(mark),
                 Err(_) => {}
@@ -29,7 +32,7 @@ pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
         kinds
     };
     let mut kinds = Vec::new();
-    let Ok(()) = ordered::map(inputs.batches(|text| text.contains(KIND)), read, |found| {
+    let Ok(()) = ordered::map(inputs.batches(|text| text.contains(KIND) || text.contains(DEFINITION)), read, |found| {
         kinds.extend(found);
         Ok::<(), Infallible>(())
     });

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
 
-use crdsmith_check::Validator;
+use crdsmith_check::{Report, Validator};
 use crdsmith_schema::{Document, FieldPath, Part};
 
 use super::inputs::{Input, Mark};
 use super::old::OldObjects;
 use super::verdict::{Level, Note, Text, Verdict};
 use super::{crds, secrets};
-use crate::kinds::KnownKinds;
+use crate::kinds::{KnownKinds, is_definition};
 
 pub(super) struct Judge {
     kinds: KnownKinds,
@@ -56,6 +56,9 @@ impl Judge {
 
     /// The checks for particular kinds, which run on an object that fits its schema. A new one goes here.
     fn further_notes(&self, document: &Document) -> anyhow::Result<Vec<Note>> {
+        if is_definition(&document.value) {
+            return Ok(notes_of(&self.kinds.check_definition(&document.value)?));
+        }
         Ok(crds::check(document))
     }
 
@@ -72,15 +75,7 @@ impl Judge {
             Some(old) => validator.validate_update(object, old),
             None => validator.validate(object),
         };
-        let levels = [
-            (Level::Error, report.errors()),
-            (Level::Unchecked, report.unchecked()),
-            (Level::Warning, report.warnings()),
-        ];
-        Ok(levels
-            .into_iter()
-            .flat_map(|(level, all)| all.iter().map(move |it| Note::from_finding(level, it)))
-            .collect())
+        Ok(notes_of(&report))
     }
 
     fn validator(&self, api_version: &str, kind: &str) -> anyhow::Result<Validator> {
@@ -91,6 +86,12 @@ impl Judge {
         let validator = self.kinds.find(api_version, kind)?.into_iter().collect();
         Ok(self.validators.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(validator).clone())
     }
+}
+
+fn notes_of(report: &Report) -> Vec<Note> {
+    let levels =
+        [(Level::Error, report.errors()), (Level::Unchecked, report.unchecked()), (Level::Warning, report.warnings())];
+    levels.into_iter().flat_map(|(level, all)| all.iter().map(move |it| Note::from_finding(level, it))).collect()
 }
 
 fn duplicate_key_warning(path: &FieldPath) -> Note {

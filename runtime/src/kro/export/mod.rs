@@ -3,7 +3,7 @@
 mod resource;
 mod template;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crdsmith_check::Validator;
 use crdsmith_schema::{FieldPath, Step};
@@ -63,6 +63,12 @@ fn definition(blueprint: &Blueprint, signature: &Signature) -> Result<Definition
     });
     let kinds: Validator = kept.iter().filter_map(|part| part.info?.definition().cloned()).collect();
     let own = Checked::new(object, &kinds).map_err(|error| blame(error, &kept))?;
+    let mut by_name = HashMap::new();
+    for definition in singletons.iter().map(|shared| &shared.definition.object).chain([&own.object]) {
+        if *by_name.entry(&definition["metadata"]["name"]).or_insert(definition) != definition {
+            return Err(cannot("two different compositions of one kind", "give each singleton a kind of its own"));
+        }
+    }
     Ok(Definition { singletons, own })
 }
 
@@ -100,13 +106,6 @@ fn share(singleton: &Singleton, all: &mut Vec<Shared>) -> Result<(), Error> {
     instance["metadata"]["namespace"] = singleton.namespace.as_str().into();
     instance["metadata"]["annotations"][FINGERPRINT] = singleton.fingerprint.as_str().into();
     for shared in singletons.into_iter().chain([Shared { definition: own, instance }]) {
-        let name = &shared.definition.object["metadata"];
-        if all
-            .iter()
-            .any(|it| it.definition.object["metadata"] == *name && it.definition.object != shared.definition.object)
-        {
-            return Err(cannot("two different compositions of one kind", "give both singletons the same overlays"));
-        }
         if all.iter().all(|earlier| earlier.instance != shared.instance) {
             all.push(shared);
         }

@@ -1,0 +1,54 @@
+//! `--graph`: one instance of a kro ResourceGraphDefinition.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use crdsmith_runtime::Graph;
+use crdsmith_runtime::kro::Definition;
+use crdsmith_schema::{Document, Error, Source, files};
+
+use crate::kinds::{KnownKinds, is_definition};
+use crate::output;
+
+fn documents(paths: &[PathBuf]) -> Result<Vec<Document>, Error> {
+    let mut documents = Vec::new();
+    for file in paths.iter().flat_map(|path| files(path)) {
+        documents.extend(Source::read(&file?)?.documents().collect::<Result<Vec<_>, _>>()?);
+    }
+    Ok(documents)
+}
+
+/// `None` once it has said why the definition or the instance is refused.
+pub(super) fn graph(
+    name: &str,
+    path: &Path,
+    instance: &[PathBuf],
+    known: &KnownKinds,
+) -> anyhow::Result<Option<Graph>> {
+    let paths = [path.to_owned()];
+    if instance.iter().chain(&paths).filter(|path| path.as_os_str() == "-").count() > 1 {
+        bail!("standard input can be read only once, but `-` is given twice");
+    }
+    let (definitions, mut instances) = (documents(&paths)?, documents(instance)?);
+    // One file may hold both.
+    instances.retain(|document| !is_definition(&document.value));
+    let [instance] = instances.as_slice() else {
+        bail!("with --graph, -f must give exactly one instance, but it gives {}", instances.len());
+    };
+    let mut is_refused = false;
+    for document in definitions.iter().filter(|document| is_definition(&document.value)) {
+        for finding in known.check_definition(&document.value)?.errors() {
+            let error = Error::new(finding.message()).with_path(finding.path().clone());
+            let error = finding.help().into_iter().fold(error, Error::with_remedy);
+            output::note(format_args!("error: {}", document.place(error)));
+            is_refused = true;
+        }
+    }
+    if is_refused {
+        return Ok(None);
+    }
+    let refuse = |file: &str, error| output::note(format_args!("error: {}: {error}", crdsmith_schema::printable(file)));
+    let definition = Definition::from_objects(definitions.into_iter().map(|document| document.value));
+    let Ok(definition) = definition.map_err(|error| refuse(&path.to_string_lossy(), error)) else { return Ok(None) };
+    Ok(definition.instance(name, &instance.value).map_err(|error| refuse(instance.source().name(), error)).ok())
+}

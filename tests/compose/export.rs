@@ -1,0 +1,176 @@
+//! What a composition looks like to kro, and what kro cannot express.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crdsmith_kubernetes::core::v1::{
+    config_map, namespace, persistent_volume_claim, refs, secret, service, service_port,
+};
+use crdsmith_runtime::kro::Definition;
+use crdsmith_runtime::prelude::*;
+use crdsmith_runtime::{Evaluator, ReadyCheck, secret as secrets};
+use kube::CustomResourceExt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{App, AppStatus, Login, Tier, app, refused};
+
+fn resources(composition: &Composition<App>) -> Value {
+    composition.to_kro().unwrap().object()["spec"]["resources"].clone()
+}
+
+#[test]
+fn writes_each_construct() {
+    let composition = Composition::<App>::new(|graph, this| {
+        let home = graph.add(namespace("apps")).id("home").no_wait();
+        let settings = graph.external::<refs::ConfigMap>("settings").id("settings").after(&home);
+        let web = graph.add(service(this.name()).in_namespace("apps").ports([service_port(80)])).id("web");
+        web.when(this.spec().enabled()).ready_when(web.spec().cluster_ip().ne(""));
+        let data =
+            map! { "tier" => settings.data().get("tier"), "run" => "echo ${HOME}", "host" => this.spec().host() };
+        graph.add_each(this.spec().regions(), |region| config_map(region).data(data)).id("regional");
+        graph.add(config_map("script").data([("run", "echo ${HOME} $USER")])).id("script");
+        AppStatus::factory().text(web.spec().cluster_ip()).number(7)
+    });
+    let definition = composition.to_kro().unwrap();
+    let waits = json!({"crdsmith.dev/waits-for": r#"${[home.metadata.name].join(",")}"#});
+    let all = &definition.object()["spec"]["resources"];
+    assert_eq!(
+        all[1],
+        json!({"id": "settings", "externalRef": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}})
+    );
+    assert_eq!(all[2]["includeWhen"], json!(["${schema.spec.enabled}"]));
+    assert!(all[2]["readyWhen"][0].as_str().unwrap().contains(r#"web.spec.clusterIP != """#), "{}", all[2]);
+    assert_eq!(all[2]["template"]["metadata"]["annotations"], waits);
+    assert_eq!(all[3]["forEach"], json!([{"regionalItem": "${schema.spec.regions}"}]));
+    assert_eq!(all[3]["template"]["metadata"], json!({"name": "${regionalItem}", "annotations": waits}));
+    let data = r#"${dyn({?"host": schema.spec.?host, "run": "echo ${HOME}", "tier": settings.data["tier"]})}"#;
+    assert_eq!(all[3]["template"]["data"], data);
+    assert_eq!(all[4]["template"]["data"]["run"], r#"echo ${"${HOME}"} $USER"#);
+    let status = json!({"text": "${web.spec.clusterIP}", "number": "${[schema.metadata.name].map(item_, 7)[0]}"});
+    assert_eq!(definition.object()["spec"]["schema"]["status"], status);
+}
+
+#[test]
+fn leaves_no_edge_that_would_exclude_too_much() {
+    let all = resources(&app(|graph, this| {
+        let home = graph.add(namespace("apps")).when(this.spec().enabled());
+        graph.add(config_map("inside").in_namespace("apps"));
+        graph.external::<refs::Secret>("login").after(&home);
+    }));
+    assert_eq!(all[1]["template"]["metadata"], json!({"name": "inside", "namespace": "apps"}));
+    assert_eq!(all[2]["includeWhen"], json!(["${schema.spec.enabled}"]));
+}
+
+#[test]
+fn names_what_kro_cannot_express() {
+    let check = |words: &[&str], body: fn(&mut Graph, crate::AppSpecRef)| {
+        let composition = app(move |graph, this| body(graph, this.spec()));
+        composition.validate().unwrap();
+        refused(composition.to_kro(), &[&["cannot export App to kro"], words].concat());
+    };
+    check(&["ConfigMap a", "closure"], |graph, _| {
+        _ = graph.add(config_map("a")).ready_when(ReadyCheck::from_fn(|_: &Value| true))
+    });
+    check(&["a step"], |graph, _| _ = graph.step("migrate", 1, |input: Value| async { Ok::<_, String>(input) }));
+    check(&["a resolved secret", "TOKEN"], |graph, _| {
+        _ = graph.add(secret("a").string_data([("k", secrets::from_env("TOKEN"))]))
+    });
+    check(&["base64", "secretKeyRef"], |graph, _| {
+        let login = graph.external::<refs::Secret>("login");
+        graph.add(secret("a").string_data([("k", secrets::from_cluster(&login, "k"))]));
+    });
+    check(&["retention"], |graph, _| _ = graph.add(persistent_volume_claim("a")).no_wait());
+    check(&["wait for a claim"], |graph, _| _ = graph.add(persistent_volume_claim("a")).persistent(false));
+    check(&["scopes"], |graph, _| _ = graph.add(config_map("a")).scope("shared"));
+    check(&["create_only"], |graph, _| _ = graph.add(config_map("a")).create_only());
+    check(&["timeout"], |graph, _| {
+        _ = graph.add(config_map("a")).ready_when(Evaluator::exists().with_timeout(Duration::MAX))
+    });
+    check(&["CRD is in the same graph"], |graph, _| {
+        graph.add_resource(&App::crd()).persistent(false);
+        graph.add_resource(&App::new("a", crate::spec(json!({}))));
+    });
+    check(&["leaving out `immutable`"], |graph, spec| {
+        _ = graph.add(config_map("a").immutable(spec.host().map(|_| true)))
+    });
+    check(&["ConfigMap a", "must appear in the template's name"], |graph, spec| {
+        _ = graph.add_each(spec.regions(), |_| config_map("a"))
+    });
+    check(&["kro.run/"], |graph, _| _ = graph.add(config_map("a").with_label("kro.run/owned", "true")));
+}
+
+/// The exported `schema` of a spec with these fields.
+macro_rules! schema_of {
+    ($($fields:tt)*) => {{
+        #[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
+        #[kube(group = "example.com", version = "v1", kind = "Probe", namespaced, status = "AppStatus")]
+        struct ProbeSpec { $($fields)* }
+        Composition::<Probe>::new(|_, _| AppStatus::factory()).to_kro()
+    }};
+}
+
+fn awkward() -> String {
+    "say \"hi\" \\ | a=b\n".to_owned()
+}
+
+fn crew() -> Vec<Login> {
+    vec![Login { user: "a b]\"".into(), realm: None }]
+}
+
+#[test]
+fn simple_schema_carries_the_spec_there_and_back() {
+    let definition = schema_of! {
+        /// The "main"
+        /// one.
+        #[schemars(regex(pattern = r"^\w+ [a-z]$"), length(min = 1, max = 9))]
+        name: String,
+        #[serde(default = "awkward")]
+        greeting: String,
+        #[serde(default = "crew")]
+        crew: Vec<Login>,
+        tiers: BTreeMap<String, Vec<Tier>>,
+        tier: Option<Tier>,
+        #[schemars(extend("exclusiveMinimum" = true, "minimum" = 0))]
+        share: Option<f64>,
+        #[schemars(extend("x-kubernetes-validations" = [{"rule": "self == oldSelf"}]))]
+        size: Option<u8>,
+        values: Option<serde_json::Map<String, Value>>,
+    };
+    let definition = definition.unwrap();
+    let schema = &definition.object()["spec"]["schema"];
+    let expected = json!({
+        "name": r#"string | required=true pattern="^\\w+ [a-z]$" minLength=1 maxLength=9 description="The \"main\" one.""#,
+        "greeting": r#"string | default="say \\\"hi\\\" \\\\ | a=b\\n""#,
+        "crew": r#"[]SpecCrewItem | default=[{"user":"a b]\""}]"#,
+        "tiers": "map[string][]SpecTiersValueItem | required=true",
+        "tier": r#"string | enum="Small,Large""#,
+        "share": r#"float | minimum=0 validation="self > 0.0""#,
+        "size": r#"integer | minimum=0 maximum=255 validation="self == oldSelf""#,
+        "values": "object",
+    });
+    assert_eq!(schema["spec"], expected);
+    assert_eq!(schema["types"]["SpecCrewItem"], json!({"user": "string | required=true", "realm": "string"}));
+
+    let crd = Definition::from_yaml(&definition.to_yaml().unwrap()).unwrap().crd();
+    let read = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
+    assert_eq!((&read["greeting"]["default"], &read["name"]["pattern"]), (&json!(awkward()), &json!(r"^\w+ [a-z]$")));
+    assert_eq!(read["crew"]["default"], json!([{"user": "a b]\""}]));
+    assert_eq!(read["tiers"]["additionalProperties"]["items"]["enum"], json!(["Small", "Large"]));
+}
+
+#[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
+struct Tuning {
+    #[serde(default)]
+    level: u8,
+}
+
+#[test]
+fn names_what_simple_schema_lacks() {
+    refused(schema_of! { tuning: Option<Tuning> }, &["spec.tuning", "kro would always set it"]);
+    let port = schema_of! { #[referable(untyped)] port: crdsmith_runtime::IntOrString };
+    refused(port, &["spec.port", "an integer or a string"]);
+    refused(schema_of! { #[referable(untyped)] items: Vec<Option<String>> }, &["nulls in a list"]);
+    refused(schema_of! { #[referable(untyped)] address: std::net::Ipv4Addr }, &["the format `ipv4`"]);
+}

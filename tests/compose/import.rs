@@ -1,0 +1,106 @@
+//! Definitions that somebody wrote for kro, as graphs.
+
+use crdsmith_runtime::kro::{self, Definition};
+use crdsmith_runtime::{Error, Graph, Validator};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::rules::{SITE, changed};
+use crate::{cli, names, objects, refused};
+
+fn site(spec: Value) -> Value {
+    json!({"apiVersion": "example.com/v1alpha1", "kind": "Site", "spec": spec})
+}
+
+fn graph(changes: Value) -> Result<Graph, Error> {
+    Definition::from_objects([changed(&changes)])?.instance("blue", &site(json!({"port": {"number": 80}})))
+}
+
+#[test]
+fn renders_with_the_defaults() {
+    let all =
+        objects(&graph(json!({"resources/2/template/data/tier": "a${\"b\"}${region}"})).unwrap().to_yaml().unwrap());
+    assert_eq!(names(&all), ["Service blue", "ConfigMap blue-eu"]);
+    assert_eq!(all[1]["data"], json!({"tier": "abeu", "weight": "1.5", "run": "echo ${HOME} $USER"}));
+}
+
+#[test]
+fn takes_long_scripts_and_ids_that_are_types_in_cel() {
+    let definition = SITE.replace("settings.data.tier", "list.metadata.name").replace("id: settings", "id: list");
+    let definition = definition.replace("$USER", &r#"${"${A}"} "#.repeat(2000));
+    let graph = Definition::from_yaml(&definition).unwrap().instance("blue", &site(json!({"port": {"number": 80}})));
+    let data = &objects(&graph.unwrap().to_yaml().unwrap())[1]["data"];
+    assert_eq!(data["tier"], "settings");
+    assert_eq!(data["run"].as_str().unwrap().matches("${A}").count(), 2000);
+}
+
+#[test]
+fn refuses_an_instance_that_kro_would_refuse() {
+    let definition = Definition::from_yaml(SITE).unwrap();
+    refused(definition.instance("blue", &site(json!({}))), &["spec.port"]);
+    refused(definition.instance("blue", &site(json!({"port": {"number": 1}, "prot": 1}))), &["spec.prot"]);
+    refused(definition.instance("blue", &json!([])), &["must be a Site of example.com/v1alpha1"]);
+    refused(Definition::from_yaml(&format!("{SITE}---\n{SITE}")), &["more than one"]);
+    refused(Definition::from_yaml(""), &["no ResourceGraphDefinition"]);
+}
+
+#[test]
+fn refuses_what_only_kro_has() {
+    refused(graph(json!({"resources/2/template/data/x": "${true ? region : omit()}"})), &["only kro", "omit"]);
+    refused(
+        graph(json!({"resources/2/template/data/x": "${schema.metadata.uid}"})),
+        &["regional", "schema.metadata.uid"],
+    );
+    let selector = json!({"resources/0/externalRef/metadata": {"selector": {}}, "resources/2/template/data/tier": "a"});
+    refused(graph(selector), &["settings", "selector"]);
+}
+
+#[test]
+fn the_command_line_refuses_before_it_connects() {
+    let cli = cli();
+    cli.write("site.yaml", SITE.replace("${region}", "${regoin}"));
+    cli.write("blue.json", site(json!({"port": {"number": 0}})).to_string());
+    let arguments = ["apply", "blue", "--kubeconfig", "missing", "--graph", "site.yaml", "-f", "blue.json"];
+    let stderr = cli.run(arguments).exits(1).stderr;
+    assert!(stderr.contains("site.yaml:49") && stderr.contains("did you mean `region`"), "{stderr}");
+    cli.write("site.yaml", SITE);
+    let stderr = cli.run(arguments).exits(1).stderr;
+    assert!(stderr.contains("blue.json") && stderr.contains("spec.port.number"), "{stderr}");
+    cli.write("blue.json", "");
+    assert!(cli.run(arguments).exits(2).stderr.contains("exactly one instance"));
+}
+
+#[test]
+fn refuses_input_past_its_limits() {
+    let doubling = (0..30)
+        .map(|level| (format!("T{level}"), json!({"a": format!("T{}", level + 1), "b": format!("T{}", level + 1)})));
+    let mut types: Value = doubling.collect();
+    (types["T30"], types["Port"]) = ("string".into(), "T15".into());
+    refused(graph(json!({"schema/types": types})), &["more than"]);
+    refused(graph(json!({"schema/spec/x": "[]".repeat(100_000) + "string"})), &["nested more than"]);
+    refused(graph(json!({"resources/2/template/data/x": "${\"".repeat(100_000)})), &["never closed"]);
+    let nested = |depth| (0..depth).fold(json!("${region}"), |inner, _| json!([inner]));
+    refused(graph(json!({"resources/2/template/x": nested(300)})), &["nested more than"]);
+    let deepest = json!({"resources/2/template/x": nested(190), "resources/2/template/data/tier": "a"});
+    assert!(graph(deepest).unwrap().to_yaml().is_ok());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 500, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn never_panics(
+        place in prop::sample::select(vec![
+            "schema", "schema/spec/x", "schema/types/Port", "schema/status/x", "schema/group", "resources/0", "resources/0/id",
+            "resources/0/externalRef", "resources/0/externalRef/metadata", "resources/1/readyWhen/0", "resources/2/forEach/0",
+            "resources/2/forEach/0/region", "resources/2/template/metadata/annotations", "resources/2/template/data/x",
+        ]),
+        text in r#"(string|\[\]|Port|\|| |default|enum|=|\$\{|\}|\{|"|\\|é|region|web|\.|\?|1){0,8}"#,
+        shape in 0..4_usize,
+    ) {
+        let value = [json!(text), json!([text]), json!({&text: text}), json!(1)][shape].clone();
+        let is_sound = kro::validate(&changed(&json!({place: value})), &Validator::default()).errors().is_empty();
+        let loaded = graph(json!({place: value})).and_then(|graph| graph.validate());
+        prop_assert!(is_sound || loaded.is_err());
+    }
+}

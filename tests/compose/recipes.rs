@@ -1,0 +1,177 @@
+//! What the recipes add to a graph.
+
+use crdsmith_gateway_api::v1::parent_reference;
+use crdsmith_recipes::helm::{self, HelmInstallSpec};
+use crdsmith_recipes::valkey::{self, ValkeyBootstrapSpec};
+use crdsmith_recipes::workload::{Health, Port, Volume, Workload};
+use crdsmith_runtime::prelude::*;
+use crdsmith_runtime::{Error, Unset, secret};
+use serde_json::{Value, json};
+
+use crate::{app, names, objects, refused, rendered, spec};
+
+#[test]
+fn a_chart_comes_over_http_or_oci() {
+    for (url, type_) in [("https://charts.example.com", "default"), ("oci://example.com/charts", "oci")] {
+        let mut spec = HelmInstallSpec::new(url, "web");
+        spec.values = json!({"tls": null, "motd": "${HOME}"}).as_object().cloned();
+        let all = rendered(&helm::chart(), spec);
+        assert_eq!(names(&all), ["HelmRepository demo", "HelmRelease demo"]);
+        assert_eq!(all[0]["spec"], json!({"url": url, "type": type_, "interval": "5m"}));
+        assert_eq!(
+            all[1]["spec"]["chart"]["spec"]["sourceRef"],
+            json!({"kind": "HelmRepository", "name": "demo", "namespace": "home"})
+        );
+        assert_eq!(all[1]["spec"]["values"], json!({"tls": null, "motd": "${HOME}"}));
+    }
+    refused(helm::chart().instance("demo", HelmInstallSpec::new("ftp://example.com", "web")), &["spec.repositoryUrl"]);
+}
+
+#[test]
+fn the_valkey_operator_has_its_documented_defaults() {
+    let all = rendered(&valkey::operator(), ValkeyBootstrapSpec::default());
+    assert_eq!(
+        names(&all),
+        ["Namespace valkey-operator-system", "HelmRepository valkey-operator-repo", "HelmRelease demo"]
+    );
+    assert_eq!(all[0]["metadata"]["labels"]["app.kubernetes.io/version"], "v0.0.61");
+    assert_eq!(all[1]["spec"], json!({"type": "oci", "url": "oci://ghcr.io/hyperspike", "interval": "5m"}));
+    let source =
+        json!({"kind": "HelmRepository", "name": "valkey-operator-repo", "namespace": "valkey-operator-system"});
+    let action = json!({"timeout": "10m", "remediation": {"retries": 3}});
+    let release = json!({
+        "chart": {"spec": {"chart": "valkey-operator", "version": "v0.0.61-chart", "sourceRef": source}},
+        "interval": "5m", "driftDetection": {"mode": "enabled"}, "install": action, "upgrade": action, "values": {},
+    });
+    assert_eq!(all[2]["spec"], release);
+}
+
+#[test]
+fn the_valkey_operator_can_use_a_shared_repository() {
+    let composition = app(|graph, _| {
+        let shared = valkey::shared_repository(graph);
+        let spec = ValkeyBootstrapSpec::factory().shared_repository(true).repository_namespace("flux-system");
+        graph.nest(&valkey::operator(), "operator", spec).after(&shared);
+    });
+    let all = rendered(&composition, spec(json!({})));
+    assert_eq!(names(&all), ["Namespace valkey-operator-system", "HelmRelease operator"]);
+    assert_eq!(all[1]["spec"]["chart"]["spec"]["sourceRef"]["namespace"], "flux-system");
+}
+
+fn added(workload: Workload) -> Result<Vec<Value>, Error> {
+    let mut graph = Graph::new("test");
+    workload.add_to(&mut graph);
+    Ok(objects(&graph.to_yaml()?))
+}
+
+fn web() -> Workload {
+    Workload::new("web", "web:1").port(Port::udp("dns", 53)).port(Port::tcp("http", 8080).published(80))
+}
+
+#[test]
+fn a_workload_has_all_its_parts() {
+    let workload = web()
+        .command(["serve"])
+        .args(["--fast"])
+        .replicas(2)
+        .requests("250m", "64Mi")
+        .env("MODE", "test")
+        .env("MODE", "live")
+        .env_from_secret("TOKEN", "login", "token")
+        .file("/etc/web.conf", "a=1")
+        .volume(Volume::new("data", "/data", "1Gi").storage_class("fast").seeded())
+        .health(Health::tcp(8080).interval_seconds(5));
+    let all = added(workload).unwrap();
+    assert_eq!(
+        names(&all),
+        ["ConfigMap web-config", "PersistentVolumeClaim web-data", "Deployment web", "Service web"]
+    );
+    assert_eq!(all[0]["data"], json!({"file-0": "a=1"}));
+    assert_eq!(
+        all[1]["spec"],
+        json!({"accessModes": ["ReadWriteOnce"], "storageClassName": "fast", "resources": {"requests": {"storage": "1Gi"}}})
+    );
+    let (pod, probe) = (&all[2]["spec"]["template"]["spec"], json!({"tcpSocket": {"port": 8080}, "periodSeconds": 5}));
+    let container = json!({
+        "name": "main", "image": "web:1", "command": ["serve"], "args": ["--fast"],
+        "resources": {"requests": {"cpu": "250m", "memory": "64Mi"}}, "readinessProbe": probe, "livenessProbe": probe,
+        "ports": [
+            {"name": "dns", "containerPort": 53, "protocol": "UDP"},
+            {"name": "http", "containerPort": 8080, "protocol": "TCP", "hostPort": 80},
+        ],
+        "env": [{"name": "MODE", "value": "live"}, {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": "login", "key": "token"}}}],
+        "volumeMounts": [
+            {"name": "config", "mountPath": "/etc/web.conf", "subPath": "file-0", "readOnly": true},
+            {"name": "volume-data", "mountPath": "/data"},
+        ],
+    });
+    assert_eq!(pod["containers"], json!([container]));
+    assert_eq!((&all[2]["spec"]["replicas"], &all[2]["spec"]["strategy"]["type"]), (&json!(2), &json!("Recreate")));
+    assert_eq!(pod["initContainers"][0]["name"], "seed-data");
+}
+
+#[cfg(unix)]
+#[test]
+fn seeding_fills_only_an_empty_volume_and_only_once() {
+    let all = added(web().volume(Volume::new("data", "/data", "1Gi").seeded())).unwrap();
+    let script = all[1]["spec"]["template"]["spec"]["initContainers"][0]["command"][2].as_str().unwrap().to_owned();
+    let [image, empty, used] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+    let seed = |volume: &tempfile::TempDir| {
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", &script, "seed"]).args([image.path(), volume.path()]).output().unwrap().status.success()
+    };
+    std::fs::write(image.path().join("a"), "first").unwrap();
+    std::fs::create_dir(empty.path().join("lost+found")).unwrap();
+    std::fs::write(used.path().join(".mine"), "").unwrap();
+    assert!(seed(&empty) && !seed(&used) && !used.path().join("a").exists());
+    std::fs::write(image.path().join("a"), "second").unwrap();
+    assert!(seed(&empty));
+    assert_eq!(std::fs::read_to_string(empty.path().join("a")).unwrap(), "first");
+}
+
+#[test]
+fn changed_files_change_the_pod_template() {
+    let template = |content| added(web().file("/a", content)).unwrap()[1]["spec"]["template"].clone();
+    assert_eq!(template("one"), template("one"));
+    assert_ne!(template("one"), template("two"));
+}
+
+#[test]
+fn a_workload_is_exposed_on_its_first_tcp_port() {
+    assert_eq!(names(&added(Workload::new("job", "job:1")).unwrap()), ["Deployment job"]);
+    assert_eq!(added(web().load_balancer()).unwrap()[1]["spec"]["type"], "LoadBalancer");
+    let path =
+        json!({"path": "/", "pathType": "Prefix", "backend": {"service": {"name": "web", "port": {"number": 8080}}}});
+    let ingress = &added(web().ingress("a.example", Unset)).unwrap()[2];
+    assert_eq!(ingress["spec"], json!({"rules": [{"host": "a.example", "http": {"paths": [path]}}]}));
+    let route = &added(web().route("a.example", parent_reference("edge"))).unwrap()[2];
+    assert_eq!(route["spec"]["rules"], json!([{"backendRefs": [{"name": "web", "port": 8080}]}]));
+    refused(added(Workload::new("job", "job:1").load_balancer()), &["needs a port"]);
+    refused(
+        added(Workload::new("dns", "dns:1").port(Port::udp("dns", 53)).ingress("a.example", Unset)),
+        &["a TCP port"],
+    );
+}
+
+#[test]
+fn a_workload_uses_the_outputs_of_others() {
+    let composition = app(|graph, this| {
+        let database = Workload::new("db", "db:1").port(Port::tcp("sql", 5432)).add_to(graph);
+        let api = web().ingress(this.spec().host().unwrap_or("api.example"), "traefik").file("/a", this.spec().title());
+        let api = api.volume(Volume::new("tmp", "/tmp", "1Gi").disposable()).after(&database).add_to(graph);
+        Workload::new("job", "job:1").env("DB", database.endpoint()).env("API", api.endpoint()).add_to(graph);
+    });
+    let job = rendered(&composition, spec(json!({}))).pop().unwrap();
+    let env = json!([{"name": "DB", "value": "db:5432"}, {"name": "API", "value": "https://api.example"}]);
+    assert_eq!(job["spec"]["template"]["spec"]["containers"][0]["env"], env);
+}
+
+#[test]
+fn one_secret_part_sends_the_whole_value_to_the_secret() {
+    let url = text!("postgres://shop:{}@db", secret::from_env("DB_PASSWORD"));
+    let error = refused(
+        added(web().env("URL", url).file("/key", secret::from_file("key"))),
+        &["stringData.env-URL", "stringData.file-0"],
+    );
+    assert!(!error.to_string().contains("env["), "{error}");
+}

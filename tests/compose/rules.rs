@@ -1,0 +1,224 @@
+//! `crdsmith validate` catches each way in which a definition can break a rule of kro's controller.
+
+use serde_json::{Value, json};
+
+use crate::{cli, objects};
+
+pub(crate) const SITE: &str = include_str!("site.yaml");
+
+/// The sound definition with values replaced, each by its JSON pointer below `spec`.
+pub(crate) fn changed(changes: &Value) -> Value {
+    let mut definition = objects(SITE).remove(0);
+    for (pointer, value) in changes.as_object().unwrap() {
+        let place = pointer.split('/').fold(&mut definition["spec"], |at, step| match step.parse::<usize>() {
+            Ok(index) => &mut at[index],
+            Err(_) => &mut at[step.replace("~1", "/")],
+        });
+        *place = value.clone();
+    }
+    definition
+}
+
+/// Each case is the changes, the end of the path of an error, and some of its words.
+#[track_caller]
+fn caught(cases: Value) {
+    let cases = cases.as_array().unwrap();
+    let input: String = cases.iter().map(|case| format!("{}\n", changed(&case[0]))).collect();
+    let lines = cli().run_with_stdin(["validate", "-o", "json", "-"], input).exits(1).json_lines();
+    assert_eq!(lines.len(), cases.len());
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let is_caught = |(case, line): &(&Value, &Value)| {
+        let matches =
+            |it: &Value| text(&it["path"]).ends_with(&text(&case[1])) && text(&it["message"]).contains(&text(&case[2]));
+        line["result"] == "invalid" && line["errors"].as_array().unwrap().iter().any(matches)
+    };
+    let missed = cases.iter().zip(&lines).filter(|pair| !is_caught(pair));
+    let missed: Vec<_> = missed.map(|(case, line)| format!("{case}\n  got {}", line["errors"])).collect();
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
+}
+
+#[test]
+fn a_sound_definition_passes_and_its_instances_are_judged() {
+    let instance = |port: i32| {
+        format!(
+            "---\n{{apiVersion: example.com/v1alpha1, kind: Site, metadata: {{name: a}}, spec: {{port: {{number: {port}}}}}}}\n"
+        )
+    };
+    let input = format!("{SITE}{}{}", instance(80), instance(0));
+    let lines = cli().run_with_stdin(["validate", "-o", "json", "-"], input).exits(1).json_lines();
+    // The bundled kind lacks its CEL rules until they are fetched.
+    assert_eq!((&lines[0]["result"], &lines[0]["errors"]), (&json!("unchecked"), &json!([])));
+    assert_eq!((&lines[1]["result"], &lines[2]["errors"][0]["path"]), (&json!("valid"), &json!("spec.port.number")));
+}
+
+#[test]
+fn points_at_the_line() {
+    let input = SITE.replace("${web.spec.clusterIP}", "${web.spec.clusterIp}");
+    let outcome = cli().run_with_stdin(["validate", "-o", "json", "-"], &input).exits(1);
+    assert_eq!(outcome.json_lines()[0]["errors"][0]["line"], 20);
+    let outcome = cli().run_with_stdin(["validate", "-"], &input).exits(1);
+    assert!(outcome.stdout.contains("did you mean `clusterIP`"), "{}", outcome.stdout);
+}
+
+#[test]
+fn the_outline() {
+    caught(json!([
+        [{"schema/kind": "site"}, "schema.kind", ""],
+        [{"schema/apiVersion": "example.com/v1"}, "schema.apiVersion", ""],
+        [{"schema/scope": "Global"}, "schema.scope", ""],
+        [{"resources/0/template": {}}, "resources[0]", "exactly one of"],
+        [{"resources/0/externalRef": null}, "resources[0]", "exactly one of"],
+        [{"resources/0/externalRef/metadata/selector": {}}, "externalRef.metadata", "exactly one of"],
+        [{"resources/2/forEach/0/zone": "${[1]}"}, "forEach[0]", ""],
+    ]));
+}
+
+#[test]
+fn templates() {
+    let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "a"}, "spec": {"group": "${schema.metadata.name}"}});
+    let namespace =
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "${region}", "namespace": "a"}});
+    caught(json!([
+        [{"resources/1/template/kind": "${schema.metadata.name}"}, "template.kind", "literal text"],
+        [{"resources/1/template/apiVersion": null}, "template.apiVersion", "must be set"],
+        [{"resources/1/template/apiVersion": "v2"}, "template.apiVersion", "not served"],
+        [{"resources/1/template/metadata": "${schema.metadata}"}, "template.metadata", "a map"],
+        [{"resources/1/template/metadata/labels/kro.run~1owned": "yes"}, "owned\"]", "kro's own"],
+        [{"resources/2/template": namespace}, "metadata.namespace", "cluster-scoped"],
+        [{"schema/scope": "Cluster"}, "template.metadata.namespace", "must be set"],
+        [{"schema/scope": "Cluster", "resources/1/template/metadata/namespace": "${schema.metadata.namespace}"}, "namespace", "it has none"],
+        [{"resources/2": {"id": "regional", "template": crd}}, "spec.group", "only `metadata`"],
+        [{"resources/1/template/spec/prots": []}, "spec.prots", ""],
+        [{"resources/1/template/spec/ports/0/port": "http"}, "ports[0].port", ""],
+    ]));
+}
+
+#[test]
+fn simple_schema() {
+    let field = |written: Value, words: &str| json!([{"schema/spec/x": written}, "spec.x", words]);
+    caught(json!([
+        field("number".into(), "no type `number`"),
+        field("string | integer".into(), "needs `=`"),
+        field("map[integer]string".into(), "must be `string`"),
+        field("[]".into(), "type is missing"),
+        field(json!(["string"]), "must be a type"),
+        field("string | required".into(), "needs `=`"),
+        field("string | required=yes".into(), "true or false"),
+        field("string | nullable=true".into(), "does not exist"),
+        field("string | required=true ".into(), "must follow"),
+        field("string | description=two words".into(), "double quotes"),
+        field("string | description=\"open".into(), "open"),
+        field("string | default=\"a \\\"b\\\"\"".into(), "two layers"),
+        field("[]string | default=[a]".into(), "JSON"),
+        field("integer | default=1.5".into(), "default is invalid"),
+        field("integer | default=0 minimum=1".into(), "default is invalid"),
+        field("integer | minimum=low".into(), "a number"),
+        field("boolean | enum=true".into(), "only for strings and integers"),
+        field("string | enum=a,,b".into(), "empty value"),
+        field("integer | pattern=a".into(), "only for strings"),
+        field("string | pattern=(".into(), "regular expression"),
+        field("string | minItems=1".into(), "only for lists"),
+        field("string | maxLength=-1".into(), "whole number"),
+        field("[]string | uniqueItems=true listType=atomic".into(), "contradicts"),
+        field("[]Port | listType=map".into(), "need each other"),
+        field("[]Port | listType=map listMapKey=name".into(), "must be a field"),
+        field("string | immutable=maybe".into(), "true or false"),
+        field("string | validation=\"this != ''\"".into(), "does not compile"),
+        [{"schema/types/Port/next": "[]Port"}, "Port.next", "contains itself"],
+        [{"schema/types/Unused": "Missing"}, "types.Unused", "no type `Missing`"],
+    ]));
+}
+
+#[test]
+fn expressions() {
+    let value = |written: &str, words: &str| json!([{"resources/2/template/data/x": written}, "data.x", words]);
+    caught(json!([
+        value("${schema.spec.}", ""),
+        value("${}", ""),
+        value("${string(${region})}", "inside an expression"),
+        value("${region + '}'}", ""),
+        value("cd ${HOME}", "`HOME` is no resource"),
+        value("${schema.spec.prot}", "no field `prot`"),
+        value("${web.spec.clusterIp}", "no field `clusterIp`"),
+        value("${schema.status.address}", "schema.status"),
+        value("${schema.spec.port.number}", "gives int, but the field takes string"),
+        value("port ${schema.spec.port.number}", "only strings can be joined"),
+        value("at ${web.spec.?clusterIP}", "only strings can be joined"),
+        value("${region + 1}", "no such overload"),
+        value("${string(math.greatest(1, 2))}", "greatest"),
+        value("${string(sets.contains([1], [1]))}", "sets"),
+        value("${runtime.condition(schema, \"Ready\").status}", "only for `status.conditions`"),
+        [{"resources/1/template/spec/ports/0": "${schema.spec.port}"}, "ports[0]", "field `number`"],
+        [{"resources/1/template/metadata/name": "${omit()}"}, "metadata.name", "never for a name"],
+        [{"resources/1/includeWhen/0": "${omit()}"}, "includeWhen[0]", "only for templates"],
+    ]));
+}
+
+#[test]
+fn ids_and_order() {
+    let id = |id: &str, words: &str| json!([{"resources/0/id": id}, "resources[0].id", words]);
+    caught(json!([
+        id("Settings", "lower-case letter"),
+        id("my-settings", "letters and digits"),
+        id("metadata", "reserves"),
+        id("while", "reserves"),
+        [{"resources/0/id": "web"}, "resources[1].id", "earlier resource"],
+        [{"resources/0/externalRef/metadata/name": "${regional[0].metadata.name}"}, "resources", "settings -> regional -> settings"],
+        [{"resources/1/includeWhen/0": "${has(web.spec)}"}, "resources", "web -> web"],
+    ]));
+}
+
+#[test]
+fn conditions_and_loops() {
+    let dimensions: Vec<_> = (0..11).map(|index| json!({format!("d{index}"): "${[1]}"})).collect();
+    caught(json!([
+        [{"resources/1/includeWhen/0": "schema.spec.expose"}, "includeWhen[0]", "exactly one"],
+        [{"resources/1/includeWhen/0": "${schema.spec.expose} "}, "includeWhen[0]", "exactly one"],
+        [{"resources/1/includeWhen/0": "${schema.spec.regions}"}, "includeWhen[0]", "must give a bool"],
+        [{"resources/2/includeWhen": ["${region == \"eu\"}"]}, "includeWhen[0]", "`region` is no resource"],
+        [{"resources/1/readyWhen/0": "${web.spec.type}"}, "readyWhen[0]", "must give a bool"],
+        [{"resources/1/readyWhen/0": "${schema.spec.expose}"}, "readyWhen[0]", "may read only `web`"],
+        [{"resources/1/readyWhen/0": "${has(settings.data)}"}, "readyWhen[0]", "may read only `web`"],
+        [{"resources/2/readyWhen": ["${size(regional) > 0}"]}, "readyWhen[0]", "may read only `each`"],
+        [{"resources/2/readyWhen": ["${has(each.status)}"]}, "readyWhen[0]", "no field `status`"],
+        [{"resources/2/forEach/0/region": "eu,us"}, "region", "exactly one"],
+        [{"resources/2/forEach/0/region": "${schema.spec.expose}"}, "region", "needs a list"],
+        [{"resources/2/forEach/0/region": "${lists.range(1001).map(i, string(i))}"}, "forEach", "more than 1000"],
+        [{"resources/2/forEach": dimensions}, "forEach", "more than 10 dimensions"],
+        [{"resources/2/forEach": [{"item": "${[1]}"}]}, "item", "reserves"],
+        [{"resources/2/forEach": [{"web": "${[1]}"}]}, "web", "has it"],
+        [{"resources/2/forEach": [{"region": "${[\"a\"]}"}, {"region": "${[\"b\"]}"}]}, "[1].region", "has it"],
+        [{"resources/2/forEach": [{"region": "${[\"a\"]}"}, {"zone": "${[region]}"}]}, "zone", "independent"],
+        [{"resources/2/template/metadata/name": "fixed"}, "forEach[0]", "must appear in the template's name"],
+        [{"resources/0/forEach": [{"zone": "${[\"a\"]}"}]}, "forEach", "externalRef"],
+        [{"schema/status/x": "${regional.metadata.name}"}, "status.x", "list"],
+        [{"resources/0/externalRef/metadata": {"selector": {}}}, "data.tier", "list"],
+    ]));
+}
+
+#[test]
+fn status() {
+    caught(json!([
+        [{"schema/status/x": "ready"}, "status.x", "constant"],
+        [{"schema/status/x": {"deep": [3]}}, "x.deep[0]", "constant"],
+        [{"schema/status/x": "${1 + 1}"}, "status.x", "constant"],
+        [{"schema/status/x": "${schema.status.address}"}, "status.x", "schema.status"],
+        [{"schema/status/conditions": "${web.status.conditions}"}, "conditions", "must be a list"],
+        [{"schema/status/conditions": ["${web.status.conditions}"]}, "conditions[0]", "newCondition"],
+    ]));
+}
+
+#[test]
+fn says_what_it_cannot_check() {
+    let condition = r#"${runtime.newCondition({type: "Ready", status: "True", reason: "Up", message: ""})}"#;
+    let changes = json!({
+        "schema/status/conditions": [condition],
+        "schema/status/state": "${web.spec.type}",
+        "resources/2/template/data/x": "${region == \"eu\" ? region : omit()}",
+        "resources/0/externalRef/kind": "Unheard",
+    });
+    let outcome = cli().run_with_stdin(["validate", "--allow-unchecked", "-"], changed(&changes).to_string()).exits(0);
+    for words in ["`runtime` functions", "writes `state` itself", "CELOmitFunction", "no schema is known for Unheard"] {
+        assert!(outcome.stdout.contains(words), "{words} is not in {}", outcome.stdout);
+    }
+}

@@ -1,0 +1,83 @@
+//! Plain YAML.
+
+use crdsmith_kubernetes::core::v1::{config_map, namespace, refs, secret, service, service_port};
+use crdsmith_runtime::prelude::*;
+use crdsmith_runtime::secret::from_env;
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::{app, objects, refused, rendered, spec};
+
+#[test]
+fn is_ordered_and_follows_references_to_what_the_graph_sets() {
+    let mut graph = Graph::new("shop");
+    let login = graph.external::<refs::Secret>("login");
+    let web = graph.add(service("web").in_namespace("shop").ports([service_port(80)])).after(&login);
+    graph.add(config_map("links").data([("url", text!("{}:{}", web.name(), web.spec().ports().at(0).port()))]));
+    graph.add(namespace("shop"));
+    let expected = "\
+# Expects Secret login to exist.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+spec: {}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+  namespace: shop
+spec:
+  ports:
+  - port: 80
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: links
+data:
+  url: web:80
+";
+    assert_eq!(graph.to_yaml().unwrap(), expected);
+}
+
+#[test]
+fn names_each_reference_in_the_way() {
+    let mut graph = Graph::new("shop");
+    let web = graph.add(service("web").ports([service_port(80)]));
+    graph.add(config_map("links").data([("ip", web.spec().cluster_ip())]));
+    graph.add(config_map("maybe")).when(web.metadata().uid().ne(""));
+    graph.add(secret("login").string_data([("password", from_env("SHOP_PASSWORD"))]));
+    let words =
+        ["ConfigMap links: data.ip is `webService.spec.clusterIP`", "ConfigMap maybe depends on", "SHOP_PASSWORD"];
+    refused(graph.to_yaml(), &words);
+
+    let homely = app(|graph, this| graph.add(config_map("a").data([("in", this.namespace())])));
+    refused(homely.instance("demo", spec(json!({}))).unwrap().to_yaml(), &["to_yaml_in"]);
+}
+
+fn awkward_text() -> impl Strategy<Value = String> {
+    let pieces = "${|}|$|{|\"|'|\\|\n|\r\n| |\t|#|: |- |no|y|0644|1e3|0x1F|1_0|~|null|<<|=|---|...|é|\u{85}|\u{2028}|\u{feff}|\0|HOME|//";
+    let piece = prop_oneof![4 => prop::sample::select(pieces.split('|').collect::<Vec<_>>()).prop_map(String::from), 1 => ".{0,2}"];
+    prop::collection::vec(piece, 0..6).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 60, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn text_stays_text_in_yaml_and_under_kro(texts in prop::collection::vec(awkward_text(), 30)) {
+        let free = json!({"list": texts, "keys": texts.iter().map(|text| (text.clone(), json!(1))).collect::<serde_json::Value>()});
+        let (given, mixed) = (free.clone(), texts.clone());
+        let composition = app(move |graph, this| {
+            let mixed: Vec<_> = mixed.iter().map(|text| text!("{}{}", text, this.name())).collect();
+            graph.add_manifest(template!({"apiVersion": "a.b/v1", "kind": "Any", "metadata": {"name": "a"}, "free": &given, "mixed": mixed})).no_wait()
+        });
+        let object = &rendered(&composition, spec(json!({})))[0];
+        prop_assert_eq!(&object["free"], &free);
+        prop_assert_eq!(&object["mixed"], &json!(texts.iter().map(|text| format!("{text}demo")).collect::<Vec<_>>()));
+        prop_assert_eq!(objects(&composition.to_kro()?.to_yaml()?), composition.to_kro()?.objects());
+    }
+}
