@@ -77,7 +77,7 @@ impl Importer<'_> {
         }
         let evaluator = match list(&resource.0["readyWhen"]) {
             [] => Evaluator::exists(),
-            all => Evaluator::ready_when(resource.own_name(), all.iter().map(text))
+            all => Evaluator::ready_when_alone(resource.own_name(), all.iter().map(text))
                 .map_err(|error| Error::definition(format!("in `readyWhen`: {error}")))?,
         };
         entry.ready_when = Some(Check::Evaluator(evaluator));

@@ -102,7 +102,7 @@ async fn an_imported_definition_sees_secrets_as_kro_does() {
         .apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"tier": "gold"}}))
         .await
         .unwrap();
-    let changes = json!({"resources/0/externalRef/kind": "Secret", "resources/2/template/data/tier": "${string(settings.data.tier)}"});
+    let changes = json!({"schema/status": null, "resources/0/externalRef/kind": "Secret", "resources/2/template/data/tier": "${string(settings.data.tier)}"});
     let instance = json!({"apiVersion": "example.com/v1alpha1", "kind": "Site", "spec": {"port": {"number": 80}}});
     let graph = Definition::from_objects([changed(&changes)]).unwrap().instance("blue", &instance).unwrap();
     assert!(!deployer.plan(&graph).await.unwrap().to_string().contains("gold"));

@@ -32,10 +32,20 @@ impl Evaluator {
     /// # Errors
     /// When an expression does not compile, or uses another variable. The error's path is its index.
     pub fn ready_when(variable: &str, expressions: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, Error> {
+        Self::expressions(variable, expressions, false)
+    }
+
+    /// As [`ready_when`](Self::ready_when), but as in kro the expressions alone decide, whatever generation was observed.
+    #[doc(hidden)]
+    pub fn ready_when_alone(variable: &str, all: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, Error> {
+        Self::expressions(variable, all, true)
+    }
+
+    fn expressions(variable: &str, expressions: impl IntoIterator<Item = impl AsRef<str>>, alone: bool) -> Result<Self, Error> {
         let unwrap =
             |text: &str| text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).unwrap_or(text).to_owned();
         let expressions = expressions.into_iter().map(|expression| unwrap(expression.as_ref().trim())).collect();
-        Ok(Self::of(Check::ReadyWhen(Written { variable: variable.to_owned(), expressions }.try_into()?)))
+        Ok(Self::of(Check::ReadyWhen(Written { variable: variable.to_owned(), expressions, alone }.try_into()?)))
     }
 }
 
@@ -232,6 +242,8 @@ impl CompiledRules {
 struct Written {
     variable: String,
     expressions: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    alone: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -279,7 +291,8 @@ impl ReadyWhen {
                 )),
                 Err(error) => Some(unevaluated(object, "readyWhen", program, &error)),
             };
-        let waiting = object.stale_at("status.observedGeneration").or_else(|| self.programs.iter().find_map(unmet));
+        let stale = object.stale_at("status.observedGeneration").filter(|_| !self.written.alone);
+        let waiting = stale.or_else(|| self.programs.iter().find_map(unmet));
         waiting.unwrap_or_else(|| Verdict::ready("Ready", "every readyWhen expression holds"))
     }
 
@@ -292,6 +305,7 @@ impl ReadyWhen {
 
     pub(super) fn to_cel(&self, object: &Field<'_>) -> Result<Term, Error> {
         let renamed = self.programs.iter().map(|program| for_kro(program, object, |_| object.object.to_owned()));
-        Ok(is_observed(object) & Term::all(renamed.collect::<Result<Vec<_>, _>>()?))
+        let all = Term::all(renamed.collect::<Result<Vec<_>, _>>()?);
+        Ok(if self.written.alone { all } else { is_observed(object) & all })
     }
 }
