@@ -41,7 +41,11 @@ impl Evaluator {
         Self::expressions(variable, all, true)
     }
 
-    fn expressions(variable: &str, expressions: impl IntoIterator<Item = impl AsRef<str>>, alone: bool) -> Result<Self, Error> {
+    fn expressions(
+        variable: &str,
+        expressions: impl IntoIterator<Item = impl AsRef<str>>,
+        alone: bool,
+    ) -> Result<Self, Error> {
         let unwrap =
             |text: &str| text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).unwrap_or(text).to_owned();
         let expressions = expressions.into_iter().map(|expression| unwrap(expression.as_ref().trim())).collect();
