@@ -17,8 +17,7 @@ const BATCH: usize = 1000;
 
 pub(crate) async fn with_progress<T>(mut deployer: Deployer, work: impl AsyncFnOnce(Deployer) -> T) -> T {
     let events = deployer.events();
-    let is_live = io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb")
-        || cfg!(windows) && io::stderr().is_terminal();
+    let is_live = io::stderr().is_terminal() && !console::is_dumb();
     let display = if is_live { tokio::spawn(draw_tree(events)) } else { tokio::spawn(write_lines(events)) };
     let result = work(deployer).await;
     // The stream has ended with the deployer. A display that failed must not cost the result.

@@ -57,7 +57,6 @@ impl Blueprint {
         order::add_implied_edges(&mut parts, namespace);
         let status = origin.map(|origin| Body::compile(&origin.status, &mut names(Vec::new())));
         Ok(Self {
-            name: graph.name.clone(),
             parts: order::sort(parts)?,
             kind: origin.map(|origin| origin.kind.clone()),
             instance,

@@ -26,7 +26,6 @@ use crate::graph::{Role, Update};
 use crate::kind::KindInfo;
 
 pub(crate) struct Blueprint {
-    pub(crate) name: String,
     /// Each comes after all that it needs, and otherwise as it was added.
     pub(crate) parts: Vec<Part>,
     /// The `Kind.group` of the composition that this is an instance of.

@@ -139,6 +139,11 @@ impl Reporter {
         self.tell(subject, Progress::Warning(text));
     }
 
+    /// Lists a singleton's warnings, which its own reporter has told already.
+    pub(crate) fn include(&self, warnings: Vec<String>) {
+        lock(&self.warnings).extend(warnings);
+    }
+
     pub(crate) fn warnings(&self) -> Vec<String> {
         lock(&self.warnings).clone()
     }

@@ -230,7 +230,7 @@ fn observe<'a>(
         let snapshot = Snapshot::read(&session.api, targets.iter().flatten().collect()).await;
 
         let (mut objects, mut rules) = (Vec::new(), HashMap::new());
-        let mut nodes: BTreeMap<&str, Vec<(Option<usize>, Option<Known>)>> = BTreeMap::new();
+        let mut nodes: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for (record, target) in records.iter().zip(targets) {
             let (verdict, known) = match target {
                 _ if record.relation == Relation::Singleton => singleton(session, &record.object, depth).await?,

@@ -166,6 +166,7 @@ impl Run<'_> {
         };
         self.claim((index, 0), &id, &Rule::new(Evaluator::exists(), false), &[]).await?;
         let applied = super::apply(singleton).await?;
+        self.session.reporter.include(applied.warnings);
         Ok(Known::complete(
             json!({"metadata": {"name": id.name}, "status": applied.status.unwrap_or_else(|| json!({}))}),
         ))

@@ -32,10 +32,7 @@ impl Run<'_> {
                 live = follower.next().await?;
                 continue;
             };
-            let verdict = judge(job, &object, start.elapsed());
-            // A ready object's message is rarely shown, and there may be thousands.
-            let verdict = if verdict.is_ready() { Verdict::new(State::Ready, &verdict.reason, "") } else { verdict };
-            let verdict = session.api.redactor.clean_verdict(verdict);
+            let verdict = session.api.redactor.clean_verdict(judge(job, &object, start.elapsed()));
             self.board.judged(job.place(), verdict.clone());
             let must_wait = settings.waits || job.target.id.is_crd();
             if settings.normal_events || (must_wait && !verdict.is_ready()) {
@@ -107,15 +104,17 @@ fn is_final(job: &Job<'_>, object: &Value, verdict: &Verdict) -> bool {
 
 /// Ends once a claim is known to be waiting for a Pod. Its StorageClass, or the event that says so, may come later.
 async fn first_consumer(api: &Api, evaluator: &Evaluator, claim: &Value) -> Verdict {
+    if claim["status"]["phase"] != "Pending" {
+        return pending().await;
+    }
     let mut pause = Duration::from_millis(50);
-    while claim["status"]["phase"] == "Pending" {
+    loop {
         if let Some(verdict) = waits_for_consumer(api, evaluator, claim).await {
             return verdict;
         }
         sleep(pause).await;
         pause = Duration::from_secs(2).min(pause * 2);
     }
-    pending().await
 }
 
 /// A verdict of ready for a claim that will be bound only once a Pod uses it.

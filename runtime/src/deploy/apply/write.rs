@@ -211,7 +211,10 @@ impl Run<'_> {
             let metadata = json!({"resourceVersion": object["metadata"]["resourceVersion"], "managedFields": managers});
             match api.send(&Call::patch(&job.target, &json!({"metadata": metadata}))).await {
                 Ok(reply) => return Ok(reply.body),
-                Err(failure) if failure.code() == 409 => object = api.get(&job.target).await?.unwrap_or_default(),
+                Err(failure) if failure.code() == 409 => {
+                    let same = api.get(&job.target).await?.filter(|live| uid(live) == uid(&object));
+                    object = same.ok_or_else(|| Error::new(ErrorKind::Conflict, "someone deleted it meanwhile"))?;
+                }
                 Err(failure) => return Err(desired.refusal(api, &job.target.id, &failure)),
             }
         }

@@ -209,7 +209,10 @@ impl Api {
         if !head.status.is_success() {
             return Err(Failure::of_response(&head, &body));
         }
-        let body = serde_json::from_slice(&body).map_err(|_| Failure::unanswered("the answer is not JSON".into()))?;
+        let body = serde_json::from_slice(&body).map_err(|error| match error.is_eof() {
+            true => Failure::unanswered("the answer was cut short".to_owned()),
+            false => Failure::local(ErrorKind::Unreachable, format!("the answer cannot be read as JSON: {error}")),
+        })?;
         let warnings = head.headers.get_all(header::WARNING).iter().filter_map(|value| warning_text(value.as_bytes()));
         Ok(Reply { body, warnings: warnings.collect() })
     }

@@ -86,11 +86,6 @@ impl Contents {
         }
     }
 
-    /// Whether a node has had an object.
-    pub(super) fn has_node(&self, node: &str) -> bool {
-        self.records.values().any(|(_, record)| record.node == node && record.uid.is_some())
-    }
-
     pub(super) fn manages_anything(&self) -> bool {
         self.records.values().any(|(_, record)| record.is_managed())
     }

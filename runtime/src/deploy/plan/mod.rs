@@ -33,6 +33,8 @@ struct Planner<'a> {
     /// Edited as an apply would edit it, and never committed.
     inventory: &'a Inventory,
     snapshot: Snapshot,
+    /// The nodes that have had an object.
+    deployed_nodes: HashSet<String>,
     state: Mutex<State>,
 }
 
@@ -41,7 +43,7 @@ struct State {
     values: Values,
     /// By part.
     changes: BTreeMap<usize, Vec<Change>>,
-    steps: BTreeMap<usize, String>,
+    steps: BTreeMap<usize, Vec<String>>,
     excluded: HashSet<usize>,
     /// The records of this graph's objects.
     current: HashSet<Slot>,
@@ -57,7 +59,15 @@ pub(super) fn plan(prepared: &Prepared) -> BoxFuture<'_, Result<Plan, Error>> {
         let inventory = &inventory?;
         prepared.admit(inventory)?;
         let state = Mutex::new(State { values: prepared.values.clone(), ..State::default() });
-        let planner = Planner { prepared, session, inventory, snapshot, state };
+        let deployed_nodes = inventory.read(|contents| {
+            contents
+                .records()
+                .into_iter()
+                .filter(|record| record.uid.is_some())
+                .map(|record| record.node.clone())
+                .collect()
+        });
+        let planner = Planner { prepared, session, inventory, snapshot, deployed_nodes, state };
         schedule::run(prepared.dependencies(), |index| planner.run_part(index)).await;
         let State { changes, steps, current, open_nodes, error, .. } = std::mem::take(&mut *lock(&planner.state));
         error.map_or(Ok(()), Err)?;
@@ -71,7 +81,7 @@ pub(super) fn plan(prepared: &Prepared) -> BoxFuture<'_, Result<Plan, Error>> {
             session.reporter.warn(&Subject::object(&record.node, &record.object), note.to_owned());
         }
         changes.extend(removals(Removal::new(session, inventory, stale).rehearse().await.0));
-        Ok(Plan { changes, steps: steps.into_values().collect(), warnings: session.reporter.warnings() })
+        Ok(Plan { changes, steps: steps.into_values().flatten().collect(), warnings: session.reporter.warnings() })
     }
     .boxed()
 }
@@ -110,7 +120,7 @@ impl Planner<'_> {
                 return Ok(());
             }
             (Role::Step(_), expansion) => {
-                lock(&self.state).steps.insert(index, part.label.clone());
+                lock(&self.state).steps.insert(index, vec![part.label.clone()]);
                 let is_secret =
                     !matches!(expansion, Expansion::Objects(all) if all.iter().all(|it| it.secret.is_empty()));
                 (
@@ -149,9 +159,8 @@ impl Planner<'_> {
         let status = if plan.has_changes() { None } else { status::status(&singleton.session).await.ok() };
         let ready = status.filter(|status| status.is_ready());
         let known = ready.map(|found| Known::complete(json!({"status": found.status}))).unwrap_or_default();
-        plan.warnings
-            .into_iter()
-            .for_each(|warning| self.session.reporter.warn(&singleton.session.reporter.instance(), warning));
+        self.session.reporter.include(plan.warnings);
+        lock(&self.state).steps.insert(index, plan.steps);
         Ok((plan.changes, known))
     }
 
@@ -173,7 +182,7 @@ impl Planner<'_> {
         let (api_version, kind) = (part.api_version.clone(), part.kind.clone());
         let name = shown("name").unwrap_or_else(|| UNKNOWN.to_owned());
         let object = ObjectId { api_version, kind, namespace: shown("namespace").or(home), name };
-        let existed = self.inventory.read(|contents| contents.has_node(&part.id));
+        let existed = self.deployed_nodes.contains(&part.id);
         let change = Change::new(object, if existed { Action::Update } else { Action::Create });
         self.is_managed(index).then_some(Change { note: Some(note), ..change })
     }

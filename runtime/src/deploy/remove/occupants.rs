@@ -1,16 +1,19 @@
 //! Whether deleting a namespace would destroy anything of somebody else's.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use crate::Error;
 use crate::deploy::cluster::{Call, Resource};
 use crate::deploy::inventory::INSTANCE_OF;
 use crate::deploy::object::INSTANCE_LABEL;
 use crate::deploy::session::Session;
 use crate::deploy::{group_of, is_terminating, items, text, uid};
+use crate::{Error, ErrorKind};
+
+const DISCOVERY_RETRIES: usize = 4;
 
 struct Survey<'a> {
     session: &'a Session,
@@ -26,6 +29,17 @@ pub(super) async fn find(
     namespace: &str,
     doomed: &HashSet<String>,
 ) -> Result<Option<String>, Error> {
+    for _ in 0..DISCOVERY_RETRIES {
+        match survey(session, namespace, doomed).await {
+            // Discovery still names the kind of a CRD that has just been deleted.
+            Err(error) if error.kind() == ErrorKind::Rejected => tokio::time::sleep(Duration::from_millis(500)).await,
+            settled => return settled,
+        }
+    }
+    survey(session, namespace, doomed).await
+}
+
+async fn survey(session: &Session, namespace: &str, doomed: &HashSet<String>) -> Result<Option<String>, Error> {
     let kinds = session.catalog.namespaced_kinds().await?;
     let survey = Survey { session, namespace, doomed, namespaced_kinds: kinds.iter().map(|it| &*it.kind).collect() };
     let is_event =
@@ -44,16 +58,8 @@ impl Survey<'_> {
         };
         match api.list(&Call::get(kind.url(Some(self.namespace))).metadata_only(), look).await {
             Ok(_) => Ok(found),
-            // Its CRD has just been deleted.
-            Err(failure) if failure.code() == 404 && self.has_gone(kind).await => Ok(None),
             Err(failure) => Err(api.explain(&failure, format_args!("cannot list its {}", kind.plural))),
         }
-    }
-
-    async fn has_gone(&self, kind: &Resource) -> bool {
-        let group = group_of(&kind.api_version);
-        let crd = Resource::crds().object("", &format!("{}.{group}", kind.plural));
-        group.contains('.') && !group.ends_with(".k8s.io") && matches!(self.session.api.get(&crd).await, Ok(None))
     }
 
     fn is_expendable(&self, kind: &Resource, object: &Value) -> bool {
