@@ -171,7 +171,8 @@ async fn a_step_gets_live_values_and_gives_its_own() {
     assert!(!world.has("configmaps/result").await);
     world.deployer().apply(&graph(Ok("7"))).await.unwrap();
     assert_eq!(world.value_of("result").await, "v7");
-    assert_eq!(inputs.lock().unwrap()[1], world.get("configmaps/source").await["metadata"]["uid"]);
+    let source = world.get("configmaps/source").await;
+    assert_eq!(inputs.lock().unwrap()[1], source["metadata"]["uid"]);
     assert_eq!(world.deployer().members("app").await.unwrap()[1].needs, ["sourceConfigMap"]);
 }
 

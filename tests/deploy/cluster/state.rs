@@ -132,7 +132,7 @@ async fn an_inventory_in_the_first_format_is_understood() {
         found.status.unwrap(),
         json!({"fixed": [1], "greeting": "hello first", "keys": ["item"], "theirs": "theirs"})
     );
-    assert_eq!(deployer.list().await.unwrap(), [found.instance.clone()]);
+    assert_eq!(deployer.list().await.unwrap(), std::slice::from_ref(&found.instance));
     assert_eq!(
         (found.instance.composition.unwrap(), found.instance.fingerprint.unwrap()),
         ("Shop.example.com".into(), "0123abcd".into())
