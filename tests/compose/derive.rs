@@ -16,7 +16,8 @@ struct Odd {
     max_age: u64,
     #[serde(rename(serialize = "ID", deserialize = "ID"))]
     id: u8,
-    r#type: Box<String>,
+    r#type: String,
+    previous: Option<Box<Login>>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     tags: BTreeSet<String>,
     weights: HashMap<String, f32>,

@@ -9,8 +9,10 @@ use super::markers::quoted;
 use crate::Error;
 use crate::compose::normalize;
 
+type Fields = Map<String, Value>;
+
 /// A spec's fields, and the named types that they use.
-pub(in crate::kro) fn write(spec: &Schema) -> Result<(Map<String, Value>, Map<String, Value>), Error> {
+pub(in crate::kro) fn write(spec: &Schema) -> Result<(Fields, Fields), Error> {
     let (mut writer, path) = (Writer::default(), FieldPath::from_iter(["spec"]));
     check_expressible(spec, &path)?;
     if !rules(spec).is_empty() || spec.map_values().is_some() || spec.preserve_unknown_fields {
@@ -25,11 +27,11 @@ fn lacks(path: &FieldPath, construct: &str, remedy: &str) -> Error {
 
 #[derive(Default)]
 struct Writer {
-    types: Map<String, Value>,
+    types: Fields,
 }
 
 impl Writer {
-    fn members(&mut self, structure: &Schema, path: &FieldPath) -> Result<Map<String, Value>, Error> {
+    fn members(&mut self, structure: &Schema, path: &FieldPath) -> Result<Fields, Error> {
         let member = |(name, schema): (&String, &Schema)| {
             let (path, is_required) = (path.join(name.as_str()), structure.requires(name));
             if !is_required && default_of(schema).is_none() && defaults_by_itself(schema) {
