@@ -1,0 +1,26 @@
+//! The Rust in the README and the manual, as doctests. `tests/house` runs their commands.
+
+crdsmith_runtime::include_crds!();
+
+macro_rules! pages {
+    ($($module:ident $file:literal)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../../", $file))]
+        mod $module {}
+    )*};
+}
+
+pages! {
+    readme "README.md"
+    architecture "docs/architecture.md"
+    benchmarks "docs/benchmarks.md"
+    cli "docs/cli.md"
+    composing "docs/composing.md"
+    deploying "docs/deploying.md"
+    from_kopium "docs/from-kopium.md"
+    generating "docs/generating.md"
+    kro "docs/kro.md"
+    readiness "docs/readiness.md"
+    updating "docs/updating.md"
+    validating "docs/validating.md"
+}
