@@ -12,7 +12,7 @@ pub(crate) fn shop(port: i32, other_backend: Option<String>) -> Graph {
     let mut shop = Graph::new("shop");
     let class = shop.add(gateway_class("shop", "traefik.io/gateway-controller"));
     let edge = shop.add(gateway("edge", class.name(), [listener("http", port, "HTTP")]));
-    let web = shop.add(service("web").ports([service_port(80)]));
+    let web = shop.add(service("web").selector([("app", "web")]).ports([service_port(80)]));
 
     let backend = other_backend.map_or_else(|| Template::new(web.name()), Template::new);
     let to_web = http_route_rule().backend_refs([http_backend_ref(backend).port(web.spec().ports().at(0).port())]);
