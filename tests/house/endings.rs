@@ -10,7 +10,13 @@ use serde_json::json;
 
 use crate::CRDSMITH;
 
-const PRINTING: [&str; 5] = ["validate -o json map.json", "status -f map.json", "generate crds --out out", "diff crds crds", "completions bash"];
+const PRINTING: [&str; 5] = [
+    "validate -o json map.json",
+    "status -f map.json",
+    "generate crds --out out",
+    "diff crds crds",
+    "completions bash",
+];
 
 fn cli() -> Cli {
     let cli = Cli::new(CRDSMITH);
@@ -48,7 +54,8 @@ fn a_write_that_fails_halfway_leaves_nothing() {
     let cli = cli();
     // With the signal ignored, a file that passes this limit fails to be written as it would on a full disk.
     let script = format!("trap '' XFSZ; ulimit -f 8; exec {CRDSMITH} generate crds --out out");
-    let outcome = Outcome::from(Command::new("sh").args(["-c", &script]).current_dir(cli.folder()).output().unwrap()).exits(2);
+    let outcome =
+        Outcome::from(Command::new("sh").args(["-c", &script]).current_dir(cli.folder()).output().unwrap()).exits(2);
     assert!(outcome.stderr.contains("cannot be written"), "{}", outcome.stderr);
     assert_eq!(std::fs::read_dir(cli.folder()).unwrap().count(), 2);
 }
@@ -64,8 +71,14 @@ fn pointed_at(server: std::net::SocketAddr) -> Cli {
     cli.kubeconfig(path)
 }
 
-const CONNECTING: [&str; 6] =
-    ["apply shop -f map.json", "plan shop -f map.json", "list", "delete shop --yes", "generate --from-cluster --out out", "validate --from-cluster map.json"];
+const CONNECTING: [&str; 6] = [
+    "apply shop -f map.json",
+    "plan shop -f map.json",
+    "list",
+    "delete shop --yes",
+    "generate --from-cluster --out out",
+    "validate --from-cluster map.json",
+];
 
 #[test]
 fn a_cluster_that_is_not_there_is_an_error() {
@@ -80,7 +93,8 @@ fn ctrl_c_ends_a_command_that_waits_for_a_silent_server() {
     for line in CONNECTING {
         let silent = TcpListener::bind("127.0.0.1:0").unwrap();
         let cli = pointed_at(silent.local_addr().unwrap());
-        let mut child = cli.command().args(line.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child =
+            cli.command().args(line.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let _connection = silent.accept().unwrap();
         let start = Instant::now();
         Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();

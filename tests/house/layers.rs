@@ -11,7 +11,16 @@ const GENERATED: &str = "crdsmith-flux crdsmith-gateway-api crdsmith-kro crdsmit
 /// Each crate that `package` builds with these features, as its name and then its features.
 fn built_with(package: &str, features: &str) -> Vec<String> {
     let mut tree = Consumer::cargo_in(checkout());
-    tree.args(["tree", "--edges=normal,build", "--prefix=none", "--format={p} {f}", "-p", package, "--features", features]);
+    tree.args([
+        "tree",
+        "--edges=normal,build",
+        "--prefix=none",
+        "--format={p} {f}",
+        "-p",
+        package,
+        "--features",
+        features,
+    ]);
     Outcome::from(tree.output().unwrap()).exits(0).stdout.lines().skip(1).map(str::to_owned).collect()
 }
 
@@ -19,7 +28,10 @@ fn built_with(package: &str, features: &str) -> Vec<String> {
 fn assert_lacks(package: &str, features: &str, forbidden: &[&str]) {
     for line in built_with(package, features) {
         let name = line.split(' ').next().unwrap();
-        assert!(forbidden.iter().flat_map(|names| names.split(' ')).all(|other| other != name), "{package} depends on {name}");
+        assert!(
+            forbidden.iter().flat_map(|names| names.split(' ')).all(|other| other != name),
+            "{package} depends on {name}"
+        );
     }
 }
 
@@ -38,7 +50,12 @@ fn no_crate_depends_on_what_it_must_not_know() {
 
 #[test]
 fn the_core_crates_open_no_socket_and_the_judges_no_file() {
-    for (folder, forbidden) in [("schema", "TcpStream"), ("codegen", "TcpStream"), ("check", "TcpStream fs:: File::"), ("cel", "TcpStream fs:: File::")] {
+    for (folder, forbidden) in [
+        ("schema", "TcpStream"),
+        ("codegen", "TcpStream"),
+        ("check", "TcpStream fs:: File::"),
+        ("cel", "TcpStream fs:: File::"),
+    ] {
         for entry in walkdir::WalkDir::new(checkout().join(folder).join("src")).into_iter().map(Result::unwrap) {
             let text = fs::read_to_string(entry.path()).unwrap_or_default();
             assert!(forbidden.split(' ').all(|word| !text.contains(word)), "{} does I/O", entry.path().display());
@@ -48,7 +65,11 @@ fn the_core_crates_open_no_socket_and_the_judges_no_file() {
 
 #[test]
 fn no_library_chooses_a_kubernetes_version_or_a_tls_stack() {
-    for (package, features) in GENERATED.split(' ').map(|name| (name, "")).chain([("crdsmith-recipes", ""), ("crdsmith-runtime", "client,compose")]) {
+    for (package, features) in GENERATED
+        .split(' ')
+        .map(|name| (name, ""))
+        .chain([("crdsmith-recipes", ""), ("crdsmith-runtime", "client,compose")])
+    {
         assert_lacks(package, features, &["rustls openssl ring aws-lc-rs"]);
         let chooses = |line: &String| line.starts_with("k8s-openapi") && line.contains("v1_");
         assert!(!built_with(package, features).iter().any(chooses), "{package} chooses a version");

@@ -25,10 +25,16 @@ fn blocks(page: &Path) -> Vec<(String, String)> {
 fn no_snippet_escapes_the_tests() {
     let compiled = fs::read_to_string(checkout().join("tests/manual/src/lib.rs")).unwrap();
     for page in pages() {
-        assert!(compiled.contains(page.strip_prefix(checkout()).unwrap().to_str().unwrap()), "{} is not compiled", page.display());
+        assert!(
+            compiled.contains(page.strip_prefix(checkout()).unwrap().to_str().unwrap()),
+            "{} is not compiled",
+            page.display()
+        );
         for (label, content) in blocks(&page) {
             // These run the tests, or take minutes; `scripts/journeys` and `scripts/bench` cover them.
-            let is_whole_job = |line: &str| ["scripts/", "cargo install ", "cargo run --example demo"].iter().any(|start| line.starts_with(start));
+            let is_whole_job = |line: &str| {
+                ["scripts/", "cargo install ", "cargo run --example demo"].iter().any(|start| line.starts_with(start))
+            };
             let is_covered = ["rust", "rust,no_run", "console", "mermaid"].contains(&label.as_str())
                 || label.contains(" file=")
                 || (label == "sh" && content.lines().all(is_whole_job));
@@ -41,11 +47,24 @@ fn no_snippet_escapes_the_tests() {
 fn every_link_leads_somewhere() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()).filter(|link| !link.starts_with("http")) {
+        for link in text
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+            .filter(|link| !link.starts_with("http"))
+        {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let slug = |line: &str| line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "");
-            let has_anchor = || fs::read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && slug(line) == anchor);
+            let slug = |line: &str| {
+                line.trim_start_matches('#')
+                    .trim()
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+            };
+            let has_anchor = || {
+                fs::read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && slug(line) == anchor)
+            };
             assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{}: {link}", page.display());
         }
     }
@@ -76,8 +95,10 @@ mod cluster {
     fn every_command_works_as_printed() {
         let plane = ControlPlane::shared().with_controllers();
         let kubectl = plane.kubectl();
-        let programs = [CRDSMITH.as_ref(), kubectl.get_program()].map(|program| std::path::Path::new(program).parent().unwrap().to_owned());
-        let path = env::join_paths(programs.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+        let programs = [CRDSMITH.as_ref(), kubectl.get_program()]
+            .map(|program| std::path::Path::new(program).parent().unwrap().to_owned());
+        let path =
+            env::join_paths(programs.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
         for page in pages() {
             let shell = Cli::new("/bin/sh").env("PATH", &path).kubeconfig(plane.kubeconfig()).mirror(upstream());
             shell.write("crds/websites.yaml", fs::read(checkout().join("crd-sources/demo/websites.yaml")).unwrap());

@@ -14,11 +14,22 @@ use serde_json::{Value, json};
 pub type Target = (&'static str, fn(&str));
 
 /// All of them.
-pub const TARGETS: [Target; 6] =
-    [("yaml", yaml), ("schema", schema), ("cel", cel), ("pattern", pattern), ("template", template), ("simple-schema", simple_schema)];
+pub const TARGETS: [Target; 6] = [
+    ("yaml", yaml),
+    ("schema", schema),
+    ("cel", cel),
+    ("pattern", pattern),
+    ("template", template),
+    ("simple-schema", simple_schema),
+];
 
 fn values(text: &str) -> Vec<Value> {
-    Source::new("input", text).into_iter().flat_map(|source| source.documents()).flatten().map(|document| document.value).collect()
+    Source::new("input", text)
+        .into_iter()
+        .flat_map(|source| source.documents())
+        .flatten()
+        .map(|document| document.value)
+        .collect()
 }
 
 /// Every position lies in the text, and what was read reads the same again as JSON.
@@ -29,7 +40,8 @@ fn yaml(text: &str) {
             assert!(document.unwrap_err().position().is_none_or(|at| source.text().get(at.bytes.clone()).is_some()));
             continue;
         };
-        let keys = document.value.as_object().into_iter().flatten().map(|(key, _)| FieldPath::from_iter([key.as_str()]));
+        let keys =
+            document.value.as_object().into_iter().flatten().map(|(key, _)| FieldPath::from_iter([key.as_str()]));
         for path in keys.chain(document.duplicate_keys().iter().cloned()) {
             assert!(source.text().get(document.locate(&path).bytes).is_some());
             assert!(source.text().get(document.locate_key(&path).bytes).is_some());
@@ -43,7 +55,8 @@ fn yaml(text: &str) {
 fn schema(text: &str) {
     let mut documents = values(text).into_iter();
     let version = json!({"name": "v1", "served": true, "schema": {"openAPIV3Schema": documents.next()}});
-    let spec = json!({"group": "a.b", "scope": "Cluster", "names": {"kind": "A", "plural": "as"}, "versions": [version]});
+    let spec =
+        json!({"group": "a.b", "scope": "Cluster", "names": {"kind": "A", "plural": "as"}, "versions": [version]});
     let _ = Source::new("input", text).and_then(|source| source.kinds());
     let Ok(kind) = Kind::from_crd(&json!({"apiVersion": "apiextensions.k8s.io/v1", "spec": spec})) else { return };
     let Ok(stored) = embed::decode(&embed::encode([&kind])) else { return };
@@ -52,7 +65,8 @@ fn schema(text: &str) {
     let (evaluator, validator) = (Evaluator::for_kind(&kind, &kind.versions[0]), Validator::from_iter(stored));
     let mut old = json!({});
     for mut object in documents.filter(Value::is_object) {
-        (object["apiVersion"], object["kind"], object["metadata"]) = (json!("a.b/v1"), json!("A"), json!({"name": "a"}));
+        (object["apiVersion"], object["kind"], object["metadata"]) =
+            (json!("a.b/v1"), json!("A"), json!({"name": "a"}));
         let _ = (validator.validate(&object), validator.validate_update(&object, &old), evaluator.evaluate(&object));
         old = object;
     }
@@ -96,7 +110,9 @@ fn run_definition(spec: &Value, data: &Value) {
     });
     if let Ok(definition) = Definition::from_objects([definition]) {
         let _ = definition.crd();
-        let _ = definition.instance("a", &json!({"apiVersion": "kro.run/v1", "kind": "A", "spec": {}})).and_then(|graph| graph.to_yaml());
+        let _ = definition
+            .instance("a", &json!({"apiVersion": "kro.run/v1", "kind": "A", "spec": {}}))
+            .and_then(|graph| graph.to_yaml());
     }
 }
 
@@ -116,7 +132,8 @@ fn simple_schema(text: &str) {
 fn every_seed_passes() {
     for (name, target) in TARGETS {
         let seeds = std::fs::read_dir(format!("{}/seeds/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let replayed = seeds.map(|seed| target(&String::from_utf8_lossy(&std::fs::read(seed.unwrap().path()).unwrap())));
+        let replayed =
+            seeds.map(|seed| target(&String::from_utf8_lossy(&std::fs::read(seed.unwrap().path()).unwrap())));
         assert!(replayed.count() > 0);
     }
 }
