@@ -25,6 +25,7 @@ use serde_json::Value;
 use crate::graph::{Role, Update};
 use crate::kind::KindInfo;
 
+#[cfg_attr(not(feature = "client"), allow(dead_code, reason = "only a deployer reads all of it"))]
 pub(crate) struct Blueprint {
     /// Each comes after all that it needs, and otherwise as it was added.
     pub(crate) parts: Vec<Part>,
@@ -39,6 +40,7 @@ pub(crate) struct Blueprint {
 }
 
 /// One node. It stands for one object, or with conditions and loops for any number.
+#[cfg_attr(not(feature = "client"), allow(dead_code, reason = "only a deployer reads all of it"))]
 pub(crate) struct Part {
     pub(crate) id: String,
     /// How messages name it.
