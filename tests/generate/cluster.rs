@@ -49,7 +49,7 @@ async fn traefik_serves_the_example_and_names_a_missing_backend() {
             sleep(Duration::from_millis(100)).await;
         }
     };
-    assert_holds(&timeout(LONG, redirected).await.unwrap(), &["HTTP/1.1 302", "Location: http://docs.example.com"]);
+    assert_holds(&timeout(LONG, redirected).await.unwrap(), &["HTTP/1.1 302", "//docs.example.com/docs"]);
 
     let broken = example::shop(port, Some("absent".to_owned()));
     let error = deployer.grace_period(Duration::from_secs(2)).apply(&broken).await.unwrap_err();

@@ -1,7 +1,7 @@
 //! The commands in the README and the manual work as printed. `tests/manual` compiles their Rust.
 //!
-//! A page runs from top to bottom in a folder that starts with `crds/websites.yaml`. A block marked `file=PATH` is
-//! written there. In a `console` block each `$ ` line must exit with 0, or as its `# exits N` says, and must print the
+//! A page runs from top to bottom in a folder that starts with `crds/websites.yaml`. A block whose label ends in a
+//! quoted path is written there. In a `console` block each `$ ` line must exit with 0, or as its `# exits N` says, and must print the
 //! lines below it.
 
 use std::fs;
@@ -36,7 +36,7 @@ fn no_snippet_escapes_the_tests() {
                 ["scripts/", "cargo install ", "cargo run --example demo"].iter().any(|start| line.starts_with(start))
             };
             let is_covered = ["rust", "rust,no_run", "console", "mermaid"].contains(&label.as_str())
-                || label.contains(" file=")
+                || label.ends_with('"')
                 || (label == "sh" && content.lines().all(is_whole_job));
             assert!(is_covered, "{}: nothing runs the `{label}` block\n{content}", page.display());
         }
@@ -103,7 +103,7 @@ mod cluster {
             let shell = Cli::new("/bin/sh").env("PATH", &path).kubeconfig(plane.kubeconfig()).mirror(upstream());
             shell.write("crds/websites.yaml", fs::read(checkout().join("crd-sources/demo/websites.yaml")).unwrap());
             for (label, content) in blocks(&page) {
-                match label.split_once(" file=") {
+                match label.trim_end_matches('"').split_once(" \"") {
                     Some((_, file)) => drop(shell.write(file, content)),
                     None if label == "console" => run(&shell, &content),
                     None => {}
