@@ -107,7 +107,11 @@ impl Node {
     }
 
     pub(super) fn declared(&self, name: &str) -> Option<&Self> {
-        let position = self.properties.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok()?;
+        // Most names differ in length, which makes a scan of a few faster than a search.
+        let position = match self.properties.len() {
+            ..32 => self.properties.iter().position(|(known, _)| known == name),
+            _ => self.properties.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok(),
+        }?;
         self.properties.get(position).map(|(_, node)| node)
     }
 

@@ -30,19 +30,32 @@ fn fits(value: &Value, depth: usize, holds_secret: &mut bool) -> bool {
         Value::Array(items) => depth > 0 && items.iter().all(|item| fits(item, depth - 1, holds_secret)),
         Value::Object(fields) => {
             // A reference to a Secret has its kind too, but no data.
-            *holds_secret |= fields.get("kind").is_some_and(|kind| kind == "Secret")
-                && ["data", "stringData", "metadata"].into_iter().any(|key| fields.contains_key(key));
-            depth > 0 && fields.values().all(|field| fits(field, depth - 1, holds_secret))
+            let has_data = || ["data", "stringData", "metadata"].into_iter().any(|key| fields.contains_key(key));
+            depth > 0
+                && fields.iter().all(|(name, field)| {
+                    *holds_secret |= name == "kind" && field == "Secret" && has_data();
+                    fits(field, depth - 1, holds_secret)
+                })
         }
         _ => true,
     }
 }
 
 pub(super) fn check_size(object: &Value, findings: &mut Findings) {
-    if serde_json::to_writer(Allowance(MAX_REQUEST_BYTES), object).is_err() {
+    if most_bytes(object) > MAX_REQUEST_BYTES && serde_json::to_writer(Allowance(MAX_REQUEST_BYTES), object).is_err() {
         let message =
             format!("as JSON the object is larger than the {} MiB that the server takes", MAX_REQUEST_BYTES >> 20);
         findings.error(Cause::Size, Place::PLAIN, message);
+    }
+}
+
+/// A quick upper bound on the size as JSON: an escape takes six bytes, and no number over 24.
+fn most_bytes(value: &Value) -> usize {
+    32 + match value {
+        Value::String(text) => text.len() * 6,
+        Value::Array(items) => items.iter().map(most_bytes).sum(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| name.len() * 6 + most_bytes(field)).sum(),
+        _ => 0,
     }
 }
 

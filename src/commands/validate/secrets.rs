@@ -27,14 +27,12 @@ pub(super) fn may_be_in_document(document: &Document, file_mentions_one: impl Fn
 
 fn holds_one(value: &Value) -> bool {
     match value {
-        Value::Object(fields) => {
-            let is_secret =
-                fields.get("kind").and_then(Value::as_str).is_some_and(|kind| kind.eq_ignore_ascii_case("secret"));
+        Value::Object(fields) => fields.iter().any(|(name, field)| {
+            let is_secret = name == "kind" && field.as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("secret"));
             // A reference to a Secret has its kind too, but none of these.
-            (is_secret
-                && ["data", "stringData", "metadata", "apiVersion"].into_iter().any(|key| fields.contains_key(key)))
-                || fields.values().any(holds_one)
-        }
+            let own_fields = ["data", "stringData", "metadata", "apiVersion"];
+            (is_secret && own_fields.into_iter().any(|key| fields.contains_key(key))) || holds_one(field)
+        }),
         Value::Array(items) => items.iter().any(holds_one),
         _ => false,
     }
