@@ -29,6 +29,13 @@ const SET_BY_SERVER: [&str; 8] = [
 pub(crate) const LAST_APPLIED: [&str; 3] =
     ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"];
 
+impl Part {
+    /// How errors about its template name it.
+    pub(crate) fn placed_label(&self) -> String {
+        self.place.as_ref().map_or_else(|| self.label.clone(), |place| format!("{place}: {}", self.label))
+    }
+}
+
 pub(crate) struct Desired {
     pub(crate) object: Value,
     pub(crate) secret: Vec<FieldPath>,
@@ -40,7 +47,7 @@ pub(crate) struct Desired {
 pub(crate) fn identify(part: &Part, known: &Known, namespaced: bool, owner: &Owner) -> Result<Option<ObjectId>, Error> {
     let paths = ["name", "namespace"].map(|field| [Step::from("metadata"), field.into()]);
     let names = |path: &FieldPath| paths.iter().any(|name| overlap(path.steps(), name));
-    let refuse = |cause: &str| Err(Error::definition(cause).about(&part.label));
+    let refuse = |cause: &str| Err(Error::definition(cause).about(part.placed_label()));
     if known.secret.iter().any(names) {
         return refuse("its name or namespace comes from a secret, and names cannot be kept secret");
     }
@@ -58,7 +65,10 @@ pub(crate) fn identify(part: &Part, known: &Known, namespaced: bool, owner: &Own
         Value::String(_) | Value::Null => Some(owner.namespace.clone()),
         _ => return refuse("`metadata.namespace` is not text"),
     };
-    namespace.iter().try_for_each(|name| check_label("a namespace", name)).map_err(|error| error.about(&part.label))?;
+    namespace
+        .iter()
+        .try_for_each(|name| check_label("a namespace", name))
+        .map_err(|error| error.about(part.placed_label()))?;
     Ok(Some(ObjectId { api_version: part.api_version.clone(), kind: part.kind.clone(), namespace, name: name.into() }))
 }
 

@@ -217,8 +217,7 @@ pub(super) fn not_served(part: &Part) -> String {
 
 fn unknown_kind(part: &Part) -> Error {
     let help = "check the spelling, add its CRD to the graph, or put the object after whatever installs the CRD";
-    let place = part.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
-    Error::new(ErrorKind::Invalid, format!("{place}{}: {}\n  help: {help}", part.label, not_served(part)))
+    Error::new(ErrorKind::Invalid, format!("{}: {}\n  help: {help}", part.placed_label(), not_served(part)))
 }
 
 fn own_kinds(blueprint: &Blueprint, preview: &[Expansion]) -> Validator {
