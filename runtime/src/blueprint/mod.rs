@@ -17,6 +17,8 @@ use crdsmith_check::{Evaluator, Verdict};
 #[cfg(feature = "compose")]
 pub(crate) use ids::{Ids, fault as id_fault, hides_built_in};
 pub(crate) use instance::INSTANCE;
+#[cfg(feature = "client")]
+pub(crate) use render::overlap;
 #[cfg(feature = "compose")]
 pub(crate) use render::steps;
 pub(crate) use render::{Expansion, Known, Values};

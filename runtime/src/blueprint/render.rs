@@ -74,7 +74,8 @@ impl Known {
     }
 }
 
-fn overlap(one: &[Step], other: &[Step]) -> bool {
+/// Whether one path leads into the other.
+pub(crate) fn overlap(one: &[Step], other: &[Step]) -> bool {
     one.iter().zip(other).all(|(a, b)| a == b)
 }
 

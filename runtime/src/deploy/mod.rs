@@ -37,6 +37,8 @@ pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};
 use serde_json::Value;
 pub use status::{Instance, InstanceStatus, Member, MemberRole, ObjectStatus, Phase};
 
+use crate::blueprint::overlap;
+
 /// No guard is held across an await or a user's code, and no edit can be left half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -55,11 +57,6 @@ fn at<'a>(value: &'a Value, path: &[Step]) -> &'a Value {
         Step::Key(key) => &value[key],
         Step::Index(index) => &value[index],
     })
-}
-
-/// Whether one path leads into the other.
-fn overlap(one: &[Step], other: &[Step]) -> bool {
-    one.iter().zip(other).all(|(a, b)| a == b)
 }
 
 /// The first of many lines, for a message that a person reads.
