@@ -4,7 +4,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crdsmith_check::Evaluator;
-use crdsmith_schema::{Kind, embed};
+use crdsmith_schema::{Kind, embed, split_api_version};
 
 /// Schemas that generated code carries, read on first use.
 pub struct Schemas {
@@ -67,11 +67,11 @@ impl KindInfo {
     }
 
     pub fn group(&self) -> &'static str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        split_api_version(self.api_version).0
     }
 
     pub fn version(&self) -> &'static str {
-        self.api_version.split_once('/').map_or(self.api_version, |(_, version)| version)
+        split_api_version(self.api_version).1
     }
 
     pub fn kind(&self) -> &'static str {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crdsmith_check::Evaluator;
-use crdsmith_schema::{Document, FieldPath, Source, files};
+use crdsmith_schema::{Document, FieldPath, Source, files, group_of};
 use serde_json::Value;
 
 use crate::expr::Key;
@@ -181,7 +181,7 @@ impl Index {
     fn add(&mut self, entry: &Entry) {
         let text = |path| entry.tree.text_at(path);
         if let (Some(kind), Some(name)) = (text(&["kind"]), text(&["metadata", "name"])) {
-            let group = text(&["apiVersion"]).and_then(|text| text.split_once('/')).map_or("", |(group, _)| group);
+            let group = text(&["apiVersion"]).map_or("", group_of);
             let namespace = text(&["metadata", "namespace"]).map(str::to_owned);
             let named = Named { key: entry.key, group: group.to_owned(), namespace };
             self.0.entry((kind.to_ascii_lowercase(), name.to_owned())).or_default().push(named);

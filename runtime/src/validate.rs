@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use crdsmith_check::{Cause, Outcome, Report, Validator};
-use crdsmith_schema::{FieldPath, Kind};
+use crdsmith_schema::{FieldPath, Kind, group_of};
 use serde_json::Value;
 
 use crate::blueprint::{Blueprint, Expansion, Known, Part, Values};
@@ -132,7 +132,7 @@ impl Blueprint {
         for (part, object, is_certain) in &objects {
             let label = label(&object.value, &part.label);
             let metadata = &object.value["metadata"];
-            let group = part.api_version.split_once('/').map(|(group, _)| group);
+            let group = group_of(&part.api_version);
             let is_known = *is_certain && !object.unknown.iter().any(|(path, _)| touches_identity(path));
             if let Some(name) = metadata["name"].as_str().filter(|_| is_known)
                 && !identities.insert((group, &part.kind, metadata["namespace"].as_str(), name))

@@ -27,13 +27,13 @@ mod write;
 #[cfg(feature = "read")]
 pub use diff::{Change, diff};
 pub use error::{Error, Position};
+pub use model::{Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version};
 #[doc(hidden)]
-pub use model::Form;
-pub use model::{
-    Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version,
-    version_priority,
-};
+pub use model::{Form, group_of, split_api_version, version_priority};
+#[doc(hidden)]
+pub use path::value_at;
 pub use path::{FieldPath, Step};
 #[cfg(feature = "read")]
 pub use read::{Document, Part, Source, files};
+#[doc(hidden)]
 pub use text::printable;

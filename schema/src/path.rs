@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde_json::Value;
+
 use crate::Error;
 use crate::limits::{MAX_DEPTH, too_deep};
 
@@ -49,6 +51,14 @@ impl FieldPath {
     }
 }
 
+/// What stands at a path; null if nothing does.
+pub fn value_at<'a>(root: &'a Value, path: &[Step]) -> &'a Value {
+    path.iter().fold(root, |value, step| match step {
+        Step::Key(key) => &value[key],
+        Step::Index(index) => &value[index],
+    })
+}
+
 impl<S: Into<Step>> FromIterator<S> for FieldPath {
     fn from_iter<I: IntoIterator<Item = S>>(steps: I) -> Self {
         Self(steps.into_iter().map(Into::into).collect())
@@ -61,7 +71,7 @@ impl fmt::Display for FieldPath {
             match step {
                 Step::Index(index) => write!(f, "[{index}]")?,
                 Step::Key(key) if key.is_empty() || key.contains(['.', '[', ']', '"', ' ']) => {
-                    write!(f, "[{}]", serde_json::Value::from(key.as_str()))?;
+                    write!(f, "[{}]", Value::from(key.as_str()))?;
                 }
                 Step::Key(key) if position == 0 => f.write_str(key)?,
                 Step::Key(key) => write!(f, ".{key}")?,
@@ -102,7 +112,7 @@ impl FromStr for FieldPath {
 fn bracketed(inside: &str) -> Option<(Step, &str)> {
     let mut values = serde_json::Deserializer::from_str(inside).into_iter();
     let step = match values.next()?.ok()? {
-        serde_json::Value::String(key) => Step::Key(key),
+        Value::String(key) => Step::Key(key),
         index => Step::Index(index.as_u64()?.try_into().ok()?),
     };
     Some((step, inside.get(values.byte_offset()..)?.strip_prefix(']')?))

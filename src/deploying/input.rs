@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use crdsmith_check::{Evaluator, Validator};
 use crdsmith_runtime::{Deployer, Graph};
+use crdsmith_schema::group_of;
 
 use super::{RemovalArgs, definition};
-use crate::commands::status::rules::{RuleArgs, group_of};
+use crate::commands::status::rules::RuleArgs;
 use crate::kinds::KindArgs;
 
 #[derive(clap::Args)]

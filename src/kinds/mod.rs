@@ -13,7 +13,7 @@ pub(crate) use bundled::Bundled;
 pub(crate) use cluster::FromClusterArgs;
 use crdsmith_check::Rules;
 use crdsmith_codegen::__cli::Project;
-use crdsmith_schema::{Kind, Source, files};
+use crdsmith_schema::{Kind, Source, files, split_api_version};
 pub(crate) use definitions::{DEFINITION, defined_kind, is_definition};
 use rayon::prelude::*;
 
@@ -74,7 +74,7 @@ impl KnownKinds {
     ///
     /// The first call for a group may read files, so callers keep the answer.
     pub(crate) fn find(&self, api_version: &str, kind: &str) -> anyhow::Result<Option<Arc<Kind>>> {
-        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let (group, version) = split_api_version(api_version);
         let mut namesakes: Vec<_> =
             self.given.get(&(group.to_owned(), kind.to_owned())).into_iter().flatten().rev().cloned().collect();
         // The first place that knows a kind decides its versions too: a CRD that has dropped one must not fall back on

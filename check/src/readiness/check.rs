@@ -1,5 +1,6 @@
 //! The tests that an evaluator is made of.
 
+use crdsmith_schema::group_of;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -7,7 +8,7 @@ use super::contracts::{self, Contract, flux, kro};
 #[cfg(feature = "cel")]
 use super::expressions::{CompiledRules, ReadyWhen};
 use super::infer::Signals;
-use super::object::{Object, group_of, text};
+use super::object::{Object, text};
 #[cfg(not(feature = "cel"))]
 use super::stored::{NeedsCel as CompiledRules, NeedsCel as ReadyWhen};
 use super::{ReadinessSource, Verdict};

@@ -24,11 +24,6 @@ pub(super) fn at<'a>(root: &'a Value, path: &str) -> &'a Value {
     path.split('.').fold(root, |value, key| &value[key])
 }
 
-/// The group of an `apiVersion`; empty for the core group.
-pub(super) fn group_of(api_version: &str) -> &str {
-    api_version.rsplit_once('/').map_or("", |(group, _)| group)
-}
-
 /// Some controllers write the generation as a string, and others a hash of the spec, which may be all digits.
 pub(super) const MAX_GENERATION_DIGITS: usize = 6;
 

@@ -1,8 +1,7 @@
 //! Users' own readiness rules, as they write them.
 
+use crdsmith_schema::group_of;
 use serde::{Deserialize, Serialize};
-
-use super::object::group_of;
 
 /// CEL expressions that judge one kind, in the shape of an entry of Flux's `healthCheckExprs`.
 ///

@@ -22,7 +22,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crdsmith_schema::{FieldPath, Kind, Schema, Version, version_priority};
+use crdsmith_schema::{FieldPath, Kind, Schema, Version, split_api_version, version_priority};
 use serde_json::Value;
 
 use self::findings::Findings;
@@ -83,7 +83,7 @@ impl Validator {
 
     /// The kind that judges objects of this `apiVersion` and kind, with that version.
     pub fn find(&self, api_version: &str, kind: &str) -> Option<(&Kind, &Version)> {
-        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let (group, version) = split_api_version(api_version);
         let mut candidates = self.by_name.get(kind)?.iter().rev().filter(|known| known.kind.group == group);
         candidates.find_map(|known| Some((&*known.kind, known.kind.version(version)?)))
     }
@@ -135,7 +135,7 @@ impl Validator {
         findings: &mut Findings,
     ) -> Option<(&Kind, &Version, &OnceLock<Option<Node>>)> {
         let (api_version, name) = type_of(object, root, findings)?;
-        let (group, version_name) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let (group, version_name) = split_api_version(api_version);
         let candidates = self.by_name.get(name).into_iter().flatten().rev().filter(|known| known.kind.group == group);
         let Some(latest) = candidates.clone().next() else {
             let message = format!("no schema is known for {}", wording::clip(&format!("{name} in {api_version}")));

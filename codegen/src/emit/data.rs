@@ -1,5 +1,6 @@
 //! Structs and enums.
 
+use crdsmith_check::Evaluator;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
@@ -16,12 +17,12 @@ use crate::{Error, Part};
 const ON_STRUCTS: &str = "Clone Debug Default PartialEq Serialize Deserialize JsonSchema";
 const ON_ENUMS: &str = "Clone Debug Default PartialEq Serialize Deserialize JsonSchema Eq Hash";
 
-pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<TokenStream, Error> {
+pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId, evaluator: Option<&Evaluator>) -> Result<TokenStream, Error> {
     let one = &scope.types[id];
     if scope.unit.k8s_openapi_types {
         return Ok(one.definition.map(|definition| borrowed(scope, id, definition)).unwrap_or_default());
     }
-    let docs = type_docs(scope, id)?;
+    let docs = type_docs(scope, id, evaluator);
     let ours = if one.is_struct() { ON_STRUCTS } else { ON_ENUMS };
     let derives = one.derives.iter().filter(|path| !ours.split(' ').any(|ours| path.rsplit("::").next() == Some(ours)));
     let derives = derives.map(|path| path.parse::<TokenStream>()).collect::<Result<Vec<_>, _>>().map_err(not_rust)?;
@@ -55,13 +56,13 @@ pub(super) fn description(scope: &Scope<'_, '_>, text: Option<&String>, clean: f
     text.filter(|_| scope.has(Part::Docs)).map(|text| clean(text)).unwrap_or_default()
 }
 
-fn type_docs(scope: &Scope<'_, '_>, id: TypeId) -> Result<Docs, Error> {
+fn type_docs(scope: &Scope<'_, '_>, id: TypeId, evaluator: Option<&Evaluator>) -> Docs {
     let one = &scope.types[id];
     let described = Docs::new(description(scope, one.site().schema.description.as_ref(), docs::prose));
     if one.origin == Origin::Root {
-        return roots::docs(scope, id, described);
+        return roots::docs(scope, id, evaluator, described);
     }
-    Ok(described.and(whereabouts(one)).and(roots::reference_link(scope, id)))
+    described.and(whereabouts(one)).and(roots::reference_link(scope, id))
 }
 
 fn whereabouts(one: &Type<'_>) -> String {

@@ -31,8 +31,9 @@ pub(crate) fn emit(unit: &Unit<'_>, types: &[Type<'_>], names: &Names, generated
         let top = scope(None);
         let mut items = vec![header(&top, &own)];
         for &id in &own {
-            items.push(data::items(&top, id)?);
-            items.push(roots::items(&top, id, &mut generated.kinds)?);
+            let evaluator = roots::evaluator(&top, id)?;
+            items.push(data::items(&top, id, evaluator.as_ref())?);
+            items.push(roots::items(&top, id, evaluator, &mut generated.kinds)?);
         }
         generated.files.insert(format!("{folder}/mod.rs"), print(items)?);
         if top.has(Part::Factories) {

@@ -12,12 +12,16 @@ use crate::engine::GeneratedKind;
 use crate::model::{Origin, TypeId};
 use crate::{Error, Part, readiness};
 
-pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId, kinds: &mut Vec<GeneratedKind>) -> Result<TokenStream, Error> {
+pub(super) fn items(
+    scope: &Scope<'_, '_>,
+    id: TypeId,
+    evaluator: Option<Evaluator>,
+    kinds: &mut Vec<GeneratedKind>,
+) -> Result<TokenStream, Error> {
     if scope.types[id].origin != Origin::Root {
         return Ok(TokenStream::new());
     }
     let (root, type_name) = (scope.root_of(id), scope.name(id));
-    let evaluator = evaluator(scope, id)?;
     kinds.push(GeneratedKind {
         group: root.kind.group.clone(),
         version: root.version.name.clone(),
@@ -67,8 +71,9 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId, kinds: &mut Vec<Generated
     Ok(quote!(#info rt::object! { #type_name, #resource_scope } #readiness #validate #crd #sections))
 }
 
-fn evaluator(scope: &Scope<'_, '_>, id: TypeId) -> Result<Option<Evaluator>, Error> {
-    scope.has(Part::Readiness).then(|| readiness::evaluator(scope.root_of(id))).transpose()
+pub(super) fn evaluator(scope: &Scope<'_, '_>, id: TypeId) -> Result<Option<Evaluator>, Error> {
+    let has_one = scope.types[id].origin == Origin::Root && scope.has(Part::Readiness);
+    has_one.then(|| readiness::evaluator(scope.root_of(id))).transpose()
 }
 
 /// `new`, `HasSpec` and `HasStatus`, as kube's derive would give them.
@@ -95,7 +100,7 @@ fn sections(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
     quote!(#spec #(rt::section! { #type_name, status: #status })*)
 }
 
-pub(super) fn docs(scope: &Scope<'_, '_>, id: TypeId, described: Docs) -> Result<Docs, Error> {
+pub(super) fn docs(scope: &Scope<'_, '_>, id: TypeId, evaluator: Option<&Evaluator>, described: Docs) -> Docs {
     let root = scope.root_of(id);
     let lives = if root.kind.namespaced { "in a namespace" } else { "outside namespaces" };
     let mut withheld = 0;
@@ -112,10 +117,10 @@ pub(super) fn docs(scope: &Scope<'_, '_>, id: TypeId, described: Docs) -> Result
         code(&root.kind.api_version(root.version))
     );
     let docs = described.and(identity).and(rules).and(reference_link(scope, id));
-    Ok(match evaluator(scope, id)? {
+    match evaluator {
         Some(evaluator) => docs.and("# Readiness").and(docs::prose(&evaluator.describe())),
         None => docs,
-    })
+    }
 }
 
 pub(super) fn reference_link(scope: &Scope<'_, '_>, id: TypeId) -> String {

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
+use crdsmith_schema::group_of;
+
 use super::Part;
 use super::body::Spelling;
 use crate::Error;
@@ -23,7 +25,7 @@ pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&s
         }
     }
     let implied = |part: &Part| {
-        let group = part.api_version.split_once('/').map_or("", |(group, _)| group);
+        let group = group_of(&part.api_version);
         // A manifest does not tell its scope, but waiting for the namespace does no harm unless it is one of these.
         let namespaced =
             part.info.map_or(!matches!(&*part.kind, "Namespace" | "CustomResourceDefinition"), |info| info.namespaced);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Reference, Schema, Shape};
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_schema::{FieldPath, Step, value_at};
 use serde_json::{Map, Value};
 
 use super::{Blueprint, Body, INSTANCE, Part};
@@ -58,10 +58,7 @@ impl Known {
         if self.unknown.iter().any(|(unknown, _)| overlap(unknown.steps(), path)) {
             return false;
         }
-        let written = path.iter().fold(&self.value, |value, step| match step {
-            Step::Key(key) => &value[key],
-            Step::Index(index) => &value[index],
-        });
+        let written = value_at(&self.value, path);
         let below_list = path.iter().position(|step| matches!(step, Step::Key(_))).map(|first| &path[first..]);
         self.complete
             || (!written.is_null() && below_list.is_some_and(|path| path.len() > 1 && path[0] != "status".into()))

@@ -137,7 +137,7 @@ impl Desired {
                 Step::Key(key) => value.get_mut(key),
                 Step::Index(index) => value.get_mut(index),
             });
-            match (parent, last, super::at(live, path.steps())) {
+            match (parent, last, super::value_at(live, path.steps())) {
                 (Some(Value::Object(map)), Step::Key(key), Value::Null) if map.get(key).is_some_and(Value::is_null) => {
                     drop(map.remove(key))
                 }

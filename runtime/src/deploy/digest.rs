@@ -9,7 +9,7 @@ use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::desired::Desired;
-use super::{Owner, at, fields};
+use super::{Owner, fields, value_at};
 
 pub(crate) fn of_text(text: &str) -> String {
     finish(Sha256::new_with_prefix(text))
@@ -43,7 +43,7 @@ pub(crate) fn is_same_request(recorded: Option<&str>, desired: &Desired) -> bool
 }
 
 pub(crate) fn is_current(recorded: Option<&str>, desired: &Desired, live: &Value, owner: &Owner) -> bool {
-    let is_equal = |path: &FieldPath| at(&desired.object, path.steps()) == at(live, path.steps());
+    let is_equal = |path: &FieldPath| value_at(&desired.object, path.steps()) == value_at(live, path.steps());
     recorded.is_some_and(|recorded| recorded == of(desired, live, owner))
         && (desired.secret.is_empty() || (contains(live, &desired.object) && desired.secret.iter().all(is_equal)))
 }

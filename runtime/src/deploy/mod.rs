@@ -25,12 +25,12 @@ mod status;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use apply::{Applied, AppliedObject};
-use crdsmith_schema::Step;
+use crdsmith_schema::{group_of, value_at};
 pub use deployer::Deployer;
 #[cfg(feature = "compose")]
 pub use instances::{Health, Instances, Observed};
 pub use object::ObjectId;
-use object::{Identity, Owner, group_of, is_terminating, uid};
+use object::{Identity, Owner, is_terminating, uid};
 pub use plan::{Action, Change, FieldChange, FieldValue, Plan};
 pub use progress::{Event, Events, Progress};
 pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};
@@ -50,13 +50,6 @@ fn text(value: &Value) -> &str {
 
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn at<'a>(value: &'a Value, path: &[Step]) -> &'a Value {
-    path.iter().fold(value, |value, step| match step {
-        Step::Key(key) => &value[key],
-        Step::Index(index) => &value[index],
-    })
 }
 
 /// The first of many lines, for a message that a person reads.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crdsmith_schema::printable;
+use crdsmith_schema::{group_of, printable};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -61,10 +61,6 @@ impl fmt::Display for ObjectId {
         let namespace = self.namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
         f.pad(&printable(&format!("{} {namespace}{}", self.kind, self.name)))
     }
-}
-
-pub(crate) fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 pub(crate) fn uid(object: &Value) -> &str {

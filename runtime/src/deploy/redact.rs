@@ -9,7 +9,7 @@ use crdsmith_check::Verdict;
 use crdsmith_schema::FieldPath;
 use serde_json::Value;
 
-use super::{at, lock};
+use super::{lock, value_at};
 
 const MASK: &str = "(secret)";
 /// A shorter value is hidden only where it is a whole word, or no message would be left to read.
@@ -21,7 +21,7 @@ pub(crate) struct Redactor(Mutex<HashMap<Vec<u8>, HashSet<String>>>);
 
 impl Redactor {
     pub(crate) fn learn_at(&self, object: &Value, paths: &[FieldPath]) {
-        paths.iter().for_each(|path| self.learn(at(object, path.steps())));
+        paths.iter().for_each(|path| self.learn(value_at(object, path.steps())));
     }
 
     pub(crate) fn learn(&self, value: &Value) {

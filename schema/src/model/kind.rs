@@ -1,6 +1,5 @@
 //! A kind of object and its versions.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -129,19 +128,4 @@ impl Kind {
             Arc::make_mut(&mut self.definitions.0).values_mut().for_each(Schema::strip_text);
         }
     }
-}
-
-/// A sort key that puts version names in Kubernetes' order of preference: `v2`, `v1`, `v1beta2`, `v1alpha1`, others.
-pub fn version_priority(name: &str) -> impl Ord + use<> {
-    let rank = || {
-        let rest = name.strip_prefix('v')?;
-        let (major, stage) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
-        let (stability, minor) = match (stage.strip_prefix("beta"), stage.strip_prefix("alpha")) {
-            _ if stage.is_empty() => (2, "0"),
-            (Some(minor), _) => (1, minor),
-            (_, minor) => (0, minor?),
-        };
-        Some((stability, major.parse::<u64>().ok()?, minor.parse::<u64>().ok()?))
-    };
-    (Reverse(rank()), name.to_owned())
 }

@@ -9,11 +9,11 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use crdsmith_check::Evaluator;
-use crdsmith_schema::{Document, Error, FieldPath, Source, files};
+use crdsmith_schema::{Document, Error, FieldPath, Source, files, group_of, split_api_version};
 use serde_json::Value;
 
 use self::report::Row;
-use self::rules::{RuleArgs, RuleSet, group_of};
+use self::rules::{RuleArgs, RuleSet};
 use crate::Answer;
 use crate::deploying::ConnectionArgs;
 use crate::kinds::{KindArgs, KnownKinds};
@@ -127,7 +127,7 @@ impl Evaluators {
         if let Some(evaluator) = self.rules.find(api_version, kind) {
             return Ok(evaluator.clone());
         }
-        let version = api_version.rsplit('/').next().unwrap_or_default();
+        let version = split_api_version(api_version).1;
         let known = self.kinds.find(api_version, kind)?;
         Ok(known.and_then(|kind| Some(Evaluator::for_kind(&kind, kind.version(version)?))).unwrap_or_default())
     }

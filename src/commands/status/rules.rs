@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crdsmith_check::{Evaluator, Rules};
-use crdsmith_schema::{Error, FieldPath, Source, files};
+use crdsmith_schema::{Error, FieldPath, Source, files, group_of, split_api_version};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -79,7 +79,7 @@ impl RuleSet {
         self.0.insert((rules.group().to_owned(), rules.kind.clone()), Evaluator::from_rules(rules).map_err(place)?);
         if let Some(kind) = kinds.find(&rules.api_version, &rules.kind)? {
             // The rules apply to every version, so one that the CRD no longer has is no mistake.
-            let named = kind.version(rules.api_version.rsplit('/').next().unwrap_or_default());
+            let named = kind.version(split_api_version(&rules.api_version).1);
             if let Some(version) = named.or(kind.versions.iter().find(|version| version.storage)) {
                 rules.check(&kind, version).map_err(place)?;
             }
@@ -97,10 +97,6 @@ impl RuleSet {
     pub(crate) fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.keys().map(|(group, kind)| (group.as_str(), kind.as_str())).filter(|(_, kind)| !kind.is_empty())
     }
-}
-
-pub(crate) fn group_of(api_version: &str) -> &str {
-    api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
 
 /// The entries of a document, however much of the manifest around them was pasted too.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crdsmith_schema::{Error, Source};
+use crdsmith_schema::{Error, Source, group_of};
 use serde_json::Value;
 
 use super::inputs::manifests;
@@ -13,7 +13,7 @@ use super::inputs::manifests;
 pub(super) struct OldObjects(HashMap<[String; 3], HashMap<String, Value>>);
 
 fn identity(object: &Value) -> Option<([String; 3], &str)> {
-    let group = object["apiVersion"].as_str()?.rsplit_once('/').map_or("", |(group, _)| group);
+    let group = group_of(object["apiVersion"].as_str()?);
     let key = [group, object["kind"].as_str()?, object["metadata"]["name"].as_str()?].map(str::to_owned);
     Some((key, object["metadata"]["namespace"].as_str().unwrap_or_default()))
 }

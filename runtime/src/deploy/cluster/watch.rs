@@ -134,7 +134,7 @@ impl Api {
     ) -> impl Future<Output = ()> + Send + use<F> {
         let dynamic = ApiResource {
             group: group_of(&resource.api_version).to_owned(),
-            version: resource.api_version.rsplit('/').next().unwrap_or_default().to_owned(),
+            version: crdsmith_schema::split_api_version(&resource.api_version).1.to_owned(),
             api_version: resource.api_version.clone(),
             kind: resource.kind.clone(),
             plural: resource.plural.clone(),

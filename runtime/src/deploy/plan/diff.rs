@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{FieldChange, FieldValue};
 use crate::deploy::desired::LAST_APPLIED;
-use crate::deploy::{ObjectId, at, overlap};
+use crate::deploy::{ObjectId, overlap, value_at};
 
 /// They change by themselves, or with every write.
 const BOOKKEEPING: [&[&str]; 4] =
@@ -33,7 +33,7 @@ pub(super) fn changes(before: &Value, after: &Value, secret: &[FieldPath], unkno
     differ.compare(before, after);
     for path in unknown {
         differ.path = path.steps().to_vec();
-        let before = differ.show(at(before, path.steps()));
+        let before = differ.show(value_at(before, path.steps()));
         differ.changes.push(FieldChange { path: path.to_string(), before, after: FieldValue::Unknown });
     }
     differ.changes
