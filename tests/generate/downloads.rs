@@ -62,3 +62,21 @@ fn a_silent_server_times_out() {
     let url = format!("http://{}/lamps.yaml", silent.local_addr().unwrap());
     assert_holds(&cli.run(["add", "lamps", &url]).exits(2).stderr, &["timeout"]);
 }
+
+mod cluster {
+    use crdsmith_testkit::ControlPlane;
+
+    use crate::support::*;
+
+    #[test]
+    #[ignore = "needs the control plane"]
+    fn a_certificate_must_be_trusted() {
+        // The API server is a TLS server with a certificate of its own making.
+        let plane = ControlPlane::shared();
+        let url = format!("https://{}/lamps.yaml", plane.address());
+        let download =
+            |cli: crdsmith_testkit::Cli| cli.without_env("CRDSMITH_MIRROR").run(["add", "lamps", &url]).exits(2).stderr;
+        assert_holds(&download(cli()), &["cannot download", "certificate"]);
+        assert_holds(&download(cli().env("SSL_CERT_FILE", plane.admin().certificate())), &["http status: 40"]);
+    }
+}
