@@ -27,7 +27,7 @@ sources:
       name: crdsmith-gateway-api
       path: ../generated/gateway-api
       runtime: ../runtime
-      package: {description: "Types, factories and readiness for the Kubernetes Gateway API", license: Apache-2.0, rust-version: "1.95"}
+      package: {description: "Types, factories and readiness for the Kubernetes Gateway API", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {gateway.networking.k8s.io: self}
     known-values: {"*.spec.listeners[].protocol": [HTTP, HTTPS, TCP, TLS, UDP]}
@@ -126,7 +126,7 @@ sources:
       name: crdsmith-flux
       path: ../generated/flux
       runtime: ../runtime
-      package: {description: "Types, factories and readiness for Flux's HelmRelease and sources", license: Apache-2.0, rust-version: "1.95"}
+      package: {description: "Types, factories and readiness for Flux's HelmRelease and sources", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {helm.toolkit.fluxcd.io: helm}
     rename:
@@ -193,7 +193,7 @@ sources:
       name: crdsmith-valkey
       path: ../generated/valkey
       runtime: ../runtime
-      package: {description: "Types, factories and readiness for the hyperspike Valkey operator", license: Apache-2.0, rust-version: "1.95"}
+      package: {description: "Types, factories and readiness for the hyperspike Valkey operator", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {hyperspike.io: self}
     rename:
@@ -216,7 +216,7 @@ sources:
       name: crdsmith-kro
       path: ../generated/kro
       runtime: ../runtime
-      package: {description: "Types, factories and readiness for kro's ResourceGraphDefinition", license: Apache-2.0, rust-version: "1.95"}
+      package: {description: "Types, factories and readiness for kro's ResourceGraphDefinition", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {kro.run: self}
     rename:
@@ -256,7 +256,7 @@ sources:
       name: crdsmith-kubernetes
       path: ../generated/kubernetes
       runtime: ../runtime
-      package: {description: "Factories and references for the common built-in Kubernetes kinds", license: Apache-2.0, rust-version: "1.95"}
+      package: {description: "Factories and references for the common built-in Kubernetes kinds", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     k8s-openapi-types: true
     all-schemas: true
     include:
