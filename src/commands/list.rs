@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crdsmith_runtime::deploy::Instance;
+use crdsmith_runtime::deploy::InstanceSummary;
 
 use crate::deploying::ConnectionArgs;
 use crate::output::{self, Format, OutputArgs};
@@ -31,7 +31,7 @@ impl Args {
             Format::Json => instances.iter().try_for_each(|instance| output::json_line(&mut out, instance))?,
             Format::Text if instances.is_empty() => output::note("found no instance"),
             Format::Text => {
-                let cells = |Instance { name, namespace, phase, objects, composition, .. }| {
+                let cells = |InstanceSummary { name, namespace, phase, objects, composition, .. }| {
                     [namespace, name, phase.to_string(), objects.to_string(), composition.unwrap_or_default()]
                 };
                 let rows: Vec<_> = instances.into_iter().map(cells).collect();

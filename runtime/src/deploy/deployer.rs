@@ -12,7 +12,9 @@ use kube::Client;
 
 use super::prepare::{Prepared, Purpose};
 use super::session::Session;
-use super::{Applied, Deletion, Event, Events, Instance, InstanceStatus, Member, Plan, apply, plan, remove, status};
+use super::{
+    Applied, Deletion, Event, Events, InstanceStatus, InstanceSummary, Member, Plan, apply, plan, remove, status,
+};
 use crate::{Error, Graph};
 
 /// Deploys graphs from this process, with no controller in the cluster.
@@ -209,16 +211,16 @@ impl Deployer {
     }
 
     /// The instances in the deployer's namespace, by name.
-    pub async fn list(&self) -> Result<Vec<Instance>, Error> {
+    pub async fn list(&self) -> Result<Vec<InstanceSummary>, Error> {
         self.list_in(Some(&self.namespace)).await
     }
 
     /// The instances in all namespaces, by namespace and name.
-    pub async fn list_everywhere(&self) -> Result<Vec<Instance>, Error> {
+    pub async fn list_everywhere(&self) -> Result<Vec<InstanceSummary>, Error> {
         self.list_in(None).await
     }
 
-    async fn list_in(&self, namespace: Option<&str>) -> Result<Vec<Instance>, Error> {
+    async fn list_in(&self, namespace: Option<&str>) -> Result<Vec<InstanceSummary>, Error> {
         let session = Session::new(self, "any")?;
         session.within_limits(status::list(&session.api, namespace)).await
     }

@@ -35,7 +35,7 @@ pub use plan::{Action, Change, FieldChange, FieldValue, Plan};
 pub use progress::{Event, Events, Progress};
 pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};
 use serde_json::Value;
-pub use status::{Instance, InstanceStatus, Member, MemberRole, ObjectStatus, Phase};
+pub use status::{InstanceStatus, InstanceSummary, Member, MemberRole, ObjectStatus, Phase};
 
 use crate::blueprint::overlap;
 

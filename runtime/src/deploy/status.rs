@@ -23,7 +23,7 @@ const MAX_SINGLETON_DEPTH: usize = 16;
 /// A deployed instance.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Instance {
+pub struct InstanceSummary {
     /// Its name.
     pub name: String,
     /// Where its inventory is.
@@ -95,7 +95,7 @@ pub enum MemberRole {
 #[non_exhaustive]
 pub struct InstanceStatus {
     /// Which instance.
-    pub instance: Instance,
+    pub instance: InstanceSummary,
     /// Its objects, those that it reads and its singletons, dependencies first.
     pub objects: Vec<ObjectStatus>,
     /// A composition's status. A field that has no value yet is left out.
@@ -144,17 +144,17 @@ impl std::fmt::Display for Phase {
     }
 }
 
-impl Instance {
+impl InstanceSummary {
     fn new(name: &str, namespace: &str, head: Head) -> Self {
         let Head { phase, objects, composition, fingerprint, .. } = head;
         Self { name: name.to_owned(), namespace: namespace.to_owned(), phase, objects, composition, fingerprint }
     }
 }
 
-pub(super) async fn list(api: &Api, namespace: Option<&str>) -> Result<Vec<Instance>, Error> {
+pub(super) async fn list(api: &Api, namespace: Option<&str>) -> Result<Vec<InstanceSummary>, Error> {
     let instance = |(name, config_map): (String, Value)| {
         let head = inventory::read_head(&config_map).unwrap_or_else(|_| Head::unreadable());
-        Instance::new(&name, text(&config_map["metadata"]["namespace"]), head)
+        InstanceSummary::new(&name, text(&config_map["metadata"]["namespace"]), head)
     };
     let mut instances: Vec<_> = inventory::heads(api, namespace).await?.into_iter().map(instance).collect();
     instances.sort_by(|one, other| (&one.namespace, &one.name).cmp(&(&other.namespace, &other.name)));
@@ -251,7 +251,7 @@ fn observe<'a>(
             body.render_status(&values)
         });
         Ok(InstanceStatus {
-            instance: Instance::new(&session.owner.name, &session.owner.namespace, head),
+            instance: InstanceSummary::new(&session.owner.name, &session.owner.namespace, head),
             objects,
             status,
         })

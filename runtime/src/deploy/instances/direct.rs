@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::deploy::inventory::Inventory;
 use crate::deploy::session::Session;
-use crate::deploy::{Deletion, Deployer, Instance, Phase};
+use crate::deploy::{Deletion, Deployer, InstanceSummary, Phase};
 use crate::{Error, ErrorKind};
 
 fn check_kind(name: &str, found: Option<&str>, wanted: &str) -> Result<(), Error> {
@@ -29,7 +29,7 @@ pub(super) async fn observe(deployer: &Deployer, kind: &str, name: &str) -> Resu
 }
 
 pub(super) async fn list(deployer: &Deployer, kind: &str) -> Result<Vec<String>, Error> {
-    let is_wanted = |instance: &Instance| {
+    let is_wanted = |instance: &InstanceSummary| {
         instance.composition.as_deref() == Some(kind)
             && instance.fingerprint.is_none()
             && instance.phase != Phase::Retained
