@@ -258,6 +258,7 @@ sources:
       runtime: ../runtime
       package: {description: "Factories and references for the common built-in Kubernetes kinds", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     k8s-openapi-types: true
+    # The command validates every built-in kind by this crate's schemas.
     all-schemas: true
     include:
       [ConfigMap, Namespace, PersistentVolumeClaim, Pod, Secret, Service, ServiceAccount, DaemonSet, Deployment, ReplicaSet,

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::engine::Job;
+use crate::job::Job;
 use crate::options::Options;
 use crate::output::Changes;
 use crate::{Error, Part};
@@ -143,7 +143,7 @@ impl Config {
         for path in &self.inputs {
             job.read(path)?;
         }
-        let watched = if self.unwatched { Vec::new() } else { job.watched().to_vec() };
+        let watched = if self.unwatched { Vec::new() } else { job.watched.clone() };
         let generated = job.run()?;
         let mut stdout = io::stdout().lock();
         let reruns = watched.iter().map(|path| ("rerun-if-changed", path.display().to_string()));

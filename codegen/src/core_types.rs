@@ -94,14 +94,27 @@ pub(crate) fn name_for(fields: &[&str]) -> Option<&'static str> {
 
 /// What putting a type of k8s-openapi in the place of `schema` would cost, each as the end of a sentence.
 pub(crate) fn losses(rust_path: &str, schema: &Schema, definitions: &Definitions) -> Vec<String> {
-    let name = rust_path.rsplit("::").next().filter(|_| rust_path.contains("k8s_openapi::"));
-    let Some(core) = name.and_then(|name| by_name(name.trim())) else { return Vec::new() };
+    // The type may stand inside others, as in `Vec<..>`.
+    let mut paths = rust_path.split(['<', '>', ',']).filter(|path| path.contains("k8s_openapi::"));
+    let Some(name) = paths.next().and_then(|path| path.rsplit("::").next()) else { return Vec::new() };
+    let Some(core) = by_name(name.trim()) else {
+        let has_fields = !innermost(schema, definitions).properties.is_empty();
+        return has_fields
+            .then(|| "drops each field that it lacks, and crdsmith cannot tell which".to_owned())
+            .into_iter()
+            .collect();
+    };
     let (mut dropped, mut demanded) = (Vec::new(), Vec::new());
     compare(core, schema, definitions, "", &mut dropped, &mut demanded);
     let sentences =
         [("drops these fields", dropped), ("requires these optional fields, and makes up or refuses them", demanded)];
     let found = sentences.into_iter().filter(|(_, paths)| !paths.is_empty());
     found.map(|(what, paths)| format!("{what}: {}", paths.join(", "))).collect()
+}
+
+fn innermost<'a>(schema: &'a Schema, definitions: &'a Definitions) -> &'a Schema {
+    let schema = definitions.resolve(schema);
+    definitions.resolve(schema.items.as_deref().or(schema.map_values()).unwrap_or(schema))
 }
 
 fn compare(
@@ -112,8 +125,8 @@ fn compare(
     dropped: &mut Vec<String>,
     demanded: &mut Vec<String>,
 ) {
-    let schema = definitions.resolve(schema);
-    let schema = definitions.resolve(schema.items.as_deref().or(schema.map_values()).unwrap_or(schema));
+    let schema = innermost(schema, definitions);
+    dropped.extend(schema.preserve_unknown_fields.then(|| format!("{prefix}* (undeclared ones)")));
     for (name, inner) in &schema.properties {
         let path = format!("{prefix}{name}");
         let Some(field) = core.fields.get(name.as_str()) else {

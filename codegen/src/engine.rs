@@ -1,54 +1,22 @@
-//! One run of the generator: kinds in, files out. The build script's API and the command both come here.
+//! One run of the generator: sorts kinds into units, and takes each through the passes.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use crdsmith_check::{ReadinessSource, Rules};
-use crdsmith_schema::{Kind, Source, Version, embed, files, version_priority};
+use crdsmith_schema::{Kind, Version, embed, version_priority};
 
-use crate::emit::manifest::Package;
 use crate::emit::tree::ModuleTree;
-use crate::input::{Packed, Settings};
+use crate::input::{Inputs, Packed, Settings};
+use crate::job::Generated;
 use crate::model::{Module, Root, Unit};
 use crate::naming::ident;
-use crate::options::Options;
 use crate::overrides::Overrides;
-use crate::record::Records;
+use crate::record::{Records, UnitRecord};
 use crate::selector::Place;
-use crate::sources::Project;
-use crate::{Error, Part, cycles, emit, lower, merge, naming};
+use crate::{Error, Part, cycles, emit, lower, merge, naming, promises};
 
-/// The kinds of one output, which is a module tree or a crate.
-pub struct Job {
-    own: Rc<Overrides>,
-    settings: Vec<Rc<Settings>>,
-    custom: Vec<Packed>,
-    built_in: Vec<(Kind, Rc<Settings>)>,
-    pub(crate) records: Records,
-    pub(crate) watched: Vec<PathBuf>,
-    pub package: Option<Package>,
-}
-
-#[derive(Default)]
-pub struct Generated {
-    /// By their path from the output's folder.
-    pub files: BTreeMap<String, String>,
-    pub kinds: Vec<GeneratedKind>,
-    pub warnings: Vec<String>,
-    pub(crate) records: Records,
-}
-
-pub struct GeneratedKind {
-    pub group: String,
-    pub version: String,
-    pub kind: String,
-    pub rust_path: String,
-    /// `None` when readiness is left out.
-    pub readiness: Option<ReadinessSource>,
-    /// A rule to start from, for a kind that gives no signal.
-    pub suggested_rules: Option<Rules>,
-}
+/// What the lock calls the kinds of OpenAPI documents, whatever their groups.
+const BUILT_IN: &str = "built-in kinds";
 
 /// A kind, with where it came from and the static that will hold its schema.
 struct Member<'a> {
@@ -58,127 +26,51 @@ struct Member<'a> {
     schemas: Option<Vec<String>>,
 }
 
-impl Job {
-    /// `options` apply to every input.
-    pub fn new(options: Options) -> Result<Self, Error> {
-        let own = Rc::new(Overrides::new(options, None)?);
-        let settings = vec![Rc::new(Settings { overrides: vec![own.clone()], feature: None })];
-        Ok(Self {
-            own,
-            settings,
-            custom: Vec::new(),
-            built_in: Vec::new(),
-            records: Records::new(),
-            watched: Vec::new(),
-            package: None,
-        })
-    }
-
-    /// Reads a file, a folder, or a folder's `sources.yaml`.
-    pub fn read(&mut self, path: &Path) -> Result<(), Error> {
-        self.watched.push(path.to_owned());
-        match Project::at(path)? {
-            Some(project) => project.add_sources(self, None),
-            None => read_kinds(path, &mut |kind| self.add(kind)),
-        }
-    }
-
-    /// Adds a kind that belongs to no source.
-    pub fn add(&mut self, kind: Kind) {
-        self.add_with(kind, &self.settings[0].clone());
-    }
-
-    pub(crate) fn new_source(&mut self, overrides: Overrides, feature: Option<String>) -> Rc<Settings> {
-        let settings = Rc::new(Settings { overrides: vec![Rc::new(overrides), self.own.clone()], feature });
-        self.settings.push(settings.clone());
-        settings
-    }
-
-    pub(crate) fn add_with(&mut self, mut kind: Kind, settings: &Rc<Settings>) {
-        if settings.any(|options| options.strip_text) {
-            kind.strip_text();
-        }
-        if kind.built_in {
-            self.built_in.push((kind, settings.clone()));
-        } else {
-            self.custom.push(Packed::new(kind, settings.clone()));
-        }
-    }
-
-    pub(crate) fn watched(&self) -> &[PathBuf] {
-        &self.watched
-    }
-
-    pub fn run(self) -> Result<Generated, Error> {
-        if self.custom.is_empty() && self.built_in.is_empty() {
-            return Err(Error::new("there is nothing to generate", "name a file or a folder that holds CRDs"));
-        }
-        let mut run = Run {
-            records: &self.records,
-            tree: ModuleTree::default(),
-            defaults: HashMap::new(),
-            generated: Generated::default(),
-        };
-        let mut groups = BTreeMap::<_, Vec<Packed>>::new();
-        for packed in self.custom {
-            groups
-                .entry((packed.group.clone(), packed.settings.module(&packed.group), packed.settings.feature.clone()))
-                .or_default()
-                .push(packed);
-        }
-        run.built_in(self.built_in)?;
-        for ((group, chosen, _), packed) in groups {
-            let path = run.group_module(&group, chosen);
-            run.group(&path, packed)?;
-        }
-        self.settings
-            .iter()
-            .flat_map(|settings| &settings.overrides)
-            .try_for_each(|overrides| overrides.check_used())?;
-        let Run { tree, mut generated, .. } = run;
-        tree.finish(self.package.as_ref(), &mut generated)?;
-        Ok(generated)
-    }
-}
-
-/// Reads the kinds that a path stands for, a file at a time.
-pub(crate) fn read_kinds(path: &Path, take: &mut dyn FnMut(Kind)) -> Result<(), Error> {
-    let mut count = 0;
-    for file in files(path) {
-        let kinds = Source::read(&file?)?.kinds()?;
-        count += kinds.len();
-        kinds.into_iter().for_each(&mut *take);
-    }
-    let nothing = || {
-        Error::new(
-            "holds no CRD and no OpenAPI v3 document with kinds",
-            "check the path; other documents are passed over",
-        )
-    };
-    if count == 0 { Err(nothing().in_file(path)) } else { Ok(()) }
-}
-
-struct Run<'a> {
+pub(crate) struct Run<'a> {
     records: &'a Records,
+    emits: bool,
     tree: ModuleTree,
-    /// The group that has each default module name.
-    defaults: HashMap<String, String>,
+    /// The default module name of each group.
+    defaults: BTreeMap<String, String>,
     generated: Generated,
 }
 
-impl Run<'_> {
-    fn group_module(&mut self, group: &str, chosen: Option<Vec<String>>) -> Vec<String> {
-        chosen.unwrap_or_else(|| {
-            // `a-b.c` and `a.b-c` are different groups.
-            let mut name = if group.is_empty() { "core".to_owned() } else { ident::snake(&group.replace('.', " ")) };
-            while self.defaults.entry(name.clone()).or_insert_with(|| group.to_owned()) != group {
-                name.push('_');
-            }
-            vec![name]
-        })
+impl<'r> Run<'r> {
+    pub(crate) fn new(records: &'r Records, emits: bool) -> Self {
+        let defaults = records.units.iter().filter_map(|unit| Some((unit.group.clone(), unit.module.clone()?)));
+        let defaults = defaults.filter(|(_, module)| ident::is_plain(module)).collect();
+        Self { records, emits, tree: ModuleTree::default(), defaults, generated: Generated::default() }
     }
 
-    fn group(&mut self, path: &[String], packed: Vec<Packed>) -> Result<(), Error> {
+    pub(crate) fn all(mut self, inputs: Inputs) -> Result<(ModuleTree, Generated), Error> {
+        let mut groups = BTreeMap::<_, Vec<Packed>>::new();
+        for packed in inputs.custom {
+            let key = (packed.group.clone(), packed.settings.module(&packed.group), packed.settings.feature.clone());
+            groups.entry(key).or_default().push(packed);
+        }
+        self.built_in(inputs.built_in)?;
+        for ((group, chosen, _), packed) in groups {
+            self.group(&group, chosen, packed)?;
+        }
+        Ok((self.tree, self.generated))
+    }
+
+    fn default_module(&mut self, group: &str) -> String {
+        if let Some(name) = self.defaults.get(group) {
+            return name.clone();
+        }
+        // `a-b.c` and `a.b-c` are different groups.
+        let mut name = if group.is_empty() { "core".to_owned() } else { ident::snake(&group.replace('.', " ")) };
+        while self.defaults.values().any(|taken| *taken == name) {
+            name.push('_');
+        }
+        self.defaults.insert(group.to_owned(), name.clone());
+        name
+    }
+
+    fn group(&mut self, group: &str, chosen: Option<Vec<String>>, packed: Vec<Packed>) -> Result<(), Error> {
+        let module = chosen.is_none().then(|| self.default_module(group));
+        let path: &[String] = &chosen.unwrap_or_else(|| module.clone().into_iter().collect());
         let settings: Vec<_> = packed.iter().map(|packed| packed.settings.clone()).collect();
         let mut members: Vec<Member<'_>> = Vec::new();
         for (packed, settings) in packed.into_iter().zip(&settings) {
@@ -197,12 +89,7 @@ impl Run<'_> {
                 members.push(member);
             }
         }
-        let group = members.first().map(|member| member.kind.group.clone()).unwrap_or_default();
-        let key = match settings.first().and_then(|settings| settings.module(&group)) {
-            Some(chosen) if !chosen.is_empty() => format!("{group} as {}", chosen.join("::")),
-            _ => group,
-        };
-        self.unit(&key, &members, &|_| path.to_vec())
+        self.unit(group, module, &members, &|_| path.to_vec())
     }
 
     /// Built-in kinds share their types across groups, so they are one unit with one file of schemas.
@@ -222,9 +109,10 @@ impl Run<'_> {
         }
         let mut paths = HashMap::new();
         for Member { kind, settings, .. } in &members {
-            paths.insert(kind.group.clone(), self.group_module(&kind.group, settings.module(&kind.group)));
+            let path = settings.module(&kind.group).unwrap_or_else(|| vec![self.default_module(&kind.group)]);
+            paths.insert(kind.group.clone(), path);
         }
-        self.unit("built-in kinds", &members, &|group| paths[group].clone())
+        self.unit(BUILT_IN, None, &members, &|group| paths[group].clone())
     }
 
     /// The kind with only the versions to generate, if there are any.
@@ -272,11 +160,13 @@ impl Run<'_> {
 
     fn unit(
         &mut self,
-        key: &str,
+        group: &str,
+        module: Option<String>,
         members: &[Member<'_>],
         group_module: &dyn Fn(&str) -> Vec<String>,
     ) -> Result<(), Error> {
         let Some(first) = members.first() else { return Ok(()) };
+        check_same_parts(members)?;
         let mut versions: Vec<_> = members
             .iter()
             .flat_map(|member| member.kind.versions.iter().map(move |version| (member, version)))
@@ -295,15 +185,37 @@ impl Run<'_> {
             let (module, schemas) = (unit.modules.len() - 1, member.schemas.as_deref());
             unit.roots.push(Root { kind: &member.kind, version, module, overrides: &member.overrides, schemas });
         }
-        let recorded = self.records.get(key).map_or(&[][..], Vec::as_slice);
+        let sources: BTreeSet<String> = members.iter().filter_map(|member| member.settings.source.clone()).collect();
+        let recorded = self.records.of(group, &sources);
         let lowered = lower::lower(&unit, &mut self.generated.warnings);
-        let mut types = merge::merge(&unit, lowered, recorded);
+        let mut types = merge::merge(&unit, lowered, &recorded);
         cycles::break_cycles(&mut types);
-        let names = naming::name(&unit, &types, recorded).map_err(|error| first.overrides[0].blame(error))?;
-        emit::emit(&unit, &types, &names, &mut self.generated)?;
-        let mut records = names.records;
-        records.sort_by(|a, b| (&a.name, &a.at).cmp(&(&b.name, &b.at)));
-        self.generated.records.insert(key.to_owned(), records);
+        let names = naming::name(&unit, &types, &recorded).map_err(|error| first.overrides[0].blame(error))?;
+        let is_unkept = self.records.is_read_only && members.iter().all(|member| member.settings.source.is_some());
+        promises::review(&unit, &types, &names.records, &recorded, is_unkept, &mut self.generated);
+        if self.emits {
+            emit::emit(&unit, &types, &names, &mut self.generated)?;
+        }
+        if !sources.is_empty() {
+            let mut types = names.records;
+            types.sort_by(|a, b| (&a.name, &a.at).cmp(&(&b.name, &b.at)));
+            self.generated.records.units.push(UnitRecord { group: group.to_owned(), sources, module, types });
+        }
         Ok(())
+    }
+}
+
+/// Kinds that share types cannot differ in what those types have.
+fn check_same_parts(members: &[Member<'_>]) -> Result<(), Error> {
+    let left_out = |member: &Member<'_>| {
+        [Part::Factories, Part::Readiness, Part::Docs]
+            .map(|part| member.settings.any(|options| options.without.contains(&part)))
+    };
+    match members.array_windows().find(|[one, other]| left_out(one) != left_out(other)) {
+        Some([one, other]) => Err(other.overrides[0].blame(Error::new(
+            format!("{} and {} share their types, but differ in `without`", one.kind.name, other.kind.name),
+            "leave the same parts out of both, or give one another module",
+        ))),
+        None => Ok(()),
     }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use crdsmith_schema::{FieldPath, Source};
+
 /// Why nothing was generated: the file, the line and the schema path where there are any, the cause, and a remedy.
 pub struct Error(crdsmith_schema::Error);
 
@@ -14,6 +16,15 @@ impl Error {
 
     pub(crate) fn io(path: &Path, doing: &str, error: &std::io::Error) -> Self {
         Self(crdsmith_schema::Error::new(format!("cannot be {doing}: {error}"))).in_file(path)
+    }
+
+    /// Places it at a key of a YAML file, which is read again for the line.
+    pub(crate) fn at(self, file: &Path, path: FieldPath) -> Self {
+        let error = Self(self.0.with_path(path));
+        match Source::read(file).ok().and_then(|source| source.documents().next()?.ok()) {
+            Some(document) => Self(document.place(error.0)),
+            None => error.in_file(file),
+        }
     }
 
     pub(crate) fn in_file(self, path: &Path) -> Self {

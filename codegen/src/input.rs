@@ -7,8 +7,17 @@ use crdsmith_schema::{Kind, Origin, embed};
 use crate::Error;
 use crate::overrides::Overrides;
 
+#[derive(Default)]
+pub(crate) struct Inputs {
+    pub(crate) custom: Vec<Packed>,
+    pub(crate) built_in: Vec<(Kind, Rc<Settings>)>,
+}
+
 /// What applies to all kinds of one source.
+#[derive(Default)]
 pub(crate) struct Settings {
+    /// Its name in `sources.yaml`.
+    pub(crate) source: Option<String>,
     /// The source's own, and the job's.
     pub(crate) overrides: Vec<Rc<Overrides>>,
     /// The Cargo feature that its modules are behind.

@@ -18,10 +18,11 @@ mod core_types;
 mod cycles;
 #[allow(missing_docs, reason = "public only to the command")]
 mod emit;
-#[allow(missing_docs, reason = "public only to the command")]
 mod engine;
 mod error;
 mod input;
+#[allow(missing_docs, reason = "public only to the command")]
+mod job;
 mod lower;
 mod merge;
 mod model;
@@ -30,6 +31,7 @@ mod options;
 #[allow(missing_docs, reason = "public only to the command")]
 mod output;
 mod overrides;
+mod promises;
 mod readiness;
 mod record;
 mod selector;
@@ -44,8 +46,8 @@ pub use options::Part;
 /// What the `crdsmith` command needs, which pins this crate's exact version. It may change in any release.
 #[doc(hidden)]
 pub mod __cli {
-    pub use crate::emit::manifest::Package;
-    pub use crate::engine::{Generated, GeneratedKind, Job};
+    pub use crate::emit::manifest::{Package, Runtime};
+    pub use crate::job::{BrokenPromise, Generated, GeneratedKind, Job};
     pub use crate::options::Options;
     pub use crate::output::Changes;
     pub use crate::sources::{Lock, Pin, PinnedFile, Project, SourceSpec, cache, sha256};

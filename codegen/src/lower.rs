@@ -107,7 +107,16 @@ impl<'k> Lowering<'_, 'k> {
             };
             let rename = self.field_rename(&inner);
             let shape = self.shape(&inner, layers + STRUCT_LAYERS);
-            fields.insert(name.as_str(), Field { shape, presence, schemas: vec![schema], rename, boxed: false });
+            let field = Field {
+                shape,
+                presence,
+                schemas: vec![schema],
+                rename,
+                boxed: false,
+                had_default: false,
+                is_mixed: false,
+            };
+            fields.insert(name.as_str(), field);
         }
         self.types[id].body = Body::Struct(fields);
     }
@@ -124,6 +133,11 @@ impl<'k> Lowering<'_, 'k> {
     }
 
     fn shape(&mut self, site: &Site<'k>, layers: usize) -> Shape {
+        if self.root(site).kind.is_crd()
+            && let Some(keyword) = site.schema.unknown_keywords().next()
+        {
+            self.warn(site, &format!("`{keyword}` is not a keyword of a CRD's schema, so it has no effect"));
+        }
         let mut shape = self.bare_shape(site, layers);
         for one in self.overrides(site) {
             if let Effect::Extern(path) = &one.effect {

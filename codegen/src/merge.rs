@@ -1,6 +1,6 @@
 //! Makes one type of many: first those that the lock has together, then those of equal shape.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::model::{Body, Field, Origin, Presence, Shape, Type, TypeId, Unit};
 use crate::record::{self, Record};
@@ -16,7 +16,7 @@ pub(crate) fn merge<'k>(unit: &Unit<'k>, mut types: Vec<Type<'k>>, records: &[Re
         one.record = recorded.get(record::path(unit, one.site(), one.origin).as_str()).copied();
     }
     let mut merger = Merger { merged_into: (0..types.len()).collect(), types };
-    merger.reunite_recorded();
+    merger.reunite_recorded(records);
     merger.merge_equal();
     merger.compact()
 }
@@ -53,8 +53,9 @@ impl<'k> Merger<'k> {
         id
     }
 
-    /// Paths that shared a type go on sharing it, unless their fields now conflict. Then the largest part keeps the name.
-    fn reunite_recorded(&mut self) {
+    /// Paths that shared a type go on sharing it, unless a field that it had now has two types. Then the largest part
+    /// keeps the name.
+    fn reunite_recorded(&mut self, records: &[Record]) {
         let mut groups = BTreeMap::<usize, Vec<TypeId>>::new();
         for (id, one) in self.types.iter().enumerate() {
             if let Some(record) = one.record {
@@ -62,9 +63,10 @@ impl<'k> Merger<'k> {
             }
         }
         let heights = self.heights();
-        let mut groups: Vec<_> = groups.into_values().collect();
-        groups.sort_by_key(|members| members.iter().map(|&id| heights[id]).max());
-        for members in groups {
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by_key(|(_, members)| members.iter().map(|&id| heights[id]).max());
+        for (record, members) in groups {
+            self.settle_fields(&records[record], &members);
             let mut parts: Vec<TypeId> = Vec::new();
             for id in members {
                 let id = self.find(id);
@@ -80,6 +82,44 @@ impl<'k> Merger<'k> {
                 .max_by_key(|&part| (self.types[part].rename.is_none(), self.types[part].sites.len()));
             parts.into_iter().filter(|part| Some(*part) != keeper).for_each(|part| self.types[part].record = None);
         }
+    }
+
+    /// A new field on which the paths of a recorded type disagree becomes JSON, so that the type stays one.
+    fn settle_fields(&mut self, record: &Record, members: &[TypeId]) {
+        let members: Vec<TypeId> = members.iter().map(|&id| self.find(id)).collect();
+        let is_shared =
+            |id: &&TypeId| self.types[**id].rename.is_none() || self.types[**id].rename == Some(&record.name);
+        let (mut first, mut mixed) = (HashMap::<&str, &Shape>::new(), HashSet::new());
+        for (name, field) in members.iter().filter(is_shared).flat_map(|&id| self.types[id].fields()) {
+            let is_open = !record.members.contains_key(name) || record.mixed.iter().any(|known| known == name);
+            if is_open && !self.can_unify(first.entry(name).or_insert(&field.shape), &field.shape) {
+                mixed.insert(name);
+            }
+        }
+        let is_split = members.iter().filter(is_shared).count() < members.len();
+        for id in members {
+            let is_renamed = self.types[id].rename.is_some_and(|name| name != record.name);
+            let Body::Struct(fields) = &mut self.types[id].body else { continue };
+            for (name, field) in fields {
+                field.had_default = record.defaults.iter().any(|known| known == name);
+                let was_mixed = !is_split && record.mixed.iter().any(|known| known == name);
+                if was_mixed || (!is_renamed && mixed.contains(name)) {
+                    (field.shape, field.is_mixed) = (Shape::Json, true);
+                }
+            }
+        }
+    }
+
+    /// Whether each type is still held by a root. One whose field became JSON is not.
+    fn reachable(&self) -> Vec<bool> {
+        let mut reached = vec![false; self.types.len()];
+        let mut pending: Vec<_> = (0..self.types.len()).filter(|&id| self.types[id].origin == Origin::Root).collect();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut reached[id], true) {
+                pending.extend(self.types[id].children().map(|child| self.find(child)));
+            }
+        }
+        reached
     }
 
     fn can_widen(&self, one: TypeId, other: TypeId) -> bool {
@@ -154,9 +194,9 @@ impl<'k> Merger<'k> {
     }
 
     fn merge_equal(&mut self) {
-        let heights = self.heights();
+        let (heights, reachable) = (self.heights(), self.reachable());
         let mut levels = BTreeMap::<usize, Vec<TypeId>>::new();
-        for id in (0..self.types.len()).filter(|&id| self.find(id) == id && self.types[id].origin == Origin::Inline) {
+        for id in (0..self.types.len()).filter(|&id| reachable[id] && self.types[id].origin == Origin::Inline) {
             levels.entry(heights[id]).or_default().push(id);
         }
         for mut level in levels.into_values() {
@@ -220,12 +260,12 @@ impl<'k> Merger<'k> {
 
     /// Drops the types that were folded into others, and numbers the rest in the order of their first path.
     fn compact(self) -> Vec<Type<'k>> {
-        let (mut numbers, mut order) = (HashMap::new(), Vec::new());
+        let (reachable, mut numbers, mut order) = (self.reachable(), HashMap::new(), Vec::new());
         let renumbered: Vec<TypeId> = (0..self.types.len())
             .map(|id| {
                 *numbers.entry(self.find(id)).or_insert_with(|| {
-                    order.push(self.find(id));
-                    order.len() - 1
+                    order.extend(reachable[self.find(id)].then(|| self.find(id)));
+                    order.len().saturating_sub(1)
                 })
             })
             .collect();
@@ -269,6 +309,8 @@ fn unite_fields<'k>(
         children.extend(field.shape.named().zip(other.shape.named()));
         field.schemas.append(&mut other.schemas);
         field.rename = field.rename.or(other.rename);
+        field.had_default |= other.had_default;
+        field.is_mixed |= other.is_mixed;
         if field.presence != other.presence {
             field.presence = Presence::Optional;
         }

@@ -113,13 +113,19 @@ pub(crate) struct Field<'k> {
     pub(crate) rename: Option<&'k str>,
     /// It closes a cycle, so it needs a box.
     pub(crate) boxed: bool,
+    /// The lock says that it has a getter for its default.
+    pub(crate) had_default: bool,
+    /// It is JSON because the paths of its type disagree on it.
+    pub(crate) is_mixed: bool,
 }
 
 impl<'k> Field<'k> {
-    /// The default, if it is the same at every path.
+    /// The default, if it is the same at every path. A path with none does not take away a getter that programs may use.
     pub(crate) fn default(&self) -> Option<&'k Value> {
-        let first = self.schemas.first()?.default.as_ref()?;
-        self.schemas.iter().all(|schema| schema.default.as_ref() == Some(first)).then_some(first)
+        let all = self.schemas.iter().map(|schema| schema.default.as_ref());
+        let mut defaults = all.filter(|default| default.is_some() || !self.had_default);
+        let first = defaults.next()?;
+        first.filter(|_| defaults.all(|default| default == first))
     }
 }
 

@@ -87,6 +87,8 @@ impl Changes {
     pub fn commit(self) -> Result<(), Error> {
         let mut staged = Vec::new();
         for (file, content) in self.writes {
+            // A link stays a link.
+            let file = fs::canonicalize(&file).unwrap_or(file);
             let temporary = stage(&file, &content).map_err(|error| Error::io(&file, "written", &error))?;
             staged.push((temporary, file));
         }
@@ -110,6 +112,9 @@ fn stage(file: &Path, content: &[u8]) -> io::Result<tempfile::TempPath> {
     // `File::create_new` gives the usual permissions, where tempfile's own are for the owner only.
     let mut temporary =
         tempfile::Builder::new().prefix(".crdsmith-").make_in(nearest, |path| fs::File::create_new(path))?;
+    if let Ok(old) = file.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
     temporary.write_all(content)?;
     Ok(temporary.into_temp_path())
 }

@@ -42,17 +42,17 @@ pub(crate) struct Overrides {
     all: Vec<Override>,
     modules: BTreeMap<String, (Vec<String>, Cell<bool>)>,
     rules_used: Vec<Cell<bool>>,
-    /// The file that holds them; none for a build script or the command line.
-    file: Option<PathBuf>,
+    /// The file and the source that hold them; none for a build script or the command line.
+    source: Option<(PathBuf, String)>,
 }
 
 impl Overrides {
-    pub(crate) fn new(options: Options, file: Option<&Path>) -> Result<Self, Error> {
+    pub(crate) fn new(options: Options, source: Option<(&Path, &str)>) -> Result<Self, Error> {
         let mut overrides = Self {
             all: Vec::new(),
             modules: BTreeMap::new(),
             rules_used: vec![Cell::new(false); options.readiness.len()],
-            file: file.map(Path::to_owned),
+            source: source.map(|(file, name)| (file.to_owned(), name.to_owned())),
             options,
         };
         overrides.parse().map_err(|error| overrides.blame(error))?;
@@ -169,8 +169,8 @@ impl Overrides {
     }
 
     pub(crate) fn blame(&self, error: Error) -> Error {
-        match &self.file {
-            Some(file) => error.in_file(file),
+        match &self.source {
+            Some((file, name)) => error.at(file, ["sources", name].into_iter().collect()),
             None => error,
         }
     }

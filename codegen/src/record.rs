@@ -1,6 +1,6 @@
 //! What the lock remembers of each type, so that no name changes by itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,10 +24,45 @@ pub(crate) struct Record {
     /// The types of k8s-openapi that setters take for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) accepts: Vec<String>,
+    /// The fields that have a getter for their default.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) defaults: Vec<String>,
+    /// The fields that are JSON because its paths gained them with different types.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) mixed: Vec<String>,
 }
 
-/// The records of each unit.
-pub(crate) type Records = BTreeMap<String, Vec<Record>>;
+/// The records of kinds that share types.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct UnitRecord {
+    pub(crate) group: String,
+    pub(crate) sources: BTreeSet<String>,
+    /// The group's module, unless the user chose one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) module: Option<String>,
+    pub(crate) types: Vec<Record>,
+}
+
+#[derive(Default)]
+pub(crate) struct Records {
+    pub(crate) units: Vec<UnitRecord>,
+    /// They come from a lock that this run will not write.
+    pub(crate) is_read_only: bool,
+}
+
+impl Records {
+    /// Records go by source and not by crate or module, so that moving the output renames nothing. Those whose sources
+    /// have all gone serve a source that has none, which is most likely the same under another name.
+    pub(crate) fn of(&self, group: &str, sources: &BTreeSet<String>) -> Vec<Record> {
+        let units = self.units.iter().filter(|unit| unit.group == group && !sources.is_empty());
+        let mut own: Vec<_> = units.clone().filter(|unit| !unit.sources.is_disjoint(sources)).collect();
+        if own.is_empty() {
+            own.extend(units.clone().find(|unit| unit.sources.is_empty()));
+        }
+        own.into_iter().flat_map(|unit| unit.types.clone()).collect()
+    }
+}
 
 /// How a record spells a path: as a selector.
 pub(crate) fn path(unit: &Unit<'_>, site: &Site<'_>, origin: Origin) -> String {

@@ -93,7 +93,7 @@ impl KindInfo {
     pub fn evaluator(&self) -> &Evaluator {
         self.evaluator.get_or_init(|| match self.readiness.map(serde_json::from_str) {
             Some(Ok(evaluator)) => evaluator,
-            // Generated code does not compile against a runtime that could fail to read its evaluator.
+            // A generator that writes a newer revision must also name a newer item of `v1`, so this never meets one.
             Some(Err(_)) | None => Evaluator::default(),
         })
     }

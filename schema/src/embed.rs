@@ -75,7 +75,9 @@ pub fn decode(text: &str) -> Result<Vec<Kind>, Error> {
         let mut kind = crd::read(&entry.value["crd"])?;
         kind.built_in = entry.get("builtIn").flag()?;
         kind.text_withheld = entry.get("textWithheld").flag()?;
-        if !entry.get("isCrd").flag()? {
+        if entry.get("isCrd").flag()? {
+            crd::refuse_references(&mut kind);
+        } else {
             kind.manifest = Value::Null;
             kind.definitions = definitions.clone();
         }

@@ -6,8 +6,8 @@ use crdsmith_schema::Source;
 
 use super::generate::regenerate;
 use crate::Answer;
-use crate::output::OutputArgs;
-use crate::sources::{Downloader, ProjectArgs, edit, pin_all};
+use crate::output::{self, OutputArgs};
+use crate::sources::{Downloader, ProjectArgs, edit, pin_all, without_credentials};
 
 /// Add a source to sources.yaml, pin its files and save them
 #[derive(clap::Args)]
@@ -58,9 +58,12 @@ impl Args {
         }
         let mut changes = Changes::default();
         changes.write(file, text.into_bytes());
-        pin_all(&mut project, &Downloader::new(), &mut changes)?;
+        pin_all(&mut project, &[], &Downloader::new(), &mut changes)?;
         let report = regenerate(&mut project, &mut changes)?;
         changes.commit()?;
+        if self.urls.iter().any(|url| without_credentials(url) != *url) {
+            output::note("warning: sources.yaml and its lock now hold the URLs whole; do not commit a token");
+        }
         report.print(self.output.format)?;
         Ok(Answer::Yes)
     }

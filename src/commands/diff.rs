@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
+use crdsmith_codegen::__cli::BrokenPromise;
 use crdsmith_schema::{Change, diff};
 use serde::Serialize;
 
@@ -21,7 +22,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+pub(super) struct Line<'a> {
     group: &'a str,
     kind: &'a str,
     version: &'a str,
@@ -35,59 +36,55 @@ struct Line<'a> {
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         let changes = diff(&kinds::read(&self.old)?, &kinds::read(&self.new)?);
-        print(&changes, self.output.format)?;
+        print(&changes.iter().map(Line::from).collect::<Vec<_>>(), self.output.format)?;
         Ok(Answer::yes_if(!changes.iter().any(Change::is_breaking)))
     }
 }
 
-fn breaks(change: &Change) -> Vec<&'static str> {
-    [change.breaks_manifests.then_some("manifests"), change.breaks_code.then_some("code")]
-        .into_iter()
-        .flatten()
-        .collect()
+impl<'a> From<&'a Change> for Line<'a> {
+    fn from(one @ Change { group, kind, version, path, change, message, .. }: &'a Change) -> Self {
+        let all = [
+            ("manifests", one.breaks_manifests),
+            ("code", one.breaks_code),
+            ("struct-fields", one.breaks_struct_fields),
+        ];
+        let breaks = all.into_iter().filter_map(|(what, can)| can.then_some(what)).collect();
+        Self { group, kind, version, path, change, breaking: one.is_breaking(), breaks, message }
+    }
 }
 
-pub(super) fn print(changes: &[Change], format: Format) -> io::Result<()> {
+impl<'a> From<&'a BrokenPromise> for Line<'a> {
+    fn from(BrokenPromise { group, kind, version, path, change, message }: &'a BrokenPromise) -> Self {
+        Self { group, kind, version, path, change, breaking: true, breaks: vec!["code"], message }
+    }
+}
+
+pub(super) fn print(lines: &[Line<'_>], format: Format) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match format {
-        Format::Json => {
-            for one @ Change { group, kind, version, path, change, message, .. } in changes {
-                let line = Line {
-                    group,
-                    kind,
-                    version,
-                    path,
-                    change,
-                    breaking: one.is_breaking(),
-                    breaks: breaks(one),
-                    message,
-                };
-                output::json_line(&mut out, &line)?;
-            }
-        }
-        Format::Text if changes.is_empty() => writeln!(out, "No changes.")?,
+        Format::Json => lines.iter().try_for_each(|line| output::json_line(&mut out, line))?,
+        Format::Text if lines.is_empty() => writeln!(out, "No changes.")?,
         Format::Text => {
-            let row = |change: &Change| {
-                let breaks = if change.is_breaking() { breaks(change).join(", ") } else { "-".to_owned() };
-                let what = if change.path.is_empty() {
-                    change.message.clone()
-                } else {
-                    format!("{}: {}", change.path, change.message)
-                };
-                [change.kind.clone(), change.version.clone(), breaks, what]
+            let row = |Line { kind, version, path, breaks, message, .. }: &Line<'_>| {
+                let breaks = if breaks.is_empty() { "-".to_owned() } else { breaks.join(", ") };
+                let what = if path.is_empty() { (*message).to_owned() } else { format!("{path}: {message}") };
+                [(*kind).to_owned(), (*version).to_owned(), breaks, what]
             };
             output::table(
                 &mut out,
                 ["KIND", "VERSION", "CAN BREAK", "CHANGE"],
-                &changes.iter().map(row).collect::<Vec<_>>(),
+                &lines.iter().map(row).collect::<Vec<_>>(),
             )?;
-            let count = |test: fn(&Change) -> bool| changes.iter().filter(|change| test(change)).count();
-            let (manifests, code) = (count(|change| change.breaks_manifests), count(|change| change.breaks_code));
+            let [manifests, code, fields] = ["manifests", "code", "struct-fields"]
+                .map(|what| lines.iter().filter(|line| line.breaks.contains(&what)).count());
             writeln!(
                 out,
                 "\nChanges: {}. Can break manifests: {manifests}. Can break Rust code: {code}.",
-                changes.len()
+                lines.len()
             )?;
+            if fields > 0 {
+                writeln!(out, "Struct fields that become an Option: {fields}.")?;
+            }
         }
     }
     out.flush()

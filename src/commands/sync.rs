@@ -23,7 +23,11 @@ impl Args {
             return Ok(Answer::Yes);
         }
         let (mut project, mut changes) = (self.project.open()?, Changes::default());
-        pin_all(&mut project, &downloader, &mut changes)?;
+        pin_all(&mut project, &[], &downloader, &mut changes)?;
+        // A build script reads the names in the lock, and cannot write them.
+        for warning in project.record_names()? {
+            output::note(format_args!("warning: {}", crdsmith_schema::printable(&warning)));
+        }
         project.write_lock(&mut changes)?;
         changes.commit()?;
         output::note(format_args!("{} is in sync.", project.folder.display()));

@@ -52,7 +52,7 @@ impl Downloader {
             bail!(
                 "{}: wrong checksum: its SHA-256 is {found}, but the lock pins {}\n  \
                  help: if upstream really changed the file, remove its entry from sources.lock and sync again",
-                file.url,
+                without_credentials(&file.url),
                 file.sha256
             );
         };
@@ -67,11 +67,12 @@ impl Downloader {
     }
 
     fn get(&self, url: &str) -> anyhow::Result<Vec<u8>> {
-        output::note(format_args!("Fetching {url}"));
+        let shown = without_credentials(url);
+        output::note(format_args!("Fetching {shown}"));
         match self {
             Self::Mirror(folder) => {
                 let path = mirrored(folder, url)?;
-                std::fs::read(&path).with_context(|| format!("{url} is not in the mirror, at {}", path.display()))
+                std::fs::read(&path).with_context(|| format!("{shown} is not in the mirror, at {}", path.display()))
             }
             Self::Network(agent) => {
                 // Otherwise a redirect could take a verified download to an unverified one.
@@ -81,15 +82,23 @@ impl Downloader {
                     .and_then(|mut response| response.body_mut().with_config().limit(MAX_BYTES).read_to_vec());
                 body.map_err(|error| {
                     let remedy = "check the URL and the version; without a network, set CRDSMITH_MIRROR";
-                    anyhow::anyhow!("cannot download {url}: {error}\n  help: {remedy}")
+                    anyhow::anyhow!("cannot download {shown}: {error}\n  help: {remedy}")
                 })
             }
         }
     }
 }
 
+/// A URL without its user and its query, where tokens stand.
+pub(crate) fn without_credentials(url: &str) -> String {
+    let (scheme, rest) = url.split('?').next().unwrap_or_default().split_once("://").unwrap_or_default();
+    let user = rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
+    format!("{scheme}://{}", &rest[user..])
+}
+
 fn mirrored(folder: &Path, url: &str) -> anyhow::Result<PathBuf> {
-    let location = url.split_once("://").map_or(url, |(_, rest)| rest).split(['?', '#']).next().unwrap_or_default();
+    let url = without_credentials(url);
+    let location = url.split_once("://").unwrap_or_default().1.split('#').next().unwrap_or_default();
     ensure!(location.split('/').all(|segment| segment != ".."), "{url} leads out of the mirror");
     Ok(location.split('/').fold(folder.to_owned(), |path, segment| path.join(segment)))
 }

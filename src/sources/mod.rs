@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use crdsmith_codegen::__cli::Project;
-pub(crate) use download::Downloader;
+pub(crate) use download::{Downloader, without_credentials};
 pub(crate) use pin::pin_all;
 
 pub(crate) const DEFAULT_FOLDER: &str = "crd-sources";

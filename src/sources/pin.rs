@@ -7,25 +7,40 @@ use crdsmith_codegen::__cli::{Changes, Pin, PinnedFile, Project};
 
 use super::Downloader;
 
-/// Pins every source, and forgets those that are gone.
-pub(crate) fn pin_all(project: &mut Project, downloader: &Downloader, changes: &mut Changes) -> anyhow::Result<()> {
+/// Pins every source, and forgets those that are gone. Those in `anew` are downloaded again, as a branch may have moved.
+pub(crate) fn pin_all(
+    project: &mut Project,
+    anew: &[String],
+    downloader: &Downloader,
+    changes: &mut Changes,
+) -> anyhow::Result<()> {
     let names: Vec<String> = project.sources.keys().chain(project.lock.sources.keys()).cloned().collect();
     let mut done = HashSet::new();
-    names.iter().filter(|name| done.insert(*name)).try_for_each(|name| pin_source(project, name, downloader, changes))
+    names
+        .iter()
+        .filter(|name| done.insert(*name))
+        .try_for_each(|name| pin_source(project, name, anew.contains(name), downloader, changes))
 }
 
-fn pin_source(project: &mut Project, name: &str, downloader: &Downloader, changes: &mut Changes) -> anyhow::Result<()> {
+fn pin_source(
+    project: &mut Project,
+    name: &str,
+    anew: bool,
+    downloader: &Downloader,
+    changes: &mut Changes,
+) -> anyhow::Result<()> {
     let source = project.sources.get(name).cloned().unwrap_or_default();
     let old = project.lock.sources.get(name).cloned().unwrap_or_default();
     let mut pin = Pin { version: source.version.clone(), ..Pin::default() };
     for url in source.expanded_urls() {
         if pin.files.iter().all(|file| file.url != url) {
-            let known = old.all_files().find(|file| file.url == url).cloned();
+            let known = old.all_files().find(|file| file.url == url && !anew).cloned();
             pin.files.push(known.map_or_else(|| downloader.pin(&url), Ok)?);
         }
     }
     if source.keep_dropped {
-        pin.dropped = old.all_files().filter(|file| pin.files.iter().all(|new| new.url != file.url)).cloned().collect();
+        pin.dropped =
+            old.all_files().filter(|file| pin.files.iter().all(|new| new.sha256 != file.sha256)).cloned().collect();
     }
     for file in pin.all_files() {
         // A saved copy is enough to fill the cache from, with no network.

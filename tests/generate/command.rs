@@ -16,12 +16,13 @@ fn every_form_of_input_gives_the_same_bytes() {
     cli.write("list.yaml", json!({"apiVersion": "v1", "kind": "List", "items": [other, crd]}).to_string());
     cli.write("folder/deep/lamp.yml", format!("\u{feff}---\r\n# note\r\n---\r\n{crd}\r\n---\r\n"));
     cli.write("folder/kustomization.yaml", "resources: [deep/lamp.yml]");
+    cli.write("named/sources.yaml", crd.to_string());
     cli.write("folder/README.md", "{{ not yaml");
 
     let lines =
         cli.run_with_stdin(words("generate - --out expected --output json"), crd.to_string()).exits(0).json_lines();
     assert_eq!(lines[0]["rust_path"], "example_com::v1::Lamp");
-    for input in ["plain.json", "stream.json", "list.yaml", "folder", "folder plain.json"] {
+    for input in ["plain.json", "stream.json", "list.yaml", "folder", "named", "folder plain.json"] {
         cli.run(words(&format!("generate {input} --out actual"))).exits(0);
         assert_eq!(contents(&cli.folder().join("actual")), contents(&cli.folder().join("expected")), "{input}");
     }
@@ -118,6 +119,18 @@ fn a_kind_with_no_readiness_signal_is_named_with_a_rule_to_add() {
         &cli.run(words("generate lamp.json --out out --rules rules.yaml")).exits(2).stderr,
         &["glwo", "`glow`"],
     );
+}
+
+#[test]
+fn what_a_schema_cannot_say_gets_a_warning() {
+    let (cli, linked) = (cli(), json!({"$ref": "#/components/schemas/Bulb"}));
+    let crd = lamp(object(json!({"bulb": linked, "cord": {"type": "object", "propertes": {}}})));
+    let warnings = cli.run_with_stdin(words("generate - --out out"), crd.to_string()).exits(0).stderr;
+    assert_holds(
+        &warnings,
+        &["Lamp.spec.bulb: a CRD cannot use `$ref`", "Lamp.spec.cord: `propertes` is not a keyword"],
+    );
+    assert_holds(&read(&cli, "out/example_com/lamps.json"), &[&linked.to_string()]);
 }
 
 #[test]

@@ -23,6 +23,9 @@ fn each_change_to_a_field_says_what_it_can_break() {
     let text = || json!({"type": "string"});
     let with = |keyword: &str, value| json!({"type": "string", keyword: value});
     let int = |format| json!({"type": "integer", "format": format});
+    let rule =
+        |optional| with("x-kubernetes-validations", json!([{"rule": "oldSelf != self", "optionalOldSelf": optional}]));
+    let open = |of, embedded| json!({"type": of, "x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-embedded-resource": embedded});
     for (old, new, expected) in [
         (with("description", json!("a")), with("description", json!("b")), &[][..]),
         (with("enum", json!(["a", "b"])), with("enum", json!(["b", "a"])), &[]),
@@ -43,6 +46,9 @@ fn each_change_to_a_field_says_what_it_can_break() {
         (text(), with("nullable", json!(true)), &["nullable-changed [code]"]),
         (text(), with("x-kubernetes-validations", json!([{"rule": "self != ''"}])), &["rule-added [manifests]"]),
         (with("x-kubernetes-validations", json!([{"rule": "self != ''"}])), text(), &["rule-removed []"]),
+        (rule(false), rule(true), &["rule-added [manifests]", "rule-removed []"]),
+        (open(json!(null), false), open(json!("object"), false), &["type-changed [manifests]"]),
+        (open(json!("object"), false), open(json!("object"), true), &["embedding-changed [manifests]"]),
     ] {
         let [old, new] = [old, new]
             .map(|field| lamp(object(json!({"parts": {"type": "array", "items": object(json!({"x": field}))}}))));
@@ -60,7 +66,7 @@ fn fields_come_go_and_become_required() {
         lamp(json!({"type": "object", "properties": properties, "required": required}))
     };
     let expected = [
-        "spec.a field-optional []",
+        "spec.a field-optional [struct-fields]",
         "spec.b field-required [manifests,code]",
         "spec.c field-removed [manifests,code]",
         "spec.d field-added []",
@@ -77,4 +83,23 @@ fn kinds_and_versions_come_and_go() {
     assert_eq!(changes(&old, &edited("Lamp", "Torch")), ["kind-removed [manifests,code]", "kind-added []"]);
     assert_eq!(changes(&old, &edited("Namespaced", "Cluster")), ["scope-changed [manifests,code]"]);
     assert_eq!(changes(&old, &edited("\"served\"", "\"deprecated\":true,\"served\"")), ["version-deprecated []"]);
+}
+
+#[test]
+fn a_bound_on_the_name_counts_though_metadata_was_undeclared() {
+    let mut new = simple_lamp();
+    new["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["metadata"] =
+        object(json!({"name": {"type": "string", "maxLength": 9}}));
+    assert_eq!(changes(&simple_lamp(), &new), ["metadata.name bound-tightened [manifests]"]);
+}
+
+#[test]
+fn a_default_can_trip_the_rule_of_its_parent() {
+    let spec = |default| {
+        let fields = json!({"gas": {"type": "string"}, "wick": {"type": "string", "default": default}});
+        lamp(
+            json!({"type": "object", "properties": fields, "x-kubernetes-validations": [{"rule": "has(self.gas) != has(self.wick)"}]}),
+        )
+    };
+    assert_eq!(changes(&spec(Value::Null), &spec(json!("cotton"))), ["spec.wick default-added [manifests]"]);
 }

@@ -61,14 +61,7 @@ fn project(overrides: &str) -> Cli {
 #[test]
 fn each_override_shows_in_the_code() {
     let (cli, consumer) = (project(OVERRIDES), Consumer::with_runtime("overridden"));
-    let outcome = cli
-        .run([
-            "generate".as_ref(),
-            "crd-sources".as_ref(),
-            "--out".as_ref(),
-            consumer.path().join("src/crds").as_os_str(),
-        ])
-        .exits(0);
+    let outcome = generate_into(&cli, &consumer);
     assert_holds(
         &outcome.stderr,
         &["Condition drops these fields: weight", "requires these optional fields", "lastTransitionTime"],
@@ -117,5 +110,19 @@ fn parts_can_be_left_out() {
         ("upstream-text: false", "rt::crd!"),
     ] {
         assert!(whole.contains(gone) && !code(overrides).contains(gone), "{overrides}");
+    }
+}
+
+#[test]
+fn a_loss_is_reported_however_the_type_is_written() {
+    for (setting, expected) in [
+        (
+            "value.status.conditions: Vec<::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition>",
+            "drops these fields: weight",
+        ),
+        ("Name.spec.mailServer: ::k8s_openapi::api::apps::v1::DeploymentStrategy", "cannot tell which"),
+    ] {
+        let cli = project(&format!("\n    extern: {{{setting}}}"));
+        assert_holds(&cli.run(["generate"]).exits(0).stderr, &[expected]);
     }
 }

@@ -140,3 +140,74 @@ fn validate_and_status_know_the_project() {
     cli.run_with_stdin(words("status -f -"), object(json!(5))).exits(1);
     cli.run_with_stdin(words("status -f -"), object(json!(50))).exits(0);
 }
+
+#[test]
+fn update_fetches_a_branch_again() {
+    let cli = cli();
+    cli.run(["add", "lamps", "--version=main", &publish(&cli, "main", &simple_lamp())]).exits(0);
+    publish(&cli, "main", &lamp(object(json!({"watts": {"type": "integer"}, "volts": {"type": "integer"}}))));
+    assert_holds(&cli.run(words("update lamps main")).exits(0).stdout, &["spec.volts: is new"]);
+}
+
+#[test]
+fn sources_that_share_a_version_move_together() {
+    let cli = cli();
+    for (version, field) in [("v1", "watts"), ("v2", "volts")] {
+        publish(&cli, version, &simple_lamp());
+        let torch = simple_lamp().to_string().replace("Lamp", "Torch").replace("watts", field);
+        cli.write(format!("mirror/example.com/{version}/torches.yaml"), torch);
+    }
+    let text = "format: 1\nsources:\n  lamps: &shared\n    version: v1\n    urls: ['https://example.com/{version}/lamps.yaml']\n  \
+        torches:\n    <<: *shared\n    urls: ['https://example.com/{version}/torches.yaml']\n";
+    cli.write("crd-sources/sources.yaml", text);
+    assert_holds(&cli.run(words("update lamps v2")).exits(0).stdout, &["Torch", "spec.watts: is gone"]);
+}
+
+#[test]
+fn a_file_with_crlf_may_lose_them() {
+    let cli = cli();
+    cli.write("mirror/example.com/lamps.yaml", format!("{:#}\n", simple_lamp()).replace('\n', "\r\n"));
+    cli.run(words("add lamps https://example.com/lamps.yaml")).exits(0);
+    cli.write("crd-sources/lamps/lamps.yaml", read(&cli, "crd-sources/lamps/lamps.yaml").replace('\r', ""));
+    cli.run(words("generate --check")).exits(0);
+}
+
+#[test]
+fn a_token_in_a_url_is_not_printed() {
+    let cli = cli();
+    let url = publish(&cli, "v1.0.0", &simple_lamp()).replace("://", "://me:hunter2@") + "?token=hunter2";
+    let notes = cli.run(["add", "lamps", &url]).exits(0).stderr + &cli.run(words("update lamps v9")).exits(2).stderr;
+    assert!(notes.contains("do not commit a token") && !notes.contains("hunter2"), "{notes}");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_edit_keeps_a_link_and_its_rights() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let cli = cli();
+    let real = cli.write("real.yaml", "format: 1\n");
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
+    fs::create_dir(cli.folder().join("crd-sources")).unwrap();
+    symlink(&real, cli.folder().join("crd-sources/sources.yaml")).unwrap();
+    cli.run(["add", "lamps", &publish(&cli, "v1.0.0", &simple_lamp())]).exits(0);
+    assert_holds(&read(&cli, "real.yaml"), &["lamps:"]);
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn settings_that_would_give_a_broken_output_are_refused() {
+    let cli = cli();
+    cli.write("lamp.json", simple_lamp().to_string());
+    cli.write("torch.json", simple_lamp().to_string().replace("Lamp", "Torch"));
+    for (settings, expected) in [
+        ("crate: {name: a, path: a, feature: validate}", "has a feature of that name"),
+        ("crate: {name: a, path: a}, modules: {example.com: lib}", "would share the module `lib`"),
+        ("without: [factories]", "sources.yaml:4:3: sources.b: Lamp and Torch share their types"),
+    ] {
+        let text =
+            format!("format: 1\nsources:\n  a: {{paths: [../lamp.json]}}\n  b: {{paths: [../torch.json], {settings}}}");
+        cli.write("crd-sources/sources.yaml", text);
+        assert_holds(&cli.run(["generate"]).exits(2).stderr, &[expected]);
+    }
+}

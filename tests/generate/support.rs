@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crdsmith_testkit::{Cli, checkout};
+use crdsmith_testkit::{Cli, Consumer, Outcome, checkout};
 use serde_json::{Value, json};
 
 pub(crate) const CRDSMITH: &str = env!("CARGO_BIN_EXE_crdsmith");
@@ -51,6 +51,12 @@ pub(crate) fn simple_lamp() -> Value {
 pub(crate) fn publish(cli: &Cli, version: &str, crd: &Value) -> String {
     cli.write(format!("mirror/example.com/{version}/lamps.yaml"), format!("{crd:#}\n"));
     format!("https://example.com/{version}/lamps.yaml")
+}
+
+/// Generates the project as the consumer's `mod crds`.
+pub(crate) fn generate_into(cli: &Cli, consumer: &Consumer) -> Outcome {
+    cli.run([Path::new("generate"), "crd-sources".as_ref(), "--out".as_ref(), &consumer.path().join("src/crds")])
+        .exits(0)
 }
 
 pub(crate) fn read(cli: &Cli, path: &str) -> String {

@@ -14,10 +14,55 @@ const RUNTIME_VERSION: &str = env!("CARGO_PKG_VERSION");
 pub struct Package {
     pub name: String,
     pub folder: PathBuf,
-    /// A checkout of crdsmith-runtime to build on, instead of the registry's.
-    pub runtime: Option<PathBuf>,
+    pub runtime: Runtime,
     /// More keys for `[package]`.
     pub metadata: BTreeMap<String, Value>,
+}
+
+/// Where a generated crate gets crdsmith-runtime from.
+#[derive(Clone, Debug)]
+pub enum Runtime {
+    Registry,
+    Folder(PathBuf),
+    Git { url: String, revision: Option<String> },
+}
+
+impl Runtime {
+    /// `registry`, a git URL that may end in `#REVISION`, or a folder from `base`.
+    pub fn named(text: &str, base: &Path) -> Self {
+        let (url, revision) = text.split_once('#').map_or((text, None), |(url, revision)| (url, Some(revision)));
+        match text {
+            "registry" => Self::Registry,
+            _ if url.contains("://") => Self::Git { url: url.to_owned(), revision: revision.map(str::to_owned) },
+            _ => Self::Folder(base.join(text)),
+        }
+    }
+
+    /// Its keys in the dependency of the crate in `folder`.
+    fn keys(&self, folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<(&'static str, String)>, Error> {
+        Ok(match self {
+            Self::Registry => Vec::new(),
+            Self::Git { url, revision } => {
+                [("git", url.clone())].into_iter().chain(revision.clone().map(|one| ("rev", one))).collect()
+            }
+            Self::Folder(runtime) => {
+                let runtime = absolute(runtime)?;
+                // A relative path suits two folders of one project, and an absolute one lets the crate move.
+                let is_near = folder.ancestors().take_while(|ancestor| ancestor.parent().is_some()).any(|ancestor| {
+                    runtime.starts_with(ancestor)
+                        && (ancestor.join("Cargo.toml").is_file() || ancestor.join(".git").exists())
+                });
+                let path = pathdiff::diff_paths(&runtime, folder).filter(|_| is_near).unwrap_or(runtime);
+                if path.is_absolute() {
+                    warnings.push(format!(
+                        "the crate depends on the folder {}; before sharing it, give a git URL or `registry` as its runtime",
+                        path.display()
+                    ));
+                }
+                vec![("path", path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))]
+            }
+        })
+    }
 }
 
 impl Package {
@@ -27,7 +72,12 @@ impl Package {
     }
 
     /// `needs_cel` when a readiness rule needs the runtime's CEL.
-    pub(crate) fn manifest(&self, features: &BTreeSet<String>, needs_cel: bool) -> Result<String, Error> {
+    pub(crate) fn manifest(
+        &self,
+        features: &BTreeSet<String>,
+        needs_cel: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<String, Error> {
         let is_name = |name: &str| {
             name.starts_with(|c: char| c.is_ascii_alphabetic())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
@@ -62,19 +112,8 @@ impl Package {
         );
         text.extend(features.iter().map(|feature| format!("{feature} = []\n")));
         let _ = write!(text, "\n[dependencies]\ncrdsmith-runtime = {{ version = \"{RUNTIME_VERSION}\"");
-        if let Some(runtime) = &self.runtime {
-            let runtime = absolute(runtime)?;
-            // A relative path suits two folders of one project, and an absolute one lets the crate move.
-            let is_near = folder.ancestors().take_while(|ancestor| ancestor.parent().is_some()).any(|ancestor| {
-                runtime.starts_with(ancestor)
-                    && (ancestor.join("Cargo.toml").is_file() || ancestor.join(".git").exists())
-            });
-            let path = pathdiff::diff_paths(&runtime, &folder).filter(|_| is_near).unwrap_or(runtime);
-            let _ = write!(
-                text,
-                ", path = {}",
-                Value::from(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-            );
+        for (key, value) in self.runtime.keys(&folder, warnings)? {
+            let _ = write!(text, ", {key} = {}", Value::from(value));
         }
         text.push_str(if needs_cel { ", features = [\"validate\"] }\n" } else { " }\n" });
         text.push_str(ENDING);

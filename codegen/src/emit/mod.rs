@@ -15,7 +15,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
 use self::scope::{Scope, Submodule};
-use crate::engine::Generated;
+use crate::job::Generated;
 use crate::model::{ModuleId, Type, TypeId, Unit};
 use crate::naming::{Names, ident};
 use crate::{Error, Part};

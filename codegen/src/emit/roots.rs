@@ -8,7 +8,7 @@ use super::data::{field_type, is_optional};
 use super::docs::{self, Docs, code};
 use super::not_rust;
 use super::scope::Scope;
-use crate::engine::GeneratedKind;
+use crate::job::GeneratedKind;
 use crate::model::{Origin, TypeId};
 use crate::{Error, Part, readiness};
 

@@ -43,7 +43,7 @@ impl<'a, 'k> Scope<'a, 'k> {
         Self { unit, types, names, module, submodule, hides_prelude }
     }
 
-    /// Kinds that share types cannot differ in their parts, so the first one decides.
+    /// Kinds that share types cannot differ in their parts, so the first one tells.
     pub(super) fn has(&self, part: Part) -> bool {
         self.unit
             .roots

@@ -11,7 +11,7 @@ use super::docs::{Docs, code};
 use super::manifest::Package;
 use super::{name, print};
 use crate::Error;
-use crate::engine::Generated;
+use crate::job::Generated;
 use crate::naming::ident;
 
 #[derive(Default)]
@@ -77,6 +77,11 @@ impl ModuleTree {
         let needs_cel = generated.kinds.iter().any(|kind| kind.readiness == Some(ReadinessSource::Rule));
         let files = &mut generated.files;
         let features = self.root.children.values().flat_map(|child| &child.features).flatten().cloned().collect();
+        if let Some(module) =
+            ["bin", "lib"].into_iter().find(|name| package.is_some() && self.root.children.contains_key(*name))
+        {
+            return Err(clash(module, "Cargo and a group"));
+        }
         let items = self.root.items("", None, files)?;
         match package {
             None => files.extend([("mod.rs".to_owned(), print(items)?)]),
@@ -94,7 +99,7 @@ impl ModuleTree {
                 };
                 files.insert("lib.rs".to_owned(), print([top].into_iter().chain(items).chain([index]))?);
                 *files = std::mem::take(files).into_iter().map(|(path, text)| (format!("src/{path}"), text)).collect();
-                files.insert("Cargo.toml".to_owned(), package.manifest(&features, needs_cel)?);
+                files.insert("Cargo.toml".to_owned(), package.manifest(&features, needs_cel, &mut generated.warnings)?);
             }
         }
         for (path, text) in files {

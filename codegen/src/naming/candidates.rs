@@ -11,7 +11,8 @@ use crate::selector::Step;
 const VAGUE: &str = "Action Any Box Clone Config Copy Data Debug Default Drop Entry Eq Err Error Expr Factory Fn Format Grpc Http Tls Protocol \
     From Graph Hash Input Into Item Iterator Key Kind Level List Map Metadata Method Mode Name Node None Null Object \
     Ok Operator Option Options Ord Path Phase Policy Readiness Reason Ref Reference Result Scope Self Self_ Send Set Sized \
-    Some Spec State Status Strategy String Sync Template Text Type Unset Validate Value Vec Version";
+    Some Spec State Status Strategy String Sync Template Text Type Unset Validate Value Vec Version \
+    Composition ObjectFactory Overlay Referable";
 
 pub(super) fn candidates(one: &Type<'_>) -> Vec<String> {
     let place = &one.site().place;

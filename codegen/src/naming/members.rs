@@ -14,7 +14,8 @@ const MAX_ARGUMENTS: usize = 3;
 const ALWAYS_RESERVED: [&str; 5] = ["build", "validate", "validate_with", "clone", "into"];
 
 /// A field that joins a recorded type must not take over a call that meant a trait's method.
-const RESERVED_LATER: &str = "set in_namespace with_label with_labels with_annotation with_annotations untyped is_set";
+const RESERVED_LATER: &str =
+    "set in_namespace with_label with_labels with_annotation with_annotations untyped is_set unwrap_or";
 
 /// A field that a factory sets, which for a root may be one of `spec`.
 pub(crate) struct Setter<'a, 'k> {
@@ -78,11 +79,16 @@ pub(crate) fn describe(one: &Type<'_>, types: &[Type<'_>], recorded: Option<&Rec
     }
     accepts.sort();
     accepts.dedup();
+    let named = |test: fn(&Field<'_>) -> bool| {
+        fields.iter().filter(|(_, field)| test(field)).map(|(name, _)| (*name).to_owned()).collect()
+    };
     Ok(Record {
         members,
         setters: assign(root_wishes, recorded.map(|record| &record.setters), [], later)?,
         arguments: arguments(&setters, spec_of(one, types).is_some(), recorded),
         accepts,
+        defaults: named(|field| field.default().is_some()),
+        mixed: named(|field| field.is_mixed),
         ..Record::default()
     })
 }

@@ -26,8 +26,13 @@ pub(crate) struct Names {
 
 pub(crate) fn name(unit: &Unit<'_>, types: &[Type<'_>], recorded: &[Record]) -> Result<Names, Error> {
     let users = users(unit, types);
-    let mut scopes =
-        Scopes { unit, users: &users, taken: vec![HashMap::new(); unit.modules.len()], names: vec![None; types.len()] };
+    let mut scopes = Scopes {
+        unit,
+        users: &users,
+        taken: vec![HashMap::new(); unit.modules.len()],
+        names: vec![None; types.len()],
+        numbers: HashMap::new(),
+    };
     scopes.name_pinned(types, recorded)?;
     let aliases = scopes.reserve_sections(types);
     scopes.name_the_rest(types);
@@ -102,6 +107,8 @@ struct Scopes<'a, 'k> {
     users: &'a [BTreeSet<ModuleId>],
     taken: Vec<HashMap<String, TypeId>>,
     names: Vec<Option<String>>,
+    /// The last number given to each stem.
+    numbers: HashMap<(Vec<ModuleId>, String), usize>,
 }
 
 impl Scopes<'_, '_> {
@@ -116,8 +123,14 @@ impl Scopes<'_, '_> {
     }
 
     fn claim_numbered(&mut self, modules: &[ModuleId], stem: &str, id: TypeId) -> String {
-        let mut names = [stem.to_owned()].into_iter().chain((2..).map(|number: usize| format!("{stem}{number}")));
-        names.find(|name| self.claim_all(modules, name, id)).unwrap_or_default()
+        let key = (modules.to_vec(), stem.to_owned());
+        let (mut number, mut name) = (self.numbers.get(&key).copied().unwrap_or(1), stem.to_owned());
+        while !self.claim_all(modules, &name, id) {
+            number += 1;
+            name = format!("{stem}{number}");
+        }
+        self.numbers.insert(key, number);
+        name
     }
 
     fn modules(&self, id: TypeId) -> Vec<ModuleId> {

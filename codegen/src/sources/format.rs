@@ -39,7 +39,13 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str, file: &Path, remedy: &str) 
         Some(newer) if newer > FORMAT => {
             return refuse(format!("has format {newer}, and this release reads only {FORMAT}"), "update crdsmith");
         }
-        _ => return refuse("does not say its format".to_owned(), "start it with `format: 1`"),
+        _ => return refuse("does not say its format as a number".to_owned(), "start it with `format: 1`"),
+    }
+    // Only plain values can have their `<<` keys merged, at the cost of the lines in errors.
+    let mut merged = value.clone();
+    merged.apply_merge().map_err(broken)?;
+    if merged != *value {
+        return T::deserialize(merged).map_err(broken);
     }
     match Deserializer::from_str(text).nth(*index) {
         Some(document) => T::deserialize(document).map_err(broken),

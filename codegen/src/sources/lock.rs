@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{self, FORMAT};
 use crate::Error;
-use crate::record::Records;
+use crate::record::UnitRecord;
 
 const HEADER: &str =
     "# Written by crdsmith. Commit it: it pins the downloads, and keeps generated names from changing.\n";
@@ -18,9 +18,8 @@ pub struct Lock {
     format: u64,
     #[serde(default)]
     pub sources: BTreeMap<String, Pin>,
-    /// By crate, or `build.rs`; then by group.
     #[serde(default)]
-    pub(super) types: BTreeMap<String, Records>,
+    pub(super) types: Vec<UnitRecord>,
 }
 
 /// The files of one version of a source.
@@ -53,7 +52,7 @@ impl Pin {
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { format: FORMAT, sources: BTreeMap::new(), types: BTreeMap::new() }
+        Self { format: FORMAT, sources: BTreeMap::new(), types: Vec::new() }
     }
 }
 

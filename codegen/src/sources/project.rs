@@ -7,14 +7,11 @@ use crdsmith_schema::{Kind, Source};
 
 use super::{Lock, PinnedFile, SourceSpec, spec};
 use crate::Error;
-use crate::emit::manifest::Package;
-use crate::engine::{Generated, Job, read_kinds};
+use crate::emit::manifest::{Package, Runtime};
+use crate::job::{Generated, Job, read_kinds};
 use crate::options::Options;
 use crate::output::Changes;
 use crate::overrides::Overrides;
-
-/// The lock's key for the sources that name no crate.
-const BUILD_SCRIPT: &str = "build.rs";
 
 #[derive(Clone)]
 pub struct Project {
@@ -36,7 +33,16 @@ impl Project {
         if !file.is_file() {
             return Ok(None);
         }
-        let mut project = Self::new(folder, Source::read(&file)?.text())?;
+        let source = Source::read(&file)?;
+        // The CRD of a kind called Source is in a file of this name too.
+        if source
+            .documents()
+            .next()
+            .is_some_and(|first| first.is_ok_and(|first| first.value.get("apiVersion").is_some()))
+        {
+            return Ok(None);
+        }
+        let mut project = Self::new(folder, source.text())?;
         let lock = folder.join(Self::LOCK);
         if lock.exists() {
             project.lock = Lock::parse(Source::read(&lock)?.text(), &lock)?;
@@ -108,7 +114,9 @@ impl Project {
     /// What `file` serves and `current` does not, as deprecated versions.
     pub fn dropped_since(&self, source: &str, file: &PinnedFile, current: &[Kind]) -> Result<Vec<Kind>, Error> {
         let mut kinds = self.read_pinned(source, file)?.kinds()?;
-        for Kind { group, name, versions, .. } in &mut kinds {
+        for Kind { group, name, versions, text_withheld, .. } in &mut kinds {
+            // This keeps `crd()` away: installing it would turn off the versions that are served now.
+            *text_withheld = true;
             let namesakes = current.iter().filter(|kind| kind.group == *group && kind.name == *name);
             let served: Vec<&String> =
                 namesakes.flat_map(|kind| &kind.versions).filter(|one| one.served).map(|one| &one.name).collect();
@@ -131,7 +139,8 @@ impl Project {
             .iter()
             .filter(|(_, source)| source.target.as_ref().map(|target| target.name.as_str()) == package)
         {
-            let settings = job.new_source(Overrides::new(source.options(), Some(&file))?, source.feature().cloned());
+            let settings =
+                job.new_source(name, Overrides::new(source.options(), Some((&file, name)))?, source.feature().cloned());
             job.watched.extend(self.paths(name));
             let mut kinds = self.kinds(name)?;
             for earlier in self.lock.sources.get(name).into_iter().flat_map(|pin| &pin.dropped) {
@@ -139,11 +148,14 @@ impl Project {
             }
             kinds.into_iter().for_each(|kind| job.add_with(kind, &settings));
         }
-        job.records.extend(self.lock.types.get(package.unwrap_or(BUILD_SCRIPT)).cloned().unwrap_or_default());
+        for mut unit in self.lock.types.clone() {
+            unit.sources.retain(|name| self.sources.contains_key(name));
+            job.records.units.push(unit);
+        }
         Ok(())
     }
 
-    fn package(&self, name: &str, default_runtime: Option<&Path>) -> Result<Package, Error> {
+    fn package(&self, name: &str, default_runtime: &Runtime) -> Result<Package, Error> {
         let sources: Vec<_> = self
             .sources
             .values()
@@ -154,11 +166,12 @@ impl Project {
             let error = Error::new(format!("the crate {name} has two paths"), "give each of its sources the same one");
             return Err(error.in_file(&self.folder.join(Self::SOURCES)));
         };
-        let runtime = sources.iter().find_map(|(_, target)| Some(self.folder.join(target.runtime.as_ref()?)));
+        let runtime =
+            sources.iter().find_map(|(_, target)| Some(Runtime::named(target.runtime.as_ref()?, &self.folder)));
         Ok(Package {
             name: name.to_owned(),
             folder,
-            runtime: runtime.or(default_runtime.map(Path::to_owned)),
+            runtime: runtime.unwrap_or_else(|| default_runtime.clone()),
             metadata: sources.iter().flat_map(|(_, target)| target.package.clone()).collect(),
         })
     }
@@ -167,13 +180,11 @@ impl Project {
     /// generates, since that cannot write here. Gives each output with the name of its crate.
     pub fn generate(
         &mut self,
-        default_runtime: Option<&Path>,
+        default_runtime: &Runtime,
         changes: &mut Changes,
     ) -> Result<Vec<(Option<String>, Generated)>, Error> {
-        let packages: BTreeSet<_> =
-            self.sources.values().map(|source| source.target.as_ref().map(|target| target.name.clone())).collect();
-        let (mut outputs, mut types, mut folders) = (Vec::new(), BTreeMap::new(), HashSet::new());
-        for name in packages {
+        let (mut outputs, mut types, mut folders) = (Vec::new(), Vec::new(), HashSet::new());
+        for name in self.packages() {
             let mut job = Job::new(Options::default())?;
             job.package = name.as_ref().map(|name| self.package(name, default_runtime)).transpose()?;
             let folder = job.package.as_ref().map(|package| package.folder.clone());
@@ -185,15 +196,31 @@ impl Project {
                 }
                 changes.replace_folder(&folder, std::mem::take(&mut generated.files))?;
             }
-            types.insert(
-                name.clone().unwrap_or_else(|| BUILD_SCRIPT.to_owned()),
-                std::mem::take(&mut generated.records),
-            );
+            types.append(&mut generated.records.units);
             outputs.push((name, generated));
         }
         self.lock.types = types;
         self.write_lock(changes)?;
         Ok(outputs)
+    }
+
+    /// Brings the lock's names up to date, and generates nothing. Gives the warnings.
+    pub fn record_names(&mut self) -> Result<Vec<String>, Error> {
+        let (mut types, mut warnings) = (Vec::new(), Vec::new());
+        for name in self.packages() {
+            let mut job = Job::new(Options::default())?;
+            self.add_sources(&mut job, name.as_deref())?;
+            let named = job.names()?;
+            types.extend(named.records.units);
+            warnings.extend(named.warnings);
+        }
+        self.lock.types = types;
+        Ok(warnings)
+    }
+
+    /// `None` stands for the sources that name no crate.
+    fn packages(&self) -> BTreeSet<Option<String>> {
+        self.sources.values().map(|source| source.target.as_ref().map(|target| target.name.clone())).collect()
     }
 
     pub fn write_lock(&self, changes: &mut Changes) -> Result<(), Error> {

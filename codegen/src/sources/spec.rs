@@ -53,7 +53,7 @@ pub(super) struct CrateSpec {
     pub(super) name: String,
     pub(super) path: PathBuf,
     pub(super) feature: Option<String>,
-    pub(super) runtime: Option<PathBuf>,
+    pub(super) runtime: Option<String>,
     #[serde(default)]
     pub(super) package: BTreeMap<String, Value>,
 }
@@ -96,6 +96,8 @@ impl SourceSpec {
             Err(("a URL holds `{version}`, but there is no version", "give it a `version`"))
         } else if self.version.as_ref().is_some_and(|version| !is_word(version, "-_.+/@") || version.contains("..")) {
             Err(("the version is not a tag, a branch or a commit", "write one such as `v1.2.3`"))
+        } else if self.feature().is_some_and(|name| ["default", "schemars", "validate"].contains(&name.as_str())) {
+            Err(("every generated crate has a feature of that name", "choose another `feature`"))
         } else if !package.all(|value| value.as_array().map_or(is_scalar(value), |items| items.iter().all(is_scalar))) {
             Err(("a value under `crate.package` is not text", "write text, a boolean or a list, and quote numbers"))
         } else {

@@ -27,7 +27,13 @@ impl PinnedFile {
     /// The pinned content, if that is what these bytes are.
     pub fn verify(&self, bytes: Vec<u8>) -> Option<Vec<u8>> {
         let matches = |bytes: &Vec<u8>| sha256(bytes).eq_ignore_ascii_case(&self.sha256);
-        if matches(&bytes) { Some(bytes) } else { Some(with_line_feeds(&bytes)).filter(matches) }
+        if matches(&bytes) {
+            return Some(bytes);
+        }
+        // git may have changed the line ends either way.
+        let unix = with_line_feeds(&bytes);
+        let windows = unix.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+        [unix, windows].into_iter().find(matches)
     }
 
     pub fn cached(&self) -> Option<Vec<u8>> {

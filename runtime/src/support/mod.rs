@@ -18,7 +18,6 @@ pub mod v1 {
 
     pub use crate::factory::Draft;
     pub use crate::kind::{HasKind, KindInfo, Schemas};
-    use crate::template::Tree;
     pub use crate::{
         __v1_choice as choice, __v1_crd as crd, __v1_factory as factory, __v1_input as input,
         __v1_json_schema as json_schema, __v1_kind as kind, __v1_needs_cel as needs_cel, __v1_object as object,
@@ -38,18 +37,6 @@ pub mod v1 {
         super::fill_default(&mut value, json);
         value
     }
-
-    pub fn text(format: &str, parts: Vec<Template>) -> Expr<String> {
-        Expr::of(crate::expr::text(format, parts.into_iter().map(|part| part.tree)))
-    }
-
-    pub fn list<T>(items: Vec<Template<T>>) -> Template<Vec<T>> {
-        Template::new(items)
-    }
-
-    pub fn map<T>(entries: Vec<(String, Template<T>)>) -> Template<BTreeMap<String, T>> {
-        Tree::map(entries.into_iter().map(|(key, value)| (key, value.tree))).typed()
-    }
 }
 
 fn fill_default(slot: &mut dyn internal::Slot, json: &str) {
@@ -66,12 +53,25 @@ pub mod internal {
 
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;
-    use super::v1::{Draft, KindInfo};
-    use crate::Template;
+    use super::v1::{BTreeMap, Draft, KindInfo};
     #[cfg(feature = "compose")]
     pub use crate::compose::derived::{defaulted_field, drop_nones, flatten, literal, optional_field};
     pub use crate::data::{Choice, Fields, FieldsMut, Foreign, Layout, Place, Record, Slot, View, debug, read, write};
+    use crate::template::Tree;
     pub use crate::template::Word;
+    use crate::{Expr, Template};
+
+    pub fn text(format: &str, parts: Vec<Template>) -> Expr<String> {
+        Expr::of(crate::expr::text(format, parts.into_iter().map(|part| part.tree)))
+    }
+
+    pub fn list<T>(items: Vec<Template<T>>) -> Template<Vec<T>> {
+        Template::new(items)
+    }
+
+    pub fn map<T>(entries: Vec<(String, Template<T>)>) -> Template<BTreeMap<String, T>> {
+        Tree::map(entries.into_iter().map(|(key, value)| (key, value.tree))).typed()
+    }
 
     pub fn from_draft<T>(draft: Draft) -> Template<T> {
         draft.0.typed()

@@ -14,7 +14,7 @@ macro_rules! text {
     ($format:literal $(, $part:expr)* $(,)?) => {{
         // Has the compiler count the placeholders. `concat!` keeps it from capturing variables by name.
         let _ = ::core::format_args!(::core::concat!($format) $(, $crate::text!(@blank $part))*);
-        $crate::__private::v1::text($format, ::std::vec![$(<$crate::Template>::new($part)),*])
+        $crate::__private::internal::text($format, ::std::vec![$(<$crate::Template>::new($part)),*])
     }};
 }
 
@@ -29,7 +29,7 @@ macro_rules! text {
 #[macro_export]
 macro_rules! list {
     ($($item:expr),* $(,)?) => {
-        $crate::__private::v1::list(::std::vec![$($crate::Template::new($item)),*])
+        $crate::__private::internal::list(::std::vec![$($crate::Template::new($item)),*])
     };
 }
 
@@ -45,7 +45,7 @@ macro_rules! list {
 #[macro_export]
 macro_rules! map {
     ($($key:expr => $value:expr),* $(,)?) => {
-        $crate::__private::v1::map(::std::vec![$((::std::string::String::from($key), $crate::Template::new($value))),*])
+        $crate::__private::internal::map(::std::vec![$((::std::string::String::from($key), $crate::Template::new($value))),*])
     };
 }
 
@@ -75,10 +75,10 @@ macro_rules! template {
     };
     (null) => { <$crate::Template>::new($crate::Null) };
     ([$($items:tt)*]) => {
-        $crate::__private::v1::list::<$crate::serde_json::Value>($crate::template!(@items [] $($items)*)).untyped()
+        $crate::__private::internal::list::<$crate::serde_json::Value>($crate::template!(@items [] $($items)*)).untyped()
     };
     ({$($entries:tt)*}) => {
-        $crate::__private::v1::map::<$crate::serde_json::Value>($crate::template!(@entries [] $($entries)*)).untyped()
+        $crate::__private::internal::map::<$crate::serde_json::Value>($crate::template!(@entries [] $($entries)*)).untyped()
     };
     ($value:expr) => { <$crate::Template>::new($value) };
 }

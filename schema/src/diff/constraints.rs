@@ -6,7 +6,7 @@ use serde_json::Number;
 
 use super::fields::takes_unknown;
 use super::{Breaks, Log};
-use crate::{ListType, Schema};
+use crate::{ListType, Rule, Schema};
 
 /// A bound as a number that grows as the bound gets stricter, and how it is written.
 type Bound = Option<((f64, bool), String)>;
@@ -34,6 +34,11 @@ pub(super) fn compare(old: &Schema, new: &Schema, log: &mut Log<'_>) {
             if takes_unknown(new) { "now takes undeclared fields" } else { "no longer takes undeclared fields" };
         log.add("unknown-fields-changed", Breaks::manifests(takes_unknown(old)), message);
     }
+    if old.embedded_resource != new.embedded_resource {
+        let message = if new.embedded_resource { "must now be a whole object" } else { "is no longer a whole object" };
+        let can_refuse = new.embedded_resource || !takes_unknown(new);
+        log.add("embedding-changed", Breaks::manifests(can_refuse), message);
+    }
     if alternatives(old) != alternatives(new) && !(old.int_or_string && new.int_or_string) {
         log.add(
             "alternatives-changed",
@@ -43,10 +48,10 @@ pub(super) fn compare(old: &Schema, new: &Schema, log: &mut Log<'_>) {
     }
     let (before, after) = (rules(old), rules(new));
     for rule in after.difference(&before) {
-        log.add("rule-added", Breaks::manifests(true), format!("must meet `{rule}`"));
+        log.add("rule-added", Breaks::manifests(true), format!("must meet {rule}"));
     }
     for rule in before.difference(&after) {
-        log.add("rule-removed", Breaks::NOTHING, format!("need no longer meet `{rule}`"));
+        log.add("rule-removed", Breaks::NOTHING, format!("need no longer meet {rule}"));
     }
 }
 
@@ -105,5 +110,9 @@ fn alternatives(schema: &Schema) -> Vec<(&'static str, Schema)> {
 }
 
 fn rules(schema: &Schema) -> BTreeSet<String> {
-    schema.rules.iter().map(|rule| rule.rule.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    let spell = |rule: &Rule| {
+        let when = if rule.optional_old_self { ", also when it is created" } else { "" };
+        format!("`{}`{when}", rule.rule.split_whitespace().collect::<Vec<_>>().join(" "))
+    };
+    schema.rules.iter().map(spell).collect()
 }

@@ -1,28 +1,35 @@
 //! Compares the structure of two schemas: fields, types, enums and defaults.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use super::{Breaks, Log, constraints};
-use crate::{Additional, Definitions, FieldPath, Form, Kind, Schema, Version};
+use crate::{Additional, Definitions, FieldPath, Form, Kind, Schema, Type, Version};
 
-/// The name and the default of each field that has one.
-pub(super) type Defaults<'a> = HashSet<(&'a str, &'a Value)>;
+/// How many fields have each name and default.
+pub(super) type Defaults<'a> = HashMap<(&'a str, &'a Value), usize>;
+
+/// What the server takes a root's `metadata` and its `name` for, when the schema leaves them out.
+static UNDECLARED: LazyLock<[Schema; 2]> =
+    LazyLock::new(|| [Type::Object, Type::String].map(|known| Schema { value_type: Some(known), ..Schema::default() }));
 
 pub(super) fn defaults<'a>(versions: impl Iterator<Item = (&'a Kind, &'a Version)>) -> Defaults<'a> {
     let mut found = Defaults::new();
     for (_, version) in versions {
         version.schema.walk(&mut |schema| {
-            found.extend(
-                schema.properties.iter().filter_map(|(name, field)| Some((name.as_str(), field.default.as_ref()?))),
-            );
+            for key in
+                schema.properties.iter().filter_map(|(name, field)| Some((name.as_str(), field.default.as_ref()?)))
+            {
+                *found.entry(key).or_default() += 1;
+            }
         });
     }
     found
 }
 
-pub(super) fn compare<'a>(old_kind: &'a Kind, old: &'a Version, defaults: &'a Defaults<'a>, log: Log<'a>) {
+pub(super) fn compare<'a>(old_kind: &'a Kind, old: &'a Version, defaults: &'a [Defaults<'a>; 2], log: Log<'a>) {
     let new = &log.version.schema;
     Comparison { old_definitions: &old_kind.definitions, defaults, seen: HashSet::new(), log }
         .schemas(&old.schema, new);
@@ -30,7 +37,8 @@ pub(super) fn compare<'a>(old_kind: &'a Kind, old: &'a Version, defaults: &'a De
 
 struct Comparison<'a> {
     old_definitions: &'a Definitions,
-    defaults: &'a Defaults<'a>,
+    /// The old and the new.
+    defaults: &'a [Defaults<'a>; 2],
     /// A named definition is compared once, at the first path that leads to it.
     seen: HashSet<(&'a str, &'a str)>,
     log: Log<'a>,
@@ -63,10 +71,15 @@ impl<'a> Comparison<'a> {
         self.values(old, new);
         constraints::compare(old, new, &mut self.log);
         for name in old.properties.keys().chain(new.properties.keys()).collect::<BTreeSet<_>>() {
-            let is_ours = self.log.path.is_empty() && matches!(name.as_str(), "apiVersion" | "kind" | "metadata");
+            let is_ours = matches!(
+                (self.log.path.as_str(), name.as_str()),
+                ("", "apiVersion" | "kind" | "metadata") | ("metadata", "name" | "generateName")
+            );
             match (is_ours, old.properties.get(name), new.properties.get(name)) {
-                (true, Some(old), Some(new)) => self.within(name, |this| this.schemas(old, new)),
-                (true, ..) => {}
+                (true, old, new) => {
+                    let undeclared = &UNDECLARED[usize::from(name != "metadata")];
+                    self.within(name, |this| this.schemas(old.unwrap_or(undeclared), new.unwrap_or(undeclared)));
+                }
                 _ => self.within(&FieldPath::from_iter([name.as_str()]).to_string(), |this| this.field(name, old, new)),
             }
         }
@@ -81,8 +94,16 @@ impl<'a> Comparison<'a> {
     /// Gives whether the two are still alike enough to compare further.
     fn forms(&mut self, old: &Schema, new: &Schema) -> bool {
         let (from, to) = (old.form(), new.form());
-        // A root is a struct whatever it declares.
-        if from == to || self.log.path.is_empty() {
+        if from == to && old.value_type != new.value_type && matches!(to, Form::FreeForm | Form::Untyped) {
+            let [from, to] = [old, new].map(|schema| schema.value_type.map_or("any JSON", Type::as_str));
+            self.log.add(
+                "type-changed",
+                Breaks::manifests(new.value_type.is_some()),
+                format!("was {from}, and is {to}"),
+            );
+        }
+        // A root and its metadata have their types whatever they declare.
+        if from == to || self.log.path.is_empty() || self.log.path.split('.').next() == Some("metadata") {
             return true;
         }
         let is_alike =
@@ -146,6 +167,13 @@ impl<'a> Comparison<'a> {
             (None, _) if takes_unknown(old_parent) => {
                 return self.log.add("field-added", Breaks::manifests(true), "is new, where any value was kept before");
             }
+            (None, Some(new)) if new.default.is_some() && minds_presence(old_parent, new_parent, name) => {
+                return self.log.add(
+                    "field-added",
+                    Breaks::manifests(true),
+                    "is new, with a default that its parent's rules see",
+                );
+            }
             (None, _) => return self.log.add("field-added", Breaks::NOTHING, "is new, and optional"),
             (_, None) => {
                 return self.log.add(
@@ -164,9 +192,13 @@ impl<'a> Comparison<'a> {
                 ""
             };
             self.log.add("field-optional", Breaks::NOTHING, format!("is now optional{note}"));
+            self.log.changes.last_mut().into_iter().for_each(|change| change.breaks_struct_fields = is_typed_so);
         }
         match (&old.default, &new.default) {
-            (None, Some(to)) => self.log.add("default-added", Breaks::NOTHING, format!("defaults to {to}")),
+            (None, Some(to)) => {
+                let breaks = Breaks::manifests(minds_presence(old_parent, new_parent, name));
+                self.log.add("default-added", breaks, format!("defaults to {to}"));
+            }
             (Some(from), None) => self.log.add(
                 "default-removed",
                 Breaks { manifests: false, code: true },
@@ -174,13 +206,23 @@ impl<'a> Comparison<'a> {
             ),
             // A type that serves two paths has a getter only while their defaults agree.
             (Some(from), Some(to)) if from != to => {
-                let breaks = Breaks { manifests: false, code: self.defaults.contains(&(name, from)) };
+                let [before, after] = [(&self.defaults[0], from), (&self.defaults[1], to)]
+                    .map(|(all, value)| all.get(&(name, value)).copied());
+                let breaks = Breaks { manifests: minds_presence(old_parent, new_parent, name), code: after < before };
                 self.log.add("default-changed", breaks, format!("defaulted to {from}, and defaults to {to}"));
             }
             _ => {}
         }
         self.schemas(old, new);
     }
+}
+
+/// Whether a demand that the parent already made can turn on a field, so that a default can trip it.
+fn minds_presence(old: &Schema, new: &Schema, name: &str) -> bool {
+    let mut alternatives = new.one_of.iter().chain(new.not.as_deref());
+    new.max_properties.is_some()
+        || alternatives.any(|one| one.requires(name))
+        || new.rules.iter().any(|rule| rule.rule.contains(name) && old.rules.contains(rule))
 }
 
 pub(super) fn takes_unknown(schema: &Schema) -> bool {

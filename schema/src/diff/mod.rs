@@ -27,6 +27,8 @@ pub struct Change {
     pub breaks_manifests: bool,
     /// Whether code on the generated types can stop compiling or working, although the lock keeps their names.
     pub breaks_code: bool,
+    /// Whether a struct's field becomes an `Option`. Factories and names stay, so this does not count as breaking.
+    pub breaks_struct_fields: bool,
 }
 
 impl Change {
@@ -72,6 +74,7 @@ impl Log<'_> {
             message: message.into(),
             breaks_manifests: breaks.manifests && !is_discarded,
             breaks_code: breaks.code,
+            breaks_struct_fields: false,
         });
     }
 }
@@ -81,7 +84,7 @@ type Served<'a> = BTreeMap<(&'a str, &'a str, &'a str), (&'a Kind, &'a Version)>
 /// Lists what differs between the served versions of two sets of kinds. Descriptions do not count.
 pub fn diff(old: &[Kind], new: &[Kind]) -> Vec<Change> {
     let (old, new) = (served(old), served(new));
-    let defaults = fields::defaults(new.values().copied());
+    let defaults = [&old, &new].map(|all| fields::defaults(all.values().copied()));
     let has_kind = |all: &Served<'_>, group: &str, name: &str| all.keys().any(|key| (key.0, key.1) == (group, name));
     let mut changes = Vec::new();
     for key @ (group, name, _) in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {

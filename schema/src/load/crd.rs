@@ -24,14 +24,19 @@ impl Kind {
         let spec = root.get("spec");
         spec.get("group").required_text("example.com")?;
         let mut kind = read(crd)?;
-        for version in &mut kind.versions {
-            version.schema.walk_mut(&mut |schema| {
-                if schema.reference.take().is_some() {
-                    schema.unsupported = Some("a CRD cannot use `$ref`".to_owned());
-                }
-            });
-        }
+        refuse_references(&mut kind);
         Ok(kind)
+    }
+}
+
+pub(crate) fn refuse_references(kind: &mut Kind) {
+    for version in &mut kind.versions {
+        version.schema.walk_mut(&mut |schema| {
+            if let Some(name) = schema.reference.take() {
+                schema.unsupported = Some("a CRD cannot use `$ref`".to_owned());
+                schema.other.insert("$ref".to_owned(), format!("{}{name}", schema::REFERENCE_PREFIX).into());
+            }
+        });
     }
 }
 

@@ -10,7 +10,20 @@ use crate::{Additional, Error, ListType, Rule, Schema, Type};
 pub(crate) const REFERENCE_PREFIX: &str = "#/components/schemas/";
 pub(crate) const WITHHELD_RULES: &str = "x-crdsmith-withheld-rules";
 
+/// Keywords that the server knows, and that the model keeps unread.
+const TEXT_KEYWORDS: [&str; 4] = ["$schema", "id", "title", "x-kubernetes-map-type"];
+const OTHER_KEYWORDS: &str =
+    "$ref additionalItems definitions dependencies example externalDocs items patternProperties type";
+
 impl Schema {
+    /// Its keywords that the server would drop, misspelt ones among them.
+    #[doc(hidden)]
+    pub fn unknown_keywords(&self) -> impl Iterator<Item = &str> {
+        let is_known =
+            |keyword: &str| TEXT_KEYWORDS.into_iter().chain(OTHER_KEYWORDS.split(' ')).any(|known| known == keyword);
+        self.other.keys().map(String::as_str).filter(move |keyword| !is_known(keyword))
+    }
+
     /// Reads a schema, as it stands under a CRD's `openAPIV3Schema`.
     pub fn from_json(schema: &Value) -> Result<Self, Error> {
         read(Field::root(schema))
@@ -101,7 +114,12 @@ fn read_keyword(schema: &mut Schema, keyword: &str, field: Field<'_>) -> Result<
         "x-kubernetes-int-or-string" => schema.int_or_string = field.flag()?,
         "x-kubernetes-validations" => schema.rules = field.list(read_rule)?,
         WITHHELD_RULES => schema.withheld_rules = field.count()?.unwrap_or_default(),
-        _ => drop(schema.other.insert(keyword.to_owned(), field.value.clone())),
+        _ => {
+            if TEXT_KEYWORDS.contains(&keyword) {
+                field.text()?;
+            }
+            schema.other.insert(keyword.to_owned(), field.value.clone());
+        }
     }
     Ok(())
 }

@@ -37,7 +37,7 @@ pub struct Kind {
     /// Whether the API server itself implements it. Its own code then judges objects, of which the schema gives only the
     /// structure.
     pub built_in: bool,
-    /// Whether [`Kind::strip_text`] has run.
+    /// Whether something of its CRD is left out, as by [`Kind::strip_text`].
     pub text_withheld: bool,
     /// Where it was read from.
     pub origin: Option<Origin>,

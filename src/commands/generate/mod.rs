@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
-use crdsmith_codegen::__cli::{Changes, Job, Options, Package, Project};
+use crdsmith_codegen::__cli::{Changes, Job, Options, Package, Project, Runtime};
 use crdsmith_codegen::Part;
 
 use self::report::Report;
@@ -30,6 +30,9 @@ pub(crate) struct Args {
     /// Write a whole crate of this name
     #[arg(long = "crate", value_name = "NAME")]
     package: Option<String>,
+    /// Where that crate gets crdsmith-runtime: a folder, a git URL with an optional #REVISION, or `registry`
+    #[arg(long, value_name = "SOURCE", requires = "package")]
+    runtime: Option<String>,
     /// Generate only these kinds, such as `Widget`, `v1/Widget` or `example.com/*`; repeatable
     #[arg(long, value_name = "SELECTOR")]
     include: Vec<String>,
@@ -103,7 +106,7 @@ impl Args {
         job.package = self.package.clone().map(|name| Package {
             name,
             folder: out.to_owned(),
-            runtime: runtime_checkout(),
+            runtime: self.runtime.as_ref().map_or_else(own_runtime, |text| Runtime::named(text, Path::new(""))),
             metadata: BTreeMap::new(),
         });
         self.paths.iter().try_for_each(|path| job.read(path))?;
@@ -116,10 +119,11 @@ impl Args {
 
 /// Generates all of a project's crates, and its lock.
 pub(super) fn regenerate(project: &mut Project, changes: &mut Changes) -> anyhow::Result<Report> {
-    Ok(Report(project.generate(runtime_checkout().as_deref(), changes)?))
+    Ok(Report(project.generate(&own_runtime(), changes)?))
 }
 
 /// A program that was installed from git has its runtime beside its source, and no registry need have that version.
-fn runtime_checkout() -> Option<PathBuf> {
-    Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime")).filter(|folder| folder.join("Cargo.toml").is_file())
+fn own_runtime() -> Runtime {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
+    if folder.join("Cargo.toml").is_file() { Runtime::Folder(folder) } else { Runtime::Registry }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use crdsmith_check::{ReadinessSource, Rules};
-use crdsmith_codegen::__cli::{Generated, GeneratedKind};
+use crdsmith_codegen::__cli::{BrokenPromise, Generated, GeneratedKind};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -32,6 +32,10 @@ impl Report {
         self.0
             .iter()
             .flat_map(|(package, generated)| generated.kinds.iter().map(move |kind| (package.as_deref(), kind)))
+    }
+
+    pub(crate) fn broken(&self) -> impl Iterator<Item = &BrokenPromise> {
+        self.0.iter().flat_map(|(_, generated)| &generated.broken)
     }
 
     pub(crate) fn print_warnings(&self) {

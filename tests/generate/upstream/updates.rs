@@ -29,9 +29,7 @@ fn uses(cli: &Cli, module: &str) -> Vec<Use> {
         .value;
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut found = Vec::new();
-    for record in
-        lock["types"]["build.rs"].as_object().unwrap().values().flat_map(|records| records.as_array().unwrap())
-    {
+    for record in lock["types"].as_array().unwrap().iter().flat_map(|unit| unit["types"].as_array().unwrap()) {
         let (name, places) = (text(&record["name"]), record["at"].as_array().unwrap().iter().map(text));
         let mut by_version = BTreeMap::<String, Vec<String>>::new();
         places.for_each(|place| by_version.entry(place.split('/').next().unwrap().to_owned()).or_default().push(place));
@@ -77,13 +75,7 @@ fn update_through(project: Project, module: &str, folder: &str, releases: &[&str
             .enumerate()
             .for_each(|(index, one)| writeln!(program, "fn use_{index}() {{ {} }}", one.code).unwrap());
         consumer.write("src/lib.rs", program);
-        cli.run([
-            "generate".as_ref(),
-            "crd-sources".as_ref(),
-            "--out".as_ref(),
-            consumer.path().join("src/crds").as_os_str(),
-        ])
-        .exits(0);
+        generate_into(&cli, &consumer);
         consumer.cargo("build").exits(0);
     };
     let mut program = uses(&cli, module);
