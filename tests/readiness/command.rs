@@ -37,9 +37,13 @@ fn prints_json_lines_in_input_order() {
     assert_eq!(
         lines[1],
         json!({
-            "apiVersion": "example.com/v1", "kind": "Widget", "name": "one",
+            "apiVersion": "example.com/v1", "kind": "Widget", "namespace": null, "name": "one",
             "state": "failed", "reason": "InvalidSpec", "message": "too\n  big \u{1b}[2J",
-            "details": {"generation": 1, "condition": "Ready"}, "noSignal": false,
+            "no_signal": false,
+            "details": {
+                "generation": 1, "observedGeneration": null, "condition": "Ready",
+                "field": null, "listener": null, "parent": null, "container": null,
+            },
         })
     );
 }

@@ -41,7 +41,7 @@ pub(super) struct Clause {
 
 /// Where an [`Evaluator`]'s verdicts come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReadinessSource {
     /// Steps written for this kind, from what its controller does.

@@ -49,7 +49,6 @@ impl fmt::Display for State {
 
 /// An object's state, and why. It never holds a Secret's values.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Verdict {
     /// The state.
@@ -67,29 +66,22 @@ pub struct Verdict {
 
 /// What in an object decided its [`Verdict`]. Each field is set only where it applies.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct VerdictDetails {
     /// The object's `metadata.generation`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub generation: Option<i64>,
     /// The generation that the deciding evidence is about.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "observedGeneration")]
     pub observed_generation: Option<i64>,
     /// The type of the deciding condition.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub condition: Option<String>,
     /// The path of the deciding field, such as `status.phase`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     /// The name of a Gateway's listener.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub listener: Option<String>,
     /// A route's parent or a policy's ancestor, such as `Gateway shop/edge`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
     /// The name of a Pod's container.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
 }
 

@@ -15,7 +15,6 @@ use crate::output::{self, Format};
 pub(crate) struct Row {
     pub(crate) api_version: String,
     pub(crate) kind: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) namespace: Option<String>,
     pub(crate) name: String,
     #[serde(flatten)]
