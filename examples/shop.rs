@@ -3,7 +3,7 @@
 
 use crdsmith_gateway_api::v1::{gateway, listener, parent_reference};
 use crdsmith_recipes::valkey::{self, ValkeyClusterSpec};
-use crdsmith_recipes::workload::{Health, Port, Workload};
+use crdsmith_recipes::workload::{Port, Probe, Workload};
 use crdsmith_runtime::Deployer;
 use crdsmith_runtime::prelude::*;
 use schemars::JsonSchema;
@@ -33,7 +33,7 @@ pub(crate) fn shop() -> Composition<Shop> {
         let web = Workload::new(shop.name(), "ghcr.io/stefanprodan/podinfo:6.9.2")
             .replicas(shop.spec().replicas().unwrap_or(1))
             .port(Port::tcp("http", 9898))
-            .health(Health::http("/healthz", 9898))
+            .health(Probe::http("/healthz", 9898))
             .env_from_secret("PASSWORD", cache.password_secret(), "password")
             .env("PODINFO_CACHE_SERVER", text!("tcp://default:$(PASSWORD)@{}:{}", cache.host(), cache.port()))
             .route(shop.spec().host(), parent_reference(edge.name()))

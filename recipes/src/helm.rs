@@ -66,13 +66,13 @@ pub struct HelmInstallStatus {
     /// Flux has seen the current spec, and reports `Ready=False`.
     pub failed: bool,
     /// The same in one word.
-    pub phase: Phase,
+    pub phase: ReleasePhase,
 }
 
 /// How a release is doing, in one word.
 #[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Phase {
+pub enum ReleasePhase {
     /// Neither ready nor failed.
     Installing,
     /// Installed.
@@ -106,7 +106,8 @@ pub fn chart() -> Composition<HelmInstall> {
         let release = graph.add(release).id("release");
 
         let (ready, failed) = (reports(&release, "True"), reports(&release, "False"));
-        let phase = failed.then_else(Phase::Failed, ready.then_else(Phase::Ready, Phase::Installing));
+        let phase =
+            failed.then_else(ReleasePhase::Failed, ready.then_else(ReleasePhase::Ready, ReleasePhase::Installing));
         HelmInstallStatus::factory().ready(ready).failed(failed).phase(phase)
     })
 }

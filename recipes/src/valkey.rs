@@ -22,7 +22,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::helm::{self, HelmInstallSpec, HelmSource, HelmSourceSpec, Phase};
+use crate::helm::{self, HelmInstallSpec, HelmSource, HelmSourceSpec, ReleasePhase};
 
 const REPOSITORY_NAME: &str = "valkey-operator-repo";
 const REPOSITORY_URL: &str = "oci://ghcr.io/hyperspike";
@@ -61,7 +61,7 @@ pub struct ValkeyBootstrapStatus {
     /// Flux has seen the current spec, and reports `Ready=False`.
     pub failed: bool,
     /// The same in one word.
-    pub phase: Phase,
+    pub phase: ReleasePhase,
     /// The version that was asked for, or `v0.0.61`. It is not read from the cluster.
     pub version: String,
 }

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::{App, AppStatus, Login, Tier, app, refused};
 
 fn resources(composition: &Composition<App>) -> Value {
-    composition.to_kro().unwrap().object()["spec"]["resources"].clone()
+    composition.to_kro().unwrap().resource_graph_definition()["spec"]["resources"].clone()
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn writes_each_construct() {
     });
     let definition = composition.to_kro().unwrap();
     let waits = json!({"crdsmith.dev/waits-for": r#"${[home.metadata.name].join(",")}"#});
-    let all = &definition.object()["spec"]["resources"];
+    let all = &definition.resource_graph_definition()["spec"]["resources"];
     assert_eq!(
         all[1],
         json!({"id": "settings", "externalRef": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}})
@@ -49,7 +49,7 @@ fn writes_each_construct() {
     assert_eq!(all[3]["template"]["data"], data);
     assert_eq!(all[4]["template"]["data"]["run"], r#"echo ${"${HOME}"} $USER"#);
     let status = json!({"text": "${web.spec.clusterIP}", "number": "${[schema.metadata.name].map(item_, 7)[0]}"});
-    assert_eq!(definition.object()["spec"]["schema"]["status"], status);
+    assert_eq!(definition.resource_graph_definition()["spec"]["schema"]["status"], status);
 }
 
 #[test]
@@ -84,6 +84,7 @@ fn names_what_kro_cannot_express() {
     check(&["retention"], |graph, _| _ = graph.add(persistent_volume_claim("a")).no_wait());
     check(&["wait for a claim"], |graph, _| _ = graph.add(persistent_volume_claim("a")).persistent(false));
     check(&["scopes"], |graph, _| _ = graph.add(config_map("a")).scope("shared"));
+    check(&["scopes"], |graph, _| _ = graph.external::<refs::Secret>("a").scope("shared"));
     check(&["create_only"], |graph, _| _ = graph.add(config_map("a")).create_only());
     check(&["timeout"], |graph, _| {
         _ = graph.add(config_map("a")).ready_when(Evaluator::exists().with_timeout(Duration::MAX))
@@ -139,7 +140,7 @@ fn simple_schema_carries_the_spec_there_and_back() {
         values: Option<serde_json::Map<String, Value>>,
     };
     let definition = definition.unwrap();
-    let schema = &definition.object()["spec"]["schema"];
+    let schema = &definition.resource_graph_definition()["spec"]["schema"];
     let expected = json!({
         "name": r#"string | required=true pattern="^\\w+ [a-z]$" minLength=1 maxLength=9 description="The \"main\" one.""#,
         "greeting": r#"string | default="say \\\"hi\\\" \\\\ | a=b\\n""#,

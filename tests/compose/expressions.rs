@@ -133,3 +133,12 @@ fn a_status_must_set_its_required_fields() {
     refused(composition.validate(), &["the status of Shop", "url"]);
     Composition::<crate::App>::new(|_, _| AppStatus::default()).validate().unwrap();
 }
+
+#[test]
+fn a_loop_has_no_one_name() {
+    let composition = app(|graph, this| {
+        let all = graph.add_each(this.spec().regions(), config_map);
+        graph.add(config_map("reader").data([("of", all.name())]))
+    });
+    refused(composition.validate(), &["data.of", "no one name"]);
+}

@@ -40,7 +40,12 @@ fn a_parent_passes_references_and_reads_the_status() {
     assert_eq!(hosted[4]["data"], json!({"of": "8"}));
 
     let definition = outer.to_kro().unwrap();
-    let ids: Vec<_> = definition.object()["spec"]["resources"].as_array().unwrap().iter().map(|it| &it["id"]).collect();
+    let ids: Vec<_> = definition.resource_graph_definition()["spec"]["resources"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["id"])
+        .collect();
     assert_eq!(ids, ["firstMain", "firstConfigMap", "firstConfigMap2", "appMain", "sumConfigMap"]);
 }
 
@@ -101,4 +106,33 @@ fn one_singleton_has_one_spec() {
     refused(invalid.validate(), &["the singleton shared", "spec.count"]);
     let wandering = app(|graph, this| graph.singleton(&inner(), "shared", spec(json!({}))).in_namespace(this.name()));
     refused(wandering.validate(), &["literal text"]);
+}
+
+#[test]
+fn a_singleton_takes_no_overlay_and_no_setting_that_is_for_written_objects() {
+    let changed = inner().with_overlay(Overlay::all().set("data.a", "b"));
+    let overlaid = app(move |graph, _| graph.singleton(&changed, "shared", spec(json!({}))));
+    refused(overlaid.validate(), &["the singleton shared", "overlay", "in the spec"]);
+    let kept = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({}))).persistent(true));
+    refused(kept.validate(), &["`persistent`", "that the graph writes"]);
+    let frozen = app(|graph, _| graph.external_manifest("v1", "Secret", "login").create_only());
+    refused(frozen.validate(), &["Secret login", "`create_only`"]);
+}
+
+/// Fingerprints are stored in clusters, so these must never change.
+#[test]
+fn a_fingerprint_is_of_the_kind_and_of_what_differs_from_the_defaults() {
+    let fingerprint = |given: AppSpec| {
+        let consumer = Composition::<crate::shop::Shop>::new(move |graph, _| {
+            graph.singleton(&inner(), "shared", given.clone());
+            crate::shop::ShopStatus::factory().url("").available(0)
+        });
+        consumer.to_kro().unwrap().objects()[2]["metadata"]["annotations"]["crdsmith.dev/singleton-fingerprint"].take()
+    };
+    // The SHA-256 of `["App.example.com",{"title":"Shop"}]`, and of the same with `"count":3` first.
+    assert_eq!(fingerprint(spec(json!({}))), "sha256:cb7219310260150b12ea09d53421796daf26483ed54bad0cb6c7bcacfcd60950");
+    assert_eq!(
+        fingerprint(spec(json!({"count": 3}))),
+        "sha256:9500238174fe96c903edc87693f5fb8e54dfd62401e5f73e8b92b6d5f7894c32"
+    );
 }

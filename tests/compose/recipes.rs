@@ -3,7 +3,7 @@
 use crdsmith_gateway_api::v1::parent_reference;
 use crdsmith_recipes::helm::{self, HelmInstallSpec};
 use crdsmith_recipes::valkey::{self, ValkeyBootstrapSpec};
-use crdsmith_recipes::workload::{Health, Port, Volume, Workload};
+use crdsmith_recipes::workload::{Port, Probe, Volume, Workload};
 use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::{Error, Unset, secret};
 use serde_json::{Value, json};
@@ -80,7 +80,7 @@ fn a_workload_has_all_its_parts() {
         .env_from_secret("TOKEN", "login", "token")
         .file("/etc/web.conf", "a=1")
         .volume(Volume::new("data", "/data", "1Gi").storage_class("fast").seeded())
-        .health(Health::tcp(8080).interval_seconds(5));
+        .health(Probe::tcp(8080).interval_seconds(5));
     let all = added(workload).unwrap();
     assert_eq!(
         names(&all),

@@ -1,7 +1,7 @@
 //! A container with its configuration, storage and exposure.
 //!
 //! ```
-//! use crdsmith_recipes::workload::{Health, Port, Volume, Workload};
+//! use crdsmith_recipes::workload::{Probe, Port, Volume, Workload};
 //! use crdsmith_runtime::{Graph, secret};
 //!
 //! let mut blog = Graph::new("blog");
@@ -13,7 +13,7 @@
 //! Workload::new("web", "example.com/blog:2")
 //!     .port(Port::tcp("http", 8080))
 //!     .env("DATABASE", database.endpoint())
-//!     .health(Health::http("/healthz", 8080))
+//!     .health(Probe::http("/healthz", 8080))
 //!     .ingress("blog.example.com", "traefik")
 //!     .after(&database)
 //!     .add_to(&mut blog);
@@ -31,7 +31,7 @@ use crdsmith_kubernetes::core::v1::refs::Service;
 use crdsmith_kubernetes::core::v1::{container, factories, resource_requirements};
 use crdsmith_runtime::{Dependency, Expr, Graph, Input, Node, Template, secret};
 use serde_json::Value;
-pub use settings::{Health, Port, Volume};
+pub use settings::{Port, Probe, Volume};
 
 /// A Deployment of one container, and what it needs. Every value may be a reference.
 ///
@@ -133,7 +133,7 @@ impl Workload {
     }
 
     /// Sets the readiness and liveness probes.
-    pub fn health(self, check: Health) -> Self {
+    pub fn health(self, check: Probe) -> Self {
         Self { container: self.container.readiness_probe(&check.0).liveness_probe(check.0), ..self }
     }
 

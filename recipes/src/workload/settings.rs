@@ -81,9 +81,9 @@ impl Volume {
 /// A check that serves as both the readiness probe and the liveness probe.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Health(pub(super) factories::Probe);
+pub struct Probe(pub(super) factories::Probe);
 
-impl Health {
+impl Probe {
     /// Healthy while a GET of `path` succeeds.
     pub fn http(path: impl Input<String>, port: impl Input<i32>) -> Self {
         Self(probe().http_get(http_get_action(Template::new(port).to_ref()).path(path)))

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::ids::Ids;
 use super::{Blueprint, Body, INSTANCE, Judge, Part, order};
 use crate::expr::{Key, Names, print};
-use crate::graph::{Check, Entry, lock};
+use crate::graph::{Check, Entry, Role, Update, lock};
 use crate::secret::{self, Source};
 use crate::template::Tree;
 use crate::{Error, Graph};
@@ -127,6 +127,10 @@ impl Names for GraphNames<'_> {
 
 fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error> {
     let label = entry.describe();
+    if !matches!(entry.role, Role::Managed) && (entry.persistent.is_some() || entry.update != Update::InPlace) {
+        let calls = "`persistent`, `create_only` and `recreate_if_immutable`";
+        return Err(Error::definition(format!("{calls} are only for objects that the graph writes")));
+    }
     if entry.conditions.iter().any(|tree| Body::compile(tree, &mut NoNames).is_ok_and(|body| body.is_never())) {
         // The rest may be built on the very value that the condition finds unset.
         entry.tree = Tree::map(["apiVersion", "kind"].map(|field| (field.to_owned(), entry.tree.field(field))));

@@ -97,7 +97,8 @@ impl<K: Composable> Composition<K> {
         Self { build: Arc::new(build), overlays: Vec::new(), kind: PhantomData }
     }
 
-    /// The same composition, with one more overlay on its objects.
+    /// The same composition, with one more overlay on its objects. It can be no singleton, and is deployed through kro
+    /// only by way of [`to_kro`](Self::to_kro), since there others share it.
     #[must_use]
     pub fn with_overlay(&self, overlay: Overlay) -> Self {
         let mut changed = self.clone();
@@ -134,6 +135,12 @@ impl<K: Composable> Composition<K> {
     /// If the definition is faulty, or uses something that kro cannot express. The error names it.
     pub fn to_kro(&self) -> Result<crate::kro::Definition, Error> {
         crate::kro::export(&self.graph(&Self::signature()?, None)?)
+    }
+
+    /// For the places where an overlay would reach further than the caller's own instance.
+    pub(crate) fn check_no_overlay(&self, danger: &str, remedy: &str) -> Result<(), Error> {
+        let refuse = |overlay| Err(Error::definition(format!("cannot have {overlay:?}: {danger}\n  help: {remedy}")));
+        self.overlays.first().map_or(Ok(()), refuse)
     }
 
     pub(crate) fn signature() -> Result<Arc<Signature>, Error> {

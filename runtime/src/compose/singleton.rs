@@ -5,10 +5,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use crdsmith_schema::Schema;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Composable, Composition, Guard};
+use super::{Composable, Composition, Guard, normalize};
 use crate::expr::Key;
 use crate::graph::{Entry, Role, Singleton};
 use crate::template::Tree;
@@ -22,14 +23,18 @@ impl Graph {
     /// Shares one instance of `composition`, such as an operator, with every graph that asks for it by this name.
     ///
     /// The first consumer deploys it, each waits until it is ready, and none deletes it. One that gives another spec is
-    /// refused. It lives in the namespace `crdsmith-singletons`, unless [`in_namespace`](Node::in_namespace) names another.
+    /// refused, and so is a composition with an overlay. It lives in the namespace `crdsmith-singletons`, unless
+    /// [`in_namespace`](Node::in_namespace) names another.
     pub fn singleton<K: Composable>(
         &mut self,
         composition: &Composition<K>,
         name: &str,
         spec: K::Spec,
     ) -> Node<SingletonRef<K>> {
-        let entry = composition.instance(name, spec).map(|instance| singleton_of(instance.graph, HOME));
+        let entry = composition
+            .check_no_overlay("its consumers would reconfigure it in turn", "say it in the spec instead")
+            .and_then(|()| composition.instance(name, spec))
+            .map(|instance| singleton_of(instance.graph, HOME));
         let entry = entry.unwrap_or_else(|error| {
             self.guards.push(Guard::failed(format!("the singleton {name}"), &error));
             let resource = K::api_resource();
@@ -43,11 +48,34 @@ impl Graph {
 pub(crate) fn singleton_of(graph: Graph, namespace: &str) -> Entry {
     let mut object = graph.origin.as_ref().and_then(|origin| origin.instance.clone()).unwrap_or_default();
     object["metadata"] = json!({"name": graph.name, "namespace": namespace});
-    let mut fixed = json!([graph.origin.as_ref().map(|origin| &origin.kind), object["spec"]]);
+    let origin = graph.origin.as_ref();
+    let spec = origin.map(|origin| without_defaults(object["spec"].clone(), &origin.signature.spec));
+    let mut fixed = json!([origin.map(|origin| &origin.kind), spec]);
     fixed.sort_all_objects();
     let digest: String = Sha256::digest(fixed.to_string()).iter().map(|byte| format!("{byte:02x}")).collect();
     let singleton = Singleton { graph, namespace: namespace.to_owned(), fingerprint: format!("sha256:{digest}") };
     Entry { role: Role::Singleton(Arc::new(singleton)), ..Entry::new(Tree::Literal(object)) }
+}
+
+/// A fingerprint is stored, so it must not change when the kind gains a field that has a default.
+fn without_defaults(mut value: Value, schema: &Schema) -> Value {
+    match (&mut value, &schema.items) {
+        (Value::Array(items), Some(schema)) => {
+            items.iter_mut().for_each(|item| *item = without_defaults(item.take(), schema));
+        }
+        (Value::Object(fields), _) => fields.retain(|name, field| {
+            let Some(own) = schema.properties.get(name).or(schema.map_values()) else { return true };
+            *field = without_defaults(field.take(), own);
+            // To kro, a required struct may have this default.
+            let default = own.default.clone().or_else(|| schema.requires(name).then(|| json!({})));
+            default.filter(|_| schema.properties.contains_key(name)).is_none_or(|mut default| {
+                normalize(&mut default, own);
+                *field != without_defaults(default, own)
+            })
+        }),
+        _ => {}
+    }
+    value
 }
 
 /// Settles where each singleton lives, and keeps one entry of those that are alike. Gives the keys that each kept one also stands for.

@@ -28,7 +28,7 @@ pub use apply::{Applied, AppliedObject};
 use crdsmith_schema::{group_of, value_at};
 pub use deployer::Deployer;
 #[cfg(feature = "compose")]
-pub use instances::{Health, Instances, Observed};
+pub use instances::{Deletions, Health, Instances, Observed};
 pub use object::ObjectId;
 use object::{Identity, Owner, is_terminating, uid};
 pub use plan::{Action, Change, FieldChange, FieldValue, Plan};

@@ -9,6 +9,8 @@ use crate::template::Tree;
 use crate::{Expr, Input, IntOrString, Template};
 
 /// A typed path into a live object: an [`Expr`], or a generated struct in `refs`.
+///
+/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may change.
 pub trait Reference: Clone {
     #[doc(hidden)]
     fn from_template(template: Template) -> Self;
@@ -36,6 +38,8 @@ pub trait Reference: Clone {
 }
 
 /// A reference to a whole object of a generated kind.
+///
+/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may change.
 pub trait ObjectReference: Reference {
     /// The type that it refers to.
     type Target: Referable<Ref = Self>;

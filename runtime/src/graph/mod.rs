@@ -28,6 +28,8 @@ use crate::template::Tree;
 use crate::{Expr, Input, ObjectReference, Referable, Reference, Template};
 
 /// What [`Graph::add`] takes: the factory or the data type of a generated kind.
+///
+/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may change.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the factory or the data type of a generated kind",
     note = "`add_resource` takes any kube resource, and `add_manifest` takes JSON"

@@ -106,7 +106,9 @@ pub(crate) fn lock(entry: &Mutex<Entry>) -> MutexGuard<'_, Entry> {
 
 /// An object in a [`Graph`](crate::Graph). It derefs to references into the live object, such as `node.status()`.
 ///
-/// Its own methods change the object's place in the graph, and give the handle back so that they chain.
+/// Its own methods change the object's place in the graph, and give the handle back so that they chain. They hide a
+/// top-level field of the same name, such as `id`, `name`, `scope`, `when` or `after`. To read that field, dereference
+/// first: `(*node).id()`.
 #[derive(Clone)]
 pub struct Node<R> {
     pub(crate) key: Key,
@@ -134,7 +136,13 @@ impl<R: Reference> Node<R> {
     }
 
     /// The object's `metadata.name`. Like any reference, it makes its reader wait for this object.
+    ///
+    /// A node from [`add_each`](crate::Graph::add_each) has no one name, so there using this is an error.
     pub fn name(&self) -> Expr<String> {
+        if !lock(&self.entry).loops.is_empty() {
+            let help = "read one with `at(0).metadata().name()`, or all with `map`";
+            return Expr::of(Tree::Fault(format!("the objects of a loop have no one name\n  help: {help}")));
+        }
         Expr::of(self.reference.as_template().tree.field("metadata").field("name"))
     }
 

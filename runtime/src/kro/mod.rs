@@ -132,8 +132,8 @@ impl Definition {
         objects
     }
 
-    /// The ResourceGraphDefinition alone.
-    pub fn object(&self) -> &Value {
+    /// The ResourceGraphDefinition alone, without the other [`objects`](Self::objects) that it needs.
+    pub fn resource_graph_definition(&self) -> &Value {
         &self.own.object
     }
 

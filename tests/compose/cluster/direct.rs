@@ -30,6 +30,10 @@ async fn lists_sums_up_and_deletes_its_own_instances() {
     assert_eq!((json!(one.text), one.number), (address, Some(7)));
     assert_eq!(sites.deploy("two", spec(json!({}))).await.unwrap().number, None);
     refused(sites.deploy("three", spec(json!({"count": -1}))).await, &["spec.count"]);
+    refused(
+        deployer.clone().wait(false).directly(&site()).deploy("three", spec(json!({}))).await,
+        &["without waiting"],
+    );
     let mut plain = Graph::new("plain");
     plain.add(config_map("plain"));
     deployer.apply(&plain).await.unwrap();
@@ -46,7 +50,7 @@ async fn lists_sums_up_and_deletes_its_own_instances() {
     assert_eq!((health.is_ready(), health.count(State::Ready)), (false, 1));
     assert!(health.to_string().starts_with("1 ready, 1 failed\n  two: "), "{health}");
 
-    let results = sites.delete_all().await.unwrap();
+    let results = sites.delete_all().await.unwrap().into_result().unwrap().instances;
     let deleted: Vec<_> =
         results.iter().map(|(name, it)| (name.as_str(), it.as_ref().unwrap().is_complete())).collect();
     assert_eq!(deleted, [("one", true), ("two", true)]);

@@ -23,6 +23,14 @@ struct KioskSpec {
 #[kube(group = "example.com", version = "v1", kind = "Unwelcome", namespaced, status = "AppStatus")]
 struct UnwelcomeSpec {}
 
+mod next {
+    use super::*;
+
+    #[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
+    #[kube(group = "example.com", version = "v2", kind = "Kiosk", namespaced, status = "AppStatus")]
+    pub(super) struct KioskSpec {}
+}
+
 fn kiosk(url: &'static str) -> Composition<Kiosk> {
     Composition::<Kiosk>::new(move |graph, this| {
         let mut source = HelmSourceSpec::new(url);
@@ -54,9 +62,17 @@ async fn follows_an_instance_from_its_definition_to_its_end() {
     let other = deployer.through_kro(&kiosk("oci://b.example")).deploy("three", KioskSpec { port: 80 }).await;
     assert_eq!(refused(other, &["charts is a singleton with another spec"]).kind(), ErrorKind::Conflict);
 
+    let small = kiosk("oci://a.example").with_overlay(Overlay::all().set("spec.ports[0].port", 1));
+    refused(
+        deployer.through_kro(&small).deploy("three", KioskSpec { port: 80 }).await,
+        &["overlay", "change them all"],
+    );
+
+    let next = Composition::<next::Kiosk>::new(|_, _| AppStatus::factory());
+    refused(deployer.through_kro(&next).delete_definition().await, &["still has instances"]);
     let blocked = refused(kiosks.delete_definition().await, &["still has instances", &format!("{namespace}/one")]);
     assert_eq!(blocked.kind(), ErrorKind::Blocked);
-    let results = kiosks.delete_all().await.unwrap();
+    let results = kiosks.delete_all().await.unwrap().instances;
     assert!(results.len() == 2 && results.iter().all(|(_, it)| it.as_ref().unwrap().deleted.len() == 1), "{results:?}");
     assert_eq!(services.get(Some(&namespace), "one").await, None);
     kiosks.delete_definition().await.unwrap();
@@ -74,11 +90,12 @@ async fn stops_at_a_definition_that_is_refused_or_another_s() {
     let composition =
         Composition::<Unwelcome>::new(|graph, _| AppStatus::factory().text(graph.add(config_map("a")).name()));
     let definitions = Objects::of(&client, "kro.run/v1alpha1", "ResourceGraphDefinition").await;
-    let mut theirs = composition.to_kro().unwrap().object().clone();
+    let mut theirs = composition.to_kro().unwrap().resource_graph_definition().clone();
     theirs["spec"]["resources"] = json!([]);
     definitions.apply(&theirs).await.unwrap();
     let deployer = deployer.grace_period(Duration::ZERO);
     refused(deployer.through_kro(&composition).deploy("a", UnwelcomeSpec {}).await, &["somebody else's"]);
+    refused(deployer.through_kro(&composition).delete_definition().await, &["somebody else's"]);
     let adopted = deployer.adopt(true).through_kro(&composition).deploy("a", UnwelcomeSpec {}).await;
     assert_eq!(refused(adopted, &["unwelcomes.example.com", "not here"]).kind(), ErrorKind::Failed);
 }

@@ -30,7 +30,10 @@ async fn the_server_takes_each_definition_and_the_crd_of_its_schema() {
         valkey::cluster().to_kro(),
     ];
     for definition in all.map(Result::unwrap) {
-        assert_eq!(admitted(&definitions, definition.object()).await["spec"], definition.object()["spec"]);
+        assert_eq!(
+            admitted(&definitions, definition.resource_graph_definition()).await["spec"],
+            definition.resource_graph_definition()["spec"]
+        );
         admitted(&crds, &definition.crd()).await;
     }
 }
@@ -42,7 +45,7 @@ async fn random_graphs_give_the_same_objects_and_status() {
     let definitions = Objects::of(&client, "kro.run/v1alpha1", "ResourceGraphDefinition").await;
     let compare = async |seed: u64| {
         let ((composition, spec), name) = (case(seed, true), format!("seed{seed}"));
-        let stored = admitted(&definitions, composition.to_kro().unwrap().object()).await;
+        let stored = admitted(&definitions, composition.to_kro().unwrap().resource_graph_definition()).await;
         let instance = json!({"apiVersion": "example.com/v1", "kind": "App", "spec": spec});
         let graph = Definition::from_objects([stored]).unwrap().instance(&name, &instance).unwrap();
         let status = direct.apply(&composition.instance(&name, spec).unwrap()).await.unwrap().status;

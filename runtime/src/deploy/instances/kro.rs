@@ -77,7 +77,8 @@ impl Kro {
         if self.signature.kind.namespaced {
             instance["metadata"]["namespace"] = self.session.owner.namespace.as_str().into();
         }
-        let pairs: Vec<_> = definition.singletons().chain([(definition.object(), &instance)]).collect();
+        let pairs: Vec<_> =
+            definition.singletons().chain([(definition.resource_graph_definition(), &instance)]).collect();
         let work = async {
             let definitions = self.definitions().await?;
             for (_, instance) in &pairs {
@@ -86,7 +87,7 @@ impl Kro {
             let mut live = Value::Null;
             for (definition, instance) in &pairs {
                 self.define(&definitions, definition).await?;
-                live = self.instantiate(instance, self.session.settings.waits || is_singleton(instance)).await?;
+                live = self.instantiate(instance).await?;
             }
             Ok(status_of(live))
         };
@@ -118,15 +119,21 @@ impl Kro {
     async fn define(&self, definitions: &Arc<Resource>, definition: &Value) -> Result<(), Error> {
         let (target, settings) =
             (definitions.object("", text(&definition["metadata"]["name"])), &self.session.settings);
-        let is_ours =
-            |live: &Value| items(&live["metadata"]["managedFields"]).iter().any(|it| it["manager"] == MANAGER);
-        if !settings.adopts && self.settled(&target).await?.is_some_and(|live| !is_ours(&live)) {
-            let cause = format!("{} is somebody else's\n  help: adopt it, if it is to be replaced", target.id);
-            return Err(Error::new(ErrorKind::Conflict, cause));
+        if let Some(live) = self.settled(&target).await? {
+            self.check_ours(&target, &live)?;
         }
         let call = Call::apply(&target, definition, MANAGER, settings.forces || settings.adopts);
         let live = self.send(call, &target, "apply").await?;
         self.await_ready(&target, live, &Evaluator::for_object(definition)).await.map(drop)
+    }
+
+    fn check_ours(&self, target: &Target, definition: &Value) -> Result<(), Error> {
+        let managers = items(&definition["metadata"]["managedFields"]);
+        if self.session.settings.adopts || managers.iter().any(|it| it["manager"] == MANAGER) {
+            return Ok(());
+        }
+        let cause = format!("{} is somebody else's\n  help: adopt it, if it is to be replaced or deleted", target.id);
+        Err(Error::new(ErrorKind::Conflict, cause))
     }
 
     /// The live object, once it is no longer being deleted.
@@ -158,7 +165,7 @@ impl Kro {
         }
     }
 
-    async fn instantiate(&self, instance: &Value, waits: bool) -> Result<Value, Error> {
+    async fn instantiate(&self, instance: &Value) -> Result<Value, Error> {
         let (metadata, settings) = (&instance["metadata"], &self.session.settings);
         let target = self.await_crd(instance).await?.object(text(&metadata["namespace"]), text(&metadata["name"]));
         let grace_ends = after(settings.grace_period);
@@ -184,7 +191,7 @@ impl Kro {
             }
             sleep(PAUSE).await;
         };
-        if waits { self.await_ready(&target, live, &instance_evaluator()).await } else { Ok(live) }
+        self.await_ready(&target, live, &instance_evaluator()).await
     }
 
     async fn create_namespace(&self, name: &str) -> Result<(), Error> {
@@ -229,15 +236,16 @@ impl Kro {
         Ok((instance_evaluator().evaluate(&live), status_of(live)))
     }
 
-    async fn list_in(&self, namespace: Option<&str>) -> Result<Vec<Value>, Error> {
-        let Some(resource) = self.instances().await? else { return Ok(Vec::new()) };
+    async fn list_in(&self, resource: Option<Arc<Resource>>, namespace: Option<&str>) -> Result<Vec<Value>, Error> {
+        let Some(resource) = resource else { return Ok(Vec::new()) };
         let call = Call::get(resource.url(namespace.filter(|_| resource.namespaced))).metadata_only();
         let explain = |failure| self.session.api.explain(&failure, format_args!("cannot list {}", resource.plural));
         self.session.api.list_all(&call).await.map_err(explain)
     }
 
     pub(super) async fn list(&self) -> Result<Vec<String>, Error> {
-        let all = self.within_limits(self.list_in(Some(&self.session.owner.namespace))).await?;
+        let all = async { self.list_in(self.instances().await?, Some(&self.session.owner.namespace)).await };
+        let all = self.within_limits(all).await?;
         let mut names: Vec<_> =
             all.iter().filter(|it| !is_singleton(it)).map(|it| text(&it["metadata"]["name"]).to_owned()).collect();
         names.sort();
@@ -279,9 +287,14 @@ impl Kro {
         let work = async {
             let target = self.definitions().await?.object("", &definition_name(&self.signature));
             let Some(live) = self.session.api.get(&target).await? else { return Ok(()) };
+            self.check_ours(&target, &live)?;
+            // It may be of another version than this program's kind.
+            let schema = &live["spec"]["schema"];
+            let api_version = format!("{}/{}", text(&schema["group"]), text(&schema["apiVersion"]));
+            let resource = self.session.catalog.find(&api_version, text(&schema["kind"])).await?;
             let place =
                 |it: &Value| format!("{}/{}", text(&it["metadata"]["namespace"]), text(&it["metadata"]["name"]));
-            let left: Vec<_> = self.list_in(None).await?.iter().map(place).collect();
+            let left: Vec<_> = self.list_in(resource, None).await?.iter().map(place).collect();
             if !left.is_empty() {
                 let cause = format!("{} still has instances:{}\n  help: delete them first", target.id, some_of(left));
                 return Err(Error::new(ErrorKind::Blocked, cause));

@@ -1,5 +1,6 @@
 //! The instances of one composition, deployed directly or through kro.
 
+mod deletions;
 mod direct;
 mod health;
 mod kro;
@@ -7,12 +8,13 @@ mod kro;
 use std::fmt;
 
 use crdsmith_check::Verdict;
+pub use deletions::Deletions;
 use futures::future::join_all;
 pub use health::{Health, Observed};
 use serde_json::Value;
 
 use self::kro::Kro;
-use super::{Deletion, Deployer};
+use super::{Deletion, Deployer, some_of};
 use crate::{Composable, Composition, Error, ErrorKind, State};
 
 /// The instances of one composition in one namespace, with their typed status.
@@ -57,17 +59,35 @@ impl<K: Composable> Instances<K> {
     /// Creates or updates an instance, waits until it is ready, and gives its status. The spec is validated first.
     ///
     /// Through kro it applies the definition and those of its singletons, waits for their CRDs, and applies the instance.
+    /// A changed definition reaches every instance in the cluster.
+    ///
+    /// # Errors
+    /// Before any write, if the deployer does not [`wait`](Deployer::wait), or if an overlay would go through kro.
     pub async fn deploy(&self, name: &str, spec: K::Spec) -> Result<K::Status, Error> {
+        if !self.deployer.waits {
+            let help = "drop `wait(false)`, or pass the composition's `instance` to `Deployer::apply`";
+            return Err(Error::definition(format!("there is no status to give without waiting\n  help: {help}")));
+        }
+        if self.through_kro {
+            let danger = "all instances share one definition, so it would change them all";
+            let help = "say it in the spec, or deploy directly; to change them all, apply what `to_kro` gives";
+            self.composition
+                .check_no_overlay(danger, help)
+                .map_err(|error| error.about(format_args!("{name} through kro")))?;
+        }
         let instance = self.composition.instance(name, spec)?;
-        let status = match self.kro(name)? {
-            Some(kro) => Box::pin(kro.deploy(&instance)).await?,
-            None => self.deployer.apply(&instance).await?.status.unwrap_or_default(),
+        let (status, warnings) = match self.kro(name)? {
+            Some(kro) => (Box::pin(kro.deploy(&instance)).await?, Vec::new()),
+            None => self.deployer.apply(&instance).await.map(|it| (it.status.unwrap_or_default(), it.warnings))?,
         };
         typed::<K>(status).map_err(|cause| {
             let help = "make a field an `Option` if it may have no value, as when it reads a conditional object";
             Error::new(
                 ErrorKind::Failed,
-                format!("{name} is deployed, but its status is not whole: {cause}\n  help: {help}"),
+                format!(
+                    "{name} is deployed, but its status is not whole: {cause}{}\n  help: {help}",
+                    some_of(warnings)
+                ),
             )
         })
     }
@@ -115,16 +135,16 @@ impl<K: Composable> Instances<K> {
     }
 
     /// Deletes every instance that [`list`](Self::list) gives, and goes on past those that fail.
-    pub async fn delete_all(&self) -> Result<Vec<(String, Result<Deletion, Error>)>, Error> {
+    pub async fn delete_all(&self) -> Result<Deletions, Error> {
         let mut results = Vec::new();
         for names in self.list().await?.chunks(AT_ONCE) {
             results.extend(names.iter().cloned().zip(join_all(names.iter().map(|name| self.delete(name))).await));
         }
-        Ok(results)
+        Ok(Deletions { instances: results })
     }
 
-    /// Deletes the ResourceGraphDefinition; direct deployment has none. It is refused while an instance is left in any
-    /// namespace, since without its definition that could never finish deleting.
+    /// Deletes the ResourceGraphDefinition; direct deployment has none. It is refused if somebody else applied it,
+    /// and while an instance is left in any namespace, since without its definition that could never finish deleting.
     pub async fn delete_definition(&self) -> Result<(), Error> {
         match self.kro("any")? {
             Some(kro) => kro.delete_definition().await,

@@ -94,7 +94,7 @@ impl Prepared {
             },
             needs: self.needs[index].clone(),
             scopes: part.scopes.clone(),
-            persistent: part.persistent.unwrap_or(id.is_claim() || id.is_crd()),
+            persistent: part.is_persistent(),
             stale: false,
             secret: secret.iter().map(ToString::to_string).collect(),
             rule: rule.json.clone(),

@@ -54,17 +54,16 @@ pub(super) fn write(
 }
 
 fn check_expressible(part: &Part, blueprint: &Blueprint) -> Result<(), Error> {
-    let holds_data = matches!(&*part.kind, "PersistentVolumeClaim" | "CustomResourceDefinition");
     let is_crd = |&index: &usize| blueprint.parts[index].kind == "CustomResourceDefinition";
     let (construct, remedy) = match part.role {
         Role::Step(_) => ("a step", "deploy directly, or make the step a Job"),
         _ if !part.readiness.closures.is_empty() => ("a readiness closure", "give `ready_when` an expression"),
+        _ if !part.scopes.is_empty() => ("scopes", "drop the scope; a singleton shares what it holds"),
         Role::External | Role::Singleton(_) => return Ok(()),
-        _ if part.persistent.unwrap_or(holds_data) => (
+        _ if part.is_persistent() => (
             "retention: it deletes every object with its instance",
             "call `persistent(false)` if that is acceptable, or make the object external",
         ),
-        _ if !part.scopes.is_empty() => ("scopes", "share the object through a singleton"),
         _ if part.update != Update::InPlace => ("`create_only` or `recreate_if_immutable`", "drop that call"),
         _ if part.implied.iter().any(is_crd) => {
             ("an object whose CRD is in the same graph: it needs each kind beforehand", "put the CRD in a singleton")
