@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::Program;
 use crate::error::Result;
-use crate::syntax::{self, Name, Node, Selector};
+use crate::syntax::{self, Mode, Name, Node, Selector};
 use crate::value::Value;
 
 /// A use of a variable, with the selections that follow it up to the first computed one.
@@ -27,7 +27,8 @@ pub enum Step {
     Index(usize),
 }
 
-pub(crate) fn references(program: &Program) -> Vec<Reference> {
+/// With `only_required`, it passes over all that an evaluation may skip, or may find unset.
+pub(crate) fn references(program: &Program, only_required: bool) -> Vec<Reference> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     // Each node waits with the selections made on it, innermost last.
     let mut pending = vec![(&program.root, Vec::new())];
@@ -41,6 +42,11 @@ pub(crate) fn references(program: &Program) -> Vec<Reference> {
                 }
                 continue;
             }
+            Node::Access(access) if only_required && access.mode != Mode::Required => vec![&access.operand],
+            Node::Logic { .. } | Node::Bind(..) if only_required => continue,
+            Node::Conditional(operands) if only_required => vec![&operands[0]],
+            Node::Fallback { operands, .. } if only_required => vec![&operands[0]],
+            Node::Loop(plan) if only_required => vec![&plan.range],
             Node::Access(access) => {
                 match (step(&access.selector), &access.selector) {
                     (Some(step), _) => path.push(step),

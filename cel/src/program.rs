@@ -91,7 +91,12 @@ impl Program {
 
     /// Each distinct use of a variable with the fields selected on it, in order of appearance.
     pub fn references(&self) -> Vec<Reference> {
-        analysis::references(self)
+        analysis::references(self, false)
+    }
+
+    /// References that every evaluation reads, and fails without.
+    pub fn required_references(&self) -> Vec<Reference> {
+        analysis::references(self, true)
     }
 
     /// The source with variables replaced by the expressions that `replacement` gives; `None` keeps one.

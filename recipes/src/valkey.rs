@@ -26,7 +26,7 @@ use crate::helm::{self, HelmInstallSpec, HelmSource, HelmSourceSpec, ReleasePhas
 
 const REPOSITORY_NAME: &str = "valkey-operator-repo";
 const REPOSITORY_URL: &str = "oci://ghcr.io/hyperspike";
-const PORT: i32 = 6379;
+const PORT: &str = "6379";
 
 /// The operator's installation. The instance's name is the Helm release's.
 #[derive(CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
@@ -41,7 +41,7 @@ pub struct ValkeyBootstrapSpec {
     pub version: Option<String>,
     /// The HelmRepository's name. Unset, it is `valkey-operator-repo`.
     pub repository_name: Option<String>,
-    /// The HelmRepository's namespace. Unset, it is the operator's.
+    /// The HelmRepository's namespace. Unset, it is the operator's, or `flux-system` if the repository is shared.
     pub repository_namespace: Option<String>,
     /// Where the chart is. Unset, it is `oci://ghcr.io/hyperspike`.
     pub repository_url: Option<String>,
@@ -79,12 +79,13 @@ pub fn operator() -> Composition<ValkeyBootstrap> {
             "app.kubernetes.io/managed-by" => "crdsmith",
         });
         let home = graph.add(home).id("valkeyNamespace");
+        let source = spec.repository_namespace();
         let chart = HelmInstallSpec::factory()
             .chart("valkey-operator")
             .version(spec.version().unwrap_or("v0.0.61-chart"))
             .namespace(home.name())
             .repository_name(spec.repository_name().unwrap_or(REPOSITORY_NAME))
-            .repository_namespace(spec.repository_namespace())
+            .repository_namespace(spec.shared_repository().then_else(source.unwrap_or("flux-system"), source))
             .repository_url(spec.shared_repository().then_else(Unset, spec.repository_url().unwrap_or(REPOSITORY_URL)))
             .values(spec.values());
         let release = graph.nest(&helm::chart(), this.name(), chart).id("valkeyHelm").status();
@@ -141,6 +142,7 @@ pub struct ValkeyClusterStatus {
 /// - `status.ready` is never cleared, so it proves nothing about an update. The ConfigMap `NAME-connection` is therefore
 ///   written only once the operator's StatefulSet has the wanted size and image and has rolled out.
 /// - The operator copies labels to selectors and data volumes, so they are fixed. Keep overlays from adding any.
+///   kro adds labels of its own, so an exported Valkey gets a definition to itself, where kro prunes none of those copies.
 pub fn cluster() -> Composition<ValkeyCluster> {
     Composition::<ValkeyCluster>::new(|graph, this| {
         let spec = this.spec();
@@ -163,9 +165,12 @@ pub fn cluster() -> Composition<ValkeyCluster> {
             .and(status.observed_generation().eq(servers.metadata().generation()))
             .and(status.updated_replicas().eq(&wanted))
             .and(status.ready_replicas().eq(&wanted));
-        let data = map! { "host" => once(has_rolled_out, object.name()), "port" => text!("{}", PORT) };
+        let data =
+            map! { "host" => once(has_rolled_out, object.name()), "port" => PORT, "passwordSecret" => object.name() };
         let connection = graph.add(config_map(text!("{}-connection", this.name())).data(data)).id("connection");
-        ValkeyClusterStatus::factory().host(connection.data().get("host")).port(PORT).password_secret(object.name())
+        let read = |key| connection.data().get(key);
+        let port = cel::<i32>("int(port)", [("port", read("port"))]);
+        ValkeyClusterStatus::factory().host(read("host")).port(port).password_secret(read("passwordSecret"))
     })
 }
 

@@ -16,8 +16,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::expr::{Expression, Key, Names, Selector, print};
-use crate::graph::{UserFuture, user_future};
+use crate::expr::{Expression, Key, Selector};
+use crate::graph::{Entry, Role, UserFuture, user_future};
+use crate::template::Tree;
 use crate::{Expr, Node, Reference, Template, cel};
 
 /// The value of an environment variable of the deploying process.
@@ -43,26 +44,31 @@ where
 /// reader waits until the Secret exists and has that key.
 pub fn from_cluster<R: Reference>(secret: &Node<R>, key: impl Into<String>) -> Expr<String> {
     let encoded = secret.as_template().tree.field("data").select(Selector::Key(key.into()));
-    cel::<String>(format!("string({DECODE}encoded))"), [("encoded", Expr::<String>::of(encoded))])
+    cel::<String>("string(base64.decode(encoded))", [("encoded", Expr::<String>::of(encoded))])
 }
 
-const DECODE: &str = "base64.decode(";
-
-/// Whether any part of `value` comes from one of this module's functions, so that it belongs in a Secret.
+/// Whether `value` belongs in a Secret: a part of it comes from one of this module's functions, from the data of a
+/// Secret, or from a step that takes a secret.
 pub fn is_secret<T>(value: &Template<T>) -> bool {
-    struct Finder(bool);
-    impl Names for Finder {
-        fn variable(&mut self, _: Key) -> Result<String, String> {
-            Ok("any".to_owned())
-        }
+    holds_secret(&value.tree)
+}
 
-        fn secret(&mut self, source: &Arc<Source>) -> Result<String, String> {
-            self.0 = true;
-            self.variable(source.key)
+fn holds_secret(tree: &Tree) -> bool {
+    let is_more_than_metadata = |expression: &Expression| match expression {
+        Expression::Select(whole, Selector::Field(field)) if field == "metadata" || field == "type" => {
+            !matches!(whole.expression(), Some(Expression::SecretHolder { is_whole: false, .. }))
         }
-    }
-    let mut finder = Finder(false);
-    print(&value.tree, &mut finder).is_ok_and(|cel| cel.contains(&format!("{DECODE}any.data["))) || finder.0
+        _ => true,
+    };
+    tree.expressions(is_more_than_metadata)
+        .any(|it| matches!(it, Expression::Secret(_) | Expression::SecretHolder { .. }))
+}
+
+/// The variable of a node, if it is one that holds a secret.
+pub(crate) fn holder(entry: &Entry) -> Option<Expression> {
+    let is_whole = matches!(entry.role, Role::Step(_)) && holds_secret(&entry.tree);
+    (is_whole || entry.tree.text_at(&["kind"]) == Some("Secret"))
+        .then_some(Expression::SecretHolder { key: entry.key, is_whole })
 }
 
 fn reference(origin: Origin) -> Expr<String> {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use crdsmith_runtime::Graph;
 use crdsmith_runtime::kro::Definition;
+use crdsmith_runtime::{ErrorKind, Graph};
 use crdsmith_schema::{Document, Error, Source, files};
 
 use crate::kinds::{KnownKinds, is_definition};
@@ -48,7 +48,12 @@ pub(super) fn graph(
         return Ok(None);
     }
     let refuse = |file: &str, error| output::note(format_args!("error: {}: {error}", crdsmith_schema::printable(file)));
-    let definition = Definition::from_objects(definitions.into_iter().map(|document| document.value));
+    let kinds = known.used_by(definitions.iter().map(|document| &document.value))?;
+    let definition = Definition::from_objects_with(definitions.into_iter().map(|document| document.value), &kinds);
     let Ok(definition) = definition.map_err(|error| refuse(&path.to_string_lossy(), error)) else { return Ok(None) };
-    Ok(definition.instance(name, &instance.value).map_err(|error| refuse(instance.source().name(), error)).ok())
+    let blame = |error: crdsmith_runtime::Error| match error.kind() {
+        ErrorKind::Invalid => refuse(instance.source().name(), error),
+        _ => refuse(&path.to_string_lossy(), error),
+    };
+    Ok(definition.instance(name, &instance.value).map_err(blame).ok())
 }

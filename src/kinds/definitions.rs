@@ -23,13 +23,17 @@ pub(crate) fn defined_kind(definition: &Value) -> Option<Kind> {
 impl KnownKinds {
     /// Checks a definition against the kinds that it uses.
     pub(crate) fn check_definition(&self, definition: &Value) -> anyhow::Result<Report> {
-        let resources = definition["spec"]["resources"].as_array().into_iter().flatten();
+        Ok(kro::validate(definition, &self.used_by([definition])?))
+    }
+
+    pub(crate) fn used_by<'a>(&self, definitions: impl IntoIterator<Item = &'a Value>) -> anyhow::Result<Validator> {
+        let resources = definitions.into_iter().filter_map(|it| it["spec"]["resources"].as_array()).flatten();
         let objects = resources.flat_map(|resource| [&resource["template"], &resource["externalRef"]]);
         let names: BTreeSet<_> = objects.filter_map(|it| it["apiVersion"].as_str().zip(it["kind"].as_str())).collect();
         let mut kinds = Validator::default();
         for (api_version, kind) in names {
             kinds.extend(self.find(api_version, kind)?);
         }
-        Ok(kro::validate(definition, &kinds))
+        Ok(kinds)
     }
 }

@@ -8,7 +8,7 @@ use crdsmith_kubernetes::core::v1::{
 };
 use crdsmith_runtime::kro::Definition;
 use crdsmith_runtime::prelude::*;
-use crdsmith_runtime::{Evaluator, ReadyCheck, secret as secrets};
+use crdsmith_runtime::{Evaluator, ReadyCheck, Validator, secret as secrets};
 use kube::CustomResourceExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -81,6 +81,10 @@ fn names_what_kro_cannot_express() {
         let login = graph.external::<refs::Secret>("login");
         graph.add(secret("a").string_data([("k", secrets::from_cluster(&login, "k"))]));
     });
+    check(&["base64", "secretKeyRef"], |graph, _| {
+        let login = graph.external_manifest("v1", "Secret", "login");
+        graph.add(secret("a").string_data([("k", text!("-{}", login.get("data").get("k")))]));
+    });
     check(&["retention"], |graph, _| _ = graph.add(persistent_volume_claim("a")).no_wait());
     check(&["wait for a claim"], |graph, _| _ = graph.add(persistent_volume_claim("a")).persistent(false));
     check(&["scopes"], |graph, _| _ = graph.add(config_map("a")).scope("shared"));
@@ -100,6 +104,32 @@ fn names_what_kro_cannot_express() {
         _ = graph.add_each(spec.regions(), |_| config_map("a"))
     });
     check(&["kro.run/"], |graph, _| _ = graph.add(config_map("a").with_label("kro.run/owned", "true")));
+}
+
+#[test]
+fn a_status_is_never_made_from_a_secret() {
+    let copied = Composition::<App>::new(|graph, this| {
+        let password = graph.external::<refs::Secret>("login").data().get("pw");
+        let copy = graph.add(config_map("copy").data([("pw", password)])).when(this.spec().enabled());
+        AppStatus::factory().text(copy.data().get("pw"))
+    });
+    let words = ["status field text is made from a secret"];
+    refused(copied.to_kro(), &words);
+    refused(copied.validate(), &words);
+    refused(copied.instance("demo", crate::spec(json!({}))), &words);
+    Composition::<App>::new(|graph, _| AppStatus::factory().text(graph.add(secret("a")).name())).to_kro().unwrap();
+}
+
+#[test]
+fn a_raw_manifest_is_checked_if_its_schema_is_given() {
+    let composition = app(|graph, _| {
+        let shop = graph.external_manifest("example.com/v1alpha1", "Shop", "other").no_wait();
+        graph.add(config_map("a").data([("k", shop.get("spec").get("hots").cast::<String>())]))
+    });
+    assert!(composition.to_kro().unwrap().report().to_string().contains("no schema is known for Shop"));
+    let kinds = Validator::from_iter([crdsmith_schema::Kind::from_crd(&json!(crate::shop::Shop::crd())).unwrap()]);
+    refused(composition.to_kro_with(&kinds), &["did you mean `host`"]);
+    refused(composition.validate_with(&kinds), &["did you mean `host`"]);
 }
 
 /// The exported `schema` of a spec with these fields.

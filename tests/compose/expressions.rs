@@ -142,3 +142,37 @@ fn a_loop_has_no_one_name() {
     });
     refused(composition.validate(), &["data.of", "no one name"]);
 }
+
+#[test]
+fn a_whole_number_serves_as_a_float() {
+    assert_eq!(shown!({"ratio": 1}, |spec| spec.ratio().eq(1)), "true");
+    assert_eq!(shown!({"ratio": 1}, |spec| spec.ratio().unwrap_or(2) * 1.5), "1.5");
+}
+
+#[test]
+fn a_computed_value_is_unset_when_a_field_under_it_is() {
+    let text: fn(AppSpecRef) -> Template<String> =
+        |spec| Template::new(text!("{}-{}", spec.title(), spec.labels().get("team")).unwrap_or("none"));
+    assert_eq!([value(json!({}), text), value(json!({"labels": {"team": "a"}}), text)], ["none", "Shop-a"]);
+    assert_eq!(shown!({}, |spec| spec.regions().at(1).starts_with("e").is_set()), "false");
+    assert_eq!(shown!({}, |spec| spec.untyped().get("regions").at(0).cast::<Vec<String>>().len().unwrap_or(7)), "7");
+    assert_eq!(shown!({}, |spec| spec.regions().at(0).eq("eu").then_else::<i32>(1, 2).to_ref().unwrap_or(3)), "3");
+}
+
+#[test]
+fn a_missing_field_is_refused_whatever_is_read_beside_it() {
+    let composition = app(|graph, this| {
+        let web = graph.add(service("web").ports([service_port(80)]));
+        graph.add(config_map("out").data([("v", text!("{}?{}", web.spec().cluster_ip(), this.spec().host().value()))]))
+    });
+    refused(composition.instance("demo", spec(json!({}))).unwrap().validate(), &["data.v", "lacks: spec.host"]);
+    composition.instance("demo", spec(json!({"host": "h"}))).unwrap().validate().unwrap();
+
+    let guarded = app(|graph, this| {
+        let web = graph.add(service("web").ports([service_port(80)]));
+        let host =
+            web.spec().cluster_ip().eq("").then_else(this.spec().host().value(), this.spec().host().unwrap_or(""));
+        graph.add(config_map("out").data([("v", host)]))
+    });
+    guarded.instance("demo", spec(json!({}))).unwrap().validate().unwrap();
+}

@@ -56,6 +56,42 @@ fn refuses_what_only_kro_has() {
 }
 
 #[test]
+fn refuses_to_compute_with_what_only_kro_decodes() {
+    let value = |written: &str| graph(json!({"resources/2/template/data/x": written}));
+    let ready = |written: &str| {
+        graph(
+            json!({"resources/0/externalRef/kind": "Secret", "resources/0/readyWhen": [written], "resources/2/template/data/tier": "a"}),
+        )
+    };
+    let words = ["only kro", "kro decodes"];
+    refused(value("${string(settings.binaryData.k)}"), &words);
+    refused(value("${string(web.metadata.creationTimestamp.getFullYear())}"), &words);
+    refused(graph(json!({"schema/status/x": "${web.metadata.creationTimestamp.getFullYear()}"})), &words);
+    refused(ready(r#"${string(settings.data.pw) == "a"}"#), &words);
+    refused(ready(r#"${settings.metadata.creationTimestamp > timestamp("2020-01-01T00:00:00Z")}"#), &words);
+    value("${settings.binaryData.k}").unwrap();
+    value("${string(timestamp(string(web.metadata.creationTimestamp)).getFullYear())}").unwrap();
+    ready("${has(settings.data.pw)}").unwrap();
+}
+
+#[test]
+fn refuses_an_item_that_lacks_a_field() {
+    let changes = json!({
+        "schema/types/Zone": {"name": "string", "note": "string"},
+        "schema/spec/regions": r#"[]Zone | default=[{"name":"eu"}]"#,
+        "resources/2/template/metadata/name": "${region.name}",
+        "resources/2/template/data/x": "${web.spec.clusterIP}${region.note}",
+    });
+    refused(graph(changes).unwrap().validate(), &["data.x", "lacks: note"]);
+}
+
+#[test]
+fn joins_a_thousand_references() {
+    let changes = json!({"resources/2/template/data/tier": "-${region}".repeat(1000)});
+    assert_eq!(objects(&graph(changes).unwrap().to_yaml().unwrap())[1]["data"]["tier"], "-eu".repeat(1000));
+}
+
+#[test]
 fn the_command_line_refuses_before_it_connects() {
     let cli = cli();
     cli.write("site.yaml", SITE.replace("${region}", "${regoin}"));
@@ -66,6 +102,13 @@ fn the_command_line_refuses_before_it_connects() {
     cli.write("site.yaml", SITE);
     let stderr = cli.run(arguments).exits(1).stderr;
     assert!(stderr.contains("blue.json") && stderr.contains("spec.port.number"), "{stderr}");
+    cli.write("blue.json", site(json!({"port": {"number": 1}})).to_string());
+    cli.write(
+        "site.yaml",
+        SITE.replace("${web.spec.clusterIP}", "${web.status.conditions[0].lastTransitionTime.getHours()}"),
+    );
+    let stderr = cli.run(arguments).exits(1).stderr;
+    assert!(stderr.contains("site.yaml") && stderr.contains("kro decodes"), "{stderr}");
     cli.write("blue.json", "");
     assert!(cli.run(arguments).exits(2).stderr.contains("exactly one instance"));
 }

@@ -1,6 +1,7 @@
 //! Overlays.
 
 use crdsmith_kubernetes::core::v1::config_map;
+use crdsmith_recipes::helm::{self, HelmInstallSpec};
 use crdsmith_recipes::workload::{Port, Workload};
 use crdsmith_runtime::Unset;
 use crdsmith_runtime::prelude::*;
@@ -59,4 +60,34 @@ fn a_failed_overlay_changes_nothing() {
     let before = graph.to_yaml().unwrap();
     refused(graph.overlay(&Overlay::all().env("A", "1")), &["Service web"]);
     assert_eq!(graph.to_yaml().unwrap(), before);
+}
+
+#[test]
+fn merges_at_any_depth_into_a_reference() {
+    let mut spec = HelmInstallSpec::new("oci://a.example", "web");
+    spec.values = json!({"image": {"repository": "mine", "tag": "1"}, "keep": 1}).as_object().cloned();
+    let patch = json!({"image": {"tag": "dev"}, "new": {"deep": {"on": true}}});
+    let chart = helm::chart().with_overlay(Overlay::all().id("release").merge("spec.values", patch));
+    let values = json!({"image": {"repository": "mine", "tag": "dev"}, "keep": 1, "new": {"deep": {"on": true}}});
+    assert_eq!(rendered(&chart, spec)[1]["spec"]["values"], values);
+}
+
+#[test]
+fn a_reference_or_an_unset_value_loses_nothing() {
+    let composition = app(|graph, this| {
+        let spec = this.spec();
+        Workload::new("web", "web:1").env("A", "1").env("B", spec.host()).add_to(graph);
+        let overlay = Overlay::all().merge("metadata.labels", spec.labels()).merge("spec.selector", Unset);
+        graph.overlay(&overlay.env("A", spec.host()).env("B", "2").env("C", spec.host())).unwrap();
+    });
+    let web = &rendered(&composition, spec(json!({"labels": {"team": "a"}})))[0];
+    assert_eq!(web["metadata"]["labels"], json!({"app.kubernetes.io/name": "web", "team": "a"}));
+    let env = json!([{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]);
+    assert_eq!(web["spec"]["template"]["spec"]["containers"][0]["env"], env);
+
+    let deep = app(|graph, this| {
+        graph.add(config_map("a").with_label("a", "b"));
+        graph.overlay(&Overlay::all().merge("metadata", this.spec().labels())).unwrap();
+    });
+    refused(deep.validate(), &["cannot merge a reference"]);
 }

@@ -1,11 +1,13 @@
 //! What the recipes add to a graph.
 
 use crdsmith_gateway_api::v1::parent_reference;
+use crdsmith_kubernetes::core::v1::refs;
 use crdsmith_recipes::helm::{self, HelmInstallSpec};
 use crdsmith_recipes::valkey::{self, ValkeyBootstrapSpec};
 use crdsmith_recipes::workload::{Port, Probe, Volume, Workload};
+use crdsmith_runtime::kro::Definition;
 use crdsmith_runtime::prelude::*;
-use crdsmith_runtime::{Error, Unset, secret};
+use crdsmith_runtime::{Error, Expr, Template, Unset, secret};
 use serde_json::{Value, json};
 
 use crate::{app, names, objects, refused, rendered, spec};
@@ -50,7 +52,7 @@ fn the_valkey_operator_has_its_documented_defaults() {
 fn the_valkey_operator_can_use_a_shared_repository() {
     let composition = app(|graph, _| {
         let shared = valkey::shared_repository(graph);
-        let spec = ValkeyBootstrapSpec::factory().shared_repository(true).repository_namespace("flux-system");
+        let spec = ValkeyBootstrapSpec::factory().shared_repository(true);
         graph.nest(&valkey::operator(), "operator", spec).after(&shared);
     });
     let all = rendered(&composition, spec(json!({})));
@@ -131,9 +133,11 @@ fn seeding_fills_only_an_empty_volume_and_only_once() {
 
 #[test]
 fn changed_files_change_the_pod_template() {
-    let template = |content| added(web().file("/a", content)).unwrap()[1]["spec"]["template"].clone();
+    let template = |content: &str| added(web().file("/a", content)).unwrap()[1]["spec"]["template"].clone();
     assert_eq!(template("one"), template("one"));
     assert_ne!(template("one"), template("two"));
+    let long = "a".repeat(300_000);
+    assert_ne!(template(&long), template("one"));
 }
 
 #[test]
@@ -174,4 +178,70 @@ fn one_secret_part_sends_the_whole_value_to_the_secret() {
         &["stringData.env-URL", "stringData.file-0"],
     );
     assert!(!error.to_string().contains("env["), "{error}");
+}
+
+#[test]
+fn the_data_of_a_secret_and_the_output_of_a_step_that_takes_one_are_secret() {
+    let (mut graph, echo) = (Graph::new("test"), |input: Value| async { Ok::<_, String>(input) });
+    let (login, raw) = (graph.external::<refs::Secret>("login"), graph.external_manifest("v1", "Secret", "raw"));
+    let (hashed, plain) = (graph.step("hash", secret::from_env("A"), echo), graph.step("plain", login.name(), echo));
+    let is_secret = |value: Expr<String>| secret::is_secret(&Template::<String>::new(value));
+    let secrets = [
+        login.data().get("pw"),
+        text!("a{}", raw.get("data").get("pw")),
+        secret::from_cluster(&login, "pw"),
+        hashed.get("metadata").cast::<String>(),
+    ];
+    assert_eq!(secrets.map(is_secret), [true; 4]);
+    assert_eq!([login.name(), raw.name(), plain.cast::<String>()].map(is_secret), [false; 3]);
+}
+
+#[test]
+fn an_unset_variable_or_file_is_left_out() {
+    let composition = app(|graph, this| {
+        let host = this.spec().host();
+        Workload::new("web", "web:1").env("A", &host).env_from_secret("B", &host, "k").file("/a", host).add_to(graph)
+    });
+    let sizes = |fields| {
+        let container = &rendered(&composition, spec(fields))[1]["spec"]["template"]["spec"]["containers"][0];
+        ["env", "volumeMounts"].map(|key| container[key].as_array().unwrap().len())
+    };
+    assert_eq!([sizes(json!({})), sizes(json!({"host": "h"}))], [[0, 0], [2, 1]]);
+}
+
+/// kro would prune the operator's objects of each other kind in the Valkey's definition.
+#[test]
+fn under_kro_a_valkey_has_a_definition_to_itself() {
+    let all = crate::shop::shop().to_kro().unwrap().objects();
+    let kinds = |definition: &Value| -> Vec<Value> {
+        definition["spec"]["resources"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|it| it["template"]["kind"].clone())
+            .collect()
+    };
+    assert_eq!(kinds(&all[0]), ["Valkey"]);
+    assert!(!all[1..].iter().flat_map(kinds).any(|kind| kind == "Valkey"));
+
+    // Run as kro runs them, the two definitions give the Valkey that direct deployment gives.
+    let composition = app(|graph, this| {
+        graph.add(
+            crdsmith_valkey::v1::valkey(this.name())
+                .with_label("a", "b")
+                .with_annotation("c", "d")
+                .nodes(this.spec().count()),
+        )
+    });
+    let [holder, mut own] = composition.to_kro().unwrap().objects().try_into().unwrap();
+    own["spec"]["resources"].as_array_mut().unwrap().pop();
+    let run = |definition: Value, instance: &Value| {
+        objects(&Definition::from_objects([definition]).unwrap().instance("demo", instance).unwrap().to_yaml().unwrap())
+    };
+    let held = run(own, &json!({"apiVersion": "example.com/v1", "kind": "App", "spec": spec(json!({}))}));
+    assert_eq!(names(&held), ["ValkeyHolder demo"]);
+    assert_eq!(run(holder, &held[0]), rendered(&composition, spec(json!({}))));
+
+    let looped = app(|graph, this| graph.add_each(this.spec().regions(), crdsmith_valkey::v1::valkey));
+    refused(looped.to_kro(), &["a Valkey in a loop"]);
 }

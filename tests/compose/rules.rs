@@ -124,6 +124,9 @@ fn simple_schema() {
         field("[]Port | listType=map listMapKey=name".into(), "must be a field"),
         field("string | immutable=maybe".into(), "true or false"),
         field("string | validation=\"this != ''\"".into(), "does not compile"),
+        field("string | validation=\"self.nope > 1\"".into(), "does not compile"),
+        field("integer | validation=\"self + 1\"".into(), "must give a bool"),
+        field("[]Port | uniqueItems=true".into(), "items of a set"),
         [{"schema/types/Port/next": "[]Port"}, "Port.next", "contains itself"],
         [{"schema/types/Unused": "Missing"}, "types.Unused", "no type `Missing`"],
     ]));
@@ -175,6 +178,8 @@ fn conditions_and_loops() {
         [{"resources/1/includeWhen/0": "schema.spec.expose"}, "includeWhen[0]", "exactly one"],
         [{"resources/1/includeWhen/0": "${schema.spec.expose} "}, "includeWhen[0]", "exactly one"],
         [{"resources/1/includeWhen/0": "${schema.spec.regions}"}, "includeWhen[0]", "must give a bool"],
+        [{"schema/spec/x": "object", "resources/1/includeWhen/0": "${schema.spec.x.on}"}, "includeWhen[0]", "certainly a bool"],
+        [{"schema/spec/x": "object", "resources/2/forEach/0/region": "${schema.spec.x.all}"}, "region", "certainly a list"],
         [{"resources/2/includeWhen": ["${region == \"eu\"}"]}, "includeWhen[0]", "`region` is no resource"],
         [{"resources/1/readyWhen/0": "${web.spec.type}"}, "readyWhen[0]", "must give a bool"],
         [{"resources/1/readyWhen/0": "${schema.spec.expose}"}, "readyWhen[0]", "may read only `web`"],

@@ -81,3 +81,21 @@ proptest! {
         prop_assert_eq!(objects(&composition.to_kro()?.to_yaml()?), composition.to_kro()?.objects());
     }
 }
+
+#[test]
+fn takes_for_known_only_what_the_server_adds_nothing_to() {
+    let mut graph = Graph::new("shop");
+    let web = graph.add(service("web").selector([("app", "web")]).ports([service_port(80)]));
+    graph.add(config_map("copy").data(web.spec().selector()));
+    assert_eq!(objects(&graph.to_yaml().unwrap())[1]["data"], json!({"app": "web"}));
+    graph.add(config_map("maybe")).when(web.spec().ports().any(|port| port.protocol().is_set()));
+    refused(graph.to_yaml(), &["ConfigMap maybe depends on"]);
+}
+
+#[test]
+fn string_data_cannot_be_read() {
+    let mut graph = Graph::new("shop");
+    let login = graph.add(secret("login").string_data([("password", "x")]));
+    graph.add(secret("copy").string_data([("password", login.string_data().get("password"))]));
+    refused(graph.validate(), &["Secret copy", "never gives back"]);
+}

@@ -33,7 +33,8 @@ use crdsmith_runtime::{Dependency, Expr, Graph, Input, Node, Template, secret};
 use serde_json::Value;
 pub use settings::{Port, Probe, Volume};
 
-/// A Deployment of one container, and what it needs. Every value may be a reference.
+/// A Deployment of one container, and what it needs. Every value may be a reference. A variable or a file
+/// whose value is unset is left out.
 ///
 /// Its objects are named after it, and its Pods restart when its environment, files or secrets change.
 #[derive(Clone, Debug)]

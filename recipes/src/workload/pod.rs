@@ -1,6 +1,7 @@
 //! A workload's Deployment, and the objects that its Pods mount.
 
 use crdsmith_kubernetes::apps::v1::{deployment, deployment_strategy, refs};
+use crdsmith_kubernetes::core::v1::refs::{EnvVar, VolumeMount};
 use crdsmith_kubernetes::core::v1::{
     config_map, config_map_volume_source, container, container_port, env_var, env_var_source, factories,
     label_selector, object_meta, persistent_volume_claim, persistent_volume_claim_volume_source, pod_spec,
@@ -8,7 +9,7 @@ use crdsmith_kubernetes::core::v1::{
     volume_resource_requirements,
 };
 use crdsmith_runtime::prelude::*;
-use crdsmith_runtime::{Expr, Node, Template, cel};
+use crdsmith_runtime::{Expr, Input, Node, Template, cel};
 
 use super::{Content, Volume, Workload};
 
@@ -25,9 +26,9 @@ touch "$2/.seeded"
 /// What is collected for the Pod while the objects that it mounts are added.
 #[derive(Default)]
 struct Pod {
-    env: Vec<factories::EnvVar>,
+    env: Vec<Template<EnvVar>>,
     volumes: Vec<factories::Volume>,
-    mounts: Vec<factories::VolumeMount>,
+    mounts: Vec<Template<VolumeMount>>,
     init: Vec<factories::Container>,
     /// They change with the configuration, and so restart the Pods.
     annotations: Vec<(&'static str, Expr<String>)>,
@@ -35,6 +36,11 @@ struct Pod {
 
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     Some(items).filter(|items| !items.is_empty())
+}
+
+/// `item`, which is left out when `value` is unset.
+fn along_with<T>(value: &Template<String>, item: impl Input<T>) -> Template<T> {
+    value.to_optional().map(|_| item)
 }
 
 impl Workload {
@@ -70,14 +76,15 @@ impl Workload {
         let mut data = Vec::new();
         for (key, path, content) in self.keyed_files() {
             if let Content::Plain(text) = content {
-                pod.mounts.push(volume_mount("config", path).sub_path(&key).read_only(true));
+                pod.mounts.push(along_with(text, volume_mount("config", path).sub_path(&key).read_only(true)));
                 data.push((key, text));
             }
         }
-        let Some(data) = unless_empty(data).map(Template::new) else { return };
-        let object = config_map(text!("{}-config", &self.name)).with_labels(self.labels()).data(&data);
+        let Some(data) = unless_empty(data) else { return };
+        let object = config_map(text!("{}-config", &self.name)).with_labels(self.labels()).data(data);
         let config = self.named(graph.add(object), "Config");
         pod.volumes.push(volume("config").config_map(config_map_volume_source().name(config.name())));
+        let data = config.data().unwrap_or(map! {});
         let checksum = cel::<String>("base64.encode(hash.sha256(json.marshal(data)))", [("data", data.untyped())]);
         pod.annotations.push(("crdsmith.dev/config-checksum", checksum));
     }
@@ -87,18 +94,18 @@ impl Workload {
         for (variable, content) in &self.env {
             let from = |selector| env_var(variable).value_from(env_var_source().secret_key_ref(selector));
             pod.env.push(match content {
-                Content::Plain(value) => env_var(variable).value(value),
-                Content::SecretKey { secret, key } => from(secret_key_selector(key).name(secret)),
+                Content::Plain(value) => value.to_optional().map(|value| env_var(variable).value(value)),
+                Content::SecretKey { secret, key } => along_with(secret, from(secret_key_selector(key).name(secret))),
                 Content::Secret(value) => {
                     data.push((format!("env-{variable}"), value));
-                    from(secret_key_selector(format!("env-{variable}")).name(&name))
+                    along_with(value, from(secret_key_selector(format!("env-{variable}")).name(&name)))
                 }
             });
         }
         let variables = data.len();
         for (key, path, content) in self.keyed_files() {
             if let Content::Secret(text) = content {
-                pod.mounts.push(volume_mount("secrets", path).sub_path(&key).read_only(true));
+                pod.mounts.push(along_with(text, volume_mount("secrets", path).sub_path(&key).read_only(true)));
                 data.push((key, text));
             }
         }
@@ -123,7 +130,7 @@ impl Workload {
         let claim = self.named(graph.add(claim), &format!("Volume{index}")).no_wait().persistent(wanted.is_retained);
         let name = format!("volume-{}", wanted.name);
         pod.volumes.push(volume(&name).persistent_volume_claim(persistent_volume_claim_volume_source(claim.name())));
-        pod.mounts.push(volume_mount(&name, &wanted.mount_path));
+        pod.mounts.push(Template::new(volume_mount(&name, &wanted.mount_path)));
         if wanted.is_seeded {
             let command = ["sh", "-c", SEED, "seed", &wanted.mount_path, "/crdsmith-seed"];
             let seed = container(format!("seed-{}", wanted.name)).image(&self.image).command(command);

@@ -8,7 +8,7 @@ use crdsmith_schema::Step;
 use serde_json::Value;
 
 use crate::Error;
-use crate::expr::{Names, print};
+use crate::expr::{Key, Names, print};
 use crate::template::Tree;
 
 #[derive(Clone)]
@@ -22,6 +22,17 @@ pub(crate) enum Body {
 impl Body {
     pub(crate) fn compile(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
         Self::compile_at(tree, names, &mut Vec::new())
+    }
+
+    /// `None` for a tree that reads anything.
+    pub(crate) fn constant(tree: &Tree) -> Option<Self> {
+        struct NoNames;
+        impl Names for NoNames {
+            fn variable(&mut self, _: Key) -> Result<String, String> {
+                Err(String::new())
+            }
+        }
+        Self::compile(tree, &mut NoNames).ok()
     }
 
     fn compile_at(tree: &Tree, names: &mut dyn Names, path: &mut Vec<Step>) -> Result<Self, Error> {
@@ -59,13 +70,11 @@ impl Body {
         }
     }
 
-    #[cfg(feature = "client")]
     pub(crate) fn programs(&self) -> impl Iterator<Item = &Program> {
         self.formulas().into_iter().map(|(_, program)| program)
     }
 
     /// Each expression, with its place.
-    #[cfg(any(feature = "client", feature = "compose"))]
     pub(crate) fn formulas(&self) -> Vec<(crdsmith_schema::FieldPath, &Program)> {
         let (mut found, mut pending) = (Vec::new(), vec![(crdsmith_schema::FieldPath::default(), self)]);
         while let Some((path, body)) = pending.pop() {

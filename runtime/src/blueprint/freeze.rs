@@ -56,13 +56,15 @@ impl Blueprint {
         let mut parts = entries.into_iter().zip(&ids).map(freeze).collect::<Result<Vec<_>, _>>()?;
         order::add_implied_edges(&mut parts, namespace);
         let status = origin.map(|origin| Body::compile(&origin.status, &mut names(Vec::new())));
-        Ok(Self {
+        let blueprint = Self {
             parts: order::sort(parts)?,
             kind: origin.map(|origin| origin.kind.clone()),
             instance,
             secrets: secrets.into_inner().sources,
             status: status.transpose().map_err(|error| error.about("in the status"))?,
-        })
+        };
+        blueprint.check_secrecy()?;
+        Ok(blueprint)
     }
 }
 
@@ -131,7 +133,7 @@ fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, E
         let calls = "`persistent`, `create_only` and `recreate_if_immutable`";
         return Err(Error::definition(format!("{calls} are only for objects that the graph writes")));
     }
-    if entry.conditions.iter().any(|tree| Body::compile(tree, &mut NoNames).is_ok_and(|body| body.is_never())) {
+    if entry.conditions.iter().any(|tree| Body::constant(tree).is_some_and(|body| body.is_never())) {
         // The rest may be built on the very value that the condition finds unset.
         entry.tree = Tree::map(["apiVersion", "kind"].map(|field| (field.to_owned(), entry.tree.field(field))));
         (entry.conditions, entry.loops) = (vec![Tree::Literal(false.into())], Vec::new());
@@ -192,14 +194,6 @@ fn judge(entry: &Entry) -> Result<Judge, String> {
         if replaces { judge.base = Some(evaluator) } else { judge.stricter.push(evaluator) }
     }
     Ok(judge)
-}
-
-struct NoNames;
-
-impl Names for NoNames {
-    fn variable(&mut self, _: Key) -> Result<String, String> {
-        Err(String::new())
-    }
 }
 
 struct OnlyItself(Key);

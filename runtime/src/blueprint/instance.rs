@@ -5,6 +5,7 @@ use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value};
 
 use super::{Blueprint, Body, Known, Values};
+use crate::Error;
 
 /// The variable that holds the instance, as in kro.
 pub(crate) const INSTANCE: &str = "schema";
@@ -13,7 +14,7 @@ impl Values {
     /// What is known of an instance before anything is deployed.
     pub(crate) fn of_instance(instance: Option<&Value>) -> Self {
         let known = |instance: &Value| {
-            let mut known = Known::complete(instance.clone());
+            let mut known = Known { is_given: true, ..Known::complete(instance.clone()) };
             if instance["metadata"]["namespace"].is_null() {
                 let path: FieldPath = ["metadata", "namespace"].into_iter().map(Step::from).collect();
                 known.unknown.push((path, format!("{INSTANCE}.metadata.namespace")));
@@ -32,18 +33,22 @@ impl Blueprint {
 }
 
 impl Body {
-    /// This template as a status. As under kro, a field that has no value yet is left out. So is a secret one.
-    pub(crate) fn render_status(&self, values: &Values) -> Value {
-        self.status_field(values).unwrap_or_else(|| Map::new().into())
+    /// This template as a status. As under kro, a field that has no value yet is left out. So is a secret one, and one
+    /// whose expression fails, which `failed` is told of.
+    pub(crate) fn render_status(&self, values: &Values, failed: &mut dyn FnMut(Error)) -> Value {
+        self.status_field(values, &FieldPath::default(), failed).unwrap_or_else(|| Map::new().into())
     }
 
-    fn status_field(&self, values: &Values) -> Option<Value> {
+    fn status_field(&self, values: &Values, path: &FieldPath, failed: &mut dyn FnMut(Error)) -> Option<Value> {
         if let Self::Map(entries) = self {
-            let fields = entries.iter().filter_map(|(key, body)| Some((key.clone(), body.status_field(values)?)));
-            let fields: Map<_, _> = fields.collect();
+            let field = |(key, body): (&String, &Self)| {
+                Some((key.clone(), body.status_field(values, &path.join(key.as_str()), failed)?))
+            };
+            let fields: Map<_, _> = entries.iter().filter_map(field).collect();
             return (!fields.is_empty()).then(|| fields.into());
         }
-        let known = self.render(values, &[]).ok()?;
+        let about = |error: Error| failed(error.about(format_args!("the status field {path}")));
+        let known = self.render(values, &[]).map_err(about).ok()?;
         (known.unknown.is_empty() && known.secret.is_empty() && !known.value.is_null()).then_some(known.value)
     }
 }

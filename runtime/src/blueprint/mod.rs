@@ -8,6 +8,7 @@ mod ids;
 mod instance;
 mod order;
 mod render;
+mod secrecy;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,10 +18,14 @@ use crdsmith_check::{Evaluator, Verdict};
 #[cfg(feature = "compose")]
 pub(crate) use ids::{Ids, fault as id_fault, hides_built_in};
 pub(crate) use instance::INSTANCE;
+#[cfg(feature = "compose")]
+pub(crate) use order::places;
 #[cfg(feature = "client")]
 pub(crate) use render::overlap;
-#[cfg(feature = "compose")]
+#[cfg(any(feature = "client", feature = "compose"))]
 pub(crate) use render::steps;
+#[cfg(feature = "compose")]
+pub(crate) use render::{DECODED_SECRET, MAX_OBJECTS_PER_LOOP, OneField};
 pub(crate) use render::{Expansion, Known, Values};
 use serde_json::Value;
 

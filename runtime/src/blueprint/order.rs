@@ -39,15 +39,16 @@ pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&s
     }
 }
 
-/// Puts each part after its dependencies, and otherwise keeps the order in which they were added.
-pub(super) fn sort(parts: Vec<Part>) -> Result<Vec<Part>, Error> {
-    let mut waiting: Vec<usize> = parts.iter().map(|part| part.dependencies().count()).collect();
-    let mut dependents = vec![Vec::new(); parts.len()];
-    for (index, part) in parts.iter().enumerate() {
-        part.dependencies().for_each(|dependency| dependents[dependency].push(index));
+/// The place of each node in an order that has it after its `dependencies`, and is otherwise the given one. The error
+/// is a cycle, with its first node again at its end.
+pub(crate) fn places(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
+    let mut waiting: Vec<usize> = dependencies.iter().map(Vec::len).collect();
+    let mut dependents = vec![Vec::new(); waiting.len()];
+    for (index, all) in dependencies.iter().enumerate() {
+        all.iter().for_each(|&dependency| dependents[dependency].push(index));
     }
-    let mut free: BinaryHeap<_> = (0..parts.len()).filter(|&index| waiting[index] == 0).map(Reverse).collect();
-    let (mut places, mut placed) = (vec![0; parts.len()], 0);
+    let mut free: BinaryHeap<_> = (0..waiting.len()).filter(|&index| waiting[index] == 0).map(Reverse).collect();
+    let (mut places, mut placed) = (vec![0; waiting.len()], 0);
     while let Some(Reverse(index)) = free.pop() {
         places[index] = placed;
         placed += 1;
@@ -58,9 +59,25 @@ pub(super) fn sort(parts: Vec<Part>) -> Result<Vec<Part>, Error> {
             }
         }
     }
-    if let Some(stuck) = waiting.iter().position(|&count| count > 0) {
-        return Err(cycle(&parts, &waiting, stuck));
+    let Some(mut current) = waiting.iter().position(|&count| count > 0) else { return Ok(places) };
+    // Each node that is still waiting has a dependency that is too, so following those must come round.
+    let (mut trail, mut seen) = (Vec::new(), HashMap::new());
+    loop {
+        trail.push(current);
+        if let Some(first) = seen.insert(current, trail.len() - 1) {
+            return Err(trail.split_off(first));
+        }
+        current = dependencies[current].iter().copied().find(|&dependency| waiting[dependency] > 0).unwrap_or(current);
     }
+}
+
+pub(super) fn sort(parts: Vec<Part>) -> Result<Vec<Part>, Error> {
+    let dependencies: Vec<_> = parts.iter().map(|part| part.dependencies().collect()).collect();
+    let places = places(&dependencies).map_err(|cycle| {
+        let cycle = cycle.into_iter().map(|index| parts[index].label.as_str()).collect::<Vec<_>>().join(" -> ");
+        let help = "replace one reference by a literal, or drop one `after`";
+        Error::definition(format!("objects wait for each other in a cycle: {cycle}\n  help: {help}"))
+    })?;
     let mut sorted: Vec<(usize, Part)> = places.iter().copied().zip(parts).collect();
     sorted.sort_by_key(|(place, _)| *place);
     let renumber = |(_, mut part): (usize, Part)| {
@@ -70,20 +87,4 @@ pub(super) fn sort(parts: Vec<Part>) -> Result<Vec<Part>, Error> {
         part
     };
     Ok(sorted.into_iter().map(renumber).collect())
-}
-
-/// Each part that is still waiting has a dependency that is too, so following those must come round.
-fn cycle(parts: &[Part], waiting: &[usize], start: usize) -> Error {
-    let (mut trail, mut seen, mut current) = (Vec::new(), HashMap::new(), start);
-    let first = loop {
-        trail.push(parts[current].label.as_str());
-        if let Some(first) = seen.insert(current, trail.len() - 1) {
-            break first;
-        }
-        current = parts[current].dependencies().find(|&dependency| waiting[dependency] > 0).unwrap_or(current);
-    };
-    Error::definition(format!(
-        "objects wait for each other in a cycle: {}\n  help: replace one reference by a literal, or drop one `after`",
-        trail[first..].join(" -> ")
-    ))
 }

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::graph::Role;
 
 /// kro's default limit on the objects of one loop.
-const MAX_OBJECTS_PER_LOOP: usize = 1000;
+pub(crate) const MAX_OBJECTS_PER_LOOP: usize = 1000;
 
 /// A value, with the places in it that have none yet and those that are secret.
 #[derive(Clone, Default)]
@@ -22,6 +22,8 @@ pub(crate) struct Known {
     pub(crate) secret: Vec<FieldPath>,
     /// Whether this is the whole value. An object that is yet to be applied is not: the server adds to it.
     pub(crate) complete: bool,
+    /// Whether it comes from the instance alone, so that it will never get a field that it lacks.
+    pub(crate) is_given: bool,
 }
 
 /// What expressions can read, by name. A part with loops is a list of its objects.
@@ -60,14 +62,38 @@ impl Known {
         }
         let written = value_at(&self.value, path);
         let below_list = path.iter().position(|step| matches!(step, Step::Key(_))).map(|first| &path[first..]);
-        self.complete
-            || (!written.is_null() && below_list.is_some_and(|path| path.len() > 1 && path[0] != "status".into()))
+        let is_settled = |path: &[Step]| {
+            path[0] != "status".into()
+                && (path.len() > 1 || path[0] == "data".into())
+                && gets_no_defaults(written, path)
+        };
+        self.complete || below_list.is_some_and(is_settled)
+    }
+
+    fn lacks(&self, path: &[Step]) -> bool {
+        let select = |value: &'_ Value, step: &Step| match step {
+            Step::Key(key) => value.get(key).is_some(),
+            Step::Index(index) => value.get(index).is_some(),
+        };
+        let is_missing = |(last, outer): (&Step, &[Step])| !select(value_at(&self.value, outer), last);
+        self.is_given && self.has(path) && path.split_last().is_some_and(is_missing)
     }
 
     fn is_secret(&self, path: &[Step]) -> bool {
         let is_secret_data = self.value["kind"] == "Secret"
             && path.first().is_none_or(|first| ["data", "stringData"].iter().any(|field| *first == (*field).into()));
         is_secret_data || self.secret.iter().any(|secret| overlap(secret.steps(), path))
+    }
+}
+
+/// Whether the server keeps a value as it is written. It adds fields to structs, which here only names tell from maps.
+fn gets_no_defaults(written: &Value, path: &[Step]) -> bool {
+    const MAPS: [&str; 6] = ["data", "labels", "annotations", "matchLabels", "selector", "nodeSelector"];
+    match (written, path.last()) {
+        (Value::Null, _) => false,
+        (Value::Array(items), _) => !items.iter().any(Value::is_object),
+        (Value::Object(_), last) => matches!(last, Some(Step::Key(key)) if MAPS.contains(&key.as_str())),
+        _ => true,
     }
 }
 
@@ -85,16 +111,19 @@ pub(crate) fn steps(reference: &Reference) -> Vec<Step> {
     reference.path.iter().map_while(step).collect()
 }
 
-/// A Secret as kro sees it.
-struct DecodedSecret;
+/// An object of which one field is known.
+pub(crate) struct OneField(pub(crate) &'static str, pub(crate) &'static dyn Schema);
 
-impl Schema for DecodedSecret {
+/// A Secret as kro sees it.
+pub(crate) const DECODED_SECRET: OneField = OneField("data", &Shape::Map(&Shape::Bytes));
+
+impl Schema for OneField {
     fn shape(&self) -> Shape<'_> {
         Shape::Object { open: true, resource: false }
     }
 
     fn property(&self, name: &str) -> Option<&dyn Schema> {
-        (name == "data").then_some(&Shape::Map(&Shape::Bytes))
+        (name == self.0).then_some(self.1)
     }
 }
 
@@ -103,7 +132,8 @@ struct Renderer<'a> {
     items: &'a [(&'a str, Known)],
     path: Vec<Step>,
     rendered: Known,
-    is_read_as_by_kro: bool,
+    /// `None` for a value that becomes no object.
+    part: Option<&'a Part>,
 }
 
 impl<'a> Renderer<'a> {
@@ -113,9 +143,9 @@ impl<'a> Renderer<'a> {
 
     fn binding(&self, value: &'a Value) -> Binding<'a> {
         match value {
-            _ if !self.is_read_as_by_kro => Binding::json(value),
-            _ if value["kind"] == "Secret" => Binding::typed(value, &DecodedSecret),
-            _ if value[0]["kind"] == "Secret" => Binding::typed(value, &Shape::List(&DecodedSecret)),
+            _ if !self.part.is_some_and(|part| part.is_read_as_by_kro) => Binding::json(value),
+            _ if value["kind"] == "Secret" => Binding::typed(value, &DECODED_SECRET),
+            _ if value[0]["kind"] == "Secret" => Binding::typed(value, &Shape::List(&DECODED_SECRET)),
             _ => Binding::json(value),
         }
     }
@@ -159,29 +189,42 @@ impl<'a> Renderer<'a> {
         if reads.iter().all(|(known, path)| known.is_some_and(|known| known.has(path))) {
             match program.evaluate(|name| Some(self.binding(&self.variable(name)?.value)), &mut Budget::default()) {
                 Ok(value) => return Ok(Some(value).filter(|value| !value.is_null())),
-                Err(error) if error.kind() == ErrorKind::Missing && program.variables().eq([INSTANCE]) => {
-                    let help = "set it in the spec, or give the field a default";
-                    let cause =
-                        format_args!("`{}` reads what the instance lacks: {error}\n  help: {help}", program.source());
-                    return Err(Error::at(&here, cause));
+                Err(error) if error.kind() == ErrorKind::Missing && self.reads_only_given(program) => {
+                    return Err(lacking(program, &here, error));
                 }
                 // A live object may get the field later.
                 Err(error) if error.kind() == ErrorKind::Missing => {}
                 Err(error) => return Err(Error::at(&here, format_args!("`{}` fails: {error}", program.source()))),
             }
         }
+        // Whatever else it reads, waiting for that would not help.
+        let required = self.part.into_iter().flat_map(|_| program.required_references());
+        for (name, path) in required.map(|read| (read.variable.clone(), steps(&read))) {
+            if self.variable(&name).is_some_and(|known| known.lacks(&path)) {
+                return Err(lacking(program, &here, FieldPath::from_iter(path)));
+            }
+        }
         self.rendered.unknown.push((here, program.source().to_owned()));
         Ok(Some(Value::Null))
     }
+
+    fn reads_only_given(&self, program: &Program) -> bool {
+        program.variables().all(|name| self.variable(name).is_some_and(|known| known.is_given))
+    }
+}
+
+fn lacking(program: &Program, place: &FieldPath, what: impl std::fmt::Display) -> Error {
+    let help = "set it in the spec, or give the field a default";
+    Error::at(place, format_args!("`{}` reads what the instance lacks: {what}\n  help: {help}", program.source()))
 }
 
 impl Body {
     pub(crate) fn render(&self, values: &Values, items: &[(&str, Known)]) -> Result<Known, Error> {
-        self.render_as(values, items, false)
+        self.render_as(values, items, None)
     }
 
-    fn render_as(&self, values: &Values, items: &[(&str, Known)], is_read_as_by_kro: bool) -> Result<Known, Error> {
-        let mut renderer = Renderer { values, items, path: Vec::new(), rendered: Known::default(), is_read_as_by_kro };
+    fn render_as(&self, values: &Values, items: &[(&str, Known)], part: Option<&Part>) -> Result<Known, Error> {
+        let mut renderer = Renderer { values, items, path: Vec::new(), rendered: Known::default(), part };
         renderer.rendered.value = renderer.body(self)?.unwrap_or_default();
         Ok(renderer.rendered)
     }
@@ -196,7 +239,7 @@ impl Part {
     fn expand_unlabelled(&self, values: &Values) -> Result<Expansion, Error> {
         let mut undecided = None;
         for condition in &self.conditions {
-            let mut known = condition.render_as(values, &[], self.is_read_as_by_kro)?;
+            let mut known = condition.render_as(values, &[], Some(self))?;
             match (known.unknown.pop(), known.value) {
                 (Some((_, cel)), _) => undecided = Some(cel),
                 (None, Value::Bool(true)) => {}
@@ -209,7 +252,7 @@ impl Part {
         }
         let mut combinations = vec![Vec::new()];
         for (name, list) in &self.loops {
-            let mut known = list.render_as(values, &[], self.is_read_as_by_kro)?;
+            let mut known = list.render_as(values, &[], Some(self))?;
             let items = match (known.unknown.pop(), known.value) {
                 (Some((_, cel)), _) => return Ok(Expansion::Undecided(cel)),
                 (None, Value::Array(items)) => items,
@@ -220,8 +263,10 @@ impl Part {
                 return Err(Error::definition(format!("its loop gives more than {MAX_OBJECTS_PER_LOOP} objects")));
             }
             let secret: Vec<_> = known.secret.first().map(|_| FieldPath::default()).into_iter().collect();
-            let item =
-                |value: &Value| (name.as_str(), Known { secret: secret.clone(), ..Known::complete(value.clone()) });
+            let is_given = list.programs().flat_map(Program::variables).all(|name| name == INSTANCE);
+            let item = |value: &Value| {
+                (name.as_str(), Known { secret: secret.clone(), is_given, ..Known::complete(value.clone()) })
+            };
             let extend = |earlier: &Vec<_>| {
                 items.iter().map(|value| [earlier.clone(), vec![item(value)]].concat()).collect::<Vec<_>>()
             };
@@ -229,7 +274,7 @@ impl Part {
         }
         combinations
             .iter()
-            .map(|items| self.body.render_as(values, items, self.is_read_as_by_kro))
+            .map(|items| self.body.render_as(values, items, Some(self)))
             .collect::<Result<_, _>>()
             .map(Expansion::Objects)
     }

@@ -109,9 +109,14 @@ impl<K: Composable> Composition<K> {
     /// Checks the definition with no instance and no I/O: its structure, the types of its expressions, and the literal
     /// parts of its objects.
     pub fn validate(&self) -> Result<GraphReport, Error> {
+        self.validate_with(&Validator::default())
+    }
+
+    /// As [`validate`](Self::validate), with schemas for raw manifests. They outrank those of the generated types.
+    pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport, Error> {
         let signature = Self::signature()?;
-        let blueprint = checked(&self.graph(&signature, None)?, &signature)?;
-        blueprint.validate(blueprint.initial_values(), &Validator::default())
+        let blueprint = checked(&self.graph(&signature, None)?, &signature, validator)?;
+        blueprint.validate(blueprint.initial_values(), validator)
     }
 
     /// One instance, ready to plan, deploy or render. Deploying under the same name again is an update.
@@ -125,7 +130,7 @@ impl<K: Composable> Composition<K> {
         let object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec});
         let mut graph = self.graph(&signature, Some(signature.admit(object)?))?;
         graph.name = name.to_owned();
-        checked(&graph, &signature)?;
+        checked(&graph, &signature, &Validator::default())?;
         Ok(Instance::of(graph))
     }
 
@@ -134,7 +139,12 @@ impl<K: Composable> Composition<K> {
     /// # Errors
     /// If the definition is faulty, or uses something that kro cannot express. The error names it.
     pub fn to_kro(&self) -> Result<crate::kro::Definition, Error> {
-        crate::kro::export(&self.graph(&Self::signature()?, None)?)
+        self.to_kro_with(&Validator::default())
+    }
+
+    /// As [`to_kro`](Self::to_kro), with schemas for raw manifests. They outrank those of the generated types.
+    pub fn to_kro_with(&self, validator: &Validator) -> Result<crate::kro::Definition, Error> {
+        crate::kro::export(&self.graph(&Self::signature()?, None)?, validator)
     }
 
     /// For the places where an overlay would reach further than the caller's own instance.
@@ -144,7 +154,8 @@ impl<K: Composable> Composition<K> {
     }
 
     pub(crate) fn signature() -> Result<Arc<Signature>, Error> {
-        let crd = serde_json::to_value(K::crd()).map_err(|error| Error::definition(error.to_string()))?;
+        let mut crd = serde_json::to_value(K::crd()).map_err(|error| Error::definition(error.to_string()))?;
+        crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema").into_iter().for_each(signature::keep_free_form);
         Signature::from_crd(&crd).map(Arc::new).map_err(|error| error.about(K::crd_name()))
     }
 
@@ -168,9 +179,9 @@ impl<K: Composable> Composition<K> {
     }
 }
 
-fn checked(graph: &Graph, signature: &Signature) -> Result<Blueprint, Error> {
+fn checked(graph: &Graph, signature: &Signature, given: &Validator) -> Result<Blueprint, Error> {
     let blueprint = Blueprint::new(graph, None)?;
-    types::check(&blueprint, signature)?;
+    types::check(&blueprint, signature, given)?;
     Ok(blueprint)
 }
 

@@ -11,9 +11,8 @@ use serde_json::Value;
 
 use super::{Composable, Composition, Guard};
 use crate::blueprint::{Body, id_fault};
-use crate::expr::{Expression, Key, Names};
+use crate::expr::{Expression, Key};
 use crate::graph::{Entry, Role, lock};
-use crate::secret::Source;
 use crate::template::Tree;
 use crate::{Dependency, Expr, Graph, Input, Node, Referable, Reference};
 
@@ -108,14 +107,15 @@ impl<K> Dependency for Nested<K> {
 fn unconditional(entries: &[Arc<Mutex<Entry>>]) -> Vec<Node<Expr<Value>>> {
     let (mut readers, mut pending) = (HashMap::<Key, Vec<Key>>::new(), Vec::new());
     for entry in entries.iter().map(|entry| lock(entry)) {
-        let mut reads = Reads(entry.after.clone());
-        let mut compile = |tree| Body::compile(tree, &mut reads);
-        if !entry.conditions.iter().all(|tree| matches!(compile(tree), Ok(Body::Literal(Value::Bool(true))))) {
+        if !entry.conditions.iter().all(|tree| matches!(Body::constant(tree), Some(Body::Literal(Value::Bool(true))))) {
             pending.push(entry.key);
         }
-        // Only the variables matter here. Faults are reported when the graph is used.
-        entry.loops.iter().map(|(_, list)| list).chain([&entry.tree]).for_each(|tree| drop(compile(tree)));
-        reads.0.into_iter().for_each(|read| readers.entry(read).or_default().push(entry.key));
+        let trees = entry.loops.iter().map(|(_, list)| list).chain([&entry.tree]);
+        let reads = trees.flat_map(|tree| tree.expressions(|_| true)).filter_map(|expression| match expression {
+            Expression::Variable(key) | Expression::SecretHolder { key, .. } => Some(key),
+            _ => None,
+        });
+        reads.chain(&entry.after).for_each(|read| readers.entry(*read).or_default().push(entry.key));
     }
     let mut conditional = HashSet::new();
     while let Some(key) = pending.pop() {
@@ -123,19 +123,6 @@ fn unconditional(entries: &[Arc<Mutex<Entry>>]) -> Vec<Node<Expr<Value>>> {
         pending.extend(readers.remove(&key).into_iter().flatten());
     }
     entries.iter().cloned().map(Node::of).filter(|node| !conditional.contains(&node.key)).collect()
-}
-
-struct Reads(Vec<Key>);
-
-impl Names for Reads {
-    fn variable(&mut self, key: Key) -> Result<String, String> {
-        self.0.push(key);
-        Ok("any".to_owned())
-    }
-
-    fn secret(&mut self, _: &Arc<Source>) -> Result<String, String> {
-        Ok("any".to_owned())
-    }
 }
 
 /// A value as the API server would store it under `schema`: without the nulls that stand for `None`, and, if asked,

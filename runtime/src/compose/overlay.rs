@@ -87,6 +87,9 @@ impl Overlay {
     }
 
     /// Merges a map into the one at a JSON path, such as `metadata.labels`. Maps merge at any depth; lists are replaced.
+    ///
+    /// The keys of a reference are not known beforehand, so merging one into a map that may hold maps is an error, and
+    /// an entry that is a reference replaces one that is a reference too.
     pub fn merge(self, path: &str, entries: impl Input<Value>) -> Self {
         self.edit(Edit::Merge, path, Tree::of(entries))
     }
@@ -96,7 +99,7 @@ impl Overlay {
         self.edit(Edit::Append, path, Tree::of(item))
     }
 
-    /// Sets an environment variable in each container.
+    /// Sets an environment variable in each container. A value that is unset changes nothing.
     pub fn env(self, name: &str, value: impl Input<String>) -> Self {
         self.edit(Edit::Env, name, Tree::of(value))
     }
@@ -126,7 +129,10 @@ impl Overlay {
             let path = || target.parse::<FieldPath>().map_err(|error| Error::definition(error.cause()));
             let (path, new) = match edit {
                 Edit::Set => (path()?, value),
-                Edit::Merge => (path()?, merged(at(&object, &path()?), value)),
+                Edit::Merge => match (at(&object, &path()?), value) {
+                    (Tree::Expression(_), Tree::Expression(_)) => (path()?, unmergeable()),
+                    (old, new) => (path()?, merged(old, new)),
+                },
                 Edit::Append => (path()?, appended(at(&object, &path()?), value)),
                 Edit::Env => {
                     let path = containers(&object).ok_or_else(|| Error::definition("it has no containers"))?;
@@ -194,12 +200,31 @@ fn merged(mut old: Tree, mut new: Tree) -> Tree {
             }
             Tree::Map(old)
         }
-        (old @ Tree::Expression(_), new @ Tree::Map(_)) => {
-            let target = or_else(old, Tree::map([]));
-            Expression::Method { target, name: "merge", arguments: vec![new] }.into()
+        // CEL merges only one level.
+        (old @ Tree::Expression(_), Tree::Map(new)) => {
+            let old = or_else(old, Tree::map([]));
+            let entry = |(key, value): (String, Tree)| {
+                let inner = Expression::SelectOptional(old.clone(), Selector::Key(key.clone()));
+                (key, merged(inner.into(), value))
+            };
+            let new = Tree::map(new.into_iter().map(entry));
+            Expression::Method { target: old, name: "merge", arguments: vec![new] }.into()
         }
-        (_, new) => new,
+        (Tree::Map(old), new @ Tree::Expression(_)) => {
+            if old.values().any(|it| matches!(it, Tree::Map(_) | Tree::Literal(Value::Object(_)))) {
+                return unmergeable();
+            }
+            Expression::Method { target: Tree::Map(old), name: "merge", arguments: vec![or_else(new, Tree::map([]))] }
+                .into()
+        }
+        (old, new) => or_else(new, old),
     }
+}
+
+fn unmergeable() -> Tree {
+    Tree::Fault(
+        "an overlay cannot merge a reference here at every depth\n  help: write out its keys, or use `set`".to_owned(),
+    )
 }
 
 fn appended(list: Tree, item: Tree) -> Tree {
@@ -211,24 +236,39 @@ fn appended(list: Tree, item: Tree) -> Tree {
     }
 }
 
-fn or_else(tree: Tree, empty: Tree) -> Tree {
-    if tree.may_be_unset() { tree.or(empty) } else { tree }
+fn or_else(tree: Tree, fallback: Tree) -> Tree {
+    if tree.may_be_unset() { tree.or(fallback) } else { tree }
 }
 
 fn with_env(containers: Tree, name: &str, value: &Tree) -> Tree {
     let Tree::List(mut containers) = containers else { return containers };
-    let variable = Tree::map([("name".to_owned(), Tree::Literal(name.into())), ("value".to_owned(), value.clone())]);
+    let variable =
+        Tree::map([("name".to_owned(), Tree::Literal(name.into())), ("value".to_owned(), value.clone().unwrapped())]);
+    let replacing = |old: Tree| match value {
+        Tree::Unset => old,
+        _ if value.may_be_unset() => {
+            Expression::Conditional { condition: value.is_set(), then: variable.clone(), otherwise: old }.into()
+        }
+        _ => variable.clone(),
+    };
     for container in &mut containers {
         let mut env = at(container, &FieldPath::from_iter(["env"]));
         // In its old place, since later variables may be made from it.
         let listed = if let Tree::List(all) = &mut env { all.as_mut_slice() } else { &mut [] };
-        match listed.iter_mut().find(|old| old.text_at(&["name"]) == Some(name)) {
-            Some(old) => *old = variable.clone(),
-            None => env = appended(env, variable.clone()),
+        match listed.iter_mut().find(|old| variable_name(old) == Some(name)) {
+            Some(old) => *old = replacing(old.clone()),
+            None => env = appended(env, replacing(Tree::Unset)),
         }
         container.set(&["env".into()], env);
     }
     Tree::List(containers)
+}
+
+fn variable_name(variable: &Tree) -> Option<&str> {
+    match variable.expression() {
+        Some(Expression::Conditional { then, .. }) => variable_name(then),
+        _ => variable.text_at(&["name"]),
+    }
 }
 
 /// Its selectors. Its values may be secret.

@@ -55,6 +55,22 @@ impl Signature {
     }
 }
 
+/// schemars writes a map of any JSON as `additionalProperties: true`, under which Kubernetes keeps only one level.
+pub(super) fn keep_free_form(schema: &mut Value) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    if keywords.get("additionalProperties") == Some(&Value::Bool(true)) {
+        keywords.remove("additionalProperties");
+        keywords.insert("x-kubernetes-preserve-unknown-fields".to_owned(), true.into());
+    }
+    for (keyword, inner) in keywords {
+        match (keyword.as_str(), inner) {
+            ("properties", Value::Object(all)) => all.values_mut().for_each(keep_free_form),
+            ("items" | "additionalProperties", inner) => keep_free_form(inner),
+            _ => {}
+        }
+    }
+}
+
 /// Drops the nulls that stand for `None`, and makes each float one, since CEL does not mix them with integers.
 pub(crate) fn normalize(value: &mut Value, schema: &Schema) {
     match value {

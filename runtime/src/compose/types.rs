@@ -5,11 +5,12 @@ use std::sync::OnceLock;
 
 use crdsmith_cel::{Program, Shape, Type};
 use crdsmith_check::__private::field_help;
+use crdsmith_check::Validator;
 use crdsmith_schema::{Definitions, FieldPath, Kind, Schema, Step, Type as Json, Version};
 
 use super::Signature;
 use crate::Error;
-use crate::blueprint::{Blueprint, Body, INSTANCE, Part};
+use crate::blueprint::{Blueprint, Body, DECODED_SECRET, INSTANCE, OneField, Part, steps};
 
 /// How strings with a `format` are seen.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,29 +92,69 @@ pub(crate) type Locals<'a> = [(&'a str, Type<'a>)];
 pub(crate) struct Types<'a> {
     formats: Formats,
     /// Each variable's object, if its kind is known, and whether it is a list of those.
-    variables: HashMap<&'a str, (Option<Typed<'a>>, bool)>,
+    variables: HashMap<&'a str, (Option<Box<dyn crdsmith_cel::Schema + 'a>>, bool)>,
 }
 
 impl<'a> Types<'a> {
     pub(crate) fn new(signature: Option<&'a Signature>, formats: Formats) -> Self {
-        let instance = signature.map(|it| Typed::new(&it.readable, &it.kind.definitions, formats, true));
+        let instance = signature.map(|it| Box::new(Typed::new(&it.readable, &it.kind.definitions, formats, true)) as _);
         Self { formats, variables: HashMap::from([(INSTANCE, (instance, false))]) }
     }
 
-    pub(crate) fn of_blueprint(blueprint: &'a Blueprint, signature: &'a Signature, formats: Formats) -> Self {
+    /// The schemas in `given` outrank those of the generated types.
+    pub(crate) fn of_blueprint(
+        blueprint: &'a Blueprint,
+        signature: &'a Signature,
+        given: &'a Validator,
+        formats: Formats,
+    ) -> Self {
         let mut types = Self::new(Some(signature), formats);
-        blueprint.parts.iter().for_each(|part| types.declare(&part.id, schema_of(part), !part.loops.is_empty()));
+        for part in &blueprint.parts {
+            let names = (part.api_version.as_str(), part.kind.as_str());
+            types.declare(&part.id, names, given.find(names.0, names.1).or(schema_of(part)), !part.loops.is_empty());
+        }
         types
     }
 
-    pub(crate) fn declare(&mut self, id: &'a str, kind: Option<(&'a Kind, &'a Version)>, is_list: bool) {
-        let typed = kind.map(|(kind, version)| Typed::new(&version.schema, &kind.definitions, self.formats, true));
+    /// `names` are the `apiVersion` and the `kind`.
+    pub(crate) fn declare(
+        &mut self,
+        id: &'a str,
+        names: (&str, &str),
+        kind: Option<(&'a Kind, &'a Version)>,
+        is_list: bool,
+    ) {
+        let typed = match (kind, names, self.formats) {
+            (Some((kind, version)), ..) => {
+                Some(Box::new(Typed::new(&version.schema, &kind.definitions, self.formats, true)) as _)
+            }
+            (None, ("v1", "Secret"), Formats::Decoded) => Some(Box::new(DECODED_SECRET) as _),
+            (None, ("v1", "ConfigMap"), Formats::Decoded) => {
+                Some(Box::new(OneField("binaryData", DECODED_SECRET.1)) as _)
+            }
+            _ => None,
+        };
         self.variables.entry(id).or_insert((typed, is_list));
+    }
+
+    /// The paths at which an expression reads what kro decodes from base64, unless it only passes that on.
+    pub(crate) fn decoded_reads<'t>(&'t self, program: &Program, locals: &Locals<'t>) -> Vec<Vec<Step>> {
+        let is_bytes = |found: Type<'_>| match content(found) {
+            Type::Map(_, values) => matches!(*values, Type::Bytes),
+            other => matches!(other, Type::Bytes),
+        };
+        let reads = program.references().into_iter().map(|read| (self.variable(&read.variable, locals), steps(&read)));
+        let mut paths: Vec<_> =
+            reads.filter_map(|(whole, path)| is_bytes(within(whole, &path)).then_some(path)).collect();
+        if !paths.is_empty() && self.check(program, locals).is_ok_and(is_bytes) {
+            paths.clear();
+        }
+        paths
     }
 
     /// The type of one object of a node.
     pub(crate) fn object(&self, id: &str) -> Type<'_> {
-        self.variables.get(id).and_then(|(typed, _)| typed.as_ref()).map_or(Type::Dyn, |typed| Type::of(typed))
+        self.variables.get(id).and_then(|(typed, _)| typed.as_deref()).map_or(Type::Dyn, Type::of)
     }
 
     pub(crate) fn variable<'t>(&'t self, name: &str, locals: &Locals<'t>) -> Type<'t> {
@@ -199,6 +240,7 @@ fn stray_field(found: &Type<'_>, wanted: &Type<'_>, depth: usize) -> Option<Stri
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Mistake {
     pub(crate) cause: String,
     pub(crate) help: Option<String>,
@@ -222,9 +264,20 @@ pub(crate) fn schema_of(part: &Part) -> Option<(&'static Kind, &'static Version)
     Some((kind, kind.version(info.version())?))
 }
 
+/// Checks a CEL rule on a field, as the API server does when it is given the CRD.
+pub(crate) fn check_rule(rule: &Program, field: &Schema) -> Result<(), String> {
+    let definitions = Definitions::default();
+    let field = Typed::new(field, &definitions, Formats::Decoded, false);
+    match rule.check(|_| Type::of(&field)) {
+        Ok(Type::Bool | Type::Dyn) => Ok(()),
+        Ok(other) => Err(format!("it gives {other}, but a rule must give a bool")),
+        Err(errors) => Err(errors.first().map(ToString::to_string).unwrap_or_default()),
+    }
+}
+
 /// Checks each expression of a composition. Rust has checked most; raw CEL and untyped references remain.
-pub(super) fn check(blueprint: &Blueprint, signature: &Signature) -> Result<(), Error> {
-    let types = Types::of_blueprint(blueprint, signature, Formats::Ignored);
+pub(super) fn check(blueprint: &Blueprint, signature: &Signature, given: &Validator) -> Result<(), Error> {
+    let types = Types::of_blueprint(blueprint, signature, given, Formats::Ignored);
     let check_alone = |body: &Body, place: &str| {
         let check = |(path, program)| types.check(program, &[]).map(drop).map_err(|it| it.at(&path).about(place));
         body.formulas().into_iter().try_for_each(check)

@@ -248,7 +248,9 @@ fn observe<'a>(
             values
                 .0
                 .extend(nodes.into_iter().filter_map(|(node, objects)| Some((node.to_owned(), variable(objects)?))));
-            body.render_status(&values)
+            body.render_status(&values, &mut |error| {
+                session.reporter.warn(&session.reporter.instance(), session.api.redactor.clean(&error.to_string()));
+            })
         });
         Ok(InstanceStatus {
             instance: InstanceSummary::new(&session.owner.name, &session.owner.namespace, head),

@@ -38,6 +38,12 @@ pub(crate) enum Selector {
 pub(crate) enum Expression {
     /// A node's live object, the item of a loop, or a composition's instance.
     Variable(Key),
+    /// The variable of a Secret, whose data is secret, or of a step whose whole output is.
+    #[cfg(feature = "validate")]
+    SecretHolder {
+        key: Key,
+        is_whole: bool,
+    },
     #[cfg(feature = "validate")]
     Secret(Arc<crate::secret::Source>),
     Select(Tree, Selector),
@@ -80,6 +86,42 @@ pub(crate) enum Expression {
 impl From<Expression> for Tree {
     fn from(expression: Expression) -> Self {
         Self::Expression(Arc::new(expression))
+    }
+}
+
+#[cfg(feature = "validate")]
+impl Tree {
+    /// The trees directly inside this one.
+    pub(crate) fn children(&self) -> Vec<&Self> {
+        use Expression::*;
+        let expression = match self {
+            Self::Unset | Self::Literal(_) | Self::Fault(_) => return Vec::new(),
+            Self::List(items) => return items.iter().collect(),
+            Self::Map(entries) => return entries.values().collect(),
+            Self::Expression(expression) => &**expression,
+        };
+        match expression {
+            Variable(_) | SecretHolder { .. } | Secret(_) => Vec::new(),
+            Select(one, _) | SelectOptional(one, _) | Unwrap(one) | IsSet(one) | Prefix(_, one) => vec![one],
+            Or(one, other) | Infix(one, _, other) | Comprehension { list: one, body: other, .. } => vec![one, other],
+            Text(parts) => parts.iter().collect(),
+            Conditional { condition, then, otherwise } => vec![condition, then, otherwise],
+            Method { target, arguments, .. } => [target].into_iter().chain(arguments).collect(),
+            Raw { variables, .. } => variables.values().collect(),
+        }
+    }
+
+    /// Each expression in this tree, except those inside one that `enters` turns down.
+    pub(crate) fn expressions(&self, enters: fn(&Expression) -> bool) -> impl Iterator<Item = &Expression> {
+        let mut pending = vec![self];
+        let next = move || {
+            let tree = pending.pop()?;
+            if tree.expression().is_none_or(enters) {
+                pending.extend(tree.children());
+            }
+            Some(tree.expression())
+        };
+        std::iter::from_fn(next).flatten()
     }
 }
 

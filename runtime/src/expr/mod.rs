@@ -46,7 +46,8 @@ impl<T> Expr<T> {
         self.template.tree
     }
 
-    /// This value, or `fallback` where a field on the way to it is not set.
+    /// This value, or `fallback` where a field on the way to it is not set. For a computed value that is any field
+    /// that it is computed from, except those in raw CEL or in the closure of a list's method.
     pub fn unwrap_or(&self, fallback: impl Input<T>) -> Self {
         Self::of(self.tree().or(Tree::of(fallback)))
     }

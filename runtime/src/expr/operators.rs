@@ -28,62 +28,49 @@ impl<T> Expr<T> {
     }
 }
 
-/// CEL does not mix integers with doubles, so a whole literal beside a double must be written as one.
-fn double(operand: impl Input<f64>) -> Tree {
-    match Tree::of(operand) {
-        Tree::Literal(Value::Number(number)) => Tree::Literal(number.as_f64().into()),
-        other => other,
-    }
-}
-
 macro_rules! ordered {
-    ($($ty:ty: $operand:path;)*) => {$(
+    ($($ty:ty),*) => {$(
         impl Expr<$ty> {
             /// `self < other`
             pub fn lt(&self, other: impl Input<$ty>) -> Expr<bool> {
-                self.infix("<", $operand(other))
+                self.infix("<", Tree::of(other))
             }
 
             /// `self <= other`
             pub fn le(&self, other: impl Input<$ty>) -> Expr<bool> {
-                self.infix("<=", $operand(other))
+                self.infix("<=", Tree::of(other))
             }
 
             /// `self > other`
             pub fn gt(&self, other: impl Input<$ty>) -> Expr<bool> {
-                self.infix(">", $operand(other))
+                self.infix(">", Tree::of(other))
             }
 
             /// `self >= other`
             pub fn ge(&self, other: impl Input<$ty>) -> Expr<bool> {
-                self.infix(">=", $operand(other))
+                self.infix(">=", Tree::of(other))
             }
         }
     )*};
 }
 
-ordered! {
-    i32: Tree::of;
-    i64: Tree::of;
-    f64: double;
-    String: Tree::of;
-}
+ordered!(i32, i64, f64, String);
 
 macro_rules! arithmetic {
-    ($ty:ty, $operand:path: $($operator:ident $method:ident $symbol:literal),*) => {$(
+    ($ty:ty: $($operator:ident $method:ident $symbol:literal),*) => {$(
         impl<I: Input<$ty>> ops::$operator<I> for Expr<$ty> {
             type Output = Self;
 
             fn $method(self, other: I) -> Self {
-                self.infix($symbol, $operand(other))
+                self.infix($symbol, Tree::of(other))
             }
         }
     )*};
 }
 
-arithmetic!(i32, Tree::of: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
-arithmetic!(i64, Tree::of: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
-arithmetic!(f64, double: Add add "+", Sub sub "-", Mul mul "*", Div div "/");
+arithmetic!(i32: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
+arithmetic!(i64: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
+arithmetic!(f64: Add add "+", Sub sub "-", Mul mul "*", Div div "/");
 
 impl ops::Not for Expr<bool> {
     type Output = Self;

@@ -118,6 +118,7 @@ impl Printer<'_> {
                 Some(level) => item_name(level),
                 None => self.names.variable(*key)?,
             },
+            Expression::SecretHolder { key, .. } => self.names.variable(*key)?,
             Expression::Secret(source) => self.names.secret(source)?,
             Expression::Select(whole, selector) => self.operand(whole)? + &selection(selector, ""),
             Expression::SelectOptional(..) => return Err(MAY_BE_UNSET.to_owned()),
@@ -130,7 +131,7 @@ impl Printer<'_> {
                 let printed = parts.iter().zip(self.all(parts)?);
                 let strings =
                     printed.map(|(part, cel)| if part.as_str().is_some() { cel } else { format!("string({cel})") });
-                strings.collect::<Vec<_>>().join(" + ")
+                sum(strings.collect())
             }
             Expression::Prefix(operator, operand) => format!("{operator}{}", self.operand(operand)?),
             Expression::Infix(left, operator @ ("==" | "!="), right) => {
@@ -173,6 +174,15 @@ impl Printer<'_> {
 
     /// A tree as a CEL optional, in a form that binds tighter than any operator.
     fn optional(&mut self, tree: &Tree, absence: Absence) -> Result<String, String> {
+        let inputs = if absence == Absence::Any { inputs(tree) } else { Vec::new() };
+        let are_set =
+            inputs.into_iter().map(|input| self.nested(|this| Ok(this.optional(input, absence)? + ".hasValue()")));
+        let are_set = are_set.collect::<Result<Vec<_>, _>>()?.join(" && ");
+        let printed = self.unguarded_optional(tree, absence)?;
+        Ok(if are_set.is_empty() { printed } else { format!("({are_set} ? {printed} : optional.none())") })
+    }
+
+    fn unguarded_optional(&mut self, tree: &Tree, absence: Absence) -> Result<String, String> {
         self.nested(|this| {
             Ok(match tree.expression() {
                 Some(Expression::SelectOptional(whole, selector)) => this.operand(whole)? + &selection(selector, "?"),
@@ -202,6 +212,41 @@ impl Printer<'_> {
 }
 
 const MAY_BE_UNSET: &str = "computes with a value that may be unset\n  help: use its `unwrap_or` or its `map`";
+
+/// The values that a tree is computed from, and that may turn out to be unset.
+fn inputs(tree: &Tree) -> Vec<&Tree> {
+    use Expression::{Comprehension, Conditional, Infix, Method, Or, Prefix, Select, Text};
+    fn operands(tree: &Tree) -> Vec<&Tree> {
+        match tree.expression() {
+            Some(Comprehension { list, .. }) => vec![list],
+            None | Some(Text(_) | Prefix(..) | Infix(..) | Method { .. }) => tree.children(),
+            _ => Vec::new(),
+        }
+    }
+    let mut pending = match tree.expression() {
+        Some(Select(whole, _)) if !matches!(whole.expression(), Some(Select(..))) => vec![whole],
+        Some(Conditional { condition, .. }) => vec![condition],
+        _ => operands(tree),
+    };
+    let mut found = Vec::new();
+    while let Some(tree) = pending.pop() {
+        match tree.expression() {
+            _ if tree.may_be_unset() => {}
+            Some(Select(..) | Conditional { .. } | Or(..)) => found.push(tree),
+            _ => pending.extend(operands(tree)),
+        }
+    }
+    found
+}
+
+/// In groups, since each `+` of a chain nests one level deeper.
+fn sum(mut terms: Vec<String>) -> String {
+    const GROUP: usize = 32;
+    while terms.len() > GROUP {
+        terms = terms.chunks(GROUP).map(|group| format!("({})", group.join(" + "))).collect();
+    }
+    terms.join(" + ")
+}
 
 fn absence(tree: &Tree) -> Absence {
     if tree.may_be_unset() { Absence::Declared } else { Absence::Any }

@@ -123,7 +123,10 @@ impl<R: Reference> Node<R> {
 
     pub(crate) fn of(entry: Arc<Mutex<Entry>>) -> Self {
         let key = lock(&entry).key;
-        Self { key, entry, reference: R::from_template(Tree::from(Expression::Variable(key)).typed()) }
+        let variable = Expression::Variable(key);
+        #[cfg(feature = "validate")]
+        let variable = crate::secret::holder(&lock(&entry)).unwrap_or(variable);
+        Self { key, entry, reference: R::from_template(Tree::from(variable).typed()) }
     }
 
     pub(super) fn entry(&self) -> Arc<Mutex<Entry>> {

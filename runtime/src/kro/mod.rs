@@ -3,6 +3,7 @@
 
 mod check;
 mod export;
+mod holder;
 mod import;
 mod parts;
 mod simple_schema;
@@ -12,11 +13,14 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use check::validate;
-use crdsmith_check::{Cause, Validator};
+use crdsmith_check::{Report, Validator};
 use crdsmith_schema::Source;
 pub(crate) use export::export;
 use serde_json::Value;
 
+use self::check::Findings;
+#[cfg(feature = "client")]
+pub(crate) use self::holder::HOLDER;
 #[cfg(feature = "client")]
 pub(crate) use self::parts::{API_VERSION, definition_name, instance_evaluator};
 pub(crate) use self::parts::{FINGERPRINT, KIND};
@@ -42,7 +46,8 @@ pub struct Definition {
 struct Checked {
     object: Value,
     signature: Arc<Signature>,
-    /// The first use of a function that only kro has.
+    report: Report,
+    /// The first expression that only kro can run.
     lacking: Option<String>,
 }
 
@@ -54,13 +59,11 @@ struct Shared {
 
 impl Checked {
     fn new(object: Value, kinds: &Validator) -> Result<Self, Error> {
-        let (report, signature) = check::inspect(&object, kinds);
-        let lacking =
-            report.unchecked().iter().find(|it| it.cause() == Cause::UnknownFunction).map(ToString::to_string);
+        let (Findings { report, lacking }, signature) = check::inspect(&object, kinds);
         let label = format!("{KIND} {}", text(&object["metadata"]["name"]));
-        GraphReport { objects: vec![(label, report)] }.into_result()?;
+        GraphReport { objects: vec![(label, report.clone())] }.into_result()?;
         let signature = Arc::new(signature.ok_or_else(|| Error::definition("the definition has no schema"))?);
-        Ok(Self { object, signature, lacking })
+        Ok(Self { object, signature, report, lacking })
     }
 
     fn defines(&self, instance: &Value) -> bool {
@@ -79,7 +82,13 @@ impl Checked {
         if matches!(instance["metadata"], Value::Null | Value::Object(_)) && instance["metadata"]["name"].is_null() {
             instance["metadata"]["name"] = name.into();
         }
-        import::graph(&self.object, &self.signature, name, self.signature.admit(instance)?, singletons)
+        import::graph(
+            &holder::unwrap(self.object.clone()),
+            &self.signature,
+            name,
+            self.signature.admit(instance)?,
+            singletons,
+        )
     }
 }
 
@@ -99,14 +108,20 @@ impl Definition {
     /// As [`from_yaml`](Self::from_yaml), for objects that are already read. Those that are neither a definition nor a
     /// singleton's instance play no part.
     pub fn from_objects(objects: impl IntoIterator<Item = Value>) -> Result<Self, Error> {
+        Self::from_objects_with(objects, &Validator::default())
+    }
+
+    /// As [`from_objects`](Self::from_objects), with the schemas of the kinds that the templates have.
+    pub fn from_objects_with(objects: impl IntoIterator<Item = Value>, kinds: &Validator) -> Result<Self, Error> {
         let (definitions, mut instances): (Vec<_>, Vec<_>) = objects.into_iter().partition(is_definition);
         instances.retain(|object| object["metadata"]["annotations"][FINGERPRINT].is_string());
         if instances.len() > MAX_SINGLETONS {
             return Err(Error::definition(format!("a definition may have at most {MAX_SINGLETONS} singletons")));
         }
-        let definitions = definitions.into_iter().map(|object| Checked::new(object, &Validator::default()));
+        let definitions = definitions.into_iter().map(|object| Checked::new(object, kinds));
         let mut definitions = definitions.collect::<Result<Vec<_>, _>>()?;
         let own = definitions.pop().ok_or_else(|| Error::definition(format!("there is no {KIND} to load")))?;
+        definitions.retain(|other| other.object["metadata"]["name"] != holder::definition()["metadata"]["name"]);
         if definitions.iter().any(|other| !instances.iter().any(|instance| other.defines(instance))) {
             return Err(Error::definition(format!("there is more than one {KIND}\n  help: give each its own file")));
         }
@@ -116,9 +131,10 @@ impl Definition {
         Ok(Self { singletons: instances.into_iter().filter_map(shared).collect(), own })
     }
 
-    /// What to apply, in order: each singleton's namespace, definition and instance, and last this definition.
+    /// What to apply, in order: the definition that holds a Valkey if there is one, each singleton's namespace,
+    /// definition and instance, and last this definition.
     pub fn objects(&self) -> Vec<Value> {
-        let mut objects = Vec::new();
+        let mut objects = Vec::from_iter(self.holder());
         for Shared { definition, instance } in &self.singletons {
             for object in
                 [namespace(text(&instance["metadata"]["namespace"])), definition.object.clone(), instance.clone()]
@@ -135,6 +151,17 @@ impl Definition {
     /// The ResourceGraphDefinition alone, without the other [`objects`](Self::objects) that it needs.
     pub fn resource_graph_definition(&self) -> &Value {
         &self.own.object
+    }
+
+    /// The warnings of its check, and what went unchecked, such as a template of a kind with no schema at hand.
+    pub fn report(&self) -> &Report {
+        &self.own.report
+    }
+
+    /// The definition of [`holder::HOLDER`], if that is needed.
+    pub(crate) fn holder(&self) -> Option<Value> {
+        let mut all = self.singletons.iter().map(|shared| &shared.definition).chain([&self.own]);
+        all.any(|it| holder::is_used_by(&it.object)).then(holder::definition)
     }
 
     /// Each singleton's definition and instance.

@@ -76,7 +76,6 @@ literals! {
     bool: bool;
     i32: i32, u16;
     i64: i64;
-    f64: i32;
     String: &str, String;
     IntOrString: i64, &str, String, IntOrString, intstr::IntOrString, Quantity;
     Value: Value, bool, i32, i64, u16, u32, u64, usize, &str, String, IntOrString;
@@ -94,6 +93,13 @@ macro_rules! floats {
 }
 
 floats!(f64, Value);
+
+/// CEL does not mix integers with doubles, so a whole number must be written as one.
+impl Input<f64> for i32 {
+    fn into_template(self) -> Template<f64> {
+        Template::new(f64::from(self))
+    }
+}
 
 macro_rules! references {
     ($($target:ty: $($source:ty),*;)*) => {$($(

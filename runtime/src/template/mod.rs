@@ -57,6 +57,15 @@ impl<T> Template<T> {
     {
         T::Ref::from_template(self.tree.clone().typed())
     }
+
+    /// The same value as one that may be unset, to build something on it only if it is set.
+    #[cfg(feature = "compose")]
+    pub fn to_optional(&self) -> crate::Optional<T>
+    where
+        T: Referable,
+    {
+        crate::Optional::of(self.tree.clone())
+    }
 }
 
 impl Tree {

@@ -148,3 +148,27 @@ async fn the_command_line_runs_a_definition() {
     pruned.sort();
     assert_eq!(pruned, ["delete blue", "delete blue-us", "unchanged blue-eu"]);
 }
+
+#[tokio::test]
+#[ignore = "needs a control plane and the upstream CRDs"]
+async fn a_stored_status_holds_no_password_and_tells_of_a_failure() {
+    let (client, deployer, namespace) = setup("stored").await;
+    let graph = |status: serde_json::Value| {
+        let login = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": {"pw": "${schema.spec.pw}"}});
+        let changes = json!({"schema/spec/pw": "string", "schema/status": status, "resources": [{"id": "login", "template": login}]});
+        let spec = json!({"port": {"number": 80}, "pw": "hunter2"});
+        let instance = json!({"apiVersion": "example.com/v1alpha1", "kind": "Site", "spec": spec});
+        Definition::from_objects([changed(&changes)]).unwrap().instance("blue", &instance).unwrap()
+    };
+    let mixed = graph(json!({"same": "${schema.spec.pw == login.metadata.uid}"}));
+    refused(deployer.apply(&mixed).await, &["same", "`spec.pw`", "in clear"]);
+    refused(deployer.apply(&graph(json!({"bad": "${1 / (size(schema.spec.pw) - 7)}"}))).await, &["bad", "by zero"]);
+    assert!(deployer.list().await.unwrap().is_empty());
+
+    let status = json!({"set": r#"${schema.spec.pw != ""}"#, "bad": "${1 / (size(login.metadata.name) - 5)}"});
+    let applied = deployer.apply(&graph(status)).await.unwrap();
+    assert_eq!(applied.status, Some(json!({"set": true})));
+    assert!(applied.warnings.concat().contains("the status field bad"), "{:?}", applied.warnings);
+    let stored = json!(Objects::of(&client, "v1", "ConfigMap").await.list(Some(&namespace)).await.unwrap()).to_string();
+    assert!(stored.contains("login.metadata.name") && !stored.contains("hunter2"), "{stored}");
+}

@@ -30,11 +30,10 @@ async fn the_server_takes_each_definition_and_the_crd_of_its_schema() {
         valkey::cluster().to_kro(),
     ];
     for definition in all.map(Result::unwrap) {
-        assert_eq!(
-            admitted(&definitions, definition.resource_graph_definition()).await["spec"],
-            definition.resource_graph_definition()["spec"]
-        );
-        admitted(&crds, &definition.crd()).await;
+        for object in definition.objects().into_iter().filter(|it| it["kind"] == "ResourceGraphDefinition") {
+            assert_eq!(admitted(&definitions, &object).await["spec"], object["spec"]);
+            admitted(&crds, &Definition::from_objects([object]).unwrap().crd()).await;
+        }
     }
 }
 

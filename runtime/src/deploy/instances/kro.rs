@@ -15,7 +15,7 @@ use crate::deploy::session::{Session, after};
 use crate::deploy::{
     Blocker, Deletion, Deployer, Owner, Progress, Remaining, is_terminating, items, lock, some_of, text, uid,
 };
-use crate::kro::{API_VERSION, FINGERPRINT, KIND, definition_name, instance_evaluator};
+use crate::kro::{API_VERSION, FINGERPRINT, HOLDER, KIND, definition_name, instance_evaluator};
 use crate::{Error, ErrorKind, Graph};
 
 /// All instances share a definition, so they share its field manager too.
@@ -71,7 +71,7 @@ impl Kro {
     }
 
     pub(super) async fn deploy(&self, graph: &Graph) -> Result<Value, Error> {
-        let definition = crate::kro::export(graph)?;
+        let definition = crate::kro::export(graph, &self.session.settings.validator)?;
         graph.validate_with(&self.session.settings.validator)?;
         let mut instance = graph.origin.as_ref().and_then(|origin| origin.instance.clone()).unwrap_or_default();
         if self.signature.kind.namespaced {
@@ -83,6 +83,10 @@ impl Kro {
             let definitions = self.definitions().await?;
             for (_, instance) in &pairs {
                 self.check_unclaimed(instance).await?;
+            }
+            if let Some(holder) = definition.holder() {
+                self.define(&definitions, &holder).await?;
+                self.await_crd(HOLDER.0, HOLDER.1).await?;
             }
             let mut live = Value::Null;
             for (definition, instance) in &pairs {
@@ -150,8 +154,7 @@ impl Kro {
     }
 
     /// Found by group and kind, since kro chooses the plural. A CRD that is being deleted still looks established.
-    async fn await_crd(&self, instance: &Value) -> Result<Arc<Resource>, Error> {
-        let (api_version, kind) = (text(&instance["apiVersion"]), text(&instance["kind"]));
+    async fn await_crd(&self, api_version: &str, kind: &str) -> Result<Arc<Resource>, Error> {
         loop {
             if let Some(resource) = self.session.catalog.find(api_version, kind).await? {
                 let name = format!("{}.{}", resource.plural, crate::deploy::group_of(api_version));
@@ -167,7 +170,8 @@ impl Kro {
 
     async fn instantiate(&self, instance: &Value) -> Result<Value, Error> {
         let (metadata, settings) = (&instance["metadata"], &self.session.settings);
-        let target = self.await_crd(instance).await?.object(text(&metadata["namespace"]), text(&metadata["name"]));
+        let resource = self.await_crd(text(&instance["apiVersion"]), text(&instance["kind"])).await?;
+        let target = resource.object(text(&metadata["namespace"]), text(&metadata["name"]));
         let grace_ends = after(settings.grace_period);
         let live = loop {
             // A singleton is only ever created, so of two consumers that race, one meets the other's fingerprint.

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crdsmith_cel::{Dialect, Program, Step};
+use crdsmith_schema::FieldPath;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::blueprint::{Body, Known, Values};
+use crate::blueprint::{Blueprint, Body, INSTANCE, Known, Values, overlap, steps};
 use crate::{Error, ErrorKind};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -29,8 +30,27 @@ enum Template {
 }
 
 impl StoredStatus {
+    /// Refuses a status whose part that reads only the instance fails, or that could be stored only with a secret.
+    pub(crate) fn check(blueprint: &Blueprint) -> Result<(), Error> {
+        let (Some(status), Some(instance)) = (&blueprint.status, &blueprint.instance) else { return Ok(()) };
+        let (status, secret) = (settled(status, instance)?, blueprint.secret_spec());
+        for (field, program) in status.formulas() {
+            let reads = program.references().into_iter().filter(|read| read.variable == INSTANCE);
+            if let Some(path) = reads.map(|read| steps(&read)).find(|read| secret.iter().any(|it| overlap(it, read))) {
+                return Err(Error::definition(format!(
+                    "the status field {field} reads a live value and `{}`, which goes only into a Secret but would \
+                     have to be stored in clear\n  help: read each in a field of its own",
+                    FieldPath::from_iter(path)
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// Keeps of each `constant` only the fields that are read, and nothing of one that holds a secret.
     pub(crate) fn new<'a>(body: &Body, constant: impl Fn(&str) -> Option<&'a Known>) -> Self {
+        let settled = constant(INSTANCE).and_then(|instance| settled(body, &instance.value).ok());
+        let body = settled.as_ref().unwrap_or(body);
         let mut constants = BTreeMap::new();
         for reference in body.programs().flat_map(|program| program.references()) {
             if let Some(known) = constant(&reference.variable).filter(|known| known.secret.is_empty()) {
@@ -45,6 +65,26 @@ impl StoredStatus {
         let known = |(name, value): (&String, &Value)| (name.clone(), Known::complete(value.clone()));
         Ok((self.template.compile()?, Values(self.constants.iter().map(known).collect())))
     }
+}
+
+/// With a value for each field that reads only the instance, so that the spec need not be stored for it.
+fn settled(status: &Body, instance: &Value) -> Result<Body, Error> {
+    fn field(body: &Body, values: &Values) -> Result<Body, Error> {
+        Ok(match body {
+            Body::Map(fields) => {
+                let each =
+                    |(key, body): (&String, _)| Ok((key.clone(), field(body, values).map_err(|it| it.about(key))?));
+                Body::Map(fields.iter().map(each).collect::<Result<_, Error>>()?)
+            }
+            _ if body.programs().flat_map(Program::variables).all(|name| name == INSTANCE) => {
+                let known = body.render(values, &[])?;
+                Body::Literal(if known.unknown.is_empty() { known.value } else { Value::Null })
+            }
+            _ => body.clone(),
+        })
+    }
+    let values = Values([(INSTANCE.to_owned(), Known::complete(instance.clone()))].into());
+    field(status, &values).map_err(|error| error.about("in the status"))
 }
 
 fn copy(from: &Value, path: &[Step], to: &mut Value) {

@@ -12,7 +12,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 
 use super::cluster::{Resource, Target};
-use super::inventory::Inventory;
+use super::inventory::{Inventory, StoredStatus};
 use super::kinds::{Kinds, Rule};
 use super::session::Session;
 use super::{ObjectId, desired, group_of, secrets};
@@ -104,7 +104,7 @@ impl Prepared {
         preview: Vec<Expansion>,
         purpose: Purpose,
     ) -> Result<(Vec<Expected>, HashMap<usize, Self>), Error> {
-        self.check_status(&preview)?;
+        StoredStatus::check(&self.blueprint)?;
         let is_included =
             |index: usize| self.modes[index] != Mode::Skip && !matches!(preview[index], Expansion::Excluded);
         let included: Vec<usize> = (0..preview.len()).filter(|&index| is_included(index)).collect();
@@ -175,27 +175,6 @@ impl Prepared {
             }
         }
         Ok(expected)
-    }
-
-    /// Any process may read a status, so it cannot be made of secrets.
-    fn check_status(&self, preview: &[Expansion]) -> Result<(), Error> {
-        let Some(status) = &self.blueprint.status else { return Ok(()) };
-        let mut values = self.values.clone();
-        for index in 0..self.blueprint.secrets.len() {
-            let secret = Known { secret: vec![FieldPath::default()], ..Known::default() };
-            values.0.entry(crate::secret::variable(index)).or_insert(secret);
-        }
-        for (part, expansion) in self.blueprint.parts.iter().zip(preview).filter(|(part, _)| is_object(part)) {
-            if let Expansion::Objects(objects) = expansion {
-                values.0.insert(part.id.clone(), part.as_variable(objects));
-            }
-        }
-        match status.render(&values, &[]).ok().and_then(|known| known.secret.into_iter().next()) {
-            Some(path) => Err(Error::definition(format!(
-                "the status field {path} is made from a secret\n  help: give the name of the Secret instead"
-            ))),
-            None => Ok(()),
-        }
     }
 
     pub(super) fn dependencies(&self) -> Vec<Vec<usize>> {

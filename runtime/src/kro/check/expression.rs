@@ -1,14 +1,14 @@
 //! One string of a definition, and the expressions in it.
 
-use crdsmith_cel::{ErrorKind, Program, Step, Type};
+use crdsmith_cel::{ErrorKind, Program, Shape, Step, Type};
 use crdsmith_check::__private::field_help;
 use crdsmith_check::{Cause, Outcome};
 use crdsmith_schema::FieldPath;
 
 use super::Checker;
-use crate::blueprint::INSTANCE;
+use crate::blueprint::{INSTANCE, OneField, steps};
 use crate::compose::types::{Locals, Mistake};
-use crate::kro::parts;
+use crate::kro::parts::{self, EACH};
 use crate::kro::text::{Segment, scan, whole};
 
 /// Where an expression stands, which decides what it may use.
@@ -72,7 +72,40 @@ impl<'t> Checker<'t, '_> {
         };
         self.reads.extend(program.variables().map(str::to_owned));
         let checked = self.check_variables(&program, place, locals).and_then(|()| self.types.check(&program, locals));
+        if checked.is_ok() && self.needs_decoding(&program, place, locals) {
+            let cause =
+                "computes with a value that kro decodes, but that is text when crdsmith runs the definition".to_owned();
+            let help =
+                "to run it both ways, convert a time or a duration first, as in `timestamp(string(..))`".to_owned();
+            self.findings.only_for_kro(Outcome::Valid, Cause::Graph, path, Mistake { cause, help: Some(help) });
+        }
         checked.unwrap_or_else(|mistake| self.reject(path, mistake))
+    }
+
+    /// Whether it would go wrong on base64, times and durations as text. Of those, only the data of a Secret is decoded
+    /// here too, and not for `readyWhen`.
+    fn needs_decoding(&self, program: &Program, place: Place, locals: &Locals<'t>) -> bool {
+        const STAMPED: OneField = OneField("metadata", &OneField("creationTimestamp", &Shape::String));
+        let bytes = self.types.decoded_reads(program, locals);
+        let is_secret_data = |path: &Vec<_>| path.iter().take(2).any(|step| *step == "data".into());
+        if place != Place::ReadyWhen && !bytes.is_empty() && bytes.iter().all(is_secret_data) {
+            return false;
+        }
+        let as_text = |name: &str| match locals.iter().any(|(local, _)| *local == name) {
+            true if place == Place::ReadyWhen && name == EACH => self.as_text.object(self.own_id),
+            true if place != Place::ReadyWhen => Type::Dyn,
+            _ => self.as_text.variable(name, &[]),
+        };
+        // No schema gives the type of this field.
+        let mut stamped = program.references();
+        stamped.retain(|read| steps(read) == ["metadata".into(), "creationTimestamp".into()]);
+        let as_stamped = |name: &str| match stamped.iter().any(|read| read.variable == name) {
+            true => Type::of(&STAMPED),
+            false => Type::Dyn,
+        };
+        (!bytes.is_empty() && program.source().contains("string("))
+            || program.check(as_text).is_err()
+            || (!stamped.is_empty() && program.check(as_stamped).is_err())
     }
 
     fn check_variables(&self, program: &Program, place: Place, locals: &Locals<'t>) -> Result<(), Mistake> {
@@ -126,7 +159,7 @@ impl<'t> Checker<'t, '_> {
             }
             _ => return self.reject(path, error.to_string()),
         };
-        self.findings.add(Outcome::Unchecked, Cause::UnknownFunction, path, cause.into());
+        self.findings.only_for_kro(Outcome::Unchecked, Cause::UnknownFunction, path, cause.into());
         Type::Dyn
     }
 }

@@ -9,33 +9,30 @@ use std::collections::{BTreeSet, HashMap};
 
 use crdsmith_check::{Cause, Outcome, Report, Validator};
 use crdsmith_schema::FieldPath;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::parts::{self, Resource};
 use super::simple_schema;
-use crate::Graph;
-use crate::blueprint::{Blueprint, id_fault};
+use crate::blueprint::{id_fault, places};
 use crate::compose::Signature;
 use crate::compose::types::{Formats, Mistake, Types};
-use crate::graph::{Entry, lock};
-use crate::template::Tree;
 
 /// Checks a ResourceGraphDefinition as kro v0.9.3's controller would, with no cluster: its SimpleSchema, ids,
 /// expressions, field paths, types and cycles. Templates are checked against the schemas in `kinds`, and one of another
 /// kind is reported as unchecked.
 pub fn validate(definition: &Value, kinds: &Validator) -> Report {
-    inspect(definition, kinds).0
+    inspect(definition, kinds).0.report
 }
 
 /// Also gives the kind of the definition's instances, if that much of it is sound.
-pub(super) fn inspect(definition: &Value, kinds: &Validator) -> (Report, Option<Signature>) {
+pub(super) fn inspect(definition: &Value, kinds: &Validator) -> (Findings, Option<Signature>) {
     let mut findings = Findings::default();
     shape::check(definition, &mut findings);
-    if !findings.0.errors().is_empty() {
-        return (findings.0, None);
+    if !findings.report.errors().is_empty() {
+        return (findings, None);
     }
     let signature = signature(definition, &mut findings);
-    let mut types = Types::new(signature.as_ref(), Formats::Decoded);
+    let [mut types, mut as_text] = [Formats::Decoded, Formats::Ignored].map(|it| Types::new(signature.as_ref(), it));
     let mut ids = HashMap::new();
     for (index, resource) in Resource::all(definition).enumerate() {
         let (id, (api_version, kind)) = (resource.id(), resource.type_names());
@@ -43,12 +40,17 @@ pub(super) fn inspect(definition: &Value, kinds: &Validator) -> (Report, Option<
         if let Some(cause) = id_fault(id).or(taken) {
             findings.error(&resource_path(index).join("id"), format!("`{id}` cannot be an id: {cause}"));
         }
-        types.declare(id, kinds.find(api_version, kind), resource.loops().next().is_some() || resource.has_selector());
+        let is_list = resource.loops().next().is_some() || resource.has_selector();
+        for types in [&mut types, &mut as_text] {
+            types.declare(id, (api_version, kind), kinds.find(api_version, kind), is_list);
+        }
     }
     let mut checker = Checker {
         findings,
         kinds,
         types: &types,
+        as_text: &as_text,
+        own_id: "",
         ids,
         hiding: parts::hiding_names(definition),
         is_cluster_scoped: definition["spec"]["schema"]["scope"] == "Cluster",
@@ -58,8 +60,8 @@ pub(super) fn inspect(definition: &Value, kinds: &Validator) -> (Report, Option<
     checker.status(&definition["spec"]["schema"]["status"]);
     let mut findings = checker.findings;
     check_cycles(definition, &needs, &mut findings);
-    drop(types);
-    (findings.0, signature)
+    drop((types, as_text));
+    (findings, signature)
 }
 
 fn resource_path(index: usize) -> FieldPath {
@@ -81,24 +83,21 @@ fn signature(definition: &Value, findings: &mut Findings) -> Option<Signature> {
 }
 
 /// `needs` gives the resources that each one reads.
-fn check_cycles(definition: &Value, needs: &[BTreeSet<usize>], findings: &mut Findings) {
-    let mut graph = Graph::new("");
-    for resource in Resource::all(definition) {
-        let stand_in = json!({"apiVersion": "v1", "kind": "resource", "metadata": {"name": resource.id()}});
-        graph.push::<crate::Expr<Value>>(Entry::new(Tree::Literal(stand_in)));
-    }
-    let keys: Vec<_> = graph.entries.iter().map(|entry| lock(entry).key).collect();
-    for (entry, needs) in graph.entries.iter().zip(needs) {
-        lock(entry).after = needs.iter().map(|&index| keys[index]).collect();
-    }
-    if let Err(error) = Blueprint::new(&graph, None) {
-        let cause = error.to_string().lines().next().unwrap_or_default().replace("resource ", "");
+fn check_cycles(definition: &Value, needs: &[Vec<usize>], findings: &mut Findings) {
+    if let Err(cycle) = places(needs) {
+        let ids: Vec<_> = Resource::all(definition).map(Resource::id).collect();
+        let cycle = cycle.into_iter().map(|index| ids[index]).collect::<Vec<_>>().join(" -> ");
+        let cause = format!("objects wait for each other in a cycle: {cycle}");
         findings.error(&FieldPath::from_iter(["spec", "resources"]), cause);
     }
 }
 
 #[derive(Default)]
-struct Findings(Report);
+pub(super) struct Findings {
+    pub(super) report: Report,
+    /// The first expression that only kro can run.
+    pub(super) lacking: Option<String>,
+}
 
 impl Findings {
     fn error(&mut self, path: &FieldPath, mistake: impl Into<Mistake>) {
@@ -109,8 +108,13 @@ impl Findings {
         self.add(Outcome::Valid, Cause::Graph, path, mistake.into());
     }
 
+    fn only_for_kro(&mut self, outcome: Outcome, cause: Cause, path: &FieldPath, mistake: Mistake) {
+        self.lacking.get_or_insert_with(|| mistake.clone().at(path).to_string());
+        self.add(outcome, cause, path, mistake);
+    }
+
     fn add(&mut self, outcome: Outcome, cause: Cause, path: &FieldPath, mistake: Mistake) {
-        self.0.add(outcome, cause, path.clone(), mistake.cause, mistake.help);
+        self.report.add(outcome, cause, path.clone(), mistake.cause, mistake.help);
     }
 }
 
@@ -118,6 +122,10 @@ struct Checker<'t, 'a> {
     findings: Findings,
     kinds: &'a Validator,
     types: &'t Types<'a>,
+    /// The types that values have when crdsmith runs the definition.
+    as_text: &'t Types<'a>,
+    /// Of the resource that is being checked.
+    own_id: &'a str,
     /// Each resource's place in the list.
     ids: HashMap<&'a str, usize>,
     hiding: Vec<&'a str>,

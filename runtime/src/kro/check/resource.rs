@@ -2,25 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use crdsmith_cel::{Budget, Type};
+use crdsmith_cel::{Budget, Reference, Shape, Type};
 use crdsmith_check::{Cause, Outcome};
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
 use super::expression::Place;
 use super::{Checker, inside, resource_path};
-use crate::blueprint::id_fault;
+use crate::blueprint::{MAX_OBJECTS_PER_LOOP, id_fault, steps};
 use crate::compose::types::{Locals, Mistake, content};
 use crate::kro::parts::{self, Resource, leaves, list, text};
 use crate::kro::text::whole;
 
-/// kro's default limits.
+/// kro's default limit.
 const MAX_DIMENSIONS: usize = 10;
-const MAX_ITEMS: usize = 1000;
 
 impl<'t, 'a: 't> Checker<'t, 'a> {
     /// Gives the resources that it waits for.
-    pub(super) fn resource(&mut self, index: usize, resource: Resource<'a>) -> BTreeSet<usize> {
+    pub(super) fn resource(&mut self, index: usize, resource: Resource<'a>) -> Vec<usize> {
+        self.own_id = resource.id();
         let path = resource_path(index);
         let own = [(
             resource.own_name(),
@@ -41,9 +41,26 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
         for (index, condition) in list(&resource.0[key]).iter().enumerate() {
             let path = path.join(key).join(index);
             match content(self.alone(text(condition), &path, place, locals)) {
-                Type::Bool | Type::Dyn => {}
+                Type::Bool => {}
+                Type::Dyn => self.refuse_dyn(text(condition), &path, locals, "a bool", "compare it with `== true`"),
                 other => self.findings.error(&path, format!("gives {other}, but a condition must give a bool")),
             }
+        }
+    }
+
+    /// kro must know the type beforehand. It may know more than we do of a kind with no schema here, and of `metadata`.
+    fn refuse_dyn(&mut self, written: &str, path: &FieldPath, locals: &Locals<'t>, wanted: &str, help: &str) {
+        let Some(program) = whole(written).and_then(|source| parts::compile(source, &self.hiding).ok()) else { return };
+        let is_typed = |read: &Reference| {
+            let has_schema = match self.types.variable(&read.variable, locals) {
+                Type::Object(object) => matches!(object.shape(), Shape::Object { resource: true, .. }),
+                _ => false,
+            };
+            has_schema && steps(read).first() != Some(&"metadata".into())
+        };
+        if self.types.check(&program, locals).is_ok() && program.references().iter().all(is_typed) {
+            let cause = format!("gives dyn, but kro takes only what is certainly {wanted}");
+            self.findings.error(path, Mistake { cause, help: Some(help.to_owned()) });
         }
     }
 
@@ -72,15 +89,18 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
                 name,
                 match found {
                     Type::List(item) => *item,
-                    Type::Dyn => Type::Dyn,
+                    Type::Dyn => {
+                        self.refuse_dyn(text(written), &path, &[], "a list", "end it with `.map(it, it)`");
+                        Type::Dyn
+                    }
                     other => self.reject(&path, format!("gives {other}, but `forEach` needs a list")),
                 },
             ));
             let constant = program.and_then(|program| program.evaluate(|_| None, &mut Budget::default()).ok());
             items = items.saturating_mul(constant.map_or(1, |constant| list(&constant).len()));
         }
-        if items > MAX_ITEMS {
-            self.findings.error(path, format!("gives more than {MAX_ITEMS} objects"));
+        if items > MAX_OBJECTS_PER_LOOP {
+            self.findings.error(path, format!("gives more than {MAX_OBJECTS_PER_LOOP} objects"));
         }
         iterators
     }
@@ -99,7 +119,7 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
         let namespaced = self.kinds.find(api_version, kind).map(|(kind, _)| kind.namespaced);
         self.metadata(resource, &path.join("metadata"), namespaced);
 
-        let (mut holes, mut in_identity, errors) = (Vec::new(), BTreeSet::new(), self.findings.0.errors().len());
+        let (mut holes, mut in_identity, errors) = (Vec::new(), BTreeSet::new(), self.findings.report.errors().len());
         leaves(object, &FieldPath::default(), &mut |inner, leaf| {
             let Some(written) = leaf.as_str() else { return };
             let field = match inner.steps() {
@@ -125,7 +145,7 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
                 self.findings.error(&whole_path, mistake);
             }
         });
-        let all_compiled = errors == self.findings.0.errors().len();
+        let all_compiled = errors == self.findings.report.errors().len();
         for (index, (name, _)) in iterators.iter().enumerate() {
             if all_compiled && !in_identity.contains(*name) {
                 let cause =

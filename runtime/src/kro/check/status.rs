@@ -22,10 +22,10 @@ impl Checker<'_, '_> {
     }
 
     fn status_field(&mut self, leaf: &Value, path: &FieldPath) {
-        let errors = self.findings.0.errors().len();
+        let errors = self.findings.report.errors().len();
         self.reads.clear();
         self.string(text(leaf), path, Place::Other, &[]);
-        if self.reads.is_empty() && errors == self.findings.0.errors().len() {
+        if self.reads.is_empty() && errors == self.findings.report.errors().len() {
             self.findings.error(path, "is a constant, but a status field must read a resource or the instance");
         }
     }
@@ -35,10 +35,11 @@ impl Checker<'_, '_> {
             return self.findings.error(path, "must be a list of expressions that call `runtime.newCondition`");
         };
         for (index, condition) in conditions.iter().enumerate() {
-            let (path, found) = (path.join(index), self.findings.0.errors().len() + self.findings.0.unchecked().len());
+            let (path, found) =
+                (path.join(index), self.findings.report.errors().len() + self.findings.report.unchecked().len());
             self.alone(text(condition), &path, Place::Conditions, &[]);
             // Only the functions that we lack make a condition, so one that compiles makes none.
-            if found == self.findings.0.errors().len() + self.findings.0.unchecked().len() {
+            if found == self.findings.report.errors().len() + self.findings.report.unchecked().len() {
                 self.findings.error(&path, "must give `runtime.newCondition(..)`, or a list of those");
             }
         }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use self::template::Writer;
 use super::parts::{API_VERSION, FINGERPRINT, KIND, definition_name};
-use super::{Checked, Definition, Shared, simple_schema};
+use super::{Checked, Definition, Shared, holder, simple_schema};
 use crate::blueprint::{Blueprint, Body, Part};
 use crate::compose::Signature;
 use crate::compose::types::{Formats, Mistake, Types};
@@ -19,19 +19,19 @@ use crate::graph::{Role, Singleton};
 use crate::{Error, Graph};
 
 /// Exports the composition that `graph` is of. Its instance, if it has one, plays no part.
-pub(crate) fn export(graph: &Graph) -> Result<Definition, Error> {
+pub(crate) fn export(graph: &Graph, given: &Validator) -> Result<Definition, Error> {
     let signature =
         &graph.origin.as_ref().ok_or_else(|| Error::definition("only a composition can go to kro"))?.signature;
     let blueprint = Blueprint::new(graph, None)?;
-    definition(&blueprint, signature)
+    definition(&blueprint, signature, given)
         .map_err(|error| error.about(format_args!("cannot export {} to kro", signature.kind.name)))
 }
 
-fn cannot(construct: impl std::fmt::Display, remedy: &str) -> Error {
+pub(super) fn cannot(construct: impl std::fmt::Display, remedy: &str) -> Error {
     Error::definition(format!("kro cannot express {construct}\n  help: {remedy}"))
 }
 
-fn definition(blueprint: &Blueprint, signature: &Signature) -> Result<Definition, Error> {
+fn definition(blueprint: &Blueprint, signature: &Signature, given: &Validator) -> Result<Definition, Error> {
     if let Some(secret) = blueprint.secrets.first() {
         return Err(cannot(
             format_args!("a resolved secret: {secret}"),
@@ -39,15 +39,15 @@ fn definition(blueprint: &Blueprint, signature: &Signature) -> Result<Definition
         ));
     }
     // Once optional fields have turned objects into expressions, their literals can no longer be judged.
-    blueprint.validate(Default::default(), &Validator::default())?;
-    let types = Types::of_blueprint(blueprint, signature, Formats::Decoded);
+    blueprint.validate(Default::default(), given)?;
+    let types = Types::of_blueprint(blueprint, signature, given, Formats::Decoded);
     let presence = Presence::of(blueprint);
     let (mut resources, mut singletons, mut kept) = (Vec::new(), Vec::new(), Vec::new());
     for part in blueprint.parts.iter().filter(|part| !presence.never.contains(part.id.as_str())) {
         let about = |error: Error| error.about(&part.label);
         resources.push(resource::write(part, blueprint, &presence, &types).map_err(about)?);
         if let Role::Singleton(singleton) = &part.role {
-            share(singleton, &mut singletons).map_err(about)?;
+            share(singleton, given, &mut singletons).map_err(about)?;
         }
         kept.push(part);
     }
@@ -61,8 +61,11 @@ fn definition(blueprint: &Blueprint, signature: &Signature) -> Result<Definition
             "resources": resources,
         },
     });
-    let kinds: Validator = kept.iter().filter_map(|part| part.info?.definition().cloned()).collect();
-    let own = Checked::new(object, &kinds).map_err(|error| blame(error, &kept))?;
+    let (mut kinds, not_given) =
+        (given.clone(), kept.iter().filter(|it| given.find(&it.api_version, &it.kind).is_none()));
+    kinds.extend(not_given.filter_map(|part| part.info?.definition().cloned()));
+    let mut own = Checked::new(object, &kinds).map_err(|error| blame(error, &kept))?;
+    holder::wrap(&mut own.object)?;
     let mut by_name = HashMap::new();
     for definition in singletons.iter().map(|shared| &shared.definition.object).chain([&own.object]) {
         if *by_name.entry(&definition["metadata"]["name"]).or_insert(definition) != definition {
@@ -97,8 +100,8 @@ impl<'a> Presence<'a> {
     }
 }
 
-fn share(singleton: &Singleton, all: &mut Vec<Shared>) -> Result<(), Error> {
-    let Definition { singletons, own } = export(&singleton.graph)?;
+fn share(singleton: &Singleton, given: &Validator, all: &mut Vec<Shared>) -> Result<(), Error> {
+    let Definition { singletons, own } = export(&singleton.graph, given)?;
     if !own.signature.kind.namespaced {
         return Err(cannot("a singleton of a cluster-scoped kind", "add `namespaced` to its `#[kube(..)]`"));
     }

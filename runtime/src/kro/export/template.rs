@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crdsmith_cel::{Program, Reference, Type, quote};
+use crdsmith_cel::{Program, Type, quote};
 use crdsmith_check::__private::double_quoted;
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value};
 
 use super::cannot;
 use crate::Error;
-use crate::blueprint::{Body, INSTANCE, steps};
-use crate::compose::types::{Locals, Types, content, within};
+use crate::blueprint::{Body, INSTANCE};
+use crate::compose::types::{Locals, Types, content};
 use crate::expr::{literal, map_literal};
 use crate::kro::text::escape;
 
@@ -91,13 +91,7 @@ impl<'t> Writer<'t, '_> {
 
     /// Direct deployment sees a `format: byte` field as base64 text, and kro sees it decoded. Only a copy is the same.
     fn check_bytes(&self, program: &Program) -> Result<(), Error> {
-        let is_bytes = |found: Type<'_>| match content(found) {
-            Type::Map(_, values) => matches!(*values, Type::Bytes),
-            other => matches!(other, Type::Bytes),
-        };
-        let reads_bytes =
-            |read: Reference| is_bytes(within(self.types.variable(&read.variable, self.items), &steps(&read)));
-        if program.references().into_iter().any(reads_bytes) && !is_bytes(self.type_of(program)) {
+        if !self.types.decoded_reads(program, self.items).is_empty() {
             let construct = format!("`{}`, which computes with a Secret's or another base64 value", program.source());
             return Err(cannot(construct, "have the Pod read it, as with `secretKeyRef`"));
         }

@@ -4,6 +4,8 @@ use crdsmith_cel::{Dialect, Pattern, Program};
 use crdsmith_schema::{ListType, Rule, Schema, Type};
 use serde_json::{Number, Value};
 
+use crate::compose::types::check_rule;
+
 const KNOWN: &str = "required, default, description, minimum, maximum, enum, pattern, minLength, maxLength, minItems, \
     maxItems, uniqueItems, listType, listMapKey, immutable and validation";
 
@@ -18,6 +20,11 @@ pub(super) fn apply(markers: &str, schema: &mut Schema) -> Result<bool, String> 
     }
     if schema.list_map_keys.is_empty() == (schema.list_type == Some(ListType::Map)) {
         return Err("`listType=map` and `listMapKey` need each other".to_owned());
+    }
+    let is_atomic =
+        |item: &Schema| item.value_type != Some(Type::Object) && item.list_type.is_none_or(|it| it == ListType::Atomic);
+    if schema.list_type == Some(ListType::Set) && !schema.items.as_deref().is_none_or(is_atomic) {
+        return Err("the items of a set must be scalars or plain lists; for structs use `listType=map`".to_owned());
     }
     let is_always_set = |items: &Schema, key: &str| {
         items.properties.get(key).is_some_and(|member| member.default.is_some() || items.requires(key))
@@ -128,7 +135,9 @@ fn apply_one(key: &str, value: String, schema: &mut Schema) -> Result<(), String
         "uniqueItems" | "immutable" => {}
         "validation" => {
             Program::compile(&value, Dialect::Kubernetes, &["self", "oldSelf"])
-                .map_err(|error| format!("does not compile: {error}"))?;
+                .map_err(|error| error.to_string())
+                .and_then(|rule| check_rule(&rule, schema))
+                .map_err(|cause| format!("does not compile: {cause}"))?;
             schema.rules.push(rule(&value, &format!("validation failed: {value}")));
         }
         _ => return Err(format!("does not exist; kro has {KNOWN}")),

@@ -1,6 +1,6 @@
 //! The schema model to SimpleSchema.
 
-use crdsmith_schema::{Additional, FieldPath, Schema, Type};
+use crdsmith_schema::{FieldPath, Schema, Type};
 use heck::ToUpperCamelCase;
 use serde_json::{Map, Number, Value};
 
@@ -46,7 +46,7 @@ impl Writer {
 
     fn type_name(&mut self, schema: &Schema, path: &FieldPath) -> Result<String, Error> {
         check_expressible(schema, path)?;
-        let is_open = schema.preserve_unknown_fields || schema.additional_properties == Some(Additional::Allowed(true));
+        let is_open = schema.preserve_unknown_fields;
         Ok(match (schema.value_type, schema.items.as_deref().or(schema.map_values())) {
             (Some(Type::String), _) => "string".to_owned(),
             (Some(Type::Integer), _) => "integer".to_owned(),
