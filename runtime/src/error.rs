@@ -12,6 +12,8 @@ pub enum ErrorKind {
     Definition,
     /// An object breaks its schema or its rules.
     Invalid,
+    /// A file or a folder could not be read.
+    File,
     /// A secret could not be resolved. Nothing was written.
     Secret,
     /// The cluster did not answer, or kept answering with a temporary error.
@@ -32,7 +34,7 @@ pub enum ErrorKind {
     Cancelled,
     /// Objects remain that should have been deleted.
     Blocked,
-    /// There is no such instance.
+    /// There is no such instance or scope.
     NotFound,
     /// The instance's inventory is damaged, or is in the format of a newer release. It was left untouched.
     Inventory,

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::expr::Key;
 use crate::graph::{Check, Entry, Update, lock};
 use crate::template::Tree;
-use crate::{Error, Expr, Graph, Node};
+use crate::{Error, ErrorKind, Expr, Graph, Node};
 
 type ReadError = crdsmith_schema::Error;
 
@@ -56,19 +56,16 @@ impl Graph {
         &mut self,
         sources: impl IntoIterator<Item = Result<Source, ReadError>>,
     ) -> Result<Vec<Node<Expr<Value>>>, Error> {
+        let sources = sources.into_iter().collect::<Result<_, _>>();
+        let sources = sources.map_err(|error| Error::new(ErrorKind::File, error.to_string()))?;
         let entries = self.read(sources).map_err(|error| Error::definition(error.to_string()))?;
         Ok(entries.into_iter().map(|entry| self.push(entry)).collect())
     }
 
-    fn read(&self, sources: impl IntoIterator<Item = Result<Source, ReadError>>) -> Result<Vec<Entry>, ReadError> {
+    fn read(&self, sources: Vec<Source>) -> Result<Vec<Entry>, ReadError> {
         let mut manifests = Vec::new();
         for source in sources {
-            let source = source?;
-            if source.is_lossy() {
-                let error = ReadError::new("holds bytes that are not text, which would be deployed as U+FFFD");
-                return Err(error.with_remedy("save it as UTF-8").in_file(source.name(), None));
-            }
-            for document in source.documents() {
+            for document in source.lossless()?.documents() {
                 manifests.push(Manifest::read(document?)?);
             }
         }
@@ -167,6 +164,35 @@ fn annotate(entry: &mut Entry, name: &str, text: &str) -> Result<(), ReadError> 
     Ok(())
 }
 
+/// How `after` and a confirmation name an object: `Kind[.group]/[namespace/]name`.
+pub(crate) struct ObjectName<'a> {
+    pub(crate) kind: &'a str,
+    pub(crate) group: Option<&'a str>,
+    pub(crate) namespace: Option<&'a str>,
+    pub(crate) name: &'a str,
+}
+
+impl<'a> ObjectName<'a> {
+    pub(crate) const HELP: &'static str = "write `Kind/name` or `Kind/namespace/name`";
+
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
+        let (kind, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
+            ref parts if parts.contains(&"") => return None,
+            [kind, name] => (kind, None, name),
+            [kind, namespace, name] => (kind, Some(namespace), name),
+            _ => return None,
+        };
+        let kind = match &*kind.to_ascii_lowercase() {
+            "pvc" => "PersistentVolumeClaim.",
+            "pv" => "PersistentVolume.",
+            "crd" => "CustomResourceDefinition.apiextensions.k8s.io",
+            _ => kind,
+        };
+        let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group)));
+        Some(Self { kind, group, namespace, name })
+    }
+}
+
 /// The nodes that `after` can name, by lower-case kind and name.
 #[derive(Default)]
 struct Index(HashMap<(String, String), Vec<Named>>);
@@ -191,12 +217,8 @@ impl Index {
     /// Of several namesakes, `Kind/name` means the one beside the object that asks.
     fn find(&self, text: &str, beside: Option<&str>) -> Result<Key, ReadError> {
         let error = |cause: &str, remedy: &str| ReadError::new(format!("`{text}` {cause}")).with_remedy(remedy);
-        let (kind, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
-            [kind, name] => (kind, None, name),
-            [kind, namespace, name] => (kind, Some(namespace), name),
-            _ => return Err(error("is not an object's name", "write `Kind/name` or `Kind/namespace/name`")),
-        };
-        let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group)));
+        let ObjectName { kind, group, namespace, name } =
+            ObjectName::parse(text).ok_or_else(|| error("is not an object's name", ObjectName::HELP))?;
         let namesakes = self.0.get(&(kind.to_ascii_lowercase(), name.to_owned())).into_iter().flatten();
         let mut found: Vec<_> = namesakes.filter(|named| group.is_none_or(|group| group == named.group)).collect();
         let wanted = namespace.or(beside);

@@ -18,7 +18,7 @@ use crate::{Answer, cluster};
 pub(crate) struct Args {
     #[command(flatten)]
     output: OutputArgs,
-    /// Do not wait for objects to be ready
+    /// Do not wait for objects to be ready. Pruning then does not wait for their replacements either
     #[arg(long)]
     no_wait: bool,
     /// On failure, restore what this run updated and delete what it created
@@ -37,11 +37,9 @@ pub(crate) struct Args {
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct Line<'a> {
     #[serde(flatten)]
     object: &'a AppliedObject,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     rollback: bool,
 }
 
@@ -51,11 +49,12 @@ impl Args {
         let result = cluster::block_on(async {
             let deployer = self.input.configure(self.connection.deployer().await?, &input);
             let deployer = deployer.wait(!self.no_wait).rollback(self.rollback).grace_period(self.grace_period);
-            let deployer = deployer.normal_events(self.events).cancel_on(deploying::interrupted());
+            let deployer = deployer.normal_events(self.events).cancel_on(deploying::interrupted()?);
             Ok(deploying::with_progress(deployer, async |deployer| deployer.apply(&input.graph).await).await)
         })?;
-        let printed =
-            result.as_ref().map_or_else(|error| error.applied(), Some).map(|it| print(it, self.output.format));
+        let applied = result.as_ref().map_or_else(|error| error.applied(), Some);
+        self.connection.warn_of_strays(applied.iter().flat_map(|it| &it.objects).map(|it| (&it.object, it.action)));
+        let printed = applied.map(|it| print(it, self.output.format));
         // A closed pipe must not hide why the apply failed.
         let answer = result.map_or_else(deploying::answer, |_| Ok(Answer::Yes))?;
         printed.transpose()?;

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anyhow::ensure;
+use crdsmith_runtime::Deployer;
 use crdsmith_runtime::deploy::{Deletion, Plan};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -40,21 +41,29 @@ impl Args {
         );
         cluster::block_on(async {
             let deployer = self.removal.configure(self.connection.deployer().await?);
-            if self.dry_run || !self.yes {
-                let plan = deployer.plan_delete(&self.name).await?;
-                if self.dry_run {
+            let plan = if self.dry_run || !self.yes { Some(deployer.plan_delete(&self.name).await) } else { None };
+            let plan = match plan.transpose() {
+                Err(error) => return deploying::answer(error),
+                Ok(Some(plan)) if self.dry_run => {
                     super::plan::print(&plan, self.output.format)?;
                     return Ok(Answer::Yes);
                 }
-                if !plan.changes.is_empty() && !self.is_confirmed(&plan)? {
+                Ok(Some(plan)) if !plan.changes.is_empty() && !self.is_confirmed(&plan)? => {
                     output::note("nothing was deleted");
                     return Ok(Answer::No);
                 }
-            }
+                Ok(plan) => plan,
+            };
             // Only now, so that Ctrl-C at the question ends the process in the usual way.
-            let deployer = deployer.cancel_on(deploying::interrupted());
-            let deletion =
-                deploying::with_progress(deployer, async |deployer| deployer.delete(&self.name).await).await?;
+            let deployer = deployer.cancel_on(deploying::interrupted()?);
+            let delete = async |deployer: Deployer| match &plan {
+                Some(plan) => deployer.delete_as_planned(&self.name, plan).await,
+                None => deployer.delete(&self.name).await,
+            };
+            let deletion = match deploying::with_progress(deployer, delete).await {
+                Ok(deletion) => deletion,
+                Err(error) => return deploying::answer(error),
+            };
             let printed = print(&deletion, self.output.format);
             if deletion.is_complete() && deletion.deleted.is_empty() && deletion.retained.is_empty() {
                 output::note(format_args!("found no object of an instance {} in this namespace", self.name));
@@ -91,7 +100,8 @@ fn print(deletion: &Deletion, format: Format) -> io::Result<()> {
         Format::Json => {
             lines(&mut out, &deletion.deleted, &json!({"action": "delete", "result": "deleted"}))?;
             lines(&mut out, &deletion.retained, &json!({"action": "retain", "result": "retained"}))?;
-            let remaining = json!({"action": "delete", "result": "remaining", "retryIsSafe": deletion.retry_is_safe()});
+            let remaining =
+                json!({"action": "delete", "result": "remaining", "retry_is_safe": deletion.retry_is_safe()});
             lines(&mut out, &deletion.remaining, &remaining)?;
         }
     }

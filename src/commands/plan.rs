@@ -31,6 +31,7 @@ impl Args {
             let deployer = self.input.configure(self.connection.deployer().await?, &input);
             match deployer.plan(&input.graph).await {
                 Ok(plan) => {
+                    self.connection.warn_of_strays(plan.changes.iter().map(|it| (&it.object, it.action)));
                     print(&plan, self.output.format)?;
                     Ok(Answer::yes_if(!(plan.is_refused() || self.check && plan.has_changes())))
                 }

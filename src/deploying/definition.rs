@@ -10,12 +10,19 @@ use crdsmith_schema::{Document, Error, Source, files};
 use crate::kinds::{KnownKinds, is_definition};
 use crate::output;
 
-fn documents(paths: &[PathBuf]) -> Result<Vec<Document>, Error> {
+/// `None` once it has said why a file that could be read is invalid.
+fn documents(paths: &[PathBuf]) -> Result<Option<Vec<Document>>, Error> {
     let mut documents = Vec::new();
     for file in paths.iter().flat_map(|path| files(path)) {
-        documents.extend(Source::read(&file?)?.documents().collect::<Result<Vec<_>, _>>()?);
+        match Source::read(&file?)?.lossless().and_then(|source| source.documents().collect::<Result<Vec<_>, _>>()) {
+            Ok(more) => documents.extend(more),
+            Err(error) => {
+                output::note(format_args!("error: {error}"));
+                return Ok(None);
+            }
+        }
     }
-    Ok(documents)
+    Ok(Some(documents))
 }
 
 /// `None` once it has said why the definition or the instance is refused.
@@ -29,7 +36,7 @@ pub(super) fn graph(
     if instance.iter().chain(&paths).filter(|path| path.as_os_str() == "-").count() > 1 {
         bail!("standard input can be read only once, but `-` is given twice");
     }
-    let (definitions, mut instances) = (documents(&paths)?, documents(instance)?);
+    let (Some(definitions), Some(mut instances)) = (documents(&paths)?, documents(instance)?) else { return Ok(None) };
     // One file may hold both.
     instances.retain(|document| !is_definition(&document.value));
     let [instance] = instances.as_slice() else {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
 use crdsmith_check::{Evaluator, Validator};
 use crdsmith_runtime::{Deployer, Graph};
 use crdsmith_schema::group_of;
@@ -10,6 +9,7 @@ use crdsmith_schema::group_of;
 use super::{RemovalArgs, definition};
 use crate::commands::status::rules::RuleArgs;
 use crate::kinds::KindArgs;
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct InputArgs {
@@ -52,7 +52,7 @@ impl InputArgs {
         let known = self.kinds.load()?;
         let graph = match &self.graph {
             Some(path) => definition::graph(&self.name, path, &self.files, &known)?,
-            None => Some(self.manifests()?),
+            None => self.manifests()?,
         };
         let Some(graph) = graph else { return Ok(None) };
         let rules = self.rules.load(&known)?;
@@ -66,15 +66,18 @@ impl InputArgs {
         Ok(Some(Input { graph, validator, evaluators }))
     }
 
-    fn manifests(&self) -> anyhow::Result<Graph> {
+    fn manifests(&self) -> anyhow::Result<Option<Graph>> {
         let mut graph = Graph::new(&self.name);
-        // A failed generator leaves its pipe empty.
-        ensure!(
-            !graph.add_files(&self.files)?.is_empty() || self.allow_empty,
-            "the input holds no object\n  help: check the path, or the command that fills the pipe; to prune \
-             everything, pass --allow-empty"
-        );
-        Ok(graph)
+        match graph.add_files(&self.files) {
+            Err(error) => _ = super::answer(error)?,
+            // A failed generator leaves its pipe empty.
+            Ok(nodes) if nodes.is_empty() && !self.allow_empty => output::note(
+                "error: the input holds no object\n  help: check the path, or the command that fills the pipe; to prune \
+                 everything, pass --allow-empty",
+            ),
+            Ok(_) => return Ok(Some(graph)),
+        }
+        Ok(None)
     }
 
     pub(crate) fn configure(&self, deployer: Deployer, input: &Input) -> Deployer {

@@ -5,10 +5,19 @@ mod input;
 mod progress;
 mod tree;
 
-use std::time::Duration;
+use std::collections::HashSet;
+use std::io;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
+use anyhow::anyhow;
+use crdsmith_runtime::deploy::{Action, ObjectId};
 use crdsmith_runtime::{Deployer, Error, ErrorKind};
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::select;
 use k8s_openapi::jiff::SignedDuration;
+use tokio::time::timeout;
 
 pub(crate) use self::input::InputArgs;
 pub(crate) use self::progress::with_progress;
@@ -29,8 +38,31 @@ pub(crate) struct ConnectionArgs {
 
 impl ConnectionArgs {
     pub(crate) async fn deployer(&self) -> anyhow::Result<Deployer> {
-        let deployer = Deployer::new(self.cluster.client().await?);
-        Ok(deployer.timeout(self.timeout).concurrency(self.concurrency.into()))
+        let (start, limit) = (Instant::now(), self.timeout);
+        let client = timeout(limit, self.cluster.client()).await;
+        let client = client.map_err(|_| anyhow!("timed out after {limit:?} while logging in"))??;
+        // In whole seconds, since a message may show it.
+        let left = limit.saturating_sub(Duration::from_secs(start.elapsed().as_secs()));
+        Ok(Deployer::new(client).timeout(left).concurrency(self.concurrency.into()))
+    }
+
+    /// kubectl would refuse an object whose namespace is not that of `-n`. A graph may have some, but maybe by mistake.
+    pub(crate) fn warn_of_strays<'a>(&self, objects: impl Iterator<Item = (&'a ObjectId, Action)>) {
+        const SHOWN: usize = 5;
+        let Some(home) = self.cluster.namespace() else { return };
+        let in_graph = objects.filter(|(_, action)| !matches!(action, Action::Delete | Action::Retain));
+        let (namespaces, others): (Vec<_>, Vec<_>) =
+            in_graph.map(|(id, _)| id).partition(|id| id.api_version == "v1" && id.kind == "Namespace");
+        let known: HashSet<&str> = namespaces.iter().map(|id| &*id.name).chain([home]).collect();
+        let strays = others.iter().filter(|id| id.namespace.as_deref().is_some_and(|name| !known.contains(name)));
+        let mut names: Vec<String> = strays.map(ToString::to_string).collect();
+        if names.len() > SHOWN {
+            let more = names.split_off(SHOWN).len();
+            names.push(format!("and {more} more"));
+        }
+        if !names.is_empty() {
+            output::note(format_args!("warning: these name a namespace other than -n {home}: {}", names.join(", ")));
+        }
     }
 }
 
@@ -38,8 +70,8 @@ impl ConnectionArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Deleting")]
 pub(crate) struct RemovalArgs {
-    /// Let a persistent object be deleted, such as pvc/data or PersistentVolumeClaim/other/data; repeatable
-    #[arg(long, value_name = "KIND/NAME", value_parser = object_name)]
+    /// Let a persistent object be deleted, such as pvc/data, pvc/other/data or Cluster.example.com/db; repeatable
+    #[arg(long, value_name = "KIND/NAME")]
     confirm: Vec<String>,
     /// Let the objects of this scope be deleted too; repeatable
     #[arg(long, value_name = "NAME")]
@@ -63,11 +95,6 @@ impl RemovalArgs {
     }
 }
 
-fn object_name(text: &str) -> Result<String, &'static str> {
-    let is_whole = (2..=3).contains(&text.split('/').count()) && !text.split('/').any(str::is_empty);
-    is_whole.then(|| text.to_owned()).ok_or("write KIND/NAME, or KIND/NAMESPACE/NAME")
-}
-
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     let parsed = if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
     parsed.and_then(|duration| duration.try_into().ok()).ok_or("write a number with a unit, such as 90s, 5m or 1h30m")
@@ -77,20 +104,26 @@ fn positive_duration(text: &str) -> Result<Duration, &'static str> {
     Some(duration(text)?).filter(|duration| !duration.is_zero()).ok_or("it must be above zero")
 }
 
-/// Completes at Ctrl-C or SIGTERM. From its first poll on, neither ends the process by itself.
-pub(crate) async fn interrupted() {
+/// Completes at Ctrl-C or SIGTERM. The process exits with 2 at a second signal, at one that comes when the future has
+/// been dropped, and when winding up takes too long, as it does if nobody reads the output.
+pub(crate) fn interrupted() -> io::Result<impl Future<Output = ()>> {
+    const WINDING_UP: Duration = Duration::from_secs(8);
     #[cfg(unix)]
-    let terminated = async {
+    let (mut first, mut second) = {
         use tokio::signal::unix::{SignalKind, signal};
-        signal(SignalKind::terminate()).ok()?.recv().await
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
     };
-    #[cfg(not(unix))]
-    let terminated = std::future::pending::<Option<()>>();
-    tokio::select! {
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        Some(()) = terminated => {}
-        else => std::future::pending().await,
-    }
+    #[cfg(windows)]
+    let (mut first, mut second) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
+    let (cancel, cancelled) = oneshot::channel();
+    tokio::spawn(async move {
+        select(pin!(first.recv()), pin!(second.recv())).await;
+        if cancel.send(()).is_ok() {
+            let _ = timeout(WINDING_UP, select(pin!(first.recv()), pin!(second.recv()))).await;
+        }
+        std::process::exit(2)
+    });
+    Ok(cancelled.map(drop))
 }
 
 /// A negative answer when the graph or the cluster has said no, and an error when the command could not find out.

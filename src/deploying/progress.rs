@@ -7,7 +7,7 @@ use std::time::Duration;
 use console::Term;
 use crdsmith_runtime::Deployer;
 use crdsmith_runtime::deploy::{Action, Event, Events, Progress};
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::tree::Tree;
@@ -18,7 +18,9 @@ const BATCH: usize = 1000;
 pub(crate) async fn with_progress<T>(mut deployer: Deployer, work: impl AsyncFnOnce(Deployer) -> T) -> T {
     let events = deployer.events();
     let is_live = io::stderr().is_terminal() && !console::is_dumb();
-    let display = if is_live { tokio::spawn(draw_tree(events)) } else { tokio::spawn(write_lines(events)) };
+    let display = if is_live { draw_tree(events).boxed() } else { write_lines(events).boxed() };
+    // On a thread of its own, since a write blocks while nobody reads, and the lock must still be renewed.
+    let display = tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(display));
     let result = work(deployer).await;
     // The stream has ended with the deployer. A display that failed must not cost the result.
     let _ = display.await;
@@ -30,9 +32,9 @@ async fn write_lines(events: Events) {
     let (mut batches, mut waiting) = (events.ready_chunks(BATCH), HashSet::new());
     while let Some(batch) = batches.next().await {
         let is_news = |event: &Event| match &event.progress {
-            Progress::Queued(_) | Progress::Did(Action::Unchanged | Action::Retain) | Progress::Skipped => false,
+            Progress::Queued { .. } | Progress::Did(Action::Unchanged | Action::Retain) | Progress::Skipped => false,
             Progress::Ready => waiting.remove(&event.subject) && !event.node.is_empty(),
-            Progress::Waiting(_) => {
+            Progress::Waiting { .. } => {
                 waiting.insert(event.subject.clone());
                 true
             }
@@ -52,7 +54,7 @@ async fn draw_tree(mut events: Events) {
         tokio::select! {
             event = events.next() => match event {
                 // These stay on the screen when the tree has gone.
-                Some(event @ Event { progress: Progress::Warning(_) | Progress::Note(_), .. }) => display.println(event.to_string()),
+                Some(event @ Event { progress: Progress::Warning { .. } | Progress::Note { .. }, .. }) => display.println(event.to_string()),
                 Some(event) => tree.take(event),
                 None => return display.finish_and_clear(),
             },

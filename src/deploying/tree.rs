@@ -33,13 +33,13 @@ struct Row {
 
 impl Row {
     fn is_done(&self) -> bool {
-        matches!(self.progress, Progress::Ready | Progress::Skipped | Progress::Did(_))
+        matches!(self.progress, Progress::Ready | Progress::Skipped | Progress::Did(_) | Progress::Restored)
     }
 
     fn line(&self) -> String {
         let mark = match self.progress {
-            Progress::Queued(_) => '·',
-            Progress::Failed(_) => '✗',
+            Progress::Queued { .. } => '·',
+            Progress::Failed { .. } => '✗',
             _ if self.is_done() => '✓',
             _ => '…',
         };
@@ -50,9 +50,9 @@ impl Row {
     /// Which rows to show first when not all fit.
     fn urgency(&self) -> u8 {
         match self.progress {
-            Progress::Failed(_) => 0,
-            Progress::Waiting(_) => 1,
-            Progress::Queued(_) => 2,
+            Progress::Failed { .. } => 0,
+            Progress::Waiting { .. } => 1,
+            Progress::Queued { .. } => 2,
             _ => 3,
         }
     }
@@ -61,7 +61,7 @@ impl Row {
 impl Tree {
     pub(super) fn take(&mut self, Event { instance, node, object, subject, progress, .. }: Event) {
         let index = self.indices.get(&(instance.clone(), node.clone())).copied().unwrap_or_else(|| {
-            let after = if let Progress::Queued(after) = &progress { &after[..] } else { &[] };
+            let after = if let Progress::Queued { after, .. } = &progress { &after[..] } else { &[] };
             let parent = after.iter().filter_map(|id| self.indices.get(&(instance.clone(), id.clone()))).max().copied();
             let index = self.nodes.len();
             parent.map_or(&mut self.roots, |parent| &mut self.nodes[parent].children).push(index);

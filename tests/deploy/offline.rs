@@ -15,12 +15,16 @@ fn order(graph: &Graph) -> Vec<String> {
 
 /// A command whose cluster is a port of the test's own, on which nothing answers.
 fn cli_for(listener: &TcpListener) -> Cli {
+    cli_as(listener, json!({}))
+}
+
+fn cli_as(listener: &TcpListener, user: serde_json::Value) -> Cli {
     let cli = cli();
     let config = json!({
         "apiVersion": "v1", "kind": "Config", "current-context": "c",
         "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
         "clusters": [{"name": "c", "cluster": {"server": format!("http://{}", listener.local_addr().unwrap())}}],
-        "users": [{"name": "u", "user": {}}],
+        "users": [{"name": "u", "user": user}],
     });
     let path = cli.write("kubeconfig", config.to_string());
     cli.kubeconfig(path)
@@ -133,7 +137,66 @@ fn invalid_manifests_are_reported_even_with_no_cluster() {
 
 #[test]
 fn empty_input_and_an_unconfirmed_delete_are_refused() {
-    assert_says(cli().run_with_stdin(["apply", "app", "-f", "-"], "# nothing\n").exits(2).stderr, &["--allow-empty"]);
+    assert_says(cli().run_with_stdin(["apply", "app", "-f", "-"], "# nothing\n").exits(1).stderr, &["--allow-empty"]);
     assert_says(cli().run_with_stdin(["delete", "app"], "y\n").exits(2).stderr, &["no terminal", "--yes"]);
     assert_says(cli().run(["delete", "app", "-y", "--timeout", "5"]).exits(2).stderr, &["with a unit"]);
+}
+
+#[test]
+fn invalid_input_exits_with_one_and_an_unreadable_file_with_two() {
+    let cli = cli_that_is_hung_up_on();
+    cli.write("good.yaml", manifests([config_map("a", "")]));
+    cli.write("unknown.yaml", manifests([annotated(config_map("a", ""), "colour", "red")]));
+    cli.write("latin.yaml", b"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: p\xe4ss}\n");
+    for (line, status, cause) in [
+        ("plan app -f unknown.yaml", 1, "no annotation"),
+        ("apply app -f latin.yaml", 1, "not text"),
+        ("apply app -f latin.yaml --graph good.yaml", 1, "not text"),
+        ("apply app -f good.yaml --graph latin.yaml", 1, "not text"),
+        ("delete App -y", 1, "cannot be the name"),
+        ("delete App --dry-run", 1, "cannot be the name"),
+        ("plan app -f missing.yaml", 2, "missing.yaml"),
+        ("plan app -f good.yaml --graph missing.yaml", 2, "missing.yaml"),
+    ] {
+        assert_says(cli.run(line.split(' ')).exits(status).stderr, &[cause]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_dangling_link_is_an_error_unless_it_is_hidden() {
+    let cli = cli();
+    let folder = cli.write("app/a.yaml", manifests([config_map("a", "")])).with_file_name("");
+    std::os::unix::fs::symlink("nowhere", folder.join(".#a.yaml")).unwrap();
+    assert_eq!(Graph::new("app").add_files([&folder]).unwrap().len(), 1);
+    std::os::unix::fs::symlink("nowhere", folder.join("more")).unwrap();
+    assert_says(Graph::new("app").add_files([&folder]).unwrap_err(), &["more", "cannot be listed"]);
+}
+
+#[test]
+fn a_broken_kubeconfig_is_placed_and_not_quoted() {
+    let cli = cli();
+    let path = cli.write("broken", "users:\n- name: u\n  user:\n    token: hunter2\n   bad: x\n");
+    let cli = cli.kubeconfig(path);
+    for line in ["list", "list --context c", "list --kubeconfig broken"] {
+        let error = cli.run(line.split(' ')).exits(2).stderr;
+        assert!(error.contains("broken:5:") && !error.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_login_plugin_is_bounded_by_the_timeout_and_its_secrets_are_not_shown() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    for (script, timeout, cause) in [
+        ("echo $KEY; echo expired >&2; exit 1", "1m", "expired"),
+        (r#"echo "\"$KEY\"""#, "1m", "no ExecCredential"),
+        // It ends when the command does.
+        ("while kill -0 $PPID; do sleep 1; done", "1s", "timed out after 1s while logging in"),
+    ] {
+        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script],
+            "env": [{"name": "KEY", "value": "hunter2"}], "interactiveMode": "Never"});
+        let error = cli_as(&listener, json!({"exec": exec})).run(["list", "--timeout", timeout]).exits(2).stderr;
+        assert!(error.contains(cause) && !error.contains("hunter2"), "{error}");
+    }
 }

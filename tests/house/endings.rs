@@ -98,6 +98,10 @@ fn ctrl_c_ends_a_command_that_waits_for_a_silent_server() {
         let _connection = silent.accept().unwrap();
         let start = Instant::now();
         Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-        assert!(!child.wait().unwrap().success() && start.elapsed() < Duration::from_secs(20), "{line}");
+        // A command that holds a lock catches the signal, and any other dies of it.
+        let expected = ["apply", "delete"].iter().any(|name| line.starts_with(name)).then_some(2);
+        assert_eq!(child.wait().unwrap().code(), expected, "{line}");
+        // It would give up on the server by itself after ten seconds.
+        assert!(start.elapsed() < Duration::from_secs(5), "{line}");
     }
 }

@@ -87,12 +87,14 @@ pub(crate) struct Judge {
 }
 
 impl Part {
-    /// Unless the user has said, claims and CRDs are, since data goes with them.
+    /// Unless the user has said, claims, volumes and CRDs are, since data goes with them.
     #[cfg(any(feature = "client", feature = "compose"))]
     pub(crate) fn is_persistent(&self) -> bool {
         let kind = (crdsmith_schema::group_of(&self.api_version), self.kind.as_str());
-        let holds_data =
-            matches!(kind, ("", "PersistentVolumeClaim") | ("apiextensions.k8s.io", "CustomResourceDefinition"));
+        let holds_data = matches!(
+            kind,
+            ("", "PersistentVolumeClaim" | "PersistentVolume") | ("apiextensions.k8s.io", "CustomResourceDefinition")
+        );
         self.persistent.unwrap_or(holds_data)
     }
 

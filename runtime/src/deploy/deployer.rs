@@ -101,7 +101,7 @@ impl Deployer {
     }
 
     /// Whether to wait for readiness, as is the default. Without it, objects are still applied in order, and wait for
-    /// their CRD and for the fields that they read.
+    /// their CRD and for the fields that they read. Pruning then does not wait for replacements to be ready.
     pub fn wait(self, waits: bool) -> Self {
         Self { waits, ..self }
     }
@@ -133,14 +133,14 @@ impl Deployer {
     }
 
     /// Applies, prunes and deletes only the objects of these scopes; with none given, only those that have no scope.
-    /// Other objects that they depend on are awaited, and never changed.
+    /// Other objects that they depend on are awaited, and never changed. A scope that no object has is refused.
     pub fn only_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.only_scopes.get_or_insert_default().extend(scopes.into_iter().map(Into::into));
         self
     }
 
     /// Lets these persistent objects be deleted. Each is `Kind/name`, or `Kind/namespace/name` outside the deployer's
-    /// namespace; `pvc` and `crd` stand for their kinds.
+    /// namespace; `pvc`, `pv` and `crd` stand for their kinds. One that fits several objects is refused: write `Kind.group`.
     pub fn confirm(mut self, objects: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.confirmed.extend(objects.into_iter().map(Into::into));
         self
@@ -189,7 +189,13 @@ impl Deployer {
     /// Deletes an instance's objects, dependents first, and waits until each has gone. If there is no such instance,
     /// that is complete too. An error means that nothing was deleted; what remains otherwise is in the result.
     pub async fn delete(&self, name: &str) -> Result<Deletion, Error> {
-        Box::pin(remove::delete(&Session::new(self, name)?)).await
+        Box::pin(remove::delete(&Session::new(self, name)?, None)).await
+    }
+
+    /// As [`delete`](Self::delete), but refused if the instance has changed since [`plan_delete`](Self::plan_delete) made
+    /// `plan`. So an apply while someone thinks it over adds nothing to what is deleted.
+    pub async fn delete_as_planned(&self, name: &str, plan: &Plan) -> Result<Deletion, Error> {
+        Box::pin(remove::delete(&Session::new(self, name)?, Some(plan))).await
     }
 
     /// What [`delete`](Self::delete) would delete and retain. It writes nothing.

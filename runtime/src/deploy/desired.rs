@@ -9,7 +9,7 @@ use super::cluster::{Api, Failure};
 use super::inventory::INSTANCE_OF;
 use super::object::{INSTANCE_LABEL, check_label};
 use super::redact::without_quotations;
-use super::{ObjectId, Owner, overlap};
+use super::{ObjectId, Owner, fields, overlap};
 use crate::blueprint::{Known, Part};
 use crate::{Error, ErrorKind};
 
@@ -99,6 +99,7 @@ impl Desired {
         let metadata = map_at(&mut object, "metadata").ok_or_else(|| malformed("metadata"))?;
         metadata.retain(|key, _| !SET_BY_SERVER.contains(&key.as_str()) && key != "namespace");
         metadata.extend(id.namespace.as_deref().map(|namespace| ("namespace".to_owned(), namespace.into())));
+        metadata.get_mut("annotations").and_then(Value::as_object_mut).map(|all| all.remove(LAST_APPLIED[2]));
         let labels = map_at(&mut object["metadata"], "labels").ok_or_else(|| malformed("metadata.labels"))?;
         let is_state = (id.is("", "ConfigMap") || id.is("coordination.k8s.io", "Lease"))
             && (labels.contains_key(INSTANCE_OF)
@@ -113,6 +114,25 @@ impl Desired {
             fold_string_data(&mut object, &mut unknown).map_err(|cause| Error::definition(cause).about(id))?;
         }
         Ok(Self { object, secret: secret_paths(id, &secret), unknown })
+    }
+
+    /// The fields of `live` that a `managedFields` tree names, and the instance's label.
+    pub(crate) fn part_of(
+        live: &Value,
+        tree: &Value,
+        secret: Vec<FieldPath>,
+        id: &ObjectId,
+        owner: &Owner,
+    ) -> Result<Self, Error> {
+        let mut object = fields::extract(live, tree);
+        (object["apiVersion"], object["kind"]) = (json!(id.api_version), json!(id.kind));
+        object["metadata"]["name"] = json!(id.name);
+        Self::new(Known { secret, ..Known::complete(object) }, id, owner)
+    }
+
+    /// What takes `live` over and changes nothing else in it.
+    pub(crate) fn mark_only(&self, live: &Value, id: &ObjectId, owner: &Owner) -> Result<Self, Error> {
+        Self::part_of(live, fields::applied_by(live, owner), self.secret.clone(), id, owner)
     }
 
     /// The object with a precondition: that `live` is still the one of that name, or that there still is none.

@@ -30,7 +30,7 @@ pub use deployer::Deployer;
 #[cfg(feature = "compose")]
 pub use instances::{Deletions, Health, Instances, Observed};
 pub use object::ObjectId;
-use object::{Identity, Owner, is_terminating, uid};
+use object::{Identity, Owner, is_finished, is_terminating, uid};
 pub use plan::{Action, Change, FieldChange, FieldValue, Plan};
 pub use progress::{Event, Events, Progress};
 pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use crdsmith_schema::{group_of, printable};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
-use super::{digest, fields, text};
+use super::{digest, fields, items, text};
 use crate::Error;
 
 /// Selects an instance's objects for people and for watches. It decides nothing, since operators copy labels.
@@ -15,7 +15,7 @@ const MANAGER_PREFIX: &str = "crdsmith:";
 const MAX_MANAGER_LENGTH: usize = 128;
 
 /// Names one object. It prints as `Kind namespace/name`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ObjectId {
@@ -51,6 +51,10 @@ impl ObjectId {
         self.is("", "PersistentVolumeClaim")
     }
 
+    pub(crate) fn is_volume(&self) -> bool {
+        self.is("", "PersistentVolume")
+    }
+
     pub(crate) fn is_crd(&self) -> bool {
         self.is("apiextensions.k8s.io", "CustomResourceDefinition")
     }
@@ -69,6 +73,14 @@ pub(crate) fn uid(object: &Value) -> &str {
 
 pub(crate) fn is_terminating(object: &Value) -> bool {
     !object["metadata"]["deletionTimestamp"].is_null()
+}
+
+/// Whether it is a Job that has succeeded, and that the cluster deletes by itself.
+pub(crate) fn is_finished(object: &Value) -> bool {
+    let is_complete = |condition: &Value| condition["type"] == "Complete" && condition["status"] == "True";
+    object["apiVersion"] == "batch/v1"
+        && object["spec"]["ttlSecondsAfterFinished"].is_number()
+        && items(&object["status"]["conditions"]).iter().any(is_complete)
 }
 
 /// One instance.
@@ -96,6 +108,10 @@ impl Owner {
     /// The name of the inventory's head and of the lock.
     pub(crate) fn state_name(&self) -> String {
         format!("crdsmith-{}", self.name)
+    }
+
+    pub(crate) fn selector(&self) -> String {
+        format!("{INSTANCE_LABEL}={}", self.name)
     }
 
     /// Whether a live object is this instance's, given the UID that the inventory has for its name.

@@ -31,35 +31,58 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Progress {
-    /// The node will start once the nodes of these ids are ready.
-    Queued(Vec<String>),
+    /// The node waits for its turn.
+    #[non_exhaustive]
+    Queued {
+        /// The ids of the nodes that must be ready first.
+        after: Vec<String>,
+    },
     /// It was written, found unchanged, deleted or retained.
     Did(Action),
-    /// It is being waited for, and why.
-    Waiting(String),
+    /// A rollback gave it its former values back.
+    Restored,
+    /// It is being waited for.
+    #[non_exhaustive]
+    Waiting {
+        /// Why.
+        message: String,
+    },
     /// It is ready, or counts as done.
     Ready,
-    /// It has failed, and why.
-    Failed(String),
+    /// It has failed.
+    #[non_exhaustive]
+    Failed {
+        /// Why.
+        message: String,
+    },
     /// It is left out by a condition or a scope.
     Skipped,
     /// A warning: a Kubernetes event of the object or a child of it, or one from the API server or crdsmith.
-    Warning(String),
+    #[non_exhaustive]
+    Warning {
+        /// What it says.
+        message: String,
+    },
     /// A normal Kubernetes event, if [asked for](crate::Deployer::normal_events).
-    Note(String),
+    #[non_exhaustive]
+    Note {
+        /// What it says.
+        message: String,
+    },
 }
 
 impl fmt::Display for Progress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (word, text) = match self {
-            Self::Queued(_) => ("queued", ""),
+            Self::Queued { .. } => ("queued", ""),
             Self::Did(action) => (action.past_tense(), ""),
-            Self::Waiting(why) => ("waiting: ", why.as_str()),
+            Self::Restored => ("restored", ""),
+            Self::Waiting { message } => ("waiting: ", message.as_str()),
             Self::Ready => ("ready", ""),
-            Self::Failed(why) => ("failed: ", why.lines().next().unwrap_or_default()),
+            Self::Failed { message } => ("failed: ", message.lines().next().unwrap_or_default()),
             Self::Skipped => ("skipped", ""),
-            Self::Warning(text) => ("warning: ", text.as_str()),
-            Self::Note(text) => ("", text.as_str()),
+            Self::Warning { message } => ("warning: ", message.as_str()),
+            Self::Note { message } => ("", message.as_str()),
         };
         write!(f, "{word}{}", printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
     }
@@ -136,7 +159,7 @@ impl Reporter {
     /// A warning that the run's result lists too.
     pub(crate) fn warn(&self, subject: &Subject, text: String) {
         lock(&self.warnings).push(printable(&format!("{}: {text}", subject.label)).into_owned());
-        self.tell(subject, Progress::Warning(text));
+        self.tell(subject, Progress::Warning { message: text });
     }
 
     /// Lists a singleton's warnings, which its own reporter has told already.

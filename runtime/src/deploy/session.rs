@@ -136,7 +136,7 @@ impl Session {
                     settled => return Ok(settled),
                 };
                 if obstacle.as_ref() != Some(&found) {
-                    self.reporter.tell(&self.reporter.instance(), Progress::Waiting(found.1.clone()));
+                    self.reporter.tell(&self.reporter.instance(), Progress::Waiting { message: found.1.clone() });
                     obstacle = Some(found);
                 }
                 sleep(LOCK_POLL).await;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crdsmith_check::{Evaluator, State, Verdict};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::apply::waits_for_consumer;
@@ -39,7 +39,7 @@ pub struct InstanceSummary {
 }
 
 /// How far the last run on an instance came.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Phase {
@@ -227,7 +227,8 @@ fn observe<'a>(
         let records: Vec<Record> = inventory.read(|all| all.records().into_iter().filter(is_wanted).cloned().collect());
         let targets = locate_all(session, records.iter().collect(), |it| it.relation != Relation::Singleton).await;
         let targets = targets.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let snapshot = Snapshot::read(&session.api, targets.iter().flatten().collect()).await;
+        let snapshot =
+            Snapshot::read(&session.api, &session.owner.selector(), targets.iter().flatten().collect()).await;
 
         let (mut objects, mut rules) = (Vec::new(), HashMap::new());
         let mut nodes: BTreeMap<&str, Vec<_>> = BTreeMap::new();
@@ -268,6 +269,10 @@ fn variable(objects: Vec<(Option<usize>, Option<Known>)>) -> Option<Known> {
     if is_loop { Some(Known::list(&objects)) } else { objects.pop() }
 }
 
+pub(super) fn finished_verdict() -> Verdict {
+    Verdict::new(State::Ready, "Complete", "it succeeded, and its time to live has passed")
+}
+
 async fn judge(
     session: &Session,
     record: &Record,
@@ -276,6 +281,7 @@ async fn judge(
 ) -> Result<(Verdict, Option<Known>), Error> {
     let (owner, recorded_uid) = (&session.owner, record.uid.as_deref());
     let live = match live {
+        None if record.finished => return Ok((finished_verdict(), None)),
         None if recorded_uid.is_some() => {
             return Ok((Verdict::new(State::Failed, "NotFound", "it has been deleted"), None));
         }

@@ -38,9 +38,9 @@ fn is_manifest(entry: &DirEntry) -> bool {
     entry.file_type().is_file() && has_manifest_extension(entry.path())
 }
 
-/// A link back to a parent holds nothing new, and editors leave dangling links as lock files.
+/// A link back to a parent holds nothing new, and editors leave hidden dangling links as lock files. Any other dangling
+/// link may have been a folder of manifests.
 fn matters(error: &walkdir::Error) -> bool {
     let hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    error.loop_ancestor().is_none()
-        && error.path().is_none_or(|path| path.is_dir() || (has_manifest_extension(path) && !hidden(path)))
+    error.loop_ancestor().is_none() && (error.depth() == 0 || !error.path().is_some_and(hidden))
 }

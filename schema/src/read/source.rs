@@ -90,6 +90,12 @@ impl Source {
         self.0.lossy
     }
 
+    /// Refuses a source that [is lossy](Self::is_lossy), for readers that would pass its values on.
+    pub fn lossless(self) -> Result<Self, Error> {
+        let error = Error::new("holds bytes that are not text, which would be deployed as U+FFFD");
+        if self.is_lossy() { Err(error.with_remedy("save it as UTF-8").in_file(self.name(), None)) } else { Ok(self) }
+    }
+
     /// The top-level documents, not yet parsed, so that the caller can parse them on several threads.
     pub fn parts(&self) -> impl Iterator<Item = Part> + Send + use<> {
         Parts::new(self.clone())

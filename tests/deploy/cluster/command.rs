@@ -3,7 +3,7 @@ use std::process::{Command, Stdio};
 use crdsmith_testkit::Outcome;
 use serde_json::json;
 
-use super::{World, claim, unawaited, widget};
+use super::{World, claim, eventually, inside, namespaced_rights, pod, unawaited, widget};
 use crate::{annotated, assert_says, config_map, manifests, object};
 
 /// These fields of each JSON line, joined.
@@ -51,7 +51,7 @@ async fn an_instance_is_planned_applied_read_and_deleted() {
     assert_eq!(columns(run("delete app --dry-run -o json").exits(0), &["action"]), ["delete", "retain"]);
     assert_eq!(
         columns(run("delete app --yes -o json").exits(0), &["result", "reason"]),
-        ["deleted -", "retained persistent"]
+        ["deleted -", "retained Persistent"]
     );
     assert_says(run("delete app --yes --confirm pvc/data").exits(0).stdout, &["1 deleted, 0 retained"]);
     assert!(run("list -o json").exits(0).json_lines().is_empty());
@@ -80,8 +80,8 @@ async fn a_negative_answer_exits_with_one() {
     run("apply other -f app.yaml").exits(1);
     let blocked = run("delete app --yes --timeout 8s -o json").exits(1).json_lines().remove(0);
     assert_eq!(
-        [&blocked["blocker"], &blocked["finalizers"][0], &blocked["retryIsSafe"]],
-        [&json!("finalizers"), &json!("example.com/hold"), &json!(true)]
+        [&blocked["blocker"], &blocked["finalizers"][0], &blocked["retry_is_safe"]],
+        [&json!("Finalizers"), &json!("example.com/hold"), &json!(true)]
     );
 }
 
@@ -106,5 +106,78 @@ async fn an_interrupt_ends_the_run_and_releases_the_lock() {
         );
         assert_says(Outcome::from(child.wait_with_output().unwrap()).exits(2).stderr, &["interrupted"]);
         assert!(world.names("leases").await.is_empty());
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_denied_object_exits_with_one_and_a_missing_right_with_two() {
+    let world = World::new().await;
+    let cli = world.cli();
+    world.restrict_pods().await;
+    cli.write("pod.yaml", manifests([pod("web", "")]));
+    assert_says(world.run(&cli, "plan app -f pod.yaml").exits(1).stdout, &["refused: ", "PodSecurity"]);
+    assert_says(world.run(&cli, "apply app -f pod.yaml").exits(1).stderr, &["PodSecurity"]);
+
+    cli.write("secret.yaml", manifests([object("v1", "Secret", "db", json!({}))]));
+    world.run(&cli, "apply app -f secret.yaml").exits(0);
+    let (user, mut rights) = (world.plane.user(), namespaced_rights(&["secrets"]));
+    rights[2]["verbs"] = json!(["get"]);
+    world.plane.grant(&user, Some(&world.namespace), rights);
+    assert_says(world.run(&cli.kubeconfig(user.kubeconfig()), "delete app -y").exits(2).stderr, &["cannot delete"]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn objects_outside_an_explicit_namespace_are_warned_of_and_fields_have_one_shape() {
+    let (world, other) = (World::new().await, World::new().await);
+    let (cli, own) = (world.cli(), format!("{}-own", world.namespace));
+    let write = |first: serde_json::Value| {
+        let rest = [inside(&other.namespace, config_map("stray", "")), inside(&own, config_map("housed", ""))];
+        cli.write("app.yaml", manifests([first, object("v1", "Namespace", &own, json!({}))].into_iter().chain(rest)))
+    };
+    write(object("v1", "ConfigMap", "a", json!({})));
+    let warning = format!("other than -n {}: ConfigMap {}/stray\n", world.namespace, other.namespace);
+    for command in ["plan app -f app.yaml", "apply app -f app.yaml"] {
+        assert_says(world.run(&cli, command).exits(0).stderr, &[&warning]);
+    }
+    assert!(!cli.run(["plan", "app", "-f", "app.yaml", "--adopt"]).exits(0).stderr.contains("other than"));
+
+    write(config_map("a", "1"));
+    let field = json!({"path": "data.key", "before": {"type": "absent"}, "after": {"type": "value", "value": "1"}});
+    assert_eq!(world.run(&cli, "plan app -f app.yaml -o json").exits(0).json_lines()[0]["fields"], json!([field]));
+}
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn one_signal_ends_a_command_whose_output_nobody_reads() {
+    use std::io::Write;
+    use std::os::fd::OwnedFd;
+
+    let world = World::new().await;
+    let cli = world.cli();
+    for name in ["stdout", "stderr"] {
+        let (_unread, mut full) = std::os::unix::net::UnixStream::pair().unwrap();
+        full.set_nonblocking(true).unwrap();
+        while full.write(&[0; 1024]).is_ok() {}
+        full.set_nonblocking(false).unwrap();
+        cli.write("app.yaml", manifests([config_map(name, "")]));
+        let mut command = cli.command();
+        command
+            .args(["apply", name, "-f", "app.yaml", "-n", &world.namespace])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        if name == "stdout" {
+            command.stdout(OwnedFd::from(full))
+        } else {
+            command.stderr(OwnedFd::from(full))
+        };
+        let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn().unwrap();
+        world.await_object(&format!("configmaps/{name}")).await;
+        eventually("the run to end", async || world.names("leases").await.is_empty().then_some(())).await;
+        Command::new("sh").args(["-c", &format!("kill -s TERM {}", child.id().unwrap())]).status().unwrap();
+        let status = tokio::time::timeout(super::PATIENCE, child.wait()).await;
+        assert_eq!(status.unwrap().unwrap().code(), Some(2), "{name}");
     }
 }

@@ -174,3 +174,89 @@ async fn a_jobs_pods_go_with_it_and_a_kind_that_has_gone_is_no_obstacle() {
     assert_eq!(deleted(&world.deployer().delete("app").await.unwrap().into_result().unwrap()), ["task"]);
     eventually("the pod to go", async || has_pods(false).await).await;
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_crd_stays_while_others_have_objects_of_its_kind() {
+    let (world, user, group) = (World::new().await, World::new().await, "shared.example.com");
+    let crd = format!("geese.{group}");
+    let graph = app([annotated(goose_crd(group, &[]), "persistent", "false"), goose(group, json!({}))]);
+    world.deployer().apply(&graph).await.unwrap();
+    user.deployer().apply(&app([goose(group, json!({}))])).await.unwrap();
+
+    assert_says(world.deployer().plan_delete("app").await.unwrap(), &[&format!("Goose {}/goose", user.namespace)]);
+    let pruned = world.deployer().apply(&app([config_map("a", "")])).await.unwrap();
+    assert_eq!(actions(&pruned), ["create a", "delete goose", &format!("retain {crd}")]);
+    let hide = |request: &Request| match request.url.contains("/v1/geese") {
+        true => Treatment::Answer(403, status(403, "Forbidden", "not for you")),
+        false => Treatment::Pass,
+    };
+    let blind = world.deployer_as(&Proxy::start(world.plane.admin(), hide).await.access).await;
+    let deletion = blind.delete("app").await.unwrap();
+    assert_eq!(deletion.remaining[0].blocker, Blocker::Unreadable);
+    assert_eq!(deletion.into_result().unwrap_err().kind(), ErrorKind::Forbidden);
+    assert_eq!(retained(&world.deployer().delete("app").await.unwrap()), [(&*crd, Retention::Occupied)]);
+
+    assert_eq!(deleted(&user.deployer().delete("app").await.unwrap()), ["goose"]);
+    assert_eq!(deleted(&world.deployer().delete("app").await.unwrap()), [&crd]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_volume_is_persistent_and_stays_with_its_claim() {
+    let world = World::new().await;
+    let name = world.namespace.as_str();
+    let spec = json!({"storageClassName": name, "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"},
+        "nfs": {"server": "nfs.invalid", "path": "/"}});
+    let volume = format!("pv/{name}");
+    let objects = [
+        object("v1", "PersistentVolume", name, json!({"spec": spec})),
+        annotated(claim("data", name), "after", &volume),
+    ];
+    world.deployer().apply(&app(objects)).await.unwrap();
+    for (confirmed, reason) in [(None, Retention::Persistent), (Some(&volume), Retention::InUse)] {
+        let deletion = world.deployer().confirm(confirmed).delete("app").await.unwrap();
+        assert_eq!(retained(&deletion), [("data", Retention::Persistent), (name, reason)]);
+    }
+    assert!(world.get(&format!("persistentvolumes/{name}")).await["metadata"]["deletionTimestamp"].is_null());
+    assert_eq!(deleted(&world.deployer().confirm([&*volume, "pvc/data"]).delete("app").await.unwrap()), ["data", name]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_renamed_object_still_goes_before_what_it_depended_on() {
+    let world = World::new().await;
+    let web = |name| annotated(config_map(name, ""), "id", "web");
+    world
+        .deployer()
+        .apply(&app([config_map("db", ""), annotated(web("web1"), "after", "ConfigMap/db")]))
+        .await
+        .unwrap();
+    world.patch("configmaps/web1", json!({"metadata": {"finalizers": ["example.com/hold"]}})).await;
+    let mut run = super::Running::start(world.deployer(), app([web("web2")]));
+    run.until(&["/web1: waiting"]).await;
+    tokio::time::sleep(Duration::from_millis(300)).await;
+    assert!(world.has("configmaps/db").await);
+    world.patch("configmaps/web1", json!({"metadata": {"finalizers": null}})).await;
+    assert_eq!(actions(&run.succeed().await), ["create web2", "delete web1", "delete db"]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_confirmation_picks_one_object_and_a_plan_one_state_of_the_instance() {
+    let world = World::new().await;
+    let groups = ["left.example.com", "right.example.com"];
+    let geese = groups.map(|group| [goose_crd(group, &[]), annotated(goose(group, json!({})), "persistent", "true")]);
+    world.deployer().apply(&app(geese.concat())).await.unwrap();
+    for (bad, cause) in [("Goose/goose", "`Goose.left.example.com` or `Goose.right"), ("goose", "Kind/name")] {
+        assert_says(world.deployer().confirm([bad]).delete("app").await.unwrap_err(), &[cause]);
+    }
+    let deployer = world.deployer().confirm(["goose.left.example.com/goose"]);
+    let plan = deployer.plan_delete("app").await.unwrap();
+    deployer.apply(&app(geese.concat().into_iter().chain([config_map("new", "")]))).await.unwrap();
+    assert_eq!(deployer.delete_as_planned("app", &plan).await.unwrap_err().kind(), ErrorKind::Conflict);
+
+    let deletion = deployer.delete_as_planned("app", &deployer.plan_delete("app").await.unwrap()).await.unwrap();
+    let versions: Vec<_> = deletion.deleted.iter().map(|object| &*object.api_version).collect();
+    assert_eq!(versions, ["v1", "left.example.com/v1"]);
+}

@@ -5,9 +5,12 @@ mod command;
 mod crashes;
 mod delete;
 mod faults;
+mod jobs;
 mod ownership;
 mod plan;
 mod proxy;
+mod recreate;
+mod scopes;
 mod secrets;
 mod state;
 mod waiting;
@@ -76,7 +79,7 @@ impl World {
     fn url(&self, path: &str) -> String {
         let (prefix, is_namespaced) = match path.split(['/', '?']).next().unwrap() {
             "" => return path.to_owned(),
-            "namespaces" => ("api/v1", false),
+            "namespaces" | "persistentvolumes" => ("api/v1", false),
             "clusterroles" => ("apis/rbac.authorization.k8s.io/v1", false),
             "storageclasses" => ("apis/storage.k8s.io/v1", false),
             "customresourcedefinitions" => ("apis/apiextensions.k8s.io/v1", false),
@@ -153,6 +156,17 @@ impl World {
         self.patch(&format!("widgets/{widget}/status"), status).await;
     }
 
+    /// From then on, Pod Security denies the tests' Pods.
+    async fn restrict_pods(&self) {
+        let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
+        self.patch(&format!("namespaces/{}", self.namespace), json!({"metadata": {"labels": labels}})).await;
+        let probe = || {
+            let arguments = ["run", "probe", "--image=v1", "--dry-run=server", "-n", &self.namespace];
+            String::from_utf8(self.plane.kubectl().args(arguments).output().unwrap().stderr).unwrap()
+        };
+        eventually("the policy", async || probe().contains("PodSecurity").then_some(())).await;
+    }
+
     async fn make_ready(&self, widget: &str) {
         self.report(widget, "Ready", "").await;
     }
@@ -215,7 +229,7 @@ impl Running {
 }
 
 fn warnings(events: &[Event]) -> Vec<String> {
-    events.iter().filter(|event| matches!(event.progress, Progress::Warning(_))).map(ToString::to_string).collect()
+    events.iter().filter(|event| matches!(event.progress, Progress::Warning { .. })).map(ToString::to_string).collect()
 }
 
 /// Each object as `action name`.
@@ -244,6 +258,16 @@ fn deployment(name: &str, container: Value) -> Value {
         name,
         json!({"spec": {"selector": {"matchLabels": {"app": name}}, "template": pod}}),
     )
+}
+
+fn pod(name: &str, value: &str) -> Value {
+    let container = json!({"name": "main", "image": "v1", "env": [{"name": "A", "value": value}]});
+    unawaited(object("v1", "Pod", name, json!({"spec": {"containers": [container]}})))
+}
+
+fn inside(namespace: &str, mut object: Value) -> Value {
+    object["metadata"]["namespace"] = namespace.into();
+    object
 }
 
 fn job(name: &str, image: &str) -> Value {

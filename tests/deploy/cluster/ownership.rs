@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::sync::Notify;
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{Running, World, actions, eventually};
+use super::{Running, World, actions, eventually, inside};
 use crate::{annotated, app, assert_says, config_map, object};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -142,4 +142,74 @@ async fn a_namesake_that_appears_just_before_a_write_is_untouched() {
     let (deletion, theirs) = tokio::join!(deployer.delete("app"), race(true));
     assert_eq!(deletion.unwrap().retained[0].reason, Retention::NotOurs);
     assert_eq!(world.get("configmaps/raced").await, theirs);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn kubectls_copy_of_a_secret_is_neither_kept_nor_sent() {
+    const COPY: &str = "kubectl.kubernetes.io/last-applied-configuration";
+    let world = World::new().await;
+    let secret = |data| object("v1", "Secret", "db", json!({"stringData": data}));
+    let file = world.cli();
+    let path = file.write("secret.json", secret(json!({"kept": "1", "gone": "hunter2"})).to_string());
+    assert!(
+        world
+            .plane
+            .kubectl()
+            .args(["apply", "-n", &world.namespace, "-f"])
+            .arg(path)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let exported = world.get("secrets/db").await;
+    assert_says(&exported["metadata"]["annotations"][COPY], &["hunter2"]);
+
+    world.deployer().adopt(true).apply(&app([exported.clone()])).await.unwrap();
+    assert!(world.get("secrets/db").await["metadata"]["annotations"].is_null());
+    // So the inventory's hash does not depend on it either.
+    let mut other = exported.clone();
+    other["metadata"]["annotations"][COPY] = "other".into();
+    let inventory = world.get("configmaps/crdsmith-app").await;
+    world.deployer().apply(&app([other])).await.unwrap();
+    assert_eq!(world.get("configmaps/crdsmith-app").await, inventory);
+
+    world.patch("secrets/db", json!({"metadata": {"annotations": exported["metadata"]["annotations"]}})).await;
+    world.deployer().apply(&app([secret(json!({"kept": "1"}))])).await.unwrap();
+    let live = world.get("secrets/db").await;
+    assert!(live["data"] == json!({"kept": "MQ=="}) && !live.to_string().contains("hunter2"), "{live}");
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_refused_apply_creates_no_namespace() {
+    let (world, other) = (World::without_namespace().await, World::new().await);
+    other.create(config_map("theirs", "")).await;
+    for (namespace, cause) in [(&*other.namespace, "did not create it"), ("nowhere", "nowhere does not exist")] {
+        let graph = app([config_map("a", ""), inside(namespace, config_map("theirs", ""))]);
+        let plan = world.deployer().plan(&graph).await.unwrap();
+        assert_says(plan.changes[1].refusal.as_ref().unwrap(), &[cause]);
+        assert_says(plan.warnings.concat(), &[&world.namespace, "an apply would create it"]);
+        assert_says(world.deployer().apply(&graph).await.unwrap_err(), &[cause]);
+        assert!(!world.has(&format!("namespaces/{}", world.namespace)).await);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn others_objects_are_not_downloaded() {
+    let world = World::new().await;
+    world.create(config_map("map-0", "theirs")).await;
+    let proxy = Proxy::start(world.plane.admin(), |_| Treatment::Pass).await;
+    let plan =
+        world.deployer_as(&proxy.access).await.plan(&app((0..20).map(|n| config_map(&format!("map-{n}"), "")))).await;
+    assert_says(&plan.unwrap().changes[0], &["did not create it"]);
+    let requests = proxy.take();
+    let lists: Vec<_> = requests.iter().filter(|it| it.url.contains("/configmaps?")).collect();
+    assert!(
+        lists.len() == 2
+            && lists.iter().all(|it| it.url.contains("labelSelector") || it.accept.contains("PartialObject"))
+    );
+    assert_eq!(requests.iter().filter(|it| it.method == "GET" && it.url.contains("/map-")).count(), 1);
 }

@@ -15,6 +15,7 @@ use tokio::sync::Notify;
 pub(super) struct Request {
     pub(super) method: String,
     pub(super) url: String,
+    pub(super) accept: String,
 }
 
 impl Request {
@@ -95,7 +96,8 @@ impl Shared {
     /// `None` closes the connection.
     async fn exchange(&self, connection: &mut BufReader<TcpStream>) -> Option<()> {
         let request = read_request(connection).await?;
-        let seen = Request { method: request.method().to_string(), url: request.uri().to_string() };
+        let accept = request.headers().get("accept").map_or("", |value| value.to_str().unwrap()).to_owned();
+        let seen = Request { method: request.method().to_string(), url: request.uri().to_string(), accept };
         self.requests.lock().unwrap().push(seen.clone());
         match (self.treat)(&seen) {
             Treatment::Pass => {}

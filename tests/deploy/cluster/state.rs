@@ -162,6 +162,7 @@ async fn a_newer_or_damaged_inventory_is_refused_untouched() {
             json!({"format": "1", "instance": r#"{"phase":"applied","objects":1,"shards":["lost"]}"#}),
             "shards is missing",
         ),
+        (json!({"format": "1", "instance": r#"{"phase":"unreadable","objects":1}"#}), "is damaged"),
         (json!({"format": null}), "is not an inventory"),
     ] {
         let head = world.patch("configmaps/crdsmith-app", json!({"data": data})).await;

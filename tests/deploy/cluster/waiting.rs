@@ -170,7 +170,7 @@ async fn a_stuck_deployment_shows_its_pods_reason_once() {
     assert_says(result.unwrap_err(), &["Deployment", "warning: Pod web-", "cannot pull its image"]);
     let count = |words: &str| warnings(&events).iter().filter(|warning| warning.contains(words)).count();
     assert_eq!([count("cannot pull"), count("not ours")], [1, 0]);
-    assert!(!events.iter().any(|event| matches!(event.progress, Progress::Note(_))));
+    assert!(!events.iter().any(|event| matches!(event.progress, Progress::Note { .. })));
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -187,5 +187,5 @@ async fn normal_events_come_on_request_up_to_a_cap() {
     world.record_event(&widget, "Warning", "Last", "past the cap").await;
     run.until(&["past the cap"]).await;
     world.make_ready("w").await;
-    assert_eq!(run.finish().await.1.iter().filter(|event| matches!(event.progress, Progress::Note(_))).count(), 10);
+    assert_eq!(run.finish().await.1.iter().filter(|event| matches!(event.progress, Progress::Note { .. })).count(), 10);
 }

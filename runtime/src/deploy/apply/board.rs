@@ -54,7 +54,7 @@ impl<'a> Board<'a> {
         let parts = &self.prepared.blueprint.parts;
         for (index, part) in parts.iter().enumerate() {
             let after = part.dependencies().map(|dependency| parts[dependency].id.clone()).collect();
-            self.update((index, None), |_| Some(Progress::Queued(after)));
+            self.update((index, None), |_| Some(Progress::Queued { after }));
         }
     }
 
@@ -79,7 +79,7 @@ impl<'a> Board<'a> {
         self.update(place, |row| {
             let is_new = !matches!(&row.standing, Standing::Working(Some(last)) if *last == reason);
             row.standing = Standing::Working(Some(reason.clone()));
-            is_new.then_some(Progress::Waiting(reason))
+            is_new.then_some(Progress::Waiting { message: reason })
         });
     }
 
@@ -103,7 +103,7 @@ impl<'a> Board<'a> {
 
     pub(super) fn failed(&self, place: Place, error: Error) {
         self.update(place, |row| {
-            let progress = Progress::Failed(error.to_string());
+            let progress = Progress::Failed { message: error.to_string() };
             row.standing = Standing::Failed(error);
             Some(progress)
         });

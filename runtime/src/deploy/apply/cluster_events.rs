@@ -162,10 +162,10 @@ impl ClusterEvents {
         let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
         if note.is_warning {
             followed.warnings.push(line.clone());
-            self.reporter.tell(&followed.subject, Progress::Warning(line));
+            self.reporter.tell(&followed.subject, Progress::Warning { message: line });
         } else {
             followed.normal += 1;
-            self.reporter.tell(&followed.subject, Progress::Note(line));
+            self.reporter.tell(&followed.subject, Progress::Note { message: line });
         }
     }
 }

@@ -25,7 +25,7 @@ use self::parts::Output;
 use self::rollback::Undo;
 use super::cluster::Snapshot;
 use super::inventory::{Inventory, Slot};
-use super::lease::Lease;
+use super::lease::{Attempt, Lease};
 use super::prepare::Prepared;
 use super::remove::Removal;
 use super::session::{Session, Stop};
@@ -82,10 +82,9 @@ struct Run<'a> {
 
 pub(super) fn apply(prepared: &Prepared) -> BoxFuture<'_, Result<Applied, Error>> {
     async move {
-        let session = &prepared.session;
-        let mut lease = Lease::new(&session.api, &session.owner);
-        let applied = match session.acquire(&mut lease, true).await {
-            Ok((_, created_home)) => apply_locked(prepared, &mut lease, created_home).await,
+        let mut lease = Lease::new(&prepared.session.api, &prepared.session.owner);
+        let applied = match acquire(prepared, &mut lease).await {
+            Ok(created_home) => apply_locked(prepared, &mut lease, created_home).await,
             Err(error) => Err(error),
         };
         lease.release().await;
@@ -94,12 +93,46 @@ pub(super) fn apply(prepared: &Prepared) -> BoxFuture<'_, Result<Applied, Error>
     .boxed()
 }
 
+/// Takes the lock, and says whether it created the home namespace for that. It creates none for a run that is refused.
+async fn acquire(prepared: &Prepared, lease: &mut Lease) -> Result<bool, Error> {
+    prepared.check_namespaces()?;
+    match prepared.session.acquire(lease, false).await?.0 {
+        Attempt::Held => return Ok(false),
+        Attempt::NoNamespace => drop(read_and_admit(prepared).await?),
+        _ => {}
+    }
+    Ok(prepared.session.acquire(lease, true).await?.1)
+}
+
+/// Refuses others' objects before any object is written.
+async fn read_and_admit(prepared: &Prepared) -> Result<(Inventory, Snapshot), Error> {
+    let (session, owner, mut refusals) = (&prepared.session, &prepared.session.owner, Vec::new());
+    let read = async { Ok(futures::join!(Inventory::load(&session.api, owner), prepared.snapshot())) };
+    let (inventory, snapshot) = session.within_limits(read).await?;
+    let inventory = inventory?;
+    prepared.admit(&inventory)?;
+    for target in prepared.expected.iter().filter_map(|expected| expected.target.as_ref()) {
+        let uid = inventory.read(|contents| contents.get(&Slot::managed(&target.id))?.uid.clone());
+        let refusal = snapshot.peek(target, |found| match found {
+            Err(error) => Err(error.clone()),
+            Ok(Some(live)) if !is_terminating(live) && !owner.owns(live, uid.as_deref()) => {
+                Ok(Some(format!("{}: {}", target.id, owner.refusal(live, uid.as_deref()))))
+            }
+            Ok(_) => Ok(None),
+        });
+        refusals.extend(refusal.transpose()?.flatten().filter(|_| !session.settings.adopts));
+    }
+    if refusals.is_empty() {
+        return Ok((inventory, snapshot));
+    }
+    let message = format!("no object was written:{}\n  help: {}", some_of(refusals), write::ADOPTION_HELP);
+    Err(Error::new(ErrorKind::Conflict, message))
+}
+
 async fn apply_locked(prepared: &Prepared, lease: &mut Lease, created_home: bool) -> Result<Applied, Error> {
     let session = &prepared.session;
-    let read = async { Ok(futures::join!(Inventory::load(&session.api, &session.owner), prepared.snapshot())) };
-    let (inventory, snapshot) = session.within_limits(read).await?;
-    let inventory = &inventory?;
-    prepared.admit(inventory)?;
+    let (inventory, snapshot) = read_and_admit(prepared).await?;
+    let inventory = &inventory;
     let run = Run {
         prepared,
         session,
@@ -115,7 +148,6 @@ async fn apply_locked(prepared: &Prepared, lease: &mut Lease, created_home: bool
         board: Board::new(prepared),
         events: ClusterEvents::new(session),
     };
-    run.check_ownership()?;
     let before = session.settings.rolls_back.then(|| inventory.read(Clone::clone));
     inventory.edit(|contents| {
         prepared.intend_all(contents, &run.snapshot);
@@ -130,7 +162,8 @@ async fn apply_locked(prepared: &Prepared, lease: &mut Lease, created_home: bool
     let failure = run.board.failure(stop, &run.events);
     inventory.edit(|contents| {
         contents.head.status = prepared.stored_status(&lock(&run.values));
-        contents.head.phase = if run.board.has_written_all() { Phase::Applied } else { Phase::Partial };
+        let is_whole = run.board.has_written_all() && prepared.outside.is_deployed(contents);
+        contents.head.phase = if is_whole { Phase::Applied } else { Phase::Partial };
     });
     let mut applied = Applied { objects: run.board.objects(), ..Applied::default() };
     let outcome = match (failure, before) {
@@ -152,27 +185,6 @@ async fn apply_locked(prepared: &Prepared, lease: &mut Lease, created_home: bool
 }
 
 impl Run<'_> {
-    /// Refuses others' objects before any object is written.
-    fn check_ownership(&self) -> Result<(), Error> {
-        let (owner, mut refusals) = (&self.session.owner, Vec::new());
-        for target in self.prepared.expected.iter().filter_map(|expected| expected.target.as_ref()) {
-            let uid = self.inventory.read(|contents| contents.get(&Slot::managed(&target.id))?.uid.clone());
-            let refusal = self.snapshot.peek(target, |found| match found {
-                Err(error) => Err(error.clone()),
-                Ok(Some(live)) if !is_terminating(live) && !owner.owns(live, uid.as_deref()) => {
-                    Ok(Some(format!("{}: {}", target.id, owner.refusal(live, uid.as_deref()))))
-                }
-                Ok(_) => Ok(None),
-            });
-            refusals.extend(refusal.transpose()?.flatten().filter(|_| !self.session.settings.adopts));
-        }
-        if refusals.is_empty() {
-            return Ok(());
-        }
-        let message = format!("no object was written:{}\n  help: {}", some_of(refusals), write::ADOPTION_HELP);
-        Err(Error::new(ErrorKind::Conflict, message))
-    }
-
     /// Prunes, commits and computes the status.
     async fn finish(&self, applied: &mut Applied) -> Result<(), Error> {
         let (session, inventory) = (self.session, self.inventory);

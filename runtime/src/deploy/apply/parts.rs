@@ -20,7 +20,7 @@ use crate::deploy::inventory::Slot;
 use crate::deploy::kinds::Rule;
 use crate::deploy::prepare::{Mode, not_served};
 use crate::deploy::progress::Subject;
-use crate::deploy::{ObjectId, Progress, lock};
+use crate::deploy::{ObjectId, Progress, is_finished, lock, status};
 use crate::graph::Role;
 use crate::{Error, ErrorKind};
 
@@ -230,11 +230,19 @@ impl Run<'_> {
             session.api.redactor.learn_at(&desired.object, &desired.secret);
             let (action, live) = self.write(job, &desired).await?;
             self.board.did(job.place(), action);
-            Some(live)
+            if live.is_none() {
+                self.board.judged(job.place(), status::finished_verdict());
+                self.board.done(job.place(), Some(Progress::Ready));
+                return Ok(Output { target: job.target.clone(), live: Arc::new(desired.object), secret });
+            }
+            live
         } else {
             Box::pin(session.api.get(&job.target)).await?
         };
         let live = Box::pin(self.await_ready(job, live.map(Arc::new))).await?;
+        if job.is_managed && id.is("batch", "Job") {
+            self.edit_record(&Slot::managed(id), |record| record.finished = is_finished(&live));
+        }
         Ok(Output { target: job.target.clone(), live, secret })
     }
 

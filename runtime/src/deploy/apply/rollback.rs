@@ -1,11 +1,10 @@
 //! Undoing a failed run.
 
 use futures::{StreamExt, stream};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Applied, AppliedObject, Run};
 use crate::Error;
-use crate::blueprint::Known;
 use crate::deploy::cluster::{Call, Target};
 use crate::deploy::desired::Desired;
 use crate::deploy::inventory::{Contents, Record, Slot};
@@ -19,6 +18,8 @@ pub(super) enum Undo {
     Delete,
     /// The object as it was.
     Restore(Target, Value),
+    /// It was deleted to be created again, which cannot be undone.
+    Recreated,
 }
 
 impl Run<'_> {
@@ -37,13 +38,14 @@ impl Run<'_> {
             contents.retain(|slot, _| undo.contains_key(slot) || before.get(slot).is_some());
             contents.records().into_iter().filter(|record| undo.contains_key(&Slot::of(record))).cloned().collect()
         });
-        let (mut created, mut restorations) = (Vec::new(), Vec::new());
+        let (mut created, mut restorations, mut recreated) = (Vec::new(), Vec::new(), Vec::new());
         for record in touched {
             match undo.get(&Slot::of(&record)) {
                 Some(Undo::Restore(target, old)) => {
                     let was_secret = before.get(&Slot::of(&record)).map(Record::secret_paths).unwrap_or_default();
                     restorations.push(self.restore(record, was_secret, target, old));
                 }
+                Some(Undo::Recreated) => recreated.push(format!("{}: recreated, and not undone", record.object)),
                 _ if self.created_home && record.object == session.home().id && !record.persistent => {}
                 _ => created.push(record),
             }
@@ -60,13 +62,15 @@ impl Run<'_> {
         }
         let mut deletion = Removal::new(session, inventory, created).after_dropped_writes().run().await;
         if problems.is_empty() {
-            inventory.edit(|contents| contents.revert(&before, |slot| matches!(undo.get(slot), Some(Undo::Delete))));
+            let is_kept = |slot: &Slot| matches!(undo.get(slot), Some(Undo::Delete | Undo::Recreated));
+            inventory.edit(|contents| contents.revert(&before, is_kept));
         }
         let stored = match inventory.existed {
             true => session.commit_last(inventory, deletion.stop).await,
             false => remove::conclude(session, inventory, self.created_home, lease, &mut deletion).await,
         };
         applied.rolled_back.extend(deletion.as_applied());
+        problems.extend(recreated);
         problems.extend(stored.err().map(|error| error.to_string()));
         problems.extend(deletion.remaining.iter().map(ToString::to_string));
 
@@ -95,16 +99,12 @@ impl Run<'_> {
         let ours = fields::union(fields::applied_by(old, owner), fields::applied_by(&live, owner));
         // No fields means that an adoption never reached the server.
         if !ours.is_null() {
-            let mut object = fields::extract(old, &ours);
-            (object["apiVersion"], object["kind"]) = (json!(id.api_version), json!(id.kind));
-            object["metadata"]["name"] = json!(id.name);
-            let secret = [was_secret, record.secret_paths()].concat();
-            let desired = Desired::new(Known { secret, ..Known::complete(object) }, id, owner)?;
+            let desired = Desired::part_of(old, &ours, [was_secret, record.secret_paths()].concat(), id, owner)?;
             api.redactor.learn_at(&desired.object, &desired.secret);
             let call = Call::apply(target, &desired.guarded(Some(&live)), &owner.manager, true);
             api.send(&call).await.map_err(|failure| about(desired.refusal(api, id, &failure)))?;
         }
-        self.session.reporter.tell(&Subject::object(&record.node, id), Progress::Note("restored".to_owned()));
+        self.session.reporter.tell(&Subject::object(&record.node, id), Progress::Restored);
         Ok(AppliedObject { object: id.clone(), action: Action::Update, verdict: None })
     }
 }

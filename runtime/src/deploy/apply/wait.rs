@@ -12,7 +12,7 @@ use super::Run;
 use super::parts::Job;
 use crate::deploy::cluster::{Api, Call, Resource};
 use crate::deploy::session::after;
-use crate::deploy::{Progress, text, uid};
+use crate::deploy::{Progress, is_finished, is_terminating, status, text, uid};
 use crate::{Error, ErrorKind};
 
 impl Run<'_> {
@@ -82,6 +82,10 @@ impl Run<'_> {
 }
 
 fn judge(job: &Job<'_>, object: &Value, waited: Duration) -> Verdict {
+    // With a short time to live, a Job's success may first be seen when it is already being deleted.
+    if is_terminating(object) && is_finished(object) {
+        return status::finished_verdict();
+    }
     let judge = &job.part.readiness;
     let mut verdict = match judge.closure_replaces_base {
         true => judge.stricter.iter().cloned().fold(Evaluator::exists(), Evaluator::and).evaluate_after(object, waited),

@@ -10,10 +10,10 @@ use super::Run;
 use super::parts::Job;
 use super::rollback::Undo;
 use crate::deploy::cluster::{Call, Failure};
-use crate::deploy::desired::Desired;
-use crate::deploy::inventory::{Record, Slot};
+use crate::deploy::desired::{Desired, LAST_APPLIED};
+use crate::deploy::inventory::{Contents, Record, Slot};
 use crate::deploy::plan::differs;
-use crate::deploy::remove::{describe_blockers, is_confirmed};
+use crate::deploy::remove::{describe_blockers, objection};
 use crate::deploy::{Action, digest, fields, is_terminating, kinds, lock, uid};
 use crate::graph::Update;
 use crate::{Error, ErrorKind};
@@ -34,7 +34,8 @@ struct Attempts {
 }
 
 impl Run<'_> {
-    pub(super) async fn write(&self, job: &Job<'_>, desired: &Desired) -> Result<(Action, Value), Error> {
+    /// It returns no object for a Job that has finished and gone.
+    pub(super) async fn write(&self, job: &Job<'_>, desired: &Desired) -> Result<(Action, Option<Value>), Error> {
         let (api, owner, target) = (&self.session.api, &self.session.owner, &job.target);
         let slot = Slot::managed(&target.id);
         let mut attempts = Attempts::default();
@@ -57,7 +58,11 @@ impl Run<'_> {
             let adopting = self.session.settings.adopts && live.as_ref().is_some_and(is_shared);
             let is_new_home = self.created_home && target.id.identity() == self.session.home().id.identity();
             let creates = live.is_none() || (is_ours && (attempts.tried_to_create || is_new_home));
+            let has_run = |contents: &Contents| {
+                contents.get(&slot).is_some_and(|it| self.prepared.has_run(job.index, it, desired))
+            };
             match live {
+                None if self.inventory.read(has_run) => return Ok((Action::Unchanged, None)),
                 Some(live) if !is_ours && !adopting => {
                     lock(&self.undo).remove(&slot);
                     let cause = owner.refusal(&live, recorded_uid.as_deref());
@@ -65,7 +70,7 @@ impl Run<'_> {
                 }
                 Some(live) if !adopting && !creates && job.part.update == Update::Never => {
                     self.edit_record(&slot, |record| record.uid = Some(uid(&live).to_owned()));
-                    return Ok((Action::Unchanged, live));
+                    return Ok((Action::Unchanged, Some(live)));
                 }
                 Some(live)
                     if !adopting
@@ -73,11 +78,11 @@ impl Run<'_> {
                         && digest::is_current(recorded_digest.as_deref(), desired, &live, owner) =>
                 {
                     self.edit_record(&slot, |record| record.uid = Some(uid(&live).to_owned()));
-                    return Ok((Action::Unchanged, live));
+                    return Ok((Action::Unchanged, Some(live)));
                 }
                 _ if !is_ours && recorded_uid.is_some() => {
                     // The record of the former object would disown the new one after a crash.
-                    self.edit_record(&slot, |record| record.uid = None);
+                    self.edit_record(&slot, |record| (record.uid, record.finished) = (None, false));
                     self.inventory.commit().await?;
                 }
                 _ => {}
@@ -88,6 +93,13 @@ impl Run<'_> {
                 lock(&self.undo).insert(slot.clone(), undo);
             }
             attempts.tried_to_create |= live.is_none();
+            let is_only_marked = adopting && job.part.update == Update::Never;
+            let mark = live
+                .as_ref()
+                .filter(|_| is_only_marked)
+                .map(|live| desired.mark_only(live, &target.id, owner))
+                .transpose()?;
+            let desired = mark.as_ref().unwrap_or(desired);
             let force = adopting || self.session.settings.forces;
             let call = Call::apply(target, &desired.guarded(live.as_ref()), &owner.manager, force);
             let reply = match api.send(&call).await {
@@ -102,8 +114,10 @@ impl Run<'_> {
             for warning in &reply.warnings {
                 self.session.reporter.warn(&job.subject(), desired.quote(api, &target.id, warning));
             }
-            let written =
-                if adopting { Box::pin(self.displace_owners(job, desired, reply.body)).await? } else { reply.body };
+            let written = match adopting || !desired.secret.is_empty() {
+                true => Box::pin(self.clear_traces(job, desired, reply.body, adopting)).await?,
+                false => reply.body,
+            };
             let digest = digest::of(desired, &written, owner);
             self.edit_record(&slot, |record| {
                 (record.uid, record.digest) = (Some(uid(&written).to_owned()), Some(digest));
@@ -118,11 +132,11 @@ impl Run<'_> {
             if action == Action::Unchanged {
                 lock(&self.undo).remove(&slot);
             }
-            return Ok((action, written));
+            return Ok((action, Some(written)));
         }
     }
 
-    fn edit_record(&self, slot: &Slot, change: impl FnOnce(&mut Record)) {
+    pub(super) fn edit_record(&self, slot: &Slot, change: impl FnOnce(&mut Record)) {
         self.inventory.edit(|contents| contents.get_mut(slot).map(change));
     }
 
@@ -174,23 +188,24 @@ impl Run<'_> {
     }
 
     async fn delete_to_recreate(&self, job: &Job<'_>, desired: &Desired, live: &Value) -> Result<(), Error> {
-        let (api, id) = (&self.session.api, &job.target.id);
-        let is_persistent =
-            self.inventory.read(|contents| contents.get(&Slot::managed(id)).is_some_and(|it| it.persistent));
-        if is_persistent && !is_confirmed(self.session, id) {
-            let cause =
-                "an immutable field has changed, but the object is persistent\n  help: confirm it by name (--confirm)";
+        let (api, id, slot) = (&self.session.api, &job.target.id, Slot::managed(&job.target.id));
+        lock(&self.undo).remove(&slot);
+        let is_persistent = self.inventory.read(|contents| contents.get(&slot).is_some_and(|it| it.persistent));
+        if let Some(cause) = objection(self.session, &job.target, is_persistent).await {
             return Err(Error::new(ErrorKind::Rejected, cause));
         }
-        // The old object must not go for a new one that the server would refuse. It validates before it finds the name taken.
+        // The old object must not go for a new one that the server would refuse.
         if let Err(failure) = api.send(&Call::create(&job.target, &desired.object).dry_run()).await
-            && matches!(failure.code(), 400 | 422)
-            && !failure.message().contains("already allocated")
+            && !failure.is_only_taken()
         {
-            return Err(desired.refusal(api, id, &failure));
+            return Err(desired.refusal(api, id, &failure).about("it was not recreated"));
         }
+        lock(&self.undo).insert(slot.clone(), Undo::Recreated);
         match api.send(&Call::delete(&job.target, json!({"uid": uid(live)}))).await {
-            Err(failure) if !matches!(failure.code(), 404 | 409) => Err(api.explain(&failure, "cannot recreate it")),
+            Err(failure) if !matches!(failure.code(), 404 | 409) => {
+                lock(&self.undo).retain(|other, _| failure.is_temporary() || *other != slot);
+                Err(api.explain(&failure, "cannot recreate it"))
+            }
             _ => Ok(()),
         }
     }
@@ -205,10 +220,24 @@ impl Run<'_> {
             .filter(|it| !it.is_empty())
     }
 
-    async fn displace_owners(&self, job: &Job<'_>, desired: &Desired, mut object: Value) -> Result<Value, Error> {
+    /// Removes kubectl's copy of the object, in which dropped values would live on, and an adopted one's former owners.
+    async fn clear_traces(
+        &self,
+        job: &Job<'_>,
+        desired: &Desired,
+        mut object: Value,
+        adopting: bool,
+    ) -> Result<Value, Error> {
         let api = &self.session.api;
-        while let Some(managers) = fields::after_adoption(&object, &self.session.owner) {
-            let metadata = json!({"resourceVersion": object["metadata"]["resourceVersion"], "managedFields": managers});
+        loop {
+            let managers = adopting.then(|| fields::after_adoption(&object, &self.session.owner)).flatten();
+            let (version, copy) = (&object["metadata"]["resourceVersion"], LAST_APPLIED[2]);
+            let mut metadata = json!({"resourceVersion": version, "annotations": {copy: null}});
+            match managers {
+                Some(managers) => metadata["managedFields"] = managers,
+                None if object["metadata"]["annotations"][copy].is_null() => return Ok(object),
+                None => {}
+            }
             match api.send(&Call::patch(&job.target, &json!({"metadata": metadata}))).await {
                 Ok(reply) => return Ok(reply.body),
                 Err(failure) if failure.code() == 409 => {
@@ -218,6 +247,5 @@ impl Run<'_> {
                 Err(failure) => return Err(desired.refusal(api, &job.target.id, &failure)),
             }
         }
-        Ok(object)
     }
 }

@@ -78,6 +78,8 @@ impl Call {
 
     pub(crate) fn apply(target: &Target, object: &Value, manager: &str, force: bool) -> Self {
         let call = Self::write(Method::PATCH, target.url(), "application/apply-patch+yaml", object);
+        // The server refuses an apply's unknown fields regardless. This spares it a second parse, for duplicate keys.
+        let call = call.with("fieldValidation", "Ignore");
         call.with("fieldManager", manager).with("force", if force { "true" } else { "false" })
     }
 
@@ -87,7 +89,7 @@ impl Call {
         Self::write(Method::PATCH, target.url(), format, patch).with("fieldManager", "crdsmith")
     }
 
-    /// Without a propagation policy, a Job would orphan its Pods.
+    /// Without a propagation policy, a Job would orphan its Pods. `Foreground` never ends with no garbage collector.
     pub(crate) fn delete(target: &Target, preconditions: Value) -> Self {
         let options = json!({"propagationPolicy": "Background", "preconditions": preconditions});
         Self::write(Method::DELETE, target.url(), "application/json", &options)

@@ -35,33 +35,33 @@ pub(crate) struct Target {
 }
 
 impl Resource {
-    fn built_in(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Arc<Self> {
+    pub(crate) fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Arc<Self> {
         let (api_version, kind, plural) = (api_version.to_owned(), kind.to_owned(), plural.to_owned());
         Arc::new(Self { api_version, kind, plural, namespaced, has_status_subresource: false, is_stored: true })
     }
 
     pub(crate) fn config_maps() -> Arc<Self> {
-        Self::built_in("v1", "ConfigMap", "configmaps", true)
+        Self::new("v1", "ConfigMap", "configmaps", true)
     }
 
     pub(crate) fn namespaces() -> Arc<Self> {
-        Self::built_in("v1", "Namespace", "namespaces", false)
+        Self::new("v1", "Namespace", "namespaces", false)
     }
 
     pub(crate) fn events() -> Arc<Self> {
-        Self::built_in("v1", "Event", "events", true)
+        Self::new("v1", "Event", "events", true)
     }
 
     pub(crate) fn leases() -> Arc<Self> {
-        Self::built_in("coordination.k8s.io/v1", "Lease", "leases", true)
+        Self::new("coordination.k8s.io/v1", "Lease", "leases", true)
     }
 
     pub(crate) fn crds() -> Arc<Self> {
-        Self::built_in("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false)
+        Self::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false)
     }
 
     pub(crate) fn storage_classes() -> Arc<Self> {
-        Self::built_in("storage.k8s.io/v1", "StorageClass", "storageclasses", false)
+        Self::new("storage.k8s.io/v1", "StorageClass", "storageclasses", false)
     }
 
     /// `namespace` counts only for a namespaced kind.

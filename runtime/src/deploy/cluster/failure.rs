@@ -83,12 +83,24 @@ impl Failure {
     pub(crate) fn kind(&self) -> ErrorKind {
         match (self.local, self.code()) {
             (Some(kind), _) => kind,
-            _ if self.is_namespace_terminating() => ErrorKind::Rejected,
+            _ if self.is_namespace_terminating() || self.is_denied_by_admission() => ErrorKind::Rejected,
             (_, 401 | 403) => ErrorKind::Forbidden,
             _ if self.is_temporary() => ErrorKind::Unreachable,
             (_, 409) => ErrorKind::Conflict,
             _ => ErrorKind::Rejected,
         }
+    }
+
+    /// A 403 that is about the object, such as Pod Security's, a quota's or a webhook's, and not about the caller.
+    pub(crate) fn is_denied_by_admission(&self) -> bool {
+        let says = |words| self.message().to_ascii_lowercase().contains(words);
+        self.code() == 403 && (says("admission webhook") || (says("is forbidden: ") && !says("is forbidden: user \"")))
+    }
+
+    /// Whether all that keeps an object from being created is its namesake. The server looks at the name last.
+    pub(crate) fn is_only_taken(&self) -> bool {
+        let is_allocated = |cause: &StatusCause| cause.message.contains("already allocated");
+        self.status.reason == "AlreadyExists" || (self.causes().any(is_allocated) && self.causes().all(is_allocated))
     }
 
     pub(crate) fn is_namespace_missing(&self) -> bool {

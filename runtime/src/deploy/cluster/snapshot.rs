@@ -20,39 +20,33 @@ type Found = Result<Option<Value>, Error>;
 pub(crate) struct Snapshot(Mutex<HashMap<Identity, Found>>);
 
 impl Snapshot {
-    pub(crate) async fn read(api: &Api, targets: Vec<&Target>) -> Self {
+    /// `selector` fits the labels that most of the targets have, and few other objects.
+    pub(crate) async fn read(api: &Api, selector: &str, targets: Vec<&Target>) -> Self {
         let mut collections: HashMap<String, HashMap<&str, &Target>> = HashMap::new();
         for target in targets {
             collections.entry(target.collection_url()).or_default().insert(&target.id.name, target);
         }
         let snapshot = Self::default();
         let reads: FuturesUnordered<_> =
-            collections.into_iter().map(|(url, wanted)| snapshot.read_collection(api, url, wanted)).collect();
+            collections.into_iter().map(|(url, wanted)| snapshot.read_collection(api, url, selector, wanted)).collect();
         reads.count().await;
         snapshot
     }
 
-    async fn read_collection(&self, api: &Api, url: String, mut wanted: HashMap<&str, &Target>) {
-        // Others' objects may outnumber ours so far that single reads are cheaper.
-        let mut pages_left = wanted.len() / READS_PER_PAGE;
-        if pages_left > 0 {
-            let take = |items: Vec<Value>| {
-                for mut item in items {
-                    if let Some(target) = wanted.remove(text(&item["metadata"]["name"])) {
-                        target.resource.stamp(&mut item);
-                        self.put(target, Ok(Some(item)));
-                    }
-                }
-                pages_left -= 1;
-                pages_left > 0 && !wanted.is_empty()
-            };
-            // Only a whole list shows that an object is absent.
-            if let Ok(true) = api.list(&Call::get(url), take).await {
-                wanted.drain().for_each(|(_, target)| self.put(target, Ok(None)));
-            }
+    /// Others' objects may be large, so no more than their metadata is ever listed.
+    async fn read_collection(&self, api: &Api, url: String, selector: &str, mut wanted: HashMap<&str, &Target>) {
+        let keep = |target: &Target, mut item| {
+            target.resource.stamp(&mut item);
+            self.put(target, Ok(Some(item)));
+        };
+        pick(api, Call::get(url.clone()).with("labelSelector", selector), &mut wanted, keep).await;
+        let mut unlabelled = Vec::new();
+        // Only a whole list shows that an object is absent.
+        if pick(api, Call::get(url).metadata_only(), &mut wanted, |target, _| unlabelled.push(target)).await {
+            wanted.drain().for_each(|(_, target)| self.put(target, Ok(None)));
         }
-        let reads: FuturesUnordered<_> = wanted.into_values().map(|target| self.read_one(api, target)).collect();
-        reads.count().await;
+        let rest = wanted.into_values().chain(unlabelled);
+        rest.map(|target| self.read_one(api, target)).collect::<FuturesUnordered<_>>().count().await;
     }
 
     async fn read_one(&self, api: &Api, target: &Target) {
@@ -87,4 +81,28 @@ impl Snapshot {
     pub(crate) fn clear(&self) {
         lock(&self.0).clear();
     }
+}
+
+/// Moves what a list has from `wanted` to `found`, and returns whether it was read to its end. It gives up once others'
+/// objects outnumber the wanted so far that single reads are cheaper.
+async fn pick<'a>(
+    api: &Api,
+    list: Call,
+    wanted: &mut HashMap<&str, &'a Target>,
+    mut found: impl FnMut(&'a Target, Value),
+) -> bool {
+    let mut pages_left = wanted.len() / READS_PER_PAGE;
+    if pages_left == 0 {
+        return false;
+    }
+    let take = |items: Vec<Value>| {
+        for item in items {
+            if let Some(target) = wanted.remove(text(&item["metadata"]["name"])) {
+                found(target, item);
+            }
+        }
+        pages_left -= 1;
+        pages_left > 0 && !wanted.is_empty()
+    };
+    api.list(&list, take).await.unwrap_or(false)
 }

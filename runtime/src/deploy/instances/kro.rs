@@ -44,7 +44,7 @@ impl Kro {
 
     fn waiting(&self, target: &Target, cause: String) {
         *lock(&self.obstacle) = format!("\n  {}: {cause}", target.id);
-        self.session.reporter.tell(&Subject::object(&target.id.name, &target.id), Progress::Waiting(cause));
+        self.session.reporter.tell(&Subject::object(&target.id.name, &target.id), Progress::Waiting { message: cause });
     }
 
     async fn send(&self, call: Call, target: &Target, doing: &str) -> Result<Value, Error> {

@@ -21,6 +21,7 @@ const PAGE_BYTES: usize = 400_000;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Head {
+    #[serde(with = "StoredPhase")]
     pub(crate) phase: Phase,
     /// The `Kind.group` of the composition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -34,6 +35,27 @@ pub(crate) struct Head {
     pub(crate) objects: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) shards: Vec<String>,
+}
+
+// These two spell the public types here, so that those can change their output and this format cannot.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Phase", rename_all = "lowercase")]
+enum StoredPhase {
+    Partial,
+    Applied,
+    Deleting,
+    Retained,
+    #[serde(skip)]
+    Unreadable,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ObjectId", rename_all = "camelCase", deny_unknown_fields)]
+struct StoredId {
+    api_version: String,
+    kind: String,
+    namespace: Option<String>,
+    name: String,
 }
 
 impl Head {
@@ -55,6 +77,7 @@ pub(crate) enum Relation {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Record {
+    #[serde(with = "StoredId")]
     pub(crate) object: ObjectId,
     pub(crate) node: String,
     /// Its place in the node's loop.
@@ -75,6 +98,9 @@ pub(crate) struct Record {
     /// It has left the graph, and was retained.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) stale: bool,
+    /// It is a Job that was seen to succeed, and that the cluster deletes by itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) finished: bool,
     /// The paths whose values are secret.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) secret: BTreeSet<String>,

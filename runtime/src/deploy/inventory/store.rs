@@ -26,6 +26,8 @@ pub(crate) struct Inventory {
     stored: tokio::sync::Mutex<Stored>,
     /// Whether the cluster had it when it was read.
     pub(crate) existed: bool,
+    /// The `resourceVersion` that its head had then.
+    pub(crate) version: Option<String>,
 }
 
 #[derive(Default)]
@@ -70,6 +72,7 @@ impl Inventory {
             contents: Mutex::new(contents),
             edits: AtomicU64::new(0),
             existed: stored.head.is_some(),
+            version: stored.head.as_ref().map(|head| text(&head["metadata"]["resourceVersion"]).to_owned()),
             stored: stored.into(),
         })
     }
@@ -162,9 +165,9 @@ impl Inventory {
         }
     }
 
-    /// Drops the shards that a killed run may have left.
+    /// Drops the shards that a killed run may have left. A first commit of shards has done so already.
     pub(crate) async fn sweep(&self) -> Result<(), Error> {
-        self.drop_shards_but(&self.stored.lock().await.shards).await
+        if self.existed { self.drop_shards_but(&self.stored.lock().await.shards).await } else { Ok(()) }
     }
 
     async fn drop_shards_but(&self, kept: &HashSet<String>) -> Result<(), Error> {

@@ -81,14 +81,25 @@ pub(super) fn plan(prepared: &Prepared) -> BoxFuture<'_, Result<Plan, Error>> {
             session.reporter.warn(&Subject::object(&record.node, &record.object), note.to_owned());
         }
         changes.extend(removals(Removal::new(session, inventory, stale).rehearse().await.0));
-        Ok(Plan { changes, steps: steps.into_values().flatten().collect(), warnings: session.reporter.warnings() })
+        let home = session.home();
+        if !inventory.existed
+            && !changes.iter().any(|change| change.object == home.id)
+            && let Ok(None) = session.api.get(&home).await
+        {
+            session
+                .reporter
+                .warn(&Subject::object("", &home.id), "it does not exist, so an apply would create it".to_owned());
+        }
+        let (steps, basis) = (steps.into_values().flatten().collect(), inventory.version.clone());
+        Ok(Plan { changes, steps, warnings: session.reporter.warnings(), basis })
     }
     .boxed()
 }
 
 pub(super) async fn plan_delete(session: &Session) -> Result<Plan, Error> {
-    let changes = removals(remove::rehearse(session).await?).collect();
-    Ok(Plan { changes, steps: Vec::new(), warnings: session.reporter.warnings() })
+    let inventory = Inventory::load(&session.api, &session.owner).await?;
+    let changes = removals(remove::rehearse(session, &inventory).await?).collect();
+    Ok(Plan { changes, steps: Vec::new(), warnings: session.reporter.warnings(), basis: inventory.version })
 }
 
 fn removals(deletion: Deletion) -> impl Iterator<Item = Change> {

@@ -14,7 +14,7 @@ use crate::deploy::inventory::Record;
 use crate::deploy::kinds::Rule;
 use crate::deploy::prepare::Mode;
 use crate::deploy::progress::Subject;
-use crate::deploy::remove::is_confirmed;
+use crate::deploy::remove::objection;
 use crate::deploy::{digest, fields, is_terminating, lock};
 use crate::graph::Update;
 use crate::{Error, ErrorKind};
@@ -86,6 +86,12 @@ impl Planner<'_> {
         let mut change = Change::new(id.clone(), Action::Create);
         let is_dying = live.as_ref().is_some_and(is_terminating);
         let live = live.filter(|_| !is_dying);
+        if live.is_none() && unreadable.is_none() && self.prepared.has_run(index, &record, &desired) {
+            return Ok((Some(Change::new(id, Action::Unchanged)), Known::default()));
+        }
+        if let Some(live) = live.as_ref().filter(|_| part.update == Update::Never) {
+            desired = desired.mark_only(live, &id, &session.owner)?;
+        }
         desired.fill_unknown(live.as_ref().unwrap_or(&Value::Null));
         let case = |target| Case {
             part,
@@ -110,6 +116,7 @@ impl Planner<'_> {
         if change.action == Action::Create {
             change.fields = diff::changes(&Value::Null, &Value::Null, &[], &desired.unknown);
         }
+        change.refusal = self.prepared.lacks_namespace(&id).or(change.refusal);
         if is_dying {
             change.note = Some("it is being deleted, so an apply would wait and then create it".to_owned());
         }
@@ -135,15 +142,45 @@ impl Planner<'_> {
     }
 
     /// Much that refuses an object now, such as a missing namespace or webhook, may be there by the time it is applied.
-    fn refusal(&self, case: &Case<'_>, failure: &Failure) -> Option<String> {
+    fn heed(&self, case: &Case<'_>, failure: &Failure, change: &mut Change) {
         let is_about_content = matches!(failure.code(), 400 | 413 | 422 | 500) && !failure.is_temporary();
-        let error = case.desired.refusal(&self.session.api, &case.target.id, failure);
-        (is_about_content && case.desired.unknown.is_empty()).then(|| error.to_string())
+        if !case.desired.unknown.is_empty() || !(is_about_content || failure.is_denied_by_admission()) {
+            return;
+        }
+        let cause = case.desired.refusal(&self.session.api, &case.target.id, failure).to_string();
+        // Admission goes by other objects, such as the namespace's labels, a ServiceAccount or a PriorityClass.
+        let misses_object = ["not found", "was found"].iter().any(|words| failure.message().contains(words));
+        if is_about_content || !(misses_object || failure.is_namespace_terminating() || self.follows_change(case.part))
+        {
+            change.refusal.get_or_insert(cause);
+        } else {
+            change.note = Some(format!("it is refused as the cluster is now: {cause}"));
+        }
+    }
+
+    fn follows_change(&self, part: &Part) -> bool {
+        let state = lock(&self.state);
+        let changes = |index| state.changes.get(&index).into_iter().flatten().any(|it| it.action != Action::Unchanged);
+        part.dependencies().any(|index| changes(index) || state.steps.contains_key(&index))
     }
 
     async fn try_create(&self, case: &Case<'_>, change: &mut Change) {
-        if case.can_ask && case.desired.unknown.is_empty() {
-            change.refusal = self.dry_run(case, false).await.err().and_then(|failure| self.refusal(case, &failure));
+        if case.can_ask
+            && case.desired.unknown.is_empty()
+            && let Err(failure) = self.dry_run(case, false).await
+        {
+            self.heed(case, &failure, change);
+        }
+    }
+
+    async fn try_recreate(&self, case: &Case<'_>, change: &mut Change) {
+        let create = Call::create(case.target, &case.desired.object).dry_run();
+        if let Some(cause) = objection(self.session, case.target, case.record.persistent).await {
+            change.refusal.get_or_insert(cause);
+        } else if let Err(failure) = self.session.api.send_unless_refused(&create).await
+            && !failure.is_only_taken()
+        {
+            self.heed(case, &failure, change);
         }
     }
 
@@ -174,12 +211,10 @@ impl Planner<'_> {
         let mut is_recreated = false;
         if let Some(Err(failure)) = &answer {
             is_recreated = failure.is_immutable() && part.update == Update::Recreate;
-            let is_kept = record.persistent && !is_confirmed(self.session, &case.target.id);
-            let refusal = match is_recreated {
-                true => is_kept.then(|| "it would have to be recreated, but is persistent".to_owned()),
-                false => self.refusal(case, failure),
-            };
-            change.refusal = change.refusal.take().or(refusal);
+            match is_recreated {
+                true => Box::pin(self.try_recreate(case, change)).await,
+                false => self.heed(case, failure, change),
+            }
         }
         let is_exact = matches!(answer, Some(Ok(_)));
         let after = answer

@@ -19,8 +19,10 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// The steps that an apply would run.
     pub steps: Vec<String>,
-    /// What the plan could not find out, and what an apply would wait for.
+    /// What the plan could not find out, what an apply would wait for, and that it would create the home namespace.
     pub warnings: Vec<String>,
+    /// The version of the inventory that it was made from, if there was one.
+    pub(crate) basis: Option<String>,
 }
 
 /// What is done to an object.
@@ -52,13 +54,10 @@ pub struct Change {
     /// For an update, how it would differ from the live object. For a create, the fields that have no value yet.
     pub fields: Vec<FieldChange>,
     /// How this interrupts service, if it does.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub interruption: Option<String>,
     /// Why it would fail, if that is known.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
     /// Why it is retained, or what is uncertain about it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
 
@@ -76,7 +75,7 @@ pub struct FieldChange {
 
 /// One side of a [`FieldChange`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", tag = "type", content = "value")]
 #[non_exhaustive]
 pub enum FieldValue {
     /// The field is not set.

@@ -7,15 +7,18 @@ use crdsmith_schema::FieldPath;
 use super::Prepared;
 use crate::blueprint::Values;
 use crate::deploy::cluster::Snapshot;
+use crate::deploy::desired::Desired;
 use crate::deploy::inventory::{Contents, Inventory, Position, Record, Relation, Slot, StoredStatus};
 use crate::deploy::kinds::Rule;
-use crate::deploy::{Identity, ObjectId, Phase};
-use crate::graph::Role;
+use crate::deploy::remove::check_settings;
+use crate::deploy::{Identity, ObjectId, Phase, digest};
+use crate::graph::{Role, Update};
 use crate::{Error, ErrorKind};
 
 impl Prepared {
     /// Refuses an instance that this graph must not change.
     pub(crate) fn admit(&self, inventory: &Inventory) -> Result<(), Error> {
+        check_settings(&self.session, inventory, self.blueprint.parts.iter().flat_map(|part| &part.scopes))?;
         let name = format!("the instance {}/{}", self.session.owner.namespace, self.session.owner.name);
         let (head, manages_anything) = inventory.read(|contents| (contents.head.clone(), contents.manages_anything()));
         let conflict =
@@ -46,7 +49,8 @@ impl Prepared {
     }
 
     pub(crate) async fn snapshot(&self) -> Snapshot {
-        Snapshot::read(&self.session.api, self.expected.iter().filter_map(|it| it.target.as_ref()).collect()).await
+        let targets = self.expected.iter().filter_map(|it| it.target.as_ref()).collect();
+        Snapshot::read(&self.session.api, &self.session.owner.selector(), targets).await
     }
 
     /// Records the expected objects, and the graph's composition and status.
@@ -57,7 +61,7 @@ impl Prepared {
             let (slot, mut is_new) =
                 self.intend(contents, (expected.part, expected.item), &expected.id, &expected.rule, &expected.secret);
             let is_absent = |target| snapshot.peek(target, |found| matches!(found, Ok(None))) == Some(true);
-            if let Some(record) = contents.get_mut(&slot)
+            if let Some(record) = contents.get_mut(&slot).filter(|record| !record.finished)
                 && expected.target.as_ref().is_some_and(is_absent)
             {
                 is_new |= record.uid.take().is_some();
@@ -96,6 +100,7 @@ impl Prepared {
             scopes: part.scopes.clone(),
             persistent: part.is_persistent(),
             stale: false,
+            finished: false,
             secret: secret.iter().map(ToString::to_string).collect(),
             rule: rule.json.clone(),
             uid: None,
@@ -105,12 +110,24 @@ impl Prepared {
         let old = contents.get(&slot);
         let is_new = old.is_none_or(|old| !record.secret.is_subset(&old.secret));
         if let Some(old) = old {
-            (record.uid, record.digest) = (old.uid.clone(), old.digest.clone());
+            (record.uid, record.digest, record.finished) = (old.uid.clone(), old.digest.clone(), old.finished);
             // Until the object is written, the old values are still in it.
             record.secret.extend(old.secret.iter().cloned());
         }
         contents.put(Position::Graph(index, item), record);
         (slot, is_new)
+    }
+
+    /// Whether a Job that is absent has done what is `desired`. One whose fields are read has to exist, so it runs again.
+    pub(crate) fn has_run(&self, index: usize, record: &Record, desired: &Desired) -> bool {
+        let (parts, job) = (&self.blueprint.parts, &self.blueprint.parts[index]);
+        let bodies = parts
+            .iter()
+            .flat_map(|part| part.conditions.iter().chain(part.loops.iter().map(|(_, list)| list)).chain([&part.body]));
+        let mut programs = bodies.chain(&self.blueprint.status).flat_map(|body| body.programs());
+        record.finished
+            && (job.update == Update::Never || digest::is_same_request(record.digest.as_deref(), desired))
+            && !programs.any(|program| program.uses(&job.id))
     }
 
     pub(crate) fn stored_status(&self, values: &Values) -> Option<StoredStatus> {
@@ -129,8 +146,11 @@ impl Prepared {
         let uids: HashSet<String> = records().filter_map(|record| record.uid.clone()).collect();
         let external: HashSet<Identity> =
             records().filter(|record| !record.is_managed()).map(|record| record.object.identity()).collect();
-        let has_left =
-            |slot: &Slot, record: &Record| !current.contains(slot) && self.session.settings.selects(&record.scopes);
+        let has_left = |slot: &Slot, record: &Record| {
+            !current.contains(slot)
+                && self.session.settings.selects(&record.scopes)
+                && !self.outside.may_have(&record.object)
+        };
         contents.retain(|slot, record| {
             let is_still_used = record.uid.as_ref().is_some_and(|uid| uids.contains(uid))
                 || external.contains(&record.object.identity());

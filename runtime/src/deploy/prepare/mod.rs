@@ -1,6 +1,8 @@
 //! All that can be settled before the first write, for a plan and an apply alike.
 
 mod intent;
+mod namespaces;
+mod outside;
 mod validate;
 
 use std::collections::{BTreeSet, HashMap};
@@ -11,6 +13,7 @@ use crdsmith_schema::{FieldPath, Kind};
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 
+use self::outside::Outside;
 use super::cluster::{Resource, Target};
 use super::inventory::{Inventory, StoredStatus};
 use super::kinds::{Kinds, Rule};
@@ -46,6 +49,9 @@ pub(super) struct Prepared {
     pub(super) is_read: Vec<bool>,
     /// The managed objects whose names are known already.
     pub(super) expected: Vec<Expected>,
+    pub(super) outside: Outside,
+    /// The namespaces that objects name, and that neither exist nor are made by this run.
+    missing_namespaces: BTreeSet<String>,
     /// By part.
     pub(super) singletons: HashMap<usize, Prepared>,
     pub(super) fingerprint: Option<String>,
@@ -85,6 +91,8 @@ impl Prepared {
                 is_read: read_parts(&blueprint),
                 needs: recorded_needs(&blueprint),
                 expected: Vec::new(),
+                outside: Outside::new(&blueprint, &preview, &modes, &session.owner),
+                missing_namespaces: BTreeSet::new(),
                 singletons: HashMap::new(),
                 session,
                 blueprint,
@@ -94,6 +102,7 @@ impl Prepared {
             };
             let found = prepared.session.within_limits(prepared.consult_cluster(preview, purpose)).await?;
             (prepared.expected, prepared.singletons) = found;
+            prepared.missing_namespaces = prepared.session.within_limits(prepared.find_missing_namespaces()).await?;
             Ok(prepared)
         }
         .boxed()

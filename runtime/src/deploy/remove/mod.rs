@@ -1,5 +1,6 @@
 //! Deleting an instance: its objects, then its inventory, then its namespace if it made that.
 
+mod obstacles;
 mod occupants;
 mod policy;
 mod removal;
@@ -8,8 +9,10 @@ mod result;
 use std::collections::HashSet;
 use std::sync::Mutex;
 
-pub(super) use policy::is_confirmed;
-use removal::{Fate, announce, await_deletion, namespace_obstacle, request_deletion};
+pub(super) use obstacles::objection;
+use obstacles::obstacle;
+pub(super) use policy::check_settings;
+use removal::{Fate, announce, await_deletion, request_deletion};
 pub(super) use removal::{Removal, describe_blockers};
 pub use result::{Blocker, Deletion, Remaining, Retained, Retention};
 
@@ -17,29 +20,44 @@ use super::inventory::{Contents, Inventory, Record};
 use super::lease::{Attempt, Lease};
 use super::progress::Subject;
 use super::session::{Session, Stop};
-use super::{Phase, is_terminating, lock, uid};
+use super::{Phase, Plan, is_terminating, lock, uid};
 use crate::{Error, ErrorKind};
 
-pub(super) async fn delete(session: &Session) -> Result<Deletion, Error> {
+/// With a `plan`, it refuses an instance that has changed since.
+pub(super) async fn delete(session: &Session, plan: Option<&Plan>) -> Result<Deletion, Error> {
     let mut lease = Lease::new(&session.api, &session.owner);
     let deletion = match session.acquire(&mut lease, false).await {
         Ok((Attempt::NoNamespace, _)) => Ok(Deletion::default()),
         // Nobody can take a lock in a namespace that is being deleted, and its inventory is about to go anyway.
-        Ok((attempt, _)) => delete_members(session, &mut lease, matches!(attempt, Attempt::Held)).await,
+        Ok((attempt, _)) => delete_members(session, plan, &mut lease, matches!(attempt, Attempt::Held)).await,
         Err(error) => Err(error),
     };
     lease.release().await;
     deletion.map(|deletion| Deletion { warnings: session.reporter.warnings(), ..deletion })
 }
 
-async fn delete_members(session: &Session, lease: &mut Lease, may_commit: bool) -> Result<Deletion, Error> {
+async fn delete_members(
+    session: &Session,
+    plan: Option<&Plan>,
+    lease: &mut Lease,
+    may_commit: bool,
+) -> Result<Deletion, Error> {
     let inventory = &session.within_limits(Inventory::load(&session.api, &session.owner)).await?;
-    let is_whole = session.settings.only_scopes.is_none();
-    if is_whole && may_commit && inventory.existed {
-        inventory.edit(|contents| contents.head.phase = Phase::Deleting);
+    if plan.is_some_and(|plan| inventory.existed && plan.basis != inventory.version) {
+        let cause = "the instance has changed since the plan was made, so nothing was deleted\n  help: run it again";
+        return Err(Error::new(ErrorKind::Conflict, cause));
+    }
+    let (is_whole, victims) = (session.settings.only_scopes.is_none(), victims(session, inventory)?);
+    if may_commit && inventory.existed {
+        let leaves_gap = |it: &Record| it.is_managed() && !it.stale && policy::retention(session, it).is_none();
+        inventory.edit(|contents| match contents.head.phase {
+            _ if is_whole => contents.head.phase = Phase::Deleting,
+            Phase::Applied if victims.iter().any(leaves_gap) => contents.head.phase = Phase::Partial,
+            _ => {}
+        });
         session.within_limits(inventory.commit()).await?;
     }
-    let mut deletion = Removal::new(session, inventory, victims(session, inventory)).run().await;
+    let mut deletion = Removal::new(session, inventory, victims).run().await;
     if is_whole && deletion.is_complete() {
         inventory.edit(|contents| {
             contents.retain(|_, record| record.is_managed());
@@ -52,22 +70,21 @@ async fn delete_members(session: &Session, lease: &mut Lease, may_commit: bool) 
         deletion.stop = (error.kind() == ErrorKind::Locked).then_some(Stop::LockLost).or(deletion.stop);
         let head =
             super::cluster::Resource::config_maps().object(&session.owner.namespace, &session.owner.state_name());
-        deletion.add(&head.id, Fate::Remains(Blocker::Refused, error.to_string(), Vec::new()));
+        deletion.add(&head.id, Fate::Failed(Blocker::Refused, error));
     }
     Ok(deletion)
 }
 
 /// What [`delete`] would do.
-pub(super) async fn rehearse(session: &Session) -> Result<Deletion, Error> {
-    let inventory = &Inventory::load(&session.api, &session.owner).await?;
-    let (mut deletion, doomed) = Removal::new(session, inventory, victims(session, inventory)).rehearse().await;
+pub(super) async fn rehearse(session: &Session, inventory: &Inventory) -> Result<Deletion, Error> {
+    let (mut deletion, doomed) = Removal::new(session, inventory, victims(session, inventory)?).rehearse().await;
     let stays = |retained: &Retained| !matches!(retained.reason, Retention::NotOurs | Retention::Shared);
     let is_emptied = deletion.is_complete() && !deletion.retained.iter().any(stays);
     let home = session.home();
     let fate = match own_home(session, &deletion).await {
         Ok(None) => Fate::Absent,
         Ok(Some(_)) if !is_emptied => still_needed(),
-        Ok(Some(_)) => namespace_obstacle(session, &home, &doomed).await.unwrap_or(Fate::Deleted),
+        Ok(Some(_)) => obstacle(session, &home, &doomed).await.unwrap_or(Fate::Deleted),
         Err(error) => Fate::unreadable(&error),
     };
     deletion.add(&home.id, fate);
@@ -79,7 +96,10 @@ fn goes_last(session: &Session, record: &Record) -> bool {
     record.is_managed() && record.object == session.home().id && policy::retention(session, record).is_none()
 }
 
-fn victims(session: &Session, inventory: &Inventory) -> Vec<Record> {
+fn victims(session: &Session, inventory: &Inventory) -> Result<Vec<Record>, Error> {
+    if inventory.existed {
+        check_settings(session, inventory, [])?;
+    }
     inventory.read(|contents| {
         let records = contents.records();
         for confirmation in &session.settings.confirmed {
@@ -88,7 +108,7 @@ fn victims(session: &Session, inventory: &Inventory) -> Vec<Record> {
                 session.reporter.warn(&session.reporter.instance(), warning);
             }
         }
-        records.into_iter().filter(|record| !goes_last(session, record)).cloned().collect()
+        Ok(records.into_iter().filter(|record| !goes_last(session, record)).cloned().collect())
     })
 }
 
@@ -142,7 +162,7 @@ async fn remove_home(session: &Session, lease: &mut Lease, deletion: &mut Deleti
         if is_terminating(&live) {
             return Ok(live);
         }
-        match namespace_obstacle(session, &home, &HashSet::new()).await {
+        match obstacle(session, &home, &HashSet::new()).await {
             Some(obstacle) => Err(obstacle),
             None => request_deletion(&session.api, &home, uid(&live)).await,
         }

@@ -48,18 +48,28 @@ async fn survey(session: &Session, namespace: &str, doomed: &HashSet<String>) ->
     Ok(try_join_all(searches).await?.into_iter().flatten().next())
 }
 
+/// The metadata of the first object of a kind that `fits`, in one namespace or in all.
+pub(super) async fn first(
+    session: &Session,
+    kind: &Resource,
+    namespace: Option<&str>,
+    fits: impl Fn(&Value) -> bool,
+) -> Result<Option<Value>, Error> {
+    let (api, mut found) = (&session.api, None);
+    let look = |objects: Vec<Value>| {
+        found = objects.into_iter().find(&fits);
+        found.is_none()
+    };
+    match api.list(&Call::get(kind.url(namespace)).metadata_only(), look).await {
+        Ok(_) => Ok(found),
+        Err(failure) => Err(api.explain(&failure, format_args!("cannot list its {}", kind.plural))),
+    }
+}
+
 impl Survey<'_> {
     async fn search(&self, kind: &Resource) -> Result<Option<String>, Error> {
-        let (api, mut found) = (&self.session.api, None);
-        let look = |objects: Vec<Value>| {
-            let occupant = objects.iter().find(|object| !self.is_expendable(kind, object));
-            found = occupant.map(|object| format!("{} {}", kind.kind, text(&object["metadata"]["name"])));
-            found.is_none()
-        };
-        match api.list(&Call::get(kind.url(Some(self.namespace))).metadata_only(), look).await {
-            Ok(_) => Ok(found),
-            Err(failure) => Err(api.explain(&failure, format_args!("cannot list its {}", kind.plural))),
-        }
+        let found = first(self.session, kind, Some(self.namespace), |object| !self.is_expendable(kind, object)).await?;
+        Ok(found.map(|object| format!("{} {}", kind.kind, text(&object["metadata"]["name"]))))
     }
 
     fn is_expendable(&self, kind: &Resource, object: &Value) -> bool {

@@ -1,9 +1,13 @@
 //! Which objects are kept although their instance is done with them.
 
+use std::collections::BTreeSet;
+
 use super::Retention;
-use crate::deploy::ObjectId;
-use crate::deploy::inventory::Record;
+use crate::deploy::inventory::{Inventory, Record};
 use crate::deploy::session::Session;
+use crate::deploy::{ObjectId, group_of};
+use crate::manifests::ObjectName;
+use crate::{Error, ErrorKind};
 
 /// Why the user's settings keep an object, and how to delete it after all.
 pub(super) fn retention(session: &Session, record: &Record) -> Option<(Retention, String)> {
@@ -28,15 +32,47 @@ fn spelling(session: &Session, id: &ObjectId) -> String {
     format!("{}/{}{}", id.kind, elsewhere.map(|namespace| format!("{namespace}/")).unwrap_or_default(), id.name)
 }
 
-pub(crate) fn is_confirmed(session: &Session, id: &ObjectId) -> bool {
+pub(super) fn is_confirmed(session: &Session, id: &ObjectId) -> bool {
     session.settings.confirmed.iter().any(|confirmation| confirms(session, confirmation, id))
 }
 
 pub(super) fn confirms(session: &Session, confirmation: &str, id: &ObjectId) -> bool {
-    let Some((kind, rest)) = confirmation.split_once('/') else { return false };
-    let (namespace, name) = rest.split_once('/').unwrap_or((&session.owner.namespace, rest));
-    let is_kind = kind.eq_ignore_ascii_case(&id.kind)
-        || (kind.eq_ignore_ascii_case("pvc") && id.is_claim())
-        || (kind.eq_ignore_ascii_case("crd") && id.is_crd());
-    is_kind && name == id.name && id.namespace.as_ref().is_none_or(|own| own == namespace)
+    ObjectName::parse(confirmation).is_some_and(|named| {
+        named.name == id.name
+            && named.kind.eq_ignore_ascii_case(&id.kind)
+            && named.group.is_none_or(|group| group == group_of(&id.api_version))
+            && id.namespace.as_deref().is_none_or(|own| own == named.namespace.unwrap_or(&session.owner.namespace))
+    })
+}
+
+/// Refuses a confirmation that does not pick one object, and a limit to a scope that nothing has.
+pub(crate) fn check_settings<'a>(
+    session: &Session,
+    inventory: &Inventory,
+    graph_scopes: impl IntoIterator<Item = &'a String>,
+) -> Result<(), Error> {
+    let mut unknown: BTreeSet<&String> = session.settings.only_scopes.iter().flatten().collect();
+    graph_scopes.into_iter().for_each(|scope| _ = unknown.remove(scope));
+    inventory.read(|contents| {
+        let records = contents.records();
+        unknown.retain(|scope| !records.iter().any(|record| record.scopes.contains(*scope)));
+        if let Some(scope) = unknown.first() {
+            let cause = format!("no object has the scope {scope}\n  help: check the spelling");
+            return Err(Error::new(ErrorKind::NotFound, cause));
+        }
+        for text in &session.settings.confirmed {
+            let refuse = |cause: String| Err(Error::definition(format!("the confirmation {text} {cause}")));
+            if ObjectName::parse(text).is_none() {
+                return refuse(format!("is not an object's name\n  help: {}", ObjectName::HELP));
+            }
+            let fitting =
+                records.iter().filter(|it| it.persistent && it.is_managed() && confirms(session, text, &it.object));
+            let kinds: Vec<_> =
+                fitting.map(|it| format!("{}.{}", it.object.kind, group_of(&it.object.api_version))).collect();
+            if kinds.len() > 1 {
+                return refuse(format!("fits several objects\n  help: write its kind as `{}`", kinds.join("` or `")));
+            }
+        }
+        Ok(())
+    })
 }

@@ -1,20 +1,20 @@
 //! Deleting a set of recorded objects: for a delete, a prune and a rollback alike.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Mutex;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
 
-use super::{Blocker, Deletion, Remaining, Retained, Retention, occupants, policy};
-use crate::Error;
+use super::{Blocker, Deletion, Remaining, Retained, Retention, obstacle, policy};
 use crate::deploy::cluster::{Api, Call, Snapshot, Target};
 use crate::deploy::inventory::{Inventory, Record, Relation, Slot};
 use crate::deploy::progress::Subject;
 use crate::deploy::session::Session;
 use crate::deploy::status::locate_all;
 use crate::deploy::{Action, Progress, group_of, is_terminating, items, lock, schedule, text, uid};
+use crate::{Error, ErrorKind};
 
 #[derive(Clone)]
 pub(super) enum Fate {
@@ -25,7 +25,9 @@ pub(super) enum Fate {
     Absent,
     Deleted,
     Retained(Retention, String),
-    Remains(Blocker, String, Vec<String>),
+    /// It is on its way out: why it is still there, and its finalizers.
+    Held(String, Vec<String>),
+    Failed(Blocker, Error),
 }
 
 pub(crate) struct Removal<'a> {
@@ -39,7 +41,7 @@ pub(crate) struct Removal<'a> {
 
 impl Fate {
     pub(super) fn unreadable(error: &Error) -> Self {
-        Self::Remains(Blocker::Unreadable, error.to_string(), Vec::new())
+        Self::Failed(Blocker::Unreadable, error.clone())
     }
 
     fn is_gone_or_going(&self) -> bool {
@@ -49,6 +51,7 @@ impl Fate {
 
 impl<'a> Removal<'a> {
     pub(crate) fn new(session: &'a Session, inventory: &'a Inventory, records: Vec<Record>) -> Self {
+        let records = in_dependency_order(&records);
         Self { session, inventory, fates: Mutex::new(vec![Fate::Open; records.len()]), records, keeps_intents: false }
     }
 
@@ -85,7 +88,7 @@ impl<'a> Removal<'a> {
         let mut fates = std::mem::take(&mut *lock(&self.fates));
         for fate in &mut fates {
             if let Fate::Doomed(target, _) = fate {
-                *fate = namespace_obstacle(self.session, target, &doomed).await.unwrap_or(Fate::Deleted);
+                *fate = obstacle(self.session, target, &doomed).await.unwrap_or(Fate::Deleted);
             }
         }
         (self.summary(fates), doomed)
@@ -101,7 +104,7 @@ impl<'a> Removal<'a> {
     async fn decide(&self) -> HashSet<String> {
         let (api, owner) = (&self.session.api, &self.session.owner);
         let targets = locate_all(self.session, self.records.iter().collect(), Record::is_managed).await;
-        let snapshot = Snapshot::read(api, targets.iter().flatten().flatten().collect()).await;
+        let snapshot = Snapshot::read(api, &owner.selector(), targets.iter().flatten().flatten().collect()).await;
         let (mut fates, mut defined_kinds) = (Vec::new(), HashMap::new());
         for (index, (record, target)) in self.records.iter().zip(targets).enumerate() {
             let found = match target {
@@ -196,7 +199,7 @@ impl<'a> Removal<'a> {
         let mut fate = lock(&self.fates)[index].clone();
         if let Fate::Doomed(target, uid) = &fate {
             let note = |fate| lock(&self.fates)[index] = fate;
-            fate = match Box::pin(namespace_obstacle(self.session, target, doomed)).await {
+            fate = match Box::pin(obstacle(self.session, target, doomed)).await {
                 Some(obstacle) => obstacle,
                 None => match request_deletion(&self.session.api, target, uid).await {
                     Ok(dying) => Box::pin(await_deletion(self.session, &subject, target, dying, note)).await,
@@ -205,10 +208,27 @@ impl<'a> Removal<'a> {
             };
         }
         announce(self.session, &subject, &fate);
-        let is_settled = !matches!(fate, Fate::Remains(..));
+        let is_settled = !matches!(fate, Fate::Held(..) | Fate::Failed(..));
         lock(&self.fates)[index] = fate;
         is_settled
     }
+}
+
+/// The records of several runs are stored in no common order, and may even form a cycle, which this cuts.
+fn in_dependency_order(records: &[Record]) -> Vec<Record> {
+    let mut unvisited = HashMap::<&str, VecDeque<usize>>::new();
+    records.iter().enumerate().for_each(|(index, record)| unvisited.entry(&record.node).or_default().push_back(index));
+    let (mut sorted, mut path) = (Vec::new(), Vec::new());
+    for (index, record) in records.iter().enumerate() {
+        path.extend(unvisited.get_mut(&*record.node).and_then(|all| all.pop_front_if(|first| *first == index)));
+        while let Some(&last) = path.last() {
+            match records[last].needs.iter().find_map(|node| unvisited.get_mut(&**node)?.pop_front()) {
+                Some(need) => path.push(need),
+                None => sorted.extend(path.pop().map(|done| records[done].clone())),
+            }
+        }
+    }
+    sorted
 }
 
 impl Deletion {
@@ -218,8 +238,12 @@ impl Deletion {
             Fate::Absent => {}
             Fate::Deleted => self.deleted.push(object),
             Fate::Retained(reason, message) => self.retained.push(Retained { object, reason, message }),
-            Fate::Remains(blocker, message, finalizers) => {
-                self.remaining.push(Remaining { object, blocker, message, finalizers });
+            Fate::Held(message, finalizers) => {
+                self.remaining.push(Remaining { object, blocker: Blocker::Finalizers, message, finalizers });
+            }
+            Fate::Failed(blocker, error) => {
+                self.lacks_rights |= error.kind() == ErrorKind::Forbidden;
+                self.remaining.push(Remaining { object, blocker, message: error.to_string(), finalizers: Vec::new() });
             }
             Fate::Open | Fate::Doomed(..) => {
                 let message = "its turn has not come".to_owned();
@@ -238,21 +262,11 @@ pub(super) fn announce(session: &Session, subject: &Subject, fate: &Fate) {
     let progress = match fate {
         Fate::Deleted => Progress::Did(Action::Delete),
         Fate::Retained(..) => Progress::Did(Action::Retain),
-        Fate::Remains(_, message, _) => Progress::Failed(message.clone()),
+        Fate::Failed(_, error) => Progress::Failed { message: error.to_string() },
+        Fate::Held(message, _) => Progress::Failed { message: message.clone() },
         Fate::Open | Fate::Doomed(..) | Fate::Absent => return,
     };
     session.reporter.tell(subject, progress);
-}
-
-/// What keeps a namespace from being deleted. Nothing keeps another kind.
-pub(super) async fn namespace_obstacle(session: &Session, target: &Target, doomed: &HashSet<String>) -> Option<Fate> {
-    target.id.is_namespace().then_some(())?;
-    match occupants::find(session, &target.id.name, doomed).await {
-        Ok(occupant) => {
-            Some(Fate::Retained(Retention::Occupied, format!("it holds others' objects, such as {}", occupant?)))
-        }
-        Err(error) => Some(Fate::unreadable(&error)),
-    }
 }
 
 /// The object if it is still there, on its way out; otherwise its fate.
@@ -263,7 +277,7 @@ pub(super) async fn request_deletion(api: &Api, target: &Target, expected_uid: &
         Err(failure) if failure.code() == 404 => return Err(Fate::Deleted),
         Err(failure) => failure,
     };
-    let refused = Fate::Remains(Blocker::Refused, api.explain(&failure, "cannot delete it").to_string(), Vec::new());
+    let refused = Fate::Failed(Blocker::Refused, api.explain(&failure, "cannot delete it"));
     match if failure.code() == 409 { Box::pin(api.get(target)).await } else { return Err(refused) } {
         Ok(None) => Err(Fate::Deleted),
         Ok(Some(live)) if uid(&live) != expected_uid => {
@@ -286,9 +300,9 @@ pub(super) async fn await_deletion(
     let report = |object: &Value| {
         let message = describe_blockers(&session.api, object);
         if std::mem::replace(&mut *lock(&last), message.clone()) != message {
-            session.reporter.tell(subject, Progress::Waiting(message.clone()));
+            session.reporter.tell(subject, Progress::Waiting { message: message.clone() });
         }
-        note(Fate::Remains(Blocker::Finalizers, message, finalizers(object)));
+        note(Fate::Held(message, finalizers(object)));
     };
     session.await_gone(target, dying, report).await.map_or_else(|error| Fate::unreadable(&error), |()| Fate::Deleted)
 }

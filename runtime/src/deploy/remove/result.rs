@@ -24,6 +24,8 @@ pub struct Deletion {
     pub warnings: Vec<String>,
     /// Why it did not run to its end.
     pub(crate) stop: Option<Stop>,
+    /// Whether an object remains for want of a right.
+    pub(crate) lacks_rights: bool,
 }
 
 /// An object that was kept on purpose.
@@ -41,16 +43,15 @@ pub struct Retained {
 
 /// Why an object was kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Retention {
     /// It is persistent, and was not [confirmed](crate::Deployer::confirm).
     Persistent,
     /// Its [scope](crate::Deployer::scopes) was not named.
     Scope,
-    /// It is the namespace or the CRD of an object that stays.
+    /// It is the namespace, the CRD or the volume of an object that stays.
     InUse,
-    /// It is a namespace that holds others' objects.
+    /// It is a namespace or a CRD that holds others' objects.
     Occupied,
     /// It has the name of the instance's object, but is someone else's.
     NotOurs,
@@ -75,7 +76,6 @@ pub struct Remaining {
 
 /// What keeps an object from being deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Blocker {
     /// The server has taken the delete, but finalizers or a grace period still hold the object.
@@ -115,6 +115,7 @@ impl Deletion {
             Some(Stop::Cancelled) => {
                 (ErrorKind::Cancelled, "it was interrupted; running it again is safe, and finishes the work")
             }
+            _ if self.lacks_rights => (ErrorKind::Forbidden, "grant the missing rights, and run it again"),
             _ => (ErrorKind::Blocked, "running it again is safe, and goes on from here"),
         };
         let mut remaining: Vec<&Remaining> = self.remaining.iter().collect();

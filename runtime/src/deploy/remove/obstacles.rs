@@ -1,0 +1,68 @@
+//! Objects that must stay for the sake of others: namespaces, CRDs and volumes.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{Fate, Retention, occupants, policy};
+use crate::Error;
+use crate::deploy::cluster::{Resource, Target};
+use crate::deploy::session::Session;
+use crate::deploy::{is_terminating, items, text, uid};
+
+/// What keeps an object from being deleted, given the UIDs of those that are being deleted anyway.
+pub(super) async fn obstacle(session: &Session, target: &Target, doomed: &HashSet<String>) -> Option<Fate> {
+    let occupied = (Retention::Occupied, "it holds others' objects, such as");
+    let ((reason, words), found) = match &target.id {
+        id if id.is_namespace() => (occupied, occupants::find(session, &id.name, doomed).await),
+        id if id.is_crd() => (occupied, object_of_kind(session, target, doomed).await),
+        id if id.is_volume() => ((Retention::InUse, "it is bound to"), claim_of(session, target, doomed).await),
+        _ => return None,
+    };
+    match found {
+        Ok(other) => Some(Fate::Retained(reason, format!("{words} {}", other?))),
+        Err(error) => Some(Fate::unreadable(&error)),
+    }
+}
+
+/// Why an object may not be deleted to be created again.
+pub(crate) async fn objection(session: &Session, target: &Target, is_persistent: bool) -> Option<String> {
+    let cause = match is_persistent && !policy::is_confirmed(session, &target.id) {
+        true => "it is persistent\n  help: confirm it by name (--confirm)".to_owned(),
+        false => match obstacle(session, target, &HashSet::new()).await? {
+            Fate::Retained(_, message) => message,
+            Fate::Failed(_, error) => error.to_string(),
+            _ => return None,
+        },
+    };
+    Some(format!("an immutable field has changed, so it would have to be recreated, but {cause}"))
+}
+
+async fn object_of_kind(session: &Session, crd: &Target, doomed: &HashSet<String>) -> Result<Option<String>, Error> {
+    let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
+    let has_served = |crd: &Value| items(&crd["status"]["conditions"]).iter().any(is_established);
+    let Some(crd) = session.api.get(crd).await?.filter(|crd| has_served(crd) && !is_terminating(crd)) else {
+        return Ok(None);
+    };
+    let (spec, names) = (&crd["spec"], &crd["spec"]["names"]);
+    // The stored version needs no conversion webhook, which may have gone already.
+    let version = items(&spec["versions"]).iter().max_by_key(|it| (it["served"] == true, it["storage"] == true));
+    let api_version = format!("{}/{}", text(&spec["group"]), version.map_or("", |it| text(&it["name"])));
+    let kind = Resource::new(&api_version, text(&names["kind"]), text(&names["plural"]), spec["scope"] == "Namespaced");
+    let is_going = |object: &Value| {
+        let mut owners = items(&object["metadata"]["ownerReferences"]).iter();
+        is_terminating(object) || doomed.contains(uid(object)) || owners.any(|it| doomed.contains(text(&it["uid"])))
+    };
+    let found = occupants::first(session, &kind, None, |object| !is_going(object)).await?;
+    Ok(found.map(|it| kind.object(text(&it["metadata"]["namespace"]), text(&it["metadata"]["name"])).id.to_string()))
+}
+
+async fn claim_of(session: &Session, volume: &Target, doomed: &HashSet<String>) -> Result<Option<String>, Error> {
+    let volume = session.api.get(volume).await?.unwrap_or_default();
+    let reference = &volume["spec"]["claimRef"];
+    let Some(bound_uid) = reference["uid"].as_str().filter(|uid| !doomed.contains(*uid)) else { return Ok(None) };
+    let claims = Resource::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true);
+    let claim = claims.object(text(&reference["namespace"]), text(&reference["name"]));
+    let stays = session.api.get(&claim).await?.is_some_and(|live| uid(&live) == bound_uid && !is_terminating(&live));
+    Ok(stays.then(|| claim.id.to_string()))
+}
