@@ -89,10 +89,12 @@ impl crdsmith_cel::Schema for Typed<'_> {
 /// The loop variables in scope.
 pub(crate) type Locals<'a> = [(&'a str, Type<'a>)];
 
+type AnySchema<'a> = Box<dyn crdsmith_cel::Schema + 'a>;
+
 pub(crate) struct Types<'a> {
     formats: Formats,
     /// Each variable's object, if its kind is known, and whether it is a list of those.
-    variables: HashMap<&'a str, (Option<Box<dyn crdsmith_cel::Schema + 'a>>, bool)>,
+    variables: HashMap<&'a str, (Option<AnySchema<'a>>, bool)>,
 }
 
 impl<'a> Types<'a> {
