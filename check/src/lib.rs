@@ -12,6 +12,6 @@ pub use validate::{Cause, Finding, Outcome, Report, SchemaValidator, Validator};
 #[cfg(feature = "cel")]
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::readiness::double_quoted;
+    pub use crate::readiness::{double_quoted, ready_when_alone};
     pub use crate::validate::field_help;
 }

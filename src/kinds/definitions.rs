@@ -4,20 +4,36 @@ use std::collections::BTreeSet;
 
 use crdsmith_check::{Report, Validator};
 use crdsmith_runtime::kro;
-use crdsmith_schema::Kind;
+use crdsmith_schema::{Document, Kind};
 use serde_json::Value;
 
 use super::KnownKinds;
 
-pub(crate) const DEFINITION: &str = "ResourceGraphDefinition";
+const CRD: &str = "CustomResourceDefinition";
+const DEFINITION: &str = "ResourceGraphDefinition";
 
 pub(crate) fn is_definition(object: &Value) -> bool {
     object["kind"] == DEFINITION && object["apiVersion"] == "kro.run/v1alpha1"
 }
 
-/// The kind of a sound definition's instances.
-pub(crate) fn defined_kind(definition: &Value) -> Option<Kind> {
-    Kind::from_crd(&kro::Definition::from_objects([definition.clone()]).ok()?.crd()).ok()
+/// Whether the text is worth parsing for [`defined_kinds`].
+pub(crate) fn may_define_kinds(text: &str) -> bool {
+    text.contains(CRD) || text.contains(DEFINITION)
+}
+
+/// The kinds of a sound CRD, or of a sound definition's instances.
+pub(crate) fn defined_kinds(document: &Document) -> Vec<Kind> {
+    match document.value["kind"] == CRD {
+        true => document.kinds().unwrap_or_default(),
+        false => instance_kind(&document.value).into_iter().collect(),
+    }
+}
+
+fn instance_kind(definition: &Value) -> Option<Kind> {
+    let mut crd = kro::Definition::from_objects([is_definition(definition).then(|| definition.clone())?]).ok()?.crd();
+    // kro labels the CRD that it makes, and the label chooses the readiness contract.
+    crd["metadata"]["labels"]["kro.run/resource-graph-definition-id"] = "any".into();
+    Kind::from_crd(&crd).ok()
 }
 
 impl KnownKinds {

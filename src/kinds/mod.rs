@@ -14,7 +14,7 @@ pub(crate) use cluster::FromClusterArgs;
 use crdsmith_check::Rules;
 use crdsmith_codegen::__cli::Project;
 use crdsmith_schema::{Kind, Source, files, split_api_version};
-pub(crate) use definitions::{DEFINITION, defined_kind, is_definition};
+pub(crate) use definitions::{defined_kinds, is_definition, may_define_kinds};
 use rayon::prelude::*;
 
 use self::project::ProjectKinds;

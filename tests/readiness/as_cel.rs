@@ -1,5 +1,7 @@
 //! The CEL form's text, and what it refuses.
 
+use std::time::Duration;
+
 use crdsmith_check::{Evaluator, Rules};
 use serde_json::json;
 
@@ -43,7 +45,7 @@ fn errors_name_what_cel_cannot_say() {
     let kind = widget_kind(json!({"phase": {"type": "string"}}), &[]);
     let rules = |current| Evaluator::from_rules(&Rules::new("example.com/v1", "Widget", current)).unwrap();
     for (evaluator, variable, expected) in [
-        (Evaluator::exists().with_timeout(Evaluator::DEFAULT_TIMEOUT), "it", "timeout"),
+        (Evaluator::exists().with_timeout(Duration::from_secs(600)), "it", "timeout"),
         (Evaluator::default(), "it", "anew for each object"),
         (Evaluator::exists(), "a.b || true", "cannot name a CEL variable"),
         (Evaluator::exists(), "in", "cannot name a CEL variable"),

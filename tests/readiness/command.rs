@@ -128,3 +128,25 @@ fn a_wrong_rule_is_refused_with_its_line() {
         assert!(outcome.stderr.contains(expected), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn a_folder_is_read_as_validate_reads_it() {
+    let cli = cli();
+    cli.write("app/kustomization.yaml", "resources: [a.json, b.json]");
+    cli.write("app/a.json", widget(json!(null)).to_string());
+    let state = || cli.run(["status", "-f", "app", "-o", "json"]).exits(1).json_lines()[0]["state"].take();
+    assert_eq!(state(), "progressing");
+    cli.write("app/b.json", widget_crd(json!({}), &[]).to_string());
+    assert_eq!(state(), "ready");
+}
+
+#[test]
+fn a_kind_that_cannot_exist_is_not_ready() {
+    let kinds = [("apps/v1", "Deploymnet"), ("v1", "Deployment"), ("v1", "Status"), ("resource.k8s.io/v9", "Novel")];
+    let input =
+        kinds.map(|(api_version, kind)| json!({"apiVersion": api_version, "kind": kind}).to_string()).join("\n");
+    let lines = cli().run_with_stdin(["status", "-f", "-", "-o", "json"], input).exits(1).json_lines();
+    let reasons: Vec<_> = lines.iter().map(|line| line["reason"].as_str().unwrap()).collect();
+    assert_eq!(reasons, ["UnknownKind", "UnknownKind", "NotAnObject", "Exists"]);
+    assert_eq!(lines[0].get("name"), Some(&json!(null)));
+}

@@ -79,7 +79,7 @@ fn test_success_ignores_its_generation() {
 
 #[test]
 fn combined_variants_run_in_a_fixed_order_under_the_timeout() {
-    let all = helm().with_timeout(Evaluator::DEFAULT_TIMEOUT).with_test_success().with_revision(4);
+    let all = helm().with_timeout(Duration::from_secs(600)).with_test_success().with_revision(4);
     let earlier = release("Ready=True@2 TestSuccess=False@1");
     let waiting = all.evaluate_after(&earlier, Duration::from_secs(600));
     assert_verdict(&waiting, Progressing, "WrongRevision");
@@ -178,4 +178,35 @@ fn a_route_may_have_very_many_parents() {
         parents.iter().map(|parent| json!({"parentRef": parent, "conditions": conditions("Accepted=True")})).collect();
     let route = object(GATEWAY_API, "HTTPRoute", json!({"parentRefs": parents}), json!({"parents": entries}));
     assert_eq!(judge(&route).state, Ready);
+}
+
+#[test]
+fn api_services_volumes_and_nodes_must_be_usable() {
+    let listed = |text| json!({"conditions": conditions(text)});
+    for (api_version, kind, status, state, reason) in [
+        ("apiregistration.k8s.io/v1", "APIService", listed("Available=True/Passed"), Ready, "Passed"),
+        (
+            "apiregistration.k8s.io/v1",
+            "APIService",
+            listed("Available=False/MissingEndpoints"),
+            Progressing,
+            "MissingEndpoints",
+        ),
+        ("v1", "PersistentVolume", json!({"phase": "Available"}), Ready, "Available"),
+        ("v1", "PersistentVolume", json!({"phase": "Released"}), Progressing, "Released"),
+        ("v1", "PersistentVolume", json!({"phase": "Failed"}), Failed, "Failed"),
+        ("v1", "Node", listed("MemoryPressure=False Ready=True/KubeletReady"), Ready, "KubeletReady"),
+        ("v1", "Node", listed("Ready=Unknown/NodeStatusUnknown"), Progressing, "NodeStatusUnknown"),
+    ] {
+        let object = object(api_version, kind, json!({}), status);
+        check(&Evaluator::for_object(&object), &object, state, reason);
+    }
+}
+
+#[test]
+fn a_reply_of_the_server_is_never_ready() {
+    let mut reply = json!({"apiVersion": "v1", "kind": "Status", "status": "Success"});
+    assert_verdict(&judge(&reply), Failed, "NotAnObject");
+    reply["reason"] = json!("NotFound");
+    assert_verdict(&judge(&reply), Failed, "NotFound");
 }

@@ -45,6 +45,20 @@ fn conditions_are_read_by_their_words() {
         ("NotReady=True", Progressing),
         ("Degraded=False", Progressing),
         ("Created=True Running=True", Progressing),
+        ("Ready=True Upgraded=False/NotRequired Updated=False/NotUpdated", Ready),
+        ("Ready=True Upgraded=False/UpgradeFailed", Failed),
+        ("Ready=True Updated=False/Updating", Progressing),
+        ("Ready=True Completed=False", Progressing),
+        ("Available=True Upgraded=False", Progressing),
+        ("Ready=True ErrorFree=True ErrorReportingEnabled=True ScaledDown=True DeadLetterQueueReady=True", Ready),
+        ("Ready=True FailedCreate=True", Failed),
+        ("Available=True UpgradeAvailable=False", Ready),
+        ("UpgradeAvailable=True RollbackSucceeded=True", Progressing),
+        ("Available=True Progressing=True/AsExpected", Ready),
+        ("Available=True Progressing=False/Timeout", Failed),
+        ("Degraded=False Progressing=False", Ready),
+        ("Degraded=False Progressing=False/Pending", Progressing),
+        ("Degraded=False Progressing=False Available=False", Progressing),
         ("Ready=True@1", Progressing),
         ("Ready=False/Failed@1", Progressing),
         ("Ready=True@2 Installed=True@1", Ready),
@@ -181,4 +195,12 @@ fn an_object_that_may_still_report_is_not_marked() {
     }
     let telling = for_kind(&widget_kind(json!({"phase": {"type": "string"}, "url": {"type": "string"}}), &[]));
     assert!(!telling.evaluate(&widget(json!({"url": "https://example.com"}))).no_signal);
+}
+
+#[test]
+fn a_chosen_condition_about_one_aspect_hides_no_failed_part() {
+    let fields = json!({"conditions": conditions_schema(), "memberHealth": {"type": "string"}});
+    let kind = widget_kind(fields, &[("Applied", ".status.conditions[?(@.type=='Applied')].status")]);
+    check(&kind, json!({"conditions": conditions("Applied=True"), "memberHealth": "Healthy"}), Ready);
+    check(&kind, json!({"conditions": conditions("Applied=True"), "memberHealth": "Unhealthy"}), Failed);
 }

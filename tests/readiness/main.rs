@@ -5,6 +5,7 @@ mod as_cel;
 mod cluster;
 mod command;
 mod contracts;
+mod conventions;
 mod corpus;
 mod inference;
 mod properties;

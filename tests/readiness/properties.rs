@@ -10,15 +10,15 @@ use serde_json::{Value, json};
 
 use crate::support::{conditions, conditions_schema, for_kind, widget_kind};
 
-const KEYS: &str = "spec status metadata conditions type reason message observedGeneration generation phase state ready \
+const KEYS: &str = "spec status metadata conditions type reason message observedGeneration generation phase state condition errors health ready \
     replicas readyReplicas updatedReplicas desiredNumberScheduled updateStrategy rollingUpdate partition listeners name \
     parents parentRefs parentRef ancestors ancestorRef history version chartVersion artifact statuses readyé";
 const TEXTS: &str =
     "True False Ready Accepted Programmed Available Running Failed Stalled Progressing oci 1 2/3 ÀB 9/0";
 
 /// The checks that, as they say, look at no generation.
-const BLIND_TO_GENERATION: &str =
-    "off Valkey Job CronJob Pod PersistentVolumeClaim Service Ingress Namespace CustomResourceDefinition Present";
+const BLIND_TO_GENERATION: &str = "off Valkey Job CronJob Pod PersistentVolumeClaim Service Ingress Namespace CustomResourceDefinition Present \
+    PersistentVolume";
 
 /// One of each check, by its stored name.
 static EVALUATORS: LazyLock<Vec<(String, Evaluator)>> = LazyLock::new(|| {

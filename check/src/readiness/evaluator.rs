@@ -76,9 +76,6 @@ impl Default for Evaluator {
 }
 
 impl Evaluator {
-    /// The usual limit for [`with_timeout`](Self::with_timeout): ten minutes.
-    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
-
     pub(super) fn of(check: Check) -> Self {
         Self { clauses: vec![Clause { check, controller_name: None }], timeout: None }
     }

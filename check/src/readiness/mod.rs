@@ -14,6 +14,6 @@ mod verdict;
 
 pub use evaluator::{Evaluator, ReadinessSource};
 #[cfg(feature = "cel")]
-pub use expressions::double_quoted;
+pub use expressions::{double_quoted, ready_when_alone};
 pub use rules::Rules;
 pub use verdict::{State, Verdict, VerdictDetails};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crdsmith_cel::{Program, Step};
+use crdsmith_check::__private::ready_when_alone;
 use crdsmith_check::Evaluator;
 use serde_json::Value;
 
@@ -77,7 +78,7 @@ impl Importer<'_> {
         }
         let evaluator = match list(&resource.0["readyWhen"]) {
             [] => Evaluator::exists(),
-            all => Evaluator::ready_when_alone(resource.own_name(), all.iter().map(text))
+            all => ready_when_alone(resource.own_name(), all.iter().map(text))
                 .map_err(|error| Error::definition(format!("in `readyWhen`: {error}")))?,
         };
         entry.ready_when = Some(Check::Evaluator(evaluator));

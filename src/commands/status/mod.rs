@@ -8,16 +8,19 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::bail;
-use crdsmith_check::Evaluator;
-use crdsmith_schema::{Document, Error, FieldPath, Source, files, group_of, split_api_version};
+use crdsmith_check::{Evaluator, State, Verdict};
+use crdsmith_schema::{Document, Error, FieldPath, Part, Source, group_of, split_api_version};
 use serde_json::Value;
 
 use self::report::Row;
 use self::rules::{RuleArgs, RuleSet};
+use super::validate::manifests;
 use crate::Answer;
 use crate::deploying::ConnectionArgs;
-use crate::kinds::{KindArgs, KnownKinds};
+use crate::kinds::{KindArgs, KnownKinds, defined_kinds, may_define_kinds};
 use crate::output::{self, OutputArgs};
+
+const CLOSED_GROUPS: [&str; 5] = ["", "apps", "autoscaling", "batch", "policy"];
 
 /// Say whether objects are ready, and why not
 ///
@@ -46,15 +49,23 @@ impl Args {
         if let Some(name) = &self.name {
             return instance::run(name, &self.connection, self.output.format);
         }
-        let kinds = self.kinds.load()?;
+        let mut kinds = self.kinds.load()?;
+        let sources: Vec<_> =
+            self.files.iter().flat_map(|path| manifests(path)).map(|path| Source::read(&path?)).collect();
+        // A CRD may come after its objects. What is broken is reported below.
+        for source in sources.iter().flatten().filter(|source| may_define_kinds(source.text())) {
+            let parsed = source.parts().filter(|part| may_define_kinds(part.text())).map(Part::parse);
+            let documents = parsed.take_while(|it| !it.as_ref().is_err_and(Error::is_past_limit)).flatten().flatten();
+            documents.flat_map(|document| defined_kinds(&document)).for_each(|kind| kinds.add(kind));
+        }
         let mut evaluators = Evaluators { rules: self.rules.load(&kinds)?, kinds, chosen: HashMap::new() };
         let (mut rows, mut unreadable) = (Vec::new(), 0);
         let mut refuse = |error: Error| {
             output::note(format_args!("error: {error}"));
             unreadable += 1;
         };
-        for path in self.files.iter().flat_map(|path| files(path)) {
-            let Ok(source) = path.and_then(|path| Source::read(&path)).map_err(&mut refuse) else { continue };
+        for source in sources {
+            let Ok(source) = source.map_err(&mut refuse) else { continue };
             for document in source.documents() {
                 match document.and_then(identified) {
                     Ok(document) => rows.push(evaluators.judge(&document.value)?),
@@ -94,18 +105,22 @@ fn identified(document: Document) -> Result<Document, Error> {
 struct Evaluators {
     rules: RuleSet,
     kinds: KnownKinds,
-    /// By `apiVersion` and kind.
-    chosen: HashMap<(String, String), Evaluator>,
+    /// By `apiVersion` and kind. A kind that cannot exist has none.
+    chosen: HashMap<(String, String), Option<Evaluator>>,
 }
 
 impl Evaluators {
     fn judge(&mut self, object: &Value) -> anyhow::Result<Row> {
-        let key = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default().to_owned()).into();
-        if let Some(evaluator) = self.chosen.get(&key) {
-            return Ok(Row::of(object, evaluator.evaluate(object)));
+        let key: (String, String) =
+            ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default().to_owned()).into();
+        if !self.chosen.contains_key(&key) {
+            self.chosen.insert(key.clone(), self.choose(&key.0, &key.1)?);
         }
-        let evaluator = self.choose(&key.0, &key.1)?;
-        Ok(Row::of(object, self.chosen.entry(key).or_insert(evaluator).evaluate(object)))
+        let verdict = match &self.chosen[&key] {
+            Some(evaluator) => evaluator.evaluate(object),
+            None => Verdict::new(State::Failed, "UnknownKind", format!("{} has no kind {}", key.0, key.1)),
+        };
+        Ok(Row::of(object, verdict))
     }
 
     /// A misspelt kind would otherwise leave its objects to inference without a word.
@@ -123,12 +138,16 @@ impl Evaluators {
         Ok(())
     }
 
-    fn choose(&self, api_version: &str, kind: &str) -> anyhow::Result<Evaluator> {
+    fn choose(&self, api_version: &str, kind: &str) -> anyhow::Result<Option<Evaluator>> {
         if let Some(evaluator) = self.rules.find(api_version, kind) {
-            return Ok(evaluator.clone());
+            return Ok(Some(evaluator.clone()));
         }
-        let version = split_api_version(api_version).1;
+        let (group, version) = split_api_version(api_version);
         let known = self.kinds.find(api_version, kind)?;
-        Ok(known.and_then(|kind| Some(Evaluator::for_kind(&kind, kind.version(version)?))).unwrap_or_default())
+        // No CRD can join these groups, and a misspelt kind would be ready once it exists.
+        if known.is_none() && CLOSED_GROUPS.contains(&group) && kind != "Status" {
+            return Ok(None);
+        }
+        Ok(Some(known.and_then(|kind| Some(Evaluator::for_kind(&kind, kind.version(version)?))).unwrap_or_default()))
     }
 }

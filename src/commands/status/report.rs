@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use crdsmith_check::Verdict;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::Answer;
@@ -16,9 +16,14 @@ pub(crate) struct Row {
     pub(crate) api_version: String,
     pub(crate) kind: String,
     pub(crate) namespace: Option<String>,
+    #[serde(serialize_with = "null_if_empty")]
     pub(crate) name: String,
     #[serde(flatten)]
     pub(crate) verdict: Verdict,
+}
+
+fn null_if_empty<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    Some(text).filter(|text| !text.is_empty()).serialize(serializer)
 }
 
 impl Row {

@@ -1,6 +1,5 @@
 //! Users' readiness rules on the command line.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crdsmith_check::{Evaluator, Rules};
@@ -70,13 +69,13 @@ impl RuleArgs {
 /// Gives an error about an entry the entry's position.
 type Place<'a> = &'a dyn Fn(Error) -> Error;
 
-/// Compiled rules, by group and kind. A later entry for a kind replaces an earlier one.
+/// Rules with their evaluators. A later entry for a kind replaces an earlier one.
 #[derive(Default)]
-pub(crate) struct RuleSet(HashMap<(String, String), Evaluator>);
+pub(crate) struct RuleSet(Vec<(Rules, Evaluator)>);
 
 impl RuleSet {
     fn add(&mut self, rules: &Rules, kinds: &KnownKinds, place: Place<'_>) -> anyhow::Result<()> {
-        self.0.insert((rules.group().to_owned(), rules.kind.clone()), Evaluator::from_rules(rules).map_err(place)?);
+        self.0.push((rules.clone(), Evaluator::from_rules(rules).map_err(place)?));
         if let Some(kind) = kinds.find(&rules.api_version, &rules.kind)? {
             // The rules apply to every version, so one that the CRD no longer has is no mistake.
             let named = kind.version(split_api_version(&rules.api_version).1);
@@ -89,13 +88,13 @@ impl RuleSet {
 
     /// The evaluator of the rules for this kind, or else for its whole group.
     pub(crate) fn find(&self, api_version: &str, kind: &str) -> Option<&Evaluator> {
-        let group = group_of(api_version);
-        [kind, ""].into_iter().find_map(|kind| self.0.get(&(group.to_owned(), kind.to_owned())))
+        let found = Rules::find(self.0.iter().map(|(rules, _)| rules), group_of(api_version), kind)?;
+        self.0.iter().find(|(rules, _)| rules == found).map(|(_, evaluator)| evaluator)
     }
 
     /// The group and kind of each entry that names a kind.
     pub(crate) fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.keys().map(|(group, kind)| (group.as_str(), kind.as_str())).filter(|(_, kind)| !kind.is_empty())
+        self.0.iter().map(|(rules, _)| (rules.group(), rules.kind.as_str())).filter(|(_, kind)| !kind.is_empty())
     }
 }
 

@@ -7,7 +7,7 @@ use crdsmith_schema::{Document, FieldPath, Kind};
 use super::inputs::{Batch, Input, Inputs, Mark};
 use super::ordered;
 use super::verdict::Note;
-use crate::kinds::{DEFINITION, defined_kind, is_definition};
+use crate::kinds::{defined_kinds, may_define_kinds};
 
 const KIND: &str = "CustomResourceDefinition";
 
@@ -19,12 +19,7 @@ pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
         for part in parts.into_iter().take_while(|part| input.reaches(Mark::of(part))) {
             let mark = Mark::of(&part);
             match part.parse() {
-                Ok(documents) => {
-                    let crds = documents.iter().filter(|document| document.value["kind"] == KIND);
-                    kinds.extend(crds.filter_map(|crd| crd.kinds().ok()).flatten());
-                    let definitions = documents.iter().filter(|document| is_definition(&document.value));
-                    kinds.extend(definitions.filter_map(|definition| defined_kind(&definition.value)));
-                }
+                Ok(documents) => kinds.extend(documents.iter().flat_map(defined_kinds)),
                 Err(error) if error.is_past_limit() => input.end_at(mark),
                 Err(_) => {}
             }
@@ -32,7 +27,7 @@ pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
         kinds
     };
     let mut kinds = Vec::new();
-    let Ok(()) = ordered::map(inputs.batches(|text| text.contains(KIND) || text.contains(DEFINITION)), read, |found| {
+    let Ok(()) = ordered::map(inputs.batches(may_define_kinds), read, |found| {
         kinds.extend(found);
         Ok::<(), Infallible>(())
     });

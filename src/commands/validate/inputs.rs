@@ -92,7 +92,7 @@ impl Input {
 }
 
 /// The files that a path stands for. kustomize's own file is no manifest.
-pub(super) fn manifests(path: &Path) -> Vec<Result<PathBuf, Error>> {
+pub(crate) fn manifests(path: &Path) -> Vec<Result<PathBuf, Error>> {
     let is_kustomization =
         |file: &PathBuf| file != path && (file.ends_with("kustomization.yaml") || file.ends_with("kustomization.yml"));
     files(path).into_iter().filter(|file| !file.as_ref().is_ok_and(is_kustomization)).collect()

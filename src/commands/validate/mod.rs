@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 use crdsmith_schema::Error;
 
+pub(crate) use self::inputs::manifests;
 use self::inputs::{Batch, Input, Inputs, Mark};
 use self::judge::Judge;
 use self::old::OldObjects;

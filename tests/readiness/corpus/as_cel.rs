@@ -134,9 +134,19 @@ fn kro_admits_each_contract_for_the_pinned_schemas() {
 /// A value that fits the schema, with words that make readiness likely.
 fn hopeful(rng: &mut Rng, name: &str, schema: &Schema, depth: usize) -> Value {
     let words: &[&str] = match name {
-        "type" => {
-            &["Ready", "Ready", "Available", "Synced", "Accepted", "DiskReady", "Degraded", "Progressing", "Other"]
-        }
+        "type" => &[
+            "Ready",
+            "Ready",
+            "Available",
+            "Synced",
+            "Accepted",
+            "DiskReady",
+            "Degraded",
+            "Progressing",
+            "Other",
+            "Upgraded",
+            "ErrorFree",
+        ],
         "status" if depth > 1 => &["True", "True", "True", "False", "Unknown", "Ready"],
         "reason" => &["", "", "Succeeded", "Failed", "NewReplicaSetAvailable"],
         _ => {

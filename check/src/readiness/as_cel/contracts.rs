@@ -2,7 +2,7 @@
 
 use crdsmith_schema::Type;
 
-use super::term::{TRUE, Term, list, quote};
+use super::term::{FALSE, TRUE, Term, list, quote};
 use super::{Conditions, Field, gateway, is_false, is_fresh, is_fresh_and_true, is_true};
 use crate::readiness::contracts::built_in::{
     DAEMON_SET_COUNTS, DEPLOYMENT_COUNTS, REPLICA_SET_COUNTS, STATEFUL_SET_COUNTS, STUCK,
@@ -73,6 +73,10 @@ pub(super) fn ready(contract: Contract, object: &Field<'_>, controller: Option<&
         Contract::CustomResourceDefinition => {
             conditions.require("Established", is_true) & conditions.if_listed(&["NamesAccepted"], |c| !is_false(c))
         }
+        Contract::ApiService => conditions.require("Available", is_fresh_and_true),
+        Contract::PersistentVolume => status.at("phase").is_one_of(["Available", "Bound"]),
+        Contract::Node => conditions.require("Ready", is_fresh_and_true),
+        Contract::Status => FALSE,
         Contract::CronJob | Contract::Present => TRUE,
     };
     // An ExternalArtifact is the one Flux kind whose schema has no switch.

@@ -3,6 +3,7 @@
 use crdsmith_schema::{Additional, Kind, Schema, Type, Version};
 
 use super::term::{FALSE, TRUE, Term, is_identifier, list, quote};
+use crate::readiness::infer::fields::PHASE_NOUNS;
 
 #[derive(Clone, Copy)]
 enum Shape<'a> {
@@ -90,6 +91,15 @@ impl<'a> Field<'a> {
         matches!(self.shape, Shape::Open) || self.declared().is_some_and(is_open)
     }
 
+    /// Whether it, its items or its values may have a field such as `phase`.
+    pub(super) fn may_hold_phases(&self) -> bool {
+        let has_phase = |part: &Self| PHASE_NOUNS.iter().any(|noun| part.property(noun).may_be(Type::String));
+        let inner = self.declared().into_iter().flat_map(|schema| schema.properties.keys());
+        has_phase(self)
+            || (self.may_be(Type::Array) && has_phase(&self.index("0")))
+            || inner.into_iter().any(|name| has_phase(&self.property(name)))
+    }
+
     /// Whether a value of this type can stand here.
     pub(super) fn may_be(&self, wanted: Type) -> bool {
         match self.shape {
@@ -169,6 +179,14 @@ impl<'a> Field<'a> {
             (_, true, _) => !self.is_set() | Term::comparison(format!("{value} == {generation}")),
             (_, _, true) => !self.is_set() | same_text() | is_hash(),
             _ => TRUE,
+        }
+    }
+
+    /// Whether it holds something other than a list.
+    pub(super) fn is_no_list(&self) -> Term {
+        match self.shape {
+            Shape::Open => Term::comparison(format!("type({}) != type([])", self.or(Type::Array, "[]"))),
+            _ => Term::Constant(!self.may_be(Type::Array)) & self.is_set(),
         }
     }
 

@@ -3,22 +3,23 @@
 use crdsmith_schema::Type;
 
 use super::term::{FALSE, TRUE, Term, list};
-use super::words::{any_of, each, matches, some};
-use super::{Conditions, Field, gateway, is_fresh};
+use super::words::{any_of, each, matches, some, split};
+use super::{Conditions, Field, gateway, is_false, is_fresh};
 use crate::readiness::infer::fields::{
-    self, Count, ERROR_TEXTS, FAILURE_TEXTS, GENERATIONS, OTHER_PHASE_NAMES, OVERALL, PHASE_NOUNS, Parts, SWITCHES,
-    Scope,
+    self, CURRENT_VERSION, Count, ERROR_LIST, ERROR_TEXTS, FAILURE_TEXTS, GENERATIONS, NESTED_PHASES,
+    OTHER_PHASE_NAMES, OVERALL, PHASE_NOUNS, Parts, SHORTFALLS, SWITCHES, Scope, WANTED_VERSIONS,
 };
 use crate::readiness::infer::words::{
-    BROKEN, BUSY, DONE, LACKING, LEAVING, LIVE, Meaning, NEGATIONS, PARTICLES, PAUSED, PHRASES, STEP, WHOLE,
+    ASIDES, BROKEN, BUSY, DONE, EVENTS, LACKING, LEAVING, LIVE, Meaning, NEGATIONS, NOT_YET, PARTICLES, PAUSED,
+    PHRASES, STEP, SUBJECTS, WHOLE, WORK,
 };
-use crate::readiness::infer::{PROGRESS_ENDED, Signals, StatusSchema, read_phase};
+use crate::readiness::infer::{PROGRESS_ENDED, PROGRESS_SETTLED, Signals, StatusSchema, read_phase};
 
 /// What is read of a status whose fields no schema lists.
 #[rustfmt::skip]
-const USUAL_FIELDS: [&str; 14] = [
+const USUAL_FIELDS: [&str; 15] = [
     "phase", "state", "status", "health", "currentState", "currentStatus", "ready", "healthy", "readyReplicas",
-    "availableReplicas", "updatedReplicas", "updatedReadyReplicas", "readyInstances", "availableNodes",
+    "availableReplicas", "updatedReplicas", "updatedReadyReplicas", "readyInstances", "availableNodes", "running",
 ];
 
 const USUAL_SUMMARIES: [&str; 7] =
@@ -58,11 +59,24 @@ pub(super) fn ready(signals: &Signals, object: &Field<'_>, controller: Option<&s
     let status = object.at("status");
     let (listed, listed_aspect) = conditions(&status, signals.condition.as_deref());
     let found = StatusFields::of(signals, &object);
-    let texts = |paths: [&str; 2]| Signs::objecting(Term::any(paths.map(|path| !object.at(path).is(""))));
+    let texts = |paths: [&str; 2]| Term::any(paths.map(|path| !object.at(path).is("")));
+    let is_short =
+        Term::any(SHORTFALLS.map(|path| object.at(path)).map(|count| {
+            Term::Constant(count.may_be(Type::Integer)) & Term::comparison(format!("{} > 0", count.count()))
+        }));
+    let is_summed_up =
+        Term::Constant(signals.condition.as_deref() == Some("Ready")) | Conditions::of(&status).lists("Ready");
+    let has_error = !is_summed_up.clone() & (texts(ERROR_TEXTS) | !object.at(ERROR_LIST).is_empty());
+    let by_condition = match signals.condition.as_deref() {
+        Some(name) => Term::Constant(USUAL_SUMMARIES.contains(&name)) | is_summed_up,
+        None => listed.success.clone(),
+    };
+    let is_outright = by_condition | Term::any(found.whole_phases.iter().map(|(_, phase)| is_outright(phase)));
+    let is_undermined = !is_outright & (has_broken_part(&status) | has_other_version(&object));
     let whole = (listed.and(found.whole).and(phases(signals, &found.whole_phases)))
-        .and(texts(FAILURE_TEXTS))
+        .and(Signs::objecting(texts(FAILURE_TEXTS) | is_short | has_error | is_undermined))
         .and(attachment(signals, &object, controller));
-    let aspects = found.aspects.and(phases(signals, &found.aspect_phases)).and(texts(ERROR_TEXTS));
+    let aspects = found.aspects.and(phases(signals, &found.aspect_phases));
     let are_blank = |phases: &[Phase<'_>]| Term::all(phases.iter().map(|(_, field)| field.is("")));
 
     let lesser_success = match listed_aspect | aspects.success {
@@ -79,18 +93,65 @@ pub(super) fn ready(signals: &Signals, object: &Field<'_>, controller: Option<&s
     is_on & Term::all(GENERATIONS.map(|path| object.at(path).is_current())) & whole.clear & success
 }
 
+fn is_outright(phase: &Field<'_>) -> Term {
+    let words = USUAL_SUMMARIES.map(str::to_ascii_lowercase);
+    let is_listed = format!("{}.lowerAscii() in {}", phase.text(), list(words.iter().map(String::as_str)));
+    Term::comparison(is_listed)
+}
+
+fn has_other_version(object: &Field<'_>) -> Term {
+    let current = object.at(CURRENT_VERSION);
+    Term::any(WANTED_VERSIONS.map(|path| object.at(path)).map(|wanted| {
+        !current.is("") & !wanted.is("") & !Term::operand(format!("{}.contains({})", current.text(), wanted.text()))
+    }))
+}
+
+/// Whether the phase of an aspect or a part names a failure. The fields may have any shape, so it asks each for its type.
+fn has_broken_part(status: &Field<'_>) -> Term {
+    let [key, value, part, name] = ["key", "v", "p", "w"].map(|name| status.local(name));
+    let map = format!("dyn({}).?status.orValue({{}})", status.object);
+    let may_report = |name: &&str| {
+        let field = status.property(name);
+        let holds_parts = field.may_hold_phases() && fields::parts(name).is_some();
+        !fields::is_side_work(name) && (holds_parts || fields::phase_scope(name) == Some(Scope::Aspect))
+    };
+    let declared = status.declared().into_iter().flat_map(|schema| schema.properties.keys().map(String::as_str));
+    let keys = match declared.filter(may_report).collect::<Vec<_>>() {
+        _ if status.is_open() => {
+            format!("{map}.filter({key}, {key} != \"conditions\" && !{key}.matches(\"^last[A-Z_]\"))")
+        }
+        names if names.is_empty() => return FALSE,
+        names => format!("{}.filter({key}, {key} in {map})", list(names)),
+    };
+    let nouns = list(PHASE_NOUNS);
+    let is_broken = |text: &str| {
+        let words = matches(&split(text), &format!(r"\b{}\b", any_of(&[BROKEN])));
+        Term::comparison(format!("type({text}) == type(\"\")")) & words
+    };
+    // An aspect's own phase is made to look like a part, so that the long pattern is written once.
+    let is_aspect = matches(&key, &format!("(?i){}[^a-z]*$", any_of(&[&PHASE_NOUNS])));
+    let parts = format!(
+        "(type({value}) == type([]) ? {value} : type({value}) == type({{}}) ? [{value}] + {value}.map({name}, {value}[{name}]) \
+         : {is_aspect} ? [{{\"phase\": {value}}}] : [])"
+    );
+    let in_part = format!("{nouns}.exists({name}, {name} in {part} && {})", is_broken(&format!("{part}[{name}]")));
+    Term::operand(format!(
+        "{keys}.exists({key}, [{map}[{key}]].exists({value}, {parts}.exists({part}, type({part}) == type({{}}) && {in_part})))"
+    ))
+}
+
+/// A test of a condition's `status`, or of the `state` in its place.
+fn answers(condition: &Field<'_>, test: fn(&Field<'_>) -> Term) -> Term {
+    let test = |field: Field<'_>| if field.may_be(Type::String) { test(&field) } else { field.is_flag(true) };
+    test(condition.at("status")) | (!condition.at("status").is_set() & test(condition.at("state")))
+}
+
 fn holds(condition: &Field<'_>) -> Term {
-    let status = condition.at("status");
-    if status.may_be(Type::String) { status.is_one_of(["True", "true"]) } else { status.is_flag(true) }
+    answers(condition, |status| status.is_one_of(["True", "true"]))
 }
 
 fn may_hold(condition: &Field<'_>) -> Term {
-    let status = condition.at("status");
-    if status.may_be(Type::String) {
-        !status.is_one_of(["False", "false", "Unknown", ""])
-    } else {
-        status.is_flag(true)
-    }
+    answers(condition, |status| !status.is_one_of(["False", "false", "Unknown", ""]))
 }
 
 fn trouble() -> String {
@@ -104,24 +165,40 @@ fn conditions(holder: &Field<'_>, chosen: Option<&str>) -> (Signs, Term) {
     let summary = conditions
         .any(|c| c.at("type").is_one_of(chosen.map_or(USUAL_SUMMARIES.to_vec(), |name| vec![name])) & is_good(c));
     let is_summed_up = if chosen.is_some() { TRUE } else { conditions.lists("Ready") };
+    let is_aside = || {
+        let (ends, good) = (any_of(&[ASIDES]), any_of(&[WHOLE, DONE, STEP]));
+        let pattern = format!(r"\b{ends}$|\b{}\b.* {good}$", any_of(&[SUBJECTS]));
+        matches(&name, &pattern) & !matches(&name, &format!(r"\b{}\b", any_of(&[NEGATIONS])))
+    };
     let harmless = |c: &Field<'_>| {
         let is_trouble =
             matches(&name, &format!(r"\b{}\b|\b{}( {})?$", trouble(), any_of(&[BUSY]), any_of(&[PARTICLES])));
         let is_progress = c.at("type").is("Progressing");
-        let has_rolled_out = is_progress.clone() & c.at("reason").is("NewReplicaSetAvailable");
+        let has_rolled_out = is_progress.clone()
+            & c.at("reason").is_one_of(PROGRESS_SETTLED.into_iter().chain(["NewReplicaSetAvailable"]));
         let has_ended = is_progress & matches(&c.at("reason").text(), &format!("(?i){}", any_of(&[&PROGRESS_ENDED])));
         let is_aspect = Term::operand(format!("{name}.contains(\" \")"))
             & !Term::comparison(format!("{name} in {}", list(PHRASES.iter().copied())));
         let is_wanted = matches(&name, &format!(r"\b{}$", any_of(&[WHOLE, DONE, STEP])));
-        let by_name =
-            (!may_hold(c) | !is_trouble | has_rolled_out) & (holds(c) | !is_wanted | (is_summed_up & is_aspect));
-        !has_ended & each(&[c.at("type").text()], &name, by_name)
+        let has_not_happened = Term::comparison(format!("{name} in {}", list(EVENTS.iter().copied())))
+            & !matches(&split(&c.at("reason").text()), &format!(r"\b{}\b", any_of(&[BUSY, BROKEN])));
+        let is_summed_up = is_summed_up & (is_aspect | has_not_happened);
+        let by_name = (!may_hold(c) | !is_trouble | has_rolled_out) & (holds(c) | !is_wanted | is_summed_up);
+        !has_ended & each(&[c.at("type").text()], &name, by_name | is_aside())
     };
     let summaries: Vec<&str> = ["Ready"].into_iter().chain(chosen.filter(|name| *name != "Ready")).collect();
     let rest = if chosen.is_some() { summary.clone() } else { summary.clone() | conditions.all(is_fresh) };
-    let clear = conditions.if_listed(&summaries, is_good) & rest & conditions.all(harmless);
-    let ends_well = matches(&name, &format!(r"\b{}$", any_of(&[WHOLE, DONE])));
-    (Signs { clear, success: summary }, conditions.any(|c| is_good(c) & some(&[c.at("type").text()], &name, ends_well)))
+    let is_unusual = holder.at("conditions").is_no_list() | holder.at("condition.type").is_set();
+    let clear = !is_unusual & conditions.if_listed(&summaries, is_good) & rest & conditions.all(harmless);
+    let ends_well = matches(&name, &format!(r"\b{}$", any_of(&[WHOLE, DONE])))
+        & !matches(&name, &format!(r"\b{}\b", any_of(&[ASIDES, SUBJECTS])));
+    let is_denied = |c: &Field<'_>| is_false(c) & is_fresh(c);
+    let is_at_rest = conditions.require("Degraded", is_denied)
+        & conditions.require("Progressing", |c| {
+            is_denied(c) & c.at("reason").is_one_of(PROGRESS_SETTLED.into_iter().chain([""]))
+        });
+    let aspect = conditions.any(|c| is_good(c) & some(&[c.at("type").text()], &name, ends_well));
+    (Signs { clear, success: summary }, aspect | is_at_rest)
 }
 
 fn phases(signals: &Signals, phases: &[Phase<'_>]) -> Signs {
@@ -135,9 +212,9 @@ fn phases(signals: &Signals, phases: &[Phase<'_>]) -> Signs {
         };
         if values.is_empty() {
             free.push(field.text());
-            if fields::is_answer(path.rsplit('.').next().unwrap_or_default()) {
+            if fields::may_say_yes(path) {
                 let denies = matches(&field.text(), "(?i)^false$|/");
-                signs = signs.and(Signs { clear: !denies, success: field.is_one_of(["True", "true"]) });
+                signs = signs.and(Signs { clear: !denies, success: field.is_one_of(["True", "true", "Yes", "yes"]) });
             }
         } else {
             let allowed =
@@ -154,7 +231,15 @@ fn phases(signals: &Signals, phases: &[Phase<'_>]) -> Signs {
         .map(String::as_str)
         .filter(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()))
         .collect();
-    let is_trouble = matches(&name, &format!(r"\b({}|{})\b", trouble(), any_of(&[BUSY, &unfinished])));
+    let is_trouble = matches(
+        &name,
+        &format!(
+            r"\b({}|{}|{work} (up|running)|ready (to|for) {work})\b",
+            trouble(),
+            any_of(&[BUSY, NOT_YET, &unfinished]),
+            work = any_of(&[WORK])
+        ),
+    );
     let opens_with_verb = matches(&name, r"^[a-z]*ing\b") & !matches(&name, &format!(r"^{}\b", any_of(&[LIVE])));
     let is_good = matches(&name, &format!(r"\b{}\b", any_of(&[WHOLE, DONE, STEP, LIVE])));
     signs.and(Signs { clear: each(&free, &name, !is_trouble & !opens_with_verb), success: some(&free, &name, is_good) })
@@ -185,6 +270,13 @@ impl<'a> StatusFields<'a> {
             names.dedup();
             found.refuse_other_signals(&status, &names);
         }
+        // With no schema, `health` is read as a string, and anything else there is waited for.
+        let nested = NESTED_PHASES.map(|path| (path.to_owned(), object.at(path)));
+        found.whole_phases.extend(
+            nested
+                .into_iter()
+                .filter(|(_, field)| field.may_be(Type::String) && status.at("health").declared().is_some()),
+        );
         for path in &signals.columns {
             let field = object.at(path);
             match field.declared().is_some() && field.may_be(Type::Boolean) {
@@ -218,7 +310,8 @@ impl<'a> StatusFields<'a> {
                 return;
             }
         }
-        match (fields::flag(name).filter(|_| field.may_be(Type::Boolean)), fields::phase_scope(name)) {
+        let is_flag = field.may_be(Type::Boolean) && (field.declared().is_some() || !PHASE_NOUNS.contains(&name));
+        match (signals.flag(name).filter(|_| is_flag), fields::phase_scope(name)) {
             (Some((scope, meaning)), _) => self.add(scope, flag(&field, meaning)),
             (None, Some(scope)) if field.may_be(Type::String) => {
                 let phases = if scope == Scope::Whole { &mut self.whole_phases } else { &mut self.aspect_phases };
@@ -252,7 +345,8 @@ impl<'a> StatusFields<'a> {
 
 fn flag(field: &Field<'_>, meaning: Meaning) -> Signs {
     let wanted = field.is_flag(meaning.is_good());
-    Signs { clear: !field.is_set() | wanted.clone(), success: Term::Constant(meaning.is_good()) & wanted }
+    let clear = Term::Constant(meaning == Meaning::Live) | !field.is_set() | wanted.clone();
+    Signs { clear, success: Term::Constant(meaning.is_good()) & wanted }
 }
 
 /// With no type to go by, `ready` is as often a count as a flag. As a count it is only kept from objecting.

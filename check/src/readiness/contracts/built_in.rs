@@ -161,6 +161,19 @@ pub(super) fn claim(object: Object<'_>) -> Verdict {
     by_phase(object, state)
 }
 
+pub(super) fn volume(object: Object<'_>) -> Verdict {
+    let state = match text(&object.status["phase"]) {
+        "Available" | "Bound" => State::Ready,
+        "Failed" => State::Failed,
+        _ => State::Progressing,
+    };
+    in_own_words(by_phase(object, state), object.status)
+}
+
+pub(super) fn reply(object: Object<'_>) -> Verdict {
+    in_own_words(Verdict::failed("NotAnObject", "this is the server's reply, and no object"), object.root)
+}
+
 pub(super) fn namespace(object: Object<'_>) -> Verdict {
     let state = match text(&object.status["phase"]) {
         "Active" => State::Ready,

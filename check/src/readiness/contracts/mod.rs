@@ -37,6 +37,11 @@ pub(super) enum Contract {
     PodDisruptionBudget,
     Namespace,
     CustomResourceDefinition,
+    ApiService,
+    PersistentVolume,
+    Node,
+    /// What the server sends in place of an object.
+    Status,
     /// Ready once it exists, whatever its status says.
     Present,
 }
@@ -96,6 +101,10 @@ impl Contract {
             ("networking.k8s.io", "Ingress") => Self::Ingress,
             ("policy", "PodDisruptionBudget") => Self::PodDisruptionBudget,
             ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::CustomResourceDefinition,
+            ("apiregistration.k8s.io", "APIService") => Self::ApiService,
+            ("", "PersistentVolume") => Self::PersistentVolume,
+            ("", "Node") => Self::Node,
+            ("" | "meta.k8s.io", "Status") => Self::Status,
             _ if BUILT_IN_GROUPS.contains(&group) => Self::Present,
             _ => return None,
         })
@@ -143,6 +152,10 @@ impl Contract {
             Self::PodDisruptionBudget => built_in::disruption_budget(object),
             Self::Namespace => built_in::namespace(object),
             Self::CustomResourceDefinition => built_in::definition(object),
+            Self::ApiService => object.conditions().require("Available"),
+            Self::PersistentVolume => built_in::volume(object),
+            Self::Node => object.conditions().require("Ready"),
+            Self::Status => built_in::reply(object),
             Self::CronJob | Self::Present => exists(),
         }
     }
@@ -222,6 +235,10 @@ impl Contract {
             }
             Self::Namespace => "Ready when its phase is Active.",
             Self::CustomResourceDefinition => "Ready when Established is True. Failed when NamesAccepted is False.",
+            Self::ApiService => "Ready when Available is True.",
+            Self::PersistentVolume => "Ready when its phase is Available or Bound. Failed when it is Failed.",
+            Self::Node => "Ready when Ready is True.",
+            Self::Status => "Never ready, since it is the server's reply and no object.",
             Self::Present => "Ready once it exists.",
         }
     }

@@ -35,12 +35,6 @@ impl Evaluator {
         Self::expressions(variable, expressions, false)
     }
 
-    /// As [`ready_when`](Self::ready_when), but as in kro the expressions alone decide, whatever generation was observed.
-    #[doc(hidden)]
-    pub fn ready_when_alone(variable: &str, all: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, Error> {
-        Self::expressions(variable, all, true)
-    }
-
     fn expressions(
         variable: &str,
         expressions: impl IntoIterator<Item = impl AsRef<str>>,
@@ -51,6 +45,11 @@ impl Evaluator {
         let expressions = expressions.into_iter().map(|expression| unwrap(expression.as_ref().trim())).collect();
         Ok(Self::of(Check::ReadyWhen(Written { variable: variable.to_owned(), expressions, alone }.try_into()?)))
     }
+}
+
+/// As [`Evaluator::ready_when`], but as in kro the expressions alone decide, whatever generation was observed.
+pub fn ready_when_alone(variable: &str, all: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Evaluator, Error> {
+    Evaluator::expressions(variable, all, true)
 }
 
 impl Rules {

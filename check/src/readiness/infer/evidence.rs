@@ -4,23 +4,31 @@ use serde_json::Value;
 
 use super::Signals;
 use super::fields::{self, Count, Scope};
-use super::words::{CALLED_FOR, Meaning, NEGATIONS, SWITCHED_OFF, Words};
+use super::words::{BROKEN, BUSY, CALLED_FOR, EVENTS, LACKING, Meaning, NEGATIONS, PAUSED, SWITCHED_OFF, WHOLE, Words};
 use crate::readiness::object::{Condition, Conditions, Object, at, integer, text};
 use crate::readiness::{State, Verdict};
 
 /// Words in the reason of a `Progressing` condition that say why progress has ended.
-pub(in crate::readiness) const PROGRESS_ENDED: [&str; 5] = ["exceeded", "aborted", "failed", "error", "paused"];
+pub(in crate::readiness) const PROGRESS_ENDED: [&str; 7] =
+    ["exceeded", "aborted", "failed", "error", "paused", "timeout", "timed"];
+
+/// Reasons with which `Progressing` stays True after a rollout, beside those that end in success.
+pub(in crate::readiness) const PROGRESS_SETTLED: [&str; 4] = ["AsExpected", "Reconciled", "Done", "Finished"];
 
 /// What signals of equal weight say together.
 #[derive(Default)]
 pub(super) struct Evidence {
     /// The worst of what speaks against readiness.
     pub(super) objection: Option<Verdict>,
+    /// The first phase that names a failure, which a pause would hide in `objection`.
+    pub(super) failure: Option<Verdict>,
     /// A phase that no rule knows.
     pub(super) doubt: Option<Verdict>,
     pub(super) success: Option<Verdict>,
     /// A phase that is only a step on the way. It leaves the verdict to any other signal.
     pub(super) step: Option<Verdict>,
+    /// A success says that all is well, as `Ready` does and `Running` does not.
+    pub(super) is_outright: bool,
 }
 
 impl Evidence {
@@ -37,10 +45,14 @@ impl Evidence {
             return;
         }
         let meaning = read_phase(signals, path, phase);
+        self.is_outright |= meaning == Meaning::Whole;
         let state = if meaning.is_good() { State::Ready } else { trouble(meaning).unwrap_or(State::Progressing) };
         let is_word = phase.len() <= 64 && phase.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
         let reason = if is_word && truth(&phase.into()).is_none() { phase } else { plain_reason(state) };
         let verdict = Verdict::new(state, reason, format!("{path} is {phase}")).in_field(path);
+        if meaning == Meaning::Broken && self.failure.is_none() {
+            self.failure = Some(verdict.clone());
+        }
         match meaning {
             Meaning::Unclear => _ = self.doubt.get_or_insert(verdict),
             Meaning::Unfinished if Words::of(phase).as_phase() == Meaning::Step => _ = self.step.get_or_insert(verdict),
@@ -49,7 +61,9 @@ impl Evidence {
     }
 
     pub(super) fn add_flag(&mut self, path: &str, meaning: Meaning, value: bool) {
+        self.is_outright |= value && meaning == Meaning::Whole;
         let state = match (meaning.is_good(), value) {
+            (true, false) if meaning == Meaning::Live => return,
             (true, true) => State::Ready,
             (true, false) => State::Progressing,
             (false, true) => trouble(meaning).unwrap_or(State::Progressing),
@@ -60,9 +74,15 @@ impl Evidence {
 
     pub(super) fn add_error_texts(&mut self, object: Object<'_>, paths: &[&str]) {
         for path in paths {
-            if let Some(error) = at(object.root, path).as_str().filter(|error| !error.is_empty()) {
-                self.add(Verdict::failed("Failed", error).in_field(*path));
-            }
+            let error = match at(object.root, path) {
+                Value::Array(errors) if *path == fields::ERROR_LIST && !errors.is_empty() => {
+                    [text(&errors[0]), text(&errors[0]["message"]), "an error is listed"]
+                        .into_iter()
+                        .find(|it| !it.is_empty())
+                }
+                error => error.as_str().filter(|error| !error.is_empty() && *path != fields::ERROR_LIST),
+            };
+            error.into_iter().for_each(|error| self.add(Verdict::failed("Failed", error).in_field(*path)));
         }
     }
 }
@@ -77,7 +97,7 @@ fn plain_reason(state: State) -> &'static str {
     }
 }
 
-fn trouble(meaning: Meaning) -> Option<State> {
+pub(super) fn trouble(meaning: Meaning) -> Option<State> {
     match meaning {
         Meaning::Broken => Some(State::Failed),
         Meaning::Unfinished => Some(State::Progressing),
@@ -87,13 +107,17 @@ fn trouble(meaning: Meaning) -> Option<State> {
     }
 }
 
-/// Outside the conventions, controllers also write `true` and `"true"`.
-fn truth(value: &Value) -> Option<bool> {
-    value.as_bool().or_else(|| text(value).to_ascii_lowercase().parse().ok())
+/// Outside the conventions, controllers also write `true`, `"true"` and `"Yes"`.
+pub(super) fn truth(value: &Value) -> Option<bool> {
+    match text(value).to_ascii_lowercase().as_str() {
+        "true" | "yes" => Some(true),
+        "false" | "no" => Some(false),
+        _ => value.as_bool(),
+    }
 }
 
 pub(in crate::readiness) fn read_phase(signals: &Signals, path: &str, phase: &str) -> Meaning {
-    if fields::is_answer(path.rsplit('.').next().unwrap_or_default()) {
+    if fields::may_say_yes(path) {
         let counts = phase.split_once('/').and_then(|(ready, all)| ready.parse::<u64>().ok().zip(all.parse().ok()));
         if let Some(holds) = truth(&phase.into()).or(counts.map(|(ready, all)| ready >= all && all > 0)) {
             return if holds { Meaning::Whole } else { Meaning::Unfinished };
@@ -155,6 +179,7 @@ impl ConditionEvidence {
                 found.whole.add(stale.stale());
             }
         }
+        at_rest(conditions).into_iter().for_each(|verdict| found.aspects.add(verdict));
         // The controller has already weighed its aspects, and some are False for good: a feature that is off.
         if !summaries.is_empty() {
             found.aspects = Evidence::default();
@@ -168,6 +193,8 @@ impl ConditionEvidence {
         let reason_is_good = matches!(reason.as_name(), Meaning::Whole | Meaning::Done);
         let is_off = reason.has(SWITCHED_OFF) || (reason.has(NEGATIONS) && reason.has(CALLED_FOR));
         let is_denied = truth(&condition.value["status"]) == Some(false);
+        let is_settled = reason.as_name() == Meaning::Whole || PROGRESS_SETTLED.contains(&condition.reason());
+        let has_not_happened = Words::of(condition.name()).has(EVENTS) && !reason.has(BROKEN) && !reason.has(BUSY);
         let by_reason = || match reason.as_phase() {
             Meaning::Paused if scope == Scope::Whole => State::Suspended,
             Meaning::Broken => State::Failed,
@@ -179,8 +206,11 @@ impl ConditionEvidence {
             _ if condition.name() == "Progressing" && reason.has(&PROGRESS_ENDED) && !reason.has(&["no", "not"]) => {
                 (&mut self.whole, by_reason())
             }
-            (_, true, _) if condition.name() == "Progressing" && reason.as_name() == Meaning::Whole => return,
-            (Meaning::Whole, true, Scope::Whole) => (&mut self.whole, State::Ready),
+            (_, true, _) if condition.name() == "Progressing" && is_settled => return,
+            (Meaning::Whole, true, Scope::Whole) => {
+                self.whole.is_outright |= Words::of(condition.name()).sole().is_some_and(|word| WHOLE.contains(&word));
+                (&mut self.whole, State::Ready)
+            }
             (Meaning::Whole | Meaning::Done, true, _) => (&mut self.aspects, State::Ready),
             (Meaning::Live | Meaning::Unclear, true, _) if reason_is_good => (&mut self.aspects, State::Ready),
             // Some controllers list `Running` from their first attempt on.
@@ -191,6 +221,7 @@ impl ConditionEvidence {
                 (&mut self.aspects, State::Ready)
             }
             (_, false, Scope::Aspect) if is_off => return,
+            (Meaning::Done, false, _) if has_not_happened => (&mut self.aspects, by_reason()),
             (Meaning::Whole | Meaning::Done, false, Scope::Whole) => (&mut self.whole, by_reason()),
             (Meaning::Whole | Meaning::Done | Meaning::Step, false, _) => (&mut self.aspects, by_reason()),
             (Meaning::Unfinished, true, _) => (&mut self.whole, by_reason()),
@@ -204,4 +235,12 @@ impl ConditionEvidence {
         };
         evidence.add(condition.verdict(state));
     }
+}
+
+/// Some controllers report only what is wrong and what is under way. Neither denial is enough alone.
+fn at_rest(conditions: Conditions<'_>) -> Option<Verdict> {
+    let denied = |name| conditions.if_false(name).filter(|condition| condition.is_fresh());
+    let reason = Words::of(denied("Progressing")?.reason());
+    let is_held_up = [BROKEN, LACKING, PAUSED].iter().any(|list| reason.has(list));
+    denied("Degraded").filter(|_| !is_held_up).map(|degraded| degraded.verdict(State::Ready))
 }

@@ -1,6 +1,6 @@
 //! What the name of a status field says about its role. Schemas, objects and the CEL form are all read through this.
 
-use super::words::{Meaning, Words};
+use super::words::{EVENTS, FINITE_WORK, Meaning, Words};
 
 pub(in crate::readiness) const SWITCHES: [&str; 7] = [
     "spec.suspend",
@@ -12,8 +12,14 @@ pub(in crate::readiness) const SWITCHES: [&str; 7] = [
     "spec.updateStrategy.rollingUpdate.paused",
 ];
 
-pub(in crate::readiness) const GENERATIONS: [&str; 4] = [
+pub(in crate::readiness) const GENERATIONS: [&str; 10] = [
     "status.observedGeneration",
+    "status.observed_generation",
+    "status.lastGeneration",
+    "status.lastSyncGeneration",
+    "status.appliedGeneration",
+    "status.lastAppliedGeneration",
+    "status.lastReconciledGeneration",
     "status.lastObservedGeneration",
     "status.reconciledGeneration",
     "status.syncedGeneration",
@@ -22,8 +28,20 @@ pub(in crate::readiness) const GENERATIONS: [&str; 4] = [
 /// Set only when the controller has given up.
 pub(in crate::readiness) const FAILURE_TEXTS: [&str; 2] = ["status.failureMessage", "status.failureReason"];
 
-/// Some controllers never clear these, so they give way to a clear success.
+/// Some controllers never clear these, so they give way to a `Ready` condition.
 pub(in crate::readiness) const ERROR_TEXTS: [&str; 2] = ["status.error", "status.errorMessage"];
+
+/// The same, as a list.
+pub(in crate::readiness) const ERROR_LIST: &str = "status.errors";
+
+/// Counts that are 0 once a rollout is over.
+pub(in crate::readiness) const SHORTFALLS: [&str; 2] = ["status.unavailableReplicas", "status.numberUnavailable"];
+
+pub(in crate::readiness) const CURRENT_VERSION: &str = "status.currentVersion";
+pub(in crate::readiness) const WANTED_VERSIONS: [&str; 2] = ["status.targetVersion", "status.desiredVersion"];
+
+/// One level down, and still about the whole object.
+pub(in crate::readiness) const NESTED_PHASES: [&str; 2] = ["status.health.status", "status.health.state"];
 
 pub(in crate::readiness) const PHASE_NOUNS: [&str; 4] = ["phase", "state", "status", "health"];
 
@@ -63,13 +81,26 @@ pub(in crate::readiness) fn is_answer(name: &str) -> bool {
     words.iter().rev().skip(1).all(|word| word == "is") && matches!(words.as_name(), Meaning::Whole | Meaning::Done)
 }
 
+/// Whether a string at this path may say `True` or `3/3` in place of a phase.
+pub(in crate::readiness) fn may_say_yes(path: &str) -> bool {
+    matches!(path, "status.status" | "status.health") || is_answer(path.rsplit('.').next().unwrap_or_default())
+}
+
+/// Whether the field tells of past or occasional work, such as `lastBackup`, whose failure leaves the object working.
+pub(in crate::readiness) fn is_side_work(name: &str) -> bool {
+    let is_work = |word: &str| FINITE_WORK.contains(&word.trim_end_matches('s'));
+    Words::of(name).iter().any(|word| matches!(word, "last" | "latest" | "recent") || is_work(word))
+}
+
 /// What a boolean field of this name says when it is true.
 pub(in crate::readiness) fn flag(name: &str) -> Option<(Scope, Meaning)> {
-    if is_answer(name) {
+    let words = Words::of(name);
+    if (is_answer(name) && !words.has(EVENTS)) || matches!(name, "status" | "health") {
         return Some((Scope::Whole, Meaning::Whole));
     }
-    let words = Words::of(name);
     match words.as_name() {
+        Meaning::Live if name == "running" => Some((Scope::Aspect, Meaning::Live)),
+        Meaning::Done if words.has(EVENTS) => Some((Scope::Aspect, Meaning::Done)),
         Meaning::Step | Meaning::Live | Meaning::Unclear => None,
         meaning if words.sole().is_some() => Some((Scope::Whole, meaning)),
         // Longer names are often settings that the status echoes, such as `failOnError`.

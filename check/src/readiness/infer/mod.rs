@@ -3,6 +3,7 @@
 //! The object is always read through the names of its own fields, so a kind gets the same logic with its schema and
 //! without. The schema adds what an object cannot show: the author's choice of signal, and what is still to come.
 
+mod conditions;
 mod evidence;
 pub(super) mod fields;
 mod judge;
@@ -11,9 +12,9 @@ pub(super) mod words;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::evidence::{PROGRESS_ENDED, read_phase};
+pub(super) use self::evidence::{PROGRESS_ENDED, PROGRESS_SETTLED, read_phase};
 pub(super) use self::schema::suggest;
-use self::words::Words;
+use self::words::{EARLY, Words};
 use super::ReadinessSource;
 
 /// What the schema says of the status.
@@ -56,8 +57,8 @@ pub(super) struct Signals {
 
 impl Signals {
     pub(super) fn without_schema(kind: &str) -> Self {
-        let unfinished = Words::of(kind).names_finite_work().then(|| "running".to_owned());
-        Self { unfinished: unfinished.into_iter().collect(), ..Self::default() }
+        let unfinished = if Words::of(kind).names_finite_work() { EARLY } else { &[] };
+        Self { unfinished: unfinished.iter().map(|word| (*word).to_owned()).collect(), ..Self::default() }
     }
 
     pub(super) fn source(&self) -> ReadinessSource {

@@ -3,7 +3,7 @@
 use crdsmith_schema::{Additional, Kind, PrinterColumn, Schema, Type, Version};
 
 use super::fields::{self, GENERATIONS, PHASE_NOUNS, Parts, SWITCHES, Scope};
-use super::words::{Meaning, WHOLE, Words};
+use super::words::{EARLY, Meaning, WHOLE, Words};
 use super::{Signals, StatusSchema, read_phase};
 use crate::readiness::Rules;
 use crate::readiness::as_cel::is_identifier;
@@ -49,8 +49,12 @@ impl<'a> Node<'a> {
     }
 
     fn has_conditions(self) -> bool {
-        let condition = self.at("conditions").and_then(Self::items);
-        condition.is_some_and(|item| item.is_open() || (item.at("type").is_some() && item.at("status").is_some()))
+        let answers = |node: Self| node.at("status").or(node.at("state")).is_some();
+        let is_condition = |node: Self| node.at("type").is_some() && answers(node);
+        let Some(list) = self.at("conditions") else { return self.at("condition").is_some_and(is_condition) };
+        list.items().is_some_and(|item| item.is_open() || is_condition(item))
+            || list.schema.map_values().is_some_and(|value| answers(list.to(value)))
+            || is_condition(list)
     }
 }
 
@@ -95,14 +99,15 @@ impl Signals {
                 lists(&["completed", "complete", "succeeded", "succeed", "successful", "success", "finished", "done"]);
             let serves = !ends && lists(&["running", "stable"]);
             let goes_further = ends || serves || lists(WHOLE);
-            if serves {
-                self.unfinished.retain(|word| word != "running");
-            }
+            // The enum knows better than the kind's name.
+            self.unfinished.retain(|word| {
+                if word == "running" { !serves } else { goes_further || !EARLY.contains(&word.as_str()) }
+            });
             for (value, words) in &values {
                 let is_early = match words.as_phase() {
-                    Meaning::Live => ends && words.last() == "running",
+                    Meaning::Live => ends && EARLY.contains(&words.last()),
                     Meaning::Step => goes_further && words.last() != "finished",
-                    Meaning::Done => serves,
+                    Meaning::Done => serves || (goes_further && EARLY.contains(&words.last())),
                     Meaning::Unclear if !value.is_empty() => {
                         self.unclear.push((*value).to_owned());
                         false
@@ -124,7 +129,8 @@ impl Signals {
     fn proofs(&mut self, root: Node<'_>, status: Node<'_>) -> Vec<String> {
         let mut found = Vec::new();
         if status.has_conditions() || self.condition.is_some() {
-            found.push("status.conditions".to_owned());
+            let is_single = status.at("conditions").is_none() && status.at("condition").is_some();
+            found.push(if is_single { "status.condition" } else { "status.conditions" }.to_owned());
         }
         if status.is(Type::String) && self.can_succeed("status", status) {
             found.push("status".to_owned());
@@ -135,7 +141,7 @@ impl Signals {
             let path = format!("status.{name}");
             let proves = match node.schema.value_type {
                 Some(Type::String) => fields::phase_scope(name).is_some() && self.can_succeed(&path, node),
-                Some(Type::Boolean) => fields::flag(name).is_some_and(|(_, meaning)| meaning.is_good()),
+                Some(Type::Boolean) => self.flag(name).is_some_and(|(_, meaning)| meaning.is_good()),
                 Some(Type::Integer) => fields::count(name).is_some_and(|count| {
                     count.proves
                         && count.wanted.iter().filter_map(|path| root.at(path)).any(|node| node.is(Type::Integer))

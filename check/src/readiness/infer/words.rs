@@ -6,7 +6,7 @@
 #[rustfmt::skip]
 pub(in crate::readiness) const WHOLE: &[&str] = &[
     "ready", "available", "healthy", "succeeded", "successful", "success", "succeed", "complete", "completed",
-    "operational", "stable", "green", "ok", "good",
+    "operational", "stable", "green", "ok", "okay", "good",
 ];
 
 /// The controller has done what it is for.
@@ -17,14 +17,14 @@ pub(in crate::readiness) const DONE: &[&str] = &[
     "published", "promoted", "enforced", "released", "done", "passed", "successfully", "executed", "processed",
     "configured", "validated", "verified", "updated", "upgraded", "restored", "imported", "exported", "propagated",
     "converged", "fulfilled", "satisfied", "attached", "activated", "joined", "loaded", "reachable", "discoverable",
-    "accessible", "usable",
+    "accessible", "usable", "synchronised",
 ];
 
 /// A step on the way. It is the last one for some kinds, so as a phase it counts, and as a condition it does not.
 #[rustfmt::skip]
 pub(in crate::readiness) const STEP: &[&str] = &[
     "created", "initialized", "finished", "resolvedrefs", "started", "approved", "allocated", "resolved", "generated",
-    "registered", "latest",
+    "registered", "latest", "initialised",
 ];
 
 /// Good as a phase. As a condition it may be False on a healthy object that is idle.
@@ -32,6 +32,7 @@ pub(in crate::readiness) const STEP: &[&str] = &[
 pub(in crate::readiness) const LIVE: &[&str] = &[
     "running", "active", "online", "enabled", "serving", "live", "normal", "up", "open", "listening", "alive", "idle",
     "standby", "inservice", "inuse", "present", "working", "watching", "monitoring", "replicating", "streaming",
+    "current", "steady", "consistent", "effective", "mounted", "merged", "replicated", "ensured", "enrolled",
 ];
 
 #[rustfmt::skip]
@@ -41,7 +42,7 @@ pub(in crate::readiness) const BROKEN: &[&str] = &[
     "canceled", "cancelled", "expired", "revoked", "lost", "broken", "crash", "crashed", "backoff", "timeout", "timed",
     "exceeded", "fatal", "terminal", "terminated", "conflict", "conflicted", "orphan", "orphaned", "abnormal", "red",
     "critical", "unrecoverable", "misconfigured", "evicted", "unsupported", "incompatible", "faulted", "dead", "killed",
-    "unsuccessful",
+    "unsuccessful", "rollback", "rolledback",
 ];
 
 /// Success is missing or still awaited, which may change by itself.
@@ -49,8 +50,11 @@ pub(in crate::readiness) const BROKEN: &[&str] = &[
 pub(in crate::readiness) const LACKING: &[&str] = &[
     "notready", "unready", "unavailable", "unknown", "inactive", "offline", "down", "disconnected", "unreachable",
     "yellow", "noncompliant", "outofsync", "outdated", "incomplete", "partial", "partially", "unschedulable", "missing",
-    "blocked", "fallback", "pending", "waiting", "awaiting", "queued",
+    "blocked", "fallback", "pending", "waiting", "awaiting", "queued", "unable", "cannot",
 ];
+
+/// The same, but only in a phase: as a condition, `WaitForReady` may name a step that is over.
+pub(in crate::readiness) const NOT_YET: &[&str] = &["wait", "being", "checking", "never", "isn"];
 
 /// Work under way. Inside a longer name these may be nouns, as in `ProvisioningSucceeded`.
 #[rustfmt::skip]
@@ -67,9 +71,38 @@ pub(in crate::readiness) const PARTICLES: &[&str] = &["up", "out", "in", "back",
 pub(in crate::readiness) const PAUSED: &[&str] =
     &["paused", "suspended", "stopped", "halted", "hibernated", "hibernating", "hibernation"];
 
-pub(in crate::readiness) const LEAVING: &[&str] = &["deleting", "deleted", "terminating"];
+pub(in crate::readiness) const LEAVING: &[&str] = &["deleting", "deleted", "delete", "terminating"];
 
 pub(in crate::readiness) const NEGATIONS: &[&str] = &["not", "no", "non"];
+
+/// In a phase, these name work under way before `up` or `running`, and work to come after `ready to` or `ready for`.
+#[rustfmt::skip]
+pub(in crate::readiness) const WORK: &[&str] = &[
+    "backup", "restore", "migration", "upgrade", "update", "deploy", "install", "scale", "clean", "start", "warm",
+    "test", "build",
+];
+
+/// Good as the phase of a server or a setting, and only a step for work that ends.
+pub(super) const EARLY: &[&str] = &["initialized", "running", "started", "validated", "working"];
+
+/// Phases that come before any success.
+pub(super) const FIRST_STEPS: &[&str] =
+    &["pending", "creating", "initializing", "installing", "provisioning", "starting"];
+
+/// What a healthy object may never have been.
+pub(in crate::readiness) const EVENTS: &[&str] =
+    &["upgraded", "updated", "restored", "imported", "exported", "promoted"];
+
+/// A longer name that ends so tells of a setting or an offer, as `ErrorReportingEnabled` does.
+#[rustfmt::skip]
+pub(in crate::readiness) const ASIDES: &[&str] = &[
+    "enabled", "disabled", "free", "protected", "possible", "allowed", "supported", "scaled down", "update available",
+    "updates available", "upgrade available",
+];
+
+/// Words of trouble that only name the subject when a good word follows, as in `DeadLetterQueueReady`.
+pub(in crate::readiness) const SUBJECTS: &[&str] =
+    &["error", "failure", "dead", "crash", "timeout", "conflict", "rollback", "fallback", "terminal", "critical"];
 
 /// As the reason of a False condition: the feature is off, so nothing is awaited.
 pub(super) const SWITCHED_OFF: &[&str] = &["disabled", "skipped", "unmanaged", "unused"];
@@ -79,11 +112,11 @@ pub(super) const CALLED_FOR: &[&str] = &["required", "needed", "applicable", "en
 
 /// Read as one word.
 pub(in crate::readiness) const PHRASES: &[&str] =
-    &["up to date", "out of sync", "in sync", "in service", "in use", "resolved refs"];
+    &["up to date", "out of sync", "in sync", "in service", "in use", "resolved refs", "rolled back"];
 
 /// Nouns for work that ends. While such an object is running, it is not done.
 #[rustfmt::skip]
-const FINITE_WORK: &[&str] = &[
+pub(super) const FINITE_WORK: &[&str] = &[
     "job", "run", "task", "build", "backup", "restore", "migration", "workflow", "experiment", "test", "scan",
     "request", "operation", "upgrade", "import", "export", "execution", "snapshot",
 ];
@@ -155,6 +188,12 @@ impl Words {
     pub(in crate::readiness) fn as_name(&self) -> Meaning {
         let mut backwards = self.iter().rev();
         let (last, before) = (backwards.next().unwrap_or_default(), backwards.next().unwrap_or_default());
+        let is_aside = !before.is_empty()
+            && ASIDES.iter().any(|aside| *aside == last || aside.split_once(' ') == Some((before, last)));
+        let is_subject = self.has(SUBJECTS) && matches!(good(last), Meaning::Whole | Meaning::Done | Meaning::Step);
+        if (is_aside || is_subject) && !self.has(NEGATIONS) {
+            return Meaning::Unclear;
+        }
         let busy = BUSY.contains(&last) || (BUSY.contains(&before) && PARTICLES.contains(&last));
         self.read(if busy { Meaning::Unfinished } else { good(last) })
     }
@@ -166,7 +205,12 @@ impl Words {
             .find(|meaning| self.iter().any(|word| good(word) == *meaning));
         let opens_with_verb = self.iter().next().is_some_and(|first| first.ends_with("ing") && !LIVE.contains(&first));
         let ends_well = matches!(good(self.last()), Meaning::Whole | Meaning::Done);
-        let busy = (opens_with_verb || self.has(BUSY)) && !ends_well;
+        let words: Vec<&str> = self.iter().collect();
+        let names_work = (0..words.len()).any(|start| match words[start..] {
+            ["ready", "to" | "for", work, ..] | [work, "up" | "running", ..] => WORK.contains(&work),
+            _ => false,
+        });
+        let busy = self.has(NOT_YET) || ((opens_with_verb || names_work || self.has(BUSY)) && !ends_well);
         self.read(if busy { Meaning::Unfinished } else { best.unwrap_or(Meaning::Unclear) })
     }
 
@@ -247,6 +291,9 @@ mod tests {
             ("WaitingForReady", Unfinished),
             ("ReadyForUpgrade", Unclear),
             ("HasErrors", Broken),
+            ("FailedCreate", Broken),
+            ("ErrorFree", Unclear),
+            ("ErrorNotResolved", Broken),
             ("NoErrors", Unclear),
             ("Transferred", Unclear),
             ("ReconciliationPaused", Paused),
