@@ -78,7 +78,8 @@ impl Set {
         for (number, (file, _, version)) in self.kinds.iter().enumerate() {
             let code =
                 Outcome::from(kopium(file).args(["--api-version", &version.name]).output().unwrap()).exits(0).stdout;
-            let kind = code.split("kind = \"").nth(1).unwrap().split('"').next().unwrap();
+            let attribute = |name: &str| code.split(&format!(" {name} = \"")).nth(1)?.split('"').next();
+            let kind = attribute("root").or(attribute("kind")).unwrap();
             types.push(format!("again::<{name}::kind_{number}::{kind}>"));
             writeln!(library, "pub mod kind_{number};").unwrap();
             consumer.write(format!("src/kind_{number}.rs"), &code);

@@ -122,7 +122,7 @@ fn a_loss_is_reported_however_the_type_is_written() {
         ),
         ("Name.spec.mailServer: ::k8s_openapi::api::apps::v1::DeploymentStrategy", "cannot tell which"),
     ] {
-        let cli = project(&format!("\n    extern: {{{setting}}}"));
+        let cli = project(&format!("\n    extern:\n      {setting}"));
         assert_holds(&cli.run(["generate"]).exits(0).stderr, &[expected]);
     }
 }
