@@ -23,7 +23,7 @@ pub(crate) struct ClusterArgs {
     context: Option<String>,
     /// The namespace [default: the context's]
     #[arg(short, long, value_name = "NAME")]
-    namespace: Option<String>,
+    pub(crate) namespace: Option<String>,
 }
 
 impl ClusterArgs {

@@ -43,7 +43,7 @@
 //!   booleans, numbers, strings, durations or timestamps.
 //! - A quantity keeps 36 significant digits.
 //! - Maps are visited in the order of their keys, where the server's order is random.
-//! - [`Format`]s find the same number of problems, but word them differently.
+//! - The `format` library's formats find the same number of problems, but word them differently.
 
 mod analysis;
 mod budget;
@@ -60,12 +60,17 @@ mod text;
 mod types;
 mod value;
 
+#[doc(hidden)]
 pub use analysis::{Reference, Step};
 pub use budget::Budget;
 pub use error::{Error, ErrorKind};
+#[doc(hidden)]
 pub use formats::Format;
+#[doc(hidden)]
 pub use pattern::Pattern;
 pub use program::{Binding, Dialect, Program};
 pub use schema::{Schema, Shape};
-pub use text::{escape_property, quote};
+pub use text::escape_property;
+#[doc(hidden)]
+pub use text::quote;
 pub use types::Type;

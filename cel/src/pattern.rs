@@ -207,7 +207,8 @@ impl Translator<'_> {
                 if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphabetic() || " _-".contains(c)) {
                     return Err("unknown character class");
                 }
-                format!(r"\p{{{name}}}")
+                // No text holds a surrogate, and the regex crate has no class for them.
+                if name == "Cs" { "a&&b".to_owned() } else { format!(r"\p{{{name}}}") }
             }
         };
         self.out.extend([if negated { "[^" } else { "[" }, &members, "]"]);

@@ -70,6 +70,7 @@ impl Program {
     ///
     /// # Errors
     /// [`ErrorKind::Syntax`] or [`ErrorKind::UnknownFunction`].
+    #[doc(hidden)]
     pub fn compile_open(source: &str, dialect: Dialect) -> Result<Self, Error> {
         syntax::compile(source, dialect, None)
     }
@@ -90,6 +91,7 @@ impl Program {
     }
 
     /// Each distinct use of a variable with the fields selected on it, in order of appearance.
+    #[doc(hidden)]
     pub fn references(&self) -> Vec<Reference> {
         analysis::references(self, false)
     }
@@ -106,6 +108,7 @@ impl Program {
     ///
     /// # Errors
     /// [`ErrorKind::Syntax`] if a replacement is not an expression.
+    #[doc(hidden)]
     pub fn substitute(&self, mut replacement: impl FnMut(&str) -> Option<String>) -> Result<String, Error> {
         analysis::substitute(self, &mut replacement)
     }

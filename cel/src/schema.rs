@@ -25,8 +25,10 @@ pub trait Schema: Sync {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Shape<'a> {
-    /// Free-form JSON, or `x-kubernetes-int-or-string`: the value decides its type.
+    /// Free-form JSON: the value decides its type.
     Any,
+    /// `x-kubernetes-int-or-string`: the value decides between these two.
+    IntOrString,
     /// `type: boolean`.
     Bool,
     /// `type: integer`.

@@ -49,7 +49,7 @@ impl<'a> Type<'a> {
 
     fn nested(schema: &'a dyn Schema, depth: usize) -> Self {
         match schema.shape() {
-            Shape::Any => Self::Dyn,
+            Shape::Any | Shape::IntOrString => Self::Dyn,
             Shape::Bool => Self::Bool,
             Shape::Int => Self::Int,
             Shape::Double => Self::Double,
@@ -71,6 +71,7 @@ impl<'a> Type<'a> {
     /// It is false only when that is certain. `dyn` and `null` fit anything, an optional fits where its content
     /// does, an integer fits a double, strings and what is written as a string fit each other, and so do maps and
     /// objects, whose properties are not compared.
+    #[doc(hidden)]
     pub fn fits(&self, field: &Type<'_>) -> bool {
         match (self, field) {
             (Self::Dyn | Self::Null, _) | (_, Type::Dyn) => true,

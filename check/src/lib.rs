@@ -8,10 +8,10 @@ pub use readiness::{Evaluator, ReadinessSource, Rules, State, Verdict, VerdictDe
 #[cfg(feature = "cel")]
 pub use validate::{Cause, Finding, Outcome, Report, SchemaValidator, Validator};
 
-/// What crdsmith-runtime shares with this crate. It may change in any release.
+/// What crdsmith's other crates share with this crate. It may change in any release.
 #[cfg(feature = "cel")]
 #[doc(hidden)]
 pub mod __private {
     pub use crate::readiness::{double_quoted, ready_when_alone};
-    pub use crate::validate::field_help;
+    pub use crate::validate::{add_finding, check_schema, field_help, holds_secret, nearest};
 }

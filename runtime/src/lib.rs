@@ -47,6 +47,8 @@ pub use crdsmith_check::{Cause, Finding, Outcome, Report, Validator};
 pub use crdsmith_check::{Evaluator, ReadinessSource, Rules, State, Verdict, VerdictDetails};
 #[cfg(feature = "compose")]
 pub use crdsmith_runtime_derive::Referable;
+#[cfg(feature = "validate")]
+pub use crdsmith_schema::{FieldPath, Kind, Source};
 pub use data::{IntOrString, UnknownFields};
 #[cfg(feature = "client")]
 pub use deploy::Deployer;
@@ -59,7 +61,7 @@ pub use graph::{Dependency, Graph, GraphObject, Node, ReadyCheck};
 pub use readiness::{Readiness, is_ready, is_ready_by};
 pub use template::{Input, Null, Template, Unset};
 #[cfg(feature = "validate")]
-pub use validate::{GraphReport, Validate};
+pub use validate::{GraphReport, ObjectReport, Validate};
 pub use {k8s_openapi, kube, serde_json};
 
 /// The traits and macros that code on generated factories needs.

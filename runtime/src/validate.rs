@@ -16,10 +16,9 @@ use crate::{Error, Graph, Template};
 ///
 /// Validation fails only on what is invalid. The report says what went unchecked: values that are still references, and
 /// the rules that a type was generated without.
-pub trait Validate {
-    #[doc(hidden)]
-    fn to_template(&self) -> (Template, &'static KindInfo);
-
+///
+/// The trait is sealed: only generated code implements it.
+pub trait Validate: Judged {
     /// Validates against the schema that the type was generated from.
     fn validate(&self) -> Result<Report, Error> {
         self.validate_with(&Validator::default())
@@ -40,6 +39,24 @@ pub trait Validate {
     }
 }
 
+impl<T: Judged> Validate for T {}
+
+/// What generated code implements to get [`Validate`].
+pub trait Judged {
+    /// The object, and what is known of its kind.
+    fn to_template(&self) -> (Template, &'static KindInfo);
+}
+
+/// What validation found in one object of a graph.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ObjectReport<'a> {
+    /// Names the object for people. Its wording may change.
+    pub label: &'a str,
+    /// The findings.
+    pub report: &'a Report,
+}
+
 /// What validation found in each object of a graph.
 #[derive(Clone)]
 pub struct GraphReport {
@@ -47,9 +64,9 @@ pub struct GraphReport {
 }
 
 impl GraphReport {
-    /// Each object's kind and name, with its report, in dependency order.
-    pub fn objects(&self) -> impl Iterator<Item = (&str, &Report)> {
-        self.objects.iter().map(|(label, report)| (label.as_str(), report))
+    /// Each object's report, in dependency order.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectReport<'_>> {
+        self.objects.iter().map(|(label, report)| ObjectReport { label, report })
     }
 
     /// The worst outcome of any object.

@@ -5,15 +5,29 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::FieldPath;
-use crate::limits::MAX_DEPTH;
+use crate::Error;
+use crate::limits::{Ledger, MAPPING_BYTES, MAX_DEPTH, VALUE_BYTES, too_deep};
 use crate::path::Trail;
 
 /// What a parse noticed beside the value.
-#[derive(Default)]
 pub(crate) struct Remarks {
-    pub(crate) duplicate_keys: Vec<FieldPath>,
-    pub(crate) too_deep: bool,
+    pub(crate) ledger: Ledger,
+    /// The limit that stopped the parse.
+    pub(crate) excess: Option<Error>,
+}
+
+impl Remarks {
+    pub(crate) fn new(most_value_bytes: usize) -> Self {
+        Self { ledger: Ledger::new(most_value_bytes), excess: None }
+    }
+
+    fn stop<E: de::Error>(&mut self, excess: Error) -> E {
+        E::custom(self.excess.insert(excess).cause())
+    }
+
+    fn charge<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
+        self.ledger.charge(bytes).map_err(|excess| self.stop(excess))
+    }
 }
 
 pub(crate) fn parse(text: &str, remarks: &mut Remarks) -> serde_json::Result<Value> {
@@ -37,8 +51,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn inner_depth<E: de::Error>(&mut self) -> Result<usize, E> {
-        self.remarks.too_deep = self.depth >= MAX_DEPTH;
-        if self.remarks.too_deep { Err(E::custom("nested too deep")) } else { Ok(self.depth + 1) }
+        if self.depth < MAX_DEPTH { Ok(self.depth + 1) } else { Err(self.remarks.stop(too_deep())) }
     }
 }
 
@@ -46,6 +59,10 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
     type Value = Value;
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        if matches!(self.trail, Trail::Index(Trail::Key(Trail::Root, "items"), _)) {
+            self.remarks.ledger.start_list_item();
+        }
+        self.remarks.charge(VALUE_BYTES)?;
         deserializer.deserialize_any(self)
     }
 }
@@ -77,7 +94,8 @@ impl<'de> Visitor<'de> for Reader<'_> {
         Ok(number(value))
     }
 
-    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<Value, E> {
+        self.remarks.charge(value.len())?;
         Ok(value.into())
     }
 
@@ -96,12 +114,14 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut access: A) -> Result<Value, A::Error> {
         let depth = self.inner_depth()?;
+        self.remarks.charge(MAPPING_BYTES - VALUE_BYTES)?;
         let mut entries = Map::new();
         while let Some(key) = access.next_key::<String>()? {
+            self.remarks.charge(VALUE_BYTES + key.len())?;
             let trail = Trail::Key(&self.trail, &key);
             let value = access.next_value_seed(Reader { trail, depth, remarks: self.remarks })?;
             if entries.contains_key(&key) {
-                self.remarks.duplicate_keys.push(trail.to_path());
+                self.remarks.ledger.repeat_key(depth == 1, || trail.to_path());
             }
             entries.insert(key, value);
         }

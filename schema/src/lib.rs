@@ -27,6 +27,8 @@ mod write;
 #[cfg(feature = "read")]
 pub use diff::{Change, diff};
 pub use error::{Error, Position};
+#[doc(hidden)]
+pub use limits::MAX_DEPTH;
 pub use model::{Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version};
 #[doc(hidden)]
 pub use model::{Form, group_of, split_api_version, version_priority};
@@ -34,6 +36,9 @@ pub use model::{Form, group_of, split_api_version, version_priority};
 pub use path::value_at;
 pub use path::{FieldPath, Step};
 #[cfg(feature = "read")]
-pub use read::{Document, Part, Source, files};
+pub use read::{Document, Source, files};
+#[cfg(feature = "read")]
+#[doc(hidden)]
+pub use read::{Parsed, Part};
 #[doc(hidden)]
 pub use text::printable;

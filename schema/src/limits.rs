@@ -1,9 +1,22 @@
 //! The sizes past which input is refused.
 
-use crate::Error;
+use std::collections::BTreeSet;
+
+use crate::{Error, FieldPath, Step};
 
 /// Lists and mappings inside one another. The deepest real CRD, of 38 schema levels, takes about 85.
-pub(crate) const MAX_DEPTH: usize = 200;
+pub const MAX_DEPTH: usize = 200;
+
+/// The memory for the values of one document, or of one item of a `List`.
+#[cfg(feature = "read")]
+pub(crate) const MAX_VALUE_BYTES: usize = 80 << 20;
+
+/// About what a value takes in memory, without its text and its children.
+pub(crate) const VALUE_BYTES: usize = 64;
+pub(crate) const MAPPING_BYTES: usize = 640;
+
+/// The memory for the paths of a document's repeated keys, each of which copies all the keys above it.
+const MAX_PATH_BYTES: usize = 1 << 20;
 
 #[cfg(feature = "read")]
 pub(crate) const MAX_FILE_BYTES: usize = 128 << 20;
@@ -19,4 +32,41 @@ pub(crate) fn too_deep() -> Error {
     Error::new(format!("lists and mappings are nested more than {MAX_DEPTH} deep"))
         .with_remedy("flatten the document")
         .past_limit()
+}
+
+/// What the reading of one document has used up, and the repeated keys that it has met.
+pub(crate) struct Ledger {
+    most_value_bytes: usize,
+    value_bytes: usize,
+    path_bytes: usize,
+    pub(crate) duplicate_keys: BTreeSet<FieldPath>,
+}
+
+impl Ledger {
+    pub(crate) fn new(most_value_bytes: usize) -> Self {
+        Self { most_value_bytes, value_bytes: 0, path_bytes: 0, duplicate_keys: BTreeSet::new() }
+    }
+
+    pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        self.value_bytes += bytes;
+        if self.value_bytes <= self.most_value_bytes {
+            return Ok(());
+        }
+        let cause = format!("this document takes over {} MiB of memory", self.most_value_bytes >> 20);
+        Err(Error::new(cause).with_remedy("split it; the server takes no object over 3 MiB").past_limit())
+    }
+
+    pub(crate) fn start_list_item(&mut self) {
+        self.value_bytes = 0;
+    }
+
+    /// Keys of the root are always kept: they copy nothing, and show that two objects have run together.
+    pub(crate) fn repeat_key(&mut self, is_in_root: bool, path: impl FnOnce() -> FieldPath) {
+        if is_in_root || self.path_bytes < MAX_PATH_BYTES {
+            let path = path();
+            let step_bytes = |step: &Step| VALUE_BYTES + if let Step::Key(key) = step { key.len() } else { 0 };
+            self.path_bytes += path.steps().iter().map(step_bytes).sum::<usize>();
+            self.duplicate_keys.insert(path);
+        }
+    }
 }

@@ -32,6 +32,30 @@ fn scalars_follow_go_yaml() {
 }
 
 #[test]
+fn syntax_follows_go_yaml() {
+    for (text, expected) in [
+        ("[apply, -f, -]", json!(["apply", "-f", "-"])),
+        ("[\n\ta,\n\t'b?c']#note", json!(["a", "b?c"])),
+        ("http://a/b?c=d", json!("http://a/b?c=d")),
+        (r##""a\\/b"#note"##, json!(r"a\/b")),
+        ("|#note\n  no line end", json!("no line end\n")),
+        ("{a: &x b, *x: c}", json!({"a": "b", "b": "c"})),
+        ("{!!merge <<: {a: 1}}", json!({"a": 1})),
+        ("[&x [&x 1], *x]", json!([[1], 1])),
+        ("[.5_0, 0b-1]", json!([0.5, -1])),
+        ("{.inf: a, 1e6: b, 1e3: c}", json!({".inf": "a", "1e+06": "b", "1000": "c"})),
+    ] {
+        assert_eq!(values(format!("key: {text}")), [json!({"key": expected})], "{text}");
+    }
+    let in_flow = ["[http://a/b?c=d]", "[::1]", "{a\n : b}", "[!tag, a]"];
+    let tabs = ["a\n\t\nb: c", "a\n\t# note", "\n-\ta", "\n  \ta", "|\n  \ta"];
+    let others = [r#""a\/b""#, r#""\ud83d\ude00""#, "\"\\", "&a.b c", "a\u{85}b", "{18446744073709551615: a}"];
+    for text in [&in_flow[..], &tabs, &others].concat() {
+        assert!(documents(format!("key: {text}")).is_err(), "{text}");
+    }
+}
+
+#[test]
 fn keys_become_text() {
     assert_eq!(values("{443: a, no: b, 2.5: c, 011: d}"), [json!({"443": "a", "false": "b", "2.5": "c", "9": "d"})]);
     assert!(failure("~: a").contains("key is null"));
@@ -75,8 +99,17 @@ fn lists_are_flattened_and_keep_their_positions() {
 }
 
 #[test]
+fn a_list_that_kubectl_refuses_is_left_whole() {
+    for text in
+        ["{kind: List, items: [a]}", "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: List, items: [a]}]}"]
+    {
+        assert_eq!(values(text)[0]["items"], json!(["a"]));
+    }
+}
+
+#[test]
 fn json_values_have_positions_too() {
-    let text = "{\"é\": \"\\ud83d\\ude00\"} {\"a\": [1,\n\t2]}";
+    let text = "{\"é\": \"\\ud83d\\ude00\"} {\"a\": [\"\\ud83d\\ude00\\/\",\n\t2]}";
     let second = &documents(text).unwrap()[1];
     assert_eq!(second.position().column, 23);
     let found = second.locate(&FieldPath::from_iter([Step::from("a"), Step::from(1)]));
@@ -92,6 +125,11 @@ fn mistakes_name_their_line_and_cause() {
         ("a: 1\nb: {{ .Values.b }}\n", "test.yaml:2:5: this looks like a Helm template"),
         ("{{- if .Values.crds }}\na: 1\n{{- end }}\n", "Helm template"),
         ("a: 1\n...\nb: 2\n", "silently pass over"),
+        ("a:\n\tb: 1\n", "test.yaml:2:1: a tab stands"),
+        ("a: 1\nb: \u{1b}\n", "test.yaml:2:4: YAML takes no control character"),
+        ("a: 1\nb: \"c\nd: 2\n", "test.yaml:2:4: not valid YAML or JSON: a quote or bracket is left open"),
+        ("a:\u{a0}1\nb: 2\n", "no-break space"),
+        ("// note\n{\n  \"a\": 1\n}\n", "starts no comment"),
         ("a: .inf\n", "test.yaml:1:4: JSON has no infinity"),
         ("a: &x [*x]\n", "inside the value that it names"),
         ("a\0:\0", "UTF-16 without a byte order mark"),
@@ -111,6 +149,28 @@ fn input_past_a_limit_is_refused() {
         assert!(documents(text).unwrap_err().is_past_limit());
     }
     assert_eq!(values(nested(199)).len(), 1);
+}
+
+#[test]
+fn memory_is_limited_for_each_object_and_not_for_a_list() {
+    let many = format!("[{}0]", r#"{"a":1},"#.repeat(60_000));
+    for start in ["", "# YAML\n"] {
+        let list =
+            |key| format!(r#"{start}{{"apiVersion":"v1","kind":"List","{key}":[{{"a":{many}}},{{"a":{many}}}]}}"#);
+        assert!(failure(&list("others")).contains("over 80 MiB"));
+        assert_eq!(values(list("items")).len(), 2);
+    }
+}
+
+#[test]
+fn repeated_keys_are_listed_once_and_within_bounds() {
+    let repeats: String = (0..2000).map(|n| format!(r#""k{n}":1,"k{n}":1,"k{n}":1,"#)).collect();
+    for start in ["{", "{? "] {
+        let text = format!(r#"{start}"{}":{{{repeats}"a":1}},"kind":1,"kind":2}}"#, "x".repeat(50_000));
+        let keys = documents(text).unwrap()[0].duplicate_keys().to_vec();
+        assert!(keys.len() < 100 && keys.windows(2).all(|pair| pair[0] != pair[1]));
+        assert!(keys.contains(&FieldPath::from_iter(["kind"])));
+    }
 }
 
 #[test]

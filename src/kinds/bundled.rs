@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use crdsmith_check::__private::nearest;
 use crdsmith_codegen::__cli::{Lock, PinnedFile, Project};
-use crdsmith_schema::{Kind, Source};
+use crdsmith_schema::{Kind, Source, version_priority};
 
 use super::project::LazyFile;
 
@@ -25,6 +26,17 @@ impl Bundled {
         let mut pins: Vec<_> = Lock::parse(pins, Path::new("<bundled>"))?.sources.into_iter().collect();
         pins.sort_by_key(|(name, _)| project.sources.get(name).and_then(|source| source.feature()));
         Ok(pins.into_iter().flat_map(|(_, pin)| pin.files).filter(|file| file.url.ends_with(".yaml")).collect())
+    }
+
+    /// The `apiVersion` and name of the built-in kind that this name stands for, or is a slip for.
+    pub(super) fn nearest_built_in(&self, written: &str) -> anyhow::Result<Option<(String, &'static str)>> {
+        let mut rows = crdsmith_kubernetes::__SCHEMAS.iter();
+        let meant = nearest(written, rows.clone().map(|row| row.1));
+        let Some(&(group, name, _)) = rows.find(|row| Some(row.1) == meant) else { return Ok(None) };
+        let kinds = self.find(group, name)?;
+        let versions = kinds.iter().flat_map(|kind| kind.versions.iter().map(move |version| (kind, version)));
+        let best = versions.min_by_key(|(_, version)| version_priority(&version.name));
+        Ok(best.map(|(kind, version)| (kind.api_version(version), name)))
     }
 
     pub(super) fn find(&self, group: &str, name: &str) -> anyhow::Result<Vec<Arc<Kind>>> {

@@ -37,6 +37,10 @@ struct Page {
 }
 
 impl FromClusterArgs {
+    pub(crate) fn namespace(&self) -> Option<&str> {
+        self.cluster.namespace.as_deref()
+    }
+
     /// Nothing, and no connection, unless the flag is given.
     pub(crate) fn load(&self) -> anyhow::Result<Vec<Kind>> {
         if !self.from_cluster {

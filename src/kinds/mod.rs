@@ -88,6 +88,15 @@ impl KnownKinds {
         Ok(namesakes.iter().find(|kind| kind.version(version).is_some()).or(namesakes.first()).cloned())
     }
 
+    /// What to write in place of a built-in kind that does not exist.
+    pub(crate) fn built_in_help(&self, kind: &str) -> anyhow::Result<String> {
+        Ok(match self.bundled.nearest_built_in(kind)? {
+            Some((api_version, meant)) if meant == kind => format!("use {api_version}"),
+            Some((api_version, meant)) => format!("did you mean `{meant}`, in {api_version}?"),
+            None => "it may have been removed; a custom resource's apiVersion is like `example.com/v1`".to_owned(),
+        })
+    }
+
     /// The readiness rules of `sources.yaml`, weakest first.
     pub(crate) fn rules(&self) -> impl Iterator<Item = &Rules> {
         self.project.rules().chain(&self.rules)

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::{annotated, app, assert_says, cli, config_map, manifests};
 
 fn order(graph: &Graph) -> Vec<String> {
-    graph.validate().unwrap().objects().map(|(label, _)| label.rsplit(' ').next().unwrap().to_owned()).collect()
+    graph.validate().unwrap().objects().map(|it| it.label.rsplit(' ').next().unwrap().to_owned()).collect()
 }
 
 /// A command whose cluster is a port of the test's own, on which nothing answers.

@@ -12,7 +12,7 @@ fn the_exit_status_tells_the_answer() {
     cli.write("other.yaml", "apiVersion: example.com/v1\nkind: Gadget\n");
     assert_eq!(validate(&cli, "good.yaml").exits(0).stdout, "1 object: 1 valid\n");
     validate(&cli, "good.yaml bad.yaml").exits(1);
-    assert!(validate(&cli, "other.yaml").exits(1).stdout.contains("no schema is known for Gadget"));
+    assert!(validate(&cli, "other.yaml").exits(1).stdout.contains("no schema is known for `Gadget`"));
     validate(&cli, "--allow-unchecked other.yaml good.yaml").exits(0);
     validate(&cli, "--allow-unchecked other.yaml bad.yaml").exits(1);
     validate(&cli, "- -").exits(2);
@@ -22,11 +22,13 @@ fn the_exit_status_tells_the_answer() {
 fn input_without_an_object_never_succeeds() {
     let cli = cli();
     cli.write("good.yaml", widget("a", "{}"));
-    for (text, code) in [("# nothing\n", 2), ("kind: List\nitems: []\n", 2), ("- a\n", 1), ("text\n", 1), ("a: 1\n", 1)]
-    {
+    for (text, code) in [("# nothing\n", 2), ("- a\n", 1), ("text\n", 1), ("a: 1\n", 1)] {
         cli.write("odd.yaml", text);
         validate(&cli, "--allow-unchecked good.yaml odd.yaml").exits(code);
     }
+    cli.write("list.yaml", "apiVersion: v1\nkind: List\nitems: []\n");
+    validate(&cli, "list.yaml").exits(2);
+    assert!(validate(&cli, "list.yaml good.yaml").exits(0).stderr.contains("list.yaml: holds no object"));
     validate(&cli, "-").exits(2);
     cli.write("none/README.md", "");
     validate(&cli, "none good.yaml").exits(2);
@@ -43,7 +45,7 @@ fn unreadable_input_hides_nothing_else() {
     cli.write("in/c.yaml", widget("third", "{}"));
     let outcome = validate(&cli, "--output json absent.yaml in").exits(2);
     assert_eq!(column(&outcome, "name"), ["-", "first", "-", "second", "-", "third"]);
-    assert_eq!(column(&outcome, "result"), ["invalid", "valid", "invalid", "invalid", "invalid", "valid"]);
+    assert_eq!(column(&outcome, "result"), ["-", "valid", "-", "invalid", "-", "valid"]);
     assert!(
         ["absent.yaml", "a.yaml:", "b.json"].iter().all(|name| outcome.stderr.contains(name)),
         "{}",
@@ -80,7 +82,7 @@ fn a_crd_that_the_server_would_refuse_is_invalid() {
         ("name: widgets.example.com", "name: widgets", "metadata.name"),
         ("storage: true", "storage: false", "spec.versions"),
         ("scope: Namespaced", "scope: Local", "spec.scope"),
-        ("{type: string}", "{type: text}", "spec.versions[0].schema"),
+        ("{type: string}", "{type: text}", "spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.note"),
     ];
     for (from, to, path) in changes {
         cli.write("broken.yaml", WIDGET_CRD.replace(from, to));
@@ -111,6 +113,14 @@ fn old_objects_pair_by_identity() {
     assert_eq!(column(&outcome, "result"), ["invalid", "valid", "invalid", "valid", "valid", "invalid"]);
     assert_eq!(outcome.json_lines()[0]["errors"][0]["message"], "cannot shrink");
     validate(&cli, "--old absent.yaml new.json").exits(2);
+    cli.write("empty.yaml", "");
+    validate(&cli, "--old empty.yaml new.json").exits(2);
+
+    cli.write("old.json", [object("p", "a", 3), object("q", "a", 1)].concat());
+    cli.write("new.json", object("", "a", 2));
+    for (flag, result) in [("", "unchecked"), (" -n p", "invalid"), (" -n q", "valid"), (" -n r", "valid")] {
+        assert_eq!(column(&validate(&cli, &format!("-o json --old old.json new.json{flag}")), "result"), [result]);
+    }
 }
 
 #[test]
@@ -134,4 +144,15 @@ fn what_is_legal_but_hurts_is_a_warning() {
         json!(warnings.collect::<Vec<_>>()),
         json!([["duplicate-key", 7, 3], ["null", 8, 3], ["encoding", 9, 12]])
     );
+}
+
+#[test]
+fn warnings_fail_only_on_request() {
+    let cli = cli();
+    for (spec, code) in [("{size: null}", "null"), ("{}\n...\nmore: text", "passed-over")] {
+        cli.write("a.yaml", widget("a", spec));
+        assert_eq!(validate(&cli, "-o json a.yaml").exits(0).json_lines()[0]["warnings"][0]["code"], code);
+        assert!(validate(&cli, "--deny-warnings -o github a.yaml").exits(1).stdout.starts_with("::error "));
+        assert!(validate(&cli, "--deny-warnings -o junit a.yaml").exits(1).stdout.contains("failures=\"1\""));
+    }
 }

@@ -27,7 +27,15 @@ fn a_refusal_takes_little_memory() {
     let cli = cli();
     File::create(cli.folder().join("large.yaml")).unwrap().set_len(1 << 30).unwrap();
     cli.write("bomb.yaml", format!("# {}\n{}", "padding ".repeat(10_000), alias_bomb()));
-    for (file, cause) in [("large.yaml", "larger than 128 MiB"), ("bomb.yaml", "aliases expand")] {
+    let dense = format!(r#"{{"a":[{}0]}}"#, r#"{"a":1},"#.repeat(600_000));
+    cli.write("dense.yaml", format!("---\n{dense}"));
+    cli.write("dense.json", dense);
+    for (file, cause) in [
+        ("large.yaml", "larger than 128 MiB"),
+        ("bomb.yaml", "aliases expand"),
+        ("dense.yaml", "over 80 MiB"),
+        ("dense.json", "over 80 MiB"),
+    ] {
         let (usage, outcome) = measure(cli.command().args(["validate", file]));
         assert!(outcome.exits(2).stderr.contains(cause));
         assert!(usage.peak_rss < 200_000_000, "{file}: {usage:?}");

@@ -5,6 +5,7 @@ mod cluster;
 mod command;
 mod corpus;
 mod differential;
+mod kinds;
 mod limits;
 mod reports;
 mod secrets;

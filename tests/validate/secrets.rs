@@ -29,6 +29,10 @@ fn in_a_file_that_does_not_parse() {
         "stringData:\n\ta: hunter2\n",
         "data:\n  a: *hunter2\n",
         "data:\n  key: |\n-----BEGIN hunter2-----\nhunter2\n-----END hunter2-----\n",
+        "stringData:\n  a: |\n---\nkind: A\npassword: hunter2: z\n",
+        "stringData:\n  a: |\n---\npassword: hunter2\nkind: A\n",
+        "stringData:\n  a: |\npassword=hunter2: x\npassword=hunter2: y\n",
+        "type: 1\n...\nhunter2\n",
     ] {
         assert_hidden(&cli, &[], &format!("{HEAD}{rest}"));
     }
@@ -57,9 +61,9 @@ fn beside_another_object() {
     let secret = r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": "hunter2"}}"#;
     let bad = r#"{"spec": {"size": 9}, "apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "b"}}"#;
     assert!(assert_hidden(&cli, &[], &format!("{secret}{bad}{secret}")).contains(r#""size": 9"#));
-    assert_hidden(&cli, &[], &format!(r#"{{"kind": "List", "items": [{secret}, {bad}]}}"#));
+    assert_hidden(&cli, &[], &format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{secret}, {bad}]}}"#));
     let (anchored, alias) = (secret.replace("\"hunter2\"", "&a hunter2"), bad.replace("\"size\": 9", "mode: *a "));
-    assert_hidden(&cli, &[], &format!("kind: List\nitems:\n- {anchored}\n- {alias}\n"));
+    assert_hidden(&cli, &[], &format!("apiVersion: v1\nkind: List\nitems:\n- {anchored}\n- {alias}\n"));
 }
 
 #[test]
@@ -67,5 +71,7 @@ fn other_objects_in_the_file_keep_their_source_lines() {
     let cli = cli();
     cli.write("a.yaml", format!("{HEAD}---\n{}{}", widget("a", "{size: 9}"), widget("b", "a: b")));
     let outcome = validate(&cli, "a.yaml").exits(2);
-    assert!(outcome.stdout.contains("spec: {size: 9}") && outcome.stderr.contains("spec: a: b"), "{outcome:?}");
+    assert!(outcome.stdout.contains("spec: {size: 9}"), "{outcome:?}");
+    cli.write("a.yaml", format!("{HEAD}stringdata: {{}}\n"));
+    assert!(validate(&cli, "a.yaml").exits(1).stdout.contains("stringdata: unknown field"));
 }

@@ -15,7 +15,7 @@ impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn view(json: &'a Json, schema: Option<&'a dyn Schema>) -> Result<Self> {
         match (json, schema.map_or(Shape::Any, Schema::shape)) {
-            (Json::String(text), Shape::Any | Shape::String) => Ok(Self::str(text)),
+            (Json::String(text), Shape::Any | Shape::IntOrString | Shape::String) => Ok(Self::str(text)),
             (Json::Array(items), Shape::List(_) | Shape::Set(_) | Shape::MapList { .. }) => {
                 Ok(Self::List(List::Json(items, schema)))
             }
@@ -33,7 +33,7 @@ impl<'a> Value<'a> {
             (Json::Number(number), Shape::Double) => number.as_f64().map(Self::Double),
             (Json::Number(number), Shape::Any) => number.as_i64().map(Self::Int).or(number.as_f64().map(Self::Double)),
             // kubectl sends `1.0` as `1`.
-            (Json::Number(number), Shape::Int) => {
+            (Json::Number(number), Shape::Int | Shape::IntOrString) => {
                 number.as_i64().or_else(|| Self::Double(number.as_f64()?).whole()).map(Self::Int)
             }
             (Json::Array(items), Shape::Any) => Some(Self::List(List::Json(items, None))),

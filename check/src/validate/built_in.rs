@@ -60,6 +60,9 @@ pub(super) fn check(
     );
     if let Some(rule) = name_rule(kind, definition) {
         metadata::check_root(object, old, rule, kind.namespaced, root, findings);
+        if is_kubernetes(definition) && !takes_bare_finalizers(kind) {
+            metadata::check_finalizer_domains(object, root, findings);
+        }
     }
     // A Job's name becomes a label's value, and a CronJob's gains eleven characters on its way there.
     let longest = match (kind.group.as_str(), kind.name.as_str()) {
@@ -77,6 +80,12 @@ fn is_kubernetes(definition: &str) -> bool {
     ["io.k8s.api.", "io.k8s.apimachinery.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator."]
         .into_iter()
         .any(|prefix| definition.starts_with(prefix))
+}
+
+fn takes_bare_finalizers(kind: &Kind) -> bool {
+    let group = kind.group.strip_suffix(".k8s.io").unwrap_or(&kind.group);
+    matches!(group, "admissionregistration" | "apiextensions" | "apiregistration" | "coordination" | "node" | "policy")
+        || matches!((group, kind.name.as_str()), ("", "Event" | "Binding"))
 }
 
 /// `None` for requests that are answered and never stored.

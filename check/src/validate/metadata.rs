@@ -248,6 +248,15 @@ fn check_finalizers(finalizers: &Value, at: Place<'_>, findings: &mut Findings) 
     }
 }
 
+pub(super) fn check_finalizer_domains(object: &Value, root: Place<'_>, findings: &mut Findings) {
+    let is_bare = |name: &str| !name.contains('/') && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion");
+    for (index, _) in items(&object["metadata"]["finalizers"]).filter(|(_, name)| name.as_str().is_some_and(is_bare)) {
+        findings
+            .error(Cause::Metadata, root.key("metadata").key("finalizers").index(index), "is not a standard finalizer")
+            .help("give it a domain, as in `example.com/cleanup`");
+    }
+}
+
 fn check_owners(owners: &Value, is_root: bool, at: Place<'_>, findings: &mut Findings) {
     let mut controller: Option<(usize, &Value)> = None;
     for (index, owner) in items(owners).filter(|(_, owner)| owner.is_object() || owner.is_null()) {

@@ -4,6 +4,7 @@ mod admit;
 mod built_in;
 mod constraints;
 mod custom;
+mod definition;
 mod findings;
 mod formats;
 mod lists;
@@ -25,17 +26,17 @@ use std::sync::{Arc, OnceLock};
 use crdsmith_schema::{FieldPath, Kind, Schema, Version, split_api_version, version_priority};
 use serde_json::Value;
 
+pub use self::definition::check_schema;
 use self::findings::Findings;
 use self::node::Node;
 use self::place::{Holes, Place};
-pub use self::report::{Cause, Finding, Outcome, Report};
-pub use self::wording::field_help;
+pub use self::report::{Cause, Finding, Outcome, Report, add_finding};
+pub use self::survey::holds_secret;
+pub use self::wording::{field_help, nearest};
 
 /// A whole object's schema as CEL's checker takes it. References are not followed.
 pub(crate) fn resource_type(schema: &Schema) -> impl crdsmith_cel::Schema + use<> {
-    let mut node = Node::of_value(schema);
-    node.is_resource = true;
-    node
+    Node::of_root(schema)
 }
 
 /// Judges objects of the kinds that it was given, as the API server would.
@@ -82,6 +83,7 @@ impl Validator {
     }
 
     /// The kind that judges objects of this `apiVersion` and kind, with that version.
+    #[doc(hidden)]
     pub fn find(&self, api_version: &str, kind: &str) -> Option<(&Kind, &Version)> {
         let (group, version) = split_api_version(api_version);
         let mut candidates = self.by_name.get(kind)?.iter().rev().filter(|known| known.kind.group == group);
@@ -113,10 +115,9 @@ impl Validator {
 
     fn judge(&self, object: &Value, old: Option<&Value>, unknown: &[FieldPath]) -> Report {
         let mut findings = Findings::new(!self.hide_values);
-        if !survey::screen(object, old, &mut findings) {
+        if !survey::screen(object, old, &mut findings) || !survey::check_size(object, &mut findings) {
             return findings.into_report();
         }
-        survey::check_size(object, &mut findings);
         let holes = Holes::new(object, unknown, &mut findings);
         let root = Place::root(&holes);
         if let Some((kind, version, compiled)) = self.select(object, root, &mut findings) {
@@ -138,7 +139,8 @@ impl Validator {
         let (group, version_name) = split_api_version(api_version);
         let candidates = self.by_name.get(name).into_iter().flatten().rev().filter(|known| known.kind.group == group);
         let Some(latest) = candidates.clone().next() else {
-            let message = format!("no schema is known for {}", wording::clip(&format!("{name} in {api_version}")));
+            let message =
+                format!("no schema is known for `{}` in `{}`", wording::clip(name), wording::clip(api_version));
             findings.unchecked(Cause::NoSchema, root.key("kind"), message).help("check its spelling, or load its CRD");
             return None;
         };

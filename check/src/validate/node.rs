@@ -97,13 +97,17 @@ impl Node {
         *Compiler::default().compile(schema)
     }
 
+    pub(super) fn of_root(schema: &Schema) -> Self {
+        Self { is_resource: true, ..Self::of_value(schema) }
+    }
+
     /// `None` for a kind that is not a custom resource. Published CRDs refer to no type but that of metadata.
     pub(super) fn of_resource(kind: &Kind, version: &Version) -> Option<Self> {
         let mut is_go_type = kind.built_in;
         version.schema.walk(&mut |schema| {
             is_go_type |= schema.reference.as_ref().is_some_and(|name| !name.ends_with(".ObjectMeta"));
         });
-        (!is_go_type).then(|| Self { is_resource: true, ..Self::of_value(&version.schema) })
+        (!is_go_type).then(|| Self::of_root(&version.schema))
     }
 
     pub(super) fn declared(&self, name: &str) -> Option<&Self> {
@@ -172,7 +176,7 @@ fn is_of_type(value: &Value, wanted: Type) -> bool {
 impl cel::Schema for Node {
     fn shape(&self) -> Shape<'_> {
         match self.value_type {
-            _ if self.int_or_string => Shape::Any,
+            _ if self.int_or_string => Shape::IntOrString,
             None => Shape::Any,
             Some(Type::Boolean) => Shape::Bool,
             Some(Type::Integer) => Shape::Int,

@@ -148,18 +148,24 @@ pub struct Report {
     pub(super) unchecked: Vec<Finding>,
 }
 
-impl Report {
-    /// For crdsmith-runtime's own checks: adds an error, an unchecked finding, or with `Valid` a warning.
-    #[doc(hidden)]
-    pub fn add(&mut self, outcome: Outcome, cause: Cause, path: FieldPath, message: String, help: Option<String>) {
-        let findings = match outcome {
-            Outcome::Invalid => &mut self.errors,
-            Outcome::Unchecked => &mut self.unchecked,
-            Outcome::Valid => &mut self.warnings,
-        };
-        findings.push(Finding { path, cause, message, help });
-    }
+/// For crdsmith-runtime's own checks: adds an error, an unchecked finding, or with `Valid` a warning.
+pub fn add_finding(
+    to: &mut Report,
+    outcome: Outcome,
+    cause: Cause,
+    path: FieldPath,
+    message: String,
+    help: Option<String>,
+) {
+    let findings = match outcome {
+        Outcome::Invalid => &mut to.errors,
+        Outcome::Unchecked => &mut to.unchecked,
+        Outcome::Valid => &mut to.warnings,
+    };
+    findings.push(Finding { path, cause, message, help });
+}
 
+impl Report {
     /// Invalid if there is an error; otherwise unchecked if a check did not run; otherwise valid.
     pub fn outcome(&self) -> Outcome {
         match (self.errors.is_empty(), self.unchecked.is_empty()) {

@@ -2,51 +2,58 @@
 
 use std::io;
 
+use crdsmith_schema::MAX_DEPTH;
 use serde_json::Value;
 
 use super::findings::Findings;
 use super::place::Place;
 use super::report::Cause;
 
-/// As for files.
-const MAX_DEPTH: usize = 200;
-
 /// kube-apiserver's limit on the body of a request, which no flag changes.
 const MAX_REQUEST_BYTES: usize = 3 << 20;
 
 /// Hides the values if a Secret is among them, and tells whether the value can be walked.
 pub(super) fn screen(value: &Value, old: Option<&Value>, findings: &mut Findings) -> bool {
-    let mut holds_secret = value["kind"] == "Secret";
-    let fits = [value].into_iter().chain(old).all(|value| fits(value, MAX_DEPTH, &mut holds_secret));
-    if !fits {
+    let mut values = [value].into_iter().chain(old);
+    if !values.clone().all(|value| fits(value, MAX_DEPTH)) {
         findings.error(Cause::Size, Place::PLAIN, format!("lists and mappings are nested more than {MAX_DEPTH} deep"));
+        return false;
     }
-    findings.show_values &= !holds_secret;
-    fits
+    findings.show_values = findings.show_values && !values.any(holds_secret);
+    true
 }
 
-fn fits(value: &Value, depth: usize, holds_secret: &mut bool) -> bool {
+fn fits(value: &Value, depth: usize) -> bool {
     match value {
-        Value::Array(items) => depth > 0 && items.iter().all(|item| fits(item, depth - 1, holds_secret)),
-        Value::Object(fields) => {
-            // A reference to a Secret has its kind too, but no data.
-            let has_data = || ["data", "stringData", "metadata"].into_iter().any(|key| fields.contains_key(key));
-            depth > 0
-                && fields.iter().all(|(name, field)| {
-                    *holds_secret |= name == "kind" && field == "Secret" && has_data();
-                    fits(field, depth - 1, holds_secret)
-                })
-        }
+        Value::Array(items) => depth > 0 && items.iter().all(|item| fits(item, depth - 1)),
+        Value::Object(fields) => depth > 0 && fields.values().all(|field| fits(field, depth - 1)),
         _ => true,
     }
 }
 
-pub(super) fn check_size(object: &Value, findings: &mut Findings) {
-    if most_bytes(object) > MAX_REQUEST_BYTES && serde_json::to_writer(Allowance(MAX_REQUEST_BYTES), object).is_err() {
-        let message =
-            format!("as JSON the object is larger than the {} MiB that the server takes", MAX_REQUEST_BYTES >> 20);
-        findings.error(Cause::Size, Place::PLAIN, message);
+/// Whether the value is a Secret, or has one inside it. When in doubt, it does.
+pub fn holds_secret(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.iter().any(|(name, field)| {
+            let is_secret = name == "kind" && field.as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("secret"));
+            // A reference to a Secret has its kind too, but none of these.
+            let own_fields = ["data", "stringData", "metadata", "apiVersion"];
+            (is_secret && own_fields.into_iter().any(|key| fields.contains_key(key))) || holds_secret(field)
+        }),
+        Value::Array(items) => items.iter().any(holds_secret),
+        _ => false,
     }
+}
+
+/// Tells whether the server would read the object at all.
+pub(super) fn check_size(object: &Value, findings: &mut Findings) -> bool {
+    if most_bytes(object) <= MAX_REQUEST_BYTES || serde_json::to_writer(Allowance(MAX_REQUEST_BYTES), object).is_ok() {
+        return true;
+    }
+    let message =
+        format!("as JSON the object is larger than the {} MiB that the server takes", MAX_REQUEST_BYTES >> 20);
+    findings.error(Cause::Size, Place::PLAIN, message);
+    false
 }
 
 /// A quick upper bound on the size as JSON: an escape takes six bytes, and no number over 24.

@@ -71,7 +71,7 @@ pub(super) fn count(count: u64, noun: &str) -> String {
 }
 
 /// The candidate that `written` is most likely a slip for.
-pub(super) fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     if written.len() > LONGEST_QUOTE {
         return None;
     }

@@ -85,3 +85,11 @@ fn unknown_fields_are_preserved_only_down_to_the_next_schema() {
     check(open, json!([{"b": {"c": null}}]), json!([{"a": {"c": 1}}]));
     check(json!({"type": "object", "additionalProperties": true}), json!([{"a": [1]}]), json!([{"a": {"b": 1}}]));
 }
+
+#[test]
+fn no_text_holds_a_surrogate() {
+    for (pattern, errors) in [(r"\p{Cs}", 1), (r"^\P{Cs}+$", 0), (r"^[^\p{Cc}\p{Cs}]+$", 0), (r"^[a\p{Cs}]+$", 0)] {
+        let report = bare(&json!({"type": "string", "pattern": pattern})).validate(&json!("a"));
+        assert_eq!((report.errors().len(), report.unchecked().len()), (errors, 0), "{pattern}");
+    }
+}

@@ -59,3 +59,10 @@ fn one_stored_duplicate_excuses_all() {
     assert_errors(&update(&set, json!([1, 1]), json!([2, 2])), &[]);
     assert_errors(&update(&set, json!([1]), json!([2, 2])), &["spec[1] duplicate"]);
 }
+
+#[test]
+fn a_rule_cannot_read_a_forgiven_value_of_the_wrong_type() {
+    let spec = with_rules(mapping(json!({"port": {"x-kubernetes-int-or-string": true}})), &["self.port != 0"]);
+    assert_errors(&update(&spec, json!({"port": "a"}), json!({"port": 1})), &[]);
+    assert_errors(&update(&spec, json!({"port": true}), json!({"port": true})), &["spec rule"]);
+}

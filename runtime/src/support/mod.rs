@@ -59,6 +59,8 @@ pub mod internal {
     pub use crate::data::{Choice, Fields, FieldsMut, Foreign, Layout, Place, Record, Slot, View, debug, read, write};
     use crate::template::Tree;
     pub use crate::template::Word;
+    #[cfg(feature = "validate")]
+    pub use crate::validate::Judged;
     use crate::{Expr, Template};
 
     pub fn text(format: &str, parts: Vec<Template>) -> Expr<String> {

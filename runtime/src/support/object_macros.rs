@@ -127,7 +127,7 @@ macro_rules! __v1_crd {
 #[macro_export]
 macro_rules! __v1_validate {
     (factory $name:ident, $root:ty) => {
-        impl $crate::Validate for $name {
+        impl $crate::__private::internal::Judged for $name {
             #[inline]
             fn to_template(&self) -> ($crate::Template, &'static $crate::__private::v1::KindInfo) {
                 let draft = ::core::clone::Clone::clone(&self.0);
@@ -136,7 +136,7 @@ macro_rules! __v1_validate {
         }
     };
     ($name:ident) => {
-        impl $crate::Validate for $name {
+        impl $crate::__private::internal::Judged for $name {
             #[inline]
             fn to_template(&self) -> ($crate::Template, &'static $crate::__private::v1::KindInfo) {
                 ($crate::Template::from_serializable(self), <Self as $crate::__private::v1::HasKind>::kind_info())

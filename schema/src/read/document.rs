@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use granit_parser::Span;
 use serde_json::Value;
 
+use super::Source;
+use super::events::{Failure, Span};
 use super::positions::{Found, Positions};
-use super::{Source, yaml};
-use crate::limits::too_deep;
+use super::yaml::{self, Built};
+use crate::limits::MAX_VALUE_BYTES;
 use crate::{Error, FieldPath, Kind, Origin, Position, Step, json, load};
 
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +20,16 @@ pub(super) enum Syntax {
     CrowdedSeparator,
 }
 
-type Root = (Value, Position);
+/// What a [`Part`] holds.
+#[derive(Debug)]
+pub struct Parsed {
+    /// None if it is empty, its items if it is a `List`, and otherwise one.
+    pub documents: Vec<Document>,
+    /// False if it has only comments or a null; a `List` of nothing has content.
+    pub has_content: bool,
+    /// Text after the document's end, which kubectl drops without a word.
+    pub passed_over: Option<Error>,
+}
 
 /// A top-level document that has not been parsed yet.
 #[derive(Clone, Debug)]
@@ -49,71 +59,83 @@ impl Part {
         self.source.text().get(self.position.bytes.clone()).unwrap_or_default()
     }
 
-    /// Parses it: into nothing if it is empty, into its items if it is a `List`, and otherwise into one document.
-    pub fn parse(self) -> Result<Vec<Document>, Error> {
-        let (root, duplicate_keys) = match self.syntax {
-            Syntax::Json => self.parse_json()?,
-            Syntax::Yaml => {
-                let parsed =
-                    yaml::parse(self.text()).map_err(|(error, span)| self.explain(error, self.place(*span)))?;
-                (parsed.root.map(|(value, span)| (value, self.place(span))), parsed.duplicate_keys)
-            }
+    /// Parses it.
+    pub fn parse(self) -> Result<Parsed, Error> {
+        let built = match self.syntax {
+            Syntax::Json => self.parse_json(),
+            Syntax::Yaml => yaml::parse(self.text()),
             Syntax::CrowdedSeparator => {
                 let error = Error::new("kubectl takes nothing but a comment after `---`");
                 let error = error.with_remedy("move the rest to the next line");
                 return Err(error.in_file(self.source.name(), Some(self.position)));
             }
         };
-        let Some((value, position)) = root else { return Ok(Vec::new()) };
-        let part = Arc::new(Located { part: self, positions: OnceLock::new() });
-        let mut documents = Vec::new();
-        Document { value, part, prefix: FieldPath::default(), position, duplicate_keys }.flatten(&mut documents);
-        Ok(documents)
+        let Built { root, ledger, rest } = built.map_err(|failure| self.explain(failure))?;
+        let passed_over = rest.map(|span| {
+            let error = Error::new("the document has ended, so kubectl would silently pass over the text from here")
+                .with_remedy("start each document with a `---` line, and give all top-level keys one indentation");
+            self.explain((error, span))
+        });
+        let mut parsed = Parsed { documents: Vec::new(), has_content: root.is_some(), passed_over };
+        if let Some((value, span)) = root {
+            let (position, duplicate_keys) = (self.place(span), ledger.duplicate_keys.into_iter().collect());
+            let part = Arc::new(Located { part: self, positions: OnceLock::new() });
+            let document = Document { value, part, prefix: FieldPath::default(), position, duplicate_keys };
+            document.flatten(&mut parsed.documents);
+        }
+        Ok(parsed)
     }
 
-    fn parse_json(&self) -> Result<(Option<Root>, Vec<FieldPath>), Error> {
-        let mut remarks = json::Remarks::default();
-        let error = match json::parse(self.text(), &mut remarks) {
-            Ok(Value::Null) => return Ok((None, Vec::new())),
-            Ok(value) => return Ok((Some((value, self.position.clone())), remarks.duplicate_keys)),
+    fn parse_json(&self) -> Result<Built<Value>, Failure> {
+        let (text, mut remarks) = (self.text(), json::Remarks::new(MAX_VALUE_BYTES));
+        let error = match json::parse(text, &mut remarks) {
+            Ok(value) => {
+                let root = (!value.is_null()).then_some((value, Span { end: text.len(), ..Span::default() }));
+                return Ok(Built { root, ledger: remarks.ledger, rest: None });
+            }
             Err(error) => error,
         };
-        let lines_before = self.text().split_inclusive('\n').take(error.line().saturating_sub(1));
-        let line_start: usize = lines_before.map(str::len).sum();
-        let offset = self.text().floor_char_boundary(line_start + error.column().saturating_sub(1));
-        let column = self.text().get(line_start..offset).map_or(0, |before| before.chars().count());
-        let marker = granit_parser::Marker::new(0, error.line(), column).with_byte_offset(Some(offset));
+        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let span = Span::at(text, text.floor_char_boundary(line_start + error.column().saturating_sub(1)));
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();
-        let error = match remarks.too_deep {
-            true => too_deep(),
-            false => Error::new(format!("not valid JSON: {cause}")).with_remedy("check the commas and brackets here"),
-        };
-        Err(self.explain(error, self.place(Span::empty(marker))))
+        let mistake = Error::new(format!("not valid JSON: {cause}")).with_remedy("check the commas and brackets here");
+        Err((remarks.excess.unwrap_or(mistake), span))
     }
 
-    fn explain(&self, error: Error, position: Position) -> Error {
-        let is_action =
-            |line: &str| line.split_once("{{").is_some_and(|(before, _)| !before.contains(['"', '\'', '#']));
-        let near = self.text().lines().take(position.line - self.position.line + 1).collect::<Vec<_>>();
-        let error = match near.iter().rev().take(3).any(|line| is_action(line)) && !error.is_past_limit() {
-            true => Error::new("this looks like a Helm template: `{{ ... }}` is not YAML")
-                .with_remedy("render it first, for example with `helm template --include-crds`"),
-            false => error,
-        };
-        error.in_file(self.source.name(), Some(position))
+    /// Places an error. A parser stumbles a little after some slips, so the lines before it may tell the cause better.
+    fn explain(&self, (error, span): Failure) -> Error {
+        let lines = self.text().lines().take(span.line + 1).skip(span.line.saturating_sub(2));
+        let slip = lines.filter(|_| !error.is_past_limit()).find_map(likely_slip);
+        slip.unwrap_or(error).in_file(self.source.name(), Some(self.place(span)))
     }
 
     /// From a span of this part to a position in the file.
     fn place(&self, span: Span) -> Position {
-        let (line, base) = (span.start.line().saturating_sub(1), self.position.bytes.start);
-        let bytes = span.byte_range().unwrap_or_default();
+        let base = self.position.bytes.start;
         Position {
-            line: self.position.line + line,
-            column: span.start.col() + if line == 0 { self.position.column } else { 1 },
-            bytes: base + bytes.start..base + bytes.end.max(bytes.start),
+            line: self.position.line + span.line,
+            column: span.column + if span.line == 0 { self.position.column } else { 1 },
+            bytes: base + span.start..base + span.end.max(span.start),
         }
     }
+}
+
+fn likely_slip(line: &str) -> Option<Error> {
+    let bare = line.split(['"', '\'', '#']).next()?;
+    let (cause, remedy) = if bare.contains("{{") {
+        (
+            "this looks like a Helm template: `{{ ... }}` is not YAML",
+            "render it first, for example with `helm template --include-crds`",
+        )
+    } else if bare.contains(":\u{a0}") {
+        ("a no-break space (U+00A0) follows a colon, on this line or just above", "replace it with a plain space")
+    } else if bare.trim_start().starts_with("//") {
+        ("`//` starts no comment in JSON or YAML, on this line or just above", "remove the comment")
+    } else {
+        return None;
+    };
+    Some(Error::new(cause).with_remedy(remedy))
 }
 
 struct Located {
@@ -175,8 +197,18 @@ impl Document {
     }
 
     fn find(&self, path: &FieldPath, choose: impl Fn(Found) -> Span) -> Position {
+        if path.is_empty() {
+            return self.position.clone();
+        }
         let Located { part, positions } = &*self.part;
-        match positions.get_or_init(|| Some(yaml::parse(part.text()).ok()?.root?.0)) {
+        let parse = || match part.syntax {
+            // YAML has no surrogate pairs, and any escape of their length stands in the same place.
+            Syntax::Json => {
+                yaml::parse(&part.text().replace(r"\ud", r"\u0").replace(r"\uD", r"\u0").replace(r"\/", r"\n"))
+            }
+            _ => yaml::parse(part.text()),
+        };
+        match positions.get_or_init(|| Some(parse().ok()?.root?.0)) {
             Some(positions) => part.place(choose(positions.find(self.prefix.steps().iter().chain(path.steps())))),
             // Some JSON is not YAML, such as a key of over 1024 characters.
             None => self.position.clone(),
@@ -185,6 +217,8 @@ impl Document {
 
     fn flatten(mut self, documents: &mut Vec<Document>) {
         let item_kind = self.value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(str::to_owned);
+        // kubectl takes no list without an `apiVersion`, and none inside another.
+        let item_kind = item_kind.filter(|_| self.value["apiVersion"].is_string() && self.prefix.is_empty());
         let (item_kind, items) = match (item_kind, self.value.get_mut("items")) {
             (Some(kind), Some(Value::Array(items))) => (kind, std::mem::take(items)),
             (Some(_), Some(Value::Null)) => return,

@@ -1,6 +1,7 @@
 //! Files to documents, as kubectl reads them.
 
 mod document;
+mod events;
 mod files;
 mod pieces;
 mod positions;
@@ -9,6 +10,6 @@ mod source;
 mod split;
 mod yaml;
 
-pub use document::{Document, Part};
+pub use document::{Document, Parsed, Part};
 pub use files::files;
 pub use source::Source;

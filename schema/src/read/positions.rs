@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use granit_parser::Span;
 use serde_json::Value;
 
+use super::events::Span;
 use super::yaml::Tree;
 use crate::Step;
 

@@ -5,10 +5,13 @@ use serde_json::Value;
 
 use crate::{Error, json};
 
+#[derive(Clone)]
 pub(super) enum Scalar {
     Null,
     Bool(bool),
     Integer(i64),
+    /// Above the range of `Integer`.
+    Unsigned(u64),
     Float(f64),
     Text(String),
 }
@@ -28,6 +31,7 @@ impl Scalar {
                 ("null", Some(found @ Self::Null))
                 | ("bool", Some(found @ Self::Bool(_)))
                 | ("int" | "float", Some(found @ Self::Integer(_)))
+                | ("int", Some(found @ Self::Unsigned(_)))
                 | ("float", Some(found @ Self::Float(_))) => Ok(found),
                 _ => Err(mismatch(tag)),
             },
@@ -40,6 +44,7 @@ impl Scalar {
             Self::Null => Value::Null,
             Self::Bool(value) => value.into(),
             Self::Integer(value) => value.into(),
+            Self::Unsigned(value) => (value as f64).into(),
             Self::Float(value) if value.is_finite() => json::number(value),
             Self::Float(_) => {
                 return Err(Error::new("JSON has no infinity or NaN").with_remedy("quote the value, or use a number"));
@@ -47,18 +52,17 @@ impl Scalar {
             Self::Text(text) => text.into(),
         })
     }
-}
 
-/// The text that a scalar becomes as a mapping's key.
-pub(super) fn key_text(key: Value) -> Result<String, Error> {
-    match key {
-        Value::String(text) => Ok(text),
-        Value::Bool(value) => Ok(value.to_string()),
-        Value::Number(number) => Ok(match number.as_f64() {
-            Some(float) if number.is_f64() => float_key(float as f32),
-            _ => number.to_string(),
-        }),
-        _ => Err(Error::new("a key is null").with_remedy("quote the key")),
+    /// The text that it becomes as a mapping's key.
+    pub(super) fn into_key(self) -> Result<String, Error> {
+        match self {
+            Self::Text(text) => Ok(text),
+            Self::Bool(value) => Ok(value.to_string()),
+            Self::Integer(value) => Ok(value.to_string()),
+            Self::Float(value) => Ok(float_key(value as f32)),
+            Self::Unsigned(_) => Err(Error::new("a key is too large a number").with_remedy("quote the key")),
+            Self::Null => Err(Error::new("a key is null").with_remedy("quote the key")),
+        }
     }
 }
 
@@ -66,8 +70,9 @@ pub(super) fn key_text(key: Value) -> Result<String, Error> {
 fn float_key(float: f32) -> String {
     let scientific = format!("{float:e}");
     match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        Some((digits, exponent)) if !(-4..21).contains(&exponent) => format!("{digits}e{exponent:+03}"),
-        _ => float.to_string(),
+        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+        _ if float.is_nan() => ".nan".to_owned(),
+        _ => float.to_string().replace("inf", ".inf"),
     }
 }
 
@@ -78,13 +83,20 @@ fn resolve(text: &str) -> Option<Scalar> {
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Scalar::Bool(false),
         _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => return None,
         ".nan" | ".NaN" | ".NAN" => Scalar::Float(f64::NAN),
+        "-.inf" | "-.Inf" | "-.INF" => Scalar::Float(f64::NEG_INFINITY),
         _ if matches!(without_sign(text), ".inf" | ".Inf" | ".INF") => Scalar::Float(f64::INFINITY),
-        _ if text.starts_with('.') => float(text)?,
+        _ if text.starts_with('.') && !underscores_part_digits(text) => return None,
         _ => {
             let digits = text.replace('_', "");
-            integer(&digits).or_else(|| float(&digits))?
+            let signed_binary = || i64::from_str_radix(digits.strip_prefix("0b")?, 2).ok().map(Scalar::Integer);
+            integer(&digits).or_else(|| float(&digits)).or_else(signed_binary)?
         }
     })
+}
+
+fn underscores_part_digits(text: &str) -> bool {
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    text.match_indices('_').all(|(at, _)| is_digit(at.wrapping_sub(1)) && is_digit(at + 1))
 }
 
 fn without_sign(text: &str) -> &str {
@@ -107,7 +119,7 @@ fn integer(text: &str) -> Option<Scalar> {
     let signed = if text.starts_with('-') { -i128::from(magnitude) } else { magnitude.into() };
     match i64::try_from(signed) {
         Ok(integer) => Some(Scalar::Integer(integer)),
-        Err(_) => (unsigned == text).then_some(Scalar::Float(magnitude as f64)),
+        Err(_) => (unsigned == text).then_some(Scalar::Unsigned(magnitude)),
     }
 }
 

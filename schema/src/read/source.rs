@@ -17,7 +17,8 @@ use crate::{Error, Kind};
 /// # Limits
 ///
 /// A file may hold 128 MiB, and nest lists and mappings 200 deep. The anchors and aliases of a document may copy 1 MiB
-/// and 4 KiB for each byte of the document, but never over 64 MiB.
+/// and 4 KiB for each byte of the document, but never over 64 MiB. The values of a document, or of one item of a `List`,
+/// may take 80 MiB of memory.
 #[derive(Clone)]
 pub struct Source(Arc<Text>);
 
@@ -67,6 +68,7 @@ impl Source {
     }
 
     /// Whether it holds only some of its file; see [`Source::read_in_pieces`].
+    #[doc(hidden)]
     pub fn is_piece(&self) -> bool {
         self.0.start.is_some()
     }
@@ -86,6 +88,7 @@ impl Source {
     }
 
     /// Whether some bytes were not valid in the file's encoding. Like kubectl, the reader puts U+FFFD in their place.
+    #[doc(hidden)]
     pub fn is_lossy(&self) -> bool {
         self.0.lossy
     }
@@ -97,6 +100,7 @@ impl Source {
     }
 
     /// The top-level documents, not yet parsed, so that the caller can parse them on several threads.
+    #[doc(hidden)]
     pub fn parts(&self) -> impl Iterator<Item = Part> + Send + use<> {
         Parts::new(self.clone())
     }
@@ -104,7 +108,7 @@ impl Source {
     /// Every document, with lists flattened and empty documents left out. A broken one does not hide the next.
     pub fn documents(&self) -> impl Iterator<Item = Result<Document, Error>> + use<> {
         self.parts().flat_map(|part| match part.parse() {
-            Ok(documents) => documents.into_iter().map(Ok).collect(),
+            Ok(parsed) => parsed.documents.into_iter().map(Ok).chain(parsed.passed_over.map(Err)).collect(),
             Err(error) => vec![Err(error)],
         })
     }

@@ -70,6 +70,8 @@ impl Parts {
             }
             self.advance(length);
         }
+        // Files that were joined keep their byte order marks.
+        self.offset += self.rest().len() - self.rest().strip_prefix('\u{feff}').unwrap_or(self.rest()).len();
         let rest = self.rest();
         let length = rest.find("\n---").map_or(rest.len(), |found| found + 1);
         Some(self.take_part(length, Syntax::Yaml))

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Span};
+use libyaml_safer::{EventData, MappingStyle, ScalarStyle, SequenceStyle};
 use serde_json::{Map, Value};
 
-use super::scalar::{Scalar, key_text};
-use crate::limits::{MAX_DEPTH, alias_budget, too_deep};
+use super::events::{Events, Failure, Span};
+use super::scalar::Scalar;
+use crate::limits::{Ledger, MAPPING_BYTES, MAX_DEPTH, MAX_VALUE_BYTES, VALUE_BYTES, alias_budget, too_deep};
 use crate::{Error, FieldPath, Step};
 
 /// What the events build: values on the first read, and positions when somebody asks for one.
@@ -56,53 +57,51 @@ impl Tree for Value {
     }
 }
 
-pub(super) struct Parsed<T> {
+pub(super) struct Built<T> {
     /// `None` for a document of only comments.
     pub(super) root: Option<(T, Span)>,
-    pub(super) duplicate_keys: Vec<FieldPath>,
+    pub(super) ledger: Ledger,
+    /// Where the text goes on after the document's end. kubectl does not look at it.
+    pub(super) rest: Option<Span>,
 }
 
-pub(super) type Failure = (Error, Box<Span>);
-
-pub(super) fn parse<T: Tree>(text: &str) -> Result<Parsed<T>, Failure> {
+pub(super) fn parse<T: Tree>(text: &str) -> Result<Built<T>, Failure> {
     let mut builder = Builder {
+        events: Events::new(text),
         open: Vec::new(),
         anchors: HashMap::new(),
-        budget: alias_budget(text.len()),
-        parsed: Parsed { root: None, duplicate_keys: Vec::new() },
+        alias_budget: alias_budget(text.len()),
+        root: None,
+        ledger: Ledger::new(MAX_VALUE_BYTES),
     };
-    let options = granit_parser::options! { disallow_directives: true };
-    for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) = event.map_err(syntax_error)?;
-        builder.take(event, span)?;
+    loop {
+        match builder.events.next()? {
+            (EventData::DocumentEnd { .. } | EventData::StreamEnd, _) => break,
+            (event, span) => builder.take(event, span).map_err(|error| (error, span))?,
+        }
     }
-    Ok(builder.parsed)
-}
-
-fn syntax_error(error: ScanError) -> Failure {
-    let explained = match error.kind() {
-        ErrorKind::RecursionLimitExceeded => too_deep(),
-        ErrorKind::DirectiveDisallowed => Error::new("kubectl takes no `%` directive").with_remedy("remove this line"),
-        ErrorKind::UnknownAnchor => Error::new("this alias has no anchor before it in the same document")
-            .with_remedy("define the anchor above, or quote a value that starts with `*`"),
-        _ => Error::new(format!("not valid YAML or JSON: {}", error.info()))
-            .with_remedy("check the indentation (spaces, never tabs), quotes and brackets here"),
+    let rest = match builder.events.next() {
+        Ok((EventData::StreamEnd, _)) => None,
+        Ok((_, span)) | Err((_, span)) => Some(span),
     };
-    (explained, Box::new(Span::empty(*error.marker())))
+    Ok(Built { root: builder.root, ledger: builder.ledger, rest })
 }
 
-/// A finished node, with what a copy of it would cost.
+/// A finished value, with what a copy of it would cost.
 #[derive(Clone)]
 struct Node<T> {
     tree: T,
-    /// Kept for anchored scalars, which an alias may use as a key.
-    scalar: Option<Value>,
     bytes: usize,
     height: usize,
 }
 
-const SCALAR_BYTES: usize = 64;
-const MAPPING_BYTES: usize = 640;
+#[derive(Clone)]
+enum Anchored<T> {
+    /// An alias may use it as a key.
+    Scalar(Scalar, usize),
+    Collection(Node<T>),
+    Unfinished,
+}
 
 enum Key {
     Named(String, Span),
@@ -116,48 +115,48 @@ enum Content<T: Tree> {
 
 struct Open<T: Tree> {
     content: Content<T>,
+    is_flow: bool,
     span: Span,
-    anchor: usize,
+    anchor: Option<String>,
     bytes: usize,
     height: usize,
 }
 
-struct Builder<T: Tree> {
+struct Builder<'a, T: Tree> {
+    events: Events<'a>,
     open: Vec<Open<T>>,
-    anchors: HashMap<usize, Node<T>>,
-    budget: usize,
-    parsed: Parsed<T>,
+    anchors: HashMap<String, Anchored<T>>,
+    alias_budget: usize,
+    root: Option<(T, Span)>,
+    ledger: Ledger,
 }
 
-impl<T: Tree> Builder<T> {
-    fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), Failure> {
-        let here = |error| (error, Box::new(span));
+impl<T: Tree> Builder<'_, T> {
+    fn take(&mut self, event: EventData, span: Span) -> Result<(), Error> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let plain = matches!(style, ScalarStyle::Plain { .. });
-                if plain && tag.is_none() && value == "<<" && self.expects_key() {
-                    self.set_key(Key::Merge);
+            EventData::Scalar { value, style, anchor, tag, .. } => {
+                self.events.check_scalar(&value, style, self.open.last().is_some_and(|open| open.is_flow))?;
+                let plain = style == ScalarStyle::Plain;
+                let tag = tag.as_deref().map(|tag| tag.strip_prefix("tag:yaml.org,2002:").unwrap_or("str"));
+                if value == "<<" && tag.map_or(plain, |tag| tag == "merge") && self.expects_key() {
+                    self.set_key(Key::Merge, 0);
                     return Ok(());
                 }
-                let bytes = SCALAR_BYTES + value.len();
-                let tag = tag.as_deref().map(|tag| tag.core_suffix().or_else(|| is_binary(tag)).unwrap_or("str"));
-                let value = Scalar::read(value.into_owned(), plain, tag).and_then(Scalar::into_value).map_err(here)?;
-                if anchor_id != 0 {
-                    let node =
-                        Node { tree: T::scalar(value.clone(), span), scalar: Some(value.clone()), bytes, height: 0 };
-                    self.anchors.insert(anchor_id, node);
-                }
-                self.add_scalar(value, bytes, span).map_err(here)
+                let bytes = VALUE_BYTES + value.len();
+                self.ledger.charge(bytes)?;
+                let scalar = Scalar::read(value, plain, tag)?;
+                self.anchors.extend(anchor.map(|name| (name, Anchored::Scalar(scalar.clone(), bytes))));
+                self.add_scalar(scalar, bytes, span)
             }
-            Event::Alias { anchor_id, .. } => self.add_alias(anchor_id, span).map_err(here),
-            Event::SequenceStart { anchor_id, .. } => {
-                self.start(Content::List(Vec::new()), anchor_id, span).map_err(here)
+            EventData::Alias { anchor } => self.add_alias(&anchor, span),
+            EventData::SequenceStart { anchor, style, .. } => {
+                self.start(Content::List(Vec::new()), style == SequenceStyle::Flow, anchor, span)
             }
-            Event::MappingStart { anchor_id, .. } => {
+            EventData::MappingStart { anchor, style, .. } => {
                 let content = Content::Mapping { entries: T::Entries::default(), key: None, merged: false };
-                self.start(content, anchor_id, span).map_err(here)
+                self.start(content, style == MappingStyle::Flow, anchor, span)
             }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span).map_err(here),
+            EventData::SequenceEnd | EventData::MappingEnd => self.end(span),
             _ => Ok(()),
         }
     }
@@ -166,64 +165,73 @@ impl<T: Tree> Builder<T> {
         matches!(self.open.last(), Some(Open { content: Content::Mapping { key: None, .. }, .. }))
     }
 
-    fn set_key(&mut self, found: Key) {
+    fn set_key(&mut self, found: Key, key_bytes: usize) {
         if let Some(Open { content: Content::Mapping { key, .. }, bytes, .. }) = self.open.last_mut() {
-            if let Key::Named(name, _) = &found {
-                *bytes += SCALAR_BYTES + name.len();
-            }
+            *bytes += key_bytes;
             *key = Some(found);
         }
     }
 
-    fn add_scalar(&mut self, value: Value, bytes: usize, span: Span) -> Result<(), Error> {
-        if self.expects_key() {
-            self.set_key(Key::Named(key_text(value)?, span));
-            return Ok(());
+    fn add_scalar(&mut self, scalar: Scalar, bytes: usize, span: Span) -> Result<(), Error> {
+        match scalar {
+            _ if self.expects_key() => self.set_key(Key::Named(scalar.into_key()?, span), bytes),
+            Scalar::Null if self.open.is_empty() => {}
+            _ => self.add(Node { tree: T::scalar(scalar.into_value()?, span), bytes, height: 0 }, span)?,
         }
-        if self.open.is_empty() && value.is_null() {
-            return Ok(());
-        }
-        self.add(Node { tree: T::scalar(value, span), scalar: None, bytes, height: 0 }, span)
+        Ok(())
     }
 
-    fn add_alias(&mut self, anchor: usize, span: Span) -> Result<(), Error> {
-        let node = self.anchors.get(&anchor).ok_or_else(|| {
-            Error::new("this alias stands inside the value that it names").with_remedy("write the value out")
-        })?;
-        if self.open.len() + node.height > MAX_DEPTH {
-            return Err(too_deep());
-        }
-        charge(&mut self.budget, node.bytes)?;
-        match node.clone() {
-            Node { scalar: Some(value), bytes, .. } => self.add_scalar(value, bytes, span),
-            _ if self.expects_key() => Err(collection_as_key()),
-            node => self.add(node, span),
+    fn add_alias(&mut self, anchor: &str, span: Span) -> Result<(), Error> {
+        match self.anchors.get(anchor).cloned() {
+            None => Err(Error::new("this alias has no anchor before it in the same document")
+                .with_remedy("define the anchor above, or quote a value that starts with `*`")),
+            Some(Anchored::Unfinished) => {
+                Err(Error::new("this alias stands inside the value that it names").with_remedy("write the value out"))
+            }
+            Some(Anchored::Scalar(scalar, bytes)) => {
+                self.charge_copy(bytes)?;
+                self.add_scalar(scalar, bytes, span)
+            }
+            Some(Anchored::Collection(_)) if self.expects_key() => Err(collection_as_key()),
+            Some(Anchored::Collection(node)) if self.open.len() + node.height > MAX_DEPTH => Err(too_deep()),
+            Some(Anchored::Collection(node)) => {
+                self.charge_copy(node.bytes)?;
+                self.add(node, span)
+            }
         }
     }
 
-    fn start(&mut self, content: Content<T>, anchor: usize, span: Span) -> Result<(), Error> {
+    fn start(&mut self, content: Content<T>, is_flow: bool, anchor: Option<String>, span: Span) -> Result<(), Error> {
         if self.expects_key() {
             return Err(collection_as_key());
         }
         if self.open.len() >= MAX_DEPTH {
             return Err(too_deep());
         }
-        let bytes = if matches!(content, Content::List(_)) { SCALAR_BYTES } else { MAPPING_BYTES };
-        self.open.push(Open { content, span, anchor, bytes, height: 1 });
-        Ok(())
+        if let [Open { content: Content::Mapping { key: Some(Key::Named(key, _)), .. }, .. }, items] = &*self.open
+            && matches!(items.content, Content::List(_))
+            && key == "items"
+        {
+            self.ledger.start_list_item();
+        }
+        let bytes = if matches!(content, Content::List(_)) { VALUE_BYTES } else { MAPPING_BYTES };
+        self.anchors.extend(anchor.clone().map(|name| (name, Anchored::Unfinished)));
+        self.open.push(Open { content, is_flow, span, anchor, bytes, height: 1 });
+        self.ledger.charge(bytes)
     }
 
     fn end(&mut self, end: Span) -> Result<(), Error> {
-        let Some(Open { content, span, anchor, bytes, height }) = self.open.pop() else { return Ok(()) };
-        let span = Span::new(span.start, end.end);
+        let Some(Open { content, span, anchor, bytes, height, .. }) = self.open.pop() else { return Ok(()) };
+        let span = Span { end: end.end, ..span };
         let tree = match content {
             Content::List(items) => T::list(items, span),
             Content::Mapping { entries, .. } => T::mapping(entries, span),
         };
-        let node = Node { tree, scalar: None, bytes, height };
-        if anchor != 0 {
-            charge(&mut self.budget, bytes)?;
-            self.anchors.insert(anchor, node.clone());
+        let node = Node { tree, bytes, height };
+        // A value inside it may have taken over its anchor's name.
+        if let Some(name) = anchor.filter(|name| matches!(self.anchors.get(name), Some(Anchored::Unfinished))) {
+            self.charge_copy(bytes)?;
+            self.anchors.insert(name, Anchored::Collection(node.clone()));
         }
         self.add(node, span)
     }
@@ -234,14 +242,11 @@ impl<T: Tree> Builder<T> {
         }) = self.open.last()
             && T::contains(entries, key)
         {
-            self.parsed.duplicate_keys.push(self.path());
+            self.ledger.repeat_key(self.open.len() == 1, || path(&self.open));
         }
         let Some(parent) = self.open.last_mut() else {
-            return match self.parsed.root.replace((node.tree, span)) {
-                None => Ok(()),
-                Some(_) => Err(Error::new("a second document ends here, which kubectl would silently pass over")
-                    .with_remedy("start each document with a `---` line, and end lines with LF or CRLF")),
-            };
+            self.root = Some((node.tree, span));
+            return Ok(());
         };
         parent.bytes += node.bytes;
         parent.height = parent.height.max(node.height + 1);
@@ -262,27 +267,23 @@ impl<T: Tree> Builder<T> {
         Ok(())
     }
 
-    fn path(&self) -> FieldPath {
-        let step = |open: &Open<T>| match &open.content {
-            Content::List(items) => Some(Step::Index(items.len())),
-            Content::Mapping { key: Some(Key::Named(key, _)), .. } => Some(Step::Key(key.clone())),
-            Content::Mapping { .. } => None,
-        };
-        self.open.iter().filter_map(step).collect()
+    fn charge_copy(&mut self, bytes: usize) -> Result<(), Error> {
+        self.alias_budget = self.alias_budget.checked_sub(bytes).ok_or_else(|| {
+            Error::new("anchors and aliases expand this document past the limit")
+                .with_remedy("use fewer levels of aliases, or write the values out")
+                .past_limit()
+        })?;
+        Ok(())
     }
 }
 
-fn is_binary(tag: &granit_parser::Tag) -> Option<&'static str> {
-    (tag.suffix_in_namespace("tag:yaml.org,2002:")? == "binary").then_some("binary")
-}
-
-fn charge(budget: &mut usize, bytes: usize) -> Result<(), Error> {
-    *budget = budget.checked_sub(bytes).ok_or_else(|| {
-        Error::new("anchors and aliases expand this document past the limit")
-            .with_remedy("use fewer levels of aliases, or write the values out")
-            .past_limit()
-    })?;
-    Ok(())
+fn path<T: Tree>(open: &[Open<T>]) -> FieldPath {
+    let step = |open: &Open<T>| match &open.content {
+        Content::List(items) => Some(Step::Index(items.len())),
+        Content::Mapping { key: Some(Key::Named(key, _)), .. } => Some(Step::Key(key.clone())),
+        Content::Mapping { .. } => None,
+    };
+    open.iter().filter_map(step).collect()
 }
 
 fn collection_as_key() -> Error {

@@ -55,7 +55,8 @@ impl Args {
         // A CRD may come after its objects. What is broken is reported below.
         for source in sources.iter().flatten().filter(|source| may_define_kinds(source.text())) {
             let parsed = source.parts().filter(|part| may_define_kinds(part.text())).map(Part::parse);
-            let documents = parsed.take_while(|it| !it.as_ref().is_err_and(Error::is_past_limit)).flatten().flatten();
+            let readable = parsed.take_while(|it| !it.as_ref().is_err_and(Error::is_past_limit)).flatten();
+            let documents = readable.flat_map(|parsed| parsed.documents);
             documents.flat_map(|document| defined_kinds(&document)).for_each(|kind| kinds.add(kind));
         }
         let mut evaluators = Evaluators { rules: self.rules.load(&kinds)?, kinds, chosen: HashMap::new() };

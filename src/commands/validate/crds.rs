@@ -2,11 +2,12 @@
 
 use std::convert::Infallible;
 
+use crdsmith_check::__private::check_schema;
 use crdsmith_schema::{Document, FieldPath, Kind};
 
 use super::inputs::{Batch, Input, Inputs, Mark};
 use super::ordered;
-use super::verdict::Note;
+use super::verdict::{Level, Note};
 use crate::kinds::{defined_kinds, may_define_kinds};
 
 const KIND: &str = "CustomResourceDefinition";
@@ -19,7 +20,7 @@ pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
         for part in parts.into_iter().take_while(|part| input.reaches(Mark::of(part))) {
             let mark = Mark::of(&part);
             match part.parse() {
-                Ok(documents) => kinds.extend(documents.iter().flat_map(defined_kinds)),
+                Ok(parsed) => kinds.extend(parsed.documents.iter().flat_map(defined_kinds)),
                 Err(error) if error.is_past_limit() => input.end_at(mark),
                 Err(_) => {}
             }
@@ -34,7 +35,7 @@ pub(super) fn find(inputs: &Inputs) -> Vec<Kind> {
     kinds
 }
 
-/// What the server asks of a CRD beyond its structure, as far as loading it shows.
+/// What the server asks of a CRD beyond its structure.
 pub(super) fn check(document: &Document) -> Vec<Note> {
     let error = |path: FieldPath, message: String| Note::error("crd", path, message);
     let kinds = match (document.value["kind"] == KIND).then(|| document.kinds()) {
@@ -58,10 +59,12 @@ pub(super) fn check(document: &Document) -> Vec<Note> {
             notes.push(error(versions.clone(), "must have exactly one version with `storage: true`".to_owned()));
         }
         for (index, version) in kind.versions.iter().enumerate() {
-            let path = versions.join(index).join("schema");
-            version
-                .schema
-                .walk(&mut |schema| notes.extend(schema.unsupported.clone().map(|why| error(path.clone(), why))));
+            let root = versions.join(index).join("schema").join("openAPIV3Schema");
+            notes.extend(Note::all_in(&check_schema(&version.schema)).into_iter().map(|note| Note {
+                code: if note.level == Level::Error { "crd".to_owned() } else { note.code },
+                path: root.steps().iter().chain(note.path.steps()).cloned().collect(),
+                ..note
+            }));
         }
     }
     notes

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
 
-use crdsmith_check::{Report, Validator};
-use crdsmith_schema::{Document, FieldPath, Part};
+use crdsmith_check::{Cause, Validator};
+use crdsmith_schema::{Document, FieldPath, Parsed, Part, group_of};
 
 use super::inputs::{Input, Mark};
-use super::old::OldObjects;
+use super::old::{OldObjects, Replaced};
 use super::verdict::{Level, Note, Text, Verdict};
 use super::{crds, secrets};
 use crate::kinds::{KnownKinds, is_definition};
@@ -24,58 +24,79 @@ impl Judge {
         Self { kinds, old, validators: RwLock::default() }
     }
 
-    pub(super) fn part(&self, part: &Part, input: &Input, take: &mut dyn FnMut(Verdict<'_>)) -> anyhow::Result<()> {
+    /// Tells whether the part has any content, which a `List` of nothing does.
+    pub(super) fn part(&self, part: &Part, input: &Input, take: &mut dyn FnMut(Verdict<'_>)) -> anyhow::Result<bool> {
         let file_mentions_secret = || input.may_hold_secret(part.source());
-        let documents = match part.clone().parse() {
-            Ok(documents) => documents,
+        let Parsed { documents, has_content, passed_over } = match part.clone().parse() {
+            Ok(Parsed { documents, passed_over: Some(error), .. }) if documents.is_empty() => {
+                take(Verdict::unreadable(&error, None));
+                return Ok(true);
+            }
+            Ok(parsed) => parsed,
             Err(error) if error.is_past_limit() => {
                 input.end_at(Mark::of(part));
                 take(Verdict::unreadable(&error, None));
-                return Ok(());
+                return Ok(true);
             }
             Err(error) => {
-                let text = Text { part, may_hold_secret: secrets::may_be_in_text(part.text(), file_mentions_secret) };
-                take(Verdict::unreadable(&error, Some(text)));
-                return Ok(());
+                take(Verdict::unreadable(&error, Some(Text { part, may_hold_secret: file_mentions_secret() })));
+                return Ok(true);
             }
         };
         // The items of a list can share lines and anchors, so one Secret hides the text of all.
-        let may_hold_secret =
-            documents.iter().any(|document| secrets::may_be_in_document(document, file_mentions_secret));
-        let mut lossy = lossy_warning(part);
+        let may_hold_secret = (passed_over.is_some() && file_mentions_secret())
+            || documents.iter().any(|document| secrets::may_be_in_document(document, file_mentions_secret));
+        let passed_over = passed_over.map(|error| Note::from_error(Level::Warning, "passed-over", &error));
+        let mut about_text = lossy_warning(part).into_iter().chain(passed_over);
         for document in &documents {
             let mut notes = self.schema_notes(document, may_hold_secret)?;
             if !notes.iter().any(|note| note.level == Level::Error) {
                 notes.extend(self.further_notes(document)?);
             }
-            notes.extend(document.duplicate_keys().iter().map(duplicate_key_warning).chain(lossy.take()));
+            notes.extend(document.duplicate_keys().iter().map(duplicate_key_warning).chain(&mut about_text));
             take(Verdict::new(document, Text { part, may_hold_secret }, notes));
         }
-        Ok(())
+        Ok(has_content)
     }
 
     /// The checks for particular kinds, which run on an object that fits its schema. A new one goes here.
     fn further_notes(&self, document: &Document) -> anyhow::Result<Vec<Note>> {
         if is_definition(&document.value) {
-            return Ok(notes_of(&self.kinds.check_definition(&document.value)?));
+            return Ok(Note::all_in(&self.kinds.check_definition(&document.value)?));
         }
         Ok(crds::check(document))
     }
 
     fn schema_notes(&self, document: &Document, hide_values: bool) -> anyhow::Result<Vec<Note>> {
         let object = &document.value;
-        let mut validator = match object["apiVersion"].as_str().zip(object["kind"].as_str()) {
+        let names = object["apiVersion"].as_str().zip(object["kind"].as_str());
+        let mut validator = match names {
             Some((api_version, kind)) => self.validator(api_version, kind)?,
             None => Validator::default(),
         };
         if hide_values {
             validator = validator.hiding_values();
         }
-        let report = match self.old.replaced_by(object) {
-            Some(old) => validator.validate_update(object, old),
-            None => validator.validate(object),
+        let replaced = self.old.replaced_by(object);
+        let report = match replaced {
+            Replaced::One(old) => validator.validate_update(object, old),
+            Replaced::Nothing | Replaced::OneOfSeveral => validator.validate(object),
         };
-        Ok(notes_of(&report))
+        // A CRD's group must have a dot, and every built-in kind is known.
+        if report.unchecked().iter().any(|finding| finding.cause() == Cause::NoSchema)
+            && let Some((_, kind)) = names.filter(|(api_version, _)| !group_of(api_version).contains('.'))
+        {
+            let note =
+                Note::error("version", FieldPath::from_iter(["kind"]), "no such kind is served in this apiVersion");
+            return Ok(vec![note.help(Some(&self.kinds.built_in_help(kind)?))]);
+        }
+        let mut notes = Note::all_in(&report);
+        if matches!(replaced, Replaced::OneOfSeveral) {
+            let (path, message) = (FieldPath::from_iter(["metadata", "name"]), "--old has it in several namespaces");
+            let note = Note::new(Level::Unchecked, "ambiguous-old", path, message);
+            notes.push(note.help(Some("choose one with -n, or with metadata.namespace")));
+        }
+        Ok(notes)
     }
 
     fn validator(&self, api_version: &str, kind: &str) -> anyhow::Result<Validator> {
@@ -86,12 +107,6 @@ impl Judge {
         let validator = self.kinds.find(api_version, kind)?.into_iter().collect();
         Ok(self.validators.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(validator).clone())
     }
-}
-
-fn notes_of(report: &Report) -> Vec<Note> {
-    let levels =
-        [(Level::Error, report.errors()), (Level::Unchecked, report.unchecked()), (Level::Warning, report.warnings())];
-    levels.into_iter().flat_map(|(level, all)| all.iter().map(move |it| Note::from_finding(level, it))).collect()
 }
 
 fn duplicate_key_warning(path: &FieldPath) -> Note {

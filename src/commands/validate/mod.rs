@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// Succeed even if some objects could not be checked in full
     #[arg(long)]
     allow_unchecked: bool,
+    /// Fail on warnings too, such as a null that server-side apply refuses
+    #[arg(long)]
+    deny_warnings: bool,
     /// How to print the results
     #[arg(short = 'o', long = "output", value_enum, default_value_t)]
     format: Format,
@@ -53,12 +56,12 @@ impl Args {
             bail!("standard input can be read only once, but `-` is given twice");
         }
         let mut kinds = self.kinds.load_over(self.cluster.load()?)?;
-        let old = OldObjects::load(&self.old)?;
+        let old = OldObjects::load(&self.old, self.cluster.namespace())?;
         let inputs = Inputs::list(&self.paths);
         crds::find(&inputs).into_iter().for_each(|kind| kinds.add(kind));
 
         let judge = Judge::new(kinds, old);
-        let style = Style::new(self.format, self.allow_unchecked);
+        let style = Style::new(self.format, self.allow_unchecked, self.deny_warnings);
         let mut printer = Printer::start(style)?;
         let tally = judge_all(&inputs, &judge, style, &mut printer)?;
         printer.finish(&tally)?;
@@ -68,28 +71,35 @@ impl Args {
         if tally.objects() == 0 {
             bail!("the input holds no object");
         }
-        Ok(Answer::yes_if(tally.invalid == 0 && (tally.unchecked == 0 || self.allow_unchecked)))
+        let is_doubtful = (tally.unchecked > 0 && !self.allow_unchecked) || (tally.warnings > 0 && self.deny_warnings);
+        Ok(Answer::yes_if(tally.invalid == 0 && !is_doubtful))
     }
 }
 
 fn judge_all(inputs: &Inputs, judge: &Judge, style: Style, printer: &mut Printer) -> anyhow::Result<Tally> {
-    let (mut tally, mut is_empty) = (Tally::default(), true);
+    let (mut tally, mut is_empty, mut is_blank) = (Tally::default(), true, true);
     ordered::map(
         inputs.batches(|_| true),
         |(input, batch)| (input, matches!(batch, Batch::End), judge_batch(input, batch, judge, style)),
-        |(input, is_end, entries)| {
+        |(input, is_end, judged)| {
+            let (entries, has_content) = judged?;
+            is_blank &= !has_content;
             // Another thread may have judged a document before the limit ahead of it was found.
-            for (_, entry) in entries?.into_iter().filter(|(mark, _)| input.reaches(*mark)) {
+            for (_, entry) in entries.into_iter().filter(|(mark, _)| input.reaches(*mark)) {
                 is_empty = false;
                 printer.print(entry, &mut tally)?;
             }
-            if is_end && std::mem::replace(&mut is_empty, true) {
+            if is_end && is_empty {
                 let error = Error::new("holds no object").in_file(input.name(), None);
                 // As with kubectl, a folder may hold an empty file: a chart's template often renders to nothing.
-                match input.is_named {
+                // And a `List` of nothing is no mistake.
+                match input.is_named && is_blank {
                     true => printer.print(style.render(&Verdict::unreadable(&error, None)), &mut tally)?,
                     false => output::note(format_args!("warning: {error}")),
                 }
+            }
+            if is_end {
+                (is_empty, is_blank) = (true, true);
             }
             anyhow::Ok(())
         },
@@ -97,16 +107,18 @@ fn judge_all(inputs: &Inputs, judge: &Judge, style: Style, printer: &mut Printer
     Ok(tally)
 }
 
-fn judge_batch(input: &Input, batch: Batch, judge: &Judge, style: Style) -> anyhow::Result<Vec<(Mark, Entry)>> {
-    let mut entries = Vec::new();
+/// The entries, and whether any part had content.
+fn judge_batch(input: &Input, batch: Batch, judge: &Judge, style: Style) -> anyhow::Result<(Vec<(Mark, Entry)>, bool)> {
+    let (mut entries, mut has_content) = (Vec::new(), false);
     match batch {
         Batch::Parts(parts) => {
             for part in parts.iter().take_while(|part| input.reaches(Mark::of(part))) {
-                judge.part(part, input, &mut |verdict| entries.push((Mark::of(part), style.render(&verdict))))?;
+                has_content |=
+                    judge.part(part, input, &mut |verdict| entries.push((Mark::of(part), style.render(&verdict))))?;
             }
         }
         Batch::Unreadable(error) => entries.push((Mark::default(), style.render(&Verdict::unreadable(&error, None)))),
         Batch::End => {}
     }
-    Ok(entries)
+    Ok((entries, has_content))
 }

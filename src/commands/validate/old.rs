@@ -8,9 +8,19 @@ use serde_json::Value;
 
 use super::inputs::manifests;
 
-/// By group, kind and name, and then by namespace, which is empty if the object names none.
-#[derive(Default)]
-pub(super) struct OldObjects(HashMap<[String; 3], HashMap<String, Value>>);
+pub(super) struct OldObjects {
+    /// By group, kind and name, and then by namespace, which is empty if the object names none.
+    objects: HashMap<[String; 3], HashMap<String, Value>>,
+    /// Where manifests go that name no namespace.
+    namespace: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Replaced<'a> {
+    Nothing,
+    One(&'a Value),
+    OneOfSeveral,
+}
 
 fn identity(object: &Value) -> Option<([String; 3], &str)> {
     let group = group_of(object["apiVersion"].as_str()?);
@@ -19,13 +29,20 @@ fn identity(object: &Value) -> Option<([String; 3], &str)> {
 }
 
 impl OldObjects {
-    pub(super) fn load(paths: &[PathBuf]) -> Result<Self, Error> {
-        let mut old = Self::default();
+    pub(super) fn load(paths: &[PathBuf], namespace: Option<&str>) -> Result<Self, Error> {
+        let mut objects: HashMap<_, HashMap<_, _>> = HashMap::new();
         for file in paths.iter().flat_map(|path| manifests(path)) {
-            for document in Source::read(&file?)?.documents() {
+            let file = file?;
+            let source = Source::read(&file)?;
+            // It is what a failed `kubectl get` leaves behind.
+            if paths.contains(&file) && source.text().trim().is_empty() {
+                let error = Error::new("is empty").with_remedy("leave out --old if nothing is stored yet");
+                return Err(error.in_file(source.name(), None));
+            }
+            for document in source.documents() {
                 let document = document?;
                 match identity(&document.value).map(|(key, namespace)| (key, namespace.to_owned())) {
-                    Some((key, namespace)) => drop(old.0.entry(key).or_default().insert(namespace, document.value)),
+                    Some((key, namespace)) => drop(objects.entry(key).or_default().insert(namespace, document.value)),
                     None if document.value["metadata"]["generateName"].is_string() => {}
                     None => {
                         let error = Error::new("an old object needs apiVersion, kind and metadata.name to be paired");
@@ -34,20 +51,21 @@ impl OldObjects {
                 }
             }
         }
-        Ok(old)
+        Ok(Self { objects, namespace: namespace.map(str::to_owned) })
     }
 
-    /// A manifest may leave its namespace to whoever applies it, so a missing one pairs with `default` or the only one.
-    pub(super) fn replaced_by(&self, object: &Value) -> Option<&Value> {
-        if self.0.is_empty() {
-            return None;
+    /// A manifest may leave its namespace to whoever applies it. Without `-n` it pairs with `default` or the only one.
+    pub(super) fn replaced_by(&self, object: &Value) -> Replaced<'_> {
+        let found = (!self.objects.is_empty()).then(|| identity(object)).flatten();
+        let Some((namesakes, own)) = found.and_then(|(key, own)| Some((self.objects.get(&key)?, own))) else {
+            return Replaced::Nothing;
+        };
+        match Some(own).filter(|own| !own.is_empty()).or(self.namespace.as_deref()) {
+            Some(namespace) => namesakes.get(namespace).or(namesakes.get("")).map_or(Replaced::Nothing, Replaced::One),
+            None => {
+                let only = namesakes.values().next().filter(|_| namesakes.len() == 1);
+                only.or(namesakes.get("")).or(namesakes.get("default")).map_or(Replaced::OneOfSeveral, Replaced::One)
+            }
         }
-        let (key, namespace) = identity(object)?;
-        let namesakes = self.0.get(&key)?;
-        namesakes.get(namespace).or_else(|| match namespace {
-            "" if namesakes.len() == 1 => namesakes.values().next(),
-            "" => namesakes.get("default"),
-            _ => namesakes.get(""),
-        })
     }
 }

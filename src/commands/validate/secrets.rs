@@ -1,7 +1,12 @@
 //! Which text may hold a Secret's values. When in doubt, it does.
 
-use crdsmith_schema::{Document, FieldPath};
-use serde_json::Value;
+use std::collections::HashSet;
+
+use crdsmith_check::__private::holds_secret;
+use crdsmith_schema::{Document, FieldPath, Step};
+
+use super::snippet::MASK;
+use super::verdict::Note;
 
 /// Whether the text has the word `Secret` in any case, other than as a key, or has a Secret's own field.
 pub(super) fn is_mentioned(text: &str) -> bool {
@@ -12,28 +17,27 @@ pub(super) fn is_mentioned(text: &str) -> bool {
     })
 }
 
-/// For text that does not parse. A stray `---`, as in an unindented key, cuts a Secret's values off from its kind.
-pub(super) fn may_be_in_text(text: &str, file_mentions_one: impl Fn() -> bool) -> bool {
-    is_mentioned(text) || (!text.lines().any(|line| line.starts_with("kind:")) && file_mentions_one())
-}
-
 pub(super) fn may_be_in_document(document: &Document, file_mentions_one: impl Fn() -> bool) -> bool {
     let object = &document.value;
-    // Two objects with no `---` between them become one, of the second's kind.
-    let is_garbled = !object["kind"].is_string() || document.duplicate_keys().contains(&FieldPath::from_iter(["kind"]));
+    // A stray `---` cuts a Secret's values off from its kind, and a missing one gives them the kind of the next object.
+    let is_garbled = !(object["kind"].is_string() && object["apiVersion"].is_string())
+        || document.duplicate_keys().contains(&FieldPath::from_iter(["kind"]));
     let has_data = object.get("stringData").or(object.get("data")).is_some();
-    (has_data && object["kind"] != "ConfigMap") || holds_one(object) || (is_garbled && file_mentions_one())
+    (has_data && object["kind"] != "ConfigMap") || holds_secret(object) || (is_garbled && file_mentions_one())
 }
 
-fn holds_one(value: &Value) -> bool {
-    match value {
-        Value::Object(fields) => fields.iter().any(|(name, field)| {
-            let is_secret = name == "kind" && field.as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("secret"));
-            // A reference to a Secret has its kind too, but none of these.
-            let own_fields = ["data", "stringData", "metadata", "apiVersion"];
-            (is_secret && own_fields.into_iter().any(|key| fields.contains_key(key))) || holds_one(field)
-        }),
-        Value::Array(items) => items.iter().any(holds_one),
-        _ => false,
+/// A line of a value that lost its indentation reads as a key. So an unknown key is shown only if it is nearly a known one.
+pub(super) fn mask_stray_keys(document: &Document, notes: &mut [Note]) {
+    if document.value["kind"] != "Secret" {
+        return;
+    }
+    let is_slip = |note: &Note| note.help.as_ref().is_some_and(|help| help.starts_with("did you mean"));
+    let unknown = notes.iter().filter(|note| note.code == "unknown-field" && !is_slip(note));
+    let stray: HashSet<Vec<Step>> = unknown.map(|note| note.path.steps().to_vec()).collect();
+    for note in notes {
+        let steps = note.path.steps();
+        if let Some(depth) = (0..steps.len()).find(|&last| stray.contains(&steps[..=last])) {
+            note.path = steps.iter().take(depth).cloned().chain([MASK.into()]).collect();
+        }
     }
 }

@@ -7,7 +7,7 @@ use crdsmith_schema::{Part, Position, printable};
 /// Characters shown on each side of the start of the mark. A line of JSON can be a whole file.
 const REACH: usize = 100;
 
-const MASK: &str = "<hidden>";
+pub(super) const MASK: &str = "<hidden>";
 
 pub(super) struct Excerpt {
     pub(super) line: String,

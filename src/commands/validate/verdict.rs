@@ -1,10 +1,11 @@
 //! What is said about one object, or about input that could not be read.
 
-use crdsmith_check::{Cause, Finding, Outcome};
+use crdsmith_check::{Cause, Finding, Outcome, Report};
 use crdsmith_schema::{Document, Error, FieldPath, Part, Position, Step};
 use serde_json::Value;
 
-use super::snippet::Excerpt;
+use super::secrets;
+use super::snippet::{Excerpt, MASK};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Level {
@@ -48,7 +49,21 @@ impl Note {
         Self { help: help.map(str::to_owned), ..self }
     }
 
-    pub(super) fn from_finding(level: Level, finding: &Finding) -> Self {
+    pub(super) fn all_in(report: &Report) -> Vec<Self> {
+        let levels = [
+            (Level::Error, report.errors()),
+            (Level::Unchecked, report.unchecked()),
+            (Level::Warning, report.warnings()),
+        ];
+        levels.into_iter().flat_map(|(level, all)| all.iter().map(move |it| Self::from_finding(level, it))).collect()
+    }
+
+    pub(super) fn from_error(level: Level, code: &str, error: &Error) -> Self {
+        let note = Self::new(level, code, error.path().clone(), error.cause()).help(error.remedy());
+        Self { position: error.position().cloned(), ..note }
+    }
+
+    fn from_finding(level: Level, finding: &Finding) -> Self {
         let help = match finding.cause() {
             Cause::WithheldRules => Some("run `crdsmith sync` to fetch them, or pass the CRD with --crds"),
             Cause::NoSchema => Some("check its spelling, or pass its CRD with --crds"),
@@ -97,16 +112,13 @@ impl<'a> Verdict<'a> {
             note.position =
                 Some(if note.is_about_key { document.locate_key(&note.path) } else { document.locate(&note.path) });
         }
+        secrets::mask_stray_keys(document, &mut notes);
         notes.sort_by_key(|note| (note.place(), note.level));
         Self { file: document.source().name(), document: Some(document), notes, text: Some(text) }
     }
 
     pub(super) fn unreadable(error: &'a Error, text: Option<Text<'a>>) -> Self {
-        // The parser quotes the character that it stumbled on.
-        let quoting = error.cause().split_once(": `").filter(|_| text.is_some_and(|text| text.may_hold_secret));
-        let cause = quoting.map_or(error.cause(), |(cause, _)| cause);
-        let note = Note::error("unreadable", error.path().clone(), cause).help(error.remedy());
-        let notes = vec![Note { position: error.position().cloned(), ..note }];
+        let notes = vec![Note::from_error(Level::Error, "unreadable", error)];
         Self { file: error.file().unwrap_or_default(), document: None, notes, text }
     }
 
@@ -147,7 +159,8 @@ impl<'a> Verdict<'a> {
         if !text.may_hold_secret {
             return Excerpt::of(text.part, position);
         }
-        let Some(document) = self.document.filter(|_| !note.path.is_empty()) else {
+        let is_nameless = note.path.steps().last().is_none_or(|step| *step == MASK.into());
+        let Some(document) = self.document.filter(|_| !is_nameless) else {
             return Some(Excerpt::masked(None, position.column, false));
         };
         let key = match note.path.steps().get(..follow(&document.value, &note.path).0) {

@@ -114,7 +114,14 @@ impl Findings {
     }
 
     fn add(&mut self, outcome: Outcome, cause: Cause, path: &FieldPath, mistake: Mistake) {
-        self.report.add(outcome, cause, path.clone(), mistake.cause, mistake.help);
+        crdsmith_check::__private::add_finding(
+            &mut self.report,
+            outcome,
+            cause,
+            path.clone(),
+            mistake.cause,
+            mistake.help,
+        );
     }
 }
 

@@ -151,7 +151,7 @@ fn status(body: &Body, presence: &Presence<'_>, types: &Types<'_>) -> Result<Map
 
 /// Says of a mistake in the exported definition which node it is about.
 fn blame(error: Error, parts: &[&Part]) -> Error {
-    let first = error.report().and_then(|report| report.objects().next()?.1.errors().first());
+    let first = error.report().and_then(|report| report.objects().next()?.report.errors().first());
     let Some(finding) = first else { return error };
     let mistake = Mistake { cause: finding.message().to_owned(), help: finding.help().map(str::to_owned) };
     match finding.path().steps() {

@@ -5,15 +5,16 @@ use serde::Serialize;
 use super::{Level, Verdict};
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct Line<'a> {
     file: &'a str,
     line: usize,
+    #[serde(rename = "apiVersion")]
     api_version: Option<&'a str>,
     kind: Option<&'a str>,
     namespace: Option<&'a str>,
     name: Option<&'a str>,
-    result: String,
+    /// Input that cannot be read is no object, and has none.
+    result: Option<String>,
     errors: Vec<Remark<'a>>,
     warnings: Vec<Remark<'a>>,
     unchecked: Vec<Remark<'a>>,
@@ -25,15 +26,15 @@ struct Remark<'a> {
     code: &'a str,
     message: &'a str,
     help: Option<&'a str>,
-    line: usize,
-    column: usize,
+    line: Option<usize>,
+    column: Option<usize>,
 }
 
 pub(super) fn render(verdict: &Verdict<'_>) -> String {
     let remarks = |level: Level| {
         let notes = verdict.notes.iter().filter(|note| note.level == level);
         let remarks = notes.map(|note| {
-            let (line, column) = note.place().unwrap_or((1, 1));
+            let (line, column) = note.place().unzip();
             Remark {
                 path: note.path.to_string(),
                 code: &note.code,
@@ -52,7 +53,7 @@ pub(super) fn render(verdict: &Verdict<'_>) -> String {
         kind: verdict.field(["kind"]),
         namespace: verdict.field(["metadata", "namespace"]),
         name: verdict.field(["metadata", "name"]),
-        result: verdict.outcome().to_string(),
+        result: verdict.document.map(|_| verdict.outcome().to_string()),
         errors: remarks(Level::Error),
         warnings: remarks(Level::Warning),
         unchecked: remarks(Level::Unchecked),

@@ -17,8 +17,9 @@ fn escape(text: &str) -> String {
 }
 
 /// The element that says why a case did not pass.
-fn element(outcome: Option<Outcome>, style: Style) -> Option<&'static str> {
+fn element(outcome: Option<Outcome>, has_warnings: bool, style: Style) -> Option<&'static str> {
     match outcome {
+        Some(_) if has_warnings && style.deny_warnings => Some("failure"),
         Some(Outcome::Valid) => None,
         Some(Outcome::Unchecked) if style.allow_unchecked => Some("skipped"),
         Some(Outcome::Unchecked | Outcome::Invalid) => Some("failure"),
@@ -35,10 +36,14 @@ pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
         });
         lines.collect::<Vec<_>>().join("\n")
     };
-    let (warnings, reasons): (Vec<_>, Vec<_>) = verdict.notes.iter().partition(|note| note.level == Level::Warning);
+    let (warnings, reasons): (Vec<_>, Vec<_>) =
+        verdict.notes.iter().partition(|note| note.level == Level::Warning && !style.deny_warnings);
+    let has_warnings = verdict.notes.iter().any(|note| note.level == Level::Warning);
     let name = escape(&verdict.subject().unwrap_or_else(|| format!("line {line}")));
     let mut case = format!("    <testcase classname=\"{file}\" name=\"{name}\" file=\"{file}\" line=\"{line}\">");
-    if let Some((element, first)) = element(verdict.document.map(|_| verdict.outcome()), style).zip(reasons.first()) {
+    if let Some((element, first)) =
+        element(verdict.document.map(|_| verdict.outcome()), has_warnings, style).zip(reasons.first())
+    {
         case += &format!("<{element} message=\"{}\">{}</{element}>", escape(&first.headline()), describe(&reasons));
     }
     if !warnings.is_empty() {
@@ -61,7 +66,7 @@ impl Suite {
             self.end(out)?;
             self.file = entry.file;
         }
-        self.elements.push(element(entry.outcome, style));
+        self.elements.push(element(entry.outcome, entry.warnings > 0, style));
         self.cases += &entry.output;
         Ok(())
     }

@@ -32,6 +32,7 @@ pub(super) enum Format {
 pub(super) struct Style {
     format: Format,
     allow_unchecked: bool,
+    deny_warnings: bool,
     colour: bool,
 }
 
@@ -47,14 +48,18 @@ pub(super) struct Entry {
 }
 
 impl Style {
-    pub(super) fn new(format: Format, allow_unchecked: bool) -> Self {
+    pub(super) fn new(format: Format, allow_unchecked: bool, deny_warnings: bool) -> Self {
         let colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        Self { format, allow_unchecked, colour }
+        Self { format, allow_unchecked, deny_warnings, colour }
     }
 
     /// Whether the note makes the command fail.
     fn fails(self, note: &Note) -> bool {
-        note.level == Level::Error || (note.level == Level::Unchecked && !self.allow_unchecked)
+        match note.level {
+            Level::Error => true,
+            Level::Unchecked => !self.allow_unchecked,
+            Level::Warning => self.deny_warnings,
+        }
     }
 
     pub(super) fn render(self, verdict: &Verdict<'_>) -> Entry {

@@ -1,0 +1,106 @@
+//! YAML text to events. kubectl's parser is a port of libyaml, and so is ours; where they part, this follows kubectl.
+
+use std::io::{BufReader, Chain, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use libyaml_safer::{Encoding, EventData, Mark, Parser, ScalarStyle};
+
+use crate::Error;
+
+/// Bytes of a document's text, with the line and the column of the first, both from 0.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    pub(super) start: usize,
+    pub(super) end: usize,
+    pub(super) line: usize,
+    pub(super) column: usize,
+}
+
+impl Span {
+    pub(super) fn at(text: &str, offset: usize) -> Self {
+        let before = text.get(..offset).unwrap_or_default();
+        let column = before.chars().rev().take_while(|&c| c != '\n').count();
+        Self { start: offset, end: offset, line: before.matches('\n').count(), column }
+    }
+}
+
+pub(super) type Failure = (Error, Span);
+
+pub(super) struct Events<'a> {
+    text: &'a str,
+    parser: Parser<BufReader<Chain<&'a [u8], &'a [u8]>>>,
+    last: Span,
+}
+
+impl<'a> Events<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        // kubectl ends every line, which shows in a block scalar.
+        let line_end: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
+        let mut parser = Parser::new();
+        parser.set_encoding(Encoding::Utf8);
+        parser.set_input(BufReader::new(text.as_bytes().chain(line_end)));
+        Self { text, parser, last: Span::default() }
+    }
+
+    pub(super) fn next(&mut self) -> Result<(EventData, Span), Failure> {
+        // libyaml-safer 0.3 panics on `[!tag,`, and only the parser can tell that from the same text in a string.
+        let event = catch_unwind(AssertUnwindSafe(|| self.parser.parse())).map_err(|_| {
+            let error = Error::new("a comma follows a `!tag`").with_remedy("quote a value that starts with `!`");
+            (error, self.last)
+        })?;
+        let event = event.map_err(|error| self.explain(&error))?;
+        self.last = self.span(event.start_mark, event.end_mark);
+        Ok((event.data, self.last))
+    }
+
+    /// Refuses the scalars that libyaml takes and kubectl does not.
+    pub(super) fn check_scalar(&self, value: &str, style: ScalarStyle, is_in_flow: bool) -> Result<(), Error> {
+        let written = || self.text.get(self.last.start..self.last.end).unwrap_or_default();
+        match style {
+            ScalarStyle::Plain if is_in_flow && value.contains('?') => {
+                Err(Error::new("kubectl takes no bare `?` inside `[...]` or `{...}`").with_remedy("quote the value"))
+            }
+            ScalarStyle::DoubleQuoted if value.contains('/') && written().replace(r"\\", "").contains(r"\/") => {
+                Err(Error::new(r"kubectl takes no `\/` in YAML").with_remedy("remove the backslash"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn span(&self, start: Mark, end: Mark) -> Span {
+        let offset = |mark: Mark| self.text.len().min(mark.index as usize);
+        Span { start: offset(start), end: offset(end), line: start.line as usize, column: start.column as usize }
+    }
+
+    fn explain(&self, error: &libyaml_safer::Error) -> Failure {
+        let Some(found) = error.problem_mark() else {
+            let is_refused = |c: char| match c {
+                '\t' | '\n' | '\r' | '\u{85}' => false,
+                _ => c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'),
+            };
+            let error = Error::new("YAML takes no control character");
+            let error = error.with_remedy("remove it, or write it as an escape in double quotes");
+            return (error, Span::at(self.text, self.text.find(is_refused).unwrap_or_default()));
+        };
+        // A key with no colon, or a quote or bracket left open, is noticed only later.
+        let is_inside = |mark: &Mark| (mark.index as usize) < self.text.len();
+        let is_late = error.problem().ends_with("':'") || !is_inside(&found);
+        let mark = error.context_mark().filter(|_| is_late).unwrap_or(found);
+        let span = if is_inside(&mark) { self.span(mark, mark) } else { self.last };
+        let explained = match self.text.as_bytes().get(span.start) {
+            _ if error.context().is_some_and(|context| context.contains("directive")) => directive(),
+            _ if self.text.starts_with('%') => return (directive(), Span::default()),
+            Some(b'\t') => Error::new("a tab stands where YAML takes only spaces").with_remedy("indent with spaces"),
+            _ if !is_inside(&found) && !error.problem().ends_with("':'") => {
+                Error::new("not valid YAML or JSON: a quote or bracket is left open").with_remedy("close it")
+            }
+            _ => Error::new(format!("not valid YAML or JSON: {}", error.problem()))
+                .with_remedy("check the indentation, quotes and brackets here"),
+        };
+        (explained, span)
+    }
+}
+
+fn directive() -> Error {
+    Error::new("kubectl takes no `%` directive").with_remedy("remove this line")
+}
