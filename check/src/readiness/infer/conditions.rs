@@ -45,6 +45,6 @@ fn drop_history(list: &mut Vec<Value>, holder: &Value) {
     list.retain(|it| {
         let words = Words::of(text(&it["type"]));
         let is_first_step = words.sole().is_some_and(|word| FIRST_STEPS.contains(&word));
-        !is_first_step && !(is_log && trouble(words.as_name()).is_some())
+        !(is_first_step || (is_log && trouble(words.as_name()).is_some()))
     });
 }
