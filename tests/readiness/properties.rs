@@ -22,7 +22,7 @@ const BLIND_TO_GENERATION: &str = "off Valkey Job CronJob Pod PersistentVolumeCl
 
 /// One of each check, by its stored name.
 static EVALUATORS: LazyLock<Vec<(String, Evaluator)>> = LazyLock::new(|| {
-    let stored = include_str!("revision-1.jsonl").lines().map(|line| {
+    let stored = include_str!("../compatibility/v0_1/evaluators.jsonl").lines().map(|line| {
         let stored = serde_json::from_str::<Value>(line).unwrap()["evaluator"].take();
         let check = &stored["all"][0]["check"];
         let name = check.as_str().or(check["contract"].as_str()).unwrap_or_default().to_owned();

@@ -1,4 +1,4 @@
-//! The stored form. Generated crates and clusters hold what `revision-1.jsonl` holds: add lines, and never edit one.
+//! The stored form. Generated crates and clusters hold what the compatibility fixture holds.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use crate::support::{conditions_schema, for_kind, widget_kind};
 
 #[test]
 fn every_stored_evaluator_reads_judges_and_writes_as_it_did() {
-    for line in include_str!("revision-1.jsonl").lines() {
+    for line in include_str!("../compatibility/v0_1/evaluators.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         let evaluator: Evaluator = serde_json::from_value(case["evaluator"].clone()).unwrap();
         let verdict = evaluator.evaluate_after(&case["object"], Duration::from_secs(100));

@@ -117,7 +117,7 @@ async fn a_large_inventory_is_sharded_and_shrinks_again() {
 #[ignore = "needs a control plane"]
 async fn an_inventory_in_the_first_format_is_understood() {
     let world = World::new().await;
-    let mut text = include_str!("../fixtures/inventory-1.yaml").replace("NAMESPACE", &world.namespace);
+    let mut text = include_str!("../../compatibility/v0_1/inventory.yaml").replace("NAMESPACE", &world.namespace);
     for name in ["theirs", "first", "item", "scoped", "kept"] {
         let created = world.create(config_map(name, name)).await;
         text = text.replace(&format!("UID-{name}"), created["metadata"]["uid"].as_str().unwrap());
