@@ -170,6 +170,7 @@ impl<'k> Lowering<'_, 'k> {
             // Only a data type of our own has to hold `0.5` as well.
             Form::Quantity if self.unit.k8s_openapi_types => Shape::IntOrString,
             Form::Quantity | Form::FreeForm => Shape::Json,
+            Form::Untyped if schema.contradicts_its_enum() => self.untyped(site, "no value of its enum has its type"),
             Form::Untyped => self.untyped(site, schema.unsupported.as_deref().unwrap_or("it has no single type")),
             _ if layers > MAX_LAYERS => self.untyped(site, "it is nested deeper than rustc follows types"),
             Form::List => Shape::List(Box::new(self.each(site, schema.items.as_deref(), layers + LIST_LAYERS))),

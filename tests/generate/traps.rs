@@ -26,9 +26,10 @@ fn what_cannot_be_typed_is_named_by_its_path() {
             "v1/value.spec.invented: `Switch` is not one of",
             "v1/value.spec.either: it has no single type",
             "v1/value.spec.noItems: its items have no schema",
+            "spec.quorum: no value of its enum has its type",
             "String serves no version, so v1 is generated",
         ],
     );
-    assert_eq!(outcome.stderr.matches("warning: ").count(), 4);
+    assert_eq!(outcome.stderr.matches("warning: ").count(), 5);
     assert!(!outcome.stdout.contains("traps.example.com/v2"));
 }

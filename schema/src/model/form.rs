@@ -1,5 +1,7 @@
 //! Which sort of Rust type a schema gets. It is here so that the generator and the comparison of schemas cannot disagree.
 
+use serde_json::Value;
+
 use super::{Schema, Type};
 
 #[doc(hidden)]
@@ -36,6 +38,7 @@ impl Schema {
         match self.value_type.or(implied) {
             _ if self.unsupported.is_some() => Form::Untyped,
             _ if self.int_or_string => Form::IntOrString,
+            _ if self.contradicts_its_enum() => Form::Untyped,
             Some(Type::Boolean) => Form::Boolean,
             Some(Type::Integer) if self.fits_32_bits() => Form::Int32,
             Some(Type::Integer) => Form::Int64,
@@ -55,9 +58,24 @@ impl Schema {
 
     /// The values of its `enum`, which some generators put inside `allOf`.
     #[doc(hidden)]
-    pub fn listed_values(&self) -> &[serde_json::Value] {
+    pub fn listed_values(&self) -> &[Value] {
         let mut lists = [self].into_iter().chain(&self.all_of).map(|schema| schema.enum_values.as_slice());
         lists.find(|values| !values.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether no value of its `enum` has its type, so that nobody can tell which was meant.
+    #[doc(hidden)]
+    pub fn contradicts_its_enum(&self) -> bool {
+        let fits = |value: &Value| match self.value_type {
+            Some(Type::Boolean) => value.is_boolean(),
+            Some(Type::Integer) => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+            Some(Type::Number) => value.is_number(),
+            Some(Type::String) => value.is_string(),
+            Some(Type::Array) => value.is_array(),
+            Some(Type::Object) => value.is_object(),
+            None => true,
+        };
+        self.listed_values().iter().any(|value| !value.is_null()) && !self.listed_values().iter().any(fits)
     }
 
     fn is_string_or(&self, other: Type) -> bool {
