@@ -36,6 +36,7 @@ fn syntax_follows_go_yaml() {
     for (text, expected) in [
         ("[apply, -f, -]", json!(["apply", "-f", "-"])),
         ("[\n\ta,\n\t'b?c']#note", json!(["a", "b?c"])),
+        ("[a!, 'b !c,', !<tag:yaml.org,2002:str> 1] # !d,", json!(["a!", "b !c,", "1"])),
         ("http://a/b?c=d", json!("http://a/b?c=d")),
         (r##""a\\/b"#note"##, json!(r"a\/b")),
         ("|#note\n  no line end", json!("no line end\n")),
@@ -47,7 +48,7 @@ fn syntax_follows_go_yaml() {
     ] {
         assert_eq!(values(format!("key: {text}")), [json!({"key": expected})], "{text}");
     }
-    let in_flow = ["[http://a/b?c=d]", "[::1]", "{a\n : b}", "[!tag, a]"];
+    let in_flow = ["[http://a/b?c=d]", "[::1]", "{a\n : b}", "[!tag, a]", "{a: !!str, b: c}", "[!<a>,b]"];
     let tabs = ["a\n\t\nb: c", "a\n\t# note", "\n-\ta", "\n  \ta", "|\n  \ta"];
     let others = [r#""a\/b""#, r#""\ud83d\ude00""#, "\"\\", "&a.b c", "a\u{85}b", "{18446744073709551615: a}"];
     for text in [&in_flow[..], &tabs, &others].concat() {

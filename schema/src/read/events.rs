@@ -1,7 +1,6 @@
 //! YAML text to events. kubectl's parser is a port of libyaml, and so is ours; where they part, this follows kubectl.
 
-use std::io::{BufReader, Chain, Read};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io::{BufReader, Chain, Cursor, Read};
 
 use libyaml_safer::{Encoding, EventData, Mark, Parser, ScalarStyle};
 
@@ -29,6 +28,8 @@ pub(super) type Failure = (Error, Span);
 pub(super) struct Events<'a> {
     text: &'a str,
     parser: Parser<BufReader<Chain<&'a [u8], &'a [u8]>>>,
+    /// Goes ahead through the text with its tags masked, if it may hold one that the parser cannot take.
+    scout: Option<Box<Parser<Cursor<Vec<u8>>>>>,
     last: Span,
 }
 
@@ -39,16 +40,26 @@ impl<'a> Events<'a> {
         let mut parser = Parser::new();
         parser.set_encoding(Encoding::Utf8);
         parser.set_input(BufReader::new(text.as_bytes().chain(line_end)));
-        Self { text, parser, last: Span::default() }
+        let scout = mask_tags_before_commas(text).map(|masked| {
+            let mut scout = Box::new(Parser::new());
+            scout.set_encoding(Encoding::Utf8);
+            scout.set_input(Cursor::new(masked));
+            scout
+        });
+        Self { text, parser, scout, last: Span::default() }
     }
 
     pub(super) fn next(&mut self) -> Result<(EventData, Span), Failure> {
-        // libyaml-safer 0.3 panics on `[!tag,`, and only the parser can tell that from the same text in a string.
-        let event = catch_unwind(AssertUnwindSafe(|| self.parser.parse())).map_err(|_| {
-            let error = Error::new("a comma follows a `!tag`").with_remedy("quote a value that starts with `!`");
-            (error, self.last)
-        })?;
-        let event = event.map_err(|error| self.explain(&error))?;
+        if let Some(Err(error)) = self.scout.as_mut().map(|scout| scout.parse()) {
+            let tag = error.problem_mark().map(|mark| self.span(mark, mark));
+            return Err(match tag.filter(|tag| self.text.as_bytes().get(tag.start) == Some(&b'!')) {
+                Some(tag) => {
+                    (Error::new("a comma follows a `!tag`").with_remedy("quote a value that starts with `!`"), tag)
+                }
+                None => self.explain(&error),
+            });
+        }
+        let event = self.parser.parse().map_err(|error| self.explain(&error))?;
         self.last = self.span(event.start_mark, event.end_mark);
         Ok((event.data, self.last))
     }
@@ -99,6 +110,23 @@ impl<'a> Events<'a> {
         };
         (explained, span)
     }
+}
+
+/// libyaml-safer 0.3 panics on `[!tag,`, and only a parser can tell that from the same text in a string. An `@` in place
+/// of the `!` is an error just where a tag would start.
+fn mask_tags_before_commas(text: &str) -> Option<Vec<u8>> {
+    let (mut masked, mut start) = (None, text.find('!')?);
+    for word in text[start..].split([' ', '\t', '\r', '\n']) {
+        // A comma belongs to a tag in angle brackets.
+        let (comma, after_bracket) = (word.rfind(','), word.rfind(">,"));
+        for (at, _) in word.match_indices('!') {
+            if Some(at) < if word[at..].starts_with("!<") { after_bracket } else { comma } {
+                masked.get_or_insert_with(|| [text.as_bytes(), b"\n"].concat())[start + at] = b'@';
+            }
+        }
+        start += word.len() + 1;
+    }
+    masked
 }
 
 fn directive() -> Error {

@@ -9,5 +9,4 @@ static TARGET: LazyLock<fn(&str)> = LazyLock::new(|| {
     crdsmith_fuzz::TARGETS.iter().find(|(name, _)| *name == wanted).expect("CRDSMITH_FUZZ_TARGET names no target").1
 });
 
-// libFuzzer's hook aborts even on the panic that the YAML reader catches. One that escapes still aborts.
-libfuzzer_sys::fuzz_target!(init: drop(std::panic::take_hook()), |bytes: &[u8]| TARGET(&String::from_utf8_lossy(bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(&String::from_utf8_lossy(bytes)));
