@@ -50,7 +50,7 @@ async fn lists_sums_up_and_deletes_its_own_instances() {
     assert_eq!((health.is_ready(), health.count(State::Ready)), (false, 1));
     assert!(health.to_string().starts_with("1 ready, 1 failed\n  two: "), "{health}");
 
-    let results = sites.delete_all().await.unwrap().into_result().unwrap().instances;
+    let results = sites.delete_all().await.unwrap().instances;
     let deleted: Vec<_> =
         results.iter().map(|(name, it)| (name.as_str(), it.as_ref().unwrap().is_complete())).collect();
     assert_eq!(deleted, [("one", true), ("two", true)]);

@@ -19,9 +19,9 @@ impl Deletions {
     }
 
     /// An error that lists the instances that remain, unless there are none.
-    pub fn into_result(self) -> Result<Self, Error> {
+    pub fn into_result(self) -> Result<(), Error> {
         if self.is_complete() {
-            return Ok(self);
+            return Ok(());
         }
         let failures = self.instances.into_iter().filter_map(|(name, result)| {
             result.and_then(Deletion::into_result).err().map(|error| format!("{name}: {error}"))
@@ -36,7 +36,8 @@ mod tests {
 
     #[test]
     fn one_failure_fails_the_whole() {
-        let mut all = Deletions { instances: vec![("one".into(), Ok(Deletion::default()))] }.into_result().unwrap();
+        let mut all = Deletions { instances: vec![("one".into(), Ok(Deletion::default()))] };
+        assert!(all.is_complete());
         all.instances.push(("two".into(), Err(Error::new(ErrorKind::Locked, "it is locked"))));
         assert_eq!(all.into_result().unwrap_err().to_string(), "instances remain:\n  two: it is locked");
     }
