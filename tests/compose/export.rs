@@ -126,7 +126,7 @@ fn a_raw_manifest_is_checked_if_its_schema_is_given() {
         let shop = graph.external_manifest("example.com/v1alpha1", "Shop", "other").no_wait();
         graph.add(config_map("a").data([("k", shop.get("spec").get("hots").cast::<String>())]))
     });
-    assert!(composition.to_kro().unwrap().report().to_string().contains("no schema is known for Shop"));
+    assert!(composition.to_kro().unwrap().report().to_string().contains("no schema is known for `Shop`"));
     let kinds = Validator::from_iter([crdsmith_schema::Kind::from_crd(&json!(crate::shop::Shop::crd())).unwrap()]);
     refused(composition.to_kro_with(&kinds), &["did you mean `host`"]);
     refused(composition.validate_with(&kinds), &["did you mean `host`"]);

@@ -26,7 +26,7 @@ fn what_cannot_be_typed_is_named_by_its_path() {
             "v1/value.spec.invented: `Switch` is not one of",
             "v1/value.spec.either: it has no single type",
             "v1/value.spec.noItems: its items have no schema",
-            "spec.quorum: no value of its enum has its type",
+            "v1/Option.quorum: no value of its enum has its type",
             "String serves no version, so v1 is generated",
         ],
     );
