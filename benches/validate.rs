@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use crdsmith_testkit::{Cli, ControlPlane, Project, Usage, measure, medians};
 
+const ROUNDS: usize = 5;
 const ROUTES: usize = 10_000;
 const ROUTES_PER_FILE: usize = 100;
 /// kubectl sends at most 50 requests a second, so it gets a sample.
@@ -95,13 +96,23 @@ fn main() -> ExitCode {
     );
 
     let sample = write_routes(&cli, KUBECTL_ROUTES, ROUTES_PER_FILE);
-    let theirs = KUBECTL_ROUTES as f64 / dry_run(&plane, &sample, KUBECTL_ROUTES).cpu.as_secs_f64();
-    drop(plane);
+    let inputs = [Some(ROUTES_PER_FILE), None]
+        .map(|per_file| [ROUTES, 10 * ROUTES].map(|routes| write_routes(&cli, routes, per_file.unwrap_or(routes))));
+    let ours = |layout: usize, size: usize| validate(&cli, &inputs[layout][size], [ROUTES, 10 * ROUTES][size]);
+    // All in turn, since a shared machine's speed drifts.
+    let [theirs, many_small, many_large, one_small, one_large] = medians(
+        ROUNDS,
+        [
+            &mut || dry_run(&plane, &sample, KUBECTL_ROUTES),
+            &mut || ours(0, 0),
+            &mut || ours(0, 1),
+            &mut || ours(1, 0),
+            &mut || ours(1, 1),
+        ],
+    );
+    let theirs = KUBECTL_ROUTES as f64 / theirs.cpu.as_secs_f64();
 
-    for (layout, per_file) in [("files of 100", Some(ROUTES_PER_FILE)), ("one file", None)] {
-        let [small, large] = [ROUTES, 10 * ROUTES].map(|routes| write_routes(&cli, routes, per_file.unwrap_or(routes)));
-        let [small, large] =
-            medians(3, [&mut || validate(&cli, &small, ROUTES), &mut || validate(&cli, &large, 10 * ROUTES)]);
+    for (layout, small, large) in [("files of 100", many_small, many_large), ("one file", one_small, one_large)] {
         let ours = ROUTES as f64 / small.cpu.as_secs_f64();
         let growth = large.wall.as_secs_f64() / small.wall.as_secs_f64();
         let megabytes = |usage: Usage| usage.peak_rss as f64 / 1e6;

@@ -223,7 +223,8 @@ fn says_what_it_cannot_check() {
         "resources/0/externalRef/kind": "Unheard",
     });
     let outcome = cli().run_with_stdin(["validate", "--allow-unchecked", "-"], changed(&changes).to_string()).exits(0);
-    for words in ["`runtime` functions", "writes `state` itself", "CELOmitFunction", "no schema is known for `Unheard`"] {
+    for words in ["`runtime` functions", "writes `state` itself", "CELOmitFunction", "no schema is known for `Unheard`"]
+    {
         assert!(outcome.stdout.contains(words), "{words} is not in {}", outcome.stdout);
     }
 }

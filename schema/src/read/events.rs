@@ -115,8 +115,10 @@ impl<'a> Events<'a> {
 /// libyaml-safer 0.3 panics on `[!tag,`, and only a parser can tell that from the same text in a string. An `@` in place
 /// of the `!` is an error just where a tag would start.
 fn mask_tags_before_commas(text: &str) -> Option<Vec<u8>> {
-    let (mut masked, mut start) = (None, text.find('!')?);
-    for word in text[start..].split([' ', '\t', '\r', '\n']) {
+    let (mut masked, mut start) = (None, 0);
+    while let Some(gap) = text[start..].find('!') {
+        start += gap;
+        let word = text[start..].split([' ', '\t', '\r', '\n']).next().unwrap_or_default();
         // A comma belongs to a tag in angle brackets.
         let (comma, after_bracket) = (word.rfind(','), word.rfind(">,"));
         for (at, _) in word.match_indices('!') {
@@ -124,7 +126,7 @@ fn mask_tags_before_commas(text: &str) -> Option<Vec<u8>> {
                 masked.get_or_insert_with(|| [text.as_bytes(), b"\n"].concat())[start + at] = b'@';
             }
         }
-        start += word.len() + 1;
+        start += word.len();
     }
     masked
 }
