@@ -1,6 +1,7 @@
 //! The names that a person might give a type, shortest first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
 
 use super::ident;
 use crate::core_types;
@@ -50,7 +51,8 @@ pub(super) fn candidates(one: &Type<'_>) -> Vec<String> {
 }
 
 fn is_vague(name: &str) -> bool {
-    VAGUE.split(' ').any(|vague| vague == name)
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| VAGUE.split(' ').collect());
+    NAMES.contains(name)
 }
 
 /// `Spec` or `Status`, for a type that is just that of its kind.

@@ -1,22 +1,28 @@
 //! Foreign text to Rust identifiers.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 const KEYWORDS: &str = "Self _ abstract as async await become box break const continue crate do dyn else enum extern \
     false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct \
     super trait true try type typeof unsafe unsized use virtual where while yield";
 
+static KEYWORD_SET: LazyLock<HashSet<&str>> = LazyLock::new(|| KEYWORDS.split(' ').collect());
+
 /// Whether text is an ASCII identifier as it stands.
 pub(crate) fn is_plain(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !KEYWORDS.split(' ').any(|keyword| keyword == name)
+        && !KEYWORD_SET.contains(name)
 }
 
 /// Keeps the ASCII words of a name, and respells those that heck would cut in the wrong place.
 fn words(name: &str) -> String {
     let run_together = [("IPv", "Ipv"), ("HTTPURL", "HTTP URL"), ("HTTPCORS", "HTTP CORS")];
-    let respelt = run_together.iter().fold(name.to_owned(), |name, (from, to)| name.replace(from, to));
+    let found = run_together.iter().filter(|(from, _)| name.contains(from));
+    let respelt = found.fold(name.to_owned(), |name, (from, to)| name.replace(from, to));
     let chars: Vec<char> = respelt.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' }).collect();
     let is_upper =
         |index: Option<usize>| index.and_then(|index| chars.get(index)).is_some_and(char::is_ascii_uppercase);
