@@ -7,11 +7,7 @@ use crate::record::{self, Record};
 use crate::selector::Step;
 
 pub(crate) fn merge<'k>(unit: &Unit<'k>, mut types: Vec<Type<'k>>, records: &[Record]) -> Vec<Type<'k>> {
-    let recorded: HashMap<&str, usize> = records
-        .iter()
-        .enumerate()
-        .flat_map(|(index, record)| record.at.iter().map(move |path| (path.as_str(), index)))
-        .collect();
+    let recorded = record::by_path(records);
     for one in types.iter_mut().filter(|_| !recorded.is_empty()) {
         one.record = recorded.get(record::path(unit, one.site(), one.origin).as_str()).copied();
     }
@@ -87,8 +83,8 @@ impl<'k> Merger<'k> {
     /// A new field on which the paths of a recorded type disagree becomes JSON, so that the type stays one.
     fn settle_fields(&mut self, record: &Record, members: &[TypeId]) {
         let members: Vec<TypeId> = members.iter().map(|&id| self.find(id)).collect();
-        let is_shared =
-            |id: &&TypeId| self.types[**id].rename.is_none() || self.types[**id].rename == Some(&record.name);
+        let is_renamed = |one: &Type<'_>| one.rename.is_some_and(|name| name != record.name);
+        let is_shared = |id: &&TypeId| !is_renamed(&self.types[**id]);
         let (mut first, mut mixed) = (HashMap::<&str, &Shape>::new(), HashSet::new());
         for (name, field) in members.iter().filter(is_shared).flat_map(|&id| self.types[id].fields()) {
             let is_open = !record.members.contains_key(name) || record.mixed.iter().any(|known| known == name);
@@ -98,7 +94,7 @@ impl<'k> Merger<'k> {
         }
         let is_split = members.iter().filter(is_shared).count() < members.len();
         for id in members {
-            let is_renamed = self.types[id].rename.is_some_and(|name| name != record.name);
+            let is_renamed = is_renamed(&self.types[id]);
             let Body::Struct(fields) = &mut self.types[id].body else { continue };
             for (name, field) in fields {
                 field.had_default = record.defaults.iter().any(|known| known == name);

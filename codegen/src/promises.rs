@@ -1,7 +1,5 @@
 //! Tells the user where the new names differ from what the lock promised, or where it promises nothing yet.
 
-use std::collections::HashMap;
-
 use crate::job::{BrokenPromise, Generated};
 use crate::model::{Origin, Site, Type, Unit};
 use crate::naming::ident;
@@ -16,20 +14,21 @@ pub(crate) fn review(
     is_unkept: bool,
     generated: &mut Generated,
 ) {
-    let earlier: HashMap<&str, &Record> =
-        recorded.iter().flat_map(|record| record.at.iter().map(move |path| (path.as_str(), record))).collect();
+    let earlier = record::by_path(recorded);
     let mut unrecorded = None;
     for (one, now) in types.iter().zip(records) {
         for site in &one.sites {
-            let place = format!("{}/{}", site.place.version, site.place);
-            let Some(before) = earlier.get(record::path(unit, site, one.origin).as_str()) else {
+            let place = || format!("{}/{}", site.place.version, site.place);
+            let Some(before) =
+                earlier.get(record::path(unit, site, one.origin).as_str()).map(|&index| &recorded[index])
+            else {
                 if one.origin == Origin::Root && one.rename.is_none() && now.name != ident::kind(site.place.head) {
-                    let name = &now.name;
+                    let (place, name) = (place(), &now.name);
                     generated.warnings.push(format!(
                         "{place} is called {name}, since its own name is taken; `rename` can choose another"
                     ));
                 }
-                unrecorded = unrecorded.or(one.is_struct().then_some(place));
+                unrecorded = unrecorded.or_else(|| one.is_struct().then(place));
                 continue;
             };
             if before.name != now.name && one.rename.is_none() {

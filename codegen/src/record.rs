@@ -1,6 +1,6 @@
 //! What the lock remembers of each type, so that no name changes by itself.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +62,12 @@ impl Records {
         }
         own.into_iter().flat_map(|unit| unit.types.clone()).collect()
     }
+}
+
+/// The index of the record at each path.
+pub(crate) fn by_path(records: &[Record]) -> HashMap<&str, usize> {
+    let numbered = records.iter().enumerate();
+    numbered.flat_map(|(index, record)| record.at.iter().map(move |path| (path.as_str(), index))).collect()
 }
 
 /// How a record spells a path: as a selector.

@@ -31,7 +31,7 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
         .filter_map(|core| core_types::by_name(core))
         .filter_map(|core| core.path().parse::<TokenStream>().ok());
     let docs =
-        Docs::new(format!("Puts together a {}. Start with [`{}()`].", code(scope.local(id)), scope.constructor(id)));
+        Docs::new(format!("Puts together one {}. Start with [`{}()`].", code(scope.local(id)), scope.constructor(id)));
     let object = (one.origin == Origin::Root).then(|| {
         let reference = scope.reference(id);
         let validate = scope.root_of(id).schemas.map(|_| quote!(rt::validate! { factory #factory, #target }));
@@ -100,7 +100,7 @@ fn constructor(scope: &Scope<'_, '_>, id: TypeId, setters: &[(&Setter<'_, '_>, S
             left.iter().map(|(_, method)| code(method)).collect::<Vec<_>>().join(", ")
         ),
     };
-    let docs = Docs::new(format!("Starts a {}.", code(scope.local(id)))).and(still_needed);
+    let docs = Docs::new(format!("Starts a new {}.", code(scope.local(id)))).and(still_needed);
     let docs = if scope.unit.k8s_openapi_types { docs.and(roots::reference_link(scope, id)) } else { docs };
     let (function, factory, deprecation) = (scope.constructor(id), scope.name(id), roots::deprecation(scope, id));
     quote! {

@@ -17,7 +17,7 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
     let metadata = (one.origin == Origin::Root).then(|| getter("metadata", "metadata", &quote!(rt::MetadataRef)));
     let names = &scope.names.records[id].members;
     let getters = one.fields().map(|(json, field)| getter(json, &names[json], &scope.reference_type(&field.shape)));
-    let docs = Docs::new(format!("A reference to a {} in a live object.", code(scope.local(id))));
+    let docs = Docs::new(format!("A reference to one {} in a live object.", code(scope.local(id))));
     quote! {
         #docs
         pub struct #reference(rt::Template);

@@ -185,10 +185,9 @@ impl Project {
     ) -> Result<Vec<(Option<String>, Generated)>, Error> {
         let (mut outputs, mut types, mut folders) = (Vec::new(), Vec::new(), HashSet::new());
         for name in self.packages() {
-            let mut job = Job::new(Options::default())?;
+            let mut job = self.job(name.as_deref())?;
             job.package = name.as_ref().map(|name| self.package(name, default_runtime)).transpose()?;
             let folder = job.package.as_ref().map(|package| package.folder.clone());
-            self.add_sources(&mut job, name.as_deref())?;
             let mut generated = job.run()?;
             if let Some(folder) = folder {
                 if !folders.insert(folder.clone()) {
@@ -208,14 +207,18 @@ impl Project {
     pub fn record_names(&mut self) -> Result<Vec<String>, Error> {
         let (mut types, mut warnings) = (Vec::new(), Vec::new());
         for name in self.packages() {
-            let mut job = Job::new(Options::default())?;
-            self.add_sources(&mut job, name.as_deref())?;
-            let named = job.names()?;
+            let named = self.job(name.as_deref())?.names()?;
             types.extend(named.records.units);
             warnings.extend(named.warnings);
         }
         self.lock.types = types;
         Ok(warnings)
+    }
+
+    fn job(&self, package: Option<&str>) -> Result<Job, Error> {
+        let mut job = Job::new(Options::default())?;
+        self.add_sources(&mut job, package)?;
+        Ok(job)
     }
 
     /// `None` stands for the sources that name no crate.
