@@ -104,6 +104,14 @@ fn openapi_references_must_lead_somewhere() {
 }
 
 #[test]
+fn a_long_chain_that_leads_nowhere_is_refused() {
+    let link = |n: usize| (format!("d{n}"), json!({"$ref": format!("#/components/schemas/d{}", n + 1)}));
+    let mut schemas: Value = (0..10_000).map(link).collect();
+    schemas["Alias"] = json!({"type": "string"});
+    assert!(kinds(&openapi(schemas)).unwrap_err().contains("refers to `d1`, which is not defined"));
+}
+
+#[test]
 fn the_deepest_schema_fits_a_test_thread() {
     let deep = format!("{}{{type: string}}{}", "{type: array, items: ".repeat(188), "}".repeat(188));
     let loaded = kinds(&CRD.replace("{type: Colour}", &deep)).unwrap();

@@ -166,10 +166,10 @@ fn follow_chains(schemas: &mut BTreeMap<String, Schema>) -> Result<(), (String, 
         }
         let end = current.clone();
         let passed: Vec<String> = passed.into_iter().chain([name]).cloned().collect();
-        if schemas.contains_key(&end) {
-            ends.extend(passed.into_iter().map(|link| (link, end.clone())));
-        }
+        ends.extend(passed.into_iter().map(|link| (link, end.clone())));
     }
+    // Only now, so that a chain which leads nowhere is also followed just once.
+    ends.retain(|_, end| schemas.contains_key(end.as_str()));
     for (name, definition) in schemas {
         let mut missing = None;
         definition.walk_mut(&mut |schema| {
