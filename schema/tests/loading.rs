@@ -1,7 +1,7 @@
 //! CRDs and OpenAPI documents load into one model, and come back out of it.
 #![allow(clippy::unwrap_used)]
 
-use crdsmith_schema::{Kind, Source, Type, embed, version_priority};
+use crdsmith_schema::{Kind, Source, Type, diff, embed, version_priority};
 use serde_json::{Value, json};
 
 const CRD: &str = r#"apiVersion: apiextensions.k8s.io/v1
@@ -109,6 +109,21 @@ fn a_long_chain_that_leads_nowhere_is_refused() {
     let mut schemas: Value = (0..10_000).map(link).collect();
     schemas["Alias"] = json!({"type": "string"});
     assert!(kinds(&openapi(schemas)).unwrap_err().contains("refers to `d1`, which is not defined"));
+}
+
+#[test]
+fn definitions_nested_far_down_are_compared_on_a_test_thread() {
+    let holder =
+        |n: usize| json!({"type": "object", "properties": {"a": {"$ref": format!("#/components/schemas/d{n}")}}});
+    let ending_in = |last: &str| {
+        let mut schemas: Value = (0..2000).map(|n| (format!("d{n}"), holder(n + 1))).collect();
+        schemas["Alias"] = holder(0);
+        schemas["d2000"] = json!({"type": last});
+        kinds(&openapi(schemas)).unwrap()
+    };
+    let changes = diff(&ending_in("string"), &ending_in("boolean"));
+    assert_eq!(changes.len(), 1);
+    assert_eq!(changes[0].path, format!("root{}", ".a".repeat(2001)));
 }
 
 #[test]

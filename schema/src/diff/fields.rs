@@ -1,12 +1,18 @@
 //! Compares the structure of two schemas: fields, types, enums and defaults.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use super::{Breaks, Log, constraints};
 use crate::{Additional, Definitions, FieldPath, Form, Kind, Schema, Type, Version};
+
+/// References can lead deeper than any document nests, so what lies below this many levels waits for an empty stack.
+const MAX_RECURSION: usize = 100;
+
+/// Nothing is compared below a path of this length, since each change holds a copy of its path.
+const MAX_PATH_BYTES: usize = 4096;
 
 /// How many fields have each name and default.
 pub(super) type Defaults<'a> = HashMap<(&'a str, &'a Value), usize>;
@@ -30,9 +36,13 @@ pub(super) fn defaults<'a>(versions: impl Iterator<Item = (&'a Kind, &'a Version
 }
 
 pub(super) fn compare<'a>(old_kind: &'a Kind, old: &'a Version, defaults: &'a [Defaults<'a>; 2], log: Log<'a>) {
-    let new = &log.version.schema;
-    Comparison { old_definitions: &old_kind.definitions, defaults, seen: HashSet::new(), log }
-        .schemas(&old.schema, new);
+    let waiting = VecDeque::from([(String::new(), &old.schema, &log.version.schema)]);
+    let mut comparison =
+        Comparison { old_definitions: &old_kind.definitions, defaults, seen: HashSet::new(), depth: 0, waiting, log };
+    while let Some((path, old, new)) = comparison.waiting.pop_front() {
+        comparison.log.path = path;
+        comparison.schemas(old, new);
+    }
 }
 
 struct Comparison<'a> {
@@ -41,6 +51,9 @@ struct Comparison<'a> {
     defaults: &'a [Defaults<'a>; 2],
     /// A named definition is compared once, at the first path that leads to it.
     seen: HashSet<(&'a str, &'a str)>,
+    depth: usize,
+    /// Paths that are yet to be compared, each with its old and its new schema.
+    waiting: VecDeque<(String, &'a Schema, &'a Schema)>,
     log: Log<'a>,
 }
 
@@ -51,17 +64,23 @@ impl<'a> Comparison<'a> {
             self.log.path.push('.');
         }
         self.log.path.push_str(step);
+        self.depth += 1;
         compare(self);
+        self.depth -= 1;
         self.log.path.truncate(length);
     }
 
     fn schemas(&mut self, old: &'a Schema, new: &'a Schema) {
+        if self.depth >= MAX_RECURSION {
+            self.waiting.push_back((self.log.path.clone(), old, new));
+            return;
+        }
         if old.nullable != new.nullable {
             let message = if new.nullable { "may now be null" } else { "may no longer be null" };
             self.log.add("nullable-changed", Breaks { manifests: old.nullable, code: true }, message);
         }
         let names = old.reference.as_deref().zip(new.reference.as_deref());
-        if names.is_some_and(|names| !self.seen.insert(names)) || self.log.path.len() > 4096 {
+        if names.is_some_and(|names| !self.seen.insert(names)) || self.log.path.len() > MAX_PATH_BYTES {
             return;
         }
         let (old, new) = (self.old_definitions.resolve(old), self.log.kind.definitions.resolve(new));
