@@ -127,6 +127,16 @@ fn definitions_nested_far_down_are_compared_on_a_test_thread() {
 }
 
 #[test]
+fn requiring_a_status_field_breaks_no_code_whatever_its_name() {
+    let requiring = |names: &str| {
+        let status = format!("status: {{type: object, required: [{names}], properties: {{a.b: {{type: string}}}}}}");
+        kinds(&CRD.replace("shade: {type: Colour}", &status)).unwrap()
+    };
+    let changes = diff(&requiring(""), &requiring("a.b"));
+    assert_eq!((changes.len(), changes[0].change, changes[0].breaks_code), (1, "field-required", false));
+}
+
+#[test]
 fn the_deepest_schema_fits_a_test_thread() {
     let deep = format!("{}{{type: string}}{}", "{type: array, items: ".repeat(188), "}".repeat(188));
     let loaded = kinds(&CRD.replace("{type: Colour}", &deep)).unwrap();

@@ -99,7 +99,12 @@ impl<'a> Comparison<'a> {
                     let undeclared = &UNDECLARED[usize::from(name != "metadata")];
                     self.within(name, |this| this.schemas(old.unwrap_or(undeclared), new.unwrap_or(undeclared)));
                 }
-                _ => self.within(&FieldPath::from_iter([name.as_str()]).to_string(), |this| this.field(name, old, new)),
+                _ => {
+                    // The status and the fields directly under it are optional in Rust whatever the schema says.
+                    let is_status = self.log.path == "status" || (self.log.path.is_empty() && name == "status");
+                    let step = FieldPath::from_iter([name.as_str()]).to_string();
+                    self.within(&step, |this| this.field(name, old, new, !is_status));
+                }
             }
         }
         for (old, new) in [old.items.as_deref().zip(new.items.as_deref()), old.map_values().zip(new.map_values())]
@@ -167,13 +172,12 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn field(&mut self, name: &'a str, old_parent: &'a Schema, new_parent: &'a Schema) {
+    /// `is_typed_so` when being required shows in the field's Rust type.
+    fn field(&mut self, name: &'a str, old_parent: &'a Schema, new_parent: &'a Schema, is_typed_so: bool) {
         let must_be_set = |parent: &Schema| {
             parent.requires(name) && parent.properties.get(name).is_some_and(|field| field.default.is_none())
         };
         let (was_needed, is_needed) = (must_be_set(old_parent), must_be_set(new_parent));
-        // The status and the fields directly under it are optional in Rust whatever the schema says.
-        let is_typed_so = !(self.log.path == "status" || self.log.path.strip_prefix("status.") == Some(name));
         let (old, new) = match (old_parent.properties.get(name), new_parent.properties.get(name)) {
             (Some(old), Some(new)) => (old, new),
             (None, _) if is_needed => {
