@@ -109,6 +109,14 @@ fn a_list_that_kubectl_refuses_is_left_whole() {
 }
 
 #[test]
+fn a_huge_kind_or_api_version_is_not_copied_into_each_item() {
+    let long = "x".repeat(1000);
+    for head in [format!("apiVersion: {long}, kind: PodList"), format!("apiVersion: v1, kind: {long}List")] {
+        assert_eq!(values(format!("{{{head}, items: [{{}}, {{}}]}}")).len(), 1);
+    }
+}
+
+#[test]
 fn json_values_have_positions_too() {
     let text = "{\"é\": \"\\ud83d\\ude00\"} {\"a\": [\"\\ud83d\\ude00\\/\",\n\t2]}";
     let second = &documents(text).unwrap()[1];

@@ -12,6 +12,9 @@ use super::yaml::{self, Built};
 use crate::limits::MAX_VALUE_BYTES;
 use crate::{Error, FieldPath, Kind, Origin, Position, Step, json, load};
 
+/// Longer than any real `kind` or `apiVersion`. A list's are copied into each of its items, so they must be short.
+const MAX_NAME_BYTES: usize = 512;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Syntax {
     Json,
@@ -216,9 +219,10 @@ impl Document {
     }
 
     fn flatten(mut self, documents: &mut Vec<Document>) {
-        let item_kind = self.value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(str::to_owned);
+        let name = |key: &str| self.value[key].as_str().filter(|name| name.len() <= MAX_NAME_BYTES);
+        let item_kind = name("kind").and_then(|kind| kind.strip_suffix("List")).map(str::to_owned);
         // kubectl takes no list without an `apiVersion`, and none inside another.
-        let item_kind = item_kind.filter(|_| self.value["apiVersion"].is_string() && self.prefix.is_empty());
+        let item_kind = item_kind.filter(|_| name("apiVersion").is_some() && self.prefix.is_empty());
         let (item_kind, items) = match (item_kind, self.value.get_mut("items")) {
             (Some(kind), Some(Value::Array(items))) => (kind, std::mem::take(items)),
             (Some(_), Some(Value::Null)) => return,
