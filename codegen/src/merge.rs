@@ -163,8 +163,8 @@ impl<'k> Merger<'k> {
         match (&mut into.body, std::mem::replace(&mut from.body, Body::Struct(BTreeMap::new()))) {
             (Body::Struct(fields), Body::Struct(others)) => children = unite_fields(fields, others),
             (Body::Enum { values, open }, Body::Enum { values: others, open: also_open }) => {
-                let new: Vec<_> = others.into_iter().filter(|value| !values.contains(value)).collect();
-                values.extend(new);
+                let known: HashSet<&str> = values.iter().copied().collect();
+                values.extend(others.into_iter().filter(|value| !known.contains(value)));
                 *open |= also_open;
             }
             _ => {}

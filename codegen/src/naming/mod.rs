@@ -4,7 +4,7 @@ mod candidates;
 pub(crate) mod ident;
 pub(crate) mod members;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::Error;
 use crate::model::{Module, ModuleId, Origin, Site, Type, TypeId, Unit};
@@ -157,7 +157,8 @@ impl Scopes<'_, '_> {
             else {
                 continue;
             };
-            let was_here = |site: &&Site<'_>| record.at.contains(&record::path(self.unit, site, one.origin));
+            let paths: HashSet<&str> = record.at.iter().map(String::as_str).collect();
+            let was_here = |site: &&Site<'_>| paths.contains(record::path(self.unit, site, one.origin).as_str());
             let modules: BTreeSet<_> =
                 one.sites.iter().filter(was_here).map(|site| self.unit.roots[site.root].module).collect();
             if self.claim_all(&modules.into_iter().collect::<Vec<_>>(), &record.name, id) {
