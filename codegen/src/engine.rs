@@ -146,6 +146,7 @@ impl<'r> Run<'r> {
         };
         versions.retain(|version| {
             let place = Place { group: &kind.group, version: &version.name, head: &kind.name, steps: Vec::new() };
+            // Not `all`: each set of overrides must be asked, to notice that its selectors were used.
             (version.served || none_served)
                 && overrides.iter().filter(|overrides| !overrides.selects(&place)).count() == 0
                 && is_new(version, &mut self.generated.warnings)

@@ -136,22 +136,18 @@ impl Overrides {
         let unused =
             |what: String, remedy: &str| Err(self.blame(Error::new(format!("{what} matches nothing"), remedy)));
         if let Some(one) = self.all.iter().find(|one| !one.used.get()) {
+            let of_kind = "check the kind's spelling, and that this version is served";
+            let of_type = "it must select an object or an enum; the items of a list are `list[]`";
             let (name, remedy) = match one.effect {
-                Effect::Include => ("include", "check the kind's spelling, and that this version is served"),
-                Effect::Exclude => ("exclude", "check the kind's spelling, and that this version is served"),
-                Effect::RenameType(_) => {
-                    ("rename", "it must select an object or an enum; the items of a list are `list[]`")
-                }
+                Effect::Include => ("include", of_kind),
+                Effect::Exclude => ("exclude", of_kind),
+                Effect::RenameType(_) => ("rename", of_type),
                 Effect::RenameField(_) => ("rename", "a name in lower case renames a field, so it must select one"),
                 Effect::Extern(_) => {
                     ("extern", "it must select a field by its JSON names, or the items of one with `[]`")
                 }
-                Effect::Derive(_) => {
-                    ("derive", "it must select an object or an enum; the items of a list are `list[]`")
-                }
-                Effect::Attribute(_) => {
-                    ("attribute", "it must select an object or an enum; the items of a list are `list[]`")
-                }
+                Effect::Derive(_) => ("derive", of_type),
+                Effect::Attribute(_) => ("attribute", of_type),
                 Effect::KnownValues(_) => ("known values", "it must select a string that has no enum"),
             };
             return unused(format!("the selector `{}` ({name})", one.selector.text), remedy);
