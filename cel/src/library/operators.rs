@@ -23,11 +23,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     global("<=", RELATION, |args| relation(args, Ordering::is_le)).costing(relation_cost),
     global(">", RELATION, |args| relation(args, Ordering::is_gt)).costing(relation_cost),
     global(">=", RELATION, |args| relation(args, Ordering::is_ge)).costing(relation_cost),
-    global("+", ARITHMETIC, |args| add(args.value(0), args.value(1), args.meter)),
-    global("+", &[(&[Str, Str], Str), (&[Bytes, Bytes], Bytes)], |args| add(args.value(0), args.value(1), args.meter))
+    global("+", ARITHMETIC, plus),
+    global("+", &[(&[Str, Str], Str), (&[Bytes, Bytes], Bytes)], plus)
         .costing(|values, _| traversal(values.iter().map(Value::size).sum())),
-    global("+", &[(&[List(&T), List(&T)], List(&T))], |args| add(args.value(0), args.value(1), args.meter)),
-    global("+", TIME_SUMS, |args| add(args.value(0), args.value(1), args.meter)),
+    global("+", &[(&[List(&T), List(&T)], List(&T))], plus),
+    global("+", TIME_SUMS, plus),
     global("-", ARITHMETIC, |args| arithmetic(args, i64::checked_sub, u64::checked_sub, |a, b| a - b)),
     global("-", TIME_DIFFERENCES, subtract_times),
     global("-", &[(&[Int], Int), (&[Double], Double)], |args| match args.value(0) {
@@ -78,6 +78,10 @@ fn relation_cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
 
 fn list_contains<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     args.list(1)?.contains(args.value(0), args.meter).map(Value::Bool)
+}
+
+fn plus<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
+    add(args.value(0), args.value(1), args.meter)
 }
 
 pub(super) fn add<'a>(left: &Value<'a>, right: &Value<'a>, meter: &mut Meter) -> Result<Value<'a>> {

@@ -28,7 +28,6 @@ impl<'a> Value<'a> {
         let value = match (json, shape) {
             (Json::Null, _) => Some(Self::Null),
             (Json::Bool(value), Shape::Any | Shape::Bool) => Some(Self::Bool(*value)),
-
             (Json::String(text), shape) => Self::formatted(text, shape),
             (Json::Number(number), Shape::Double) => number.as_f64().map(Self::Double),
             (Json::Number(number), Shape::Any) => number.as_i64().map(Self::Int).or(number.as_f64().map(Self::Double)),
@@ -37,9 +36,7 @@ impl<'a> Value<'a> {
                 number.as_i64().or_else(|| Self::Double(number.as_f64()?).whole()).map(Self::Int)
             }
             (Json::Array(items), Shape::Any) => Some(Self::List(List::Json(items, None))),
-
             (Json::Object(fields), Shape::Any) => Some(Self::Map(Map::Json(fields, None))),
-
             _ => None,
         };
         value.ok_or_else(|| Error::other("invalid data: a value does not have the type or format of its schema"))
