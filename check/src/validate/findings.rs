@@ -61,6 +61,11 @@ impl Findings {
         Self { report: Report::default(), ..*self }
     }
 
+    /// Whether further findings lose their paths and messages, so that building those is a waste.
+    pub(super) fn is_full(&self) -> bool {
+        self.room == 0
+    }
+
     pub(super) fn errors(&self) -> &[Finding] {
         &self.report.errors
     }

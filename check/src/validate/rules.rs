@@ -175,8 +175,8 @@ impl Runner<'_> {
     }
 
     fn report_failure(&mut self, rule: &CompiledRule, program: &Program, subject: Subject<'_>) {
+        let at = if self.findings.is_full() { FieldPath::default() } else { FieldPath::from(subject.at) };
         // Reading a reference is an error where the schema gives its type. Elsewhere its stand-in may have decided.
-        let at = FieldPath::from(subject.at);
         if self.broken.contains(&at) || subject.reads_hole(program, |node| node.is_none_or(Node::is_dynamic)) {
             return;
         }

@@ -1,6 +1,6 @@
 //! Input that could cost more than it is worth.
 
-use crdsmith_check::Outcome;
+use crdsmith_check::{Outcome, Report};
 use serde_json::{Value, json};
 
 use crate::{assert_errors, bare, validator, widget, with_rules};
@@ -49,8 +49,19 @@ fn a_costly_rule_runs_out_of_budget() {
 
 #[test]
 fn a_long_key_is_not_copied_for_each_error_below_it() {
-    let schema = json!({"type": "object", "additionalProperties": list_of(json!({"type": "string"}))});
-    let report = bare(&schema).validate(&Value::from_iter([("k".repeat(1 << 20), vec![0; 100_000])]));
+    let report = zeros_below_a_long_key(json!({"type": "string"}));
+    assert_eq!(report.outcome(), Outcome::Invalid);
+    assert!(report.errors().len() < 100);
+}
+
+fn zeros_below_a_long_key(item: Value) -> Report {
+    let schema = json!({"type": "object", "additionalProperties": list_of(item)});
+    bare(&schema).validate(&Value::from_iter([("k".repeat(1 << 20), vec![0; 100_000])]))
+}
+
+#[test]
+fn a_long_key_is_not_copied_for_each_failed_rule_below_it() {
+    let report = zeros_below_a_long_key(with_rules(json!({"type": "integer"}), &["self > 0"]));
     assert_eq!(report.outcome(), Outcome::Invalid);
     assert!(report.errors().len() < 100);
 }
