@@ -1,11 +1,11 @@
 //! The OpenAPI keywords of a custom resource's schema.
 
-use crdsmith_schema::Type;
+use crdsmith_schema::{FieldPath, Type};
 use serde_json::{Map, Value};
 
 use super::findings::Findings;
 use super::node::{Alternatives, Extent, Node};
-use super::place::Place;
+use super::place::{Below, Place};
 use super::previous::{OldItems, is_unchanged};
 use super::report::{Cause, Finding};
 use super::{numbers, wording};
@@ -24,6 +24,7 @@ struct Checker<'a> {
 enum Trial {
     Matches,
     InDoubt,
+    /// Its path starts at the value.
     Fails(Finding),
 }
 
@@ -205,11 +206,13 @@ impl Checker<'_> {
             self.findings.error(Cause::Alternatives, at, message);
             return;
         }
-        let reasons = failures.iter().zip(1..).map(|(failure, number)| match failure.path() {
-            path if path.is_empty() => format!("({number}) {}", failure.message()),
-            path => format!("({number}) {path} {}", failure.message()),
-        });
-        let help = (matched == 0).then(|| format!("why each fails: {}", wording::list(reasons)));
+        let reasons =
+            failures.iter().zip(1..).map(|(failure, number)| match FieldPath::from(Below(at, failure.path())) {
+                path if path.is_empty() => format!("({number}) {}", failure.message()),
+                path => format!("({number}) {path} {}", failure.message()),
+            });
+        let help =
+            (matched == 0 && !self.findings.is_full()).then(|| format!("why each fails: {}", wording::list(reasons)));
         let message =
             format!("must match {how_many} of the schema's {} alternatives, but matches {actual}", nodes.len());
         self.findings.error(Cause::Alternatives, at, message).maybe_help(help);
@@ -218,12 +221,13 @@ impl Checker<'_> {
     fn try_node(&mut self, value: &Value, node: &Node, at: Place<'_>) -> Trial {
         let mut findings = self.findings.scratch();
         let mut trial = Checker { findings: &mut findings, in_doubt: false };
-        trial.visit(value, None, node, at);
+        // Most failures here are never shown, so they do not pay for the path above.
+        trial.visit(value, None, node, at.rerooted());
         let in_doubt = trial.in_doubt;
         if let Some(failure) = findings.errors().iter().min() {
             return Trial::Fails(failure.clone());
         }
-        if self.findings.take_unchecked(&mut findings) || in_doubt { Trial::InDoubt } else { Trial::Matches }
+        if self.findings.take_unchecked(findings, at) || in_doubt { Trial::InDoubt } else { Trial::Matches }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
-use super::place::Place;
+use super::place::{Below, Place};
 use super::report::{Cause, Finding, Report};
 use super::wording;
 
@@ -87,10 +87,12 @@ impl Findings {
         add(&mut self.report.unchecked, &mut self.room, cause, at, message.into())
     }
 
-    /// Takes over what a trial could not check, and tells whether there was any.
-    pub(super) fn take_unchecked(&mut self, trial: &mut Self) -> bool {
+    /// Takes over what a trial of the value `at` could not check, and tells whether there was any.
+    pub(super) fn take_unchecked(&mut self, trial: Self, at: Place<'_>) -> bool {
         let any = !trial.report.unchecked.is_empty();
-        self.report.unchecked.append(&mut trial.report.unchecked);
+        for Finding { path, cause, message, help } in trial.report.unchecked {
+            self.unchecked(cause, Below(at, &path), message).maybe_help(help);
+        }
         any
     }
 

@@ -69,6 +69,11 @@ impl<'a> Place<'a> {
         Place { way: Way::Index(self, index), holes: self.inner(|holes| holes.items.get(&index)) }
     }
 
+    /// The same value with paths that start at it. [`Below`] makes them whole again.
+    pub(super) fn rerooted(&self) -> Self {
+        Self { way: Way::Root, holes: self.holes }
+    }
+
     /// All that is inside a reference is unknown too.
     fn inner(&self, child: impl FnOnce(&'a Holes) -> Option<&'a Holes>) -> Option<&'a Holes> {
         self.holes.and_then(|holes| if holes.here { Some(holes) } else { child(holes) })
@@ -100,5 +105,15 @@ impl From<Place<'_>> for FieldPath {
             steps.push(step);
             way = parent.way;
         }
+    }
+}
+
+/// A path that starts at a place.
+pub(super) struct Below<'a>(pub(super) Place<'a>, pub(super) &'a FieldPath);
+
+impl From<Below<'_>> for FieldPath {
+    fn from(Below(place, inner): Below<'_>) -> Self {
+        let outer = Self::from(place);
+        outer.steps().iter().chain(inner.steps()).cloned().collect()
     }
 }

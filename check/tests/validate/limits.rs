@@ -65,3 +65,15 @@ fn a_long_key_is_not_copied_for_each_failed_rule_below_it() {
     assert_eq!(report.outcome(), Outcome::Invalid);
     assert!(report.errors().len() < 100);
 }
+
+#[test]
+fn a_long_key_is_not_copied_for_each_alternative_tried_below_it() {
+    let either = |most: i32| json!({"type": "integer", "anyOf": [{"minimum": 5}, {"maximum": most}]});
+    assert_eq!(zeros_below_a_long_key(either(1)).outcome(), Outcome::Valid);
+    let refused = zeros_below_a_long_key(either(-1));
+    assert_eq!(refused.outcome(), Outcome::Invalid);
+    assert!(refused.errors().len() < 100);
+
+    let report = validator(list_of(either(-1))).validate(&widget(json!([0])));
+    assert!(report.to_string().contains("(1) spec[0] must be at least 5"), "{report}");
+}
