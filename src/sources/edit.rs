@@ -44,7 +44,9 @@ pub(crate) fn add_source(
     lines.extend((!save).then(|| "  save: false".to_owned()));
     lines.push("  urls:".to_owned());
     lines.extend(urls.iter().map(|url| format!("    - {}", scalar(url))));
-    let block: String = lines.iter().map(|line| format!("{:indent$}{line}{newline}", "")).collect();
+    // A formatting width panics past 65,535.
+    let margin = " ".repeat(indent);
+    let block: String = lines.iter().map(|line| format!("{margin}{line}{newline}")).collect();
 
     if document.value.get("sources").is_none() {
         return Ok(format!("{}{newline}sources:{newline}{block}", text.trim_end()));
@@ -53,4 +55,15 @@ pub(crate) fn add_source(
     let (key_line, after) = rest.split_once('\n').unwrap_or((rest, ""));
     let key_line = if first.is_none() { key_line.replacen("{}", "", 1) } else { key_line.to_owned() };
     Ok(format!("{before}{}{newline}{block}{after}", key_line.trim_end()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_source_may_stand_at_any_column() {
+        let margin = " ".repeat(70_000);
+        let text = format!("format: 1\nsources:\n{margin}old: {{paths: [crds]}}\n");
+        let added = super::add_source(&text, "new", None, &[], true);
+        assert!(added.is_ok_and(|added| added.contains(&format!("\n{margin}new:\n"))));
+    }
 }
