@@ -68,17 +68,14 @@ impl<'a> Object<'a> {
     /// The verdict for a field that names another generation than the object's.
     pub(super) fn stale_at(self, path: &str) -> Option<Verdict> {
         let (observed, generation) = (generation_in(at(self.root, path))?, self.generation?);
-        (observed != generation).then(|| self.not_observed(Some(observed)).in_field(path))
+        (observed != generation).then(|| not_observed(self.generation, Some(observed)).in_field(path))
     }
 
     /// As [`Self::stale_at`] for `status.observedGeneration`, which must also be present.
     pub(super) fn unobserved(self) -> Option<Verdict> {
         let observed = generation_in(&self.status["observedGeneration"]);
-        (observed != Some(self.generation?)).then(|| self.not_observed(observed).in_field("status.observedGeneration"))
-    }
-
-    pub(super) fn not_observed(self, observed: Option<i64>) -> Verdict {
-        not_observed(self.generation, observed)
+        (observed != Some(self.generation?))
+            .then(|| not_observed(self.generation, observed).in_field("status.observedGeneration"))
     }
 
     /// The verdict for a boolean switch that is on.

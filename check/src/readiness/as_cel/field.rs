@@ -1,9 +1,10 @@
 //! Fields of the object in a CEL expression. kro checks each against the schema, so only what that allows is named.
 
-use crdsmith_schema::{Additional, Kind, Schema, Type, Version};
+use crdsmith_schema::{Kind, Schema, Type, Version};
 
 use super::term::{FALSE, TRUE, Term, is_identifier, list, quote};
 use crate::readiness::infer::fields::PHASE_NOUNS;
+use crate::readiness::infer::is_open;
 
 #[derive(Clone, Copy)]
 enum Shape<'a> {
@@ -236,8 +237,4 @@ impl<'a> Shape<'a> {
         let schema = kind.definitions.resolve(schema);
         if schema.value_type.is_some() && !schema.int_or_string { Self::Declared(kind, schema) } else { Self::Open }
     }
-}
-
-fn is_open(schema: &Schema) -> bool {
-    schema.preserve_unknown_fields || !matches!(schema.additional_properties, None | Some(Additional::Allowed(false)))
 }

@@ -13,7 +13,7 @@ pub(super) mod words;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::evidence::{PROGRESS_ENDED, PROGRESS_SETTLED, read_phase};
-pub(super) use self::schema::suggest;
+pub(super) use self::schema::{is_open, suggest};
 use self::words::{EARLY, Words};
 use super::ReadinessSource;
 

@@ -8,6 +8,11 @@ use super::{Signals, StatusSchema, read_phase};
 use crate::readiness::Rules;
 use crate::readiness::as_cel::is_identifier;
 
+/// Whether a mapping may hold fields that its schema does not list.
+pub(in crate::readiness) fn is_open(schema: &Schema) -> bool {
+    schema.preserve_unknown_fields || !matches!(schema.additional_properties, None | Some(Additional::Allowed(false)))
+}
+
 #[derive(Clone, Copy)]
 struct Node<'a> {
     kind: &'a Kind,
@@ -40,8 +45,7 @@ impl<'a> Node<'a> {
     }
 
     fn is_open(self) -> bool {
-        self.schema.preserve_unknown_fields
-            || !matches!(self.schema.additional_properties, None | Some(Additional::Allowed(false)))
+        is_open(self.schema)
     }
 
     fn values(self) -> impl Iterator<Item = &'a str> {
