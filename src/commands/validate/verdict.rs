@@ -122,12 +122,13 @@ impl<'a> Verdict<'a> {
         Self { file: error.file().unwrap_or_default(), document: None, notes, text }
     }
 
-    pub(super) fn outcome(&self) -> Outcome {
-        match self.notes.iter().map(|note| note.level).min() {
+    /// `None` for input that could not be read.
+    pub(super) fn outcome(&self) -> Option<Outcome> {
+        self.document.map(|_| match self.notes.iter().map(|note| note.level).min() {
             Some(Level::Error) => Outcome::Invalid,
             Some(Level::Unchecked) => Outcome::Unchecked,
             Some(Level::Warning) | None => Outcome::Valid,
-        }
+        })
     }
 
     pub(super) fn line(&self) -> usize {

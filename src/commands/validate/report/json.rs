@@ -53,7 +53,7 @@ pub(super) fn render(verdict: &Verdict<'_>) -> String {
         kind: verdict.field(["kind"]),
         namespace: verdict.field(["metadata", "namespace"]),
         name: verdict.field(["metadata", "name"]),
-        result: verdict.document.map(|_| verdict.outcome().to_string()),
+        result: verdict.outcome().map(|outcome| outcome.to_string()),
         errors: remarks(Level::Error),
         warnings: remarks(Level::Warning),
         unchecked: remarks(Level::Unchecked),

@@ -41,9 +41,7 @@ pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
     let has_warnings = verdict.notes.iter().any(|note| note.level == Level::Warning);
     let name = escape(&verdict.subject().unwrap_or_else(|| format!("line {line}")));
     let mut case = format!("    <testcase classname=\"{file}\" name=\"{name}\" file=\"{file}\" line=\"{line}\">");
-    if let Some((element, first)) =
-        element(verdict.document.map(|_| verdict.outcome()), has_warnings, style).zip(reasons.first())
-    {
+    if let Some((element, first)) = element(verdict.outcome(), has_warnings, style).zip(reasons.first()) {
         case += &format!("<{element} message=\"{}\">{}</{element}>", escape(&first.headline()), describe(&reasons));
     }
     if !warnings.is_empty() {

@@ -66,7 +66,7 @@ impl Style {
         let is_unreadable = verdict.document.is_none();
         Entry {
             file: verdict.file.to_owned(),
-            outcome: (!is_unreadable).then(|| verdict.outcome()),
+            outcome: verdict.outcome(),
             warnings: verdict.notes.iter().filter(|note| note.level == Level::Warning).count(),
             output: match self.format {
                 Format::Text if is_unreadable => String::new(),
