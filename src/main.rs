@@ -6,6 +6,7 @@ mod commands;
 mod deploying;
 mod kinds;
 mod output;
+mod rules;
 mod sources;
 
 use std::io::{self, IsTerminal};

@@ -7,9 +7,9 @@ use crdsmith_runtime::{Deployer, Graph};
 use crdsmith_schema::group_of;
 
 use super::{RemovalArgs, definition};
-use crate::commands::status::rules::RuleArgs;
 use crate::kinds::KindArgs;
 use crate::output;
+use crate::rules::RuleArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct InputArgs {

@@ -10,10 +10,10 @@ use crdsmith_codegen::__cli::{Changes, Job, Options, Package, Project, Runtime};
 use crdsmith_codegen::Part;
 
 use self::report::Report;
-use super::status::rules::RuleArgs;
 use crate::Answer;
 use crate::kinds::FromClusterArgs;
 use crate::output::{self, OutputArgs};
+use crate::rules::RuleArgs;
 use crate::sources::ProjectArgs;
 
 /// Generate Rust from CRDs: from PATHs into --out, or with neither, all of sources.yaml

@@ -1,8 +1,7 @@
 //! `crdsmith status`.
 
 mod instance;
-pub(crate) mod report;
-pub(crate) mod rules;
+mod report;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
@@ -13,12 +12,12 @@ use crdsmith_schema::{Document, Error, FieldPath, Part, Source, group_of, split_
 use serde_json::Value;
 
 use self::report::Row;
-use self::rules::{RuleArgs, RuleSet};
 use super::validate::manifests;
 use crate::Answer;
 use crate::deploying::ConnectionArgs;
 use crate::kinds::{KindArgs, KnownKinds, defined_kinds, may_define_kinds};
 use crate::output::{self, OutputArgs};
+use crate::rules::{RuleArgs, RuleSet};
 
 const CLOSED_GROUPS: [&str; 5] = ["", "apps", "autoscaling", "batch", "policy"];
 

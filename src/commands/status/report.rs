@@ -12,14 +12,14 @@ use crate::output::{self, Format};
 /// One object's verdict.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Row {
-    pub(crate) api_version: String,
-    pub(crate) kind: String,
-    pub(crate) namespace: Option<String>,
+pub(super) struct Row {
+    pub(super) api_version: String,
+    pub(super) kind: String,
+    pub(super) namespace: Option<String>,
     #[serde(serialize_with = "null_if_empty")]
-    pub(crate) name: String,
+    pub(super) name: String,
     #[serde(flatten)]
-    pub(crate) verdict: Verdict,
+    pub(super) verdict: Verdict,
 }
 
 fn null_if_empty<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
@@ -27,7 +27,7 @@ fn null_if_empty<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::E
 }
 
 impl Row {
-    pub(crate) fn of(object: &Value, verdict: Verdict) -> Self {
+    pub(super) fn of(object: &Value, verdict: Verdict) -> Self {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         Self {
             api_version: text(&object["apiVersion"]).unwrap_or_default(),
@@ -49,7 +49,7 @@ impl Row {
 }
 
 /// Prints the rows, and answers whether all are ready.
-pub(crate) fn print(rows: &[Row], format: Format) -> io::Result<Answer> {
+pub(super) fn print(rows: &[Row], format: Format) -> io::Result<Answer> {
     let mut out = BufWriter::new(io::stdout().lock());
     match format {
         Format::Json => rows.iter().try_for_each(|row| output::json_line(&mut out, row))?,
