@@ -107,10 +107,7 @@ impl Inventory {
         head.shards = pages.iter().map(|page| format!("{}.{}", self.head.id.name, digest::of_text(page))).collect();
         let instance = serde_json::to_string(&head).unwrap_or_default();
         let data = json!({"format": FORMAT.to_string(), "instance": instance, "page": first});
-        if std::mem::take(&mut stored.is_in_doubt) {
-            // Only this run can have changed it, since its writes wait for the lock.
-            stored.head = self.api.get(&self.head).await?;
-        }
+        self.resolve_doubt(stored).await?;
         if stored.head.as_ref().is_none_or(|head| head["data"] != data) {
             let new = head.shards.iter().zip(&pages).filter(|(name, _)| !stored.shards.contains(*name));
             try_join_all(new.map(|(name, page)| self.add_shard(name, page)).collect::<Vec<_>>()).await?;
@@ -124,6 +121,15 @@ impl Inventory {
             }
         }
         stored.edits = edits;
+        Ok(())
+    }
+
+    /// Only this run can have changed the head, since its writes wait for the lock.
+    async fn resolve_doubt(&self, stored: &mut Stored) -> Result<(), Error> {
+        if stored.is_in_doubt {
+            stored.head = self.api.get(&self.head).await?;
+            stored.is_in_doubt = false;
+        }
         Ok(())
     }
 
@@ -183,9 +189,7 @@ impl Inventory {
     /// Removes the inventory from the cluster.
     pub(crate) async fn destroy(&self) -> Result<(), Error> {
         let mut stored = self.stored.lock().await;
-        if stored.is_in_doubt {
-            stored.head = self.api.get(&self.head).await?;
-        }
+        self.resolve_doubt(&mut stored).await?;
         if let Some(head) = &stored.head {
             self.delete(head).await?;
         }
