@@ -1,5 +1,6 @@
 //! Deleting an instance: its objects, then its inventory, then its namespace if it made that.
 
+mod fate;
 mod obstacles;
 mod occupants;
 mod policy;
@@ -9,11 +10,12 @@ mod result;
 use std::collections::HashSet;
 use std::sync::Mutex;
 
+pub(super) use fate::describe_blockers;
+use fate::{Fate, announce, await_deletion, request_deletion};
 pub(super) use obstacles::objection;
 use obstacles::obstacle;
 pub(super) use policy::check_settings;
-use removal::{Fate, announce, await_deletion, request_deletion};
-pub(super) use removal::{Removal, describe_blockers};
+pub(super) use removal::Removal;
 pub use result::{Blocker, Deletion, Remaining, Retained, Retention};
 
 use super::inventory::{Contents, Inventory, Record};
