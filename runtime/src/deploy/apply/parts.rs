@@ -9,7 +9,7 @@ use crdsmith_schema::FieldPath;
 use futures::StreamExt;
 use futures::future::select_all;
 use futures::stream::FuturesUnordered;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Run;
 use super::board::Place;
@@ -167,14 +167,12 @@ impl Run<'_> {
         self.claim((index, 0), &id, &Rule::new(Evaluator::exists(), false), &[]).await?;
         let applied = super::apply(singleton).await?;
         self.session.reporter.include(applied.warnings);
-        Ok(Known::complete(
-            json!({"metadata": {"name": id.name}, "status": applied.status.unwrap_or_else(|| json!({}))}),
-        ))
+        Ok(status::singleton_as_known(&id, applied.status))
     }
 
     async fn run_objects(&self, index: usize, part: &Part, objects: Vec<Known>) -> Result<bool, Error> {
         let may_use_snapshot = part.dependencies().next().is_none() || self.snapshot_time.elapsed() < SNAPSHOT_LIFE;
-        let is_managed = matches!(part.role, Role::Managed) && self.prepared.modes[index] == Mode::Run;
+        let is_managed = self.prepared.manages(index);
         let mut jobs = Vec::with_capacity(objects.len());
         if !objects.is_empty() {
             let resource = self.await_kind(index, part).await?;

@@ -68,14 +68,11 @@ impl Run<'_> {
                     let cause = owner.refusal(&live, recorded_uid.as_deref());
                     return Err(Error::new(ErrorKind::Conflict, format!("{cause}\n  help: {ADOPTION_HELP}")));
                 }
-                Some(live) if !adopting && !creates && job.part.update == Update::Never => {
-                    self.edit_record(&slot, |record| record.uid = Some(uid(&live).to_owned()));
-                    return Ok((Action::Unchanged, Some(live)));
-                }
                 Some(live)
                     if !adopting
                         && !creates
-                        && digest::is_current(recorded_digest.as_deref(), desired, &live, owner) =>
+                        && (job.part.update == Update::Never
+                            || digest::is_current(recorded_digest.as_deref(), desired, &live, owner)) =>
                 {
                     self.edit_record(&slot, |record| record.uid = Some(uid(&live).to_owned()));
                     return Ok((Action::Unchanged, Some(live)));

@@ -175,10 +175,6 @@ impl Planner<'_> {
         Ok((plan.changes, known))
     }
 
-    fn is_managed(&self, index: usize) -> bool {
-        matches!(self.prepared.blueprint.parts[index].role, Role::Managed) && self.prepared.modes[index] == Mode::Run
-    }
-
     /// The change for an object that cannot be looked up.
     fn unnamed(&self, index: usize, known: &Known, note: String) -> Option<Change> {
         let part: &Part = &self.prepared.blueprint.parts[index];
@@ -195,6 +191,6 @@ impl Planner<'_> {
         let object = ObjectId { api_version, kind, namespace: shown("namespace").or(home), name };
         let existed = self.deployed_nodes.contains(&part.id);
         let change = Change::new(object, if existed { Action::Update } else { Action::Create });
-        self.is_managed(index).then_some(Change { note: Some(note), ..change })
+        self.prepared.manages(index).then_some(Change { note: Some(note), ..change })
     }
 }

@@ -75,7 +75,7 @@ impl Planner<'_> {
             ..desired::as_known(&id, live, &secret)
         };
 
-        let Some(record) = record.filter(|_| self.is_managed(index)) else {
+        let Some(record) = record.filter(|_| self.prepared.manages(index)) else {
             let absent = live.is_none().then(|| "it does not exist, so an apply would wait for it".to_owned());
             let warning = unreadable.map(|error| error.to_string()).or(absent);
             warning.into_iter().for_each(|warning| session.reporter.warn(&Subject::object(&part.id, &id), warning));

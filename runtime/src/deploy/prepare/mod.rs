@@ -186,6 +186,11 @@ impl Prepared {
         Ok(expected)
     }
 
+    /// Whether this run writes a part's objects.
+    pub(super) fn manages(&self, index: usize) -> bool {
+        matches!(self.blueprint.parts[index].role, Role::Managed) && self.modes[index] == Mode::Run
+    }
+
     pub(super) fn dependencies(&self) -> Vec<Vec<usize>> {
         self.blueprint.parts.iter().map(|part| part.dependencies().collect()).collect()
     }

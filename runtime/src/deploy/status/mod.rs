@@ -190,10 +190,10 @@ async fn singleton(consumer: &Session, id: &ObjectId, depth: usize) -> Result<(V
     }
     let found = observe(&session, &inventory, true, depth + 1).await?;
     let verdict = found.verdict();
-    Ok((
-        verdict,
-        Some(Known::complete(
-            json!({"metadata": {"name": id.name}, "status": found.status.unwrap_or_else(|| json!({}))}),
-        )),
-    ))
+    Ok((verdict, Some(singleton_as_known(id, found.status))))
+}
+
+/// A shared instance as its consumers' expressions read it.
+pub(super) fn singleton_as_known(id: &ObjectId, status: Option<Value>) -> Known {
+    Known::complete(json!({"metadata": {"name": id.name}, "status": status.unwrap_or_else(|| json!({}))}))
 }
