@@ -1,4 +1,4 @@
-//! The stored form. Every later release must read it: `tests/deploy/fixtures` keeps a sample.
+//! The stored form. Every later release must read it: `tests/compatibility` keeps a sample.
 //!
 //! The head ConfigMap has the keys `format`, `instance` ([`Head`]) and `page` (the first [`Page`]). Each further page is
 //! an immutable ConfigMap named after its content. A release that adds anything must write a higher format.
