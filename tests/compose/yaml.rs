@@ -99,3 +99,10 @@ fn string_data_cannot_be_read() {
     graph.add(secret("copy").string_data([("password", login.string_data().get("password"))]));
     refused(graph.validate(), &["Secret copy", "never gives back"]);
 }
+
+#[test]
+fn a_name_cannot_end_its_comment() {
+    let mut graph = Graph::new("shop");
+    graph.external::<refs::Secret>("a\u{2028}b\u{2029}c\nd");
+    assert_eq!(graph.to_yaml().unwrap(), "# Expects Secret a b c\\nd to exist.\n");
+}
