@@ -1,6 +1,7 @@
 //! Plain YAML.
 
 use crdsmith_kubernetes::core::v1::{config_map, namespace, refs, secret, service, service_port};
+use crdsmith_runtime::Template;
 use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::secret::from_env;
 use proptest::prelude::*;
@@ -105,4 +106,14 @@ fn a_name_cannot_end_its_comment() {
     let mut graph = Graph::new("shop");
     graph.external::<refs::Secret>("a\u{2028}b\u{2029}c\nd");
     assert_eq!(graph.to_yaml().unwrap(), "# Expects Secret a b c\\nd to exist.\n");
+}
+
+#[test]
+fn the_data_of_a_secret_in_a_loop_is_secret() {
+    let mut graph = Graph::new("shop");
+    let users = Template::<Vec<String>>::new(["ann"]).to_ref();
+    let logins = graph.add_each(users, |user| secret(user).set("data.password", "eA=="));
+    let password = logins.untyped().at(0).get("data").get("password").cast::<String>();
+    graph.add(config_map("copy").data([("password", password)]));
+    refused(graph.to_yaml(), &["ConfigMap copy: data.password is read from a Secret"]);
 }

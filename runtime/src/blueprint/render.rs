@@ -80,8 +80,12 @@ impl Known {
     }
 
     fn is_secret(&self, path: &[Step]) -> bool {
-        let is_secret_data = self.value["kind"] == "Secret"
-            && path.first().is_none_or(|first| ["data", "stringData"].iter().any(|field| *first == (*field).into()));
+        let (object, inside) = match path {
+            [Step::Index(index), inside @ ..] => (&self.value[*index], inside),
+            _ => (&self.value, path),
+        };
+        let is_secret_data = object["kind"] == "Secret"
+            && inside.first().is_none_or(|first| ["data", "stringData"].iter().any(|field| *first == (*field).into()));
         is_secret_data || self.secret.iter().any(|secret| overlap(secret.steps(), path))
     }
 }
