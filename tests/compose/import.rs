@@ -122,6 +122,8 @@ fn refuses_input_past_its_limits() {
     refused(graph(json!({"schema/types": types})), &["more than"]);
     refused(graph(json!({"schema/spec/x": "[]".repeat(100_000) + "string"})), &["nested more than"]);
     refused(graph(json!({"resources/2/template/data/x": "${\"".repeat(100_000)})), &["never closed"]);
+    let keys: Vec<_> = (0..100_000).chain([7]).map(|number| format!("listMapKey=k{number}")).collect();
+    refused(graph(json!({"schema/spec/x": format!("[]Port | {}", keys.join(" "))})), &["names `k7` twice"]);
     let nested = |depth| (0..depth).fold(json!("${region}"), |inner, _| json!([inner]));
     refused(graph(json!({"resources/2/template/x": nested(300)})), &["nested more than"]);
     let deepest = json!({"resources/2/template/x": nested(190), "resources/2/template/data/tier": "a"});

@@ -1,5 +1,7 @@
 //! The `marker=value` pairs after a field's type.
 
+use std::collections::HashSet;
+
 use crdsmith_cel::{Dialect, Pattern, Program};
 use crdsmith_schema::{ListType, Rule, Schema, Type};
 use serde_json::{Number, Value};
@@ -12,9 +14,13 @@ const KNOWN: &str = "required, default, description, minimum, maximum, enum, pat
 /// Applies the markers to `schema`, and says whether the field is required.
 pub(super) fn apply(markers: &str, schema: &mut Schema) -> Result<bool, String> {
     let mut is_required = false;
+    let mut map_keys: HashSet<String> = schema.list_map_keys.iter().cloned().collect();
     for (key, value) in split(markers)? {
         match key.as_str() {
             "required" => is_required |= boolean(&value).ok_or("`required` must be true or false")?,
+            "listMapKey" if !map_keys.insert(value.clone()) => {
+                return Err(format!("the marker `{key}` names `{value}` twice"));
+            }
             _ => apply_one(&key, value, schema).map_err(|cause| format!("the marker `{key}` {cause}"))?,
         }
     }
@@ -129,7 +135,6 @@ fn apply_one(key: &str, value: String, schema: &mut Schema) -> Result<(), String
         "maxItems" => schema.max_items = count()?,
         "uniqueItems" if flag()? => set_list_type(schema, "set")?,
         "listType" => set_list_type(schema, &value)?,
-        "listMapKey" if schema.list_map_keys.contains(&value) => return Err(format!("names `{value}` twice")),
         "listMapKey" => schema.list_map_keys.push(value),
         "immutable" if flag()? => schema.rules.push(rule("self == oldSelf", "field is immutable")),
         "uniqueItems" | "immutable" => {}
