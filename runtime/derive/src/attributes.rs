@@ -35,8 +35,8 @@ impl Attributes {
     fn serde(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
         let text = serialized(meta)?;
         match meta.path.get_ident().map(ToString::to_string).unwrap_or_default().as_str() {
-            "rename" => self.rename = text.map(|text| text.value()),
-            "rename_all" => self.rename_all = text.map(|text| text.value()),
+            "rename" if text.is_some() => self.rename = text.map(|text| text.value()),
+            "rename_all" if text.is_some() => self.rename_all = text.map(|text| text.value()),
             "default" => {
                 let named = text.map(|text| text.parse()).transpose()?;
                 self.default = Some(named.unwrap_or_else(|| parse_quote!(::core::default::Default::default)));

@@ -119,4 +119,12 @@ mod tests {
         assert!(error(parse_quote! { #[serde(tag = "type")] enum A { B } }).contains("another shape"));
         assert!(error(parse_quote! { struct A { #[referable(raw)] a: B } }).contains("`untyped`"));
     }
+
+    #[test]
+    fn keeps_the_written_name_beside_one_for_reading() {
+        let input = parse_quote! {
+            struct A { #[serde(rename(serialize = "written"), rename(deserialize = "read"))] a: String }
+        };
+        assert!(super::expand(&input).unwrap().to_string().contains("\"written\""));
+    }
 }
