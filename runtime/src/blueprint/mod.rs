@@ -6,6 +6,7 @@ mod body;
 mod freeze;
 mod ids;
 mod instance;
+mod known;
 mod order;
 mod render;
 mod secrecy;
@@ -18,15 +19,12 @@ use crdsmith_check::{Evaluator, Verdict};
 #[cfg(feature = "compose")]
 pub(crate) use ids::{Ids, fault as id_fault, hides_built_in};
 pub(crate) use instance::INSTANCE;
+pub(crate) use known::{Known, Values, overlap, steps};
 #[cfg(feature = "compose")]
 pub(crate) use order::places;
-#[cfg(feature = "client")]
-pub(crate) use render::overlap;
-#[cfg(any(feature = "client", feature = "compose"))]
-pub(crate) use render::steps;
+pub(crate) use render::Expansion;
 #[cfg(feature = "compose")]
 pub(crate) use render::{DECODED_SECRET, MAX_OBJECTS_PER_LOOP, OneField};
-pub(crate) use render::{Expansion, Known, Values};
 use serde_json::Value;
 
 use crate::graph::{Role, Update};

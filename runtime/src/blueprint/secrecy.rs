@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use crdsmith_cel::{Program, Reference};
 use crdsmith_schema::FieldPath;
 
-use super::render::{overlap, steps};
-use super::{Blueprint, Body, Part};
+use super::{Blueprint, Body, Part, overlap, steps};
 use crate::graph::Role;
 use crate::{Error, secret};
 
