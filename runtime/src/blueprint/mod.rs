@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use body::Body;
+use crdsmith_cel::Program;
 use crdsmith_check::{Evaluator, Verdict};
 #[cfg(feature = "compose")]
 pub(crate) use ids::{Ids, fault as id_fault, hides_built_in};
@@ -94,6 +95,12 @@ impl Part {
             ("", "PersistentVolumeClaim" | "PersistentVolume") | ("apiextensions.k8s.io", "CustomResourceDefinition")
         );
         self.persistent.unwrap_or(holds_data)
+    }
+
+    /// The expressions of its conditions, its lists and its template.
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &Program> {
+        let lists = self.loops.iter().map(|(_, list)| list);
+        self.conditions.iter().chain(lists).chain([&self.body]).flat_map(Body::programs)
     }
 
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = usize> {

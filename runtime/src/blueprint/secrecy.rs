@@ -56,9 +56,7 @@ impl Blueprint {
                 };
                 secrets.iter().any(is_read)
             };
-            let bodies = part.conditions.iter().chain(part.loops.iter().map(|(_, list)| list)).chain([&part.body]);
-            if !secrets.is_empty() && bodies.flat_map(Body::programs).flat_map(Program::references).any(is_string_data)
-            {
+            if !secrets.is_empty() && part.programs().flat_map(Program::references).any(is_string_data) {
                 let cause = "reads a Secret's `stringData`, which the server never gives back\n  help: read its `data`";
                 return Err(Error::definition(cause).about(&part.label));
             }

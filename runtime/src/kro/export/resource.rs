@@ -75,8 +75,7 @@ fn check_expressible(part: &Part, blueprint: &Blueprint) -> Result<(), Error> {
 
 /// The parts that it was put after, and that none of its expressions reads.
 fn unread(part: &Part, blueprint: &Blueprint) -> Vec<usize> {
-    let bodies = part.conditions.iter().chain(part.loops.iter().map(|(_, list)| list)).chain([&part.body]);
-    let read: HashSet<&str> = bodies.flat_map(Body::formulas).flat_map(|(_, program)| program.variables()).collect();
+    let read: HashSet<&str> = part.programs().flat_map(|program| program.variables()).collect();
     part.needs.iter().copied().filter(|&index| !read.contains(blueprint.parts[index].id.as_str())).collect()
 }
 
