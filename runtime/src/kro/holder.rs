@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::export::cannot;
 use super::parts::{API_VERSION, KIND, Resource, instance_evaluator, text};
+use super::text::wrapped;
 use crate::Error;
 
 const HELD: (&str, &str) = ("hyperspike.io/v1", "Valkey");
@@ -85,7 +86,7 @@ pub(super) fn wrap(definition: &mut Value) -> Result<(), Error> {
         let is_ready = instance_evaluator().to_cel(&id, None).map_err(|error| Error::definition(error.cause()))?;
         resource["template"] =
             json!({"apiVersion": HOLDER.0, "kind": HOLDER.1, "metadata": template["metadata"], "spec": spec});
-        (resource["id"], resource["readyWhen"]) = (id.into(), json!([format!("${{{is_ready}}}")]));
+        (resource["id"], resource["readyWhen"]) = (id.into(), json!([wrapped(&is_ready)]));
         all.extend([resource, external]);
     }
     definition["spec"]["resources"] = all.into();

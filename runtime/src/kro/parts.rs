@@ -6,7 +6,7 @@ use crdsmith_schema::{FieldPath, Schema};
 use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
 
-use super::text::whole;
+use super::text::{whole, wrapped};
 use crate::compose::Signature;
 
 pub(crate) const API_VERSION: &str = "kro.run/v1alpha1";
@@ -126,7 +126,7 @@ pub(super) fn add_waits(template: &mut Value, awaited: &[(&str, bool)]) {
     let Some(metadata) = template.get_mut("metadata").and_then(Value::as_object_mut) else { return };
     let annotations = metadata.entry("annotations").or_insert(Value::Null);
     match annotations {
-        Value::Null | Value::Object(_) => annotations[WAITS_FOR] = format!("${{{cel}}}").into(),
+        Value::Null | Value::Object(_) => annotations[WAITS_FOR] = wrapped(&cel).into(),
         _ => {
             let own = whole(text(annotations)).unwrap_or_default();
             *annotations = format!("${{({own}).merge({{\"{WAITS_FOR}\": {cel}}})}}").into();
@@ -149,7 +149,7 @@ pub(super) fn take_waits(template: &mut Value) -> Option<String> {
     let merged = whole(annotations.as_str()?)?.strip_prefix('(')?.strip_suffix("})")?;
     let (own, cel) = merged.rsplit_once(&format!(").merge({{\"{WAITS_FOR}\": "))?;
     let cel = cel.to_owned();
-    *annotations = format!("${{{own}}}").into();
+    *annotations = wrapped(own).into();
     Some(cel)
 }
 

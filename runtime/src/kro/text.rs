@@ -57,6 +57,11 @@ pub(super) fn whole(text: &str) -> Option<&str> {
     }
 }
 
+/// A string that is exactly one expression.
+pub(super) fn wrapped(cel: &str) -> String {
+    format!("${{{cel}}}")
+}
+
 /// A string that kro turns into exactly `text`.
 pub(super) fn escape(text: &str) -> String {
     let mut pieces = text.split("${");

@@ -12,6 +12,7 @@ use crate::blueprint::{Blueprint, Body, Part};
 use crate::compose::types::{Types, schema_of};
 use crate::graph::{Role, Update};
 use crate::kro::parts::{EACH, add_waits, instance_evaluator};
+use crate::kro::text::wrapped;
 
 pub(super) fn write(
     part: &Part,
@@ -124,5 +125,5 @@ fn ready_when(part: &Part) -> Result<Option<String>, Error> {
         cannot(format_args!("its readiness: {}", error.cause()), "call `no_wait`, or give `ready_when` an expression")
     })?;
     let on_existence = Evaluator::exists().to_cel(variable, None).ok();
-    Ok((Some(&cel) != on_existence.as_ref()).then(|| format!("${{{cel}}}")))
+    Ok((Some(&cel) != on_existence.as_ref()).then(|| wrapped(&cel)))
 }

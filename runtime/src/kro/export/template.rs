@@ -12,15 +12,11 @@ use crate::Error;
 use crate::blueprint::{Body, INSTANCE};
 use crate::compose::types::{Locals, Types, content};
 use crate::expr::{literal, map_literal};
-use crate::kro::text::escape;
+use crate::kro::text::{escape, wrapped};
 
 pub(super) struct Writer<'t, 'a> {
     pub(super) types: &'t Types<'a>,
     pub(super) items: &'t Locals<'t>,
-}
-
-fn wrapped(cel: &str) -> String {
-    format!("${{{cel}}}")
 }
 
 impl<'t> Writer<'t, '_> {
