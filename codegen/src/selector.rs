@@ -41,7 +41,7 @@ impl fmt::Display for Place<'_> {
         f.write_str(self.head)?;
         self.steps.iter().try_for_each(|step| match step {
             Step::Each => f.write_str("[]"),
-            Step::Field(name) if name.is_empty() || name.contains(['.', '[', '*', '"']) => {
+            Step::Field(name) if name.is_empty() || name.contains(['.', '[', '*', '"', '/']) => {
                 write!(f, "[{}]", serde_json::Value::from(*name))
             }
             Step::Field(name) => write!(f, ".{name}"),
@@ -165,7 +165,9 @@ mod tests {
         ] {
             assert_eq!(Selector::parse(text).unwrap().matches(&place), expected, "{text}");
         }
-        assert!(Selector::parse(&place.to_string()).unwrap().matches(&place));
+        for place in [Place { steps: vec![Step::Field("a/b")], ..place }, place] {
+            assert!(Selector::parse(&place.to_string()).unwrap().matches(&place));
+        }
         for text in ["", "Lamp..spec", "Lamp[0]", "a/b/c/Lamp", "Lamp.spec["] {
             assert!(Selector::parse(text).is_err(), "{text}");
         }

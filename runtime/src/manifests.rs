@@ -195,13 +195,10 @@ impl<'a> ObjectName<'a> {
 
 /// The nodes that `after` can name, by lower-case kind and name.
 #[derive(Default)]
-struct Index(HashMap<(String, String), Vec<Named>>);
+struct Index(HashMap<(String, String), Namesakes>);
 
-struct Named {
-    key: Key,
-    group: String,
-    namespace: Option<String>,
-}
+/// The key and the group of each, by namespace.
+type Namesakes = HashMap<Option<String>, Vec<(Key, String)>>;
 
 impl Index {
     fn add(&mut self, entry: &Entry) {
@@ -209,8 +206,8 @@ impl Index {
         if let (Some(kind), Some(name)) = (text(&["kind"]), text(&["metadata", "name"])) {
             let group = text(&["apiVersion"]).map_or("", group_of);
             let namespace = text(&["metadata", "namespace"]).map(str::to_owned);
-            let named = Named { key: entry.key, group: group.to_owned(), namespace };
-            self.0.entry((kind.to_ascii_lowercase(), name.to_owned())).or_default().push(named);
+            let namesakes = self.0.entry((kind.to_ascii_lowercase(), name.to_owned())).or_default();
+            namesakes.entry(namespace).or_default().push((entry.key, group.to_owned()));
         }
     }
 
@@ -219,17 +216,20 @@ impl Index {
         let error = |cause: &str, remedy: &str| ReadError::new(format!("`{text}` {cause}")).with_remedy(remedy);
         let ObjectName { kind, group, namespace, name } =
             ObjectName::parse(text).ok_or_else(|| error("is not an object's name", ObjectName::HELP))?;
-        let namesakes = self.0.get(&(kind.to_ascii_lowercase(), name.to_owned())).into_iter().flatten();
-        let mut found: Vec<_> = namesakes.filter(|named| group.is_none_or(|group| group == named.group)).collect();
-        let wanted = namespace.or(beside);
-        if found.iter().any(|named| named.namespace.as_deref() == wanted) {
-            found.retain(|named| named.namespace.as_deref() == wanted);
-        } else if namespace.is_some() {
+        let namesakes = self.0.get(&(kind.to_ascii_lowercase(), name.to_owned()));
+        let key = |(key, own): &(Key, String)| group.is_none_or(|group| group == own).then_some(*key);
+        let within = |namespace: Option<&str>| -> Vec<Key> {
+            let there = namesakes.and_then(|all| all.get(&namespace.map(str::to_owned)));
+            there.into_iter().flatten().filter_map(key).collect()
+        };
+        let found = match within(namespace.or(beside)) {
+            found if !found.is_empty() => found,
             // Which namespace an object without one goes to is not known yet.
-            found.retain(|named| named.namespace.is_none());
-        }
+            _ if namespace.is_some() => within(None),
+            _ => namesakes.into_iter().flat_map(HashMap::values).flatten().filter_map(key).take(2).collect(),
+        };
         match found[..] {
-            [only] => Ok(only.key),
+            [only] => Ok(only),
             [] => Err(error("is none of the objects being deployed", "check its kind and name, or add its file")),
             _ => Err(error("fits several objects", "write `Kind.group/namespace/name`")),
         }

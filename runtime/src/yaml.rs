@@ -55,13 +55,8 @@ fn render(blueprint: &Blueprint) -> Result<String, Error> {
     if !obstacles.is_empty() {
         return Err(refusal(blueprint, obstacles));
     }
-    let comments = expected.into_iter().map(|label| comment(&format!("Expects {label} to exist.")));
+    let comments = expected.into_iter().map(|label| format!("# Expects {} to exist.\n", printable(label)));
     Ok(comments.collect::<String>() + &documents(&objects)?)
-}
-
-/// To kubectl, Unicode's separators of lines and paragraphs end a comment too.
-fn comment(text: &str) -> String {
-    format!("# {}\n", printable(text).replace(['\u{2028}', '\u{2029}'], " "))
 }
 
 fn refusal(blueprint: &Blueprint, mut lines: Vec<String>) -> Error {

@@ -127,6 +127,16 @@ fn definitions_nested_far_down_are_compared_on_a_test_thread() {
 }
 
 #[test]
+fn a_change_below_a_very_long_path_is_still_breaking() {
+    let holding = |inner: &str| {
+        let field = format!("? {}\n          : {{properties: {{a: {{type: {inner}}}}}}}", "k".repeat(5000));
+        kinds(&CRD.replace("shade: {type: Colour}", &field)).unwrap()
+    };
+    assert!(diff(&holding("string"), &holding("string")).is_empty());
+    assert!(diff(&holding("string"), &holding("boolean"))[0].breaks_code);
+}
+
+#[test]
 fn requiring_a_status_field_breaks_no_code_whatever_its_name() {
     let requiring = |names: &str| {
         let status = format!("status: {{type: object, required: [{names}], properties: {{a.b: {{type: string}}}}}}");

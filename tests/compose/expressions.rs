@@ -25,6 +25,7 @@ fn computes_with_numbers_text_and_logic() {
     assert_eq!(shown!({"count": 7}, |spec| (spec.count() * 2 + 1) % 4 - spec.count() / 2), "0");
     assert_eq!(shown!({"ratio": 2}, |spec| spec.ratio() * 1.25 + 1), "3.5");
     assert_eq!(shown!({}, |spec| text!("{{{}}} x{}", spec.title(), spec.count())), "{Shop} x2");
+    assert_eq!(shown!({}, |spec| text!("{} {} {}", spec.count(), 1.0, 1.5)), "2 1 1.5");
     assert_eq!(shown!({}, |spec| spec.count().gt(1).and(!spec.enabled()).or(false)), "true");
     assert_eq!(shown!({}, |spec| spec.title().starts_with("Sh").and(spec.title().lt("T"))), "true");
     assert_eq!(shown!({}, |spec| (0..100).fold(spec.enabled(), |any, it| any.or(spec.count().eq(it)))), "true");

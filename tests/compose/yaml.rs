@@ -102,10 +102,17 @@ fn string_data_cannot_be_read() {
 }
 
 #[test]
+fn an_id_cannot_hide_a_type_of_cel() {
+    let mut graph = Graph::new("shop");
+    graph.add(config_map("a")).id("list");
+    refused(graph.to_yaml(), &["cannot have the id `list`"]);
+}
+
+#[test]
 fn a_name_cannot_end_its_comment() {
     let mut graph = Graph::new("shop");
     graph.external::<refs::Secret>("a\u{2028}b\u{2029}c\nd");
-    assert_eq!(graph.to_yaml().unwrap(), "# Expects Secret a b c\\nd to exist.\n");
+    assert_eq!(graph.to_yaml().unwrap(), "# Expects Secret a\\u{2028}b\\u{2029}c\\nd to exist.\n");
 }
 
 #[test]

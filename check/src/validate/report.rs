@@ -139,7 +139,7 @@ impl fmt::Display for Finding {
     }
 }
 
-/// Everything that a validation found, sorted by path.
+/// Everything that a validation found.
 #[derive(Clone, Default, PartialEq, Eq)]
 #[must_use = "a report says whether the object is valid"]
 pub struct Report {

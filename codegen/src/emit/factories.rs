@@ -21,7 +21,7 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
     }
     let setters = members::setters(one, scope.types);
     let names = if one.origin == Origin::Root { &record.setters } else { &record.members };
-    let setters: Vec<_> = setters.iter().map(|setter| (setter, members::method(&names[&setter.key()]))).collect();
+    let setters: Vec<_> = setters.iter().map(|setter| (setter, members::method(&names[&setter.key]))).collect();
     let methods = setters.iter().map(|(setter, method)| self::setter(scope, setter, method));
     let constructor = constructor(scope, id, &setters);
 
@@ -54,7 +54,7 @@ fn setter(scope: &Scope<'_, '_>, setter: &Setter<'_, '_>, method: &str) -> Token
     let (method, path, input) = (name(method), &setter.path, scope.input_type(&setter.field.shape));
     let text = setter.field.schemas.iter().find_map(|schema| schema.description.as_ref());
     let sentences =
-        [format!("Sets {}.", code(&setter.key())), description(scope, text, docs::summary), docs::facts(setter.field)];
+        [format!("Sets {}.", code(&setter.key)), description(scope, text, docs::summary), docs::facts(setter.field)];
     let docs = Docs::new(sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" "));
     quote! {
         #docs
@@ -75,7 +75,7 @@ fn constructor(scope: &Scope<'_, '_>, id: TypeId, setters: &[(&Setter<'_, '_>, S
         parameters.push(quote!(name: impl rt::Input<#string>));
         draft = quote!(rt::Draft::object(<#target as rt::HasKind>::kind_info(), name) #start);
     }
-    for (setter, method) in arguments.iter().filter_map(|key| setters.iter().find(|(setter, _)| setter.key() == *key)) {
+    for (setter, method) in arguments.iter().filter_map(|key| setters.iter().find(|(setter, _)| setter.key == *key)) {
         let mut parameter = method.clone();
         while is_root
             && (parameter == "name" || (parameter != *method && setters.iter().any(|(_, other)| *other == parameter)))
@@ -88,7 +88,7 @@ fn constructor(scope: &Scope<'_, '_>, id: TypeId, setters: &[(&Setter<'_, '_>, S
     }
     let is_left = |(setter, _): &&(&Setter<'_, '_>, String)| {
         setter.field.presence == Presence::Required
-            && !arguments.contains(&setter.key())
+            && !arguments.contains(&setter.key)
             && (!spreads_spec || setter.path != ["spec"])
     };
     let left: Vec<_> = setters.iter().filter(is_left).collect();

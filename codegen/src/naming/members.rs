@@ -21,19 +21,19 @@ const RESERVED_LATER: &str =
 pub(crate) struct Setter<'a, 'k> {
     pub(crate) path: Vec<&'k str>,
     pub(crate) field: &'a Field<'k>,
-}
-
-impl Setter<'_, '_> {
-    /// Its key in a record.
-    pub(crate) fn key(&self) -> String {
-        self.path.join(".")
-    }
+    /// What a record calls it.
+    pub(crate) key: String,
 }
 
 pub(crate) fn setters<'a, 'k>(one: &'a Type<'k>, types: &'a [Type<'k>]) -> Vec<Setter<'a, 'k>> {
-    let own = one.fields().map(|(name, field)| Setter { path: vec![name], field });
+    let own = one.fields().map(|(name, field)| {
+        // A root's field called `spec.a` is not the `a` of its `spec`.
+        let mark = if one.origin == Origin::Root && name.contains('.') { "." } else { "" };
+        Setter { path: vec![name], field, key: format!("{mark}{name}") }
+    });
     let of_spec = spec_of(one, types).into_iter().flat_map(Type::fields);
-    own.chain(of_spec.map(|(name, field)| Setter { path: vec!["spec", name], field })).collect()
+    own.chain(of_spec.map(|(name, field)| Setter { path: vec!["spec", name], field, key: format!("spec.{name}") }))
+        .collect()
 }
 
 /// The struct of a root's `spec`.
@@ -67,7 +67,7 @@ pub(crate) fn describe(one: &Type<'_>, types: &[Type<'_>], recorded: Option<&Rec
 
     let setters = setters(one, types);
     let wish = |setter: &Setter<'_, '_>| {
-        let mut wish = field_wish(setter.key(), setter.path.last().unwrap_or(&""), setter.field);
+        let mut wish = field_wish(setter.key.clone(), setter.path.last().unwrap_or(&""), setter.field);
         wish.names.insert(1, format!("{}_{}", if setter.path.len() > 1 { "spec" } else { "root" }, wish.names[0]));
         wish
     };
@@ -95,13 +95,13 @@ pub(crate) fn describe(one: &Type<'_>, types: &[Type<'_>], recorded: Option<&Rec
 
 fn arguments(setters: &[Setter<'_, '_>], spec_is_spread: bool, recorded: Option<&Record>) -> Vec<String> {
     if let Some(recorded) = recorded {
-        let exists = |key: &&String| setters.iter().any(|setter| setter.key() == **key);
+        let exists = |key: &&String| setters.iter().any(|setter| setter.key == **key);
         return recorded.arguments.iter().filter(exists).cloned().collect();
     }
     let is_argument = |setter: &&Setter<'_, '_>| {
         setter.field.presence == Presence::Required && !(spec_is_spread && setter.path == ["spec"])
     };
-    let mut required: Vec<String> = setters.iter().filter(is_argument).map(Setter::key).collect();
+    let mut required: Vec<String> = setters.iter().filter(is_argument).map(|setter| setter.key.clone()).collect();
     required.sort_by_key(|key| key != "name");
     if required.len() > MAX_ARGUMENTS { Vec::new() } else { required }
 }

@@ -34,9 +34,10 @@ impl Ids {
     /// One id for each entry. Those that the user chose come first, so a default never takes one of them.
     pub(crate) fn assign(&mut self, entries: &[Entry]) -> Result<Vec<String>, Error> {
         for (entry, id) in entries.iter().filter_map(|entry| Some((entry, entry.id.as_ref()?))) {
-            let taken =
-                (entry.id_prefixes.is_empty() && !self.taken.insert(id.clone())).then_some("another node has it");
-            if let Some(cause) = fault(id).or(taken) {
+            let is_whole = entry.id_prefixes.is_empty();
+            let taken = (is_whole && !self.taken.insert(id.clone())).then_some("another node has it");
+            let built_in = (is_whole && hides_built_in(id)).then_some("CEL has a type or a library of that name");
+            if let Some(cause) = fault(id).or(built_in).or(taken) {
                 return Err(Error::definition(format!("cannot have the id `{id}`: {cause}")).about(entry.describe()));
             }
         }

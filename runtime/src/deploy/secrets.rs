@@ -31,8 +31,7 @@ pub(super) async fn bind(
     let mut read = HashSet::new();
     for (index, (part, expansion)) in blueprint.parts.iter().zip(blueprint.preview(values.clone())?).enumerate() {
         if is_wanted(index) && !matches!(expansion, Expansion::Excluded) {
-            let bodies = part.conditions.iter().chain(part.loops.iter().map(|(_, list)| list)).chain([&part.body]);
-            read.extend(bodies.flat_map(|body| body.programs()).flat_map(|program| program.variables()));
+            read.extend(part.programs().flat_map(|program| program.variables()));
         }
     }
     let named = blueprint.secrets.iter().enumerate().map(|(index, source)| (variable(index), &**source));

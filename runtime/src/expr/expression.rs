@@ -211,6 +211,10 @@ pub(crate) fn text(format: &str, arguments: impl IntoIterator<Item = Tree>) -> T
         match (c, matches!(c, '{' | '}').then(|| chars.next()).flatten()) {
             ('{', Some('}')) => match arguments.next() {
                 Some(Tree::Literal(Value::String(text))) => literal.push_str(&text),
+                // With no `.0`, as CEL writes it.
+                Some(Tree::Literal(Value::Number(number))) if number.is_f64() => {
+                    literal.extend(number.as_f64().map(|number| number.to_string()))
+                }
                 Some(Tree::Literal(scalar @ (Value::Number(_) | Value::Bool(_)))) => {
                     literal.push_str(&scalar.to_string())
                 }

@@ -11,7 +11,7 @@ use crate::{Additional, Definitions, FieldPath, Form, Kind, Schema, Type, Versio
 /// References can lead deeper than any document nests, so what lies below this many levels waits for an empty stack.
 const MAX_RECURSION: usize = 100;
 
-/// Nothing is compared below a path of this length, since each change holds a copy of its path.
+/// Changes below a path of this length count as one, since each change holds a copy of its path.
 const MAX_PATH_BYTES: usize = 4096;
 
 /// How many fields have each name and default.
@@ -80,10 +80,17 @@ impl<'a> Comparison<'a> {
             self.log.add("nullable-changed", Breaks { manifests: old.nullable, code: true }, message);
         }
         let names = old.reference.as_deref().zip(new.reference.as_deref());
-        if names.is_some_and(|names| !self.seen.insert(names)) || self.log.path.len() > MAX_PATH_BYTES {
+        if names.is_some_and(|names| !self.seen.insert(names)) {
             return;
         }
         let (old, new) = (self.old_definitions.resolve(old), self.log.kind.definitions.resolve(new));
+        if self.log.path.len() > MAX_PATH_BYTES {
+            if old != new {
+                let message = "differs, below a path that is too long to say how";
+                self.log.add("type-changed", Breaks { manifests: true, code: true }, message);
+            }
+            return;
+        }
         if !self.forms(old, new) {
             return;
         }

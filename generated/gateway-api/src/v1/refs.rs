@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `AllowedListeners` in a live object.
+/// A reference to one `AllowedListeners` in a live object.
 pub struct AllowedListeners(rt::Template);
 rt::reference! {
     AllowedListeners, super::AllowedListeners
@@ -15,7 +15,7 @@ impl AllowedListeners {
     }
 }
 
-/// A reference to a `AllowedRoutes` in a live object.
+/// A reference to one `AllowedRoutes` in a live object.
 pub struct AllowedRoutes(rt::Template);
 rt::reference! {
     AllowedRoutes, super::AllowedRoutes
@@ -33,7 +33,7 @@ impl AllowedRoutes {
     }
 }
 
-/// A reference to a `BackendObjectReference` in a live object.
+/// A reference to one `BackendObjectReference` in a live object.
 pub struct BackendObjectReference(rt::Template);
 rt::reference! {
     BackendObjectReference, super::BackendObjectReference
@@ -66,7 +66,7 @@ impl BackendObjectReference {
     }
 }
 
-/// A reference to a `BackendRef` in a live object.
+/// A reference to one `BackendRef` in a live object.
 pub struct BackendRef(rt::Template);
 rt::reference! {
     BackendRef, super::BackendRef
@@ -104,7 +104,7 @@ impl BackendRef {
     }
 }
 
-/// A reference to a `BackendTLSPolicy` in a live object.
+/// A reference to one `BackendTLSPolicy` in a live object.
 pub struct BackendTLSPolicy(rt::Template);
 rt::reference! {
     BackendTLSPolicy, super::BackendTLSPolicy
@@ -127,7 +127,7 @@ impl BackendTLSPolicy {
     }
 }
 
-/// A reference to a `BackendTLSPolicySpec` in a live object.
+/// A reference to one `BackendTLSPolicySpec` in a live object.
 pub struct BackendTLSPolicySpec(rt::Template);
 rt::reference! {
     BackendTLSPolicySpec, super::BackendTLSPolicySpec
@@ -152,7 +152,7 @@ impl BackendTLSPolicySpec {
     }
 }
 
-/// A reference to a `BackendTLSPolicyStatus` in a live object.
+/// A reference to one `BackendTLSPolicyStatus` in a live object.
 pub struct BackendTLSPolicyStatus(rt::Template);
 rt::reference! {
     BackendTLSPolicyStatus, super::BackendTLSPolicyStatus
@@ -165,7 +165,7 @@ impl BackendTLSPolicyStatus {
     }
 }
 
-/// A reference to a `BackendTLSPolicyValidation` in a live object.
+/// A reference to one `BackendTLSPolicyValidation` in a live object.
 pub struct BackendTLSPolicyValidation(rt::Template);
 rt::reference! {
     BackendTLSPolicyValidation, super::BackendTLSPolicyValidation
@@ -193,7 +193,7 @@ impl BackendTLSPolicyValidation {
     }
 }
 
-/// A reference to a `Condition` in a live object.
+/// A reference to one `Condition` in a live object.
 pub struct Condition(rt::Template);
 rt::reference! {
     Condition, super::Condition
@@ -235,7 +235,7 @@ rt::reference! {
     enum super::ConditionStatus
 }
 
-/// A reference to a `Fraction` in a live object.
+/// A reference to one `Fraction` in a live object.
 pub struct Fraction(rt::Template);
 rt::reference! {
     Fraction, super::Fraction
@@ -257,7 +257,7 @@ rt::reference! {
     enum super::FromNamespaces
 }
 
-/// A reference to a `FrontendTLSConfig` in a live object.
+/// A reference to one `FrontendTLSConfig` in a live object.
 pub struct FrontendTLSConfig(rt::Template);
 rt::reference! {
     FrontendTLSConfig, super::FrontendTLSConfig
@@ -275,7 +275,7 @@ impl FrontendTLSConfig {
     }
 }
 
-/// A reference to a `FrontendTLSValidation` in a live object.
+/// A reference to one `FrontendTLSValidation` in a live object.
 pub struct FrontendTLSValidation(rt::Template);
 rt::reference! {
     FrontendTLSValidation, super::FrontendTLSValidation
@@ -297,7 +297,7 @@ rt::reference! {
     enum super::FrontendValidationModeType
 }
 
-/// A reference to a `GRPCBackendRef` in a live object.
+/// A reference to one `GRPCBackendRef` in a live object.
 pub struct GRPCBackendRef(rt::Template);
 rt::reference! {
     GRPCBackendRef, super::GRPCBackendRef
@@ -340,7 +340,7 @@ impl GRPCBackendRef {
     }
 }
 
-/// A reference to a `GRPCMethodMatch` in a live object.
+/// A reference to one `GRPCMethodMatch` in a live object.
 pub struct GRPCMethodMatch(rt::Template);
 rt::reference! {
     GRPCMethodMatch, super::GRPCMethodMatch
@@ -363,7 +363,7 @@ impl GRPCMethodMatch {
     }
 }
 
-/// A reference to a `GRPCRoute` in a live object.
+/// A reference to one `GRPCRoute` in a live object.
 pub struct GRPCRoute(rt::Template);
 rt::reference! {
     GRPCRoute, super::GRPCRoute
@@ -386,7 +386,7 @@ impl GRPCRoute {
     }
 }
 
-/// A reference to a `GRPCRouteFilter` in a live object.
+/// A reference to one `GRPCRouteFilter` in a live object.
 pub struct GRPCRouteFilter(rt::Template);
 rt::reference! {
     GRPCRouteFilter, super::GRPCRouteFilter
@@ -423,7 +423,7 @@ rt::reference! {
     enum super::GRPCRouteFilterType
 }
 
-/// A reference to a `GRPCRouteMatch` in a live object.
+/// A reference to one `GRPCRouteMatch` in a live object.
 pub struct GRPCRouteMatch(rt::Template);
 rt::reference! {
     GRPCRouteMatch, super::GRPCRouteMatch
@@ -441,7 +441,7 @@ impl GRPCRouteMatch {
     }
 }
 
-/// A reference to a `GRPCRouteRule` in a live object.
+/// A reference to one `GRPCRouteRule` in a live object.
 pub struct GRPCRouteRule(rt::Template);
 rt::reference! {
     GRPCRouteRule, super::GRPCRouteRule
@@ -469,7 +469,7 @@ impl GRPCRouteRule {
     }
 }
 
-/// A reference to a `GRPCRouteSpec` in a live object.
+/// A reference to one `GRPCRouteSpec` in a live object.
 pub struct GRPCRouteSpec(rt::Template);
 rt::reference! {
     GRPCRouteSpec, super::GRPCRouteSpec
@@ -492,7 +492,7 @@ impl GRPCRouteSpec {
     }
 }
 
-/// A reference to a `Gateway` in a live object.
+/// A reference to one `Gateway` in a live object.
 pub struct Gateway(rt::Template);
 rt::reference! {
     Gateway, super::Gateway
@@ -515,7 +515,7 @@ impl Gateway {
     }
 }
 
-/// A reference to a `GatewayBackendTLS` in a live object.
+/// A reference to one `GatewayBackendTLS` in a live object.
 pub struct GatewayBackendTLS(rt::Template);
 rt::reference! {
     GatewayBackendTLS, super::GatewayBackendTLS
@@ -528,7 +528,7 @@ impl GatewayBackendTLS {
     }
 }
 
-/// A reference to a `GatewayClass` in a live object.
+/// A reference to one `GatewayClass` in a live object.
 pub struct GatewayClass(rt::Template);
 rt::reference! {
     GatewayClass, super::GatewayClass
@@ -551,7 +551,7 @@ impl GatewayClass {
     }
 }
 
-/// A reference to a `GatewayClassSpec` in a live object.
+/// A reference to one `GatewayClassSpec` in a live object.
 pub struct GatewayClassSpec(rt::Template);
 rt::reference! {
     GatewayClassSpec, super::GatewayClassSpec
@@ -574,7 +574,7 @@ impl GatewayClassSpec {
     }
 }
 
-/// A reference to a `GatewayClassStatus` in a live object.
+/// A reference to one `GatewayClassStatus` in a live object.
 pub struct GatewayClassStatus(rt::Template);
 rt::reference! {
     GatewayClassStatus, super::GatewayClassStatus
@@ -592,7 +592,7 @@ impl GatewayClassStatus {
     }
 }
 
-/// A reference to a `GatewayInfrastructure` in a live object.
+/// A reference to one `GatewayInfrastructure` in a live object.
 pub struct GatewayInfrastructure(rt::Template);
 rt::reference! {
     GatewayInfrastructure, super::GatewayInfrastructure
@@ -615,7 +615,7 @@ impl GatewayInfrastructure {
     }
 }
 
-/// A reference to a `GatewaySpec` in a live object.
+/// A reference to one `GatewaySpec` in a live object.
 pub struct GatewaySpec(rt::Template);
 rt::reference! {
     GatewaySpec, super::GatewaySpec
@@ -653,7 +653,7 @@ impl GatewaySpec {
     }
 }
 
-/// A reference to a `GatewaySpecAddress` in a live object.
+/// A reference to one `GatewaySpecAddress` in a live object.
 pub struct GatewaySpecAddress(rt::Template);
 rt::reference! {
     GatewaySpecAddress, super::GatewaySpecAddress
@@ -671,7 +671,7 @@ impl GatewaySpecAddress {
     }
 }
 
-/// A reference to a `GatewayStatus` in a live object.
+/// A reference to one `GatewayStatus` in a live object.
 pub struct GatewayStatus(rt::Template);
 rt::reference! {
     GatewayStatus, super::GatewayStatus
@@ -699,7 +699,7 @@ impl GatewayStatus {
     }
 }
 
-/// A reference to a `GatewayStatusAddress` in a live object.
+/// A reference to one `GatewayStatusAddress` in a live object.
 pub struct GatewayStatusAddress(rt::Template);
 rt::reference! {
     GatewayStatusAddress, super::GatewayStatusAddress
@@ -717,7 +717,7 @@ impl GatewayStatusAddress {
     }
 }
 
-/// A reference to a `GatewayTLSConfig` in a live object.
+/// A reference to one `GatewayTLSConfig` in a live object.
 pub struct GatewayTLSConfig(rt::Template);
 rt::reference! {
     GatewayTLSConfig, super::GatewayTLSConfig
@@ -735,7 +735,7 @@ impl GatewayTLSConfig {
     }
 }
 
-/// A reference to a `HTTPBackendRef` in a live object.
+/// A reference to one `HTTPBackendRef` in a live object.
 pub struct HTTPBackendRef(rt::Template);
 rt::reference! {
     HTTPBackendRef, super::HTTPBackendRef
@@ -778,7 +778,7 @@ impl HTTPBackendRef {
     }
 }
 
-/// A reference to a `HTTPCORSFilter` in a live object.
+/// A reference to one `HTTPCORSFilter` in a live object.
 pub struct HTTPCORSFilter(rt::Template);
 rt::reference! {
     HTTPCORSFilter, super::HTTPCORSFilter
@@ -816,7 +816,7 @@ impl HTTPCORSFilter {
     }
 }
 
-/// A reference to a `HTTPHeader` in a live object.
+/// A reference to one `HTTPHeader` in a live object.
 pub struct HTTPHeader(rt::Template);
 rt::reference! {
     HTTPHeader, super::HTTPHeader
@@ -834,7 +834,7 @@ impl HTTPHeader {
     }
 }
 
-/// A reference to a `HTTPHeaderFilter` in a live object.
+/// A reference to one `HTTPHeaderFilter` in a live object.
 pub struct HTTPHeaderFilter(rt::Template);
 rt::reference! {
     HTTPHeaderFilter, super::HTTPHeaderFilter
@@ -857,7 +857,7 @@ impl HTTPHeaderFilter {
     }
 }
 
-/// A reference to a `HTTPHeaderMatch` in a live object.
+/// A reference to one `HTTPHeaderMatch` in a live object.
 pub struct HTTPHeaderMatch(rt::Template);
 rt::reference! {
     HTTPHeaderMatch, super::HTTPHeaderMatch
@@ -888,7 +888,7 @@ rt::reference! {
     enum super::HTTPMethodWithWildcard
 }
 
-/// A reference to a `HTTPPathMatch` in a live object.
+/// A reference to one `HTTPPathMatch` in a live object.
 pub struct HTTPPathMatch(rt::Template);
 rt::reference! {
     HTTPPathMatch, super::HTTPPathMatch
@@ -906,7 +906,7 @@ impl HTTPPathMatch {
     }
 }
 
-/// A reference to a `HTTPPathModifier` in a live object.
+/// A reference to one `HTTPPathModifier` in a live object.
 pub struct HTTPPathModifier(rt::Template);
 rt::reference! {
     HTTPPathModifier, super::HTTPPathModifier
@@ -933,7 +933,7 @@ rt::reference! {
     enum super::HTTPPathModifierType
 }
 
-/// A reference to a `HTTPRequestMirrorFilter` in a live object.
+/// A reference to one `HTTPRequestMirrorFilter` in a live object.
 pub struct HTTPRequestMirrorFilter(rt::Template);
 rt::reference! {
     HTTPRequestMirrorFilter, super::HTTPRequestMirrorFilter
@@ -956,7 +956,7 @@ impl HTTPRequestMirrorFilter {
     }
 }
 
-/// A reference to a `HTTPRequestRedirectFilter` in a live object.
+/// A reference to one `HTTPRequestRedirectFilter` in a live object.
 pub struct HTTPRequestRedirectFilter(rt::Template);
 rt::reference! {
     HTTPRequestRedirectFilter, super::HTTPRequestRedirectFilter
@@ -989,7 +989,7 @@ impl HTTPRequestRedirectFilter {
     }
 }
 
-/// A reference to a `HTTPRoute` in a live object.
+/// A reference to one `HTTPRoute` in a live object.
 pub struct HTTPRoute(rt::Template);
 rt::reference! {
     HTTPRoute, super::HTTPRoute
@@ -1012,7 +1012,7 @@ impl HTTPRoute {
     }
 }
 
-/// A reference to a `HTTPRouteFilter` in a live object.
+/// A reference to one `HTTPRouteFilter` in a live object.
 pub struct HTTPRouteFilter(rt::Template);
 rt::reference! {
     HTTPRouteFilter, super::HTTPRouteFilter
@@ -1064,7 +1064,7 @@ rt::reference! {
     enum super::HTTPRouteFilterType
 }
 
-/// A reference to a `HTTPRouteMatch` in a live object.
+/// A reference to one `HTTPRouteMatch` in a live object.
 pub struct HTTPRouteMatch(rt::Template);
 rt::reference! {
     HTTPRouteMatch, super::HTTPRouteMatch
@@ -1092,7 +1092,7 @@ impl HTTPRouteMatch {
     }
 }
 
-/// A reference to a `HTTPRouteRule` in a live object.
+/// A reference to one `HTTPRouteRule` in a live object.
 pub struct HTTPRouteRule(rt::Template);
 rt::reference! {
     HTTPRouteRule, super::HTTPRouteRule
@@ -1125,7 +1125,7 @@ impl HTTPRouteRule {
     }
 }
 
-/// A reference to a `HTTPRouteSpec` in a live object.
+/// A reference to one `HTTPRouteSpec` in a live object.
 pub struct HTTPRouteSpec(rt::Template);
 rt::reference! {
     HTTPRouteSpec, super::HTTPRouteSpec
@@ -1148,7 +1148,7 @@ impl HTTPRouteSpec {
     }
 }
 
-/// A reference to a `HTTPRouteTimeouts` in a live object.
+/// A reference to one `HTTPRouteTimeouts` in a live object.
 pub struct HTTPRouteTimeouts(rt::Template);
 rt::reference! {
     HTTPRouteTimeouts, super::HTTPRouteTimeouts
@@ -1166,7 +1166,7 @@ impl HTTPRouteTimeouts {
     }
 }
 
-/// A reference to a `HTTPURLRewriteFilter` in a live object.
+/// A reference to one `HTTPURLRewriteFilter` in a live object.
 pub struct HTTPURLRewriteFilter(rt::Template);
 rt::reference! {
     HTTPURLRewriteFilter, super::HTTPURLRewriteFilter
@@ -1188,7 +1188,7 @@ rt::reference! {
     enum super::HeaderMatchType
 }
 
-/// A reference to a `LabelSelector` in a live object.
+/// A reference to one `LabelSelector` in a live object.
 pub struct LabelSelector(rt::Template);
 rt::reference! {
     LabelSelector, super::LabelSelector
@@ -1206,7 +1206,7 @@ impl LabelSelector {
     }
 }
 
-/// A reference to a `LabelSelectorRequirement` in a live object.
+/// A reference to one `LabelSelectorRequirement` in a live object.
 pub struct LabelSelectorRequirement(rt::Template);
 rt::reference! {
     LabelSelectorRequirement, super::LabelSelectorRequirement
@@ -1229,7 +1229,7 @@ impl LabelSelectorRequirement {
     }
 }
 
-/// A reference to a `Listener` in a live object.
+/// A reference to one `Listener` in a live object.
 pub struct Listener(rt::Template);
 rt::reference! {
     Listener, super::Listener
@@ -1267,7 +1267,7 @@ impl Listener {
     }
 }
 
-/// A reference to a `ListenerNamespaces` in a live object.
+/// A reference to one `ListenerNamespaces` in a live object.
 pub struct ListenerNamespaces(rt::Template);
 rt::reference! {
     ListenerNamespaces, super::ListenerNamespaces
@@ -1285,7 +1285,7 @@ impl ListenerNamespaces {
     }
 }
 
-/// A reference to a `ListenerSet` in a live object.
+/// A reference to one `ListenerSet` in a live object.
 pub struct ListenerSet(rt::Template);
 rt::reference! {
     ListenerSet, super::ListenerSet
@@ -1308,7 +1308,7 @@ impl ListenerSet {
     }
 }
 
-/// A reference to a `ListenerSetSpec` in a live object.
+/// A reference to one `ListenerSetSpec` in a live object.
 pub struct ListenerSetSpec(rt::Template);
 rt::reference! {
     ListenerSetSpec, super::ListenerSetSpec
@@ -1326,7 +1326,7 @@ impl ListenerSetSpec {
     }
 }
 
-/// A reference to a `ListenerSetStatus` in a live object.
+/// A reference to one `ListenerSetStatus` in a live object.
 pub struct ListenerSetStatus(rt::Template);
 rt::reference! {
     ListenerSetStatus, super::ListenerSetStatus
@@ -1344,7 +1344,7 @@ impl ListenerSetStatus {
     }
 }
 
-/// A reference to a `ListenerStatus` in a live object.
+/// A reference to one `ListenerStatus` in a live object.
 pub struct ListenerStatus(rt::Template);
 rt::reference! {
     ListenerStatus, super::ListenerStatus
@@ -1372,7 +1372,7 @@ impl ListenerStatus {
     }
 }
 
-/// A reference to a `ListenerTLSConfig` in a live object.
+/// A reference to one `ListenerTLSConfig` in a live object.
 pub struct ListenerTLSConfig(rt::Template);
 rt::reference! {
     ListenerTLSConfig, super::ListenerTLSConfig
@@ -1399,7 +1399,7 @@ rt::reference! {
     enum super::ListenersFromNamespaces
 }
 
-/// A reference to a `LocalObjectReference` in a live object.
+/// A reference to one `LocalObjectReference` in a live object.
 pub struct LocalObjectReference(rt::Template);
 rt::reference! {
     LocalObjectReference, super::LocalObjectReference
@@ -1422,7 +1422,7 @@ impl LocalObjectReference {
     }
 }
 
-/// A reference to a `LocalPolicyTargetReferenceWithSectionName` in a live object.
+/// A reference to one `LocalPolicyTargetReferenceWithSectionName` in a live object.
 pub struct LocalPolicyTargetReferenceWithSectionName(rt::Template);
 rt::reference! {
     LocalPolicyTargetReferenceWithSectionName,
@@ -1451,7 +1451,7 @@ impl LocalPolicyTargetReferenceWithSectionName {
     }
 }
 
-/// A reference to a `ObjectReference` in a live object.
+/// A reference to one `ObjectReference` in a live object.
 pub struct ObjectReference(rt::Template);
 rt::reference! {
     ObjectReference, super::ObjectReference
@@ -1479,7 +1479,7 @@ impl ObjectReference {
     }
 }
 
-/// A reference to a `ParentGatewayReference` in a live object.
+/// A reference to one `ParentGatewayReference` in a live object.
 pub struct ParentGatewayReference(rt::Template);
 rt::reference! {
     ParentGatewayReference, super::ParentGatewayReference
@@ -1507,7 +1507,7 @@ impl ParentGatewayReference {
     }
 }
 
-/// A reference to a `ParentReference` in a live object.
+/// A reference to one `ParentReference` in a live object.
 pub struct ParentReference(rt::Template);
 rt::reference! {
     ParentReference, super::ParentReference
@@ -1549,7 +1549,7 @@ rt::reference! {
     enum super::PathMatchType
 }
 
-/// A reference to a `PolicyAncestorStatus` in a live object.
+/// A reference to one `PolicyAncestorStatus` in a live object.
 pub struct PolicyAncestorStatus(rt::Template);
 rt::reference! {
     PolicyAncestorStatus, super::PolicyAncestorStatus
@@ -1576,7 +1576,7 @@ rt::reference! {
     enum super::ProtocolType
 }
 
-/// A reference to a `ReferenceGrant` in a live object.
+/// A reference to one `ReferenceGrant` in a live object.
 pub struct ReferenceGrant(rt::Template);
 rt::reference! {
     ReferenceGrant, super::ReferenceGrant
@@ -1594,7 +1594,7 @@ impl ReferenceGrant {
     }
 }
 
-/// A reference to a `ReferenceGrantFrom` in a live object.
+/// A reference to one `ReferenceGrantFrom` in a live object.
 pub struct ReferenceGrantFrom(rt::Template);
 rt::reference! {
     ReferenceGrantFrom, super::ReferenceGrantFrom
@@ -1617,7 +1617,7 @@ impl ReferenceGrantFrom {
     }
 }
 
-/// A reference to a `ReferenceGrantSpec` in a live object.
+/// A reference to one `ReferenceGrantSpec` in a live object.
 pub struct ReferenceGrantSpec(rt::Template);
 rt::reference! {
     ReferenceGrantSpec, super::ReferenceGrantSpec
@@ -1635,7 +1635,7 @@ impl ReferenceGrantSpec {
     }
 }
 
-/// A reference to a `ReferenceGrantTo` in a live object.
+/// A reference to one `ReferenceGrantTo` in a live object.
 pub struct ReferenceGrantTo(rt::Template);
 rt::reference! {
     ReferenceGrantTo, super::ReferenceGrantTo
@@ -1658,7 +1658,7 @@ impl ReferenceGrantTo {
     }
 }
 
-/// A reference to a `RouteGroupKind` in a live object.
+/// A reference to one `RouteGroupKind` in a live object.
 pub struct RouteGroupKind(rt::Template);
 rt::reference! {
     RouteGroupKind, super::RouteGroupKind
@@ -1676,7 +1676,7 @@ impl RouteGroupKind {
     }
 }
 
-/// A reference to a `RouteNamespaces` in a live object.
+/// A reference to one `RouteNamespaces` in a live object.
 pub struct RouteNamespaces(rt::Template);
 rt::reference! {
     RouteNamespaces, super::RouteNamespaces
@@ -1694,7 +1694,7 @@ impl RouteNamespaces {
     }
 }
 
-/// A reference to a `RouteParentStatus` in a live object.
+/// A reference to one `RouteParentStatus` in a live object.
 pub struct RouteParentStatus(rt::Template);
 rt::reference! {
     RouteParentStatus, super::RouteParentStatus
@@ -1717,7 +1717,7 @@ impl RouteParentStatus {
     }
 }
 
-/// A reference to a `RouteRule` in a live object.
+/// A reference to one `RouteRule` in a live object.
 pub struct RouteRule(rt::Template);
 rt::reference! {
     RouteRule, super::RouteRule
@@ -1735,7 +1735,7 @@ impl RouteRule {
     }
 }
 
-/// A reference to a `RouteSpec` in a live object.
+/// A reference to one `RouteSpec` in a live object.
 pub struct RouteSpec(rt::Template);
 rt::reference! {
     RouteSpec, super::RouteSpec
@@ -1753,7 +1753,7 @@ impl RouteSpec {
     }
 }
 
-/// A reference to a `RouteStatus` in a live object.
+/// A reference to one `RouteStatus` in a live object.
 pub struct RouteStatus(rt::Template);
 rt::reference! {
     RouteStatus, super::RouteStatus
@@ -1770,7 +1770,7 @@ rt::reference! {
     enum super::Scheme
 }
 
-/// A reference to a `SecretObjectReference` in a live object.
+/// A reference to one `SecretObjectReference` in a live object.
 pub struct SecretObjectReference(rt::Template);
 rt::reference! {
     SecretObjectReference, super::SecretObjectReference
@@ -1798,7 +1798,7 @@ impl SecretObjectReference {
     }
 }
 
-/// A reference to a `SubjectAltName` in a live object.
+/// A reference to one `SubjectAltName` in a live object.
 pub struct SubjectAltName(rt::Template);
 rt::reference! {
     SubjectAltName, super::SubjectAltName
@@ -1825,7 +1825,7 @@ rt::reference! {
     enum super::SubjectAltNameType
 }
 
-/// A reference to a `SupportedFeature` in a live object.
+/// A reference to one `SupportedFeature` in a live object.
 pub struct SupportedFeature(rt::Template);
 rt::reference! {
     SupportedFeature, super::SupportedFeature
@@ -1838,7 +1838,7 @@ impl SupportedFeature {
     }
 }
 
-/// A reference to a `TCPRoute` in a live object.
+/// A reference to one `TCPRoute` in a live object.
 pub struct TCPRoute(rt::Template);
 rt::reference! {
     TCPRoute, super::TCPRoute
@@ -1861,7 +1861,7 @@ impl TCPRoute {
     }
 }
 
-/// A reference to a `TLSConfig` in a live object.
+/// A reference to one `TLSConfig` in a live object.
 pub struct TLSConfig(rt::Template);
 rt::reference! {
     TLSConfig, super::TLSConfig
@@ -1878,7 +1878,7 @@ rt::reference! {
     enum super::TLSModeType
 }
 
-/// A reference to a `TLSPortConfig` in a live object.
+/// A reference to one `TLSPortConfig` in a live object.
 pub struct TLSPortConfig(rt::Template);
 rt::reference! {
     TLSPortConfig, super::TLSPortConfig
@@ -1896,7 +1896,7 @@ impl TLSPortConfig {
     }
 }
 
-/// A reference to a `TLSRoute` in a live object.
+/// A reference to one `TLSRoute` in a live object.
 pub struct TLSRoute(rt::Template);
 rt::reference! {
     TLSRoute, super::TLSRoute
@@ -1919,7 +1919,7 @@ impl TLSRoute {
     }
 }
 
-/// A reference to a `TLSRouteSpec` in a live object.
+/// A reference to one `TLSRouteSpec` in a live object.
 pub struct TLSRouteSpec(rt::Template);
 rt::reference! {
     TLSRouteSpec, super::TLSRouteSpec
@@ -1942,7 +1942,7 @@ impl TLSRouteSpec {
     }
 }
 
-/// A reference to a `UDPRoute` in a live object.
+/// A reference to one `UDPRoute` in a live object.
 pub struct UDPRoute(rt::Template);
 rt::reference! {
     UDPRoute, super::UDPRoute

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `AdditionalPrinterColumn`.
+/// Starts a new `AdditionalPrinterColumn`.
 #[inline]
 pub fn additional_printer_column(
     name: impl rt::Input<String>,
@@ -14,7 +14,7 @@ pub fn additional_printer_column(
         .json_path(json_path)
         .type_(type_)
 }
-/// Puts together a `AdditionalPrinterColumn`. Start with [`additional_printer_column()`].
+/// Puts together one `AdditionalPrinterColumn`. Start with [`additional_printer_column()`].
 #[must_use]
 pub struct AdditionalPrinterColumn(rt::Draft);
 rt::factory! {
@@ -51,7 +51,7 @@ impl AdditionalPrinterColumn {
     }
 }
 
-/// Starts a `Condition`.
+/// Starts a new `Condition`.
 #[inline]
 pub fn condition(
     status: impl rt::Input<String>,
@@ -59,7 +59,7 @@ pub fn condition(
 ) -> Condition {
     Condition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `Condition`. Start with [`condition()`].
+/// Puts together one `Condition`. Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
 rt::factory! {
@@ -96,12 +96,12 @@ impl Condition {
     }
 }
 
-/// Starts a `Dependency`.
+/// Starts a new `Dependency`.
 #[inline]
 pub fn dependency() -> Dependency {
     Dependency(rt::Draft::empty())
 }
-/// Puts together a `Dependency`. Start with [`dependency()`].
+/// Puts together one `Dependency`. Start with [`dependency()`].
 #[must_use]
 pub struct Dependency(rt::Draft);
 rt::factory! {
@@ -117,7 +117,7 @@ impl Dependency {
     }
 }
 
-/// Starts a `ExternalRef`.
+/// Starts a new `ExternalRef`.
 #[inline]
 pub fn external_ref(
     api_version: impl rt::Input<String>,
@@ -129,7 +129,7 @@ pub fn external_ref(
         .kind(kind)
         .metadata(metadata)
 }
-/// Puts together a `ExternalRef`. Start with [`external_ref()`].
+/// Puts together one `ExternalRef`. Start with [`external_ref()`].
 #[must_use]
 pub struct ExternalRef(rt::Draft);
 rt::factory! {
@@ -154,12 +154,12 @@ impl ExternalRef {
     }
 }
 
-/// Starts a `ExternalRefMetadata`.
+/// Starts a new `ExternalRefMetadata`.
 #[inline]
 pub fn external_ref_metadata() -> ExternalRefMetadata {
     ExternalRefMetadata(rt::Draft::empty())
 }
-/// Puts together a `ExternalRefMetadata`. Start with [`external_ref_metadata()`].
+/// Puts together one `ExternalRefMetadata`. Start with [`external_ref_metadata()`].
 #[must_use]
 pub struct ExternalRefMetadata(rt::Draft);
 rt::factory! {
@@ -184,12 +184,12 @@ impl ExternalRefMetadata {
     }
 }
 
-/// Starts a `GraphResource`.
+/// Starts a new `GraphResource`.
 #[inline]
 pub fn graph_resource(id: impl rt::Input<String>) -> GraphResource {
     GraphResource(rt::Draft::empty()).id(id)
 }
-/// Puts together a `GraphResource`. Start with [`graph_resource()`].
+/// Puts together one `GraphResource`. Start with [`graph_resource()`].
 #[must_use]
 pub struct GraphResource(rt::Draft);
 rt::factory! {
@@ -228,12 +228,12 @@ impl GraphResource {
     }
 }
 
-/// Starts a `LabelSelector`.
+/// Starts a new `LabelSelector`.
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together a `LabelSelector`. Start with [`label_selector()`].
+/// Puts together one `LabelSelector`. Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
 rt::factory! {
@@ -260,7 +260,7 @@ impl LabelSelector {
     }
 }
 
-/// Starts a `LabelSelectorRequirement`.
+/// Starts a new `LabelSelectorRequirement`.
 #[inline]
 pub fn label_selector_requirement(
     key: impl rt::Input<String>,
@@ -268,7 +268,7 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together a `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
 rt::factory! {
@@ -295,7 +295,7 @@ impl LabelSelectorRequirement {
     }
 }
 
-/// Starts a `ResourceGraphDefinition`.
+/// Starts a new `ResourceGraphDefinition`.
 #[inline]
 pub fn resource_graph_definition(
     name: impl rt::Input<String>,
@@ -310,7 +310,7 @@ pub fn resource_graph_definition(
         )
         .schema(schema)
 }
-/// Puts together a `ResourceGraphDefinition`. Start with [`resource_graph_definition()`].
+/// Puts together one `ResourceGraphDefinition`. Start with [`resource_graph_definition()`].
 #[must_use]
 pub struct ResourceGraphDefinition(rt::Draft);
 rt::factory! {
@@ -355,14 +355,14 @@ impl ResourceGraphDefinition {
     }
 }
 
-/// Starts a `ResourceGraphDefinitionSpec`.
+/// Starts a new `ResourceGraphDefinitionSpec`.
 #[inline]
 pub fn resource_graph_definition_spec(
     schema: impl rt::Input<super::Schema>,
 ) -> ResourceGraphDefinitionSpec {
     ResourceGraphDefinitionSpec(rt::Draft::empty()).schema(schema)
 }
-/// Puts together a `ResourceGraphDefinitionSpec`. Start with [`resource_graph_definition_spec()`].
+/// Puts together one `ResourceGraphDefinitionSpec`. Start with [`resource_graph_definition_spec()`].
 #[must_use]
 pub struct ResourceGraphDefinitionSpec(rt::Draft);
 rt::factory! {
@@ -383,12 +383,12 @@ impl ResourceGraphDefinitionSpec {
     }
 }
 
-/// Starts a `ResourceGraphDefinitionStatus`.
+/// Starts a new `ResourceGraphDefinitionStatus`.
 #[inline]
 pub fn resource_graph_definition_status() -> ResourceGraphDefinitionStatus {
     ResourceGraphDefinitionStatus(rt::Draft::empty())
 }
-/// Puts together a `ResourceGraphDefinitionStatus`. Start with [`resource_graph_definition_status()`].
+/// Puts together one `ResourceGraphDefinitionStatus`. Start with [`resource_graph_definition_status()`].
 #[must_use]
 pub struct ResourceGraphDefinitionStatus(rt::Draft);
 rt::factory! {
@@ -424,12 +424,12 @@ impl ResourceGraphDefinitionStatus {
     }
 }
 
-/// Starts a `ResourceInformation`.
+/// Starts a new `ResourceInformation`.
 #[inline]
 pub fn resource_information() -> ResourceInformation {
     ResourceInformation(rt::Draft::empty())
 }
-/// Puts together a `ResourceInformation`. Start with [`resource_information()`].
+/// Puts together one `ResourceInformation`. Start with [`resource_information()`].
 #[must_use]
 pub struct ResourceInformation(rt::Draft);
 rt::factory! {
@@ -449,7 +449,7 @@ impl ResourceInformation {
     }
 }
 
-/// Starts a `Schema`.
+/// Starts a new `Schema`.
 #[inline]
 pub fn schema(
     api_version: impl rt::Input<String>,
@@ -457,7 +457,7 @@ pub fn schema(
 ) -> Schema {
     Schema(rt::Draft::empty()).api_version(api_version).kind(kind)
 }
-/// Puts together a `Schema`. Start with [`schema()`].
+/// Puts together one `Schema`. Start with [`schema()`].
 #[must_use]
 pub struct Schema(rt::Draft);
 rt::factory! {
@@ -508,12 +508,12 @@ impl Schema {
     }
 }
 
-/// Starts a `SchemaMetadata`.
+/// Starts a new `SchemaMetadata`.
 #[inline]
 pub fn schema_metadata() -> SchemaMetadata {
     SchemaMetadata(rt::Draft::empty())
 }
-/// Puts together a `SchemaMetadata`. Start with [`schema_metadata()`].
+/// Puts together one `SchemaMetadata`. Start with [`schema_metadata()`].
 #[must_use]
 pub struct SchemaMetadata(rt::Draft);
 rt::factory! {

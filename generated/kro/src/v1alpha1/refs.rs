@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `AdditionalPrinterColumn` in a live object.
+/// A reference to one `AdditionalPrinterColumn` in a live object.
 pub struct AdditionalPrinterColumn(rt::Template);
 rt::reference! {
     AdditionalPrinterColumn, super::AdditionalPrinterColumn
@@ -40,7 +40,7 @@ impl AdditionalPrinterColumn {
     }
 }
 
-/// A reference to a `Condition` in a live object.
+/// A reference to one `Condition` in a live object.
 pub struct Condition(rt::Template);
 rt::reference! {
     Condition, super::Condition
@@ -78,7 +78,7 @@ impl Condition {
     }
 }
 
-/// A reference to a `Dependency` in a live object.
+/// A reference to one `Dependency` in a live object.
 pub struct Dependency(rt::Template);
 rt::reference! {
     Dependency, super::Dependency
@@ -91,7 +91,7 @@ impl Dependency {
     }
 }
 
-/// A reference to a `ExternalRef` in a live object.
+/// A reference to one `ExternalRef` in a live object.
 pub struct ExternalRef(rt::Template);
 rt::reference! {
     ExternalRef, super::ExternalRef
@@ -114,7 +114,7 @@ impl ExternalRef {
     }
 }
 
-/// A reference to a `ExternalRefMetadata` in a live object.
+/// A reference to one `ExternalRefMetadata` in a live object.
 pub struct ExternalRefMetadata(rt::Template);
 rt::reference! {
     ExternalRefMetadata, super::ExternalRefMetadata
@@ -137,7 +137,7 @@ impl ExternalRefMetadata {
     }
 }
 
-/// A reference to a `GraphResource` in a live object.
+/// A reference to one `GraphResource` in a live object.
 pub struct GraphResource(rt::Template);
 rt::reference! {
     GraphResource, super::GraphResource
@@ -175,7 +175,7 @@ impl GraphResource {
     }
 }
 
-/// A reference to a `LabelSelector` in a live object.
+/// A reference to one `LabelSelector` in a live object.
 pub struct LabelSelector(rt::Template);
 rt::reference! {
     LabelSelector, super::LabelSelector
@@ -193,7 +193,7 @@ impl LabelSelector {
     }
 }
 
-/// A reference to a `LabelSelectorRequirement` in a live object.
+/// A reference to one `LabelSelectorRequirement` in a live object.
 pub struct LabelSelectorRequirement(rt::Template);
 rt::reference! {
     LabelSelectorRequirement, super::LabelSelectorRequirement
@@ -216,7 +216,7 @@ impl LabelSelectorRequirement {
     }
 }
 
-/// A reference to a `ResourceGraphDefinition` in a live object.
+/// A reference to one `ResourceGraphDefinition` in a live object.
 pub struct ResourceGraphDefinition(rt::Template);
 rt::reference! {
     ResourceGraphDefinition, super::ResourceGraphDefinition
@@ -239,7 +239,7 @@ impl ResourceGraphDefinition {
     }
 }
 
-/// A reference to a `ResourceGraphDefinitionSpec` in a live object.
+/// A reference to one `ResourceGraphDefinitionSpec` in a live object.
 pub struct ResourceGraphDefinitionSpec(rt::Template);
 rt::reference! {
     ResourceGraphDefinitionSpec, super::ResourceGraphDefinitionSpec
@@ -257,7 +257,7 @@ impl ResourceGraphDefinitionSpec {
     }
 }
 
-/// A reference to a `ResourceGraphDefinitionStatus` in a live object.
+/// A reference to one `ResourceGraphDefinitionStatus` in a live object.
 pub struct ResourceGraphDefinitionStatus(rt::Template);
 rt::reference! {
     ResourceGraphDefinitionStatus, super::ResourceGraphDefinitionStatus
@@ -290,7 +290,7 @@ impl ResourceGraphDefinitionStatus {
     }
 }
 
-/// A reference to a `ResourceInformation` in a live object.
+/// A reference to one `ResourceInformation` in a live object.
 pub struct ResourceInformation(rt::Template);
 rt::reference! {
     ResourceInformation, super::ResourceInformation
@@ -308,7 +308,7 @@ impl ResourceInformation {
     }
 }
 
-/// A reference to a `Schema` in a live object.
+/// A reference to one `Schema` in a live object.
 pub struct Schema(rt::Template);
 rt::reference! {
     Schema, super::Schema
@@ -363,7 +363,7 @@ impl Schema {
     }
 }
 
-/// A reference to a `SchemaMetadata` in a live object.
+/// A reference to one `SchemaMetadata` in a live object.
 pub struct SchemaMetadata(rt::Template);
 rt::reference! {
     SchemaMetadata, super::SchemaMetadata

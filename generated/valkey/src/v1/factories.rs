@@ -10,7 +10,7 @@ rt::input! {
     super::ClusterPreferredEndpointType : super::ClusterPreferredEndpointType
 }
 
-/// Starts a `Condition`.
+/// Starts a new `Condition`.
 #[inline]
 pub fn condition(
     status: impl rt::Input<String>,
@@ -18,7 +18,7 @@ pub fn condition(
 ) -> Condition {
     Condition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `Condition`. Start with [`condition()`].
+/// Puts together one `Condition`. Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
 rt::factory! {
@@ -59,12 +59,12 @@ rt::input! {
     super::ConditionStatus : super::ConditionStatus
 }
 
-/// Starts a `ExternalAccess`.
+/// Starts a new `ExternalAccess`.
 #[inline]
 pub fn external_access() -> ExternalAccess {
     ExternalAccess(rt::Draft::empty())
 }
-/// Puts together a `ExternalAccess`. Start with [`external_access()`].
+/// Puts together one `ExternalAccess`. Start with [`external_access()`].
 #[must_use]
 pub struct ExternalAccess(rt::Draft);
 rt::factory! {
@@ -111,12 +111,12 @@ rt::input! {
     super::ExternalAccessType : super::ExternalAccessType
 }
 
-/// Starts a `LabelSelector`.
+/// Starts a new `LabelSelector`.
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together a `LabelSelector`. Start with [`label_selector()`].
+/// Puts together one `LabelSelector`. Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
 rt::factory! {
@@ -143,7 +143,7 @@ impl LabelSelector {
     }
 }
 
-/// Starts a `LabelSelectorRequirement`.
+/// Starts a new `LabelSelectorRequirement`.
 #[inline]
 pub fn label_selector_requirement(
     key: impl rt::Input<String>,
@@ -151,7 +151,7 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together a `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
 rt::factory! {
@@ -178,12 +178,12 @@ impl LabelSelectorRequirement {
     }
 }
 
-/// Starts a `LoadBalancerSettings`.
+/// Starts a new `LoadBalancerSettings`.
 #[inline]
 pub fn load_balancer_settings() -> LoadBalancerSettings {
     LoadBalancerSettings(rt::Draft::empty())
 }
-/// Puts together a `LoadBalancerSettings`. Start with [`load_balancer_settings()`].
+/// Puts together one `LoadBalancerSettings`. Start with [`load_balancer_settings()`].
 #[must_use]
 pub struct LoadBalancerSettings(rt::Draft);
 rt::factory! {
@@ -202,12 +202,12 @@ impl LoadBalancerSettings {
     }
 }
 
-/// Starts a `ModifyVolumeStatus`.
+/// Starts a new `ModifyVolumeStatus`.
 #[inline]
 pub fn modify_volume_status(status: impl rt::Input<String>) -> ModifyVolumeStatus {
     ModifyVolumeStatus(rt::Draft::empty()).status(status)
 }
-/// Puts together a `ModifyVolumeStatus`. Start with [`modify_volume_status()`].
+/// Puts together one `ModifyVolumeStatus`. Start with [`modify_volume_status()`].
 #[must_use]
 pub struct ModifyVolumeStatus(rt::Draft);
 rt::factory! {
@@ -230,12 +230,12 @@ impl ModifyVolumeStatus {
     }
 }
 
-/// Starts a `PersistentVolumeClaimSpec`.
+/// Starts a new `PersistentVolumeClaimSpec`.
 #[inline]
 pub fn persistent_volume_claim_spec() -> PersistentVolumeClaimSpec {
     PersistentVolumeClaimSpec(rt::Draft::empty())
 }
-/// Puts together a `PersistentVolumeClaimSpec`. Start with [`persistent_volume_claim_spec()`].
+/// Puts together one `PersistentVolumeClaimSpec`. Start with [`persistent_volume_claim_spec()`].
 #[must_use]
 pub struct PersistentVolumeClaimSpec(rt::Draft);
 rt::factory! {
@@ -294,12 +294,12 @@ impl PersistentVolumeClaimSpec {
     }
 }
 
-/// Starts a `ProxySettings`.
+/// Starts a new `ProxySettings`.
 #[inline]
 pub fn proxy_settings() -> ProxySettings {
     ProxySettings(rt::Draft::empty())
 }
-/// Puts together a `ProxySettings`. Start with [`proxy_settings()`].
+/// Puts together one `ProxySettings`. Start with [`proxy_settings()`].
 #[must_use]
 pub struct ProxySettings(rt::Draft);
 rt::factory! {
@@ -338,12 +338,12 @@ impl ProxySettings {
     }
 }
 
-/// Starts a `ResourceClaim`.
+/// Starts a new `ResourceClaim`.
 #[inline]
 pub fn resource_claim(name: impl rt::Input<String>) -> ResourceClaim {
     ResourceClaim(rt::Draft::empty()).name(name)
 }
-/// Puts together a `ResourceClaim`. Start with [`resource_claim()`].
+/// Puts together one `ResourceClaim`. Start with [`resource_claim()`].
 #[must_use]
 pub struct ResourceClaim(rt::Draft);
 rt::factory! {
@@ -363,12 +363,12 @@ impl ResourceClaim {
     }
 }
 
-/// Starts a `ResourceRequirements`.
+/// Starts a new `ResourceRequirements`.
 #[inline]
 pub fn resource_requirements() -> ResourceRequirements {
     ResourceRequirements(rt::Draft::empty())
 }
-/// Puts together a `ResourceRequirements`. Start with [`resource_requirements()`].
+/// Puts together one `ResourceRequirements`. Start with [`resource_requirements()`].
 #[must_use]
 pub struct ResourceRequirements(rt::Draft);
 rt::factory! {
@@ -400,12 +400,12 @@ impl ResourceRequirements {
     }
 }
 
-/// Starts a `SecretKeySelector`.
+/// Starts a new `SecretKeySelector`.
 #[inline]
 pub fn secret_key_selector(key: impl rt::Input<String>) -> SecretKeySelector {
     SecretKeySelector(rt::Draft::empty()).key(key)
 }
-/// Puts together a `SecretKeySelector`. Start with [`secret_key_selector()`].
+/// Puts together one `SecretKeySelector`. Start with [`secret_key_selector()`].
 #[must_use]
 pub struct SecretKeySelector(rt::Draft);
 rt::factory! {
@@ -431,7 +431,7 @@ impl SecretKeySelector {
     }
 }
 
-/// Starts a `StatusCondition`.
+/// Starts a new `StatusCondition`.
 ///
 /// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
 #[inline]
@@ -445,7 +445,7 @@ pub fn status_condition() -> StatusCondition {
             .require(&["type"]),
     )
 }
-/// Puts together a `StatusCondition`. Start with [`status_condition()`].
+/// Puts together one `StatusCondition`. Start with [`status_condition()`].
 #[must_use]
 pub struct StatusCondition(rt::Draft);
 rt::factory! {
@@ -482,12 +482,12 @@ impl StatusCondition {
     }
 }
 
-/// Starts a `Storage`.
+/// Starts a new `Storage`.
 #[inline]
 pub fn storage() -> Storage {
     Storage(rt::Draft::empty())
 }
-/// Puts together a `Storage`. Start with [`storage()`].
+/// Puts together one `Storage`. Start with [`storage()`].
 #[must_use]
 pub struct Storage(rt::Draft);
 rt::factory! {
@@ -520,12 +520,12 @@ impl Storage {
     }
 }
 
-/// Starts a `StorageMetadata`.
+/// Starts a new `StorageMetadata`.
 #[inline]
 pub fn storage_metadata() -> StorageMetadata {
     StorageMetadata(rt::Draft::empty())
 }
-/// Puts together a `StorageMetadata`. Start with [`storage_metadata()`].
+/// Puts together one `StorageMetadata`. Start with [`storage_metadata()`].
 #[must_use]
 pub struct StorageMetadata(rt::Draft);
 rt::factory! {
@@ -536,12 +536,12 @@ rt::input! {
 }
 impl StorageMetadata {}
 
-/// Starts a `StorageStatus`.
+/// Starts a new `StorageStatus`.
 #[inline]
 pub fn storage_status() -> StorageStatus {
     StorageStatus(rt::Draft::empty())
 }
-/// Puts together a `StorageStatus`. Start with [`storage_status()`].
+/// Puts together one `StorageStatus`. Start with [`storage_status()`].
 #[must_use]
 pub struct StorageStatus(rt::Draft);
 rt::factory! {
@@ -600,12 +600,12 @@ impl StorageStatus {
     }
 }
 
-/// Starts a `Toleration`.
+/// Starts a new `Toleration`.
 #[inline]
 pub fn toleration() -> Toleration {
     Toleration(rt::Draft::empty())
 }
-/// Puts together a `Toleration`. Start with [`toleration()`].
+/// Puts together one `Toleration`. Start with [`toleration()`].
 #[must_use]
 pub struct Toleration(rt::Draft);
 rt::factory! {
@@ -637,7 +637,7 @@ impl Toleration {
     }
 }
 
-/// Starts a `TypedLocalObjectReference`.
+/// Starts a new `TypedLocalObjectReference`.
 #[inline]
 pub fn typed_local_object_reference(
     name: impl rt::Input<String>,
@@ -645,7 +645,7 @@ pub fn typed_local_object_reference(
 ) -> TypedLocalObjectReference {
     TypedLocalObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `TypedLocalObjectReference`. Start with [`typed_local_object_reference()`].
+/// Puts together one `TypedLocalObjectReference`. Start with [`typed_local_object_reference()`].
 #[must_use]
 pub struct TypedLocalObjectReference(rt::Draft);
 rt::factory! {
@@ -671,7 +671,7 @@ impl TypedLocalObjectReference {
     }
 }
 
-/// Starts a `TypedObjectReference`.
+/// Starts a new `TypedObjectReference`.
 #[inline]
 pub fn typed_object_reference(
     name: impl rt::Input<String>,
@@ -679,7 +679,7 @@ pub fn typed_object_reference(
 ) -> TypedObjectReference {
     TypedObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `TypedObjectReference`. Start with [`typed_object_reference()`].
+/// Puts together one `TypedObjectReference`. Start with [`typed_object_reference()`].
 #[must_use]
 pub struct TypedObjectReference(rt::Draft);
 rt::factory! {
@@ -708,7 +708,7 @@ impl TypedObjectReference {
     }
 }
 
-/// Starts a `Valkey`.
+/// Starts a new `Valkey`.
 #[inline]
 pub fn valkey(name: impl rt::Input<String>) -> Valkey {
     Valkey(
@@ -716,7 +716,7 @@ pub fn valkey(name: impl rt::Input<String>) -> Valkey {
             .start(&["spec"]),
     )
 }
-/// Puts together a `Valkey`. Start with [`valkey()`].
+/// Puts together one `Valkey`. Start with [`valkey()`].
 #[must_use]
 pub struct Valkey(rt::Draft);
 rt::factory! {
@@ -837,12 +837,12 @@ impl Valkey {
     }
 }
 
-/// Starts a `ValkeySpec`.
+/// Starts a new `ValkeySpec`.
 #[inline]
 pub fn valkey_spec() -> ValkeySpec {
     ValkeySpec(rt::Draft::empty())
 }
-/// Puts together a `ValkeySpec`. Start with [`valkey_spec()`].
+/// Puts together one `ValkeySpec`. Start with [`valkey_spec()`].
 #[must_use]
 pub struct ValkeySpec(rt::Draft);
 rt::factory! {
@@ -946,12 +946,12 @@ impl ValkeySpec {
     }
 }
 
-/// Starts a `ValkeyStatus`.
+/// Starts a new `ValkeyStatus`.
 #[inline]
 pub fn valkey_status() -> ValkeyStatus {
     ValkeyStatus(rt::Draft::empty())
 }
-/// Puts together a `ValkeyStatus`. Start with [`valkey_status()`].
+/// Puts together one `ValkeyStatus`. Start with [`valkey_status()`].
 #[must_use]
 pub struct ValkeyStatus(rt::Draft);
 rt::factory! {
@@ -971,12 +971,12 @@ impl ValkeyStatus {
     }
 }
 
-/// Starts a `VolumeResourceRequirements`.
+/// Starts a new `VolumeResourceRequirements`.
 #[inline]
 pub fn volume_resource_requirements() -> VolumeResourceRequirements {
     VolumeResourceRequirements(rt::Draft::empty())
 }
-/// Puts together a `VolumeResourceRequirements`. Start with [`volume_resource_requirements()`].
+/// Puts together one `VolumeResourceRequirements`. Start with [`volume_resource_requirements()`].
 #[must_use]
 pub struct VolumeResourceRequirements(rt::Draft);
 rt::factory! {

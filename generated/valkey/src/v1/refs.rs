@@ -10,7 +10,7 @@ rt::reference! {
     enum super::ClusterPreferredEndpointType
 }
 
-/// A reference to a `Condition` in a live object.
+/// A reference to one `Condition` in a live object.
 pub struct Condition(rt::Template);
 rt::reference! {
     Condition, super::Condition
@@ -52,7 +52,7 @@ rt::reference! {
     enum super::ConditionStatus
 }
 
-/// A reference to a `ExternalAccess` in a live object.
+/// A reference to one `ExternalAccess` in a live object.
 pub struct ExternalAccess(rt::Template);
 rt::reference! {
     ExternalAccess, super::ExternalAccess
@@ -99,7 +99,7 @@ rt::reference! {
     enum super::ExternalAccessType
 }
 
-/// A reference to a `LabelSelector` in a live object.
+/// A reference to one `LabelSelector` in a live object.
 pub struct LabelSelector(rt::Template);
 rt::reference! {
     LabelSelector, super::LabelSelector
@@ -117,7 +117,7 @@ impl LabelSelector {
     }
 }
 
-/// A reference to a `LabelSelectorRequirement` in a live object.
+/// A reference to one `LabelSelectorRequirement` in a live object.
 pub struct LabelSelectorRequirement(rt::Template);
 rt::reference! {
     LabelSelectorRequirement, super::LabelSelectorRequirement
@@ -140,7 +140,7 @@ impl LabelSelectorRequirement {
     }
 }
 
-/// A reference to a `LoadBalancerSettings` in a live object.
+/// A reference to one `LoadBalancerSettings` in a live object.
 pub struct LoadBalancerSettings(rt::Template);
 rt::reference! {
     LoadBalancerSettings, super::LoadBalancerSettings
@@ -153,7 +153,7 @@ impl LoadBalancerSettings {
     }
 }
 
-/// A reference to a `ModifyVolumeStatus` in a live object.
+/// A reference to one `ModifyVolumeStatus` in a live object.
 pub struct ModifyVolumeStatus(rt::Template);
 rt::reference! {
     ModifyVolumeStatus, super::ModifyVolumeStatus
@@ -171,7 +171,7 @@ impl ModifyVolumeStatus {
     }
 }
 
-/// A reference to a `PersistentVolumeClaimSpec` in a live object.
+/// A reference to one `PersistentVolumeClaimSpec` in a live object.
 pub struct PersistentVolumeClaimSpec(rt::Template);
 rt::reference! {
     PersistentVolumeClaimSpec, super::PersistentVolumeClaimSpec
@@ -224,7 +224,7 @@ impl PersistentVolumeClaimSpec {
     }
 }
 
-/// A reference to a `ProxySettings` in a live object.
+/// A reference to one `ProxySettings` in a live object.
 pub struct ProxySettings(rt::Template);
 rt::reference! {
     ProxySettings, super::ProxySettings
@@ -262,7 +262,7 @@ impl ProxySettings {
     }
 }
 
-/// A reference to a `ResourceClaim` in a live object.
+/// A reference to one `ResourceClaim` in a live object.
 pub struct ResourceClaim(rt::Template);
 rt::reference! {
     ResourceClaim, super::ResourceClaim
@@ -280,7 +280,7 @@ impl ResourceClaim {
     }
 }
 
-/// A reference to a `ResourceRequirements` in a live object.
+/// A reference to one `ResourceRequirements` in a live object.
 pub struct ResourceRequirements(rt::Template);
 rt::reference! {
     ResourceRequirements, super::ResourceRequirements
@@ -303,7 +303,7 @@ impl ResourceRequirements {
     }
 }
 
-/// A reference to a `SecretKeySelector` in a live object.
+/// A reference to one `SecretKeySelector` in a live object.
 pub struct SecretKeySelector(rt::Template);
 rt::reference! {
     SecretKeySelector, super::SecretKeySelector
@@ -326,7 +326,7 @@ impl SecretKeySelector {
     }
 }
 
-/// A reference to a `StatusCondition` in a live object.
+/// A reference to one `StatusCondition` in a live object.
 pub struct StatusCondition(rt::Template);
 rt::reference! {
     StatusCondition, super::StatusCondition
@@ -364,7 +364,7 @@ impl StatusCondition {
     }
 }
 
-/// A reference to a `Storage` in a live object.
+/// A reference to one `Storage` in a live object.
 pub struct Storage(rt::Template);
 rt::reference! {
     Storage, super::Storage
@@ -397,14 +397,14 @@ impl Storage {
     }
 }
 
-/// A reference to a `StorageMetadata` in a live object.
+/// A reference to one `StorageMetadata` in a live object.
 pub struct StorageMetadata(rt::Template);
 rt::reference! {
     StorageMetadata, super::StorageMetadata
 }
 impl StorageMetadata {}
 
-/// A reference to a `StorageStatus` in a live object.
+/// A reference to one `StorageStatus` in a live object.
 pub struct StorageStatus(rt::Template);
 rt::reference! {
     StorageStatus, super::StorageStatus
@@ -454,7 +454,7 @@ impl StorageStatus {
     }
 }
 
-/// A reference to a `Toleration` in a live object.
+/// A reference to one `Toleration` in a live object.
 pub struct Toleration(rt::Template);
 rt::reference! {
     Toleration, super::Toleration
@@ -487,7 +487,7 @@ impl Toleration {
     }
 }
 
-/// A reference to a `TypedLocalObjectReference` in a live object.
+/// A reference to one `TypedLocalObjectReference` in a live object.
 pub struct TypedLocalObjectReference(rt::Template);
 rt::reference! {
     TypedLocalObjectReference, super::TypedLocalObjectReference
@@ -510,7 +510,7 @@ impl TypedLocalObjectReference {
     }
 }
 
-/// A reference to a `TypedObjectReference` in a live object.
+/// A reference to one `TypedObjectReference` in a live object.
 pub struct TypedObjectReference(rt::Template);
 rt::reference! {
     TypedObjectReference, super::TypedObjectReference
@@ -538,7 +538,7 @@ impl TypedObjectReference {
     }
 }
 
-/// A reference to a `Valkey` in a live object.
+/// A reference to one `Valkey` in a live object.
 pub struct Valkey(rt::Template);
 rt::reference! {
     Valkey, super::Valkey
@@ -561,7 +561,7 @@ impl Valkey {
     }
 }
 
-/// A reference to a `ValkeySpec` in a live object.
+/// A reference to one `ValkeySpec` in a live object.
 pub struct ValkeySpec(rt::Template);
 rt::reference! {
     ValkeySpec, super::ValkeySpec
@@ -671,7 +671,7 @@ impl ValkeySpec {
     }
 }
 
-/// A reference to a `ValkeyStatus` in a live object.
+/// A reference to one `ValkeyStatus` in a live object.
 pub struct ValkeyStatus(rt::Template);
 rt::reference! {
     ValkeyStatus, super::ValkeyStatus
@@ -689,7 +689,7 @@ impl ValkeyStatus {
     }
 }
 
-/// A reference to a `VolumeResourceRequirements` in a live object.
+/// A reference to one `VolumeResourceRequirements` in a live object.
 pub struct VolumeResourceRequirements(rt::Template);
 rt::reference! {
     VolumeResourceRequirements, super::VolumeResourceRequirements

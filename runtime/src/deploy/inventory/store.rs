@@ -108,17 +108,18 @@ impl Inventory {
         let instance = serde_json::to_string(&head).unwrap_or_default();
         let data = json!({"format": FORMAT.to_string(), "instance": instance, "page": first});
         self.resolve_doubt(stored).await?;
-        if stored.head.as_ref().is_none_or(|head| head["data"] != data) {
+        let differs = stored.head.as_ref().is_none_or(|head| head["data"] != data);
+        if differs {
             let new = head.shards.iter().zip(&pages).filter(|(name, _)| !stored.shards.contains(*name));
             try_join_all(new.map(|(name, page)| self.add_shard(name, page)).collect::<Vec<_>>()).await?;
             stored.is_in_doubt = true;
             stored.head = Some(self.swap_head(stored.head.as_ref(), data).await?);
             stored.is_in_doubt = false;
-            let had_shards = !stored.shards.is_empty();
-            stored.shards = head.shards.into_iter().collect();
-            if had_shards || !stored.shards.is_empty() {
-                self.drop_shards_but(&stored.shards).await?;
-            }
+        }
+        // Also if it does not differ: a swap that was in doubt may have landed.
+        let earlier = std::mem::replace(&mut stored.shards, head.shards.into_iter().collect());
+        if differs && !(earlier.is_empty() && stored.shards.is_empty()) {
+            self.drop_shards_but(&stored.shards).await?;
         }
         stored.edits = edits;
         Ok(())

@@ -121,10 +121,8 @@ impl Prepared {
     /// Whether a Job that is absent has done what is `desired`. One whose fields are read has to exist, so it runs again.
     pub(crate) fn has_run(&self, index: usize, record: &Record, desired: &Desired) -> bool {
         let (parts, job) = (&self.blueprint.parts, &self.blueprint.parts[index]);
-        let bodies = parts
-            .iter()
-            .flat_map(|part| part.conditions.iter().chain(part.loops.iter().map(|(_, list)| list)).chain([&part.body]));
-        let mut programs = bodies.chain(&self.blueprint.status).flat_map(|body| body.programs());
+        let of_status = self.blueprint.status.iter().flat_map(|body| body.programs());
+        let mut programs = parts.iter().flat_map(|part| part.programs()).chain(of_status);
         record.finished
             && (job.update == Update::Never || digest::is_same_request(record.digest.as_deref(), desired))
             && !programs.any(|program| program.uses(&job.id))

@@ -10,12 +10,12 @@ rt::input! {
     super::ChartRefKind : super::ChartRefKind
 }
 
-/// Starts a `CommonMetadata`.
+/// Starts a new `CommonMetadata`.
 #[inline]
 pub fn common_metadata() -> CommonMetadata {
     CommonMetadata(rt::Draft::empty())
 }
-/// Puts together a `CommonMetadata`. Start with [`common_metadata()`].
+/// Puts together one `CommonMetadata`. Start with [`common_metadata()`].
 #[must_use]
 pub struct CommonMetadata(rt::Draft);
 rt::factory! {
@@ -39,7 +39,7 @@ impl CommonMetadata {
     }
 }
 
-/// Starts a `Condition`.
+/// Starts a new `Condition`.
 ///
 /// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
 #[inline]
@@ -53,7 +53,7 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together a `Condition`. Start with [`condition()`].
+/// Puts together one `Condition`. Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
 rt::factory! {
@@ -98,7 +98,7 @@ rt::input! {
     super::CrdsPolicy : super::CrdsPolicy
 }
 
-/// Starts a `CrossNamespaceObjectReference`.
+/// Starts a new `CrossNamespaceObjectReference`.
 #[inline]
 pub fn cross_namespace_object_reference(
     name: impl rt::Input<String>,
@@ -106,7 +106,7 @@ pub fn cross_namespace_object_reference(
 ) -> CrossNamespaceObjectReference {
     CrossNamespaceObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `CrossNamespaceObjectReference`. Start with [`cross_namespace_object_reference()`].
+/// Puts together one `CrossNamespaceObjectReference`. Start with [`cross_namespace_object_reference()`].
 #[must_use]
 pub struct CrossNamespaceObjectReference(rt::Draft);
 rt::factory! {
@@ -135,7 +135,7 @@ impl CrossNamespaceObjectReference {
     }
 }
 
-/// Starts a `CrossNamespaceSourceReference`.
+/// Starts a new `CrossNamespaceSourceReference`.
 #[inline]
 pub fn cross_namespace_source_reference(
     name: impl rt::Input<String>,
@@ -143,7 +143,7 @@ pub fn cross_namespace_source_reference(
 ) -> CrossNamespaceSourceReference {
     CrossNamespaceSourceReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `CrossNamespaceSourceReference`. Start with [`cross_namespace_source_reference()`].
+/// Puts together one `CrossNamespaceSourceReference`. Start with [`cross_namespace_source_reference()`].
 #[must_use]
 pub struct CrossNamespaceSourceReference(rt::Draft);
 rt::factory! {
@@ -172,7 +172,7 @@ impl CrossNamespaceSourceReference {
     }
 }
 
-/// Starts a `CustomHealthCheck`.
+/// Starts a new `CustomHealthCheck`.
 #[inline]
 pub fn custom_health_check(
     api_version: impl rt::Input<String>,
@@ -180,7 +180,7 @@ pub fn custom_health_check(
 ) -> CustomHealthCheck {
     CustomHealthCheck(rt::Draft::empty()).api_version(api_version).current(current)
 }
-/// Puts together a `CustomHealthCheck`. Start with [`custom_health_check()`].
+/// Puts together one `CustomHealthCheck`. Start with [`custom_health_check()`].
 #[must_use]
 pub struct CustomHealthCheck(rt::Draft);
 rt::factory! {
@@ -216,12 +216,12 @@ rt::input! {
     super::DeletionPropagation : super::DeletionPropagation
 }
 
-/// Starts a `DependencyReference`.
+/// Starts a new `DependencyReference`.
 #[inline]
 pub fn dependency_reference(name: impl rt::Input<String>) -> DependencyReference {
     DependencyReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `DependencyReference`. Start with [`dependency_reference()`].
+/// Puts together one `DependencyReference`. Start with [`dependency_reference()`].
 #[must_use]
 pub struct DependencyReference(rt::Draft);
 rt::factory! {
@@ -246,12 +246,12 @@ impl DependencyReference {
     }
 }
 
-/// Starts a `DriftDetection`.
+/// Starts a new `DriftDetection`.
 #[inline]
 pub fn drift_detection() -> DriftDetection {
     DriftDetection(rt::Draft::empty())
 }
-/// Puts together a `DriftDetection`. Start with [`drift_detection()`].
+/// Puts together one `DriftDetection`. Start with [`drift_detection()`].
 #[must_use]
 pub struct DriftDetection(rt::Draft);
 rt::factory! {
@@ -275,12 +275,12 @@ rt::input! {
     super::DriftDetectionMode : super::DriftDetectionMode
 }
 
-/// Starts a `Filter`.
+/// Starts a new `Filter`.
 #[inline]
 pub fn filter(name: impl rt::Input<String>) -> Filter {
     Filter(rt::Draft::empty()).name(name)
 }
-/// Puts together a `Filter`. Start with [`filter()`].
+/// Puts together one `Filter`. Start with [`filter()`].
 #[must_use]
 pub struct Filter(rt::Draft);
 rt::factory! {
@@ -300,14 +300,14 @@ impl Filter {
     }
 }
 
-/// Starts a `HelmChartTemplate`.
+/// Starts a new `HelmChartTemplate`.
 #[inline]
 pub fn helm_chart_template(
     spec: impl rt::Input<super::HelmChartTemplateSpec>,
 ) -> HelmChartTemplate {
     HelmChartTemplate(rt::Draft::empty()).spec(spec)
 }
-/// Puts together a `HelmChartTemplate`. Start with [`helm_chart_template()`].
+/// Puts together one `HelmChartTemplate`. Start with [`helm_chart_template()`].
 #[must_use]
 pub struct HelmChartTemplate(rt::Draft);
 rt::factory! {
@@ -328,7 +328,7 @@ impl HelmChartTemplate {
     }
 }
 
-/// Starts a `HelmChartTemplateSpec`.
+/// Starts a new `HelmChartTemplateSpec`.
 #[inline]
 pub fn helm_chart_template_spec(
     chart: impl rt::Input<String>,
@@ -336,7 +336,7 @@ pub fn helm_chart_template_spec(
 ) -> HelmChartTemplateSpec {
     HelmChartTemplateSpec(rt::Draft::empty()).chart(chart).source_ref(source_ref)
 }
-/// Puts together a `HelmChartTemplateSpec`. Start with [`helm_chart_template_spec()`].
+/// Puts together one `HelmChartTemplateSpec`. Start with [`helm_chart_template_spec()`].
 #[must_use]
 pub struct HelmChartTemplateSpec(rt::Draft);
 rt::factory! {
@@ -389,12 +389,12 @@ impl HelmChartTemplateSpec {
     }
 }
 
-/// Starts a `HelmChartTemplateVerification`.
+/// Starts a new `HelmChartTemplateVerification`.
 #[inline]
 pub fn helm_chart_template_verification() -> HelmChartTemplateVerification {
     HelmChartTemplateVerification(rt::Draft::empty())
 }
-/// Puts together a `HelmChartTemplateVerification`. Start with [`helm_chart_template_verification()`].
+/// Puts together one `HelmChartTemplateVerification`. Start with [`helm_chart_template_verification()`].
 #[must_use]
 pub struct HelmChartTemplateVerification(rt::Draft);
 rt::factory! {
@@ -415,7 +415,7 @@ impl HelmChartTemplateVerification {
     }
 }
 
-/// Starts a `HelmRelease`.
+/// Starts a new `HelmRelease`.
 #[inline]
 pub fn helm_release(
     name: impl rt::Input<String>,
@@ -427,7 +427,7 @@ pub fn helm_release(
         )
         .interval(interval)
 }
-/// Puts together a `HelmRelease`. Start with [`helm_release()`].
+/// Puts together one `HelmRelease`. Start with [`helm_release()`].
 #[must_use]
 pub struct HelmRelease(rt::Draft);
 rt::factory! {
@@ -578,12 +578,12 @@ impl HelmRelease {
     }
 }
 
-/// Starts a `HelmReleaseSpec`.
+/// Starts a new `HelmReleaseSpec`.
 #[inline]
 pub fn helm_release_spec(interval: impl rt::Input<String>) -> HelmReleaseSpec {
     HelmReleaseSpec(rt::Draft::empty()).interval(interval)
 }
-/// Puts together a `HelmReleaseSpec`. Start with [`helm_release_spec()`].
+/// Puts together one `HelmReleaseSpec`. Start with [`helm_release_spec()`].
 #[must_use]
 pub struct HelmReleaseSpec(rt::Draft);
 rt::factory! {
@@ -717,12 +717,12 @@ impl HelmReleaseSpec {
     }
 }
 
-/// Starts a `HelmReleaseStatus`.
+/// Starts a new `HelmReleaseStatus`.
 #[inline]
 pub fn helm_release_status() -> HelmReleaseStatus {
     HelmReleaseStatus(rt::Draft::empty())
 }
-/// Puts together a `HelmReleaseStatus`. Start with [`helm_release_status()`].
+/// Puts together one `HelmReleaseStatus`. Start with [`helm_release_status()`].
 #[must_use]
 pub struct HelmReleaseStatus(rt::Draft);
 rt::factory! {
@@ -828,12 +828,12 @@ impl HelmReleaseStatus {
     }
 }
 
-/// Starts a `IgnoreRule`.
+/// Starts a new `IgnoreRule`.
 #[inline]
 pub fn ignore_rule(paths: impl rt::Input<Vec<String>>) -> IgnoreRule {
     IgnoreRule(rt::Draft::empty()).paths(paths)
 }
-/// Puts together a `IgnoreRule`. Start with [`ignore_rule()`].
+/// Puts together one `IgnoreRule`. Start with [`ignore_rule()`].
 #[must_use]
 pub struct IgnoreRule(rt::Draft);
 rt::factory! {
@@ -853,12 +853,12 @@ impl IgnoreRule {
     }
 }
 
-/// Starts a `Image`.
+/// Starts a new `Image`.
 #[inline]
 pub fn image(name: impl rt::Input<String>) -> Image {
     Image(rt::Draft::empty()).name(name)
 }
-/// Puts together a `Image`. Start with [`image()`].
+/// Puts together one `Image`. Start with [`image()`].
 #[must_use]
 pub struct Image(rt::Draft);
 rt::factory! {
@@ -886,12 +886,12 @@ impl Image {
     }
 }
 
-/// Starts a `Install`.
+/// Starts a new `Install`.
 #[inline]
 pub fn install() -> Install {
     Install(rt::Draft::empty())
 }
-/// Puts together a `Install`. Start with [`install()`].
+/// Puts together one `Install`. Start with [`install()`].
 #[must_use]
 pub struct Install(rt::Draft);
 rt::factory! {
@@ -959,12 +959,12 @@ impl Install {
     }
 }
 
-/// Starts a `InstallRemediation`.
+/// Starts a new `InstallRemediation`.
 #[inline]
 pub fn install_remediation() -> InstallRemediation {
     InstallRemediation(rt::Draft::empty())
 }
-/// Puts together a `InstallRemediation`. Start with [`install_remediation()`].
+/// Puts together one `InstallRemediation`. Start with [`install_remediation()`].
 #[must_use]
 pub struct InstallRemediation(rt::Draft);
 rt::factory! {
@@ -988,12 +988,12 @@ impl InstallRemediation {
     }
 }
 
-/// Starts a `InstallStrategy`.
+/// Starts a new `InstallStrategy`.
 #[inline]
 pub fn install_strategy(name: impl rt::Input<super::StrategyName>) -> InstallStrategy {
     InstallStrategy(rt::Draft::empty()).name(name)
 }
-/// Puts together a `InstallStrategy`. Start with [`install_strategy()`].
+/// Puts together one `InstallStrategy`. Start with [`install_strategy()`].
 #[must_use]
 pub struct InstallStrategy(rt::Draft);
 rt::factory! {
@@ -1013,12 +1013,12 @@ impl InstallStrategy {
     }
 }
 
-/// Starts a `KubeConfigReference`.
+/// Starts a new `KubeConfigReference`.
 #[inline]
 pub fn kube_config_reference() -> KubeConfigReference {
     KubeConfigReference(rt::Draft::empty())
 }
-/// Puts together a `KubeConfigReference`. Start with [`kube_config_reference()`].
+/// Puts together one `KubeConfigReference`. Start with [`kube_config_reference()`].
 #[must_use]
 pub struct KubeConfigReference(rt::Draft);
 rt::factory! {
@@ -1042,12 +1042,12 @@ impl KubeConfigReference {
     }
 }
 
-/// Starts a `Kustomize`.
+/// Starts a new `Kustomize`.
 #[inline]
 pub fn kustomize() -> Kustomize {
     Kustomize(rt::Draft::empty())
 }
-/// Puts together a `Kustomize`. Start with [`kustomize()`].
+/// Puts together one `Kustomize`. Start with [`kustomize()`].
 #[must_use]
 pub struct Kustomize(rt::Draft);
 rt::factory! {
@@ -1067,12 +1067,12 @@ impl Kustomize {
     }
 }
 
-/// Starts a `LocalObjectReference`.
+/// Starts a new `LocalObjectReference`.
 #[inline]
 pub fn local_object_reference(name: impl rt::Input<String>) -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `LocalObjectReference`. Start with [`local_object_reference()`].
+/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
 rt::factory! {
@@ -1089,12 +1089,12 @@ impl LocalObjectReference {
     }
 }
 
-/// Starts a `Patch`.
+/// Starts a new `Patch`.
 #[inline]
 pub fn patch(patch: impl rt::Input<String>) -> Patch {
     Patch(rt::Draft::empty()).patch(patch)
 }
-/// Puts together a `Patch`. Start with [`patch()`].
+/// Puts together one `Patch`. Start with [`patch()`].
 #[must_use]
 pub struct Patch(rt::Draft);
 rt::factory! {
@@ -1118,12 +1118,12 @@ rt::input! {
     super::PostRenderStrategy : super::PostRenderStrategy
 }
 
-/// Starts a `PostRenderer`.
+/// Starts a new `PostRenderer`.
 #[inline]
 pub fn post_renderer() -> PostRenderer {
     PostRenderer(rt::Draft::empty())
 }
-/// Puts together a `PostRenderer`. Start with [`post_renderer()`].
+/// Puts together one `PostRenderer`. Start with [`post_renderer()`].
 #[must_use]
 pub struct PostRenderer(rt::Draft);
 rt::factory! {
@@ -1155,14 +1155,14 @@ rt::input! {
     super::RemediationStrategy : super::RemediationStrategy
 }
 
-/// Starts a `ResourceInventory`.
+/// Starts a new `ResourceInventory`.
 #[inline]
 pub fn resource_inventory(
     entries: impl rt::Input<Vec<super::ResourceRef>>,
 ) -> ResourceInventory {
     ResourceInventory(rt::Draft::empty()).entries(entries)
 }
-/// Puts together a `ResourceInventory`. Start with [`resource_inventory()`].
+/// Puts together one `ResourceInventory`. Start with [`resource_inventory()`].
 #[must_use]
 pub struct ResourceInventory(rt::Draft);
 rt::factory! {
@@ -1178,7 +1178,7 @@ impl ResourceInventory {
     }
 }
 
-/// Starts a `ResourceRef`.
+/// Starts a new `ResourceRef`.
 #[inline]
 pub fn resource_ref(
     id: impl rt::Input<String>,
@@ -1186,7 +1186,7 @@ pub fn resource_ref(
 ) -> ResourceRef {
     ResourceRef(rt::Draft::empty()).id(id).v(v)
 }
-/// Puts together a `ResourceRef`. Start with [`resource_ref()`].
+/// Puts together one `ResourceRef`. Start with [`resource_ref()`].
 #[must_use]
 pub struct ResourceRef(rt::Draft);
 rt::factory! {
@@ -1206,12 +1206,12 @@ impl ResourceRef {
     }
 }
 
-/// Starts a `Rollback`.
+/// Starts a new `Rollback`.
 #[inline]
 pub fn rollback() -> Rollback {
     Rollback(rt::Draft::empty())
 }
-/// Puts together a `Rollback`. Start with [`rollback()`].
+/// Puts together one `Rollback`. Start with [`rollback()`].
 #[must_use]
 pub struct Rollback(rt::Draft);
 rt::factory! {
@@ -1258,12 +1258,12 @@ impl Rollback {
     }
 }
 
-/// Starts a `SecretKeyReference`.
+/// Starts a new `SecretKeyReference`.
 #[inline]
 pub fn secret_key_reference(name: impl rt::Input<String>) -> SecretKeyReference {
     SecretKeyReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `SecretKeyReference`. Start with [`secret_key_reference()`].
+/// Puts together one `SecretKeyReference`. Start with [`secret_key_reference()`].
 #[must_use]
 pub struct SecretKeyReference(rt::Draft);
 rt::factory! {
@@ -1285,12 +1285,12 @@ impl SecretKeyReference {
     }
 }
 
-/// Starts a `Selector`.
+/// Starts a new `Selector`.
 #[inline]
 pub fn selector() -> Selector {
     Selector(rt::Draft::empty())
 }
-/// Puts together a `Selector`. Start with [`selector()`].
+/// Puts together one `Selector`. Start with [`selector()`].
 #[must_use]
 pub struct Selector(rt::Draft);
 rt::factory! {
@@ -1334,7 +1334,7 @@ rt::input! {
     super::ServerSideApply : super::ServerSideApply
 }
 
-/// Starts a `Snapshot`.
+/// Starts a new `Snapshot`.
 ///
 /// These setters must be called: `chart_name`, `chart_version`, `config_digest`, `digest`, `first_deployed`, `last_deployed`, `name`, `namespace`, `status`, `version`.
 #[inline]
@@ -1353,7 +1353,7 @@ pub fn snapshot() -> Snapshot {
             .require(&["version"]),
     )
 }
-/// Puts together a `Snapshot`. Start with [`snapshot()`].
+/// Puts together one `Snapshot`. Start with [`snapshot()`].
 #[must_use]
 pub struct Snapshot(rt::Draft);
 rt::factory! {
@@ -1440,12 +1440,12 @@ rt::input! {
     super::StrategyName : super::StrategyName
 }
 
-/// Starts a `Test`.
+/// Starts a new `Test`.
 #[inline]
 pub fn test() -> Test {
     Test(rt::Draft::empty())
 }
-/// Puts together a `Test`. Start with [`test()`].
+/// Puts together one `Test`. Start with [`test()`].
 #[must_use]
 pub struct Test(rt::Draft);
 rt::factory! {
@@ -1473,12 +1473,12 @@ impl Test {
     }
 }
 
-/// Starts a `TestHookStatus`.
+/// Starts a new `TestHookStatus`.
 #[inline]
 pub fn test_hook_status() -> TestHookStatus {
     TestHookStatus(rt::Draft::empty())
 }
-/// Puts together a `TestHookStatus`. Start with [`test_hook_status()`].
+/// Puts together one `TestHookStatus`. Start with [`test_hook_status()`].
 #[must_use]
 pub struct TestHookStatus(rt::Draft);
 rt::factory! {
@@ -1502,12 +1502,12 @@ impl TestHookStatus {
     }
 }
 
-/// Starts a `Uninstall`.
+/// Starts a new `Uninstall`.
 #[inline]
 pub fn uninstall() -> Uninstall {
     Uninstall(rt::Draft::empty())
 }
-/// Puts together a `Uninstall`. Start with [`uninstall()`].
+/// Puts together one `Uninstall`. Start with [`uninstall()`].
 #[must_use]
 pub struct Uninstall(rt::Draft);
 rt::factory! {
@@ -1542,12 +1542,12 @@ impl Uninstall {
     }
 }
 
-/// Starts a `Upgrade`.
+/// Starts a new `Upgrade`.
 #[inline]
 pub fn upgrade() -> Upgrade {
     Upgrade(rt::Draft::empty())
 }
-/// Puts together a `Upgrade`. Start with [`upgrade()`].
+/// Puts together one `Upgrade`. Start with [`upgrade()`].
 #[must_use]
 pub struct Upgrade(rt::Draft);
 rt::factory! {
@@ -1625,12 +1625,12 @@ impl Upgrade {
     }
 }
 
-/// Starts a `UpgradeRemediation`.
+/// Starts a new `UpgradeRemediation`.
 #[inline]
 pub fn upgrade_remediation() -> UpgradeRemediation {
     UpgradeRemediation(rt::Draft::empty())
 }
-/// Puts together a `UpgradeRemediation`. Start with [`upgrade_remediation()`].
+/// Puts together one `UpgradeRemediation`. Start with [`upgrade_remediation()`].
 #[must_use]
 pub struct UpgradeRemediation(rt::Draft);
 rt::factory! {
@@ -1662,7 +1662,7 @@ rt::input! {
     super::ValuesFromKind : super::ValuesFromKind
 }
 
-/// Starts a `ValuesReference`.
+/// Starts a new `ValuesReference`.
 #[inline]
 pub fn values_reference(
     name: impl rt::Input<String>,
@@ -1670,7 +1670,7 @@ pub fn values_reference(
 ) -> ValuesReference {
     ValuesReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `ValuesReference`. Start with [`values_reference()`].
+/// Puts together one `ValuesReference`. Start with [`values_reference()`].
 #[must_use]
 pub struct ValuesReference(rt::Draft);
 rt::factory! {
@@ -1706,12 +1706,12 @@ impl ValuesReference {
     }
 }
 
-/// Starts a `WaitStrategy`.
+/// Starts a new `WaitStrategy`.
 #[inline]
 pub fn wait_strategy(name: impl rt::Input<super::WaitStrategyName>) -> WaitStrategy {
     WaitStrategy(rt::Draft::empty()).name(name)
 }
-/// Puts together a `WaitStrategy`. Start with [`wait_strategy()`].
+/// Puts together one `WaitStrategy`. Start with [`wait_strategy()`].
 #[must_use]
 pub struct WaitStrategy(rt::Draft);
 rt::factory! {

@@ -10,7 +10,7 @@ rt::reference! {
     enum super::ChartRefKind
 }
 
-/// A reference to a `CommonMetadata` in a live object.
+/// A reference to one `CommonMetadata` in a live object.
 pub struct CommonMetadata(rt::Template);
 rt::reference! {
     CommonMetadata, super::CommonMetadata
@@ -28,7 +28,7 @@ impl CommonMetadata {
     }
 }
 
-/// A reference to a `Condition` in a live object.
+/// A reference to one `Condition` in a live object.
 pub struct Condition(rt::Template);
 rt::reference! {
     Condition, super::Condition
@@ -74,7 +74,7 @@ rt::reference! {
     enum super::CrdsPolicy
 }
 
-/// A reference to a `CrossNamespaceObjectReference` in a live object.
+/// A reference to one `CrossNamespaceObjectReference` in a live object.
 pub struct CrossNamespaceObjectReference(rt::Template);
 rt::reference! {
     CrossNamespaceObjectReference, super::CrossNamespaceObjectReference
@@ -102,7 +102,7 @@ impl CrossNamespaceObjectReference {
     }
 }
 
-/// A reference to a `CrossNamespaceSourceReference` in a live object.
+/// A reference to one `CrossNamespaceSourceReference` in a live object.
 pub struct CrossNamespaceSourceReference(rt::Template);
 rt::reference! {
     CrossNamespaceSourceReference, super::CrossNamespaceSourceReference
@@ -130,7 +130,7 @@ impl CrossNamespaceSourceReference {
     }
 }
 
-/// A reference to a `CustomHealthCheck` in a live object.
+/// A reference to one `CustomHealthCheck` in a live object.
 pub struct CustomHealthCheck(rt::Template);
 rt::reference! {
     CustomHealthCheck, super::CustomHealthCheck
@@ -167,7 +167,7 @@ rt::reference! {
     enum super::DeletionPropagation
 }
 
-/// A reference to a `DependencyReference` in a live object.
+/// A reference to one `DependencyReference` in a live object.
 pub struct DependencyReference(rt::Template);
 rt::reference! {
     DependencyReference, super::DependencyReference
@@ -190,7 +190,7 @@ impl DependencyReference {
     }
 }
 
-/// A reference to a `DriftDetection` in a live object.
+/// A reference to one `DriftDetection` in a live object.
 pub struct DriftDetection(rt::Template);
 rt::reference! {
     DriftDetection, super::DriftDetection
@@ -212,7 +212,7 @@ rt::reference! {
     enum super::DriftDetectionMode
 }
 
-/// A reference to a `Filter` in a live object.
+/// A reference to one `Filter` in a live object.
 pub struct Filter(rt::Template);
 rt::reference! {
     Filter, super::Filter
@@ -230,7 +230,7 @@ impl Filter {
     }
 }
 
-/// A reference to a `HelmChartTemplate` in a live object.
+/// A reference to one `HelmChartTemplate` in a live object.
 pub struct HelmChartTemplate(rt::Template);
 rt::reference! {
     HelmChartTemplate, super::HelmChartTemplate
@@ -248,7 +248,7 @@ impl HelmChartTemplate {
     }
 }
 
-/// A reference to a `HelmChartTemplateSpec` in a live object.
+/// A reference to one `HelmChartTemplateSpec` in a live object.
 pub struct HelmChartTemplateSpec(rt::Template);
 rt::reference! {
     HelmChartTemplateSpec, super::HelmChartTemplateSpec
@@ -296,7 +296,7 @@ impl HelmChartTemplateSpec {
     }
 }
 
-/// A reference to a `HelmChartTemplateVerification` in a live object.
+/// A reference to one `HelmChartTemplateVerification` in a live object.
 pub struct HelmChartTemplateVerification(rt::Template);
 rt::reference! {
     HelmChartTemplateVerification, super::HelmChartTemplateVerification
@@ -314,7 +314,7 @@ impl HelmChartTemplateVerification {
     }
 }
 
-/// A reference to a `HelmRelease` in a live object.
+/// A reference to one `HelmRelease` in a live object.
 pub struct HelmRelease(rt::Template);
 rt::reference! {
     HelmRelease, super::HelmRelease
@@ -337,7 +337,7 @@ impl HelmRelease {
     }
 }
 
-/// A reference to a `HelmReleaseSpec` in a live object.
+/// A reference to one `HelmReleaseSpec` in a live object.
 pub struct HelmReleaseSpec(rt::Template);
 rt::reference! {
     HelmReleaseSpec, super::HelmReleaseSpec
@@ -475,7 +475,7 @@ impl HelmReleaseSpec {
     }
 }
 
-/// A reference to a `HelmReleaseStatus` in a live object.
+/// A reference to one `HelmReleaseStatus` in a live object.
 pub struct HelmReleaseStatus(rt::Template);
 rt::reference! {
     HelmReleaseStatus, super::HelmReleaseStatus
@@ -593,7 +593,7 @@ impl HelmReleaseStatus {
     }
 }
 
-/// A reference to a `IgnoreRule` in a live object.
+/// A reference to one `IgnoreRule` in a live object.
 pub struct IgnoreRule(rt::Template);
 rt::reference! {
     IgnoreRule, super::IgnoreRule
@@ -611,7 +611,7 @@ impl IgnoreRule {
     }
 }
 
-/// A reference to a `Image` in a live object.
+/// A reference to one `Image` in a live object.
 pub struct Image(rt::Template);
 rt::reference! {
     Image, super::Image
@@ -639,7 +639,7 @@ impl Image {
     }
 }
 
-/// A reference to a `Install` in a live object.
+/// A reference to one `Install` in a live object.
 pub struct Install(rt::Template);
 rt::reference! {
     Install, super::Install
@@ -717,7 +717,7 @@ impl Install {
     }
 }
 
-/// A reference to a `InstallRemediation` in a live object.
+/// A reference to one `InstallRemediation` in a live object.
 pub struct InstallRemediation(rt::Template);
 rt::reference! {
     InstallRemediation, super::InstallRemediation
@@ -740,7 +740,7 @@ impl InstallRemediation {
     }
 }
 
-/// A reference to a `InstallStrategy` in a live object.
+/// A reference to one `InstallStrategy` in a live object.
 pub struct InstallStrategy(rt::Template);
 rt::reference! {
     InstallStrategy, super::InstallStrategy
@@ -758,7 +758,7 @@ impl InstallStrategy {
     }
 }
 
-/// A reference to a `KubeConfigReference` in a live object.
+/// A reference to one `KubeConfigReference` in a live object.
 pub struct KubeConfigReference(rt::Template);
 rt::reference! {
     KubeConfigReference, super::KubeConfigReference
@@ -776,7 +776,7 @@ impl KubeConfigReference {
     }
 }
 
-/// A reference to a `Kustomize` in a live object.
+/// A reference to one `Kustomize` in a live object.
 pub struct Kustomize(rt::Template);
 rt::reference! {
     Kustomize, super::Kustomize
@@ -794,7 +794,7 @@ impl Kustomize {
     }
 }
 
-/// A reference to a `LocalObjectReference` in a live object.
+/// A reference to one `LocalObjectReference` in a live object.
 pub struct LocalObjectReference(rt::Template);
 rt::reference! {
     LocalObjectReference, super::LocalObjectReference
@@ -807,7 +807,7 @@ impl LocalObjectReference {
     }
 }
 
-/// A reference to a `Patch` in a live object.
+/// A reference to one `Patch` in a live object.
 pub struct Patch(rt::Template);
 rt::reference! {
     Patch, super::Patch
@@ -829,7 +829,7 @@ rt::reference! {
     enum super::PostRenderStrategy
 }
 
-/// A reference to a `PostRenderer` in a live object.
+/// A reference to one `PostRenderer` in a live object.
 pub struct PostRenderer(rt::Template);
 rt::reference! {
     PostRenderer, super::PostRenderer
@@ -858,7 +858,7 @@ rt::reference! {
     enum super::RemediationStrategy
 }
 
-/// A reference to a `ResourceInventory` in a live object.
+/// A reference to one `ResourceInventory` in a live object.
 pub struct ResourceInventory(rt::Template);
 rt::reference! {
     ResourceInventory, super::ResourceInventory
@@ -871,7 +871,7 @@ impl ResourceInventory {
     }
 }
 
-/// A reference to a `ResourceRef` in a live object.
+/// A reference to one `ResourceRef` in a live object.
 pub struct ResourceRef(rt::Template);
 rt::reference! {
     ResourceRef, super::ResourceRef
@@ -889,7 +889,7 @@ impl ResourceRef {
     }
 }
 
-/// A reference to a `Rollback` in a live object.
+/// A reference to one `Rollback` in a live object.
 pub struct Rollback(rt::Template);
 rt::reference! {
     Rollback, super::Rollback
@@ -937,7 +937,7 @@ impl Rollback {
     }
 }
 
-/// A reference to a `SecretKeyReference` in a live object.
+/// A reference to one `SecretKeyReference` in a live object.
 pub struct SecretKeyReference(rt::Template);
 rt::reference! {
     SecretKeyReference, super::SecretKeyReference
@@ -955,7 +955,7 @@ impl SecretKeyReference {
     }
 }
 
-/// A reference to a `Selector` in a live object.
+/// A reference to one `Selector` in a live object.
 pub struct Selector(rt::Template);
 rt::reference! {
     Selector, super::Selector
@@ -1002,7 +1002,7 @@ rt::reference! {
     enum super::ServerSideApply
 }
 
-/// A reference to a `Snapshot` in a live object.
+/// A reference to one `Snapshot` in a live object.
 pub struct Snapshot(rt::Template);
 rt::reference! {
     Snapshot, super::Snapshot
@@ -1098,7 +1098,7 @@ rt::reference! {
     enum super::StrategyName
 }
 
-/// A reference to a `Test` in a live object.
+/// A reference to one `Test` in a live object.
 pub struct Test(rt::Template);
 rt::reference! {
     Test, super::Test
@@ -1126,7 +1126,7 @@ impl Test {
     }
 }
 
-/// A reference to a `TestHookStatus` in a live object.
+/// A reference to one `TestHookStatus` in a live object.
 pub struct TestHookStatus(rt::Template);
 rt::reference! {
     TestHookStatus, super::TestHookStatus
@@ -1149,7 +1149,7 @@ impl TestHookStatus {
     }
 }
 
-/// A reference to a `Uninstall` in a live object.
+/// A reference to one `Uninstall` in a live object.
 pub struct Uninstall(rt::Template);
 rt::reference! {
     Uninstall, super::Uninstall
@@ -1182,7 +1182,7 @@ impl Uninstall {
     }
 }
 
-/// A reference to a `Upgrade` in a live object.
+/// A reference to one `Upgrade` in a live object.
 pub struct Upgrade(rt::Template);
 rt::reference! {
     Upgrade, super::Upgrade
@@ -1267,7 +1267,7 @@ impl Upgrade {
     }
 }
 
-/// A reference to a `UpgradeRemediation` in a live object.
+/// A reference to one `UpgradeRemediation` in a live object.
 pub struct UpgradeRemediation(rt::Template);
 rt::reference! {
     UpgradeRemediation, super::UpgradeRemediation
@@ -1299,7 +1299,7 @@ rt::reference! {
     enum super::ValuesFromKind
 }
 
-/// A reference to a `ValuesReference` in a live object.
+/// A reference to one `ValuesReference` in a live object.
 pub struct ValuesReference(rt::Template);
 rt::reference! {
     ValuesReference, super::ValuesReference
@@ -1337,7 +1337,7 @@ impl ValuesReference {
     }
 }
 
-/// A reference to a `WaitStrategy` in a live object.
+/// A reference to one `WaitStrategy` in a live object.
 pub struct WaitStrategy(rt::Template);
 rt::reference! {
     WaitStrategy, super::WaitStrategy

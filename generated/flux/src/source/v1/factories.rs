@@ -2,14 +2,14 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `AccessFrom`.
+/// Starts a new `AccessFrom`.
 #[inline]
 pub fn access_from(
     namespace_selectors: impl rt::Input<Vec<super::NamespaceSelector>>,
 ) -> AccessFrom {
     AccessFrom(rt::Draft::empty()).namespace_selectors(namespace_selectors)
 }
-/// Puts together a `AccessFrom`. Start with [`access_from()`].
+/// Puts together one `AccessFrom`. Start with [`access_from()`].
 #[must_use]
 pub struct AccessFrom(rt::Draft);
 rt::factory! {
@@ -28,7 +28,7 @@ impl AccessFrom {
     }
 }
 
-/// Starts a `Artifact`.
+/// Starts a new `Artifact`.
 ///
 /// These setters must be called: `digest`, `last_update_time`, `path`, `revision`, `url`.
 #[inline]
@@ -42,7 +42,7 @@ pub fn artifact() -> Artifact {
             .require(&["url"]),
     )
 }
-/// Puts together a `Artifact`. Start with [`artifact()`].
+/// Puts together one `Artifact`. Start with [`artifact()`].
 #[must_use]
 pub struct Artifact(rt::Draft);
 rt::factory! {
@@ -82,7 +82,7 @@ impl Artifact {
     }
 }
 
-/// Starts a `Bucket`.
+/// Starts a new `Bucket`.
 #[inline]
 pub fn bucket(
     name: impl rt::Input<String>,
@@ -98,7 +98,7 @@ pub fn bucket(
         .endpoint(endpoint)
         .interval(interval)
 }
-/// Puts together a `Bucket`. Start with [`bucket()`].
+/// Puts together one `Bucket`. Start with [`bucket()`].
 #[must_use]
 pub struct Bucket(rt::Draft);
 rt::factory! {
@@ -193,7 +193,7 @@ impl Bucket {
     }
 }
 
-/// Starts a `BucketSTSSpec`.
+/// Starts a new `BucketSTSSpec`.
 #[inline]
 pub fn bucket_sts_spec(
     endpoint: impl rt::Input<String>,
@@ -201,7 +201,7 @@ pub fn bucket_sts_spec(
 ) -> BucketSTSSpec {
     BucketSTSSpec(rt::Draft::empty()).endpoint(endpoint).provider(provider)
 }
-/// Puts together a `BucketSTSSpec`. Start with [`bucket_sts_spec()`].
+/// Puts together one `BucketSTSSpec`. Start with [`bucket_sts_spec()`].
 #[must_use]
 pub struct BucketSTSSpec(rt::Draft);
 rt::factory! {
@@ -232,7 +232,7 @@ impl BucketSTSSpec {
     }
 }
 
-/// Starts a `BucketSpec`.
+/// Starts a new `BucketSpec`.
 #[inline]
 pub fn bucket_spec(
     bucket_name: impl rt::Input<String>,
@@ -244,7 +244,7 @@ pub fn bucket_spec(
         .endpoint(endpoint)
         .interval(interval)
 }
-/// Puts together a `BucketSpec`. Start with [`bucket_spec()`].
+/// Puts together one `BucketSpec`. Start with [`bucket_spec()`].
 #[must_use]
 pub struct BucketSpec(rt::Draft);
 rt::factory! {
@@ -322,12 +322,12 @@ impl BucketSpec {
     }
 }
 
-/// Starts a `BucketStatus`.
+/// Starts a new `BucketStatus`.
 #[inline]
 pub fn bucket_status() -> BucketStatus {
     BucketStatus(rt::Draft::empty())
 }
-/// Puts together a `BucketStatus`. Start with [`bucket_status()`].
+/// Puts together one `BucketStatus`. Start with [`bucket_status()`].
 #[must_use]
 pub struct BucketStatus(rt::Draft);
 rt::factory! {
@@ -367,7 +367,7 @@ rt::input! {
     super::CloudProvider : super::CloudProvider
 }
 
-/// Starts a `Condition`.
+/// Starts a new `Condition`.
 ///
 /// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
 #[inline]
@@ -381,7 +381,7 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together a `Condition`. Start with [`condition()`].
+/// Puts together one `Condition`. Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
 rt::factory! {
@@ -422,7 +422,7 @@ rt::input! {
     super::ConditionStatus : super::ConditionStatus
 }
 
-/// Starts a `ExternalArtifact`.
+/// Starts a new `ExternalArtifact`.
 #[inline]
 pub fn external_artifact(name: impl rt::Input<String>) -> ExternalArtifact {
     ExternalArtifact(
@@ -430,7 +430,7 @@ pub fn external_artifact(name: impl rt::Input<String>) -> ExternalArtifact {
             .start(&["spec"]),
     )
 }
-/// Puts together a `ExternalArtifact`. Start with [`external_artifact()`].
+/// Puts together one `ExternalArtifact`. Start with [`external_artifact()`].
 #[must_use]
 pub struct ExternalArtifact(rt::Draft);
 rt::factory! {
@@ -466,12 +466,12 @@ impl ExternalArtifact {
     }
 }
 
-/// Starts a `ExternalArtifactSpec`.
+/// Starts a new `ExternalArtifactSpec`.
 #[inline]
 pub fn external_artifact_spec() -> ExternalArtifactSpec {
     ExternalArtifactSpec(rt::Draft::empty())
 }
-/// Puts together a `ExternalArtifactSpec`. Start with [`external_artifact_spec()`].
+/// Puts together one `ExternalArtifactSpec`. Start with [`external_artifact_spec()`].
 #[must_use]
 pub struct ExternalArtifactSpec(rt::Draft);
 rt::factory! {
@@ -490,12 +490,12 @@ impl ExternalArtifactSpec {
     }
 }
 
-/// Starts a `ExternalArtifactStatus`.
+/// Starts a new `ExternalArtifactStatus`.
 #[inline]
 pub fn external_artifact_status() -> ExternalArtifactStatus {
     ExternalArtifactStatus(rt::Draft::empty())
 }
-/// Puts together a `ExternalArtifactStatus`. Start with [`external_artifact_status()`].
+/// Puts together one `ExternalArtifactStatus`. Start with [`external_artifact_status()`].
 #[must_use]
 pub struct ExternalArtifactStatus(rt::Draft);
 rt::factory! {
@@ -515,7 +515,7 @@ impl ExternalArtifactStatus {
     }
 }
 
-/// Starts a `GitRepository`.
+/// Starts a new `GitRepository`.
 #[inline]
 pub fn git_repository(
     name: impl rt::Input<String>,
@@ -529,7 +529,7 @@ pub fn git_repository(
         .interval(interval)
         .url(url)
 }
-/// Puts together a `GitRepository`. Start with [`git_repository()`].
+/// Puts together one `GitRepository`. Start with [`git_repository()`].
 #[must_use]
 pub struct GitRepository(rt::Draft);
 rt::factory! {
@@ -623,14 +623,14 @@ impl GitRepository {
     }
 }
 
-/// Starts a `GitRepositoryInclude`.
+/// Starts a new `GitRepositoryInclude`.
 #[inline]
 pub fn git_repository_include(
     repository: impl rt::Input<super::LocalObjectReference>,
 ) -> GitRepositoryInclude {
     GitRepositoryInclude(rt::Draft::empty()).repository(repository)
 }
-/// Puts together a `GitRepositoryInclude`. Start with [`git_repository_include()`].
+/// Puts together one `GitRepositoryInclude`. Start with [`git_repository_include()`].
 #[must_use]
 pub struct GitRepositoryInclude(rt::Draft);
 rt::factory! {
@@ -654,12 +654,12 @@ impl GitRepositoryInclude {
     }
 }
 
-/// Starts a `GitRepositoryRef`.
+/// Starts a new `GitRepositoryRef`.
 #[inline]
 pub fn git_repository_ref() -> GitRepositoryRef {
     GitRepositoryRef(rt::Draft::empty())
 }
-/// Puts together a `GitRepositoryRef`. Start with [`git_repository_ref()`].
+/// Puts together one `GitRepositoryRef`. Start with [`git_repository_ref()`].
 #[must_use]
 pub struct GitRepositoryRef(rt::Draft);
 rt::factory! {
@@ -691,7 +691,7 @@ impl GitRepositoryRef {
     }
 }
 
-/// Starts a `GitRepositorySpec`.
+/// Starts a new `GitRepositorySpec`.
 #[inline]
 pub fn git_repository_spec(
     interval: impl rt::Input<String>,
@@ -699,7 +699,7 @@ pub fn git_repository_spec(
 ) -> GitRepositorySpec {
     GitRepositorySpec(rt::Draft::empty()).interval(interval).url(url)
 }
-/// Puts together a `GitRepositorySpec`. Start with [`git_repository_spec()`].
+/// Puts together one `GitRepositorySpec`. Start with [`git_repository_spec()`].
 #[must_use]
 pub struct GitRepositorySpec(rt::Draft);
 rt::factory! {
@@ -776,12 +776,12 @@ impl GitRepositorySpec {
     }
 }
 
-/// Starts a `GitRepositoryStatus`.
+/// Starts a new `GitRepositoryStatus`.
 #[inline]
 pub fn git_repository_status() -> GitRepositoryStatus {
     GitRepositoryStatus(rt::Draft::empty())
 }
-/// Puts together a `GitRepositoryStatus`. Start with [`git_repository_status()`].
+/// Puts together one `GitRepositoryStatus`. Start with [`git_repository_status()`].
 #[must_use]
 pub struct GitRepositoryStatus(rt::Draft);
 rt::factory! {
@@ -839,14 +839,14 @@ impl GitRepositoryStatus {
     }
 }
 
-/// Starts a `GitRepositoryVerification`.
+/// Starts a new `GitRepositoryVerification`.
 #[inline]
 pub fn git_repository_verification(
     secret_ref: impl rt::Input<super::LocalObjectReference>,
 ) -> GitRepositoryVerification {
     GitRepositoryVerification(rt::Draft::empty()).secret_ref(secret_ref)
 }
-/// Puts together a `GitRepositoryVerification`. Start with [`git_repository_verification()`].
+/// Puts together one `GitRepositoryVerification`. Start with [`git_repository_verification()`].
 #[must_use]
 pub struct GitRepositoryVerification(rt::Draft);
 rt::factory! {
@@ -871,7 +871,7 @@ rt::input! {
     super::GitVerificationMode : super::GitVerificationMode
 }
 
-/// Starts a `HelmChart`.
+/// Starts a new `HelmChart`.
 #[inline]
 pub fn helm_chart(
     name: impl rt::Input<String>,
@@ -887,7 +887,7 @@ pub fn helm_chart(
         .interval(interval)
         .source_ref(source_ref)
 }
-/// Puts together a `HelmChart`. Start with [`helm_chart()`].
+/// Puts together one `HelmChart`. Start with [`helm_chart()`].
 #[must_use]
 pub struct HelmChart(rt::Draft);
 rt::factory! {
@@ -958,7 +958,7 @@ impl HelmChart {
     }
 }
 
-/// Starts a `HelmChartSpec`.
+/// Starts a new `HelmChartSpec`.
 #[inline]
 pub fn helm_chart_spec(
     chart: impl rt::Input<String>,
@@ -970,7 +970,7 @@ pub fn helm_chart_spec(
         .interval(interval)
         .source_ref(source_ref)
 }
-/// Puts together a `HelmChartSpec`. Start with [`helm_chart_spec()`].
+/// Puts together one `HelmChartSpec`. Start with [`helm_chart_spec()`].
 #[must_use]
 pub struct HelmChartSpec(rt::Draft);
 rt::factory! {
@@ -1024,12 +1024,12 @@ impl HelmChartSpec {
     }
 }
 
-/// Starts a `HelmChartStatus`.
+/// Starts a new `HelmChartStatus`.
 #[inline]
 pub fn helm_chart_status() -> HelmChartStatus {
     HelmChartStatus(rt::Draft::empty())
 }
-/// Puts together a `HelmChartStatus`. Start with [`helm_chart_status()`].
+/// Puts together one `HelmChartStatus`. Start with [`helm_chart_status()`].
 #[must_use]
 pub struct HelmChartStatus(rt::Draft);
 rt::factory! {
@@ -1076,12 +1076,12 @@ impl HelmChartStatus {
     }
 }
 
-/// Starts a `HelmChartVerification`.
+/// Starts a new `HelmChartVerification`.
 #[inline]
 pub fn helm_chart_verification() -> HelmChartVerification {
     HelmChartVerification(rt::Draft::empty())
 }
-/// Puts together a `HelmChartVerification`. Start with [`helm_chart_verification()`].
+/// Puts together one `HelmChartVerification`. Start with [`helm_chart_verification()`].
 #[must_use]
 pub struct HelmChartVerification(rt::Draft);
 rt::factory! {
@@ -1108,7 +1108,7 @@ impl HelmChartVerification {
     }
 }
 
-/// Starts a `HelmRepository`.
+/// Starts a new `HelmRepository`.
 #[inline]
 pub fn helm_repository(
     name: impl rt::Input<String>,
@@ -1120,7 +1120,7 @@ pub fn helm_repository(
         )
         .url(url)
 }
-/// Puts together a `HelmRepository`. Start with [`helm_repository()`].
+/// Puts together one `HelmRepository`. Start with [`helm_repository()`].
 #[must_use]
 pub struct HelmRepository(rt::Draft);
 rt::factory! {
@@ -1196,12 +1196,12 @@ impl HelmRepository {
     }
 }
 
-/// Starts a `HelmRepositorySpec`.
+/// Starts a new `HelmRepositorySpec`.
 #[inline]
 pub fn helm_repository_spec(url: impl rt::Input<String>) -> HelmRepositorySpec {
     HelmRepositorySpec(rt::Draft::empty()).url(url)
 }
-/// Puts together a `HelmRepositorySpec`. Start with [`helm_repository_spec()`].
+/// Puts together one `HelmRepositorySpec`. Start with [`helm_repository_spec()`].
 #[must_use]
 pub struct HelmRepositorySpec(rt::Draft);
 rt::factory! {
@@ -1260,12 +1260,12 @@ impl HelmRepositorySpec {
     }
 }
 
-/// Starts a `HelmRepositoryStatus`.
+/// Starts a new `HelmRepositoryStatus`.
 #[inline]
 pub fn helm_repository_status() -> HelmRepositoryStatus {
     HelmRepositoryStatus(rt::Draft::empty())
 }
-/// Puts together a `HelmRepositoryStatus`. Start with [`helm_repository_status()`].
+/// Puts together one `HelmRepositoryStatus`. Start with [`helm_repository_status()`].
 #[must_use]
 pub struct HelmRepositoryStatus(rt::Draft);
 rt::factory! {
@@ -1301,7 +1301,7 @@ rt::input! {
     super::HelmRepositoryType : super::HelmRepositoryType
 }
 
-/// Starts a `LocalHelmChartSourceReference`.
+/// Starts a new `LocalHelmChartSourceReference`.
 #[inline]
 pub fn local_helm_chart_source_reference(
     name: impl rt::Input<String>,
@@ -1309,7 +1309,7 @@ pub fn local_helm_chart_source_reference(
 ) -> LocalHelmChartSourceReference {
     LocalHelmChartSourceReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `LocalHelmChartSourceReference`. Start with [`local_helm_chart_source_reference()`].
+/// Puts together one `LocalHelmChartSourceReference`. Start with [`local_helm_chart_source_reference()`].
 #[must_use]
 pub struct LocalHelmChartSourceReference(rt::Draft);
 rt::factory! {
@@ -1334,12 +1334,12 @@ impl LocalHelmChartSourceReference {
     }
 }
 
-/// Starts a `LocalObjectReference`.
+/// Starts a new `LocalObjectReference`.
 #[inline]
 pub fn local_object_reference(name: impl rt::Input<String>) -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `LocalObjectReference`. Start with [`local_object_reference()`].
+/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
 rt::factory! {
@@ -1356,12 +1356,12 @@ impl LocalObjectReference {
     }
 }
 
-/// Starts a `NamespaceSelector`.
+/// Starts a new `NamespaceSelector`.
 #[inline]
 pub fn namespace_selector() -> NamespaceSelector {
     NamespaceSelector(rt::Draft::empty())
 }
-/// Puts together a `NamespaceSelector`. Start with [`namespace_selector()`].
+/// Puts together one `NamespaceSelector`. Start with [`namespace_selector()`].
 #[must_use]
 pub struct NamespaceSelector(rt::Draft);
 rt::factory! {
@@ -1380,7 +1380,7 @@ impl NamespaceSelector {
     }
 }
 
-/// Starts a `NamespacedObjectKindReference`.
+/// Starts a new `NamespacedObjectKindReference`.
 #[inline]
 pub fn namespaced_object_kind_reference(
     name: impl rt::Input<String>,
@@ -1388,7 +1388,7 @@ pub fn namespaced_object_kind_reference(
 ) -> NamespacedObjectKindReference {
     NamespacedObjectKindReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `NamespacedObjectKindReference`. Start with [`namespaced_object_kind_reference()`].
+/// Puts together one `NamespacedObjectKindReference`. Start with [`namespaced_object_kind_reference()`].
 #[must_use]
 pub struct NamespacedObjectKindReference(rt::Draft);
 rt::factory! {
@@ -1421,12 +1421,12 @@ rt::input! {
     super::OCILayerOperation : super::OCILayerOperation
 }
 
-/// Starts a `OCILayerSelector`.
+/// Starts a new `OCILayerSelector`.
 #[inline]
 pub fn oci_layer_selector() -> OCILayerSelector {
     OCILayerSelector(rt::Draft::empty())
 }
-/// Puts together a `OCILayerSelector`. Start with [`oci_layer_selector()`].
+/// Puts together one `OCILayerSelector`. Start with [`oci_layer_selector()`].
 #[must_use]
 pub struct OCILayerSelector(rt::Draft);
 rt::factory! {
@@ -1446,7 +1446,7 @@ impl OCILayerSelector {
     }
 }
 
-/// Starts a `OCIRepository`.
+/// Starts a new `OCIRepository`.
 #[inline]
 pub fn oci_repository(
     name: impl rt::Input<String>,
@@ -1460,7 +1460,7 @@ pub fn oci_repository(
         .interval(interval)
         .url(url)
 }
-/// Puts together a `OCIRepository`. Start with [`oci_repository()`].
+/// Puts together one `OCIRepository`. Start with [`oci_repository()`].
 #[must_use]
 pub struct OCIRepository(rt::Draft);
 rt::factory! {
@@ -1554,12 +1554,12 @@ impl OCIRepository {
     }
 }
 
-/// Starts a `OCIRepositoryRef`.
+/// Starts a new `OCIRepositoryRef`.
 #[inline]
 pub fn oci_repository_ref() -> OCIRepositoryRef {
     OCIRepositoryRef(rt::Draft::empty())
 }
-/// Puts together a `OCIRepositoryRef`. Start with [`oci_repository_ref()`].
+/// Puts together one `OCIRepositoryRef`. Start with [`oci_repository_ref()`].
 #[must_use]
 pub struct OCIRepositoryRef(rt::Draft);
 rt::factory! {
@@ -1587,7 +1587,7 @@ impl OCIRepositoryRef {
     }
 }
 
-/// Starts a `OCIRepositorySpec`.
+/// Starts a new `OCIRepositorySpec`.
 #[inline]
 pub fn oci_repository_spec(
     interval: impl rt::Input<String>,
@@ -1595,7 +1595,7 @@ pub fn oci_repository_spec(
 ) -> OCIRepositorySpec {
     OCIRepositorySpec(rt::Draft::empty()).interval(interval).url(url)
 }
-/// Puts together a `OCIRepositorySpec`. Start with [`oci_repository_spec()`].
+/// Puts together one `OCIRepositorySpec`. Start with [`oci_repository_spec()`].
 #[must_use]
 pub struct OCIRepositorySpec(rt::Draft);
 rt::factory! {
@@ -1672,12 +1672,12 @@ impl OCIRepositorySpec {
     }
 }
 
-/// Starts a `OCIRepositoryStatus`.
+/// Starts a new `OCIRepositoryStatus`.
 #[inline]
 pub fn oci_repository_status() -> OCIRepositoryStatus {
     OCIRepositoryStatus(rt::Draft::empty())
 }
-/// Puts together a `OCIRepositoryStatus`. Start with [`oci_repository_status()`].
+/// Puts together one `OCIRepositoryStatus`. Start with [`oci_repository_status()`].
 #[must_use]
 pub struct OCIRepositoryStatus(rt::Draft);
 rt::factory! {
@@ -1720,12 +1720,12 @@ impl OCIRepositoryStatus {
     }
 }
 
-/// Starts a `OCIRepositoryVerification`.
+/// Starts a new `OCIRepositoryVerification`.
 #[inline]
 pub fn oci_repository_verification() -> OCIRepositoryVerification {
     OCIRepositoryVerification(rt::Draft::empty())
 }
-/// Puts together a `OCIRepositoryVerification`. Start with [`oci_repository_verification()`].
+/// Puts together one `OCIRepositoryVerification`. Start with [`oci_repository_verification()`].
 #[must_use]
 pub struct OCIRepositoryVerification(rt::Draft);
 rt::factory! {
@@ -1760,7 +1760,7 @@ impl OCIRepositoryVerification {
     }
 }
 
-/// Starts a `OIDCIdentityMatch`.
+/// Starts a new `OIDCIdentityMatch`.
 #[inline]
 pub fn oidc_identity_match(
     issuer: impl rt::Input<String>,
@@ -1768,7 +1768,7 @@ pub fn oidc_identity_match(
 ) -> OIDCIdentityMatch {
     OIDCIdentityMatch(rt::Draft::empty()).issuer(issuer).subject(subject)
 }
-/// Puts together a `OIDCIdentityMatch`. Start with [`oidc_identity_match()`].
+/// Puts together one `OIDCIdentityMatch`. Start with [`oidc_identity_match()`].
 #[must_use]
 pub struct OIDCIdentityMatch(rt::Draft);
 rt::factory! {

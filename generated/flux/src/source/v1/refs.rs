@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `AccessFrom` in a live object.
+/// A reference to one `AccessFrom` in a live object.
 pub struct AccessFrom(rt::Template);
 rt::reference! {
     AccessFrom, super::AccessFrom
@@ -15,7 +15,7 @@ impl AccessFrom {
     }
 }
 
-/// A reference to a `Artifact` in a live object.
+/// A reference to one `Artifact` in a live object.
 pub struct Artifact(rt::Template);
 rt::reference! {
     Artifact, super::Artifact
@@ -58,7 +58,7 @@ impl Artifact {
     }
 }
 
-/// A reference to a `Bucket` in a live object.
+/// A reference to one `Bucket` in a live object.
 pub struct Bucket(rt::Template);
 rt::reference! {
     Bucket, super::Bucket
@@ -81,7 +81,7 @@ impl Bucket {
     }
 }
 
-/// A reference to a `BucketSTSSpec` in a live object.
+/// A reference to one `BucketSTSSpec` in a live object.
 pub struct BucketSTSSpec(rt::Template);
 rt::reference! {
     BucketSTSSpec, super::BucketSTSSpec
@@ -109,7 +109,7 @@ impl BucketSTSSpec {
     }
 }
 
-/// A reference to a `BucketSpec` in a live object.
+/// A reference to one `BucketSpec` in a live object.
 pub struct BucketSpec(rt::Template);
 rt::reference! {
     BucketSpec, super::BucketSpec
@@ -192,7 +192,7 @@ impl BucketSpec {
     }
 }
 
-/// A reference to a `BucketStatus` in a live object.
+/// A reference to one `BucketStatus` in a live object.
 pub struct BucketStatus(rt::Template);
 rt::reference! {
     BucketStatus, super::BucketStatus
@@ -234,7 +234,7 @@ rt::reference! {
     enum super::CloudProvider
 }
 
-/// A reference to a `Condition` in a live object.
+/// A reference to one `Condition` in a live object.
 pub struct Condition(rt::Template);
 rt::reference! {
     Condition, super::Condition
@@ -276,7 +276,7 @@ rt::reference! {
     enum super::ConditionStatus
 }
 
-/// A reference to a `ExternalArtifact` in a live object.
+/// A reference to one `ExternalArtifact` in a live object.
 pub struct ExternalArtifact(rt::Template);
 rt::reference! {
     ExternalArtifact, super::ExternalArtifact
@@ -299,7 +299,7 @@ impl ExternalArtifact {
     }
 }
 
-/// A reference to a `ExternalArtifactSpec` in a live object.
+/// A reference to one `ExternalArtifactSpec` in a live object.
 pub struct ExternalArtifactSpec(rt::Template);
 rt::reference! {
     ExternalArtifactSpec, super::ExternalArtifactSpec
@@ -312,7 +312,7 @@ impl ExternalArtifactSpec {
     }
 }
 
-/// A reference to a `ExternalArtifactStatus` in a live object.
+/// A reference to one `ExternalArtifactStatus` in a live object.
 pub struct ExternalArtifactStatus(rt::Template);
 rt::reference! {
     ExternalArtifactStatus, super::ExternalArtifactStatus
@@ -330,7 +330,7 @@ impl ExternalArtifactStatus {
     }
 }
 
-/// A reference to a `GitRepository` in a live object.
+/// A reference to one `GitRepository` in a live object.
 pub struct GitRepository(rt::Template);
 rt::reference! {
     GitRepository, super::GitRepository
@@ -353,7 +353,7 @@ impl GitRepository {
     }
 }
 
-/// A reference to a `GitRepositoryInclude` in a live object.
+/// A reference to one `GitRepositoryInclude` in a live object.
 pub struct GitRepositoryInclude(rt::Template);
 rt::reference! {
     GitRepositoryInclude, super::GitRepositoryInclude
@@ -376,7 +376,7 @@ impl GitRepositoryInclude {
     }
 }
 
-/// A reference to a `GitRepositoryRef` in a live object.
+/// A reference to one `GitRepositoryRef` in a live object.
 pub struct GitRepositoryRef(rt::Template);
 rt::reference! {
     GitRepositoryRef, super::GitRepositoryRef
@@ -409,7 +409,7 @@ impl GitRepositoryRef {
     }
 }
 
-/// A reference to a `GitRepositorySpec` in a live object.
+/// A reference to one `GitRepositorySpec` in a live object.
 pub struct GitRepositorySpec(rt::Template);
 rt::reference! {
     GitRepositorySpec, super::GitRepositorySpec
@@ -487,7 +487,7 @@ impl GitRepositorySpec {
     }
 }
 
-/// A reference to a `GitRepositoryStatus` in a live object.
+/// A reference to one `GitRepositoryStatus` in a live object.
 pub struct GitRepositoryStatus(rt::Template);
 rt::reference! {
     GitRepositoryStatus, super::GitRepositoryStatus
@@ -545,7 +545,7 @@ impl GitRepositoryStatus {
     }
 }
 
-/// A reference to a `GitRepositoryVerification` in a live object.
+/// A reference to one `GitRepositoryVerification` in a live object.
 pub struct GitRepositoryVerification(rt::Template);
 rt::reference! {
     GitRepositoryVerification, super::GitRepositoryVerification
@@ -567,7 +567,7 @@ rt::reference! {
     enum super::GitVerificationMode
 }
 
-/// A reference to a `HelmChart` in a live object.
+/// A reference to one `HelmChart` in a live object.
 pub struct HelmChart(rt::Template);
 rt::reference! {
     HelmChart, super::HelmChart
@@ -590,7 +590,7 @@ impl HelmChart {
     }
 }
 
-/// A reference to a `HelmChartSpec` in a live object.
+/// A reference to one `HelmChartSpec` in a live object.
 pub struct HelmChartSpec(rt::Template);
 rt::reference! {
     HelmChartSpec, super::HelmChartSpec
@@ -643,7 +643,7 @@ impl HelmChartSpec {
     }
 }
 
-/// A reference to a `HelmChartStatus` in a live object.
+/// A reference to one `HelmChartStatus` in a live object.
 pub struct HelmChartStatus(rt::Template);
 rt::reference! {
     HelmChartStatus, super::HelmChartStatus
@@ -691,7 +691,7 @@ impl HelmChartStatus {
     }
 }
 
-/// A reference to a `HelmChartVerification` in a live object.
+/// A reference to one `HelmChartVerification` in a live object.
 pub struct HelmChartVerification(rt::Template);
 rt::reference! {
     HelmChartVerification, super::HelmChartVerification
@@ -714,7 +714,7 @@ impl HelmChartVerification {
     }
 }
 
-/// A reference to a `HelmRepository` in a live object.
+/// A reference to one `HelmRepository` in a live object.
 pub struct HelmRepository(rt::Template);
 rt::reference! {
     HelmRepository, super::HelmRepository
@@ -737,7 +737,7 @@ impl HelmRepository {
     }
 }
 
-/// A reference to a `HelmRepositorySpec` in a live object.
+/// A reference to one `HelmRepositorySpec` in a live object.
 pub struct HelmRepositorySpec(rt::Template);
 rt::reference! {
     HelmRepositorySpec, super::HelmRepositorySpec
@@ -800,7 +800,7 @@ impl HelmRepositorySpec {
     }
 }
 
-/// A reference to a `HelmRepositoryStatus` in a live object.
+/// A reference to one `HelmRepositoryStatus` in a live object.
 pub struct HelmRepositoryStatus(rt::Template);
 rt::reference! {
     HelmRepositoryStatus, super::HelmRepositoryStatus
@@ -837,7 +837,7 @@ rt::reference! {
     enum super::HelmRepositoryType
 }
 
-/// A reference to a `LocalHelmChartSourceReference` in a live object.
+/// A reference to one `LocalHelmChartSourceReference` in a live object.
 pub struct LocalHelmChartSourceReference(rt::Template);
 rt::reference! {
     LocalHelmChartSourceReference, super::LocalHelmChartSourceReference
@@ -860,7 +860,7 @@ impl LocalHelmChartSourceReference {
     }
 }
 
-/// A reference to a `LocalObjectReference` in a live object.
+/// A reference to one `LocalObjectReference` in a live object.
 pub struct LocalObjectReference(rt::Template);
 rt::reference! {
     LocalObjectReference, super::LocalObjectReference
@@ -873,7 +873,7 @@ impl LocalObjectReference {
     }
 }
 
-/// A reference to a `NamespaceSelector` in a live object.
+/// A reference to one `NamespaceSelector` in a live object.
 pub struct NamespaceSelector(rt::Template);
 rt::reference! {
     NamespaceSelector, super::NamespaceSelector
@@ -886,7 +886,7 @@ impl NamespaceSelector {
     }
 }
 
-/// A reference to a `NamespacedObjectKindReference` in a live object.
+/// A reference to one `NamespacedObjectKindReference` in a live object.
 pub struct NamespacedObjectKindReference(rt::Template);
 rt::reference! {
     NamespacedObjectKindReference, super::NamespacedObjectKindReference
@@ -918,7 +918,7 @@ rt::reference! {
     enum super::OCILayerOperation
 }
 
-/// A reference to a `OCILayerSelector` in a live object.
+/// A reference to one `OCILayerSelector` in a live object.
 pub struct OCILayerSelector(rt::Template);
 rt::reference! {
     OCILayerSelector, super::OCILayerSelector
@@ -936,7 +936,7 @@ impl OCILayerSelector {
     }
 }
 
-/// A reference to a `OCIRepository` in a live object.
+/// A reference to one `OCIRepository` in a live object.
 pub struct OCIRepository(rt::Template);
 rt::reference! {
     OCIRepository, super::OCIRepository
@@ -959,7 +959,7 @@ impl OCIRepository {
     }
 }
 
-/// A reference to a `OCIRepositoryRef` in a live object.
+/// A reference to one `OCIRepositoryRef` in a live object.
 pub struct OCIRepositoryRef(rt::Template);
 rt::reference! {
     OCIRepositoryRef, super::OCIRepositoryRef
@@ -987,7 +987,7 @@ impl OCIRepositoryRef {
     }
 }
 
-/// A reference to a `OCIRepositorySpec` in a live object.
+/// A reference to one `OCIRepositorySpec` in a live object.
 pub struct OCIRepositorySpec(rt::Template);
 rt::reference! {
     OCIRepositorySpec, super::OCIRepositorySpec
@@ -1065,7 +1065,7 @@ impl OCIRepositorySpec {
     }
 }
 
-/// A reference to a `OCIRepositoryStatus` in a live object.
+/// A reference to one `OCIRepositoryStatus` in a live object.
 pub struct OCIRepositoryStatus(rt::Template);
 rt::reference! {
     OCIRepositoryStatus, super::OCIRepositoryStatus
@@ -1108,7 +1108,7 @@ impl OCIRepositoryStatus {
     }
 }
 
-/// A reference to a `OCIRepositoryVerification` in a live object.
+/// A reference to one `OCIRepositoryVerification` in a live object.
 pub struct OCIRepositoryVerification(rt::Template);
 rt::reference! {
     OCIRepositoryVerification, super::OCIRepositoryVerification
@@ -1136,7 +1136,7 @@ impl OCIRepositoryVerification {
     }
 }
 
-/// A reference to a `OIDCIdentityMatch` in a live object.
+/// A reference to one `OIDCIdentityMatch` in a live object.
 pub struct OIDCIdentityMatch(rt::Template);
 rt::reference! {
     OIDCIdentityMatch, super::OIDCIdentityMatch

@@ -2,12 +2,12 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `AllowedListeners`.
+/// Starts a new `AllowedListeners`.
 #[inline]
 pub fn allowed_listeners() -> AllowedListeners {
     AllowedListeners(rt::Draft::empty())
 }
-/// Puts together a `AllowedListeners`. Start with [`allowed_listeners()`].
+/// Puts together one `AllowedListeners`. Start with [`allowed_listeners()`].
 #[must_use]
 pub struct AllowedListeners(rt::Draft);
 rt::factory! {
@@ -23,12 +23,12 @@ impl AllowedListeners {
     }
 }
 
-/// Starts a `AllowedRoutes`.
+/// Starts a new `AllowedRoutes`.
 #[inline]
 pub fn allowed_routes() -> AllowedRoutes {
     AllowedRoutes(rt::Draft::empty())
 }
-/// Puts together a `AllowedRoutes`. Start with [`allowed_routes()`].
+/// Puts together one `AllowedRoutes`. Start with [`allowed_routes()`].
 #[must_use]
 pub struct AllowedRoutes(rt::Draft);
 rt::factory! {
@@ -48,12 +48,12 @@ impl AllowedRoutes {
     }
 }
 
-/// Starts a `BackendObjectReference`.
+/// Starts a new `BackendObjectReference`.
 #[inline]
 pub fn backend_object_reference(name: impl rt::Input<String>) -> BackendObjectReference {
     BackendObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `BackendObjectReference`. Start with [`backend_object_reference()`].
+/// Puts together one `BackendObjectReference`. Start with [`backend_object_reference()`].
 #[must_use]
 pub struct BackendObjectReference(rt::Draft);
 rt::factory! {
@@ -85,12 +85,12 @@ impl BackendObjectReference {
     }
 }
 
-/// Starts a `BackendRef`.
+/// Starts a new `BackendRef`.
 #[inline]
 pub fn backend_ref(name: impl rt::Input<String>) -> BackendRef {
     BackendRef(rt::Draft::empty()).name(name)
 }
-/// Puts together a `BackendRef`. Start with [`backend_ref()`].
+/// Puts together one `BackendRef`. Start with [`backend_ref()`].
 #[must_use]
 pub struct BackendRef(rt::Draft);
 rt::factory! {
@@ -126,7 +126,7 @@ impl BackendRef {
     }
 }
 
-/// Starts a `BackendTLSPolicy`.
+/// Starts a new `BackendTLSPolicy`.
 #[inline]
 pub fn backend_tls_policy(
     name: impl rt::Input<String>,
@@ -143,7 +143,7 @@ pub fn backend_tls_policy(
         .target_refs(target_refs)
         .validation(validation)
 }
-/// Puts together a `BackendTLSPolicy`. Start with [`backend_tls_policy()`].
+/// Puts together one `BackendTLSPolicy`. Start with [`backend_tls_policy()`].
 #[must_use]
 pub struct BackendTLSPolicy(rt::Draft);
 rt::factory! {
@@ -190,7 +190,7 @@ impl BackendTLSPolicy {
     }
 }
 
-/// Starts a `BackendTLSPolicySpec`.
+/// Starts a new `BackendTLSPolicySpec`.
 #[inline]
 pub fn backend_tls_policy_spec(
     target_refs: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>,
@@ -200,7 +200,7 @@ pub fn backend_tls_policy_spec(
         .target_refs(target_refs)
         .validation(validation)
 }
-/// Puts together a `BackendTLSPolicySpec`. Start with [`backend_tls_policy_spec()`].
+/// Puts together one `BackendTLSPolicySpec`. Start with [`backend_tls_policy_spec()`].
 #[must_use]
 pub struct BackendTLSPolicySpec(rt::Draft);
 rt::factory! {
@@ -230,12 +230,12 @@ impl BackendTLSPolicySpec {
     }
 }
 
-/// Starts a `BackendTLSPolicyStatus`.
+/// Starts a new `BackendTLSPolicyStatus`.
 #[inline]
 pub fn backend_tls_policy_status() -> BackendTLSPolicyStatus {
     BackendTLSPolicyStatus(rt::Draft::empty())
 }
-/// Puts together a `BackendTLSPolicyStatus`. Start with [`backend_tls_policy_status()`].
+/// Puts together one `BackendTLSPolicyStatus`. Start with [`backend_tls_policy_status()`].
 #[must_use]
 pub struct BackendTLSPolicyStatus(rt::Draft);
 rt::factory! {
@@ -254,14 +254,14 @@ impl BackendTLSPolicyStatus {
     }
 }
 
-/// Starts a `BackendTLSPolicyValidation`.
+/// Starts a new `BackendTLSPolicyValidation`.
 #[inline]
 pub fn backend_tls_policy_validation(
     hostname: impl rt::Input<String>,
 ) -> BackendTLSPolicyValidation {
     BackendTLSPolicyValidation(rt::Draft::empty()).hostname(hostname)
 }
-/// Puts together a `BackendTLSPolicyValidation`. Start with [`backend_tls_policy_validation()`].
+/// Puts together one `BackendTLSPolicyValidation`. Start with [`backend_tls_policy_validation()`].
 #[must_use]
 pub struct BackendTLSPolicyValidation(rt::Draft);
 rt::factory! {
@@ -296,7 +296,7 @@ impl BackendTLSPolicyValidation {
     }
 }
 
-/// Starts a `Condition`.
+/// Starts a new `Condition`.
 ///
 /// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
 #[inline]
@@ -310,7 +310,7 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together a `Condition`. Start with [`condition()`].
+/// Puts together one `Condition`. Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
 rt::factory! {
@@ -351,12 +351,12 @@ rt::input! {
     super::ConditionStatus : super::ConditionStatus
 }
 
-/// Starts a `CookieConfig`.
+/// Starts a new `CookieConfig`.
 #[inline]
 pub fn cookie_config() -> CookieConfig {
     CookieConfig(rt::Draft::empty())
 }
-/// Puts together a `CookieConfig`. Start with [`cookie_config()`].
+/// Puts together one `CookieConfig`. Start with [`cookie_config()`].
 #[must_use]
 pub struct CookieConfig(rt::Draft);
 rt::factory! {
@@ -372,7 +372,7 @@ impl CookieConfig {
     }
 }
 
-/// Starts a `ExternalAuth`.
+/// Starts a new `ExternalAuth`.
 #[inline]
 pub fn external_auth(
     backend_ref: impl rt::Input<super::BackendObjectReference>,
@@ -380,7 +380,7 @@ pub fn external_auth(
 ) -> ExternalAuth {
     ExternalAuth(rt::Draft::empty()).backend_ref(backend_ref).protocol(protocol)
 }
-/// Puts together a `ExternalAuth`. Start with [`external_auth()`].
+/// Puts together one `ExternalAuth`. Start with [`external_auth()`].
 #[must_use]
 pub struct ExternalAuth(rt::Draft);
 rt::factory! {
@@ -415,12 +415,12 @@ impl ExternalAuth {
     }
 }
 
-/// Starts a `ExternalAuthGrpc`.
+/// Starts a new `ExternalAuthGrpc`.
 #[inline]
 pub fn external_auth_grpc() -> ExternalAuthGrpc {
     ExternalAuthGrpc(rt::Draft::empty())
 }
-/// Puts together a `ExternalAuthGrpc`. Start with [`external_auth_grpc()`].
+/// Puts together one `ExternalAuthGrpc`. Start with [`external_auth_grpc()`].
 #[must_use]
 pub struct ExternalAuthGrpc(rt::Draft);
 rt::factory! {
@@ -436,12 +436,12 @@ impl ExternalAuthGrpc {
     }
 }
 
-/// Starts a `ExternalAuthHttp`.
+/// Starts a new `ExternalAuthHttp`.
 #[inline]
 pub fn external_auth_http() -> ExternalAuthHttp {
     ExternalAuthHttp(rt::Draft::empty())
 }
-/// Puts together a `ExternalAuthHttp`. Start with [`external_auth_http()`].
+/// Puts together one `ExternalAuthHttp`. Start with [`external_auth_http()`].
 #[must_use]
 pub struct ExternalAuthHttp(rt::Draft);
 rt::factory! {
@@ -469,12 +469,12 @@ rt::input! {
     super::ExternalAuthProtocol : super::ExternalAuthProtocol
 }
 
-/// Starts a `ForwardBody`.
+/// Starts a new `ForwardBody`.
 #[inline]
 pub fn forward_body() -> ForwardBody {
     ForwardBody(rt::Draft::empty())
 }
-/// Puts together a `ForwardBody`. Start with [`forward_body()`].
+/// Puts together one `ForwardBody`. Start with [`forward_body()`].
 #[must_use]
 pub struct ForwardBody(rt::Draft);
 rt::factory! {
@@ -490,12 +490,12 @@ impl ForwardBody {
     }
 }
 
-/// Starts a `Fraction`.
+/// Starts a new `Fraction`.
 #[inline]
 pub fn fraction(numerator: impl rt::Input<i32>) -> Fraction {
     Fraction(rt::Draft::empty()).numerator(numerator)
 }
-/// Puts together a `Fraction`. Start with [`fraction()`].
+/// Puts together one `Fraction`. Start with [`fraction()`].
 #[must_use]
 pub struct Fraction(rt::Draft);
 rt::factory! {
@@ -519,14 +519,14 @@ rt::input! {
     super::FromNamespaces : super::FromNamespaces
 }
 
-/// Starts a `FrontendTLSConfig`.
+/// Starts a new `FrontendTLSConfig`.
 #[inline]
 pub fn frontend_tls_config(
     default: impl rt::Input<super::TLSConfig>,
 ) -> FrontendTLSConfig {
     FrontendTLSConfig(rt::Draft::empty()).default(default)
 }
-/// Puts together a `FrontendTLSConfig`. Start with [`frontend_tls_config()`].
+/// Puts together one `FrontendTLSConfig`. Start with [`frontend_tls_config()`].
 #[must_use]
 pub struct FrontendTLSConfig(rt::Draft);
 rt::factory! {
@@ -546,14 +546,14 @@ impl FrontendTLSConfig {
     }
 }
 
-/// Starts a `FrontendTLSValidation`.
+/// Starts a new `FrontendTLSValidation`.
 #[inline]
 pub fn frontend_tls_validation(
     ca_certificate_refs: impl rt::Input<Vec<super::ObjectReference>>,
 ) -> FrontendTLSValidation {
     FrontendTLSValidation(rt::Draft::empty()).ca_certificate_refs(ca_certificate_refs)
 }
-/// Puts together a `FrontendTLSValidation`. Start with [`frontend_tls_validation()`].
+/// Puts together one `FrontendTLSValidation`. Start with [`frontend_tls_validation()`].
 #[must_use]
 pub struct FrontendTLSValidation(rt::Draft);
 rt::factory! {
@@ -580,12 +580,12 @@ rt::input! {
     super::FrontendValidationModeType : super::FrontendValidationModeType
 }
 
-/// Starts a `GRPCBackendRef`.
+/// Starts a new `GRPCBackendRef`.
 #[inline]
 pub fn grpc_backend_ref(name: impl rt::Input<String>) -> GRPCBackendRef {
     GRPCBackendRef(rt::Draft::empty()).name(name)
 }
-/// Puts together a `GRPCBackendRef`. Start with [`grpc_backend_ref()`].
+/// Puts together one `GRPCBackendRef`. Start with [`grpc_backend_ref()`].
 #[must_use]
 pub struct GRPCBackendRef(rt::Draft);
 rt::factory! {
@@ -625,12 +625,12 @@ impl GRPCBackendRef {
     }
 }
 
-/// Starts a `GRPCMethodMatch`.
+/// Starts a new `GRPCMethodMatch`.
 #[inline]
 pub fn grpc_method_match() -> GRPCMethodMatch {
     GRPCMethodMatch(rt::Draft::empty())
 }
-/// Puts together a `GRPCMethodMatch`. Start with [`grpc_method_match()`].
+/// Puts together one `GRPCMethodMatch`. Start with [`grpc_method_match()`].
 #[must_use]
 pub struct GRPCMethodMatch(rt::Draft);
 rt::factory! {
@@ -654,7 +654,7 @@ impl GRPCMethodMatch {
     }
 }
 
-/// Starts a `GRPCRoute`.
+/// Starts a new `GRPCRoute`.
 #[inline]
 pub fn grpc_route(name: impl rt::Input<String>) -> GRPCRoute {
     GRPCRoute(
@@ -662,7 +662,7 @@ pub fn grpc_route(name: impl rt::Input<String>) -> GRPCRoute {
             .start(&["spec"]),
     )
 }
-/// Puts together a `GRPCRoute`. Start with [`grpc_route()`].
+/// Puts together one `GRPCRoute`. Start with [`grpc_route()`].
 #[must_use]
 pub struct GRPCRoute(rt::Draft);
 rt::factory! {
@@ -713,14 +713,14 @@ impl GRPCRoute {
     }
 }
 
-/// Starts a `GRPCRouteFilter`.
+/// Starts a new `GRPCRouteFilter`.
 #[inline]
 pub fn grpc_route_filter(
     type_: impl rt::Input<super::GRPCRouteFilterType>,
 ) -> GRPCRouteFilter {
     GRPCRouteFilter(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `GRPCRouteFilter`. Start with [`grpc_route_filter()`].
+/// Puts together one `GRPCRouteFilter`. Start with [`grpc_route_filter()`].
 #[must_use]
 pub struct GRPCRouteFilter(rt::Draft);
 rt::factory! {
@@ -768,12 +768,12 @@ rt::input! {
     super::GRPCRouteFilterType : super::GRPCRouteFilterType
 }
 
-/// Starts a `GRPCRouteMatch`.
+/// Starts a new `GRPCRouteMatch`.
 #[inline]
 pub fn grpc_route_match() -> GRPCRouteMatch {
     GRPCRouteMatch(rt::Draft::empty())
 }
-/// Puts together a `GRPCRouteMatch`. Start with [`grpc_route_match()`].
+/// Puts together one `GRPCRouteMatch`. Start with [`grpc_route_match()`].
 #[must_use]
 pub struct GRPCRouteMatch(rt::Draft);
 rt::factory! {
@@ -793,12 +793,12 @@ impl GRPCRouteMatch {
     }
 }
 
-/// Starts a `GRPCRouteRule`.
+/// Starts a new `GRPCRouteRule`.
 #[inline]
 pub fn grpc_route_rule() -> GRPCRouteRule {
     GRPCRouteRule(rt::Draft::empty())
 }
-/// Puts together a `GRPCRouteRule`. Start with [`grpc_route_rule()`].
+/// Puts together one `GRPCRouteRule`. Start with [`grpc_route_rule()`].
 #[must_use]
 pub struct GRPCRouteRule(rt::Draft);
 rt::factory! {
@@ -836,12 +836,12 @@ impl GRPCRouteRule {
     }
 }
 
-/// Starts a `GRPCRouteSpec`.
+/// Starts a new `GRPCRouteSpec`.
 #[inline]
 pub fn grpc_route_spec() -> GRPCRouteSpec {
     GRPCRouteSpec(rt::Draft::empty())
 }
-/// Puts together a `GRPCRouteSpec`. Start with [`grpc_route_spec()`].
+/// Puts together one `GRPCRouteSpec`. Start with [`grpc_route_spec()`].
 #[must_use]
 pub struct GRPCRouteSpec(rt::Draft);
 rt::factory! {
@@ -875,7 +875,7 @@ impl GRPCRouteSpec {
     }
 }
 
-/// Starts a `Gateway`.
+/// Starts a new `Gateway`.
 #[inline]
 pub fn gateway(
     name: impl rt::Input<String>,
@@ -889,7 +889,7 @@ pub fn gateway(
         .gateway_class_name(gateway_class_name)
         .listeners(listeners)
 }
-/// Puts together a `Gateway`. Start with [`gateway()`].
+/// Puts together one `Gateway`. Start with [`gateway()`].
 #[must_use]
 pub struct Gateway(rt::Draft);
 rt::factory! {
@@ -958,12 +958,12 @@ impl Gateway {
     }
 }
 
-/// Starts a `GatewayBackendTLS`.
+/// Starts a new `GatewayBackendTLS`.
 #[inline]
 pub fn gateway_backend_tls() -> GatewayBackendTLS {
     GatewayBackendTLS(rt::Draft::empty())
 }
-/// Puts together a `GatewayBackendTLS`. Start with [`gateway_backend_tls()`].
+/// Puts together one `GatewayBackendTLS`. Start with [`gateway_backend_tls()`].
 #[must_use]
 pub struct GatewayBackendTLS(rt::Draft);
 rt::factory! {
@@ -982,7 +982,7 @@ impl GatewayBackendTLS {
     }
 }
 
-/// Starts a `GatewayClass`.
+/// Starts a new `GatewayClass`.
 #[inline]
 pub fn gateway_class(
     name: impl rt::Input<String>,
@@ -994,7 +994,7 @@ pub fn gateway_class(
         )
         .controller_name(controller_name)
 }
-/// Puts together a `GatewayClass`. Start with [`gateway_class()`].
+/// Puts together one `GatewayClass`. Start with [`gateway_class()`].
 #[must_use]
 pub struct GatewayClass(rt::Draft);
 rt::factory! {
@@ -1035,12 +1035,12 @@ impl GatewayClass {
     }
 }
 
-/// Starts a `GatewayClassSpec`.
+/// Starts a new `GatewayClassSpec`.
 #[inline]
 pub fn gateway_class_spec(controller_name: impl rt::Input<String>) -> GatewayClassSpec {
     GatewayClassSpec(rt::Draft::empty()).controller_name(controller_name)
 }
-/// Puts together a `GatewayClassSpec`. Start with [`gateway_class_spec()`].
+/// Puts together one `GatewayClassSpec`. Start with [`gateway_class_spec()`].
 #[must_use]
 pub struct GatewayClassSpec(rt::Draft);
 rt::factory! {
@@ -1064,12 +1064,12 @@ impl GatewayClassSpec {
     }
 }
 
-/// Starts a `GatewayClassStatus`.
+/// Starts a new `GatewayClassStatus`.
 #[inline]
 pub fn gateway_class_status() -> GatewayClassStatus {
     GatewayClassStatus(rt::Draft::empty())
 }
-/// Puts together a `GatewayClassStatus`. Start with [`gateway_class_status()`].
+/// Puts together one `GatewayClassStatus`. Start with [`gateway_class_status()`].
 #[must_use]
 pub struct GatewayClassStatus(rt::Draft);
 rt::factory! {
@@ -1092,12 +1092,12 @@ impl GatewayClassStatus {
     }
 }
 
-/// Starts a `GatewayInfrastructure`.
+/// Starts a new `GatewayInfrastructure`.
 #[inline]
 pub fn gateway_infrastructure() -> GatewayInfrastructure {
     GatewayInfrastructure(rt::Draft::empty())
 }
-/// Puts together a `GatewayInfrastructure`. Start with [`gateway_infrastructure()`].
+/// Puts together one `GatewayInfrastructure`. Start with [`gateway_infrastructure()`].
 #[must_use]
 pub struct GatewayInfrastructure(rt::Draft);
 rt::factory! {
@@ -1127,7 +1127,7 @@ impl GatewayInfrastructure {
     }
 }
 
-/// Starts a `GatewaySpec`.
+/// Starts a new `GatewaySpec`.
 #[inline]
 pub fn gateway_spec(
     gateway_class_name: impl rt::Input<String>,
@@ -1137,7 +1137,7 @@ pub fn gateway_spec(
         .gateway_class_name(gateway_class_name)
         .listeners(listeners)
 }
-/// Puts together a `GatewaySpec`. Start with [`gateway_spec()`].
+/// Puts together one `GatewaySpec`. Start with [`gateway_spec()`].
 #[must_use]
 pub struct GatewaySpec(rt::Draft);
 rt::factory! {
@@ -1189,12 +1189,12 @@ impl GatewaySpec {
     }
 }
 
-/// Starts a `GatewaySpecAddress`.
+/// Starts a new `GatewaySpecAddress`.
 #[inline]
 pub fn gateway_spec_address() -> GatewaySpecAddress {
     GatewaySpecAddress(rt::Draft::empty())
 }
-/// Puts together a `GatewaySpecAddress`. Start with [`gateway_spec_address()`].
+/// Puts together one `GatewaySpecAddress`. Start with [`gateway_spec_address()`].
 #[must_use]
 pub struct GatewaySpecAddress(rt::Draft);
 rt::factory! {
@@ -1214,12 +1214,12 @@ impl GatewaySpecAddress {
     }
 }
 
-/// Starts a `GatewayStatus`.
+/// Starts a new `GatewayStatus`.
 #[inline]
 pub fn gateway_status() -> GatewayStatus {
     GatewayStatus(rt::Draft::empty())
 }
-/// Puts together a `GatewayStatus`. Start with [`gateway_status()`].
+/// Puts together one `GatewayStatus`. Start with [`gateway_status()`].
 #[must_use]
 pub struct GatewayStatus(rt::Draft);
 rt::factory! {
@@ -1250,12 +1250,12 @@ impl GatewayStatus {
     }
 }
 
-/// Starts a `GatewayStatusAddress`.
+/// Starts a new `GatewayStatusAddress`.
 #[inline]
 pub fn gateway_status_address(value: impl rt::Input<String>) -> GatewayStatusAddress {
     GatewayStatusAddress(rt::Draft::empty()).value(value)
 }
-/// Puts together a `GatewayStatusAddress`. Start with [`gateway_status_address()`].
+/// Puts together one `GatewayStatusAddress`. Start with [`gateway_status_address()`].
 #[must_use]
 pub struct GatewayStatusAddress(rt::Draft);
 rt::factory! {
@@ -1275,12 +1275,12 @@ impl GatewayStatusAddress {
     }
 }
 
-/// Starts a `GatewayTLSConfig`.
+/// Starts a new `GatewayTLSConfig`.
 #[inline]
 pub fn gateway_tls_config() -> GatewayTLSConfig {
     GatewayTLSConfig(rt::Draft::empty())
 }
-/// Puts together a `GatewayTLSConfig`. Start with [`gateway_tls_config()`].
+/// Puts together one `GatewayTLSConfig`. Start with [`gateway_tls_config()`].
 #[must_use]
 pub struct GatewayTLSConfig(rt::Draft);
 rt::factory! {
@@ -1300,12 +1300,12 @@ impl GatewayTLSConfig {
     }
 }
 
-/// Starts a `HTTPBackendRef`.
+/// Starts a new `HTTPBackendRef`.
 #[inline]
 pub fn http_backend_ref(name: impl rt::Input<String>) -> HTTPBackendRef {
     HTTPBackendRef(rt::Draft::empty()).name(name)
 }
-/// Puts together a `HTTPBackendRef`. Start with [`http_backend_ref()`].
+/// Puts together one `HTTPBackendRef`. Start with [`http_backend_ref()`].
 #[must_use]
 pub struct HTTPBackendRef(rt::Draft);
 rt::factory! {
@@ -1345,12 +1345,12 @@ impl HTTPBackendRef {
     }
 }
 
-/// Starts a `HTTPCORSFilter`.
+/// Starts a new `HTTPCORSFilter`.
 #[inline]
 pub fn http_cors_filter() -> HTTPCORSFilter {
     HTTPCORSFilter(rt::Draft::empty())
 }
-/// Puts together a `HTTPCORSFilter`. Start with [`http_cors_filter()`].
+/// Puts together one `HTTPCORSFilter`. Start with [`http_cors_filter()`].
 #[must_use]
 pub struct HTTPCORSFilter(rt::Draft);
 rt::factory! {
@@ -1389,7 +1389,7 @@ impl HTTPCORSFilter {
     }
 }
 
-/// Starts a `HTTPHeader`.
+/// Starts a new `HTTPHeader`.
 #[inline]
 pub fn http_header(
     name: impl rt::Input<String>,
@@ -1397,7 +1397,7 @@ pub fn http_header(
 ) -> HTTPHeader {
     HTTPHeader(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together a `HTTPHeader`. Start with [`http_header()`].
+/// Puts together one `HTTPHeader`. Start with [`http_header()`].
 #[must_use]
 pub struct HTTPHeader(rt::Draft);
 rt::factory! {
@@ -1417,12 +1417,12 @@ impl HTTPHeader {
     }
 }
 
-/// Starts a `HTTPHeaderFilter`.
+/// Starts a new `HTTPHeaderFilter`.
 #[inline]
 pub fn http_header_filter() -> HTTPHeaderFilter {
     HTTPHeaderFilter(rt::Draft::empty())
 }
-/// Puts together a `HTTPHeaderFilter`. Start with [`http_header_filter()`].
+/// Puts together one `HTTPHeaderFilter`. Start with [`http_header_filter()`].
 #[must_use]
 pub struct HTTPHeaderFilter(rt::Draft);
 rt::factory! {
@@ -1446,7 +1446,7 @@ impl HTTPHeaderFilter {
     }
 }
 
-/// Starts a `HTTPHeaderMatch`.
+/// Starts a new `HTTPHeaderMatch`.
 #[inline]
 pub fn http_header_match(
     name: impl rt::Input<String>,
@@ -1454,7 +1454,7 @@ pub fn http_header_match(
 ) -> HTTPHeaderMatch {
     HTTPHeaderMatch(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together a `HTTPHeaderMatch`. Start with [`http_header_match()`].
+/// Puts together one `HTTPHeaderMatch`. Start with [`http_header_match()`].
 #[must_use]
 pub struct HTTPHeaderMatch(rt::Draft);
 rt::factory! {
@@ -1486,12 +1486,12 @@ rt::input! {
     super::HTTPMethodWithWildcard : super::HTTPMethodWithWildcard
 }
 
-/// Starts a `HTTPPathMatch`.
+/// Starts a new `HTTPPathMatch`.
 #[inline]
 pub fn http_path_match() -> HTTPPathMatch {
     HTTPPathMatch(rt::Draft::empty())
 }
-/// Puts together a `HTTPPathMatch`. Start with [`http_path_match()`].
+/// Puts together one `HTTPPathMatch`. Start with [`http_path_match()`].
 #[must_use]
 pub struct HTTPPathMatch(rt::Draft);
 rt::factory! {
@@ -1511,14 +1511,14 @@ impl HTTPPathMatch {
     }
 }
 
-/// Starts a `HTTPPathModifier`.
+/// Starts a new `HTTPPathModifier`.
 #[inline]
 pub fn http_path_modifier(
     type_: impl rt::Input<super::HTTPPathModifierType>,
 ) -> HTTPPathModifier {
     HTTPPathModifier(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `HTTPPathModifier`. Start with [`http_path_modifier()`].
+/// Puts together one `HTTPPathModifier`. Start with [`http_path_modifier()`].
 #[must_use]
 pub struct HTTPPathModifier(rt::Draft);
 rt::factory! {
@@ -1546,14 +1546,14 @@ rt::input! {
     super::HTTPPathModifierType : super::HTTPPathModifierType
 }
 
-/// Starts a `HTTPRequestMirrorFilter`.
+/// Starts a new `HTTPRequestMirrorFilter`.
 #[inline]
 pub fn http_request_mirror_filter(
     backend_ref: impl rt::Input<super::BackendObjectReference>,
 ) -> HTTPRequestMirrorFilter {
     HTTPRequestMirrorFilter(rt::Draft::empty()).backend_ref(backend_ref)
 }
-/// Puts together a `HTTPRequestMirrorFilter`. Start with [`http_request_mirror_filter()`].
+/// Puts together one `HTTPRequestMirrorFilter`. Start with [`http_request_mirror_filter()`].
 #[must_use]
 pub struct HTTPRequestMirrorFilter(rt::Draft);
 rt::factory! {
@@ -1581,12 +1581,12 @@ impl HTTPRequestMirrorFilter {
     }
 }
 
-/// Starts a `HTTPRequestRedirectFilter`.
+/// Starts a new `HTTPRequestRedirectFilter`.
 #[inline]
 pub fn http_request_redirect_filter() -> HTTPRequestRedirectFilter {
     HTTPRequestRedirectFilter(rt::Draft::empty())
 }
-/// Puts together a `HTTPRequestRedirectFilter`. Start with [`http_request_redirect_filter()`].
+/// Puts together one `HTTPRequestRedirectFilter`. Start with [`http_request_redirect_filter()`].
 #[must_use]
 pub struct HTTPRequestRedirectFilter(rt::Draft);
 rt::factory! {
@@ -1619,7 +1619,7 @@ impl HTTPRequestRedirectFilter {
     }
 }
 
-/// Starts a `HTTPRoute`.
+/// Starts a new `HTTPRoute`.
 #[inline]
 pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
     HTTPRoute(
@@ -1627,7 +1627,7 @@ pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
             .start(&["spec"]),
     )
 }
-/// Puts together a `HTTPRoute`. Start with [`http_route()`].
+/// Puts together one `HTTPRoute`. Start with [`http_route()`].
 #[must_use]
 pub struct HTTPRoute(rt::Draft);
 rt::factory! {
@@ -1678,14 +1678,14 @@ impl HTTPRoute {
     }
 }
 
-/// Starts a `HTTPRouteFilter`.
+/// Starts a new `HTTPRouteFilter`.
 #[inline]
 pub fn http_route_filter(
     type_: impl rt::Input<super::HTTPRouteFilterType>,
 ) -> HTTPRouteFilter {
     HTTPRouteFilter(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `HTTPRouteFilter`. Start with [`http_route_filter()`].
+/// Puts together one `HTTPRouteFilter`. Start with [`http_route_filter()`].
 #[must_use]
 pub struct HTTPRouteFilter(rt::Draft);
 rt::factory! {
@@ -1755,12 +1755,12 @@ rt::input! {
     super::HTTPRouteFilterType : super::HTTPRouteFilterType
 }
 
-/// Starts a `HTTPRouteMatch`.
+/// Starts a new `HTTPRouteMatch`.
 #[inline]
 pub fn http_route_match() -> HTTPRouteMatch {
     HTTPRouteMatch(rt::Draft::empty())
 }
-/// Puts together a `HTTPRouteMatch`. Start with [`http_route_match()`].
+/// Puts together one `HTTPRouteMatch`. Start with [`http_route_match()`].
 #[must_use]
 pub struct HTTPRouteMatch(rt::Draft);
 rt::factory! {
@@ -1791,12 +1791,12 @@ impl HTTPRouteMatch {
     }
 }
 
-/// Starts a `HTTPRouteRule`.
+/// Starts a new `HTTPRouteRule`.
 #[inline]
 pub fn http_route_rule() -> HTTPRouteRule {
     HTTPRouteRule(rt::Draft::empty())
 }
-/// Puts together a `HTTPRouteRule`. Start with [`http_route_rule()`].
+/// Puts together one `HTTPRouteRule`. Start with [`http_route_rule()`].
 #[must_use]
 pub struct HTTPRouteRule(rt::Draft);
 rt::factory! {
@@ -1842,12 +1842,12 @@ impl HTTPRouteRule {
     }
 }
 
-/// Starts a `HTTPRouteSpec`.
+/// Starts a new `HTTPRouteSpec`.
 #[inline]
 pub fn http_route_spec() -> HTTPRouteSpec {
     HTTPRouteSpec(rt::Draft::empty())
 }
-/// Puts together a `HTTPRouteSpec`. Start with [`http_route_spec()`].
+/// Puts together one `HTTPRouteSpec`. Start with [`http_route_spec()`].
 #[must_use]
 pub struct HTTPRouteSpec(rt::Draft);
 rt::factory! {
@@ -1881,12 +1881,12 @@ impl HTTPRouteSpec {
     }
 }
 
-/// Starts a `HTTPRouteTimeouts`.
+/// Starts a new `HTTPRouteTimeouts`.
 #[inline]
 pub fn http_route_timeouts() -> HTTPRouteTimeouts {
     HTTPRouteTimeouts(rt::Draft::empty())
 }
-/// Puts together a `HTTPRouteTimeouts`. Start with [`http_route_timeouts()`].
+/// Puts together one `HTTPRouteTimeouts`. Start with [`http_route_timeouts()`].
 #[must_use]
 pub struct HTTPRouteTimeouts(rt::Draft);
 rt::factory! {
@@ -1906,12 +1906,12 @@ impl HTTPRouteTimeouts {
     }
 }
 
-/// Starts a `HTTPURLRewriteFilter`.
+/// Starts a new `HTTPURLRewriteFilter`.
 #[inline]
 pub fn http_url_rewrite_filter() -> HTTPURLRewriteFilter {
     HTTPURLRewriteFilter(rt::Draft::empty())
 }
-/// Puts together a `HTTPURLRewriteFilter`. Start with [`http_url_rewrite_filter()`].
+/// Puts together one `HTTPURLRewriteFilter`. Start with [`http_url_rewrite_filter()`].
 #[must_use]
 pub struct HTTPURLRewriteFilter(rt::Draft);
 rt::factory! {
@@ -1935,12 +1935,12 @@ rt::input! {
     super::HeaderMatchType : super::HeaderMatchType
 }
 
-/// Starts a `LabelSelector`.
+/// Starts a new `LabelSelector`.
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together a `LabelSelector`. Start with [`label_selector()`].
+/// Puts together one `LabelSelector`. Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
 rt::factory! {
@@ -1967,7 +1967,7 @@ impl LabelSelector {
     }
 }
 
-/// Starts a `LabelSelectorRequirement`.
+/// Starts a new `LabelSelectorRequirement`.
 #[inline]
 pub fn label_selector_requirement(
     key: impl rt::Input<String>,
@@ -1975,7 +1975,7 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together a `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
 rt::factory! {
@@ -2006,7 +2006,7 @@ rt::input! {
     super::LifetimeType : super::LifetimeType
 }
 
-/// Starts a `Listener`.
+/// Starts a new `Listener`.
 #[inline]
 pub fn listener(
     name: impl rt::Input<String>,
@@ -2015,7 +2015,7 @@ pub fn listener(
 ) -> Listener {
     Listener(rt::Draft::empty()).name(name).port(port).protocol(protocol)
 }
-/// Puts together a `Listener`. Start with [`listener()`].
+/// Puts together one `Listener`. Start with [`listener()`].
 #[must_use]
 pub struct Listener(rt::Draft);
 rt::factory! {
@@ -2051,12 +2051,12 @@ impl Listener {
     }
 }
 
-/// Starts a `ListenerNamespaces`.
+/// Starts a new `ListenerNamespaces`.
 #[inline]
 pub fn listener_namespaces() -> ListenerNamespaces {
     ListenerNamespaces(rt::Draft::empty())
 }
-/// Puts together a `ListenerNamespaces`. Start with [`listener_namespaces()`].
+/// Puts together one `ListenerNamespaces`. Start with [`listener_namespaces()`].
 #[must_use]
 pub struct ListenerNamespaces(rt::Draft);
 rt::factory! {
@@ -2076,7 +2076,7 @@ impl ListenerNamespaces {
     }
 }
 
-/// Starts a `ListenerSet`.
+/// Starts a new `ListenerSet`.
 #[inline]
 pub fn listener_set(
     name: impl rt::Input<String>,
@@ -2090,7 +2090,7 @@ pub fn listener_set(
         .listeners(listeners)
         .parent_ref(parent_ref)
 }
-/// Puts together a `ListenerSet`. Start with [`listener_set()`].
+/// Puts together one `ListenerSet`. Start with [`listener_set()`].
 #[must_use]
 pub struct ListenerSet(rt::Draft);
 rt::factory! {
@@ -2130,7 +2130,7 @@ impl ListenerSet {
     }
 }
 
-/// Starts a `ListenerSetSpec`.
+/// Starts a new `ListenerSetSpec`.
 #[inline]
 pub fn listener_set_spec(
     listeners: impl rt::Input<Vec<super::Listener>>,
@@ -2138,7 +2138,7 @@ pub fn listener_set_spec(
 ) -> ListenerSetSpec {
     ListenerSetSpec(rt::Draft::empty()).listeners(listeners).parent_ref(parent_ref)
 }
-/// Puts together a `ListenerSetSpec`. Start with [`listener_set_spec()`].
+/// Puts together one `ListenerSetSpec`. Start with [`listener_set_spec()`].
 #[must_use]
 pub struct ListenerSetSpec(rt::Draft);
 rt::factory! {
@@ -2161,12 +2161,12 @@ impl ListenerSetSpec {
     }
 }
 
-/// Starts a `ListenerSetStatus`.
+/// Starts a new `ListenerSetStatus`.
 #[inline]
 pub fn listener_set_status() -> ListenerSetStatus {
     ListenerSetStatus(rt::Draft::empty())
 }
-/// Puts together a `ListenerSetStatus`. Start with [`listener_set_status()`].
+/// Puts together one `ListenerSetStatus`. Start with [`listener_set_status()`].
 #[must_use]
 pub struct ListenerSetStatus(rt::Draft);
 rt::factory! {
@@ -2186,7 +2186,7 @@ impl ListenerSetStatus {
     }
 }
 
-/// Starts a `ListenerStatus`.
+/// Starts a new `ListenerStatus`.
 #[inline]
 pub fn listener_status(
     name: impl rt::Input<String>,
@@ -2198,7 +2198,7 @@ pub fn listener_status(
         .attached_routes(attached_routes)
         .conditions(conditions)
 }
-/// Puts together a `ListenerStatus`. Start with [`listener_status()`].
+/// Puts together one `ListenerStatus`. Start with [`listener_status()`].
 #[must_use]
 pub struct ListenerStatus(rt::Draft);
 rt::factory! {
@@ -2229,12 +2229,12 @@ impl ListenerStatus {
     }
 }
 
-/// Starts a `ListenerTLSConfig`.
+/// Starts a new `ListenerTLSConfig`.
 #[inline]
 pub fn listener_tls_config() -> ListenerTLSConfig {
     ListenerTLSConfig(rt::Draft::empty())
 }
-/// Puts together a `ListenerTLSConfig`. Start with [`listener_tls_config()`].
+/// Puts together one `ListenerTLSConfig`. Start with [`listener_tls_config()`].
 #[must_use]
 pub struct ListenerTLSConfig(rt::Draft);
 rt::factory! {
@@ -2265,7 +2265,7 @@ rt::input! {
     super::ListenersFromNamespaces : super::ListenersFromNamespaces
 }
 
-/// Starts a `LocalObjectReference`.
+/// Starts a new `LocalObjectReference`.
 #[inline]
 pub fn local_object_reference(
     name: impl rt::Input<String>,
@@ -2274,7 +2274,7 @@ pub fn local_object_reference(
 ) -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together a `LocalObjectReference`. Start with [`local_object_reference()`].
+/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
 rt::factory! {
@@ -2298,7 +2298,7 @@ impl LocalObjectReference {
     }
 }
 
-/// Starts a `LocalPolicyTargetReferenceWithSectionName`.
+/// Starts a new `LocalPolicyTargetReferenceWithSectionName`.
 #[inline]
 pub fn local_policy_target_reference_with_section_name(
     name: impl rt::Input<String>,
@@ -2310,7 +2310,7 @@ pub fn local_policy_target_reference_with_section_name(
         .group(group)
         .kind(kind)
 }
-/// Puts together a `LocalPolicyTargetReferenceWithSectionName`. Start with [`local_policy_target_reference_with_section_name()`].
+/// Puts together one `LocalPolicyTargetReferenceWithSectionName`. Start with [`local_policy_target_reference_with_section_name()`].
 #[must_use]
 pub struct LocalPolicyTargetReferenceWithSectionName(rt::Draft);
 rt::factory! {
@@ -2341,7 +2341,7 @@ impl LocalPolicyTargetReferenceWithSectionName {
     }
 }
 
-/// Starts a `ObjectReference`.
+/// Starts a new `ObjectReference`.
 #[inline]
 pub fn object_reference(
     name: impl rt::Input<String>,
@@ -2350,7 +2350,7 @@ pub fn object_reference(
 ) -> ObjectReference {
     ObjectReference(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together a `ObjectReference`. Start with [`object_reference()`].
+/// Puts together one `ObjectReference`. Start with [`object_reference()`].
 #[must_use]
 pub struct ObjectReference(rt::Draft);
 rt::factory! {
@@ -2378,12 +2378,12 @@ impl ObjectReference {
     }
 }
 
-/// Starts a `ParentGatewayReference`.
+/// Starts a new `ParentGatewayReference`.
 #[inline]
 pub fn parent_gateway_reference(name: impl rt::Input<String>) -> ParentGatewayReference {
     ParentGatewayReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `ParentGatewayReference`. Start with [`parent_gateway_reference()`].
+/// Puts together one `ParentGatewayReference`. Start with [`parent_gateway_reference()`].
 #[must_use]
 pub struct ParentGatewayReference(rt::Draft);
 rt::factory! {
@@ -2411,12 +2411,12 @@ impl ParentGatewayReference {
     }
 }
 
-/// Starts a `ParentReference`.
+/// Starts a new `ParentReference`.
 #[inline]
 pub fn parent_reference(name: impl rt::Input<String>) -> ParentReference {
     ParentReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `ParentReference`. Start with [`parent_reference()`].
+/// Puts together one `ParentReference`. Start with [`parent_reference()`].
 #[must_use]
 pub struct ParentReference(rt::Draft);
 rt::factory! {
@@ -2456,7 +2456,7 @@ rt::input! {
     super::PathMatchType : super::PathMatchType
 }
 
-/// Starts a `PolicyAncestorStatus`.
+/// Starts a new `PolicyAncestorStatus`.
 #[inline]
 pub fn policy_ancestor_status(
     ancestor_ref: impl rt::Input<super::ParentReference>,
@@ -2468,7 +2468,7 @@ pub fn policy_ancestor_status(
         .conditions(conditions)
         .controller_name(controller_name)
 }
-/// Puts together a `PolicyAncestorStatus`. Start with [`policy_ancestor_status()`].
+/// Puts together one `PolicyAncestorStatus`. Start with [`policy_ancestor_status()`].
 #[must_use]
 pub struct PolicyAncestorStatus(rt::Draft);
 rt::factory! {
@@ -2496,7 +2496,7 @@ rt::input! {
     super::ProtocolType : super::ProtocolType, & str, String
 }
 
-/// Starts a `ReferenceGrant`.
+/// Starts a new `ReferenceGrant`.
 #[inline]
 pub fn reference_grant(
     name: impl rt::Input<String>,
@@ -2510,7 +2510,7 @@ pub fn reference_grant(
         .from(from)
         .to(to)
 }
-/// Puts together a `ReferenceGrant`. Start with [`reference_grant()`].
+/// Puts together one `ReferenceGrant`. Start with [`reference_grant()`].
 #[must_use]
 pub struct ReferenceGrant(rt::Draft);
 rt::factory! {
@@ -2543,7 +2543,7 @@ impl ReferenceGrant {
     }
 }
 
-/// Starts a `ReferenceGrantFrom`.
+/// Starts a new `ReferenceGrantFrom`.
 #[inline]
 pub fn reference_grant_from(
     group: impl rt::Input<String>,
@@ -2552,7 +2552,7 @@ pub fn reference_grant_from(
 ) -> ReferenceGrantFrom {
     ReferenceGrantFrom(rt::Draft::empty()).group(group).kind(kind).namespace(namespace)
 }
-/// Puts together a `ReferenceGrantFrom`. Start with [`reference_grant_from()`].
+/// Puts together one `ReferenceGrantFrom`. Start with [`reference_grant_from()`].
 #[must_use]
 pub struct ReferenceGrantFrom(rt::Draft);
 rt::factory! {
@@ -2576,7 +2576,7 @@ impl ReferenceGrantFrom {
     }
 }
 
-/// Starts a `ReferenceGrantSpec`.
+/// Starts a new `ReferenceGrantSpec`.
 #[inline]
 pub fn reference_grant_spec(
     from: impl rt::Input<Vec<super::ReferenceGrantFrom>>,
@@ -2584,7 +2584,7 @@ pub fn reference_grant_spec(
 ) -> ReferenceGrantSpec {
     ReferenceGrantSpec(rt::Draft::empty()).from(from).to(to)
 }
-/// Puts together a `ReferenceGrantSpec`. Start with [`reference_grant_spec()`].
+/// Puts together one `ReferenceGrantSpec`. Start with [`reference_grant_spec()`].
 #[must_use]
 pub struct ReferenceGrantSpec(rt::Draft);
 rt::factory! {
@@ -2604,7 +2604,7 @@ impl ReferenceGrantSpec {
     }
 }
 
-/// Starts a `ReferenceGrantTo`.
+/// Starts a new `ReferenceGrantTo`.
 #[inline]
 pub fn reference_grant_to(
     group: impl rt::Input<String>,
@@ -2612,7 +2612,7 @@ pub fn reference_grant_to(
 ) -> ReferenceGrantTo {
     ReferenceGrantTo(rt::Draft::empty()).group(group).kind(kind)
 }
-/// Puts together a `ReferenceGrantTo`. Start with [`reference_grant_to()`].
+/// Puts together one `ReferenceGrantTo`. Start with [`reference_grant_to()`].
 #[must_use]
 pub struct ReferenceGrantTo(rt::Draft);
 rt::factory! {
@@ -2636,12 +2636,12 @@ impl ReferenceGrantTo {
     }
 }
 
-/// Starts a `Retry`.
+/// Starts a new `Retry`.
 #[inline]
 pub fn retry() -> Retry {
     Retry(rt::Draft::empty())
 }
-/// Puts together a `Retry`. Start with [`retry()`].
+/// Puts together one `Retry`. Start with [`retry()`].
 #[must_use]
 pub struct Retry(rt::Draft);
 rt::factory! {
@@ -2665,12 +2665,12 @@ impl Retry {
     }
 }
 
-/// Starts a `RouteGroupKind`.
+/// Starts a new `RouteGroupKind`.
 #[inline]
 pub fn route_group_kind(kind: impl rt::Input<String>) -> RouteGroupKind {
     RouteGroupKind(rt::Draft::empty()).kind(kind)
 }
-/// Puts together a `RouteGroupKind`. Start with [`route_group_kind()`].
+/// Puts together one `RouteGroupKind`. Start with [`route_group_kind()`].
 #[must_use]
 pub struct RouteGroupKind(rt::Draft);
 rt::factory! {
@@ -2690,12 +2690,12 @@ impl RouteGroupKind {
     }
 }
 
-/// Starts a `RouteNamespaces`.
+/// Starts a new `RouteNamespaces`.
 #[inline]
 pub fn route_namespaces() -> RouteNamespaces {
     RouteNamespaces(rt::Draft::empty())
 }
-/// Puts together a `RouteNamespaces`. Start with [`route_namespaces()`].
+/// Puts together one `RouteNamespaces`. Start with [`route_namespaces()`].
 #[must_use]
 pub struct RouteNamespaces(rt::Draft);
 rt::factory! {
@@ -2715,7 +2715,7 @@ impl RouteNamespaces {
     }
 }
 
-/// Starts a `RouteParentStatus`.
+/// Starts a new `RouteParentStatus`.
 #[inline]
 pub fn route_parent_status(
     conditions: impl rt::Input<Vec<super::Condition>>,
@@ -2727,7 +2727,7 @@ pub fn route_parent_status(
         .controller_name(controller_name)
         .parent_ref(parent_ref)
 }
-/// Puts together a `RouteParentStatus`. Start with [`route_parent_status()`].
+/// Puts together one `RouteParentStatus`. Start with [`route_parent_status()`].
 #[must_use]
 pub struct RouteParentStatus(rt::Draft);
 rt::factory! {
@@ -2751,12 +2751,12 @@ impl RouteParentStatus {
     }
 }
 
-/// Starts a `RouteRule`.
+/// Starts a new `RouteRule`.
 #[inline]
 pub fn route_rule(backend_refs: impl rt::Input<Vec<super::BackendRef>>) -> RouteRule {
     RouteRule(rt::Draft::empty()).backend_refs(backend_refs)
 }
-/// Puts together a `RouteRule`. Start with [`route_rule()`].
+/// Puts together one `RouteRule`. Start with [`route_rule()`].
 #[must_use]
 pub struct RouteRule(rt::Draft);
 rt::factory! {
@@ -2776,12 +2776,12 @@ impl RouteRule {
     }
 }
 
-/// Starts a `RouteSpec`.
+/// Starts a new `RouteSpec`.
 #[inline]
 pub fn route_spec(rules: impl rt::Input<Vec<super::RouteRule>>) -> RouteSpec {
     RouteSpec(rt::Draft::empty()).rules(rules)
 }
-/// Puts together a `RouteSpec`. Start with [`route_spec()`].
+/// Puts together one `RouteSpec`. Start with [`route_spec()`].
 #[must_use]
 pub struct RouteSpec(rt::Draft);
 rt::factory! {
@@ -2811,12 +2811,12 @@ impl RouteSpec {
     }
 }
 
-/// Starts a `RouteStatus`.
+/// Starts a new `RouteStatus`.
 #[inline]
 pub fn route_status() -> RouteStatus {
     RouteStatus(rt::Draft::empty())
 }
-/// Puts together a `RouteStatus`. Start with [`route_status()`].
+/// Puts together one `RouteStatus`. Start with [`route_status()`].
 #[must_use]
 pub struct RouteStatus(rt::Draft);
 rt::factory! {
@@ -2836,12 +2836,12 @@ rt::input! {
     super::Scheme : super::Scheme
 }
 
-/// Starts a `SecretObjectReference`.
+/// Starts a new `SecretObjectReference`.
 #[inline]
 pub fn secret_object_reference(name: impl rt::Input<String>) -> SecretObjectReference {
     SecretObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together a `SecretObjectReference`. Start with [`secret_object_reference()`].
+/// Puts together one `SecretObjectReference`. Start with [`secret_object_reference()`].
 #[must_use]
 pub struct SecretObjectReference(rt::Draft);
 rt::factory! {
@@ -2869,12 +2869,12 @@ impl SecretObjectReference {
     }
 }
 
-/// Starts a `SessionPersistence`.
+/// Starts a new `SessionPersistence`.
 #[inline]
 pub fn session_persistence() -> SessionPersistence {
     SessionPersistence(rt::Draft::empty())
 }
-/// Puts together a `SessionPersistence`. Start with [`session_persistence()`].
+/// Puts together one `SessionPersistence`. Start with [`session_persistence()`].
 #[must_use]
 pub struct SessionPersistence(rt::Draft);
 rt::factory! {
@@ -2906,14 +2906,14 @@ rt::input! {
     super::SessionPersistenceType : super::SessionPersistenceType
 }
 
-/// Starts a `SubjectAltName`.
+/// Starts a new `SubjectAltName`.
 #[inline]
 pub fn subject_alt_name(
     type_: impl rt::Input<super::SubjectAltNameType>,
 ) -> SubjectAltName {
     SubjectAltName(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `SubjectAltName`. Start with [`subject_alt_name()`].
+/// Puts together one `SubjectAltName`. Start with [`subject_alt_name()`].
 #[must_use]
 pub struct SubjectAltName(rt::Draft);
 rt::factory! {
@@ -2941,12 +2941,12 @@ rt::input! {
     super::SubjectAltNameType : super::SubjectAltNameType
 }
 
-/// Starts a `SupportedFeature`.
+/// Starts a new `SupportedFeature`.
 #[inline]
 pub fn supported_feature(name: impl rt::Input<String>) -> SupportedFeature {
     SupportedFeature(rt::Draft::empty()).name(name)
 }
-/// Puts together a `SupportedFeature`. Start with [`supported_feature()`].
+/// Puts together one `SupportedFeature`. Start with [`supported_feature()`].
 #[must_use]
 pub struct SupportedFeature(rt::Draft);
 rt::factory! {
@@ -2963,7 +2963,7 @@ impl SupportedFeature {
     }
 }
 
-/// Starts a `TCPRoute`.
+/// Starts a new `TCPRoute`.
 #[inline]
 pub fn tcp_route(
     name: impl rt::Input<String>,
@@ -2975,7 +2975,7 @@ pub fn tcp_route(
         )
         .rules(rules)
 }
-/// Puts together a `TCPRoute`. Start with [`tcp_route()`].
+/// Puts together one `TCPRoute`. Start with [`tcp_route()`].
 #[must_use]
 pub struct TCPRoute(rt::Draft);
 rt::factory! {
@@ -3022,12 +3022,12 @@ impl TCPRoute {
     }
 }
 
-/// Starts a `TLSConfig`.
+/// Starts a new `TLSConfig`.
 #[inline]
 pub fn tls_config() -> TLSConfig {
     TLSConfig(rt::Draft::empty())
 }
-/// Puts together a `TLSConfig`. Start with [`tls_config()`].
+/// Puts together one `TLSConfig`. Start with [`tls_config()`].
 #[must_use]
 pub struct TLSConfig(rt::Draft);
 rt::factory! {
@@ -3050,7 +3050,7 @@ rt::input! {
     super::TLSModeType : super::TLSModeType
 }
 
-/// Starts a `TLSPortConfig`.
+/// Starts a new `TLSPortConfig`.
 #[inline]
 pub fn tls_port_config(
     port: impl rt::Input<i32>,
@@ -3058,7 +3058,7 @@ pub fn tls_port_config(
 ) -> TLSPortConfig {
     TLSPortConfig(rt::Draft::empty()).port(port).tls(tls)
 }
-/// Puts together a `TLSPortConfig`. Start with [`tls_port_config()`].
+/// Puts together one `TLSPortConfig`. Start with [`tls_port_config()`].
 #[must_use]
 pub struct TLSPortConfig(rt::Draft);
 rt::factory! {
@@ -3078,7 +3078,7 @@ impl TLSPortConfig {
     }
 }
 
-/// Starts a `TLSRoute`.
+/// Starts a new `TLSRoute`.
 #[inline]
 pub fn tls_route(
     name: impl rt::Input<String>,
@@ -3092,7 +3092,7 @@ pub fn tls_route(
         .hostnames(hostnames)
         .rules(rules)
 }
-/// Puts together a `TLSRoute`. Start with [`tls_route()`].
+/// Puts together one `TLSRoute`. Start with [`tls_route()`].
 #[must_use]
 pub struct TLSRoute(rt::Draft);
 rt::factory! {
@@ -3143,7 +3143,7 @@ impl TLSRoute {
     }
 }
 
-/// Starts a `TLSRouteSpec`.
+/// Starts a new `TLSRouteSpec`.
 #[inline]
 pub fn tls_route_spec(
     hostnames: impl rt::Input<Vec<String>>,
@@ -3151,7 +3151,7 @@ pub fn tls_route_spec(
 ) -> TLSRouteSpec {
     TLSRouteSpec(rt::Draft::empty()).hostnames(hostnames).rules(rules)
 }
-/// Puts together a `TLSRouteSpec`. Start with [`tls_route_spec()`].
+/// Puts together one `TLSRouteSpec`. Start with [`tls_route_spec()`].
 #[must_use]
 pub struct TLSRouteSpec(rt::Draft);
 rt::factory! {
@@ -3185,7 +3185,7 @@ impl TLSRouteSpec {
     }
 }
 
-/// Starts a `UDPRoute`.
+/// Starts a new `UDPRoute`.
 #[inline]
 pub fn udp_route(
     name: impl rt::Input<String>,
@@ -3197,7 +3197,7 @@ pub fn udp_route(
         )
         .rules(rules)
 }
-/// Puts together a `UDPRoute`. Start with [`udp_route()`].
+/// Puts together one `UDPRoute`. Start with [`udp_route()`].
 #[must_use]
 pub struct UDPRoute(rt::Draft);
 rt::factory! {

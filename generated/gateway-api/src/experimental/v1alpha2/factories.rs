@@ -6,7 +6,7 @@ pub use super::super::super::experimental::v1::factories::{
     RouteStatus,
 };
 
-/// Starts a `TCPRoute`.
+/// Starts a new `TCPRoute`.
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha2 TCPRoute is deprecated")]
 #[inline]
 pub fn tcp_route(
@@ -19,7 +19,7 @@ pub fn tcp_route(
         )
         .rules(rules)
 }
-/// Puts together a `TCPRoute`. Start with [`tcp_route()`].
+/// Puts together one `TCPRoute`. Start with [`tcp_route()`].
 #[must_use]
 pub struct TCPRoute(rt::Draft);
 rt::factory! {
@@ -66,7 +66,7 @@ impl TCPRoute {
     }
 }
 
-/// Starts a `TLSRoute`.
+/// Starts a new `TLSRoute`.
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha2 TLSRoute is deprecated")]
 #[inline]
 pub fn tls_route(
@@ -79,7 +79,7 @@ pub fn tls_route(
         )
         .rules(rules)
 }
-/// Puts together a `TLSRoute`. Start with [`tls_route()`].
+/// Puts together one `TLSRoute`. Start with [`tls_route()`].
 #[must_use]
 pub struct TLSRoute(rt::Draft);
 rt::factory! {
@@ -130,12 +130,12 @@ impl TLSRoute {
     }
 }
 
-/// Starts a `TLSRouteSpec`.
+/// Starts a new `TLSRouteSpec`.
 #[inline]
 pub fn tls_route_spec(rules: impl rt::Input<Vec<super::RouteRule>>) -> TLSRouteSpec {
     TLSRouteSpec(rt::Draft::empty()).rules(rules)
 }
-/// Puts together a `TLSRouteSpec`. Start with [`tls_route_spec()`].
+/// Puts together one `TLSRouteSpec`. Start with [`tls_route_spec()`].
 #[must_use]
 pub struct TLSRouteSpec(rt::Draft);
 rt::factory! {
@@ -169,7 +169,7 @@ impl TLSRouteSpec {
     }
 }
 
-/// Starts a `UDPRoute`.
+/// Starts a new `UDPRoute`.
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha2 UDPRoute is deprecated")]
 #[inline]
 pub fn udp_route(
@@ -182,7 +182,7 @@ pub fn udp_route(
         )
         .rules(rules)
 }
-/// Puts together a `UDPRoute`. Start with [`udp_route()`].
+/// Puts together one `UDPRoute`. Start with [`udp_route()`].
 #[must_use]
 pub struct UDPRoute(rt::Draft);
 rt::factory! {

@@ -6,7 +6,7 @@ pub use super::super::super::experimental::v1::refs::{
     RouteStatus,
 };
 
-/// A reference to a `TCPRoute` in a live object.
+/// A reference to one `TCPRoute` in a live object.
 pub struct TCPRoute(rt::Template);
 rt::reference! {
     TCPRoute, super::TCPRoute
@@ -29,7 +29,7 @@ impl TCPRoute {
     }
 }
 
-/// A reference to a `TLSRoute` in a live object.
+/// A reference to one `TLSRoute` in a live object.
 pub struct TLSRoute(rt::Template);
 rt::reference! {
     TLSRoute, super::TLSRoute
@@ -52,7 +52,7 @@ impl TLSRoute {
     }
 }
 
-/// A reference to a `TLSRouteSpec` in a live object.
+/// A reference to one `TLSRouteSpec` in a live object.
 pub struct TLSRouteSpec(rt::Template);
 rt::reference! {
     TLSRouteSpec, super::TLSRouteSpec
@@ -80,7 +80,7 @@ impl TLSRouteSpec {
     }
 }
 
-/// A reference to a `UDPRoute` in a live object.
+/// A reference to one `UDPRoute` in a live object.
 pub struct UDPRoute(rt::Template);
 rt::reference! {
     UDPRoute, super::UDPRoute

@@ -8,7 +8,7 @@ pub use super::super::super::experimental::v1::factories::{
     SubjectAltName, TLSRouteSpec,
 };
 
-/// Starts a `BackendTLSPolicy`.
+/// Starts a new `BackendTLSPolicy`.
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha3 BackendTLSPolicy is deprecated")]
 #[inline]
 pub fn backend_tls_policy(
@@ -26,7 +26,7 @@ pub fn backend_tls_policy(
         .target_refs(target_refs)
         .validation(validation)
 }
-/// Puts together a `BackendTLSPolicy`. Start with [`backend_tls_policy()`].
+/// Puts together one `BackendTLSPolicy`. Start with [`backend_tls_policy()`].
 #[must_use]
 pub struct BackendTLSPolicy(rt::Draft);
 rt::factory! {
@@ -73,7 +73,7 @@ impl BackendTLSPolicy {
     }
 }
 
-/// Starts a `TLSRoute`.
+/// Starts a new `TLSRoute`.
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha3 TLSRoute is deprecated")]
 #[inline]
 pub fn tls_route(
@@ -88,7 +88,7 @@ pub fn tls_route(
         .hostnames(hostnames)
         .rules(rules)
 }
-/// Puts together a `TLSRoute`. Start with [`tls_route()`].
+/// Puts together one `TLSRoute`. Start with [`tls_route()`].
 #[must_use]
 pub struct TLSRoute(rt::Draft);
 rt::factory! {

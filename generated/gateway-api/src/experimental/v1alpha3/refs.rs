@@ -8,7 +8,7 @@ pub use super::super::super::experimental::v1::refs::{
     SubjectAltName, TLSRouteSpec,
 };
 
-/// A reference to a `BackendTLSPolicy` in a live object.
+/// A reference to one `BackendTLSPolicy` in a live object.
 pub struct BackendTLSPolicy(rt::Template);
 rt::reference! {
     BackendTLSPolicy, super::BackendTLSPolicy
@@ -31,7 +31,7 @@ impl BackendTLSPolicy {
     }
 }
 
-/// A reference to a `TLSRoute` in a live object.
+/// A reference to one `TLSRoute` in a live object.
 pub struct TLSRoute(rt::Template);
 rt::reference! {
     TLSRoute, super::TLSRoute

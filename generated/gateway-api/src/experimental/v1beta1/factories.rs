@@ -18,7 +18,7 @@ pub use super::super::super::experimental::v1::factories::{
     TLSPortConfig,
 };
 
-/// Starts a `Gateway`.
+/// Starts a new `Gateway`.
 #[inline]
 pub fn gateway(
     name: impl rt::Input<String>,
@@ -32,7 +32,7 @@ pub fn gateway(
         .gateway_class_name(gateway_class_name)
         .listeners(listeners)
 }
-/// Puts together a `Gateway`. Start with [`gateway()`].
+/// Puts together one `Gateway`. Start with [`gateway()`].
 #[must_use]
 pub struct Gateway(rt::Draft);
 rt::factory! {
@@ -101,7 +101,7 @@ impl Gateway {
     }
 }
 
-/// Starts a `GatewayClass`.
+/// Starts a new `GatewayClass`.
 #[inline]
 pub fn gateway_class(
     name: impl rt::Input<String>,
@@ -113,7 +113,7 @@ pub fn gateway_class(
         )
         .controller_name(controller_name)
 }
-/// Puts together a `GatewayClass`. Start with [`gateway_class()`].
+/// Puts together one `GatewayClass`. Start with [`gateway_class()`].
 #[must_use]
 pub struct GatewayClass(rt::Draft);
 rt::factory! {
@@ -154,7 +154,7 @@ impl GatewayClass {
     }
 }
 
-/// Starts a `HTTPRoute`.
+/// Starts a new `HTTPRoute`.
 #[inline]
 pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
     HTTPRoute(
@@ -162,7 +162,7 @@ pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
             .start(&["spec"]),
     )
 }
-/// Puts together a `HTTPRoute`. Start with [`http_route()`].
+/// Puts together one `HTTPRoute`. Start with [`http_route()`].
 #[must_use]
 pub struct HTTPRoute(rt::Draft);
 rt::factory! {
@@ -213,7 +213,7 @@ impl HTTPRoute {
     }
 }
 
-/// Starts a `ReferenceGrant`.
+/// Starts a new `ReferenceGrant`.
 #[inline]
 pub fn reference_grant(
     name: impl rt::Input<String>,
@@ -227,7 +227,7 @@ pub fn reference_grant(
         .from(from)
         .to(to)
 }
-/// Puts together a `ReferenceGrant`. Start with [`reference_grant()`].
+/// Puts together one `ReferenceGrant`. Start with [`reference_grant()`].
 #[must_use]
 pub struct ReferenceGrant(rt::Draft);
 rt::factory! {

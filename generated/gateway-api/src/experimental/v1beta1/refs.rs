@@ -18,7 +18,7 @@ pub use super::super::super::experimental::v1::refs::{
     TLSPortConfig,
 };
 
-/// A reference to a `Gateway` in a live object.
+/// A reference to one `Gateway` in a live object.
 pub struct Gateway(rt::Template);
 rt::reference! {
     Gateway, super::Gateway
@@ -41,7 +41,7 @@ impl Gateway {
     }
 }
 
-/// A reference to a `GatewayClass` in a live object.
+/// A reference to one `GatewayClass` in a live object.
 pub struct GatewayClass(rt::Template);
 rt::reference! {
     GatewayClass, super::GatewayClass
@@ -64,7 +64,7 @@ impl GatewayClass {
     }
 }
 
-/// A reference to a `HTTPRoute` in a live object.
+/// A reference to one `HTTPRoute` in a live object.
 pub struct HTTPRoute(rt::Template);
 rt::reference! {
     HTTPRoute, super::HTTPRoute
@@ -87,7 +87,7 @@ impl HTTPRoute {
     }
 }
 
-/// A reference to a `ReferenceGrant` in a live object.
+/// A reference to one `ReferenceGrant` in a live object.
 pub struct ReferenceGrant(rt::Template);
 rt::reference! {
     ReferenceGrant, super::ReferenceGrant

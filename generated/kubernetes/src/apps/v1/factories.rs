@@ -34,7 +34,7 @@ pub use super::super::super::core::v1::factories::{
     WindowsSecurityContextOptions, WorkloadReference,
 };
 
-/// Starts a `DaemonSet`.
+/// Starts a new `DaemonSet`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -50,7 +50,7 @@ pub fn daemon_set(
         .selector(selector)
         .template(template)
 }
-/// Puts together a `DaemonSet`. Start with [`daemon_set()`].
+/// Puts together one `DaemonSet`. Start with [`daemon_set()`].
 #[must_use]
 pub struct DaemonSet(rt::Draft);
 rt::factory! {
@@ -99,7 +99,7 @@ impl DaemonSet {
     }
 }
 
-/// Starts a `DaemonSetCondition`.
+/// Starts a new `DaemonSetCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -109,7 +109,7 @@ pub fn daemon_set_condition(
 ) -> DaemonSetCondition {
     DaemonSetCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `DaemonSetCondition`. Start with [`daemon_set_condition()`].
+/// Puts together one `DaemonSetCondition`. Start with [`daemon_set_condition()`].
 #[must_use]
 pub struct DaemonSetCondition(rt::Draft);
 rt::factory! {
@@ -141,7 +141,7 @@ impl DaemonSetCondition {
     }
 }
 
-/// Starts a `DaemonSetSpec`.
+/// Starts a new `DaemonSetSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -151,7 +151,7 @@ pub fn daemon_set_spec(
 ) -> DaemonSetSpec {
     DaemonSetSpec(rt::Draft::empty()).selector(selector).template(template)
 }
-/// Puts together a `DaemonSetSpec`. Start with [`daemon_set_spec()`].
+/// Puts together one `DaemonSetSpec`. Start with [`daemon_set_spec()`].
 #[must_use]
 pub struct DaemonSetSpec(rt::Draft);
 rt::factory! {
@@ -186,14 +186,14 @@ impl DaemonSetSpec {
     }
 }
 
-/// Starts a `DaemonSetStatus`.
+/// Starts a new `DaemonSetStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn daemon_set_status() -> DaemonSetStatus {
     DaemonSetStatus(rt::Draft::empty())
 }
-/// Puts together a `DaemonSetStatus`. Start with [`daemon_set_status()`].
+/// Puts together one `DaemonSetStatus`. Start with [`daemon_set_status()`].
 #[must_use]
 pub struct DaemonSetStatus(rt::Draft);
 rt::factory! {
@@ -248,14 +248,14 @@ impl DaemonSetStatus {
     }
 }
 
-/// Starts a `DaemonSetUpdateStrategy`.
+/// Starts a new `DaemonSetUpdateStrategy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn daemon_set_update_strategy() -> DaemonSetUpdateStrategy {
     DaemonSetUpdateStrategy(rt::Draft::empty())
 }
-/// Puts together a `DaemonSetUpdateStrategy`. Start with [`daemon_set_update_strategy()`].
+/// Puts together one `DaemonSetUpdateStrategy`. Start with [`daemon_set_update_strategy()`].
 #[must_use]
 pub struct DaemonSetUpdateStrategy(rt::Draft);
 rt::factory! {
@@ -279,7 +279,7 @@ impl DaemonSetUpdateStrategy {
     }
 }
 
-/// Starts a `Deployment`.
+/// Starts a new `Deployment`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -298,7 +298,7 @@ pub fn deployment(
         .selector(selector)
         .template(template)
 }
-/// Puts together a `Deployment`. Start with [`deployment()`].
+/// Puts together one `Deployment`. Start with [`deployment()`].
 #[must_use]
 pub struct Deployment(rt::Draft);
 rt::factory! {
@@ -359,7 +359,7 @@ impl Deployment {
     }
 }
 
-/// Starts a `DeploymentCondition`.
+/// Starts a new `DeploymentCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -369,7 +369,7 @@ pub fn deployment_condition(
 ) -> DeploymentCondition {
     DeploymentCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `DeploymentCondition`. Start with [`deployment_condition()`].
+/// Puts together one `DeploymentCondition`. Start with [`deployment_condition()`].
 #[must_use]
 pub struct DeploymentCondition(rt::Draft);
 rt::factory! {
@@ -405,7 +405,7 @@ impl DeploymentCondition {
     }
 }
 
-/// Starts a `DeploymentSpec`.
+/// Starts a new `DeploymentSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -415,7 +415,7 @@ pub fn deployment_spec(
 ) -> DeploymentSpec {
     DeploymentSpec(rt::Draft::empty()).selector(selector).template(template)
 }
-/// Puts together a `DeploymentSpec`. Start with [`deployment_spec()`].
+/// Puts together one `DeploymentSpec`. Start with [`deployment_spec()`].
 #[must_use]
 pub struct DeploymentSpec(rt::Draft);
 rt::factory! {
@@ -462,14 +462,14 @@ impl DeploymentSpec {
     }
 }
 
-/// Starts a `DeploymentStatus`.
+/// Starts a new `DeploymentStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn deployment_status() -> DeploymentStatus {
     DeploymentStatus(rt::Draft::empty())
 }
-/// Puts together a `DeploymentStatus`. Start with [`deployment_status()`].
+/// Puts together one `DeploymentStatus`. Start with [`deployment_status()`].
 #[must_use]
 pub struct DeploymentStatus(rt::Draft);
 rt::factory! {
@@ -520,14 +520,14 @@ impl DeploymentStatus {
     }
 }
 
-/// Starts a `DeploymentStrategy`.
+/// Starts a new `DeploymentStrategy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn deployment_strategy() -> DeploymentStrategy {
     DeploymentStrategy(rt::Draft::empty())
 }
-/// Puts together a `DeploymentStrategy`. Start with [`deployment_strategy()`].
+/// Puts together one `DeploymentStrategy`. Start with [`deployment_strategy()`].
 #[must_use]
 pub struct DeploymentStrategy(rt::Draft);
 rt::factory! {
@@ -550,7 +550,7 @@ impl DeploymentStrategy {
     }
 }
 
-/// Starts a `ReplicaSet`.
+/// Starts a new `ReplicaSet`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -567,7 +567,7 @@ pub fn replica_set(
         )
         .selector(selector)
 }
-/// Puts together a `ReplicaSet`. Start with [`replica_set()`].
+/// Puts together one `ReplicaSet`. Start with [`replica_set()`].
 #[must_use]
 pub struct ReplicaSet(rt::Draft);
 rt::factory! {
@@ -609,7 +609,7 @@ impl ReplicaSet {
     }
 }
 
-/// Starts a `ReplicaSetCondition`.
+/// Starts a new `ReplicaSetCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -619,7 +619,7 @@ pub fn replica_set_condition(
 ) -> ReplicaSetCondition {
     ReplicaSetCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `ReplicaSetCondition`. Start with [`replica_set_condition()`].
+/// Puts together one `ReplicaSetCondition`. Start with [`replica_set_condition()`].
 #[must_use]
 pub struct ReplicaSetCondition(rt::Draft);
 rt::factory! {
@@ -651,7 +651,7 @@ impl ReplicaSetCondition {
     }
 }
 
-/// Starts a `ReplicaSetSpec`.
+/// Starts a new `ReplicaSetSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -660,7 +660,7 @@ pub fn replica_set_spec(
 ) -> ReplicaSetSpec {
     ReplicaSetSpec(rt::Draft::empty()).selector(selector)
 }
-/// Puts together a `ReplicaSetSpec`. Start with [`replica_set_spec()`].
+/// Puts together one `ReplicaSetSpec`. Start with [`replica_set_spec()`].
 #[must_use]
 pub struct ReplicaSetSpec(rt::Draft);
 rt::factory! {
@@ -688,14 +688,14 @@ impl ReplicaSetSpec {
     }
 }
 
-/// Starts a `ReplicaSetStatus`.
+/// Starts a new `ReplicaSetStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn replica_set_status() -> ReplicaSetStatus {
     ReplicaSetStatus(rt::Draft::empty())
 }
-/// Puts together a `ReplicaSetStatus`. Start with [`replica_set_status()`].
+/// Puts together one `ReplicaSetStatus`. Start with [`replica_set_status()`].
 #[must_use]
 pub struct ReplicaSetStatus(rt::Draft);
 rt::factory! {
@@ -738,14 +738,14 @@ impl ReplicaSetStatus {
     }
 }
 
-/// Starts a `RollingUpdateDaemonSet`.
+/// Starts a new `RollingUpdateDaemonSet`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn rolling_update_daemon_set() -> RollingUpdateDaemonSet {
     RollingUpdateDaemonSet(rt::Draft::empty())
 }
-/// Puts together a `RollingUpdateDaemonSet`. Start with [`rolling_update_daemon_set()`].
+/// Puts together one `RollingUpdateDaemonSet`. Start with [`rolling_update_daemon_set()`].
 #[must_use]
 pub struct RollingUpdateDaemonSet(rt::Draft);
 rt::factory! {
@@ -766,14 +766,14 @@ impl RollingUpdateDaemonSet {
     }
 }
 
-/// Starts a `RollingUpdateDeployment`.
+/// Starts a new `RollingUpdateDeployment`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn rolling_update_deployment() -> RollingUpdateDeployment {
     RollingUpdateDeployment(rt::Draft::empty())
 }
-/// Puts together a `RollingUpdateDeployment`. Start with [`rolling_update_deployment()`].
+/// Puts together one `RollingUpdateDeployment`. Start with [`rolling_update_deployment()`].
 #[must_use]
 pub struct RollingUpdateDeployment(rt::Draft);
 rt::factory! {
@@ -794,14 +794,14 @@ impl RollingUpdateDeployment {
     }
 }
 
-/// Starts a `RollingUpdateStatefulSetStrategy`.
+/// Starts a new `RollingUpdateStatefulSetStrategy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn rolling_update_stateful_set_strategy() -> RollingUpdateStatefulSetStrategy {
     RollingUpdateStatefulSetStrategy(rt::Draft::empty())
 }
-/// Puts together a `RollingUpdateStatefulSetStrategy`. Start with [`rolling_update_stateful_set_strategy()`].
+/// Puts together one `RollingUpdateStatefulSetStrategy`. Start with [`rolling_update_stateful_set_strategy()`].
 #[must_use]
 pub struct RollingUpdateStatefulSetStrategy(rt::Draft);
 rt::factory! {
@@ -823,7 +823,7 @@ impl RollingUpdateStatefulSetStrategy {
     }
 }
 
-/// Starts a `StatefulSet`.
+/// Starts a new `StatefulSet`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -842,7 +842,7 @@ pub fn stateful_set(
         .selector(selector)
         .template(template)
 }
-/// Puts together a `StatefulSet`. Start with [`stateful_set()`].
+/// Puts together one `StatefulSet`. Start with [`stateful_set()`].
 #[must_use]
 pub struct StatefulSet(rt::Draft);
 rt::factory! {
@@ -926,7 +926,7 @@ impl StatefulSet {
     }
 }
 
-/// Starts a `StatefulSetCondition`.
+/// Starts a new `StatefulSetCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -936,7 +936,7 @@ pub fn stateful_set_condition(
 ) -> StatefulSetCondition {
     StatefulSetCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `StatefulSetCondition`. Start with [`stateful_set_condition()`].
+/// Puts together one `StatefulSetCondition`. Start with [`stateful_set_condition()`].
 #[must_use]
 pub struct StatefulSetCondition(rt::Draft);
 rt::factory! {
@@ -968,14 +968,14 @@ impl StatefulSetCondition {
     }
 }
 
-/// Starts a `StatefulSetOrdinals`.
+/// Starts a new `StatefulSetOrdinals`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn stateful_set_ordinals() -> StatefulSetOrdinals {
     StatefulSetOrdinals(rt::Draft::empty())
 }
-/// Puts together a `StatefulSetOrdinals`. Start with [`stateful_set_ordinals()`].
+/// Puts together one `StatefulSetOrdinals`. Start with [`stateful_set_ordinals()`].
 #[must_use]
 pub struct StatefulSetOrdinals(rt::Draft);
 rt::factory! {
@@ -991,14 +991,14 @@ impl StatefulSetOrdinals {
     }
 }
 
-/// Starts a `StatefulSetPersistentVolumeClaimRetentionPolicy`.
+/// Starts a new `StatefulSetPersistentVolumeClaimRetentionPolicy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn stateful_set_persistent_volume_claim_retention_policy() -> StatefulSetPersistentVolumeClaimRetentionPolicy {
     StatefulSetPersistentVolumeClaimRetentionPolicy(rt::Draft::empty())
 }
-/// Puts together a `StatefulSetPersistentVolumeClaimRetentionPolicy`. Start with [`stateful_set_persistent_volume_claim_retention_policy()`].
+/// Puts together one `StatefulSetPersistentVolumeClaimRetentionPolicy`. Start with [`stateful_set_persistent_volume_claim_retention_policy()`].
 #[must_use]
 pub struct StatefulSetPersistentVolumeClaimRetentionPolicy(rt::Draft);
 rt::factory! {
@@ -1021,7 +1021,7 @@ impl StatefulSetPersistentVolumeClaimRetentionPolicy {
     }
 }
 
-/// Starts a `StatefulSetSpec`.
+/// Starts a new `StatefulSetSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -1031,7 +1031,7 @@ pub fn stateful_set_spec(
 ) -> StatefulSetSpec {
     StatefulSetSpec(rt::Draft::empty()).selector(selector).template(template)
 }
-/// Puts together a `StatefulSetSpec`. Start with [`stateful_set_spec()`].
+/// Puts together one `StatefulSetSpec`. Start with [`stateful_set_spec()`].
 #[must_use]
 pub struct StatefulSetSpec(rt::Draft);
 rt::factory! {
@@ -1101,14 +1101,14 @@ impl StatefulSetSpec {
     }
 }
 
-/// Starts a `StatefulSetStatus`.
+/// Starts a new `StatefulSetStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn stateful_set_status() -> StatefulSetStatus {
     StatefulSetStatus(rt::Draft::empty())
 }
-/// Puts together a `StatefulSetStatus`. Start with [`stateful_set_status()`].
+/// Puts together one `StatefulSetStatus`. Start with [`stateful_set_status()`].
 #[must_use]
 pub struct StatefulSetStatus(rt::Draft);
 rt::factory! {
@@ -1163,14 +1163,14 @@ impl StatefulSetStatus {
     }
 }
 
-/// Starts a `StatefulSetUpdateStrategy`.
+/// Starts a new `StatefulSetUpdateStrategy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn stateful_set_update_strategy() -> StatefulSetUpdateStrategy {
     StatefulSetUpdateStrategy(rt::Draft::empty())
 }
-/// Puts together a `StatefulSetUpdateStrategy`. Start with [`stateful_set_update_strategy()`].
+/// Puts together one `StatefulSetUpdateStrategy`. Start with [`stateful_set_update_strategy()`].
 #[must_use]
 pub struct StatefulSetUpdateStrategy(rt::Draft);
 rt::factory! {

@@ -34,7 +34,7 @@ pub use super::super::super::core::v1::refs::{
     WindowsSecurityContextOptions, WorkloadReference,
 };
 
-/// A reference to a `DaemonSet` in a live object.
+/// A reference to one `DaemonSet` in a live object.
 pub struct DaemonSet(rt::Template);
 rt::reference! {
     DaemonSet, DaemonSet
@@ -57,7 +57,7 @@ impl DaemonSet {
     }
 }
 
-/// A reference to a `DaemonSetCondition` in a live object.
+/// A reference to one `DaemonSetCondition` in a live object.
 pub struct DaemonSetCondition(rt::Template);
 rt::reference! {
     DaemonSetCondition, DaemonSetCondition
@@ -90,7 +90,7 @@ impl DaemonSetCondition {
     }
 }
 
-/// A reference to a `DaemonSetSpec` in a live object.
+/// A reference to one `DaemonSetSpec` in a live object.
 pub struct DaemonSetSpec(rt::Template);
 rt::reference! {
     DaemonSetSpec, DaemonSetSpec
@@ -123,7 +123,7 @@ impl DaemonSetSpec {
     }
 }
 
-/// A reference to a `DaemonSetStatus` in a live object.
+/// A reference to one `DaemonSetStatus` in a live object.
 pub struct DaemonSetStatus(rt::Template);
 rt::reference! {
     DaemonSetStatus, DaemonSetStatus
@@ -181,7 +181,7 @@ impl DaemonSetStatus {
     }
 }
 
-/// A reference to a `DaemonSetUpdateStrategy` in a live object.
+/// A reference to one `DaemonSetUpdateStrategy` in a live object.
 pub struct DaemonSetUpdateStrategy(rt::Template);
 rt::reference! {
     DaemonSetUpdateStrategy, DaemonSetUpdateStrategy
@@ -199,7 +199,7 @@ impl DaemonSetUpdateStrategy {
     }
 }
 
-/// A reference to a `Deployment` in a live object.
+/// A reference to one `Deployment` in a live object.
 pub struct Deployment(rt::Template);
 rt::reference! {
     Deployment, Deployment
@@ -222,7 +222,7 @@ impl Deployment {
     }
 }
 
-/// A reference to a `DeploymentCondition` in a live object.
+/// A reference to one `DeploymentCondition` in a live object.
 pub struct DeploymentCondition(rt::Template);
 rt::reference! {
     DeploymentCondition, DeploymentCondition
@@ -260,7 +260,7 @@ impl DeploymentCondition {
     }
 }
 
-/// A reference to a `DeploymentSpec` in a live object.
+/// A reference to one `DeploymentSpec` in a live object.
 pub struct DeploymentSpec(rt::Template);
 rt::reference! {
     DeploymentSpec, DeploymentSpec
@@ -308,7 +308,7 @@ impl DeploymentSpec {
     }
 }
 
-/// A reference to a `DeploymentStatus` in a live object.
+/// A reference to one `DeploymentStatus` in a live object.
 pub struct DeploymentStatus(rt::Template);
 rt::reference! {
     DeploymentStatus, DeploymentStatus
@@ -361,7 +361,7 @@ impl DeploymentStatus {
     }
 }
 
-/// A reference to a `DeploymentStrategy` in a live object.
+/// A reference to one `DeploymentStrategy` in a live object.
 pub struct DeploymentStrategy(rt::Template);
 rt::reference! {
     DeploymentStrategy, DeploymentStrategy
@@ -379,7 +379,7 @@ impl DeploymentStrategy {
     }
 }
 
-/// A reference to a `ReplicaSet` in a live object.
+/// A reference to one `ReplicaSet` in a live object.
 pub struct ReplicaSet(rt::Template);
 rt::reference! {
     ReplicaSet, ReplicaSet
@@ -402,7 +402,7 @@ impl ReplicaSet {
     }
 }
 
-/// A reference to a `ReplicaSetCondition` in a live object.
+/// A reference to one `ReplicaSetCondition` in a live object.
 pub struct ReplicaSetCondition(rt::Template);
 rt::reference! {
     ReplicaSetCondition, ReplicaSetCondition
@@ -435,7 +435,7 @@ impl ReplicaSetCondition {
     }
 }
 
-/// A reference to a `ReplicaSetSpec` in a live object.
+/// A reference to one `ReplicaSetSpec` in a live object.
 pub struct ReplicaSetSpec(rt::Template);
 rt::reference! {
     ReplicaSetSpec, ReplicaSetSpec
@@ -463,7 +463,7 @@ impl ReplicaSetSpec {
     }
 }
 
-/// A reference to a `ReplicaSetStatus` in a live object.
+/// A reference to one `ReplicaSetStatus` in a live object.
 pub struct ReplicaSetStatus(rt::Template);
 rt::reference! {
     ReplicaSetStatus, ReplicaSetStatus
@@ -506,7 +506,7 @@ impl ReplicaSetStatus {
     }
 }
 
-/// A reference to a `RollingUpdateDaemonSet` in a live object.
+/// A reference to one `RollingUpdateDaemonSet` in a live object.
 pub struct RollingUpdateDaemonSet(rt::Template);
 rt::reference! {
     RollingUpdateDaemonSet, RollingUpdateDaemonSet
@@ -524,7 +524,7 @@ impl RollingUpdateDaemonSet {
     }
 }
 
-/// A reference to a `RollingUpdateDeployment` in a live object.
+/// A reference to one `RollingUpdateDeployment` in a live object.
 pub struct RollingUpdateDeployment(rt::Template);
 rt::reference! {
     RollingUpdateDeployment, RollingUpdateDeployment
@@ -542,7 +542,7 @@ impl RollingUpdateDeployment {
     }
 }
 
-/// A reference to a `RollingUpdateStatefulSetStrategy` in a live object.
+/// A reference to one `RollingUpdateStatefulSetStrategy` in a live object.
 pub struct RollingUpdateStatefulSetStrategy(rt::Template);
 rt::reference! {
     RollingUpdateStatefulSetStrategy, RollingUpdateStatefulSetStrategy
@@ -560,7 +560,7 @@ impl RollingUpdateStatefulSetStrategy {
     }
 }
 
-/// A reference to a `StatefulSet` in a live object.
+/// A reference to one `StatefulSet` in a live object.
 pub struct StatefulSet(rt::Template);
 rt::reference! {
     StatefulSet, StatefulSet
@@ -583,7 +583,7 @@ impl StatefulSet {
     }
 }
 
-/// A reference to a `StatefulSetCondition` in a live object.
+/// A reference to one `StatefulSetCondition` in a live object.
 pub struct StatefulSetCondition(rt::Template);
 rt::reference! {
     StatefulSetCondition, StatefulSetCondition
@@ -616,7 +616,7 @@ impl StatefulSetCondition {
     }
 }
 
-/// A reference to a `StatefulSetOrdinals` in a live object.
+/// A reference to one `StatefulSetOrdinals` in a live object.
 pub struct StatefulSetOrdinals(rt::Template);
 rt::reference! {
     StatefulSetOrdinals, StatefulSetOrdinals
@@ -629,7 +629,7 @@ impl StatefulSetOrdinals {
     }
 }
 
-/// A reference to a `StatefulSetPersistentVolumeClaimRetentionPolicy` in a live object.
+/// A reference to one `StatefulSetPersistentVolumeClaimRetentionPolicy` in a live object.
 pub struct StatefulSetPersistentVolumeClaimRetentionPolicy(rt::Template);
 rt::reference! {
     StatefulSetPersistentVolumeClaimRetentionPolicy,
@@ -648,7 +648,7 @@ impl StatefulSetPersistentVolumeClaimRetentionPolicy {
     }
 }
 
-/// A reference to a `StatefulSetSpec` in a live object.
+/// A reference to one `StatefulSetSpec` in a live object.
 pub struct StatefulSetSpec(rt::Template);
 rt::reference! {
     StatefulSetSpec, StatefulSetSpec
@@ -715,7 +715,7 @@ impl StatefulSetSpec {
     }
 }
 
-/// A reference to a `StatefulSetStatus` in a live object.
+/// A reference to one `StatefulSetStatus` in a live object.
 pub struct StatefulSetStatus(rt::Template);
 rt::reference! {
     StatefulSetStatus, StatefulSetStatus
@@ -773,7 +773,7 @@ impl StatefulSetStatus {
     }
 }
 
-/// A reference to a `StatefulSetUpdateStrategy` in a live object.
+/// A reference to one `StatefulSetUpdateStrategy` in a live object.
 pub struct StatefulSetUpdateStrategy(rt::Template);
 rt::reference! {
     StatefulSetUpdateStrategy, StatefulSetUpdateStrategy

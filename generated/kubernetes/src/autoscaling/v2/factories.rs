@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::factories::{
     LabelSelector, LabelSelectorRequirement,
 };
 
-/// Starts a `ContainerResourceMetricSource`.
+/// Starts a new `ContainerResourceMetricSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -19,7 +19,7 @@ pub fn container_resource_metric_source(
         .container(container)
         .target(target)
 }
-/// Puts together a `ContainerResourceMetricSource`. Start with [`container_resource_metric_source()`].
+/// Puts together one `ContainerResourceMetricSource`. Start with [`container_resource_metric_source()`].
 #[must_use]
 pub struct ContainerResourceMetricSource(rt::Draft);
 rt::factory! {
@@ -44,7 +44,7 @@ impl ContainerResourceMetricSource {
     }
 }
 
-/// Starts a `ContainerResourceMetricStatus`.
+/// Starts a new `ContainerResourceMetricStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -58,7 +58,7 @@ pub fn container_resource_metric_status(
         .container(container)
         .current(current)
 }
-/// Puts together a `ContainerResourceMetricStatus`. Start with [`container_resource_metric_status()`].
+/// Puts together one `ContainerResourceMetricStatus`. Start with [`container_resource_metric_status()`].
 #[must_use]
 pub struct ContainerResourceMetricStatus(rt::Draft);
 rt::factory! {
@@ -83,7 +83,7 @@ impl ContainerResourceMetricStatus {
     }
 }
 
-/// Starts a `CrossVersionObjectReference`.
+/// Starts a new `CrossVersionObjectReference`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -93,7 +93,7 @@ pub fn cross_version_object_reference(
 ) -> CrossVersionObjectReference {
     CrossVersionObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `CrossVersionObjectReference`. Start with [`cross_version_object_reference()`].
+/// Puts together one `CrossVersionObjectReference`. Start with [`cross_version_object_reference()`].
 #[must_use]
 pub struct CrossVersionObjectReference(rt::Draft);
 rt::factory! {
@@ -118,7 +118,7 @@ impl CrossVersionObjectReference {
     }
 }
 
-/// Starts a `ExternalMetricSource`.
+/// Starts a new `ExternalMetricSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -128,7 +128,7 @@ pub fn external_metric_source(
 ) -> ExternalMetricSource {
     ExternalMetricSource(rt::Draft::empty()).metric(metric).target(target)
 }
-/// Puts together a `ExternalMetricSource`. Start with [`external_metric_source()`].
+/// Puts together one `ExternalMetricSource`. Start with [`external_metric_source()`].
 #[must_use]
 pub struct ExternalMetricSource(rt::Draft);
 rt::factory! {
@@ -148,7 +148,7 @@ impl ExternalMetricSource {
     }
 }
 
-/// Starts a `ExternalMetricStatus`.
+/// Starts a new `ExternalMetricStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -158,7 +158,7 @@ pub fn external_metric_status(
 ) -> ExternalMetricStatus {
     ExternalMetricStatus(rt::Draft::empty()).current(current).metric(metric)
 }
-/// Puts together a `ExternalMetricStatus`. Start with [`external_metric_status()`].
+/// Puts together one `ExternalMetricStatus`. Start with [`external_metric_status()`].
 #[must_use]
 pub struct ExternalMetricStatus(rt::Draft);
 rt::factory! {
@@ -178,7 +178,7 @@ impl ExternalMetricStatus {
     }
 }
 
-/// Starts a `HPAScalingPolicy`.
+/// Starts a new `HPAScalingPolicy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -192,7 +192,7 @@ pub fn hpa_scaling_policy(
         .type_(type_)
         .value(value)
 }
-/// Puts together a `HPAScalingPolicy`. Start with [`hpa_scaling_policy()`].
+/// Puts together one `HPAScalingPolicy`. Start with [`hpa_scaling_policy()`].
 #[must_use]
 pub struct HPAScalingPolicy(rt::Draft);
 rt::factory! {
@@ -216,14 +216,14 @@ impl HPAScalingPolicy {
     }
 }
 
-/// Starts a `HPAScalingRules`.
+/// Starts a new `HPAScalingRules`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn hpa_scaling_rules() -> HPAScalingRules {
     HPAScalingRules(rt::Draft::empty())
 }
-/// Puts together a `HPAScalingRules`. Start with [`hpa_scaling_rules()`].
+/// Puts together one `HPAScalingRules`. Start with [`hpa_scaling_rules()`].
 #[must_use]
 pub struct HPAScalingRules(rt::Draft);
 rt::factory! {
@@ -254,7 +254,7 @@ impl HPAScalingRules {
     }
 }
 
-/// Starts a `HorizontalPodAutoscaler`.
+/// Starts a new `HorizontalPodAutoscaler`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -273,7 +273,7 @@ pub fn horizontal_pod_autoscaler(
         .max_replicas(max_replicas)
         .scale_target_ref(scale_target_ref)
 }
-/// Puts together a `HorizontalPodAutoscaler`. Start with [`horizontal_pod_autoscaler()`].
+/// Puts together one `HorizontalPodAutoscaler`. Start with [`horizontal_pod_autoscaler()`].
 #[must_use]
 pub struct HorizontalPodAutoscaler(rt::Draft);
 rt::factory! {
@@ -333,14 +333,14 @@ impl HorizontalPodAutoscaler {
     }
 }
 
-/// Starts a `HorizontalPodAutoscalerBehavior`.
+/// Starts a new `HorizontalPodAutoscalerBehavior`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn horizontal_pod_autoscaler_behavior() -> HorizontalPodAutoscalerBehavior {
     HorizontalPodAutoscalerBehavior(rt::Draft::empty())
 }
-/// Puts together a `HorizontalPodAutoscalerBehavior`. Start with [`horizontal_pod_autoscaler_behavior()`].
+/// Puts together one `HorizontalPodAutoscalerBehavior`. Start with [`horizontal_pod_autoscaler_behavior()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerBehavior(rt::Draft);
 rt::factory! {
@@ -364,7 +364,7 @@ impl HorizontalPodAutoscalerBehavior {
     }
 }
 
-/// Starts a `HorizontalPodAutoscalerCondition`.
+/// Starts a new `HorizontalPodAutoscalerCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -374,7 +374,7 @@ pub fn horizontal_pod_autoscaler_condition(
 ) -> HorizontalPodAutoscalerCondition {
     HorizontalPodAutoscalerCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `HorizontalPodAutoscalerCondition`. Start with [`horizontal_pod_autoscaler_condition()`].
+/// Puts together one `HorizontalPodAutoscalerCondition`. Start with [`horizontal_pod_autoscaler_condition()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerCondition(rt::Draft);
 rt::factory! {
@@ -408,7 +408,7 @@ impl HorizontalPodAutoscalerCondition {
     }
 }
 
-/// Starts a `HorizontalPodAutoscalerSpec`.
+/// Starts a new `HorizontalPodAutoscalerSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -420,7 +420,7 @@ pub fn horizontal_pod_autoscaler_spec(
         .max_replicas(max_replicas)
         .scale_target_ref(scale_target_ref)
 }
-/// Puts together a `HorizontalPodAutoscalerSpec`. Start with [`horizontal_pod_autoscaler_spec()`].
+/// Puts together one `HorizontalPodAutoscalerSpec`. Start with [`horizontal_pod_autoscaler_spec()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerSpec(rt::Draft);
 rt::factory! {
@@ -459,14 +459,14 @@ impl HorizontalPodAutoscalerSpec {
     }
 }
 
-/// Starts a `HorizontalPodAutoscalerStatus`.
+/// Starts a new `HorizontalPodAutoscalerStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn horizontal_pod_autoscaler_status() -> HorizontalPodAutoscalerStatus {
     HorizontalPodAutoscalerStatus(rt::Draft::empty())
 }
-/// Puts together a `HorizontalPodAutoscalerStatus`. Start with [`horizontal_pod_autoscaler_status()`].
+/// Puts together one `HorizontalPodAutoscalerStatus`. Start with [`horizontal_pod_autoscaler_status()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerStatus(rt::Draft);
 rt::factory! {
@@ -509,14 +509,14 @@ impl HorizontalPodAutoscalerStatus {
     }
 }
 
-/// Starts a `MetricIdentifier`.
+/// Starts a new `MetricIdentifier`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn metric_identifier(name: impl rt::Input<String>) -> MetricIdentifier {
     MetricIdentifier(rt::Draft::empty()).name(name)
 }
-/// Puts together a `MetricIdentifier`. Start with [`metric_identifier()`].
+/// Puts together one `MetricIdentifier`. Start with [`metric_identifier()`].
 #[must_use]
 pub struct MetricIdentifier(rt::Draft);
 rt::factory! {
@@ -536,14 +536,14 @@ impl MetricIdentifier {
     }
 }
 
-/// Starts a `MetricSpec`.
+/// Starts a new `MetricSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn metric_spec(type_: impl rt::Input<String>) -> MetricSpec {
     MetricSpec(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `MetricSpec`. Start with [`metric_spec()`].
+/// Puts together one `MetricSpec`. Start with [`metric_spec()`].
 #[must_use]
 pub struct MetricSpec(rt::Draft);
 rt::factory! {
@@ -588,14 +588,14 @@ impl MetricSpec {
     }
 }
 
-/// Starts a `MetricStatus`.
+/// Starts a new `MetricStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn metric_status(type_: impl rt::Input<String>) -> MetricStatus {
     MetricStatus(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `MetricStatus`. Start with [`metric_status()`].
+/// Puts together one `MetricStatus`. Start with [`metric_status()`].
 #[must_use]
 pub struct MetricStatus(rt::Draft);
 rt::factory! {
@@ -640,14 +640,14 @@ impl MetricStatus {
     }
 }
 
-/// Starts a `MetricTarget`.
+/// Starts a new `MetricTarget`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn metric_target(type_: impl rt::Input<String>) -> MetricTarget {
     MetricTarget(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `MetricTarget`. Start with [`metric_target()`].
+/// Puts together one `MetricTarget`. Start with [`metric_target()`].
 #[must_use]
 pub struct MetricTarget(rt::Draft);
 rt::factory! {
@@ -675,14 +675,14 @@ impl MetricTarget {
     }
 }
 
-/// Starts a `MetricValueStatus`.
+/// Starts a new `MetricValueStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn metric_value_status() -> MetricValueStatus {
     MetricValueStatus(rt::Draft::empty())
 }
-/// Puts together a `MetricValueStatus`. Start with [`metric_value_status()`].
+/// Puts together one `MetricValueStatus`. Start with [`metric_value_status()`].
 #[must_use]
 pub struct MetricValueStatus(rt::Draft);
 rt::factory! {
@@ -706,7 +706,7 @@ impl MetricValueStatus {
     }
 }
 
-/// Starts a `ObjectMetricSource`.
+/// Starts a new `ObjectMetricSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -720,7 +720,7 @@ pub fn object_metric_source(
         .metric(metric)
         .target(target)
 }
-/// Puts together a `ObjectMetricSource`. Start with [`object_metric_source()`].
+/// Puts together one `ObjectMetricSource`. Start with [`object_metric_source()`].
 #[must_use]
 pub struct ObjectMetricSource(rt::Draft);
 rt::factory! {
@@ -747,7 +747,7 @@ impl ObjectMetricSource {
     }
 }
 
-/// Starts a `ObjectMetricStatus`.
+/// Starts a new `ObjectMetricStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -761,7 +761,7 @@ pub fn object_metric_status(
         .described_object(described_object)
         .metric(metric)
 }
-/// Puts together a `ObjectMetricStatus`. Start with [`object_metric_status()`].
+/// Puts together one `ObjectMetricStatus`. Start with [`object_metric_status()`].
 #[must_use]
 pub struct ObjectMetricStatus(rt::Draft);
 rt::factory! {
@@ -788,7 +788,7 @@ impl ObjectMetricStatus {
     }
 }
 
-/// Starts a `PodsMetricSource`.
+/// Starts a new `PodsMetricSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -798,7 +798,7 @@ pub fn pods_metric_source(
 ) -> PodsMetricSource {
     PodsMetricSource(rt::Draft::empty()).metric(metric).target(target)
 }
-/// Puts together a `PodsMetricSource`. Start with [`pods_metric_source()`].
+/// Puts together one `PodsMetricSource`. Start with [`pods_metric_source()`].
 #[must_use]
 pub struct PodsMetricSource(rt::Draft);
 rt::factory! {
@@ -818,7 +818,7 @@ impl PodsMetricSource {
     }
 }
 
-/// Starts a `PodsMetricStatus`.
+/// Starts a new `PodsMetricStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -828,7 +828,7 @@ pub fn pods_metric_status(
 ) -> PodsMetricStatus {
     PodsMetricStatus(rt::Draft::empty()).current(current).metric(metric)
 }
-/// Puts together a `PodsMetricStatus`. Start with [`pods_metric_status()`].
+/// Puts together one `PodsMetricStatus`. Start with [`pods_metric_status()`].
 #[must_use]
 pub struct PodsMetricStatus(rt::Draft);
 rt::factory! {
@@ -848,7 +848,7 @@ impl PodsMetricStatus {
     }
 }
 
-/// Starts a `ResourceMetricSource`.
+/// Starts a new `ResourceMetricSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -858,7 +858,7 @@ pub fn resource_metric_source(
 ) -> ResourceMetricSource {
     ResourceMetricSource(rt::Draft::empty()).name(name).target(target)
 }
-/// Puts together a `ResourceMetricSource`. Start with [`resource_metric_source()`].
+/// Puts together one `ResourceMetricSource`. Start with [`resource_metric_source()`].
 #[must_use]
 pub struct ResourceMetricSource(rt::Draft);
 rt::factory! {
@@ -878,7 +878,7 @@ impl ResourceMetricSource {
     }
 }
 
-/// Starts a `ResourceMetricStatus`.
+/// Starts a new `ResourceMetricStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -888,7 +888,7 @@ pub fn resource_metric_status(
 ) -> ResourceMetricStatus {
     ResourceMetricStatus(rt::Draft::empty()).name(name).current(current)
 }
-/// Puts together a `ResourceMetricStatus`. Start with [`resource_metric_status()`].
+/// Puts together one `ResourceMetricStatus`. Start with [`resource_metric_status()`].
 #[must_use]
 pub struct ResourceMetricStatus(rt::Draft);
 rt::factory! {

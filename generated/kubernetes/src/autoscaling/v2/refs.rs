@@ -3,7 +3,7 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::{LabelSelector, LabelSelectorRequirement};
 
-/// A reference to a `ContainerResourceMetricSource` in a live object.
+/// A reference to one `ContainerResourceMetricSource` in a live object.
 pub struct ContainerResourceMetricSource(rt::Template);
 rt::reference! {
     ContainerResourceMetricSource, ContainerResourceMetricSource
@@ -26,7 +26,7 @@ impl ContainerResourceMetricSource {
     }
 }
 
-/// A reference to a `ContainerResourceMetricStatus` in a live object.
+/// A reference to one `ContainerResourceMetricStatus` in a live object.
 pub struct ContainerResourceMetricStatus(rt::Template);
 rt::reference! {
     ContainerResourceMetricStatus, ContainerResourceMetricStatus
@@ -49,7 +49,7 @@ impl ContainerResourceMetricStatus {
     }
 }
 
-/// A reference to a `CrossVersionObjectReference` in a live object.
+/// A reference to one `CrossVersionObjectReference` in a live object.
 pub struct CrossVersionObjectReference(rt::Template);
 rt::reference! {
     CrossVersionObjectReference, CrossVersionObjectReference
@@ -72,7 +72,7 @@ impl CrossVersionObjectReference {
     }
 }
 
-/// A reference to a `ExternalMetricSource` in a live object.
+/// A reference to one `ExternalMetricSource` in a live object.
 pub struct ExternalMetricSource(rt::Template);
 rt::reference! {
     ExternalMetricSource, ExternalMetricSource
@@ -90,7 +90,7 @@ impl ExternalMetricSource {
     }
 }
 
-/// A reference to a `ExternalMetricStatus` in a live object.
+/// A reference to one `ExternalMetricStatus` in a live object.
 pub struct ExternalMetricStatus(rt::Template);
 rt::reference! {
     ExternalMetricStatus, ExternalMetricStatus
@@ -108,7 +108,7 @@ impl ExternalMetricStatus {
     }
 }
 
-/// A reference to a `HPAScalingPolicy` in a live object.
+/// A reference to one `HPAScalingPolicy` in a live object.
 pub struct HPAScalingPolicy(rt::Template);
 rt::reference! {
     HPAScalingPolicy, HPAScalingPolicy
@@ -131,7 +131,7 @@ impl HPAScalingPolicy {
     }
 }
 
-/// A reference to a `HPAScalingRules` in a live object.
+/// A reference to one `HPAScalingRules` in a live object.
 pub struct HPAScalingRules(rt::Template);
 rt::reference! {
     HPAScalingRules, HPAScalingRules
@@ -159,7 +159,7 @@ impl HPAScalingRules {
     }
 }
 
-/// A reference to a `HorizontalPodAutoscaler` in a live object.
+/// A reference to one `HorizontalPodAutoscaler` in a live object.
 pub struct HorizontalPodAutoscaler(rt::Template);
 rt::reference! {
     HorizontalPodAutoscaler, HorizontalPodAutoscaler
@@ -182,7 +182,7 @@ impl HorizontalPodAutoscaler {
     }
 }
 
-/// A reference to a `HorizontalPodAutoscalerBehavior` in a live object.
+/// A reference to one `HorizontalPodAutoscalerBehavior` in a live object.
 pub struct HorizontalPodAutoscalerBehavior(rt::Template);
 rt::reference! {
     HorizontalPodAutoscalerBehavior, HorizontalPodAutoscalerBehavior
@@ -200,7 +200,7 @@ impl HorizontalPodAutoscalerBehavior {
     }
 }
 
-/// A reference to a `HorizontalPodAutoscalerCondition` in a live object.
+/// A reference to one `HorizontalPodAutoscalerCondition` in a live object.
 pub struct HorizontalPodAutoscalerCondition(rt::Template);
 rt::reference! {
     HorizontalPodAutoscalerCondition, HorizontalPodAutoscalerCondition
@@ -233,7 +233,7 @@ impl HorizontalPodAutoscalerCondition {
     }
 }
 
-/// A reference to a `HorizontalPodAutoscalerSpec` in a live object.
+/// A reference to one `HorizontalPodAutoscalerSpec` in a live object.
 pub struct HorizontalPodAutoscalerSpec(rt::Template);
 rt::reference! {
     HorizontalPodAutoscalerSpec, HorizontalPodAutoscalerSpec
@@ -266,7 +266,7 @@ impl HorizontalPodAutoscalerSpec {
     }
 }
 
-/// A reference to a `HorizontalPodAutoscalerStatus` in a live object.
+/// A reference to one `HorizontalPodAutoscalerStatus` in a live object.
 pub struct HorizontalPodAutoscalerStatus(rt::Template);
 rt::reference! {
     HorizontalPodAutoscalerStatus, HorizontalPodAutoscalerStatus
@@ -304,7 +304,7 @@ impl HorizontalPodAutoscalerStatus {
     }
 }
 
-/// A reference to a `MetricIdentifier` in a live object.
+/// A reference to one `MetricIdentifier` in a live object.
 pub struct MetricIdentifier(rt::Template);
 rt::reference! {
     MetricIdentifier, MetricIdentifier
@@ -322,7 +322,7 @@ impl MetricIdentifier {
     }
 }
 
-/// A reference to a `MetricSpec` in a live object.
+/// A reference to one `MetricSpec` in a live object.
 pub struct MetricSpec(rt::Template);
 rt::reference! {
     MetricSpec, MetricSpec
@@ -360,7 +360,7 @@ impl MetricSpec {
     }
 }
 
-/// A reference to a `MetricStatus` in a live object.
+/// A reference to one `MetricStatus` in a live object.
 pub struct MetricStatus(rt::Template);
 rt::reference! {
     MetricStatus, MetricStatus
@@ -398,7 +398,7 @@ impl MetricStatus {
     }
 }
 
-/// A reference to a `MetricTarget` in a live object.
+/// A reference to one `MetricTarget` in a live object.
 pub struct MetricTarget(rt::Template);
 rt::reference! {
     MetricTarget, MetricTarget
@@ -426,7 +426,7 @@ impl MetricTarget {
     }
 }
 
-/// A reference to a `MetricValueStatus` in a live object.
+/// A reference to one `MetricValueStatus` in a live object.
 pub struct MetricValueStatus(rt::Template);
 rt::reference! {
     MetricValueStatus, MetricValueStatus
@@ -449,7 +449,7 @@ impl MetricValueStatus {
     }
 }
 
-/// A reference to a `ObjectMetricSource` in a live object.
+/// A reference to one `ObjectMetricSource` in a live object.
 pub struct ObjectMetricSource(rt::Template);
 rt::reference! {
     ObjectMetricSource, ObjectMetricSource
@@ -472,7 +472,7 @@ impl ObjectMetricSource {
     }
 }
 
-/// A reference to a `ObjectMetricStatus` in a live object.
+/// A reference to one `ObjectMetricStatus` in a live object.
 pub struct ObjectMetricStatus(rt::Template);
 rt::reference! {
     ObjectMetricStatus, ObjectMetricStatus
@@ -495,7 +495,7 @@ impl ObjectMetricStatus {
     }
 }
 
-/// A reference to a `PodsMetricSource` in a live object.
+/// A reference to one `PodsMetricSource` in a live object.
 pub struct PodsMetricSource(rt::Template);
 rt::reference! {
     PodsMetricSource, PodsMetricSource
@@ -513,7 +513,7 @@ impl PodsMetricSource {
     }
 }
 
-/// A reference to a `PodsMetricStatus` in a live object.
+/// A reference to one `PodsMetricStatus` in a live object.
 pub struct PodsMetricStatus(rt::Template);
 rt::reference! {
     PodsMetricStatus, PodsMetricStatus
@@ -531,7 +531,7 @@ impl PodsMetricStatus {
     }
 }
 
-/// A reference to a `ResourceMetricSource` in a live object.
+/// A reference to one `ResourceMetricSource` in a live object.
 pub struct ResourceMetricSource(rt::Template);
 rt::reference! {
     ResourceMetricSource, ResourceMetricSource
@@ -549,7 +549,7 @@ impl ResourceMetricSource {
     }
 }
 
-/// A reference to a `ResourceMetricStatus` in a live object.
+/// A reference to one `ResourceMetricStatus` in a live object.
 pub struct ResourceMetricStatus(rt::Template);
 rt::reference! {
     ResourceMetricStatus, ResourceMetricStatus

@@ -33,7 +33,7 @@ pub use super::super::super::core::v1::factories::{
     WeightedPodAffinityTerm, WindowsSecurityContextOptions, WorkloadReference,
 };
 
-/// Starts a `CronJob`.
+/// Starts a new `CronJob`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -49,7 +49,7 @@ pub fn cron_job(
         .job_template(job_template)
         .schedule(schedule)
 }
-/// Puts together a `CronJob`. Start with [`cron_job()`].
+/// Puts together one `CronJob`. Start with [`cron_job()`].
 #[must_use]
 pub struct CronJob(rt::Draft);
 rt::factory! {
@@ -110,7 +110,7 @@ impl CronJob {
     }
 }
 
-/// Starts a `CronJobSpec`.
+/// Starts a new `CronJobSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -120,7 +120,7 @@ pub fn cron_job_spec(
 ) -> CronJobSpec {
     CronJobSpec(rt::Draft::empty()).job_template(job_template).schedule(schedule)
 }
-/// Puts together a `CronJobSpec`. Start with [`cron_job_spec()`].
+/// Puts together one `CronJobSpec`. Start with [`cron_job_spec()`].
 #[must_use]
 pub struct CronJobSpec(rt::Draft);
 rt::factory! {
@@ -167,14 +167,14 @@ impl CronJobSpec {
     }
 }
 
-/// Starts a `CronJobStatus`.
+/// Starts a new `CronJobStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn cron_job_status() -> CronJobStatus {
     CronJobStatus(rt::Draft::empty())
 }
-/// Puts together a `CronJobStatus`. Start with [`cron_job_status()`].
+/// Puts together one `CronJobStatus`. Start with [`cron_job_status()`].
 #[must_use]
 pub struct CronJobStatus(rt::Draft);
 rt::factory! {
@@ -201,7 +201,7 @@ impl CronJobStatus {
     }
 }
 
-/// Starts a `Job`.
+/// Starts a new `Job`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -215,7 +215,7 @@ pub fn job(
         )
         .template(template)
 }
-/// Puts together a `Job`. Start with [`job()`].
+/// Puts together one `Job`. Start with [`job()`].
 #[must_use]
 pub struct Job(rt::Draft);
 rt::factory! {
@@ -311,7 +311,7 @@ impl Job {
     }
 }
 
-/// Starts a `JobCondition`.
+/// Starts a new `JobCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -321,7 +321,7 @@ pub fn job_condition(
 ) -> JobCondition {
     JobCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `JobCondition`. Start with [`job_condition()`].
+/// Puts together one `JobCondition`. Start with [`job_condition()`].
 #[must_use]
 pub struct JobCondition(rt::Draft);
 rt::factory! {
@@ -357,14 +357,14 @@ impl JobCondition {
     }
 }
 
-/// Starts a `JobSpec`.
+/// Starts a new `JobSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn job_spec(template: impl rt::Input<super::refs::PodTemplateSpec>) -> JobSpec {
     JobSpec(rt::Draft::empty()).template(template)
 }
-/// Puts together a `JobSpec`. Start with [`job_spec()`].
+/// Puts together one `JobSpec`. Start with [`job_spec()`].
 #[must_use]
 pub struct JobSpec(rt::Draft);
 rt::factory! {
@@ -446,14 +446,14 @@ impl JobSpec {
     }
 }
 
-/// Starts a `JobStatus`.
+/// Starts a new `JobStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn job_status() -> JobStatus {
     JobStatus(rt::Draft::empty())
 }
-/// Puts together a `JobStatus`. Start with [`job_status()`].
+/// Puts together one `JobStatus`. Start with [`job_status()`].
 #[must_use]
 pub struct JobStatus(rt::Draft);
 rt::factory! {
@@ -515,14 +515,14 @@ impl JobStatus {
     }
 }
 
-/// Starts a `JobTemplateSpec`.
+/// Starts a new `JobTemplateSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn job_template_spec() -> JobTemplateSpec {
     JobTemplateSpec(rt::Draft::empty())
 }
-/// Puts together a `JobTemplateSpec`. Start with [`job_template_spec()`].
+/// Puts together one `JobTemplateSpec`. Start with [`job_template_spec()`].
 #[must_use]
 pub struct JobTemplateSpec(rt::Draft);
 rt::factory! {
@@ -542,7 +542,7 @@ impl JobTemplateSpec {
     }
 }
 
-/// Starts a `PodFailurePolicy`.
+/// Starts a new `PodFailurePolicy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -551,7 +551,7 @@ pub fn pod_failure_policy(
 ) -> PodFailurePolicy {
     PodFailurePolicy(rt::Draft::empty()).rules(rules)
 }
-/// Puts together a `PodFailurePolicy`. Start with [`pod_failure_policy()`].
+/// Puts together one `PodFailurePolicy`. Start with [`pod_failure_policy()`].
 #[must_use]
 pub struct PodFailurePolicy(rt::Draft);
 rt::factory! {
@@ -570,7 +570,7 @@ impl PodFailurePolicy {
     }
 }
 
-/// Starts a `PodFailurePolicyOnExitCodesRequirement`.
+/// Starts a new `PodFailurePolicyOnExitCodesRequirement`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -582,7 +582,7 @@ pub fn pod_failure_policy_on_exit_codes_requirement(
         .operator(operator)
         .values(values)
 }
-/// Puts together a `PodFailurePolicyOnExitCodesRequirement`. Start with [`pod_failure_policy_on_exit_codes_requirement()`].
+/// Puts together one `PodFailurePolicyOnExitCodesRequirement`. Start with [`pod_failure_policy_on_exit_codes_requirement()`].
 #[must_use]
 pub struct PodFailurePolicyOnExitCodesRequirement(rt::Draft);
 rt::factory! {
@@ -609,7 +609,7 @@ impl PodFailurePolicyOnExitCodesRequirement {
     }
 }
 
-/// Starts a `PodFailurePolicyOnPodConditionsPattern`.
+/// Starts a new `PodFailurePolicyOnPodConditionsPattern`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -618,7 +618,7 @@ pub fn pod_failure_policy_on_pod_conditions_pattern(
 ) -> PodFailurePolicyOnPodConditionsPattern {
     PodFailurePolicyOnPodConditionsPattern(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `PodFailurePolicyOnPodConditionsPattern`. Start with [`pod_failure_policy_on_pod_conditions_pattern()`].
+/// Puts together one `PodFailurePolicyOnPodConditionsPattern`. Start with [`pod_failure_policy_on_pod_conditions_pattern()`].
 #[must_use]
 pub struct PodFailurePolicyOnPodConditionsPattern(rt::Draft);
 rt::factory! {
@@ -641,14 +641,14 @@ impl PodFailurePolicyOnPodConditionsPattern {
     }
 }
 
-/// Starts a `PodFailurePolicyRule`.
+/// Starts a new `PodFailurePolicyRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_failure_policy_rule(action: impl rt::Input<String>) -> PodFailurePolicyRule {
     PodFailurePolicyRule(rt::Draft::empty()).action(action)
 }
-/// Puts together a `PodFailurePolicyRule`. Start with [`pod_failure_policy_rule()`].
+/// Puts together one `PodFailurePolicyRule`. Start with [`pod_failure_policy_rule()`].
 #[must_use]
 pub struct PodFailurePolicyRule(rt::Draft);
 rt::factory! {
@@ -678,7 +678,7 @@ impl PodFailurePolicyRule {
     }
 }
 
-/// Starts a `SuccessPolicy`.
+/// Starts a new `SuccessPolicy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -687,7 +687,7 @@ pub fn success_policy(
 ) -> SuccessPolicy {
     SuccessPolicy(rt::Draft::empty()).rules(rules)
 }
-/// Puts together a `SuccessPolicy`. Start with [`success_policy()`].
+/// Puts together one `SuccessPolicy`. Start with [`success_policy()`].
 #[must_use]
 pub struct SuccessPolicy(rt::Draft);
 rt::factory! {
@@ -706,14 +706,14 @@ impl SuccessPolicy {
     }
 }
 
-/// Starts a `SuccessPolicyRule`.
+/// Starts a new `SuccessPolicyRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn success_policy_rule() -> SuccessPolicyRule {
     SuccessPolicyRule(rt::Draft::empty())
 }
-/// Puts together a `SuccessPolicyRule`. Start with [`success_policy_rule()`].
+/// Puts together one `SuccessPolicyRule`. Start with [`success_policy_rule()`].
 #[must_use]
 pub struct SuccessPolicyRule(rt::Draft);
 rt::factory! {
@@ -733,14 +733,14 @@ impl SuccessPolicyRule {
     }
 }
 
-/// Starts a `UncountedTerminatedPods`.
+/// Starts a new `UncountedTerminatedPods`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn uncounted_terminated_pods() -> UncountedTerminatedPods {
     UncountedTerminatedPods(rt::Draft::empty())
 }
-/// Puts together a `UncountedTerminatedPods`. Start with [`uncounted_terminated_pods()`].
+/// Puts together one `UncountedTerminatedPods`. Start with [`uncounted_terminated_pods()`].
 #[must_use]
 pub struct UncountedTerminatedPods(rt::Draft);
 rt::factory! {

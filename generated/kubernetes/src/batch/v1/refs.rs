@@ -33,7 +33,7 @@ pub use super::super::super::core::v1::refs::{
     WeightedPodAffinityTerm, WindowsSecurityContextOptions, WorkloadReference,
 };
 
-/// A reference to a `CronJob` in a live object.
+/// A reference to one `CronJob` in a live object.
 pub struct CronJob(rt::Template);
 rt::reference! {
     CronJob, CronJob
@@ -56,7 +56,7 @@ impl CronJob {
     }
 }
 
-/// A reference to a `CronJobSpec` in a live object.
+/// A reference to one `CronJobSpec` in a live object.
 pub struct CronJobSpec(rt::Template);
 rt::reference! {
     CronJobSpec, CronJobSpec
@@ -104,7 +104,7 @@ impl CronJobSpec {
     }
 }
 
-/// A reference to a `CronJobStatus` in a live object.
+/// A reference to one `CronJobStatus` in a live object.
 pub struct CronJobStatus(rt::Template);
 rt::reference! {
     CronJobStatus, CronJobStatus
@@ -127,7 +127,7 @@ impl CronJobStatus {
     }
 }
 
-/// A reference to a `Job` in a live object.
+/// A reference to one `Job` in a live object.
 pub struct Job(rt::Template);
 rt::reference! {
     Job, Job
@@ -150,7 +150,7 @@ impl Job {
     }
 }
 
-/// A reference to a `JobCondition` in a live object.
+/// A reference to one `JobCondition` in a live object.
 pub struct JobCondition(rt::Template);
 rt::reference! {
     JobCondition, JobCondition
@@ -188,7 +188,7 @@ impl JobCondition {
     }
 }
 
-/// A reference to a `JobSpec` in a live object.
+/// A reference to one `JobSpec` in a live object.
 pub struct JobSpec(rt::Template);
 rt::reference! {
     JobSpec, JobSpec
@@ -276,7 +276,7 @@ impl JobSpec {
     }
 }
 
-/// A reference to a `JobStatus` in a live object.
+/// A reference to one `JobStatus` in a live object.
 pub struct JobStatus(rt::Template);
 rt::reference! {
     JobStatus, JobStatus
@@ -339,7 +339,7 @@ impl JobStatus {
     }
 }
 
-/// A reference to a `JobTemplateSpec` in a live object.
+/// A reference to one `JobTemplateSpec` in a live object.
 pub struct JobTemplateSpec(rt::Template);
 rt::reference! {
     JobTemplateSpec, JobTemplateSpec
@@ -357,7 +357,7 @@ impl JobTemplateSpec {
     }
 }
 
-/// A reference to a `PodFailurePolicy` in a live object.
+/// A reference to one `PodFailurePolicy` in a live object.
 pub struct PodFailurePolicy(rt::Template);
 rt::reference! {
     PodFailurePolicy, PodFailurePolicy
@@ -370,7 +370,7 @@ impl PodFailurePolicy {
     }
 }
 
-/// A reference to a `PodFailurePolicyOnExitCodesRequirement` in a live object.
+/// A reference to one `PodFailurePolicyOnExitCodesRequirement` in a live object.
 pub struct PodFailurePolicyOnExitCodesRequirement(rt::Template);
 rt::reference! {
     PodFailurePolicyOnExitCodesRequirement, PodFailurePolicyOnExitCodesRequirement
@@ -393,7 +393,7 @@ impl PodFailurePolicyOnExitCodesRequirement {
     }
 }
 
-/// A reference to a `PodFailurePolicyOnPodConditionsPattern` in a live object.
+/// A reference to one `PodFailurePolicyOnPodConditionsPattern` in a live object.
 pub struct PodFailurePolicyOnPodConditionsPattern(rt::Template);
 rt::reference! {
     PodFailurePolicyOnPodConditionsPattern, PodFailurePolicyOnPodConditionsPattern
@@ -411,7 +411,7 @@ impl PodFailurePolicyOnPodConditionsPattern {
     }
 }
 
-/// A reference to a `PodFailurePolicyRule` in a live object.
+/// A reference to one `PodFailurePolicyRule` in a live object.
 pub struct PodFailurePolicyRule(rt::Template);
 rt::reference! {
     PodFailurePolicyRule, PodFailurePolicyRule
@@ -436,7 +436,7 @@ impl PodFailurePolicyRule {
     }
 }
 
-/// A reference to a `SuccessPolicy` in a live object.
+/// A reference to one `SuccessPolicy` in a live object.
 pub struct SuccessPolicy(rt::Template);
 rt::reference! {
     SuccessPolicy, SuccessPolicy
@@ -449,7 +449,7 @@ impl SuccessPolicy {
     }
 }
 
-/// A reference to a `SuccessPolicyRule` in a live object.
+/// A reference to one `SuccessPolicyRule` in a live object.
 pub struct SuccessPolicyRule(rt::Template);
 rt::reference! {
     SuccessPolicyRule, SuccessPolicyRule
@@ -467,7 +467,7 @@ impl SuccessPolicyRule {
     }
 }
 
-/// A reference to a `UncountedTerminatedPods` in a live object.
+/// A reference to one `UncountedTerminatedPods` in a live object.
 pub struct UncountedTerminatedPods(rt::Template);
 rt::reference! {
     UncountedTerminatedPods, UncountedTerminatedPods

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `AWSElasticBlockStoreVolumeSource`.
+/// Starts a new `AWSElasticBlockStoreVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -11,7 +11,7 @@ pub fn aws_elastic_block_store_volume_source(
 ) -> AWSElasticBlockStoreVolumeSource {
     AWSElasticBlockStoreVolumeSource(rt::Draft::empty()).volume_id(volume_id)
 }
-/// Puts together a `AWSElasticBlockStoreVolumeSource`. Start with [`aws_elastic_block_store_volume_source()`].
+/// Puts together one `AWSElasticBlockStoreVolumeSource`. Start with [`aws_elastic_block_store_volume_source()`].
 #[must_use]
 pub struct AWSElasticBlockStoreVolumeSource(rt::Draft);
 rt::factory! {
@@ -41,14 +41,14 @@ impl AWSElasticBlockStoreVolumeSource {
     }
 }
 
-/// Starts a `Affinity`.
+/// Starts a new `Affinity`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn affinity() -> Affinity {
     Affinity(rt::Draft::empty())
 }
-/// Puts together a `Affinity`. Start with [`affinity()`].
+/// Puts together one `Affinity`. Start with [`affinity()`].
 #[must_use]
 pub struct Affinity(rt::Draft);
 rt::factory! {
@@ -78,14 +78,14 @@ impl Affinity {
     }
 }
 
-/// Starts a `AppArmorProfile`.
+/// Starts a new `AppArmorProfile`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn app_armor_profile(type_: impl rt::Input<String>) -> AppArmorProfile {
     AppArmorProfile(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `AppArmorProfile`. Start with [`app_armor_profile()`].
+/// Puts together one `AppArmorProfile`. Start with [`app_armor_profile()`].
 #[must_use]
 pub struct AppArmorProfile(rt::Draft);
 rt::factory! {
@@ -105,7 +105,7 @@ impl AppArmorProfile {
     }
 }
 
-/// Starts a `AzureDiskVolumeSource`.
+/// Starts a new `AzureDiskVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -115,7 +115,7 @@ pub fn azure_disk_volume_source(
 ) -> AzureDiskVolumeSource {
     AzureDiskVolumeSource(rt::Draft::empty()).disk_name(disk_name).disk_uri(disk_uri)
 }
-/// Puts together a `AzureDiskVolumeSource`. Start with [`azure_disk_volume_source()`].
+/// Puts together one `AzureDiskVolumeSource`. Start with [`azure_disk_volume_source()`].
 #[must_use]
 pub struct AzureDiskVolumeSource(rt::Draft);
 rt::factory! {
@@ -152,7 +152,7 @@ impl AzureDiskVolumeSource {
     }
 }
 
-/// Starts a `AzureFileVolumeSource`.
+/// Starts a new `AzureFileVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -164,7 +164,7 @@ pub fn azure_file_volume_source(
         .secret_name(secret_name)
         .share_name(share_name)
 }
-/// Puts together a `AzureFileVolumeSource`. Start with [`azure_file_volume_source()`].
+/// Puts together one `AzureFileVolumeSource`. Start with [`azure_file_volume_source()`].
 #[must_use]
 pub struct AzureFileVolumeSource(rt::Draft);
 rt::factory! {
@@ -189,14 +189,14 @@ impl AzureFileVolumeSource {
     }
 }
 
-/// Starts a `CSIVolumeSource`.
+/// Starts a new `CSIVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn csi_volume_source(driver: impl rt::Input<String>) -> CSIVolumeSource {
     CSIVolumeSource(rt::Draft::empty()).driver(driver)
 }
-/// Puts together a `CSIVolumeSource`. Start with [`csi_volume_source()`].
+/// Puts together one `CSIVolumeSource`. Start with [`csi_volume_source()`].
 #[must_use]
 pub struct CSIVolumeSource(rt::Draft);
 rt::factory! {
@@ -234,14 +234,14 @@ impl CSIVolumeSource {
     }
 }
 
-/// Starts a `Capabilities`.
+/// Starts a new `Capabilities`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn capabilities() -> Capabilities {
     Capabilities(rt::Draft::empty())
 }
-/// Puts together a `Capabilities`. Start with [`capabilities()`].
+/// Puts together one `Capabilities`. Start with [`capabilities()`].
 #[must_use]
 pub struct Capabilities(rt::Draft);
 rt::factory! {
@@ -261,7 +261,7 @@ impl Capabilities {
     }
 }
 
-/// Starts a `CephFSVolumeSource`.
+/// Starts a new `CephFSVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -270,7 +270,7 @@ pub fn ceph_fs_volume_source(
 ) -> CephFSVolumeSource {
     CephFSVolumeSource(rt::Draft::empty()).monitors(monitors)
 }
-/// Puts together a `CephFSVolumeSource`. Start with [`ceph_fs_volume_source()`].
+/// Puts together one `CephFSVolumeSource`. Start with [`ceph_fs_volume_source()`].
 #[must_use]
 pub struct CephFSVolumeSource(rt::Draft);
 rt::factory! {
@@ -309,14 +309,14 @@ impl CephFSVolumeSource {
     }
 }
 
-/// Starts a `CinderVolumeSource`.
+/// Starts a new `CinderVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn cinder_volume_source(volume_id: impl rt::Input<String>) -> CinderVolumeSource {
     CinderVolumeSource(rt::Draft::empty()).volume_id(volume_id)
 }
-/// Puts together a `CinderVolumeSource`. Start with [`cinder_volume_source()`].
+/// Puts together one `CinderVolumeSource`. Start with [`cinder_volume_source()`].
 #[must_use]
 pub struct CinderVolumeSource(rt::Draft);
 rt::factory! {
@@ -347,14 +347,14 @@ impl CinderVolumeSource {
     }
 }
 
-/// Starts a `ClientIPConfig`.
+/// Starts a new `ClientIPConfig`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn client_ip_config() -> ClientIPConfig {
     ClientIPConfig(rt::Draft::empty())
 }
-/// Puts together a `ClientIPConfig`. Start with [`client_ip_config()`].
+/// Puts together one `ClientIPConfig`. Start with [`client_ip_config()`].
 #[must_use]
 pub struct ClientIPConfig(rt::Draft);
 rt::factory! {
@@ -370,7 +370,7 @@ impl ClientIPConfig {
     }
 }
 
-/// Starts a `ClusterTrustBundleProjection`.
+/// Starts a new `ClusterTrustBundleProjection`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -379,7 +379,7 @@ pub fn cluster_trust_bundle_projection(
 ) -> ClusterTrustBundleProjection {
     ClusterTrustBundleProjection(rt::Draft::empty()).path(path)
 }
-/// Puts together a `ClusterTrustBundleProjection`. Start with [`cluster_trust_bundle_projection()`].
+/// Puts together one `ClusterTrustBundleProjection`. Start with [`cluster_trust_bundle_projection()`].
 #[must_use]
 pub struct ClusterTrustBundleProjection(rt::Draft);
 rt::factory! {
@@ -415,7 +415,7 @@ impl ClusterTrustBundleProjection {
     }
 }
 
-/// Starts a `Condition`.
+/// Starts a new `Condition`.
 ///
 /// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
 ///
@@ -431,7 +431,7 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together a `Condition`. Start with [`condition()`].
+/// Puts together one `Condition`. Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
 rt::factory! {
@@ -467,7 +467,7 @@ impl Condition {
     }
 }
 
-/// Starts a `ConfigMap`.
+/// Starts a new `ConfigMap`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -476,7 +476,7 @@ pub fn config_map(name: impl rt::Input<String>) -> ConfigMap {
         rt::Draft::object(<super::refs::ConfigMap as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together a `ConfigMap`. Start with [`config_map()`].
+/// Puts together one `ConfigMap`. Start with [`config_map()`].
 #[must_use]
 pub struct ConfigMap(rt::Draft);
 rt::factory! {
@@ -509,14 +509,14 @@ impl ConfigMap {
     }
 }
 
-/// Starts a `ConfigMapEnvSource`.
+/// Starts a new `ConfigMapEnvSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn config_map_env_source() -> ConfigMapEnvSource {
     ConfigMapEnvSource(rt::Draft::empty())
 }
-/// Puts together a `ConfigMapEnvSource`. Start with [`config_map_env_source()`].
+/// Puts together one `ConfigMapEnvSource`. Start with [`config_map_env_source()`].
 #[must_use]
 pub struct ConfigMapEnvSource(rt::Draft);
 rt::factory! {
@@ -536,14 +536,14 @@ impl ConfigMapEnvSource {
     }
 }
 
-/// Starts a `ConfigMapKeySelector`.
+/// Starts a new `ConfigMapKeySelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn config_map_key_selector(key: impl rt::Input<String>) -> ConfigMapKeySelector {
     ConfigMapKeySelector(rt::Draft::empty()).key(key)
 }
-/// Puts together a `ConfigMapKeySelector`. Start with [`config_map_key_selector()`].
+/// Puts together one `ConfigMapKeySelector`. Start with [`config_map_key_selector()`].
 #[must_use]
 pub struct ConfigMapKeySelector(rt::Draft);
 rt::factory! {
@@ -567,14 +567,14 @@ impl ConfigMapKeySelector {
     }
 }
 
-/// Starts a `ConfigMapProjection`.
+/// Starts a new `ConfigMapProjection`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn config_map_projection() -> ConfigMapProjection {
     ConfigMapProjection(rt::Draft::empty())
 }
-/// Puts together a `ConfigMapProjection`. Start with [`config_map_projection()`].
+/// Puts together one `ConfigMapProjection`. Start with [`config_map_projection()`].
 #[must_use]
 pub struct ConfigMapProjection(rt::Draft);
 rt::factory! {
@@ -598,14 +598,14 @@ impl ConfigMapProjection {
     }
 }
 
-/// Starts a `ConfigMapVolumeSource`.
+/// Starts a new `ConfigMapVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn config_map_volume_source() -> ConfigMapVolumeSource {
     ConfigMapVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `ConfigMapVolumeSource`. Start with [`config_map_volume_source()`].
+/// Puts together one `ConfigMapVolumeSource`. Start with [`config_map_volume_source()`].
 #[must_use]
 pub struct ConfigMapVolumeSource(rt::Draft);
 rt::factory! {
@@ -634,14 +634,14 @@ impl ConfigMapVolumeSource {
     }
 }
 
-/// Starts a `Container`.
+/// Starts a new `Container`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn container(name: impl rt::Input<String>) -> Container {
     Container(rt::Draft::empty()).name(name)
 }
-/// Puts together a `Container`. Start with [`container()`].
+/// Puts together one `Container`. Start with [`container()`].
 #[must_use]
 pub struct Container(rt::Draft);
 rt::factory! {
@@ -774,7 +774,7 @@ impl Container {
     }
 }
 
-/// Starts a `ContainerExtendedResourceRequest`.
+/// Starts a new `ContainerExtendedResourceRequest`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -788,7 +788,7 @@ pub fn container_extended_resource_request(
         .request_name(request_name)
         .resource_name(resource_name)
 }
-/// Puts together a `ContainerExtendedResourceRequest`. Start with [`container_extended_resource_request()`].
+/// Puts together one `ContainerExtendedResourceRequest`. Start with [`container_extended_resource_request()`].
 #[must_use]
 pub struct ContainerExtendedResourceRequest(rt::Draft);
 rt::factory! {
@@ -813,14 +813,14 @@ impl ContainerExtendedResourceRequest {
     }
 }
 
-/// Starts a `ContainerPort`.
+/// Starts a new `ContainerPort`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn container_port(container_port: impl rt::Input<i32>) -> ContainerPort {
     ContainerPort(rt::Draft::empty()).container_port(container_port)
 }
-/// Puts together a `ContainerPort`. Start with [`container_port()`].
+/// Puts together one `ContainerPort`. Start with [`container_port()`].
 #[must_use]
 pub struct ContainerPort(rt::Draft);
 rt::factory! {
@@ -852,7 +852,7 @@ impl ContainerPort {
     }
 }
 
-/// Starts a `ContainerResizePolicy`.
+/// Starts a new `ContainerResizePolicy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -864,7 +864,7 @@ pub fn container_resize_policy(
         .resource_name(resource_name)
         .restart_policy(restart_policy)
 }
-/// Puts together a `ContainerResizePolicy`. Start with [`container_resize_policy()`].
+/// Puts together one `ContainerResizePolicy`. Start with [`container_resize_policy()`].
 #[must_use]
 pub struct ContainerResizePolicy(rt::Draft);
 rt::factory! {
@@ -885,14 +885,14 @@ impl ContainerResizePolicy {
     }
 }
 
-/// Starts a `ContainerRestartRule`.
+/// Starts a new `ContainerRestartRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn container_restart_rule(action: impl rt::Input<String>) -> ContainerRestartRule {
     ContainerRestartRule(rt::Draft::empty()).action(action)
 }
-/// Puts together a `ContainerRestartRule`. Start with [`container_restart_rule()`].
+/// Puts together one `ContainerRestartRule`. Start with [`container_restart_rule()`].
 #[must_use]
 pub struct ContainerRestartRule(rt::Draft);
 rt::factory! {
@@ -915,7 +915,7 @@ impl ContainerRestartRule {
     }
 }
 
-/// Starts a `ContainerRestartRuleOnExitCodes`.
+/// Starts a new `ContainerRestartRuleOnExitCodes`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -924,7 +924,7 @@ pub fn container_restart_rule_on_exit_codes(
 ) -> ContainerRestartRuleOnExitCodes {
     ContainerRestartRuleOnExitCodes(rt::Draft::empty()).operator(operator)
 }
-/// Puts together a `ContainerRestartRuleOnExitCodes`. Start with [`container_restart_rule_on_exit_codes()`].
+/// Puts together one `ContainerRestartRuleOnExitCodes`. Start with [`container_restart_rule_on_exit_codes()`].
 #[must_use]
 pub struct ContainerRestartRuleOnExitCodes(rt::Draft);
 rt::factory! {
@@ -945,14 +945,14 @@ impl ContainerRestartRuleOnExitCodes {
     }
 }
 
-/// Starts a `ContainerState`.
+/// Starts a new `ContainerState`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn container_state() -> ContainerState {
     ContainerState(rt::Draft::empty())
 }
-/// Puts together a `ContainerState`. Start with [`container_state()`].
+/// Puts together one `ContainerState`. Start with [`container_state()`].
 #[must_use]
 pub struct ContainerState(rt::Draft);
 rt::factory! {
@@ -985,14 +985,14 @@ impl ContainerState {
     }
 }
 
-/// Starts a `ContainerStateRunning`.
+/// Starts a new `ContainerStateRunning`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn container_state_running() -> ContainerStateRunning {
     ContainerStateRunning(rt::Draft::empty())
 }
-/// Puts together a `ContainerStateRunning`. Start with [`container_state_running()`].
+/// Puts together one `ContainerStateRunning`. Start with [`container_state_running()`].
 #[must_use]
 pub struct ContainerStateRunning(rt::Draft);
 rt::factory! {
@@ -1009,7 +1009,7 @@ impl ContainerStateRunning {
     }
 }
 
-/// Starts a `ContainerStateTerminated`.
+/// Starts a new `ContainerStateTerminated`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -1018,7 +1018,7 @@ pub fn container_state_terminated(
 ) -> ContainerStateTerminated {
     ContainerStateTerminated(rt::Draft::empty()).exit_code(exit_code)
 }
-/// Puts together a `ContainerStateTerminated`. Start with [`container_state_terminated()`].
+/// Puts together one `ContainerStateTerminated`. Start with [`container_state_terminated()`].
 #[must_use]
 pub struct ContainerStateTerminated(rt::Draft);
 rt::factory! {
@@ -1059,14 +1059,14 @@ impl ContainerStateTerminated {
     }
 }
 
-/// Starts a `ContainerStateWaiting`.
+/// Starts a new `ContainerStateWaiting`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn container_state_waiting() -> ContainerStateWaiting {
     ContainerStateWaiting(rt::Draft::empty())
 }
-/// Puts together a `ContainerStateWaiting`. Start with [`container_state_waiting()`].
+/// Puts together one `ContainerStateWaiting`. Start with [`container_state_waiting()`].
 #[must_use]
 pub struct ContainerStateWaiting(rt::Draft);
 rt::factory! {
@@ -1087,7 +1087,7 @@ impl ContainerStateWaiting {
     }
 }
 
-/// Starts a `ContainerStatus`.
+/// Starts a new `ContainerStatus`.
 ///
 /// These setters must be called: `image`, `image_id`, `name`, `ready`, `restart_count`.
 ///
@@ -1103,7 +1103,7 @@ pub fn container_status() -> ContainerStatus {
             .require(&["restartCount"]),
     )
 }
-/// Puts together a `ContainerStatus`. Start with [`container_status()`].
+/// Puts together one `ContainerStatus`. Start with [`container_status()`].
 #[must_use]
 pub struct ContainerStatus(rt::Draft);
 rt::factory! {
@@ -1187,14 +1187,14 @@ impl ContainerStatus {
     }
 }
 
-/// Starts a `ContainerUser`.
+/// Starts a new `ContainerUser`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn container_user() -> ContainerUser {
     ContainerUser(rt::Draft::empty())
 }
-/// Puts together a `ContainerUser`. Start with [`container_user()`].
+/// Puts together one `ContainerUser`. Start with [`container_user()`].
 #[must_use]
 pub struct ContainerUser(rt::Draft);
 rt::factory! {
@@ -1210,14 +1210,14 @@ impl ContainerUser {
     }
 }
 
-/// Starts a `DownwardAPIProjection`.
+/// Starts a new `DownwardAPIProjection`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn downward_api_projection() -> DownwardAPIProjection {
     DownwardAPIProjection(rt::Draft::empty())
 }
-/// Puts together a `DownwardAPIProjection`. Start with [`downward_api_projection()`].
+/// Puts together one `DownwardAPIProjection`. Start with [`downward_api_projection()`].
 #[must_use]
 pub struct DownwardAPIProjection(rt::Draft);
 rt::factory! {
@@ -1237,14 +1237,14 @@ impl DownwardAPIProjection {
     }
 }
 
-/// Starts a `DownwardAPIVolumeFile`.
+/// Starts a new `DownwardAPIVolumeFile`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn downward_api_volume_file(path: impl rt::Input<String>) -> DownwardAPIVolumeFile {
     DownwardAPIVolumeFile(rt::Draft::empty()).path(path)
 }
-/// Puts together a `DownwardAPIVolumeFile`. Start with [`downward_api_volume_file()`].
+/// Puts together one `DownwardAPIVolumeFile`. Start with [`downward_api_volume_file()`].
 #[must_use]
 pub struct DownwardAPIVolumeFile(rt::Draft);
 rt::factory! {
@@ -1279,14 +1279,14 @@ impl DownwardAPIVolumeFile {
     }
 }
 
-/// Starts a `DownwardAPIVolumeSource`.
+/// Starts a new `DownwardAPIVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn downward_api_volume_source() -> DownwardAPIVolumeSource {
     DownwardAPIVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `DownwardAPIVolumeSource`. Start with [`downward_api_volume_source()`].
+/// Puts together one `DownwardAPIVolumeSource`. Start with [`downward_api_volume_source()`].
 #[must_use]
 pub struct DownwardAPIVolumeSource(rt::Draft);
 rt::factory! {
@@ -1310,14 +1310,14 @@ impl DownwardAPIVolumeSource {
     }
 }
 
-/// Starts a `EmbeddedPersistentVolumeClaim`.
+/// Starts a new `EmbeddedPersistentVolumeClaim`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn embedded_persistent_volume_claim() -> EmbeddedPersistentVolumeClaim {
     EmbeddedPersistentVolumeClaim(rt::Draft::empty())
 }
-/// Puts together a `EmbeddedPersistentVolumeClaim`. Start with [`embedded_persistent_volume_claim()`].
+/// Puts together one `EmbeddedPersistentVolumeClaim`. Start with [`embedded_persistent_volume_claim()`].
 #[must_use]
 pub struct EmbeddedPersistentVolumeClaim(rt::Draft);
 rt::factory! {
@@ -1356,14 +1356,14 @@ impl EmbeddedPersistentVolumeClaim {
     }
 }
 
-/// Starts a `EmptyDirVolumeSource`.
+/// Starts a new `EmptyDirVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn empty_dir_volume_source() -> EmptyDirVolumeSource {
     EmptyDirVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `EmptyDirVolumeSource`. Start with [`empty_dir_volume_source()`].
+/// Puts together one `EmptyDirVolumeSource`. Start with [`empty_dir_volume_source()`].
 #[must_use]
 pub struct EmptyDirVolumeSource(rt::Draft);
 rt::factory! {
@@ -1383,14 +1383,14 @@ impl EmptyDirVolumeSource {
     }
 }
 
-/// Starts a `EnvFromSource`.
+/// Starts a new `EnvFromSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn env_from_source() -> EnvFromSource {
     EnvFromSource(rt::Draft::empty())
 }
-/// Puts together a `EnvFromSource`. Start with [`env_from_source()`].
+/// Puts together one `EnvFromSource`. Start with [`env_from_source()`].
 #[must_use]
 pub struct EnvFromSource(rt::Draft);
 rt::factory! {
@@ -1420,14 +1420,14 @@ impl EnvFromSource {
     }
 }
 
-/// Starts a `EnvVar`.
+/// Starts a new `EnvVar`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn env_var(name: impl rt::Input<String>) -> EnvVar {
     EnvVar(rt::Draft::empty()).name(name)
 }
-/// Puts together a `EnvVar`. Start with [`env_var()`].
+/// Puts together one `EnvVar`. Start with [`env_var()`].
 #[must_use]
 pub struct EnvVar(rt::Draft);
 rt::factory! {
@@ -1451,14 +1451,14 @@ impl EnvVar {
     }
 }
 
-/// Starts a `EnvVarSource`.
+/// Starts a new `EnvVarSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn env_var_source() -> EnvVarSource {
     EnvVarSource(rt::Draft::empty())
 }
-/// Puts together a `EnvVarSource`. Start with [`env_var_source()`].
+/// Puts together one `EnvVarSource`. Start with [`env_var_source()`].
 #[must_use]
 pub struct EnvVarSource(rt::Draft);
 rt::factory! {
@@ -1505,14 +1505,14 @@ impl EnvVarSource {
     }
 }
 
-/// Starts a `EphemeralContainer`.
+/// Starts a new `EphemeralContainer`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ephemeral_container(name: impl rt::Input<String>) -> EphemeralContainer {
     EphemeralContainer(rt::Draft::empty()).name(name)
 }
-/// Puts together a `EphemeralContainer`. Start with [`ephemeral_container()`].
+/// Puts together one `EphemeralContainer`. Start with [`ephemeral_container()`].
 #[must_use]
 pub struct EphemeralContainer(rt::Draft);
 rt::factory! {
@@ -1649,14 +1649,14 @@ impl EphemeralContainer {
     }
 }
 
-/// Starts a `EphemeralVolumeSource`.
+/// Starts a new `EphemeralVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ephemeral_volume_source() -> EphemeralVolumeSource {
     EphemeralVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `EphemeralVolumeSource`. Start with [`ephemeral_volume_source()`].
+/// Puts together one `EphemeralVolumeSource`. Start with [`ephemeral_volume_source()`].
 #[must_use]
 pub struct EphemeralVolumeSource(rt::Draft);
 rt::factory! {
@@ -1676,14 +1676,14 @@ impl EphemeralVolumeSource {
     }
 }
 
-/// Starts a `ExecAction`.
+/// Starts a new `ExecAction`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn exec_action() -> ExecAction {
     ExecAction(rt::Draft::empty())
 }
-/// Puts together a `ExecAction`. Start with [`exec_action()`].
+/// Puts together one `ExecAction`. Start with [`exec_action()`].
 #[must_use]
 pub struct ExecAction(rt::Draft);
 rt::factory! {
@@ -1699,14 +1699,14 @@ impl ExecAction {
     }
 }
 
-/// Starts a `FCVolumeSource`.
+/// Starts a new `FCVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn fc_volume_source() -> FCVolumeSource {
     FCVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `FCVolumeSource`. Start with [`fc_volume_source()`].
+/// Puts together one `FCVolumeSource`. Start with [`fc_volume_source()`].
 #[must_use]
 pub struct FCVolumeSource(rt::Draft);
 rt::factory! {
@@ -1738,7 +1738,7 @@ impl FCVolumeSource {
     }
 }
 
-/// Starts a `FileKeySelector`.
+/// Starts a new `FileKeySelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -1749,7 +1749,7 @@ pub fn file_key_selector(
 ) -> FileKeySelector {
     FileKeySelector(rt::Draft::empty()).key(key).path(path).volume_name(volume_name)
 }
-/// Puts together a `FileKeySelector`. Start with [`file_key_selector()`].
+/// Puts together one `FileKeySelector`. Start with [`file_key_selector()`].
 #[must_use]
 pub struct FileKeySelector(rt::Draft);
 rt::factory! {
@@ -1777,14 +1777,14 @@ impl FileKeySelector {
     }
 }
 
-/// Starts a `FlexVolumeSource`.
+/// Starts a new `FlexVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn flex_volume_source(driver: impl rt::Input<String>) -> FlexVolumeSource {
     FlexVolumeSource(rt::Draft::empty()).driver(driver)
 }
-/// Puts together a `FlexVolumeSource`. Start with [`flex_volume_source()`].
+/// Puts together one `FlexVolumeSource`. Start with [`flex_volume_source()`].
 #[must_use]
 pub struct FlexVolumeSource(rt::Draft);
 rt::factory! {
@@ -1819,14 +1819,14 @@ impl FlexVolumeSource {
     }
 }
 
-/// Starts a `FlockerVolumeSource`.
+/// Starts a new `FlockerVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn flocker_volume_source() -> FlockerVolumeSource {
     FlockerVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `FlockerVolumeSource`. Start with [`flocker_volume_source()`].
+/// Puts together one `FlockerVolumeSource`. Start with [`flocker_volume_source()`].
 #[must_use]
 pub struct FlockerVolumeSource(rt::Draft);
 rt::factory! {
@@ -1846,7 +1846,7 @@ impl FlockerVolumeSource {
     }
 }
 
-/// Starts a `GCEPersistentDiskVolumeSource`.
+/// Starts a new `GCEPersistentDiskVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -1855,7 +1855,7 @@ pub fn gce_persistent_disk_volume_source(
 ) -> GCEPersistentDiskVolumeSource {
     GCEPersistentDiskVolumeSource(rt::Draft::empty()).pd_name(pd_name)
 }
-/// Puts together a `GCEPersistentDiskVolumeSource`. Start with [`gce_persistent_disk_volume_source()`].
+/// Puts together one `GCEPersistentDiskVolumeSource`. Start with [`gce_persistent_disk_volume_source()`].
 #[must_use]
 pub struct GCEPersistentDiskVolumeSource(rt::Draft);
 rt::factory! {
@@ -1884,14 +1884,14 @@ impl GCEPersistentDiskVolumeSource {
     }
 }
 
-/// Starts a `GRPCAction`.
+/// Starts a new `GRPCAction`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn grpc_action(port: impl rt::Input<i32>) -> GRPCAction {
     GRPCAction(rt::Draft::empty()).port(port)
 }
-/// Puts together a `GRPCAction`. Start with [`grpc_action()`].
+/// Puts together one `GRPCAction`. Start with [`grpc_action()`].
 #[must_use]
 pub struct GRPCAction(rt::Draft);
 rt::factory! {
@@ -1911,7 +1911,7 @@ impl GRPCAction {
     }
 }
 
-/// Starts a `GitRepoVolumeSource`.
+/// Starts a new `GitRepoVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -1920,7 +1920,7 @@ pub fn git_repo_volume_source(
 ) -> GitRepoVolumeSource {
     GitRepoVolumeSource(rt::Draft::empty()).repository(repository)
 }
-/// Puts together a `GitRepoVolumeSource`. Start with [`git_repo_volume_source()`].
+/// Puts together one `GitRepoVolumeSource`. Start with [`git_repo_volume_source()`].
 #[must_use]
 pub struct GitRepoVolumeSource(rt::Draft);
 rt::factory! {
@@ -1944,7 +1944,7 @@ impl GitRepoVolumeSource {
     }
 }
 
-/// Starts a `GlusterfsVolumeSource`.
+/// Starts a new `GlusterfsVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -1954,7 +1954,7 @@ pub fn glusterfs_volume_source(
 ) -> GlusterfsVolumeSource {
     GlusterfsVolumeSource(rt::Draft::empty()).endpoints(endpoints).path(path)
 }
-/// Puts together a `GlusterfsVolumeSource`. Start with [`glusterfs_volume_source()`].
+/// Puts together one `GlusterfsVolumeSource`. Start with [`glusterfs_volume_source()`].
 #[must_use]
 pub struct GlusterfsVolumeSource(rt::Draft);
 rt::factory! {
@@ -1979,14 +1979,14 @@ impl GlusterfsVolumeSource {
     }
 }
 
-/// Starts a `HTTPGetAction`.
+/// Starts a new `HTTPGetAction`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn http_get_action(port: impl rt::Input<rt::IntOrString>) -> HTTPGetAction {
     HTTPGetAction(rt::Draft::empty()).port(port)
 }
-/// Puts together a `HTTPGetAction`. Start with [`http_get_action()`].
+/// Puts together one `HTTPGetAction`. Start with [`http_get_action()`].
 #[must_use]
 pub struct HTTPGetAction(rt::Draft);
 rt::factory! {
@@ -2021,7 +2021,7 @@ impl HTTPGetAction {
     }
 }
 
-/// Starts a `HTTPHeader`.
+/// Starts a new `HTTPHeader`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2031,7 +2031,7 @@ pub fn http_header(
 ) -> HTTPHeader {
     HTTPHeader(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together a `HTTPHeader`. Start with [`http_header()`].
+/// Puts together one `HTTPHeader`. Start with [`http_header()`].
 #[must_use]
 pub struct HTTPHeader(rt::Draft);
 rt::factory! {
@@ -2051,14 +2051,14 @@ impl HTTPHeader {
     }
 }
 
-/// Starts a `HostAlias`.
+/// Starts a new `HostAlias`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn host_alias(ip: impl rt::Input<String>) -> HostAlias {
     HostAlias(rt::Draft::empty()).ip(ip)
 }
-/// Puts together a `HostAlias`. Start with [`host_alias()`].
+/// Puts together one `HostAlias`. Start with [`host_alias()`].
 #[must_use]
 pub struct HostAlias(rt::Draft);
 rt::factory! {
@@ -2078,14 +2078,14 @@ impl HostAlias {
     }
 }
 
-/// Starts a `HostIP`.
+/// Starts a new `HostIP`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn host_ip(ip: impl rt::Input<String>) -> HostIP {
     HostIP(rt::Draft::empty()).ip(ip)
 }
-/// Puts together a `HostIP`. Start with [`host_ip()`].
+/// Puts together one `HostIP`. Start with [`host_ip()`].
 #[must_use]
 pub struct HostIP(rt::Draft);
 rt::factory! {
@@ -2101,14 +2101,14 @@ impl HostIP {
     }
 }
 
-/// Starts a `HostPathVolumeSource`.
+/// Starts a new `HostPathVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn host_path_volume_source(path: impl rt::Input<String>) -> HostPathVolumeSource {
     HostPathVolumeSource(rt::Draft::empty()).path(path)
 }
-/// Puts together a `HostPathVolumeSource`. Start with [`host_path_volume_source()`].
+/// Puts together one `HostPathVolumeSource`. Start with [`host_path_volume_source()`].
 #[must_use]
 pub struct HostPathVolumeSource(rt::Draft);
 rt::factory! {
@@ -2128,7 +2128,7 @@ impl HostPathVolumeSource {
     }
 }
 
-/// Starts a `ISCSIVolumeSource`.
+/// Starts a new `ISCSIVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2139,7 +2139,7 @@ pub fn iscsi_volume_source(
 ) -> ISCSIVolumeSource {
     ISCSIVolumeSource(rt::Draft::empty()).iqn(iqn).lun(lun).target_portal(target_portal)
 }
-/// Puts together a `ISCSIVolumeSource`. Start with [`iscsi_volume_source()`].
+/// Puts together one `ISCSIVolumeSource`. Start with [`iscsi_volume_source()`].
 #[must_use]
 pub struct ISCSIVolumeSource(rt::Draft);
 rt::factory! {
@@ -2198,14 +2198,14 @@ impl ISCSIVolumeSource {
     }
 }
 
-/// Starts a `ImageVolumeSource`.
+/// Starts a new `ImageVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn image_volume_source() -> ImageVolumeSource {
     ImageVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `ImageVolumeSource`. Start with [`image_volume_source()`].
+/// Puts together one `ImageVolumeSource`. Start with [`image_volume_source()`].
 #[must_use]
 pub struct ImageVolumeSource(rt::Draft);
 rt::factory! {
@@ -2225,7 +2225,7 @@ impl ImageVolumeSource {
     }
 }
 
-/// Starts a `KeyToPath`.
+/// Starts a new `KeyToPath`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2235,7 +2235,7 @@ pub fn key_to_path(
 ) -> KeyToPath {
     KeyToPath(rt::Draft::empty()).key(key).path(path)
 }
-/// Puts together a `KeyToPath`. Start with [`key_to_path()`].
+/// Puts together one `KeyToPath`. Start with [`key_to_path()`].
 #[must_use]
 pub struct KeyToPath(rt::Draft);
 rt::factory! {
@@ -2259,14 +2259,14 @@ impl KeyToPath {
     }
 }
 
-/// Starts a `LabelSelector`.
+/// Starts a new `LabelSelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together a `LabelSelector`. Start with [`label_selector()`].
+/// Puts together one `LabelSelector`. Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
 rt::factory! {
@@ -2292,7 +2292,7 @@ impl LabelSelector {
     }
 }
 
-/// Starts a `LabelSelectorRequirement`.
+/// Starts a new `LabelSelectorRequirement`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2302,7 +2302,7 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together a `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
 rt::factory! {
@@ -2327,14 +2327,14 @@ impl LabelSelectorRequirement {
     }
 }
 
-/// Starts a `Lifecycle`.
+/// Starts a new `Lifecycle`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn lifecycle() -> Lifecycle {
     Lifecycle(rt::Draft::empty())
 }
-/// Puts together a `Lifecycle`. Start with [`lifecycle()`].
+/// Puts together one `Lifecycle`. Start with [`lifecycle()`].
 #[must_use]
 pub struct Lifecycle(rt::Draft);
 rt::factory! {
@@ -2361,14 +2361,14 @@ impl Lifecycle {
     }
 }
 
-/// Starts a `LifecycleHandler`.
+/// Starts a new `LifecycleHandler`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn lifecycle_handler() -> LifecycleHandler {
     LifecycleHandler(rt::Draft::empty())
 }
-/// Puts together a `LifecycleHandler`. Start with [`lifecycle_handler()`].
+/// Puts together one `LifecycleHandler`. Start with [`lifecycle_handler()`].
 #[must_use]
 pub struct LifecycleHandler(rt::Draft);
 rt::factory! {
@@ -2399,7 +2399,7 @@ impl LifecycleHandler {
     }
 }
 
-/// Starts a `LinuxContainerUser`.
+/// Starts a new `LinuxContainerUser`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2409,7 +2409,7 @@ pub fn linux_container_user(
 ) -> LinuxContainerUser {
     LinuxContainerUser(rt::Draft::empty()).gid(gid).uid(uid)
 }
-/// Puts together a `LinuxContainerUser`. Start with [`linux_container_user()`].
+/// Puts together one `LinuxContainerUser`. Start with [`linux_container_user()`].
 #[must_use]
 pub struct LinuxContainerUser(rt::Draft);
 rt::factory! {
@@ -2433,14 +2433,14 @@ impl LinuxContainerUser {
     }
 }
 
-/// Starts a `LoadBalancerIngress`.
+/// Starts a new `LoadBalancerIngress`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn load_balancer_ingress() -> LoadBalancerIngress {
     LoadBalancerIngress(rt::Draft::empty())
 }
-/// Puts together a `LoadBalancerIngress`. Start with [`load_balancer_ingress()`].
+/// Puts together one `LoadBalancerIngress`. Start with [`load_balancer_ingress()`].
 #[must_use]
 pub struct LoadBalancerIngress(rt::Draft);
 rt::factory! {
@@ -2468,14 +2468,14 @@ impl LoadBalancerIngress {
     }
 }
 
-/// Starts a `LoadBalancerStatus`.
+/// Starts a new `LoadBalancerStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn load_balancer_status() -> LoadBalancerStatus {
     LoadBalancerStatus(rt::Draft::empty())
 }
-/// Puts together a `LoadBalancerStatus`. Start with [`load_balancer_status()`].
+/// Puts together one `LoadBalancerStatus`. Start with [`load_balancer_status()`].
 #[must_use]
 pub struct LoadBalancerStatus(rt::Draft);
 rt::factory! {
@@ -2494,14 +2494,14 @@ impl LoadBalancerStatus {
     }
 }
 
-/// Starts a `LocalObjectReference`.
+/// Starts a new `LocalObjectReference`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn local_object_reference() -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty())
 }
-/// Puts together a `LocalObjectReference`. Start with [`local_object_reference()`].
+/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
 rt::factory! {
@@ -2517,14 +2517,14 @@ impl LocalObjectReference {
     }
 }
 
-/// Starts a `ManagedFieldsEntry`.
+/// Starts a new `ManagedFieldsEntry`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn managed_fields_entry() -> ManagedFieldsEntry {
     ManagedFieldsEntry(rt::Draft::empty())
 }
-/// Puts together a `ManagedFieldsEntry`. Start with [`managed_fields_entry()`].
+/// Puts together one `ManagedFieldsEntry`. Start with [`managed_fields_entry()`].
 #[must_use]
 pub struct ManagedFieldsEntry(rt::Draft);
 rt::factory! {
@@ -2564,14 +2564,14 @@ impl ManagedFieldsEntry {
     }
 }
 
-/// Starts a `ModifyVolumeStatus`.
+/// Starts a new `ModifyVolumeStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn modify_volume_status(status: impl rt::Input<String>) -> ModifyVolumeStatus {
     ModifyVolumeStatus(rt::Draft::empty()).status(status)
 }
-/// Puts together a `ModifyVolumeStatus`. Start with [`modify_volume_status()`].
+/// Puts together one `ModifyVolumeStatus`. Start with [`modify_volume_status()`].
 #[must_use]
 pub struct ModifyVolumeStatus(rt::Draft);
 rt::factory! {
@@ -2594,7 +2594,7 @@ impl ModifyVolumeStatus {
     }
 }
 
-/// Starts a `NFSVolumeSource`.
+/// Starts a new `NFSVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2604,7 +2604,7 @@ pub fn nfs_volume_source(
 ) -> NFSVolumeSource {
     NFSVolumeSource(rt::Draft::empty()).path(path).server(server)
 }
-/// Puts together a `NFSVolumeSource`. Start with [`nfs_volume_source()`].
+/// Puts together one `NFSVolumeSource`. Start with [`nfs_volume_source()`].
 #[must_use]
 pub struct NFSVolumeSource(rt::Draft);
 rt::factory! {
@@ -2628,7 +2628,7 @@ impl NFSVolumeSource {
     }
 }
 
-/// Starts a `Namespace`.
+/// Starts a new `Namespace`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2638,7 +2638,7 @@ pub fn namespace(name: impl rt::Input<String>) -> Namespace {
             .start(&["spec"]),
     )
 }
-/// Puts together a `Namespace`. Start with [`namespace()`].
+/// Puts together one `Namespace`. Start with [`namespace()`].
 #[must_use]
 pub struct Namespace(rt::Draft);
 rt::factory! {
@@ -2668,7 +2668,7 @@ impl Namespace {
     }
 }
 
-/// Starts a `NamespaceCondition`.
+/// Starts a new `NamespaceCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2678,7 +2678,7 @@ pub fn namespace_condition(
 ) -> NamespaceCondition {
     NamespaceCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `NamespaceCondition`. Start with [`namespace_condition()`].
+/// Puts together one `NamespaceCondition`. Start with [`namespace_condition()`].
 #[must_use]
 pub struct NamespaceCondition(rt::Draft);
 rt::factory! {
@@ -2710,14 +2710,14 @@ impl NamespaceCondition {
     }
 }
 
-/// Starts a `NamespaceSpec`.
+/// Starts a new `NamespaceSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn namespace_spec() -> NamespaceSpec {
     NamespaceSpec(rt::Draft::empty())
 }
-/// Puts together a `NamespaceSpec`. Start with [`namespace_spec()`].
+/// Puts together one `NamespaceSpec`. Start with [`namespace_spec()`].
 #[must_use]
 pub struct NamespaceSpec(rt::Draft);
 rt::factory! {
@@ -2733,14 +2733,14 @@ impl NamespaceSpec {
     }
 }
 
-/// Starts a `NamespaceStatus`.
+/// Starts a new `NamespaceStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn namespace_status() -> NamespaceStatus {
     NamespaceStatus(rt::Draft::empty())
 }
-/// Puts together a `NamespaceStatus`. Start with [`namespace_status()`].
+/// Puts together one `NamespaceStatus`. Start with [`namespace_status()`].
 #[must_use]
 pub struct NamespaceStatus(rt::Draft);
 rt::factory! {
@@ -2763,14 +2763,14 @@ impl NamespaceStatus {
     }
 }
 
-/// Starts a `NodeAffinity`.
+/// Starts a new `NodeAffinity`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn node_affinity() -> NodeAffinity {
     NodeAffinity(rt::Draft::empty())
 }
-/// Puts together a `NodeAffinity`. Start with [`node_affinity()`].
+/// Puts together one `NodeAffinity`. Start with [`node_affinity()`].
 #[must_use]
 pub struct NodeAffinity(rt::Draft);
 rt::factory! {
@@ -2796,7 +2796,7 @@ impl NodeAffinity {
     }
 }
 
-/// Starts a `NodeSelector`.
+/// Starts a new `NodeSelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2805,7 +2805,7 @@ pub fn node_selector(
 ) -> NodeSelector {
     NodeSelector(rt::Draft::empty()).node_selector_terms(node_selector_terms)
 }
-/// Puts together a `NodeSelector`. Start with [`node_selector()`].
+/// Puts together one `NodeSelector`. Start with [`node_selector()`].
 #[must_use]
 pub struct NodeSelector(rt::Draft);
 rt::factory! {
@@ -2824,7 +2824,7 @@ impl NodeSelector {
     }
 }
 
-/// Starts a `NodeSelectorRequirement`.
+/// Starts a new `NodeSelectorRequirement`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -2834,7 +2834,7 @@ pub fn node_selector_requirement(
 ) -> NodeSelectorRequirement {
     NodeSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together a `NodeSelectorRequirement`. Start with [`node_selector_requirement()`].
+/// Puts together one `NodeSelectorRequirement`. Start with [`node_selector_requirement()`].
 #[must_use]
 pub struct NodeSelectorRequirement(rt::Draft);
 rt::factory! {
@@ -2859,14 +2859,14 @@ impl NodeSelectorRequirement {
     }
 }
 
-/// Starts a `NodeSelectorTerm`.
+/// Starts a new `NodeSelectorTerm`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn node_selector_term() -> NodeSelectorTerm {
     NodeSelectorTerm(rt::Draft::empty())
 }
-/// Puts together a `NodeSelectorTerm`. Start with [`node_selector_term()`].
+/// Puts together one `NodeSelectorTerm`. Start with [`node_selector_term()`].
 #[must_use]
 pub struct NodeSelectorTerm(rt::Draft);
 rt::factory! {
@@ -2892,14 +2892,14 @@ impl NodeSelectorTerm {
     }
 }
 
-/// Starts a `ObjectFieldSelector`.
+/// Starts a new `ObjectFieldSelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn object_field_selector(field_path: impl rt::Input<String>) -> ObjectFieldSelector {
     ObjectFieldSelector(rt::Draft::empty()).field_path(field_path)
 }
-/// Puts together a `ObjectFieldSelector`. Start with [`object_field_selector()`].
+/// Puts together one `ObjectFieldSelector`. Start with [`object_field_selector()`].
 #[must_use]
 pub struct ObjectFieldSelector(rt::Draft);
 rt::factory! {
@@ -2919,14 +2919,14 @@ impl ObjectFieldSelector {
     }
 }
 
-/// Starts a `ObjectMeta`.
+/// Starts a new `ObjectMeta`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn object_meta() -> ObjectMeta {
     ObjectMeta(rt::Draft::empty())
 }
-/// Puts together a `ObjectMeta`. Start with [`object_meta()`].
+/// Puts together one `ObjectMeta`. Start with [`object_meta()`].
 #[must_use]
 pub struct ObjectMeta(rt::Draft);
 rt::factory! {
@@ -3007,14 +3007,14 @@ impl ObjectMeta {
     }
 }
 
-/// Starts a `ObjectReference`.
+/// Starts a new `ObjectReference`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn object_reference() -> ObjectReference {
     ObjectReference(rt::Draft::empty())
 }
-/// Puts together a `ObjectReference`. Start with [`object_reference()`].
+/// Puts together one `ObjectReference`. Start with [`object_reference()`].
 #[must_use]
 pub struct ObjectReference(rt::Draft);
 rt::factory! {
@@ -3054,7 +3054,7 @@ impl ObjectReference {
     }
 }
 
-/// Starts a `OwnerReference`.
+/// Starts a new `OwnerReference`.
 ///
 /// These setters must be called: `api_version`, `kind`, `name`, `uid`.
 ///
@@ -3069,7 +3069,7 @@ pub fn owner_reference() -> OwnerReference {
             .require(&["uid"]),
     )
 }
-/// Puts together a `OwnerReference`. Start with [`owner_reference()`].
+/// Puts together one `OwnerReference`. Start with [`owner_reference()`].
 #[must_use]
 pub struct OwnerReference(rt::Draft);
 rt::factory! {
@@ -3105,7 +3105,7 @@ impl OwnerReference {
     }
 }
 
-/// Starts a `PersistentVolumeClaim`.
+/// Starts a new `PersistentVolumeClaim`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3118,7 +3118,7 @@ pub fn persistent_volume_claim(name: impl rt::Input<String>) -> PersistentVolume
             .start(&["spec"]),
     )
 }
-/// Puts together a `PersistentVolumeClaim`. Start with [`persistent_volume_claim()`].
+/// Puts together one `PersistentVolumeClaim`. Start with [`persistent_volume_claim()`].
 #[must_use]
 pub struct PersistentVolumeClaim(rt::Draft);
 rt::factory! {
@@ -3197,7 +3197,7 @@ impl PersistentVolumeClaim {
     }
 }
 
-/// Starts a `PersistentVolumeClaimCondition`.
+/// Starts a new `PersistentVolumeClaimCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3207,7 +3207,7 @@ pub fn persistent_volume_claim_condition(
 ) -> PersistentVolumeClaimCondition {
     PersistentVolumeClaimCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `PersistentVolumeClaimCondition`. Start with [`persistent_volume_claim_condition()`].
+/// Puts together one `PersistentVolumeClaimCondition`. Start with [`persistent_volume_claim_condition()`].
 #[must_use]
 pub struct PersistentVolumeClaimCondition(rt::Draft);
 rt::factory! {
@@ -3244,14 +3244,14 @@ impl PersistentVolumeClaimCondition {
     }
 }
 
-/// Starts a `PersistentVolumeClaimSpec`.
+/// Starts a new `PersistentVolumeClaimSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn persistent_volume_claim_spec() -> PersistentVolumeClaimSpec {
     PersistentVolumeClaimSpec(rt::Draft::empty())
 }
-/// Puts together a `PersistentVolumeClaimSpec`. Start with [`persistent_volume_claim_spec()`].
+/// Puts together one `PersistentVolumeClaimSpec`. Start with [`persistent_volume_claim_spec()`].
 #[must_use]
 pub struct PersistentVolumeClaimSpec(rt::Draft);
 rt::factory! {
@@ -3309,14 +3309,14 @@ impl PersistentVolumeClaimSpec {
     }
 }
 
-/// Starts a `PersistentVolumeClaimStatus`.
+/// Starts a new `PersistentVolumeClaimStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn persistent_volume_claim_status() -> PersistentVolumeClaimStatus {
     PersistentVolumeClaimStatus(rt::Draft::empty())
 }
-/// Puts together a `PersistentVolumeClaimStatus`. Start with [`persistent_volume_claim_status()`].
+/// Puts together one `PersistentVolumeClaimStatus`. Start with [`persistent_volume_claim_status()`].
 #[must_use]
 pub struct PersistentVolumeClaimStatus(rt::Draft);
 rt::factory! {
@@ -3379,7 +3379,7 @@ impl PersistentVolumeClaimStatus {
     }
 }
 
-/// Starts a `PersistentVolumeClaimTemplate`.
+/// Starts a new `PersistentVolumeClaimTemplate`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3388,7 +3388,7 @@ pub fn persistent_volume_claim_template(
 ) -> PersistentVolumeClaimTemplate {
     PersistentVolumeClaimTemplate(rt::Draft::empty()).spec(spec)
 }
-/// Puts together a `PersistentVolumeClaimTemplate`. Start with [`persistent_volume_claim_template()`].
+/// Puts together one `PersistentVolumeClaimTemplate`. Start with [`persistent_volume_claim_template()`].
 #[must_use]
 pub struct PersistentVolumeClaimTemplate(rt::Draft);
 rt::factory! {
@@ -3412,7 +3412,7 @@ impl PersistentVolumeClaimTemplate {
     }
 }
 
-/// Starts a `PersistentVolumeClaimVolumeSource`.
+/// Starts a new `PersistentVolumeClaimVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3421,7 +3421,7 @@ pub fn persistent_volume_claim_volume_source(
 ) -> PersistentVolumeClaimVolumeSource {
     PersistentVolumeClaimVolumeSource(rt::Draft::empty()).claim_name(claim_name)
 }
-/// Puts together a `PersistentVolumeClaimVolumeSource`. Start with [`persistent_volume_claim_volume_source()`].
+/// Puts together one `PersistentVolumeClaimVolumeSource`. Start with [`persistent_volume_claim_volume_source()`].
 #[must_use]
 pub struct PersistentVolumeClaimVolumeSource(rt::Draft);
 rt::factory! {
@@ -3443,7 +3443,7 @@ impl PersistentVolumeClaimVolumeSource {
     }
 }
 
-/// Starts a `PhotonPersistentDiskVolumeSource`.
+/// Starts a new `PhotonPersistentDiskVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3452,7 +3452,7 @@ pub fn photon_persistent_disk_volume_source(
 ) -> PhotonPersistentDiskVolumeSource {
     PhotonPersistentDiskVolumeSource(rt::Draft::empty()).pd_id(pd_id)
 }
-/// Puts together a `PhotonPersistentDiskVolumeSource`. Start with [`photon_persistent_disk_volume_source()`].
+/// Puts together one `PhotonPersistentDiskVolumeSource`. Start with [`photon_persistent_disk_volume_source()`].
 #[must_use]
 pub struct PhotonPersistentDiskVolumeSource(rt::Draft);
 rt::factory! {
@@ -3474,7 +3474,7 @@ impl PhotonPersistentDiskVolumeSource {
     }
 }
 
-/// Starts a `Pod`.
+/// Starts a new `Pod`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3488,7 +3488,7 @@ pub fn pod(
         )
         .containers(containers)
 }
-/// Puts together a `Pod`. Start with [`pod()`].
+/// Puts together one `Pod`. Start with [`pod()`].
 #[must_use]
 pub struct Pod(rt::Draft);
 rt::factory! {
@@ -3724,14 +3724,14 @@ impl Pod {
     }
 }
 
-/// Starts a `PodAffinity`.
+/// Starts a new `PodAffinity`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_affinity() -> PodAffinity {
     PodAffinity(rt::Draft::empty())
 }
-/// Puts together a `PodAffinity`. Start with [`pod_affinity()`].
+/// Puts together one `PodAffinity`. Start with [`pod_affinity()`].
 #[must_use]
 pub struct PodAffinity(rt::Draft);
 rt::factory! {
@@ -3757,14 +3757,14 @@ impl PodAffinity {
     }
 }
 
-/// Starts a `PodAffinityTerm`.
+/// Starts a new `PodAffinityTerm`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_affinity_term(topology_key: impl rt::Input<String>) -> PodAffinityTerm {
     PodAffinityTerm(rt::Draft::empty()).topology_key(topology_key)
 }
-/// Puts together a `PodAffinityTerm`. Start with [`pod_affinity_term()`].
+/// Puts together one `PodAffinityTerm`. Start with [`pod_affinity_term()`].
 #[must_use]
 pub struct PodAffinityTerm(rt::Draft);
 rt::factory! {
@@ -3806,14 +3806,14 @@ impl PodAffinityTerm {
     }
 }
 
-/// Starts a `PodAntiAffinity`.
+/// Starts a new `PodAntiAffinity`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_anti_affinity() -> PodAntiAffinity {
     PodAntiAffinity(rt::Draft::empty())
 }
-/// Puts together a `PodAntiAffinity`. Start with [`pod_anti_affinity()`].
+/// Puts together one `PodAntiAffinity`. Start with [`pod_anti_affinity()`].
 #[must_use]
 pub struct PodAntiAffinity(rt::Draft);
 rt::factory! {
@@ -3839,7 +3839,7 @@ impl PodAntiAffinity {
     }
 }
 
-/// Starts a `PodCertificateProjection`.
+/// Starts a new `PodCertificateProjection`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3851,7 +3851,7 @@ pub fn pod_certificate_projection(
         .key_type(key_type)
         .signer_name(signer_name)
 }
-/// Puts together a `PodCertificateProjection`. Start with [`pod_certificate_projection()`].
+/// Puts together one `PodCertificateProjection`. Start with [`pod_certificate_projection()`].
 #[must_use]
 pub struct PodCertificateProjection(rt::Draft);
 rt::factory! {
@@ -3894,7 +3894,7 @@ impl PodCertificateProjection {
     }
 }
 
-/// Starts a `PodCondition`.
+/// Starts a new `PodCondition`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3904,7 +3904,7 @@ pub fn pod_condition(
 ) -> PodCondition {
     PodCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together a `PodCondition`. Start with [`pod_condition()`].
+/// Puts together one `PodCondition`. Start with [`pod_condition()`].
 #[must_use]
 pub struct PodCondition(rt::Draft);
 rt::factory! {
@@ -3944,14 +3944,14 @@ impl PodCondition {
     }
 }
 
-/// Starts a `PodDNSConfig`.
+/// Starts a new `PodDNSConfig`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_dns_config() -> PodDNSConfig {
     PodDNSConfig(rt::Draft::empty())
 }
-/// Puts together a `PodDNSConfig`. Start with [`pod_dns_config()`].
+/// Puts together one `PodDNSConfig`. Start with [`pod_dns_config()`].
 #[must_use]
 pub struct PodDNSConfig(rt::Draft);
 rt::factory! {
@@ -3978,14 +3978,14 @@ impl PodDNSConfig {
     }
 }
 
-/// Starts a `PodDNSConfigOption`.
+/// Starts a new `PodDNSConfigOption`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_dns_config_option() -> PodDNSConfigOption {
     PodDNSConfigOption(rt::Draft::empty())
 }
-/// Puts together a `PodDNSConfigOption`. Start with [`pod_dns_config_option()`].
+/// Puts together one `PodDNSConfigOption`. Start with [`pod_dns_config_option()`].
 #[must_use]
 pub struct PodDNSConfigOption(rt::Draft);
 rt::factory! {
@@ -4005,7 +4005,7 @@ impl PodDNSConfigOption {
     }
 }
 
-/// Starts a `PodExtendedResourceClaimStatus`.
+/// Starts a new `PodExtendedResourceClaimStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4017,7 +4017,7 @@ pub fn pod_extended_resource_claim_status(
         .request_mappings(request_mappings)
         .resource_claim_name(resource_claim_name)
 }
-/// Puts together a `PodExtendedResourceClaimStatus`. Start with [`pod_extended_resource_claim_status()`].
+/// Puts together one `PodExtendedResourceClaimStatus`. Start with [`pod_extended_resource_claim_status()`].
 #[must_use]
 pub struct PodExtendedResourceClaimStatus(rt::Draft);
 rt::factory! {
@@ -4041,14 +4041,14 @@ impl PodExtendedResourceClaimStatus {
     }
 }
 
-/// Starts a `PodIP`.
+/// Starts a new `PodIP`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_ip(ip: impl rt::Input<String>) -> PodIP {
     PodIP(rt::Draft::empty()).ip(ip)
 }
-/// Puts together a `PodIP`. Start with [`pod_ip()`].
+/// Puts together one `PodIP`. Start with [`pod_ip()`].
 #[must_use]
 pub struct PodIP(rt::Draft);
 rt::factory! {
@@ -4064,14 +4064,14 @@ impl PodIP {
     }
 }
 
-/// Starts a `PodOS`.
+/// Starts a new `PodOS`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_os(name: impl rt::Input<String>) -> PodOS {
     PodOS(rt::Draft::empty()).name(name)
 }
-/// Puts together a `PodOS`. Start with [`pod_os()`].
+/// Puts together one `PodOS`. Start with [`pod_os()`].
 #[must_use]
 pub struct PodOS(rt::Draft);
 rt::factory! {
@@ -4087,14 +4087,14 @@ impl PodOS {
     }
 }
 
-/// Starts a `PodReadinessGate`.
+/// Starts a new `PodReadinessGate`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_readiness_gate(condition_type: impl rt::Input<String>) -> PodReadinessGate {
     PodReadinessGate(rt::Draft::empty()).condition_type(condition_type)
 }
-/// Puts together a `PodReadinessGate`. Start with [`pod_readiness_gate()`].
+/// Puts together one `PodReadinessGate`. Start with [`pod_readiness_gate()`].
 #[must_use]
 pub struct PodReadinessGate(rt::Draft);
 rt::factory! {
@@ -4110,14 +4110,14 @@ impl PodReadinessGate {
     }
 }
 
-/// Starts a `PodResourceClaim`.
+/// Starts a new `PodResourceClaim`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_resource_claim(name: impl rt::Input<String>) -> PodResourceClaim {
     PodResourceClaim(rt::Draft::empty()).name(name)
 }
-/// Puts together a `PodResourceClaim`. Start with [`pod_resource_claim()`].
+/// Puts together one `PodResourceClaim`. Start with [`pod_resource_claim()`].
 #[must_use]
 pub struct PodResourceClaim(rt::Draft);
 rt::factory! {
@@ -4141,7 +4141,7 @@ impl PodResourceClaim {
     }
 }
 
-/// Starts a `PodResourceClaimStatus`.
+/// Starts a new `PodResourceClaimStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4150,7 +4150,7 @@ pub fn pod_resource_claim_status(
 ) -> PodResourceClaimStatus {
     PodResourceClaimStatus(rt::Draft::empty()).name(name)
 }
-/// Puts together a `PodResourceClaimStatus`. Start with [`pod_resource_claim_status()`].
+/// Puts together one `PodResourceClaimStatus`. Start with [`pod_resource_claim_status()`].
 #[must_use]
 pub struct PodResourceClaimStatus(rt::Draft);
 rt::factory! {
@@ -4171,14 +4171,14 @@ impl PodResourceClaimStatus {
     }
 }
 
-/// Starts a `PodSchedulingGate`.
+/// Starts a new `PodSchedulingGate`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_scheduling_gate(name: impl rt::Input<String>) -> PodSchedulingGate {
     PodSchedulingGate(rt::Draft::empty()).name(name)
 }
-/// Puts together a `PodSchedulingGate`. Start with [`pod_scheduling_gate()`].
+/// Puts together one `PodSchedulingGate`. Start with [`pod_scheduling_gate()`].
 #[must_use]
 pub struct PodSchedulingGate(rt::Draft);
 rt::factory! {
@@ -4194,14 +4194,14 @@ impl PodSchedulingGate {
     }
 }
 
-/// Starts a `PodSecurityContext`.
+/// Starts a new `PodSecurityContext`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_security_context() -> PodSecurityContext {
     PodSecurityContext(rt::Draft::empty())
 }
-/// Puts together a `PodSecurityContext`. Start with [`pod_security_context()`].
+/// Puts together one `PodSecurityContext`. Start with [`pod_security_context()`].
 #[must_use]
 pub struct PodSecurityContext(rt::Draft);
 rt::factory! {
@@ -4277,14 +4277,14 @@ impl PodSecurityContext {
     }
 }
 
-/// Starts a `PodSpec`.
+/// Starts a new `PodSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_spec(containers: impl rt::Input<Vec<super::refs::Container>>) -> PodSpec {
     PodSpec(rt::Draft::empty()).containers(containers)
 }
-/// Puts together a `PodSpec`. Start with [`pod_spec()`].
+/// Puts together one `PodSpec`. Start with [`pod_spec()`].
 #[must_use]
 pub struct PodSpec(rt::Draft);
 rt::factory! {
@@ -4506,14 +4506,14 @@ impl PodSpec {
     }
 }
 
-/// Starts a `PodStatus`.
+/// Starts a new `PodStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_status() -> PodStatus {
     PodStatus(rt::Draft::empty())
 }
-/// Puts together a `PodStatus`. Start with [`pod_status()`].
+/// Puts together one `PodStatus`. Start with [`pod_status()`].
 #[must_use]
 pub struct PodStatus(rt::Draft);
 rt::factory! {
@@ -4629,14 +4629,14 @@ impl PodStatus {
     }
 }
 
-/// Starts a `PodTemplateSpec`.
+/// Starts a new `PodTemplateSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_template_spec() -> PodTemplateSpec {
     PodTemplateSpec(rt::Draft::empty())
 }
-/// Puts together a `PodTemplateSpec`. Start with [`pod_template_spec()`].
+/// Puts together one `PodTemplateSpec`. Start with [`pod_template_spec()`].
 #[must_use]
 pub struct PodTemplateSpec(rt::Draft);
 rt::factory! {
@@ -4656,7 +4656,7 @@ impl PodTemplateSpec {
     }
 }
 
-/// Starts a `PortStatus`.
+/// Starts a new `PortStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4666,7 +4666,7 @@ pub fn port_status(
 ) -> PortStatus {
     PortStatus(rt::Draft::empty()).port(port).protocol(protocol)
 }
-/// Puts together a `PortStatus`. Start with [`port_status()`].
+/// Puts together one `PortStatus`. Start with [`port_status()`].
 #[must_use]
 pub struct PortStatus(rt::Draft);
 rt::factory! {
@@ -4690,7 +4690,7 @@ impl PortStatus {
     }
 }
 
-/// Starts a `PortworxVolumeSource`.
+/// Starts a new `PortworxVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4699,7 +4699,7 @@ pub fn portworx_volume_source(
 ) -> PortworxVolumeSource {
     PortworxVolumeSource(rt::Draft::empty()).volume_id(volume_id)
 }
-/// Puts together a `PortworxVolumeSource`. Start with [`portworx_volume_source()`].
+/// Puts together one `PortworxVolumeSource`. Start with [`portworx_volume_source()`].
 #[must_use]
 pub struct PortworxVolumeSource(rt::Draft);
 rt::factory! {
@@ -4723,7 +4723,7 @@ impl PortworxVolumeSource {
     }
 }
 
-/// Starts a `PreferredSchedulingTerm`.
+/// Starts a new `PreferredSchedulingTerm`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4733,7 +4733,7 @@ pub fn preferred_scheduling_term(
 ) -> PreferredSchedulingTerm {
     PreferredSchedulingTerm(rt::Draft::empty()).preference(preference).weight(weight)
 }
-/// Puts together a `PreferredSchedulingTerm`. Start with [`preferred_scheduling_term()`].
+/// Puts together one `PreferredSchedulingTerm`. Start with [`preferred_scheduling_term()`].
 #[must_use]
 pub struct PreferredSchedulingTerm(rt::Draft);
 rt::factory! {
@@ -4757,14 +4757,14 @@ impl PreferredSchedulingTerm {
     }
 }
 
-/// Starts a `Probe`.
+/// Starts a new `Probe`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn probe() -> Probe {
     Probe(rt::Draft::empty())
 }
-/// Puts together a `Probe`. Start with [`probe()`].
+/// Puts together one `Probe`. Start with [`probe()`].
 #[must_use]
 pub struct Probe(rt::Draft);
 rt::factory! {
@@ -4819,14 +4819,14 @@ impl Probe {
     }
 }
 
-/// Starts a `ProjectedVolumeSource`.
+/// Starts a new `ProjectedVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn projected_volume_source() -> ProjectedVolumeSource {
     ProjectedVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `ProjectedVolumeSource`. Start with [`projected_volume_source()`].
+/// Puts together one `ProjectedVolumeSource`. Start with [`projected_volume_source()`].
 #[must_use]
 pub struct ProjectedVolumeSource(rt::Draft);
 rt::factory! {
@@ -4850,7 +4850,7 @@ impl ProjectedVolumeSource {
     }
 }
 
-/// Starts a `QuobyteVolumeSource`.
+/// Starts a new `QuobyteVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4860,7 +4860,7 @@ pub fn quobyte_volume_source(
 ) -> QuobyteVolumeSource {
     QuobyteVolumeSource(rt::Draft::empty()).registry(registry).volume(volume)
 }
-/// Puts together a `QuobyteVolumeSource`. Start with [`quobyte_volume_source()`].
+/// Puts together one `QuobyteVolumeSource`. Start with [`quobyte_volume_source()`].
 #[must_use]
 pub struct QuobyteVolumeSource(rt::Draft);
 rt::factory! {
@@ -4896,7 +4896,7 @@ impl QuobyteVolumeSource {
     }
 }
 
-/// Starts a `RBDVolumeSource`.
+/// Starts a new `RBDVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4906,7 +4906,7 @@ pub fn rbd_volume_source(
 ) -> RBDVolumeSource {
     RBDVolumeSource(rt::Draft::empty()).image(image).monitors(monitors)
 }
-/// Puts together a `RBDVolumeSource`. Start with [`rbd_volume_source()`].
+/// Puts together one `RBDVolumeSource`. Start with [`rbd_volume_source()`].
 #[must_use]
 pub struct RBDVolumeSource(rt::Draft);
 rt::factory! {
@@ -4953,14 +4953,14 @@ impl RBDVolumeSource {
     }
 }
 
-/// Starts a `ResourceClaim`.
+/// Starts a new `ResourceClaim`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn resource_claim(name: impl rt::Input<String>) -> ResourceClaim {
     ResourceClaim(rt::Draft::empty()).name(name)
 }
-/// Puts together a `ResourceClaim`. Start with [`resource_claim()`].
+/// Puts together one `ResourceClaim`. Start with [`resource_claim()`].
 #[must_use]
 pub struct ResourceClaim(rt::Draft);
 rt::factory! {
@@ -4980,7 +4980,7 @@ impl ResourceClaim {
     }
 }
 
-/// Starts a `ResourceFieldSelector`.
+/// Starts a new `ResourceFieldSelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4989,7 +4989,7 @@ pub fn resource_field_selector(
 ) -> ResourceFieldSelector {
     ResourceFieldSelector(rt::Draft::empty()).resource(resource)
 }
-/// Puts together a `ResourceFieldSelector`. Start with [`resource_field_selector()`].
+/// Puts together one `ResourceFieldSelector`. Start with [`resource_field_selector()`].
 #[must_use]
 pub struct ResourceFieldSelector(rt::Draft);
 rt::factory! {
@@ -5014,14 +5014,14 @@ impl ResourceFieldSelector {
     }
 }
 
-/// Starts a `ResourceHealth`.
+/// Starts a new `ResourceHealth`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn resource_health(resource_id: impl rt::Input<String>) -> ResourceHealth {
     ResourceHealth(rt::Draft::empty()).resource_id(resource_id)
 }
-/// Puts together a `ResourceHealth`. Start with [`resource_health()`].
+/// Puts together one `ResourceHealth`. Start with [`resource_health()`].
 #[must_use]
 pub struct ResourceHealth(rt::Draft);
 rt::factory! {
@@ -5041,14 +5041,14 @@ impl ResourceHealth {
     }
 }
 
-/// Starts a `ResourceRequirements`.
+/// Starts a new `ResourceRequirements`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn resource_requirements() -> ResourceRequirements {
     ResourceRequirements(rt::Draft::empty())
 }
-/// Puts together a `ResourceRequirements`. Start with [`resource_requirements()`].
+/// Puts together one `ResourceRequirements`. Start with [`resource_requirements()`].
 #[must_use]
 pub struct ResourceRequirements(rt::Draft);
 rt::factory! {
@@ -5078,14 +5078,14 @@ impl ResourceRequirements {
     }
 }
 
-/// Starts a `ResourceStatus`.
+/// Starts a new `ResourceStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn resource_status(name: impl rt::Input<String>) -> ResourceStatus {
     ResourceStatus(rt::Draft::empty()).name(name)
 }
-/// Puts together a `ResourceStatus`. Start with [`resource_status()`].
+/// Puts together one `ResourceStatus`. Start with [`resource_status()`].
 #[must_use]
 pub struct ResourceStatus(rt::Draft);
 rt::factory! {
@@ -5108,14 +5108,14 @@ impl ResourceStatus {
     }
 }
 
-/// Starts a `SELinuxOptions`.
+/// Starts a new `SELinuxOptions`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn se_linux_options() -> SELinuxOptions {
     SELinuxOptions(rt::Draft::empty())
 }
-/// Puts together a `SELinuxOptions`. Start with [`se_linux_options()`].
+/// Puts together one `SELinuxOptions`. Start with [`se_linux_options()`].
 #[must_use]
 pub struct SELinuxOptions(rt::Draft);
 rt::factory! {
@@ -5143,7 +5143,7 @@ impl SELinuxOptions {
     }
 }
 
-/// Starts a `ScaleIOVolumeSource`.
+/// Starts a new `ScaleIOVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -5157,7 +5157,7 @@ pub fn scale_io_volume_source(
         .secret_ref(secret_ref)
         .system(system)
 }
-/// Puts together a `ScaleIOVolumeSource`. Start with [`scale_io_volume_source()`].
+/// Puts together one `ScaleIOVolumeSource`. Start with [`scale_io_volume_source()`].
 #[must_use]
 pub struct ScaleIOVolumeSource(rt::Draft);
 rt::factory! {
@@ -5212,14 +5212,14 @@ impl ScaleIOVolumeSource {
     }
 }
 
-/// Starts a `SeccompProfile`.
+/// Starts a new `SeccompProfile`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn seccomp_profile(type_: impl rt::Input<String>) -> SeccompProfile {
     SeccompProfile(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `SeccompProfile`. Start with [`seccomp_profile()`].
+/// Puts together one `SeccompProfile`. Start with [`seccomp_profile()`].
 #[must_use]
 pub struct SeccompProfile(rt::Draft);
 rt::factory! {
@@ -5239,14 +5239,14 @@ impl SeccompProfile {
     }
 }
 
-/// Starts a `Secret`.
+/// Starts a new `Secret`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn secret(name: impl rt::Input<String>) -> Secret {
     Secret(rt::Draft::object(<super::refs::Secret as rt::HasKind>::kind_info(), name))
 }
-/// Puts together a `Secret`. Start with [`secret()`].
+/// Puts together one `Secret`. Start with [`secret()`].
 #[must_use]
 pub struct Secret(rt::Draft);
 rt::factory! {
@@ -5283,14 +5283,14 @@ impl Secret {
     }
 }
 
-/// Starts a `SecretEnvSource`.
+/// Starts a new `SecretEnvSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn secret_env_source() -> SecretEnvSource {
     SecretEnvSource(rt::Draft::empty())
 }
-/// Puts together a `SecretEnvSource`. Start with [`secret_env_source()`].
+/// Puts together one `SecretEnvSource`. Start with [`secret_env_source()`].
 #[must_use]
 pub struct SecretEnvSource(rt::Draft);
 rt::factory! {
@@ -5310,14 +5310,14 @@ impl SecretEnvSource {
     }
 }
 
-/// Starts a `SecretKeySelector`.
+/// Starts a new `SecretKeySelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn secret_key_selector(key: impl rt::Input<String>) -> SecretKeySelector {
     SecretKeySelector(rt::Draft::empty()).key(key)
 }
-/// Puts together a `SecretKeySelector`. Start with [`secret_key_selector()`].
+/// Puts together one `SecretKeySelector`. Start with [`secret_key_selector()`].
 #[must_use]
 pub struct SecretKeySelector(rt::Draft);
 rt::factory! {
@@ -5341,14 +5341,14 @@ impl SecretKeySelector {
     }
 }
 
-/// Starts a `SecretProjection`.
+/// Starts a new `SecretProjection`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn secret_projection() -> SecretProjection {
     SecretProjection(rt::Draft::empty())
 }
-/// Puts together a `SecretProjection`. Start with [`secret_projection()`].
+/// Puts together one `SecretProjection`. Start with [`secret_projection()`].
 #[must_use]
 pub struct SecretProjection(rt::Draft);
 rt::factory! {
@@ -5372,14 +5372,14 @@ impl SecretProjection {
     }
 }
 
-/// Starts a `SecretVolumeSource`.
+/// Starts a new `SecretVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn secret_volume_source() -> SecretVolumeSource {
     SecretVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `SecretVolumeSource`. Start with [`secret_volume_source()`].
+/// Puts together one `SecretVolumeSource`. Start with [`secret_volume_source()`].
 #[must_use]
 pub struct SecretVolumeSource(rt::Draft);
 rt::factory! {
@@ -5407,14 +5407,14 @@ impl SecretVolumeSource {
     }
 }
 
-/// Starts a `SecurityContext`.
+/// Starts a new `SecurityContext`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn security_context() -> SecurityContext {
     SecurityContext(rt::Draft::empty())
 }
-/// Puts together a `SecurityContext`. Start with [`security_context()`].
+/// Puts together one `SecurityContext`. Start with [`security_context()`].
 #[must_use]
 pub struct SecurityContext(rt::Draft);
 rt::factory! {
@@ -5486,7 +5486,7 @@ impl SecurityContext {
     }
 }
 
-/// Starts a `Service`.
+/// Starts a new `Service`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -5496,7 +5496,7 @@ pub fn service(name: impl rt::Input<String>) -> Service {
             .start(&["spec"]),
     )
 }
-/// Puts together a `Service`. Start with [`service()`].
+/// Puts together one `Service`. Start with [`service()`].
 #[must_use]
 pub struct Service(rt::Draft);
 rt::factory! {
@@ -5608,7 +5608,7 @@ impl Service {
     }
 }
 
-/// Starts a `ServiceAccount`.
+/// Starts a new `ServiceAccount`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -5620,7 +5620,7 @@ pub fn service_account(name: impl rt::Input<String>) -> ServiceAccount {
         ),
     )
 }
-/// Puts together a `ServiceAccount`. Start with [`service_account()`].
+/// Puts together one `ServiceAccount`. Start with [`service_account()`].
 #[must_use]
 pub struct ServiceAccount(rt::Draft);
 rt::factory! {
@@ -5656,7 +5656,7 @@ impl ServiceAccount {
     }
 }
 
-/// Starts a `ServiceAccountTokenProjection`.
+/// Starts a new `ServiceAccountTokenProjection`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -5665,7 +5665,7 @@ pub fn service_account_token_projection(
 ) -> ServiceAccountTokenProjection {
     ServiceAccountTokenProjection(rt::Draft::empty()).path(path)
 }
-/// Puts together a `ServiceAccountTokenProjection`. Start with [`service_account_token_projection()`].
+/// Puts together one `ServiceAccountTokenProjection`. Start with [`service_account_token_projection()`].
 #[must_use]
 pub struct ServiceAccountTokenProjection(rt::Draft);
 rt::factory! {
@@ -5690,14 +5690,14 @@ impl ServiceAccountTokenProjection {
     }
 }
 
-/// Starts a `ServicePort`.
+/// Starts a new `ServicePort`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn service_port(port: impl rt::Input<i32>) -> ServicePort {
     ServicePort(rt::Draft::empty()).port(port)
 }
-/// Puts together a `ServicePort`. Start with [`service_port()`].
+/// Puts together one `ServicePort`. Start with [`service_port()`].
 #[must_use]
 pub struct ServicePort(rt::Draft);
 rt::factory! {
@@ -5733,14 +5733,14 @@ impl ServicePort {
     }
 }
 
-/// Starts a `ServiceSpec`.
+/// Starts a new `ServiceSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn service_spec() -> ServiceSpec {
     ServiceSpec(rt::Draft::empty())
 }
-/// Puts together a `ServiceSpec`. Start with [`service_spec()`].
+/// Puts together one `ServiceSpec`. Start with [`service_spec()`].
 #[must_use]
 pub struct ServiceSpec(rt::Draft);
 rt::factory! {
@@ -5838,14 +5838,14 @@ impl ServiceSpec {
     }
 }
 
-/// Starts a `ServiceStatus`.
+/// Starts a new `ServiceStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn service_status() -> ServiceStatus {
     ServiceStatus(rt::Draft::empty())
 }
-/// Puts together a `ServiceStatus`. Start with [`service_status()`].
+/// Puts together one `ServiceStatus`. Start with [`service_status()`].
 #[must_use]
 pub struct ServiceStatus(rt::Draft);
 rt::factory! {
@@ -5868,14 +5868,14 @@ impl ServiceStatus {
     }
 }
 
-/// Starts a `SessionAffinityConfig`.
+/// Starts a new `SessionAffinityConfig`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn session_affinity_config() -> SessionAffinityConfig {
     SessionAffinityConfig(rt::Draft::empty())
 }
-/// Puts together a `SessionAffinityConfig`. Start with [`session_affinity_config()`].
+/// Puts together one `SessionAffinityConfig`. Start with [`session_affinity_config()`].
 #[must_use]
 pub struct SessionAffinityConfig(rt::Draft);
 rt::factory! {
@@ -5892,14 +5892,14 @@ impl SessionAffinityConfig {
     }
 }
 
-/// Starts a `SleepAction`.
+/// Starts a new `SleepAction`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn sleep_action(seconds: impl rt::Input<i64>) -> SleepAction {
     SleepAction(rt::Draft::empty()).seconds(seconds)
 }
-/// Puts together a `SleepAction`. Start with [`sleep_action()`].
+/// Puts together one `SleepAction`. Start with [`sleep_action()`].
 #[must_use]
 pub struct SleepAction(rt::Draft);
 rt::factory! {
@@ -5915,14 +5915,14 @@ impl SleepAction {
     }
 }
 
-/// Starts a `StorageOSVolumeSource`.
+/// Starts a new `StorageOSVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn storage_os_volume_source() -> StorageOSVolumeSource {
     StorageOSVolumeSource(rt::Draft::empty())
 }
-/// Puts together a `StorageOSVolumeSource`. Start with [`storage_os_volume_source()`].
+/// Puts together one `StorageOSVolumeSource`. Start with [`storage_os_volume_source()`].
 #[must_use]
 pub struct StorageOSVolumeSource(rt::Draft);
 rt::factory! {
@@ -5958,14 +5958,14 @@ impl StorageOSVolumeSource {
     }
 }
 
-/// Starts a `Sysctl`.
+/// Starts a new `Sysctl`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn sysctl(name: impl rt::Input<String>, value: impl rt::Input<String>) -> Sysctl {
     Sysctl(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together a `Sysctl`. Start with [`sysctl()`].
+/// Puts together one `Sysctl`. Start with [`sysctl()`].
 #[must_use]
 pub struct Sysctl(rt::Draft);
 rt::factory! {
@@ -5985,14 +5985,14 @@ impl Sysctl {
     }
 }
 
-/// Starts a `TCPSocketAction`.
+/// Starts a new `TCPSocketAction`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn tcp_socket_action(port: impl rt::Input<rt::IntOrString>) -> TCPSocketAction {
     TCPSocketAction(rt::Draft::empty()).port(port)
 }
-/// Puts together a `TCPSocketAction`. Start with [`tcp_socket_action()`].
+/// Puts together one `TCPSocketAction`. Start with [`tcp_socket_action()`].
 #[must_use]
 pub struct TCPSocketAction(rt::Draft);
 rt::factory! {
@@ -6012,14 +6012,14 @@ impl TCPSocketAction {
     }
 }
 
-/// Starts a `Toleration`.
+/// Starts a new `Toleration`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn toleration() -> Toleration {
     Toleration(rt::Draft::empty())
 }
-/// Puts together a `Toleration`. Start with [`toleration()`].
+/// Puts together one `Toleration`. Start with [`toleration()`].
 #[must_use]
 pub struct Toleration(rt::Draft);
 rt::factory! {
@@ -6051,7 +6051,7 @@ impl Toleration {
     }
 }
 
-/// Starts a `TopologySelectorLabelRequirement`.
+/// Starts a new `TopologySelectorLabelRequirement`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6061,7 +6061,7 @@ pub fn topology_selector_label_requirement(
 ) -> TopologySelectorLabelRequirement {
     TopologySelectorLabelRequirement(rt::Draft::empty()).key(key).values(values)
 }
-/// Puts together a `TopologySelectorLabelRequirement`. Start with [`topology_selector_label_requirement()`].
+/// Puts together one `TopologySelectorLabelRequirement`. Start with [`topology_selector_label_requirement()`].
 #[must_use]
 pub struct TopologySelectorLabelRequirement(rt::Draft);
 rt::factory! {
@@ -6083,14 +6083,14 @@ impl TopologySelectorLabelRequirement {
     }
 }
 
-/// Starts a `TopologySelectorTerm`.
+/// Starts a new `TopologySelectorTerm`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn topology_selector_term() -> TopologySelectorTerm {
     TopologySelectorTerm(rt::Draft::empty())
 }
-/// Puts together a `TopologySelectorTerm`. Start with [`topology_selector_term()`].
+/// Puts together one `TopologySelectorTerm`. Start with [`topology_selector_term()`].
 #[must_use]
 pub struct TopologySelectorTerm(rt::Draft);
 rt::factory! {
@@ -6109,7 +6109,7 @@ impl TopologySelectorTerm {
     }
 }
 
-/// Starts a `TopologySpreadConstraint`.
+/// Starts a new `TopologySpreadConstraint`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6123,7 +6123,7 @@ pub fn topology_spread_constraint(
         .topology_key(topology_key)
         .when_unsatisfiable(when_unsatisfiable)
 }
-/// Puts together a `TopologySpreadConstraint`. Start with [`topology_spread_constraint()`].
+/// Puts together one `TopologySpreadConstraint`. Start with [`topology_spread_constraint()`].
 #[must_use]
 pub struct TopologySpreadConstraint(rt::Draft);
 rt::factory! {
@@ -6171,7 +6171,7 @@ impl TopologySpreadConstraint {
     }
 }
 
-/// Starts a `TypedLocalObjectReference`.
+/// Starts a new `TypedLocalObjectReference`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6181,7 +6181,7 @@ pub fn typed_local_object_reference(
 ) -> TypedLocalObjectReference {
     TypedLocalObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `TypedLocalObjectReference`. Start with [`typed_local_object_reference()`].
+/// Puts together one `TypedLocalObjectReference`. Start with [`typed_local_object_reference()`].
 #[must_use]
 pub struct TypedLocalObjectReference(rt::Draft);
 rt::factory! {
@@ -6206,7 +6206,7 @@ impl TypedLocalObjectReference {
     }
 }
 
-/// Starts a `TypedObjectReference`.
+/// Starts a new `TypedObjectReference`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6216,7 +6216,7 @@ pub fn typed_object_reference(
 ) -> TypedObjectReference {
     TypedObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `TypedObjectReference`. Start with [`typed_object_reference()`].
+/// Puts together one `TypedObjectReference`. Start with [`typed_object_reference()`].
 #[must_use]
 pub struct TypedObjectReference(rt::Draft);
 rt::factory! {
@@ -6244,14 +6244,14 @@ impl TypedObjectReference {
     }
 }
 
-/// Starts a `Volume`.
+/// Starts a new `Volume`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn volume(name: impl rt::Input<String>) -> Volume {
     Volume(rt::Draft::empty()).name(name)
 }
-/// Puts together a `Volume`. Start with [`volume()`].
+/// Puts together one `Volume`. Start with [`volume()`].
 #[must_use]
 pub struct Volume(rt::Draft);
 rt::factory! {
@@ -6450,7 +6450,7 @@ impl Volume {
     }
 }
 
-/// Starts a `VolumeDevice`.
+/// Starts a new `VolumeDevice`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6460,7 +6460,7 @@ pub fn volume_device(
 ) -> VolumeDevice {
     VolumeDevice(rt::Draft::empty()).name(name).device_path(device_path)
 }
-/// Puts together a `VolumeDevice`. Start with [`volume_device()`].
+/// Puts together one `VolumeDevice`. Start with [`volume_device()`].
 #[must_use]
 pub struct VolumeDevice(rt::Draft);
 rt::factory! {
@@ -6480,7 +6480,7 @@ impl VolumeDevice {
     }
 }
 
-/// Starts a `VolumeMount`.
+/// Starts a new `VolumeMount`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6490,7 +6490,7 @@ pub fn volume_mount(
 ) -> VolumeMount {
     VolumeMount(rt::Draft::empty()).name(name).mount_path(mount_path)
 }
-/// Puts together a `VolumeMount`. Start with [`volume_mount()`].
+/// Puts together one `VolumeMount`. Start with [`volume_mount()`].
 #[must_use]
 pub struct VolumeMount(rt::Draft);
 rt::factory! {
@@ -6530,7 +6530,7 @@ impl VolumeMount {
     }
 }
 
-/// Starts a `VolumeMountStatus`.
+/// Starts a new `VolumeMountStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6540,7 +6540,7 @@ pub fn volume_mount_status(
 ) -> VolumeMountStatus {
     VolumeMountStatus(rt::Draft::empty()).name(name).mount_path(mount_path)
 }
-/// Puts together a `VolumeMountStatus`. Start with [`volume_mount_status()`].
+/// Puts together one `VolumeMountStatus`. Start with [`volume_mount_status()`].
 #[must_use]
 pub struct VolumeMountStatus(rt::Draft);
 rt::factory! {
@@ -6568,14 +6568,14 @@ impl VolumeMountStatus {
     }
 }
 
-/// Starts a `VolumeProjection`.
+/// Starts a new `VolumeProjection`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn volume_projection() -> VolumeProjection {
     VolumeProjection(rt::Draft::empty())
 }
-/// Puts together a `VolumeProjection`. Start with [`volume_projection()`].
+/// Puts together one `VolumeProjection`. Start with [`volume_projection()`].
 #[must_use]
 pub struct VolumeProjection(rt::Draft);
 rt::factory! {
@@ -6626,14 +6626,14 @@ impl VolumeProjection {
     }
 }
 
-/// Starts a `VolumeResourceRequirements`.
+/// Starts a new `VolumeResourceRequirements`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn volume_resource_requirements() -> VolumeResourceRequirements {
     VolumeResourceRequirements(rt::Draft::empty())
 }
-/// Puts together a `VolumeResourceRequirements`. Start with [`volume_resource_requirements()`].
+/// Puts together one `VolumeResourceRequirements`. Start with [`volume_resource_requirements()`].
 #[must_use]
 pub struct VolumeResourceRequirements(rt::Draft);
 rt::factory! {
@@ -6660,7 +6660,7 @@ impl VolumeResourceRequirements {
     }
 }
 
-/// Starts a `VsphereVirtualDiskVolumeSource`.
+/// Starts a new `VsphereVirtualDiskVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6669,7 +6669,7 @@ pub fn vsphere_virtual_disk_volume_source(
 ) -> VsphereVirtualDiskVolumeSource {
     VsphereVirtualDiskVolumeSource(rt::Draft::empty()).volume_path(volume_path)
 }
-/// Puts together a `VsphereVirtualDiskVolumeSource`. Start with [`vsphere_virtual_disk_volume_source()`].
+/// Puts together one `VsphereVirtualDiskVolumeSource`. Start with [`vsphere_virtual_disk_volume_source()`].
 #[must_use]
 pub struct VsphereVirtualDiskVolumeSource(rt::Draft);
 rt::factory! {
@@ -6698,7 +6698,7 @@ impl VsphereVirtualDiskVolumeSource {
     }
 }
 
-/// Starts a `WeightedPodAffinityTerm`.
+/// Starts a new `WeightedPodAffinityTerm`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6710,7 +6710,7 @@ pub fn weighted_pod_affinity_term(
         .pod_affinity_term(pod_affinity_term)
         .weight(weight)
 }
-/// Puts together a `WeightedPodAffinityTerm`. Start with [`weighted_pod_affinity_term()`].
+/// Puts together one `WeightedPodAffinityTerm`. Start with [`weighted_pod_affinity_term()`].
 #[must_use]
 pub struct WeightedPodAffinityTerm(rt::Draft);
 rt::factory! {
@@ -6734,14 +6734,14 @@ impl WeightedPodAffinityTerm {
     }
 }
 
-/// Starts a `WindowsSecurityContextOptions`.
+/// Starts a new `WindowsSecurityContextOptions`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn windows_security_context_options() -> WindowsSecurityContextOptions {
     WindowsSecurityContextOptions(rt::Draft::empty())
 }
-/// Puts together a `WindowsSecurityContextOptions`. Start with [`windows_security_context_options()`].
+/// Puts together one `WindowsSecurityContextOptions`. Start with [`windows_security_context_options()`].
 #[must_use]
 pub struct WindowsSecurityContextOptions(rt::Draft);
 rt::factory! {
@@ -6770,7 +6770,7 @@ impl WindowsSecurityContextOptions {
     }
 }
 
-/// Starts a `WorkloadReference`.
+/// Starts a new `WorkloadReference`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6780,7 +6780,7 @@ pub fn workload_reference(
 ) -> WorkloadReference {
     WorkloadReference(rt::Draft::empty()).name(name).pod_group(pod_group)
 }
-/// Puts together a `WorkloadReference`. Start with [`workload_reference()`].
+/// Puts together one `WorkloadReference`. Start with [`workload_reference()`].
 #[must_use]
 pub struct WorkloadReference(rt::Draft);
 rt::factory! {

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `AWSElasticBlockStoreVolumeSource` in a live object.
+/// A reference to one `AWSElasticBlockStoreVolumeSource` in a live object.
 pub struct AWSElasticBlockStoreVolumeSource(rt::Template);
 rt::reference! {
     AWSElasticBlockStoreVolumeSource, AWSElasticBlockStoreVolumeSource
@@ -30,7 +30,7 @@ impl AWSElasticBlockStoreVolumeSource {
     }
 }
 
-/// A reference to a `Affinity` in a live object.
+/// A reference to one `Affinity` in a live object.
 pub struct Affinity(rt::Template);
 rt::reference! {
     Affinity, Affinity
@@ -53,7 +53,7 @@ impl Affinity {
     }
 }
 
-/// A reference to a `AppArmorProfile` in a live object.
+/// A reference to one `AppArmorProfile` in a live object.
 pub struct AppArmorProfile(rt::Template);
 rt::reference! {
     AppArmorProfile, AppArmorProfile
@@ -71,7 +71,7 @@ impl AppArmorProfile {
     }
 }
 
-/// A reference to a `AzureDiskVolumeSource` in a live object.
+/// A reference to one `AzureDiskVolumeSource` in a live object.
 pub struct AzureDiskVolumeSource(rt::Template);
 rt::reference! {
     AzureDiskVolumeSource, AzureDiskVolumeSource
@@ -109,7 +109,7 @@ impl AzureDiskVolumeSource {
     }
 }
 
-/// A reference to a `AzureFileVolumeSource` in a live object.
+/// A reference to one `AzureFileVolumeSource` in a live object.
 pub struct AzureFileVolumeSource(rt::Template);
 rt::reference! {
     AzureFileVolumeSource, AzureFileVolumeSource
@@ -132,7 +132,7 @@ impl AzureFileVolumeSource {
     }
 }
 
-/// A reference to a `CSIVolumeSource` in a live object.
+/// A reference to one `CSIVolumeSource` in a live object.
 pub struct CSIVolumeSource(rt::Template);
 rt::reference! {
     CSIVolumeSource, CSIVolumeSource
@@ -165,7 +165,7 @@ impl CSIVolumeSource {
     }
 }
 
-/// A reference to a `Capabilities` in a live object.
+/// A reference to one `Capabilities` in a live object.
 pub struct Capabilities(rt::Template);
 rt::reference! {
     Capabilities, Capabilities
@@ -183,7 +183,7 @@ impl Capabilities {
     }
 }
 
-/// A reference to a `CephFSVolumeSource` in a live object.
+/// A reference to one `CephFSVolumeSource` in a live object.
 pub struct CephFSVolumeSource(rt::Template);
 rt::reference! {
     CephFSVolumeSource, CephFSVolumeSource
@@ -221,7 +221,7 @@ impl CephFSVolumeSource {
     }
 }
 
-/// A reference to a `CinderVolumeSource` in a live object.
+/// A reference to one `CinderVolumeSource` in a live object.
 pub struct CinderVolumeSource(rt::Template);
 rt::reference! {
     CinderVolumeSource, CinderVolumeSource
@@ -249,7 +249,7 @@ impl CinderVolumeSource {
     }
 }
 
-/// A reference to a `ClientIPConfig` in a live object.
+/// A reference to one `ClientIPConfig` in a live object.
 pub struct ClientIPConfig(rt::Template);
 rt::reference! {
     ClientIPConfig, ClientIPConfig
@@ -262,7 +262,7 @@ impl ClientIPConfig {
     }
 }
 
-/// A reference to a `ClusterTrustBundleProjection` in a live object.
+/// A reference to one `ClusterTrustBundleProjection` in a live object.
 pub struct ClusterTrustBundleProjection(rt::Template);
 rt::reference! {
     ClusterTrustBundleProjection, ClusterTrustBundleProjection
@@ -295,7 +295,7 @@ impl ClusterTrustBundleProjection {
     }
 }
 
-/// A reference to a `Condition` in a live object.
+/// A reference to one `Condition` in a live object.
 pub struct Condition(rt::Template);
 rt::reference! {
     Condition, Condition
@@ -333,7 +333,7 @@ impl Condition {
     }
 }
 
-/// A reference to a `ConfigMap` in a live object.
+/// A reference to one `ConfigMap` in a live object.
 pub struct ConfigMap(rt::Template);
 rt::reference! {
     ConfigMap, ConfigMap
@@ -361,7 +361,7 @@ impl ConfigMap {
     }
 }
 
-/// A reference to a `ConfigMapEnvSource` in a live object.
+/// A reference to one `ConfigMapEnvSource` in a live object.
 pub struct ConfigMapEnvSource(rt::Template);
 rt::reference! {
     ConfigMapEnvSource, ConfigMapEnvSource
@@ -379,7 +379,7 @@ impl ConfigMapEnvSource {
     }
 }
 
-/// A reference to a `ConfigMapKeySelector` in a live object.
+/// A reference to one `ConfigMapKeySelector` in a live object.
 pub struct ConfigMapKeySelector(rt::Template);
 rt::reference! {
     ConfigMapKeySelector, ConfigMapKeySelector
@@ -402,7 +402,7 @@ impl ConfigMapKeySelector {
     }
 }
 
-/// A reference to a `ConfigMapProjection` in a live object.
+/// A reference to one `ConfigMapProjection` in a live object.
 pub struct ConfigMapProjection(rt::Template);
 rt::reference! {
     ConfigMapProjection, ConfigMapProjection
@@ -425,7 +425,7 @@ impl ConfigMapProjection {
     }
 }
 
-/// A reference to a `ConfigMapVolumeSource` in a live object.
+/// A reference to one `ConfigMapVolumeSource` in a live object.
 pub struct ConfigMapVolumeSource(rt::Template);
 rt::reference! {
     ConfigMapVolumeSource, ConfigMapVolumeSource
@@ -453,7 +453,7 @@ impl ConfigMapVolumeSource {
     }
 }
 
-/// A reference to a `Container` in a live object.
+/// A reference to one `Container` in a live object.
 pub struct Container(rt::Template);
 rt::reference! {
     Container, Container
@@ -586,7 +586,7 @@ impl Container {
     }
 }
 
-/// A reference to a `ContainerExtendedResourceRequest` in a live object.
+/// A reference to one `ContainerExtendedResourceRequest` in a live object.
 pub struct ContainerExtendedResourceRequest(rt::Template);
 rt::reference! {
     ContainerExtendedResourceRequest, ContainerExtendedResourceRequest
@@ -609,7 +609,7 @@ impl ContainerExtendedResourceRequest {
     }
 }
 
-/// A reference to a `ContainerPort` in a live object.
+/// A reference to one `ContainerPort` in a live object.
 pub struct ContainerPort(rt::Template);
 rt::reference! {
     ContainerPort, ContainerPort
@@ -642,7 +642,7 @@ impl ContainerPort {
     }
 }
 
-/// A reference to a `ContainerResizePolicy` in a live object.
+/// A reference to one `ContainerResizePolicy` in a live object.
 pub struct ContainerResizePolicy(rt::Template);
 rt::reference! {
     ContainerResizePolicy, ContainerResizePolicy
@@ -660,7 +660,7 @@ impl ContainerResizePolicy {
     }
 }
 
-/// A reference to a `ContainerRestartRule` in a live object.
+/// A reference to one `ContainerRestartRule` in a live object.
 pub struct ContainerRestartRule(rt::Template);
 rt::reference! {
     ContainerRestartRule, ContainerRestartRule
@@ -678,7 +678,7 @@ impl ContainerRestartRule {
     }
 }
 
-/// A reference to a `ContainerRestartRuleOnExitCodes` in a live object.
+/// A reference to one `ContainerRestartRuleOnExitCodes` in a live object.
 pub struct ContainerRestartRuleOnExitCodes(rt::Template);
 rt::reference! {
     ContainerRestartRuleOnExitCodes, ContainerRestartRuleOnExitCodes
@@ -696,7 +696,7 @@ impl ContainerRestartRuleOnExitCodes {
     }
 }
 
-/// A reference to a `ContainerState` in a live object.
+/// A reference to one `ContainerState` in a live object.
 pub struct ContainerState(rt::Template);
 rt::reference! {
     ContainerState, ContainerState
@@ -719,7 +719,7 @@ impl ContainerState {
     }
 }
 
-/// A reference to a `ContainerStateRunning` in a live object.
+/// A reference to one `ContainerStateRunning` in a live object.
 pub struct ContainerStateRunning(rt::Template);
 rt::reference! {
     ContainerStateRunning, ContainerStateRunning
@@ -732,7 +732,7 @@ impl ContainerStateRunning {
     }
 }
 
-/// A reference to a `ContainerStateTerminated` in a live object.
+/// A reference to one `ContainerStateTerminated` in a live object.
 pub struct ContainerStateTerminated(rt::Template);
 rt::reference! {
     ContainerStateTerminated, ContainerStateTerminated
@@ -775,7 +775,7 @@ impl ContainerStateTerminated {
     }
 }
 
-/// A reference to a `ContainerStateWaiting` in a live object.
+/// A reference to one `ContainerStateWaiting` in a live object.
 pub struct ContainerStateWaiting(rt::Template);
 rt::reference! {
     ContainerStateWaiting, ContainerStateWaiting
@@ -793,7 +793,7 @@ impl ContainerStateWaiting {
     }
 }
 
-/// A reference to a `ContainerStatus` in a live object.
+/// A reference to one `ContainerStatus` in a live object.
 pub struct ContainerStatus(rt::Template);
 rt::reference! {
     ContainerStatus, ContainerStatus
@@ -878,7 +878,7 @@ impl ContainerStatus {
     }
 }
 
-/// A reference to a `ContainerUser` in a live object.
+/// A reference to one `ContainerUser` in a live object.
 pub struct ContainerUser(rt::Template);
 rt::reference! {
     ContainerUser, ContainerUser
@@ -891,7 +891,7 @@ impl ContainerUser {
     }
 }
 
-/// A reference to a `DownwardAPIProjection` in a live object.
+/// A reference to one `DownwardAPIProjection` in a live object.
 pub struct DownwardAPIProjection(rt::Template);
 rt::reference! {
     DownwardAPIProjection, DownwardAPIProjection
@@ -904,7 +904,7 @@ impl DownwardAPIProjection {
     }
 }
 
-/// A reference to a `DownwardAPIVolumeFile` in a live object.
+/// A reference to one `DownwardAPIVolumeFile` in a live object.
 pub struct DownwardAPIVolumeFile(rt::Template);
 rt::reference! {
     DownwardAPIVolumeFile, DownwardAPIVolumeFile
@@ -932,7 +932,7 @@ impl DownwardAPIVolumeFile {
     }
 }
 
-/// A reference to a `DownwardAPIVolumeSource` in a live object.
+/// A reference to one `DownwardAPIVolumeSource` in a live object.
 pub struct DownwardAPIVolumeSource(rt::Template);
 rt::reference! {
     DownwardAPIVolumeSource, DownwardAPIVolumeSource
@@ -950,7 +950,7 @@ impl DownwardAPIVolumeSource {
     }
 }
 
-/// A reference to a `EmbeddedPersistentVolumeClaim` in a live object.
+/// A reference to one `EmbeddedPersistentVolumeClaim` in a live object.
 pub struct EmbeddedPersistentVolumeClaim(rt::Template);
 rt::reference! {
     EmbeddedPersistentVolumeClaim, EmbeddedPersistentVolumeClaim
@@ -983,7 +983,7 @@ impl EmbeddedPersistentVolumeClaim {
     }
 }
 
-/// A reference to a `EmptyDirVolumeSource` in a live object.
+/// A reference to one `EmptyDirVolumeSource` in a live object.
 pub struct EmptyDirVolumeSource(rt::Template);
 rt::reference! {
     EmptyDirVolumeSource, EmptyDirVolumeSource
@@ -1001,7 +1001,7 @@ impl EmptyDirVolumeSource {
     }
 }
 
-/// A reference to a `EnvFromSource` in a live object.
+/// A reference to one `EnvFromSource` in a live object.
 pub struct EnvFromSource(rt::Template);
 rt::reference! {
     EnvFromSource, EnvFromSource
@@ -1024,7 +1024,7 @@ impl EnvFromSource {
     }
 }
 
-/// A reference to a `EnvVar` in a live object.
+/// A reference to one `EnvVar` in a live object.
 pub struct EnvVar(rt::Template);
 rt::reference! {
     EnvVar, EnvVar
@@ -1047,7 +1047,7 @@ impl EnvVar {
     }
 }
 
-/// A reference to a `EnvVarSource` in a live object.
+/// A reference to one `EnvVarSource` in a live object.
 pub struct EnvVarSource(rt::Template);
 rt::reference! {
     EnvVarSource, EnvVarSource
@@ -1080,7 +1080,7 @@ impl EnvVarSource {
     }
 }
 
-/// A reference to a `EphemeralContainer` in a live object.
+/// A reference to one `EphemeralContainer` in a live object.
 pub struct EphemeralContainer(rt::Template);
 rt::reference! {
     EphemeralContainer, EphemeralContainer
@@ -1218,7 +1218,7 @@ impl EphemeralContainer {
     }
 }
 
-/// A reference to a `EphemeralVolumeSource` in a live object.
+/// A reference to one `EphemeralVolumeSource` in a live object.
 pub struct EphemeralVolumeSource(rt::Template);
 rt::reference! {
     EphemeralVolumeSource, EphemeralVolumeSource
@@ -1231,7 +1231,7 @@ impl EphemeralVolumeSource {
     }
 }
 
-/// A reference to a `ExecAction` in a live object.
+/// A reference to one `ExecAction` in a live object.
 pub struct ExecAction(rt::Template);
 rt::reference! {
     ExecAction, ExecAction
@@ -1244,7 +1244,7 @@ impl ExecAction {
     }
 }
 
-/// A reference to a `FCVolumeSource` in a live object.
+/// A reference to one `FCVolumeSource` in a live object.
 pub struct FCVolumeSource(rt::Template);
 rt::reference! {
     FCVolumeSource, FCVolumeSource
@@ -1277,7 +1277,7 @@ impl FCVolumeSource {
     }
 }
 
-/// A reference to a `FileKeySelector` in a live object.
+/// A reference to one `FileKeySelector` in a live object.
 pub struct FileKeySelector(rt::Template);
 rt::reference! {
     FileKeySelector, FileKeySelector
@@ -1305,7 +1305,7 @@ impl FileKeySelector {
     }
 }
 
-/// A reference to a `FlexVolumeSource` in a live object.
+/// A reference to one `FlexVolumeSource` in a live object.
 pub struct FlexVolumeSource(rt::Template);
 rt::reference! {
     FlexVolumeSource, FlexVolumeSource
@@ -1338,7 +1338,7 @@ impl FlexVolumeSource {
     }
 }
 
-/// A reference to a `FlockerVolumeSource` in a live object.
+/// A reference to one `FlockerVolumeSource` in a live object.
 pub struct FlockerVolumeSource(rt::Template);
 rt::reference! {
     FlockerVolumeSource, FlockerVolumeSource
@@ -1356,7 +1356,7 @@ impl FlockerVolumeSource {
     }
 }
 
-/// A reference to a `GCEPersistentDiskVolumeSource` in a live object.
+/// A reference to one `GCEPersistentDiskVolumeSource` in a live object.
 pub struct GCEPersistentDiskVolumeSource(rt::Template);
 rt::reference! {
     GCEPersistentDiskVolumeSource, GCEPersistentDiskVolumeSource
@@ -1384,7 +1384,7 @@ impl GCEPersistentDiskVolumeSource {
     }
 }
 
-/// A reference to a `GRPCAction` in a live object.
+/// A reference to one `GRPCAction` in a live object.
 pub struct GRPCAction(rt::Template);
 rt::reference! {
     GRPCAction, GRPCAction
@@ -1402,7 +1402,7 @@ impl GRPCAction {
     }
 }
 
-/// A reference to a `GitRepoVolumeSource` in a live object.
+/// A reference to one `GitRepoVolumeSource` in a live object.
 pub struct GitRepoVolumeSource(rt::Template);
 rt::reference! {
     GitRepoVolumeSource, GitRepoVolumeSource
@@ -1425,7 +1425,7 @@ impl GitRepoVolumeSource {
     }
 }
 
-/// A reference to a `GlusterfsVolumeSource` in a live object.
+/// A reference to one `GlusterfsVolumeSource` in a live object.
 pub struct GlusterfsVolumeSource(rt::Template);
 rt::reference! {
     GlusterfsVolumeSource, GlusterfsVolumeSource
@@ -1448,7 +1448,7 @@ impl GlusterfsVolumeSource {
     }
 }
 
-/// A reference to a `HTTPGetAction` in a live object.
+/// A reference to one `HTTPGetAction` in a live object.
 pub struct HTTPGetAction(rt::Template);
 rt::reference! {
     HTTPGetAction, HTTPGetAction
@@ -1481,7 +1481,7 @@ impl HTTPGetAction {
     }
 }
 
-/// A reference to a `HTTPHeader` in a live object.
+/// A reference to one `HTTPHeader` in a live object.
 pub struct HTTPHeader(rt::Template);
 rt::reference! {
     HTTPHeader, HTTPHeader
@@ -1499,7 +1499,7 @@ impl HTTPHeader {
     }
 }
 
-/// A reference to a `HostAlias` in a live object.
+/// A reference to one `HostAlias` in a live object.
 pub struct HostAlias(rt::Template);
 rt::reference! {
     HostAlias, HostAlias
@@ -1517,7 +1517,7 @@ impl HostAlias {
     }
 }
 
-/// A reference to a `HostIP` in a live object.
+/// A reference to one `HostIP` in a live object.
 pub struct HostIP(rt::Template);
 rt::reference! {
     HostIP, HostIP
@@ -1530,7 +1530,7 @@ impl HostIP {
     }
 }
 
-/// A reference to a `HostPathVolumeSource` in a live object.
+/// A reference to one `HostPathVolumeSource` in a live object.
 pub struct HostPathVolumeSource(rt::Template);
 rt::reference! {
     HostPathVolumeSource, HostPathVolumeSource
@@ -1548,7 +1548,7 @@ impl HostPathVolumeSource {
     }
 }
 
-/// A reference to a `ISCSIVolumeSource` in a live object.
+/// A reference to one `ISCSIVolumeSource` in a live object.
 pub struct ISCSIVolumeSource(rt::Template);
 rt::reference! {
     ISCSIVolumeSource, ISCSIVolumeSource
@@ -1611,7 +1611,7 @@ impl ISCSIVolumeSource {
     }
 }
 
-/// A reference to a `ImageVolumeSource` in a live object.
+/// A reference to one `ImageVolumeSource` in a live object.
 pub struct ImageVolumeSource(rt::Template);
 rt::reference! {
     ImageVolumeSource, ImageVolumeSource
@@ -1629,7 +1629,7 @@ impl ImageVolumeSource {
     }
 }
 
-/// A reference to a `KeyToPath` in a live object.
+/// A reference to one `KeyToPath` in a live object.
 pub struct KeyToPath(rt::Template);
 rt::reference! {
     KeyToPath, KeyToPath
@@ -1652,7 +1652,7 @@ impl KeyToPath {
     }
 }
 
-/// A reference to a `LabelSelector` in a live object.
+/// A reference to one `LabelSelector` in a live object.
 pub struct LabelSelector(rt::Template);
 rt::reference! {
     LabelSelector, LabelSelector
@@ -1670,7 +1670,7 @@ impl LabelSelector {
     }
 }
 
-/// A reference to a `LabelSelectorRequirement` in a live object.
+/// A reference to one `LabelSelectorRequirement` in a live object.
 pub struct LabelSelectorRequirement(rt::Template);
 rt::reference! {
     LabelSelectorRequirement, LabelSelectorRequirement
@@ -1693,7 +1693,7 @@ impl LabelSelectorRequirement {
     }
 }
 
-/// A reference to a `Lifecycle` in a live object.
+/// A reference to one `Lifecycle` in a live object.
 pub struct Lifecycle(rt::Template);
 rt::reference! {
     Lifecycle, Lifecycle
@@ -1716,7 +1716,7 @@ impl Lifecycle {
     }
 }
 
-/// A reference to a `LifecycleHandler` in a live object.
+/// A reference to one `LifecycleHandler` in a live object.
 pub struct LifecycleHandler(rt::Template);
 rt::reference! {
     LifecycleHandler, LifecycleHandler
@@ -1744,7 +1744,7 @@ impl LifecycleHandler {
     }
 }
 
-/// A reference to a `LinuxContainerUser` in a live object.
+/// A reference to one `LinuxContainerUser` in a live object.
 pub struct LinuxContainerUser(rt::Template);
 rt::reference! {
     LinuxContainerUser, LinuxContainerUser
@@ -1767,7 +1767,7 @@ impl LinuxContainerUser {
     }
 }
 
-/// A reference to a `LoadBalancerIngress` in a live object.
+/// A reference to one `LoadBalancerIngress` in a live object.
 pub struct LoadBalancerIngress(rt::Template);
 rt::reference! {
     LoadBalancerIngress, LoadBalancerIngress
@@ -1795,7 +1795,7 @@ impl LoadBalancerIngress {
     }
 }
 
-/// A reference to a `LoadBalancerStatus` in a live object.
+/// A reference to one `LoadBalancerStatus` in a live object.
 pub struct LoadBalancerStatus(rt::Template);
 rt::reference! {
     LoadBalancerStatus, LoadBalancerStatus
@@ -1808,7 +1808,7 @@ impl LoadBalancerStatus {
     }
 }
 
-/// A reference to a `LocalObjectReference` in a live object.
+/// A reference to one `LocalObjectReference` in a live object.
 pub struct LocalObjectReference(rt::Template);
 rt::reference! {
     LocalObjectReference, LocalObjectReference
@@ -1821,7 +1821,7 @@ impl LocalObjectReference {
     }
 }
 
-/// A reference to a `ManagedFieldsEntry` in a live object.
+/// A reference to one `ManagedFieldsEntry` in a live object.
 pub struct ManagedFieldsEntry(rt::Template);
 rt::reference! {
     ManagedFieldsEntry, ManagedFieldsEntry
@@ -1864,7 +1864,7 @@ impl ManagedFieldsEntry {
     }
 }
 
-/// A reference to a `ModifyVolumeStatus` in a live object.
+/// A reference to one `ModifyVolumeStatus` in a live object.
 pub struct ModifyVolumeStatus(rt::Template);
 rt::reference! {
     ModifyVolumeStatus, ModifyVolumeStatus
@@ -1882,7 +1882,7 @@ impl ModifyVolumeStatus {
     }
 }
 
-/// A reference to a `NFSVolumeSource` in a live object.
+/// A reference to one `NFSVolumeSource` in a live object.
 pub struct NFSVolumeSource(rt::Template);
 rt::reference! {
     NFSVolumeSource, NFSVolumeSource
@@ -1905,7 +1905,7 @@ impl NFSVolumeSource {
     }
 }
 
-/// A reference to a `Namespace` in a live object.
+/// A reference to one `Namespace` in a live object.
 pub struct Namespace(rt::Template);
 rt::reference! {
     Namespace, Namespace
@@ -1928,7 +1928,7 @@ impl Namespace {
     }
 }
 
-/// A reference to a `NamespaceCondition` in a live object.
+/// A reference to one `NamespaceCondition` in a live object.
 pub struct NamespaceCondition(rt::Template);
 rt::reference! {
     NamespaceCondition, NamespaceCondition
@@ -1961,7 +1961,7 @@ impl NamespaceCondition {
     }
 }
 
-/// A reference to a `NamespaceSpec` in a live object.
+/// A reference to one `NamespaceSpec` in a live object.
 pub struct NamespaceSpec(rt::Template);
 rt::reference! {
     NamespaceSpec, NamespaceSpec
@@ -1974,7 +1974,7 @@ impl NamespaceSpec {
     }
 }
 
-/// A reference to a `NamespaceStatus` in a live object.
+/// A reference to one `NamespaceStatus` in a live object.
 pub struct NamespaceStatus(rt::Template);
 rt::reference! {
     NamespaceStatus, NamespaceStatus
@@ -1992,7 +1992,7 @@ impl NamespaceStatus {
     }
 }
 
-/// A reference to a `NodeAffinity` in a live object.
+/// A reference to one `NodeAffinity` in a live object.
 pub struct NodeAffinity(rt::Template);
 rt::reference! {
     NodeAffinity, NodeAffinity
@@ -2012,7 +2012,7 @@ impl NodeAffinity {
     }
 }
 
-/// A reference to a `NodeSelector` in a live object.
+/// A reference to one `NodeSelector` in a live object.
 pub struct NodeSelector(rt::Template);
 rt::reference! {
     NodeSelector, NodeSelector
@@ -2025,7 +2025,7 @@ impl NodeSelector {
     }
 }
 
-/// A reference to a `NodeSelectorRequirement` in a live object.
+/// A reference to one `NodeSelectorRequirement` in a live object.
 pub struct NodeSelectorRequirement(rt::Template);
 rt::reference! {
     NodeSelectorRequirement, NodeSelectorRequirement
@@ -2048,7 +2048,7 @@ impl NodeSelectorRequirement {
     }
 }
 
-/// A reference to a `NodeSelectorTerm` in a live object.
+/// A reference to one `NodeSelectorTerm` in a live object.
 pub struct NodeSelectorTerm(rt::Template);
 rt::reference! {
     NodeSelectorTerm, NodeSelectorTerm
@@ -2066,7 +2066,7 @@ impl NodeSelectorTerm {
     }
 }
 
-/// A reference to a `ObjectFieldSelector` in a live object.
+/// A reference to one `ObjectFieldSelector` in a live object.
 pub struct ObjectFieldSelector(rt::Template);
 rt::reference! {
     ObjectFieldSelector, ObjectFieldSelector
@@ -2084,7 +2084,7 @@ impl ObjectFieldSelector {
     }
 }
 
-/// A reference to a `ObjectMeta` in a live object.
+/// A reference to one `ObjectMeta` in a live object.
 pub struct ObjectMeta(rt::Template);
 rt::reference! {
     ObjectMeta, ObjectMeta
@@ -2167,7 +2167,7 @@ impl ObjectMeta {
     }
 }
 
-/// A reference to a `ObjectReference` in a live object.
+/// A reference to one `ObjectReference` in a live object.
 pub struct ObjectReference(rt::Template);
 rt::reference! {
     ObjectReference, ObjectReference
@@ -2210,7 +2210,7 @@ impl ObjectReference {
     }
 }
 
-/// A reference to a `OwnerReference` in a live object.
+/// A reference to one `OwnerReference` in a live object.
 pub struct OwnerReference(rt::Template);
 rt::reference! {
     OwnerReference, OwnerReference
@@ -2248,7 +2248,7 @@ impl OwnerReference {
     }
 }
 
-/// A reference to a `PersistentVolumeClaim` in a live object.
+/// A reference to one `PersistentVolumeClaim` in a live object.
 pub struct PersistentVolumeClaim(rt::Template);
 rt::reference! {
     PersistentVolumeClaim, PersistentVolumeClaim
@@ -2271,7 +2271,7 @@ impl PersistentVolumeClaim {
     }
 }
 
-/// A reference to a `PersistentVolumeClaimCondition` in a live object.
+/// A reference to one `PersistentVolumeClaimCondition` in a live object.
 pub struct PersistentVolumeClaimCondition(rt::Template);
 rt::reference! {
     PersistentVolumeClaimCondition, PersistentVolumeClaimCondition
@@ -2309,7 +2309,7 @@ impl PersistentVolumeClaimCondition {
     }
 }
 
-/// A reference to a `PersistentVolumeClaimSpec` in a live object.
+/// A reference to one `PersistentVolumeClaimSpec` in a live object.
 pub struct PersistentVolumeClaimSpec(rt::Template);
 rt::reference! {
     PersistentVolumeClaimSpec, PersistentVolumeClaimSpec
@@ -2362,7 +2362,7 @@ impl PersistentVolumeClaimSpec {
     }
 }
 
-/// A reference to a `PersistentVolumeClaimStatus` in a live object.
+/// A reference to one `PersistentVolumeClaimStatus` in a live object.
 pub struct PersistentVolumeClaimStatus(rt::Template);
 rt::reference! {
     PersistentVolumeClaimStatus, PersistentVolumeClaimStatus
@@ -2412,7 +2412,7 @@ impl PersistentVolumeClaimStatus {
     }
 }
 
-/// A reference to a `PersistentVolumeClaimTemplate` in a live object.
+/// A reference to one `PersistentVolumeClaimTemplate` in a live object.
 pub struct PersistentVolumeClaimTemplate(rt::Template);
 rt::reference! {
     PersistentVolumeClaimTemplate, PersistentVolumeClaimTemplate
@@ -2430,7 +2430,7 @@ impl PersistentVolumeClaimTemplate {
     }
 }
 
-/// A reference to a `PersistentVolumeClaimVolumeSource` in a live object.
+/// A reference to one `PersistentVolumeClaimVolumeSource` in a live object.
 pub struct PersistentVolumeClaimVolumeSource(rt::Template);
 rt::reference! {
     PersistentVolumeClaimVolumeSource, PersistentVolumeClaimVolumeSource
@@ -2448,7 +2448,7 @@ impl PersistentVolumeClaimVolumeSource {
     }
 }
 
-/// A reference to a `PhotonPersistentDiskVolumeSource` in a live object.
+/// A reference to one `PhotonPersistentDiskVolumeSource` in a live object.
 pub struct PhotonPersistentDiskVolumeSource(rt::Template);
 rt::reference! {
     PhotonPersistentDiskVolumeSource, PhotonPersistentDiskVolumeSource
@@ -2466,7 +2466,7 @@ impl PhotonPersistentDiskVolumeSource {
     }
 }
 
-/// A reference to a `Pod` in a live object.
+/// A reference to one `Pod` in a live object.
 pub struct Pod(rt::Template);
 rt::reference! {
     Pod, Pod
@@ -2489,7 +2489,7 @@ impl Pod {
     }
 }
 
-/// A reference to a `PodAffinity` in a live object.
+/// A reference to one `PodAffinity` in a live object.
 pub struct PodAffinity(rt::Template);
 rt::reference! {
     PodAffinity, PodAffinity
@@ -2511,7 +2511,7 @@ impl PodAffinity {
     }
 }
 
-/// A reference to a `PodAffinityTerm` in a live object.
+/// A reference to one `PodAffinityTerm` in a live object.
 pub struct PodAffinityTerm(rt::Template);
 rt::reference! {
     PodAffinityTerm, PodAffinityTerm
@@ -2549,7 +2549,7 @@ impl PodAffinityTerm {
     }
 }
 
-/// A reference to a `PodAntiAffinity` in a live object.
+/// A reference to one `PodAntiAffinity` in a live object.
 pub struct PodAntiAffinity(rt::Template);
 rt::reference! {
     PodAntiAffinity, PodAntiAffinity
@@ -2571,7 +2571,7 @@ impl PodAntiAffinity {
     }
 }
 
-/// A reference to a `PodCertificateProjection` in a live object.
+/// A reference to one `PodCertificateProjection` in a live object.
 pub struct PodCertificateProjection(rt::Template);
 rt::reference! {
     PodCertificateProjection, PodCertificateProjection
@@ -2614,7 +2614,7 @@ impl PodCertificateProjection {
     }
 }
 
-/// A reference to a `PodCondition` in a live object.
+/// A reference to one `PodCondition` in a live object.
 pub struct PodCondition(rt::Template);
 rt::reference! {
     PodCondition, PodCondition
@@ -2657,7 +2657,7 @@ impl PodCondition {
     }
 }
 
-/// A reference to a `PodDNSConfig` in a live object.
+/// A reference to one `PodDNSConfig` in a live object.
 pub struct PodDNSConfig(rt::Template);
 rt::reference! {
     PodDNSConfig, PodDNSConfig
@@ -2680,7 +2680,7 @@ impl PodDNSConfig {
     }
 }
 
-/// A reference to a `PodDNSConfigOption` in a live object.
+/// A reference to one `PodDNSConfigOption` in a live object.
 pub struct PodDNSConfigOption(rt::Template);
 rt::reference! {
     PodDNSConfigOption, PodDNSConfigOption
@@ -2698,7 +2698,7 @@ impl PodDNSConfigOption {
     }
 }
 
-/// A reference to a `PodExtendedResourceClaimStatus` in a live object.
+/// A reference to one `PodExtendedResourceClaimStatus` in a live object.
 pub struct PodExtendedResourceClaimStatus(rt::Template);
 rt::reference! {
     PodExtendedResourceClaimStatus, PodExtendedResourceClaimStatus
@@ -2716,7 +2716,7 @@ impl PodExtendedResourceClaimStatus {
     }
 }
 
-/// A reference to a `PodIP` in a live object.
+/// A reference to one `PodIP` in a live object.
 pub struct PodIP(rt::Template);
 rt::reference! {
     PodIP, PodIP
@@ -2729,7 +2729,7 @@ impl PodIP {
     }
 }
 
-/// A reference to a `PodOS` in a live object.
+/// A reference to one `PodOS` in a live object.
 pub struct PodOS(rt::Template);
 rt::reference! {
     PodOS, PodOS
@@ -2742,7 +2742,7 @@ impl PodOS {
     }
 }
 
-/// A reference to a `PodReadinessGate` in a live object.
+/// A reference to one `PodReadinessGate` in a live object.
 pub struct PodReadinessGate(rt::Template);
 rt::reference! {
     PodReadinessGate, PodReadinessGate
@@ -2755,7 +2755,7 @@ impl PodReadinessGate {
     }
 }
 
-/// A reference to a `PodResourceClaim` in a live object.
+/// A reference to one `PodResourceClaim` in a live object.
 pub struct PodResourceClaim(rt::Template);
 rt::reference! {
     PodResourceClaim, PodResourceClaim
@@ -2778,7 +2778,7 @@ impl PodResourceClaim {
     }
 }
 
-/// A reference to a `PodResourceClaimStatus` in a live object.
+/// A reference to one `PodResourceClaimStatus` in a live object.
 pub struct PodResourceClaimStatus(rt::Template);
 rt::reference! {
     PodResourceClaimStatus, PodResourceClaimStatus
@@ -2796,7 +2796,7 @@ impl PodResourceClaimStatus {
     }
 }
 
-/// A reference to a `PodSchedulingGate` in a live object.
+/// A reference to one `PodSchedulingGate` in a live object.
 pub struct PodSchedulingGate(rt::Template);
 rt::reference! {
     PodSchedulingGate, PodSchedulingGate
@@ -2809,7 +2809,7 @@ impl PodSchedulingGate {
     }
 }
 
-/// A reference to a `PodSecurityContext` in a live object.
+/// A reference to one `PodSecurityContext` in a live object.
 pub struct PodSecurityContext(rt::Template);
 rt::reference! {
     PodSecurityContext, PodSecurityContext
@@ -2882,7 +2882,7 @@ impl PodSecurityContext {
     }
 }
 
-/// A reference to a `PodSpec` in a live object.
+/// A reference to one `PodSpec` in a live object.
 pub struct PodSpec(rt::Template);
 rt::reference! {
     PodSpec, PodSpec
@@ -3102,7 +3102,7 @@ impl PodSpec {
     }
 }
 
-/// A reference to a `PodStatus` in a live object.
+/// A reference to one `PodStatus` in a live object.
 pub struct PodStatus(rt::Template);
 rt::reference! {
     PodStatus, PodStatus
@@ -3212,7 +3212,7 @@ impl PodStatus {
     }
 }
 
-/// A reference to a `PodTemplateSpec` in a live object.
+/// A reference to one `PodTemplateSpec` in a live object.
 pub struct PodTemplateSpec(rt::Template);
 rt::reference! {
     PodTemplateSpec, PodTemplateSpec
@@ -3230,7 +3230,7 @@ impl PodTemplateSpec {
     }
 }
 
-/// A reference to a `PortStatus` in a live object.
+/// A reference to one `PortStatus` in a live object.
 pub struct PortStatus(rt::Template);
 rt::reference! {
     PortStatus, PortStatus
@@ -3253,7 +3253,7 @@ impl PortStatus {
     }
 }
 
-/// A reference to a `PortworxVolumeSource` in a live object.
+/// A reference to one `PortworxVolumeSource` in a live object.
 pub struct PortworxVolumeSource(rt::Template);
 rt::reference! {
     PortworxVolumeSource, PortworxVolumeSource
@@ -3276,7 +3276,7 @@ impl PortworxVolumeSource {
     }
 }
 
-/// A reference to a `PreferredSchedulingTerm` in a live object.
+/// A reference to one `PreferredSchedulingTerm` in a live object.
 pub struct PreferredSchedulingTerm(rt::Template);
 rt::reference! {
     PreferredSchedulingTerm, PreferredSchedulingTerm
@@ -3294,7 +3294,7 @@ impl PreferredSchedulingTerm {
     }
 }
 
-/// A reference to a `Probe` in a live object.
+/// A reference to one `Probe` in a live object.
 pub struct Probe(rt::Template);
 rt::reference! {
     Probe, Probe
@@ -3352,7 +3352,7 @@ impl Probe {
     }
 }
 
-/// A reference to a `ProjectedVolumeSource` in a live object.
+/// A reference to one `ProjectedVolumeSource` in a live object.
 pub struct ProjectedVolumeSource(rt::Template);
 rt::reference! {
     ProjectedVolumeSource, ProjectedVolumeSource
@@ -3370,7 +3370,7 @@ impl ProjectedVolumeSource {
     }
 }
 
-/// A reference to a `QuobyteVolumeSource` in a live object.
+/// A reference to one `QuobyteVolumeSource` in a live object.
 pub struct QuobyteVolumeSource(rt::Template);
 rt::reference! {
     QuobyteVolumeSource, QuobyteVolumeSource
@@ -3408,7 +3408,7 @@ impl QuobyteVolumeSource {
     }
 }
 
-/// A reference to a `RBDVolumeSource` in a live object.
+/// A reference to one `RBDVolumeSource` in a live object.
 pub struct RBDVolumeSource(rt::Template);
 rt::reference! {
     RBDVolumeSource, RBDVolumeSource
@@ -3456,7 +3456,7 @@ impl RBDVolumeSource {
     }
 }
 
-/// A reference to a `ResourceClaim` in a live object.
+/// A reference to one `ResourceClaim` in a live object.
 pub struct ResourceClaim(rt::Template);
 rt::reference! {
     ResourceClaim, ResourceClaim
@@ -3474,7 +3474,7 @@ impl ResourceClaim {
     }
 }
 
-/// A reference to a `ResourceFieldSelector` in a live object.
+/// A reference to one `ResourceFieldSelector` in a live object.
 pub struct ResourceFieldSelector(rt::Template);
 rt::reference! {
     ResourceFieldSelector, ResourceFieldSelector
@@ -3497,7 +3497,7 @@ impl ResourceFieldSelector {
     }
 }
 
-/// A reference to a `ResourceHealth` in a live object.
+/// A reference to one `ResourceHealth` in a live object.
 pub struct ResourceHealth(rt::Template);
 rt::reference! {
     ResourceHealth, ResourceHealth
@@ -3515,7 +3515,7 @@ impl ResourceHealth {
     }
 }
 
-/// A reference to a `ResourceRequirements` in a live object.
+/// A reference to one `ResourceRequirements` in a live object.
 pub struct ResourceRequirements(rt::Template);
 rt::reference! {
     ResourceRequirements, ResourceRequirements
@@ -3538,7 +3538,7 @@ impl ResourceRequirements {
     }
 }
 
-/// A reference to a `ResourceStatus` in a live object.
+/// A reference to one `ResourceStatus` in a live object.
 pub struct ResourceStatus(rt::Template);
 rt::reference! {
     ResourceStatus, ResourceStatus
@@ -3556,7 +3556,7 @@ impl ResourceStatus {
     }
 }
 
-/// A reference to a `SELinuxOptions` in a live object.
+/// A reference to one `SELinuxOptions` in a live object.
 pub struct SELinuxOptions(rt::Template);
 rt::reference! {
     SELinuxOptions, SELinuxOptions
@@ -3584,7 +3584,7 @@ impl SELinuxOptions {
     }
 }
 
-/// A reference to a `ScaleIOVolumeSource` in a live object.
+/// A reference to one `ScaleIOVolumeSource` in a live object.
 pub struct ScaleIOVolumeSource(rt::Template);
 rt::reference! {
     ScaleIOVolumeSource, ScaleIOVolumeSource
@@ -3642,7 +3642,7 @@ impl ScaleIOVolumeSource {
     }
 }
 
-/// A reference to a `SeccompProfile` in a live object.
+/// A reference to one `SeccompProfile` in a live object.
 pub struct SeccompProfile(rt::Template);
 rt::reference! {
     SeccompProfile, SeccompProfile
@@ -3660,7 +3660,7 @@ impl SeccompProfile {
     }
 }
 
-/// A reference to a `Secret` in a live object.
+/// A reference to one `Secret` in a live object.
 pub struct Secret(rt::Template);
 rt::reference! {
     Secret, Secret
@@ -3693,7 +3693,7 @@ impl Secret {
     }
 }
 
-/// A reference to a `SecretEnvSource` in a live object.
+/// A reference to one `SecretEnvSource` in a live object.
 pub struct SecretEnvSource(rt::Template);
 rt::reference! {
     SecretEnvSource, SecretEnvSource
@@ -3711,7 +3711,7 @@ impl SecretEnvSource {
     }
 }
 
-/// A reference to a `SecretKeySelector` in a live object.
+/// A reference to one `SecretKeySelector` in a live object.
 pub struct SecretKeySelector(rt::Template);
 rt::reference! {
     SecretKeySelector, SecretKeySelector
@@ -3734,7 +3734,7 @@ impl SecretKeySelector {
     }
 }
 
-/// A reference to a `SecretProjection` in a live object.
+/// A reference to one `SecretProjection` in a live object.
 pub struct SecretProjection(rt::Template);
 rt::reference! {
     SecretProjection, SecretProjection
@@ -3757,7 +3757,7 @@ impl SecretProjection {
     }
 }
 
-/// A reference to a `SecretVolumeSource` in a live object.
+/// A reference to one `SecretVolumeSource` in a live object.
 pub struct SecretVolumeSource(rt::Template);
 rt::reference! {
     SecretVolumeSource, SecretVolumeSource
@@ -3785,7 +3785,7 @@ impl SecretVolumeSource {
     }
 }
 
-/// A reference to a `SecurityContext` in a live object.
+/// A reference to one `SecurityContext` in a live object.
 pub struct SecurityContext(rt::Template);
 rt::reference! {
     SecurityContext, SecurityContext
@@ -3853,7 +3853,7 @@ impl SecurityContext {
     }
 }
 
-/// A reference to a `Service` in a live object.
+/// A reference to one `Service` in a live object.
 pub struct Service(rt::Template);
 rt::reference! {
     Service, Service
@@ -3876,7 +3876,7 @@ impl Service {
     }
 }
 
-/// A reference to a `ServiceAccount` in a live object.
+/// A reference to one `ServiceAccount` in a live object.
 pub struct ServiceAccount(rt::Template);
 rt::reference! {
     ServiceAccount, ServiceAccount
@@ -3904,7 +3904,7 @@ impl ServiceAccount {
     }
 }
 
-/// A reference to a `ServiceAccountTokenProjection` in a live object.
+/// A reference to one `ServiceAccountTokenProjection` in a live object.
 pub struct ServiceAccountTokenProjection(rt::Template);
 rt::reference! {
     ServiceAccountTokenProjection, ServiceAccountTokenProjection
@@ -3927,7 +3927,7 @@ impl ServiceAccountTokenProjection {
     }
 }
 
-/// A reference to a `ServicePort` in a live object.
+/// A reference to one `ServicePort` in a live object.
 pub struct ServicePort(rt::Template);
 rt::reference! {
     ServicePort, ServicePort
@@ -3965,7 +3965,7 @@ impl ServicePort {
     }
 }
 
-/// A reference to a `ServiceSpec` in a live object.
+/// A reference to one `ServiceSpec` in a live object.
 pub struct ServiceSpec(rt::Template);
 rt::reference! {
     ServiceSpec, ServiceSpec
@@ -4073,7 +4073,7 @@ impl ServiceSpec {
     }
 }
 
-/// A reference to a `ServiceStatus` in a live object.
+/// A reference to one `ServiceStatus` in a live object.
 pub struct ServiceStatus(rt::Template);
 rt::reference! {
     ServiceStatus, ServiceStatus
@@ -4091,7 +4091,7 @@ impl ServiceStatus {
     }
 }
 
-/// A reference to a `SessionAffinityConfig` in a live object.
+/// A reference to one `SessionAffinityConfig` in a live object.
 pub struct SessionAffinityConfig(rt::Template);
 rt::reference! {
     SessionAffinityConfig, SessionAffinityConfig
@@ -4104,7 +4104,7 @@ impl SessionAffinityConfig {
     }
 }
 
-/// A reference to a `SleepAction` in a live object.
+/// A reference to one `SleepAction` in a live object.
 pub struct SleepAction(rt::Template);
 rt::reference! {
     SleepAction, SleepAction
@@ -4117,7 +4117,7 @@ impl SleepAction {
     }
 }
 
-/// A reference to a `StorageOSVolumeSource` in a live object.
+/// A reference to one `StorageOSVolumeSource` in a live object.
 pub struct StorageOSVolumeSource(rt::Template);
 rt::reference! {
     StorageOSVolumeSource, StorageOSVolumeSource
@@ -4150,7 +4150,7 @@ impl StorageOSVolumeSource {
     }
 }
 
-/// A reference to a `Sysctl` in a live object.
+/// A reference to one `Sysctl` in a live object.
 pub struct Sysctl(rt::Template);
 rt::reference! {
     Sysctl, Sysctl
@@ -4168,7 +4168,7 @@ impl Sysctl {
     }
 }
 
-/// A reference to a `TCPSocketAction` in a live object.
+/// A reference to one `TCPSocketAction` in a live object.
 pub struct TCPSocketAction(rt::Template);
 rt::reference! {
     TCPSocketAction, TCPSocketAction
@@ -4186,7 +4186,7 @@ impl TCPSocketAction {
     }
 }
 
-/// A reference to a `Toleration` in a live object.
+/// A reference to one `Toleration` in a live object.
 pub struct Toleration(rt::Template);
 rt::reference! {
     Toleration, Toleration
@@ -4219,7 +4219,7 @@ impl Toleration {
     }
 }
 
-/// A reference to a `TopologySelectorLabelRequirement` in a live object.
+/// A reference to one `TopologySelectorLabelRequirement` in a live object.
 pub struct TopologySelectorLabelRequirement(rt::Template);
 rt::reference! {
     TopologySelectorLabelRequirement, TopologySelectorLabelRequirement
@@ -4237,7 +4237,7 @@ impl TopologySelectorLabelRequirement {
     }
 }
 
-/// A reference to a `TopologySelectorTerm` in a live object.
+/// A reference to one `TopologySelectorTerm` in a live object.
 pub struct TopologySelectorTerm(rt::Template);
 rt::reference! {
     TopologySelectorTerm, TopologySelectorTerm
@@ -4252,7 +4252,7 @@ impl TopologySelectorTerm {
     }
 }
 
-/// A reference to a `TopologySpreadConstraint` in a live object.
+/// A reference to one `TopologySpreadConstraint` in a live object.
 pub struct TopologySpreadConstraint(rt::Template);
 rt::reference! {
     TopologySpreadConstraint, TopologySpreadConstraint
@@ -4300,7 +4300,7 @@ impl TopologySpreadConstraint {
     }
 }
 
-/// A reference to a `TypedLocalObjectReference` in a live object.
+/// A reference to one `TypedLocalObjectReference` in a live object.
 pub struct TypedLocalObjectReference(rt::Template);
 rt::reference! {
     TypedLocalObjectReference, TypedLocalObjectReference
@@ -4323,7 +4323,7 @@ impl TypedLocalObjectReference {
     }
 }
 
-/// A reference to a `TypedObjectReference` in a live object.
+/// A reference to one `TypedObjectReference` in a live object.
 pub struct TypedObjectReference(rt::Template);
 rt::reference! {
     TypedObjectReference, TypedObjectReference
@@ -4351,7 +4351,7 @@ impl TypedObjectReference {
     }
 }
 
-/// A reference to a `Volume` in a live object.
+/// A reference to one `Volume` in a live object.
 pub struct Volume(rt::Template);
 rt::reference! {
     Volume, Volume
@@ -4514,7 +4514,7 @@ impl Volume {
     }
 }
 
-/// A reference to a `VolumeDevice` in a live object.
+/// A reference to one `VolumeDevice` in a live object.
 pub struct VolumeDevice(rt::Template);
 rt::reference! {
     VolumeDevice, VolumeDevice
@@ -4532,7 +4532,7 @@ impl VolumeDevice {
     }
 }
 
-/// A reference to a `VolumeMount` in a live object.
+/// A reference to one `VolumeMount` in a live object.
 pub struct VolumeMount(rt::Template);
 rt::reference! {
     VolumeMount, VolumeMount
@@ -4575,7 +4575,7 @@ impl VolumeMount {
     }
 }
 
-/// A reference to a `VolumeMountStatus` in a live object.
+/// A reference to one `VolumeMountStatus` in a live object.
 pub struct VolumeMountStatus(rt::Template);
 rt::reference! {
     VolumeMountStatus, VolumeMountStatus
@@ -4603,7 +4603,7 @@ impl VolumeMountStatus {
     }
 }
 
-/// A reference to a `VolumeProjection` in a live object.
+/// A reference to one `VolumeProjection` in a live object.
 pub struct VolumeProjection(rt::Template);
 rt::reference! {
     VolumeProjection, VolumeProjection
@@ -4641,7 +4641,7 @@ impl VolumeProjection {
     }
 }
 
-/// A reference to a `VolumeResourceRequirements` in a live object.
+/// A reference to one `VolumeResourceRequirements` in a live object.
 pub struct VolumeResourceRequirements(rt::Template);
 rt::reference! {
     VolumeResourceRequirements, VolumeResourceRequirements
@@ -4659,7 +4659,7 @@ impl VolumeResourceRequirements {
     }
 }
 
-/// A reference to a `VsphereVirtualDiskVolumeSource` in a live object.
+/// A reference to one `VsphereVirtualDiskVolumeSource` in a live object.
 pub struct VsphereVirtualDiskVolumeSource(rt::Template);
 rt::reference! {
     VsphereVirtualDiskVolumeSource, VsphereVirtualDiskVolumeSource
@@ -4687,7 +4687,7 @@ impl VsphereVirtualDiskVolumeSource {
     }
 }
 
-/// A reference to a `WeightedPodAffinityTerm` in a live object.
+/// A reference to one `WeightedPodAffinityTerm` in a live object.
 pub struct WeightedPodAffinityTerm(rt::Template);
 rt::reference! {
     WeightedPodAffinityTerm, WeightedPodAffinityTerm
@@ -4705,7 +4705,7 @@ impl WeightedPodAffinityTerm {
     }
 }
 
-/// A reference to a `WindowsSecurityContextOptions` in a live object.
+/// A reference to one `WindowsSecurityContextOptions` in a live object.
 pub struct WindowsSecurityContextOptions(rt::Template);
 rt::reference! {
     WindowsSecurityContextOptions, WindowsSecurityContextOptions
@@ -4733,7 +4733,7 @@ impl WindowsSecurityContextOptions {
     }
 }
 
-/// A reference to a `WorkloadReference` in a live object.
+/// A reference to one `WorkloadReference` in a live object.
 pub struct WorkloadReference(rt::Template);
 rt::reference! {
     WorkloadReference, WorkloadReference

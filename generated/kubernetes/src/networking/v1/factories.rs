@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::factories::{
     LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
 };
 
-/// Starts a `HTTPIngressPath`.
+/// Starts a new `HTTPIngressPath`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -15,7 +15,7 @@ pub fn http_ingress_path(
 ) -> HTTPIngressPath {
     HTTPIngressPath(rt::Draft::empty()).backend(backend).path_type(path_type)
 }
-/// Puts together a `HTTPIngressPath`. Start with [`http_ingress_path()`].
+/// Puts together one `HTTPIngressPath`. Start with [`http_ingress_path()`].
 #[must_use]
 pub struct HTTPIngressPath(rt::Draft);
 rt::factory! {
@@ -39,7 +39,7 @@ impl HTTPIngressPath {
     }
 }
 
-/// Starts a `HTTPIngressRuleValue`.
+/// Starts a new `HTTPIngressRuleValue`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -48,7 +48,7 @@ pub fn http_ingress_rule_value(
 ) -> HTTPIngressRuleValue {
     HTTPIngressRuleValue(rt::Draft::empty()).paths(paths)
 }
-/// Puts together a `HTTPIngressRuleValue`. Start with [`http_ingress_rule_value()`].
+/// Puts together one `HTTPIngressRuleValue`. Start with [`http_ingress_rule_value()`].
 #[must_use]
 pub struct HTTPIngressRuleValue(rt::Draft);
 rt::factory! {
@@ -67,14 +67,14 @@ impl HTTPIngressRuleValue {
     }
 }
 
-/// Starts a `IPBlock`.
+/// Starts a new `IPBlock`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ip_block(cidr: impl rt::Input<String>) -> IPBlock {
     IPBlock(rt::Draft::empty()).cidr(cidr)
 }
-/// Puts together a `IPBlock`. Start with [`ip_block()`].
+/// Puts together one `IPBlock`. Start with [`ip_block()`].
 #[must_use]
 pub struct IPBlock(rt::Draft);
 rt::factory! {
@@ -94,7 +94,7 @@ impl IPBlock {
     }
 }
 
-/// Starts a `Ingress`.
+/// Starts a new `Ingress`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -104,7 +104,7 @@ pub fn ingress(name: impl rt::Input<String>) -> Ingress {
             .start(&["spec"]),
     )
 }
-/// Puts together a `Ingress`. Start with [`ingress()`].
+/// Puts together one `Ingress`. Start with [`ingress()`].
 #[must_use]
 pub struct Ingress(rt::Draft);
 rt::factory! {
@@ -149,14 +149,14 @@ impl Ingress {
     }
 }
 
-/// Starts a `IngressBackend`.
+/// Starts a new `IngressBackend`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_backend() -> IngressBackend {
     IngressBackend(rt::Draft::empty())
 }
-/// Puts together a `IngressBackend`. Start with [`ingress_backend()`].
+/// Puts together one `IngressBackend`. Start with [`ingress_backend()`].
 #[must_use]
 pub struct IngressBackend(rt::Draft);
 rt::factory! {
@@ -182,7 +182,7 @@ impl IngressBackend {
     }
 }
 
-/// Starts a `IngressClass`.
+/// Starts a new `IngressClass`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -192,7 +192,7 @@ pub fn ingress_class(name: impl rt::Input<String>) -> IngressClass {
             .start(&["spec"]),
     )
 }
-/// Puts together a `IngressClass`. Start with [`ingress_class()`].
+/// Puts together one `IngressClass`. Start with [`ingress_class()`].
 #[must_use]
 pub struct IngressClass(rt::Draft);
 rt::factory! {
@@ -225,7 +225,7 @@ impl IngressClass {
     }
 }
 
-/// Starts a `IngressClassParametersReference`.
+/// Starts a new `IngressClassParametersReference`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -235,7 +235,7 @@ pub fn ingress_class_parameters_reference(
 ) -> IngressClassParametersReference {
     IngressClassParametersReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `IngressClassParametersReference`. Start with [`ingress_class_parameters_reference()`].
+/// Puts together one `IngressClassParametersReference`. Start with [`ingress_class_parameters_reference()`].
 #[must_use]
 pub struct IngressClassParametersReference(rt::Draft);
 rt::factory! {
@@ -268,14 +268,14 @@ impl IngressClassParametersReference {
     }
 }
 
-/// Starts a `IngressClassSpec`.
+/// Starts a new `IngressClassSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_class_spec() -> IngressClassSpec {
     IngressClassSpec(rt::Draft::empty())
 }
-/// Puts together a `IngressClassSpec`. Start with [`ingress_class_spec()`].
+/// Puts together one `IngressClassSpec`. Start with [`ingress_class_spec()`].
 #[must_use]
 pub struct IngressClassSpec(rt::Draft);
 rt::factory! {
@@ -298,14 +298,14 @@ impl IngressClassSpec {
     }
 }
 
-/// Starts a `IngressLoadBalancerIngress`.
+/// Starts a new `IngressLoadBalancerIngress`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_load_balancer_ingress() -> IngressLoadBalancerIngress {
     IngressLoadBalancerIngress(rt::Draft::empty())
 }
-/// Puts together a `IngressLoadBalancerIngress`. Start with [`ingress_load_balancer_ingress()`].
+/// Puts together one `IngressLoadBalancerIngress`. Start with [`ingress_load_balancer_ingress()`].
 #[must_use]
 pub struct IngressLoadBalancerIngress(rt::Draft);
 rt::factory! {
@@ -333,14 +333,14 @@ impl IngressLoadBalancerIngress {
     }
 }
 
-/// Starts a `IngressLoadBalancerStatus`.
+/// Starts a new `IngressLoadBalancerStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_load_balancer_status() -> IngressLoadBalancerStatus {
     IngressLoadBalancerStatus(rt::Draft::empty())
 }
-/// Puts together a `IngressLoadBalancerStatus`. Start with [`ingress_load_balancer_status()`].
+/// Puts together one `IngressLoadBalancerStatus`. Start with [`ingress_load_balancer_status()`].
 #[must_use]
 pub struct IngressLoadBalancerStatus(rt::Draft);
 rt::factory! {
@@ -360,7 +360,7 @@ impl IngressLoadBalancerStatus {
     }
 }
 
-/// Starts a `IngressPortStatus`.
+/// Starts a new `IngressPortStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -370,7 +370,7 @@ pub fn ingress_port_status(
 ) -> IngressPortStatus {
     IngressPortStatus(rt::Draft::empty()).port(port).protocol(protocol)
 }
-/// Puts together a `IngressPortStatus`. Start with [`ingress_port_status()`].
+/// Puts together one `IngressPortStatus`. Start with [`ingress_port_status()`].
 #[must_use]
 pub struct IngressPortStatus(rt::Draft);
 rt::factory! {
@@ -394,14 +394,14 @@ impl IngressPortStatus {
     }
 }
 
-/// Starts a `IngressRule`.
+/// Starts a new `IngressRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_rule() -> IngressRule {
     IngressRule(rt::Draft::empty())
 }
-/// Puts together a `IngressRule`. Start with [`ingress_rule()`].
+/// Puts together one `IngressRule`. Start with [`ingress_rule()`].
 #[must_use]
 pub struct IngressRule(rt::Draft);
 rt::factory! {
@@ -421,14 +421,14 @@ impl IngressRule {
     }
 }
 
-/// Starts a `IngressServiceBackend`.
+/// Starts a new `IngressServiceBackend`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_service_backend(name: impl rt::Input<String>) -> IngressServiceBackend {
     IngressServiceBackend(rt::Draft::empty()).name(name)
 }
-/// Puts together a `IngressServiceBackend`. Start with [`ingress_service_backend()`].
+/// Puts together one `IngressServiceBackend`. Start with [`ingress_service_backend()`].
 #[must_use]
 pub struct IngressServiceBackend(rt::Draft);
 rt::factory! {
@@ -449,14 +449,14 @@ impl IngressServiceBackend {
     }
 }
 
-/// Starts a `IngressSpec`.
+/// Starts a new `IngressSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_spec() -> IngressSpec {
     IngressSpec(rt::Draft::empty())
 }
-/// Puts together a `IngressSpec`. Start with [`ingress_spec()`].
+/// Puts together one `IngressSpec`. Start with [`ingress_spec()`].
 #[must_use]
 pub struct IngressSpec(rt::Draft);
 rt::factory! {
@@ -487,14 +487,14 @@ impl IngressSpec {
     }
 }
 
-/// Starts a `IngressStatus`.
+/// Starts a new `IngressStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_status() -> IngressStatus {
     IngressStatus(rt::Draft::empty())
 }
-/// Puts together a `IngressStatus`. Start with [`ingress_status()`].
+/// Puts together one `IngressStatus`. Start with [`ingress_status()`].
 #[must_use]
 pub struct IngressStatus(rt::Draft);
 rt::factory! {
@@ -513,14 +513,14 @@ impl IngressStatus {
     }
 }
 
-/// Starts a `IngressTLS`.
+/// Starts a new `IngressTLS`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ingress_tls() -> IngressTLS {
     IngressTLS(rt::Draft::empty())
 }
-/// Puts together a `IngressTLS`. Start with [`ingress_tls()`].
+/// Puts together one `IngressTLS`. Start with [`ingress_tls()`].
 #[must_use]
 pub struct IngressTLS(rt::Draft);
 rt::factory! {
@@ -540,7 +540,7 @@ impl IngressTLS {
     }
 }
 
-/// Starts a `NetworkPolicy`.
+/// Starts a new `NetworkPolicy`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -550,7 +550,7 @@ pub fn network_policy(name: impl rt::Input<String>) -> NetworkPolicy {
             .start(&["spec"]),
     )
 }
-/// Puts together a `NetworkPolicy`. Start with [`network_policy()`].
+/// Puts together one `NetworkPolicy`. Start with [`network_policy()`].
 #[must_use]
 pub struct NetworkPolicy(rt::Draft);
 rt::factory! {
@@ -597,14 +597,14 @@ impl NetworkPolicy {
     }
 }
 
-/// Starts a `NetworkPolicyEgressRule`.
+/// Starts a new `NetworkPolicyEgressRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn network_policy_egress_rule() -> NetworkPolicyEgressRule {
     NetworkPolicyEgressRule(rt::Draft::empty())
 }
-/// Puts together a `NetworkPolicyEgressRule`. Start with [`network_policy_egress_rule()`].
+/// Puts together one `NetworkPolicyEgressRule`. Start with [`network_policy_egress_rule()`].
 #[must_use]
 pub struct NetworkPolicyEgressRule(rt::Draft);
 rt::factory! {
@@ -628,14 +628,14 @@ impl NetworkPolicyEgressRule {
     }
 }
 
-/// Starts a `NetworkPolicyIngressRule`.
+/// Starts a new `NetworkPolicyIngressRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn network_policy_ingress_rule() -> NetworkPolicyIngressRule {
     NetworkPolicyIngressRule(rt::Draft::empty())
 }
-/// Puts together a `NetworkPolicyIngressRule`. Start with [`network_policy_ingress_rule()`].
+/// Puts together one `NetworkPolicyIngressRule`. Start with [`network_policy_ingress_rule()`].
 #[must_use]
 pub struct NetworkPolicyIngressRule(rt::Draft);
 rt::factory! {
@@ -662,14 +662,14 @@ impl NetworkPolicyIngressRule {
     }
 }
 
-/// Starts a `NetworkPolicyPeer`.
+/// Starts a new `NetworkPolicyPeer`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn network_policy_peer() -> NetworkPolicyPeer {
     NetworkPolicyPeer(rt::Draft::empty())
 }
-/// Puts together a `NetworkPolicyPeer`. Start with [`network_policy_peer()`].
+/// Puts together one `NetworkPolicyPeer`. Start with [`network_policy_peer()`].
 #[must_use]
 pub struct NetworkPolicyPeer(rt::Draft);
 rt::factory! {
@@ -699,14 +699,14 @@ impl NetworkPolicyPeer {
     }
 }
 
-/// Starts a `NetworkPolicyPort`.
+/// Starts a new `NetworkPolicyPort`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn network_policy_port() -> NetworkPolicyPort {
     NetworkPolicyPort(rt::Draft::empty())
 }
-/// Puts together a `NetworkPolicyPort`. Start with [`network_policy_port()`].
+/// Puts together one `NetworkPolicyPort`. Start with [`network_policy_port()`].
 #[must_use]
 pub struct NetworkPolicyPort(rt::Draft);
 rt::factory! {
@@ -730,14 +730,14 @@ impl NetworkPolicyPort {
     }
 }
 
-/// Starts a `NetworkPolicySpec`.
+/// Starts a new `NetworkPolicySpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn network_policy_spec() -> NetworkPolicySpec {
     NetworkPolicySpec(rt::Draft::empty())
 }
-/// Puts together a `NetworkPolicySpec`. Start with [`network_policy_spec()`].
+/// Puts together one `NetworkPolicySpec`. Start with [`network_policy_spec()`].
 #[must_use]
 pub struct NetworkPolicySpec(rt::Draft);
 rt::factory! {
@@ -774,14 +774,14 @@ impl NetworkPolicySpec {
     }
 }
 
-/// Starts a `ServiceBackendPort`.
+/// Starts a new `ServiceBackendPort`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn service_backend_port() -> ServiceBackendPort {
     ServiceBackendPort(rt::Draft::empty())
 }
-/// Puts together a `ServiceBackendPort`. Start with [`service_backend_port()`].
+/// Puts together one `ServiceBackendPort`. Start with [`service_backend_port()`].
 #[must_use]
 pub struct ServiceBackendPort(rt::Draft);
 rt::factory! {

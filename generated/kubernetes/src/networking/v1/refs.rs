@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::refs::{
     LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
 };
 
-/// A reference to a `HTTPIngressPath` in a live object.
+/// A reference to one `HTTPIngressPath` in a live object.
 pub struct HTTPIngressPath(rt::Template);
 rt::reference! {
     HTTPIngressPath, HTTPIngressPath
@@ -28,7 +28,7 @@ impl HTTPIngressPath {
     }
 }
 
-/// A reference to a `HTTPIngressRuleValue` in a live object.
+/// A reference to one `HTTPIngressRuleValue` in a live object.
 pub struct HTTPIngressRuleValue(rt::Template);
 rt::reference! {
     HTTPIngressRuleValue, HTTPIngressRuleValue
@@ -41,7 +41,7 @@ impl HTTPIngressRuleValue {
     }
 }
 
-/// A reference to a `IPBlock` in a live object.
+/// A reference to one `IPBlock` in a live object.
 pub struct IPBlock(rt::Template);
 rt::reference! {
     IPBlock, IPBlock
@@ -59,7 +59,7 @@ impl IPBlock {
     }
 }
 
-/// A reference to a `Ingress` in a live object.
+/// A reference to one `Ingress` in a live object.
 pub struct Ingress(rt::Template);
 rt::reference! {
     Ingress, Ingress
@@ -82,7 +82,7 @@ impl Ingress {
     }
 }
 
-/// A reference to a `IngressBackend` in a live object.
+/// A reference to one `IngressBackend` in a live object.
 pub struct IngressBackend(rt::Template);
 rt::reference! {
     IngressBackend, IngressBackend
@@ -100,7 +100,7 @@ impl IngressBackend {
     }
 }
 
-/// A reference to a `IngressClass` in a live object.
+/// A reference to one `IngressClass` in a live object.
 pub struct IngressClass(rt::Template);
 rt::reference! {
     IngressClass, IngressClass
@@ -118,7 +118,7 @@ impl IngressClass {
     }
 }
 
-/// A reference to a `IngressClassParametersReference` in a live object.
+/// A reference to one `IngressClassParametersReference` in a live object.
 pub struct IngressClassParametersReference(rt::Template);
 rt::reference! {
     IngressClassParametersReference, IngressClassParametersReference
@@ -151,7 +151,7 @@ impl IngressClassParametersReference {
     }
 }
 
-/// A reference to a `IngressClassSpec` in a live object.
+/// A reference to one `IngressClassSpec` in a live object.
 pub struct IngressClassSpec(rt::Template);
 rt::reference! {
     IngressClassSpec, IngressClassSpec
@@ -169,7 +169,7 @@ impl IngressClassSpec {
     }
 }
 
-/// A reference to a `IngressLoadBalancerIngress` in a live object.
+/// A reference to one `IngressLoadBalancerIngress` in a live object.
 pub struct IngressLoadBalancerIngress(rt::Template);
 rt::reference! {
     IngressLoadBalancerIngress, IngressLoadBalancerIngress
@@ -192,7 +192,7 @@ impl IngressLoadBalancerIngress {
     }
 }
 
-/// A reference to a `IngressLoadBalancerStatus` in a live object.
+/// A reference to one `IngressLoadBalancerStatus` in a live object.
 pub struct IngressLoadBalancerStatus(rt::Template);
 rt::reference! {
     IngressLoadBalancerStatus, IngressLoadBalancerStatus
@@ -205,7 +205,7 @@ impl IngressLoadBalancerStatus {
     }
 }
 
-/// A reference to a `IngressPortStatus` in a live object.
+/// A reference to one `IngressPortStatus` in a live object.
 pub struct IngressPortStatus(rt::Template);
 rt::reference! {
     IngressPortStatus, IngressPortStatus
@@ -228,7 +228,7 @@ impl IngressPortStatus {
     }
 }
 
-/// A reference to a `IngressRule` in a live object.
+/// A reference to one `IngressRule` in a live object.
 pub struct IngressRule(rt::Template);
 rt::reference! {
     IngressRule, IngressRule
@@ -246,7 +246,7 @@ impl IngressRule {
     }
 }
 
-/// A reference to a `IngressServiceBackend` in a live object.
+/// A reference to one `IngressServiceBackend` in a live object.
 pub struct IngressServiceBackend(rt::Template);
 rt::reference! {
     IngressServiceBackend, IngressServiceBackend
@@ -264,7 +264,7 @@ impl IngressServiceBackend {
     }
 }
 
-/// A reference to a `IngressSpec` in a live object.
+/// A reference to one `IngressSpec` in a live object.
 pub struct IngressSpec(rt::Template);
 rt::reference! {
     IngressSpec, IngressSpec
@@ -292,7 +292,7 @@ impl IngressSpec {
     }
 }
 
-/// A reference to a `IngressStatus` in a live object.
+/// A reference to one `IngressStatus` in a live object.
 pub struct IngressStatus(rt::Template);
 rt::reference! {
     IngressStatus, IngressStatus
@@ -305,7 +305,7 @@ impl IngressStatus {
     }
 }
 
-/// A reference to a `IngressTLS` in a live object.
+/// A reference to one `IngressTLS` in a live object.
 pub struct IngressTLS(rt::Template);
 rt::reference! {
     IngressTLS, IngressTLS
@@ -323,7 +323,7 @@ impl IngressTLS {
     }
 }
 
-/// A reference to a `NetworkPolicy` in a live object.
+/// A reference to one `NetworkPolicy` in a live object.
 pub struct NetworkPolicy(rt::Template);
 rt::reference! {
     NetworkPolicy, NetworkPolicy
@@ -341,7 +341,7 @@ impl NetworkPolicy {
     }
 }
 
-/// A reference to a `NetworkPolicyEgressRule` in a live object.
+/// A reference to one `NetworkPolicyEgressRule` in a live object.
 pub struct NetworkPolicyEgressRule(rt::Template);
 rt::reference! {
     NetworkPolicyEgressRule, NetworkPolicyEgressRule
@@ -359,7 +359,7 @@ impl NetworkPolicyEgressRule {
     }
 }
 
-/// A reference to a `NetworkPolicyIngressRule` in a live object.
+/// A reference to one `NetworkPolicyIngressRule` in a live object.
 pub struct NetworkPolicyIngressRule(rt::Template);
 rt::reference! {
     NetworkPolicyIngressRule, NetworkPolicyIngressRule
@@ -377,7 +377,7 @@ impl NetworkPolicyIngressRule {
     }
 }
 
-/// A reference to a `NetworkPolicyPeer` in a live object.
+/// A reference to one `NetworkPolicyPeer` in a live object.
 pub struct NetworkPolicyPeer(rt::Template);
 rt::reference! {
     NetworkPolicyPeer, NetworkPolicyPeer
@@ -400,7 +400,7 @@ impl NetworkPolicyPeer {
     }
 }
 
-/// A reference to a `NetworkPolicyPort` in a live object.
+/// A reference to one `NetworkPolicyPort` in a live object.
 pub struct NetworkPolicyPort(rt::Template);
 rt::reference! {
     NetworkPolicyPort, NetworkPolicyPort
@@ -423,7 +423,7 @@ impl NetworkPolicyPort {
     }
 }
 
-/// A reference to a `NetworkPolicySpec` in a live object.
+/// A reference to one `NetworkPolicySpec` in a live object.
 pub struct NetworkPolicySpec(rt::Template);
 rt::reference! {
     NetworkPolicySpec, NetworkPolicySpec
@@ -451,7 +451,7 @@ impl NetworkPolicySpec {
     }
 }
 
-/// A reference to a `ServiceBackendPort` in a live object.
+/// A reference to one `ServiceBackendPort` in a live object.
 pub struct ServiceBackendPort(rt::Template);
 rt::reference! {
     ServiceBackendPort, ServiceBackendPort

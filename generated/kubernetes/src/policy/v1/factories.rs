@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::factories::{
     Condition, LabelSelector, LabelSelectorRequirement,
 };
 
-/// Starts a `PodDisruptionBudget`.
+/// Starts a new `PodDisruptionBudget`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -18,7 +18,7 @@ pub fn pod_disruption_budget(name: impl rt::Input<String>) -> PodDisruptionBudge
             .start(&["spec"]),
     )
 }
-/// Puts together a `PodDisruptionBudget`. Start with [`pod_disruption_budget()`].
+/// Puts together one `PodDisruptionBudget`. Start with [`pod_disruption_budget()`].
 #[must_use]
 pub struct PodDisruptionBudget(rt::Draft);
 rt::factory! {
@@ -67,14 +67,14 @@ impl PodDisruptionBudget {
     }
 }
 
-/// Starts a `PodDisruptionBudgetSpec`.
+/// Starts a new `PodDisruptionBudgetSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_disruption_budget_spec() -> PodDisruptionBudgetSpec {
     PodDisruptionBudgetSpec(rt::Draft::empty())
 }
-/// Puts together a `PodDisruptionBudgetSpec`. Start with [`pod_disruption_budget_spec()`].
+/// Puts together one `PodDisruptionBudgetSpec`. Start with [`pod_disruption_budget_spec()`].
 #[must_use]
 pub struct PodDisruptionBudgetSpec(rt::Draft);
 rt::factory! {
@@ -103,14 +103,14 @@ impl PodDisruptionBudgetSpec {
     }
 }
 
-/// Starts a `PodDisruptionBudgetStatus`.
+/// Starts a new `PodDisruptionBudgetStatus`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_disruption_budget_status() -> PodDisruptionBudgetStatus {
     PodDisruptionBudgetStatus(rt::Draft::empty())
 }
-/// Puts together a `PodDisruptionBudgetStatus`. Start with [`pod_disruption_budget_status()`].
+/// Puts together one `PodDisruptionBudgetStatus`. Start with [`pod_disruption_budget_status()`].
 #[must_use]
 pub struct PodDisruptionBudgetStatus(rt::Draft);
 rt::factory! {

@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::refs::{
     Condition, LabelSelector, LabelSelectorRequirement,
 };
 
-/// A reference to a `PodDisruptionBudget` in a live object.
+/// A reference to one `PodDisruptionBudget` in a live object.
 pub struct PodDisruptionBudget(rt::Template);
 rt::reference! {
     PodDisruptionBudget, PodDisruptionBudget
@@ -28,7 +28,7 @@ impl PodDisruptionBudget {
     }
 }
 
-/// A reference to a `PodDisruptionBudgetSpec` in a live object.
+/// A reference to one `PodDisruptionBudgetSpec` in a live object.
 pub struct PodDisruptionBudgetSpec(rt::Template);
 rt::reference! {
     PodDisruptionBudgetSpec, PodDisruptionBudgetSpec
@@ -56,7 +56,7 @@ impl PodDisruptionBudgetSpec {
     }
 }
 
-/// A reference to a `PodDisruptionBudgetStatus` in a live object.
+/// A reference to one `PodDisruptionBudgetStatus` in a live object.
 pub struct PodDisruptionBudgetStatus(rt::Template);
 rt::reference! {
     PodDisruptionBudgetStatus, PodDisruptionBudgetStatus

@@ -5,14 +5,14 @@ pub use super::super::super::core::v1::factories::{
     LabelSelector, LabelSelectorRequirement,
 };
 
-/// Starts a `AggregationRule`.
+/// Starts a new `AggregationRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn aggregation_rule() -> AggregationRule {
     AggregationRule(rt::Draft::empty())
 }
-/// Puts together a `AggregationRule`. Start with [`aggregation_rule()`].
+/// Puts together one `AggregationRule`. Start with [`aggregation_rule()`].
 #[must_use]
 pub struct AggregationRule(rt::Draft);
 rt::factory! {
@@ -31,7 +31,7 @@ impl AggregationRule {
     }
 }
 
-/// Starts a `ClusterRole`.
+/// Starts a new `ClusterRole`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -40,7 +40,7 @@ pub fn cluster_role(name: impl rt::Input<String>) -> ClusterRole {
         rt::Draft::object(<super::refs::ClusterRole as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together a `ClusterRole`. Start with [`cluster_role()`].
+/// Puts together one `ClusterRole`. Start with [`cluster_role()`].
 #[must_use]
 pub struct ClusterRole(rt::Draft);
 rt::factory! {
@@ -69,7 +69,7 @@ impl ClusterRole {
     }
 }
 
-/// Starts a `ClusterRoleBinding`.
+/// Starts a new `ClusterRoleBinding`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -85,7 +85,7 @@ pub fn cluster_role_binding(
         )
         .role_ref(role_ref)
 }
-/// Puts together a `ClusterRoleBinding`. Start with [`cluster_role_binding()`].
+/// Puts together one `ClusterRoleBinding`. Start with [`cluster_role_binding()`].
 #[must_use]
 pub struct ClusterRoleBinding(rt::Draft);
 rt::factory! {
@@ -111,14 +111,14 @@ impl ClusterRoleBinding {
     }
 }
 
-/// Starts a `PolicyRule`.
+/// Starts a new `PolicyRule`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn policy_rule(verbs: impl rt::Input<Vec<String>>) -> PolicyRule {
     PolicyRule(rt::Draft::empty()).verbs(verbs)
 }
-/// Puts together a `PolicyRule`. Start with [`policy_rule()`].
+/// Puts together one `PolicyRule`. Start with [`policy_rule()`].
 #[must_use]
 pub struct PolicyRule(rt::Draft);
 rt::factory! {
@@ -150,14 +150,14 @@ impl PolicyRule {
     }
 }
 
-/// Starts a `Role`.
+/// Starts a new `Role`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn role(name: impl rt::Input<String>) -> Role {
     Role(rt::Draft::object(<super::refs::Role as rt::HasKind>::kind_info(), name))
 }
-/// Puts together a `Role`. Start with [`role()`].
+/// Puts together one `Role`. Start with [`role()`].
 #[must_use]
 pub struct Role(rt::Draft);
 rt::factory! {
@@ -179,7 +179,7 @@ impl Role {
     }
 }
 
-/// Starts a `RoleBinding`.
+/// Starts a new `RoleBinding`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -195,7 +195,7 @@ pub fn role_binding(
         )
         .role_ref(role_ref)
 }
-/// Puts together a `RoleBinding`. Start with [`role_binding()`].
+/// Puts together one `RoleBinding`. Start with [`role_binding()`].
 #[must_use]
 pub struct RoleBinding(rt::Draft);
 rt::factory! {
@@ -221,7 +221,7 @@ impl RoleBinding {
     }
 }
 
-/// Starts a `RoleRef`.
+/// Starts a new `RoleRef`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -232,7 +232,7 @@ pub fn role_ref(
 ) -> RoleRef {
     RoleRef(rt::Draft::empty()).name(name).api_group(api_group).kind(kind)
 }
-/// Puts together a `RoleRef`. Start with [`role_ref()`].
+/// Puts together one `RoleRef`. Start with [`role_ref()`].
 #[must_use]
 pub struct RoleRef(rt::Draft);
 rt::factory! {
@@ -256,14 +256,14 @@ impl RoleRef {
     }
 }
 
-/// Starts a `Subject`.
+/// Starts a new `Subject`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn subject(name: impl rt::Input<String>, kind: impl rt::Input<String>) -> Subject {
     Subject(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together a `Subject`. Start with [`subject()`].
+/// Puts together one `Subject`. Start with [`subject()`].
 #[must_use]
 pub struct Subject(rt::Draft);
 rt::factory! {

@@ -3,7 +3,7 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::{LabelSelector, LabelSelectorRequirement};
 
-/// A reference to a `AggregationRule` in a live object.
+/// A reference to one `AggregationRule` in a live object.
 pub struct AggregationRule(rt::Template);
 rt::reference! {
     AggregationRule, AggregationRule
@@ -16,7 +16,7 @@ impl AggregationRule {
     }
 }
 
-/// A reference to a `ClusterRole` in a live object.
+/// A reference to one `ClusterRole` in a live object.
 pub struct ClusterRole(rt::Template);
 rt::reference! {
     ClusterRole, ClusterRole
@@ -39,7 +39,7 @@ impl ClusterRole {
     }
 }
 
-/// A reference to a `ClusterRoleBinding` in a live object.
+/// A reference to one `ClusterRoleBinding` in a live object.
 pub struct ClusterRoleBinding(rt::Template);
 rt::reference! {
     ClusterRoleBinding, ClusterRoleBinding
@@ -62,7 +62,7 @@ impl ClusterRoleBinding {
     }
 }
 
-/// A reference to a `PolicyRule` in a live object.
+/// A reference to one `PolicyRule` in a live object.
 pub struct PolicyRule(rt::Template);
 rt::reference! {
     PolicyRule, PolicyRule
@@ -95,7 +95,7 @@ impl PolicyRule {
     }
 }
 
-/// A reference to a `Role` in a live object.
+/// A reference to one `Role` in a live object.
 pub struct Role(rt::Template);
 rt::reference! {
     Role, Role
@@ -113,7 +113,7 @@ impl Role {
     }
 }
 
-/// A reference to a `RoleBinding` in a live object.
+/// A reference to one `RoleBinding` in a live object.
 pub struct RoleBinding(rt::Template);
 rt::reference! {
     RoleBinding, RoleBinding
@@ -136,7 +136,7 @@ impl RoleBinding {
     }
 }
 
-/// A reference to a `RoleRef` in a live object.
+/// A reference to one `RoleRef` in a live object.
 pub struct RoleRef(rt::Template);
 rt::reference! {
     RoleRef, RoleRef
@@ -159,7 +159,7 @@ impl RoleRef {
     }
 }
 
-/// A reference to a `Subject` in a live object.
+/// A reference to one `Subject` in a live object.
 pub struct Subject(rt::Template);
 rt::reference! {
     Subject, Subject

@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::factories::{
     TopologySelectorLabelRequirement, TopologySelectorTerm,
 };
 
-/// Starts a `StorageClass`.
+/// Starts a new `StorageClass`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -21,7 +21,7 @@ pub fn storage_class(
         )
         .provisioner(provisioner)
 }
-/// Puts together a `StorageClass`. Start with [`storage_class()`].
+/// Puts together one `StorageClass`. Start with [`storage_class()`].
 #[must_use]
 pub struct StorageClass(rt::Draft);
 rt::factory! {

@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::refs::{
     TopologySelectorLabelRequirement, TopologySelectorTerm,
 };
 
-/// A reference to a `StorageClass` in a live object.
+/// A reference to one `StorageClass` in a live object.
 pub struct StorageClass(rt::Template);
 rt::reference! {
     StorageClass, StorageClass

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `Ancestor`.
+/// Starts a new `Ancestor`.
 #[inline]
 pub fn ancestor(
     ancestor_ref: impl rt::Input<super::ParentRef>,
@@ -14,7 +14,7 @@ pub fn ancestor(
         .conditions(conditions)
         .controller_name(controller_name)
 }
-/// Puts together a `Ancestor`. Start with [`ancestor()`].
+/// Puts together one `Ancestor`. Start with [`ancestor()`].
 #[must_use]
 pub struct Ancestor(rt::Draft);
 rt::factory! {
@@ -38,12 +38,12 @@ impl Ancestor {
     }
 }
 
-/// Starts a `Budget`.
+/// Starts a new `Budget`.
 #[inline]
 pub fn budget() -> Budget {
     Budget(rt::Draft::empty())
 }
-/// Puts together a `Budget`. Start with [`budget()`].
+/// Puts together one `Budget`. Start with [`budget()`].
 #[must_use]
 pub struct Budget(rt::Draft);
 rt::factory! {
@@ -63,12 +63,12 @@ impl Budget {
     }
 }
 
-/// Starts a `ClientCertificateRef`.
+/// Starts a new `ClientCertificateRef`.
 #[inline]
 pub fn client_certificate_ref(name: impl rt::Input<String>) -> ClientCertificateRef {
     ClientCertificateRef(rt::Draft::empty()).name(name)
 }
-/// Puts together a `ClientCertificateRef`. Start with [`client_certificate_ref()`].
+/// Puts together one `ClientCertificateRef`. Start with [`client_certificate_ref()`].
 #[must_use]
 pub struct ClientCertificateRef(rt::Draft);
 rt::factory! {
@@ -96,7 +96,7 @@ impl ClientCertificateRef {
     }
 }
 
-/// Starts a `Condition`.
+/// Starts a new `Condition`.
 ///
 /// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
 #[inline]
@@ -110,7 +110,7 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together a `Condition`. Start with [`condition()`].
+/// Puts together one `Condition`. Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
 rt::factory! {
@@ -151,12 +151,12 @@ rt::input! {
     super::ConditionStatus : super::ConditionStatus
 }
 
-/// Starts a `CookieConfig`.
+/// Starts a new `CookieConfig`.
 #[inline]
 pub fn cookie_config() -> CookieConfig {
     CookieConfig(rt::Draft::empty())
 }
-/// Puts together a `CookieConfig`. Start with [`cookie_config()`].
+/// Puts together one `CookieConfig`. Start with [`cookie_config()`].
 #[must_use]
 pub struct CookieConfig(rt::Draft);
 rt::factory! {
@@ -172,12 +172,12 @@ impl CookieConfig {
     }
 }
 
-/// Starts a `ExternalHostname`.
+/// Starts a new `ExternalHostname`.
 #[inline]
 pub fn external_hostname(hostname: impl rt::Input<String>) -> ExternalHostname {
     ExternalHostname(rt::Draft::empty()).hostname(hostname)
 }
-/// Puts together a `ExternalHostname`. Start with [`external_hostname()`].
+/// Puts together one `ExternalHostname`. Start with [`external_hostname()`].
 #[must_use]
 pub struct ExternalHostname(rt::Draft);
 rt::factory! {
@@ -197,12 +197,12 @@ rt::input! {
     super::LifetimeType : super::LifetimeType
 }
 
-/// Starts a `MinRetryRate`.
+/// Starts a new `MinRetryRate`.
 #[inline]
 pub fn min_retry_rate() -> MinRetryRate {
     MinRetryRate(rt::Draft::empty())
 }
-/// Puts together a `MinRetryRate`. Start with [`min_retry_rate()`].
+/// Puts together one `MinRetryRate`. Start with [`min_retry_rate()`].
 #[must_use]
 pub struct MinRetryRate(rt::Draft);
 rt::factory! {
@@ -222,7 +222,7 @@ impl MinRetryRate {
     }
 }
 
-/// Starts a `ParametersRef`.
+/// Starts a new `ParametersRef`.
 #[inline]
 pub fn parameters_ref(
     name: impl rt::Input<String>,
@@ -231,7 +231,7 @@ pub fn parameters_ref(
 ) -> ParametersRef {
     ParametersRef(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together a `ParametersRef`. Start with [`parameters_ref()`].
+/// Puts together one `ParametersRef`. Start with [`parameters_ref()`].
 #[must_use]
 pub struct ParametersRef(rt::Draft);
 rt::factory! {
@@ -259,7 +259,7 @@ impl ParametersRef {
     }
 }
 
-/// Starts a `Parent`.
+/// Starts a new `Parent`.
 #[inline]
 pub fn parent(
     controller_name: impl rt::Input<String>,
@@ -267,7 +267,7 @@ pub fn parent(
 ) -> Parent {
     Parent(rt::Draft::empty()).controller_name(controller_name).parent_ref(parent_ref)
 }
-/// Puts together a `Parent`. Start with [`parent()`].
+/// Puts together one `Parent`. Start with [`parent()`].
 #[must_use]
 pub struct Parent(rt::Draft);
 rt::factory! {
@@ -291,12 +291,12 @@ impl Parent {
     }
 }
 
-/// Starts a `ParentRef`.
+/// Starts a new `ParentRef`.
 #[inline]
 pub fn parent_ref(name: impl rt::Input<String>) -> ParentRef {
     ParentRef(rt::Draft::empty()).name(name)
 }
-/// Puts together a `ParentRef`. Start with [`parent_ref()`].
+/// Puts together one `ParentRef`. Start with [`parent_ref()`].
 #[must_use]
 pub struct ParentRef(rt::Draft);
 rt::factory! {
@@ -332,12 +332,12 @@ impl ParentRef {
     }
 }
 
-/// Starts a `Port`.
+/// Starts a new `Port`.
 #[inline]
 pub fn port(port: impl rt::Input<i32>) -> Port {
     Port(rt::Draft::empty()).port(port)
 }
-/// Puts together a `Port`. Start with [`port()`].
+/// Puts together one `Port`. Start with [`port()`].
 #[must_use]
 pub struct Port(rt::Draft);
 rt::factory! {
@@ -357,12 +357,12 @@ impl Port {
     }
 }
 
-/// Starts a `RetryConstraint`.
+/// Starts a new `RetryConstraint`.
 #[inline]
 pub fn retry_constraint() -> RetryConstraint {
     RetryConstraint(rt::Draft::empty())
 }
-/// Puts together a `RetryConstraint`. Start with [`retry_constraint()`].
+/// Puts together one `RetryConstraint`. Start with [`retry_constraint()`].
 #[must_use]
 pub struct RetryConstraint(rt::Draft);
 rt::factory! {
@@ -382,12 +382,12 @@ impl RetryConstraint {
     }
 }
 
-/// Starts a `SessionPersistence`.
+/// Starts a new `SessionPersistence`.
 #[inline]
 pub fn session_persistence() -> SessionPersistence {
     SessionPersistence(rt::Draft::empty())
 }
-/// Puts together a `SessionPersistence`. Start with [`session_persistence()`].
+/// Puts together one `SessionPersistence`. Start with [`session_persistence()`].
 #[must_use]
 pub struct SessionPersistence(rt::Draft);
 rt::factory! {
@@ -419,14 +419,14 @@ rt::input! {
     super::SessionPersistenceType : super::SessionPersistenceType
 }
 
-/// Starts a `SubjectAltName`.
+/// Starts a new `SubjectAltName`.
 #[inline]
 pub fn subject_alt_name(
     type_: impl rt::Input<super::SubjectAltNameType>,
 ) -> SubjectAltName {
     SubjectAltName(rt::Draft::empty()).type_(type_)
 }
-/// Puts together a `SubjectAltName`. Start with [`subject_alt_name()`].
+/// Puts together one `SubjectAltName`. Start with [`subject_alt_name()`].
 #[must_use]
 pub struct SubjectAltName(rt::Draft);
 rt::factory! {
@@ -454,12 +454,12 @@ rt::input! {
     super::SubjectAltNameType : super::SubjectAltNameType
 }
 
-/// Starts a `SupportedFeature`.
+/// Starts a new `SupportedFeature`.
 #[inline]
 pub fn supported_feature(name: impl rt::Input<String>) -> SupportedFeature {
     SupportedFeature(rt::Draft::empty()).name(name)
 }
-/// Puts together a `SupportedFeature`. Start with [`supported_feature()`].
+/// Puts together one `SupportedFeature`. Start with [`supported_feature()`].
 #[must_use]
 pub struct SupportedFeature(rt::Draft);
 rt::factory! {
@@ -476,7 +476,7 @@ impl SupportedFeature {
     }
 }
 
-/// Starts a `TargetRef`.
+/// Starts a new `TargetRef`.
 #[inline]
 pub fn target_ref(
     name: impl rt::Input<String>,
@@ -485,7 +485,7 @@ pub fn target_ref(
 ) -> TargetRef {
     TargetRef(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together a `TargetRef`. Start with [`target_ref()`].
+/// Puts together one `TargetRef`. Start with [`target_ref()`].
 #[must_use]
 pub struct TargetRef(rt::Draft);
 rt::factory! {
@@ -513,12 +513,12 @@ rt::input! {
     super::TlsMode : super::TlsMode
 }
 
-/// Starts a `Validation`.
+/// Starts a new `Validation`.
 #[inline]
 pub fn validation(hostname: impl rt::Input<String>) -> Validation {
     Validation(rt::Draft::empty()).hostname(hostname)
 }
-/// Puts together a `Validation`. Start with [`validation()`].
+/// Puts together one `Validation`. Start with [`validation()`].
 #[must_use]
 pub struct Validation(rt::Draft);
 rt::factory! {
@@ -552,7 +552,7 @@ impl Validation {
     }
 }
 
-/// Starts a `XBackend`.
+/// Starts a new `XBackend`.
 #[inline]
 pub fn x_backend(
     name: impl rt::Input<String>,
@@ -566,7 +566,7 @@ pub fn x_backend(
         .port(port)
         .type_(type_)
 }
-/// Puts together a `XBackend`. Start with [`x_backend()`].
+/// Puts together one `XBackend`. Start with [`x_backend()`].
 #[must_use]
 pub struct XBackend(rt::Draft);
 rt::factory! {
@@ -622,7 +622,7 @@ rt::input! {
     super::XBackendProtocol : super::XBackendProtocol
 }
 
-/// Starts a `XBackendSpec`.
+/// Starts a new `XBackendSpec`.
 #[inline]
 pub fn x_backend_spec(
     port: impl rt::Input<super::Port>,
@@ -630,7 +630,7 @@ pub fn x_backend_spec(
 ) -> XBackendSpec {
     XBackendSpec(rt::Draft::empty()).port(port).type_(type_)
 }
-/// Puts together a `XBackendSpec`. Start with [`x_backend_spec()`].
+/// Puts together one `XBackendSpec`. Start with [`x_backend_spec()`].
 #[must_use]
 pub struct XBackendSpec(rt::Draft);
 rt::factory! {
@@ -665,12 +665,12 @@ impl XBackendSpec {
     }
 }
 
-/// Starts a `XBackendStatus`.
+/// Starts a new `XBackendStatus`.
 #[inline]
 pub fn x_backend_status() -> XBackendStatus {
     XBackendStatus(rt::Draft::empty())
 }
-/// Puts together a `XBackendStatus`. Start with [`x_backend_status()`].
+/// Puts together one `XBackendStatus`. Start with [`x_backend_status()`].
 #[must_use]
 pub struct XBackendStatus(rt::Draft);
 rt::factory! {
@@ -686,12 +686,12 @@ impl XBackendStatus {
     }
 }
 
-/// Starts a `XBackendTls`.
+/// Starts a new `XBackendTls`.
 #[inline]
 pub fn x_backend_tls(mode: impl rt::Input<super::TlsMode>) -> XBackendTls {
     XBackendTls(rt::Draft::empty()).mode(mode)
 }
-/// Puts together a `XBackendTls`. Start with [`x_backend_tls()`].
+/// Puts together one `XBackendTls`. Start with [`x_backend_tls()`].
 #[must_use]
 pub struct XBackendTls(rt::Draft);
 rt::factory! {
@@ -718,7 +718,7 @@ impl XBackendTls {
     }
 }
 
-/// Starts a `XBackendTrafficPolicy`.
+/// Starts a new `XBackendTrafficPolicy`.
 #[inline]
 pub fn x_backend_traffic_policy(
     name: impl rt::Input<String>,
@@ -733,7 +733,7 @@ pub fn x_backend_traffic_policy(
         )
         .target_refs(target_refs)
 }
-/// Puts together a `XBackendTrafficPolicy`. Start with [`x_backend_traffic_policy()`].
+/// Puts together one `XBackendTrafficPolicy`. Start with [`x_backend_traffic_policy()`].
 #[must_use]
 pub struct XBackendTrafficPolicy(rt::Draft);
 rt::factory! {
@@ -784,14 +784,14 @@ impl XBackendTrafficPolicy {
     }
 }
 
-/// Starts a `XBackendTrafficPolicySpec`.
+/// Starts a new `XBackendTrafficPolicySpec`.
 #[inline]
 pub fn x_backend_traffic_policy_spec(
     target_refs: impl rt::Input<Vec<super::TargetRef>>,
 ) -> XBackendTrafficPolicySpec {
     XBackendTrafficPolicySpec(rt::Draft::empty()).target_refs(target_refs)
 }
-/// Puts together a `XBackendTrafficPolicySpec`. Start with [`x_backend_traffic_policy_spec()`].
+/// Puts together one `XBackendTrafficPolicySpec`. Start with [`x_backend_traffic_policy_spec()`].
 #[must_use]
 pub struct XBackendTrafficPolicySpec(rt::Draft);
 rt::factory! {
@@ -822,12 +822,12 @@ impl XBackendTrafficPolicySpec {
     }
 }
 
-/// Starts a `XBackendTrafficPolicyStatus`.
+/// Starts a new `XBackendTrafficPolicyStatus`.
 #[inline]
 pub fn x_backend_traffic_policy_status() -> XBackendTrafficPolicyStatus {
     XBackendTrafficPolicyStatus(rt::Draft::empty())
 }
-/// Puts together a `XBackendTrafficPolicyStatus`. Start with [`x_backend_traffic_policy_status()`].
+/// Puts together one `XBackendTrafficPolicyStatus`. Start with [`x_backend_traffic_policy_status()`].
 #[must_use]
 pub struct XBackendTrafficPolicyStatus(rt::Draft);
 rt::factory! {
@@ -848,7 +848,7 @@ rt::input! {
     super::XBackendType : super::XBackendType
 }
 
-/// Starts a `XMesh`.
+/// Starts a new `XMesh`.
 #[inline]
 pub fn x_mesh(
     name: impl rt::Input<String>,
@@ -860,7 +860,7 @@ pub fn x_mesh(
         )
         .controller_name(controller_name)
 }
-/// Puts together a `XMesh`. Start with [`x_mesh()`].
+/// Puts together one `XMesh`. Start with [`x_mesh()`].
 #[must_use]
 pub struct XMesh(rt::Draft);
 rt::factory! {
@@ -901,12 +901,12 @@ impl XMesh {
     }
 }
 
-/// Starts a `XMeshSpec`.
+/// Starts a new `XMeshSpec`.
 #[inline]
 pub fn x_mesh_spec(controller_name: impl rt::Input<String>) -> XMeshSpec {
     XMeshSpec(rt::Draft::empty()).controller_name(controller_name)
 }
-/// Puts together a `XMeshSpec`. Start with [`x_mesh_spec()`].
+/// Puts together one `XMeshSpec`. Start with [`x_mesh_spec()`].
 #[must_use]
 pub struct XMeshSpec(rt::Draft);
 rt::factory! {
@@ -930,12 +930,12 @@ impl XMeshSpec {
     }
 }
 
-/// Starts a `XMeshStatus`.
+/// Starts a new `XMeshStatus`.
 #[inline]
 pub fn x_mesh_status() -> XMeshStatus {
     XMeshStatus(rt::Draft::empty())
 }
-/// Puts together a `XMeshStatus`. Start with [`x_mesh_status()`].
+/// Puts together one `XMeshStatus`. Start with [`x_mesh_status()`].
 #[must_use]
 pub struct XMeshStatus(rt::Draft);
 rt::factory! {

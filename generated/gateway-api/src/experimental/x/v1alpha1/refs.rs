@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `Ancestor` in a live object.
+/// A reference to one `Ancestor` in a live object.
 pub struct Ancestor(rt::Template);
 rt::reference! {
     Ancestor, super::Ancestor
@@ -25,7 +25,7 @@ impl Ancestor {
     }
 }
 
-/// A reference to a `Budget` in a live object.
+/// A reference to one `Budget` in a live object.
 pub struct Budget(rt::Template);
 rt::reference! {
     Budget, super::Budget
@@ -43,7 +43,7 @@ impl Budget {
     }
 }
 
-/// A reference to a `ClientCertificateRef` in a live object.
+/// A reference to one `ClientCertificateRef` in a live object.
 pub struct ClientCertificateRef(rt::Template);
 rt::reference! {
     ClientCertificateRef, super::ClientCertificateRef
@@ -71,7 +71,7 @@ impl ClientCertificateRef {
     }
 }
 
-/// A reference to a `Condition` in a live object.
+/// A reference to one `Condition` in a live object.
 pub struct Condition(rt::Template);
 rt::reference! {
     Condition, super::Condition
@@ -113,7 +113,7 @@ rt::reference! {
     enum super::ConditionStatus
 }
 
-/// A reference to a `CookieConfig` in a live object.
+/// A reference to one `CookieConfig` in a live object.
 pub struct CookieConfig(rt::Template);
 rt::reference! {
     CookieConfig, super::CookieConfig
@@ -126,7 +126,7 @@ impl CookieConfig {
     }
 }
 
-/// A reference to a `ExternalHostname` in a live object.
+/// A reference to one `ExternalHostname` in a live object.
 pub struct ExternalHostname(rt::Template);
 rt::reference! {
     ExternalHostname, super::ExternalHostname
@@ -143,7 +143,7 @@ rt::reference! {
     enum super::LifetimeType
 }
 
-/// A reference to a `MinRetryRate` in a live object.
+/// A reference to one `MinRetryRate` in a live object.
 pub struct MinRetryRate(rt::Template);
 rt::reference! {
     MinRetryRate, super::MinRetryRate
@@ -161,7 +161,7 @@ impl MinRetryRate {
     }
 }
 
-/// A reference to a `ParametersRef` in a live object.
+/// A reference to one `ParametersRef` in a live object.
 pub struct ParametersRef(rt::Template);
 rt::reference! {
     ParametersRef, super::ParametersRef
@@ -189,7 +189,7 @@ impl ParametersRef {
     }
 }
 
-/// A reference to a `Parent` in a live object.
+/// A reference to one `Parent` in a live object.
 pub struct Parent(rt::Template);
 rt::reference! {
     Parent, super::Parent
@@ -212,7 +212,7 @@ impl Parent {
     }
 }
 
-/// A reference to a `ParentRef` in a live object.
+/// A reference to one `ParentRef` in a live object.
 pub struct ParentRef(rt::Template);
 rt::reference! {
     ParentRef, super::ParentRef
@@ -250,7 +250,7 @@ impl ParentRef {
     }
 }
 
-/// A reference to a `Port` in a live object.
+/// A reference to one `Port` in a live object.
 pub struct Port(rt::Template);
 rt::reference! {
     Port, super::Port
@@ -268,7 +268,7 @@ impl Port {
     }
 }
 
-/// A reference to a `RetryConstraint` in a live object.
+/// A reference to one `RetryConstraint` in a live object.
 pub struct RetryConstraint(rt::Template);
 rt::reference! {
     RetryConstraint, super::RetryConstraint
@@ -286,7 +286,7 @@ impl RetryConstraint {
     }
 }
 
-/// A reference to a `SessionPersistence` in a live object.
+/// A reference to one `SessionPersistence` in a live object.
 pub struct SessionPersistence(rt::Template);
 rt::reference! {
     SessionPersistence, super::SessionPersistence
@@ -318,7 +318,7 @@ rt::reference! {
     enum super::SessionPersistenceType
 }
 
-/// A reference to a `SubjectAltName` in a live object.
+/// A reference to one `SubjectAltName` in a live object.
 pub struct SubjectAltName(rt::Template);
 rt::reference! {
     SubjectAltName, super::SubjectAltName
@@ -345,7 +345,7 @@ rt::reference! {
     enum super::SubjectAltNameType
 }
 
-/// A reference to a `SupportedFeature` in a live object.
+/// A reference to one `SupportedFeature` in a live object.
 pub struct SupportedFeature(rt::Template);
 rt::reference! {
     SupportedFeature, super::SupportedFeature
@@ -358,7 +358,7 @@ impl SupportedFeature {
     }
 }
 
-/// A reference to a `TargetRef` in a live object.
+/// A reference to one `TargetRef` in a live object.
 pub struct TargetRef(rt::Template);
 rt::reference! {
     TargetRef, super::TargetRef
@@ -385,7 +385,7 @@ rt::reference! {
     enum super::TlsMode
 }
 
-/// A reference to a `Validation` in a live object.
+/// A reference to one `Validation` in a live object.
 pub struct Validation(rt::Template);
 rt::reference! {
     Validation, super::Validation
@@ -413,7 +413,7 @@ impl Validation {
     }
 }
 
-/// A reference to a `XBackend` in a live object.
+/// A reference to one `XBackend` in a live object.
 pub struct XBackend(rt::Template);
 rt::reference! {
     XBackend, super::XBackend
@@ -440,7 +440,7 @@ rt::reference! {
     enum super::XBackendProtocol
 }
 
-/// A reference to a `XBackendSpec` in a live object.
+/// A reference to one `XBackendSpec` in a live object.
 pub struct XBackendSpec(rt::Template);
 rt::reference! {
     XBackendSpec, super::XBackendSpec
@@ -473,7 +473,7 @@ impl XBackendSpec {
     }
 }
 
-/// A reference to a `XBackendStatus` in a live object.
+/// A reference to one `XBackendStatus` in a live object.
 pub struct XBackendStatus(rt::Template);
 rt::reference! {
     XBackendStatus, super::XBackendStatus
@@ -486,7 +486,7 @@ impl XBackendStatus {
     }
 }
 
-/// A reference to a `XBackendTls` in a live object.
+/// A reference to one `XBackendTls` in a live object.
 pub struct XBackendTls(rt::Template);
 rt::reference! {
     XBackendTls, super::XBackendTls
@@ -509,7 +509,7 @@ impl XBackendTls {
     }
 }
 
-/// A reference to a `XBackendTrafficPolicy` in a live object.
+/// A reference to one `XBackendTrafficPolicy` in a live object.
 pub struct XBackendTrafficPolicy(rt::Template);
 rt::reference! {
     XBackendTrafficPolicy, super::XBackendTrafficPolicy
@@ -532,7 +532,7 @@ impl XBackendTrafficPolicy {
     }
 }
 
-/// A reference to a `XBackendTrafficPolicySpec` in a live object.
+/// A reference to one `XBackendTrafficPolicySpec` in a live object.
 pub struct XBackendTrafficPolicySpec(rt::Template);
 rt::reference! {
     XBackendTrafficPolicySpec, super::XBackendTrafficPolicySpec
@@ -555,7 +555,7 @@ impl XBackendTrafficPolicySpec {
     }
 }
 
-/// A reference to a `XBackendTrafficPolicyStatus` in a live object.
+/// A reference to one `XBackendTrafficPolicyStatus` in a live object.
 pub struct XBackendTrafficPolicyStatus(rt::Template);
 rt::reference! {
     XBackendTrafficPolicyStatus, super::XBackendTrafficPolicyStatus
@@ -572,7 +572,7 @@ rt::reference! {
     enum super::XBackendType
 }
 
-/// A reference to a `XMesh` in a live object.
+/// A reference to one `XMesh` in a live object.
 pub struct XMesh(rt::Template);
 rt::reference! {
     XMesh, super::XMesh
@@ -595,7 +595,7 @@ impl XMesh {
     }
 }
 
-/// A reference to a `XMeshSpec` in a live object.
+/// A reference to one `XMeshSpec` in a live object.
 pub struct XMeshSpec(rt::Template);
 rt::reference! {
     XMeshSpec, super::XMeshSpec
@@ -618,7 +618,7 @@ impl XMeshSpec {
     }
 }
 
-/// A reference to a `XMeshStatus` in a live object.
+/// A reference to one `XMeshStatus` in a live object.
 pub struct XMeshStatus(rt::Template);
 rt::reference! {
     XMeshStatus, super::XMeshStatus

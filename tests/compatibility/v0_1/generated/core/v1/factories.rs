@@ -2,14 +2,14 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `ConfigMap`.
+/// Starts a new `ConfigMap`.
 #[inline]
 pub fn config_map(name: impl rt::Input<String>) -> ConfigMap {
     ConfigMap(
         rt::Draft::object(<super::refs::ConfigMap as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together a `ConfigMap`. Start with [`config_map()`].
+/// Puts together one `ConfigMap`. Start with [`config_map()`].
 #[must_use]
 pub struct ConfigMap(rt::Draft);
 rt::factory! {

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `ConfigMap` in a live object.
+/// A reference to one `ConfigMap` in a live object.
 pub struct ConfigMap(rt::Template);
 rt::reference! {
     ConfigMap, ConfigMap

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `Kettle`.
+/// Starts a new `Kettle`.
 #[inline]
 pub fn kettle(name: impl rt::Input<String>, litres: impl rt::Input<f64>) -> Kettle {
     Kettle(
@@ -11,7 +11,7 @@ pub fn kettle(name: impl rt::Input<String>, litres: impl rt::Input<f64>) -> Kett
         )
         .litres(litres)
 }
-/// Puts together a `Kettle`. Start with [`kettle()`].
+/// Puts together one `Kettle`. Start with [`kettle()`].
 #[must_use]
 pub struct Kettle(rt::Draft);
 rt::factory! {
@@ -88,12 +88,12 @@ rt::input! {
     super::KettleMode : super::KettleMode
 }
 
-/// Starts a `KettleSpec`.
+/// Starts a new `KettleSpec`.
 #[inline]
 pub fn kettle_spec(litres: impl rt::Input<f64>) -> KettleSpec {
     KettleSpec(rt::Draft::empty()).litres(litres)
 }
-/// Puts together a `KettleSpec`. Start with [`kettle_spec()`].
+/// Puts together one `KettleSpec`. Start with [`kettle_spec()`].
 #[must_use]
 pub struct KettleSpec(rt::Draft);
 rt::factory! {
@@ -149,12 +149,12 @@ impl KettleSpec {
     }
 }
 
-/// Starts a `KettleStatus`.
+/// Starts a new `KettleStatus`.
 #[inline]
 pub fn kettle_status() -> KettleStatus {
     KettleStatus(rt::Draft::empty())
 }
-/// Puts together a `KettleStatus`. Start with [`kettle_status()`].
+/// Puts together one `KettleStatus`. Start with [`kettle_status()`].
 #[must_use]
 pub struct KettleStatus(rt::Draft);
 rt::factory! {
@@ -178,12 +178,12 @@ rt::input! {
     super::Plug : super::Plug, & str, String
 }
 
-/// Starts a `SecretRef`.
+/// Starts a new `SecretRef`.
 #[inline]
 pub fn secret_ref() -> SecretRef {
     SecretRef(rt::Draft::empty())
 }
-/// Puts together a `SecretRef`. Start with [`secret_ref()`].
+/// Puts together one `SecretRef`. Start with [`secret_ref()`].
 #[must_use]
 pub struct SecretRef(rt::Draft);
 rt::factory! {
@@ -204,7 +204,7 @@ rt::input! {
     super::StatusPhase : super::StatusPhase
 }
 
-/// Starts a `Timer`.
+/// Starts a new `Timer`.
 ///
 /// These setters must be called: `day`, `hour`, `minute`, `tune`.
 #[inline]
@@ -217,7 +217,7 @@ pub fn timer() -> Timer {
             .require(&["tune"]),
     )
 }
-/// Puts together a `Timer`. Start with [`timer()`].
+/// Puts together one `Timer`. Start with [`timer()`].
 #[must_use]
 pub struct Timer(rt::Draft);
 rt::factory! {

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `Kettle` in a live object.
+/// A reference to one `Kettle` in a live object.
 pub struct Kettle(rt::Template);
 rt::reference! {
     Kettle, super::Kettle
@@ -29,7 +29,7 @@ rt::reference! {
     enum super::KettleMode
 }
 
-/// A reference to a `KettleSpec` in a live object.
+/// A reference to one `KettleSpec` in a live object.
 pub struct KettleSpec(rt::Template);
 rt::reference! {
     KettleSpec, super::KettleSpec
@@ -92,7 +92,7 @@ impl KettleSpec {
     }
 }
 
-/// A reference to a `KettleStatus` in a live object.
+/// A reference to one `KettleStatus` in a live object.
 pub struct KettleStatus(rt::Template);
 rt::reference! {
     KettleStatus, super::KettleStatus
@@ -114,7 +114,7 @@ rt::reference! {
     enum super::Plug
 }
 
-/// A reference to a `SecretRef` in a live object.
+/// A reference to one `SecretRef` in a live object.
 pub struct SecretRef(rt::Template);
 rt::reference! {
     SecretRef, super::SecretRef
@@ -131,7 +131,7 @@ rt::reference! {
     enum super::StatusPhase
 }
 
-/// A reference to a `Timer` in a live object.
+/// A reference to one `Timer` in a live object.
 pub struct Timer(rt::Template);
 rt::reference! {
     Timer, super::Timer

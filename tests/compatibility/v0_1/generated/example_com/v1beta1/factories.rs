@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `Kettle`.
+/// Starts a new `Kettle`.
 #[deprecated(note = "Upstream no longer serves this version.")]
 #[inline]
 pub fn kettle(name: impl rt::Input<String>) -> Kettle {
@@ -11,7 +11,7 @@ pub fn kettle(name: impl rt::Input<String>) -> Kettle {
             .start(&["spec"]),
     )
 }
-/// Puts together a `Kettle`. Start with [`kettle()`].
+/// Puts together one `Kettle`. Start with [`kettle()`].
 #[must_use]
 pub struct Kettle(rt::Draft);
 rt::factory! {
@@ -40,12 +40,12 @@ impl Kettle {
     }
 }
 
-/// Starts a `KettleSpec`.
+/// Starts a new `KettleSpec`.
 #[inline]
 pub fn kettle_spec() -> KettleSpec {
     KettleSpec(rt::Draft::empty())
 }
-/// Puts together a `KettleSpec`. Start with [`kettle_spec()`].
+/// Puts together one `KettleSpec`. Start with [`kettle_spec()`].
 #[must_use]
 pub struct KettleSpec(rt::Draft);
 rt::factory! {

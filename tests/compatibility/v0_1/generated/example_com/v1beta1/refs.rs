@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `Kettle` in a live object.
+/// A reference to one `Kettle` in a live object.
 pub struct Kettle(rt::Template);
 rt::reference! {
     Kettle, super::Kettle
@@ -20,7 +20,7 @@ impl Kettle {
     }
 }
 
-/// A reference to a `KettleSpec` in a live object.
+/// A reference to one `KettleSpec` in a live object.
 pub struct KettleSpec(rt::Template);
 rt::reference! {
     KettleSpec, super::KettleSpec

@@ -2,12 +2,12 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a `Cup`.
+/// Starts a new `Cup`.
 #[inline]
 pub fn cup(name: impl rt::Input<String>) -> Cup {
     Cup(rt::Draft::object(<super::Cup as rt::HasKind>::kind_info(), name))
 }
-/// Puts together a `Cup`. Start with [`cup()`].
+/// Puts together one `Cup`. Start with [`cup()`].
 #[must_use]
 pub struct Cup(rt::Draft);
 rt::factory! {

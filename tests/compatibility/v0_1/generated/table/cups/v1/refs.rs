@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to a `Cup` in a live object.
+/// A reference to one `Cup` in a live object.
 pub struct Cup(rt::Template);
 rt::reference! {
     Cup, super::Cup
