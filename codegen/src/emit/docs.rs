@@ -22,14 +22,17 @@ impl Docs {
         self.0.extend(Some(markdown.into()).filter(|markdown| !markdown.is_empty()));
         self
     }
+
+    /// Each as it stands after `///`.
+    pub(super) fn lines(&self) -> impl Iterator<Item = String> {
+        let lines = self.0.iter().flat_map(|paragraph| [""].into_iter().chain(paragraph.lines())).skip(1);
+        lines.map(|line| if line.is_empty() { String::new() } else { [" ", line].concat() })
+    }
 }
 
 impl ToTokens for Docs {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        for line in self.0.join("\n\n").lines() {
-            let line = if line.is_empty() { String::new() } else { format!(" {line}") };
-            tokens.extend(quote!(#[doc = #line]));
-        }
+        tokens.extend(self.lines().map(|line| quote!(#[doc = #line])));
     }
 }
 

@@ -5,19 +5,20 @@ use quote::quote;
 
 use super::data::description;
 use super::docs::{self, Docs, code};
+use super::methods::{self, Method};
 use super::scope::Scope;
-use super::{name, roots};
-use crate::core_types;
+use super::{name, print, roots};
 use crate::model::{Body, Origin, Presence, TypeId};
 use crate::naming::members::{self, Setter};
+use crate::{Error, core_types};
 
-pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
+pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> {
     let (one, record) = (&scope.types[id], &scope.names.records[id]);
     let (factory, target, data) = (scope.name(id), scope.target(id), scope.data(id));
     if let Body::Enum { open, .. } = one.body {
         let string = scope.string();
         let text = open.then(|| quote!(, &str, #string));
-        return quote!(rt::input! { #target: #data #text });
+        return print([quote!(rt::input! { #target: #data #text })]);
     }
     let setters = members::setters(one, scope.types);
     let names = if one.origin == Origin::Root { &record.setters } else { &record.members };
@@ -38,7 +39,7 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
         let data = (!scope.unit.k8s_openapi_types).then(|| quote!(rt::object_factory! { data #data, #reference }));
         quote!(rt::object_factory! { #factory, #reference, #target } #data #validate)
     });
-    quote! {
+    let items = quote! {
         #constructor
         #docs
         #[must_use]
@@ -46,22 +47,16 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
         rt::factory! { #factory, #target, #data }
         rt::input! { #target: #data #(, rt::k8s_openapi::#lookalikes)* }
         #object
-        impl #factory { #(#methods)* }
-    }
+    };
+    Ok(print([items])? + &methods::block(&factory, methods))
 }
 
-fn setter(scope: &Scope<'_, '_>, setter: &Setter<'_, '_>, method: &str) -> TokenStream {
-    let (method, path, input) = (name(method), &setter.path, scope.input_type(&setter.field.shape));
+fn setter<'a>(scope: &Scope<'_, '_>, setter: &'a Setter<'_, '_>, method: &str) -> Method<'a> {
     let text = setter.field.schemas.iter().find_map(|schema| schema.description.as_ref());
     let sentences =
         [format!("Sets {}.", code(&setter.key)), description(scope, text, docs::summary), docs::facts(setter.field)];
     let docs = Docs::new(sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" "));
-    quote! {
-        #docs
-        pub fn #method(self, value: impl rt::Input<#input>) -> Self {
-            Self(self.0.put(&[#(#path),*], value))
-        }
-    }
+    Method::Setter { name: name(method), docs, path: &setter.path, input: scope.input_type(&setter.field.shape) }
 }
 
 fn constructor(scope: &Scope<'_, '_>, id: TypeId, setters: &[(&Setter<'_, '_>, String)]) -> TokenStream {

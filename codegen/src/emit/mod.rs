@@ -4,6 +4,7 @@ mod data;
 mod docs;
 mod factories;
 pub(crate) mod manifest;
+mod methods;
 mod refs;
 mod roots;
 mod scope;
@@ -29,25 +30,31 @@ pub(crate) fn emit(unit: &Unit<'_>, types: &[Type<'_>], names: &Names, generated
         own.sort_by_key(|id| &names.visible[module][id]);
 
         let top = scope(None);
-        let mut items = vec![header(&top, &own)];
+        let mut text = print([header(&top, &own)])?;
         for &id in &own {
             let evaluator = roots::evaluator(&top, id)?;
-            items.push(data::items(&top, id, evaluator.as_ref())?);
-            items.push(roots::items(&top, id, evaluator, &mut generated.kinds)?);
+            let data = data::items(&top, id, evaluator.as_ref())?;
+            text += &print([data, roots::items(&top, id, evaluator, &mut generated.kinds)?])?;
         }
-        generated.files.insert(format!("{folder}/mod.rs"), print(items)?);
+        let mut keep = |file: &str, mut text: String| {
+            text.shrink_to_fit();
+            generated.files.insert(format!("{folder}/{file}"), text);
+        };
+        keep("mod.rs", text);
         if top.has(Part::Factories) {
-            let (in_factories, in_refs) = (scope(Some(Submodule::Factories)), scope(Some(Submodule::Refs)));
-            let factories = own.iter().map(|&id| factories::items(&in_factories, id));
-            generated.files.insert(
-                format!("{folder}/factories.rs"),
-                print([imports(&in_factories)].into_iter().chain(factories))?,
-            );
-            let refs = own.iter().map(|&id| refs::items(&in_refs, id));
-            generated.files.insert(format!("{folder}/refs.rs"), print([imports(&in_refs)].into_iter().chain(refs))?);
+            keep("factories.rs", submodule(&scope(Some(Submodule::Factories)), &own, factories::items)?);
+            keep("refs.rs", submodule(&scope(Some(Submodule::Refs)), &own, refs::items)?);
         }
     }
     Ok(())
+}
+
+fn submodule(
+    scope: &Scope<'_, '_>,
+    own: &[TypeId],
+    items: fn(&Scope<'_, '_>, TypeId) -> Result<String, Error>,
+) -> Result<String, Error> {
+    [print([imports(scope)])].into_iter().chain(own.iter().map(|&id| items(scope, id))).collect()
 }
 
 /// Every name that reaches this has been through `naming`, or was checked as an override.
@@ -63,7 +70,6 @@ fn print(groups: impl IntoIterator<Item = TokenStream>) -> Result<String, Error>
         text.push('\n');
         text.push_str(&prettyplease::unparse(&file));
     }
-    text.shrink_to_fit();
     Ok(text)
 }
 

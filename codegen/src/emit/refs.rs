@@ -4,35 +4,30 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::docs::{Docs, code};
-use super::name;
+use super::methods::{self, Method};
 use super::scope::Scope;
+use super::{name, print};
+use crate::Error;
 use crate::model::{Origin, TypeId};
 use crate::naming::members;
 
-pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
+pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> {
     let (one, reference, target) = (&scope.types[id], scope.name(id), scope.target(id));
     if !one.is_struct() {
-        return quote!(rt::reference! { enum #target });
+        return print([quote!(rt::reference! { enum #target })]);
     }
-    let metadata = (one.origin == Origin::Root).then(|| getter("metadata", "metadata", &quote!(rt::MetadataRef)));
+    let metadata = (one.origin == Origin::Root).then(|| getter("metadata", "metadata", quote!(rt::MetadataRef)));
     let names = &scope.names.records[id].members;
-    let getters = one.fields().map(|(json, field)| getter(json, &names[json], &scope.reference_type(&field.shape)));
+    let getters = one.fields().map(|(json, field)| getter(json, &names[json], scope.reference_type(&field.shape)));
     let docs = Docs::new(format!("A reference to one {} in a live object.", code(scope.local(id))));
-    quote! {
+    let items = quote! {
         #docs
         pub struct #reference(rt::Template);
         rt::reference! { #reference, #target }
-        impl #reference { #metadata #(#getters)* }
-    }
+    };
+    Ok(print([items])? + &methods::block(&reference, metadata.into_iter().chain(getters)))
 }
 
-fn getter(json: &str, member: &str, output: &TokenStream) -> TokenStream {
-    let (docs, method) = (Docs::new(code(json)), name(&members::method(member)));
-    quote! {
-        #docs
-        #[inline]
-        pub fn #method(&self) -> #output {
-            rt::field(&self.0, #json)
-        }
-    }
+fn getter<'a>(field: &'a str, member: &str, output: TokenStream) -> Method<'a> {
+    Method::Getter { name: name(&members::method(member)), docs: Docs::new(code(field)), field, output }
 }

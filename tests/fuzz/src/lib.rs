@@ -72,7 +72,9 @@ fn schema(text: &str) {
     }
     let mut job = Job::new(Options::default()).unwrap();
     job.add(kind);
-    job.run().unwrap();
+    for (_, code) in job.run().unwrap().files.iter().filter(|(path, _)| path.ends_with(".rs")) {
+        syn::parse_file(code).unwrap();
+    }
 }
 
 fn evaluate(source: &str, dialect: Dialect) -> Option<Value> {

@@ -175,17 +175,11 @@ impl BackendTLSPolicy {
         Self(self.0.put(&["spec", "options"], value))
     }
     /// Sets `spec.targetRefs`. Required. 1 to 16 items. Has 2 CEL rules.
-    pub fn target_refs(
-        self,
-        value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>,
-    ) -> Self {
+    pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
     }
     /// Sets `spec.validation`. Required. Has 2 CEL rules.
-    pub fn validation(
-        self,
-        value: impl rt::Input<super::BackendTLSPolicyValidation>,
-    ) -> Self {
+    pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
         Self(self.0.put(&["spec", "validation"], value))
     }
 }
@@ -215,17 +209,11 @@ impl BackendTLSPolicySpec {
         Self(self.0.put(&["options"], value))
     }
     /// Sets `targetRefs`. Required. 1 to 16 items. Has 2 CEL rules.
-    pub fn target_refs(
-        self,
-        value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>,
-    ) -> Self {
+    pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["targetRefs"], value))
     }
     /// Sets `validation`. Required. Has 2 CEL rules.
-    pub fn validation(
-        self,
-        value: impl rt::Input<super::BackendTLSPolicyValidation>,
-    ) -> Self {
+    pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
         Self(self.0.put(&["validation"], value))
     }
 }
@@ -246,10 +234,7 @@ rt::input! {
 }
 impl BackendTLSPolicyStatus {
     /// Sets `ancestors`. At most 16 items.
-    pub fn ancestors(
-        self,
-        value: impl rt::Input<Vec<super::PolicyAncestorStatus>>,
-    ) -> Self {
+    pub fn ancestors(self, value: impl rt::Input<Vec<super::PolicyAncestorStatus>>) -> Self {
         Self(self.0.put(&["ancestors"], value))
     }
 }
@@ -273,10 +258,7 @@ rt::input! {
 }
 impl BackendTLSPolicyValidation {
     /// Sets `caCertificateRefs`. At most 8 items.
-    pub fn ca_certificate_refs(
-        self,
-        value: impl rt::Input<Vec<super::LocalObjectReference>>,
-    ) -> Self {
+    pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
     }
     /// Sets `hostname`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
@@ -284,10 +266,7 @@ impl BackendTLSPolicyValidation {
         Self(self.0.put(&["hostname"], value))
     }
     /// Sets `subjectAltNames`. At most 5 items.
-    pub fn subject_alt_names(
-        self,
-        value: impl rt::Input<Vec<super::SubjectAltName>>,
-    ) -> Self {
+    pub fn subject_alt_names(self, value: impl rt::Input<Vec<super::SubjectAltName>>) -> Self {
         Self(self.0.put(&["subjectAltNames"], value))
     }
     /// Sets `wellKnownCACertificates`. 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
@@ -425,10 +404,7 @@ rt::input! {
 }
 impl FrontendTLSValidation {
     /// Sets `caCertificateRefs`. Required. 1 to 16 items.
-    pub fn ca_certificate_refs(
-        self,
-        value: impl rt::Input<Vec<super::ObjectReference>>,
-    ) -> Self {
+    pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::ObjectReference>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
     }
     /// Sets `mode`. Default: `"AllowValidOnly"`.
@@ -555,10 +531,7 @@ impl GRPCRoute {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. At most 16 items. Has 1 CEL rule.
@@ -585,31 +558,19 @@ rt::input! {
 }
 impl GRPCRouteFilter {
     /// Sets `extensionRef`.
-    pub fn extension_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn extension_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["extensionRef"], value))
     }
     /// Sets `requestHeaderModifier`.
-    pub fn request_header_modifier(
-        self,
-        value: impl rt::Input<super::HTTPHeaderFilter>,
-    ) -> Self {
+    pub fn request_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["requestHeaderModifier"], value))
     }
     /// Sets `requestMirror`. Has 1 CEL rule.
-    pub fn request_mirror(
-        self,
-        value: impl rt::Input<super::HTTPRequestMirrorFilter>,
-    ) -> Self {
+    pub fn request_mirror(self, value: impl rt::Input<super::HTTPRequestMirrorFilter>) -> Self {
         Self(self.0.put(&["requestMirror"], value))
     }
     /// Sets `responseHeaderModifier`.
-    pub fn response_header_modifier(
-        self,
-        value: impl rt::Input<super::HTTPHeaderFilter>,
-    ) -> Self {
+    pub fn response_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["responseHeaderModifier"], value))
     }
     /// Sets `type`. Required.
@@ -663,10 +624,7 @@ rt::input! {
 }
 impl GRPCRouteRule {
     /// Sets `backendRefs`. At most 16 items.
-    pub fn backend_refs(
-        self,
-        value: impl rt::Input<Vec<super::GRPCBackendRef>>,
-    ) -> Self {
+    pub fn backend_refs(self, value: impl rt::Input<Vec<super::GRPCBackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
     }
     /// Sets `filters`. At most 16 items. Has 2 CEL rules.
@@ -703,10 +661,7 @@ impl GRPCRouteSpec {
         Self(self.0.put(&["hostnames"], value))
     }
     /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
     /// Sets `rules`. At most 16 items. Has 1 CEL rule.
@@ -757,17 +712,11 @@ impl Gateway {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.addresses`. At most 16 items. Has 2 CEL rules.
-    pub fn addresses(
-        self,
-        value: impl rt::Input<Vec<super::GatewaySpecAddress>>,
-    ) -> Self {
+    pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["spec", "addresses"], value))
     }
     /// Sets `spec.allowedListeners`.
-    pub fn allowed_listeners(
-        self,
-        value: impl rt::Input<super::AllowedListeners>,
-    ) -> Self {
+    pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
         Self(self.0.put(&["spec", "allowedListeners"], value))
     }
     /// Sets `spec.gatewayClassName`. Required. 1 to 253 characters.
@@ -775,10 +724,7 @@ impl Gateway {
         Self(self.0.put(&["spec", "gatewayClassName"], value))
     }
     /// Sets `spec.infrastructure`.
-    pub fn infrastructure(
-        self,
-        value: impl rt::Input<super::GatewayInfrastructure>,
-    ) -> Self {
+    pub fn infrastructure(self, value: impl rt::Input<super::GatewayInfrastructure>) -> Self {
         Self(self.0.put(&["spec", "infrastructure"], value))
     }
     /// Sets `spec.listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
@@ -807,10 +753,7 @@ rt::input! {
 }
 impl GatewayBackendTLS {
     /// Sets `clientCertificateRef`.
-    pub fn client_certificate_ref(
-        self,
-        value: impl rt::Input<super::SecretObjectReference>,
-    ) -> Self {
+    pub fn client_certificate_ref(self, value: impl rt::Input<super::SecretObjectReference>) -> Self {
         Self(self.0.put(&["clientCertificateRef"], value))
     }
 }
@@ -917,10 +860,7 @@ impl GatewayClassStatus {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `supportedFeatures`. At most 64 items. Items are unique by `name`.
-    pub fn supported_features(
-        self,
-        value: impl rt::Input<Vec<super::SupportedFeature>>,
-    ) -> Self {
+    pub fn supported_features(self, value: impl rt::Input<Vec<super::SupportedFeature>>) -> Self {
         Self(self.0.put(&["supportedFeatures"], value))
     }
 }
@@ -941,10 +881,7 @@ rt::input! {
 }
 impl GatewayInfrastructure {
     /// Sets `annotations`. At most 16 keys. Has 2 CEL rules.
-    pub fn annotations(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
     /// Sets `labels`. At most 8 keys. Has 2 CEL rules.
@@ -952,10 +889,7 @@ impl GatewayInfrastructure {
         Self(self.0.put(&["labels"], value))
     }
     /// Sets `parametersRef`.
-    pub fn parameters_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn parameters_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["parametersRef"], value))
     }
 }
@@ -981,17 +915,11 @@ rt::input! {
 }
 impl GatewaySpec {
     /// Sets `addresses`. At most 16 items. Has 2 CEL rules.
-    pub fn addresses(
-        self,
-        value: impl rt::Input<Vec<super::GatewaySpecAddress>>,
-    ) -> Self {
+    pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
     /// Sets `allowedListeners`.
-    pub fn allowed_listeners(
-        self,
-        value: impl rt::Input<super::AllowedListeners>,
-    ) -> Self {
+    pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
         Self(self.0.put(&["allowedListeners"], value))
     }
     /// Sets `gatewayClassName`. Required. 1 to 253 characters.
@@ -999,10 +927,7 @@ impl GatewaySpec {
         Self(self.0.put(&["gatewayClassName"], value))
     }
     /// Sets `infrastructure`.
-    pub fn infrastructure(
-        self,
-        value: impl rt::Input<super::GatewayInfrastructure>,
-    ) -> Self {
+    pub fn infrastructure(self, value: impl rt::Input<super::GatewayInfrastructure>) -> Self {
         Self(self.0.put(&["infrastructure"], value))
     }
     /// Sets `listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
@@ -1056,10 +981,7 @@ rt::input! {
 }
 impl GatewayStatus {
     /// Sets `addresses`. At most 16 items.
-    pub fn addresses(
-        self,
-        value: impl rt::Input<Vec<super::GatewayStatusAddress>>,
-    ) -> Self {
+    pub fn addresses(self, value: impl rt::Input<Vec<super::GatewayStatusAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
     /// Sets `attachedListenerSets`.
@@ -1195,10 +1117,7 @@ impl HTTPCORSFilter {
         Self(self.0.put(&["allowHeaders"], value))
     }
     /// Sets `allowMethods`. At most 9 items. Items are unique. Has 1 CEL rule.
-    pub fn allow_methods(
-        self,
-        value: impl rt::Input<Vec<super::HTTPMethodWithWildcard>>,
-    ) -> Self {
+    pub fn allow_methods(self, value: impl rt::Input<Vec<super::HTTPMethodWithWildcard>>) -> Self {
         Self(self.0.put(&["allowMethods"], value))
     }
     /// Sets `allowOrigins`. At most 64 items. Items are unique. Has 1 CEL rule.
@@ -1391,10 +1310,7 @@ rt::input! {
 }
 impl HTTPRequestMirrorFilter {
     /// Sets `backendRef`. Required. Has 1 CEL rule.
-    pub fn backend_ref(
-        self,
-        value: impl rt::Input<super::BackendObjectReference>,
-    ) -> Self {
+    pub fn backend_ref(self, value: impl rt::Input<super::BackendObjectReference>) -> Self {
         Self(self.0.put(&["backendRef"], value))
     }
     /// Sets `fraction`. Has 1 CEL rule.
@@ -1485,10 +1401,7 @@ impl HTTPRoute {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule.
@@ -1519,38 +1432,23 @@ impl HTTPRouteFilter {
         Self(self.0.put(&["cors"], value))
     }
     /// Sets `extensionRef`.
-    pub fn extension_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn extension_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["extensionRef"], value))
     }
     /// Sets `requestHeaderModifier`.
-    pub fn request_header_modifier(
-        self,
-        value: impl rt::Input<super::HTTPHeaderFilter>,
-    ) -> Self {
+    pub fn request_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["requestHeaderModifier"], value))
     }
     /// Sets `requestMirror`. Has 1 CEL rule.
-    pub fn request_mirror(
-        self,
-        value: impl rt::Input<super::HTTPRequestMirrorFilter>,
-    ) -> Self {
+    pub fn request_mirror(self, value: impl rt::Input<super::HTTPRequestMirrorFilter>) -> Self {
         Self(self.0.put(&["requestMirror"], value))
     }
     /// Sets `requestRedirect`.
-    pub fn request_redirect(
-        self,
-        value: impl rt::Input<super::HTTPRequestRedirectFilter>,
-    ) -> Self {
+    pub fn request_redirect(self, value: impl rt::Input<super::HTTPRequestRedirectFilter>) -> Self {
         Self(self.0.put(&["requestRedirect"], value))
     }
     /// Sets `responseHeaderModifier`.
-    pub fn response_header_modifier(
-        self,
-        value: impl rt::Input<super::HTTPHeaderFilter>,
-    ) -> Self {
+    pub fn response_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["responseHeaderModifier"], value))
     }
     /// Sets `type`. Required.
@@ -1558,10 +1456,7 @@ impl HTTPRouteFilter {
         Self(self.0.put(&["type"], value))
     }
     /// Sets `urlRewrite`.
-    pub fn url_rewrite(
-        self,
-        value: impl rt::Input<super::HTTPURLRewriteFilter>,
-    ) -> Self {
+    pub fn url_rewrite(self, value: impl rt::Input<super::HTTPURLRewriteFilter>) -> Self {
         Self(self.0.put(&["urlRewrite"], value))
     }
 }
@@ -1598,10 +1493,7 @@ impl HTTPRouteMatch {
         Self(self.0.put(&["path"], value))
     }
     /// Sets `queryParams`. At most 16 items. Items are unique by `name`.
-    pub fn query_params(
-        self,
-        value: impl rt::Input<Vec<super::HTTPHeaderMatch>>,
-    ) -> Self {
+    pub fn query_params(self, value: impl rt::Input<Vec<super::HTTPHeaderMatch>>) -> Self {
         Self(self.0.put(&["queryParams"], value))
     }
 }
@@ -1622,10 +1514,7 @@ rt::input! {
 }
 impl HTTPRouteRule {
     /// Sets `backendRefs`. At most 16 items.
-    pub fn backend_refs(
-        self,
-        value: impl rt::Input<Vec<super::HTTPBackendRef>>,
-    ) -> Self {
+    pub fn backend_refs(self, value: impl rt::Input<Vec<super::HTTPBackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
     }
     /// Sets `filters`. At most 16 items. Has 6 CEL rules.
@@ -1666,10 +1555,7 @@ impl HTTPRouteSpec {
         Self(self.0.put(&["hostnames"], value))
     }
     /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
     /// Sets `rules`. Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule.
@@ -1749,17 +1635,11 @@ rt::input! {
 }
 impl LabelSelector {
     /// Sets `matchExpressions`.
-    pub fn match_expressions(
-        self,
-        value: impl rt::Input<Vec<super::LabelSelectorRequirement>>,
-    ) -> Self {
+    pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
     /// Sets `matchLabels`.
-    pub fn match_labels(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
@@ -1915,10 +1795,7 @@ impl ListenerSet {
         Self(self.0.put(&["spec", "listeners"], value))
     }
     /// Sets `spec.parentRef`. Required.
-    pub fn parent_ref(
-        self,
-        value: impl rt::Input<super::ParentGatewayReference>,
-    ) -> Self {
+    pub fn parent_ref(self, value: impl rt::Input<super::ParentGatewayReference>) -> Self {
         Self(self.0.put(&["spec", "parentRef"], value))
     }
 }
@@ -1946,10 +1823,7 @@ impl ListenerSetSpec {
         Self(self.0.put(&["listeners"], value))
     }
     /// Sets `parentRef`. Required.
-    pub fn parent_ref(
-        self,
-        value: impl rt::Input<super::ParentGatewayReference>,
-    ) -> Self {
+    pub fn parent_ref(self, value: impl rt::Input<super::ParentGatewayReference>) -> Self {
         Self(self.0.put(&["parentRef"], value))
     }
 }
@@ -2014,10 +1888,7 @@ impl ListenerStatus {
         Self(self.0.put(&["name"], value))
     }
     /// Sets `supportedKinds`. At most 8 items.
-    pub fn supported_kinds(
-        self,
-        value: impl rt::Input<Vec<super::RouteGroupKind>>,
-    ) -> Self {
+    pub fn supported_kinds(self, value: impl rt::Input<Vec<super::RouteGroupKind>>) -> Self {
         Self(self.0.put(&["supportedKinds"], value))
     }
 }
@@ -2038,10 +1909,7 @@ rt::input! {
 }
 impl ListenerTLSConfig {
     /// Sets `certificateRefs`. At most 64 items.
-    pub fn certificate_refs(
-        self,
-        value: impl rt::Input<Vec<super::SecretObjectReference>>,
-    ) -> Self {
+    pub fn certificate_refs(self, value: impl rt::Input<Vec<super::SecretObjectReference>>) -> Self {
         Self(self.0.put(&["certificateRefs"], value))
     }
     /// Sets `mode`. Default: `"Terminate"`.
@@ -2556,10 +2424,7 @@ rt::input! {
 }
 impl RouteSpec {
     /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
     /// Sets `rules`. Required. 1 to 1 items.
@@ -2723,10 +2588,7 @@ impl TCPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Required. 1 to 1 items.
@@ -2751,10 +2613,7 @@ rt::input! {
 }
 impl TLSConfig {
     /// Sets `validation`.
-    pub fn validation(
-        self,
-        value: impl rt::Input<super::FrontendTLSValidation>,
-    ) -> Self {
+    pub fn validation(self, value: impl rt::Input<super::FrontendTLSValidation>) -> Self {
         Self(self.0.put(&["validation"], value))
     }
 }
@@ -2837,10 +2696,7 @@ impl TLSRoute {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Required. 1 to 1 items.
@@ -2872,10 +2728,7 @@ impl TLSRouteSpec {
         Self(self.0.put(&["hostnames"], value))
     }
     /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
     /// Sets `rules`. Required. 1 to 1 items.
@@ -2924,10 +2777,7 @@ impl UDPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Required. 1 to 1 items.

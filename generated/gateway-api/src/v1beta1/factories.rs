@@ -58,17 +58,11 @@ impl Gateway {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.addresses`. At most 16 items. Has 2 CEL rules.
-    pub fn addresses(
-        self,
-        value: impl rt::Input<Vec<super::GatewaySpecAddress>>,
-    ) -> Self {
+    pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["spec", "addresses"], value))
     }
     /// Sets `spec.allowedListeners`.
-    pub fn allowed_listeners(
-        self,
-        value: impl rt::Input<super::AllowedListeners>,
-    ) -> Self {
+    pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
         Self(self.0.put(&["spec", "allowedListeners"], value))
     }
     /// Sets `spec.gatewayClassName`. Required. 1 to 253 characters.
@@ -76,10 +70,7 @@ impl Gateway {
         Self(self.0.put(&["spec", "gatewayClassName"], value))
     }
     /// Sets `spec.infrastructure`.
-    pub fn infrastructure(
-        self,
-        value: impl rt::Input<super::GatewayInfrastructure>,
-    ) -> Self {
+    pub fn infrastructure(self, value: impl rt::Input<super::GatewayInfrastructure>) -> Self {
         Self(self.0.put(&["spec", "infrastructure"], value))
     }
     /// Sets `spec.listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
@@ -185,10 +176,7 @@ impl HTTPRoute {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule.

@@ -204,10 +204,7 @@ impl GraphResource {
         Self(self.0.put(&["externalRef"], value))
     }
     /// Sets `forEach`.
-    pub fn for_each(
-        self,
-        value: impl rt::Input<Vec<rt::BTreeMap<String, String>>>,
-    ) -> Self {
+    pub fn for_each(self, value: impl rt::Input<Vec<rt::BTreeMap<String, String>>>) -> Self {
         Self(self.0.put(&["forEach"], value))
     }
     /// Sets `id`. Required.
@@ -245,17 +242,11 @@ rt::input! {
 }
 impl LabelSelector {
     /// Sets `matchExpressions`.
-    pub fn match_expressions(
-        self,
-        value: impl rt::Input<Vec<super::LabelSelectorRequirement>>,
-    ) -> Self {
+    pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
     /// Sets `matchLabels`.
-    pub fn match_labels(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
@@ -332,17 +323,11 @@ rt::validate! {
 }
 impl ResourceGraphDefinition {
     /// Sets `spec`.
-    pub fn spec(
-        self,
-        value: impl rt::Input<super::ResourceGraphDefinitionSpec>,
-    ) -> Self {
+    pub fn spec(self, value: impl rt::Input<super::ResourceGraphDefinitionSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
     /// Sets `status`.
-    pub fn status(
-        self,
-        value: impl rt::Input<super::ResourceGraphDefinitionStatus>,
-    ) -> Self {
+    pub fn status(self, value: impl rt::Input<super::ResourceGraphDefinitionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.resources`.
@@ -408,10 +393,7 @@ impl ResourceGraphDefinitionStatus {
         Self(self.0.put(&["lastIssuedRevision"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<Vec<super::ResourceInformation>>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<Vec<super::ResourceInformation>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `state`.
@@ -468,10 +450,7 @@ rt::input! {
 }
 impl Schema {
     /// Sets `additionalPrinterColumns`.
-    pub fn additional_printer_columns(
-        self,
-        value: impl rt::Input<Vec<super::AdditionalPrinterColumn>>,
-    ) -> Self {
+    pub fn additional_printer_columns(self, value: impl rt::Input<Vec<super::AdditionalPrinterColumn>>) -> Self {
         Self(self.0.put(&["additionalPrinterColumns"], value))
     }
     /// Sets `apiVersion`. Required. Matches `^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$`. Has 1 CEL rule.
@@ -525,10 +504,7 @@ rt::input! {
 }
 impl SchemaMetadata {
     /// Sets `annotations`.
-    pub fn annotations(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
     /// Sets `labels`.

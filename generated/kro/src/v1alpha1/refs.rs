@@ -316,9 +316,7 @@ rt::reference! {
 impl Schema {
     /// `additionalPrinterColumns`
     #[inline]
-    pub fn additional_printer_columns(
-        &self,
-    ) -> rt::Expr<Vec<super::AdditionalPrinterColumn>> {
+    pub fn additional_printer_columns(&self) -> rt::Expr<Vec<super::AdditionalPrinterColumn>> {
         rt::field(&self.0, "additionalPrinterColumns")
     }
     /// `apiVersion`

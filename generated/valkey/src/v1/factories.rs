@@ -91,10 +91,7 @@ impl ExternalAccess {
         Self(self.0.put(&["externalDNS"], value))
     }
     /// Sets `loadBalancer`.
-    pub fn load_balancer(
-        self,
-        value: impl rt::Input<super::LoadBalancerSettings>,
-    ) -> Self {
+    pub fn load_balancer(self, value: impl rt::Input<super::LoadBalancerSettings>) -> Self {
         Self(self.0.put(&["loadBalancer"], value))
     }
     /// Sets `proxy`.
@@ -128,17 +125,11 @@ rt::input! {
 }
 impl LabelSelector {
     /// Sets `matchExpressions`.
-    pub fn match_expressions(
-        self,
-        value: impl rt::Input<Vec<super::LabelSelectorRequirement>>,
-    ) -> Self {
+    pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
     /// Sets `matchLabels`.
-    pub fn match_labels(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
@@ -194,10 +185,7 @@ rt::input! {
 }
 impl LoadBalancerSettings {
     /// Sets `annotations`.
-    pub fn annotations(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
 }
@@ -222,10 +210,7 @@ impl ModifyVolumeStatus {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `targetVolumeAttributesClassName`.
-    pub fn target_volume_attributes_class_name(
-        self,
-        value: impl rt::Input<String>,
-    ) -> Self {
+    pub fn target_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetVolumeAttributesClassName"], value))
     }
 }
@@ -252,24 +237,15 @@ impl PersistentVolumeClaimSpec {
         Self(self.0.put(&["accessModes"], value))
     }
     /// Sets `dataSource`.
-    pub fn data_source(
-        self,
-        value: impl rt::Input<super::TypedLocalObjectReference>,
-    ) -> Self {
+    pub fn data_source(self, value: impl rt::Input<super::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["dataSource"], value))
     }
     /// Sets `dataSourceRef`.
-    pub fn data_source_ref(
-        self,
-        value: impl rt::Input<super::TypedObjectReference>,
-    ) -> Self {
+    pub fn data_source_ref(self, value: impl rt::Input<super::TypedObjectReference>) -> Self {
         Self(self.0.put(&["dataSourceRef"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::VolumeResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::VolumeResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `selector`.
@@ -310,10 +286,7 @@ rt::input! {
 }
 impl ProxySettings {
     /// Sets `annotations`.
-    pub fn annotations(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
     /// Sets `extraConfig`.
@@ -385,17 +358,11 @@ impl ResourceRequirements {
         Self(self.0.put(&["claims"], value))
     }
     /// Sets `limits`.
-    pub fn limits(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
     /// Sets `requests`.
-    pub fn requests(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
@@ -534,7 +501,6 @@ rt::factory! {
 rt::input! {
     super::StorageMetadata : super::StorageMetadata
 }
-impl StorageMetadata {}
 
 /// Starts a new `StorageStatus`.
 #[inline]
@@ -556,24 +522,15 @@ impl StorageStatus {
         Self(self.0.put(&["accessModes"], value))
     }
     /// Sets `allocatedResourceStatuses`.
-    pub fn allocated_resource_statuses(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn allocated_resource_statuses(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["allocatedResourceStatuses"], value))
     }
     /// Sets `allocatedResources`.
-    pub fn allocated_resources(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
     /// Sets `capacity`.
-    pub fn capacity(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
     /// Sets `conditions`. Items are unique by `type`.
@@ -581,17 +538,11 @@ impl StorageStatus {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `currentVolumeAttributesClassName`.
-    pub fn current_volume_attributes_class_name(
-        self,
-        value: impl rt::Input<String>,
-    ) -> Self {
+    pub fn current_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentVolumeAttributesClassName"], value))
     }
     /// Sets `modifyVolumeStatus`.
-    pub fn modify_volume_status(
-        self,
-        value: impl rt::Input<super::ModifyVolumeStatus>,
-    ) -> Self {
+    pub fn modify_volume_status(self, value: impl rt::Input<super::ModifyVolumeStatus>) -> Self {
         Self(self.0.put(&["modifyVolumeStatus"], value))
     }
     /// Sets `phase`.
@@ -760,10 +711,7 @@ impl Valkey {
         Self(self.0.put(&["spec", "clusterDomain"], value))
     }
     /// Sets `spec.clusterPreferredEndpointType`. Default: `"ip"`.
-    pub fn cluster_preferred_endpoint_type(
-        self,
-        value: impl rt::Input<super::ClusterPreferredEndpointType>,
-    ) -> Self {
+    pub fn cluster_preferred_endpoint_type(self, value: impl rt::Input<super::ClusterPreferredEndpointType>) -> Self {
         Self(self.0.put(&["spec", "clusterPreferredEndpointType"], value))
     }
     /// Sets `spec.exporterImage`.
@@ -779,10 +727,7 @@ impl Valkey {
         Self(self.0.put(&["spec", "image"], value))
     }
     /// Sets `spec.nodeSelector`.
-    pub fn node_selector(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "nodeSelector"], value))
     }
     /// Sets `spec.nodes`. Default: `3`.
@@ -794,10 +739,7 @@ impl Valkey {
         Self(self.0.put(&["spec", "prometheus"], value))
     }
     /// Sets `spec.prometheusLabels`.
-    pub fn prometheus_labels(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn prometheus_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "prometheusLabels"], value))
     }
     /// Sets `spec.replicas`. Default: `0`.
@@ -813,10 +755,7 @@ impl Valkey {
         Self(self.0.put(&["spec", "serviceMonitor"], value))
     }
     /// Sets `spec.servicePassword`.
-    pub fn service_password(
-        self,
-        value: impl rt::Input<super::SecretKeySelector>,
-    ) -> Self {
+    pub fn service_password(self, value: impl rt::Input<super::SecretKeySelector>) -> Self {
         Self(self.0.put(&["spec", "servicePassword"], value))
     }
     /// Sets `spec.storage`.
@@ -869,10 +808,7 @@ impl ValkeySpec {
         Self(self.0.put(&["clusterDomain"], value))
     }
     /// Sets `clusterPreferredEndpointType`. Default: `"ip"`.
-    pub fn cluster_preferred_endpoint_type(
-        self,
-        value: impl rt::Input<super::ClusterPreferredEndpointType>,
-    ) -> Self {
+    pub fn cluster_preferred_endpoint_type(self, value: impl rt::Input<super::ClusterPreferredEndpointType>) -> Self {
         Self(self.0.put(&["clusterPreferredEndpointType"], value))
     }
     /// Sets `exporterImage`.
@@ -888,10 +824,7 @@ impl ValkeySpec {
         Self(self.0.put(&["image"], value))
     }
     /// Sets `nodeSelector`.
-    pub fn node_selector(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["nodeSelector"], value))
     }
     /// Sets `nodes`. Default: `3`.
@@ -903,10 +836,7 @@ impl ValkeySpec {
         Self(self.0.put(&["prometheus"], value))
     }
     /// Sets `prometheusLabels`.
-    pub fn prometheus_labels(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn prometheus_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["prometheusLabels"], value))
     }
     /// Sets `replicas`. Default: `0`.
@@ -922,10 +852,7 @@ impl ValkeySpec {
         Self(self.0.put(&["serviceMonitor"], value))
     }
     /// Sets `servicePassword`.
-    pub fn service_password(
-        self,
-        value: impl rt::Input<super::SecretKeySelector>,
-    ) -> Self {
+    pub fn service_password(self, value: impl rt::Input<super::SecretKeySelector>) -> Self {
         Self(self.0.put(&["servicePassword"], value))
     }
     /// Sets `storage`.
@@ -990,17 +917,11 @@ rt::input! {
 }
 impl VolumeResourceRequirements {
     /// Sets `limits`.
-    pub fn limits(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
     /// Sets `requests`.
-    pub fn requests(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }

@@ -402,7 +402,6 @@ pub struct StorageMetadata(rt::Template);
 rt::reference! {
     StorageMetadata, super::StorageMetadata
 }
-impl StorageMetadata {}
 
 /// A reference to one `StorageStatus` in a live object.
 pub struct StorageStatus(rt::Template);
@@ -422,9 +421,7 @@ impl StorageStatus {
     }
     /// `allocatedResources`
     #[inline]
-    pub fn allocated_resources(
-        &self,
-    ) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+    pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
     /// `capacity`
@@ -589,9 +586,7 @@ impl ValkeySpec {
     }
     /// `clusterPreferredEndpointType`
     #[inline]
-    pub fn cluster_preferred_endpoint_type(
-        &self,
-    ) -> rt::Expr<super::ClusterPreferredEndpointType> {
+    pub fn cluster_preferred_endpoint_type(&self) -> rt::Expr<super::ClusterPreferredEndpointType> {
         rt::field(&self.0, "clusterPreferredEndpointType")
     }
     /// `exporterImage`

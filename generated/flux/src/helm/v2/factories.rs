@@ -27,10 +27,7 @@ rt::input! {
 }
 impl CommonMetadata {
     /// Sets `annotations`.
-    pub fn annotations(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
     /// Sets `labels`.
@@ -359,17 +356,11 @@ impl HelmChartTemplateSpec {
         Self(self.0.put(&["interval"], value))
     }
     /// Sets `reconcileStrategy`. Default: `"ChartVersion"`.
-    pub fn reconcile_strategy(
-        self,
-        value: impl rt::Input<super::ReconcileStrategy>,
-    ) -> Self {
+    pub fn reconcile_strategy(self, value: impl rt::Input<super::ReconcileStrategy>) -> Self {
         Self(self.0.put(&["reconcileStrategy"], value))
     }
     /// Sets `sourceRef`. Required.
-    pub fn source_ref(
-        self,
-        value: impl rt::Input<super::CrossNamespaceObjectReference>,
-    ) -> Self {
+    pub fn source_ref(self, value: impl rt::Input<super::CrossNamespaceObjectReference>) -> Self {
         Self(self.0.put(&["sourceRef"], value))
     }
     /// Sets `valuesFiles`.
@@ -377,10 +368,7 @@ impl HelmChartTemplateSpec {
         Self(self.0.put(&["valuesFiles"], value))
     }
     /// Sets `verify`.
-    pub fn verify(
-        self,
-        value: impl rt::Input<super::HelmChartTemplateVerification>,
-    ) -> Self {
+    pub fn verify(self, value: impl rt::Input<super::HelmChartTemplateVerification>) -> Self {
         Self(self.0.put(&["verify"], value))
     }
     /// Sets `version`. Default: `"*"`.
@@ -459,10 +447,7 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "chart"], value))
     }
     /// Sets `spec.chartRef`.
-    pub fn chart_ref(
-        self,
-        value: impl rt::Input<super::CrossNamespaceSourceReference>,
-    ) -> Self {
+    pub fn chart_ref(self, value: impl rt::Input<super::CrossNamespaceSourceReference>) -> Self {
         Self(self.0.put(&["spec", "chartRef"], value))
     }
     /// Sets `spec.commonMetadata`.
@@ -470,10 +455,7 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "commonMetadata"], value))
     }
     /// Sets `spec.dependsOn`.
-    pub fn depends_on(
-        self,
-        value: impl rt::Input<Vec<super::DependencyReference>>,
-    ) -> Self {
+    pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["spec", "dependsOn"], value))
     }
     /// Sets `spec.driftDetection`.
@@ -481,10 +463,7 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "driftDetection"], value))
     }
     /// Sets `spec.healthCheckExprs`.
-    pub fn health_check_exprs(
-        self,
-        value: impl rt::Input<Vec<super::CustomHealthCheck>>,
-    ) -> Self {
+    pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::CustomHealthCheck>>) -> Self {
         Self(self.0.put(&["spec", "healthCheckExprs"], value))
     }
     /// Sets `spec.install`.
@@ -508,17 +487,11 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "persistentClient"], value))
     }
     /// Sets `spec.postRenderStrategy`.
-    pub fn post_render_strategy(
-        self,
-        value: impl rt::Input<super::PostRenderStrategy>,
-    ) -> Self {
+    pub fn post_render_strategy(self, value: impl rt::Input<super::PostRenderStrategy>) -> Self {
         Self(self.0.put(&["spec", "postRenderStrategy"], value))
     }
     /// Sets `spec.postRenderers`.
-    pub fn post_renderers(
-        self,
-        value: impl rt::Input<Vec<super::PostRenderer>>,
-    ) -> Self {
+    pub fn post_renderers(self, value: impl rt::Input<Vec<super::PostRenderer>>) -> Self {
         Self(self.0.put(&["spec", "postRenderers"], value))
     }
     /// Sets `spec.releaseName`. 1 to 53 characters.
@@ -566,10 +539,7 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "values"], value))
     }
     /// Sets `spec.valuesFrom`.
-    pub fn values_from(
-        self,
-        value: impl rt::Input<Vec<super::ValuesReference>>,
-    ) -> Self {
+    pub fn values_from(self, value: impl rt::Input<Vec<super::ValuesReference>>) -> Self {
         Self(self.0.put(&["spec", "valuesFrom"], value))
     }
     /// Sets `spec.waitStrategy`.
@@ -598,10 +568,7 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["chart"], value))
     }
     /// Sets `chartRef`.
-    pub fn chart_ref(
-        self,
-        value: impl rt::Input<super::CrossNamespaceSourceReference>,
-    ) -> Self {
+    pub fn chart_ref(self, value: impl rt::Input<super::CrossNamespaceSourceReference>) -> Self {
         Self(self.0.put(&["chartRef"], value))
     }
     /// Sets `commonMetadata`.
@@ -609,10 +576,7 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["commonMetadata"], value))
     }
     /// Sets `dependsOn`.
-    pub fn depends_on(
-        self,
-        value: impl rt::Input<Vec<super::DependencyReference>>,
-    ) -> Self {
+    pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["dependsOn"], value))
     }
     /// Sets `driftDetection`.
@@ -620,10 +584,7 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["driftDetection"], value))
     }
     /// Sets `healthCheckExprs`.
-    pub fn health_check_exprs(
-        self,
-        value: impl rt::Input<Vec<super::CustomHealthCheck>>,
-    ) -> Self {
+    pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::CustomHealthCheck>>) -> Self {
         Self(self.0.put(&["healthCheckExprs"], value))
     }
     /// Sets `install`.
@@ -647,17 +608,11 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["persistentClient"], value))
     }
     /// Sets `postRenderStrategy`.
-    pub fn post_render_strategy(
-        self,
-        value: impl rt::Input<super::PostRenderStrategy>,
-    ) -> Self {
+    pub fn post_render_strategy(self, value: impl rt::Input<super::PostRenderStrategy>) -> Self {
         Self(self.0.put(&["postRenderStrategy"], value))
     }
     /// Sets `postRenderers`.
-    pub fn post_renderers(
-        self,
-        value: impl rt::Input<Vec<super::PostRenderer>>,
-    ) -> Self {
+    pub fn post_renderers(self, value: impl rt::Input<Vec<super::PostRenderer>>) -> Self {
         Self(self.0.put(&["postRenderers"], value))
     }
     /// Sets `releaseName`. 1 to 53 characters.
@@ -705,10 +660,7 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["values"], value))
     }
     /// Sets `valuesFrom`.
-    pub fn values_from(
-        self,
-        value: impl rt::Input<Vec<super::ValuesReference>>,
-    ) -> Self {
+    pub fn values_from(self, value: impl rt::Input<Vec<super::ValuesReference>>) -> Self {
         Self(self.0.put(&["valuesFrom"], value))
     }
     /// Sets `waitStrategy`.
@@ -765,17 +717,11 @@ impl HelmReleaseStatus {
         Self(self.0.put(&["lastAttemptedGeneration"], value))
     }
     /// Sets `lastAttemptedReleaseAction`.
-    pub fn last_attempted_release_action(
-        self,
-        value: impl rt::Input<super::ReleaseAction>,
-    ) -> Self {
+    pub fn last_attempted_release_action(self, value: impl rt::Input<super::ReleaseAction>) -> Self {
         Self(self.0.put(&["lastAttemptedReleaseAction"], value))
     }
     /// Sets `lastAttemptedReleaseActionDuration`.
-    pub fn last_attempted_release_action_duration(
-        self,
-        value: impl rt::Input<String>,
-    ) -> Self {
+    pub fn last_attempted_release_action_duration(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastAttemptedReleaseActionDuration"], value))
     }
     /// Sets `lastAttemptedRevision`.
@@ -1030,10 +976,7 @@ rt::input! {
 }
 impl KubeConfigReference {
     /// Sets `configMapRef`.
-    pub fn config_map_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn config_map_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["configMapRef"], value))
     }
     /// Sets `secretRef`.
@@ -1246,10 +1189,7 @@ impl Rollback {
         Self(self.0.put(&["recreate"], value))
     }
     /// Sets `serverSideApply`.
-    pub fn server_side_apply(
-        self,
-        value: impl rt::Input<super::ServerSideApply>,
-    ) -> Self {
+    pub fn server_side_apply(self, value: impl rt::Input<super::ServerSideApply>) -> Self {
         Self(self.0.put(&["serverSideApply"], value))
     }
     /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
@@ -1420,10 +1360,7 @@ impl Snapshot {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `testHooks`.
-    pub fn test_hooks(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, super::TestHookStatus>>,
-    ) -> Self {
+    pub fn test_hooks(self, value: impl rt::Input<rt::BTreeMap<String, super::TestHookStatus>>) -> Self {
         Self(self.0.put(&["testHooks"], value))
     }
     /// Sets `version`. Required.
@@ -1518,10 +1455,7 @@ rt::input! {
 }
 impl Uninstall {
     /// Sets `deletionPropagation`. Default: `"background"`.
-    pub fn deletion_propagation(
-        self,
-        value: impl rt::Input<super::DeletionPropagation>,
-    ) -> Self {
+    pub fn deletion_propagation(self, value: impl rt::Input<super::DeletionPropagation>) -> Self {
         Self(self.0.put(&["deletionPropagation"], value))
     }
     /// Sets `disableHooks`.
@@ -1558,10 +1492,7 @@ rt::input! {
 }
 impl Upgrade {
     /// Sets `chartNameChangeStrategy`.
-    pub fn chart_name_change_strategy(
-        self,
-        value: impl rt::Input<super::ChartNameChangeStrategy>,
-    ) -> Self {
+    pub fn chart_name_change_strategy(self, value: impl rt::Input<super::ChartNameChangeStrategy>) -> Self {
         Self(self.0.put(&["chartNameChangeStrategy"], value))
     }
     /// Sets `cleanupOnFail`.
@@ -1609,10 +1540,7 @@ impl Upgrade {
         Self(self.0.put(&["remediation"], value))
     }
     /// Sets `serverSideApply`.
-    pub fn server_side_apply(
-        self,
-        value: impl rt::Input<super::ServerSideApply>,
-    ) -> Self {
+    pub fn server_side_apply(self, value: impl rt::Input<super::ServerSideApply>) -> Self {
         Self(self.0.put(&["serverSideApply"], value))
     }
     /// Sets `strategy`. Has 1 CEL rule.

@@ -1190,9 +1190,7 @@ rt::reference! {
 impl Upgrade {
     /// `chartNameChangeStrategy`
     #[inline]
-    pub fn chart_name_change_strategy(
-        &self,
-    ) -> rt::Expr<super::ChartNameChangeStrategy> {
+    pub fn chart_name_change_strategy(&self) -> rt::Expr<super::ChartNameChangeStrategy> {
         rt::field(&self.0, "chartNameChangeStrategy")
     }
     /// `cleanupOnFail`

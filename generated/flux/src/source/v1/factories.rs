@@ -20,10 +20,7 @@ rt::input! {
 }
 impl AccessFrom {
     /// Sets `namespaceSelectors`. Required.
-    pub fn namespace_selectors(
-        self,
-        value: impl rt::Input<Vec<super::NamespaceSelector>>,
-    ) -> Self {
+    pub fn namespace_selectors(self, value: impl rt::Input<Vec<super::NamespaceSelector>>) -> Self {
         Self(self.0.put(&["namespaceSelectors"], value))
     }
 }
@@ -130,10 +127,7 @@ impl Bucket {
         Self(self.0.put(&["spec", "bucketName"], value))
     }
     /// Sets `spec.certSecretRef`.
-    pub fn cert_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "certSecretRef"], value))
     }
     /// Sets `spec.endpoint`. Required.
@@ -161,10 +155,7 @@ impl Bucket {
         Self(self.0.put(&["spec", "provider"], value))
     }
     /// Sets `spec.proxySecretRef`.
-    pub fn proxy_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "proxySecretRef"], value))
     }
     /// Sets `spec.region`.
@@ -212,10 +203,7 @@ rt::input! {
 }
 impl BucketSTSSpec {
     /// Sets `certSecretRef`.
-    pub fn cert_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
     /// Sets `endpoint`. Required. Matches `^(http|https)://.*$`.
@@ -259,10 +247,7 @@ impl BucketSpec {
         Self(self.0.put(&["bucketName"], value))
     }
     /// Sets `certSecretRef`.
-    pub fn cert_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
     /// Sets `endpoint`. Required.
@@ -290,10 +275,7 @@ impl BucketSpec {
         Self(self.0.put(&["provider"], value))
     }
     /// Sets `proxySecretRef`.
-    pub fn proxy_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["proxySecretRef"], value))
     }
     /// Sets `region`.
@@ -458,10 +440,7 @@ impl ExternalArtifact {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.sourceRef`.
-    pub fn source_ref(
-        self,
-        value: impl rt::Input<super::NamespacedObjectKindReference>,
-    ) -> Self {
+    pub fn source_ref(self, value: impl rt::Input<super::NamespacedObjectKindReference>) -> Self {
         Self(self.0.put(&["spec", "sourceRef"], value))
     }
 }
@@ -482,10 +461,7 @@ rt::input! {
 }
 impl ExternalArtifactSpec {
     /// Sets `sourceRef`.
-    pub fn source_ref(
-        self,
-        value: impl rt::Input<super::NamespacedObjectKindReference>,
-    ) -> Self {
+    pub fn source_ref(self, value: impl rt::Input<super::NamespacedObjectKindReference>) -> Self {
         Self(self.0.put(&["sourceRef"], value))
     }
 }
@@ -561,10 +537,7 @@ impl GitRepository {
         Self(self.0.put(&["spec", "ignore"], value))
     }
     /// Sets `spec.include`.
-    pub fn include(
-        self,
-        value: impl rt::Input<Vec<super::GitRepositoryInclude>>,
-    ) -> Self {
+    pub fn include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["spec", "include"], value))
     }
     /// Sets `spec.interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
@@ -576,10 +549,7 @@ impl GitRepository {
         Self(self.0.put(&["spec", "provider"], value))
     }
     /// Sets `spec.proxySecretRef`.
-    pub fn proxy_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "proxySecretRef"], value))
     }
     /// Sets `spec.recurseSubmodules`.
@@ -615,10 +585,7 @@ impl GitRepository {
         Self(self.0.put(&["spec", "url"], value))
     }
     /// Sets `spec.verify`.
-    pub fn verify(
-        self,
-        value: impl rt::Input<super::GitRepositoryVerification>,
-    ) -> Self {
+    pub fn verify(self, value: impl rt::Input<super::GitRepositoryVerification>) -> Self {
         Self(self.0.put(&["spec", "verify"], value))
     }
 }
@@ -714,10 +681,7 @@ impl GitRepositorySpec {
         Self(self.0.put(&["ignore"], value))
     }
     /// Sets `include`.
-    pub fn include(
-        self,
-        value: impl rt::Input<Vec<super::GitRepositoryInclude>>,
-    ) -> Self {
+    pub fn include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["include"], value))
     }
     /// Sets `interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
@@ -729,10 +693,7 @@ impl GitRepositorySpec {
         Self(self.0.put(&["provider"], value))
     }
     /// Sets `proxySecretRef`.
-    pub fn proxy_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["proxySecretRef"], value))
     }
     /// Sets `recurseSubmodules`.
@@ -768,10 +729,7 @@ impl GitRepositorySpec {
         Self(self.0.put(&["url"], value))
     }
     /// Sets `verify`.
-    pub fn verify(
-        self,
-        value: impl rt::Input<super::GitRepositoryVerification>,
-    ) -> Self {
+    pub fn verify(self, value: impl rt::Input<super::GitRepositoryVerification>) -> Self {
         Self(self.0.put(&["verify"], value))
     }
 }
@@ -800,10 +758,7 @@ impl GitRepositoryStatus {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `includedArtifacts`.
-    pub fn included_artifacts(
-        self,
-        value: impl rt::Input<Vec<super::Artifact>>,
-    ) -> Self {
+    pub fn included_artifacts(self, value: impl rt::Input<Vec<super::Artifact>>) -> Self {
         Self(self.0.put(&["includedArtifacts"], value))
     }
     /// Sets `lastHandledReconcileAt`.
@@ -819,10 +774,7 @@ impl GitRepositoryStatus {
         Self(self.0.put(&["observedIgnore"], value))
     }
     /// Sets `observedInclude`.
-    pub fn observed_include(
-        self,
-        value: impl rt::Input<Vec<super::GitRepositoryInclude>>,
-    ) -> Self {
+    pub fn observed_include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["observedInclude"], value))
     }
     /// Sets `observedRecurseSubmodules`.
@@ -927,17 +879,11 @@ impl HelmChart {
         Self(self.0.put(&["spec", "interval"], value))
     }
     /// Sets `spec.reconcileStrategy`. Default: `"ChartVersion"`.
-    pub fn reconcile_strategy(
-        self,
-        value: impl rt::Input<super::ReconcileStrategy>,
-    ) -> Self {
+    pub fn reconcile_strategy(self, value: impl rt::Input<super::ReconcileStrategy>) -> Self {
         Self(self.0.put(&["spec", "reconcileStrategy"], value))
     }
     /// Sets `spec.sourceRef`. Required.
-    pub fn source_ref(
-        self,
-        value: impl rt::Input<super::LocalHelmChartSourceReference>,
-    ) -> Self {
+    pub fn source_ref(self, value: impl rt::Input<super::LocalHelmChartSourceReference>) -> Self {
         Self(self.0.put(&["spec", "sourceRef"], value))
     }
     /// Sets `spec.suspend`.
@@ -993,17 +939,11 @@ impl HelmChartSpec {
         Self(self.0.put(&["interval"], value))
     }
     /// Sets `reconcileStrategy`. Default: `"ChartVersion"`.
-    pub fn reconcile_strategy(
-        self,
-        value: impl rt::Input<super::ReconcileStrategy>,
-    ) -> Self {
+    pub fn reconcile_strategy(self, value: impl rt::Input<super::ReconcileStrategy>) -> Self {
         Self(self.0.put(&["reconcileStrategy"], value))
     }
     /// Sets `sourceRef`. Required.
-    pub fn source_ref(
-        self,
-        value: impl rt::Input<super::LocalHelmChartSourceReference>,
-    ) -> Self {
+    pub fn source_ref(self, value: impl rt::Input<super::LocalHelmChartSourceReference>) -> Self {
         Self(self.0.put(&["sourceRef"], value))
     }
     /// Sets `suspend`.
@@ -1060,10 +1000,7 @@ impl HelmChartStatus {
         Self(self.0.put(&["observedGeneration"], value))
     }
     /// Sets `observedSourceArtifactRevision`.
-    pub fn observed_source_artifact_revision(
-        self,
-        value: impl rt::Input<String>,
-    ) -> Self {
+    pub fn observed_source_artifact_revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedSourceArtifactRevision"], value))
     }
     /// Sets `observedValuesFiles`.
@@ -1092,10 +1029,7 @@ rt::input! {
 }
 impl HelmChartVerification {
     /// Sets `matchOIDCIdentity`.
-    pub fn match_oidc_identity(
-        self,
-        value: impl rt::Input<Vec<super::OIDCIdentityMatch>>,
-    ) -> Self {
+    pub fn match_oidc_identity(self, value: impl rt::Input<Vec<super::OIDCIdentityMatch>>) -> Self {
         Self(self.0.put(&["matchOIDCIdentity"], value))
     }
     /// Sets `provider`. Default: `"cosign"`.
@@ -1152,10 +1086,7 @@ impl HelmRepository {
         Self(self.0.put(&["spec", "accessFrom"], value))
     }
     /// Sets `spec.certSecretRef`.
-    pub fn cert_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "certSecretRef"], value))
     }
     /// Sets `spec.insecure`.
@@ -1216,10 +1147,7 @@ impl HelmRepositorySpec {
         Self(self.0.put(&["accessFrom"], value))
     }
     /// Sets `certSecretRef`.
-    pub fn cert_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
     /// Sets `insecure`.
@@ -1372,10 +1300,7 @@ rt::input! {
 }
 impl NamespaceSelector {
     /// Sets `matchLabels`.
-    pub fn match_labels(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
@@ -1488,10 +1413,7 @@ impl OCIRepository {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.certSecretRef`.
-    pub fn cert_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "certSecretRef"], value))
     }
     /// Sets `spec.ignore`.
@@ -1515,10 +1437,7 @@ impl OCIRepository {
         Self(self.0.put(&["spec", "provider"], value))
     }
     /// Sets `spec.proxySecretRef`.
-    pub fn proxy_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "proxySecretRef"], value))
     }
     /// Sets `spec.ref`.
@@ -1546,10 +1465,7 @@ impl OCIRepository {
         Self(self.0.put(&["spec", "url"], value))
     }
     /// Sets `spec.verify`.
-    pub fn verify(
-        self,
-        value: impl rt::Input<super::OCIRepositoryVerification>,
-    ) -> Self {
+    pub fn verify(self, value: impl rt::Input<super::OCIRepositoryVerification>) -> Self {
         Self(self.0.put(&["spec", "verify"], value))
     }
 }
@@ -1606,10 +1522,7 @@ rt::input! {
 }
 impl OCIRepositorySpec {
     /// Sets `certSecretRef`.
-    pub fn cert_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
     /// Sets `ignore`.
@@ -1633,10 +1546,7 @@ impl OCIRepositorySpec {
         Self(self.0.put(&["provider"], value))
     }
     /// Sets `proxySecretRef`.
-    pub fn proxy_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["proxySecretRef"], value))
     }
     /// Sets `ref`.
@@ -1664,10 +1574,7 @@ impl OCIRepositorySpec {
         Self(self.0.put(&["url"], value))
     }
     /// Sets `verify`.
-    pub fn verify(
-        self,
-        value: impl rt::Input<super::OCIRepositoryVerification>,
-    ) -> Self {
+    pub fn verify(self, value: impl rt::Input<super::OCIRepositoryVerification>) -> Self {
         Self(self.0.put(&["verify"], value))
     }
 }
@@ -1708,10 +1615,7 @@ impl OCIRepositoryStatus {
         Self(self.0.put(&["observedIgnore"], value))
     }
     /// Sets `observedLayerSelector`.
-    pub fn observed_layer_selector(
-        self,
-        value: impl rt::Input<super::OCILayerSelector>,
-    ) -> Self {
+    pub fn observed_layer_selector(self, value: impl rt::Input<super::OCILayerSelector>) -> Self {
         Self(self.0.put(&["observedLayerSelector"], value))
     }
     /// Sets `url`.
@@ -1737,10 +1641,7 @@ rt::input! {
 }
 impl OCIRepositoryVerification {
     /// Sets `matchOIDCIdentity`.
-    pub fn match_oidc_identity(
-        self,
-        value: impl rt::Input<Vec<super::OIDCIdentityMatch>>,
-    ) -> Self {
+    pub fn match_oidc_identity(self, value: impl rt::Input<Vec<super::OIDCIdentityMatch>>) -> Self {
         Self(self.0.put(&["matchOIDCIdentity"], value))
     }
     /// Sets `provider`. Default: `"cosign"`.
@@ -1752,10 +1653,7 @@ impl OCIRepositoryVerification {
         Self(self.0.put(&["secretRef"], value))
     }
     /// Sets `trustedRootSecretRef`.
-    pub fn trusted_root_secret_ref(
-        self,
-        value: impl rt::Input<super::LocalObjectReference>,
-    ) -> Self {
+    pub fn trusted_root_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["trustedRootSecretRef"], value))
     }
 }

@@ -140,9 +140,7 @@ impl BackendTLSPolicySpec {
     }
     /// `targetRefs`
     #[inline]
-    pub fn target_refs(
-        &self,
-    ) -> rt::Expr<Vec<super::LocalPolicyTargetReferenceWithSectionName>> {
+    pub fn target_refs(&self) -> rt::Expr<Vec<super::LocalPolicyTargetReferenceWithSectionName>> {
         rt::field(&self.0, "targetRefs")
     }
     /// `validation`

@@ -47,10 +47,7 @@ impl TCPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Required. Limits depend on the path.
@@ -58,10 +55,7 @@ impl TCPRoute {
         Self(self.0.put(&["spec", "rules"], value))
     }
     /// Sets `spec.useDefaultGateways`.
-    pub fn use_default_gateways(
-        self,
-        value: impl rt::Input<super::UseDefaultGateways>,
-    ) -> Self {
+    pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }
 }
@@ -111,10 +105,7 @@ impl TLSRoute {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Required. 1 to 16 items. Has 1 CEL rule.
@@ -122,10 +113,7 @@ impl TLSRoute {
         Self(self.0.put(&["spec", "rules"], value))
     }
     /// Sets `spec.useDefaultGateways`.
-    pub fn use_default_gateways(
-        self,
-        value: impl rt::Input<super::UseDefaultGateways>,
-    ) -> Self {
+    pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }
 }
@@ -150,10 +138,7 @@ impl TLSRouteSpec {
         Self(self.0.put(&["hostnames"], value))
     }
     /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
     /// Sets `rules`. Required. 1 to 16 items. Has 1 CEL rule.
@@ -161,10 +146,7 @@ impl TLSRouteSpec {
         Self(self.0.put(&["rules"], value))
     }
     /// Sets `useDefaultGateways`.
-    pub fn use_default_gateways(
-        self,
-        value: impl rt::Input<super::UseDefaultGateways>,
-    ) -> Self {
+    pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["useDefaultGateways"], value))
     }
 }
@@ -210,10 +192,7 @@ impl UDPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Required. Limits depend on the path.
@@ -221,10 +200,7 @@ impl UDPRoute {
         Self(self.0.put(&["spec", "rules"], value))
     }
     /// Sets `spec.useDefaultGateways`.
-    pub fn use_default_gateways(
-        self,
-        value: impl rt::Input<super::UseDefaultGateways>,
-    ) -> Self {
+    pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }
 }

@@ -58,17 +58,11 @@ impl BackendTLSPolicy {
         Self(self.0.put(&["spec", "options"], value))
     }
     /// Sets `spec.targetRefs`. Required. 1 to 16 items. Has 2 CEL rules.
-    pub fn target_refs(
-        self,
-        value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>,
-    ) -> Self {
+    pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
     }
     /// Sets `spec.validation`. Required. Has 2 CEL rules.
-    pub fn validation(
-        self,
-        value: impl rt::Input<super::BackendTLSPolicyValidation>,
-    ) -> Self {
+    pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
         Self(self.0.put(&["spec", "validation"], value))
     }
 }
@@ -120,10 +114,7 @@ impl TLSRoute {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
     /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
-    pub fn parent_refs(
-        self,
-        value: impl rt::Input<Vec<super::ParentReference>>,
-    ) -> Self {
+    pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
     /// Sets `spec.rules`. Required. 1 to 1 items.
@@ -131,10 +122,7 @@ impl TLSRoute {
         Self(self.0.put(&["spec", "rules"], value))
     }
     /// Sets `spec.useDefaultGateways`.
-    pub fn use_default_gateways(
-        self,
-        value: impl rt::Input<super::UseDefaultGateways>,
-    ) -> Self {
+    pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }
 }

@@ -91,10 +91,7 @@ impl DaemonSet {
         Self(self.0.put(&["spec", "template"], value))
     }
     /// Sets `spec.updateStrategy`.
-    pub fn update_strategy(
-        self,
-        value: impl rt::Input<super::refs::DaemonSetUpdateStrategy>,
-    ) -> Self {
+    pub fn update_strategy(self, value: impl rt::Input<super::refs::DaemonSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["spec", "updateStrategy"], value))
     }
 }
@@ -178,10 +175,7 @@ impl DaemonSetSpec {
         Self(self.0.put(&["template"], value))
     }
     /// Sets `updateStrategy`.
-    pub fn update_strategy(
-        self,
-        value: impl rt::Input<super::refs::DaemonSetUpdateStrategy>,
-    ) -> Self {
+    pub fn update_strategy(self, value: impl rt::Input<super::refs::DaemonSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["updateStrategy"], value))
     }
 }
@@ -208,10 +202,7 @@ impl DaemonSetStatus {
         Self(self.0.put(&["collisionCount"], value))
     }
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::DaemonSetCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::DaemonSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `currentNumberScheduled`.
@@ -267,10 +258,7 @@ rt::input! {
 }
 impl DaemonSetUpdateStrategy {
     /// Sets `rollingUpdate`.
-    pub fn rolling_update(
-        self,
-        value: impl rt::Input<super::refs::RollingUpdateDaemonSet>,
-    ) -> Self {
+    pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateDaemonSet>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
     /// Sets `type`.
@@ -347,10 +335,7 @@ impl Deployment {
         Self(self.0.put(&["spec", "selector"], value))
     }
     /// Sets `spec.strategy`.
-    pub fn strategy(
-        self,
-        value: impl rt::Input<super::refs::DeploymentStrategy>,
-    ) -> Self {
+    pub fn strategy(self, value: impl rt::Input<super::refs::DeploymentStrategy>) -> Self {
         Self(self.0.put(&["spec", "strategy"], value))
     }
     /// Sets `spec.template`. Required.
@@ -450,10 +435,7 @@ impl DeploymentSpec {
         Self(self.0.put(&["selector"], value))
     }
     /// Sets `strategy`.
-    pub fn strategy(
-        self,
-        value: impl rt::Input<super::refs::DeploymentStrategy>,
-    ) -> Self {
+    pub fn strategy(self, value: impl rt::Input<super::refs::DeploymentStrategy>) -> Self {
         Self(self.0.put(&["strategy"], value))
     }
     /// Sets `template`. Required.
@@ -488,10 +470,7 @@ impl DeploymentStatus {
         Self(self.0.put(&["collisionCount"], value))
     }
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::DeploymentCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::DeploymentCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `observedGeneration`.
@@ -538,10 +517,7 @@ rt::input! {
 }
 impl DeploymentStrategy {
     /// Sets `rollingUpdate`.
-    pub fn rolling_update(
-        self,
-        value: impl rt::Input<super::refs::RollingUpdateDeployment>,
-    ) -> Self {
+    pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateDeployment>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
     /// Sets `type`.
@@ -710,10 +686,7 @@ impl ReplicaSetStatus {
         Self(self.0.put(&["availableReplicas"], value))
     }
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::ReplicaSetCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::ReplicaSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `fullyLabeledReplicas`.
@@ -871,19 +844,11 @@ impl StatefulSet {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
     /// Sets `spec.ordinals`.
-    pub fn ordinals(
-        self,
-        value: impl rt::Input<super::refs::StatefulSetOrdinals>,
-    ) -> Self {
+    pub fn ordinals(self, value: impl rt::Input<super::refs::StatefulSetOrdinals>) -> Self {
         Self(self.0.put(&["spec", "ordinals"], value))
     }
     /// Sets `spec.persistentVolumeClaimRetentionPolicy`.
-    pub fn persistent_volume_claim_retention_policy(
-        self,
-        value: impl rt::Input<
-            super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy,
-        >,
-    ) -> Self {
+    pub fn persistent_volume_claim_retention_policy(self, value: impl rt::Input<super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy>) -> Self {
         Self(self.0.put(&["spec", "persistentVolumeClaimRetentionPolicy"], value))
     }
     /// Sets `spec.podManagementPolicy`.
@@ -911,17 +876,11 @@ impl StatefulSet {
         Self(self.0.put(&["spec", "template"], value))
     }
     /// Sets `spec.updateStrategy`.
-    pub fn update_strategy(
-        self,
-        value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>,
-    ) -> Self {
+    pub fn update_strategy(self, value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["spec", "updateStrategy"], value))
     }
     /// Sets `spec.volumeClaimTemplates`.
-    pub fn volume_claim_templates(
-        self,
-        value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>,
-    ) -> Self {
+    pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["spec", "volumeClaimTemplates"], value))
     }
 }
@@ -1046,19 +1005,11 @@ impl StatefulSetSpec {
         Self(self.0.put(&["minReadySeconds"], value))
     }
     /// Sets `ordinals`.
-    pub fn ordinals(
-        self,
-        value: impl rt::Input<super::refs::StatefulSetOrdinals>,
-    ) -> Self {
+    pub fn ordinals(self, value: impl rt::Input<super::refs::StatefulSetOrdinals>) -> Self {
         Self(self.0.put(&["ordinals"], value))
     }
     /// Sets `persistentVolumeClaimRetentionPolicy`.
-    pub fn persistent_volume_claim_retention_policy(
-        self,
-        value: impl rt::Input<
-            super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy,
-        >,
-    ) -> Self {
+    pub fn persistent_volume_claim_retention_policy(self, value: impl rt::Input<super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy>) -> Self {
         Self(self.0.put(&["persistentVolumeClaimRetentionPolicy"], value))
     }
     /// Sets `podManagementPolicy`.
@@ -1086,17 +1037,11 @@ impl StatefulSetSpec {
         Self(self.0.put(&["template"], value))
     }
     /// Sets `updateStrategy`.
-    pub fn update_strategy(
-        self,
-        value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>,
-    ) -> Self {
+    pub fn update_strategy(self, value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["updateStrategy"], value))
     }
     /// Sets `volumeClaimTemplates`.
-    pub fn volume_claim_templates(
-        self,
-        value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>,
-    ) -> Self {
+    pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["volumeClaimTemplates"], value))
     }
 }
@@ -1127,10 +1072,7 @@ impl StatefulSetStatus {
         Self(self.0.put(&["collisionCount"], value))
     }
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::StatefulSetCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::StatefulSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `currentReplicas`.
@@ -1182,10 +1124,7 @@ rt::input! {
 }
 impl StatefulSetUpdateStrategy {
     /// Sets `rollingUpdate`.
-    pub fn rolling_update(
-        self,
-        value: impl rt::Input<super::refs::RollingUpdateStatefulSetStrategy>,
-    ) -> Self {
+    pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateStatefulSetStrategy>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
     /// Sets `type`.

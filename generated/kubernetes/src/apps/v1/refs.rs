@@ -666,9 +666,7 @@ impl StatefulSetSpec {
     }
     /// `persistentVolumeClaimRetentionPolicy`
     #[inline]
-    pub fn persistent_volume_claim_retention_policy(
-        &self,
-    ) -> StatefulSetPersistentVolumeClaimRetentionPolicy {
+    pub fn persistent_volume_claim_retention_policy(&self) -> StatefulSetPersistentVolumeClaimRetentionPolicy {
         rt::field(&self.0, "persistentVolumeClaimRetentionPolicy")
     }
     /// `podManagementPolicy`
@@ -708,9 +706,7 @@ impl StatefulSetSpec {
     }
     /// `volumeClaimTemplates`
     #[inline]
-    pub fn volume_claim_templates(
-        &self,
-    ) -> rt::Expr<Vec<EmbeddedPersistentVolumeClaim>> {
+    pub fn volume_claim_templates(&self) -> rt::Expr<Vec<EmbeddedPersistentVolumeClaim>> {
         rt::field(&self.0, "volumeClaimTemplates")
     }
 }

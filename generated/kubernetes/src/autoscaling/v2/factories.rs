@@ -234,10 +234,7 @@ rt::input! {
 }
 impl HPAScalingRules {
     /// Sets `policies`.
-    pub fn policies(
-        self,
-        value: impl rt::Input<Vec<super::refs::HPAScalingPolicy>>,
-    ) -> Self {
+    pub fn policies(self, value: impl rt::Input<Vec<super::refs::HPAScalingPolicy>>) -> Self {
         Self(self.0.put(&["policies"], value))
     }
     /// Sets `selectPolicy`.
@@ -292,24 +289,15 @@ rt::validate! {
 }
 impl HorizontalPodAutoscaler {
     /// Sets `spec`.
-    pub fn spec(
-        self,
-        value: impl rt::Input<super::refs::HorizontalPodAutoscalerSpec>,
-    ) -> Self {
+    pub fn spec(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
     /// Sets `status`.
-    pub fn status(
-        self,
-        value: impl rt::Input<super::refs::HorizontalPodAutoscalerStatus>,
-    ) -> Self {
+    pub fn status(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.behavior`.
-    pub fn behavior(
-        self,
-        value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>,
-    ) -> Self {
+    pub fn behavior(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>) -> Self {
         Self(self.0.put(&["spec", "behavior"], value))
     }
     /// Sets `spec.maxReplicas`. Required.
@@ -325,10 +313,7 @@ impl HorizontalPodAutoscaler {
         Self(self.0.put(&["spec", "minReplicas"], value))
     }
     /// Sets `spec.scaleTargetRef`. Required.
-    pub fn scale_target_ref(
-        self,
-        value: impl rt::Input<super::refs::CrossVersionObjectReference>,
-    ) -> Self {
+    pub fn scale_target_ref(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["spec", "scaleTargetRef"], value))
     }
 }
@@ -352,10 +337,7 @@ rt::input! {
 }
 impl HorizontalPodAutoscalerBehavior {
     /// Sets `scaleDown`.
-    pub fn scale_down(
-        self,
-        value: impl rt::Input<super::refs::HPAScalingRules>,
-    ) -> Self {
+    pub fn scale_down(self, value: impl rt::Input<super::refs::HPAScalingRules>) -> Self {
         Self(self.0.put(&["scaleDown"], value))
     }
     /// Sets `scaleUp`.
@@ -432,10 +414,7 @@ rt::input! {
 }
 impl HorizontalPodAutoscalerSpec {
     /// Sets `behavior`.
-    pub fn behavior(
-        self,
-        value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>,
-    ) -> Self {
+    pub fn behavior(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>) -> Self {
         Self(self.0.put(&["behavior"], value))
     }
     /// Sets `maxReplicas`. Required.
@@ -451,10 +430,7 @@ impl HorizontalPodAutoscalerSpec {
         Self(self.0.put(&["minReplicas"], value))
     }
     /// Sets `scaleTargetRef`. Required.
-    pub fn scale_target_ref(
-        self,
-        value: impl rt::Input<super::refs::CrossVersionObjectReference>,
-    ) -> Self {
+    pub fn scale_target_ref(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["scaleTargetRef"], value))
     }
 }
@@ -478,17 +454,11 @@ rt::input! {
 }
 impl HorizontalPodAutoscalerStatus {
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::HorizontalPodAutoscalerCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::HorizontalPodAutoscalerCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `currentMetrics`.
-    pub fn current_metrics(
-        self,
-        value: impl rt::Input<Vec<super::refs::MetricStatus>>,
-    ) -> Self {
+    pub fn current_metrics(self, value: impl rt::Input<Vec<super::refs::MetricStatus>>) -> Self {
         Self(self.0.put(&["currentMetrics"], value))
     }
     /// Sets `currentReplicas`.
@@ -554,17 +524,11 @@ rt::input! {
 }
 impl MetricSpec {
     /// Sets `containerResource`.
-    pub fn container_resource(
-        self,
-        value: impl rt::Input<super::refs::ContainerResourceMetricSource>,
-    ) -> Self {
+    pub fn container_resource(self, value: impl rt::Input<super::refs::ContainerResourceMetricSource>) -> Self {
         Self(self.0.put(&["containerResource"], value))
     }
     /// Sets `external`.
-    pub fn external(
-        self,
-        value: impl rt::Input<super::refs::ExternalMetricSource>,
-    ) -> Self {
+    pub fn external(self, value: impl rt::Input<super::refs::ExternalMetricSource>) -> Self {
         Self(self.0.put(&["external"], value))
     }
     /// Sets `object`.
@@ -576,10 +540,7 @@ impl MetricSpec {
         Self(self.0.put(&["pods"], value))
     }
     /// Sets `resource`.
-    pub fn resource(
-        self,
-        value: impl rt::Input<super::refs::ResourceMetricSource>,
-    ) -> Self {
+    pub fn resource(self, value: impl rt::Input<super::refs::ResourceMetricSource>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
     /// Sets `type`. Required.
@@ -606,17 +567,11 @@ rt::input! {
 }
 impl MetricStatus {
     /// Sets `containerResource`.
-    pub fn container_resource(
-        self,
-        value: impl rt::Input<super::refs::ContainerResourceMetricStatus>,
-    ) -> Self {
+    pub fn container_resource(self, value: impl rt::Input<super::refs::ContainerResourceMetricStatus>) -> Self {
         Self(self.0.put(&["containerResource"], value))
     }
     /// Sets `external`.
-    pub fn external(
-        self,
-        value: impl rt::Input<super::refs::ExternalMetricStatus>,
-    ) -> Self {
+    pub fn external(self, value: impl rt::Input<super::refs::ExternalMetricStatus>) -> Self {
         Self(self.0.put(&["external"], value))
     }
     /// Sets `object`.
@@ -628,10 +583,7 @@ impl MetricStatus {
         Self(self.0.put(&["pods"], value))
     }
     /// Sets `resource`.
-    pub fn resource(
-        self,
-        value: impl rt::Input<super::refs::ResourceMetricStatus>,
-    ) -> Self {
+    pub fn resource(self, value: impl rt::Input<super::refs::ResourceMetricStatus>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
     /// Sets `type`. Required.
@@ -731,10 +683,7 @@ rt::input! {
 }
 impl ObjectMetricSource {
     /// Sets `describedObject`. Required.
-    pub fn described_object(
-        self,
-        value: impl rt::Input<super::refs::CrossVersionObjectReference>,
-    ) -> Self {
+    pub fn described_object(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["describedObject"], value))
     }
     /// Sets `metric`. Required.
@@ -776,10 +725,7 @@ impl ObjectMetricStatus {
         Self(self.0.put(&["current"], value))
     }
     /// Sets `describedObject`. Required.
-    pub fn described_object(
-        self,
-        value: impl rt::Input<super::refs::CrossVersionObjectReference>,
-    ) -> Self {
+    pub fn described_object(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["describedObject"], value))
     }
     /// Sets `metric`. Required.

@@ -82,10 +82,7 @@ impl CronJob {
         Self(self.0.put(&["spec", "failedJobsHistoryLimit"], value))
     }
     /// Sets `spec.jobTemplate`. Required.
-    pub fn job_template(
-        self,
-        value: impl rt::Input<super::refs::JobTemplateSpec>,
-    ) -> Self {
+    pub fn job_template(self, value: impl rt::Input<super::refs::JobTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "jobTemplate"], value))
     }
     /// Sets `spec.schedule`. Required.
@@ -139,10 +136,7 @@ impl CronJobSpec {
         Self(self.0.put(&["failedJobsHistoryLimit"], value))
     }
     /// Sets `jobTemplate`. Required.
-    pub fn job_template(
-        self,
-        value: impl rt::Input<super::refs::JobTemplateSpec>,
-    ) -> Self {
+    pub fn job_template(self, value: impl rt::Input<super::refs::JobTemplateSpec>) -> Self {
         Self(self.0.put(&["jobTemplate"], value))
     }
     /// Sets `schedule`. Required.
@@ -185,10 +179,7 @@ rt::input! {
 }
 impl CronJobStatus {
     /// Sets `active`.
-    pub fn active(
-        self,
-        value: impl rt::Input<Vec<super::refs::ObjectReference>>,
-    ) -> Self {
+    pub fn active(self, value: impl rt::Input<Vec<super::refs::ObjectReference>>) -> Self {
         Self(self.0.put(&["active"], value))
     }
     /// Sets `lastScheduleTime`.
@@ -276,10 +267,7 @@ impl Job {
         Self(self.0.put(&["spec", "parallelism"], value))
     }
     /// Sets `spec.podFailurePolicy`.
-    pub fn pod_failure_policy(
-        self,
-        value: impl rt::Input<super::refs::PodFailurePolicy>,
-    ) -> Self {
+    pub fn pod_failure_policy(self, value: impl rt::Input<super::refs::PodFailurePolicy>) -> Self {
         Self(self.0.put(&["spec", "podFailurePolicy"], value))
     }
     /// Sets `spec.podReplacementPolicy`.
@@ -291,10 +279,7 @@ impl Job {
         Self(self.0.put(&["spec", "selector"], value))
     }
     /// Sets `spec.successPolicy`.
-    pub fn success_policy(
-        self,
-        value: impl rt::Input<super::refs::SuccessPolicy>,
-    ) -> Self {
+    pub fn success_policy(self, value: impl rt::Input<super::refs::SuccessPolicy>) -> Self {
         Self(self.0.put(&["spec", "successPolicy"], value))
     }
     /// Sets `spec.suspend`.
@@ -411,10 +396,7 @@ impl JobSpec {
         Self(self.0.put(&["parallelism"], value))
     }
     /// Sets `podFailurePolicy`.
-    pub fn pod_failure_policy(
-        self,
-        value: impl rt::Input<super::refs::PodFailurePolicy>,
-    ) -> Self {
+    pub fn pod_failure_policy(self, value: impl rt::Input<super::refs::PodFailurePolicy>) -> Self {
         Self(self.0.put(&["podFailurePolicy"], value))
     }
     /// Sets `podReplacementPolicy`.
@@ -426,10 +408,7 @@ impl JobSpec {
         Self(self.0.put(&["selector"], value))
     }
     /// Sets `successPolicy`.
-    pub fn success_policy(
-        self,
-        value: impl rt::Input<super::refs::SuccessPolicy>,
-    ) -> Self {
+    pub fn success_policy(self, value: impl rt::Input<super::refs::SuccessPolicy>) -> Self {
         Self(self.0.put(&["successPolicy"], value))
     }
     /// Sets `suspend`.
@@ -476,10 +455,7 @@ impl JobStatus {
         Self(self.0.put(&["completionTime"], value))
     }
     /// Sets `conditions`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::JobCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::JobCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `failed`.
@@ -507,10 +483,7 @@ impl JobStatus {
         Self(self.0.put(&["terminating"], value))
     }
     /// Sets `uncountedTerminatedPods`.
-    pub fn uncounted_terminated_pods(
-        self,
-        value: impl rt::Input<super::refs::UncountedTerminatedPods>,
-    ) -> Self {
+    pub fn uncounted_terminated_pods(self, value: impl rt::Input<super::refs::UncountedTerminatedPods>) -> Self {
         Self(self.0.put(&["uncountedTerminatedPods"], value))
     }
 }
@@ -562,10 +535,7 @@ rt::input! {
 }
 impl PodFailurePolicy {
     /// Sets `rules`. Required.
-    pub fn rules(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodFailurePolicyRule>>,
-    ) -> Self {
+    pub fn rules(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
@@ -663,17 +633,11 @@ impl PodFailurePolicyRule {
         Self(self.0.put(&["action"], value))
     }
     /// Sets `onExitCodes`.
-    pub fn on_exit_codes(
-        self,
-        value: impl rt::Input<super::refs::PodFailurePolicyOnExitCodesRequirement>,
-    ) -> Self {
+    pub fn on_exit_codes(self, value: impl rt::Input<super::refs::PodFailurePolicyOnExitCodesRequirement>) -> Self {
         Self(self.0.put(&["onExitCodes"], value))
     }
     /// Sets `onPodConditions`.
-    pub fn on_pod_conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodFailurePolicyOnPodConditionsPattern>>,
-    ) -> Self {
+    pub fn on_pod_conditions(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyOnPodConditionsPattern>>) -> Self {
         Self(self.0.put(&["onPodConditions"], value))
     }
 }
@@ -698,10 +662,7 @@ rt::input! {
 }
 impl SuccessPolicy {
     /// Sets `rules`. Required.
-    pub fn rules(
-        self,
-        value: impl rt::Input<Vec<super::refs::SuccessPolicyRule>>,
-    ) -> Self {
+    pub fn rules(self, value: impl rt::Input<Vec<super::refs::SuccessPolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }

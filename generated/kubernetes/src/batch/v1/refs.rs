@@ -429,9 +429,7 @@ impl PodFailurePolicyRule {
     }
     /// `onPodConditions`
     #[inline]
-    pub fn on_pod_conditions(
-        &self,
-    ) -> rt::Expr<Vec<PodFailurePolicyOnPodConditionsPattern>> {
+    pub fn on_pod_conditions(&self) -> rt::Expr<Vec<PodFailurePolicyOnPodConditionsPattern>> {
         rt::field(&self.0, "onPodConditions")
     }
 }

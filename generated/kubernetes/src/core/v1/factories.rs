@@ -59,10 +59,7 @@ rt::input! {
 }
 impl Affinity {
     /// Sets `nodeAffinity`.
-    pub fn node_affinity(
-        self,
-        value: impl rt::Input<super::refs::NodeAffinity>,
-    ) -> Self {
+    pub fn node_affinity(self, value: impl rt::Input<super::refs::NodeAffinity>) -> Self {
         Self(self.0.put(&["nodeAffinity"], value))
     }
     /// Sets `podAffinity`.
@@ -70,10 +67,7 @@ impl Affinity {
         Self(self.0.put(&["podAffinity"], value))
     }
     /// Sets `podAntiAffinity`.
-    pub fn pod_anti_affinity(
-        self,
-        value: impl rt::Input<super::refs::PodAntiAffinity>,
-    ) -> Self {
+    pub fn pod_anti_affinity(self, value: impl rt::Input<super::refs::PodAntiAffinity>) -> Self {
         Self(self.0.put(&["podAntiAffinity"], value))
     }
 }
@@ -215,10 +209,7 @@ impl CSIVolumeSource {
         Self(self.0.put(&["fsType"], value))
     }
     /// Sets `nodePublishSecretRef`.
-    pub fn node_publish_secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn node_publish_secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["nodePublishSecretRef"], value))
     }
     /// Sets `readOnly`.
@@ -226,10 +217,7 @@ impl CSIVolumeSource {
         Self(self.0.put(&["readOnly"], value))
     }
     /// Sets `volumeAttributes`.
-    pub fn volume_attributes(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn volume_attributes(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["volumeAttributes"], value))
     }
 }
@@ -297,10 +285,7 @@ impl CephFSVolumeSource {
         Self(self.0.put(&["secretFile"], value))
     }
     /// Sets `secretRef`.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
     /// Sets `user`.
@@ -335,10 +320,7 @@ impl CinderVolumeSource {
         Self(self.0.put(&["readOnly"], value))
     }
     /// Sets `secretRef`.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
     /// Sets `volumeID`. Required.
@@ -391,10 +373,7 @@ rt::input! {
 }
 impl ClusterTrustBundleProjection {
     /// Sets `labelSelector`.
-    pub fn label_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
     /// Sets `name`.
@@ -493,10 +472,7 @@ rt::validate! {
 }
 impl ConfigMap {
     /// Sets `binaryData`.
-    pub fn binary_data(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn binary_data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["binaryData"], value))
     }
     /// Sets `data`.
@@ -664,10 +640,7 @@ impl Container {
         Self(self.0.put(&["env"], value))
     }
     /// Sets `envFrom`.
-    pub fn env_from(
-        self,
-        value: impl rt::Input<Vec<super::refs::EnvFromSource>>,
-    ) -> Self {
+    pub fn env_from(self, value: impl rt::Input<Vec<super::refs::EnvFromSource>>) -> Self {
         Self(self.0.put(&["envFrom"], value))
     }
     /// Sets `image`.
@@ -699,17 +672,11 @@ impl Container {
         Self(self.0.put(&["readinessProbe"], value))
     }
     /// Sets `resizePolicy`.
-    pub fn resize_policy(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>,
-    ) -> Self {
+    pub fn resize_policy(self, value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>) -> Self {
         Self(self.0.put(&["resizePolicy"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::ResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `restartPolicy`.
@@ -717,17 +684,11 @@ impl Container {
         Self(self.0.put(&["restartPolicy"], value))
     }
     /// Sets `restartPolicyRules`.
-    pub fn restart_policy_rules(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>,
-    ) -> Self {
+    pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
     }
     /// Sets `securityContext`.
-    pub fn security_context(
-        self,
-        value: impl rt::Input<super::refs::SecurityContext>,
-    ) -> Self {
+    pub fn security_context(self, value: impl rt::Input<super::refs::SecurityContext>) -> Self {
         Self(self.0.put(&["securityContext"], value))
     }
     /// Sets `startupProbe`.
@@ -755,17 +716,11 @@ impl Container {
         Self(self.0.put(&["tty"], value))
     }
     /// Sets `volumeDevices`. Items are unique by `devicePath`.
-    pub fn volume_devices(
-        self,
-        value: impl rt::Input<Vec<super::refs::VolumeDevice>>,
-    ) -> Self {
+    pub fn volume_devices(self, value: impl rt::Input<Vec<super::refs::VolumeDevice>>) -> Self {
         Self(self.0.put(&["volumeDevices"], value))
     }
     /// Sets `volumeMounts`. Items are unique by `mountPath`.
-    pub fn volume_mounts(
-        self,
-        value: impl rt::Input<Vec<super::refs::VolumeMount>>,
-    ) -> Self {
+    pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMount>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
     }
     /// Sets `workingDir`.
@@ -907,10 +862,7 @@ impl ContainerRestartRule {
         Self(self.0.put(&["action"], value))
     }
     /// Sets `exitCodes`.
-    pub fn exit_codes(
-        self,
-        value: impl rt::Input<super::refs::ContainerRestartRuleOnExitCodes>,
-    ) -> Self {
+    pub fn exit_codes(self, value: impl rt::Input<super::refs::ContainerRestartRuleOnExitCodes>) -> Self {
         Self(self.0.put(&["exitCodes"], value))
     }
 }
@@ -963,24 +915,15 @@ rt::input! {
 }
 impl ContainerState {
     /// Sets `running`.
-    pub fn running(
-        self,
-        value: impl rt::Input<super::refs::ContainerStateRunning>,
-    ) -> Self {
+    pub fn running(self, value: impl rt::Input<super::refs::ContainerStateRunning>) -> Self {
         Self(self.0.put(&["running"], value))
     }
     /// Sets `terminated`.
-    pub fn terminated(
-        self,
-        value: impl rt::Input<super::refs::ContainerStateTerminated>,
-    ) -> Self {
+    pub fn terminated(self, value: impl rt::Input<super::refs::ContainerStateTerminated>) -> Self {
         Self(self.0.put(&["terminated"], value))
     }
     /// Sets `waiting`.
-    pub fn waiting(
-        self,
-        value: impl rt::Input<super::refs::ContainerStateWaiting>,
-    ) -> Self {
+    pub fn waiting(self, value: impl rt::Input<super::refs::ContainerStateWaiting>) -> Self {
         Self(self.0.put(&["waiting"], value))
     }
 }
@@ -1114,17 +1057,11 @@ rt::input! {
 }
 impl ContainerStatus {
     /// Sets `allocatedResources`.
-    pub fn allocated_resources(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
     /// Sets `allocatedResourcesStatus`. Items are unique by `name`.
-    pub fn allocated_resources_status(
-        self,
-        value: impl rt::Input<Vec<super::refs::ResourceStatus>>,
-    ) -> Self {
+    pub fn allocated_resources_status(self, value: impl rt::Input<Vec<super::refs::ResourceStatus>>) -> Self {
         Self(self.0.put(&["allocatedResourcesStatus"], value))
     }
     /// Sets `containerID`.
@@ -1152,10 +1089,7 @@ impl ContainerStatus {
         Self(self.0.put(&["ready"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::ResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `restartCount`. Required.
@@ -1179,10 +1113,7 @@ impl ContainerStatus {
         Self(self.0.put(&["user"], value))
     }
     /// Sets `volumeMounts`. Items are unique by `mountPath`.
-    pub fn volume_mounts(
-        self,
-        value: impl rt::Input<Vec<super::refs::VolumeMountStatus>>,
-    ) -> Self {
+    pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMountStatus>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
     }
 }
@@ -1229,10 +1160,7 @@ rt::input! {
 }
 impl DownwardAPIProjection {
     /// Sets `items`.
-    pub fn items(
-        self,
-        value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>,
-    ) -> Self {
+    pub fn items(self, value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
 }
@@ -1256,10 +1184,7 @@ rt::input! {
 }
 impl DownwardAPIVolumeFile {
     /// Sets `fieldRef`.
-    pub fn field_ref(
-        self,
-        value: impl rt::Input<super::refs::ObjectFieldSelector>,
-    ) -> Self {
+    pub fn field_ref(self, value: impl rt::Input<super::refs::ObjectFieldSelector>) -> Self {
         Self(self.0.put(&["fieldRef"], value))
     }
     /// Sets `mode`.
@@ -1271,10 +1196,7 @@ impl DownwardAPIVolumeFile {
         Self(self.0.put(&["path"], value))
     }
     /// Sets `resourceFieldRef`.
-    pub fn resource_field_ref(
-        self,
-        value: impl rt::Input<super::refs::ResourceFieldSelector>,
-    ) -> Self {
+    pub fn resource_field_ref(self, value: impl rt::Input<super::refs::ResourceFieldSelector>) -> Self {
         Self(self.0.put(&["resourceFieldRef"], value))
     }
 }
@@ -1302,10 +1224,7 @@ impl DownwardAPIVolumeSource {
         Self(self.0.put(&["defaultMode"], value))
     }
     /// Sets `items`.
-    pub fn items(
-        self,
-        value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>,
-    ) -> Self {
+    pub fn items(self, value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
 }
@@ -1341,17 +1260,11 @@ impl EmbeddedPersistentVolumeClaim {
         Self(self.0.put(&["metadata"], value))
     }
     /// Sets `spec`.
-    pub fn spec(
-        self,
-        value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>,
-    ) -> Self {
+    pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
     /// Sets `status`.
-    pub fn status(
-        self,
-        value: impl rt::Input<super::refs::PersistentVolumeClaimStatus>,
-    ) -> Self {
+    pub fn status(self, value: impl rt::Input<super::refs::PersistentVolumeClaimStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
 }
@@ -1401,10 +1314,7 @@ rt::input! {
 }
 impl EnvFromSource {
     /// Sets `configMapRef`.
-    pub fn config_map_ref(
-        self,
-        value: impl rt::Input<super::refs::ConfigMapEnvSource>,
-    ) -> Self {
+    pub fn config_map_ref(self, value: impl rt::Input<super::refs::ConfigMapEnvSource>) -> Self {
         Self(self.0.put(&["configMapRef"], value))
     }
     /// Sets `prefix`.
@@ -1412,10 +1322,7 @@ impl EnvFromSource {
         Self(self.0.put(&["prefix"], value))
     }
     /// Sets `secretRef`.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::SecretEnvSource>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretEnvSource>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
@@ -1469,38 +1376,23 @@ rt::input! {
 }
 impl EnvVarSource {
     /// Sets `configMapKeyRef`.
-    pub fn config_map_key_ref(
-        self,
-        value: impl rt::Input<super::refs::ConfigMapKeySelector>,
-    ) -> Self {
+    pub fn config_map_key_ref(self, value: impl rt::Input<super::refs::ConfigMapKeySelector>) -> Self {
         Self(self.0.put(&["configMapKeyRef"], value))
     }
     /// Sets `fieldRef`.
-    pub fn field_ref(
-        self,
-        value: impl rt::Input<super::refs::ObjectFieldSelector>,
-    ) -> Self {
+    pub fn field_ref(self, value: impl rt::Input<super::refs::ObjectFieldSelector>) -> Self {
         Self(self.0.put(&["fieldRef"], value))
     }
     /// Sets `fileKeyRef`.
-    pub fn file_key_ref(
-        self,
-        value: impl rt::Input<super::refs::FileKeySelector>,
-    ) -> Self {
+    pub fn file_key_ref(self, value: impl rt::Input<super::refs::FileKeySelector>) -> Self {
         Self(self.0.put(&["fileKeyRef"], value))
     }
     /// Sets `resourceFieldRef`.
-    pub fn resource_field_ref(
-        self,
-        value: impl rt::Input<super::refs::ResourceFieldSelector>,
-    ) -> Self {
+    pub fn resource_field_ref(self, value: impl rt::Input<super::refs::ResourceFieldSelector>) -> Self {
         Self(self.0.put(&["resourceFieldRef"], value))
     }
     /// Sets `secretKeyRef`.
-    pub fn secret_key_ref(
-        self,
-        value: impl rt::Input<super::refs::SecretKeySelector>,
-    ) -> Self {
+    pub fn secret_key_ref(self, value: impl rt::Input<super::refs::SecretKeySelector>) -> Self {
         Self(self.0.put(&["secretKeyRef"], value))
     }
 }
@@ -1535,10 +1427,7 @@ impl EphemeralContainer {
         Self(self.0.put(&["env"], value))
     }
     /// Sets `envFrom`.
-    pub fn env_from(
-        self,
-        value: impl rt::Input<Vec<super::refs::EnvFromSource>>,
-    ) -> Self {
+    pub fn env_from(self, value: impl rt::Input<Vec<super::refs::EnvFromSource>>) -> Self {
         Self(self.0.put(&["envFrom"], value))
     }
     /// Sets `image`.
@@ -1570,17 +1459,11 @@ impl EphemeralContainer {
         Self(self.0.put(&["readinessProbe"], value))
     }
     /// Sets `resizePolicy`.
-    pub fn resize_policy(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>,
-    ) -> Self {
+    pub fn resize_policy(self, value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>) -> Self {
         Self(self.0.put(&["resizePolicy"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::ResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `restartPolicy`.
@@ -1588,17 +1471,11 @@ impl EphemeralContainer {
         Self(self.0.put(&["restartPolicy"], value))
     }
     /// Sets `restartPolicyRules`.
-    pub fn restart_policy_rules(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>,
-    ) -> Self {
+    pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
     }
     /// Sets `securityContext`.
-    pub fn security_context(
-        self,
-        value: impl rt::Input<super::refs::SecurityContext>,
-    ) -> Self {
+    pub fn security_context(self, value: impl rt::Input<super::refs::SecurityContext>) -> Self {
         Self(self.0.put(&["securityContext"], value))
     }
     /// Sets `startupProbe`.
@@ -1630,17 +1507,11 @@ impl EphemeralContainer {
         Self(self.0.put(&["tty"], value))
     }
     /// Sets `volumeDevices`. Items are unique by `devicePath`.
-    pub fn volume_devices(
-        self,
-        value: impl rt::Input<Vec<super::refs::VolumeDevice>>,
-    ) -> Self {
+    pub fn volume_devices(self, value: impl rt::Input<Vec<super::refs::VolumeDevice>>) -> Self {
         Self(self.0.put(&["volumeDevices"], value))
     }
     /// Sets `volumeMounts`. Items are unique by `mountPath`.
-    pub fn volume_mounts(
-        self,
-        value: impl rt::Input<Vec<super::refs::VolumeMount>>,
-    ) -> Self {
+    pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMount>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
     }
     /// Sets `workingDir`.
@@ -1668,10 +1539,7 @@ rt::input! {
 }
 impl EphemeralVolumeSource {
     /// Sets `volumeClaimTemplate`.
-    pub fn volume_claim_template(
-        self,
-        value: impl rt::Input<super::refs::PersistentVolumeClaimTemplate>,
-    ) -> Self {
+    pub fn volume_claim_template(self, value: impl rt::Input<super::refs::PersistentVolumeClaimTemplate>) -> Self {
         Self(self.0.put(&["volumeClaimTemplate"], value))
     }
 }
@@ -1811,10 +1679,7 @@ impl FlexVolumeSource {
         Self(self.0.put(&["readOnly"], value))
     }
     /// Sets `secretRef`.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
@@ -2001,10 +1866,7 @@ impl HTTPGetAction {
         Self(self.0.put(&["host"], value))
     }
     /// Sets `httpHeaders`.
-    pub fn http_headers(
-        self,
-        value: impl rt::Input<Vec<super::refs::HTTPHeader>>,
-    ) -> Self {
+    pub fn http_headers(self, value: impl rt::Input<Vec<super::refs::HTTPHeader>>) -> Self {
         Self(self.0.put(&["httpHeaders"], value))
     }
     /// Sets `path`.
@@ -2186,10 +2048,7 @@ impl ISCSIVolumeSource {
         Self(self.0.put(&["readOnly"], value))
     }
     /// Sets `secretRef`.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
     /// Sets `targetPortal`. Required.
@@ -2277,17 +2136,11 @@ rt::input! {
 }
 impl LabelSelector {
     /// Sets `matchExpressions`.
-    pub fn match_expressions(
-        self,
-        value: impl rt::Input<Vec<super::refs::LabelSelectorRequirement>>,
-    ) -> Self {
+    pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
     /// Sets `matchLabels`.
-    pub fn match_labels(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
@@ -2345,10 +2198,7 @@ rt::input! {
 }
 impl Lifecycle {
     /// Sets `postStart`.
-    pub fn post_start(
-        self,
-        value: impl rt::Input<super::refs::LifecycleHandler>,
-    ) -> Self {
+    pub fn post_start(self, value: impl rt::Input<super::refs::LifecycleHandler>) -> Self {
         Self(self.0.put(&["postStart"], value))
     }
     /// Sets `preStop`.
@@ -2391,10 +2241,7 @@ impl LifecycleHandler {
         Self(self.0.put(&["sleep"], value))
     }
     /// Sets `tcpSocket`.
-    pub fn tcp_socket(
-        self,
-        value: impl rt::Input<super::refs::TCPSocketAction>,
-    ) -> Self {
+    pub fn tcp_socket(self, value: impl rt::Input<super::refs::TCPSocketAction>) -> Self {
         Self(self.0.put(&["tcpSocket"], value))
     }
 }
@@ -2486,10 +2333,7 @@ rt::input! {
 }
 impl LoadBalancerStatus {
     /// Sets `ingress`.
-    pub fn ingress(
-        self,
-        value: impl rt::Input<Vec<super::refs::LoadBalancerIngress>>,
-    ) -> Self {
+    pub fn ingress(self, value: impl rt::Input<Vec<super::refs::LoadBalancerIngress>>) -> Self {
         Self(self.0.put(&["ingress"], value))
     }
 }
@@ -2586,10 +2430,7 @@ impl ModifyVolumeStatus {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `targetVolumeAttributesClassName`.
-    pub fn target_volume_attributes_class_name(
-        self,
-        value: impl rt::Input<String>,
-    ) -> Self {
+    pub fn target_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetVolumeAttributesClassName"], value))
     }
 }
@@ -2751,10 +2592,7 @@ rt::input! {
 }
 impl NamespaceStatus {
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::NamespaceCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::NamespaceCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `phase`.
@@ -2781,17 +2619,11 @@ rt::input! {
 }
 impl NodeAffinity {
     /// Sets `preferredDuringSchedulingIgnoredDuringExecution`.
-    pub fn preferred_during_scheduling_ignored_during_execution(
-        self,
-        value: impl rt::Input<Vec<super::refs::PreferredSchedulingTerm>>,
-    ) -> Self {
+    pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PreferredSchedulingTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
     /// Sets `requiredDuringSchedulingIgnoredDuringExecution`.
-    pub fn required_during_scheduling_ignored_during_execution(
-        self,
-        value: impl rt::Input<super::refs::NodeSelector>,
-    ) -> Self {
+    pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::NodeSelector>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
@@ -2816,10 +2648,7 @@ rt::input! {
 }
 impl NodeSelector {
     /// Sets `nodeSelectorTerms`. Required.
-    pub fn node_selector_terms(
-        self,
-        value: impl rt::Input<Vec<super::refs::NodeSelectorTerm>>,
-    ) -> Self {
+    pub fn node_selector_terms(self, value: impl rt::Input<Vec<super::refs::NodeSelectorTerm>>) -> Self {
         Self(self.0.put(&["nodeSelectorTerms"], value))
     }
 }
@@ -2877,17 +2706,11 @@ rt::input! {
 }
 impl NodeSelectorTerm {
     /// Sets `matchExpressions`.
-    pub fn match_expressions(
-        self,
-        value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>,
-    ) -> Self {
+    pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
     /// Sets `matchFields`.
-    pub fn match_fields(
-        self,
-        value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>,
-    ) -> Self {
+    pub fn match_fields(self, value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchFields"], value))
     }
 }
@@ -2937,10 +2760,7 @@ rt::input! {
 }
 impl ObjectMeta {
     /// Sets `annotations`.
-    pub fn annotations(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
     /// Sets `creationTimestamp`.
@@ -2972,10 +2792,7 @@ impl ObjectMeta {
         Self(self.0.put(&["labels"], value))
     }
     /// Sets `managedFields`.
-    pub fn managed_fields(
-        self,
-        value: impl rt::Input<Vec<super::refs::ManagedFieldsEntry>>,
-    ) -> Self {
+    pub fn managed_fields(self, value: impl rt::Input<Vec<super::refs::ManagedFieldsEntry>>) -> Self {
         Self(self.0.put(&["managedFields"], value))
     }
     /// Sets `name`.
@@ -2987,10 +2804,7 @@ impl ObjectMeta {
         Self(self.0.put(&["namespace"], value))
     }
     /// Sets `ownerReferences`. Items are unique by `uid`.
-    pub fn owner_references(
-        self,
-        value: impl rt::Input<Vec<super::refs::OwnerReference>>,
-    ) -> Self {
+    pub fn owner_references(self, value: impl rt::Input<Vec<super::refs::OwnerReference>>) -> Self {
         Self(self.0.put(&["ownerReferences"], value))
     }
     /// Sets `resourceVersion`.
@@ -3137,17 +2951,11 @@ rt::validate! {
 }
 impl PersistentVolumeClaim {
     /// Sets `spec`.
-    pub fn spec(
-        self,
-        value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>,
-    ) -> Self {
+    pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
     /// Sets `status`.
-    pub fn status(
-        self,
-        value: impl rt::Input<super::refs::PersistentVolumeClaimStatus>,
-    ) -> Self {
+    pub fn status(self, value: impl rt::Input<super::refs::PersistentVolumeClaimStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.accessModes`.
@@ -3155,24 +2963,15 @@ impl PersistentVolumeClaim {
         Self(self.0.put(&["spec", "accessModes"], value))
     }
     /// Sets `spec.dataSource`.
-    pub fn data_source(
-        self,
-        value: impl rt::Input<super::refs::TypedLocalObjectReference>,
-    ) -> Self {
+    pub fn data_source(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "dataSource"], value))
     }
     /// Sets `spec.dataSourceRef`.
-    pub fn data_source_ref(
-        self,
-        value: impl rt::Input<super::refs::TypedObjectReference>,
-    ) -> Self {
+    pub fn data_source_ref(self, value: impl rt::Input<super::refs::TypedObjectReference>) -> Self {
         Self(self.0.put(&["spec", "dataSourceRef"], value))
     }
     /// Sets `spec.resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::VolumeResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::VolumeResourceRequirements>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
     /// Sets `spec.selector`.
@@ -3267,24 +3066,15 @@ impl PersistentVolumeClaimSpec {
         Self(self.0.put(&["accessModes"], value))
     }
     /// Sets `dataSource`.
-    pub fn data_source(
-        self,
-        value: impl rt::Input<super::refs::TypedLocalObjectReference>,
-    ) -> Self {
+    pub fn data_source(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["dataSource"], value))
     }
     /// Sets `dataSourceRef`.
-    pub fn data_source_ref(
-        self,
-        value: impl rt::Input<super::refs::TypedObjectReference>,
-    ) -> Self {
+    pub fn data_source_ref(self, value: impl rt::Input<super::refs::TypedObjectReference>) -> Self {
         Self(self.0.put(&["dataSourceRef"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::VolumeResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::VolumeResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `selector`.
@@ -3332,45 +3122,27 @@ impl PersistentVolumeClaimStatus {
         Self(self.0.put(&["accessModes"], value))
     }
     /// Sets `allocatedResourceStatuses`.
-    pub fn allocated_resource_statuses(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn allocated_resource_statuses(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["allocatedResourceStatuses"], value))
     }
     /// Sets `allocatedResources`.
-    pub fn allocated_resources(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
     /// Sets `capacity`.
-    pub fn capacity(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::PersistentVolumeClaimCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PersistentVolumeClaimCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `currentVolumeAttributesClassName`.
-    pub fn current_volume_attributes_class_name(
-        self,
-        value: impl rt::Input<String>,
-    ) -> Self {
+    pub fn current_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentVolumeAttributesClassName"], value))
     }
     /// Sets `modifyVolumeStatus`.
-    pub fn modify_volume_status(
-        self,
-        value: impl rt::Input<super::refs::ModifyVolumeStatus>,
-    ) -> Self {
+    pub fn modify_volume_status(self, value: impl rt::Input<super::refs::ModifyVolumeStatus>) -> Self {
         Self(self.0.put(&["modifyVolumeStatus"], value))
     }
     /// Sets `phase`.
@@ -3404,10 +3176,7 @@ impl PersistentVolumeClaimTemplate {
         Self(self.0.put(&["metadata"], value))
     }
     /// Sets `spec`. Required.
-    pub fn spec(
-        self,
-        value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>,
-    ) -> Self {
+    pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
 }
@@ -3541,17 +3310,11 @@ impl Pod {
         Self(self.0.put(&["spec", "enableServiceLinks"], value))
     }
     /// Sets `spec.ephemeralContainers`. Items are unique by `name`.
-    pub fn ephemeral_containers(
-        self,
-        value: impl rt::Input<Vec<super::refs::EphemeralContainer>>,
-    ) -> Self {
+    pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["spec", "ephemeralContainers"], value))
     }
     /// Sets `spec.hostAliases`. Items are unique by `ip`.
-    pub fn host_aliases(
-        self,
-        value: impl rt::Input<Vec<super::refs::HostAlias>>,
-    ) -> Self {
+    pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
         Self(self.0.put(&["spec", "hostAliases"], value))
     }
     /// Sets `spec.hostIPC`.
@@ -3579,17 +3342,11 @@ impl Pod {
         Self(self.0.put(&["spec", "hostnameOverride"], value))
     }
     /// Sets `spec.imagePullSecrets`. Items are unique by `name`.
-    pub fn image_pull_secrets(
-        self,
-        value: impl rt::Input<Vec<super::refs::LocalObjectReference>>,
-    ) -> Self {
+    pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["spec", "imagePullSecrets"], value))
     }
     /// Sets `spec.initContainers`. Items are unique by `name`.
-    pub fn init_containers(
-        self,
-        value: impl rt::Input<Vec<super::refs::Container>>,
-    ) -> Self {
+    pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["spec", "initContainers"], value))
     }
     /// Sets `spec.nodeName`.
@@ -3597,10 +3354,7 @@ impl Pod {
         Self(self.0.put(&["spec", "nodeName"], value))
     }
     /// Sets `spec.nodeSelector`.
-    pub fn node_selector(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "nodeSelector"], value))
     }
     /// Sets `spec.os`.
@@ -3608,10 +3362,7 @@ impl Pod {
         Self(self.0.put(&["spec", "os"], value))
     }
     /// Sets `spec.overhead`.
-    pub fn overhead(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn overhead(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["spec", "overhead"], value))
     }
     /// Sets `spec.preemptionPolicy`.
@@ -3627,24 +3378,15 @@ impl Pod {
         Self(self.0.put(&["spec", "priorityClassName"], value))
     }
     /// Sets `spec.readinessGates`.
-    pub fn readiness_gates(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodReadinessGate>>,
-    ) -> Self {
+    pub fn readiness_gates(self, value: impl rt::Input<Vec<super::refs::PodReadinessGate>>) -> Self {
         Self(self.0.put(&["spec", "readinessGates"], value))
     }
     /// Sets `spec.resourceClaims`. Items are unique by `name`.
-    pub fn resource_claims(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodResourceClaim>>,
-    ) -> Self {
+    pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::PodResourceClaim>>) -> Self {
         Self(self.0.put(&["spec", "resourceClaims"], value))
     }
     /// Sets `spec.resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::ResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
     /// Sets `spec.restartPolicy`.
@@ -3660,17 +3402,11 @@ impl Pod {
         Self(self.0.put(&["spec", "schedulerName"], value))
     }
     /// Sets `spec.schedulingGates`. Items are unique by `name`.
-    pub fn scheduling_gates(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>,
-    ) -> Self {
+    pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["spec", "schedulingGates"], value))
     }
     /// Sets `spec.securityContext`.
-    pub fn security_context(
-        self,
-        value: impl rt::Input<super::refs::PodSecurityContext>,
-    ) -> Self {
+    pub fn security_context(self, value: impl rt::Input<super::refs::PodSecurityContext>) -> Self {
         Self(self.0.put(&["spec", "securityContext"], value))
     }
     /// Sets `spec.serviceAccount`.
@@ -3698,17 +3434,11 @@ impl Pod {
         Self(self.0.put(&["spec", "terminationGracePeriodSeconds"], value))
     }
     /// Sets `spec.tolerations`.
-    pub fn tolerations(
-        self,
-        value: impl rt::Input<Vec<super::refs::Toleration>>,
-    ) -> Self {
+    pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["spec", "tolerations"], value))
     }
     /// Sets `spec.topologySpreadConstraints`. Items are unique by `topologyKey` and `whenUnsatisfiable`.
-    pub fn topology_spread_constraints(
-        self,
-        value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>,
-    ) -> Self {
+    pub fn topology_spread_constraints(self, value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>) -> Self {
         Self(self.0.put(&["spec", "topologySpreadConstraints"], value))
     }
     /// Sets `spec.volumes`. Items are unique by `name`.
@@ -3716,10 +3446,7 @@ impl Pod {
         Self(self.0.put(&["spec", "volumes"], value))
     }
     /// Sets `spec.workloadRef`.
-    pub fn workload_ref(
-        self,
-        value: impl rt::Input<super::refs::WorkloadReference>,
-    ) -> Self {
+    pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
         Self(self.0.put(&["spec", "workloadRef"], value))
     }
 }
@@ -3742,17 +3469,11 @@ rt::input! {
 }
 impl PodAffinity {
     /// Sets `preferredDuringSchedulingIgnoredDuringExecution`.
-    pub fn preferred_during_scheduling_ignored_during_execution(
-        self,
-        value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>,
-    ) -> Self {
+    pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
     /// Sets `requiredDuringSchedulingIgnoredDuringExecution`.
-    pub fn required_during_scheduling_ignored_during_execution(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>,
-    ) -> Self {
+    pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
@@ -3775,10 +3496,7 @@ rt::input! {
 }
 impl PodAffinityTerm {
     /// Sets `labelSelector`.
-    pub fn label_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
     /// Sets `matchLabelKeys`.
@@ -3790,10 +3508,7 @@ impl PodAffinityTerm {
         Self(self.0.put(&["mismatchLabelKeys"], value))
     }
     /// Sets `namespaceSelector`.
-    pub fn namespace_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
     /// Sets `namespaces`.
@@ -3824,17 +3539,11 @@ rt::input! {
 }
 impl PodAntiAffinity {
     /// Sets `preferredDuringSchedulingIgnoredDuringExecution`.
-    pub fn preferred_during_scheduling_ignored_during_execution(
-        self,
-        value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>,
-    ) -> Self {
+    pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
     /// Sets `requiredDuringSchedulingIgnoredDuringExecution`.
-    pub fn required_during_scheduling_ignored_during_execution(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>,
-    ) -> Self {
+    pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
@@ -3886,10 +3595,7 @@ impl PodCertificateProjection {
         Self(self.0.put(&["signerName"], value))
     }
     /// Sets `userAnnotations`.
-    pub fn user_annotations(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn user_annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["userAnnotations"], value))
     }
 }
@@ -3966,10 +3672,7 @@ impl PodDNSConfig {
         Self(self.0.put(&["nameservers"], value))
     }
     /// Sets `options`.
-    pub fn options(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodDNSConfigOption>>,
-    ) -> Self {
+    pub fn options(self, value: impl rt::Input<Vec<super::refs::PodDNSConfigOption>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
     /// Sets `searches`.
@@ -4029,10 +3732,7 @@ rt::input! {
 }
 impl PodExtendedResourceClaimStatus {
     /// Sets `requestMappings`. Required.
-    pub fn request_mappings(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerExtendedResourceRequest>>,
-    ) -> Self {
+    pub fn request_mappings(self, value: impl rt::Input<Vec<super::refs::ContainerExtendedResourceRequest>>) -> Self {
         Self(self.0.put(&["requestMappings"], value))
     }
     /// Sets `resourceClaimName`. Required.
@@ -4212,10 +3912,7 @@ rt::input! {
 }
 impl PodSecurityContext {
     /// Sets `appArmorProfile`.
-    pub fn app_armor_profile(
-        self,
-        value: impl rt::Input<super::refs::AppArmorProfile>,
-    ) -> Self {
+    pub fn app_armor_profile(self, value: impl rt::Input<super::refs::AppArmorProfile>) -> Self {
         Self(self.0.put(&["appArmorProfile"], value))
     }
     /// Sets `fsGroup`.
@@ -4243,17 +3940,11 @@ impl PodSecurityContext {
         Self(self.0.put(&["seLinuxChangePolicy"], value))
     }
     /// Sets `seLinuxOptions`.
-    pub fn se_linux_options(
-        self,
-        value: impl rt::Input<super::refs::SELinuxOptions>,
-    ) -> Self {
+    pub fn se_linux_options(self, value: impl rt::Input<super::refs::SELinuxOptions>) -> Self {
         Self(self.0.put(&["seLinuxOptions"], value))
     }
     /// Sets `seccompProfile`.
-    pub fn seccomp_profile(
-        self,
-        value: impl rt::Input<super::refs::SeccompProfile>,
-    ) -> Self {
+    pub fn seccomp_profile(self, value: impl rt::Input<super::refs::SeccompProfile>) -> Self {
         Self(self.0.put(&["seccompProfile"], value))
     }
     /// Sets `supplementalGroups`.
@@ -4269,10 +3960,7 @@ impl PodSecurityContext {
         Self(self.0.put(&["sysctls"], value))
     }
     /// Sets `windowsOptions`.
-    pub fn windows_options(
-        self,
-        value: impl rt::Input<super::refs::WindowsSecurityContextOptions>,
-    ) -> Self {
+    pub fn windows_options(self, value: impl rt::Input<super::refs::WindowsSecurityContextOptions>) -> Self {
         Self(self.0.put(&["windowsOptions"], value))
     }
 }
@@ -4323,17 +4011,11 @@ impl PodSpec {
         Self(self.0.put(&["enableServiceLinks"], value))
     }
     /// Sets `ephemeralContainers`. Items are unique by `name`.
-    pub fn ephemeral_containers(
-        self,
-        value: impl rt::Input<Vec<super::refs::EphemeralContainer>>,
-    ) -> Self {
+    pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["ephemeralContainers"], value))
     }
     /// Sets `hostAliases`. Items are unique by `ip`.
-    pub fn host_aliases(
-        self,
-        value: impl rt::Input<Vec<super::refs::HostAlias>>,
-    ) -> Self {
+    pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
         Self(self.0.put(&["hostAliases"], value))
     }
     /// Sets `hostIPC`.
@@ -4361,17 +4043,11 @@ impl PodSpec {
         Self(self.0.put(&["hostnameOverride"], value))
     }
     /// Sets `imagePullSecrets`. Items are unique by `name`.
-    pub fn image_pull_secrets(
-        self,
-        value: impl rt::Input<Vec<super::refs::LocalObjectReference>>,
-    ) -> Self {
+    pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["imagePullSecrets"], value))
     }
     /// Sets `initContainers`. Items are unique by `name`.
-    pub fn init_containers(
-        self,
-        value: impl rt::Input<Vec<super::refs::Container>>,
-    ) -> Self {
+    pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["initContainers"], value))
     }
     /// Sets `nodeName`.
@@ -4379,10 +4055,7 @@ impl PodSpec {
         Self(self.0.put(&["nodeName"], value))
     }
     /// Sets `nodeSelector`.
-    pub fn node_selector(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["nodeSelector"], value))
     }
     /// Sets `os`.
@@ -4390,10 +4063,7 @@ impl PodSpec {
         Self(self.0.put(&["os"], value))
     }
     /// Sets `overhead`.
-    pub fn overhead(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn overhead(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["overhead"], value))
     }
     /// Sets `preemptionPolicy`.
@@ -4409,24 +4079,15 @@ impl PodSpec {
         Self(self.0.put(&["priorityClassName"], value))
     }
     /// Sets `readinessGates`.
-    pub fn readiness_gates(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodReadinessGate>>,
-    ) -> Self {
+    pub fn readiness_gates(self, value: impl rt::Input<Vec<super::refs::PodReadinessGate>>) -> Self {
         Self(self.0.put(&["readinessGates"], value))
     }
     /// Sets `resourceClaims`. Items are unique by `name`.
-    pub fn resource_claims(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodResourceClaim>>,
-    ) -> Self {
+    pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::PodResourceClaim>>) -> Self {
         Self(self.0.put(&["resourceClaims"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::ResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `restartPolicy`.
@@ -4442,17 +4103,11 @@ impl PodSpec {
         Self(self.0.put(&["schedulerName"], value))
     }
     /// Sets `schedulingGates`. Items are unique by `name`.
-    pub fn scheduling_gates(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>,
-    ) -> Self {
+    pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["schedulingGates"], value))
     }
     /// Sets `securityContext`.
-    pub fn security_context(
-        self,
-        value: impl rt::Input<super::refs::PodSecurityContext>,
-    ) -> Self {
+    pub fn security_context(self, value: impl rt::Input<super::refs::PodSecurityContext>) -> Self {
         Self(self.0.put(&["securityContext"], value))
     }
     /// Sets `serviceAccount`.
@@ -4480,17 +4135,11 @@ impl PodSpec {
         Self(self.0.put(&["terminationGracePeriodSeconds"], value))
     }
     /// Sets `tolerations`.
-    pub fn tolerations(
-        self,
-        value: impl rt::Input<Vec<super::refs::Toleration>>,
-    ) -> Self {
+    pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }
     /// Sets `topologySpreadConstraints`. Items are unique by `topologyKey` and `whenUnsatisfiable`.
-    pub fn topology_spread_constraints(
-        self,
-        value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>,
-    ) -> Self {
+    pub fn topology_spread_constraints(self, value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>) -> Self {
         Self(self.0.put(&["topologySpreadConstraints"], value))
     }
     /// Sets `volumes`. Items are unique by `name`.
@@ -4498,10 +4147,7 @@ impl PodSpec {
         Self(self.0.put(&["volumes"], value))
     }
     /// Sets `workloadRef`.
-    pub fn workload_ref(
-        self,
-        value: impl rt::Input<super::refs::WorkloadReference>,
-    ) -> Self {
+    pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
         Self(self.0.put(&["workloadRef"], value))
     }
 }
@@ -4524,38 +4170,23 @@ rt::input! {
 }
 impl PodStatus {
     /// Sets `allocatedResources`.
-    pub fn allocated_resources(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
     /// Sets `conditions`. Items are unique by `type`.
-    pub fn conditions(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodCondition>>,
-    ) -> Self {
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PodCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `containerStatuses`.
-    pub fn container_statuses(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerStatus>>,
-    ) -> Self {
+    pub fn container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["containerStatuses"], value))
     }
     /// Sets `ephemeralContainerStatuses`.
-    pub fn ephemeral_container_statuses(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerStatus>>,
-    ) -> Self {
+    pub fn ephemeral_container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["ephemeralContainerStatuses"], value))
     }
     /// Sets `extendedResourceClaimStatus`.
-    pub fn extended_resource_claim_status(
-        self,
-        value: impl rt::Input<super::refs::PodExtendedResourceClaimStatus>,
-    ) -> Self {
+    pub fn extended_resource_claim_status(self, value: impl rt::Input<super::refs::PodExtendedResourceClaimStatus>) -> Self {
         Self(self.0.put(&["extendedResourceClaimStatus"], value))
     }
     /// Sets `hostIP`.
@@ -4567,10 +4198,7 @@ impl PodStatus {
         Self(self.0.put(&["hostIPs"], value))
     }
     /// Sets `initContainerStatuses`.
-    pub fn init_container_statuses(
-        self,
-        value: impl rt::Input<Vec<super::refs::ContainerStatus>>,
-    ) -> Self {
+    pub fn init_container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["initContainerStatuses"], value))
     }
     /// Sets `message`.
@@ -4610,17 +4238,11 @@ impl PodStatus {
         Self(self.0.put(&["resize"], value))
     }
     /// Sets `resourceClaimStatuses`. Items are unique by `name`.
-    pub fn resource_claim_statuses(
-        self,
-        value: impl rt::Input<Vec<super::refs::PodResourceClaimStatus>>,
-    ) -> Self {
+    pub fn resource_claim_statuses(self, value: impl rt::Input<Vec<super::refs::PodResourceClaimStatus>>) -> Self {
         Self(self.0.put(&["resourceClaimStatuses"], value))
     }
     /// Sets `resources`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<super::refs::ResourceRequirements>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `startTime`.
@@ -4745,10 +4367,7 @@ rt::input! {
 }
 impl PreferredSchedulingTerm {
     /// Sets `preference`. Required.
-    pub fn preference(
-        self,
-        value: impl rt::Input<super::refs::NodeSelectorTerm>,
-    ) -> Self {
+    pub fn preference(self, value: impl rt::Input<super::refs::NodeSelectorTerm>) -> Self {
         Self(self.0.put(&["preference"], value))
     }
     /// Sets `weight`. Required.
@@ -4803,10 +4422,7 @@ impl Probe {
         Self(self.0.put(&["successThreshold"], value))
     }
     /// Sets `tcpSocket`.
-    pub fn tcp_socket(
-        self,
-        value: impl rt::Input<super::refs::TCPSocketAction>,
-    ) -> Self {
+    pub fn tcp_socket(self, value: impl rt::Input<super::refs::TCPSocketAction>) -> Self {
         Self(self.0.put(&["tcpSocket"], value))
     }
     /// Sets `terminationGracePeriodSeconds`.
@@ -4842,10 +4458,7 @@ impl ProjectedVolumeSource {
         Self(self.0.put(&["defaultMode"], value))
     }
     /// Sets `sources`.
-    pub fn sources(
-        self,
-        value: impl rt::Input<Vec<super::refs::VolumeProjection>>,
-    ) -> Self {
+    pub fn sources(self, value: impl rt::Input<Vec<super::refs::VolumeProjection>>) -> Self {
         Self(self.0.put(&["sources"], value))
     }
 }
@@ -4941,10 +4554,7 @@ impl RBDVolumeSource {
         Self(self.0.put(&["readOnly"], value))
     }
     /// Sets `secretRef`.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
     /// Sets `user`. Default: `"admin"`.
@@ -5063,17 +4673,11 @@ impl ResourceRequirements {
         Self(self.0.put(&["claims"], value))
     }
     /// Sets `limits`.
-    pub fn limits(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
     /// Sets `requests`.
-    pub fn requests(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
@@ -5100,10 +4704,7 @@ impl ResourceStatus {
         Self(self.0.put(&["name"], value))
     }
     /// Sets `resources`. Items are unique by `resourceID`.
-    pub fn resources(
-        self,
-        value: impl rt::Input<Vec<super::refs::ResourceHealth>>,
-    ) -> Self {
+    pub fn resources(self, value: impl rt::Input<Vec<super::refs::ResourceHealth>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
 }
@@ -5184,10 +4785,7 @@ impl ScaleIOVolumeSource {
         Self(self.0.put(&["readOnly"], value))
     }
     /// Sets `secretRef`. Required.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
     /// Sets `sslEnabled`.
@@ -5271,10 +4869,7 @@ impl Secret {
         Self(self.0.put(&["immutable"], value))
     }
     /// Sets `stringData`.
-    pub fn string_data(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn string_data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["stringData"], value))
     }
     /// Sets `type`.
@@ -5429,10 +5024,7 @@ impl SecurityContext {
         Self(self.0.put(&["allowPrivilegeEscalation"], value))
     }
     /// Sets `appArmorProfile`.
-    pub fn app_armor_profile(
-        self,
-        value: impl rt::Input<super::refs::AppArmorProfile>,
-    ) -> Self {
+    pub fn app_armor_profile(self, value: impl rt::Input<super::refs::AppArmorProfile>) -> Self {
         Self(self.0.put(&["appArmorProfile"], value))
     }
     /// Sets `capabilities`.
@@ -5464,24 +5056,15 @@ impl SecurityContext {
         Self(self.0.put(&["runAsUser"], value))
     }
     /// Sets `seLinuxOptions`.
-    pub fn se_linux_options(
-        self,
-        value: impl rt::Input<super::refs::SELinuxOptions>,
-    ) -> Self {
+    pub fn se_linux_options(self, value: impl rt::Input<super::refs::SELinuxOptions>) -> Self {
         Self(self.0.put(&["seLinuxOptions"], value))
     }
     /// Sets `seccompProfile`.
-    pub fn seccomp_profile(
-        self,
-        value: impl rt::Input<super::refs::SeccompProfile>,
-    ) -> Self {
+    pub fn seccomp_profile(self, value: impl rt::Input<super::refs::SeccompProfile>) -> Self {
         Self(self.0.put(&["seccompProfile"], value))
     }
     /// Sets `windowsOptions`.
-    pub fn windows_options(
-        self,
-        value: impl rt::Input<super::refs::WindowsSecurityContextOptions>,
-    ) -> Self {
+    pub fn windows_options(self, value: impl rt::Input<super::refs::WindowsSecurityContextOptions>) -> Self {
         Self(self.0.put(&["windowsOptions"], value))
     }
 }
@@ -5569,10 +5152,7 @@ impl Service {
         Self(self.0.put(&["spec", "loadBalancerIP"], value))
     }
     /// Sets `spec.loadBalancerSourceRanges`.
-    pub fn load_balancer_source_ranges(
-        self,
-        value: impl rt::Input<Vec<String>>,
-    ) -> Self {
+    pub fn load_balancer_source_ranges(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "loadBalancerSourceRanges"], value))
     }
     /// Sets `spec.ports`. Items are unique by `port` and `protocol`.
@@ -5592,10 +5172,7 @@ impl Service {
         Self(self.0.put(&["spec", "sessionAffinity"], value))
     }
     /// Sets `spec.sessionAffinityConfig`.
-    pub fn session_affinity_config(
-        self,
-        value: impl rt::Input<super::refs::SessionAffinityConfig>,
-    ) -> Self {
+    pub fn session_affinity_config(self, value: impl rt::Input<super::refs::SessionAffinityConfig>) -> Self {
         Self(self.0.put(&["spec", "sessionAffinityConfig"], value))
     }
     /// Sets `spec.trafficDistribution`.
@@ -5641,17 +5218,11 @@ impl ServiceAccount {
         Self(self.0.put(&["automountServiceAccountToken"], value))
     }
     /// Sets `imagePullSecrets`.
-    pub fn image_pull_secrets(
-        self,
-        value: impl rt::Input<Vec<super::refs::LocalObjectReference>>,
-    ) -> Self {
+    pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["imagePullSecrets"], value))
     }
     /// Sets `secrets`. Items are unique by `name`.
-    pub fn secrets(
-        self,
-        value: impl rt::Input<Vec<super::refs::ObjectReference>>,
-    ) -> Self {
+    pub fn secrets(self, value: impl rt::Input<Vec<super::refs::ObjectReference>>) -> Self {
         Self(self.0.put(&["secrets"], value))
     }
 }
@@ -5799,10 +5370,7 @@ impl ServiceSpec {
         Self(self.0.put(&["loadBalancerIP"], value))
     }
     /// Sets `loadBalancerSourceRanges`.
-    pub fn load_balancer_source_ranges(
-        self,
-        value: impl rt::Input<Vec<String>>,
-    ) -> Self {
+    pub fn load_balancer_source_ranges(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["loadBalancerSourceRanges"], value))
     }
     /// Sets `ports`. Items are unique by `port` and `protocol`.
@@ -5822,10 +5390,7 @@ impl ServiceSpec {
         Self(self.0.put(&["sessionAffinity"], value))
     }
     /// Sets `sessionAffinityConfig`.
-    pub fn session_affinity_config(
-        self,
-        value: impl rt::Input<super::refs::SessionAffinityConfig>,
-    ) -> Self {
+    pub fn session_affinity_config(self, value: impl rt::Input<super::refs::SessionAffinityConfig>) -> Self {
         Self(self.0.put(&["sessionAffinityConfig"], value))
     }
     /// Sets `trafficDistribution`.
@@ -5860,10 +5425,7 @@ impl ServiceStatus {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `loadBalancer`.
-    pub fn load_balancer(
-        self,
-        value: impl rt::Input<super::refs::LoadBalancerStatus>,
-    ) -> Self {
+    pub fn load_balancer(self, value: impl rt::Input<super::refs::LoadBalancerStatus>) -> Self {
         Self(self.0.put(&["loadBalancer"], value))
     }
 }
@@ -5942,10 +5504,7 @@ impl StorageOSVolumeSource {
         Self(self.0.put(&["readOnly"], value))
     }
     /// Sets `secretRef`.
-    pub fn secret_ref(
-        self,
-        value: impl rt::Input<super::refs::LocalObjectReference>,
-    ) -> Self {
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
     /// Sets `volumeName`.
@@ -6101,10 +5660,7 @@ rt::input! {
 }
 impl TopologySelectorTerm {
     /// Sets `matchLabelExpressions`.
-    pub fn match_label_expressions(
-        self,
-        value: impl rt::Input<Vec<super::refs::TopologySelectorLabelRequirement>>,
-    ) -> Self {
+    pub fn match_label_expressions(self, value: impl rt::Input<Vec<super::refs::TopologySelectorLabelRequirement>>) -> Self {
         Self(self.0.put(&["matchLabelExpressions"], value))
     }
 }
@@ -6135,10 +5691,7 @@ rt::input! {
 }
 impl TopologySpreadConstraint {
     /// Sets `labelSelector`.
-    pub fn label_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
     /// Sets `matchLabelKeys`.
@@ -6262,24 +5815,15 @@ rt::input! {
 }
 impl Volume {
     /// Sets `awsElasticBlockStore`.
-    pub fn aws_elastic_block_store(
-        self,
-        value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>,
-    ) -> Self {
+    pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
         Self(self.0.put(&["awsElasticBlockStore"], value))
     }
     /// Sets `azureDisk`.
-    pub fn azure_disk(
-        self,
-        value: impl rt::Input<super::refs::AzureDiskVolumeSource>,
-    ) -> Self {
+    pub fn azure_disk(self, value: impl rt::Input<super::refs::AzureDiskVolumeSource>) -> Self {
         Self(self.0.put(&["azureDisk"], value))
     }
     /// Sets `azureFile`.
-    pub fn azure_file(
-        self,
-        value: impl rt::Input<super::refs::AzureFileVolumeSource>,
-    ) -> Self {
+    pub fn azure_file(self, value: impl rt::Input<super::refs::AzureFileVolumeSource>) -> Self {
         Self(self.0.put(&["azureFile"], value))
     }
     /// Sets `cephfs`.
@@ -6291,10 +5835,7 @@ impl Volume {
         Self(self.0.put(&["cinder"], value))
     }
     /// Sets `configMap`.
-    pub fn config_map(
-        self,
-        value: impl rt::Input<super::refs::ConfigMapVolumeSource>,
-    ) -> Self {
+    pub fn config_map(self, value: impl rt::Input<super::refs::ConfigMapVolumeSource>) -> Self {
         Self(self.0.put(&["configMap"], value))
     }
     /// Sets `csi`.
@@ -6302,24 +5843,15 @@ impl Volume {
         Self(self.0.put(&["csi"], value))
     }
     /// Sets `downwardAPI`.
-    pub fn downward_api(
-        self,
-        value: impl rt::Input<super::refs::DownwardAPIVolumeSource>,
-    ) -> Self {
+    pub fn downward_api(self, value: impl rt::Input<super::refs::DownwardAPIVolumeSource>) -> Self {
         Self(self.0.put(&["downwardAPI"], value))
     }
     /// Sets `emptyDir`.
-    pub fn empty_dir(
-        self,
-        value: impl rt::Input<super::refs::EmptyDirVolumeSource>,
-    ) -> Self {
+    pub fn empty_dir(self, value: impl rt::Input<super::refs::EmptyDirVolumeSource>) -> Self {
         Self(self.0.put(&["emptyDir"], value))
     }
     /// Sets `ephemeral`.
-    pub fn ephemeral(
-        self,
-        value: impl rt::Input<super::refs::EphemeralVolumeSource>,
-    ) -> Self {
+    pub fn ephemeral(self, value: impl rt::Input<super::refs::EphemeralVolumeSource>) -> Self {
         Self(self.0.put(&["ephemeral"], value))
     }
     /// Sets `fc`.
@@ -6327,45 +5859,27 @@ impl Volume {
         Self(self.0.put(&["fc"], value))
     }
     /// Sets `flexVolume`.
-    pub fn flex_volume(
-        self,
-        value: impl rt::Input<super::refs::FlexVolumeSource>,
-    ) -> Self {
+    pub fn flex_volume(self, value: impl rt::Input<super::refs::FlexVolumeSource>) -> Self {
         Self(self.0.put(&["flexVolume"], value))
     }
     /// Sets `flocker`.
-    pub fn flocker(
-        self,
-        value: impl rt::Input<super::refs::FlockerVolumeSource>,
-    ) -> Self {
+    pub fn flocker(self, value: impl rt::Input<super::refs::FlockerVolumeSource>) -> Self {
         Self(self.0.put(&["flocker"], value))
     }
     /// Sets `gcePersistentDisk`.
-    pub fn gce_persistent_disk(
-        self,
-        value: impl rt::Input<super::refs::GCEPersistentDiskVolumeSource>,
-    ) -> Self {
+    pub fn gce_persistent_disk(self, value: impl rt::Input<super::refs::GCEPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["gcePersistentDisk"], value))
     }
     /// Sets `gitRepo`.
-    pub fn git_repo(
-        self,
-        value: impl rt::Input<super::refs::GitRepoVolumeSource>,
-    ) -> Self {
+    pub fn git_repo(self, value: impl rt::Input<super::refs::GitRepoVolumeSource>) -> Self {
         Self(self.0.put(&["gitRepo"], value))
     }
     /// Sets `glusterfs`.
-    pub fn glusterfs(
-        self,
-        value: impl rt::Input<super::refs::GlusterfsVolumeSource>,
-    ) -> Self {
+    pub fn glusterfs(self, value: impl rt::Input<super::refs::GlusterfsVolumeSource>) -> Self {
         Self(self.0.put(&["glusterfs"], value))
     }
     /// Sets `hostPath`.
-    pub fn host_path(
-        self,
-        value: impl rt::Input<super::refs::HostPathVolumeSource>,
-    ) -> Self {
+    pub fn host_path(self, value: impl rt::Input<super::refs::HostPathVolumeSource>) -> Self {
         Self(self.0.put(&["hostPath"], value))
     }
     /// Sets `image`.
@@ -6385,38 +5899,23 @@ impl Volume {
         Self(self.0.put(&["nfs"], value))
     }
     /// Sets `persistentVolumeClaim`.
-    pub fn persistent_volume_claim(
-        self,
-        value: impl rt::Input<super::refs::PersistentVolumeClaimVolumeSource>,
-    ) -> Self {
+    pub fn persistent_volume_claim(self, value: impl rt::Input<super::refs::PersistentVolumeClaimVolumeSource>) -> Self {
         Self(self.0.put(&["persistentVolumeClaim"], value))
     }
     /// Sets `photonPersistentDisk`.
-    pub fn photon_persistent_disk(
-        self,
-        value: impl rt::Input<super::refs::PhotonPersistentDiskVolumeSource>,
-    ) -> Self {
+    pub fn photon_persistent_disk(self, value: impl rt::Input<super::refs::PhotonPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["photonPersistentDisk"], value))
     }
     /// Sets `portworxVolume`.
-    pub fn portworx_volume(
-        self,
-        value: impl rt::Input<super::refs::PortworxVolumeSource>,
-    ) -> Self {
+    pub fn portworx_volume(self, value: impl rt::Input<super::refs::PortworxVolumeSource>) -> Self {
         Self(self.0.put(&["portworxVolume"], value))
     }
     /// Sets `projected`.
-    pub fn projected(
-        self,
-        value: impl rt::Input<super::refs::ProjectedVolumeSource>,
-    ) -> Self {
+    pub fn projected(self, value: impl rt::Input<super::refs::ProjectedVolumeSource>) -> Self {
         Self(self.0.put(&["projected"], value))
     }
     /// Sets `quobyte`.
-    pub fn quobyte(
-        self,
-        value: impl rt::Input<super::refs::QuobyteVolumeSource>,
-    ) -> Self {
+    pub fn quobyte(self, value: impl rt::Input<super::refs::QuobyteVolumeSource>) -> Self {
         Self(self.0.put(&["quobyte"], value))
     }
     /// Sets `rbd`.
@@ -6424,10 +5923,7 @@ impl Volume {
         Self(self.0.put(&["rbd"], value))
     }
     /// Sets `scaleIO`.
-    pub fn scale_io(
-        self,
-        value: impl rt::Input<super::refs::ScaleIOVolumeSource>,
-    ) -> Self {
+    pub fn scale_io(self, value: impl rt::Input<super::refs::ScaleIOVolumeSource>) -> Self {
         Self(self.0.put(&["scaleIO"], value))
     }
     /// Sets `secret`.
@@ -6435,17 +5931,11 @@ impl Volume {
         Self(self.0.put(&["secret"], value))
     }
     /// Sets `storageos`.
-    pub fn storageos(
-        self,
-        value: impl rt::Input<super::refs::StorageOSVolumeSource>,
-    ) -> Self {
+    pub fn storageos(self, value: impl rt::Input<super::refs::StorageOSVolumeSource>) -> Self {
         Self(self.0.put(&["storageos"], value))
     }
     /// Sets `vsphereVolume`.
-    pub fn vsphere_volume(
-        self,
-        value: impl rt::Input<super::refs::VsphereVirtualDiskVolumeSource>,
-    ) -> Self {
+    pub fn vsphere_volume(self, value: impl rt::Input<super::refs::VsphereVirtualDiskVolumeSource>) -> Self {
         Self(self.0.put(&["vsphereVolume"], value))
     }
 }
@@ -6586,31 +6076,19 @@ rt::input! {
 }
 impl VolumeProjection {
     /// Sets `clusterTrustBundle`.
-    pub fn cluster_trust_bundle(
-        self,
-        value: impl rt::Input<super::refs::ClusterTrustBundleProjection>,
-    ) -> Self {
+    pub fn cluster_trust_bundle(self, value: impl rt::Input<super::refs::ClusterTrustBundleProjection>) -> Self {
         Self(self.0.put(&["clusterTrustBundle"], value))
     }
     /// Sets `configMap`.
-    pub fn config_map(
-        self,
-        value: impl rt::Input<super::refs::ConfigMapProjection>,
-    ) -> Self {
+    pub fn config_map(self, value: impl rt::Input<super::refs::ConfigMapProjection>) -> Self {
         Self(self.0.put(&["configMap"], value))
     }
     /// Sets `downwardAPI`.
-    pub fn downward_api(
-        self,
-        value: impl rt::Input<super::refs::DownwardAPIProjection>,
-    ) -> Self {
+    pub fn downward_api(self, value: impl rt::Input<super::refs::DownwardAPIProjection>) -> Self {
         Self(self.0.put(&["downwardAPI"], value))
     }
     /// Sets `podCertificate`.
-    pub fn pod_certificate(
-        self,
-        value: impl rt::Input<super::refs::PodCertificateProjection>,
-    ) -> Self {
+    pub fn pod_certificate(self, value: impl rt::Input<super::refs::PodCertificateProjection>) -> Self {
         Self(self.0.put(&["podCertificate"], value))
     }
     /// Sets `secret`.
@@ -6618,10 +6096,7 @@ impl VolumeProjection {
         Self(self.0.put(&["secret"], value))
     }
     /// Sets `serviceAccountToken`.
-    pub fn service_account_token(
-        self,
-        value: impl rt::Input<super::refs::ServiceAccountTokenProjection>,
-    ) -> Self {
+    pub fn service_account_token(self, value: impl rt::Input<super::refs::ServiceAccountTokenProjection>) -> Self {
         Self(self.0.put(&["serviceAccountToken"], value))
     }
 }
@@ -6645,17 +6120,11 @@ rt::input! {
 }
 impl VolumeResourceRequirements {
     /// Sets `limits`.
-    pub fn limits(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
     /// Sets `requests`.
-    pub fn requests(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>,
-    ) -> Self {
+    pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
@@ -6722,10 +6191,7 @@ rt::input! {
 }
 impl WeightedPodAffinityTerm {
     /// Sets `podAffinityTerm`. Required.
-    pub fn pod_affinity_term(
-        self,
-        value: impl rt::Input<super::refs::PodAffinityTerm>,
-    ) -> Self {
+    pub fn pod_affinity_term(self, value: impl rt::Input<super::refs::PodAffinityTerm>) -> Self {
         Self(self.0.put(&["podAffinityTerm"], value))
     }
     /// Sets `weight`. Required.

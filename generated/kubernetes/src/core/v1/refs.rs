@@ -801,9 +801,7 @@ rt::reference! {
 impl ContainerStatus {
     /// `allocatedResources`
     #[inline]
-    pub fn allocated_resources(
-        &self,
-    ) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+    pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
     /// `allocatedResourcesStatus`
@@ -2000,9 +1998,7 @@ rt::reference! {
 impl NodeAffinity {
     /// `preferredDuringSchedulingIgnoredDuringExecution`
     #[inline]
-    pub fn preferred_during_scheduling_ignored_during_execution(
-        &self,
-    ) -> rt::Expr<Vec<PreferredSchedulingTerm>> {
+    pub fn preferred_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<PreferredSchedulingTerm>> {
         rt::field(&self.0, "preferredDuringSchedulingIgnoredDuringExecution")
     }
     /// `requiredDuringSchedulingIgnoredDuringExecution`
@@ -2380,9 +2376,7 @@ impl PersistentVolumeClaimStatus {
     }
     /// `allocatedResources`
     #[inline]
-    pub fn allocated_resources(
-        &self,
-    ) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+    pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
     /// `capacity`
@@ -2497,16 +2491,12 @@ rt::reference! {
 impl PodAffinity {
     /// `preferredDuringSchedulingIgnoredDuringExecution`
     #[inline]
-    pub fn preferred_during_scheduling_ignored_during_execution(
-        &self,
-    ) -> rt::Expr<Vec<WeightedPodAffinityTerm>> {
+    pub fn preferred_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<WeightedPodAffinityTerm>> {
         rt::field(&self.0, "preferredDuringSchedulingIgnoredDuringExecution")
     }
     /// `requiredDuringSchedulingIgnoredDuringExecution`
     #[inline]
-    pub fn required_during_scheduling_ignored_during_execution(
-        &self,
-    ) -> rt::Expr<Vec<PodAffinityTerm>> {
+    pub fn required_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<PodAffinityTerm>> {
         rt::field(&self.0, "requiredDuringSchedulingIgnoredDuringExecution")
     }
 }
@@ -2557,16 +2547,12 @@ rt::reference! {
 impl PodAntiAffinity {
     /// `preferredDuringSchedulingIgnoredDuringExecution`
     #[inline]
-    pub fn preferred_during_scheduling_ignored_during_execution(
-        &self,
-    ) -> rt::Expr<Vec<WeightedPodAffinityTerm>> {
+    pub fn preferred_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<WeightedPodAffinityTerm>> {
         rt::field(&self.0, "preferredDuringSchedulingIgnoredDuringExecution")
     }
     /// `requiredDuringSchedulingIgnoredDuringExecution`
     #[inline]
-    pub fn required_during_scheduling_ignored_during_execution(
-        &self,
-    ) -> rt::Expr<Vec<PodAffinityTerm>> {
+    pub fn required_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<PodAffinityTerm>> {
         rt::field(&self.0, "requiredDuringSchedulingIgnoredDuringExecution")
     }
 }
@@ -3085,9 +3071,7 @@ impl PodSpec {
     }
     /// `topologySpreadConstraints`
     #[inline]
-    pub fn topology_spread_constraints(
-        &self,
-    ) -> rt::Expr<Vec<TopologySpreadConstraint>> {
+    pub fn topology_spread_constraints(&self) -> rt::Expr<Vec<TopologySpreadConstraint>> {
         rt::field(&self.0, "topologySpreadConstraints")
     }
     /// `volumes`
@@ -3110,9 +3094,7 @@ rt::reference! {
 impl PodStatus {
     /// `allocatedResources`
     #[inline]
-    pub fn allocated_resources(
-        &self,
-    ) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+    pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
     /// `conditions`
@@ -4245,9 +4227,7 @@ rt::reference! {
 impl TopologySelectorTerm {
     /// `matchLabelExpressions`
     #[inline]
-    pub fn match_label_expressions(
-        &self,
-    ) -> rt::Expr<Vec<TopologySelectorLabelRequirement>> {
+    pub fn match_label_expressions(&self) -> rt::Expr<Vec<TopologySelectorLabelRequirement>> {
         rt::field(&self.0, "matchLabelExpressions")
     }
 }

@@ -59,10 +59,7 @@ rt::input! {
 }
 impl HTTPIngressRuleValue {
     /// Sets `paths`. Required.
-    pub fn paths(
-        self,
-        value: impl rt::Input<Vec<super::refs::HTTPIngressPath>>,
-    ) -> Self {
+    pub fn paths(self, value: impl rt::Input<Vec<super::refs::HTTPIngressPath>>) -> Self {
         Self(self.0.put(&["paths"], value))
     }
 }
@@ -129,10 +126,7 @@ impl Ingress {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.defaultBackend`.
-    pub fn default_backend(
-        self,
-        value: impl rt::Input<super::refs::IngressBackend>,
-    ) -> Self {
+    pub fn default_backend(self, value: impl rt::Input<super::refs::IngressBackend>) -> Self {
         Self(self.0.put(&["spec", "defaultBackend"], value))
     }
     /// Sets `spec.ingressClassName`.
@@ -167,17 +161,11 @@ rt::input! {
 }
 impl IngressBackend {
     /// Sets `resource`.
-    pub fn resource(
-        self,
-        value: impl rt::Input<super::refs::TypedLocalObjectReference>,
-    ) -> Self {
+    pub fn resource(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
     /// Sets `service`.
-    pub fn service(
-        self,
-        value: impl rt::Input<super::refs::IngressServiceBackend>,
-    ) -> Self {
+    pub fn service(self, value: impl rt::Input<super::refs::IngressServiceBackend>) -> Self {
         Self(self.0.put(&["service"], value))
     }
 }
@@ -217,10 +205,7 @@ impl IngressClass {
         Self(self.0.put(&["spec", "controller"], value))
     }
     /// Sets `spec.parameters`.
-    pub fn parameters(
-        self,
-        value: impl rt::Input<super::refs::IngressClassParametersReference>,
-    ) -> Self {
+    pub fn parameters(self, value: impl rt::Input<super::refs::IngressClassParametersReference>) -> Self {
         Self(self.0.put(&["spec", "parameters"], value))
     }
 }
@@ -290,10 +275,7 @@ impl IngressClassSpec {
         Self(self.0.put(&["controller"], value))
     }
     /// Sets `parameters`.
-    pub fn parameters(
-        self,
-        value: impl rt::Input<super::refs::IngressClassParametersReference>,
-    ) -> Self {
+    pub fn parameters(self, value: impl rt::Input<super::refs::IngressClassParametersReference>) -> Self {
         Self(self.0.put(&["parameters"], value))
     }
 }
@@ -325,10 +307,7 @@ impl IngressLoadBalancerIngress {
         Self(self.0.put(&["ip"], value))
     }
     /// Sets `ports`.
-    pub fn ports(
-        self,
-        value: impl rt::Input<Vec<super::refs::IngressPortStatus>>,
-    ) -> Self {
+    pub fn ports(self, value: impl rt::Input<Vec<super::refs::IngressPortStatus>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
 }
@@ -352,10 +331,7 @@ rt::input! {
 }
 impl IngressLoadBalancerStatus {
     /// Sets `ingress`.
-    pub fn ingress(
-        self,
-        value: impl rt::Input<Vec<super::refs::IngressLoadBalancerIngress>>,
-    ) -> Self {
+    pub fn ingress(self, value: impl rt::Input<Vec<super::refs::IngressLoadBalancerIngress>>) -> Self {
         Self(self.0.put(&["ingress"], value))
     }
 }
@@ -467,10 +443,7 @@ rt::input! {
 }
 impl IngressSpec {
     /// Sets `defaultBackend`.
-    pub fn default_backend(
-        self,
-        value: impl rt::Input<super::refs::IngressBackend>,
-    ) -> Self {
+    pub fn default_backend(self, value: impl rt::Input<super::refs::IngressBackend>) -> Self {
         Self(self.0.put(&["defaultBackend"], value))
     }
     /// Sets `ingressClassName`.
@@ -505,10 +478,7 @@ rt::input! {
 }
 impl IngressStatus {
     /// Sets `loadBalancer`.
-    pub fn load_balancer(
-        self,
-        value: impl rt::Input<super::refs::IngressLoadBalancerStatus>,
-    ) -> Self {
+    pub fn load_balancer(self, value: impl rt::Input<super::refs::IngressLoadBalancerStatus>) -> Self {
         Self(self.0.put(&["loadBalancer"], value))
     }
 }
@@ -571,24 +541,15 @@ impl NetworkPolicy {
         Self(self.0.put(&["spec"], value))
     }
     /// Sets `spec.egress`.
-    pub fn egress(
-        self,
-        value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>,
-    ) -> Self {
+    pub fn egress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>) -> Self {
         Self(self.0.put(&["spec", "egress"], value))
     }
     /// Sets `spec.ingress`.
-    pub fn ingress(
-        self,
-        value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>,
-    ) -> Self {
+    pub fn ingress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>) -> Self {
         Self(self.0.put(&["spec", "ingress"], value))
     }
     /// Sets `spec.podSelector`.
-    pub fn pod_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "podSelector"], value))
     }
     /// Sets `spec.policyTypes`.
@@ -616,10 +577,7 @@ rt::input! {
 }
 impl NetworkPolicyEgressRule {
     /// Sets `ports`.
-    pub fn ports(
-        self,
-        value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>,
-    ) -> Self {
+    pub fn ports(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
     /// Sets `to`.
@@ -647,17 +605,11 @@ rt::input! {
 }
 impl NetworkPolicyIngressRule {
     /// Sets `from`.
-    pub fn from(
-        self,
-        value: impl rt::Input<Vec<super::refs::NetworkPolicyPeer>>,
-    ) -> Self {
+    pub fn from(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPeer>>) -> Self {
         Self(self.0.put(&["from"], value))
     }
     /// Sets `ports`.
-    pub fn ports(
-        self,
-        value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>,
-    ) -> Self {
+    pub fn ports(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
 }
@@ -684,17 +636,11 @@ impl NetworkPolicyPeer {
         Self(self.0.put(&["ipBlock"], value))
     }
     /// Sets `namespaceSelector`.
-    pub fn namespace_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
     /// Sets `podSelector`.
-    pub fn pod_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["podSelector"], value))
     }
 }
@@ -748,24 +694,15 @@ rt::input! {
 }
 impl NetworkPolicySpec {
     /// Sets `egress`.
-    pub fn egress(
-        self,
-        value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>,
-    ) -> Self {
+    pub fn egress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>) -> Self {
         Self(self.0.put(&["egress"], value))
     }
     /// Sets `ingress`.
-    pub fn ingress(
-        self,
-        value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>,
-    ) -> Self {
+    pub fn ingress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>) -> Self {
         Self(self.0.put(&["ingress"], value))
     }
     /// Sets `podSelector`.
-    pub fn pod_selector(
-        self,
-        value: impl rt::Input<super::refs::LabelSelector>,
-    ) -> Self {
+    pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["podSelector"], value))
     }
     /// Sets `policyTypes`.

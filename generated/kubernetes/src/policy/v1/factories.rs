@@ -36,17 +36,11 @@ rt::validate! {
 }
 impl PodDisruptionBudget {
     /// Sets `spec`.
-    pub fn spec(
-        self,
-        value: impl rt::Input<super::refs::PodDisruptionBudgetSpec>,
-    ) -> Self {
+    pub fn spec(self, value: impl rt::Input<super::refs::PodDisruptionBudgetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
     /// Sets `status`.
-    pub fn status(
-        self,
-        value: impl rt::Input<super::refs::PodDisruptionBudgetStatus>,
-    ) -> Self {
+    pub fn status(self, value: impl rt::Input<super::refs::PodDisruptionBudgetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.maxUnavailable`.
@@ -134,10 +128,7 @@ impl PodDisruptionBudgetStatus {
         Self(self.0.put(&["desiredHealthy"], value))
     }
     /// Sets `disruptedPods`.
-    pub fn disrupted_pods(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn disrupted_pods(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["disruptedPods"], value))
     }
     /// Sets `disruptionsAllowed`.

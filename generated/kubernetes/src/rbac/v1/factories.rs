@@ -23,10 +23,7 @@ rt::input! {
 }
 impl AggregationRule {
     /// Sets `clusterRoleSelectors`.
-    pub fn cluster_role_selectors(
-        self,
-        value: impl rt::Input<Vec<super::refs::LabelSelector>>,
-    ) -> Self {
+    pub fn cluster_role_selectors(self, value: impl rt::Input<Vec<super::refs::LabelSelector>>) -> Self {
         Self(self.0.put(&["clusterRoleSelectors"], value))
     }
 }
@@ -57,10 +54,7 @@ rt::validate! {
 }
 impl ClusterRole {
     /// Sets `aggregationRule`.
-    pub fn aggregation_rule(
-        self,
-        value: impl rt::Input<super::refs::AggregationRule>,
-    ) -> Self {
+    pub fn aggregation_rule(self, value: impl rt::Input<super::refs::AggregationRule>) -> Self {
         Self(self.0.put(&["aggregationRule"], value))
     }
     /// Sets `rules`.

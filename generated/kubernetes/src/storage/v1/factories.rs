@@ -42,10 +42,7 @@ impl StorageClass {
         Self(self.0.put(&["allowVolumeExpansion"], value))
     }
     /// Sets `allowedTopologies`.
-    pub fn allowed_topologies(
-        self,
-        value: impl rt::Input<Vec<super::refs::TopologySelectorTerm>>,
-    ) -> Self {
+    pub fn allowed_topologies(self, value: impl rt::Input<Vec<super::refs::TopologySelectorTerm>>) -> Self {
         Self(self.0.put(&["allowedTopologies"], value))
     }
     /// Sets `mountOptions`.
@@ -53,10 +50,7 @@ impl StorageClass {
         Self(self.0.put(&["mountOptions"], value))
     }
     /// Sets `parameters`.
-    pub fn parameters(
-        self,
-        value: impl rt::Input<rt::BTreeMap<String, String>>,
-    ) -> Self {
+    pub fn parameters(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["parameters"], value))
     }
     /// Sets `provisioner`. Required.

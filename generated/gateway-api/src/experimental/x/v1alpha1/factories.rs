@@ -529,10 +529,7 @@ rt::input! {
 }
 impl Validation {
     /// Sets `caCertificateRefs`. At most 8 items.
-    pub fn ca_certificate_refs(
-        self,
-        value: impl rt::Input<Vec<super::TargetRef>>,
-    ) -> Self {
+    pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::TargetRef>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
     }
     /// Sets `hostname`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
@@ -540,10 +537,7 @@ impl Validation {
         Self(self.0.put(&["hostname"], value))
     }
     /// Sets `subjectAltNames`. At most 5 items.
-    pub fn subject_alt_names(
-        self,
-        value: impl rt::Input<Vec<super::SubjectAltName>>,
-    ) -> Self {
+    pub fn subject_alt_names(self, value: impl rt::Input<Vec<super::SubjectAltName>>) -> Self {
         Self(self.0.put(&["subjectAltNames"], value))
     }
     /// Sets `wellKnownCACertificates`. 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
@@ -594,10 +588,7 @@ impl XBackend {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.externalHostname`.
-    pub fn external_hostname(
-        self,
-        value: impl rt::Input<super::ExternalHostname>,
-    ) -> Self {
+    pub fn external_hostname(self, value: impl rt::Input<super::ExternalHostname>) -> Self {
         Self(self.0.put(&["spec", "externalHostname"], value))
     }
     /// Sets `spec.port`. Required.
@@ -641,10 +632,7 @@ rt::input! {
 }
 impl XBackendSpec {
     /// Sets `externalHostname`.
-    pub fn external_hostname(
-        self,
-        value: impl rt::Input<super::ExternalHostname>,
-    ) -> Self {
+    pub fn external_hostname(self, value: impl rt::Input<super::ExternalHostname>) -> Self {
         Self(self.0.put(&["externalHostname"], value))
     }
     /// Sets `port`. Required.
@@ -702,10 +690,7 @@ rt::input! {
 }
 impl XBackendTls {
     /// Sets `clientCertificateRef`.
-    pub fn client_certificate_ref(
-        self,
-        value: impl rt::Input<super::ClientCertificateRef>,
-    ) -> Self {
+    pub fn client_certificate_ref(self, value: impl rt::Input<super::ClientCertificateRef>) -> Self {
         Self(self.0.put(&["clientCertificateRef"], value))
     }
     /// Sets `mode`. Required.
@@ -758,24 +743,15 @@ impl XBackendTrafficPolicy {
         Self(self.0.put(&["spec"], value))
     }
     /// Sets `status`.
-    pub fn status(
-        self,
-        value: impl rt::Input<super::XBackendTrafficPolicyStatus>,
-    ) -> Self {
+    pub fn status(self, value: impl rt::Input<super::XBackendTrafficPolicyStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
     /// Sets `spec.retryConstraint`.
-    pub fn retry_constraint(
-        self,
-        value: impl rt::Input<super::RetryConstraint>,
-    ) -> Self {
+    pub fn retry_constraint(self, value: impl rt::Input<super::RetryConstraint>) -> Self {
         Self(self.0.put(&["spec", "retryConstraint"], value))
     }
     /// Sets `spec.sessionPersistence`. Has 2 CEL rules.
-    pub fn session_persistence(
-        self,
-        value: impl rt::Input<super::SessionPersistence>,
-    ) -> Self {
+    pub fn session_persistence(self, value: impl rt::Input<super::SessionPersistence>) -> Self {
         Self(self.0.put(&["spec", "sessionPersistence"], value))
     }
     /// Sets `spec.targetRefs`. Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`.
@@ -803,17 +779,11 @@ rt::input! {
 }
 impl XBackendTrafficPolicySpec {
     /// Sets `retryConstraint`.
-    pub fn retry_constraint(
-        self,
-        value: impl rt::Input<super::RetryConstraint>,
-    ) -> Self {
+    pub fn retry_constraint(self, value: impl rt::Input<super::RetryConstraint>) -> Self {
         Self(self.0.put(&["retryConstraint"], value))
     }
     /// Sets `sessionPersistence`. Has 2 CEL rules.
-    pub fn session_persistence(
-        self,
-        value: impl rt::Input<super::SessionPersistence>,
-    ) -> Self {
+    pub fn session_persistence(self, value: impl rt::Input<super::SessionPersistence>) -> Self {
         Self(self.0.put(&["sessionPersistence"], value))
     }
     /// Sets `targetRefs`. Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`.
@@ -950,10 +920,7 @@ impl XMeshStatus {
         Self(self.0.put(&["conditions"], value))
     }
     /// Sets `supportedFeatures`. At most 64 items. Items are unique by `name`.
-    pub fn supported_features(
-        self,
-        value: impl rt::Input<Vec<super::SupportedFeature>>,
-    ) -> Self {
+    pub fn supported_features(self, value: impl rt::Input<Vec<super::SupportedFeature>>) -> Self {
         Self(self.0.put(&["supportedFeatures"], value))
     }
 }
