@@ -1,5 +1,5 @@
-//! Setters and getters, written as text. They have one shape and are most of the output, so parsing them only to print them
-//! would take a quarter of the generator's time.
+//! Setters and getters, written as text. They have one shape and are most of the output, so parsing them only to
+//! print them would take a quarter of the generator's time.
 
 use std::fmt::{self, Display};
 
