@@ -1,5 +1,6 @@
 //! Results go to standard output and notes to standard error. Neither panics on a closed pipe, as `println!` would.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -24,8 +25,20 @@ pub(crate) struct OutputArgs {
 }
 
 pub(crate) fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    out.write_all(b"\n")
+    writeln!(out, "{}", json(value)?)
+}
+
+/// JSON allows some characters bare that act on a terminal or end a line. They are escaped here too.
+pub(crate) fn json(value: &impl Serialize) -> serde_json::Result<String> {
+    let text = serde_json::to_string(value)?;
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match printable(c.encode_utf8(&mut [0; 4])) {
+            Cow::Borrowed(_) => escaped.push(c),
+            Cow::Owned(_) => escaped += &format!("\\u{:04x}", u32::from(c)),
+        }
+    }
+    Ok(escaped)
 }
 
 /// Writes rows under their headings, in aligned columns.

@@ -68,10 +68,15 @@ fn each_format(cli: &Cli) -> impl Iterator<Item = String> {
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let cli = cli();
-    cli.write("a.yaml", widget(r#""a\e[2J\nb""#, "{\"\\e]0;\\n::error::\": \"\u{202e}\"}"));
+    cli.write("a.yaml", widget(r#""a\e[2J\nb\x9b\L""#, "{\"\\e]0;\\n::error::\": \"\u{202e}\"}"));
     for output in each_format(&cli) {
-        assert!(!output.contains(['\u{1b}', '\u{202e}']) && !output.contains("\n::error::"), "{output:?}");
+        assert!(
+            !output.contains(['\u{1b}', '\u{9b}', '\u{2028}', '\u{202e}']) && !output.contains("\n::error::"),
+            "{output:?}"
+        );
     }
+    let line: serde_json::Value = serde_json::from_str(&validate(&cli, "-o json a.yaml").stdout).unwrap();
+    assert_eq!(line["name"], "a\u{1b}[2J\nb\u{9b}\u{2028}");
 }
 
 #[test]

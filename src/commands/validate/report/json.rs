@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{Level, Verdict};
+use crate::output;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -59,5 +60,5 @@ pub(super) fn render(verdict: &Verdict<'_>) -> String {
         unchecked: remarks(Level::Unchecked),
     };
     // Nothing in a `Line` can fail to serialise.
-    serde_json::to_string(&line).unwrap_or_default() + "\n"
+    output::json(&line).unwrap_or_default() + "\n"
 }
