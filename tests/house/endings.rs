@@ -18,8 +18,8 @@ const PRINTING: [&str; 5] = [
     "completions bash",
 ];
 
-fn cli() -> Cli {
-    let cli = Cli::new(CRDSMITH);
+fn cli(program: &str) -> Cli {
+    let cli = Cli::new(program);
     cli.write("map.json", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}).to_string());
     cli.write("crds/websites.yaml", std::fs::read(checkout().join("crd-sources/demo/websites.yaml")).unwrap());
     cli
@@ -31,7 +31,7 @@ fn run_into(cli: &Cli, line: &str, stdout: impl Into<Stdio>) -> Outcome {
 
 #[test]
 fn a_closed_pipe_is_not_worth_a_message() {
-    let cli = cli();
+    let cli = cli(CRDSMITH);
     for line in PRINTING {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
@@ -42,7 +42,7 @@ fn a_closed_pipe_is_not_worth_a_message() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error() {
-    let cli = cli();
+    let cli = cli(CRDSMITH);
     for line in PRINTING {
         let error = run_into(&cli, line, File::create("/dev/full").unwrap()).exits(2).stderr;
         assert!(error.contains("No space left"), "{line}: {error}");
@@ -51,7 +51,7 @@ fn a_full_disk_is_an_error() {
 
 #[test]
 fn a_write_that_fails_halfway_leaves_nothing() {
-    let cli = cli();
+    let cli = cli(CRDSMITH);
     // With the signal ignored, a file that passes this limit fails to be written as it would on a full disk.
     let script = format!("trap '' XFSZ; ulimit -f 8; exec {CRDSMITH} generate crds --out out");
     let outcome =
@@ -60,8 +60,7 @@ fn a_write_that_fails_halfway_leaves_nothing() {
     assert_eq!(std::fs::read_dir(cli.folder()).unwrap().count(), 2);
 }
 
-fn pointed_at(server: std::net::SocketAddr) -> Cli {
-    let cli = cli();
+fn pointed_at(cli: Cli, server: std::net::SocketAddr) -> Cli {
     let kubeconfig = json!({
         "clusters": [{"name": "a", "cluster": {"server": format!("http://{server}")}}],
         "contexts": [{"name": "a", "context": {"cluster": "a"}}],
@@ -82,19 +81,22 @@ const CONNECTING: [&str; 6] = [
 
 #[test]
 fn a_cluster_that_is_not_there_is_an_error() {
-    let cli = pointed_at(TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    let cli = pointed_at(cli(CRDSMITH), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
     for line in CONNECTING {
         assert!(cli.run(line.split(' ')).exits(2).stderr.starts_with("error: "), "{line}");
     }
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn ctrl_c_ends_a_command_that_waits_for_a_silent_server() {
     for line in CONNECTING {
         let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-        let cli = pointed_at(silent.local_addr().unwrap());
-        let mut child =
-            cli.command().args(line.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        // A shell's background job ignores Ctrl-C, and its children would inherit that.
+        let cli = pointed_at(cli("/usr/bin/env"), silent.local_addr().unwrap());
+        let mut command = cli.command();
+        command.args(["--default-signal=INT", CRDSMITH]).args(line.split(' '));
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let _connection = silent.accept().unwrap();
         let start = Instant::now();
         Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
