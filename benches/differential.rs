@@ -1,7 +1,11 @@
 //! Compares the validator with a real API server on generated and mutated objects of the catalog's CRDs.
 //!
 //! `cargo bench --bench differential [-- CRDS OBJECTS_EACH SEED]` prints each miss, and fails below 99.9% agreement.
-#![allow(clippy::panic, clippy::unwrap_used, reason = "a benchmark stops at its first failure")]
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a benchmark stops at its first failure"
+)]
 
 #[path = "../tests/validate/differential.rs"]
 mod differential;
@@ -21,11 +25,17 @@ async fn main() -> ExitCode {
     for crd in differential::shuffled_catalog(&crd_catalog(), seed as u64) {
         let known = tally.misses.len();
         differential::compare(&client, &crd, each, &mut generator, &mut tally).await;
-        tally.misses[known..].iter().for_each(|miss| println!("{miss}\n"));
+        tally.misses[known..]
+            .iter()
+            .for_each(|miss| println!("{miss}\n"));
         if tally.kinds == crds {
             break;
         }
     }
     println!("{}", tally.summary());
-    if tally.misses.len() * 1000 <= tally.total() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if tally.misses.len() * 1000 <= tally.total() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -57,25 +57,44 @@ fn write_routes(cli: &Cli, routes: usize, per_file: usize) -> PathBuf {
     let folder = cli.folder().join(format!("{routes}-by-{per_file}"));
     fs::create_dir(&folder).unwrap();
     for first in (0..routes).step_by(per_file) {
-        let mut file = BufWriter::new(File::create(folder.join(format!("{first:06}.yaml"))).unwrap());
-        (first..first + per_file).for_each(|number| file.write_all(route(number).as_bytes()).unwrap());
+        let mut file =
+            BufWriter::new(File::create(folder.join(format!("{first:06}.yaml"))).unwrap());
+        (first..first + per_file)
+            .for_each(|number| file.write_all(route(number).as_bytes()).unwrap());
     }
     folder
 }
 
 fn validate(cli: &Cli, input: &Path, routes: usize) -> Usage {
-    let (usage, outcome) =
-        measure(cli.command().args(["validate", "--crds"]).arg(Project::GatewayApi.crds()).arg(input));
-    assert!(outcome.exits(0).stdout.ends_with(&format!(": {routes} valid\n")));
+    let (usage, outcome) = measure(
+        cli.command()
+            .args(["validate", "--crds"])
+            .arg(Project::GatewayApi.crds())
+            .arg(input),
+    );
+    assert!(
+        outcome
+            .exits(0)
+            .stdout
+            .ends_with(&format!(": {routes} valid\n"))
+    );
     usage
 }
 
 /// The client's usage, with the server's CPU time added.
 fn dry_run(plane: &ControlPlane, input: &Path, routes: usize) -> Usage {
     let before = plane.api_server_cpu();
-    let (usage, outcome) = measure(plane.kubectl().args(["apply", "--dry-run=server", "--filename"]).arg(input));
+    let (usage, outcome) = measure(
+        plane
+            .kubectl()
+            .args(["apply", "--dry-run=server", "--filename"])
+            .arg(input),
+    );
     assert_eq!(outcome.exits(0).stdout.lines().count(), routes);
-    Usage { cpu: usage.cpu + (plane.api_server_cpu() - before), ..usage }
+    Usage {
+        cpu: usage.cpu + (plane.api_server_cpu() - before),
+        ..usage
+    }
 }
 
 fn main() -> ExitCode {
@@ -89,16 +108,27 @@ fn main() -> ExitCode {
     };
 
     let one = write_routes(&cli, 1, 1);
-    let [ours, theirs] = medians(9, [&mut || validate(&cli, &one, 1), &mut || dry_run(&plane, &one, 1)]);
+    let [ours, theirs] = medians(
+        9,
+        [&mut || validate(&cli, &one, 1), &mut || {
+            dry_run(&plane, &one, 1)
+        }],
+    );
     target(
         ours.wall <= theirs.wall,
-        format!("one route: {:.0?}, and {:.0?} with kubectl (at most as long)", ours.wall, theirs.wall),
+        format!(
+            "one route: {:.0?}, and {:.0?} with kubectl (at most as long)",
+            ours.wall, theirs.wall
+        ),
     );
 
     let sample = write_routes(&cli, KUBECTL_ROUTES, ROUTES_PER_FILE);
-    let inputs = [Some(ROUTES_PER_FILE), None]
-        .map(|per_file| [ROUTES, 10 * ROUTES].map(|routes| write_routes(&cli, routes, per_file.unwrap_or(routes))));
-    let ours = |layout: usize, size: usize| validate(&cli, &inputs[layout][size], [ROUTES, 10 * ROUTES][size]);
+    let inputs = [Some(ROUTES_PER_FILE), None].map(|per_file| {
+        [ROUTES, 10 * ROUTES].map(|routes| write_routes(&cli, routes, per_file.unwrap_or(routes)))
+    });
+    let ours = |layout: usize, size: usize| {
+        validate(&cli, &inputs[layout][size], [ROUTES, 10 * ROUTES][size])
+    };
     // All in turn, since a shared machine's speed drifts.
     let [theirs, many_small, many_large, one_small, one_large] = medians(
         ROUNDS,
@@ -112,7 +142,10 @@ fn main() -> ExitCode {
     );
     let theirs = KUBECTL_ROUTES as f64 / theirs.cpu.as_secs_f64();
 
-    for (layout, small, large) in [("files of 100", many_small, many_large), ("one file", one_small, one_large)] {
+    for (layout, small, large) in [
+        ("files of 100", many_small, many_large),
+        ("one file", one_small, one_large),
+    ] {
         let ours = ROUTES as f64 / small.cpu.as_secs_f64();
         let growth = large.wall.as_secs_f64() / small.wall.as_secs_f64();
         let megabytes = |usage: Usage| usage.peak_rss as f64 / 1e6;
@@ -128,7 +161,10 @@ fn main() -> ExitCode {
                 ours / theirs
             ),
         );
-        target(megabytes(small) < 100.0, format!("{:.0} MB (under 100)", megabytes(small)));
+        target(
+            megabytes(small) < 100.0,
+            format!("{:.0} MB (under 100)", megabytes(small)),
+        );
         target(
             growth <= 11.0,
             format!(
@@ -138,5 +174,9 @@ fn main() -> ExitCode {
             ),
         );
     }
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if met {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -38,5 +38,10 @@ impl ClusterArgs {
 /// Runs the part of a command that talks to a cluster. Offline commands never start a runtime.
 pub(crate) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     // It lives until the process ends, so that it goes on listening for signals.
-    Box::leak(Box::new(tokio::runtime::Builder::new_multi_thread().enable_all().build()?)).block_on(work)
+    Box::leak(Box::new(
+        tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .build()?,
+    ))
+    .block_on(work)
 }

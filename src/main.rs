@@ -55,7 +55,8 @@ fn start_logging(verbose: u8) {
         _ => "debug",
     };
     // Only our own crates by default: kube logs whole responses, which may hold a Secret.
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(format!("crdsmith={level}")));
+    let filter = EnvFilter::try_from_default_env()
+        .unwrap_or_else(|_| EnvFilter::new(format!("crdsmith={level}")));
     tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(io::stderr)

@@ -42,14 +42,32 @@ pub(crate) fn json(value: &impl Serialize) -> serde_json::Result<String> {
 }
 
 /// Writes rows under their headings, in aligned columns.
-pub(crate) fn table<const N: usize>(out: &mut impl Write, headings: [&str; N], rows: &[[String; N]]) -> io::Result<()> {
-    let cells = rows.iter().map(|row| row.each_ref().map(|cell| printable(cell)));
-    let lines: Vec<_> = [headings.map(Into::into)].into_iter().chain(cells).collect();
+pub(crate) fn table<const N: usize>(
+    out: &mut impl Write,
+    headings: [&str; N],
+    rows: &[[String; N]],
+) -> io::Result<()> {
+    let cells = rows
+        .iter()
+        .map(|row| row.each_ref().map(|cell| printable(cell)));
+    let lines: Vec<_> = [headings.map(Into::into)]
+        .into_iter()
+        .chain(cells)
+        .collect();
     // One very long cell must not widen every row.
-    let widths: [usize; N] =
-        std::array::from_fn(|column| lines.iter().map(|line| line[column].chars().count().min(120)).max().unwrap_or(0));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        lines
+            .iter()
+            .map(|line| line[column].chars().count().min(120))
+            .max()
+            .unwrap_or(0)
+    });
     for line in &lines {
-        let padded: String = line.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        let padded: String = line
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect();
         writeln!(out, "{}", padded.trim_end())?;
     }
     Ok(())
@@ -65,5 +83,7 @@ pub(crate) fn note(message: impl Display) {
 }
 
 pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -12,8 +12,7 @@ use crate::kinds::KnownKinds;
 use crate::output;
 
 const KEY: &str = "healthCheckExprs";
-const SHAPE: &str =
-    "each entry has `apiVersion`, `kind` and `current`, and may have `inProgress` and `failed`, all strings";
+const SHAPE: &str = "each entry has `apiVersion`, `kind` and `current`, and may have `inProgress` and `failed`, all strings";
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct RuleArgs {
@@ -43,15 +42,25 @@ impl RuleArgs {
         Ok(all)
     }
 
-    fn each(&self, take: &mut dyn FnMut(Rules, Place<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    fn each(
+        &self,
+        take: &mut dyn FnMut(Rules, Place<'_>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
         for given in &self.rules {
             let mut found = 0;
             for path in files(given) {
                 for document in Source::read(&path?)?.documents() {
                     let document = document?;
-                    for (path, entry) in entries(&document.value).map_err(|error| document.place(error))? {
+                    for (path, entry) in
+                        entries(&document.value).map_err(|error| document.place(error))?
+                    {
                         let place = |error: Error| {
-                            let path = path.steps().iter().chain(error.path().steps()).cloned().collect();
+                            let path = path
+                                .steps()
+                                .iter()
+                                .chain(error.path().steps())
+                                .cloned()
+                                .collect();
                             document.place(error.with_path(path))
                         };
                         take(read(entry).map_err(place)?, &place)?;
@@ -60,7 +69,8 @@ impl RuleArgs {
                 }
             }
             if found == 0 {
-                let error = Error::new("holds no readiness rule").with_remedy(format!("write a `{KEY}` list: {SHAPE}"));
+                let error = Error::new("holds no readiness rule")
+                    .with_remedy(format!("write a `{KEY}` list: {SHAPE}"));
                 return Err(error.in_file(given.display().to_string(), None).into());
             }
         }
@@ -77,7 +87,8 @@ pub(crate) struct RuleSet(Vec<(Rules, Evaluator)>);
 
 impl RuleSet {
     fn add(&mut self, rules: &Rules, kinds: &KnownKinds, place: Place<'_>) -> anyhow::Result<()> {
-        self.0.push((rules.clone(), Evaluator::from_rules(rules).map_err(place)?));
+        self.0
+            .push((rules.clone(), Evaluator::from_rules(rules).map_err(place)?));
         if let Some(kind) = kinds.find(&rules.api_version, &rules.kind)? {
             // The rules apply to every version, so one that the CRD no longer has is no mistake.
             let named = kind.version(split_api_version(&rules.api_version).1);
@@ -90,8 +101,15 @@ impl RuleSet {
 
     /// The evaluator of the rules for this kind, or else for its whole group.
     pub(crate) fn find(&self, api_version: &str, kind: &str) -> Option<&Evaluator> {
-        let found = Rules::find(self.0.iter().map(|(rules, _)| rules), group_of(api_version), kind)?;
-        self.0.iter().find(|(rules, _)| rules == found).map(|(_, evaluator)| evaluator)
+        let found = Rules::find(
+            self.0.iter().map(|(rules, _)| rules),
+            group_of(api_version),
+            kind,
+        )?;
+        self.0
+            .iter()
+            .find(|(rules, _)| rules == found)
+            .map(|(_, evaluator)| evaluator)
     }
 
     /// A misspelt kind would otherwise leave its objects to inference without a word.
@@ -103,16 +121,26 @@ impl RuleSet {
         defined: &BTreeSet<(String, String)>,
         known: &KnownKinds,
     ) -> anyhow::Result<()> {
-        let used: HashSet<_> = used.iter().map(|(api_version, kind)| (group_of(api_version), kind.as_str())).collect();
+        let used: HashSet<_> = used
+            .iter()
+            .map(|(api_version, kind)| (group_of(api_version), kind.as_str()))
+            .collect();
         let groups: HashSet<_> = used.iter().map(|(group, _)| *group).collect();
-        let named: BTreeSet<_> = self.0.iter().map(|(rules, _)| (rules.group(), rules.kind.as_str())).collect();
+        let named: BTreeSet<_> = self
+            .0
+            .iter()
+            .map(|(rules, _)| (rules.group(), rules.kind.as_str()))
+            .collect();
         for (group, kind) in named {
-            let is_unused = !kind.is_empty() && groups.contains(group) && !used.contains(&(group, kind));
+            let is_unused =
+                !kind.is_empty() && groups.contains(group) && !used.contains(&(group, kind));
             if is_unused
                 && !defined.contains(&(group.to_owned(), kind.to_owned()))
                 && known.find(&format!("{group}/v1"), kind)?.is_none()
             {
-                output::note(format_args!("warning: there are rules for the kind `{kind}`, but no such object or CRD"));
+                output::note(format_args!(
+                    "warning: there are rules for the kind `{kind}`, but no such object or CRD"
+                ));
             }
         }
         Ok(())
@@ -126,28 +154,41 @@ fn entries(document: &Value) -> Result<Vec<(FieldPath, &Value)>, Error> {
         (Some(list), _) => (FieldPath::from_iter([KEY]), list),
         (None, Some(list)) => (FieldPath::from_iter(["spec", KEY]), list),
         // Another manifest, in a file of several.
-        _ if document.get("metadata").is_some() || document["kind"] == "Kustomization" => return Ok(Vec::new()),
+        _ if document.get("metadata").is_some() || document["kind"] == "Kustomization" => {
+            return Ok(Vec::new());
+        }
         _ => return Ok(vec![(FieldPath::default(), document)]),
     };
     match list {
-        Value::Array(entries) => {
-            Ok(entries.iter().enumerate().map(|(index, entry)| (path.join(index), entry)).collect())
-        }
+        Value::Array(entries) => Ok(entries
+            .iter()
+            .enumerate()
+            .map(|(index, entry)| (path.join(index), entry))
+            .collect()),
         Value::Null => Ok(Vec::new()),
-        _ => Err(Error::new("is not a list").with_remedy("start each entry with `- `").with_path(path)),
+        _ => Err(Error::new("is not a list")
+            .with_remedy("start each entry with `- `")
+            .with_path(path)),
     }
 }
 
 fn read(entry: &Value) -> Result<Rules, Error> {
-    let fields = entry.as_object().ok_or_else(|| Error::new("is not a readiness rule").with_remedy(SHAPE))?;
-    if let Some((key, _)) = fields.iter().find(|(_, value)| !value.is_string() && !value.is_null()) {
+    let fields = entry
+        .as_object()
+        .ok_or_else(|| Error::new("is not a readiness rule").with_remedy(SHAPE))?;
+    if let Some((key, _)) = fields
+        .iter()
+        .find(|(_, value)| !value.is_string() && !value.is_null())
+    {
         let error = Error::new("is not a string").with_remedy("put it in quotes");
         return Err(error.with_path(FieldPath::from_iter([key.as_str()])));
     }
-    let rules = Rules::deserialize(entry).map_err(|error| Error::new(error.to_string()).with_remedy(SHAPE))?;
+    let rules = Rules::deserialize(entry)
+        .map_err(|error| Error::new(error.to_string()).with_remedy(SHAPE))?;
     // A bare group would be read as a version of the core group, and the rules would never apply.
     if rules.group().is_empty() && rules.api_version != "v1" {
-        let error = Error::new("names no group and version").with_remedy("write both, as in `example.com/v1`");
+        let error = Error::new("names no group and version")
+            .with_remedy("write both, as in `example.com/v1`");
         return Err(error.with_path(FieldPath::from_iter(["apiVersion"])));
     }
     Ok(rules)

@@ -36,13 +36,18 @@ pub(crate) fn references(program: &Program, only_required: bool) -> Vec<Referenc
         let children: Vec<&Node> = match node {
             Node::Variable(index) => {
                 path.reverse();
-                let reference = Reference { variable: program.variables[*index].clone(), path };
+                let reference = Reference {
+                    variable: program.variables[*index].clone(),
+                    path,
+                };
                 if seen.insert(reference.clone()) {
                     found.push(reference);
                 }
                 continue;
             }
-            Node::Access(access) if only_required && access.mode != Mode::Required => vec![&access.operand],
+            Node::Access(access) if only_required && access.mode != Mode::Required => {
+                vec![&access.operand]
+            }
             Node::Logic { .. } | Node::Bind(..) if only_required => continue,
             Node::Conditional(operands) if only_required => vec![&operands[0]],
             Node::Fallback { operands, .. } if only_required => vec![&operands[0]],
@@ -62,15 +67,22 @@ pub(crate) fn references(program: &Program, only_required: bool) -> Vec<Referenc
             }
             Node::Constant(_) | Node::Local(_) => continue,
             Node::List(items) => items.iter().map(|item| &item.node).collect(),
-            Node::Map(entries) => entries.iter().flat_map(|(key, item)| [key, &item.node]).collect(),
+            Node::Map(entries) => entries
+                .iter()
+                .flat_map(|(key, item)| [key, &item.node])
+                .collect(),
             Node::Logic { terms, .. } => terms.iter().collect(),
             Node::Not(operand) => vec![operand],
             Node::Conditional(operands) => operands.iter().collect(),
-            Node::Equal { operands, .. } | Node::Fallback { operands, .. } | Node::Bind(_, operands) => {
-                operands.iter().collect()
-            }
+            Node::Equal { operands, .. }
+            | Node::Fallback { operands, .. }
+            | Node::Bind(_, operands) => operands.iter().collect(),
             Node::Call(call) => call.arguments.iter().collect(),
-            Node::Loop(plan) => [&plan.range].into_iter().chain(&plan.filter).chain([&plan.body]).collect(),
+            Node::Loop(plan) => [&plan.range]
+                .into_iter()
+                .chain(&plan.filter)
+                .chain([&plan.body])
+                .collect(),
         };
         pending.extend(children.into_iter().rev().map(|child| (child, Vec::new())));
     }
@@ -79,19 +91,33 @@ pub(crate) fn references(program: &Program, only_required: bool) -> Vec<Referenc
 
 fn step(selector: &Selector) -> Option<Step> {
     match selector {
-        Selector::Field(field) => Some(Step::Field(field.unescaped.as_ref().unwrap_or(&field.written).clone())),
+        Selector::Field(field) => Some(Step::Field(
+            field.unescaped.as_ref().unwrap_or(&field.written).clone(),
+        )),
         Selector::Index(Node::Constant(Value::String(key))) => Some(Step::Field(key.to_string())),
         Selector::Index(Node::Constant(index)) => index.whole()?.try_into().ok().map(Step::Index),
         Selector::Index(_) => None,
     }
 }
 
-pub(crate) fn substitute(program: &Program, replacement: &mut dyn FnMut(&str) -> Option<String>) -> Result<String> {
+pub(crate) fn substitute(
+    program: &Program,
+    replacement: &mut dyn FnMut(&str) -> Option<String>,
+) -> Result<String> {
     let source = program.source();
-    let replacements: Vec<_> =
-        program.variables().map(|name| replacement(name).map(as_operand).transpose()).collect::<Result<_>>()?;
-    let introduced: HashSet<&str> = replacements.iter().flatten().flat_map(|text| names_in(text)).collect();
-    let mut taken: HashSet<String> = names_in(source).chain(introduced.iter().copied()).map(Into::into).collect();
+    let replacements: Vec<_> = program
+        .variables()
+        .map(|name| replacement(name).map(as_operand).transpose())
+        .collect::<Result<_>>()?;
+    let introduced: HashSet<&str> = replacements
+        .iter()
+        .flatten()
+        .flat_map(|text| names_in(text))
+        .collect();
+    let mut taken: HashSet<String> = names_in(source)
+        .chain(introduced.iter().copied())
+        .map(Into::into)
+        .collect();
     let mut renamed = HashMap::new();
 
     let (mut rewritten, mut copied) = (String::new(), 0);
@@ -99,9 +125,11 @@ pub(crate) fn substitute(program: &Program, replacement: &mut dyn FnMut(&str) ->
         let written = &source[span.clone()];
         let text = match name {
             Name::Variable(index) => replacements[*index].as_ref(),
-            Name::Local if introduced.contains(written) => {
-                Some(&*renamed.entry(written).or_insert_with(|| fresh_name(written, &mut taken)))
-            }
+            Name::Local if introduced.contains(written) => Some(
+                &*renamed
+                    .entry(written)
+                    .or_insert_with(|| fresh_name(written, &mut taken)),
+            ),
             Name::Local | Name::Builtin => None,
         };
         if let Some(text) = text {
@@ -118,7 +146,9 @@ pub(crate) fn substitute(program: &Program, replacement: &mut dyn FnMut(&str) ->
 }
 
 fn names_in(source: &str) -> impl Iterator<Item = &str> {
-    syntax::name_spans(source).into_iter().map(|span| &source[span])
+    syntax::name_spans(source)
+        .into_iter()
+        .map(|span| &source[span])
 }
 
 fn fresh_name(base: &str, taken: &mut HashSet<String>) -> String {

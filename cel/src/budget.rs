@@ -13,7 +13,10 @@ pub struct Budget {
 impl Budget {
     /// A budget of `total`, of which one evaluation may spend `per_evaluation`.
     pub fn new(total: u64, per_evaluation: u64) -> Self {
-        Self { remaining: total, per_evaluation }
+        Self {
+            remaining: total,
+            per_evaluation,
+        }
     }
 
     /// What is left of the total.
@@ -22,11 +25,18 @@ impl Budget {
     }
 
     pub(crate) fn meter(&self) -> Meter {
-        Meter { cost: 0, limit: self.remaining.min(self.per_evaluation), work: 0, fatal: None }
+        Meter {
+            cost: 0,
+            limit: self.remaining.min(self.per_evaluation),
+            work: 0,
+            fatal: None,
+        }
     }
 
     pub(crate) fn settle(&mut self, meter: &Meter) -> Result<()> {
-        self.remaining = self.remaining.saturating_sub(meter.cost.max(meter.work / WORK_PER_COST));
+        self.remaining = self
+            .remaining
+            .saturating_sub(meter.cost.max(meter.work / WORK_PER_COST));
         meter.fatal.clone().map_or_else(|| meter.check(), Err)
     }
 }
@@ -91,10 +101,17 @@ impl Meter {
 
 #[cold]
 fn exceeded() -> Error {
-    Error::new(ErrorKind::Budget, "cost limit exceeded: the expression does too much work on this input")
+    Error::new(
+        ErrorKind::Budget,
+        "cost limit exceeded: the expression does too much work on this input",
+    )
 }
 
 /// The cost of passing over so many characters or items. It rounds as the server's floating point does.
 pub(crate) fn traversal(size: usize) -> u64 {
-    if size <= 20 { size.div_ceil(10) as u64 } else { (size as f64 * 0.1).ceil() as u64 }
+    if size <= 20 {
+        size.div_ceil(10) as u64
+    } else {
+        (size as f64 * 0.1).ceil() as u64
+    }
 }

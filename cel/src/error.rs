@@ -66,7 +66,13 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Arc::new(Details { kind, message: message.into(), name: None, path: None, known: Vec::new() }))
+        Self(Arc::new(Details {
+            kind,
+            message: message.into(),
+            name: None,
+            path: None,
+            known: Vec::new(),
+        }))
     }
 
     pub(crate) fn other(message: impl Into<String>) -> Self {
@@ -78,10 +84,19 @@ impl Error {
     }
 
     #[cold]
-    pub(crate) fn no_overload(function: &str, types: impl IntoIterator<Item = impl fmt::Display>) -> Self {
+    pub(crate) fn no_overload(
+        function: &str,
+        types: impl IntoIterator<Item = impl fmt::Display>,
+    ) -> Self {
         let types: Vec<_> = types.into_iter().map(|name| name.to_string()).collect();
-        Self::new(ErrorKind::Type, format!("no such overload: `{function}` does not take ({})", types.join(", ")))
-            .named(function)
+        Self::new(
+            ErrorKind::Type,
+            format!(
+                "no such overload: `{function}` does not take ({})",
+                types.join(", ")
+            ),
+        )
+        .named(function)
     }
 
     pub(crate) fn named(mut self, name: &str) -> Self {
@@ -101,10 +116,13 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // The source is users' text, and this may reach a terminal.
-        self.0.message.chars().try_for_each(|c| match c.is_control() {
-            true => write!(f, "{}", c.escape_default()),
-            false => write!(f, "{c}"),
-        })
+        self.0
+            .message
+            .chars()
+            .try_for_each(|c| match c.is_control() {
+                true => write!(f, "{}", c.escape_default()),
+                false => write!(f, "{c}"),
+            })
     }
 }
 

@@ -42,10 +42,14 @@ impl Pattern {
 
     pub(crate) fn build(pattern: &str, failure: ErrorKind) -> Result<Self, Error> {
         let (translated, _) = translate(pattern).map_err(|cause| invalid(failure, cause))?;
-        RegexBuilder::new(&translated).size_limit(MAX_COMPILED_BYTES).build().map(Self).map_err(|error| match error {
-            regex::Error::CompiledTooBig(_) => invalid(failure, "it is too large"),
-            _ => invalid(failure, "unknown character class"),
-        })
+        RegexBuilder::new(&translated)
+            .size_limit(MAX_COMPILED_BYTES)
+            .build()
+            .map(Self)
+            .map_err(|error| match error {
+                regex::Error::CompiledTooBig(_) => invalid(failure, "it is too large"),
+                _ => invalid(failure, "unknown character class"),
+            })
     }
 }
 
@@ -58,10 +62,16 @@ type Translated<T> = Result<T, &'static str>;
 
 /// The pattern in the `regex` crate's syntax, and roughly how many bytes it will compile to.
 pub(crate) fn translate(pattern: &str) -> Translated<(String, usize)> {
-    let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() * 2) };
+    let mut translator = Translator {
+        rest: pattern,
+        out: String::with_capacity(pattern.len() * 2),
+    };
     let copies = translator.sequence(0)? as usize;
     let once = 32 * pattern.len() + 32_768 * translator.out.matches(r"\p").count();
-    Ok((translator.out, once.saturating_mul(copies).min(MAX_COMPILED_BYTES)))
+    Ok((
+        translator.out,
+        once.saturating_mul(copies).min(MAX_COMPILED_BYTES),
+    ))
 }
 
 struct Translator<'p> {
@@ -78,7 +88,10 @@ impl Translator<'_> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// Translates up to the end of the group, and gives the most copies that it makes of any one atom.
@@ -120,13 +133,17 @@ impl Translator<'_> {
         let (length, times) = match self.rest.as_bytes().first() {
             Some(b'*' | b'+' | b'?') => (1, 1),
             Some(b'{') => match counted(self.rest) {
-                Some((_, min, Some(max))) if min > max => return Err("a repeat count is out of order"),
+                Some((_, min, Some(max))) if min > max => {
+                    return Err("a repeat count is out of order");
+                }
                 Some((length, min, max)) => (length, max.unwrap_or(min).min(MAX_REPEAT + 1)),
                 None => return Ok(None),
             },
             _ => return Ok(None),
         };
-        let (operator, rest) = self.rest.split_at(length + usize::from(self.rest[length..].starts_with('?')));
+        let (operator, rest) = self
+            .rest
+            .split_at(length + usize::from(self.rest[length..].starts_with('?')));
         self.out.push_str(operator);
         self.rest = rest;
         Ok(Some(times))
@@ -147,7 +164,11 @@ impl Translator<'_> {
         } else if self.eat("?") {
             flags = self.flags()?;
             if self.next() == Some(')') {
-                self.out.extend(if flags.is_empty() { [""; 3] } else { ["(?", &flags, ")"] });
+                self.out.extend(if flags.is_empty() {
+                    [""; 3]
+                } else {
+                    ["(?", &flags, ")"]
+                });
                 return Ok(None);
             }
         }
@@ -160,13 +181,22 @@ impl Translator<'_> {
     /// The flags up to `:` or `)`, each once.
     fn flags(&mut self) -> Translated<String> {
         const UNSUPPORTED: &str = "unsupported group syntax";
-        let (written, rest) = self.rest.split_at(self.rest.find([':', ')']).ok_or(UNSUPPORTED)?);
+        let (written, rest) = self
+            .rest
+            .split_at(self.rest.find([':', ')']).ok_or(UNSUPPORTED)?);
         let (on, off) = written.split_once('-').unwrap_or((written, ""));
-        if written.ends_with('-') || !on.chars().chain(off.chars()).all(|flag| "imsU".contains(flag)) {
+        if written.ends_with('-')
+            || !on
+                .chars()
+                .chain(off.chars())
+                .all(|flag| "imsU".contains(flag))
+        {
             return Err(UNSUPPORTED);
         }
         self.rest = rest;
-        let on = "imsU".chars().filter(|&flag| on.contains(flag) && !off.contains(flag));
+        let on = "imsU"
+            .chars()
+            .filter(|&flag| on.contains(flag) && !off.contains(flag));
         Ok(on
             .chain((!off.is_empty()).then_some('-'))
             .chain("imsU".chars().filter(|&flag| off.contains(flag)))
@@ -174,12 +204,18 @@ impl Translator<'_> {
     }
 
     fn escape(&mut self) -> Translated<()> {
-        let assertions = [("A", r"\A"), ("z", r"\z"), ("b", r"(?-u:\b)"), ("B", r"(?-u:\B)")];
+        let assertions = [
+            ("A", r"\A"),
+            ("z", r"\z"),
+            ("b", r"(?-u:\b)"),
+            ("B", r"(?-u:\B)"),
+        ];
         if let Some((_, assertion)) = assertions.iter().find(|(letter, _)| self.eat(letter)) {
             self.out.push_str(assertion);
         } else if self.eat("Q") {
             let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
-            self.out.push_str(if quoted.is_empty() { "(?:)" } else { "" });
+            self.out
+                .push_str(if quoted.is_empty() { "(?:)" } else { "" });
             quoted.chars().for_each(|c| self.literal(c.into()));
             self.rest = rest;
         } else if !self.class_escape()? {
@@ -191,7 +227,9 @@ impl Translator<'_> {
 
     /// After a backslash, translates a class such as `\d` or `\pL`, if one is next.
     fn class_escape(&mut self) -> Translated<bool> {
-        let Some(letter) = self.rest.chars().next().filter(|c| "dDsSwWpP".contains(*c)) else { return Ok(false) };
+        let Some(letter) = self.rest.chars().next().filter(|c| "dDsSwWpP".contains(*c)) else {
+            return Ok(false);
+        };
         self.next();
         let mut negated = letter.is_ascii_uppercase();
         let members = match letter.to_ascii_lowercase() {
@@ -199,26 +237,44 @@ impl Translator<'_> {
             's' => r"\t\n\f\r ".to_owned(),
             'w' => "0-9A-Za-z_".to_owned(),
             _ => {
-                let split = if self.eat("{") { self.rest.split_once('}') } else { self.rest.split_at_checked(1) };
+                let split = if self.eat("{") {
+                    self.rest.split_once('}')
+                } else {
+                    self.rest.split_at_checked(1)
+                };
                 let (name, rest) = split.ok_or("unknown character class")?;
                 self.rest = rest;
                 negated ^= name.starts_with('^');
                 let name = name.strip_prefix('^').unwrap_or(name);
-                if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphabetic() || " _-".contains(c)) {
+                if name.is_empty()
+                    || !name
+                        .chars()
+                        .all(|c| c.is_ascii_alphabetic() || " _-".contains(c))
+                {
                     return Err("unknown character class");
                 }
                 // No text holds a surrogate, and the regex crate has no class for them.
-                if name == "Cs" { "a&&b".to_owned() } else { format!(r"\p{{{name}}}") }
+                if name == "Cs" {
+                    "a&&b".to_owned()
+                } else {
+                    format!(r"\p{{{name}}}")
+                }
             }
         };
-        self.out.extend([if negated { "[^" } else { "[" }, &members, "]"]);
+        self.out
+            .extend([if negated { "[^" } else { "[" }, &members, "]"]);
         Ok(true)
     }
 
     /// After a backslash, the code of the one character that it stands for.
     fn escaped_character(&mut self) -> Translated<u32> {
         const INVALID: &str = "invalid escape sequence";
-        let octal = self.rest.bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
+        let octal = self
+            .rest
+            .bytes()
+            .take(3)
+            .take_while(|digit| (b'0'..=b'7').contains(digit))
+            .count();
         let (digits, radix) = if octal > 1 || self.rest.starts_with('0') {
             (self.rest.split_at_checked(octal), 8)
         } else if self.eat("x{") {
@@ -232,9 +288,14 @@ impl Translator<'_> {
                 c => "a_tnvfr".find(c).map(|at| at as u32 + 7).ok_or(INVALID),
             };
         };
-        let (digits, rest) = digits.filter(|(digits, _)| !digits.starts_with('+')).ok_or(INVALID)?;
+        let (digits, rest) = digits
+            .filter(|(digits, _)| !digits.starts_with('+'))
+            .ok_or(INVALID)?;
         self.rest = rest;
-        u32::from_str_radix(digits, radix).ok().filter(|code| *code <= char::MAX.into()).ok_or(INVALID)
+        u32::from_str_radix(digits, radix)
+            .ok()
+            .filter(|code| *code <= char::MAX.into())
+            .ok_or(INVALID)
     }
 
     fn class(&mut self) -> Translated<()> {
@@ -262,17 +323,28 @@ impl Translator<'_> {
     }
 
     fn class_character(&mut self, escaped: bool) -> Translated<u32> {
-        if escaped { self.escaped_character() } else { self.next().map(u32::from).ok_or("missing closing ]") }
+        if escaped {
+            self.escaped_character()
+        } else {
+            self.next().map(u32::from).ok_or("missing closing ]")
+        }
     }
 
     fn posix_class(&mut self) -> Translated<bool> {
-        const NAMES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+        const NAMES: &str =
+            "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
         // Looking no further than a name could reach keeps the translation linear.
         let near = &self.rest[..self.rest.floor_char_boundary(64)];
-        let Some((name, _)) = near.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) else {
+        let Some((name, _)) = near
+            .strip_prefix("[:")
+            .and_then(|rest| rest.split_once(":]"))
+        else {
             return Ok(false);
         };
-        if !NAMES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {
+        if !NAMES
+            .split(' ')
+            .any(|known| known == name.strip_prefix('^').unwrap_or(name))
+        {
             return Err("unknown character class");
         }
         let (class, rest) = self.rest.split_at(name.len() + "[::]".len());
@@ -310,10 +382,17 @@ fn counted(text: &str) -> Option<(usize, u32, Option<u32>)> {
     let inside = text.get(1..)?;
     let (inside, rest) = inside.split_at(inside.find(|c: char| !c.is_ascii_digit() && c != ',')?);
     let number = |digits: &str| {
-        let plain = !digits.is_empty() && !digits.contains(',') && (digits == "0" || !digits.starts_with('0'));
+        let plain = !digits.is_empty()
+            && !digits.contains(',')
+            && (digits == "0" || !digits.starts_with('0'));
         plain.then(|| digits.parse().unwrap_or(u32::MAX))
     };
     let (min, max) = inside.split_once(',').unwrap_or((inside, inside));
-    let max = if max.is_empty() { None } else { Some(number(max)?) };
-    rest.starts_with('}').then_some((inside.len() + 2, number(min)?, max))
+    let max = if max.is_empty() {
+        None
+    } else {
+        Some(number(max)?)
+    };
+    rest.starts_with('}')
+        .then_some((inside.len() + 2, number(min)?, max))
 }

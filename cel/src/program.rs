@@ -32,17 +32,32 @@ impl<'a> Binding<'a> {
     /// Plain JSON. Objects are maps, whole numbers are integers, and strings stay strings. Selecting a field tries
     /// its name as written, then [unescaped](crate::escape_property).
     pub fn json(value: &'a Json) -> Self {
-        Self { value: Some(value), schema: None, optional: false }
+        Self {
+            value: Some(value),
+            schema: None,
+            optional: false,
+        }
     }
 
     /// JSON whose types come from a schema, as the API server sees `self`.
     pub fn typed(value: &'a Json, schema: &'a dyn Schema) -> Self {
-        Self { value: Some(value), schema: Some(schema), optional: false }
+        Self {
+            value: Some(value),
+            schema: Some(schema),
+            optional: false,
+        }
     }
 
     /// An optional that holds another binding's value, or is empty: `oldSelf` under `optionalOldSelf`.
     pub fn optional(content: Option<Binding<'a>>) -> Self {
-        Self { optional: true, ..content.unwrap_or(Self { value: None, schema: None, optional: true }) }
+        Self {
+            optional: true,
+            ..content.unwrap_or(Self {
+                value: None,
+                schema: None,
+                optional: true,
+            })
+        }
     }
 }
 
@@ -109,7 +124,10 @@ impl Program {
     /// # Errors
     /// [`ErrorKind::Syntax`] if a replacement is not an expression.
     #[doc(hidden)]
-    pub fn substitute(&self, mut replacement: impl FnMut(&str) -> Option<String>) -> Result<String, Error> {
+    pub fn substitute(
+        &self,
+        mut replacement: impl FnMut(&str) -> Option<String>,
+    ) -> Result<String, Error> {
         analysis::substitute(self, &mut replacement)
     }
 
@@ -135,7 +153,9 @@ impl Program {
         bindings: impl Fn(&str) -> Option<Binding<'a>>,
         budget: &mut Budget,
     ) -> Result<Json, Error> {
-        self.run(&|name| bindings(name), budget, |value, evaluator| value.to_json(&mut evaluator.meter))
+        self.run(&|name| bindings(name), budget, |value, evaluator| {
+            value.to_json(&mut evaluator.meter)
+        })
     }
 
     /// Evaluates a condition.
@@ -149,7 +169,10 @@ impl Program {
     ) -> Result<bool, Error> {
         self.run(&|name| bindings(name), budget, |value, _| match value {
             Value::Bool(holds) => Ok(holds),
-            other => Err(Error::new(ErrorKind::Type, format!("the result is of type {}, not bool", other.type_name()))),
+            other => Err(Error::new(
+                ErrorKind::Type,
+                format!("the result is of type {}, not bool", other.type_name()),
+            )),
         })
     }
 
@@ -159,8 +182,14 @@ impl Program {
         budget: &mut Budget,
         finish: fn(Value<'a>, &mut Evaluator<'a, '_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut evaluator = Evaluator { program: self, bindings, meter: budget.meter() };
-        let result = evaluator.eval(&self.root, None).and_then(|value| finish(value, &mut evaluator));
+        let mut evaluator = Evaluator {
+            program: self,
+            bindings,
+            meter: budget.meter(),
+        };
+        let result = evaluator
+            .eval(&self.root, None)
+            .and_then(|value| finish(value, &mut evaluator));
         budget.settle(&evaluator.meter).and(result)
     }
 }

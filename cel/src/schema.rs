@@ -97,7 +97,11 @@ impl fmt::Debug for dyn Schema + '_ {
 }
 
 /// The schema of an object's property, counting those that every resource has.
-pub(crate) fn property<'a>(object: &'a dyn Schema, resource: bool, name: &str) -> Option<&'a dyn Schema> {
+pub(crate) fn property<'a>(
+    object: &'a dyn Schema,
+    resource: bool,
+    name: &str,
+) -> Option<&'a dyn Schema> {
     match name {
         "apiVersion" | "kind" if resource => Some(&Shape::String),
         "metadata" if resource => Some(&Metadata),
@@ -128,11 +132,17 @@ const METADATA: [(&str, Shape<'static>); 15] = [
 
 impl Schema for Metadata {
     fn shape(&self) -> Shape<'_> {
-        Shape::Object { open: false, resource: false }
+        Shape::Object {
+            open: false,
+            resource: false,
+        }
     }
 
     fn property(&self, name: &str) -> Option<&dyn Schema> {
-        METADATA.iter().find(|(known, _)| *known == name).map(|(_, shape)| shape as _)
+        METADATA
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, shape)| shape as _)
     }
 
     fn property_names(&self) -> Vec<&str> {

@@ -27,7 +27,12 @@ const RESERVED: [&str; 21] = [
     "while",
 ];
 
-const ESCAPES: [(&str, &str); 4] = [("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__")];
+const ESCAPES: [(&str, &str); 4] = [
+    ("__", "__underscores__"),
+    (".", "__dot__"),
+    ("-", "__dash__"),
+    ("/", "__slash__"),
+];
 
 /// Writes text as a double-quoted CEL string literal, on one line and with no control characters.
 ///
@@ -44,7 +49,9 @@ pub fn quote(text: &str) -> String {
             '\n' => literal.push_str("\\n"),
             '\r' => literal.push_str("\\r"),
             '\t' => literal.push_str("\\t"),
-            c if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
+            c if c.is_control()
+                || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') =>
+            {
                 let _ = write!(literal, "\\u{:04x}", c as u32);
             }
             c => literal.push(c),
@@ -68,8 +75,16 @@ pub fn escape_property(name: &str) -> Option<String> {
         return Some(format!("__{name}__"));
     }
     let escapable = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c));
-    escapable.then(|| ESCAPES.iter().fold(name.to_owned(), |name, (plain, escape)| name.replace(plain, escape)))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c));
+    escapable.then(|| {
+        ESCAPES
+            .iter()
+            .fold(name.to_owned(), |name, (plain, escape)| {
+                name.replace(plain, escape)
+            })
+    })
 }
 
 /// The property that a CEL name selects, or `None` if it holds an unknown escape.
@@ -77,17 +92,24 @@ pub(crate) fn unescape_property(name: &str) -> Option<Cow<'_, str>> {
     if !name.contains("__") {
         return Some(Cow::Borrowed(name));
     }
-    if let Some(word) = name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"))
+    if let Some(word) = name
+        .strip_prefix("__")
+        .and_then(|rest| rest.strip_suffix("__"))
         && RESERVED.contains(&word)
     {
         return Some(Cow::Borrowed(word));
     }
     let (mut plain, mut rest) = (String::new(), name);
     while let Some(c) = rest.chars().next() {
-        let word = rest.strip_prefix("__").and_then(|after| after.split_once("__")).map(|(word, _)| word);
+        let word = rest
+            .strip_prefix("__")
+            .and_then(|after| after.split_once("__"))
+            .map(|(word, _)| word);
         match word.filter(|word| !word.is_empty() && !word.contains('_')) {
             Some(word) => {
-                let (text, escape) = ESCAPES.iter().find(|(_, escape)| escape.trim_matches('_') == word)?;
+                let (text, escape) = ESCAPES
+                    .iter()
+                    .find(|(_, escape)| escape.trim_matches('_') == word)?;
                 plain.push_str(text);
                 rest = &rest[escape.len()..];
             }

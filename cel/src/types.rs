@@ -62,7 +62,10 @@ impl<'a> Type<'a> {
             Shape::List(items) | Shape::Set(items) | Shape::MapList { items, .. } => {
                 Self::List(Box::new(Self::nested(items, depth + 1)))
             }
-            Shape::Map(values) => Self::Map(Box::new(Self::String), Box::new(Self::nested(values, depth + 1))),
+            Shape::Map(values) => Self::Map(
+                Box::new(Self::String),
+                Box::new(Self::nested(values, depth + 1)),
+            ),
         }
     }
 
@@ -77,7 +80,9 @@ impl<'a> Type<'a> {
             (Self::Dyn | Self::Null, _) | (_, Type::Dyn) => true,
             (Self::Optional(content), _) => content.fits(field),
             (_, Type::Optional(content)) => self.fits(content),
-            (Self::List(ours), Type::List(theirs)) | (Self::Map(_, ours), Type::Map(_, theirs)) => ours.fits(theirs),
+            (Self::List(ours), Type::List(theirs)) | (Self::Map(_, ours), Type::Map(_, theirs)) => {
+                ours.fits(theirs)
+            }
             (Self::Map(..) | Self::Object(_), Type::Map(..) | Type::Object(_))
             | (Self::Bool, Type::Bool)
             | (Self::Int | Self::Uint, Type::Int | Type::Uint | Type::Double)

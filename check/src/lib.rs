@@ -13,5 +13,7 @@ pub use validate::{Cause, Finding, Outcome, Report, SchemaValidator, Validator};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::readiness::{double_quoted, ready_when_alone};
-    pub use crate::validate::{HIDDEN, add_finding, check_schema, field_help, holds_secret, nearest, slipped_keys};
+    pub use crate::validate::{
+        HIDDEN, add_finding, check_schema, field_help, holds_secret, nearest, slipped_keys,
+    };
 }

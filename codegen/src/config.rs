@@ -79,8 +79,14 @@ impl Config {
 
     /// Puts another type in the selected place of the data types. It must have serde's traits, `Clone` and
     /// `PartialEq`, and `Default` if the field is required. For a type of k8s-openapi, a warning lists what it would lose.
-    pub fn extern_type(mut self, selector: impl Into<String>, rust_type: impl Into<String>) -> Self {
-        self.options.extern_types.push((selector.into(), rust_type.into()));
+    pub fn extern_type(
+        mut self,
+        selector: impl Into<String>,
+        rust_type: impl Into<String>,
+    ) -> Self {
+        self.options
+            .extern_types
+            .push((selector.into(), rust_type.into()));
         self
     }
 
@@ -92,7 +98,9 @@ impl Config {
 
     /// Adds an attribute to the selected types.
     pub fn attribute(mut self, selector: impl Into<String>, attribute: impl Into<String>) -> Self {
-        self.options.attributes.push((selector.into(), attribute.into()));
+        self.options
+            .attributes
+            .push((selector.into(), attribute.into()));
         self
     }
 
@@ -102,7 +110,10 @@ impl Config {
         selector: impl Into<String>,
         values: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        self.options.known_values.push((selector.into(), values.into_iter().map(Into::into).collect()));
+        self.options.known_values.push((
+            selector.into(),
+            values.into_iter().map(Into::into).collect(),
+        ));
         self
     }
 
@@ -137,20 +148,38 @@ impl Config {
     /// A broken or missing input, or an override that matches nothing. Earlier output then stays as it was.
     pub fn compile(self) -> Result<(), Error> {
         let out = std::env::var_os("OUT_DIR").ok_or_else(|| {
-            Error::new("OUT_DIR is not set", "call `compile` from build.rs, or use `crdsmith generate`")
+            Error::new(
+                "OUT_DIR is not set",
+                "call `compile` from build.rs, or use `crdsmith generate`",
+            )
         })?;
         let mut job = Job::new(self.options)?;
         for path in &self.inputs {
             job.read(path)?;
         }
-        let watched = if self.unwatched { Vec::new() } else { job.watched.clone() };
+        let watched = if self.unwatched {
+            Vec::new()
+        } else {
+            job.watched.clone()
+        };
         let generated = job.run()?;
         let mut stdout = io::stdout().lock();
-        let reruns = watched.iter().map(|path| ("rerun-if-changed", path.display().to_string()));
-        for (key, value) in reruns.chain(generated.warnings.iter().map(|warning| ("warning", warning.clone()))) {
+        let reruns = watched
+            .iter()
+            .map(|path| ("rerun-if-changed", path.display().to_string()));
+        for (key, value) in reruns.chain(
+            generated
+                .warnings
+                .iter()
+                .map(|warning| ("warning", warning.clone())),
+        ) {
             // A line break would let a CRD give Cargo instructions of its own.
-            writeln!(stdout, "cargo::{key}={}", crdsmith_schema::printable(&value))
-                .map_err(|error| Error::io(Path::new("standard output"), "written", &error))?;
+            writeln!(
+                stdout,
+                "cargo::{key}={}",
+                crdsmith_schema::printable(&value)
+            )
+            .map_err(|error| Error::io(Path::new("standard output"), "written", &error))?;
         }
         let mut changes = Changes::default();
         changes.replace_folder(&Path::new(&out).join("crdsmith"), generated.files)?;

@@ -34,13 +34,28 @@ struct CoreField {
 
 static TYPES: LazyLock<HashMap<&str, CoreType>> = LazyLock::new(|| {
     let field = |word: &'static str| {
-        let (name, holds) = word.split_once('=').map_or((word, None), |(name, holds)| (name, Some(holds)));
-        (name.trim_end_matches('!'), CoreField { required: name.ends_with('!'), holds })
+        let (name, holds) = word
+            .split_once('=')
+            .map_or((word, None), |(name, holds)| (name, Some(holds)));
+        (
+            name.trim_end_matches('!'),
+            CoreField {
+                required: name.ends_with('!'),
+                holds,
+            },
+        )
     };
     let line = |line: &'static str| {
         let mut words = line.split_whitespace();
         let (module, name) = words.next()?.split_once('.')?;
-        Some((name, CoreType { name, module, fields: words.map(field).collect() }))
+        Some((
+            name,
+            CoreType {
+                name,
+                module,
+                fields: words.map(field).collect(),
+            },
+        ))
     };
     TABLE.lines().filter_map(line).collect()
 });
@@ -55,16 +70,28 @@ pub(crate) fn by_name(name: &str) -> Option<&'static CoreType> {
 impl CoreType {
     /// Its path below k8s-openapi's root.
     pub(crate) fn path(&self) -> String {
-        let module = if self.module == "meta" { "apimachinery::pkg::apis::meta::v1" } else { "api::core::v1" };
+        let module = if self.module == "meta" {
+            "apimachinery::pkg::apis::meta::v1"
+        } else {
+            "api::core::v1"
+        };
         format!("{module}::{}", self.name)
     }
 
     /// The share of all their fields that both have, in percent.
     fn likeness(&self, fields: &[&str]) -> usize {
-        let shared = fields.iter().filter(|name| self.fields.contains_key(*name)).count();
-        let has_required = || self.fields.iter().all(|(name, field)| !field.required || fields.contains(name));
+        let shared = fields
+            .iter()
+            .filter(|name| self.fields.contains_key(*name))
+            .count();
+        let has_required = || {
+            self.fields
+                .iter()
+                .all(|(name, field)| !field.required || fields.contains(name))
+        };
         // An embedded object's metadata is cut down to a few fields.
-        let is_metadata = self.name == "ObjectMeta" && shared == fields.len() && fields.contains(&"labels");
+        let is_metadata =
+            self.name == "ObjectMeta" && shared == fields.len() && fields.contains(&"labels");
         match shared {
             0 => 0,
             _ if is_metadata => 60,
@@ -77,8 +104,11 @@ impl CoreType {
 /// The core types that an object with these fields looks like, best first. A CRD embeds the type as of its author's
 /// Kubernetes version, so the fields need not be quite the same.
 pub(crate) fn lookalikes(fields: &[&str]) -> Vec<&'static CoreType> {
-    let mut found: Vec<_> =
-        CANDIDATES.iter().map(|core| (core.likeness(fields), *core)).filter(|(likeness, _)| *likeness >= 60).collect();
+    let mut found: Vec<_> = CANDIDATES
+        .iter()
+        .map(|core| (core.likeness(fields), *core))
+        .filter(|(likeness, _)| *likeness >= 60)
+        .collect();
     found.sort_by_key(|(likeness, _)| std::cmp::Reverse(*likeness));
     found.into_iter().map(|(_, core)| core).collect()
 }
@@ -86,17 +116,26 @@ pub(crate) fn lookalikes(fields: &[&str]) -> Vec<&'static CoreType> {
 /// The name of the core type that an object with these fields surely is.
 pub(crate) fn name_for(fields: &[&str]) -> Option<&'static str> {
     let best = *lookalikes(fields).first()?;
-    let is_sure =
-        fields.len() > 1 && best.likeness(fields) >= 80 && !AMBIGUOUS.split_whitespace().any(|name| name == best.name);
+    let is_sure = fields.len() > 1
+        && best.likeness(fields) >= 80
+        && !AMBIGUOUS.split_whitespace().any(|name| name == best.name);
     // A volume's has just the fields that a container's had until it gained `claims`.
-    is_sure.then_some(best.name.strip_prefix("VolumeResource").map_or(best.name, |_| "ResourceRequirements"))
+    is_sure.then_some(
+        best.name
+            .strip_prefix("VolumeResource")
+            .map_or(best.name, |_| "ResourceRequirements"),
+    )
 }
 
 /// What putting a type of k8s-openapi in the place of `schema` would cost, each as the end of a sentence.
 pub(crate) fn losses(rust_path: &str, schema: &Schema, definitions: &Definitions) -> Vec<String> {
     // The type may stand inside others, as in `Vec<..>`.
-    let mut paths = rust_path.split(['<', '>', ',']).filter(|path| path.contains("k8s_openapi::"));
-    let Some(name) = paths.next().and_then(|path| path.rsplit("::").next()) else { return Vec::new() };
+    let mut paths = rust_path
+        .split(['<', '>', ','])
+        .filter(|path| path.contains("k8s_openapi::"));
+    let Some(name) = paths.next().and_then(|path| path.rsplit("::").next()) else {
+        return Vec::new();
+    };
     let Some(core) = by_name(name.trim()) else {
         let has_fields = !innermost(schema, definitions).properties.is_empty();
         return has_fields
@@ -106,15 +145,28 @@ pub(crate) fn losses(rust_path: &str, schema: &Schema, definitions: &Definitions
     };
     let (mut dropped, mut demanded) = (Vec::new(), Vec::new());
     compare(core, schema, definitions, "", &mut dropped, &mut demanded);
-    let sentences =
-        [("drops these fields", dropped), ("requires these optional fields, and makes up or refuses them", demanded)];
+    let sentences = [
+        ("drops these fields", dropped),
+        (
+            "requires these optional fields, and makes up or refuses them",
+            demanded,
+        ),
+    ];
     let found = sentences.into_iter().filter(|(_, paths)| !paths.is_empty());
-    found.map(|(what, paths)| format!("{what}: {}", paths.join(", "))).collect()
+    found
+        .map(|(what, paths)| format!("{what}: {}", paths.join(", ")))
+        .collect()
 }
 
 fn innermost<'a>(schema: &'a Schema, definitions: &'a Definitions) -> &'a Schema {
     let schema = definitions.resolve(schema);
-    definitions.resolve(schema.items.as_deref().or(schema.map_values()).unwrap_or(schema))
+    definitions.resolve(
+        schema
+            .items
+            .as_deref()
+            .or(schema.map_values())
+            .unwrap_or(schema),
+    )
 }
 
 fn compare(
@@ -126,7 +178,11 @@ fn compare(
     demanded: &mut Vec<String>,
 ) {
     let schema = innermost(schema, definitions);
-    dropped.extend(schema.preserve_unknown_fields.then(|| format!("{prefix}* (undeclared ones)")));
+    dropped.extend(
+        schema
+            .preserve_unknown_fields
+            .then(|| format!("{prefix}* (undeclared ones)")),
+    );
     for (name, inner) in &schema.properties {
         let path = format!("{prefix}{name}");
         let Some(field) = core.fields.get(name.as_str()) else {
@@ -134,7 +190,14 @@ fn compare(
             continue;
         };
         if let Some(holds) = field.holds.and_then(by_name) {
-            compare(holds, inner, definitions, &format!("{path}."), dropped, demanded);
+            compare(
+                holds,
+                inner,
+                definitions,
+                &format!("{path}."),
+                dropped,
+                demanded,
+            );
         }
         if field.required && !schema.requires(name) {
             demanded.push(path);

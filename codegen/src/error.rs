@@ -15,13 +15,19 @@ impl Error {
     }
 
     pub(crate) fn io(path: &Path, doing: &str, error: &std::io::Error) -> Self {
-        Self(crdsmith_schema::Error::new(format!("cannot be {doing}: {error}"))).in_file(path)
+        Self(crdsmith_schema::Error::new(format!(
+            "cannot be {doing}: {error}"
+        )))
+        .in_file(path)
     }
 
     /// Places it at a key of a YAML file, which is read again for the line.
     pub(crate) fn at(self, file: &Path, path: FieldPath) -> Self {
         let error = Self(self.0.with_path(path));
-        match Source::read(file).ok().and_then(|source| source.documents().next()?.ok()) {
+        match Source::read(file)
+            .ok()
+            .and_then(|source| source.documents().next()?.ok())
+        {
             Some(document) => Self(document.place(error.0)),
             None => error.in_file(file),
         }

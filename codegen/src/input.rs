@@ -26,12 +26,17 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn any(&self, test: impl Fn(&crate::options::Options) -> bool) -> bool {
-        self.overrides.iter().any(|overrides| test(&overrides.options))
+        self.overrides
+            .iter()
+            .any(|overrides| test(&overrides.options))
     }
 
     /// The module that holds a group's versions, unless it is left to us.
     pub(crate) fn module(&self, group: &str) -> Option<Vec<String>> {
-        self.overrides.iter().fold(None, |found, overrides| overrides.module(group).or(found)).map(<[String]>::to_vec)
+        self.overrides
+            .iter()
+            .fold(None, |found, overrides| overrides.module(group).or(found))
+            .map(<[String]>::to_vec)
     }
 }
 
@@ -47,12 +52,19 @@ impl Packed {
     pub(crate) fn new(kind: Kind, settings: Rc<Settings>) -> Self {
         let mut text = embed::encode([&kind]);
         text.shrink_to_fit();
-        Self { text, group: kind.group, origin: kind.origin, settings }
+        Self {
+            text,
+            group: kind.group,
+            origin: kind.origin,
+            settings,
+        }
     }
 
     pub(crate) fn unpack(&self) -> Result<Vec<Kind>, Error> {
         let mut kinds = embed::decode(&self.text)?;
-        kinds.iter_mut().for_each(|kind| kind.origin.clone_from(&self.origin));
+        kinds
+            .iter_mut()
+            .for_each(|kind| kind.origin.clone_from(&self.origin));
         Ok(kinds)
     }
 }

@@ -61,7 +61,10 @@ impl Job {
     /// `options` apply to every input.
     pub fn new(options: Options) -> Result<Self, Error> {
         let own = Rc::new(Overrides::new(options, None)?);
-        let settings = vec![Rc::new(Settings { overrides: vec![own.clone()], ..Settings::default() })];
+        let settings = vec![Rc::new(Settings {
+            overrides: vec![own.clone()],
+            ..Settings::default()
+        })];
         Ok(Self {
             own,
             settings,
@@ -75,7 +78,9 @@ impl Job {
     /// Reads a file, a folder, or a folder's `sources.yaml`.
     pub fn read(&mut self, path: &Path) -> Result<(), Error> {
         self.watched.push(path.to_owned());
-        let Some(project) = Project::at(path)? else { return read_kinds(path, &mut |kind| self.add(kind)) };
+        let Some(project) = Project::at(path)? else {
+            return read_kinds(path, &mut |kind| self.add(kind));
+        };
         self.records.is_read_only |= project.folder.join(Project::LOCK).exists();
         project.add_sources(self, None)
     }
@@ -85,9 +90,18 @@ impl Job {
         self.add_with(kind, &self.settings[0].clone());
     }
 
-    pub(crate) fn new_source(&mut self, name: &str, overrides: Overrides, feature: Option<String>) -> Rc<Settings> {
+    pub(crate) fn new_source(
+        &mut self,
+        name: &str,
+        overrides: Overrides,
+        feature: Option<String>,
+    ) -> Rc<Settings> {
         let overrides = vec![Rc::new(overrides), self.own.clone()];
-        let settings = Rc::new(Settings { source: Some(name.to_owned()), overrides, feature });
+        let settings = Rc::new(Settings {
+            source: Some(name.to_owned()),
+            overrides,
+            feature,
+        });
         self.settings.push(settings.clone());
         settings
     }
@@ -137,5 +151,9 @@ pub(crate) fn read_kinds(path: &Path, take: &mut dyn FnMut(Kind)) -> Result<(), 
             "check the path; other documents are passed over",
         )
     };
-    if count == 0 { Err(nothing().in_file(path)) } else { Ok(()) }
+    if count == 0 {
+        Err(nothing().in_file(path))
+    } else {
+        Ok(())
+    }
 }

@@ -17,9 +17,19 @@ const LIST_LAYERS: usize = 3;
 const MAP_LAYERS: usize = 5;
 
 pub(crate) fn lower<'k>(unit: &Unit<'k>, warnings: &mut Vec<String>) -> Vec<Type<'k>> {
-    let mut lowering = Lowering { unit, types: Vec::new(), definitions: HashMap::new(), warnings };
+    let mut lowering = Lowering {
+        unit,
+        types: Vec::new(),
+        definitions: HashMap::new(),
+        warnings,
+    };
     for (index, root) in unit.roots.iter().enumerate() {
-        let site = Site { place: root.place(), root: index, route: Vec::new(), schema: &root.version.schema };
+        let site = Site {
+            place: root.place(),
+            root: index,
+            route: Vec::new(),
+            schema: &root.version.schema,
+        };
         let id = lowering.add(&site, Origin::Root, embed::definition_name(root.version));
         lowering.fill(id, &site, 0);
     }
@@ -35,7 +45,10 @@ struct Lowering<'a, 'k> {
 
 impl<'k> Site<'k> {
     fn step(&self, step: Step<'k>, schema: &'k Schema) -> Self {
-        let mut site = Self { schema, ..self.clone() };
+        let mut site = Self {
+            schema,
+            ..self.clone()
+        };
         site.place.steps.push(step);
         site.route.push(step);
         site
@@ -48,12 +61,24 @@ impl<'k> Lowering<'_, 'k> {
     }
 
     fn overrides(&self, site: &Site<'k>) -> Vec<&'k Override> {
-        self.root(site).overrides.iter().flat_map(|overrides| overrides.at(&site.place)).collect()
+        self.root(site)
+            .overrides
+            .iter()
+            .flat_map(|overrides| overrides.at(&site.place))
+            .collect()
     }
 
     fn warn(&mut self, site: &Site<'k>, what: &str) {
-        let file = self.root(site).kind.origin.as_ref().map_or("", |origin| &origin.file);
-        self.warnings.push(format!("{file}: {}/{}: {what}", site.place.version, site.place));
+        let file = self
+            .root(site)
+            .kind
+            .origin
+            .as_ref()
+            .map_or("", |origin| &origin.file);
+        self.warnings.push(format!(
+            "{file}: {}/{}: {what}",
+            site.place.version, site.place
+        ));
     }
 
     fn untyped(&mut self, site: &Site<'k>, why: &str) -> Shape {
@@ -99,8 +124,14 @@ impl<'k> Lowering<'_, 'k> {
             }
             let inner = site.step(Step::Field(name), schema);
             // Controllers write their status a field at a time.
-            let is_status = matches!(inner.route.as_slice(), [Step::Field("status")] | [Step::Field("status"), _]);
-            let presence = match (site.schema.requires(name) && !is_status, schema.default.is_some()) {
+            let is_status = matches!(
+                inner.route.as_slice(),
+                [Step::Field("status")] | [Step::Field("status"), _]
+            );
+            let presence = match (
+                site.schema.requires(name) && !is_status,
+                schema.default.is_some(),
+            ) {
                 (true, false) => Presence::Required,
                 (true, true) => Presence::Defaulted,
                 (false, _) => Presence::Optional,
@@ -136,7 +167,10 @@ impl<'k> Lowering<'_, 'k> {
         if self.root(site).kind.is_crd()
             && let Some(keyword) = site.schema.unknown_keywords().next()
         {
-            self.warn(site, &format!("`{keyword}` is not a keyword of a CRD's schema, so it has no effect"));
+            self.warn(
+                site,
+                &format!("`{keyword}` is not a keyword of a CRD's schema, so it has no effect"),
+            );
         }
         let mut shape = self.bare_shape(site, layers);
         for one in self.overrides(site) {
@@ -146,7 +180,11 @@ impl<'k> Lowering<'_, 'k> {
                 shape = Shape::Extern(path.clone(), Box::new(shape));
             }
         }
-        if site.schema.nullable && shape != Shape::Json { Shape::Nullable(Box::new(shape)) } else { shape }
+        if site.schema.nullable && shape != Shape::Json {
+            Shape::Nullable(Box::new(shape))
+        } else {
+            shape
+        }
     }
 
     fn report_losses(&mut self, site: &Site<'k>, path: &str) {
@@ -170,11 +208,29 @@ impl<'k> Lowering<'_, 'k> {
             // Only a data type of our own has to hold `0.5` as well.
             Form::Quantity if self.unit.k8s_openapi_types => Shape::IntOrString,
             Form::Quantity | Form::FreeForm => Shape::Json,
-            Form::Untyped if schema.contradicts_its_enum() => self.untyped(site, "no value of its enum has its type"),
-            Form::Untyped => self.untyped(site, schema.unsupported.as_deref().unwrap_or("it has no single type")),
-            _ if layers > MAX_LAYERS => self.untyped(site, "it is nested deeper than rustc follows types"),
-            Form::List => Shape::List(Box::new(self.each(site, schema.items.as_deref(), layers + LIST_LAYERS))),
-            Form::Map => Shape::Map(Box::new(self.each(site, schema.map_values(), layers + MAP_LAYERS))),
+            Form::Untyped if schema.contradicts_its_enum() => {
+                self.untyped(site, "no value of its enum has its type")
+            }
+            Form::Untyped => self.untyped(
+                site,
+                schema
+                    .unsupported
+                    .as_deref()
+                    .unwrap_or("it has no single type"),
+            ),
+            _ if layers > MAX_LAYERS => {
+                self.untyped(site, "it is nested deeper than rustc follows types")
+            }
+            Form::List => Shape::List(Box::new(self.each(
+                site,
+                schema.items.as_deref(),
+                layers + LIST_LAYERS,
+            ))),
+            Form::Map => Shape::Map(Box::new(self.each(
+                site,
+                schema.map_values(),
+                layers + MAP_LAYERS,
+            ))),
             Form::Object => {
                 let id = self.add(site, Origin::Inline, None);
                 self.fill(id, site, layers);
@@ -191,7 +247,12 @@ impl<'k> Lowering<'_, 'k> {
     }
 
     fn string(&mut self, site: &Site<'k>) -> Shape {
-        let mut values: Vec<&str> = site.schema.listed_values().iter().filter_map(|value| value.as_str()).collect();
+        let mut values: Vec<&str> = site
+            .schema
+            .listed_values()
+            .iter()
+            .filter_map(|value| value.as_str())
+            .collect();
         let open = values.is_empty();
         for one in self.overrides(site).into_iter().filter(|_| open) {
             if let Effect::KnownValues(known) = &one.effect {
@@ -211,10 +272,21 @@ impl<'k> Lowering<'_, 'k> {
 
     fn definition(&mut self, site: &Site<'k>, name: &'k str, layers: usize) -> Shape {
         if !self.definitions.contains_key(name) {
-            let Some(schema) = self.root(site).kind.definitions.get(name) else { return Shape::Json };
+            let Some(schema) = self.root(site).kind.definitions.get(name) else {
+                return Shape::Json;
+            };
             let mut segments = name.rsplit('.');
             let [head, version, group] = [(); 3].map(|()| segments.next().unwrap_or_default());
-            let inner = Site { place: Place { group, version, head, steps: Vec::new() }, schema, ..site.clone() };
+            let inner = Site {
+                place: Place {
+                    group,
+                    version,
+                    head,
+                    steps: Vec::new(),
+                },
+                schema,
+                ..site.clone()
+            };
             if schema.form() == Form::Object && layers <= MAX_LAYERS {
                 let definition = Some(name).filter(|_| !self.is_mapped_to_json(&inner));
                 let id = self.add(&inner, Origin::Definition, definition);

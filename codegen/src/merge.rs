@@ -6,12 +6,21 @@ use crate::model::{Body, Field, Origin, Presence, Shape, Type, TypeId, Unit};
 use crate::record::{self, Record};
 use crate::selector::Step;
 
-pub(crate) fn merge<'k>(unit: &Unit<'k>, mut types: Vec<Type<'k>>, records: &[Record]) -> Vec<Type<'k>> {
+pub(crate) fn merge<'k>(
+    unit: &Unit<'k>,
+    mut types: Vec<Type<'k>>,
+    records: &[Record],
+) -> Vec<Type<'k>> {
     let recorded = record::by_path(records);
     for one in types.iter_mut().filter(|_| !recorded.is_empty()) {
-        one.record = recorded.get(record::path(unit, one.site(), one.origin).as_str()).copied();
+        one.record = recorded
+            .get(record::path(unit, one.site(), one.origin).as_str())
+            .copied();
     }
-    let mut merger = Merger { merged_into: (0..types.len()).collect(), types };
+    let mut merger = Merger {
+        merged_into: (0..types.len()).collect(),
+        types,
+    };
     merger.reunite_recorded(records);
     merger.merge_equal();
     merger.compact()
@@ -71,12 +80,16 @@ impl<'k> Merger<'k> {
                     None => parts.push(id),
                 }
             }
-            let keeper = parts
-                .iter()
-                .copied()
-                .rev()
-                .max_by_key(|&part| (self.types[part].rename.is_none(), self.types[part].sites.len()));
-            parts.into_iter().filter(|part| Some(*part) != keeper).for_each(|part| self.types[part].record = None);
+            let keeper = parts.iter().copied().rev().max_by_key(|&part| {
+                (
+                    self.types[part].rename.is_none(),
+                    self.types[part].sites.len(),
+                )
+            });
+            parts
+                .into_iter()
+                .filter(|part| Some(*part) != keeper)
+                .for_each(|part| self.types[part].record = None);
         }
     }
 
@@ -86,8 +99,13 @@ impl<'k> Merger<'k> {
         let is_renamed = |one: &Type<'_>| one.rename.is_some_and(|name| name != record.name);
         let is_shared = |id: &&TypeId| !is_renamed(&self.types[**id]);
         let (mut first, mut mixed) = (HashMap::<&str, &Shape>::new(), HashSet::new());
-        for (name, field) in members.iter().filter(is_shared).flat_map(|&id| self.types[id].fields()) {
-            let is_open = !record.members.contains_key(name) || record.mixed.iter().any(|known| known == name);
+        for (name, field) in members
+            .iter()
+            .filter(is_shared)
+            .flat_map(|&id| self.types[id].fields())
+        {
+            let is_open = !record.members.contains_key(name)
+                || record.mixed.iter().any(|known| known == name);
             if is_open && !self.can_unify(first.entry(name).or_insert(&field.shape), &field.shape) {
                 mixed.insert(name);
             }
@@ -95,7 +113,9 @@ impl<'k> Merger<'k> {
         let is_split = members.iter().filter(is_shared).count() < members.len();
         for id in members {
             let is_renamed = is_renamed(&self.types[id]);
-            let Body::Struct(fields) = &mut self.types[id].body else { continue };
+            let Body::Struct(fields) = &mut self.types[id].body else {
+                continue;
+            };
             for (name, field) in fields {
                 field.had_default = record.defaults.iter().any(|known| known == name);
                 let was_mixed = !is_split && record.mixed.iter().any(|known| known == name);
@@ -109,7 +129,9 @@ impl<'k> Merger<'k> {
     /// Whether each type is still held by a root. One whose field became JSON is not.
     fn reachable(&self) -> Vec<bool> {
         let mut reached = vec![false; self.types.len()];
-        let mut pending: Vec<_> = (0..self.types.len()).filter(|&id| self.types[id].origin == Origin::Root).collect();
+        let mut pending: Vec<_> = (0..self.types.len())
+            .filter(|&id| self.types[id].origin == Origin::Root)
+            .collect();
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut reached[id], true) {
                 pending.extend(self.types[id].children().map(|child| self.find(child)));
@@ -128,7 +150,8 @@ impl<'k> Merger<'k> {
                 && agree(a.rename, b.rename)
                 && match (&a.body, &b.body) {
                     (Body::Struct(a), Body::Struct(b)) => a.iter().all(|(name, field)| {
-                        b.get(name).is_none_or(|other| self.can_unify(&field.shape, &other.shape))
+                        b.get(name)
+                            .is_none_or(|other| self.can_unify(&field.shape, &other.shape))
                     }),
                     (Body::Enum { .. }, Body::Enum { .. }) => true,
                     _ => false,
@@ -141,7 +164,9 @@ impl<'k> Merger<'k> {
             (Shape::List(one), Shape::List(other))
             | (Shape::Map(one), Shape::Map(other))
             | (Shape::Nullable(one), Shape::Nullable(other)) => self.can_unify(one, other),
-            (Shape::Extern(a, one), Shape::Extern(b, other)) => a == b && self.can_unify(one, other),
+            (Shape::Extern(a, one), Shape::Extern(b, other)) => {
+                a == b && self.can_unify(one, other)
+            }
             _ => one == other,
         }
     }
@@ -153,16 +178,27 @@ impl<'k> Merger<'k> {
             return;
         }
         self.merged_into[other] = kept;
-        let Ok([into, from]) = self.types.get_disjoint_mut([kept, other]) else { return };
+        let Ok([into, from]) = self.types.get_disjoint_mut([kept, other]) else {
+            return;
+        };
         into.sites.append(&mut from.sites);
         into.derives.append(&mut from.derives);
         into.attributes.append(&mut from.attributes);
         into.rename = into.rename.or(from.rename);
         into.record = into.record.or(from.record);
         let mut children = Vec::new();
-        match (&mut into.body, std::mem::replace(&mut from.body, Body::Struct(BTreeMap::new()))) {
+        match (
+            &mut into.body,
+            std::mem::replace(&mut from.body, Body::Struct(BTreeMap::new())),
+        ) {
             (Body::Struct(fields), Body::Struct(others)) => children = unite_fields(fields, others),
-            (Body::Enum { values, open }, Body::Enum { values: others, open: also_open }) => {
+            (
+                Body::Enum { values, open },
+                Body::Enum {
+                    values: others,
+                    open: also_open,
+                },
+            ) => {
                 let known: HashSet<&str> = values.iter().copied().collect();
                 values.extend(others.into_iter().filter(|value| !known.contains(value)));
                 *open |= also_open;
@@ -181,23 +217,35 @@ impl<'k> Merger<'k> {
                 known[id] = 1;
                 let children = merger.types[id].children().map(|child| merger.find(child));
                 let inline = children.filter(|&child| merger.types[child].origin == Origin::Inline);
-                known[id] = 1 + inline.map(|child| height(merger, child, known)).max().unwrap_or(0);
+                known[id] = 1 + inline
+                    .map(|child| height(merger, child, known))
+                    .max()
+                    .unwrap_or(0);
             }
             known[id]
         }
         let mut known = vec![0; self.types.len()];
-        (0..self.types.len()).map(|id| height(self, id, &mut known)).collect()
+        (0..self.types.len())
+            .map(|id| height(self, id, &mut known))
+            .collect()
     }
 
     fn merge_equal(&mut self) {
         let (heights, reachable) = (self.heights(), self.reachable());
         let mut levels = BTreeMap::<usize, Vec<TypeId>>::new();
-        for id in (0..self.types.len()).filter(|&id| reachable[id] && self.types[id].origin == Origin::Inline) {
+        for id in (0..self.types.len())
+            .filter(|&id| reachable[id] && self.types[id].origin == Origin::Inline)
+        {
             levels.entry(heights[id]).or_default().push(id);
         }
         for mut level in levels.into_values() {
             // Those with a name go first, so that the others can join them.
-            level.sort_by_key(|&id| (self.types[id].record.is_none(), self.types[id].rename.is_none()));
+            level.sort_by_key(|&id| {
+                (
+                    self.types[id].record.is_none(),
+                    self.types[id].rename.is_none(),
+                )
+            });
             let mut buckets = HashMap::<Signature<'k>, Vec<TypeId>>::new();
             for id in level {
                 let bucket = buckets.entry(self.signature(id)).or_default();
@@ -215,7 +263,9 @@ impl<'k> Merger<'k> {
         let takes = |host: &&TypeId| {
             let host = &self.types[**host];
             let keeps_getters = |(name, field): (&str, &Field<'_>)| {
-                field.default().is_none_or(|default| newcomer.field(name).and_then(Field::default) == Some(default))
+                field.default().is_none_or(|default| {
+                    newcomer.field(name).and_then(Field::default) == Some(default)
+                })
             };
             newcomer.record.is_none()
                 && (newcomer.rename.is_none() || newcomer.rename == host.rename)
@@ -223,8 +273,17 @@ impl<'k> Merger<'k> {
         };
         let field = newcomer.site().place.field();
         let mut hosts = equals.iter().filter(takes).copied();
-        let is_namesake = |&host: &TypeId| self.types[host].sites.iter().any(|site| site.place.field() == field);
-        hosts.clone().filter(|_| equals.len() > 1).find(is_namesake).or(hosts.next())
+        let is_namesake = |&host: &TypeId| {
+            self.types[host]
+                .sites
+                .iter()
+                .any(|site| site.place.field() == field)
+        };
+        hosts
+            .clone()
+            .filter(|_| equals.len() > 1)
+            .find(is_namesake)
+            .or(hosts.next())
     }
 
     fn signature(&self, id: TypeId) -> Signature<'k> {
@@ -234,8 +293,13 @@ impl<'k> Merger<'k> {
             Body::Struct(fields) => {
                 let entry = |(name, field): (&&'k str, &Field<'k>)| {
                     let mut shape = field.shape.clone();
-                    shape.named().into_iter().for_each(|child| shape.set_named(self.find(child)));
-                    let default = field.default().filter(|_| field.presence == Presence::Defaulted);
+                    shape
+                        .named()
+                        .into_iter()
+                        .for_each(|child| shape.set_named(self.find(child)));
+                    let default = field
+                        .default()
+                        .filter(|_| field.presence == Presence::Defaulted);
                     FieldSignature {
                         name,
                         shape,
@@ -266,7 +330,10 @@ impl<'k> Merger<'k> {
             })
             .collect();
         let mut types: Vec<_> = self.types.into_iter().map(Some).collect();
-        let mut kept: Vec<Type<'k>> = order.into_iter().filter_map(|id| types[id].take()).collect();
+        let mut kept: Vec<Type<'k>> = order
+            .into_iter()
+            .filter_map(|id| types[id].take())
+            .collect();
         for one in &mut kept {
             one.sites.sort_by_cached_key(|site| {
                 (
@@ -277,7 +344,11 @@ impl<'k> Merger<'k> {
                 )
             });
             for field in one.fields_mut() {
-                field.shape.named().into_iter().for_each(|child| field.shape.set_named(renumbered[child]));
+                field
+                    .shape
+                    .named()
+                    .into_iter()
+                    .for_each(|child| field.shape.set_named(renumbered[child]));
             }
         }
         kept
@@ -293,13 +364,22 @@ fn unite_fields<'k>(
     fields: &mut BTreeMap<&'k str, Field<'k>>,
     others: BTreeMap<&'k str, Field<'k>>,
 ) -> Vec<(TypeId, TypeId)> {
-    for (_, field) in fields.iter_mut().filter(|(name, _)| !others.contains_key(*name)) {
+    for (_, field) in fields
+        .iter_mut()
+        .filter(|(name, _)| !others.contains_key(*name))
+    {
         field.presence = Presence::Optional;
     }
     let mut children = Vec::new();
     for (name, mut other) in others {
         let Some(field) = fields.get_mut(name) else {
-            fields.insert(name, Field { presence: Presence::Optional, ..other });
+            fields.insert(
+                name,
+                Field {
+                    presence: Presence::Optional,
+                    ..other
+                },
+            );
             continue;
         };
         children.extend(field.shape.named().zip(other.shape.named()));

@@ -39,7 +39,12 @@ pub(crate) struct Root<'k> {
 
 impl<'k> Root<'k> {
     pub(crate) fn place(&self) -> Place<'k> {
-        Place { group: &self.kind.group, version: &self.version.name, head: &self.kind.name, steps: Vec::new() }
+        Place {
+            group: &self.kind.group,
+            version: &self.version.name,
+            head: &self.kind.name,
+            steps: Vec::new(),
+        }
     }
 }
 
@@ -63,7 +68,10 @@ pub(crate) enum Shape {
 impl Shape {
     pub(crate) fn inner(&self) -> Option<&Self> {
         match self {
-            Self::List(inner) | Self::Map(inner) | Self::Nullable(inner) | Self::Extern(_, inner) => Some(inner),
+            Self::List(inner)
+            | Self::Map(inner)
+            | Self::Nullable(inner)
+            | Self::Extern(_, inner) => Some(inner),
             _ => None,
         }
     }
@@ -84,9 +92,10 @@ impl Shape {
     pub(crate) fn set_named(&mut self, to: TypeId) {
         match self {
             Self::Named(id) => *id = to,
-            Self::List(inner) | Self::Map(inner) | Self::Nullable(inner) | Self::Extern(_, inner) => {
-                inner.set_named(to)
-            }
+            Self::List(inner)
+            | Self::Map(inner)
+            | Self::Nullable(inner)
+            | Self::Extern(_, inner) => inner.set_named(to),
             _ => {}
         }
     }
@@ -182,7 +191,10 @@ impl<'k> Type<'k> {
             Body::Struct(fields) => Some(fields),
             Body::Enum { .. } => None,
         };
-        fields.into_iter().flatten().map(|(name, field)| (*name, field))
+        fields
+            .into_iter()
+            .flatten()
+            .map(|(name, field)| (*name, field))
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<&Field<'k>> {

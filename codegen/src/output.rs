@@ -30,7 +30,9 @@ fn is_ours(file: &Path, path: &str) -> bool {
         io::BufReader::new(fs::File::open(file)?.take(4096)).read_line(&mut line)?;
         Ok(line.contains(&marker(path)))
     };
-    file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) && first_line().unwrap_or(false)
+    file.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
+        && first_line().unwrap_or(false)
 }
 
 /// What a run would do to the disk.
@@ -43,11 +45,25 @@ pub struct Changes {
 
 impl Changes {
     /// Makes `files` the generated content of `folder`. Whatever else is in there stays.
-    pub fn replace_folder(&mut self, folder: &Path, files: BTreeMap<String, String>) -> Result<(), Error> {
-        let is_foreign = |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.path().join("CACHEDIR.TAG").exists();
-        for entry in WalkDir::new(folder).into_iter().filter_entry(|entry| !is_foreign(entry)).flatten() {
-            let segments =
-                entry.path().strip_prefix(folder).into_iter().flatten().map(|segment| segment.to_string_lossy());
+    pub fn replace_folder(
+        &mut self,
+        folder: &Path,
+        files: BTreeMap<String, String>,
+    ) -> Result<(), Error> {
+        let is_foreign = |entry: &walkdir::DirEntry| {
+            entry.depth() > 0 && entry.path().join("CACHEDIR.TAG").exists()
+        };
+        for entry in WalkDir::new(folder)
+            .into_iter()
+            .filter_entry(|entry| !is_foreign(entry))
+            .flatten()
+        {
+            let segments = entry
+                .path()
+                .strip_prefix(folder)
+                .into_iter()
+                .flatten()
+                .map(|segment| segment.to_string_lossy());
             let path = segments.collect::<Vec<_>>().join("/");
             if !files.contains_key(&path) && is_ours(entry.path(), &path) {
                 self.remove(entry.into_path(), folder);
@@ -69,7 +85,8 @@ impl Changes {
 
     /// Writes a file unless it has this content, whichever line ends git gave it. An untouched file keeps its time.
     pub fn write(&mut self, file: PathBuf, content: Vec<u8>) {
-        let is_same = |old: Vec<u8>| old == content || crate::sources::with_line_feeds(&old) == content;
+        let is_same =
+            |old: Vec<u8>| old == content || crate::sources::with_line_feeds(&old) == content;
         if !fs::read(&file).is_ok_and(is_same) {
             self.writes.insert(file, content);
         }
@@ -80,7 +97,10 @@ impl Changes {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.writes.keys().chain(self.removals.iter().map(|(file, _)| file)).map(PathBuf::as_path)
+        self.writes
+            .keys()
+            .chain(self.removals.iter().map(|(file, _)| file))
+            .map(PathBuf::as_path)
     }
 
     /// Everything is written under a temporary name first, so a full disk or a missing right changes nothing.
@@ -89,29 +109,41 @@ impl Changes {
         for (file, content) in self.writes {
             // A link stays a link.
             let file = fs::canonicalize(&file).unwrap_or(file);
-            let temporary = stage(&file, &content).map_err(|error| Error::io(&file, "written", &error))?;
+            let temporary =
+                stage(&file, &content).map_err(|error| Error::io(&file, "written", &error))?;
             staged.push((temporary, file));
         }
         for folder in staged.iter().filter_map(|(_, file)| file.parent()) {
             fs::create_dir_all(folder).map_err(|error| Error::io(folder, "created", &error))?;
         }
         for (temporary, file) in staged {
-            temporary.persist(&file).map_err(|failure| Error::io(&file, "written", &failure.error))?;
+            temporary
+                .persist(&file)
+                .map_err(|failure| Error::io(&file, "written", &failure.error))?;
         }
         for (file, within) in self.removals {
             fs::remove_file(&file).map_err(|error| Error::io(&file, "removed", &error))?;
             // This stops at the first folder that still holds something.
-            let _ = file.ancestors().skip(1).take_while(|folder| *folder != within).try_for_each(fs::remove_dir);
+            let _ = file
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| *folder != within)
+                .try_for_each(fs::remove_dir);
         }
         Ok(())
     }
 }
 
 fn stage(file: &Path, content: &[u8]) -> io::Result<tempfile::TempPath> {
-    let nearest = file.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    let nearest = file
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.is_dir())
+        .unwrap_or(Path::new("."));
     // `File::create_new` gives the usual permissions, where tempfile's own are for the owner only.
-    let mut temporary =
-        tempfile::Builder::new().prefix(".crdsmith-").make_in(nearest, |path| fs::File::create_new(path))?;
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".crdsmith-")
+        .make_in(nearest, |path| fs::File::create_new(path))?;
     if let Ok(old) = file.metadata() {
         temporary.as_file().set_permissions(old.permissions())?;
     }

@@ -69,26 +69,56 @@ impl Overrides {
                     "include and exclude whole kinds, as in `v1/Widget`",
                 ));
             }
-            self.all.push(Override { selector, effect, used: Cell::new(false) });
+            self.all.push(Override {
+                selector,
+                effect,
+                used: Cell::new(false),
+            });
             Ok(())
         };
-        options.include.iter().try_for_each(|selector| add(selector, Effect::Include))?;
-        options.exclude.iter().try_for_each(|selector| add(selector, Effect::Exclude))?;
+        options
+            .include
+            .iter()
+            .try_for_each(|selector| add(selector, Effect::Include))?;
+        options
+            .exclude
+            .iter()
+            .try_for_each(|selector| add(selector, Effect::Exclude))?;
         for (selector, name) in &options.rename {
-            check(ident::is_plain(name), name, "a name such as `Listener` for a type, or `pod_ip` for a field")?;
+            check(
+                ident::is_plain(name),
+                name,
+                "a name such as `Listener` for a type, or `pod_ip` for a field",
+            )?;
             let is_type = name.starts_with(|c: char| c.is_ascii_uppercase());
-            add(selector, if is_type { Effect::RenameType(name.clone()) } else { Effect::RenameField(name.clone()) })?;
+            add(
+                selector,
+                if is_type {
+                    Effect::RenameType(name.clone())
+                } else {
+                    Effect::RenameField(name.clone())
+                },
+            )?;
         }
         for (selector, path) in &options.extern_types {
-            check(syn::parse_str::<syn::Type>(path).is_ok(), path, "a type, such as `::std::net::IpAddr`")?;
+            check(
+                syn::parse_str::<syn::Type>(path).is_ok(),
+                path,
+                "a type, such as `::std::net::IpAddr`",
+            )?;
             add(selector, Effect::Extern(path.clone()))?;
         }
         for (selector, path) in &options.derive {
-            check(syn::parse_str::<syn::Path>(path).is_ok(), path, "the path of one derive, such as `Eq`")?;
+            check(
+                syn::parse_str::<syn::Path>(path).is_ok(),
+                path,
+                "the path of one derive, such as `Eq`",
+            )?;
             add(selector, Effect::Derive(path.clone()))?;
         }
         for (selector, attribute) in &options.attributes {
-            let parses = syn::parse::Parser::parse_str(syn::Attribute::parse_outer, attribute).is_ok();
+            let parses =
+                syn::parse::Parser::parse_str(syn::Attribute::parse_outer, attribute).is_ok();
             check(parses, attribute, "an attribute, such as `#[must_use]`")?;
             add(selector, Effect::Attribute(attribute.clone()))?;
         }
@@ -97,44 +127,74 @@ impl Overrides {
             add(selector, Effect::KnownValues(values.clone()))?;
         }
         for (group, path) in &options.modules {
-            let segments: Vec<String> = path.split("::").filter(|_| path != "self").map(str::to_owned).collect();
-            let is_module = |name: &String| ident::is_plain(name) && !name.contains(|c: char| c.is_ascii_uppercase());
-            check(segments.iter().all(is_module), path, "a module path such as `gateway`, or `self` for the root")?;
-            self.modules.insert(group.clone(), (segments, Cell::new(false)));
+            let segments: Vec<String> = path
+                .split("::")
+                .filter(|_| path != "self")
+                .map(str::to_owned)
+                .collect();
+            let is_module = |name: &String| {
+                ident::is_plain(name) && !name.contains(|c: char| c.is_ascii_uppercase())
+            };
+            check(
+                segments.iter().all(is_module),
+                path,
+                "a module path such as `gateway`, or `self` for the root",
+            )?;
+            self.modules
+                .insert(group.clone(), (segments, Cell::new(false)));
         }
         Ok(())
     }
 
     pub(crate) fn at<'a>(&'a self, place: &Place<'_>) -> Vec<&'a Override> {
-        self.all.iter().filter(|one| one.selector.matches(place)).collect()
+        self.all
+            .iter()
+            .filter(|one| one.selector.matches(place))
+            .collect()
     }
 
     /// Whether a version of a kind is to be generated.
     pub(crate) fn selects(&self, kind: &Place<'_>) -> bool {
         let (mut included, mut excluded) = (self.options.include.is_empty(), false);
-        for one in self.at(kind).into_iter().filter(|one| matches!(one.effect, Effect::Include | Effect::Exclude)) {
-            if matches!(one.apply(), Effect::Include) { included = true } else { excluded = true }
+        for one in self
+            .at(kind)
+            .into_iter()
+            .filter(|one| matches!(one.effect, Effect::Include | Effect::Exclude))
+        {
+            if matches!(one.apply(), Effect::Include) {
+                included = true
+            } else {
+                excluded = true
+            }
         }
         included && !excluded
     }
 
     pub(crate) fn module(&self, group: &str) -> Option<&[String]> {
-        let (path, used) = self.modules.get(if group.is_empty() { "core" } else { group })?;
+        let (path, used) = self
+            .modules
+            .get(if group.is_empty() { "core" } else { group })?;
         used.set(true);
         Some(path)
     }
 
     pub(crate) fn rules(&self, kind: &Kind) -> Option<&Rules> {
         let found = Rules::find(&self.options.readiness, &kind.group, &kind.name)?;
-        let same = self.options.readiness.iter().zip(&self.rules_used).filter(|(rules, _)| *rules == found);
+        let same = self
+            .options
+            .readiness
+            .iter()
+            .zip(&self.rules_used)
+            .filter(|(rules, _)| *rules == found);
         same.for_each(|(_, used)| used.set(true));
         Some(found)
     }
 
     /// An override that did nothing is a typo, or has been overtaken by an update.
     pub(crate) fn check_used(&self) -> Result<(), Error> {
-        let unused =
-            |what: String, remedy: &str| Err(self.blame(Error::new(format!("{what} matches nothing"), remedy)));
+        let unused = |what: String, remedy: &str| {
+            Err(self.blame(Error::new(format!("{what} matches nothing"), remedy)))
+        };
         if let Some(one) = self.all.iter().find(|one| !one.used.get()) {
             let of_kind = "check the kind's spelling, and that this version is served";
             let of_type = "it must select an object or an enum; the items of a list are `list[]`";
@@ -142,22 +202,43 @@ impl Overrides {
                 Effect::Include => ("include", of_kind),
                 Effect::Exclude => ("exclude", of_kind),
                 Effect::RenameType(_) => ("rename", of_type),
-                Effect::RenameField(_) => ("rename", "a name in lower case renames a field, so it must select one"),
-                Effect::Extern(_) => {
-                    ("extern", "it must select a field by its JSON names, or the items of one with `[]`")
-                }
+                Effect::RenameField(_) => (
+                    "rename",
+                    "a name in lower case renames a field, so it must select one",
+                ),
+                Effect::Extern(_) => (
+                    "extern",
+                    "it must select a field by its JSON names, or the items of one with `[]`",
+                ),
                 Effect::Derive(_) => ("derive", of_type),
                 Effect::Attribute(_) => ("attribute", of_type),
-                Effect::KnownValues(_) => ("known values", "it must select a string that has no enum"),
+                Effect::KnownValues(_) => {
+                    ("known values", "it must select a string that has no enum")
+                }
             };
-            return unused(format!("the selector `{}` ({name})", one.selector.text), remedy);
+            return unused(
+                format!("the selector `{}` ({name})", one.selector.text),
+                remedy,
+            );
         }
         if let Some((group, _)) = self.modules.iter().find(|(_, (_, used))| !used.get()) {
-            return unused(format!("the group `{group}` (modules)"), "use the group's whole name, or `core`");
+            return unused(
+                format!("the group `{group}` (modules)"),
+                "use the group's whole name, or `core`",
+            );
         }
-        match self.options.readiness.iter().zip(&self.rules_used).find(|(_, used)| !used.get()) {
+        match self
+            .options
+            .readiness
+            .iter()
+            .zip(&self.rules_used)
+            .find(|(_, used)| !used.get())
+        {
             Some((rules, _)) => unused(
-                format!("the readiness rule for {} {}", rules.api_version, rules.kind),
+                format!(
+                    "the readiness rule for {} {}",
+                    rules.api_version, rules.kind
+                ),
                 "check its apiVersion and kind",
             ),
             None => Ok(()),
@@ -173,5 +254,12 @@ impl Overrides {
 }
 
 fn check(is_right: bool, text: &str, wanted: &str) -> Result<(), Error> {
-    if is_right { Ok(()) } else { Err(Error::new(format!("`{text}` cannot be used here"), format!("write {wanted}"))) }
+    if is_right {
+        Ok(())
+    } else {
+        Err(Error::new(
+            format!("`{text}` cannot be used here"),
+            format!("write {wanted}"),
+        ))
+    }
 }

@@ -19,10 +19,14 @@ pub(crate) fn review(
     for (one, now) in types.iter().zip(records) {
         for site in &one.sites {
             let place = || format!("{}/{}", site.place.version, site.place);
-            let Some(before) =
-                earlier.get(record::path(unit, site, one.origin).as_str()).map(|&index| &recorded[index])
+            let Some(before) = earlier
+                .get(record::path(unit, site, one.origin).as_str())
+                .map(|&index| &recorded[index])
             else {
-                if one.origin == Origin::Root && one.rename.is_none() && now.name != ident::kind(site.place.head) {
+                if one.origin == Origin::Root
+                    && one.rename.is_none()
+                    && now.name != ident::kind(site.place.head)
+                {
                     let (place, name) = (place(), &now.name);
                     generated.warnings.push(format!(
                         "{place} is called {name}, since its own name is taken; `rename` can choose another"
@@ -32,18 +36,35 @@ pub(crate) fn review(
                 continue;
             };
             if before.name != now.name && one.rename.is_none() {
-                let message = format!("no longer fits the type {}, and is now a {}", before.name, now.name);
+                let message = format!(
+                    "no longer fits the type {}, and is now a {}",
+                    before.name, now.name
+                );
                 broke(unit, site, "type-split", message, generated);
             }
-            let has_default =
-                |name: &&String| site.schema.properties.get(*name).is_some_and(|field| field.default.is_some());
-            for name in before.defaults.iter().filter(|name| !now.defaults.contains(name)).filter(has_default) {
-                let message =
-                    format!("`{name}` has another default elsewhere in the type {}, so its getter is gone", now.name);
+            let has_default = |name: &&String| {
+                site.schema
+                    .properties
+                    .get(*name)
+                    .is_some_and(|field| field.default.is_some())
+            };
+            for name in before
+                .defaults
+                .iter()
+                .filter(|name| !now.defaults.contains(name))
+                .filter(has_default)
+            {
+                let message = format!(
+                    "`{name}` has another default elsewhere in the type {}, so its getter is gone",
+                    now.name
+                );
                 broke(unit, site, "getter-removed", message, generated);
             }
         }
-        let is_new = |name: &&String| one.record.is_some_and(|index| !recorded[index].mixed.contains(name));
+        let is_new = |name: &&String| {
+            one.record
+                .is_some_and(|index| !recorded[index].mixed.contains(name))
+        };
         for name in now.mixed.iter().filter(is_new) {
             generated.warnings.push(format!(
                 "the paths of the type {} gained `{name}` with different types, so it is left as JSON; `rename` one to split them",
@@ -58,14 +79,25 @@ pub(crate) fn review(
     }
 }
 
-fn broke(unit: &Unit<'_>, site: &Site<'_>, change: &'static str, message: String, generated: &mut Generated) {
+fn broke(
+    unit: &Unit<'_>,
+    site: &Site<'_>,
+    change: &'static str,
+    message: String,
+    generated: &mut Generated,
+) {
     let (root, place) = (&unit.roots[site.root], site.place.to_string());
-    generated.warnings.push(format!("{}/{place}: {message}", site.place.version));
+    generated
+        .warnings
+        .push(format!("{}/{place}: {message}", site.place.version));
     generated.broken.push(BrokenPromise {
         group: root.kind.group.clone(),
         version: root.version.name.clone(),
         kind: root.kind.name.clone(),
-        path: place.strip_prefix(&format!("{}.", root.kind.name)).unwrap_or(&place).to_owned(),
+        path: place
+            .strip_prefix(&format!("{}.", root.kind.name))
+            .unwrap_or(&place)
+            .to_owned(),
         change,
         message,
     });

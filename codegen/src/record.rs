@@ -55,19 +55,29 @@ impl Records {
     /// Records go by source and not by crate or module, so that moving the output renames nothing. Those whose sources
     /// have all gone serve a source that has none, which is most likely the same under another name.
     pub(crate) fn of(&self, group: &str, sources: &BTreeSet<String>) -> Vec<Record> {
-        let units = self.units.iter().filter(|unit| unit.group == group && !sources.is_empty());
-        let mut own: Vec<_> = units.clone().filter(|unit| !unit.sources.is_disjoint(sources)).collect();
+        let units = self
+            .units
+            .iter()
+            .filter(|unit| unit.group == group && !sources.is_empty());
+        let mut own: Vec<_> = units
+            .clone()
+            .filter(|unit| !unit.sources.is_disjoint(sources))
+            .collect();
         if own.is_empty() {
             own.extend(units.clone().find(|unit| unit.sources.is_empty()));
         }
-        own.into_iter().flat_map(|unit| unit.types.clone()).collect()
+        own.into_iter()
+            .flat_map(|unit| unit.types.clone())
+            .collect()
     }
 }
 
 /// The index of the record at each path.
 pub(crate) fn by_path(records: &[Record]) -> HashMap<&str, usize> {
     let numbered = records.iter().enumerate();
-    numbered.flat_map(|(index, record)| record.at.iter().map(move |path| (path.as_str(), index))).collect()
+    numbered
+        .flat_map(|(index, record)| record.at.iter().map(move |path| (path.as_str(), index)))
+        .collect()
 }
 
 /// How a record spells a path: as a selector.
@@ -78,5 +88,10 @@ pub(crate) fn path(unit: &Unit<'_>, site: &Site<'_>, origin: Origin) -> String {
     }
     // A kind that another embeds stands twice, once as a root and once as a definition.
     let in_definition = origin == Origin::Definition || site.route.len() != place.steps.len();
-    format!("{}{}/{}/{place}", if in_definition { "#" } else { "" }, place.group, place.version)
+    format!(
+        "{}{}/{}/{place}",
+        if in_definition { "#" } else { "" },
+        place.group,
+        place.version
+    )
 }

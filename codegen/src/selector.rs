@@ -78,7 +78,10 @@ impl Selector {
     fn try_parse(text: &str) -> Option<Self> {
         let before_brackets = text.split('[').next()?;
         let (qualifiers, path) = match before_brackets.rfind('/') {
-            Some(slash) => (text[..slash].split('/').map(str::to_owned).collect(), &text[slash + 1..]),
+            Some(slash) => (
+                text[..slash].split('/').map(str::to_owned).collect(),
+                &text[slash + 1..],
+            ),
             None => (Vec::new(), text),
         };
         let (head, mut rest) = word(path)?;
@@ -88,7 +91,10 @@ impl Selector {
                 (Pattern::Each, after)
             } else if let Some(quoted) = rest.strip_prefix('[') {
                 let mut strings = serde_json::Deserializer::from_str(quoted).into_iter();
-                (Pattern::Field(strings.next()?.ok()?), quoted.get(strings.byte_offset()..)?.strip_prefix(']')?)
+                (
+                    Pattern::Field(strings.next()?.ok()?),
+                    quoted.get(strings.byte_offset()..)?.strip_prefix(']')?,
+                )
             } else {
                 match word(rest.strip_prefix('.')?)? {
                     ("*", after) => (Pattern::AnyField, after),
@@ -99,7 +105,12 @@ impl Selector {
             steps.push(step);
             rest = after;
         }
-        (qualifiers.len() <= 2).then(|| Self { text: text.to_owned(), qualifiers, head: head.to_owned(), steps })
+        (qualifiers.len() <= 2).then(|| Self {
+            text: text.to_owned(),
+            qualifiers,
+            head: head.to_owned(),
+            steps,
+        })
     }
 
     pub(crate) fn is_kind(&self) -> bool {
@@ -107,13 +118,16 @@ impl Selector {
     }
 
     pub(crate) fn matches(&self, place: &Place<'_>) -> bool {
-        let is_group = |name: &str| name == place.group || (name == "core" && place.group.is_empty());
+        let is_group =
+            |name: &str| name == place.group || (name == "core" && place.group.is_empty());
         let qualifies = match self.qualifiers.as_slice() {
             [either] => is_group(either) || either == place.version,
             [group, version] => is_group(group) && version == place.version,
             _ => true,
         };
-        qualifies && (self.head == "*" || self.head == place.head) && self.matches_steps(&place.steps)
+        qualifies
+            && (self.head == "*" || self.head == place.head)
+            && self.matches_steps(&place.steps)
     }
 
     /// Follows every way through the `**`s at once, so that many of them cost no more than one.
@@ -122,7 +136,10 @@ impl Selector {
         reached[0] = true;
         for pattern in &self.steps {
             if *pattern == Pattern::AnyDepth {
-                let first = reached.iter().position(|&reached| reached).unwrap_or(reached.len());
+                let first = reached
+                    .iter()
+                    .position(|&reached| reached)
+                    .unwrap_or(reached.len());
                 reached[first..].fill(true);
                 continue;
             }
@@ -141,7 +158,8 @@ impl Selector {
 }
 
 fn word(text: &str) -> Option<(&str, &str)> {
-    Some(text.split_at(text.find(['.', '[']).unwrap_or(text.len()))).filter(|(word, _)| !word.is_empty())
+    Some(text.split_at(text.find(['.', '[']).unwrap_or(text.len())))
+        .filter(|(word, _)| !word.is_empty())
 }
 
 #[cfg(test)]
@@ -150,8 +168,18 @@ mod tests {
 
     #[test]
     fn selectors_match_by_group_version_and_path() {
-        let steps = vec![Step::Field("spec"), Step::Field("a.b/c"), Step::Each, Step::Field("name")];
-        let place = Place { group: "example.com", version: "v1", head: "Lamp", steps };
+        let steps = vec![
+            Step::Field("spec"),
+            Step::Field("a.b/c"),
+            Step::Each,
+            Step::Field("name"),
+        ];
+        let place = Place {
+            group: "example.com",
+            version: "v1",
+            head: "Lamp",
+            steps,
+        };
         for (text, expected) in [
             (r#"Lamp.spec["a.b/c"][].name"#, true),
             ("example.com/v1/Lamp.spec.*[].name", true),
@@ -163,9 +191,19 @@ mod tests {
             ("Lamp.**.spec", false),
             ("Lamp.spec.*.name", false),
         ] {
-            assert_eq!(Selector::parse(text).unwrap().matches(&place), expected, "{text}");
+            assert_eq!(
+                Selector::parse(text).unwrap().matches(&place),
+                expected,
+                "{text}"
+            );
         }
-        for place in [Place { steps: vec![Step::Field("a/b")], ..place }, place] {
+        for place in [
+            Place {
+                steps: vec![Step::Field("a/b")],
+                ..place
+            },
+            place,
+        ] {
             assert!(Selector::parse(&place.to_string()).unwrap().matches(&place));
         }
         for text in ["", "Lamp..spec", "Lamp[0]", "a/b/c/Lamp", "Lamp.spec["] {

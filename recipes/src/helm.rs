@@ -15,8 +15,9 @@
 //! ```
 
 use crdsmith_flux::helm::v2::{
-    DriftDetectionMode, SourceRefKind, cross_namespace_object_reference, drift_detection, helm_chart_template,
-    helm_chart_template_spec, helm_release, install, install_remediation, refs, upgrade, upgrade_remediation,
+    DriftDetectionMode, SourceRefKind, cross_namespace_object_reference, drift_detection,
+    helm_chart_template, helm_chart_template_spec, helm_release, install, install_remediation,
+    refs, upgrade, upgrade_remediation,
 };
 use crdsmith_flux::source::v1::{HelmRepositoryType, factories, helm_repository};
 use crdsmith_runtime::Expr;
@@ -29,8 +30,15 @@ use serde_json::{Map, Value};
 const INTERVAL: &str = "5m";
 
 /// A chart, and where it comes from. The instance's name is the release's.
-#[derive(CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", kind = "HelmInstall", namespaced)]
+#[derive(
+    CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq,
+)]
+#[kube(
+    group = "recipes.crdsmith.dev",
+    version = "v1alpha1",
+    kind = "HelmInstall",
+    namespaced
+)]
 #[kube(status = "HelmInstallStatus", doc = "A Helm chart that Flux installs.")]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -88,49 +96,103 @@ pub fn chart() -> Composition<HelmInstall> {
         let namespace = spec.namespace().unwrap_or(this.namespace());
         let source_name = spec.repository_name().unwrap_or(this.name());
         let source_namespace = spec.repository_namespace().unwrap_or(&namespace);
-        let credentials = spec.repository_secret().map(crdsmith_flux::source::v1::local_object_reference);
+        let credentials = spec
+            .repository_secret()
+            .map(crdsmith_flux::source::v1::local_object_reference);
         // The release does not read it: it would be left out along with it. Flux waits for its source anyway.
-        let own = source(&source_name, spec.repository_url().value()).in_namespace(&source_namespace);
-        graph.add(own.secret_ref(credentials)).id("repository").when(spec.repository_url().is_set());
+        let own =
+            source(&source_name, spec.repository_url().value()).in_namespace(&source_namespace);
+        graph
+            .add(own.secret_ref(credentials))
+            .id("repository")
+            .when(spec.repository_url().is_set());
 
         let source = cross_namespace_object_reference(source_name, SourceRefKind::HelmRepository);
         let chart = helm_chart_template_spec(spec.chart(), source.namespace(source_namespace));
         let timeout = spec.timeout().unwrap_or("10m");
         let release = helm_release(this.name(), INTERVAL)
             .in_namespace(namespace)
-            .chart(helm_chart_template(chart.version(spec.version().unwrap_or("*"))))
+            .chart(helm_chart_template(
+                chart.version(spec.version().unwrap_or("*")),
+            ))
             .drift_detection(drift_detection().mode(DriftDetectionMode::Enabled))
-            .install(install().timeout(&timeout).remediation(install_remediation().retries(3)))
-            .upgrade(upgrade().timeout(&timeout).remediation(upgrade_remediation().retries(3)))
+            .install(
+                install()
+                    .timeout(&timeout)
+                    .remediation(install_remediation().retries(3)),
+            )
+            .upgrade(
+                upgrade()
+                    .timeout(&timeout)
+                    .remediation(upgrade_remediation().retries(3)),
+            )
             .values(spec.values().unwrap_or(template!({})));
         let release = graph.add(release).id("release");
 
         let (ready, failed) = (reports(&release, "True"), reports(&release, "False"));
-        let phase =
-            failed.then_else(ReleasePhase::Failed, ready.then_else(ReleasePhase::Ready, ReleasePhase::Installing));
-        HelmInstallStatus::factory().ready(ready).failed(failed).phase(phase)
+        let phase = failed.then_else(
+            ReleasePhase::Failed,
+            ready.then_else(ReleasePhase::Ready, ReleasePhase::Installing),
+        );
+        HelmInstallStatus::factory()
+            .ready(ready)
+            .failed(failed)
+            .phase(phase)
     })
 }
 
 /// Whether Flux has seen the release's current generation, and gives its `Ready` condition this status.
 fn reports(release: &refs::HelmRelease, status: &str) -> Expr<bool> {
     let generation = release.metadata().generation();
-    release.status().conditions().unwrap_or(list![]).any(|condition| {
-        let is_fresh =
-            condition.observed_generation().unwrap_or(release.status().observed_generation()).eq(&generation);
-        condition.type_().eq("Ready").and(condition.status().untyped().eq(status)).and(is_fresh)
-    })
+    release
+        .status()
+        .conditions()
+        .unwrap_or(list![])
+        .any(|condition| {
+            let is_fresh = condition
+                .observed_generation()
+                .unwrap_or(release.status().observed_generation())
+                .eq(&generation);
+            condition
+                .type_()
+                .eq("Ready")
+                .and(condition.status().untyped().eq(status))
+                .and(is_fresh)
+        })
 }
 
 fn source(name: &Expr<String>, url: Expr<String>) -> factories::HelmRepository {
-    let protocol = url.starts_with("oci://").then_else(HelmRepositoryType::Oci, HelmRepositoryType::Default);
-    helm_repository(name, url).type_(protocol).interval(INTERVAL)
+    let protocol = url
+        .starts_with("oci://")
+        .then_else(HelmRepositoryType::Oci, HelmRepositoryType::Default);
+    helm_repository(name, url)
+        .type_(protocol)
+        .interval(INTERVAL)
 }
 
 /// A repository that several releases use.
-#[derive(CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Eq)]
-#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", kind = "HelmSource", namespaced)]
-#[kube(status = "HelmSourceStatus", doc = "A Helm repository that several releases use.")]
+#[derive(
+    CustomResource,
+    JsonSchema,
+    Referable,
+    Serialize,
+    Deserialize,
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+)]
+#[kube(
+    group = "recipes.crdsmith.dev",
+    version = "v1alpha1",
+    kind = "HelmSource",
+    namespaced
+)]
+#[kube(
+    status = "HelmSourceStatus",
+    doc = "A Helm repository that several releases use."
+)]
 #[non_exhaustive]
 pub struct HelmSourceSpec {
     /// An `http://`, `https://` or `oci://` URL.
@@ -154,21 +216,32 @@ pub struct HelmSourceStatus {
 pub fn repository() -> Composition<HelmSource> {
     Composition::<HelmSource>::new(|graph, this| {
         let namespace = this.spec().namespace().unwrap_or("flux-system");
-        let repository = graph.add(source(&this.name(), this.spec().url()).in_namespace(namespace)).id("repository");
-        HelmSourceStatus::factory().name(repository.name()).namespace(repository.metadata().namespace())
+        let repository = graph
+            .add(source(&this.name(), this.spec().url()).in_namespace(namespace))
+            .id("repository");
+        HelmSourceStatus::factory()
+            .name(repository.name())
+            .namespace(repository.metadata().namespace())
     })
 }
 
 impl HelmInstallSpec {
     /// The latest version of `chart`, from the repository at `url`.
     pub fn new(url: impl Into<String>, chart: impl Into<String>) -> Self {
-        Self { chart: chart.into(), repository_url: Some(url.into()), ..Self::default() }
+        Self {
+            chart: chart.into(),
+            repository_url: Some(url.into()),
+            ..Self::default()
+        }
     }
 }
 
 impl HelmSourceSpec {
     /// The repository at `url`.
     pub fn new(url: impl Into<String>) -> Self {
-        Self { url: url.into(), namespace: None }
+        Self {
+            url: url.into(),
+            namespace: None,
+        }
     }
 }

@@ -16,7 +16,9 @@ use crdsmith_kubernetes::apps::v1::refs::StatefulSet;
 use crdsmith_kubernetes::core::v1::{config_map, namespace};
 use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::{Expr, Node, SingletonRef, Unset, cel};
-use crdsmith_valkey::v1::{persistent_volume_claim_spec, storage, valkey, volume_resource_requirements};
+use crdsmith_valkey::v1::{
+    persistent_volume_claim_spec, storage, valkey, volume_resource_requirements,
+};
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,9 +31,19 @@ const REPOSITORY_URL: &str = "oci://ghcr.io/hyperspike";
 const PORT: &str = "6379";
 
 /// The operator's installation. The instance's name is the Helm release's.
-#[derive(CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", kind = "ValkeyBootstrap", namespaced)]
-#[kube(status = "ValkeyBootstrapStatus", doc = "An installation of the Valkey operator.")]
+#[derive(
+    CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq,
+)]
+#[kube(
+    group = "recipes.crdsmith.dev",
+    version = "v1alpha1",
+    kind = "ValkeyBootstrap",
+    namespaced
+)]
+#[kube(
+    status = "ValkeyBootstrapStatus",
+    doc = "An installation of the Valkey operator."
+)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ValkeyBootstrapSpec {
@@ -72,12 +84,13 @@ pub fn operator() -> Composition<ValkeyBootstrap> {
     Composition::<ValkeyBootstrap>::new(|graph, this| {
         let spec = this.spec();
         let version = spec.version().unwrap_or("v0.0.61");
-        let home = namespace(spec.namespace().unwrap_or("valkey-operator-system")).with_labels(map! {
-            "app.kubernetes.io/name" => "valkey-operator",
-            "app.kubernetes.io/instance" => this.name(),
-            "app.kubernetes.io/version" => &version,
-            "app.kubernetes.io/managed-by" => "crdsmith",
-        });
+        let home =
+            namespace(spec.namespace().unwrap_or("valkey-operator-system")).with_labels(map! {
+                "app.kubernetes.io/name" => "valkey-operator",
+                "app.kubernetes.io/instance" => this.name(),
+                "app.kubernetes.io/version" => &version,
+                "app.kubernetes.io/managed-by" => "crdsmith",
+            });
         let home = graph.add(home).id("valkeyNamespace");
         let source = spec.repository_namespace();
         let chart = HelmInstallSpec::factory()
@@ -85,10 +98,19 @@ pub fn operator() -> Composition<ValkeyBootstrap> {
             .version(spec.version().unwrap_or("v0.0.61-chart"))
             .namespace(home.name())
             .repository_name(spec.repository_name().unwrap_or(REPOSITORY_NAME))
-            .repository_namespace(spec.shared_repository().then_else(source.unwrap_or("flux-system"), source))
-            .repository_url(spec.shared_repository().then_else(Unset, spec.repository_url().unwrap_or(REPOSITORY_URL)))
+            .repository_namespace(
+                spec.shared_repository()
+                    .then_else(source.unwrap_or("flux-system"), source),
+            )
+            .repository_url(
+                spec.shared_repository()
+                    .then_else(Unset, spec.repository_url().unwrap_or(REPOSITORY_URL)),
+            )
             .values(spec.values());
-        let release = graph.nest(&helm::chart(), this.name(), chart).id("valkeyHelm").status();
+        let release = graph
+            .nest(&helm::chart(), this.name(), chart)
+            .id("valkeyHelm")
+            .status();
         ValkeyBootstrapStatus::factory()
             .ready(release.ready())
             .failed(release.failed())
@@ -100,12 +122,32 @@ pub fn operator() -> Composition<ValkeyBootstrap> {
 /// The operator's chart repository as a singleton in `flux-system`, for installations that set
 /// [`shared_repository`](ValkeyBootstrapSpec::shared_repository).
 pub fn shared_repository(graph: &mut Graph) -> Node<SingletonRef<HelmSource>> {
-    graph.singleton(&helm::repository(), REPOSITORY_NAME, HelmSourceSpec::new(REPOSITORY_URL))
+    graph.singleton(
+        &helm::repository(),
+        REPOSITORY_NAME,
+        HelmSourceSpec::new(REPOSITORY_URL),
+    )
 }
 
 /// A Valkey cluster. It has no labels to set, since the operator copies them into selectors that cannot change.
-#[derive(CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq, Eq)]
-#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", kind = "ValkeyCluster", namespaced)]
+#[derive(
+    CustomResource,
+    JsonSchema,
+    Referable,
+    Serialize,
+    Deserialize,
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+)]
+#[kube(
+    group = "recipes.crdsmith.dev",
+    version = "v1alpha1",
+    kind = "ValkeyCluster",
+    namespaced
+)]
 #[kube(status = "ValkeyClusterStatus", doc = "A Valkey cluster.")]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -147,8 +189,11 @@ pub fn cluster() -> Composition<ValkeyCluster> {
     Composition::<ValkeyCluster>::new(|graph, this| {
         let spec = this.spec();
         let (shards, replicas) = (spec.shards().unwrap_or(3), spec.replicas().unwrap_or(0));
-        let size = volume_resource_requirements().requests([("storage", spec.storage().unwrap_or("8Gi"))]);
-        let claim = persistent_volume_claim_spec().access_modes(["ReadWriteOnce"]).resources(size);
+        let size =
+            volume_resource_requirements().requests([("storage", spec.storage().unwrap_or("8Gi"))]);
+        let claim = persistent_volume_claim_spec()
+            .access_modes(["ReadWriteOnce"])
+            .resources(size);
         let object = valkey(this.name())
             .with_label("app.kubernetes.io/name", "valkey")
             .nodes(&shards)
@@ -157,24 +202,43 @@ pub fn cluster() -> Composition<ValkeyCluster> {
             .storage(storage().spec(claim.storage_class_name(spec.storage_class())));
         let object = graph.add(object).id("valkey");
 
-        let servers = graph.external::<StatefulSet>(this.name()).id("servers").after(&object);
+        let servers = graph
+            .external::<StatefulSet>(this.name())
+            .id("servers")
+            .after(&object);
         let (wanted, status) = (shards * (replicas + 1), servers.status());
         let image = servers.spec().template().spec().containers().at(0).image();
         let has_rolled_out = (servers.spec().replicas().eq(&wanted))
-            .and(spec.image().map::<bool, _>(|wanted| image.eq(wanted)).to_ref().unwrap_or(true))
-            .and(status.observed_generation().eq(servers.metadata().generation()))
+            .and(
+                spec.image()
+                    .map::<bool, _>(|wanted| image.eq(wanted))
+                    .to_ref()
+                    .unwrap_or(true),
+            )
+            .and(
+                status
+                    .observed_generation()
+                    .eq(servers.metadata().generation()),
+            )
             .and(status.updated_replicas().eq(&wanted))
             .and(status.ready_replicas().eq(&wanted));
-        let data =
-            map! { "host" => once(has_rolled_out, object.name()), "port" => PORT, "passwordSecret" => object.name() };
-        let connection = graph.add(config_map(text!("{}-connection", this.name())).data(data)).id("connection");
+        let data = map! { "host" => once(has_rolled_out, object.name()), "port" => PORT, "passwordSecret" => object.name() };
+        let connection = graph
+            .add(config_map(text!("{}-connection", this.name())).data(data))
+            .id("connection");
         let read = |key| connection.data().get(key);
         let port = cel::<i32>("int(port)", [("port", read("port"))]);
-        ValkeyClusterStatus::factory().host(read("host")).port(port).password_secret(read("passwordSecret"))
+        ValkeyClusterStatus::factory()
+            .host(read("host"))
+            .port(port)
+            .password_secret(read("passwordSecret"))
     })
 }
 
 /// `value`, as soon as `condition` holds. Until then the index finds nothing, which makes its reader wait.
 fn once(condition: Expr<bool>, value: Expr<String>) -> Expr<String> {
-    cel::<String>("(holds ? [value] : [])[0]", [("holds", condition.untyped()), ("value", value.untyped())])
+    cel::<String>(
+        "(holds ? [value] : [])[0]",
+        [("holds", condition.untyped()), ("value", value.untyped())],
+    )
 }

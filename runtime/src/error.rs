@@ -73,7 +73,11 @@ impl Error {
     }
 
     pub(crate) fn at(path: &FieldPath, cause: impl fmt::Display) -> Self {
-        Self::definition(if path.is_empty() { cause.to_string() } else { format!("{path}: {cause}") })
+        Self::definition(if path.is_empty() {
+            cause.to_string()
+        } else {
+            format!("{path}: {cause}")
+        })
     }
 
     /// Says which object or step the error is about.
@@ -115,7 +119,15 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message.lines().map(printable).collect::<Vec<_>>().join("\n"))
+        f.write_str(
+            &self
+                .0
+                .message
+                .lines()
+                .map(printable)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 

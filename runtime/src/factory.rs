@@ -49,7 +49,10 @@ impl Draft {
     }
 
     fn put_tree(mut self, path: &[&str], value: Tree) -> Self {
-        self.0.set(&path.iter().map(|&key| Step::from(key)).collect::<Vec<_>>(), value);
+        self.0.set(
+            &path.iter().map(|&key| Step::from(key)).collect::<Vec<_>>(),
+            value,
+        );
         self
     }
 
@@ -68,13 +71,19 @@ impl Draft {
 
     fn finish(&self) -> Result<Value, Error> {
         let json = self.0.to_json(&mut |path| {
-            Err(Error::at(&path, "holds a reference, which has no value yet; add the object to a Graph instead"))
+            Err(Error::at(
+                &path,
+                "holds a reference, which has no value yet; add the object to a Graph instead",
+            ))
         });
         json.map_err(|error| self.blame(error))
     }
 
     fn blame(&self, error: Error) -> Error {
-        match (self.0.text_at(&["kind"]), self.0.text_at(&["metadata", "name"])) {
+        match (
+            self.0.text_at(&["kind"]),
+            self.0.text_at(&["metadata", "name"]),
+        ) {
             (Some(kind), Some(name)) => error.about(format_args!("{kind} {name}")),
             _ => error,
         }
@@ -118,16 +127,22 @@ pub trait Factory: Sized {
         let draft = self.into_draft();
         let json = draft.finish()?;
         let failed = |error: &dyn fmt::Display| draft.blame(Error::definition(error.to_string()));
-        let built: Self::Output = serde_path_to_error::deserialize(&json).map_err(|error| match is_secret(&json) {
-            true => failed(&format_args!("{}: does not fit its type", error.path())),
-            false => failed(&error),
-        })?;
-        match first_lost(&json, &serde_json::to_value(&built).map_err(|error| failed(&error))?) {
+        let built: Self::Output =
+            serde_path_to_error::deserialize(&json).map_err(|error| match is_secret(&json) {
+                true => failed(&format_args!("{}: does not fit its type", error.path())),
+                false => failed(&error),
+            })?;
+        match first_lost(
+            &json,
+            &serde_json::to_value(&built).map_err(|error| failed(&error))?,
+        ) {
             None => Ok(built),
             Some(mut steps) => {
                 steps.reverse();
-                Err(draft
-                    .blame(Error::at(&steps.into_iter().collect(), "would be lost, since k8s-openapi's type lacks it")))
+                Err(draft.blame(Error::at(
+                    &steps.into_iter().collect(),
+                    "would be lost, since k8s-openapi's type lacks it",
+                )))
             }
         }
     }
@@ -140,17 +155,22 @@ fn is_secret(object: &Value) -> bool {
 /// The path, innermost step first, of a value in `sent` that `kept` lacks.
 fn first_lost(sent: &Value, kept: &Value) -> Option<Vec<Step>> {
     let within = |step: Step, sent: &Value, kept: &Value| {
-        let mut path = if kept.is_null() && !sent.is_null() { Vec::new() } else { first_lost(sent, kept)? };
+        let mut path = if kept.is_null() && !sent.is_null() {
+            Vec::new()
+        } else {
+            first_lost(sent, kept)?
+        };
         path.push(step);
         Some(path)
     };
     match sent {
-        Value::Object(entries) => {
-            entries.iter().find_map(|(key, value)| within(key.as_str().into(), value, &kept[key]))
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().find_map(|(index, item)| within(index.into(), item, &kept[index]))
-        }
+        Value::Object(entries) => entries
+            .iter()
+            .find_map(|(key, value)| within(key.as_str().into(), value, &kept[key])),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .find_map(|(index, item)| within(index.into(), item, &kept[index])),
         _ => None,
     }
 }
@@ -160,7 +180,10 @@ pub trait ObjectFactory: Factory {
     /// Sets `metadata.namespace`. Without one, an object goes to the deployer's namespace.
     #[must_use]
     fn in_namespace(self, namespace: impl Input<String>) -> Self {
-        Self::from_draft(self.into_draft().with(&["metadata", "namespace"], namespace))
+        Self::from_draft(
+            self.into_draft()
+                .with(&["metadata", "namespace"], namespace),
+        )
     }
 
     /// Adds a label.
@@ -172,7 +195,10 @@ pub trait ObjectFactory: Factory {
     /// Adds labels. A reference to a whole map replaces those added so far.
     #[must_use]
     fn with_labels(self, labels: impl Input<BTreeMap<String, String>>) -> Self {
-        Self::from_draft(self.into_draft().extend_metadata("labels", Tree::of(labels)))
+        Self::from_draft(
+            self.into_draft()
+                .extend_metadata("labels", Tree::of(labels)),
+        )
     }
 
     /// Adds an annotation.
@@ -184,6 +210,9 @@ pub trait ObjectFactory: Factory {
     /// Adds annotations. A reference to a whole map replaces those added so far.
     #[must_use]
     fn with_annotations(self, annotations: impl Input<BTreeMap<String, String>>) -> Self {
-        Self::from_draft(self.into_draft().extend_metadata("annotations", Tree::of(annotations)))
+        Self::from_draft(
+            self.into_draft()
+                .extend_metadata("annotations", Tree::of(annotations)),
+        )
     }
 }

@@ -14,11 +14,21 @@ pub struct Schemas {
 
 impl Schemas {
     pub const fn new(text: &'static str) -> Self {
-        Self { text, kinds: OnceLock::new() }
+        Self {
+            text,
+            kinds: OnceLock::new(),
+        }
     }
 
     pub fn kinds(&self) -> Result<&[Arc<Kind>], &crdsmith_schema::Error> {
-        self.kinds.get_or_init(|| Ok(embed::decode(self.text)?.into_iter().map(Arc::new).collect())).as_deref()
+        self.kinds
+            .get_or_init(|| {
+                Ok(embed::decode(self.text)?
+                    .into_iter()
+                    .map(Arc::new)
+                    .collect())
+            })
+            .as_deref()
     }
 }
 
@@ -85,22 +95,26 @@ impl KindInfo {
     /// The kind's definition, unless it was generated without one.
     pub fn definition(&self) -> Option<&'static Arc<Kind>> {
         let is_this = |kind: &&Arc<Kind>| {
-            kind.name == self.kind && kind.group == self.group() && kind.version(self.version()).is_some()
+            kind.name == self.kind
+                && kind.group == self.group()
+                && kind.version(self.version()).is_some()
         };
         self.schemas?.kinds().ok()?.iter().find(is_this)
     }
 
     pub fn evaluator(&self) -> &Evaluator {
-        self.evaluator.get_or_init(|| match self.readiness.map(serde_json::from_str) {
-            Some(Ok(evaluator)) => evaluator,
-            // A generator that writes a newer revision must also name a newer item of `v1`, so this never meets one.
-            Some(Err(_)) | None => Evaluator::default(),
-        })
+        self.evaluator
+            .get_or_init(|| match self.readiness.map(serde_json::from_str) {
+                Some(Ok(evaluator)) => evaluator,
+                // A generator that writes a newer revision must also name a newer item of `v1`, so this never meets one.
+                Some(Err(_)) | None => Evaluator::default(),
+            })
     }
 
     #[cfg(feature = "validate")]
     pub(crate) fn validator(&self) -> &crdsmith_check::Validator {
-        self.validator.get_or_init(|| self.definition().cloned().into_iter().collect())
+        self.validator
+            .get_or_init(|| self.definition().cloned().into_iter().collect())
     }
 }
 

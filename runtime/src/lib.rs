@@ -72,7 +72,9 @@ pub mod prelude {
     pub use crate::Validate;
     #[cfg(feature = "compose")]
     pub use crate::{Composition, Overlay, Referable};
-    pub use crate::{Factory, Graph, ObjectFactory, Readiness, Reference, list, map, template, text};
+    pub use crate::{
+        Factory, Graph, ObjectFactory, Readiness, Reference, list, map, template, text,
+    };
 }
 
 /// Not for users. Generated code calls only the numbered modules in here, and they only ever grow.
@@ -86,7 +88,10 @@ pub mod __private {
 macro_rules! include_crds {
     () => {
         ::core::include!(::core::concat!(
-            ::core::env!("OUT_DIR", "include_crds! needs a build.rs that calls crdsmith_codegen::Config::compile"),
+            ::core::env!(
+                "OUT_DIR",
+                "include_crds! needs a build.rs that calls crdsmith_codegen::Config::compile"
+            ),
             "/crdsmith/mod.rs"
         ));
     };

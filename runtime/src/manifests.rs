@@ -54,8 +54,11 @@ impl Graph {
         if self.empty_inputs.is_empty() {
             return Ok(());
         }
-        let causes: String =
-            self.empty_inputs.iter().map(|name| format!("{}: holds no object\n", printable(name))).collect();
+        let causes: String = self
+            .empty_inputs
+            .iter()
+            .map(|name| format!("{}: holds no object\n", printable(name)))
+            .collect();
         let help = "check the path, or the command that fills it; to prune what it held, allow empty input";
         Err(Error::definition(format!("{causes}  help: {help}")))
     }
@@ -65,7 +68,9 @@ impl Graph {
     pub fn kinds(&self) -> BTreeSet<(String, String)> {
         let text = |entry: &Entry, key| entry.tree.text_at(&[key]).map(str::to_owned);
         let entries = self.entries.iter().map(|entry| lock(entry));
-        entries.filter_map(|entry| text(&entry, "apiVersion").zip(text(&entry, "kind"))).collect()
+        entries
+            .filter_map(|entry| text(&entry, "apiVersion").zip(text(&entry, "kind")))
+            .collect()
     }
 
     /// The group and kind that each CRD in the graph defines.
@@ -102,18 +107,28 @@ impl Graph {
     }
 
     fn read(&self, documents: Vec<Document>) -> Result<Vec<Entry>, ReadError> {
-        let manifests = documents.into_iter().map(Manifest::read).collect::<Result<Vec<_>, _>>()?;
+        let manifests = documents
+            .into_iter()
+            .map(Manifest::read)
+            .collect::<Result<Vec<_>, _>>()?;
         let mut index = Index::default();
         if manifests.iter().any(|manifest| manifest.after.is_some()) {
-            self.entries.iter().for_each(|entry| index.add(&lock(entry)));
-            manifests.iter().for_each(|manifest| index.add(&manifest.entry));
+            self.entries
+                .iter()
+                .for_each(|entry| index.add(&lock(entry)));
+            manifests
+                .iter()
+                .for_each(|manifest| index.add(&manifest.entry));
         }
         let link = |Manifest { mut entry, after }| {
             if let Some((names, document)) = after {
-                let blame = |error: ReadError| document.place(error.with_path(annotation_path("crdsmith.dev/after")));
+                let blame = |error: ReadError| {
+                    document.place(error.with_path(annotation_path("crdsmith.dev/after")))
+                };
                 let namespace = entry.tree.text_at(&["metadata", "namespace"]);
-                entry.after =
-                    items(&names).map(|name| index.find(name, namespace).map_err(blame)).collect::<Result<_, _>>()?;
+                entry.after = items(&names)
+                    .map(|name| index.find(name, namespace).map_err(blame))
+                    .collect::<Result<_, _>>()?;
             }
             Ok(entry)
         };
@@ -136,10 +151,16 @@ impl Manifest {
             check_secret_keys(&document)?;
         }
         let (mut entry, mut after) = (Entry::new(Tree::Unset), None);
-        for (key, value) in document.value["metadata"]["annotations"].as_object().into_iter().flatten() {
+        for (key, value) in document.value["metadata"]["annotations"]
+            .as_object()
+            .into_iter()
+            .flatten()
+        {
             let read = match (key.strip_prefix(PREFIX), value.as_str()) {
                 (None, _) => Ok(()),
-                (Some(_), None) => Err(ReadError::new("is not a string").with_remedy("put it in quotes")),
+                (Some(_), None) => {
+                    Err(ReadError::new("is not a string").with_remedy("put it in quotes"))
+                }
                 (Some("after"), Some(names)) => {
                     after = Some(names.to_owned());
                     Ok(())
@@ -148,9 +169,16 @@ impl Manifest {
             };
             read.map_err(|error| document.place(error.with_path(annotation_path(key))))?;
         }
-        entry.place = Some(format!("{}:{}", document.source().name(), document.position().line));
+        entry.place = Some(format!(
+            "{}:{}",
+            document.source().name(),
+            document.position().line
+        ));
         entry.tree = Tree::Literal(std::mem::take(&mut document.value));
-        Ok(Self { entry, after: after.map(|names| (names, Box::new(document))) })
+        Ok(Self {
+            entry,
+            after: after.map(|names| (names, Box::new(document))),
+        })
     }
 }
 
@@ -167,16 +195,20 @@ fn name_argo_hook(object: &mut Value) {
 
 fn check_identity(object: &Value) -> Result<(), ReadError> {
     if !object.is_object() {
-        return Err(ReadError::new("this is not a Kubernetes object").with_remedy("give it an apiVersion and a kind"));
+        return Err(ReadError::new("this is not a Kubernetes object")
+            .with_remedy("give it an apiVersion and a kind"));
     }
     for path in [&["apiVersion"][..], &["kind"], &["metadata", "name"]] {
         let value = path.iter().fold(object, |value, key| &value[*key]);
         let error = match value {
             Value::String(text) if !text.is_empty() => continue,
             Value::Null if path.len() > 1 && object["metadata"]["generateName"].is_string() => {
-                ReadError::new("is missing").with_remedy("name the object: a later run could not find a generated name")
+                ReadError::new("is missing")
+                    .with_remedy("name the object: a later run could not find a generated name")
             }
-            Value::Null | Value::String(_) => ReadError::new("is missing").with_remedy("every object needs one"),
+            Value::Null | Value::String(_) => {
+                ReadError::new("is missing").with_remedy("every object needs one")
+            }
             _ => ReadError::new("is not a string").with_remedy("put it in quotes"),
         };
         return Err(error.with_path(path.iter().copied().collect()));
@@ -189,10 +221,21 @@ fn check_identity(object: &Value) -> Result<(), ReadError> {
 fn fill_empty_values(secret: &mut Document) {
     for field in ["data", "stringData"] {
         let entries = secret.value[field].as_object().into_iter().flatten();
-        let keys: Vec<String> = entries.filter(|(_, value)| value.is_null()).map(|(key, _)| key.clone()).collect();
+        let keys: Vec<String> = entries
+            .filter(|(_, value)| value.is_null())
+            .map(|(key, _)| key.clone())
+            .collect();
         for key in keys {
-            let end = secret.locate_key(&FieldPath::from_iter([field, &key])).bytes.end;
-            if secret.source().text().get(end..).is_some_and(|rest| rest.trim_start().starts_with(':')) {
+            let end = secret
+                .locate_key(&FieldPath::from_iter([field, &key]))
+                .bytes
+                .end;
+            if secret
+                .source()
+                .text()
+                .get(end..)
+                .is_some_and(|rest| rest.trim_start().starts_with(':'))
+            {
                 secret.value[field][&key] = "".into();
             }
         }
@@ -202,12 +245,17 @@ fn fill_empty_values(secret: &mut Document) {
 /// The key is hidden, so the error needs its line, which only the document knows.
 fn check_secret_keys(secret: &Document) -> Result<(), ReadError> {
     let report = slipped_keys(&secret.value, &[]);
-    let Some(finding) = report.errors().first() else { return Ok(()) };
+    let Some(finding) = report.errors().first() else {
+        return Ok(());
+    };
     let mut error = ReadError::new(finding.message()).with_path(finding.path().clone());
     if let Some(help) = finding.help() {
         error = error.with_remedy(help);
     }
-    Err(error.in_file(secret.source().name(), Some(secret.locate_key(finding.written_path()))))
+    Err(error.in_file(
+        secret.source().name(),
+        Some(secret.locate_key(finding.written_path())),
+    ))
 }
 
 fn annotation_path(key: &str) -> FieldPath {
@@ -215,12 +263,20 @@ fn annotation_path(key: &str) -> FieldPath {
 }
 
 fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty())
+    list.split([',', '\n'])
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
 }
 
 fn annotate(entry: &mut Entry, name: &str, text: &str) -> Result<(), ReadError> {
-    let expected = |values: &str| ReadError::new(format!("cannot be `{text}`")).with_remedy(format!("write {values}"));
-    let boolean = || text.to_ascii_lowercase().parse::<bool>().map_err(|_| expected("\"true\" or \"false\""));
+    let expected = |values: &str| {
+        ReadError::new(format!("cannot be `{text}`")).with_remedy(format!("write {values}"))
+    };
+    let boolean = || {
+        text.to_ascii_lowercase()
+            .parse::<bool>()
+            .map_err(|_| expected("\"true\" or \"false\""))
+    };
     match name {
         "id" => entry.id = Some(text.to_owned()),
         "persistent" => entry.persistent = Some(boolean()?),
@@ -230,12 +286,18 @@ fn annotate(entry: &mut Entry, name: &str, text: &str) -> Result<(), ReadError> 
         "update" => return Err(expected("`recreate` or `never`")),
         "wait" if boolean()? => {}
         "wait" | "ready-when" if entry.ready_when.is_some() => {
-            return Err(ReadError::new("`wait: \"false\"` contradicts `ready-when`").with_remedy("keep one of them"));
+            return Err(ReadError::new("`wait: \"false\"` contradicts `ready-when`")
+                .with_remedy("keep one of them"));
         }
         "wait" => entry.ready_when = Some(Check::Evaluator(Evaluator::exists())),
-        "ready-when" => entry.ready_when = Some(Check::Evaluator(Evaluator::ready_when("self", [text])?)),
+        "ready-when" => {
+            entry.ready_when = Some(Check::Evaluator(Evaluator::ready_when("self", [text])?))
+        }
         // A misspelt `persistent` would cost data.
-        _ => return Err(ReadError::new("is no annotation of crdsmith's").with_remedy(format!("it knows {KNOWN}"))),
+        _ => {
+            return Err(ReadError::new("is no annotation of crdsmith's")
+                .with_remedy(format!("it knows {KNOWN}")));
+        }
     }
     Ok(())
 }
@@ -264,8 +326,15 @@ impl<'a> ObjectName<'a> {
             "crd" => "CustomResourceDefinition.apiextensions.k8s.io",
             _ => kind,
         };
-        let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group)));
-        Some(Self { kind, group, namespace, name })
+        let (kind, group) = kind
+            .split_once('.')
+            .map_or((kind, None), |(kind, group)| (kind, Some(group)));
+        Some(Self {
+            kind,
+            group,
+            namespace,
+            name,
+        })
     }
 }
 
@@ -282,18 +351,32 @@ impl Index {
         if let (Some(kind), Some(name)) = (text(&["kind"]), text(&["metadata", "name"])) {
             let group = text(&["apiVersion"]).map_or("", group_of);
             let namespace = text(&["metadata", "namespace"]).map(str::to_owned);
-            let namesakes = self.0.entry((kind.to_ascii_lowercase(), name.to_owned())).or_default();
-            namesakes.entry(namespace).or_default().push((entry.key, group.to_owned()));
+            let namesakes = self
+                .0
+                .entry((kind.to_ascii_lowercase(), name.to_owned()))
+                .or_default();
+            namesakes
+                .entry(namespace)
+                .or_default()
+                .push((entry.key, group.to_owned()));
         }
     }
 
     /// Of several namesakes, `Kind/name` means the one beside the object that asks.
     fn find(&self, text: &str, beside: Option<&str>) -> Result<Key, ReadError> {
-        let error = |cause: &str, remedy: &str| ReadError::new(format!("`{text}` {cause}")).with_remedy(remedy);
-        let ObjectName { kind, group, namespace, name } =
-            ObjectName::parse(text).ok_or_else(|| error("is not an object's name", ObjectName::HELP))?;
+        let error = |cause: &str, remedy: &str| {
+            ReadError::new(format!("`{text}` {cause}")).with_remedy(remedy)
+        };
+        let ObjectName {
+            kind,
+            group,
+            namespace,
+            name,
+        } = ObjectName::parse(text)
+            .ok_or_else(|| error("is not an object's name", ObjectName::HELP))?;
         let namesakes = self.0.get(&(kind.to_ascii_lowercase(), name.to_owned()));
-        let key = |(key, own): &(Key, String)| group.is_none_or(|group| group == own).then_some(*key);
+        let key =
+            |(key, own): &(Key, String)| group.is_none_or(|group| group == own).then_some(*key);
         let within = |namespace: Option<&str>| -> Vec<Key> {
             let there = namesakes.and_then(|all| all.get(&namespace.map(str::to_owned)));
             there.into_iter().flatten().filter_map(key).collect()
@@ -302,12 +385,24 @@ impl Index {
             found if !found.is_empty() => found,
             // Which namespace an object without one goes to is not known yet.
             _ if namespace.is_some() => within(None),
-            _ => namesakes.into_iter().flat_map(HashMap::values).flatten().filter_map(key).take(2).collect(),
+            _ => namesakes
+                .into_iter()
+                .flat_map(HashMap::values)
+                .flatten()
+                .filter_map(key)
+                .take(2)
+                .collect(),
         };
         match found[..] {
             [only] => Ok(only),
-            [] => Err(error("is none of the objects being deployed", "check its kind and name, or add its file")),
-            _ => Err(error("fits several objects", "write `Kind.group/namespace/name`")),
+            [] => Err(error(
+                "is none of the objects being deployed",
+                "check its kind and name, or add its file",
+            )),
+            _ => Err(error(
+                "fits several objects",
+                "write `Kind.group/namespace/name`",
+            )),
         }
     }
 }

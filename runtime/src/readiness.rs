@@ -33,6 +33,8 @@ pub fn is_ready<K: Readiness>() -> impl Fn(Option<&K>) -> bool + Clone + Send + 
 }
 
 /// As [`is_ready`], with an evaluator of the caller's choice.
-pub fn is_ready_by<K: Serialize>(evaluator: Evaluator) -> impl Fn(Option<&K>) -> bool + Clone + Send + Sync {
+pub fn is_ready_by<K: Serialize>(
+    evaluator: Evaluator,
+) -> impl Fn(Option<&K>) -> bool + Clone + Send + Sync {
     move |object| object.is_some_and(|object| judge(&evaluator, object).is_ready())
 }

@@ -32,19 +32,32 @@ pub fn from_file(path: impl Into<PathBuf>) -> Expr<String> {
 }
 
 /// What `resolve` gives, such as a value from a vault. Errors show `name` and the resolver's own error.
-pub fn from_resolver<F, E>(name: impl Into<String>, resolve: impl Fn() -> F + Send + Sync + 'static) -> Expr<String>
+pub fn from_resolver<F, E>(
+    name: impl Into<String>,
+    resolve: impl Fn() -> F + Send + Sync + 'static,
+) -> Expr<String>
 where
     F: Future<Output = Result<String, E>> + Send + 'static,
     E: fmt::Display,
 {
-    reference(Origin::Resolver(name.into(), Box::new(move || user_future(resolve()))))
+    reference(Origin::Resolver(
+        name.into(),
+        Box::new(move || user_future(resolve())),
+    ))
 }
 
 /// The decoded text under one key of a Secret in the graph, usually an [external](crate::Graph::external) one. Its
 /// reader waits until the Secret exists and has that key.
 pub fn from_cluster<R: Reference>(secret: &Node<R>, key: impl Into<String>) -> Expr<String> {
-    let encoded = secret.as_template().tree.field("data").select(Selector::Key(key.into()));
-    cel::<String>("string(base64.decode(encoded))", [("encoded", Expr::<String>::of(encoded))])
+    let encoded = secret
+        .as_template()
+        .tree
+        .field("data")
+        .select(Selector::Key(key.into()));
+    cel::<String>(
+        "string(base64.decode(encoded))",
+        [("encoded", Expr::<String>::of(encoded))],
+    )
 }
 
 /// Whether `value` belongs in a Secret: a part of it comes from one of this module's functions, from the data of a
@@ -55,8 +68,16 @@ pub fn is_secret<T>(value: &Template<T>) -> bool {
 
 fn holds_secret(tree: &Tree) -> bool {
     let is_more_than_metadata = |expression: &Expression| match expression {
-        Expression::Select(whole, Selector::Field(field)) if field == "metadata" || field == "type" => {
-            !matches!(whole.expression(), Some(Expression::SecretHolder { is_whole: false, .. }))
+        Expression::Select(whole, Selector::Field(field))
+            if field == "metadata" || field == "type" =>
+        {
+            !matches!(
+                whole.expression(),
+                Some(Expression::SecretHolder {
+                    is_whole: false,
+                    ..
+                })
+            )
         }
         _ => true,
     };
@@ -67,12 +88,22 @@ fn holds_secret(tree: &Tree) -> bool {
 /// The variable of a node, if it is one that holds a secret.
 pub(crate) fn holder(entry: &Entry) -> Option<Expression> {
     let is_whole = matches!(entry.role, Role::Step(_)) && holds_secret(&entry.tree);
-    (is_whole || entry.tree.text_at(&["kind"]) == Some("Secret"))
-        .then_some(Expression::SecretHolder { key: entry.key, is_whole })
+    (is_whole || entry.tree.text_at(&["kind"]) == Some("Secret")).then_some(
+        Expression::SecretHolder {
+            key: entry.key,
+            is_whole,
+        },
+    )
 }
 
 fn reference(origin: Origin) -> Expr<String> {
-    Expr::of(Expression::Secret(Arc::new(Source { key: Key::new(), origin })).into())
+    Expr::of(
+        Expression::Secret(Arc::new(Source {
+            key: Key::new(),
+            origin,
+        }))
+        .into(),
+    )
 }
 
 /// A secret from outside the cluster.
@@ -81,7 +112,10 @@ pub(crate) struct Source {
     pub(crate) origin: Origin,
 }
 
-#[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a deployer resolves secrets"))]
+#[cfg_attr(
+    not(feature = "client"),
+    expect(dead_code, reason = "only a deployer resolves secrets")
+)]
 pub(crate) enum Origin {
     Environment(String),
     File(PathBuf),
@@ -96,7 +130,9 @@ pub(crate) fn variable(index: usize) -> String {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.origin {
-            Origin::Environment(variable) => write!(f, "the secret in the environment variable {variable}"),
+            Origin::Environment(variable) => {
+                write!(f, "the secret in the environment variable {variable}")
+            }
             Origin::File(path) => write!(f, "the secret in the file {}", path.display()),
             Origin::Resolver(name, _) => write!(f, "the secret {name}"),
         }

@@ -32,9 +32,16 @@ pub trait Validate: Judged {
             unknown.push((path, String::new()));
             Ok(Value::Null)
         })?;
-        let object = Known { value, unknown, ..Known::default() };
+        let object = Known {
+            value,
+            unknown,
+            ..Known::default()
+        };
         let report = judge(&object, [validator, info.validator()]);
-        GraphReport { objects: vec![(label(&object.value, info.kind), report.clone())] }.into_result()?;
+        GraphReport {
+            objects: vec![(label(&object.value, info.kind), report.clone())],
+        }
+        .into_result()?;
         Ok(report)
     }
 }
@@ -66,17 +73,30 @@ pub struct GraphReport {
 impl GraphReport {
     /// Each object's report, in dependency order.
     pub fn objects(&self) -> impl Iterator<Item = ObjectReport<'_>> {
-        self.objects.iter().map(|(label, report)| ObjectReport { label, report })
+        self.objects
+            .iter()
+            .map(|(label, report)| ObjectReport { label, report })
     }
 
     /// The worst outcome of any object.
     pub fn outcome(&self) -> Outcome {
-        let found = |outcome: &Outcome| self.objects.iter().any(|(_, report)| report.outcome() == *outcome);
-        [Outcome::Invalid, Outcome::Unchecked].into_iter().find(found).unwrap_or(Outcome::Valid)
+        let found = |outcome: &Outcome| {
+            self.objects
+                .iter()
+                .any(|(_, report)| report.outcome() == *outcome)
+        };
+        [Outcome::Invalid, Outcome::Unchecked]
+            .into_iter()
+            .find(found)
+            .unwrap_or(Outcome::Valid)
     }
 
     pub(crate) fn into_result(self) -> Result<Self, Error> {
-        if self.outcome() == Outcome::Invalid { Err(Error::invalid(self)) } else { Ok(self) }
+        if self.outcome() == Outcome::Invalid {
+            Err(Error::invalid(self))
+        } else {
+            Ok(self)
+        }
     }
 }
 
@@ -87,12 +107,26 @@ impl fmt::Display for GraphReport {
         let invalid = self.outcome() == Outcome::Invalid;
         for (label, report) in &self.objects {
             if invalid {
-                lines.extend(report.errors().iter().map(|error| format!("{label} is invalid: {error}")));
+                lines.extend(
+                    report
+                        .errors()
+                        .iter()
+                        .map(|error| format!("{label} is invalid: {error}")),
+                );
             } else if report.outcome() != Outcome::Valid || !report.warnings().is_empty() {
-                lines.extend(report.to_string().lines().map(|line| format!("{label}: {line}")));
+                lines.extend(
+                    report
+                        .to_string()
+                        .lines()
+                        .map(|line| format!("{label}: {line}")),
+                );
             }
         }
-        f.write_str(&if lines.is_empty() { "valid".to_owned() } else { lines.join("\n") })
+        f.write_str(&if lines.is_empty() {
+            "valid".to_owned()
+        } else {
+            lines.join("\n")
+        })
     }
 }
 
@@ -121,7 +155,9 @@ impl Blueprint {
     /// `values` holds what is known before anything is deployed, such as a composition's instance.
     pub(crate) fn validate(&self, values: Values, given: &Validator) -> Result<GraphReport, Error> {
         let mut objects = Vec::new();
-        self.validate_each(values, given, |_, _, label, report| objects.push((label, report)))?;
+        self.validate_each(values, given, |_, _, label, report| {
+            objects.push((label, report))
+        })?;
         GraphReport { objects }.into_result()
     }
 
@@ -137,35 +173,57 @@ impl Blueprint {
             match expansion {
                 _ if !matches!(part.role, Role::Managed) => {}
                 Expansion::Excluded => {}
-                Expansion::Undecided(_) => objects.push((part, part.body.render(&Values::default(), &[])?, false)),
-                Expansion::Objects(all) => objects.extend(all.into_iter().map(|object| (part, object, true))),
+                Expansion::Undecided(_) => {
+                    objects.push((part, part.body.render(&Values::default(), &[])?, false))
+                }
+                Expansion::Objects(all) => {
+                    objects.extend(all.into_iter().map(|object| (part, object, true)))
+                }
             }
         }
-        let crds =
-            objects.iter().filter(|(part, crd, _)| part.kind == "CustomResourceDefinition" && crd.unknown.is_empty());
-        let own: Validator = crds.filter_map(|(_, crd, _)| Kind::from_crd(&crd.value).ok()).collect();
+        let crds = objects.iter().filter(|(part, crd, _)| {
+            part.kind == "CustomResourceDefinition" && crd.unknown.is_empty()
+        });
+        let own: Validator = crds
+            .filter_map(|(_, crd, _)| Kind::from_crd(&crd.value).ok())
+            .collect();
 
         let mut identities = HashSet::new();
         for (part, object, is_certain) in &objects {
             let label = label(&object.value, &part.label);
             let metadata = &object.value["metadata"];
             let group = group_of(&part.api_version);
-            let is_known = *is_certain && !object.unknown.iter().any(|(path, _)| touches_identity(path));
+            let is_known = *is_certain
+                && !object
+                    .unknown
+                    .iter()
+                    .any(|(path, _)| touches_identity(path));
             if let Some(name) = metadata["name"].as_str().filter(|_| is_known)
                 && !identities.insert((group, &part.kind, metadata["namespace"].as_str(), name))
             {
                 return Err(Error::definition(format!("{label} is in the graph twice")));
             }
             let generated = part.info.map(KindInfo::validator);
-            let label = part.place.as_ref().map_or_else(|| label.clone(), |place| format!("{place}: {label}"));
-            found(part, object, label, judge(object, [&own, given].into_iter().chain(generated)));
+            let label = part
+                .place
+                .as_ref()
+                .map_or_else(|| label.clone(), |place| format!("{place}: {label}"));
+            found(
+                part,
+                object,
+                label,
+                judge(object, [&own, given].into_iter().chain(generated)),
+            );
         }
         Ok(())
     }
 }
 
 fn touches_identity(path: &FieldPath) -> bool {
-    matches!(path.to_string().as_str(), "metadata" | "metadata.name" | "metadata.namespace")
+    matches!(
+        path.to_string().as_str(),
+        "metadata" | "metadata.name" | "metadata.namespace"
+    )
 }
 
 fn label(object: &Value, fallback: &str) -> String {
@@ -177,12 +235,24 @@ fn label(object: &Value, fallback: &str) -> String {
 
 /// The report of the first validator that knows the object's kind.
 fn judge<'a>(object: &Known, validators: impl IntoIterator<Item = &'a Validator>) -> Report {
-    let unknown: Vec<FieldPath> = object.unknown.iter().map(|(path, _)| path.clone()).collect();
+    let unknown: Vec<FieldPath> = object
+        .unknown
+        .iter()
+        .map(|(path, _)| path.clone())
+        .collect();
     let mut report = Report::default();
     for validator in validators {
-        let validator = if object.secret.is_empty() { validator.clone() } else { validator.hiding_values() };
+        let validator = if object.secret.is_empty() {
+            validator.clone()
+        } else {
+            validator.hiding_values()
+        };
         report = validator.validate_partial(&object.value, &unknown);
-        if report.unchecked().iter().all(|finding| finding.cause() != Cause::NoSchema) {
+        if report
+            .unchecked()
+            .iter()
+            .all(|finding| finding.cause() != Cause::NoSchema)
+        {
             break;
         }
     }

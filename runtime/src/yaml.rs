@@ -33,19 +33,34 @@ impl Graph {
 fn render(blueprint: &Blueprint) -> Result<String, Error> {
     blueprint.validate(blueprint.initial_values(), &Validator::default())?;
     let (mut objects, mut expected, mut obstacles) = (Vec::new(), BTreeSet::new(), Vec::new());
-    for (part, expansion) in blueprint.parts.iter().zip(blueprint.preview(blueprint.initial_values())?) {
+    for (part, expansion) in blueprint
+        .parts
+        .iter()
+        .zip(blueprint.preview(blueprint.initial_values())?)
+    {
         let label = &part.label;
         match (expansion, &part.role) {
             (Expansion::Excluded, _) => {}
-            (_, Role::Step(_)) => obstacles.push(format!("{label} is a step, which only a deployer can run")),
+            (_, Role::Step(_)) => {
+                obstacles.push(format!("{label} is a step, which only a deployer can run"))
+            }
             (_, Role::External | Role::Singleton(_)) => _ = expected.insert(label),
             (Expansion::Undecided(cel), _) => obstacles.push(format!("{label} depends on `{cel}`")),
             (Expansion::Objects(all), _) => {
                 for object in all {
-                    obstacles.extend(object.unknown.iter().map(|(path, cel)| format!("{label}: {path} is `{cel}`")));
+                    obstacles.extend(
+                        object
+                            .unknown
+                            .iter()
+                            .map(|(path, cel)| format!("{label}: {path} is `{cel}`")),
+                    );
                     if object.unknown.is_empty() {
-                        obstacles
-                            .extend(object.secret.iter().map(|path| format!("{label}: {path} is read from a Secret")));
+                        obstacles.extend(
+                            object
+                                .secret
+                                .iter()
+                                .map(|path| format!("{label}: {path} is read from a Secret")),
+                        );
                     }
                     objects.push(object.value);
                 }
@@ -55,15 +70,21 @@ fn render(blueprint: &Blueprint) -> Result<String, Error> {
     if !obstacles.is_empty() {
         return Err(refusal(blueprint, obstacles));
     }
-    let comments = expected.into_iter().map(|label| format!("# Expects {} to exist.\n", printable(label)));
+    let comments = expected
+        .into_iter()
+        .map(|label| format!("# Expects {} to exist.\n", printable(label)));
     Ok(comments.collect::<String>() + &documents(&objects)?)
 }
 
 fn refusal(blueprint: &Blueprint, mut lines: Vec<String>) -> Error {
     lines.dedup();
-    let reads_namespace = lines.iter().any(|line| line.contains(&format!("{INSTANCE}.metadata.namespace")));
+    let reads_namespace = lines
+        .iter()
+        .any(|line| line.contains(&format!("{INSTANCE}.metadata.namespace")));
     let secrets = blueprint.secrets.iter().enumerate();
-    lines.extend(secrets.map(|(index, source)| format!("`{}` is {source}", secret::variable(index))));
+    lines.extend(
+        secrets.map(|(index, source)| format!("`{}` is {source}", secret::variable(index))),
+    );
     let help = match reads_namespace {
         true => "`to_yaml_in` gives the instance a namespace",
         false => "replace them by literals, or deploy the graph directly",
@@ -80,7 +101,8 @@ pub(crate) fn documents(objects: &[Value]) -> Result<String, Error> {
         // Folded lines are harder to compare and to search.
         let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
         let yaml = serde_saphyr::to_string_with_options(&Ordered(object), options);
-        yaml.map(|yaml| format!("---\n{yaml}")).map_err(|error| Error::definition(error.to_string()))
+        yaml.map(|yaml| format!("---\n{yaml}"))
+            .map_err(|error| Error::definition(error.to_string()))
     };
     objects.iter().map(document).collect()
 }
@@ -94,9 +116,19 @@ impl Serialize for Ordered<'_> {
         match self.0 {
             Value::Array(items) => serializer.collect_seq(items.iter().map(Ordered)),
             Value::Object(fields) => {
-                let mut fields: Vec<_> = fields.iter().map(|(key, value)| (key, Ordered(value))).collect();
-                fields
-                    .sort_by_key(|(key, _)| (FIRST.iter().position(|first| first == key).unwrap_or(FIRST.len()), *key));
+                let mut fields: Vec<_> = fields
+                    .iter()
+                    .map(|(key, value)| (key, Ordered(value)))
+                    .collect();
+                fields.sort_by_key(|(key, _)| {
+                    (
+                        FIRST
+                            .iter()
+                            .position(|first| first == key)
+                            .unwrap_or(FIRST.len()),
+                        *key,
+                    )
+                });
                 serializer.collect_map(fields)
             }
             scalar => scalar.serialize(serializer),

@@ -26,11 +26,17 @@ pub fn encode<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
         let mut entry = json!({"builtIn": kind.built_in, "isCrd": kind.is_crd(), "textWithheld": kind.text_withheld});
         entry["crd"] = kind.crd_shape();
         lines.push(sorted(entry));
-        let mut pending: Vec<&Schema> = kind.versions.iter().map(|version| &version.schema).collect();
+        let mut pending: Vec<&Schema> = kind
+            .versions
+            .iter()
+            .map(|version| &version.schema)
+            .collect();
         while let Some(schema) = pending.pop() {
             schema.walk(&mut |inner| {
-                if let Some((name, definition)) =
-                    inner.reference.as_deref().and_then(|name| Some((name, kind.definitions.get(name)?)))
+                if let Some((name, definition)) = inner
+                    .reference
+                    .as_deref()
+                    .and_then(|name| Some((name, kind.definitions.get(name)?)))
                     && !reached.contains_key(name)
                 {
                     reached.insert(name, definition);
@@ -60,7 +66,8 @@ pub fn decode(text: &str) -> Result<Vec<Kind>, Error> {
     let mut remarks = json::Remarks::new(usize::MAX);
     let stored = json::parse(text, &mut remarks).map_err(|error| match remarks.excess {
         Some(excess) => excess,
-        None => Error::new(format!("the generated schemas are damaged: {error}")).with_remedy("generate them again"),
+        None => Error::new(format!("the generated schemas are damaged: {error}"))
+            .with_remedy("generate them again"),
     })?;
     if stored["format"] != FORMAT {
         let error = Error::new(format!(

@@ -34,7 +34,10 @@ struct Details {
 impl Error {
     /// An error that has only a cause so far.
     pub fn new(cause: impl Into<String>) -> Self {
-        Self(Box::new(Details { cause: cause.into(), ..Details::default() }))
+        Self(Box::new(Details {
+            cause: cause.into(),
+            ..Details::default()
+        }))
     }
 
     /// Adds what the user can do about it.
@@ -109,7 +112,9 @@ impl fmt::Display for Error {
             write!(f, "{}: ", printable(&self.path().to_string()))?;
         }
         write!(f, "{}", printable(self.cause()))?;
-        self.remedy().map_or(Ok(()), |remedy| write!(f, "\n  help: {}", printable(remedy)))
+        self.remedy().map_or(Ok(()), |remedy| {
+            write!(f, "\n  help: {}", printable(remedy))
+        })
     }
 }
 

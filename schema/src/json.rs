@@ -18,7 +18,10 @@ pub(crate) struct Remarks {
 
 impl Remarks {
     pub(crate) fn new(most_value_bytes: usize) -> Self {
-        Self { ledger: Ledger::new(most_value_bytes), excess: None }
+        Self {
+            ledger: Ledger::new(most_value_bytes),
+            excess: None,
+        }
     }
 
     fn stop<E: de::Error>(&mut self, excess: Error) -> E {
@@ -26,21 +29,32 @@ impl Remarks {
     }
 
     fn charge<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
-        self.ledger.charge(bytes).map_err(|excess| self.stop(excess))
+        self.ledger
+            .charge(bytes)
+            .map_err(|excess| self.stop(excess))
     }
 }
 
 pub(crate) fn parse(text: &str, remarks: &mut Remarks) -> serde_json::Result<Value> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
     deserializer.disable_recursion_limit();
-    let value = Reader { trail: Trail::Root, depth: 0, remarks }.deserialize(&mut deserializer)?;
+    let value = Reader {
+        trail: Trail::Root,
+        depth: 0,
+        remarks,
+    }
+    .deserialize(&mut deserializer)?;
     deserializer.end().map(|()| value)
 }
 
 /// Go writes a whole float without a fraction, so the server reads `3.0` as an integer.
 pub(crate) fn number(float: f64) -> Value {
     let fits = float.fract() == 0.0 && float.abs() < i64::MAX as f64;
-    if fits { Value::from(float as i64) } else { Value::from(float) }
+    if fits {
+        Value::from(float as i64)
+    } else {
+        Value::from(float)
+    }
 }
 
 struct Reader<'a> {
@@ -51,11 +65,18 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn is_list_item(&self) -> bool {
-        matches!(self.trail, Trail::Index(Trail::Key(Trail::Root, "items"), _))
+        matches!(
+            self.trail,
+            Trail::Index(Trail::Key(Trail::Root, "items"), _)
+        )
     }
 
     fn inner_depth<E: de::Error>(&mut self) -> Result<usize, E> {
-        if self.depth < MAX_DEPTH { Ok(self.depth + 1) } else { Err(self.remarks.stop(too_deep())) }
+        if self.depth < MAX_DEPTH {
+            Ok(self.depth + 1)
+        } else {
+            Err(self.remarks.stop(too_deep()))
+        }
     }
 }
 
@@ -123,10 +144,16 @@ impl<'de> Visitor<'de> for Reader<'_> {
         while let Some(key) = access.next_key::<String>()? {
             self.remarks.charge(VALUE_BYTES + key.len())?;
             let trail = Trail::Key(&self.trail, &key);
-            let value = access.next_value_seed(Reader { trail, depth, remarks: self.remarks })?;
+            let value = access.next_value_seed(Reader {
+                trail,
+                depth,
+                remarks: self.remarks,
+            })?;
             if entries.contains_key(&key) {
                 let is_in_object = depth == 1 || self.is_list_item();
-                self.remarks.ledger.repeat_key(is_in_object, || trail.to_path());
+                self.remarks
+                    .ledger
+                    .repeat_key(is_in_object, || trail.to_path());
             }
             entries.insert(key, value);
         }

@@ -29,7 +29,10 @@ pub use diff::{Change, diff};
 pub use error::{Error, Position};
 #[doc(hidden)]
 pub use limits::MAX_DEPTH;
-pub use model::{Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type, Version};
+pub use model::{
+    Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type,
+    Version,
+};
 #[doc(hidden)]
 pub use model::{Form, group_of, split_api_version, version_priority};
 pub use path::{FieldPath, Step};

@@ -25,13 +25,18 @@ pub(crate) const MAX_FILE_BYTES: usize = 128 << 20;
 /// documents cannot add up to a long wait.
 #[cfg(feature = "read")]
 pub(crate) fn alias_budget(document_bytes: usize) -> usize {
-    document_bytes.saturating_mul(4096).saturating_add(1 << 20).min(64 << 20)
+    document_bytes
+        .saturating_mul(4096)
+        .saturating_add(1 << 20)
+        .min(64 << 20)
 }
 
 pub(crate) fn too_deep() -> Error {
-    Error::new(format!("lists and mappings are nested more than {MAX_DEPTH} deep"))
-        .with_remedy("flatten the document")
-        .past_limit()
+    Error::new(format!(
+        "lists and mappings are nested more than {MAX_DEPTH} deep"
+    ))
+    .with_remedy("flatten the document")
+    .past_limit()
 }
 
 /// What the reading of one document has used up, and the repeated keys that it has met.
@@ -44,7 +49,12 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     pub(crate) fn new(most_value_bytes: usize) -> Self {
-        Self { most_value_bytes, value_bytes: 0, path_bytes: 0, duplicate_keys: BTreeSet::new() }
+        Self {
+            most_value_bytes,
+            value_bytes: 0,
+            path_bytes: 0,
+            duplicate_keys: BTreeSet::new(),
+        }
     }
 
     pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), Error> {
@@ -52,8 +62,13 @@ impl Ledger {
         if self.value_bytes <= self.most_value_bytes {
             return Ok(());
         }
-        let cause = format!("this document takes over {} MiB of memory", self.most_value_bytes >> 20);
-        Err(Error::new(cause).with_remedy("split it; the server takes no object over 3 MiB").past_limit())
+        let cause = format!(
+            "this document takes over {} MiB of memory",
+            self.most_value_bytes >> 20
+        );
+        Err(Error::new(cause)
+            .with_remedy("split it; the server takes no object over 3 MiB")
+            .past_limit())
     }
 
     pub(crate) fn start_list_item(&mut self) {
@@ -65,7 +80,14 @@ impl Ledger {
     pub(crate) fn repeat_key(&mut self, is_in_object: bool, path: impl FnOnce() -> FieldPath) {
         if is_in_object || self.path_bytes < MAX_PATH_BYTES {
             let path = path();
-            let step_bytes = |step: &Step| VALUE_BYTES + if let Step::Key(key) = step { key.len() } else { 0 };
+            let step_bytes = |step: &Step| {
+                VALUE_BYTES
+                    + if let Step::Key(key) = step {
+                        key.len()
+                    } else {
+                        0
+                    }
+            };
             self.path_bytes += path.steps().iter().map(step_bytes).sum::<usize>();
             self.duplicate_keys.insert(path);
         }

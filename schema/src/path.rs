@@ -94,8 +94,11 @@ impl FromStr for FieldPath {
 
     /// Reads what [`Display`](fmt::Display) writes.
     fn from_str(text: &str) -> Result<Self, Error> {
-        let malformed =
-            || Error::new(format!("`{text}` is not a path such as `spec.ports[0].name` or `data[\"a.conf\"]`"));
+        let malformed = || {
+            Error::new(format!(
+                "`{text}` is not a path such as `spec.ports[0].name` or `data[\"a.conf\"]`"
+            ))
+        };
         let (mut steps, mut rest) = (Vec::new(), text);
         while !rest.is_empty() {
             if steps.len() == MAX_DEPTH {
@@ -104,9 +107,20 @@ impl FromStr for FieldPath {
             let (step, after) = match rest.strip_prefix('[') {
                 Some(inside) => bracketed(inside).ok_or_else(malformed)?,
                 None => {
-                    let name = if steps.is_empty() { rest } else { rest.strip_prefix('.').ok_or_else(malformed)? };
+                    let name = if steps.is_empty() {
+                        rest
+                    } else {
+                        rest.strip_prefix('.').ok_or_else(malformed)?
+                    };
                     let (key, after) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
-                    (Step::from(Some(key).filter(|key| !key.is_empty()).ok_or_else(malformed)?), after)
+                    (
+                        Step::from(
+                            Some(key)
+                                .filter(|key| !key.is_empty())
+                                .ok_or_else(malformed)?,
+                        ),
+                        after,
+                    )
                 }
             };
             steps.push(step);

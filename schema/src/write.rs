@@ -21,7 +21,10 @@ impl Object {
     }
 
     fn list<T>(&mut self, key: &str, items: &[T], write: impl Fn(&T) -> Value) {
-        self.put(key, (!items.is_empty()).then(|| items.iter().map(write).collect::<Value>()));
+        self.put(
+            key,
+            (!items.is_empty()).then(|| items.iter().map(write).collect::<Value>()),
+        );
     }
 }
 
@@ -29,15 +32,23 @@ impl Schema {
     /// The schema as a CRD writes it.
     pub fn to_json(&self) -> Value {
         let mut object = self.plain_keywords();
-        let properties = self.properties.iter().map(|(name, schema)| (name.clone(), schema.to_json()));
-        object.put("properties", (!self.properties.is_empty()).then(|| properties.collect::<Map<_, _>>()));
+        let properties = self
+            .properties
+            .iter()
+            .map(|(name, schema)| (name.clone(), schema.to_json()));
+        object.put(
+            "properties",
+            (!self.properties.is_empty()).then(|| properties.collect::<Map<_, _>>()),
+        );
         object.put("items", self.items.as_deref().map(Self::to_json));
         object.put(
             "additionalProperties",
-            self.additional_properties.as_ref().map(|additional| match additional {
-                Additional::Allowed(allowed) => Value::Bool(*allowed),
-                Additional::Schema(values) => values.to_json(),
-            }),
+            self.additional_properties
+                .as_ref()
+                .map(|additional| match additional {
+                    Additional::Allowed(allowed) => Value::Bool(*allowed),
+                    Additional::Schema(values) => values.to_json(),
+                }),
         );
         object.list("allOf", &self.all_of, Self::to_json);
         object.list("anyOf", &self.any_of, Self::to_json);
@@ -48,7 +59,12 @@ impl Schema {
 
     fn plain_keywords(&self) -> Object {
         let mut object = Object(self.other.clone().into_iter().collect());
-        object.put("$ref", self.reference.as_ref().map(|name| format!("{REFERENCE_PREFIX}{name}")));
+        object.put(
+            "$ref",
+            self.reference
+                .as_ref()
+                .map(|name| format!("{REFERENCE_PREFIX}{name}")),
+        );
         object.put("type", self.value_type.map(|known| known.as_str()));
         object.put("format", self.format.clone());
         object.put("description", self.description.clone());
@@ -66,16 +82,27 @@ impl Schema {
         object.put("minItems", self.min_items);
         object.put("maxItems", self.max_items);
         object.flag("uniqueItems", self.unique_items);
-        object.put("x-kubernetes-list-type", self.list_type.map(|known| known.as_str()));
-        object.list("x-kubernetes-list-map-keys", &self.list_map_keys, |key| key.as_str().into());
+        object.put(
+            "x-kubernetes-list-type",
+            self.list_type.map(|known| known.as_str()),
+        );
+        object.list("x-kubernetes-list-map-keys", &self.list_map_keys, |key| {
+            key.as_str().into()
+        });
         object.list("required", &self.required, |name| name.as_str().into());
         object.put("minProperties", self.min_properties);
         object.put("maxProperties", self.max_properties);
-        object.flag("x-kubernetes-preserve-unknown-fields", self.preserve_unknown_fields);
+        object.flag(
+            "x-kubernetes-preserve-unknown-fields",
+            self.preserve_unknown_fields,
+        );
         object.flag("x-kubernetes-embedded-resource", self.embedded_resource);
         object.flag("x-kubernetes-int-or-string", self.int_or_string);
         object.list("x-kubernetes-validations", &self.rules, rule);
-        object.put(WITHHELD_RULES, Some(self.withheld_rules).filter(|&count| count > 0));
+        object.put(
+            WITHHELD_RULES,
+            Some(self.withheld_rules).filter(|&count| count > 0),
+        );
         object
     }
 }
@@ -98,9 +125,18 @@ fn version(version: &Version) -> Value {
     object.put("storage", Some(version.storage));
     object.flag("deprecated", version.deprecated);
     object.put("deprecationWarning", version.deprecation_warning.clone());
-    object.put("schema", Some(Map::from_iter([("openAPIV3Schema".to_owned(), version.schema.to_json())])));
+    object.put(
+        "schema",
+        Some(Map::from_iter([(
+            "openAPIV3Schema".to_owned(),
+            version.schema.to_json(),
+        )])),
+    );
     if version.status_subresource {
-        object.0.entry("subresources").or_insert_with(|| json!({"status": {}}));
+        object
+            .0
+            .entry("subresources")
+            .or_insert_with(|| json!({"status": {}}));
     }
     Value::Object(object.0)
 }
@@ -119,14 +155,24 @@ impl Kind {
 
     pub(crate) fn crd_shape(&self) -> Value {
         let section = |value: &Value| Object(value.as_object().cloned().unwrap_or_default());
-        let (mut metadata, mut spec) = (section(&self.manifest["metadata"]), section(&self.manifest["spec"]));
+        let (mut metadata, mut spec) = (
+            section(&self.manifest["metadata"]),
+            section(&self.manifest["spec"]),
+        );
         let mut names = section(&self.manifest["spec"]["names"]);
         metadata.put("name", Some(format!("{}.{}", self.plural, self.group)));
         names.put("kind", Some(self.name.clone()));
         names.put("plural", Some(self.plural.clone()));
         spec.put("names", Some(names.0));
         spec.put("group", Some(self.group.clone()));
-        spec.put("scope", Some(if self.namespaced { "Namespaced" } else { "Cluster" }));
+        spec.put(
+            "scope",
+            Some(if self.namespaced {
+                "Namespaced"
+            } else {
+                "Cluster"
+            }),
+        );
         spec.list("versions", &self.versions, version);
         let mut crd = Object::default();
         crd.put("apiVersion", Some("apiextensions.k8s.io/v1"));

@@ -47,14 +47,20 @@ impl Args {
             if self.dry_run {
                 output::note(format_args!("planning to delete {name} in {place}"));
             }
-            let plan = if self.dry_run || !self.yes { Some(deployer.plan_delete(&self.name).await) } else { None };
+            let plan = if self.dry_run || !self.yes {
+                Some(deployer.plan_delete(&self.name).await)
+            } else {
+                None
+            };
             let plan = match plan.transpose() {
                 Err(error) => return deploying::answer(error),
                 Ok(Some(plan)) if self.dry_run => {
                     super::plan::print(&plan, self.output.format)?;
                     return Ok(Answer::Yes);
                 }
-                Ok(Some(plan)) if !plan.changes.is_empty() && !self.is_confirmed(&plan, &place)? => {
+                Ok(Some(plan))
+                    if !plan.changes.is_empty() && !self.is_confirmed(&plan, &place)? =>
+                {
                     output::note("nothing was deleted");
                     return Ok(Answer::No);
                 }
@@ -66,16 +72,27 @@ impl Args {
                 Some(plan) => deployer.delete_as_planned(&self.name, plan).await,
                 None => deployer.delete(&self.name).await,
             };
-            let deletion = match deploying::with_progress(format!("deleting {name} in {place}"), deployer, delete).await
+            let deletion = match deploying::with_progress(
+                format!("deleting {name} in {place}"),
+                deployer,
+                delete,
+            )
+            .await
             {
                 Ok(deletion) => deletion,
                 Err(error) => return deploying::answer(error),
             };
             let printed = print(&deletion, self.output.format);
-            if deletion.is_complete() && deletion.deleted.is_empty() && deletion.retained.is_empty() {
-                output::note(format_args!("found no object of an instance {} in this namespace", self.name));
+            if deletion.is_complete() && deletion.deleted.is_empty() && deletion.retained.is_empty()
+            {
+                output::note(format_args!(
+                    "found no object of an instance {} in this namespace",
+                    self.name
+                ));
             }
-            let answer = deletion.into_result().map_or_else(deploying::answer, |_| Ok(Answer::Yes))?;
+            let answer = deletion
+                .into_result()
+                .map_or_else(deploying::answer, |_| Ok(Answer::Yes))?;
             Ok(printed.map(|()| answer)?)
         })
     }
@@ -96,16 +113,25 @@ struct Line<'a, T> {
 
 fn print(deletion: &Deletion, format: Format) -> io::Result<()> {
     fn lines(out: &mut impl Write, objects: &[impl Serialize], outcome: &Value) -> io::Result<()> {
-        objects.iter().try_for_each(|object| output::json_line(out, &Line { object, outcome }))
+        objects
+            .iter()
+            .try_for_each(|object| output::json_line(out, &Line { object, outcome }))
     }
     let mut out = BufWriter::new(io::stdout().lock());
     match format {
         Format::Text => writeln!(out, "{deletion}")?,
         Format::Json => {
-            lines(&mut out, &deletion.deleted, &json!({"action": "delete", "result": "deleted"}))?;
-            lines(&mut out, &deletion.retained, &json!({"action": "retain", "result": "retained"}))?;
-            let remaining =
-                json!({"action": "delete", "result": "remaining", "retry_is_safe": deletion.retry_is_safe()});
+            lines(
+                &mut out,
+                &deletion.deleted,
+                &json!({"action": "delete", "result": "deleted"}),
+            )?;
+            lines(
+                &mut out,
+                &deletion.retained,
+                &json!({"action": "retain", "result": "retained"}),
+            )?;
+            let remaining = json!({"action": "delete", "result": "remaining", "retry_is_safe": deletion.retry_is_safe()});
             lines(&mut out, &deletion.remaining, &remaining)?;
         }
     }

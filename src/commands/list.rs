@@ -24,18 +24,41 @@ impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         let instances = cluster::block_on(async {
             let deployer = self.connection.deployer().await?;
-            Ok(if self.all_namespaces { deployer.list_everywhere().await? } else { deployer.list().await? })
+            Ok(if self.all_namespaces {
+                deployer.list_everywhere().await?
+            } else {
+                deployer.list().await?
+            })
         })?;
         let mut out = BufWriter::new(io::stdout().lock());
         match self.output.format {
-            Format::Json => instances.iter().try_for_each(|instance| output::json_line(&mut out, instance))?,
+            Format::Json => instances
+                .iter()
+                .try_for_each(|instance| output::json_line(&mut out, instance))?,
             Format::Text if instances.is_empty() => output::note("found no instance"),
             Format::Text => {
-                let cells = |InstanceSummary { name, namespace, phase, objects, composition, .. }| {
-                    [namespace, name, phase.to_string(), objects.to_string(), composition.unwrap_or_default()]
+                let cells = |InstanceSummary {
+                                 name,
+                                 namespace,
+                                 phase,
+                                 objects,
+                                 composition,
+                                 ..
+                             }| {
+                    [
+                        namespace,
+                        name,
+                        phase.to_string(),
+                        objects.to_string(),
+                        composition.unwrap_or_default(),
+                    ]
                 };
                 let rows: Vec<_> = instances.into_iter().map(cells).collect();
-                output::table(&mut out, ["NAMESPACE", "NAME", "PHASE", "OBJECTS", "COMPOSITION"], &rows)?;
+                output::table(
+                    &mut out,
+                    ["NAMESPACE", "NAME", "PHASE", "OBJECTS", "COMPOSITION"],
+                    &rows,
+                )?;
             }
         }
         out.flush()?;

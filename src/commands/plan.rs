@@ -27,16 +27,24 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        let Some(input) = self.input.read()? else { return Ok(Answer::No) };
+        let Some(input) = self.input.read()? else {
+            return Ok(Answer::No);
+        };
         cluster::block_on(async {
             let (deployer, place) = self.connection.connect().await?;
-            output::note(format_args!("planning {} in {place}", printable(input.graph.name())));
+            output::note(format_args!(
+                "planning {} in {place}",
+                printable(input.graph.name())
+            ));
             let deployer = self.input.configure(deployer, &input);
             match deployer.plan(&input.graph).await {
                 Ok(plan) => {
-                    self.connection.warn_of_strays(plan.changes.iter().map(|it| (&it.object, it.action)));
+                    self.connection
+                        .warn_of_strays(plan.changes.iter().map(|it| (&it.object, it.action)));
                     print(&plan, self.output.format)?;
-                    Ok(Answer::yes_if(!(plan.is_refused() || self.check && plan.has_changes())))
+                    Ok(Answer::yes_if(
+                        !(plan.is_refused() || self.check && plan.has_changes()),
+                    ))
                 }
                 Err(error) => deploying::answer(error),
             }
@@ -49,8 +57,12 @@ pub(crate) fn print(plan: &Plan, format: Format) -> io::Result<()> {
     match format {
         Format::Text => writeln!(out, "{plan}")?,
         Format::Json => {
-            plan.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
-            plan.changes.iter().try_for_each(|change| output::json_line(&mut out, change))?;
+            plan.warnings
+                .iter()
+                .for_each(|warning| output::note(format_args!("warning: {warning}")));
+            plan.changes
+                .iter()
+                .try_for_each(|change| output::json_line(&mut out, change))?;
         }
     }
     out.flush()

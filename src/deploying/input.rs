@@ -54,7 +54,9 @@ impl InputArgs {
     pub(crate) fn read(&self) -> anyhow::Result<Option<Input>> {
         let known = self.kinds.load()?;
         let graph = match &self.graph {
-            Some(path) => definition::graph(&self.name, path, &self.files, self.allow_empty, &known)?,
+            Some(path) => {
+                definition::graph(&self.name, path, &self.files, self.allow_empty, &known)?
+            }
             None => self.manifests()?,
         };
         let Some(graph) = graph else { return Ok(None) };
@@ -63,12 +65,19 @@ impl InputArgs {
         rules.warn_of_unmatched(&used, &graph.defined_kinds(), &known)?;
         let (mut validator, mut evaluators) = (Validator::default(), Vec::new());
         for (api_version, kind) in used {
-            known.find(&api_version, &kind)?.into_iter().for_each(|kind| validator.add(kind));
+            known
+                .find(&api_version, &kind)?
+                .into_iter()
+                .for_each(|kind| validator.add(kind));
             if let Some(evaluator) = rules.find(&api_version, &kind) {
                 evaluators.push((group_of(&api_version).to_owned(), kind, evaluator.clone()));
             }
         }
-        Ok(Some(Input { graph, validator, evaluators }))
+        Ok(Some(Input {
+            graph,
+            validator,
+            evaluators,
+        }))
     }
 
     fn manifests(&self) -> anyhow::Result<Option<Graph>> {
@@ -88,11 +97,20 @@ impl InputArgs {
     }
 
     pub(crate) fn configure(&self, deployer: Deployer, input: &Input) -> Deployer {
-        let deployer = deployer.adopt(self.adopt).force_conflicts(self.force_conflicts).allow_empty(self.allow_empty);
-        let deployer = self.removal.configure(deployer).prune(!self.no_prune).validator(input.validator.clone());
+        let deployer = deployer
+            .adopt(self.adopt)
+            .force_conflicts(self.force_conflicts)
+            .allow_empty(self.allow_empty);
+        let deployer = self
+            .removal
+            .configure(deployer)
+            .prune(!self.no_prune)
+            .validator(input.validator.clone());
         input
             .evaluators
             .iter()
-            .fold(deployer, |deployer, (group, kind, rule)| deployer.ready_when(group, kind, rule.clone()))
+            .fold(deployer, |deployer, (group, kind, rule)| {
+                deployer.ready_when(group, kind, rule.clone())
+            })
     }
 }

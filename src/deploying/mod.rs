@@ -47,29 +47,53 @@ impl ConnectionArgs {
     pub(crate) async fn connect(&self) -> anyhow::Result<(Deployer, String)> {
         let (start, limit) = (Instant::now(), self.timeout);
         let connection = timeout(limit, self.cluster.connect()).await;
-        let connection = connection.map_err(|_| anyhow!("timed out after {limit:?} while logging in"))??;
+        let connection =
+            connection.map_err(|_| anyhow!("timed out after {limit:?} while logging in"))??;
         // In whole seconds, since a message may show it.
         let left = limit.saturating_sub(Duration::from_secs(start.elapsed().as_secs()));
-        let deployer = Deployer::new(connection.client()).timeout(left).concurrency(self.concurrency.into());
-        Ok((deployer, format!("namespace {} of {connection}", printable(connection.namespace()))))
+        let deployer = Deployer::new(connection.client())
+            .timeout(left)
+            .concurrency(self.concurrency.into());
+        Ok((
+            deployer,
+            format!(
+                "namespace {} of {connection}",
+                printable(connection.namespace())
+            ),
+        ))
     }
 
     /// kubectl would refuse an object whose namespace is not that of `-n`. A graph may have some, but maybe by mistake.
     pub(crate) fn warn_of_strays<'a>(&self, objects: impl Iterator<Item = (&'a ObjectId, Action)>) {
         const SHOWN: usize = 5;
-        let Some(home) = self.cluster.namespace() else { return };
-        let in_graph = objects.filter(|(_, action)| !matches!(action, Action::Delete | Action::Retain));
-        let (namespaces, others): (Vec<_>, Vec<_>) =
-            in_graph.map(|(id, _)| id).partition(|id| id.api_version == "v1" && id.kind == "Namespace");
-        let known: HashSet<&str> = namespaces.iter().map(|id| &*id.name).chain([home]).collect();
-        let strays = others.iter().filter(|id| id.namespace.as_deref().is_some_and(|name| !known.contains(name)));
+        let Some(home) = self.cluster.namespace() else {
+            return;
+        };
+        let in_graph =
+            objects.filter(|(_, action)| !matches!(action, Action::Delete | Action::Retain));
+        let (namespaces, others): (Vec<_>, Vec<_>) = in_graph
+            .map(|(id, _)| id)
+            .partition(|id| id.api_version == "v1" && id.kind == "Namespace");
+        let known: HashSet<&str> = namespaces
+            .iter()
+            .map(|id| &*id.name)
+            .chain([home])
+            .collect();
+        let strays = others.iter().filter(|id| {
+            id.namespace
+                .as_deref()
+                .is_some_and(|name| !known.contains(name))
+        });
         let mut names: Vec<String> = strays.map(ToString::to_string).collect();
         if names.len() > SHOWN {
             let more = names.split_off(SHOWN).len();
             names.push(format!("and {more} more"));
         }
         if !names.is_empty() {
-            output::note(format_args!("warning: these name a namespace other than -n {home}: {}", names.join(", ")));
+            output::note(format_args!(
+                "warning: these name a namespace other than -n {home}: {}",
+                names.join(", ")
+            ));
         }
     }
 }
@@ -104,12 +128,20 @@ impl RemovalArgs {
 }
 
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
-    parsed.and_then(|duration| duration.try_into().ok()).ok_or("write a number with a unit, such as 90s, 5m or 1h30m")
+    let parsed = if text == "0" {
+        Some(SignedDuration::ZERO)
+    } else {
+        text.parse().ok()
+    };
+    parsed
+        .and_then(|duration| duration.try_into().ok())
+        .ok_or("write a number with a unit, such as 90s, 5m or 1h30m")
 }
 
 fn positive_duration(text: &str) -> Result<Duration, &'static str> {
-    Some(duration(text)?).filter(|duration| !duration.is_zero()).ok_or("it must be above zero")
+    Some(duration(text)?)
+        .filter(|duration| !duration.is_zero())
+        .ok_or("it must be above zero")
 }
 
 /// Completes at Ctrl-C or SIGTERM. The process exits with 2 at a second signal, at one that comes when the future has
@@ -119,10 +151,16 @@ pub(crate) fn interrupted() -> io::Result<impl Future<Output = ()>> {
     #[cfg(unix)]
     let (mut first, mut second) = {
         use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+        (
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+        )
     };
     #[cfg(windows)]
-    let (mut first, mut second) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
+    let (mut first, mut second) = (
+        tokio::signal::windows::ctrl_c()?,
+        tokio::signal::windows::ctrl_break()?,
+    );
     let (cancel, cancelled) = oneshot::channel();
     tokio::spawn(async move {
         select(pin!(first.recv()), pin!(second.recv())).await;
@@ -136,7 +174,9 @@ pub(crate) fn interrupted() -> io::Result<impl Future<Output = ()>> {
 
 /// A negative answer when the graph or the cluster has said no, and an error when the command could not find out.
 pub(crate) fn answer(error: Error) -> anyhow::Result<Answer> {
-    use ErrorKind::{Blocked, Conflict, Definition, Failed, Invalid, NotFound, Rejected, Timeout, Unconfirmed};
+    use ErrorKind::{
+        Blocked, Conflict, Definition, Failed, Invalid, NotFound, Rejected, Timeout, Unconfirmed,
+    };
     let has_waited = error.kind() == Timeout && error.applied().is_some();
     if has_waited
         || matches!(

@@ -24,7 +24,11 @@ pub(crate) async fn with_progress<T>(
 ) -> T {
     let events = deployer.events();
     let is_live = io::stderr().is_terminal() && !console::is_dumb();
-    let display = if is_live { draw_tree(events).boxed() } else { write_lines(events).boxed() };
+    let display = if is_live {
+        draw_tree(events).boxed()
+    } else {
+        write_lines(events).boxed()
+    };
     // On a thread of its own, since a write blocks while nobody reads, and the lock must still be renewed.
     let display = tokio::task::spawn_blocking(|| {
         output::note(heading);
@@ -41,7 +45,9 @@ async fn write_lines(events: Events) {
     let (mut batches, mut waiting) = (events.ready_chunks(BATCH), HashSet::new());
     while let Some(batch) = batches.next().await {
         let is_news = |event: &Event| match &event.progress {
-            Progress::Queued { .. } | Progress::Did(Action::Unchanged | Action::Retain) | Progress::Skipped => false,
+            Progress::Queued { .. }
+            | Progress::Did(Action::Unchanged | Action::Retain)
+            | Progress::Skipped => false,
             Progress::Ready => waiting.remove(&event.subject) && !event.node.is_empty(),
             Progress::Waiting { .. } => {
                 waiting.insert(event.subject.clone());
@@ -49,15 +55,20 @@ async fn write_lines(events: Events) {
             }
             _ => true,
         };
-        let lines: String = batch.into_iter().filter(is_news).map(|event| format!("{event}\n")).collect();
+        let lines: String = batch
+            .into_iter()
+            .filter(is_news)
+            .map(|event| format!("{event}\n"))
+            .collect();
         let _ = io::stderr().write_all(lines.as_bytes());
     }
 }
 
 async fn draw_tree(mut events: Events) {
     let (terminal, mut tree) = (Term::stderr(), Tree::default());
-    let display = ProgressBar::new_spinner()
-        .with_style(ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner()));
+    let display = ProgressBar::new_spinner().with_style(
+        ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner()),
+    );
     let mut frames = tokio::time::interval(FRAME);
     loop {
         tokio::select! {

@@ -33,7 +33,10 @@ struct Row {
 
 impl Row {
     fn is_done(&self) -> bool {
-        matches!(self.progress, Progress::Ready | Progress::Skipped | Progress::Did(_) | Progress::Restored)
+        matches!(
+            self.progress,
+            Progress::Ready | Progress::Skipped | Progress::Did(_) | Progress::Restored
+        )
     }
 
     fn line(&self) -> String {
@@ -43,8 +46,17 @@ impl Row {
             _ if self.is_done() => '✓',
             _ => '…',
         };
-        let action = self.action.map(Progress::Did).filter(|did| *did != self.progress).map(|did| format!("{did}, "));
-        format!("{mark} {}  {}{}", printable(&self.subject), action.unwrap_or_default(), self.progress)
+        let action = self
+            .action
+            .map(Progress::Did)
+            .filter(|did| *did != self.progress)
+            .map(|did| format!("{did}, "));
+        format!(
+            "{mark} {}  {}{}",
+            printable(&self.subject),
+            action.unwrap_or_default(),
+            self.progress
+        )
     }
 
     /// Which rows to show first when not all fit.
@@ -59,23 +71,63 @@ impl Row {
 }
 
 impl Tree {
-    pub(super) fn take(&mut self, Event { instance, node, object, subject, progress, .. }: Event) {
-        let index = self.indices.get(&(instance.clone(), node.clone())).copied().unwrap_or_else(|| {
-            let after = if let Progress::Queued { after, .. } = &progress { &after[..] } else { &[] };
-            let parent = after.iter().filter_map(|id| self.indices.get(&(instance.clone(), id.clone()))).max().copied();
-            let index = self.nodes.len();
-            parent.map_or(&mut self.roots, |parent| &mut self.nodes[parent].children).push(index);
-            self.nodes.push(Node::default());
-            self.indices.insert((instance, node), index);
-            index
-        });
+    pub(super) fn take(
+        &mut self,
+        Event {
+            instance,
+            node,
+            object,
+            subject,
+            progress,
+            ..
+        }: Event,
+    ) {
+        let index = self
+            .indices
+            .get(&(instance.clone(), node.clone()))
+            .copied()
+            .unwrap_or_else(|| {
+                let after = if let Progress::Queued { after, .. } = &progress {
+                    &after[..]
+                } else {
+                    &[]
+                };
+                let parent = after
+                    .iter()
+                    .filter_map(|id| self.indices.get(&(instance.clone(), id.clone())))
+                    .max()
+                    .copied();
+                let index = self.nodes.len();
+                parent
+                    .map_or(&mut self.roots, |parent| &mut self.nodes[parent].children)
+                    .push(index);
+                self.nodes.push(Node::default());
+                self.indices.insert((instance, node), index);
+                index
+            });
         let node = &mut self.nodes[index];
-        let action = if let Progress::Did(action) = progress { Some(action) } else { None };
-        let row = Row { subject, action, progress };
-        match object.map(|_| *node.by_subject.entry(row.subject.clone()).or_insert(node.objects.len())) {
+        let action = if let Progress::Did(action) = progress {
+            Some(action)
+        } else {
+            None
+        };
+        let row = Row {
+            subject,
+            action,
+            progress,
+        };
+        match object.map(|_| {
+            *node
+                .by_subject
+                .entry(row.subject.clone())
+                .or_insert(node.objects.len())
+        }) {
             None => node.own = Some(row),
             Some(known) if known < node.objects.len() => {
-                node.objects[known] = Row { action: action.or(node.objects[known].action), ..row };
+                node.objects[known] = Row {
+                    action: action.or(node.objects[known].action),
+                    ..row
+                };
             }
             Some(_) => node.objects.push(row),
         }
@@ -88,9 +140,18 @@ impl Tree {
         while let Some((index, depth)) = pending.pop() {
             let node = &self.nodes[index];
             rows.extend(
-                node.own.iter().filter(|_| node.objects.is_empty()).chain(&node.objects).map(|row| (row, depth)),
+                node.own
+                    .iter()
+                    .filter(|_| node.objects.is_empty())
+                    .chain(&node.objects)
+                    .map(|row| (row, depth)),
             );
-            pending.extend(node.children.iter().rev().map(|&child| (child, MAX_INDENT.min(depth + 1))));
+            pending.extend(
+                node.children
+                    .iter()
+                    .rev()
+                    .map(|&child| (child, MAX_INDENT.min(depth + 1))),
+            );
         }
         let mut shown: Vec<usize> = (0..rows.len()).collect();
         shown.sort_by_key(|&index| rows[index].0.urgency());
@@ -101,6 +162,10 @@ impl Tree {
             (row, depth) => format!("{}└ {}", "  ".repeat(depth - 1), row.line()),
         };
         let done = rows.iter().filter(|(row, _)| row.is_done()).count();
-        shown.iter().map(line).chain((!rows.is_empty()).then(|| format!("{done} of {} done", rows.len()))).collect()
+        shown
+            .iter()
+            .map(line)
+            .chain((!rows.is_empty()).then(|| format!("{done} of {} done", rows.len())))
+            .collect()
     }
 }

@@ -22,19 +22,40 @@ impl Bundled {
     /// so the facts are all there is to them.
     pub(crate) fn pins() -> anyhow::Result<Vec<PinnedFile>> {
         let project = Project::new(Path::new("<bundled>"), SOURCES)?;
-        let pins = LOCK.split_once("\ntypes:").map_or(LOCK, |(pins, _names)| pins);
-        let mut pins: Vec<_> = Lock::parse(pins, Path::new("<bundled>"))?.sources.into_iter().collect();
-        pins.sort_by_key(|(name, _)| project.sources.get(name).and_then(|source| source.feature()));
-        Ok(pins.into_iter().flat_map(|(_, pin)| pin.files).filter(|file| file.url.ends_with(".yaml")).collect())
+        let pins = LOCK
+            .split_once("\ntypes:")
+            .map_or(LOCK, |(pins, _names)| pins);
+        let mut pins: Vec<_> = Lock::parse(pins, Path::new("<bundled>"))?
+            .sources
+            .into_iter()
+            .collect();
+        pins.sort_by_key(|(name, _)| {
+            project
+                .sources
+                .get(name)
+                .and_then(|source| source.feature())
+        });
+        Ok(pins
+            .into_iter()
+            .flat_map(|(_, pin)| pin.files)
+            .filter(|file| file.url.ends_with(".yaml"))
+            .collect())
     }
 
     /// The `apiVersion` and name of the built-in kind that this name stands for, or is a slip for.
-    pub(super) fn nearest_built_in(&self, written: &str) -> anyhow::Result<Option<(String, &'static str)>> {
+    pub(super) fn nearest_built_in(
+        &self,
+        written: &str,
+    ) -> anyhow::Result<Option<(String, &'static str)>> {
         let mut rows = crdsmith_kubernetes::__SCHEMAS.iter();
         let meant = nearest(written, rows.clone().map(|row| row.1));
-        let Some(&(group, name, _)) = rows.find(|row| Some(row.1) == meant) else { return Ok(None) };
+        let Some(&(group, name, _)) = rows.find(|row| Some(row.1) == meant) else {
+            return Ok(None);
+        };
         let kinds = self.find(group, name)?;
-        let versions = kinds.iter().flat_map(|kind| kind.versions.iter().map(move |version| (kind, version)));
+        let versions = kinds
+            .iter()
+            .flat_map(|kind| kind.versions.iter().map(move |version| (kind, version)));
         let best = versions.min_by_key(|(_, version)| version_priority(&version.name));
         Ok(best.map(|(kind, version)| (kind.api_version(version), name)))
     }
@@ -48,7 +69,11 @@ impl Bundled {
             crdsmith_kro::__SCHEMAS,
         ];
         let mut facts = Vec::new();
-        for (.., schemas) in crates.into_iter().flatten().filter(|row| (row.0, row.1) == (group, name)) {
+        for (.., schemas) in crates
+            .into_iter()
+            .flatten()
+            .filter(|row| (row.0, row.1) == (group, name))
+        {
             facts.extend(
                 schemas
                     .kinds()
@@ -66,7 +91,10 @@ impl Bundled {
             None => Self::pins().map(|pins| self.pins.get_or_init(|| pins))?,
         };
         // controller-gen names each file after its group.
-        for file in pins.iter().filter(|file| file.url.contains(&format!("/{group}_"))) {
+        for file in pins
+            .iter()
+            .filter(|file| file.url.contains(&format!("/{group}_")))
+        {
             let Some(bytes) = file.cached() else { continue };
             let whole = LazyFile::new(Source::new(&file.url, bytes)?).find(group, name)?;
             if !whole.is_empty() {

@@ -30,7 +30,10 @@ pub(crate) fn defined_kinds(document: &Document) -> Vec<Kind> {
 }
 
 fn instance_kind(definition: &Value) -> Option<Kind> {
-    let mut crd = kro::Definition::from_objects([is_definition(definition).then(|| definition.clone())?]).ok()?.crd();
+    let mut crd =
+        kro::Definition::from_objects([is_definition(definition).then(|| definition.clone())?])
+            .ok()?
+            .crd();
     // kro labels the CRD that it makes, and the label chooses the readiness contract.
     crd["metadata"]["labels"]["kro.run/resource-graph-definition-id"] = "any".into();
     Kind::from_crd(&crd).ok()
@@ -42,10 +45,19 @@ impl KnownKinds {
         Ok(kro::validate(definition, &self.used_by([definition])?))
     }
 
-    pub(crate) fn used_by<'a>(&self, definitions: impl IntoIterator<Item = &'a Value>) -> anyhow::Result<Validator> {
-        let resources = definitions.into_iter().filter_map(|it| it["spec"]["resources"].as_array()).flatten();
-        let objects = resources.flat_map(|resource| [&resource["template"], &resource["externalRef"]]);
-        let names: BTreeSet<_> = objects.filter_map(|it| it["apiVersion"].as_str().zip(it["kind"].as_str())).collect();
+    pub(crate) fn used_by<'a>(
+        &self,
+        definitions: impl IntoIterator<Item = &'a Value>,
+    ) -> anyhow::Result<Validator> {
+        let resources = definitions
+            .into_iter()
+            .filter_map(|it| it["spec"]["resources"].as_array())
+            .flatten();
+        let objects =
+            resources.flat_map(|resource| [&resource["template"], &resource["externalRef"]]);
+        let names: BTreeSet<_> = objects
+            .filter_map(|it| it["apiVersion"].as_str().zip(it["kind"].as_str()))
+            .collect();
         let mut kinds = Validator::default();
         for (api_version, kind) in names {
             kinds.extend(self.find(api_version, kind)?);

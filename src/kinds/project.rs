@@ -20,7 +20,10 @@ pub(super) struct LazyFile {
 
 impl LazyFile {
     pub(super) fn new(source: Source) -> Self {
-        Self { source, kinds: OnceLock::new() }
+        Self {
+            source,
+            kinds: OnceLock::new(),
+        }
     }
 
     pub(super) fn find(&self, group: &str, name: &str) -> Result<Vec<Arc<Kind>>, Error> {
@@ -28,7 +31,9 @@ impl LazyFile {
         if !self.source.text().contains(name) || !self.source.text().contains(group) {
             return Ok(Vec::new());
         }
-        let kinds = self.kinds.get_or_init(|| Ok(self.source.kinds()?.into_iter().map(Arc::new).collect()));
+        let kinds = self
+            .kinds
+            .get_or_init(|| Ok(self.source.kinds()?.into_iter().map(Arc::new).collect()));
         Ok(kinds
             .as_ref()
             .map_err(Error::clone)?
@@ -40,7 +45,11 @@ impl LazyFile {
 }
 
 pub(super) fn rules(project: &Project) -> Vec<Rules> {
-    project.sources.values().flat_map(|source| source.readiness.clone()).collect()
+    project
+        .sources
+        .values()
+        .flat_map(|source| source.readiness.clone())
+        .collect()
 }
 
 impl ProjectKinds {
@@ -54,12 +63,17 @@ impl ProjectKinds {
         kinds.rules = rules(&project);
         for name in project.sources.keys() {
             let pinned = project.pinned_files(name).and_then(|all| {
-                all.into_iter().map(|file| project.read_pinned(name, file)).collect::<Result<Vec<_>, _>>()
+                all.into_iter()
+                    .map(|file| project.read_pinned(name, file))
+                    .collect::<Result<Vec<_>, _>>()
             });
             match pinned {
                 Ok(sources) => kinds.files.extend(sources.into_iter().map(LazyFile::new)),
                 // Its kinds are then unchecked, which the report says.
-                Err(error) => tracing::warn!("the source {name} is left out: {}", error.to_string().replace('\n', ";")),
+                Err(error) => tracing::warn!(
+                    "the source {name} is left out: {}",
+                    error.to_string().replace('\n', ";")
+                ),
             }
             kinds.read(project.paths(name))?;
         }
@@ -74,7 +88,9 @@ impl ProjectKinds {
     }
 
     pub(super) fn find(&self, group: &str, name: &str) -> Result<Vec<Arc<Kind>>, Error> {
-        self.files.iter().try_fold(Vec::new(), |found, file| Ok([found, file.find(group, name)?].concat()))
+        self.files.iter().try_fold(Vec::new(), |found, file| {
+            Ok([found, file.find(group, name)?].concat())
+        })
     }
 
     pub(super) fn rules(&self) -> impl Iterator<Item = &Rules> {

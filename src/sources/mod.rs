@@ -26,8 +26,12 @@ impl ProjectArgs {
     }
 
     pub(crate) fn open(&self) -> anyhow::Result<Project> {
-        let missing =
-            || format!("{} does not exist\n  help: start one with `crdsmith add NAME URL`", self.file().display());
+        let missing = || {
+            format!(
+                "{} does not exist\n  help: start one with `crdsmith add NAME URL`",
+                self.file().display()
+            )
+        };
         Project::at(&self.folder)?.with_context(missing)
     }
 }

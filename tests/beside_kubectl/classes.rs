@@ -87,9 +87,14 @@ pub(crate) fn explain(opinions: &Opinions<'_>, faults: &mut Vec<String>) -> BTre
     let mut classes = BTreeSet::new();
     match (opinions.crdsmith, opinions.kubectl, opinions.fresh) {
         (Err(_), Err(_), Err(_)) => {}
-        (Err(error), Err(_), Ok(_)) if error.contains("immutable") || error.contains("let it be recreated") => {}
-        (Err(error), ..) => faults.push(format!("crdsmith refuses what kubectl applies or creates: {error}")),
-        (Ok(_), _, Err(error)) => faults.push(format!("crdsmith takes what cannot be created: {error}")),
+        (Err(error), Err(_), Ok(_))
+            if error.contains("immutable") || error.contains("let it be recreated") => {}
+        (Err(error), ..) => faults.push(format!(
+            "crdsmith refuses what kubectl applies or creates: {error}"
+        )),
+        (Ok(_), _, Err(error)) => {
+            faults.push(format!("crdsmith takes what cannot be created: {error}"))
+        }
         (Ok(ours), kubectl, Ok(fresh)) => {
             let once = without_shadowed_variables(fresh);
             if once != *fresh {
@@ -99,12 +104,15 @@ pub(crate) fn explain(opinions: &Opinions<'_>, faults: &mut Vec<String>) -> BTre
                 classes.insert(Class::KubectlIsRefused);
             }
             let from_fresh = differences(ours, &once);
-            let from_kubectl = kubectl.as_ref().map(|theirs| differences(ours, &without_shadowed_variables(theirs)));
+            let from_kubectl = kubectl
+                .as_ref()
+                .map(|theirs| differences(ours, &without_shadowed_variables(theirs)));
             // Being like kubectl is no excuse for differing from a fresh object.
             for difference in &from_fresh {
                 match (opinions.class_of_ours(difference), &from_kubectl) {
                     (None, _) => faults.push(format!("crdsmith | fresh: {difference}")),
-                    (Some(_), Ok(others)) if !others.iter().any(|other| other.overlaps(difference)) => {}
+                    (Some(_), Ok(others))
+                        if !others.iter().any(|other| other.overlaps(difference)) => {}
                     (Some(class), _) => drop(classes.insert(class)),
                 }
             }
@@ -138,11 +146,16 @@ impl Opinions<'_> {
         let (field, path) = (difference.field(), &difference.path);
         let is_default = |value: &Value| {
             let text = value.to_string();
-            STICKY_DEFAULTS.iter().any(|(end, json)| field.ends_with(end) && text == *json)
+            STICKY_DEFAULTS
+                .iter()
+                .any(|(end, json)| field.ends_with(end) && text == *json)
         };
         at(before, path) == value
             && at(self.manifest, path).is_none_or(Value::is_null)
-            && [&difference.left, &difference.right].into_iter().flatten().all(is_default)
+            && [&difference.left, &difference.right]
+                .into_iter()
+                .flatten()
+                .all(is_default)
     }
 
     /// Why crdsmith's object, on the left, differs from a fresh one.
@@ -159,19 +172,28 @@ impl Opinions<'_> {
         if difference.left == Some(Value::Array(Vec::new())) && is_left_over(self.ours_before) {
             return Some(Class::EmptyListStays);
         }
-        if field == "spec.ports[].nodePort" && has_twins(&self.ours_before["spec"]["ports"], "nodePort") {
+        if field == "spec.ports[].nodePort"
+            && has_twins(&self.ours_before["spec"]["ports"], "nodePort")
+        {
             let number = |object| at(object, &path[..3]).map(|port| &port["port"]);
-            return (number(self.manifest) != number(self.ours_before)).then_some(Class::SharedNodePortIsSplit);
+            return (number(self.manifest) != number(self.ours_before))
+                .then_some(Class::SharedNodePortIsSplit);
         }
-        let (origin, inherited) = self.inherited.filter(|(_, inherited)| is_left_over(inherited))?;
+        let (origin, inherited) = self
+            .inherited
+            .filter(|(_, inherited)| is_left_over(inherited))?;
         let is_data = ["data", "binaryData"].contains(&path[0].as_str());
         match (origin, self.manifest["kind"].as_str()?) {
             (Origin::Create, _) if is_data => Some(Class::AdoptionKeepsCreatedData),
             (Origin::ServerSideApply, "Secret") if is_data && !is_managed(inherited, &path[1]) => {
                 Some(Class::AdoptionKeepsOwnerlessData)
             }
-            (_, "Gadget") if field.starts_with("metadata.labels.") => Some(Class::AdoptionKeepsCustomLabels),
-            (Origin::Create, "PersistentVolumeClaim") if field.starts_with("metadata.annotations.") => {
+            (_, "Gadget") if field.starts_with("metadata.labels.") => {
+                Some(Class::AdoptionKeepsCustomLabels)
+            }
+            (Origin::Create, "PersistentVolumeClaim")
+                if field.starts_with("metadata.annotations.") =>
+            {
                 Some(Class::AdoptionKeepsClaimAnnotations)
             }
             _ => None,
@@ -182,16 +204,22 @@ impl Opinions<'_> {
     fn class_of_kubectls(&self, difference: &Difference) -> Option<Class> {
         let path = &difference.path;
         let is_in_list_with_twins = |list: &str, key: &str| {
-            let Some(end) = path.iter().position(|step| step == list) else { return false };
+            let Some(end) = path.iter().position(|step| step == list) else {
+                return false;
+            };
             let objects = [self.manifest, self.earlier, self.kubectls_before];
-            objects.iter().any(|object| at(object, &path[..=end]).is_some_and(|items| has_twins(items, key)))
+            objects
+                .iter()
+                .any(|object| at(object, &path[..=end]).is_some_and(|items| has_twins(items, key)))
         };
         let is_unchanged = at(self.kubectls_before, path) == difference.right.as_ref();
-        if is_in_list_with_twins("ports", "port") || is_in_list_with_twins("ports", "containerPort") {
+        if is_in_list_with_twins("ports", "port") || is_in_list_with_twins("ports", "containerPort")
+        {
             Some(Class::KubectlMixesPorts)
         } else if is_in_list_with_twins("env", "name") {
             Some(Class::KubectlMixesVariables)
-        } else if difference.right.is_none() && at(self.manifest, path).is_some_and(Value::is_null) {
+        } else if difference.right.is_none() && at(self.manifest, path).is_some_and(Value::is_null)
+        {
             Some(Class::KubectlDeletesNullEntry)
         } else if path[0] == "data" && self.earlier["stringData"].get(path.last()?).is_some() {
             Some(Class::KubectlKeepsStringData)
@@ -208,24 +236,38 @@ impl Opinions<'_> {
 }
 
 fn is_managed(secret: &Value, key: &str) -> bool {
-    secret["metadata"]["managedFields"].to_string().contains(&format!("\"f:{key}\""))
+    secret["metadata"]["managedFields"]
+        .to_string()
+        .contains(&format!("\"f:{key}\""))
 }
 
 fn has_twins(list: &Value, key: &str) -> bool {
     let items = list.as_array().map_or(&[][..], Vec::as_slice);
-    let keys: Vec<String> = items.iter().filter_map(|item| item.get(key)).map(Value::to_string).collect();
+    let keys: Vec<String> = items
+        .iter()
+        .filter_map(|item| item.get(key))
+        .map(Value::to_string)
+        .collect();
     keys.iter().collect::<BTreeSet<_>>().len() < keys.len()
 }
 
 fn without_shadowed_variables(value: &Value) -> Value {
     match value {
         Value::Object(entries) => {
-            let mut object: Value =
-                entries.iter().map(|(key, value)| (key, without_shadowed_variables(value))).collect();
+            let mut object: Value = entries
+                .iter()
+                .map(|(key, value)| (key, without_shadowed_variables(value)))
+                .collect();
             if let Some(Value::Array(variables)) = entries.get("env") {
-                let is_last =
-                    |at: &usize| variables[at + 1..].iter().all(|later| later["name"] != variables[*at]["name"]);
-                object["env"] = (0..variables.len()).filter(is_last).map(|at| variables[at].clone()).collect();
+                let is_last = |at: &usize| {
+                    variables[at + 1..]
+                        .iter()
+                        .all(|later| later["name"] != variables[*at]["name"])
+                };
+                object["env"] = (0..variables.len())
+                    .filter(is_last)
+                    .map(|at| variables[at].clone())
+                    .collect();
             }
             object
         }

@@ -28,11 +28,22 @@ pub(crate) struct Sequence {
 }
 
 impl Sequence {
-    pub(crate) fn new(name: String, mut manifests: Vec<Value>, origin: Origin, adoption: usize) -> Self {
+    pub(crate) fn new(
+        name: String,
+        mut manifests: Vec<Value>,
+        origin: Origin,
+        adoption: usize,
+    ) -> Self {
         for manifest in &mut manifests {
             manifest["metadata"]["name"] = name.as_str().into();
         }
-        Self { name, edits: manifests.len() - 1, manifests, origin, adoption }
+        Self {
+            name,
+            edits: manifests.len() - 1,
+            manifests,
+            origin,
+            adoption,
+        }
     }
 
     pub(crate) fn from_seed(seed: u64) -> Self {
@@ -46,7 +57,11 @@ impl Sequence {
         let mut edits = 0;
         for step in 1..STEPS {
             // People often adopt with the very manifest that kubectl had.
-            let count = if step == adoption && rng.bool() { 0 } else { rng.usize(1..=4) };
+            let count = if step == adoption && rng.bool() {
+                0
+            } else {
+                rng.usize(1..=4)
+            };
             for _ in 0..count {
                 let before = manifest.clone();
                 while manifest == before {
@@ -55,10 +70,17 @@ impl Sequence {
                 }
             }
             let has_mistake = rng.usize(..12) == 0;
-            manifests.push(if has_mistake { chart.with_mistake(manifest.clone()) } else { manifest.clone() });
+            manifests.push(if has_mistake {
+                chart.with_mistake(manifest.clone())
+            } else {
+                manifest.clone()
+            });
             edits += count + usize::from(has_mistake);
         }
         let origin = ORIGINS[(round + position) % ORIGINS.len()];
-        Self { edits, ..Self::new(format!("seed-{seed}"), manifests, origin, adoption) }
+        Self {
+            edits,
+            ..Self::new(format!("seed-{seed}"), manifests, origin, adoption)
+        }
     }
 }

@@ -40,17 +40,46 @@ fn json_of(value: impl Input<Value>) -> Value {
 
 #[test]
 fn setters_write_what_serde_reads() {
-    let odd = Odd::factory().max_age(9).id(1).r#type("t").weights([("a", 0.5)]).login(Login::factory().user("ann"));
-    let odd = odd.limits(json!({"limits": {"cpu": "1"}})).parent(parent_reference("edge")).build().unwrap();
-    assert_eq!((odd.max_age, odd.id, odd.r#type.as_str(), odd.weights["a"]), (9, 1, "t", 0.5));
-    assert_eq!((odd.login.user.as_str(), odd.parent.unwrap().name.as_str()), ("ann", "edge"));
+    let odd = Odd::factory()
+        .max_age(9)
+        .id(1)
+        .r#type("t")
+        .weights([("a", 0.5)])
+        .login(Login::factory().user("ann"));
+    let odd = odd
+        .limits(json!({"limits": {"cpu": "1"}}))
+        .parent(parent_reference("edge"))
+        .build()
+        .unwrap();
+    assert_eq!(
+        (odd.max_age, odd.id, odd.r#type.as_str(), odd.weights["a"]),
+        (9, 1, "t", 0.5)
+    );
+    assert_eq!(
+        (odd.login.user.as_str(), odd.parent.unwrap().name.as_str()),
+        ("ann", "edge")
+    );
     assert_eq!(odd.limits.unwrap().limits.unwrap()["cpu"].0, "1");
 }
 
 #[test]
 fn getters_read_what_serde_writes() {
-    let odd = Odd { max_age: 9, id: 1, login: Login { user: "ann".into(), realm: None }, ..Odd::default() };
+    let odd = Odd {
+        max_age: 9,
+        id: 1,
+        login: Login {
+            user: "ann".into(),
+            realm: None,
+        },
+        ..Odd::default()
+    };
     let odd = Template::<Odd>::new(odd).to_ref();
-    let read = template!([odd.max_age(), odd.id(), odd.login().user(), odd.tags().len(), odd.limits().is_set()]);
+    let read = template!([
+        odd.max_age(),
+        odd.id(),
+        odd.login().user(),
+        odd.tags().len(),
+        odd.limits().is_set()
+    ]);
     assert_eq!(json_of(read), json!([9, 1, "ann", 0, false]));
 }

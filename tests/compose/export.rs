@@ -24,13 +24,28 @@ fn resources(composition: &Composition<App>) -> Value {
 fn writes_each_construct() {
     let composition = Composition::<App>::new(|graph, this| {
         let home = graph.add(namespace("apps")).id("home").no_wait();
-        let settings = graph.external::<refs::ConfigMap>("settings").id("settings").after(&home);
-        let web = graph.add(service(this.name()).in_namespace("apps").ports([service_port(80)])).id("web");
-        web.when(this.spec().enabled()).ready_when(web.spec().cluster_ip().ne(""));
-        let data =
-            map! { "tier" => settings.data().get("tier"), "run" => "echo ${HOME}", "host" => this.spec().host() };
-        graph.add_each(this.spec().regions(), |region| config_map(region).data(data)).id("regional");
-        graph.add(config_map("script").data([("run", "echo ${HOME} $USER")])).id("script");
+        let settings = graph
+            .external::<refs::ConfigMap>("settings")
+            .id("settings")
+            .after(&home);
+        let web = graph
+            .add(
+                service(this.name())
+                    .in_namespace("apps")
+                    .ports([service_port(80)]),
+            )
+            .id("web");
+        web.when(this.spec().enabled())
+            .ready_when(web.spec().cluster_ip().ne(""));
+        let data = map! { "tier" => settings.data().get("tier"), "run" => "echo ${HOME}", "host" => this.spec().host() };
+        graph
+            .add_each(this.spec().regions(), |region| {
+                config_map(region).data(data)
+            })
+            .id("regional");
+        graph
+            .add(config_map("script").data([("run", "echo ${HOME} $USER")]))
+            .id("script");
         AppStatus::factory().text(web.spec().cluster_ip()).number(7)
     });
     let definition = composition.to_kro().unwrap();
@@ -41,15 +56,34 @@ fn writes_each_construct() {
         json!({"id": "settings", "externalRef": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}})
     );
     assert_eq!(all[2]["includeWhen"], json!(["${schema.spec.enabled}"]));
-    assert!(all[2]["readyWhen"][0].as_str().unwrap().contains(r#"web.spec.clusterIP != """#), "{}", all[2]);
+    assert!(
+        all[2]["readyWhen"][0]
+            .as_str()
+            .unwrap()
+            .contains(r#"web.spec.clusterIP != """#),
+        "{}",
+        all[2]
+    );
     assert_eq!(all[2]["template"]["metadata"]["annotations"], waits);
-    assert_eq!(all[3]["forEach"], json!([{"regionalItem": "${schema.spec.regions}"}]));
-    assert_eq!(all[3]["template"]["metadata"], json!({"name": "${regionalItem}", "annotations": waits}));
+    assert_eq!(
+        all[3]["forEach"],
+        json!([{"regionalItem": "${schema.spec.regions}"}])
+    );
+    assert_eq!(
+        all[3]["template"]["metadata"],
+        json!({"name": "${regionalItem}", "annotations": waits})
+    );
     let data = r#"${dyn({?"host": schema.spec.?host, "run": "echo ${HOME}", "tier": settings.data["tier"]})}"#;
     assert_eq!(all[3]["template"]["data"], data);
-    assert_eq!(all[4]["template"]["data"]["run"], r#"echo ${"${HOME}"} $USER"#);
+    assert_eq!(
+        all[4]["template"]["data"]["run"],
+        r#"echo ${"${HOME}"} $USER"#
+    );
     let status = json!({"text": "${web.spec.clusterIP}", "number": "${[schema.metadata.name].map(item_, 7)[0]}"});
-    assert_eq!(definition.resource_graph_definition()["spec"]["schema"]["status"], status);
+    assert_eq!(
+        definition.resource_graph_definition()["spec"]["schema"]["status"],
+        status
+    );
 }
 
 #[test]
@@ -59,7 +93,10 @@ fn leaves_no_edge_that_would_exclude_too_much() {
         graph.add(config_map("inside").in_namespace("apps"));
         graph.external::<refs::Secret>("login").after(&home);
     }));
-    assert_eq!(all[1]["template"]["metadata"], json!({"name": "inside", "namespace": "apps"}));
+    assert_eq!(
+        all[1]["template"]["metadata"],
+        json!({"name": "inside", "namespace": "apps"})
+    );
     assert_eq!(all[2]["includeWhen"], json!(["${schema.spec.enabled}"]));
 }
 
@@ -68,12 +105,21 @@ fn names_what_kro_cannot_express() {
     let check = |words: &[&str], body: fn(&mut Graph, crate::AppSpecRef)| {
         let composition = app(move |graph, this| body(graph, this.spec()));
         composition.validate().unwrap();
-        refused(composition.to_kro(), &[&["cannot export App to kro"], words].concat());
+        refused(
+            composition.to_kro(),
+            &[&["cannot export App to kro"], words].concat(),
+        );
     };
     check(&["ConfigMap a", "closure"], |graph, _| {
-        _ = graph.add(config_map("a")).ready_when(ReadyCheck::from_fn(|_: &Value| true))
+        _ = graph
+            .add(config_map("a"))
+            .ready_when(ReadyCheck::from_fn(|_: &Value| true))
     });
-    check(&["a step"], |graph, _| _ = graph.step("migrate", 1, |input: Value| async { Ok::<_, String>(input) }));
+    check(&["a step"], |graph, _| {
+        _ = graph.step("migrate", 1, |input: Value| async {
+            Ok::<_, String>(input)
+        })
+    });
     check(&["a resolved secret", "TOKEN"], |graph, _| {
         _ = graph.add(secret("a").string_data([("k", secrets::from_env("TOKEN"))]))
     });
@@ -85,13 +131,25 @@ fn names_what_kro_cannot_express() {
         let login = graph.external_manifest("v1", "Secret", "login");
         graph.add(secret("a").string_data([("k", text!("-{}", login.get("data").get("k")))]));
     });
-    check(&["retention"], |graph, _| _ = graph.add(persistent_volume_claim("a")).no_wait());
-    check(&["wait for a claim"], |graph, _| _ = graph.add(persistent_volume_claim("a")).persistent(false));
-    check(&["scopes"], |graph, _| _ = graph.add(config_map("a")).scope("shared"));
-    check(&["scopes"], |graph, _| _ = graph.external::<refs::Secret>("a").scope("shared"));
-    check(&["create_only"], |graph, _| _ = graph.add(config_map("a")).create_only());
+    check(&["retention"], |graph, _| {
+        _ = graph.add(persistent_volume_claim("a")).no_wait()
+    });
+    check(&["wait for a claim"], |graph, _| {
+        _ = graph.add(persistent_volume_claim("a")).persistent(false)
+    });
+    check(&["scopes"], |graph, _| {
+        _ = graph.add(config_map("a")).scope("shared")
+    });
+    check(&["scopes"], |graph, _| {
+        _ = graph.external::<refs::Secret>("a").scope("shared")
+    });
+    check(&["create_only"], |graph, _| {
+        _ = graph.add(config_map("a")).create_only()
+    });
     check(&["timeout"], |graph, _| {
-        _ = graph.add(config_map("a")).ready_when(Evaluator::exists().with_timeout(Duration::MAX))
+        _ = graph
+            .add(config_map("a"))
+            .ready_when(Evaluator::exists().with_timeout(Duration::MAX))
     });
     check(&["CRD is in the same graph"], |graph, _| {
         graph.add_resource(&App::crd()).persistent(false);
@@ -100,34 +158,53 @@ fn names_what_kro_cannot_express() {
     check(&["leaving out `immutable`"], |graph, spec| {
         _ = graph.add(config_map("a").immutable(spec.host().map(|_| true)))
     });
-    check(&["ConfigMap a", "must appear in the template's name"], |graph, spec| {
-        _ = graph.add_each(spec.regions(), |_| config_map("a"))
+    check(
+        &["ConfigMap a", "must appear in the template's name"],
+        |graph, spec| _ = graph.add_each(spec.regions(), |_| config_map("a")),
+    );
+    check(&["kro.run/"], |graph, _| {
+        _ = graph.add(config_map("a").with_label("kro.run/owned", "true"))
     });
-    check(&["kro.run/"], |graph, _| _ = graph.add(config_map("a").with_label("kro.run/owned", "true")));
 }
 
 #[test]
 fn a_status_is_never_made_from_a_secret() {
     let copied = Composition::<App>::new(|graph, this| {
         let password = graph.external::<refs::Secret>("login").data().get("pw");
-        let copy = graph.add(config_map("copy").data([("pw", password)])).when(this.spec().enabled());
+        let copy = graph
+            .add(config_map("copy").data([("pw", password)]))
+            .when(this.spec().enabled());
         AppStatus::factory().text(copy.data().get("pw"))
     });
     let words = ["status field text is made from a secret"];
     refused(copied.to_kro(), &words);
     refused(copied.validate(), &words);
     refused(copied.instance("demo", crate::spec(json!({}))), &words);
-    Composition::<App>::new(|graph, _| AppStatus::factory().text(graph.add(secret("a")).name())).to_kro().unwrap();
+    Composition::<App>::new(|graph, _| AppStatus::factory().text(graph.add(secret("a")).name()))
+        .to_kro()
+        .unwrap();
 }
 
 #[test]
 fn a_raw_manifest_is_checked_if_its_schema_is_given() {
     let composition = app(|graph, _| {
-        let shop = graph.external_manifest("example.com/v1alpha1", "Shop", "other").no_wait();
+        let shop = graph
+            .external_manifest("example.com/v1alpha1", "Shop", "other")
+            .no_wait();
         graph.add(config_map("a").data([("k", shop.get("spec").get("hots").cast::<String>())]))
     });
-    assert!(composition.to_kro().unwrap().report().to_string().contains("no schema is known for `Shop`"));
-    let kinds = Validator::from_iter([crdsmith_schema::Kind::from_crd(&json!(crate::shop::Shop::crd())).unwrap()]);
+    assert!(
+        composition
+            .to_kro()
+            .unwrap()
+            .report()
+            .to_string()
+            .contains("no schema is known for `Shop`")
+    );
+    let kinds =
+        Validator::from_iter([
+            crdsmith_schema::Kind::from_crd(&json!(crate::shop::Shop::crd())).unwrap(),
+        ]);
     refused(composition.to_kro_with(&kinds), &["did you mean `host`"]);
     refused(composition.validate_with(&kinds), &["did you mean `host`"]);
 }
@@ -147,7 +224,10 @@ fn awkward() -> String {
 }
 
 fn crew() -> Vec<Login> {
-    vec![Login { user: "a b]\"".into(), realm: None }]
+    vec![Login {
+        user: "a b]\"".into(),
+        realm: None,
+    }]
 }
 
 #[test]
@@ -182,13 +262,24 @@ fn simple_schema_carries_the_spec_there_and_back() {
         "values": "object",
     });
     assert_eq!(schema["spec"], expected);
-    assert_eq!(schema["types"]["SpecCrewItem"], json!({"user": "string | required=true", "realm": "string"}));
+    assert_eq!(
+        schema["types"]["SpecCrewItem"],
+        json!({"user": "string | required=true", "realm": "string"})
+    );
 
-    let crd = Definition::from_yaml(&definition.to_yaml().unwrap()).unwrap().crd();
+    let crd = Definition::from_yaml(&definition.to_yaml().unwrap())
+        .unwrap()
+        .crd();
     let read = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
-    assert_eq!((&read["greeting"]["default"], &read["name"]["pattern"]), (&json!(awkward()), &json!(r"^\w+ [a-z]$")));
+    assert_eq!(
+        (&read["greeting"]["default"], &read["name"]["pattern"]),
+        (&json!(awkward()), &json!(r"^\w+ [a-z]$"))
+    );
     assert_eq!(read["crew"]["default"], json!([{"user": "a b]\""}]));
-    assert_eq!(read["tiers"]["additionalProperties"]["items"]["enum"], json!(["Small", "Large"]));
+    assert_eq!(
+        read["tiers"]["additionalProperties"]["items"]["enum"],
+        json!(["Small", "Large"])
+    );
 }
 
 #[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
@@ -199,9 +290,18 @@ struct Tuning {
 
 #[test]
 fn names_what_simple_schema_lacks() {
-    refused(schema_of! { tuning: Option<Tuning> }, &["spec.tuning", "kro would always set it"]);
+    refused(
+        schema_of! { tuning: Option<Tuning> },
+        &["spec.tuning", "kro would always set it"],
+    );
     let port = schema_of! { #[referable(untyped)] port: crdsmith_runtime::IntOrString };
     refused(port, &["spec.port", "an integer or a string"]);
-    refused(schema_of! { #[referable(untyped)] items: Vec<Option<String>> }, &["nulls in a list"]);
-    refused(schema_of! { #[referable(untyped)] address: std::net::Ipv4Addr }, &["the format `ipv4`"]);
+    refused(
+        schema_of! { #[referable(untyped)] items: Vec<Option<String>> },
+        &["nulls in a list"],
+    );
+    refused(
+        schema_of! { #[referable(untyped)] address: std::net::Ipv4Addr },
+        &["the format `ipv4`"],
+    );
 }

@@ -13,22 +13,34 @@ fn site(spec: Value) -> Value {
 }
 
 fn graph(changes: Value) -> Result<Graph, Error> {
-    Definition::from_objects([changed(&changes)])?.instance("blue", &site(json!({"port": {"number": 80}})))
+    Definition::from_objects([changed(&changes)])?
+        .instance("blue", &site(json!({"port": {"number": 80}})))
 }
 
 #[test]
 fn renders_with_the_defaults() {
-    let all =
-        objects(&graph(json!({"resources/2/template/data/tier": "a${\"b\"}${region}"})).unwrap().to_yaml().unwrap());
+    let all = objects(
+        &graph(json!({"resources/2/template/data/tier": "a${\"b\"}${region}"}))
+            .unwrap()
+            .to_yaml()
+            .unwrap(),
+    );
     assert_eq!(names(&all), ["Service blue", "ConfigMap blue-eu"]);
-    assert_eq!(all[1]["data"], json!({"tier": "abeu", "weight": "1.5", "run": "echo ${HOME} $USER"}));
+    assert_eq!(
+        all[1]["data"],
+        json!({"tier": "abeu", "weight": "1.5", "run": "echo ${HOME} $USER"})
+    );
 }
 
 #[test]
 fn takes_long_scripts_and_ids_that_are_types_in_cel() {
-    let definition = SITE.replace("settings.data.tier", "list.metadata.name").replace("id: settings", "id: list");
+    let definition = SITE
+        .replace("settings.data.tier", "list.metadata.name")
+        .replace("id: settings", "id: list");
     let definition = definition.replace("$USER", &r#"${"${A}"} "#.repeat(2000));
-    let graph = Definition::from_yaml(&definition).unwrap().instance("blue", &site(json!({"port": {"number": 80}})));
+    let graph = Definition::from_yaml(&definition)
+        .unwrap()
+        .instance("blue", &site(json!({"port": {"number": 80}})));
     let data = &objects(&graph.unwrap().to_yaml().unwrap())[1]["data"];
     assert_eq!(data["tier"], "settings");
     assert_eq!(data["run"].as_str().unwrap().matches("${A}").count(), 2000);
@@ -37,16 +49,31 @@ fn takes_long_scripts_and_ids_that_are_types_in_cel() {
 #[test]
 fn refuses_an_instance_that_kro_would_refuse() {
     let definition = Definition::from_yaml(SITE).unwrap();
-    refused(definition.instance("blue", &site(json!({}))), &["spec.port"]);
-    refused(definition.instance("blue", &site(json!({"port": {"number": 1}, "prot": 1}))), &["spec.prot"]);
-    refused(definition.instance("blue", &json!([])), &["must be a Site of example.com/v1alpha1"]);
-    refused(Definition::from_yaml(&format!("{SITE}---\n{SITE}")), &["more than one"]);
+    refused(
+        definition.instance("blue", &site(json!({}))),
+        &["spec.port"],
+    );
+    refused(
+        definition.instance("blue", &site(json!({"port": {"number": 1}, "prot": 1}))),
+        &["spec.prot"],
+    );
+    refused(
+        definition.instance("blue", &json!([])),
+        &["must be a Site of example.com/v1alpha1"],
+    );
+    refused(
+        Definition::from_yaml(&format!("{SITE}---\n{SITE}")),
+        &["more than one"],
+    );
     refused(Definition::from_yaml(""), &["no ResourceGraphDefinition"]);
 }
 
 #[test]
 fn refuses_what_only_kro_has() {
-    refused(graph(json!({"resources/2/template/data/x": "${true ? region : omit()}"})), &["only kro", "omit"]);
+    refused(
+        graph(json!({"resources/2/template/data/x": "${true ? region : omit()}"})),
+        &["only kro", "omit"],
+    );
     refused(
         graph(json!({"resources/2/template/data/x": "${schema.metadata.uid}"})),
         &["regional", "schema.metadata.uid"],
@@ -65,10 +92,19 @@ fn refuses_to_compute_with_what_only_kro_decodes() {
     };
     let words = ["only kro", "kro decodes"];
     refused(value("${string(settings.binaryData.k)}"), &words);
-    refused(value("${string(web.metadata.creationTimestamp.getFullYear())}"), &words);
-    refused(graph(json!({"schema/status/x": "${web.metadata.creationTimestamp.getFullYear()}"})), &words);
+    refused(
+        value("${string(web.metadata.creationTimestamp.getFullYear())}"),
+        &words,
+    );
+    refused(
+        graph(json!({"schema/status/x": "${web.metadata.creationTimestamp.getFullYear()}"})),
+        &words,
+    );
     refused(ready(r#"${string(settings.data.pw) == "a"}"#), &words);
-    refused(ready(r#"${settings.metadata.creationTimestamp > timestamp("2020-01-01T00:00:00Z")}"#), &words);
+    refused(
+        ready(r#"${settings.metadata.creationTimestamp > timestamp("2020-01-01T00:00:00Z")}"#),
+        &words,
+    );
     value("${settings.binaryData.k}").unwrap();
     value("${string(timestamp(string(web.metadata.creationTimestamp)).getFullYear())}").unwrap();
     ready("${has(settings.data.pw)}").unwrap();
@@ -82,53 +118,116 @@ fn refuses_an_item_that_lacks_a_field() {
         "resources/2/template/metadata/name": "${region.name}",
         "resources/2/template/data/x": "${web.spec.clusterIP}${region.note}",
     });
-    refused(graph(changes).unwrap().validate(), &["data.x", "lacks: note"]);
+    refused(
+        graph(changes).unwrap().validate(),
+        &["data.x", "lacks: note"],
+    );
 }
 
 #[test]
 fn joins_a_thousand_references() {
     let changes = json!({"resources/2/template/data/tier": "-${region}".repeat(1000)});
-    assert_eq!(objects(&graph(changes).unwrap().to_yaml().unwrap())[1]["data"]["tier"], "-eu".repeat(1000));
+    assert_eq!(
+        objects(&graph(changes).unwrap().to_yaml().unwrap())[1]["data"]["tier"],
+        "-eu".repeat(1000)
+    );
 }
 
 #[test]
 fn the_command_line_refuses_before_it_connects() {
     let cli = cli();
     cli.write("site.yaml", SITE.replace("${region}", "${regoin}"));
-    cli.write("blue.json", site(json!({"port": {"number": 0}})).to_string());
-    let arguments = ["apply", "blue", "--kubeconfig", "missing", "--graph", "site.yaml", "-f", "blue.json"];
+    cli.write(
+        "blue.json",
+        site(json!({"port": {"number": 0}})).to_string(),
+    );
+    let arguments = [
+        "apply",
+        "blue",
+        "--kubeconfig",
+        "missing",
+        "--graph",
+        "site.yaml",
+        "-f",
+        "blue.json",
+    ];
     let stderr = cli.run(arguments).exits(1).stderr;
-    assert!(stderr.contains("site.yaml:49") && stderr.contains("did you mean `region`"), "{stderr}");
+    assert!(
+        stderr.contains("site.yaml:49") && stderr.contains("did you mean `region`"),
+        "{stderr}"
+    );
     cli.write("site.yaml", SITE);
     let stderr = cli.run(arguments).exits(1).stderr;
-    assert!(stderr.contains("blue.json") && stderr.contains("spec.port.number"), "{stderr}");
-    cli.write("blue.json", site(json!({"port": {"number": 1}})).to_string());
+    assert!(
+        stderr.contains("blue.json") && stderr.contains("spec.port.number"),
+        "{stderr}"
+    );
+    cli.write(
+        "blue.json",
+        site(json!({"port": {"number": 1}})).to_string(),
+    );
     cli.write(
         "site.yaml",
-        SITE.replace("${web.spec.clusterIP}", "${web.status.conditions[0].lastTransitionTime.getHours()}"),
+        SITE.replace(
+            "${web.spec.clusterIP}",
+            "${web.status.conditions[0].lastTransitionTime.getHours()}",
+        ),
     );
     let stderr = cli.run(arguments).exits(1).stderr;
-    assert!(stderr.contains("site.yaml") && stderr.contains("kro decodes"), "{stderr}");
+    assert!(
+        stderr.contains("site.yaml") && stderr.contains("kro decodes"),
+        "{stderr}"
+    );
     cli.write("blue.json", "");
-    assert!(cli.run(arguments).exits(1).stderr.contains("blue.json: holds no object"));
+    assert!(
+        cli.run(arguments)
+            .exits(1)
+            .stderr
+            .contains("blue.json: holds no object")
+    );
     cli.write("blue.json", site(json!({})).to_string().repeat(2));
-    assert!(cli.run(arguments).exits(2).stderr.contains("exactly one instance"));
+    assert!(
+        cli.run(arguments)
+            .exits(2)
+            .stderr
+            .contains("exactly one instance")
+    );
 }
 
 #[test]
 fn refuses_input_past_its_limits() {
-    let doubling = (0..30)
-        .map(|level| (format!("T{level}"), json!({"a": format!("T{}", level + 1), "b": format!("T{}", level + 1)})));
+    let doubling = (0..30).map(|level| {
+        (
+            format!("T{level}"),
+            json!({"a": format!("T{}", level + 1), "b": format!("T{}", level + 1)}),
+        )
+    });
     let mut types: Value = doubling.collect();
     (types["T30"], types["Port"]) = ("string".into(), "T15".into());
     refused(graph(json!({"schema/types": types})), &["more than"]);
-    refused(graph(json!({"schema/spec/x": "[]".repeat(100_000) + "string"})), &["nested more than"]);
-    refused(graph(json!({"resources/2/template/data/x": "${\"".repeat(100_000)})), &["never closed"]);
-    let keys: Vec<_> = (0..100_000).chain([7]).map(|number| format!("listMapKey=k{number}")).collect();
-    refused(graph(json!({"schema/spec/x": format!("[]Port | {}", keys.join(" "))})), &["names `k7` twice"]);
+    refused(
+        graph(json!({"schema/spec/x": "[]".repeat(100_000) + "string"})),
+        &["nested more than"],
+    );
+    refused(
+        graph(json!({"resources/2/template/data/x": "${\"".repeat(100_000)})),
+        &["never closed"],
+    );
+    let keys: Vec<_> = (0..100_000)
+        .chain([7])
+        .map(|number| format!("listMapKey=k{number}"))
+        .collect();
+    refused(
+        graph(json!({"schema/spec/x": format!("[]Port | {}", keys.join(" "))})),
+        &["names `k7` twice"],
+    );
     let nested = |depth| (0..depth).fold(json!("${region}"), |inner, _| json!([inner]));
-    refused(graph(json!({"resources/2/template/x": nested(300)})), &["nested more than"]);
-    let deepest = json!({"resources/2/template/x": nested(190), "resources/2/template/data/tier": "a"});
+    refused(
+        graph(json!({"resources/2/template/x": nested(300)})),
+        &["nested more than"],
+    );
+    let deepest =
+        json!({"resources/2/template/x": nested(190), "resources/2/template/data/tier": "a"});
     assert!(graph(deepest).unwrap().to_yaml().is_ok());
 }
 
@@ -160,13 +259,25 @@ fn an_instance_whose_definition_has_a_secret_is_not_quoted() {
     });
     let cli = cli();
     cli.write("rgd.json", changed(&changes).to_string());
-    for (fields, cause) in [("pw: hunter2", "spec.pw"), ("pw:hunter2", "spec.<hidden>: unknown field")] {
+    for (fields, cause) in [
+        ("pw: hunter2", "spec.pw"),
+        ("pw:hunter2", "spec.<hidden>: unknown field"),
+    ] {
         let head = "apiVersion: example.com/v1alpha1\nkind: Site\nmetadata: {name: blue}";
-        cli.write("site.yaml", format!("{head}\nspec: {{port: {{number: 80}}, {fields}}}\n"));
-        for command in ["validate rgd.json site.yaml", "plan blue --graph rgd.json -f site.yaml"] {
+        cli.write(
+            "site.yaml",
+            format!("{head}\nspec: {{port: {{number: 80}}, {fields}}}\n"),
+        );
+        for command in [
+            "validate rgd.json site.yaml",
+            "plan blue --graph rgd.json -f site.yaml",
+        ] {
             let outcome = cli.run(command.split(' ')).exits(1);
             let printed = outcome.stdout + &outcome.stderr;
-            assert!(printed.contains(cause) && !printed.contains("hunter2"), "{printed}");
+            assert!(
+                printed.contains(cause) && !printed.contains("hunter2"),
+                "{printed}"
+            );
         }
     }
 }

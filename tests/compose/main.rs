@@ -1,5 +1,9 @@
 //! Compositions, kro's definitions and the recipes.
-#![allow(clippy::panic, clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
 
 mod cluster;
 mod derive;
@@ -29,8 +33,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// A spec with one field of each sort.
-#[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default)]
-#[kube(group = "example.com", version = "v1", kind = "App", namespaced, status = "AppStatus")]
+#[derive(
+    kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default,
+)]
+#[kube(
+    group = "example.com",
+    version = "v1",
+    kind = "App",
+    namespaced,
+    status = "AppStatus"
+)]
 #[serde(rename_all = "camelCase")]
 struct AppSpec {
     #[schemars(length(max = 40))]
@@ -78,7 +90,9 @@ struct AppStatus {
 }
 
 /// A composition with an empty status.
-fn app<T>(body: impl Fn(&mut Graph, InstanceRef<App>) -> T + Send + Sync + 'static) -> Composition<App> {
+fn app<T>(
+    body: impl Fn(&mut Graph, InstanceRef<App>) -> T + Send + Sync + 'static,
+) -> Composition<App> {
     Composition::<App>::new(move |graph, this| {
         body(graph, this);
         AppStatus::factory()
@@ -87,16 +101,26 @@ fn app<T>(body: impl Fn(&mut Graph, InstanceRef<App>) -> T + Send + Sync + 'stat
 
 fn spec(fields: Value) -> AppSpec {
     let mut all = json!({"title": "Shop"});
-    all.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap());
+    all.as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().cloned().unwrap());
     serde_json::from_value(all).unwrap()
 }
 
 fn objects(yaml: &str) -> Vec<Value> {
-    Source::new("test", yaml).unwrap().documents().map(|document| document.unwrap().value).collect()
+    Source::new("test", yaml)
+        .unwrap()
+        .documents()
+        .map(|document| document.unwrap().value)
+        .collect()
 }
 
 /// The graph of an instance, by way of the exported definition's text.
-fn loaded_back<K: Composable>(composition: &Composition<K>, name: &str, spec: &K::Spec) -> Result<Graph, Error> {
+fn loaded_back<K: Composable>(
+    composition: &Composition<K>,
+    name: &str,
+    spec: &K::Spec,
+) -> Result<Graph, Error> {
     let resource = K::api_resource();
     let instance = json!({"apiVersion": resource.api_version, "kind": resource.kind, "spec": spec});
     Definition::from_yaml(&composition.to_kro()?.to_yaml()?)?.instance(name, &instance)
@@ -105,20 +129,43 @@ fn loaded_back<K: Composable>(composition: &Composition<K>, name: &str, spec: &K
 /// The objects of the instance `demo` in the namespace `home`, which must not differ by way of kro's definition.
 #[track_caller]
 fn rendered<K: Composable<Spec: Clone>>(composition: &Composition<K>, spec: K::Spec) -> Vec<Value> {
-    let direct = objects(&composition.instance("demo", spec.clone()).unwrap().to_yaml_in("home").unwrap());
-    assert_eq!(objects(&loaded_back(composition, "demo", &spec).unwrap().to_yaml_in("home").unwrap()), direct);
+    let direct = objects(
+        &composition
+            .instance("demo", spec.clone())
+            .unwrap()
+            .to_yaml_in("home")
+            .unwrap(),
+    );
+    assert_eq!(
+        objects(
+            &loaded_back(composition, "demo", &spec)
+                .unwrap()
+                .to_yaml_in("home")
+                .unwrap()
+        ),
+        direct
+    );
     direct
 }
 
 fn names(objects: &[Value]) -> Vec<String> {
-    let name = |it: &Value| format!("{} {}", it["kind"].as_str().unwrap(), it["metadata"]["name"].as_str().unwrap());
+    let name = |it: &Value| {
+        format!(
+            "{} {}",
+            it["kind"].as_str().unwrap(),
+            it["metadata"]["name"].as_str().unwrap()
+        )
+    };
     objects.iter().map(name).collect()
 }
 
 #[track_caller]
 fn refused<T: Debug>(result: Result<T, Error>, words: &[&str]) -> Error {
     let error = result.unwrap_err();
-    assert!(words.iter().all(|word| error.to_string().contains(word)), "wanted {words:?} in: {error}");
+    assert!(
+        words.iter().all(|word| error.to_string().contains(word)),
+        "wanted {words:?} in: {error}"
+    );
     error
 }
 

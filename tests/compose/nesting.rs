@@ -17,26 +17,53 @@ fn inner() -> Composition<App> {
         let site = config_map(text!("{}-{}", this.name(), spec.host().value()));
         let site = graph.add(site).when(spec.host().is_set());
         graph.add(config_map(text!("{}-reader", site.name())));
-        AppStatus::factory().text(main.data().get("count")).number(spec.count() + 1)
+        AppStatus::factory()
+            .text(main.data().get("count"))
+            .number(spec.count() + 1)
     })
 }
 
 #[test]
 fn a_parent_passes_references_and_reads_the_status() {
     let outer = app(|graph, this| {
-        let given =
-            AppSpec::factory().title(this.spec().title()).host(this.spec().host()).count(this.spec().node_port());
-        let first = graph.nest(&inner(), text!("{}-a", this.name()), given).id("first");
-        let second = graph.nest(&inner(), "b", AppSpec::factory().title("B").count(first.status().number().value()));
-        graph.add(config_map("sum").data([("of", second.status().text())])).after(&first);
+        let given = AppSpec::factory()
+            .title(this.spec().title())
+            .host(this.spec().host())
+            .count(this.spec().node_port());
+        let first = graph
+            .nest(&inner(), text!("{}-a", this.name()), given)
+            .id("first");
+        let second = graph.nest(
+            &inner(),
+            "b",
+            AppSpec::factory()
+                .title("B")
+                .count(first.status().number().value()),
+        );
+        graph
+            .add(config_map("sum").data([("of", second.status().text())]))
+            .after(&first);
     });
     let plain = rendered(&outer, spec(json!({})));
-    assert_eq!(names(&plain), ["ConfigMap demo-a", "ConfigMap b", "ConfigMap sum"]);
-    assert_eq!(plain[0]["data"], json!({"title": "Shop", "count": "2", "in": "home"}));
+    assert_eq!(
+        names(&plain),
+        ["ConfigMap demo-a", "ConfigMap b", "ConfigMap sum"]
+    );
+    assert_eq!(
+        plain[0]["data"],
+        json!({"title": "Shop", "count": "2", "in": "home"})
+    );
     assert_eq!(plain[2]["data"], json!({"of": "3"}));
 
     let hosted = rendered(&outer, spec(json!({"host": "h", "nodePort": 7})));
-    assert_eq!(names(&hosted)[..3], ["ConfigMap demo-a", "ConfigMap demo-a-h", "ConfigMap demo-a-h-reader"]);
+    assert_eq!(
+        names(&hosted)[..3],
+        [
+            "ConfigMap demo-a",
+            "ConfigMap demo-a-h",
+            "ConfigMap demo-a-h-reader"
+        ]
+    );
     assert_eq!(hosted[4]["data"], json!({"of": "8"}));
 
     let definition = outer.to_kro().unwrap();
@@ -46,26 +73,43 @@ fn a_parent_passes_references_and_reads_the_status() {
         .iter()
         .map(|it| &it["id"])
         .collect();
-    assert_eq!(ids, ["firstMain", "firstConfigMap", "firstConfigMap2", "appMain", "sumConfigMap"]);
+    assert_eq!(
+        ids,
+        [
+            "firstMain",
+            "firstConfigMap",
+            "firstConfigMap2",
+            "appMain",
+            "sumConfigMap"
+        ]
+    );
 }
 
 #[test]
 fn nests_at_any_depth_and_in_a_plain_graph() {
-    let middle =
-        Composition::<App>::new(|graph, this| graph.nest(&inner(), text!("{}-in", this.name()), this.spec()).status());
+    let middle = Composition::<App>::new(|graph, this| {
+        graph
+            .nest(&inner(), text!("{}-in", this.name()), this.spec())
+            .status()
+    });
     let mut graph = Graph::new("plain");
     graph.nest(&middle, "a", spec(json!({"count": 5})));
     graph.nest(&middle, "b", spec(json!({})));
     graph.nest(&middle, "c", spec(json!({}))).when(false);
     let all = objects(&graph.to_yaml_in("there").unwrap());
     assert_eq!(names(&all), ["ConfigMap a-in", "ConfigMap b-in"]);
-    assert_eq!(all[0]["data"], json!({"title": "Shop", "count": "5", "in": "there"}));
+    assert_eq!(
+        all[0]["data"],
+        json!({"title": "Shop", "count": "5", "in": "there"})
+    );
 }
 
 #[test]
 fn a_nested_spec_is_validated_when_it_counts() {
     let outer = app(|graph, this| {
-        let given = AppSpec::factory().title("T").count(this.spec().count() * 10);
+        let given = AppSpec::factory()
+            .title("T")
+            .count(this.spec().count() * 10);
         graph.nest(&inner(), "a", given).when(this.spec().enabled());
     });
     refused(
@@ -74,15 +118,25 @@ fn a_nested_spec_is_validated_when_it_counts() {
     );
     outer.instance("demo", spec(json!({"count": 11}))).unwrap();
 
-    refused(app(|graph, _| graph.nest(&inner(), "a", AppSpec::factory())).validate(), &["nested App", "title"]);
-    refused(app(|graph, _| graph.nest(&inner(), "a", spec(json!({}))).id("A b")).validate(), &["cannot start with"]);
+    refused(
+        app(|graph, _| graph.nest(&inner(), "a", AppSpec::factory())).validate(),
+        &["nested App", "title"],
+    );
+    refused(
+        app(|graph, _| graph.nest(&inner(), "a", spec(json!({}))).id("A b")).validate(),
+        &["cannot start with"],
+    );
 }
 
 #[test]
 fn one_singleton_has_one_spec() {
     let twice = |url: &'static str| {
         app(move |graph, _| {
-            graph.singleton(&helm::repository(), "shared", HelmSourceSpec::new("oci://a.example"));
+            graph.singleton(
+                &helm::repository(),
+                "shared",
+                HelmSourceSpec::new("oci://a.example"),
+            );
             let again = graph.singleton(&helm::repository(), "shared", HelmSourceSpec::new(url));
             graph.add(config_map("user").data([("source", again.status().name())]));
         })
@@ -98,13 +152,23 @@ fn one_singleton_has_one_spec() {
         ]
     );
     assert_eq!(all[3]["spec"]["resources"].as_array().unwrap().len(), 2);
-    refused(twice("oci://b.example").validate(), &["the singleton HelmSource shared", "two different specs"]);
+    refused(
+        twice("oci://b.example").validate(),
+        &["the singleton HelmSource shared", "two different specs"],
+    );
 
     let own_kind = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({}))));
-    refused(own_kind.to_kro(), &["two different compositions of one kind"]);
+    refused(
+        own_kind.to_kro(),
+        &["two different compositions of one kind"],
+    );
     let invalid = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({"count": -1}))));
     refused(invalid.validate(), &["the singleton shared", "spec.count"]);
-    let wandering = app(|graph, this| graph.singleton(&inner(), "shared", spec(json!({}))).in_namespace(this.name()));
+    let wandering = app(|graph, this| {
+        graph
+            .singleton(&inner(), "shared", spec(json!({})))
+            .in_namespace(this.name())
+    });
     refused(wandering.validate(), &["literal text"]);
 }
 
@@ -112,10 +176,21 @@ fn one_singleton_has_one_spec() {
 fn a_singleton_takes_no_overlay_and_no_setting_that_is_for_written_objects() {
     let changed = inner().with_overlay(Overlay::all().set("data.a", "b"));
     let overlaid = app(move |graph, _| graph.singleton(&changed, "shared", spec(json!({}))));
-    refused(overlaid.validate(), &["the singleton shared", "overlay", "in the spec"]);
-    let kept = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({}))).persistent(true));
+    refused(
+        overlaid.validate(),
+        &["the singleton shared", "overlay", "in the spec"],
+    );
+    let kept = app(|graph, _| {
+        graph
+            .singleton(&inner(), "shared", spec(json!({})))
+            .persistent(true)
+    });
     refused(kept.validate(), &["`persistent`", "that the graph writes"]);
-    let frozen = app(|graph, _| graph.external_manifest("v1", "Secret", "login").create_only());
+    let frozen = app(|graph, _| {
+        graph
+            .external_manifest("v1", "Secret", "login")
+            .create_only()
+    });
     refused(frozen.validate(), &["Secret login", "`create_only`"]);
 }
 
@@ -130,7 +205,10 @@ fn a_fingerprint_is_of_the_kind_and_of_what_differs_from_the_defaults() {
         consumer.to_kro().unwrap().objects()[2]["metadata"]["annotations"]["crdsmith.dev/singleton-fingerprint"].take()
     };
     // The SHA-256 of `["App.example.com",{"title":"Shop"}]`, and of the same with `"count":3` first.
-    assert_eq!(fingerprint(spec(json!({}))), "sha256:cb7219310260150b12ea09d53421796daf26483ed54bad0cb6c7bcacfcd60950");
+    assert_eq!(
+        fingerprint(spec(json!({}))),
+        "sha256:cb7219310260150b12ea09d53421796daf26483ed54bad0cb6c7bcacfcd60950"
+    );
     assert_eq!(
         fingerprint(spec(json!({"count": 3}))),
         "sha256:9500238174fe96c903edc87693f5fb8e54dfd62401e5f73e8b92b6d5f7894c32"

@@ -8,7 +8,16 @@ use serde_json::{Value, json};
 
 use crate::{App, AppSpec, AppSpecRef, AppStatus, Tier, rendered, spec};
 
-const TEXTS: [&str; 8] = ["", "plain", "${HOME}", "a\"b'c\\", "}{", "two\nlines", "no", "$${"];
+const TEXTS: [&str; 8] = [
+    "",
+    "plain",
+    "${HOME}",
+    "a\"b'c\\",
+    "}{",
+    "two\nlines",
+    "no",
+    "$${",
+];
 
 struct Maker {
     rng: Rng,
@@ -27,9 +36,21 @@ impl Maker {
             0 => Template::<String>::new(literal).to_ref(),
             1 => self.spec.title(),
             2 => self.spec.host().unwrap_or(literal),
-            3 | 4 => self.rng.choice(&self.readable).cloned().unwrap_or(self.spec.title()),
-            5 => text!("{}{}{}", self.text(depth - 1), literal, self.number(depth - 1)),
-            6 => self.flag(depth - 1).then_else::<String>(self.text(depth - 1), self.text(depth - 1)).to_ref(),
+            3 | 4 => self
+                .rng
+                .choice(&self.readable)
+                .cloned()
+                .unwrap_or(self.spec.title()),
+            5 => text!(
+                "{}{}{}",
+                self.text(depth - 1),
+                literal,
+                self.number(depth - 1)
+            ),
+            6 => self
+                .flag(depth - 1)
+                .then_else::<String>(self.text(depth - 1), self.text(depth - 1))
+                .to_ref(),
             7 => self.optional(depth - 1).to_ref().unwrap_or(literal),
             _ => cel::<String>("text.upperAscii() + '}'", [("text", self.text(depth - 1))]),
         }
@@ -60,21 +81,34 @@ impl Maker {
             2 => self.spec.tier().ne(Tier::Large),
             3 => self.spec.regions().any(|region| region.eq("eu")),
             4 => !self.flag(depth - 1),
-            5 => self.flag(depth - 1).or(self.flag(depth - 1).and(self.flag(depth - 1))),
+            5 => self
+                .flag(depth - 1)
+                .or(self.flag(depth - 1).and(self.flag(depth - 1))),
             6 => self.number(depth - 1).ge(self.number(depth - 1)),
             _ => self.text(depth - 1).eq(self.text(depth - 1)),
         }
     }
 
     fn add(&mut self, graph: &mut Graph, name: Expr<String>, may_nest: bool) {
-        let earlier = self.rng.choice(&self.nodes).cloned().filter(|_| self.rng.u8(..3) == 0);
-        let condition = if self.rng.u8(..4) == 0 { self.flag(1) } else { Template::<bool>::new(true).to_ref() };
+        let earlier = self
+            .rng
+            .choice(&self.nodes)
+            .cloned()
+            .filter(|_| self.rng.u8(..3) == 0);
+        let condition = if self.rng.u8(..4) == 0 {
+            self.flag(1)
+        } else {
+            Template::<bool>::new(true).to_ref()
+        };
         let added = match self.rng.u8(..if may_nest { 6 } else { 5 }) {
             0 => {
                 let port = service_port(80).target_port(self.spec.node_port());
-                let object = service(name).ports([port]).with_annotation("note", self.optional(1));
+                let object = service(name)
+                    .ports([port])
+                    .with_annotation("note", self.optional(1));
                 let node: Node<refs::Service> = graph.add(object);
-                self.readable.extend(self.is_live.then(|| node.spec().session_affinity()));
+                self.readable
+                    .extend(self.is_live.then(|| node.spec().session_affinity()));
                 node.nodes()
             }
             1 => {
@@ -82,8 +116,11 @@ impl Maker {
                 let all = graph.add_each(regions, |it| {
                     config_map(text!("{}-{}", name, &it)).data([("v", text!("{}{}", it, value))])
                 });
-                self.readable
-                    .extend(self.is_live.then(|| all.map::<String, _>(|it| it.data().get("v")).to_ref().join(",")));
+                self.readable.extend(self.is_live.then(|| {
+                    all.map::<String, _>(|it| it.data().get("v"))
+                        .to_ref()
+                        .join(",")
+                }));
                 all.nodes()
             }
             5 => {
@@ -92,12 +129,20 @@ impl Maker {
                     .host(self.optional(1))
                     .regions(["eu"])
                     .login(self.spec.login());
-                let nested = graph.nest(&generate(self.rng.u64(..), self.is_live, false), name, given).when(&condition);
+                let nested = graph
+                    .nest(
+                        &generate(self.rng.u64(..), self.is_live, false),
+                        name,
+                        given,
+                    )
+                    .when(&condition);
                 self.readable.push(nested.status().text().value());
                 return self.nodes.extend(nested.nodes());
             }
             _ => {
-                let node = graph.add(config_map(name).data(map! { "a" => self.text(2), "b" => self.optional(1) }));
+                let node = graph.add(
+                    config_map(name).data(map! { "a" => self.text(2), "b" => self.optional(1) }),
+                );
                 self.readable.extend([node.name(), node.data().get("a")]);
                 node.nodes()
             }
@@ -111,12 +156,24 @@ impl Maker {
 
 fn generate(seed: u64, is_live: bool, may_nest: bool) -> Composition<App> {
     Composition::<App>::new(move |graph, this| {
-        let mut maker =
-            Maker { rng: Rng::with_seed(seed), spec: this.spec(), readable: Vec::new(), nodes: Vec::new(), is_live };
+        let mut maker = Maker {
+            rng: Rng::with_seed(seed),
+            spec: this.spec(),
+            readable: Vec::new(),
+            nodes: Vec::new(),
+            is_live,
+        };
         graph.add(config_map(this.name()));
-        (0..maker.rng.u8(2..7))
-            .for_each(|index| maker.add(graph, text!("{}-{}", this.name(), i32::from(index)), may_nest));
-        AppStatus::factory().text(maker.text(1)).number(maker.number(1))
+        (0..maker.rng.u8(2..7)).for_each(|index| {
+            maker.add(
+                graph,
+                text!("{}-{}", this.name(), i32::from(index)),
+                may_nest,
+            )
+        });
+        AppStatus::factory()
+            .text(maker.text(1))
+            .number(maker.number(1))
     })
 }
 
@@ -130,9 +187,15 @@ pub(crate) fn case(seed: u64, is_live: bool) -> (Composition<App>, AppSpec) {
         ("regions", json!(["eu", "us"][..rng.usize(1..3)])),
         ("host", json!(rng.choice(&TEXTS))),
         ("nodePort", json!(rng.u16(1..9000))),
-        ("login", json!({"user": "ann", "realm": rng.bool().then_some("corp")})),
+        (
+            "login",
+            json!({"user": "ann", "realm": rng.bool().then_some("corp")}),
+        ),
     ];
-    (generate(seed, is_live, true), spec(fields.into_iter().filter(|_| rng.bool()).collect()))
+    (
+        generate(seed, is_live, true),
+        spec(fields.into_iter().filter(|_| rng.bool()).collect()),
+    )
 }
 
 #[test]

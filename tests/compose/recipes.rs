@@ -14,19 +14,31 @@ use crate::{app, names, objects, refused, rendered, spec};
 
 #[test]
 fn a_chart_comes_over_http_or_oci() {
-    for (url, type_) in [("https://charts.example.com", "default"), ("oci://example.com/charts", "oci")] {
+    for (url, type_) in [
+        ("https://charts.example.com", "default"),
+        ("oci://example.com/charts", "oci"),
+    ] {
         let mut spec = HelmInstallSpec::new(url, "web");
         spec.values = json!({"tls": null, "motd": "${HOME}"}).as_object().cloned();
         let all = rendered(&helm::chart(), spec);
         assert_eq!(names(&all), ["HelmRepository demo", "HelmRelease demo"]);
-        assert_eq!(all[0]["spec"], json!({"url": url, "type": type_, "interval": "5m"}));
+        assert_eq!(
+            all[0]["spec"],
+            json!({"url": url, "type": type_, "interval": "5m"})
+        );
         assert_eq!(
             all[1]["spec"]["chart"]["spec"]["sourceRef"],
             json!({"kind": "HelmRepository", "name": "demo", "namespace": "home"})
         );
-        assert_eq!(all[1]["spec"]["values"], json!({"tls": null, "motd": "${HOME}"}));
+        assert_eq!(
+            all[1]["spec"]["values"],
+            json!({"tls": null, "motd": "${HOME}"})
+        );
     }
-    refused(helm::chart().instance("demo", HelmInstallSpec::new("ftp://example.com", "web")), &["spec.repositoryUrl"]);
+    refused(
+        helm::chart().instance("demo", HelmInstallSpec::new("ftp://example.com", "web")),
+        &["spec.repositoryUrl"],
+    );
 }
 
 #[test]
@@ -34,12 +46,21 @@ fn the_valkey_operator_has_its_documented_defaults() {
     let all = rendered(&valkey::operator(), ValkeyBootstrapSpec::default());
     assert_eq!(
         names(&all),
-        ["Namespace valkey-operator-system", "HelmRepository valkey-operator-repo", "HelmRelease demo"]
+        [
+            "Namespace valkey-operator-system",
+            "HelmRepository valkey-operator-repo",
+            "HelmRelease demo"
+        ]
     );
-    assert_eq!(all[0]["metadata"]["labels"]["app.kubernetes.io/version"], "v0.0.61");
-    assert_eq!(all[1]["spec"], json!({"type": "oci", "url": "oci://ghcr.io/hyperspike", "interval": "5m"}));
-    let source =
-        json!({"kind": "HelmRepository", "name": "valkey-operator-repo", "namespace": "valkey-operator-system"});
+    assert_eq!(
+        all[0]["metadata"]["labels"]["app.kubernetes.io/version"],
+        "v0.0.61"
+    );
+    assert_eq!(
+        all[1]["spec"],
+        json!({"type": "oci", "url": "oci://ghcr.io/hyperspike", "interval": "5m"})
+    );
+    let source = json!({"kind": "HelmRepository", "name": "valkey-operator-repo", "namespace": "valkey-operator-system"});
     let action = json!({"timeout": "10m", "remediation": {"retries": 3}});
     let release = json!({
         "chart": {"spec": {"chart": "valkey-operator", "version": "v0.0.61-chart", "sourceRef": source}},
@@ -53,11 +74,19 @@ fn the_valkey_operator_can_use_a_shared_repository() {
     let composition = app(|graph, _| {
         let shared = valkey::shared_repository(graph);
         let spec = ValkeyBootstrapSpec::factory().shared_repository(true);
-        graph.nest(&valkey::operator(), "operator", spec).after(&shared);
+        graph
+            .nest(&valkey::operator(), "operator", spec)
+            .after(&shared);
     });
     let all = rendered(&composition, spec(json!({})));
-    assert_eq!(names(&all), ["Namespace valkey-operator-system", "HelmRelease operator"]);
-    assert_eq!(all[1]["spec"]["chart"]["spec"]["sourceRef"]["namespace"], "flux-system");
+    assert_eq!(
+        names(&all),
+        ["Namespace valkey-operator-system", "HelmRelease operator"]
+    );
+    assert_eq!(
+        all[1]["spec"]["chart"]["spec"]["sourceRef"]["namespace"],
+        "flux-system"
+    );
 }
 
 fn added(workload: Workload) -> Result<Vec<Value>, Error> {
@@ -67,7 +96,9 @@ fn added(workload: Workload) -> Result<Vec<Value>, Error> {
 }
 
 fn web() -> Workload {
-    Workload::new("web", "web:1").port(Port::udp("dns", 53)).port(Port::tcp("http", 8080).published(80))
+    Workload::new("web", "web:1")
+        .port(Port::udp("dns", 53))
+        .port(Port::tcp("http", 8080).published(80))
 }
 
 #[test]
@@ -81,19 +112,31 @@ fn a_workload_has_all_its_parts() {
         .env("MODE", "live")
         .env_from_secret("TOKEN", "login", "token")
         .file("/etc/web.conf", "a=1")
-        .volume(Volume::new("data", "/data", "1Gi").storage_class("fast").seeded())
+        .volume(
+            Volume::new("data", "/data", "1Gi")
+                .storage_class("fast")
+                .seeded(),
+        )
         .health(Probe::tcp(8080).interval_seconds(5));
     let all = added(workload).unwrap();
     assert_eq!(
         names(&all),
-        ["ConfigMap web-config", "PersistentVolumeClaim web-data", "Deployment web", "Service web"]
+        [
+            "ConfigMap web-config",
+            "PersistentVolumeClaim web-data",
+            "Deployment web",
+            "Service web"
+        ]
     );
     assert_eq!(all[0]["data"], json!({"file-0": "a=1"}));
     assert_eq!(
         all[1]["spec"],
         json!({"accessModes": ["ReadWriteOnce"], "storageClassName": "fast", "resources": {"requests": {"storage": "1Gi"}}})
     );
-    let (pod, probe) = (&all[2]["spec"]["template"]["spec"], json!({"tcpSocket": {"port": 8080}, "periodSeconds": 5}));
+    let (pod, probe) = (
+        &all[2]["spec"]["template"]["spec"],
+        json!({"tcpSocket": {"port": 8080}, "periodSeconds": 5}),
+    );
     let container = json!({
         "name": "main", "image": "web:1", "command": ["serve"], "args": ["--fast"],
         "resources": {"requests": {"cpu": "250m", "memory": "64Mi"}}, "readinessProbe": probe, "livenessProbe": probe,
@@ -108,7 +151,13 @@ fn a_workload_has_all_its_parts() {
         ],
     });
     assert_eq!(pod["containers"], json!([container]));
-    assert_eq!((&all[2]["spec"]["replicas"], &all[2]["spec"]["strategy"]["type"]), (&json!(2), &json!("Recreate")));
+    assert_eq!(
+        (
+            &all[2]["spec"]["replicas"],
+            &all[2]["spec"]["strategy"]["type"]
+        ),
+        (&json!(2), &json!("Recreate"))
+    );
     assert_eq!(pod["initContainers"][0]["name"], "seed-data");
 }
 
@@ -116,11 +165,20 @@ fn a_workload_has_all_its_parts() {
 #[test]
 fn seeding_fills_only_an_empty_volume_and_only_once() {
     let all = added(web().volume(Volume::new("data", "/data", "1Gi").seeded())).unwrap();
-    let script = all[1]["spec"]["template"]["spec"]["initContainers"][0]["command"][2].as_str().unwrap().to_owned();
+    let script = all[1]["spec"]["template"]["spec"]["initContainers"][0]["command"][2]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let [image, empty, used] = [(); 3].map(|()| tempfile::tempdir().unwrap());
     let seed = |volume: &tempfile::TempDir| {
         let mut command = std::process::Command::new("sh");
-        command.args(["-c", &script, "seed"]).args([image.path(), volume.path()]).output().unwrap().status.success()
+        command
+            .args(["-c", &script, "seed"])
+            .args([image.path(), volume.path()])
+            .output()
+            .unwrap()
+            .status
+            .success()
     };
     std::fs::write(image.path().join("a"), "first").unwrap();
     std::fs::create_dir(empty.path().join("lost+found")).unwrap();
@@ -128,12 +186,16 @@ fn seeding_fills_only_an_empty_volume_and_only_once() {
     assert!(seed(&empty) && !seed(&used) && !used.path().join("a").exists());
     std::fs::write(image.path().join("a"), "second").unwrap();
     assert!(seed(&empty));
-    assert_eq!(std::fs::read_to_string(empty.path().join("a")).unwrap(), "first");
+    assert_eq!(
+        std::fs::read_to_string(empty.path().join("a")).unwrap(),
+        "first"
+    );
 }
 
 #[test]
 fn changed_files_change_the_pod_template() {
-    let template = |content: &str| added(web().file("/a", content)).unwrap()[1]["spec"]["template"].clone();
+    let template =
+        |content: &str| added(web().file("/a", content)).unwrap()[1]["spec"]["template"].clone();
     assert_eq!(template("one"), template("one"));
     assert_ne!(template("one"), template("two"));
     let long = "a".repeat(300_000);
@@ -142,17 +204,35 @@ fn changed_files_change_the_pod_template() {
 
 #[test]
 fn a_workload_is_exposed_on_its_first_tcp_port() {
-    assert_eq!(names(&added(Workload::new("job", "job:1")).unwrap()), ["Deployment job"]);
-    assert_eq!(added(web().load_balancer()).unwrap()[1]["spec"]["type"], "LoadBalancer");
-    let path =
-        json!({"path": "/", "pathType": "Prefix", "backend": {"service": {"name": "web", "port": {"number": 8080}}}});
+    assert_eq!(
+        names(&added(Workload::new("job", "job:1")).unwrap()),
+        ["Deployment job"]
+    );
+    assert_eq!(
+        added(web().load_balancer()).unwrap()[1]["spec"]["type"],
+        "LoadBalancer"
+    );
+    let path = json!({"path": "/", "pathType": "Prefix", "backend": {"service": {"name": "web", "port": {"number": 8080}}}});
     let ingress = &added(web().ingress("a.example", Unset)).unwrap()[2];
-    assert_eq!(ingress["spec"], json!({"rules": [{"host": "a.example", "http": {"paths": [path]}}]}));
+    assert_eq!(
+        ingress["spec"],
+        json!({"rules": [{"host": "a.example", "http": {"paths": [path]}}]})
+    );
     let route = &added(web().route("a.example", parent_reference("edge"))).unwrap()[2];
-    assert_eq!(route["spec"]["rules"], json!([{"backendRefs": [{"name": "web", "port": 8080}]}]));
-    refused(added(Workload::new("job", "job:1").load_balancer()), &["needs a port"]);
+    assert_eq!(
+        route["spec"]["rules"],
+        json!([{"backendRefs": [{"name": "web", "port": 8080}]}])
+    );
     refused(
-        added(Workload::new("dns", "dns:1").port(Port::udp("dns", 53)).ingress("a.example", Unset)),
+        added(Workload::new("job", "job:1").load_balancer()),
+        &["needs a port"],
+    );
+    refused(
+        added(
+            Workload::new("dns", "dns:1")
+                .port(Port::udp("dns", 53))
+                .ingress("a.example", Unset),
+        ),
         &["a TCP port"],
     );
 }
@@ -160,10 +240,20 @@ fn a_workload_is_exposed_on_its_first_tcp_port() {
 #[test]
 fn a_workload_uses_the_outputs_of_others() {
     let composition = app(|graph, this| {
-        let database = Workload::new("db", "db:1").port(Port::tcp("sql", 5432)).add_to(graph);
-        let api = web().ingress(this.spec().host().unwrap_or("api.example"), "traefik").file("/a", this.spec().title());
-        let api = api.volume(Volume::new("tmp", "/tmp", "1Gi").disposable()).after(&database).add_to(graph);
-        Workload::new("job", "job:1").env("DB", database.endpoint()).env("API", api.endpoint()).add_to(graph);
+        let database = Workload::new("db", "db:1")
+            .port(Port::tcp("sql", 5432))
+            .add_to(graph);
+        let api = web()
+            .ingress(this.spec().host().unwrap_or("api.example"), "traefik")
+            .file("/a", this.spec().title());
+        let api = api
+            .volume(Volume::new("tmp", "/tmp", "1Gi").disposable())
+            .after(&database)
+            .add_to(graph);
+        Workload::new("job", "job:1")
+            .env("DB", database.endpoint())
+            .env("API", api.endpoint())
+            .add_to(graph);
     });
     let job = rendered(&composition, spec(json!({}))).pop().unwrap();
     let env = json!([{"name": "DB", "value": "db:5432"}, {"name": "API", "value": "https://api.example"}]);
@@ -182,9 +272,17 @@ fn one_secret_part_sends_the_whole_value_to_the_secret() {
 
 #[test]
 fn the_data_of_a_secret_and_the_output_of_a_step_that_takes_one_are_secret() {
-    let (mut graph, echo) = (Graph::new("test"), |input: Value| async { Ok::<_, String>(input) });
-    let (login, raw) = (graph.external::<refs::Secret>("login"), graph.external_manifest("v1", "Secret", "raw"));
-    let (hashed, plain) = (graph.step("hash", secret::from_env("A"), echo), graph.step("plain", login.name(), echo));
+    let (mut graph, echo) = (Graph::new("test"), |input: Value| async {
+        Ok::<_, String>(input)
+    });
+    let (login, raw) = (
+        graph.external::<refs::Secret>("login"),
+        graph.external_manifest("v1", "Secret", "raw"),
+    );
+    let (hashed, plain) = (
+        graph.step("hash", secret::from_env("A"), echo),
+        graph.step("plain", login.name(), echo),
+    );
     let is_secret = |value: Expr<String>| secret::is_secret(&Template::<String>::new(value));
     let secrets = [
         login.data().get("pw"),
@@ -193,20 +291,31 @@ fn the_data_of_a_secret_and_the_output_of_a_step_that_takes_one_are_secret() {
         hashed.get("metadata").cast::<String>(),
     ];
     assert_eq!(secrets.map(is_secret), [true; 4]);
-    assert_eq!([login.name(), raw.name(), plain.cast::<String>()].map(is_secret), [false; 3]);
+    assert_eq!(
+        [login.name(), raw.name(), plain.cast::<String>()].map(is_secret),
+        [false; 3]
+    );
 }
 
 #[test]
 fn an_unset_variable_or_file_is_left_out() {
     let composition = app(|graph, this| {
         let host = this.spec().host();
-        Workload::new("web", "web:1").env("A", &host).env_from_secret("B", &host, "k").file("/a", host).add_to(graph)
+        Workload::new("web", "web:1")
+            .env("A", &host)
+            .env_from_secret("B", &host, "k")
+            .file("/a", host)
+            .add_to(graph)
     });
     let sizes = |fields| {
-        let container = &rendered(&composition, spec(fields))[1]["spec"]["template"]["spec"]["containers"][0];
+        let container =
+            &rendered(&composition, spec(fields))[1]["spec"]["template"]["spec"]["containers"][0];
         ["env", "volumeMounts"].map(|key| container[key].as_array().unwrap().len())
     };
-    assert_eq!([sizes(json!({})), sizes(json!({"host": "h"}))], [[0, 0], [2, 1]]);
+    assert_eq!(
+        [sizes(json!({})), sizes(json!({"host": "h"}))],
+        [[0, 0], [2, 1]]
+    );
 }
 
 /// kro would prune the operator's objects of each other kind in the Valkey's definition.
@@ -236,12 +345,26 @@ fn under_kro_a_valkey_has_a_definition_to_itself() {
     let [holder, mut own] = composition.to_kro().unwrap().objects().try_into().unwrap();
     own["spec"]["resources"].as_array_mut().unwrap().pop();
     let run = |definition: Value, instance: &Value| {
-        objects(&Definition::from_objects([definition]).unwrap().instance("demo", instance).unwrap().to_yaml().unwrap())
+        objects(
+            &Definition::from_objects([definition])
+                .unwrap()
+                .instance("demo", instance)
+                .unwrap()
+                .to_yaml()
+                .unwrap(),
+        )
     };
-    let held = run(own, &json!({"apiVersion": "example.com/v1", "kind": "App", "spec": spec(json!({}))}));
+    let held = run(
+        own,
+        &json!({"apiVersion": "example.com/v1", "kind": "App", "spec": spec(json!({}))}),
+    );
     assert_eq!(names(&held), ["ValkeyHolder demo"]);
-    assert_eq!(run(holder, &held[0]), rendered(&composition, spec(json!({}))));
+    assert_eq!(
+        run(holder, &held[0]),
+        rendered(&composition, spec(json!({})))
+    );
 
-    let looped = app(|graph, this| graph.add_each(this.spec().regions(), crdsmith_valkey::v1::valkey));
+    let looped =
+        app(|graph, this| graph.add_each(this.spec().regions(), crdsmith_valkey::v1::valkey));
     refused(looped.to_kro(), &["a Valkey in a loop"]);
 }

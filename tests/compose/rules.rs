@@ -10,10 +10,14 @@ pub(crate) const SITE: &str = include_str!("site.yaml");
 pub(crate) fn changed(changes: &Value) -> Value {
     let mut definition = objects(SITE).remove(0);
     for (pointer, value) in changes.as_object().unwrap() {
-        let place = pointer.split('/').fold(&mut definition["spec"], |at, step| match step.parse::<usize>() {
-            Ok(index) => &mut at[index],
-            Err(_) => &mut at[step.replace("~1", "/")],
-        });
+        let place = pointer
+            .split('/')
+            .fold(&mut definition["spec"], |at, step| {
+                match step.parse::<usize>() {
+                    Ok(index) => &mut at[index],
+                    Err(_) => &mut at[step.replace("~1", "/")],
+                }
+            });
         *place = value.clone();
     }
     definition
@@ -23,17 +27,27 @@ pub(crate) fn changed(changes: &Value) -> Value {
 #[track_caller]
 fn caught(cases: Value) {
     let cases = cases.as_array().unwrap();
-    let input: String = cases.iter().map(|case| format!("{}\n", changed(&case[0]))).collect();
-    let lines = cli().run_with_stdin(["validate", "-o", "json", "-"], input).exits(1).json_lines();
+    let input: String = cases
+        .iter()
+        .map(|case| format!("{}\n", changed(&case[0])))
+        .collect();
+    let lines = cli()
+        .run_with_stdin(["validate", "-o", "json", "-"], input)
+        .exits(1)
+        .json_lines();
     assert_eq!(lines.len(), cases.len());
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let is_caught = |(case, line): &(&Value, &Value)| {
-        let matches =
-            |it: &Value| text(&it["path"]).ends_with(&text(&case[1])) && text(&it["message"]).contains(&text(&case[2]));
+        let matches = |it: &Value| {
+            text(&it["path"]).ends_with(&text(&case[1]))
+                && text(&it["message"]).contains(&text(&case[2]))
+        };
         line["result"] == "invalid" && line["errors"].as_array().unwrap().iter().any(matches)
     };
     let missed = cases.iter().zip(&lines).filter(|pair| !is_caught(pair));
-    let missed: Vec<_> = missed.map(|(case, line)| format!("{case}\n  got {}", line["errors"])).collect();
+    let missed: Vec<_> = missed
+        .map(|(case, line)| format!("{case}\n  got {}", line["errors"]))
+        .collect();
     assert!(missed.is_empty(), "{}", missed.join("\n"));
 }
 
@@ -45,19 +59,34 @@ fn a_sound_definition_passes_and_its_instances_are_judged() {
         )
     };
     let input = format!("{SITE}{}{}", instance(80), instance(0));
-    let lines = cli().run_with_stdin(["validate", "-o", "json", "-"], input).exits(1).json_lines();
+    let lines = cli()
+        .run_with_stdin(["validate", "-o", "json", "-"], input)
+        .exits(1)
+        .json_lines();
     // The bundled kind lacks its CEL rules until they are fetched.
-    assert_eq!((&lines[0]["result"], &lines[0]["errors"]), (&json!("unchecked"), &json!([])));
-    assert_eq!((&lines[1]["result"], &lines[2]["errors"][0]["path"]), (&json!("valid"), &json!("spec.port.number")));
+    assert_eq!(
+        (&lines[0]["result"], &lines[0]["errors"]),
+        (&json!("unchecked"), &json!([]))
+    );
+    assert_eq!(
+        (&lines[1]["result"], &lines[2]["errors"][0]["path"]),
+        (&json!("valid"), &json!("spec.port.number"))
+    );
 }
 
 #[test]
 fn points_at_the_line() {
     let input = SITE.replace("${web.spec.clusterIP}", "${web.spec.clusterIp}");
-    let outcome = cli().run_with_stdin(["validate", "-o", "json", "-"], &input).exits(1);
+    let outcome = cli()
+        .run_with_stdin(["validate", "-o", "json", "-"], &input)
+        .exits(1);
     assert_eq!(outcome.json_lines()[0]["errors"][0]["line"], 20);
     let outcome = cli().run_with_stdin(["validate", "-"], &input).exits(1);
-    assert!(outcome.stdout.contains("did you mean `clusterIP`"), "{}", outcome.stdout);
+    assert!(
+        outcome.stdout.contains("did you mean `clusterIP`"),
+        "{}",
+        outcome.stdout
+    );
 }
 
 #[test]
@@ -76,8 +105,7 @@ fn the_outline() {
 #[test]
 fn templates() {
     let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "a"}, "spec": {"group": "${schema.metadata.name}"}});
-    let namespace =
-        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "${region}", "namespace": "a"}});
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "${region}", "namespace": "a"}});
     caught(json!([
         [{"resources/1/template/kind": "${schema.metadata.name}"}, "template.kind", "literal text"],
         [{"resources/1/template/apiVersion": null}, "template.apiVersion", "must be set"],
@@ -173,7 +201,9 @@ fn ids_and_order() {
 
 #[test]
 fn conditions_and_loops() {
-    let dimensions: Vec<_> = (0..11).map(|index| json!({format!("d{index}"): "${[1]}"})).collect();
+    let dimensions: Vec<_> = (0..11)
+        .map(|index| json!({format!("d{index}"): "${[1]}"}))
+        .collect();
     caught(json!([
         [{"resources/1/includeWhen/0": "schema.spec.expose"}, "includeWhen[0]", "exactly one"],
         [{"resources/1/includeWhen/0": "${schema.spec.expose} "}, "includeWhen[0]", "exactly one"],
@@ -215,16 +245,30 @@ fn status() {
 
 #[test]
 fn says_what_it_cannot_check() {
-    let condition = r#"${runtime.newCondition({type: "Ready", status: "True", reason: "Up", message: ""})}"#;
+    let condition =
+        r#"${runtime.newCondition({type: "Ready", status: "True", reason: "Up", message: ""})}"#;
     let changes = json!({
         "schema/status/conditions": [condition],
         "schema/status/state": "${web.spec.type}",
         "resources/2/template/data/x": "${region == \"eu\" ? region : omit()}",
         "resources/0/externalRef/kind": "Unheard",
     });
-    let outcome = cli().run_with_stdin(["validate", "--allow-unchecked", "-"], changed(&changes).to_string()).exits(0);
-    for words in ["`runtime` functions", "writes `state` itself", "CELOmitFunction", "no schema is known for `Unheard`"]
-    {
-        assert!(outcome.stdout.contains(words), "{words} is not in {}", outcome.stdout);
+    let outcome = cli()
+        .run_with_stdin(
+            ["validate", "--allow-unchecked", "-"],
+            changed(&changes).to_string(),
+        )
+        .exits(0);
+    for words in [
+        "`runtime` functions",
+        "writes `state` itself",
+        "CELOmitFunction",
+        "no schema is known for `Unheard`",
+    ] {
+        assert!(
+            outcome.stdout.contains(words),
+            "{words} is not in {}",
+            outcome.stdout
+        );
     }
 }

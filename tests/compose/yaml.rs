@@ -13,8 +13,17 @@ use crate::{app, objects, refused, rendered, spec};
 fn is_ordered_and_follows_references_to_what_the_graph_sets() {
     let mut graph = Graph::new("shop");
     let login = graph.external::<refs::Secret>("login");
-    let web = graph.add(service("web").in_namespace("shop").ports([service_port(80)])).after(&login);
-    graph.add(config_map("links").data([("url", text!("{}:{}", web.name(), web.spec().ports().at(0).port()))]));
+    let web = graph
+        .add(
+            service("web")
+                .in_namespace("shop")
+                .ports([service_port(80)]),
+        )
+        .after(&login);
+    graph.add(config_map("links").data([(
+        "url",
+        text!("{}:{}", web.name(), web.spec().ports().at(0).port()),
+    )]));
     graph.add(namespace("shop"));
     let expected = "\
 # Expects Secret login to exist.
@@ -49,14 +58,22 @@ fn names_each_reference_in_the_way() {
     let mut graph = Graph::new("shop");
     let web = graph.add(service("web").ports([service_port(80)]));
     graph.add(config_map("links").data([("ip", web.spec().cluster_ip())]));
-    graph.add(config_map("maybe")).when(web.metadata().uid().ne(""));
+    graph
+        .add(config_map("maybe"))
+        .when(web.metadata().uid().ne(""));
     graph.add(secret("login").string_data([("password", from_env("SHOP_PASSWORD"))]));
-    let words =
-        ["ConfigMap links: data.ip is `webService.spec.clusterIP`", "ConfigMap maybe depends on", "SHOP_PASSWORD"];
+    let words = [
+        "ConfigMap links: data.ip is `webService.spec.clusterIP`",
+        "ConfigMap maybe depends on",
+        "SHOP_PASSWORD",
+    ];
     refused(graph.to_yaml(), &words);
 
     let homely = app(|graph, this| graph.add(config_map("a").data([("in", this.namespace())])));
-    refused(homely.instance("demo", spec(json!({}))).unwrap().to_yaml(), &["to_yaml_in"]);
+    refused(
+        homely.instance("demo", spec(json!({}))).unwrap().to_yaml(),
+        &["to_yaml_in"],
+    );
 }
 
 fn awkward_text() -> impl Strategy<Value = String> {
@@ -86,10 +103,19 @@ proptest! {
 #[test]
 fn takes_for_known_only_what_the_server_adds_nothing_to() {
     let mut graph = Graph::new("shop");
-    let web = graph.add(service("web").selector([("app", "web")]).ports([service_port(80)]));
+    let web = graph.add(
+        service("web")
+            .selector([("app", "web")])
+            .ports([service_port(80)]),
+    );
     graph.add(config_map("copy").data(web.spec().selector()));
-    assert_eq!(objects(&graph.to_yaml().unwrap())[1]["data"], json!({"app": "web"}));
-    graph.add(config_map("maybe")).when(web.spec().ports().any(|port| port.protocol().is_set()));
+    assert_eq!(
+        objects(&graph.to_yaml().unwrap())[1]["data"],
+        json!({"app": "web"})
+    );
+    graph
+        .add(config_map("maybe"))
+        .when(web.spec().ports().any(|port| port.protocol().is_set()));
     refused(graph.to_yaml(), &["ConfigMap maybe depends on"]);
 }
 
@@ -112,7 +138,10 @@ fn an_id_cannot_hide_a_type_of_cel() {
 fn a_name_cannot_end_its_comment() {
     let mut graph = Graph::new("shop");
     graph.external::<refs::Secret>("a\u{2028}b\u{2029}c\nd");
-    assert_eq!(graph.to_yaml().unwrap(), "# Expects Secret a\\u{2028}b\\u{2029}c\\nd to exist.\n");
+    assert_eq!(
+        graph.to_yaml().unwrap(),
+        "# Expects Secret a\\u{2028}b\\u{2029}c\\nd to exist.\n"
+    );
 }
 
 #[test]
@@ -120,7 +149,15 @@ fn the_data_of_a_secret_in_a_loop_is_secret() {
     let mut graph = Graph::new("shop");
     let users = Template::<Vec<String>>::new(["ann"]).to_ref();
     let logins = graph.add_each(users, |user| secret(user).set("data.password", "eA=="));
-    let password = logins.untyped().at(0).get("data").get("password").cast::<String>();
+    let password = logins
+        .untyped()
+        .at(0)
+        .get("data")
+        .get("password")
+        .cast::<String>();
     graph.add(config_map("copy").data([("password", password)]));
-    refused(graph.to_yaml(), &["ConfigMap copy: data.password is read from a Secret"]);
+    refused(
+        graph.to_yaml(),
+        &["ConfigMap copy: data.password is read from a Secret"],
+    );
 }

@@ -43,14 +43,38 @@ fn the_api_server_knows_the_user() {
     let trial = || {
         Trial::new(&Program::Crdsmith)
             .cluster("server", format!("https://{address}"))
-            .cluster("certificate-authority", plane.admin().certificate().to_str())
+            .cluster(
+                "certificate-authority",
+                plane.admin().certificate().to_str(),
+            )
             .user(json!({"token": token}))
     };
-    trial().user(exec(json!({}))).plugin(&answer(json!({"token": token}))).run().exits(0);
-    trial().user(json!({"tokenFile": "token"})).file("kube/token", format!("{token}\n")).run().exits(0);
-    trial().cluster("tls-server-name", "kubernetes.default.svc").env("HTTPS_PROXY", "http://{proxy}").run().exits(0);
-    assert_says(&trial().user(json!({"token": token, "as": "nobody"})).run().exits(2).stderr, &["\"nobody\""]);
-    trial().cluster("server", address.to_string()).fails(&["does not start with https://"]);
+    trial()
+        .user(exec(json!({})))
+        .plugin(&answer(json!({"token": token})))
+        .run()
+        .exits(0);
+    trial()
+        .user(json!({"tokenFile": "token"}))
+        .file("kube/token", format!("{token}\n"))
+        .run()
+        .exits(0);
+    trial()
+        .cluster("tls-server-name", "kubernetes.default.svc")
+        .env("HTTPS_PROXY", "http://{proxy}")
+        .run()
+        .exits(0);
+    assert_says(
+        &trial()
+            .user(json!({"token": token, "as": "nobody"}))
+            .run()
+            .exits(2)
+            .stderr,
+        &["\"nobody\""],
+    );
+    trial()
+        .cluster("server", address.to_string())
+        .fails(&["does not start with https://"]);
 }
 
 #[test]
@@ -65,14 +89,29 @@ fn a_broken_api_service_is_named_and_passed_over() {
             "insecureSkipTLSVerify": true, "service": {"name": "absent", "namespace": "default"}},
     });
     let file = cli.write("service.json", service.to_string());
-    for verb in [&["create"][..], &["wait", "--for=condition=Available=False"]] {
-        Outcome::from(plane.kubectl().args(verb).arg("-f").arg(&file).output().unwrap()).exits(0);
+    for verb in [
+        &["create"][..],
+        &["wait", "--for=condition=Available=False"],
+    ] {
+        Outcome::from(
+            plane
+                .kubectl()
+                .args(verb)
+                .arg("-f")
+                .arg(&file)
+                .output()
+                .unwrap(),
+        )
+        .exits(0);
     }
 
     let start = Instant::now();
     let validate = |manifest| cli.run_with_stdin(["validate", "--from-cluster", "-"], manifest);
     validate(CONFIG_MAP).exits(0);
-    let words = ["the APIService v1.metrics.example.com is not available", "service/absent"];
+    let words = [
+        "the APIService v1.metrics.example.com is not available",
+        "service/absent",
+    ];
     assert_says(&validate(GAUGE).exits(1).stderr, &words);
     assert!(start.elapsed() < Duration::from_secs(60));
 }

@@ -10,13 +10,17 @@ use crate::server::{Request, Server, empty_cluster, status};
 use crate::{Program, SECRET, Trial, assert_says};
 
 pub(crate) const CONFIG_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}";
-pub(crate) const GAUGE: &str = "{apiVersion: metrics.example.com/v1, kind: Gauge, metadata: {name: a}}";
+pub(crate) const GAUGE: &str =
+    "{apiVersion: metrics.example.com/v1, kind: Gauge, metadata: {name: a}}";
 const METRICS: &str = "/openapi/v3/apis/metrics.example.com/v1";
 
 fn cluster(fault: impl Fn(&Request) -> Option<(u16, Value)> + Send + Sync + 'static) -> Trial {
     let server = Server::start(Some("server"), move |request| {
         fault(request).unwrap_or_else(|| match request.path() {
-            "/openapi/v3" => (200, json!({"paths": {"api/v1": {}, "apis/metrics.example.com/v1": {}}})),
+            "/openapi/v3" => (
+                200,
+                json!({"paths": {"api/v1": {}, "apis/metrics.example.com/v1": {}}}),
+            ),
             _ => empty_cluster(request),
         })
     });
@@ -26,14 +30,18 @@ fn cluster(fault: impl Fn(&Request) -> Option<(u16, Value)> + Send + Sync + 'sta
 fn validate(trial: &Trial, manifest: &str) -> Outcome {
     trial.save();
     let start = Instant::now();
-    let outcome = trial.cli.run_with_stdin(["validate", "--from-cluster", "-"], manifest);
+    let outcome = trial
+        .cli
+        .run_with_stdin(["validate", "--from-cluster", "-"], manifest);
     assert!(start.elapsed() < Duration::from_secs(30));
     outcome
 }
 
 #[test]
 fn a_broken_api_fails_only_the_objects_that_use_it() {
-    let trial = cluster(|request| (request.path() == METRICS).then(|| status(503, "the metrics server is down")));
+    let trial = cluster(|request| {
+        (request.path() == METRICS).then(|| status(503, "the metrics server is down"))
+    });
     let words = ["the kinds of metrics.example.com/v1 are left out: the metrics server is down"];
     assert_says(&validate(&trial, CONFIG_MAP).exits(0).stderr, &words);
     assert_says(&validate(&trial, GAUGE).exits(1).stderr, &words);
@@ -45,18 +53,31 @@ fn a_temporary_failure_is_retried() {
         let count = AtomicUsize::new(0);
         let trial = cluster(move |request| {
             let is_core = request.path() != METRICS && !request.path().ends_with("/apiservices");
-            (is_core && count.fetch_add(1, Ordering::Relaxed) % 3 < 2).then(|| status(code, "not now"))
+            (is_core && count.fetch_add(1, Ordering::Relaxed) % 3 < 2)
+                .then(|| status(code, "not now"))
         });
-        assert!(!validate(&trial, CONFIG_MAP).exits(0).stderr.contains("not now"));
+        assert!(
+            !validate(&trial, CONFIG_MAP)
+                .exits(0)
+                .stderr
+                .contains("not now")
+        );
     }
 }
 
 #[test]
 fn a_lasting_failure_of_the_api_server_itself_is_an_error() {
     let trial = cluster(|_| Some(status(403, "you may not")));
-    assert_says(&validate(&trial, CONFIG_MAP).exits(2).stderr, &["the CRDs of context main (https://", "you may not"]);
+    assert_says(
+        &validate(&trial, CONFIG_MAP).exits(2).stderr,
+        &["the CRDs of context main (https://", "you may not"],
+    );
     assert_eq!(trial.server.take().len(), 1);
 
-    let trial = cluster(|request| (request.path() == "/openapi/v3/api/v1").then(|| (502, json!(SECRET))));
-    assert_says(&validate(&trial, CONFIG_MAP).exits(2).stderr, &["/openapi/v3/api/v1: the answer is 502"]);
+    let trial =
+        cluster(|request| (request.path() == "/openapi/v3/api/v1").then(|| (502, json!(SECRET))));
+    assert_says(
+        &validate(&trial, CONFIG_MAP).exits(2).stderr,
+        &["/openapi/v3/api/v1: the answer is 502"],
+    );
 }

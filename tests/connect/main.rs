@@ -3,7 +3,12 @@
 //! Most cases say what a server on loopback sees of a command. `cluster` runs the same cases with kubectl, which is
 //! what shows that they expect the right thing.
 #![cfg(unix)]
-#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
 
 mod cases;
 mod cluster;
@@ -20,7 +25,9 @@ use trial::{Program, SECRET, Trial};
 const CRDSMITH: &str = env!("CARGO_BIN_EXE_crdsmith");
 
 fn certificate(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/connect/certificates").join(file)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/connect/certificates")
+        .join(file)
 }
 
 fn pem(file: &str) -> String {
@@ -29,7 +36,10 @@ fn pem(file: &str) -> String {
 
 #[track_caller]
 fn assert_says(text: &str, words: &[&str]) {
-    assert!(words.iter().all(|word| text.contains(word)), "expected {words:?} in:\n{text}");
+    assert!(
+        words.iter().all(|word| text.contains(word)),
+        "expected {words:?} in:\n{text}"
+    );
     assert!(!text.contains(SECRET), "{text}");
 }
 
@@ -74,24 +84,44 @@ fn a_pod_never_turns_to_its_own_cluster_when_another_is_configured() {
     let in_pod = || {
         let trial = Trial::new(&Program::Crdsmith);
         let port = trial.server.port.to_string();
-        trial.env("KUBERNETES_SERVICE_HOST", "127.0.0.1").env("KUBERNETES_SERVICE_PORT", port)
+        trial
+            .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+            .env("KUBERNETES_SERVICE_PORT", port)
     };
-    in_pod().env("KUBECONFIG", "missing").fails(&["KUBECONFIG names no file that exists: missing"]);
-    in_pod().file("empty", "").env("KUBECONFIG", "empty").fails(&["no context is defined in empty"]);
-    in_pod().top("current-context", "").fails(&["no current context is set", "choose one of main"]);
-    in_pod().context("cluster", "").fails(&["context.cluster: names no cluster"]);
-    in_pod().context("cluster", "gone").fails(&["defines the cluster `gone`"]);
-    in_pod().top("current-context", "").at_home().fails(&["no current context is set"]);
+    in_pod()
+        .env("KUBECONFIG", "missing")
+        .fails(&["KUBECONFIG names no file that exists: missing"]);
+    in_pod()
+        .file("empty", "")
+        .env("KUBECONFIG", "empty")
+        .fails(&["no context is defined in empty"]);
+    in_pod()
+        .top("current-context", "")
+        .fails(&["no current context is set", "choose one of main"]);
+    in_pod()
+        .context("cluster", "")
+        .fails(&["context.cluster: names no cluster"]);
+    in_pod()
+        .context("cluster", "gone")
+        .fails(&["defines the cluster `gone`"]);
+    in_pod()
+        .top("current-context", "")
+        .at_home()
+        .fails(&["no current context is set"]);
 }
 
 #[test]
 fn a_malformed_proxy_is_neither_bypassed_nor_shown() {
     let trial = Trial::new(&Program::Crdsmith).cluster("server", "https://0.0.0.0:{port}");
-    trial.env("https_proxy", "http://me:hunter2#@{proxy}").fails(&["https_proxy is not a valid URL"]);
+    trial
+        .env("https_proxy", "http://me:hunter2#@{proxy}")
+        .fails(&["https_proxy is not a valid URL"]);
 }
 
 #[test]
 fn a_kubeconfig_in_place_of_its_path_is_not_shown() {
     let content = format!("users:\n- user:\n    token: {SECRET}\n");
-    Trial::new(&Program::Crdsmith).env("KUBECONFIG", content).fails(&["KUBECONFIG holds text that is not a path"]);
+    Trial::new(&Program::Crdsmith)
+        .env("KUBECONFIG", content)
+        .fails(&["KUBECONFIG holds text that is not a path"]);
 }

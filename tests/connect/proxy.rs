@@ -18,7 +18,10 @@ pub(crate) struct Proxy {
 impl Proxy {
     pub(crate) fn start(server_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let proxy = Self { port: listener.local_addr().unwrap().port(), last: Arc::default() };
+        let proxy = Self {
+            port: listener.local_addr().unwrap().port(),
+            last: Arc::default(),
+        };
         let last = proxy.last.clone();
         thread::spawn(move || {
             for client in listener.incoming().map_while(Result::ok) {
@@ -42,14 +45,21 @@ fn relay(mut client: TcpStream, server_port: u16, last: &Mutex<Option<String>>) 
         accept_socks(&mut reader, &mut client)?
     } else {
         let request = Request::read(&mut reader).ok_or(io::ErrorKind::InvalidData)?;
-        let credentials = request.headers.get("proxy-authorization").map_or("", String::as_str);
+        let credentials = request
+            .headers
+            .get("proxy-authorization")
+            .map_or("", String::as_str);
         let (host, _) = request.target.rsplit_once(':').unwrap_or_default();
         if credentials == format!("Basic {}", STANDARD.encode("wrong:hunter2")) {
             return client.write_all(b"HTTP/1.1 407 X\r\n\r\n").map(|()| 0);
         } else if request.method == "CONNECT" {
             client.write_all(b"HTTP/1.1 200 X\r\n\r\n")?;
         } else {
-            write!(server, "{} {} HTTP/1.1\r\n\r\n", request.method, request.target)?;
+            write!(
+                server,
+                "{} {} HTTP/1.1\r\n\r\n",
+                request.method, request.target
+            )?;
         }
         format!("{} {host} {credentials}", request.method)
     };

@@ -11,7 +11,10 @@ use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use rustls::{DigitallySignedStruct, DistinguishedName, ServerConfig, ServerConnection, SignatureScheme, StreamOwned};
+use rustls::{
+    DigitallySignedStruct, DistinguishedName, ServerConfig, ServerConnection, SignatureScheme,
+    StreamOwned,
+};
 use serde_json::{Value, json};
 
 use crate::certificate;
@@ -35,9 +38,18 @@ impl Request {
         for line in lines.take_while(|line| !line.is_empty()) {
             let (name, value) = line.split_once(": ")?;
             let values = headers.entry(name.to_lowercase()).or_default();
-            *values = if values.is_empty() { value.to_owned() } else { format!("{values},{value}") };
+            *values = if values.is_empty() {
+                value.to_owned()
+            } else {
+                format!("{values},{value}")
+            };
         }
-        Some(Self { method: words.next()?, target: words.next()?, headers, certificate: None })
+        Some(Self {
+            method: words.next()?,
+            target: words.next()?,
+            headers,
+            certificate: None,
+        })
     }
 
     pub(crate) fn path(&self) -> &str {
@@ -60,17 +72,33 @@ impl Server {
         answer: impl Fn(&Request) -> (u16, Value) + Send + Sync + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
-        let (tls, requests, answer) = (certificate.map(tls), server.requests.clone(), Arc::new(answer));
+        let server = Self {
+            port: listener.local_addr().unwrap().port(),
+            requests: Arc::default(),
+        };
+        let (tls, requests, answer) = (
+            certificate.map(tls),
+            server.requests.clone(),
+            Arc::new(answer),
+        );
         thread::spawn(move || {
             for mut stream in listener.incoming().map_while(Result::ok) {
                 let (tls, requests, answer) = (tls.clone(), requests.clone(), answer.clone());
                 thread::spawn(move || {
-                    let Some(tls) = tls else { return serve(stream, None, &requests, &*answer) };
+                    let Some(tls) = tls else {
+                        return serve(stream, None, &requests, &*answer);
+                    };
                     let mut connection = ServerConnection::new(tls).unwrap();
                     connection.complete_io(&mut stream).ok()?;
-                    let name = connection.peer_certificates().map(|chain| name_of(&chain[0]));
-                    serve(StreamOwned::new(connection, stream), name, &requests, &*answer)
+                    let name = connection
+                        .peer_certificates()
+                        .map(|chain| name_of(&chain[0]));
+                    serve(
+                        StreamOwned::new(connection, stream),
+                        name,
+                        &requests,
+                        &*answer,
+                    )
                 });
             }
         });
@@ -91,19 +119,33 @@ fn serve(
 ) -> Option<()> {
     let mut stream = BufReader::new(stream);
     loop {
-        let request = Request { certificate, ..Request::read(&mut stream)? };
+        let request = Request {
+            certificate,
+            ..Request::read(&mut stream)?
+        };
         let (code, body) = answer(&request);
         requests.lock().unwrap().push(request);
         let body = body.to_string();
-        let head = format!("HTTP/1.1 {code} X\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
-        stream.get_mut().write_all(format!("{head}\r\n\r\n{body}").as_bytes()).ok()?;
+        let head = format!(
+            "HTTP/1.1 {code} X\r\ncontent-type: application/json\r\ncontent-length: {}",
+            body.len()
+        );
+        stream
+            .get_mut()
+            .write_all(format!("{head}\r\n\r\n{body}").as_bytes())
+            .ok()?;
     }
 }
 
 /// Enough discovery for `kubectl get configmaps`, and an empty list for all else.
 pub(crate) fn empty_cluster(request: &Request) -> (u16, Value) {
-    let maps = json!({"name": "configmaps", "namespaced": true, "kind": "ConfigMap", "verbs": ["list"]});
-    let body = match request.path().find("/api").map_or("", |start| &request.path()[start..]) {
+    let maps =
+        json!({"name": "configmaps", "namespaced": true, "kind": "ConfigMap", "verbs": ["list"]});
+    let body = match request
+        .path()
+        .find("/api")
+        .map_or("", |start| &request.path()[start..])
+    {
         "/api" => json!({"kind": "APIVersions", "versions": ["v1"]}),
         "/apis" => json!({"kind": "APIGroupList", "apiVersion": "v1", "groups": []}),
         "/api/v1" => json!({"kind": "APIResourceList", "groupVersion": "v1", "resources": [maps]}),
@@ -113,7 +155,10 @@ pub(crate) fn empty_cluster(request: &Request) -> (u16, Value) {
 }
 
 pub(crate) fn status(code: u16, message: &str) -> (u16, Value) {
-    (code, json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code, "message": message}))
+    (
+        code,
+        json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code, "message": message}),
+    )
 }
 
 fn load(name: &str) -> CertificateDer<'static> {
@@ -121,14 +166,23 @@ fn load(name: &str) -> CertificateDer<'static> {
 }
 
 fn name_of(certificate: &CertificateDer) -> &'static str {
-    ["alice", "version-1"].into_iter().find(|name| load(name) == *certificate).unwrap()
+    ["alice", "version-1"]
+        .into_iter()
+        .find(|name| load(name) == *certificate)
+        .unwrap()
 }
 
 fn tls(name: &str) -> Arc<ServerConfig> {
     let key = PrivateKeyDer::from_pem_file(certificate("server.key")).unwrap();
     let builder = ServerConfig::builder_with_provider(default_provider().into());
-    let builder = builder.with_safe_default_protocol_versions().unwrap().with_client_cert_verifier(Arc::new(Anyone));
-    builder.with_single_cert(vec![load(name)], key).unwrap().into()
+    let builder = builder
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_client_cert_verifier(Arc::new(Anyone));
+    builder
+        .with_single_cert(vec![load(name)], key)
+        .unwrap()
+        .into()
 }
 
 /// Asks for a certificate and believes it, as rustls could not verify one of version 1.
@@ -172,6 +226,8 @@ impl ClientCertVerifier for Anyone {
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        default_provider().signature_verification_algorithms.supported_schemes()
+        default_provider()
+            .signature_verification_algorithms
+            .supported_schemes()
     }
 }

@@ -90,7 +90,11 @@ impl Trial {
 
     /// Puts the kubeconfig at `~/.kube/config`.
     pub(crate) fn at_home(self) -> Self {
-        Self { path: "../home/.kube/config", ..self }.env("KUBECONFIG", "")
+        Self {
+            path: "../home/.kube/config",
+            ..self
+        }
+        .env("KUBECONFIG", "")
     }
 
     pub(crate) fn file(self, path: &str, content: impl AsRef<[u8]>) -> Self {
@@ -101,12 +105,18 @@ impl Trial {
     /// Makes `kube/login` a plugin that notes what it is told in the file `runs`, and then runs this script.
     pub(crate) fn plugin(self, script: &str) -> Self {
         let runs = self.cli.folder().join("runs");
-        let script = format!("#!/bin/sh\necho \"$KUBERNETES_EXEC_INFO\" >> '{}'\n{script}\n", runs.display());
+        let script = format!(
+            "#!/bin/sh\necho \"$KUBERNETES_EXEC_INFO\" >> '{}'\n{script}\n",
+            runs.display()
+        );
         let source = self.cli.write("login.txt", script);
         fs::set_permissions(&source, Permissions::from_mode(0o755)).unwrap();
         // A file that this process has written may still be open in another test's child, and so could not be run.
         fs::create_dir_all(self.cli.folder().join("kube")).unwrap();
-        let copy = std::process::Command::new("cp").arg(source).arg(self.cli.folder().join("kube/login")).status();
+        let copy = std::process::Command::new("cp")
+            .arg(source)
+            .arg(self.cli.folder().join("kube/login"))
+            .status();
         assert!(copy.unwrap().success());
         self
     }
@@ -114,12 +124,18 @@ impl Trial {
     /// What the plugin was told, each time that it ran.
     pub(crate) fn plugin_runs(&self) -> Vec<Value> {
         let runs = fs::read_to_string(self.cli.folder().join("runs")).unwrap_or_default();
-        serde_json::Deserializer::from_str(&runs).into_iter().map(Result::unwrap).collect()
+        serde_json::Deserializer::from_str(&runs)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect()
     }
 
     pub(crate) fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
         let value = self.fill(value.as_ref().to_str().unwrap());
-        Self { cli: self.cli.env(name, value), ..self }
+        Self {
+            cli: self.cli.env(name, value),
+            ..self
+        }
     }
 
     pub(crate) fn arguments(mut self, line: &str) -> Self {
@@ -129,13 +145,22 @@ impl Trial {
 
     fn fill(&self, text: &str) -> String {
         let proxy = format!("127.0.0.1:{}", self.proxy.port);
-        text.replace("{port}", &self.server.port.to_string()).replace("{proxy}", &proxy)
+        text.replace("{port}", &self.server.port.to_string())
+            .replace("{proxy}", &proxy)
     }
 
     /// Writes the kubeconfig, with one top-level key on each line.
     pub(crate) fn save(&self) -> PathBuf {
-        let lines = self.config.as_object().unwrap().iter().map(|(key, value)| format!("{key}: {value}\n"));
-        self.cli.write(self.path, (self.encode)(self.fill(&lines.collect::<String>())))
+        let lines = self
+            .config
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(key, value)| format!("{key}: {value}\n"));
+        self.cli.write(
+            self.path,
+            (self.encode)(self.fill(&lines.collect::<String>())),
+        )
     }
 
     pub(crate) fn run(&self) -> Outcome {
@@ -148,7 +173,12 @@ impl Trial {
     pub(crate) fn sees(&self, expected: &str) -> Outcome {
         let outcome = self.run().exits(0);
         let requests = self.server.take();
-        let mut seen = describe(requests.iter().rfind(|it| it.target.contains("/namespaces/")).unwrap());
+        let mut seen = describe(
+            requests
+                .iter()
+                .rfind(|it| it.target.contains("/namespaces/"))
+                .unwrap(),
+        );
         if let Some(request) = self.proxy.last_request() {
             seen += &format!(", by {request}");
         }
@@ -175,9 +205,16 @@ fn describe(request: &Request) -> String {
         parts.push("under /prefix".to_owned());
     }
     parts.extend(request.headers.get("authorization").cloned());
-    parts.extend(request.certificate.map(|name| format!("certificate {name}")));
+    parts.extend(
+        request
+            .certificate
+            .map(|name| format!("certificate {name}")),
+    );
     for (name, value) in &request.headers {
-        parts.extend(name.strip_prefix("impersonate-").map(|name| format!("{name}={value}")));
+        parts.extend(
+            name.strip_prefix("impersonate-")
+                .map(|name| format!("{name}={value}")),
+        );
     }
     parts.join(", ")
 }

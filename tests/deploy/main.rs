@@ -1,7 +1,12 @@
 //! Direct deployment, as a library and as commands.
 //!
 //! No kubelet runs, and no controller for the test kinds: where one would write a status or an event, the test does.
-#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
 
 mod cluster;
 mod offline;
@@ -16,7 +21,10 @@ fn cli() -> Cli {
 
 fn object(api_version: &str, kind: &str, name: &str, rest: Value) -> Value {
     let mut object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
-    object.as_object_mut().unwrap().extend(rest.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(rest.as_object().unwrap().clone());
     object
 }
 
@@ -31,7 +39,10 @@ fn annotated(mut object: Value, name: &str, value: &str) -> Value {
 
 /// The objects as the text of a file.
 fn manifests(objects: impl IntoIterator<Item = Value>) -> String {
-    objects.into_iter().map(|object| format!("---\n{object:#}\n")).collect()
+    objects
+        .into_iter()
+        .map(|object| format!("---\n{object:#}\n"))
+        .collect()
 }
 
 /// The instance `app`, read as the command reads it.
@@ -44,5 +55,7 @@ fn app(objects: impl IntoIterator<Item = Value>) -> Graph {
 #[track_caller]
 fn assert_says(text: impl ToString, parts: &[&str]) {
     let text = text.to_string();
-    parts.iter().for_each(|part| assert!(text.contains(part), "`{part}` is not in:\n{text}"));
+    parts
+        .iter()
+        .for_each(|part| assert!(text.contains(part), "`{part}` is not in:\n{text}"));
 }

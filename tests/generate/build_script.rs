@@ -29,28 +29,54 @@ fn main() {
 fn builds_cleanly_once_and_explains_a_wrong_reference() {
     let consumer = Consumer::new("minimal", DEPENDENCIES);
     consumer.write("build.rs", fs::read(checkout().join("build.rs")).unwrap());
-    consumer.write("crd-sources/websites.yaml", fs::read(checkout().join("crd-sources/demo/websites.yaml")).unwrap());
+    consumer.write(
+        "crd-sources/websites.yaml",
+        fs::read(checkout().join("crd-sources/demo/websites.yaml")).unwrap(),
+    );
     consumer.write("src/main.rs", PROGRAM);
     let first = consumer.cargo("run").exits(0);
     assert_eq!(first.stdout, "1\n");
     assert!(!first.stderr.contains("warning"), "{}", first.stderr);
 
-    let tree = consumer.cargo("tree --edges normal,build --prefix none").exits(0).stdout;
+    let tree = consumer
+        .cargo("tree --edges normal,build --prefix none")
+        .exits(0)
+        .stdout;
     for heavy in ["hyper ", "tokio ", "cel ", "regex ", "rustls "] {
-        assert!(tree.lines().all(|line| !line.starts_with(heavy)), "types alone need {heavy}");
+        assert!(
+            tree.lines().all(|line| !line.starts_with(heavy)),
+            "types alone need {heavy}"
+        );
     }
 
-    let generator_runs = || consumer.cargo("build --verbose").exits(0).stderr.contains("build-script-build");
+    let generator_runs = || {
+        consumer
+            .cargo("build --verbose")
+            .exits(0)
+            .stderr
+            .contains("build-script-build")
+    };
     assert!(!generator_runs());
     consumer.write("src/main.rs", format!("{PROGRAM}\n// Edited.\n"));
     assert!(!generator_runs());
     consumer.write("crd-sources/lamps.json", simple_lamp().to_string());
     assert!(generator_runs());
 
-    consumer.write("src/main.rs", PROGRAM.replace(".replicas(2)", ".replicas(first.status().url())"));
-    assert_holds(&consumer.cargo("build").exits(101).stderr, &["String>` cannot be given for a field of type `i32`"]);
+    consumer.write(
+        "src/main.rs",
+        PROGRAM.replace(".replicas(2)", ".replicas(first.status().url())"),
+    );
+    assert_holds(
+        &consumer.cargo("build").exits(101).stderr,
+        &["String>` cannot be given for a field of type `i32`"],
+    );
 
-    consumer.write("crd-sources/lamps.json", simple_lamp().to_string().replace("Namespaced", "Everywhere"));
+    consumer.write(
+        "crd-sources/lamps.json",
+        simple_lamp()
+            .to_string()
+            .replace("Namespaced", "Everywhere"),
+    );
     assert_holds(
         &consumer.cargo("build").exits(101).stderr,
         &["crd-sources/lamps.json:1:", "spec.scope: is not a scope"],

@@ -31,9 +31,15 @@ mod example;
 #[ignore = "needs the control plane and the upstream files"]
 async fn traefik_serves_the_example_and_names_a_missing_backend() {
     let plane = ControlPlane::shared().with_controllers();
-    let (port, deployer) = (plane.traefik().port().into(), Deployer::new(plane.client().await).namespace("shop"));
+    let (port, deployer) = (
+        plane.traefik().port().into(),
+        Deployer::new(plane.client().await).namespace("shop"),
+    );
     deployer.apply(&example::shop(port, None)).await.unwrap();
-    let links = Api::<ConfigMap>::namespaced(plane.client().await, "shop").get("links").await.unwrap();
+    let links = Api::<ConfigMap>::namespaced(plane.client().await, "shop")
+        .get("links")
+        .await
+        .unwrap();
     let address = format!("127.0.0.1:{}", plane.traefik().port());
     assert_eq!(links.data.unwrap()["home"], format!("http://{address}"));
 
@@ -41,7 +47,11 @@ async fn traefik_serves_the_example_and_names_a_missing_backend() {
     let redirected = async {
         loop {
             let (mut stream, mut response) = (TcpStream::connect(&address).unwrap(), String::new());
-            stream.write_all(b"GET /docs HTTP/1.1\r\nHost: shop.example.com\r\nConnection: close\r\n\r\n").unwrap();
+            stream
+                .write_all(
+                    b"GET /docs HTTP/1.1\r\nHost: shop.example.com\r\nConnection: close\r\n\r\n",
+                )
+                .unwrap();
             stream.read_to_string(&mut response).unwrap();
             if !response.starts_with("HTTP/1.1 404") {
                 return response;
@@ -49,58 +59,107 @@ async fn traefik_serves_the_example_and_names_a_missing_backend() {
             sleep(Duration::from_millis(100)).await;
         }
     };
-    assert_holds(&timeout(LONG, redirected).await.unwrap(), &["HTTP/1.1 302", "//docs.example.com/docs"]);
+    assert_holds(
+        &timeout(LONG, redirected).await.unwrap(),
+        &["HTTP/1.1 302", "//docs.example.com/docs"],
+    );
 
     let broken = example::shop(port, Some("absent".to_owned()));
-    let error = deployer.grace_period(Duration::from_secs(2)).apply(&broken).await.unwrap_err();
-    assert_holds(&error.to_string(), &["HTTPRoute", "BackendNotFound", "absent"]);
+    let error = deployer
+        .grace_period(Duration::from_secs(2))
+        .apply(&broken)
+        .await
+        .unwrap_err();
+    assert_holds(
+        &error.to_string(),
+        &["HTTPRoute", "BackendNotFound", "absent"],
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs the control plane and the upstream files"]
 async fn the_wait_for_flux_outlasts_a_stale_status_and_reconciling() {
     let plane = ControlPlane::shared();
-    plane.install_crds([Project::HelmController, Project::SourceController, Project::Valkey].map(Project::crds));
+    plane.install_crds(
+        [
+            Project::HelmController,
+            Project::SourceController,
+            Project::Valkey,
+        ]
+        .map(Project::crds),
+    );
     let (client, namespace) = (plane.client().await, plane.namespace("flux"));
     let mut graph = Graph::new("cache");
-    let repository =
-        graph.add(source::helm_repository("charts", "oci://example.com/charts").type_(source::HelmRepositoryType::Oci));
-    let source = helm::cross_namespace_object_reference(repository.name(), helm::SourceRefKind::HelmRepository);
+    let repository = graph.add(
+        source::helm_repository("charts", "oci://example.com/charts")
+            .type_(source::HelmRepositoryType::Oci),
+    );
+    let source = helm::cross_namespace_object_reference(
+        repository.name(),
+        helm::SourceRefKind::HelmRepository,
+    );
     let chart = helm::helm_chart_template(helm::helm_chart_template_spec("operator", source));
-    let release =
-        graph.add(helm::helm_release("operator", "5m").chart(chart).values(template!({"from": repository.name()})));
+    let release = graph.add(
+        helm::helm_release("operator", "5m")
+            .chart(chart)
+            .values(template!({"from": repository.name()})),
+    );
     graph.add(valkey::valkey("cache").nodes(3)).after(&release);
     let deployer = Deployer::new(client.clone()).namespace(&namespace);
     let apply = tokio::spawn(async move { deployer.apply(&graph).await });
 
     let releases = Api::<helm::HelmRelease>::namespaced(client.clone(), &namespace);
     let caches = Api::<valkey::Valkey>::namespaced(client, &namespace);
-    timeout(LONG, await_condition(releases.clone(), "operator", |release: Option<&_>| release.is_some()))
-        .await
-        .unwrap()
-        .unwrap();
+    timeout(
+        LONG,
+        await_condition(releases.clone(), "operator", |release: Option<&_>| {
+            release.is_some()
+        }),
+    )
+    .await
+    .unwrap()
+    .unwrap();
     let awaited = tokio::spawn(await_condition(releases.clone(), "operator", is_ready()));
     let condition = |name: &str, generation: i64| json!({"type": name, "status": "True", "reason": "Test", "message": "", "observedGeneration": generation, "lastTransitionTime": "2030-01-01T00:00:00Z"});
     let write_status = async |generation: i64, conditions: Value| {
-        let status = json!({"status": {"observedGeneration": generation, "conditions": conditions}});
-        releases.patch_status("operator", &PatchParams::default(), &Patch::Merge(status)).await.unwrap();
+        let status =
+            json!({"status": {"observedGeneration": generation, "conditions": conditions}});
+        releases
+            .patch_status("operator", &PatchParams::default(), &Patch::Merge(status))
+            .await
+            .unwrap();
     };
-    for (generation, conditions) in
-        [(0, json!([condition("Ready", 0)])), (1, json!([condition("Ready", 1), condition("Reconciling", 1)]))]
-    {
+    for (generation, conditions) in [
+        (0, json!([condition("Ready", 0)])),
+        (
+            1,
+            json!([condition("Ready", 1), condition("Reconciling", 1)]),
+        ),
+    ] {
         write_status(generation, conditions).await;
         sleep(Duration::from_secs(1)).await;
-        assert!(!apply.is_finished() && !awaited.is_finished() && caches.get_opt("cache").await.unwrap().is_none());
+        assert!(
+            !apply.is_finished()
+                && !awaited.is_finished()
+                && caches.get_opt("cache").await.unwrap().is_none()
+        );
     }
     write_status(1, json!([condition("Ready", 1)])).await;
     timeout(LONG, awaited).await.unwrap().unwrap().unwrap();
-    timeout(LONG, await_condition(caches.clone(), "cache", |cache: Option<&_>| cache.is_some()))
-        .await
-        .unwrap()
-        .unwrap();
+    timeout(
+        LONG,
+        await_condition(caches.clone(), "cache", |cache: Option<&_>| cache.is_some()),
+    )
+    .await
+    .unwrap()
+    .unwrap();
     assert!(!apply.is_finished());
     caches
-        .patch_status("cache", &PatchParams::default(), &Patch::Merge(json!({"status": {"ready": true}})))
+        .patch_status(
+            "cache",
+            &PatchParams::default(),
+            &Patch::Merge(json!({"status": {"ready": true}})),
+        )
         .await
         .unwrap();
     timeout(LONG, apply).await.unwrap().unwrap().unwrap();
@@ -112,35 +171,79 @@ async fn crd_installs_with_its_rules_and_a_newer_one_loses_nothing() {
     let plane = ControlPlane::shared();
     let (client, namespace) = (plane.client().await, plane.namespace("demo"));
     let mut newer = json!(Website::crd());
-    let fields = &mut newer["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
+    let fields = &mut newer["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
+        ["properties"];
     fields["cdn"] = json!({"type": "string"});
     fields["tier"]["enum"] = json!(["Preview", "Production", "Platinum"]);
-    let (crds, cli) = (Api::<CustomResourceDefinition>::all(client.clone()), cli().kubeconfig(plane.kubeconfig()));
-    crds.create(&PostParams { dry_run: true, ..PostParams::default() }, &Website::crd()).await.unwrap();
+    let (crds, cli) = (
+        Api::<CustomResourceDefinition>::all(client.clone()),
+        cli().kubeconfig(plane.kubeconfig()),
+    );
+    crds.create(
+        &PostParams {
+            dry_run: true,
+            ..PostParams::default()
+        },
+        &Website::crd(),
+    )
+    .await
+    .unwrap();
     plane.install_crds([cli.write("newer.json", newer.to_string())]);
 
-    let (sites, post) = (Api::<Website>::namespaced(client, &namespace), PostParams::default());
+    let (sites, post) = (
+        Api::<Website>::namespaced(client, &namespace),
+        PostParams::default(),
+    );
     let site = website("blog", "blog.example.com", "pages:1");
-    let refused = sites.create(&post, &site.clone().tier(Tier::Production).build().unwrap()).await.unwrap_err();
-    assert_holds(&refused.to_string(), &["a production site needs at least 2 replicas"]);
+    let refused = sites
+        .create(&post, &site.clone().tier(Tier::Production).build().unwrap())
+        .await
+        .unwrap_err();
+    assert_holds(
+        &refused.to_string(),
+        &["a production site needs at least 2 replicas"],
+    );
 
-    sites.create(&post, &site.set("spec.cdn", "near").set("spec.tier", "Platinum").build().unwrap()).await.unwrap();
+    sites
+        .create(
+            &post,
+            &site
+                .set("spec.cdn", "near")
+                .set("spec.tier", "Platinum")
+                .build()
+                .unwrap(),
+        )
+        .await
+        .unwrap();
     let mut live = sites.get("blog").await.unwrap();
     live.spec.replicas = Some(5);
     let spec = json!(sites.replace("blog", &post, &live).await.unwrap().spec);
-    assert_eq!([&spec["cdn"], &spec["tier"], &spec["replicas"]], [&json!("near"), &json!("Platinum"), &json!(5)]);
+    assert_eq!(
+        [&spec["cdn"], &spec["tier"], &spec["replicas"]],
+        [&json!("near"), &json!("Platinum"), &json!(5)]
+    );
 
     let lines = cli
-        .run(words("generate --from-cluster --out out --include Website --include apps/Deployment -o json"))
+        .run(words(
+            "generate --from-cluster --out out --include Website --include apps/Deployment -o json",
+        ))
         .exits(0)
         .json_lines();
     assert_eq!(
-        lines.iter().map(|line| &line["rust_path"]).collect::<Vec<_>>(),
+        lines
+            .iter()
+            .map(|line| &line["rust_path"])
+            .collect::<Vec<_>>(),
         ["apps::v1::Deployment", "demo_crdsmith_dev::v1::Website"]
     );
-    assert_holds(&read(&cli, "out/demo_crdsmith_dev/v1/mod.rs"), &["Platinum"]);
-    cli.run_with_stdin(words("validate --from-cluster -"), json!(live).to_string()).exits(0);
-    cli.run_with_stdin(words("validate -"), json!(live).to_string()).exits(1);
+    assert_holds(
+        &read(&cli, "out/demo_crdsmith_dev/v1/mod.rs"),
+        &["Platinum"],
+    );
+    cli.run_with_stdin(words("validate --from-cluster -"), json!(live).to_string())
+        .exits(0);
+    cli.run_with_stdin(words("validate -"), json!(live).to_string())
+        .exits(1);
 }
 
 #[test]
@@ -148,10 +251,19 @@ async fn crd_installs_with_its_rules_and_a_newer_one_loses_nothing() {
 fn a_cluster_s_built_in_kinds_compile_and_round_trip() {
     let (plane, cli) = (ControlPlane::shared(), cli());
     let document = |path: &str| {
-        Outcome::from(plane.kubectl().args(["get", "--raw", &format!("/openapi/v3/apis/{path}")]).output().unwrap())
-            .exits(0)
-            .stdout
+        Outcome::from(
+            plane
+                .kubectl()
+                .args(["get", "--raw", &format!("/openapi/v3/apis/{path}")])
+                .output()
+                .unwrap(),
+        )
+        .exits(0)
+        .stdout
     };
-    let file = cli.write("documents.json", document("apps/v1") + &document("apiextensions.k8s.io/v1"));
+    let file = cli.write(
+        "documents.json",
+        document("apps/v1") + &document("apiextensions.k8s.io/v1"),
+    );
     assert!(crdsmith_testkit::round_trip(CRDSMITH.as_ref(), "published", &[file]) > 50);
 }

@@ -1,5 +1,9 @@
 //! Generating: the command, the build script, sources and their lock, and the code that comes out.
-#![allow(clippy::panic, clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
 
 mod build_script;
 mod cluster;

@@ -50,10 +50,16 @@ fn main() {
 
 fn project(overrides: &str) -> Cli {
     let cli = cli();
-    cli.write("crd-sources/traps.yaml", fs::read(fixture("traps.yaml")).unwrap());
+    cli.write(
+        "crd-sources/traps.yaml",
+        fs::read(fixture("traps.yaml")).unwrap(),
+    );
     cli.write(
         "crd-sources/sources.yaml",
-        format!("format: 1\nsources:\n  traps:\n    paths: [traps.yaml]\n    {}", overrides.trim_start()),
+        format!(
+            "format: 1\nsources:\n  traps:\n    paths: [traps.yaml]\n    {}",
+            overrides.trim_start()
+        ),
     );
     cli
 }
@@ -64,7 +70,11 @@ fn each_override_shows_in_the_code() {
     let outcome = generate_into(&cli, &consumer);
     assert_holds(
         &outcome.stderr,
-        &["Condition drops these fields: weight", "requires these optional fields", "lastTransitionTime"],
+        &[
+            "Condition drops these fields: weight",
+            "requires these optional fields",
+            "lastTransitionTime",
+        ],
     );
     assert!(!outcome.stdout.contains("v1beta1") && !outcome.stdout.contains("Result"));
     consumer.write("src/main.rs", PROGRAM);
@@ -74,21 +84,54 @@ fn each_override_shows_in_the_code() {
 #[test]
 fn an_override_that_cannot_work_is_an_error() {
     for (overrides, expected) in [
-        ("rename: {Name.spec.mial: Post}", "the selector `Name.spec.mial` (rename) matches nothing"),
-        ("rename: {Name.spec.zone: Zone}", "must select an object or an enum"),
-        ("rename: {Name.spec.mail: Same, Name.spec.server: Same}", "are both renamed to `Same`"),
-        ("rename: {Name.spec.mail: 'A {} fn b'}", "cannot be used here"),
-        ("extern: {Name.spec.absent: String}", "(extern) matches nothing"),
+        (
+            "rename: {Name.spec.mial: Post}",
+            "the selector `Name.spec.mial` (rename) matches nothing",
+        ),
+        (
+            "rename: {Name.spec.zone: Zone}",
+            "must select an object or an enum",
+        ),
+        (
+            "rename: {Name.spec.mail: Same, Name.spec.server: Same}",
+            "are both renamed to `Same`",
+        ),
+        (
+            "rename: {Name.spec.mail: 'A {} fn b'}",
+            "cannot be used here",
+        ),
+        (
+            "extern: {Name.spec.absent: String}",
+            "(extern) matches nothing",
+        ),
         ("derive: {Name.spec: ['Eq)] fn b']}", "cannot be used here"),
-        ("known-values: {Option.speed: [a]}", "a string that has no enum"),
+        (
+            "known-values: {Option.speed: [a]}",
+            "a string that has no enum",
+        ),
         ("include: [v3/Name]", "(include) matches nothing"),
-        ("modules: {example.org: other}", "the group `example.org` (modules) matches nothing"),
-        ("modules: {traps.example.com: one, 9-traps.example.com: one}", "would share the module `one::v1`"),
-        ("readiness: [{apiVersion: example.org/v1, kind: Name, current: 'true'}]", "matches nothing"),
-        ("renames: {}", "sources.yaml:5:5: sources.traps: unknown field `renames`"),
+        (
+            "modules: {example.org: other}",
+            "the group `example.org` (modules) matches nothing",
+        ),
+        (
+            "modules: {traps.example.com: one, 9-traps.example.com: one}",
+            "would share the module `one::v1`",
+        ),
+        (
+            "readiness: [{apiVersion: example.org/v1, kind: Name, current: 'true'}]",
+            "matches nothing",
+        ),
+        (
+            "renames: {}",
+            "sources.yaml:5:5: sources.traps: unknown field `renames`",
+        ),
     ] {
         let cli = project(overrides);
-        assert_holds(&cli.run(["generate"]).exits(2).stderr, &[expected, "help: "]);
+        assert_holds(
+            &cli.run(["generate"]).exits(2).stderr,
+            &[expected, "help: "],
+        );
         assert!(!cli.folder().join("crd-sources/sources.lock").exists());
     }
 }
@@ -98,7 +141,13 @@ fn parts_can_be_left_out() {
     let code = |overrides| {
         let cli = project(overrides);
         cli.run(words("generate crd-sources --out out")).exits(0);
-        String::from_utf8(contents(&cli.folder().join("out")).into_values().flatten().collect()).unwrap()
+        String::from_utf8(
+            contents(&cli.folder().join("out"))
+                .into_values()
+                .flatten()
+                .collect(),
+        )
+        .unwrap()
     };
     let whole = code("");
     for (overrides, gone) in [
@@ -109,7 +158,10 @@ fn parts_can_be_left_out() {
         ("upstream-text: false", "Ends a comment"),
         ("upstream-text: false", "rt::crd!"),
     ] {
-        assert!(whole.contains(gone) && !code(overrides).contains(gone), "{overrides}");
+        assert!(
+            whole.contains(gone) && !code(overrides).contains(gone),
+            "{overrides}"
+        );
     }
 }
 
@@ -120,7 +172,10 @@ fn a_loss_is_reported_however_the_type_is_written() {
             "value.status.conditions: Vec<::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition>",
             "drops these fields: weight",
         ),
-        ("Name.spec.mailServer: ::k8s_openapi::api::apps::v1::DeploymentStrategy", "cannot tell which"),
+        (
+            "Name.spec.mailServer: ::k8s_openapi::api::apps::v1::DeploymentStrategy",
+            "cannot tell which",
+        ),
     ] {
         let cli = project(&format!("\n    extern:\n      {setting}"));
         assert_holds(&cli.run(["generate"]).exits(0).stderr, &[expected]);

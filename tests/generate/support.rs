@@ -49,14 +49,22 @@ pub(crate) fn simple_lamp() -> Value {
 
 /// Puts a CRD in the mirror, and gives its URL.
 pub(crate) fn publish(cli: &Cli, version: &str, crd: &Value) -> String {
-    cli.write(format!("mirror/example.com/{version}/lamps.yaml"), format!("{crd:#}\n"));
+    cli.write(
+        format!("mirror/example.com/{version}/lamps.yaml"),
+        format!("{crd:#}\n"),
+    );
     format!("https://example.com/{version}/lamps.yaml")
 }
 
 /// Generates the project as the consumer's `mod crds`.
 pub(crate) fn generate_into(cli: &Cli, consumer: &Consumer) -> Outcome {
-    cli.run([Path::new("generate"), "crd-sources".as_ref(), "--out".as_ref(), &consumer.path().join("src/crds")])
-        .exits(0)
+    cli.run([
+        Path::new("generate"),
+        "crd-sources".as_ref(),
+        "--out".as_ref(),
+        &consumer.path().join("src/crds"),
+    ])
+    .exits(0)
 }
 
 pub(crate) fn read(cli: &Cli, path: &str) -> String {
@@ -65,10 +73,17 @@ pub(crate) fn read(cli: &Cli, path: &str) -> String {
 
 /// Every file below a folder, hidden ones too.
 pub(crate) fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let files =
-        walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file());
     files
-        .map(|entry| (entry.path().strip_prefix(folder).unwrap().to_owned(), fs::read(entry.path()).unwrap()))
+        .map(|entry| {
+            (
+                entry.path().strip_prefix(folder).unwrap().to_owned(),
+                fs::read(entry.path()).unwrap(),
+            )
+        })
         .collect()
 }
 

@@ -23,9 +23,12 @@ impl Containers for StandIns {
         let namespace = text(&pod["metadata"]["namespace"]);
         let secrets = format!("/api/v1/namespaces/{namespace}/secrets");
         match (namespace, text(&container["name"])) {
-            ("ingress-nginx", "create") => create_secret(api, &secrets, flag(container, "--secret-name")?, "ca"),
+            ("ingress-nginx", "create") => {
+                create_secret(api, &secrets, flag(container, "--secret-name")?, "ca")
+            }
             ("ingress-nginx", "patch") => {
-                let secret = api.get(&format!("{secrets}/{}", flag(container, "--secret-name")?))?;
+                let secret =
+                    api.get(&format!("{secrets}/{}", flag(container, "--secret-name")?))?;
                 let name = flag(container, "--webhook-name")?;
                 fill_ca_bundle(
                     api,
@@ -35,7 +38,9 @@ impl Containers for StandIns {
             }
             ("cert-manager", "cert-manager-cainjector") => inject_ca(api),
             ("argocd", "secret-init") => create_secret(api, &secrets, "argocd-redis", "auth"),
-            ("argocd", "argocd-server") => fill_secret(api, &format!("{secrets}/argocd-secret"), "server.secretkey"),
+            ("argocd", "argocd-server") => {
+                fill_secret(api, &format!("{secrets}/argocd-secret"), "server.secretkey")
+            }
             ("monitoring", "prometheus-operator") => report_available(api),
             _ => Ok(()),
         }
@@ -51,18 +56,25 @@ impl Containers for StandIns {
                     json!({"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": version, "resources": [pods]}),
                 )
             }
-            _ => Some(json!({"apiVersion": version, "kind": "PodMetricsList", "metadata": {}, "items": []})),
+            _ => Some(
+                json!({"apiVersion": version, "kind": "PodMetricsList", "metadata": {}, "items": []}),
+            ),
         }
     }
 }
 
 fn flag<'a>(container: &'a Value, name: &str) -> Result<&'a str> {
-    let value = items(&container["args"]).iter().find_map(|word| text(word).strip_prefix(name)?.strip_prefix('='));
+    let value = items(&container["args"])
+        .iter()
+        .find_map(|word| text(word).strip_prefix(name)?.strip_prefix('='));
     value.ok_or_else(|| format!("{name} is missing").into())
 }
 
 fn create_secret(api: &Rest, secrets: &str, name: &str, key: &str) -> Result<()> {
-    api.create(secrets, &json!({"metadata": {"name": name}, "data": {key: generated()}}))
+    api.create(
+        secrets,
+        &json!({"metadata": {"name": name}, "data": {key: generated()}}),
+    )
 }
 
 /// The value differs each time, so that a key which was lost and made again shows.
@@ -81,15 +93,26 @@ fn fill_ca_bundle(api: &Rest, path: &str, ca: &Value) -> Result<()> {
     for webhook in filled["webhooks"].as_array_mut().into_iter().flatten() {
         webhook["clientConfig"]["caBundle"] = ca.clone();
     }
-    if filled == live { Ok(()) } else { api.update(path, &filled) }
+    if filled == live {
+        Ok(())
+    } else {
+        api.update(path, &filled)
+    }
 }
 
 fn inject_ca(api: &Rest) -> Result<()> {
-    for plural in ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"] {
+    for plural in [
+        "mutatingwebhookconfigurations",
+        "validatingwebhookconfigurations",
+    ] {
         for configuration in api.list(&format!("{ADMISSION}/{plural}"))? {
             let metadata = &configuration["metadata"];
             if metadata["annotations"]["cert-manager.io/inject-ca-from-secret"].is_string() {
-                fill_ca_bundle(api, &format!("{ADMISSION}/{plural}/{}", text(&metadata["name"])), &generated().into())?;
+                fill_ca_bundle(
+                    api,
+                    &format!("{ADMISSION}/{plural}/{}", text(&metadata["name"])),
+                    &generated().into(),
+                )?;
             }
         }
     }

@@ -35,7 +35,13 @@ impl Install {
         let cli = Cli::new(env!("CARGO_BIN_EXE_crdsmith")).kubeconfig(plane.kubeconfig());
         let api = plane.admin().rest();
         let built_in = objects::read_all(&api).into_keys().collect();
-        Self { plane, api, cli, name, built_in }
+        Self {
+            plane,
+            api,
+            cli,
+            name,
+            built_in,
+        }
     }
 
     #[track_caller]
@@ -69,7 +75,13 @@ impl Install {
         let start = Instant::now();
         let mut outcome = self.cli.run_with_stdin(&arguments, input);
         // A failed test, or `--nocapture`, shows the whole session.
-        println!("$ crdsmith {} # {:.1?}\n{}{}", arguments.join(" "), start.elapsed(), outcome.stderr, outcome.stdout);
+        println!(
+            "$ crdsmith {} # {:.1?}\n{}{}",
+            arguments.join(" "),
+            start.elapsed(),
+            outcome.stderr,
+            outcome.stdout
+        );
         if outcome.code != Some(0) {
             let log = fs::read_to_string(self.plane.folder().join("kubelet.log")).unwrap();
             outcome.stderr += &format!("--- the node\n{:#?}", log.lines().collect::<BTreeSet<_>>());
@@ -90,13 +102,16 @@ impl Install {
     /// The objects that the cluster did not start with.
     pub(crate) fn objects(&self) -> Objects {
         let mut objects = objects::read_all(&self.api);
-        objects.retain(|name, object| !self.built_in.contains(name) && !is_control_planes_own(object));
+        objects
+            .retain(|name, object| !self.built_in.contains(name) && !is_control_planes_own(object));
         objects
     }
 
     #[track_caller]
     pub(crate) fn assert_equals(&self, fresh: &Objects) {
-        settle("the objects differ from those of a fresh install", || objects::differences(&self.objects(), fresh));
+        settle("the objects differ from those of a fresh install", || {
+            objects::differences(&self.objects(), fresh)
+        });
     }
 
     /// The namespace is in no manifest, so one that kubectl or Helm has made is not taken over, and stays as it was.
@@ -111,20 +126,29 @@ impl Install {
     #[track_caller]
     pub(crate) fn delete(&self, retained: &[&str], of_others: &[&str]) {
         let mut said = BTreeSet::new();
-        for line in self.crdsmith(&["delete", "--yes", "-o", "json"], None).json_lines() {
+        for line in self
+            .crdsmith(&["delete", "--yes", "-o", "json"], None)
+            .json_lines()
+        {
             if line["result"] != "deleted" {
                 assert_eq!(line["result"], "retained");
                 said.insert(objects::name(&line["kind"], &line));
             }
         }
-        assert_eq!(said, retained.iter().map(|name| (*name).to_owned()).collect());
+        assert_eq!(
+            said,
+            retained.iter().map(|name| (*name).to_owned()).collect()
+        );
 
         let mut expected = said.clone();
         expected.extend(of_others.iter().map(|name| (*name).to_owned()));
         let home = self.name;
         if expected.contains(&format!("Namespace/{home}")) {
             // Kubernetes puts these in every namespace.
-            expected.extend([format!("ServiceAccount/{home}/default"), format!("ConfigMap/{home}/kube-root-ca.crt")]);
+            expected.extend([
+                format!("ServiceAccount/{home}/default"),
+                format!("ConfigMap/{home}/kube-root-ca.crt"),
+            ]);
         }
         if said.iter().any(|name| *name != format!("Namespace/{home}")) {
             // The inventory stays while it has objects to list.
@@ -132,8 +156,14 @@ impl Install {
         }
         settle("delete has not left what it says", || {
             let left: BTreeSet<String> = self.objects().into_keys().collect();
-            let gone = expected.difference(&left).map(|name| format!("{name} is gone"));
-            gone.chain(left.difference(&expected).map(|name| format!("{name} is left"))).collect()
+            let gone = expected
+                .difference(&left)
+                .map(|name| format!("{name} is gone"));
+            gone.chain(
+                left.difference(&expected)
+                    .map(|name| format!("{name} is left")),
+            )
+            .collect()
         });
     }
 }
@@ -141,8 +171,8 @@ impl Install {
 /// What the control plane adds by itself: the contents of its own namespaces, and an APIService for each CRD's group.
 fn is_control_planes_own(object: &Value) -> bool {
     let metadata = &object["metadata"];
-    let is_in_built_in_namespace =
-        ["default", "kube-system", "kube-public", "kube-node-lease"].contains(&text(&metadata["namespace"]));
+    let is_in_built_in_namespace = ["default", "kube-system", "kube-public", "kube-node-lease"]
+        .contains(&text(&metadata["namespace"]));
     let is_in_every_namespace = ["default", "kube-root-ca.crt"].contains(&text(&metadata["name"]));
     (is_in_built_in_namespace && is_in_every_namespace)
         || metadata["labels"]["kube-aggregator.kubernetes.io/automanaged"].is_string()
@@ -162,7 +192,11 @@ fn settle(what: &str, complaints: impl Fn() -> Vec<String>) {
         if complaints.is_empty() {
             return;
         }
-        assert!(start.elapsed() < Duration::from_secs(60), "{what}:\n{}", complaints.join("\n"));
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "{what}:\n{}",
+            complaints.join("\n")
+        );
         thread::sleep(Duration::from_secs(1));
     }
 }

@@ -1,5 +1,10 @@
 //! Real projects' manifests and charts, unedited, through the `crdsmith` command with its default settings.
-#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a panic is how a test fails")]
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a panic is how a test fails"
+)]
 
 mod containers;
 mod corpus;

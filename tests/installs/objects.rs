@@ -13,7 +13,11 @@ pub(crate) type Objects = BTreeMap<String, Value>;
 /// `Kind/name`, or `Kind/namespace/name`.
 pub(crate) fn name(kind: &Value, metadata: &Value) -> String {
     let words = [kind, &metadata["namespace"], &metadata["name"]];
-    words.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join("/")
+    words
+        .into_iter()
+        .filter_map(Value::as_str)
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 /// The objects of every kind that can be deleted, but for events.
@@ -22,10 +26,16 @@ pub(crate) fn read_all(api: &Rest) -> Objects {
     for group in items(&api.get("/apis").unwrap()["groups"]) {
         // It stores nothing, and is down while its Pods start and stop.
         if group["name"] != "metrics.k8s.io" {
-            versions.push(format!("/apis/{}", text(&group["preferredVersion"]["groupVersion"])));
+            versions.push(format!(
+                "/apis/{}",
+                text(&group["preferredVersion"]["groupVersion"])
+            ));
         }
         // A group's other versions may have further kinds.
-        for version in items(&group["versions"]).iter().filter(|version| **version != group["preferredVersion"]) {
+        for version in items(&group["versions"])
+            .iter()
+            .filter(|version| **version != group["preferredVersion"])
+        {
             versions.push(format!("/apis/{}", text(&version["groupVersion"])));
         }
     }
@@ -34,9 +44,14 @@ pub(crate) fn read_all(api: &Rest) -> Objects {
         for resource in items(&api.get(&version).unwrap()["resources"]) {
             let allows = |verb: &str| items(&resource["verbs"]).contains(&json!(verb));
             if allows("list") && allows("delete") && resource["kind"] != "Event" {
-                for mut object in api.list(&format!("{version}/{}", text(&resource["name"]))).unwrap() {
+                for mut object in api
+                    .list(&format!("{version}/{}", text(&resource["name"])))
+                    .unwrap()
+                {
                     object["kind"] = resource["kind"].clone();
-                    objects.entry(name(&resource["kind"], &object["metadata"])).or_insert(object);
+                    objects
+                        .entry(name(&resource["kind"], &object["metadata"]))
+                        .or_insert(object);
                 }
             }
         }
@@ -50,7 +65,9 @@ pub(crate) fn differences(install: &Objects, fresh: &Objects) -> Vec<String> {
     for name in install.keys().chain(fresh.keys()).collect::<BTreeSet<_>>() {
         match (install.get(name), fresh.get(name)) {
             (Some(object), _) | (_, Some(object)) if is_derived(object) => {}
-            (Some(object), Some(other)) => compare(name, &comparable(object), &comparable(other), &mut found),
+            (Some(object), Some(other)) => {
+                compare(name, &comparable(object), &comparable(other), &mut found)
+            }
             (Some(_), None) => found.push(format!("{name} is not in a fresh install")),
             (None, _) => found.push(format!("{name} is missing")),
         }
@@ -71,16 +88,25 @@ fn compare(path: &str, value: &Value, fresh: &Value, found: &mut Vec<String>) {
                 compare(&format!("{path} {index}"), item, other, found);
             }
         }
-        _ => {
-            found.push(format!("{path}: {:.300}, and in a fresh install {:.300}", value.to_string(), fresh.to_string()))
-        }
+        _ => found.push(format!(
+            "{path}: {:.300}, and in a fresh install {:.300}",
+            value.to_string(),
+            fresh.to_string()
+        )),
     }
 }
 
 /// Whether Kubernetes makes the object from another one, with a name, an address or a history of its own.
 fn is_derived(object: &Value) -> bool {
-    ["Pod", "ReplicaSet", "ControllerRevision", "Endpoints", "EndpointSlice", "IPAddress"]
-        .contains(&text(&object["kind"]))
+    [
+        "Pod",
+        "ReplicaSet",
+        "ControllerRevision",
+        "Endpoints",
+        "EndpointSlice",
+        "IPAddress",
+    ]
+    .contains(&text(&object["kind"]))
         && !managers(object).contains_key("crdsmith")
 }
 
@@ -90,7 +116,9 @@ fn managers(object: &Value) -> BTreeMap<&str, &Value> {
     for entry in items(&object["metadata"]["managedFields"]) {
         match text(&entry["manager"]) {
             _ if entry["subresource"] == "status" => None,
-            name if name.starts_with("crdsmith:") => managers.insert("crdsmith", &entry["fieldsV1"]),
+            name if name.starts_with("crdsmith:") => {
+                managers.insert("crdsmith", &entry["fieldsV1"])
+            }
             name => managers.insert(name, &Value::Bool(true)),
         };
     }
@@ -104,9 +132,16 @@ fn comparable(live: &Value) -> Value {
     object["metadata"]["managedFields"] = json!(managers(live));
     // What the server assigns, and what controllers observe.
     remove(&mut object, "", &["status"]);
-    remove(&mut object, "/metadata", &["uid", "resourceVersion", "generation", "creationTimestamp"]);
+    remove(
+        &mut object,
+        "/metadata",
+        &["uid", "resourceVersion", "generation", "creationTimestamp"],
+    );
     // These count the rollouts.
-    let counters = ["deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"];
+    let counters = [
+        "deployment.kubernetes.io/revision",
+        "deprecated.daemonset.template.generation",
+    ];
     remove(&mut object, "/metadata/annotations", &counters);
 
     match (text(&live["kind"]), text(&live["metadata"]["name"])) {
@@ -119,8 +154,15 @@ fn comparable(live: &Value) -> Value {
         }
         // A Job selects its Pods by its own UID.
         ("Job", _) => {
-            for labels in ["/spec/selector/matchLabels", "/spec/template/metadata/labels"] {
-                remove(&mut object, labels, &["controller-uid", "batch.kubernetes.io/controller-uid"]);
+            for labels in [
+                "/spec/selector/matchLabels",
+                "/spec/template/metadata/labels",
+            ] {
+                remove(
+                    &mut object,
+                    labels,
+                    &["controller-uid", "batch.kubernetes.io/controller-uid"],
+                );
             }
         }
         // Each cluster has a CA of its own, and an inventory holds UIDs.

@@ -9,12 +9,16 @@ use crate::support::{CelForm, conditions, object, widget, widget_kind};
 
 #[test]
 fn simple_contracts_stay_readable() {
-    let claim = Evaluator::for_object(&json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim"}));
+    let claim =
+        Evaluator::for_object(&json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim"}));
     assert_eq!(
         claim.to_cel("data", None).unwrap(),
         r#"!has(data.metadata.deletionTimestamp) && data.?status.?phase.orValue("") == "Bound""#
     );
-    assert_eq!(Evaluator::exists().to_cel("each", None).unwrap(), "!has(each.metadata.deletionTimestamp)");
+    assert_eq!(
+        Evaluator::exists().to_cel("each", None).unwrap(),
+        "!has(each.metadata.deletionTimestamp)"
+    );
 }
 
 #[test]
@@ -25,10 +29,21 @@ fn no_loop_hides_the_variable() {
         json!({}),
         json!({"conditions": conditions("Accepted=True@2")}),
     );
-    for object in [class, widget(json!({"phase": "Ready", "conditions": conditions("Synced=True@2")}))] {
+    for object in [
+        class,
+        widget(json!({"phase": "Ready", "conditions": conditions("Synced=True@2")})),
+    ] {
         for variable in ["c", "w", "key", "e"] {
-            let expression = Evaluator::for_object(&object).to_cel(variable, None).unwrap();
-            assert!(Evaluator::ready_when(variable, [expression]).unwrap().evaluate(&object).is_ready(), "{variable}");
+            let expression = Evaluator::for_object(&object)
+                .to_cel(variable, None)
+                .unwrap();
+            assert!(
+                Evaluator::ready_when(variable, [expression])
+                    .unwrap()
+                    .evaluate(&object)
+                    .is_ready(),
+                "{variable}"
+            );
         }
     }
 }
@@ -43,16 +58,27 @@ fn with_no_schema_an_unheard_of_signal_is_waited_for() {
 #[test]
 fn errors_name_what_cel_cannot_say() {
     let kind = widget_kind(json!({"phase": {"type": "string"}}), &[]);
-    let rules = |current| Evaluator::from_rules(&Rules::new("example.com/v1", "Widget", current)).unwrap();
+    let rules =
+        |current| Evaluator::from_rules(&Rules::new("example.com/v1", "Widget", current)).unwrap();
     for (evaluator, variable, expected) in [
-        (Evaluator::exists().with_timeout(Duration::from_secs(600)), "it", "timeout"),
+        (
+            Evaluator::exists().with_timeout(Duration::from_secs(600)),
+            "it",
+            "timeout",
+        ),
         (Evaluator::default(), "it", "anew for each object"),
-        (Evaluator::exists(), "a.b || true", "cannot name a CEL variable"),
+        (
+            Evaluator::exists(),
+            "a.b || true",
+            "cannot name a CEL variable",
+        ),
         (Evaluator::exists(), "in", "cannot name a CEL variable"),
         (rules("sets.contains(['a'], [status.phase])"), "it", "sets"),
         (rules("status.stage == 'Done'"), "it", "no field `stage`"),
     ] {
-        let error = evaluator.to_cel(variable, Some((&kind, &kind.versions[0]))).unwrap_err();
+        let error = evaluator
+            .to_cel(variable, Some((&kind, &kind.versions[0])))
+            .unwrap_err();
         assert!(error.cause().contains(expected), "{error}");
     }
 }

@@ -17,22 +17,34 @@ items:
     - {type: Ready, status: 'False', reason: InvalidSpec, message: \"too\\n  big \\e[2J\"}
 ";
 
-const RULE: &str = "- apiVersion: example.com/v1\n  kind: Widget\n  current: status.colour == 'green'\n";
+const RULE: &str =
+    "- apiVersion: example.com/v1\n  kind: Widget\n  current: status.colour == 'green'\n";
 
 #[test]
 fn prints_a_table_and_exits_1_unless_all_are_ready() {
     assert_eq!(
-        cli().run_with_stdin(["status", "-f", "-"], LIST).exits(1).stdout,
+        cli()
+            .run_with_stdin(["status", "-f", "-"], LIST)
+            .exits(1)
+            .stdout,
         "KIND       NAME        STATE   REASON       MESSAGE\n\
          ConfigMap  shop/links  ready   Exists       it is ready once it exists\n\
          Widget     one         failed  InvalidSpec  too big \\u{1b}[2J\n"
     );
-    cli().run_with_stdin(["status", "-f", "-"], r#"{"apiVersion": "v1", "kind": "Secret"}"#).exits(0);
+    cli()
+        .run_with_stdin(
+            ["status", "-f", "-"],
+            r#"{"apiVersion": "v1", "kind": "Secret"}"#,
+        )
+        .exits(0);
 }
 
 #[test]
 fn prints_json_lines_in_input_order() {
-    let lines = cli().run_with_stdin(["status", "-f", "-", "-o", "json"], LIST).exits(1).json_lines();
+    let lines = cli()
+        .run_with_stdin(["status", "-f", "-", "-o", "json"], LIST)
+        .exits(1)
+        .json_lines();
     assert_eq!(lines[0]["namespace"], "shop");
     assert_eq!(
         lines[1],
@@ -53,17 +65,31 @@ fn a_crd_sharpens_the_verdict() {
     let cli = cli();
     cli.write(
         "crd.json",
-        widget_crd(json!({"phase": {"type": "string", "enum": ["Running", "Completed"]}}), &[]).to_string(),
+        widget_crd(
+            json!({"phase": {"type": "string", "enum": ["Running", "Completed"]}}),
+            &[],
+        )
+        .to_string(),
     );
-    cli.write("objects/one.json", widget(json!({"phase": "Running"})).to_string());
+    cli.write(
+        "objects/one.json",
+        widget(json!({"phase": "Running"})).to_string(),
+    );
     cli.run(["status", "-f", "objects"]).exits(0);
-    cli.run(["status", "-f", "objects", "--crds", "crd.json"]).exits(1);
+    cli.run(["status", "-f", "objects", "--crds", "crd.json"])
+        .exits(1);
 }
 
 #[test]
 fn bad_input_exits_2_and_hides_no_other_object() {
-    let input = "kind: Widget\n---\nkey: [\n---\njust text\n---\n{apiVersion: v1, kind: ConfigMap}\n";
-    let outcome = cli().run_with_stdin(["status", "-f", "missing.yaml", "-f", "-", "-o", "json"], input).exits(2);
+    let input =
+        "kind: Widget\n---\nkey: [\n---\njust text\n---\n{apiVersion: v1, kind: ConfigMap}\n";
+    let outcome = cli()
+        .run_with_stdin(
+            ["status", "-f", "missing.yaml", "-f", "-", "-o", "json"],
+            input,
+        )
+        .exits(2);
     assert_eq!(outcome.json_lines().len(), 1);
     for expected in [
         "missing.yaml: cannot be read",
@@ -73,8 +99,17 @@ fn bad_input_exits_2_and_hides_no_other_object() {
     ] {
         assert!(outcome.stderr.contains(expected), "{}", outcome.stderr);
     }
-    for nothing in ["", "{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": []}"] {
-        assert!(cli().run_with_stdin(["status", "-f", "-"], nothing).exits(2).stderr.contains("holds no object"));
+    for nothing in [
+        "",
+        "{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": []}",
+    ] {
+        assert!(
+            cli()
+                .run_with_stdin(["status", "-f", "-"], nothing)
+                .exits(2)
+                .stderr
+                .contains("holds no object")
+        );
     }
 }
 
@@ -94,7 +129,8 @@ fn rules_are_taken_however_they_were_pasted() {
         ),
     ] {
         cli.write("rules.yaml", text);
-        cli.run(["status", "-f", "one.json", "--rules", "rules.yaml"]).exits(0);
+        cli.run(["status", "-f", "one.json", "--rules", "rules.yaml"])
+            .exits(0);
     }
 }
 
@@ -102,29 +138,62 @@ fn rules_are_taken_however_they_were_pasted() {
 fn a_rule_for_a_misspelt_kind_is_pointed_out() {
     let cli = cli();
     cli.write("one.json", widget(json!({"colour": "green"})).to_string());
-    cli.write("rules.yaml", RULE.replace("Widget", "widget") + &RULE.replace("example.com", "other.example"));
-    let outcome = cli.run(["status", "-f", "one.json", "--rules", "rules.yaml"]).exits(1);
-    assert_eq!(outcome.stderr, "warning: there are rules for the kind `widget`, but no such object or CRD\n");
+    cli.write(
+        "rules.yaml",
+        RULE.replace("Widget", "widget") + &RULE.replace("example.com", "other.example"),
+    );
+    let outcome = cli
+        .run(["status", "-f", "one.json", "--rules", "rules.yaml"])
+        .exits(1);
+    assert_eq!(
+        outcome.stderr,
+        "warning: there are rules for the kind `widget`, but no such object or CRD\n"
+    );
 }
 
 #[test]
 fn a_wrong_rule_is_refused_with_its_line() {
     let cli = cli();
     cli.write("one.json", widget(json!({})).to_string());
-    cli.write("crd.json", widget_crd(json!({"color": {"type": "string"}}), &[]).to_string());
+    cli.write(
+        "crd.json",
+        widget_crd(json!({"color": {"type": "string"}}), &[]).to_string(),
+    );
     for (text, expected) in [
         (
             RULE.to_owned(),
             "rules.yaml:3:3: [0].current: `status` has no field `colour` in Widget v1\n  help: did you mean `color`?",
         ),
-        (RULE.replace("current", "ready"), "rules.yaml:1:3: [0]: unknown field `ready`"),
-        (RULE.replace("status.colour == 'green'", "true"), "[0].current: is not a string"),
-        (RULE.replace("/v1", ""), "[0].apiVersion: names no group and version"),
+        (
+            RULE.replace("current", "ready"),
+            "rules.yaml:1:3: [0]: unknown field `ready`",
+        ),
+        (
+            RULE.replace("status.colour == 'green'", "true"),
+            "[0].current: is not a string",
+        ),
+        (
+            RULE.replace("/v1", ""),
+            "[0].apiVersion: names no group and version",
+        ),
         ("healthCheckExprs: {}".to_owned(), "is not a list"),
-        ("kind: HelmRelease\nmetadata: {}".to_owned(), "holds no readiness rule"),
+        (
+            "kind: HelmRelease\nmetadata: {}".to_owned(),
+            "holds no readiness rule",
+        ),
     ] {
         cli.write("rules.yaml", text);
-        let outcome = cli.run(["status", "-f", "one.json", "--rules", "rules.yaml", "--crds", "crd.json"]).exits(2);
+        let outcome = cli
+            .run([
+                "status",
+                "-f",
+                "one.json",
+                "--rules",
+                "rules.yaml",
+                "--crds",
+                "crd.json",
+            ])
+            .exits(2);
         assert!(outcome.stderr.contains(expected), "{}", outcome.stderr);
     }
 }
@@ -134,7 +203,12 @@ fn a_folder_is_read_as_validate_reads_it() {
     let cli = cli();
     cli.write("app/kustomization.yaml", "resources: [a.json, b.json]");
     cli.write("app/a.json", widget(json!(null)).to_string());
-    let state = || cli.run(["status", "-f", "app", "-o", "json"]).exits(1).json_lines()[0]["state"].take();
+    let state = || {
+        cli.run(["status", "-f", "app", "-o", "json"])
+            .exits(1)
+            .json_lines()[0]["state"]
+            .take()
+    };
     assert_eq!(state(), "progressing");
     cli.write("app/b.json", widget_crd(json!({}), &[]).to_string());
     assert_eq!(state(), "ready");
@@ -142,11 +216,26 @@ fn a_folder_is_read_as_validate_reads_it() {
 
 #[test]
 fn a_kind_that_cannot_exist_is_not_ready() {
-    let kinds = [("apps/v1", "Deploymnet"), ("v1", "Deployment"), ("v1", "Status"), ("resource.k8s.io/v9", "Novel")];
-    let input =
-        kinds.map(|(api_version, kind)| json!({"apiVersion": api_version, "kind": kind}).to_string()).join("\n");
-    let lines = cli().run_with_stdin(["status", "-f", "-", "-o", "json"], input).exits(1).json_lines();
-    let reasons: Vec<_> = lines.iter().map(|line| line["reason"].as_str().unwrap()).collect();
-    assert_eq!(reasons, ["UnknownKind", "UnknownKind", "NotAnObject", "Exists"]);
+    let kinds = [
+        ("apps/v1", "Deploymnet"),
+        ("v1", "Deployment"),
+        ("v1", "Status"),
+        ("resource.k8s.io/v9", "Novel"),
+    ];
+    let input = kinds
+        .map(|(api_version, kind)| json!({"apiVersion": api_version, "kind": kind}).to_string())
+        .join("\n");
+    let lines = cli()
+        .run_with_stdin(["status", "-f", "-", "-o", "json"], input)
+        .exits(1)
+        .json_lines();
+    let reasons: Vec<_> = lines
+        .iter()
+        .map(|line| line["reason"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        reasons,
+        ["UnknownKind", "UnknownKind", "NotAnObject", "Exists"]
+    );
     assert_eq!(lines[0].get("name"), Some(&json!(null)));
 }

@@ -8,16 +8,22 @@ use crdsmith_schema::Kind;
 use serde_json::{Value, json};
 
 use crate::support::{
-    CelForm, assert_kro_admits, assert_verdict, conditions, conditions_schema, for_kind, judge, object, widget,
-    widget_crd, widget_kind,
+    CelForm, assert_kro_admits, assert_verdict, conditions, conditions_schema, for_kind, judge,
+    object, widget, widget_crd, widget_kind,
 };
 
 const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
 
 fn release(listed: &str) -> Value {
     let history = json!([{"version": 3, "chartVersion": "1.2.0+abc"}, {"version": 2, "chartVersion": "1.1.0"}]);
-    let status = json!({"observedGeneration": 2, "conditions": conditions(listed), "history": history});
-    object("helm.toolkit.fluxcd.io/v2", "HelmRelease", json!({}), status)
+    let status =
+        json!({"observedGeneration": 2, "conditions": conditions(listed), "history": history});
+    object(
+        "helm.toolkit.fluxcd.io/v2",
+        "HelmRelease",
+        json!({}),
+        status,
+    )
 }
 
 fn helm() -> Evaluator {
@@ -42,8 +48,17 @@ fn a_waiting_release_gives_the_reason_of_ready() {
 fn a_stale_verdict_names_both_generations() {
     let verdict = judge(&release("Ready=True@1"));
     assert_verdict(&verdict, Progressing, "GenerationNotObserved");
-    assert_eq!((verdict.details.generation, verdict.details.observed_generation), (Some(2), Some(1)));
-    assert_eq!(verdict.to_string(), "progressing (GenerationNotObserved): the status is about generation 1, not 2");
+    assert_eq!(
+        (
+            verdict.details.generation,
+            verdict.details.observed_generation
+        ),
+        (Some(2), Some(1))
+    );
+    assert_eq!(
+        verdict.to_string(),
+        "progressing (GenerationNotObserved): the status is about generation 1, not 2"
+    );
 }
 
 #[test]
@@ -59,7 +74,12 @@ fn a_file_with_no_generation_skips_those_checks() {
 fn an_expected_revision_and_chart_version() {
     let ready = release("Ready=True/Upgraded@2");
     check(&helm().with_revision(3), &ready, Ready, "Upgraded");
-    check(&helm().with_revision(2), &ready, Progressing, "WrongRevision");
+    check(
+        &helm().with_revision(2),
+        &ready,
+        Progressing,
+        "WrongRevision",
+    );
     for (version, state, reason) in [
         ("1.2.0", Ready, "Upgraded"),
         ("1.2.0+abc", Ready, "Upgraded"),
@@ -68,21 +88,49 @@ fn an_expected_revision_and_chart_version() {
     ] {
         check(&helm().with_chart_version(version), &ready, state, reason);
     }
-    check(&helm().with_revision(9), &release("Stalled=True/RetriesExceeded@2"), Failed, "RetriesExceeded");
+    check(
+        &helm().with_revision(9),
+        &release("Stalled=True/RetriesExceeded@2"),
+        Failed,
+        "RetriesExceeded",
+    );
 }
 
 #[test]
 fn test_success_ignores_its_generation() {
     let tested = helm().with_test_success();
-    check(&tested, &release("Ready=True/Fine@2 TestSuccess=True@1"), Ready, "Fine");
-    check(&tested, &release("Ready=True@2 TestSuccess=False@1"), Failed, "TestsFailed");
-    check(&tested, &release("Ready=True@2 TestSuccess=Unknown@2"), Progressing, "TestsPending");
-    check(&tested, &release("Ready=True@2"), Progressing, "TestsPending");
+    check(
+        &tested,
+        &release("Ready=True/Fine@2 TestSuccess=True@1"),
+        Ready,
+        "Fine",
+    );
+    check(
+        &tested,
+        &release("Ready=True@2 TestSuccess=False@1"),
+        Failed,
+        "TestsFailed",
+    );
+    check(
+        &tested,
+        &release("Ready=True@2 TestSuccess=Unknown@2"),
+        Progressing,
+        "TestsPending",
+    );
+    check(
+        &tested,
+        &release("Ready=True@2"),
+        Progressing,
+        "TestsPending",
+    );
 }
 
 #[test]
 fn combined_variants_run_in_a_fixed_order_under_the_timeout() {
-    let all = helm().with_timeout(Duration::from_secs(600)).with_test_success().with_revision(4);
+    let all = helm()
+        .with_timeout(Duration::from_secs(600))
+        .with_test_success()
+        .with_revision(4);
     let earlier = release("Ready=True@2 TestSuccess=False@1");
     let waiting = all.evaluate_after(&earlier, Duration::from_secs(600));
     assert_verdict(&waiting, Progressing, "WrongRevision");
@@ -92,7 +140,11 @@ fn combined_variants_run_in_a_fixed_order_under_the_timeout() {
 
     let mut suspended = earlier;
     suspended["spec"]["suspend"] = json!(true);
-    assert_verdict(&all.evaluate_after(&suspended, Duration::MAX), Suspended, "Suspended");
+    assert_verdict(
+        &all.evaluate_after(&suspended, Duration::MAX),
+        Suspended,
+        "Suspended",
+    );
 }
 
 #[test]
@@ -111,38 +163,87 @@ fn a_broken_listener_is_named() {
 
 #[test]
 fn a_route_names_the_parent_that_it_waits_for() {
-    let entry =
-        json!({"parentRef": {"name": "edge", "namespace": "shop"}, "conditions": conditions("Accepted=True/Ok@2")});
-    let route =
-        |parents: Value| object(GATEWAY_API, "HTTPRoute", json!({"parentRefs": parents}), json!({"parents": [entry]}));
+    let entry = json!({"parentRef": {"name": "edge", "namespace": "shop"}, "conditions": conditions("Accepted=True/Ok@2")});
+    let route = |parents: Value| {
+        object(
+            GATEWAY_API,
+            "HTTPRoute",
+            json!({"parentRefs": parents}),
+            json!({"parents": [entry]}),
+        )
+    };
     let evaluator = Evaluator::for_object(&route(json!([])));
     check(&evaluator, &route(json!([{"name": "edge"}])), Ready, "Ok");
     check(&evaluator, &route(json!([])), Ready, "Ok");
-    check(&evaluator, &route(json!([{"name": "edge", "group": ""}])), Progressing, "Pending");
+    check(
+        &evaluator,
+        &route(json!([{"name": "edge", "group": ""}])),
+        Progressing,
+        "Pending",
+    );
 
-    let verdict = judge(&route(json!([{"name": "edge"}, {"name": "edge", "namespace": "infra", "port": 443}])));
-    assert_eq!(verdict.details.parent.as_deref(), Some("Gateway infra/edge port 443"));
-    check(&evaluator, &object(GATEWAY_API, "HTTPRoute", json!({}), json!({})), Progressing, "NoParents");
+    let verdict = judge(&route(
+        json!([{"name": "edge"}, {"name": "edge", "namespace": "infra", "port": 443}]),
+    ));
+    assert_eq!(
+        verdict.details.parent.as_deref(),
+        Some("Gateway infra/edge port 443")
+    );
+    check(
+        &evaluator,
+        &object(GATEWAY_API, "HTTPRoute", json!({}), json!({})),
+        Progressing,
+        "NoParents",
+    );
 }
 
 #[test]
 fn a_controller_name_selects_its_ancestors() {
     let entry = |controller, listed| json!({"ancestorRef": {"name": "edge"}, "controllerName": controller, "conditions": conditions(listed)});
-    let ancestors = [entry("a.example/gw", "Accepted=True/Ok@2"), entry("b.example/gw", "Accepted=False/Conflicted@2")];
-    for (api_version, kind) in [(GATEWAY_API, "BackendTLSPolicy"), ("example.com/v1", "RetryPolicy")] {
-        let policy = object(api_version, kind, json!({}), json!({"ancestors": ancestors}));
+    let ancestors = [
+        entry("a.example/gw", "Accepted=True/Ok@2"),
+        entry("b.example/gw", "Accepted=False/Conflicted@2"),
+    ];
+    for (api_version, kind) in [
+        (GATEWAY_API, "BackendTLSPolicy"),
+        ("example.com/v1", "RetryPolicy"),
+    ] {
+        let policy = object(
+            api_version,
+            kind,
+            json!({}),
+            json!({"ancestors": ancestors}),
+        );
         let any = Evaluator::for_object(&policy);
         check(&any, &policy, Failed, "Conflicted");
-        check(&any.clone().with_controller_name("a.example/gw"), &policy, Ready, "Ok");
-        check(&any.with_controller_name("c.example/gw"), &policy, Progressing, "NoAncestors");
+        check(
+            &any.clone().with_controller_name("a.example/gw"),
+            &policy,
+            Ready,
+            "Ok",
+        );
+        check(
+            &any.with_controller_name("c.example/gw"),
+            &policy,
+            Progressing,
+            "NoAncestors",
+        );
     }
 }
 
 #[test]
 fn a_stuck_container_is_named() {
     let waiting = json!({"name": "app", "state": {"waiting": {"reason": "ErrImagePull", "message": "no such tag"}}});
-    let verdict = judge(&object("v1", "Pod", json!({}), json!({"phase": "Pending", "containerStatuses": [waiting]})));
-    assert_eq!(verdict.to_string(), "failed (ErrImagePull): container app: no such tag");
+    let verdict = judge(&object(
+        "v1",
+        "Pod",
+        json!({}),
+        json!({"phase": "Pending", "containerStatuses": [waiting]}),
+    ));
+    assert_eq!(
+        verdict.to_string(),
+        "failed (ErrImagePull): container app: no such tag"
+    );
     assert_eq!(verdict.details.container.as_deref(), Some("app"));
 }
 
@@ -150,7 +251,10 @@ fn a_stuck_container_is_named() {
 fn built_in_kinds_are_told_by_their_group() {
     let state = |api_version, kind| judge(&object(api_version, kind, json!({}), Value::Null)).state;
     assert_eq!(state("autoscaling/v2", "HorizontalPodAutoscaler"), Ready);
-    assert_eq!(state("snapshot.storage.k8s.io/v1", "VolumeSnapshot"), Progressing);
+    assert_eq!(
+        state("snapshot.storage.k8s.io/v1", "VolumeSnapshot"),
+        Progressing
+    );
     assert_eq!(state("example.com/v1", "Service"), Progressing);
     assert_eq!(state("", "ConfigMap"), Progressing);
 }
@@ -176,10 +280,19 @@ fn kro_instances_are_told_by_a_label() {
 
 #[test]
 fn a_route_may_have_very_many_parents() {
-    let parents: Vec<_> = (0..20_000).map(|index| json!({"name": format!("edge-{index}")})).collect();
-    let entries: Vec<_> =
-        parents.iter().map(|parent| json!({"parentRef": parent, "conditions": conditions("Accepted=True")})).collect();
-    let route = object(GATEWAY_API, "HTTPRoute", json!({"parentRefs": parents}), json!({"parents": entries}));
+    let parents: Vec<_> = (0..20_000)
+        .map(|index| json!({"name": format!("edge-{index}")}))
+        .collect();
+    let entries: Vec<_> = parents
+        .iter()
+        .map(|parent| json!({"parentRef": parent, "conditions": conditions("Accepted=True")}))
+        .collect();
+    let route = object(
+        GATEWAY_API,
+        "HTTPRoute",
+        json!({"parentRefs": parents}),
+        json!({"parents": entries}),
+    );
     assert_eq!(judge(&route).state, Ready);
 }
 
@@ -187,7 +300,13 @@ fn a_route_may_have_very_many_parents() {
 fn api_services_volumes_and_nodes_must_be_usable() {
     let listed = |text| json!({"conditions": conditions(text)});
     for (api_version, kind, status, state, reason) in [
-        ("apiregistration.k8s.io/v1", "APIService", listed("Available=True/Passed"), Ready, "Passed"),
+        (
+            "apiregistration.k8s.io/v1",
+            "APIService",
+            listed("Available=True/Passed"),
+            Ready,
+            "Passed",
+        ),
         (
             "apiregistration.k8s.io/v1",
             "APIService",
@@ -195,11 +314,41 @@ fn api_services_volumes_and_nodes_must_be_usable() {
             Progressing,
             "MissingEndpoints",
         ),
-        ("v1", "PersistentVolume", json!({"phase": "Available"}), Ready, "Available"),
-        ("v1", "PersistentVolume", json!({"phase": "Released"}), Progressing, "Released"),
-        ("v1", "PersistentVolume", json!({"phase": "Failed"}), Failed, "Failed"),
-        ("v1", "Node", listed("MemoryPressure=False Ready=True/KubeletReady"), Ready, "KubeletReady"),
-        ("v1", "Node", listed("Ready=Unknown/NodeStatusUnknown"), Progressing, "NodeStatusUnknown"),
+        (
+            "v1",
+            "PersistentVolume",
+            json!({"phase": "Available"}),
+            Ready,
+            "Available",
+        ),
+        (
+            "v1",
+            "PersistentVolume",
+            json!({"phase": "Released"}),
+            Progressing,
+            "Released",
+        ),
+        (
+            "v1",
+            "PersistentVolume",
+            json!({"phase": "Failed"}),
+            Failed,
+            "Failed",
+        ),
+        (
+            "v1",
+            "Node",
+            listed("MemoryPressure=False Ready=True/KubeletReady"),
+            Ready,
+            "KubeletReady",
+        ),
+        (
+            "v1",
+            "Node",
+            listed("Ready=Unknown/NodeStatusUnknown"),
+            Progressing,
+            "NodeStatusUnknown",
+        ),
     ] {
         let object = object(api_version, kind, json!({}), status);
         check(&Evaluator::for_object(&object), &object, state, reason);
@@ -225,11 +374,41 @@ fn what_flux_reconciles_is_failed_only_once_it_has_stalled() {
     ] {
         for (observed, listed, suspend, state, reason) in [
             (-1, "", false, Progressing, "GenerationNotObserved"),
-            (1, "Ready=True/Done@1", false, Progressing, "GenerationNotObserved"),
-            (1, "Ready=False/DependencyNotReady@2", false, Progressing, "DependencyNotReady"),
-            (2, "Ready=False/ArtifactFailed@2", false, Progressing, "ArtifactFailed"),
-            (2, "Reconciling=True/Progressing@2 Ready=True/Done@2", false, Progressing, "Progressing"),
-            (2, "Stalled=True/AccessDenied@2 Ready=False/AccessDenied@2", false, Failed, "AccessDenied"),
+            (
+                1,
+                "Ready=True/Done@1",
+                false,
+                Progressing,
+                "GenerationNotObserved",
+            ),
+            (
+                1,
+                "Ready=False/DependencyNotReady@2",
+                false,
+                Progressing,
+                "DependencyNotReady",
+            ),
+            (
+                2,
+                "Ready=False/ArtifactFailed@2",
+                false,
+                Progressing,
+                "ArtifactFailed",
+            ),
+            (
+                2,
+                "Reconciling=True/Progressing@2 Ready=True/Done@2",
+                false,
+                Progressing,
+                "Progressing",
+            ),
+            (
+                2,
+                "Stalled=True/AccessDenied@2 Ready=False/AccessDenied@2",
+                false,
+                Failed,
+                "AccessDenied",
+            ),
             (2, "Ready=True/Done@2", false, Ready, "Done"),
             (2, "Ready=True/Done@2", true, Suspended, "Suspended"),
         ] {
@@ -245,7 +424,12 @@ fn an_alert_or_a_provider_needs_no_status() {
     for kind in ["Alert", "Provider"] {
         // The older version has this default, which no controller replaces.
         let status = json!({"observedGeneration": -1});
-        let mut object = object("notification.toolkit.fluxcd.io/v1beta2", kind, json!({}), status);
+        let mut object = object(
+            "notification.toolkit.fluxcd.io/v1beta2",
+            kind,
+            json!({}),
+            status,
+        );
         let evaluator = Evaluator::for_object(&object);
         check(&evaluator, &object, Ready, "Exists");
         object["spec"]["suspend"] = json!(true);
@@ -257,16 +441,41 @@ fn an_alert_or_a_provider_needs_no_status() {
 fn an_artifact_generator_has_only_conditions_and_is_suspended_by_an_annotation() {
     let generator = |listed| {
         let status = json!({"conditions": conditions(listed)});
-        object("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", json!({}), status)
+        object(
+            "source.extensions.fluxcd.io/v1beta1",
+            "ArtifactGenerator",
+            json!({}),
+            status,
+        )
     };
     let evaluator = Evaluator::for_object(&generator(""));
-    check(&evaluator, &generator("Ready=True/Succeeded@2"), Ready, "Succeeded");
-    check(&evaluator, &generator("Ready=True/Succeeded@1"), Progressing, "GenerationNotObserved");
-    check(&evaluator, &generator("Stalled=True/ValidationFailed@2 Ready=False@2"), Failed, "ValidationFailed");
+    check(
+        &evaluator,
+        &generator("Ready=True/Succeeded@2"),
+        Ready,
+        "Succeeded",
+    );
+    check(
+        &evaluator,
+        &generator("Ready=True/Succeeded@1"),
+        Progressing,
+        "GenerationNotObserved",
+    );
+    check(
+        &evaluator,
+        &generator("Stalled=True/ValidationFailed@2 Ready=False@2"),
+        Failed,
+        "ValidationFailed",
+    );
     let mut disabled = generator("Ready=True@2");
-    disabled["metadata"]["annotations"] = json!({"source.extensions.fluxcd.io/reconcile": "Disabled"});
+    disabled["metadata"]["annotations"] =
+        json!({"source.extensions.fluxcd.io/reconcile": "Disabled"});
     check(&evaluator, &disabled, Suspended, "Suspended");
 
     let kind = widget_kind(json!({"conditions": conditions_schema()}), &[]);
-    assert_kro_admits(&evaluator.to_cel("it", None).unwrap(), &kind, &kind.versions[0]);
+    assert_kro_admits(
+        &evaluator.to_cel("it", None).unwrap(),
+        &kind,
+        &kind.versions[0],
+    );
 }

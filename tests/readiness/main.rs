@@ -1,5 +1,9 @@
 //! Readiness: the evaluators, their stored and CEL forms, and `crdsmith status -f`.
-#![allow(clippy::panic, clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
 
 mod as_cel;
 mod cluster;

@@ -13,8 +13,7 @@ use crate::support::{conditions, conditions_schema, for_kind, widget_kind};
 const KEYS: &str = "spec status metadata conditions type reason message observedGeneration generation phase state condition errors health ready \
     replicas readyReplicas updatedReplicas desiredNumberScheduled updateStrategy rollingUpdate partition listeners name \
     parents parentRefs parentRef ancestors ancestorRef history version chartVersion artifact statuses readyé";
-const TEXTS: &str =
-    "True False Ready Accepted Programmed Available Running Failed Stalled Progressing oci 1 2/3 ÀB 9/0";
+const TEXTS: &str = "True False Ready Accepted Programmed Available Running Failed Stalled Progressing oci 1 2/3 ÀB 9/0";
 
 /// The checks that, as they say, look at no generation.
 const BLIND_TO_GENERATION: &str = "off Valkey Job CronJob Pod PersistentVolumeClaim Service Ingress Namespace CustomResourceDefinition Present \
@@ -22,16 +21,26 @@ const BLIND_TO_GENERATION: &str = "off Valkey Job CronJob Pod PersistentVolumeCl
 
 /// One of each check, by its stored name.
 static EVALUATORS: LazyLock<Vec<(String, Evaluator)>> = LazyLock::new(|| {
-    let stored = include_str!("../compatibility/v0_1/evaluators.jsonl").lines().map(|line| {
-        let stored = serde_json::from_str::<Value>(line).unwrap()["evaluator"].take();
-        let check = &stored["all"][0]["check"];
-        let name = check.as_str().or(check["contract"].as_str()).unwrap_or_default().to_owned();
-        (name, serde_json::from_value(stored).unwrap())
-    });
+    let stored = include_str!("../compatibility/v0_1/evaluators.jsonl")
+        .lines()
+        .map(|line| {
+            let stored = serde_json::from_str::<Value>(line).unwrap()["evaluator"].take();
+            let check = &stored["all"][0]["check"];
+            let name = check
+                .as_str()
+                .or(check["contract"].as_str())
+                .unwrap_or_default()
+                .to_owned();
+            (name, serde_json::from_value(stored).unwrap())
+        });
     let fields = json!({"conditions": conditions_schema(), "readyReplicas": {"type": "integer"}});
-    let others =
-        [for_kind(&widget_kind(fields, &[])), Evaluator::from_rules(&Rules::new("v1", "Pod", "true")).unwrap()];
-    stored.chain(others.map(|evaluator| (String::new(), evaluator))).collect()
+    let others = [
+        for_kind(&widget_kind(fields, &[])),
+        Evaluator::from_rules(&Rules::new("v1", "Pod", "true")).unwrap(),
+    ];
+    stored
+        .chain(others.map(|evaluator| (String::new(), evaluator)))
+        .collect()
 });
 
 fn words(list: &'static str) -> impl Strategy<Value = String> + Clone {
@@ -63,7 +72,11 @@ fn flattering(observed: i64, noise: &Value) -> Value {
     let entries = json!([{"parentRef": {}, "ancestorRef": {}, "conditions": listed}]);
     let mut status = json!({"conditions": listed, "parents": entries, "ancestors": entries, "artifact": {}, "ready": true, "up": true});
     for (key, value) in noise.as_object().into_iter().flatten() {
-        status.as_object_mut().unwrap().entry(key).or_insert_with(|| value.clone());
+        status
+            .as_object_mut()
+            .unwrap()
+            .entry(key)
+            .or_insert_with(|| value.clone());
     }
     status["observedGeneration"] = observed.into();
     json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"generation": 2}, "spec": {"replicas": 0}, "status": status})
@@ -72,7 +85,13 @@ fn flattering(observed: i64, noise: &Value) -> Value {
 #[test]
 fn the_flattering_object_is_ready_for_most() {
     let object = flattering(2, &Value::Null);
-    assert!(EVALUATORS.iter().filter(|(_, evaluator)| evaluator.evaluate(&object).is_ready()).count() >= 28);
+    assert!(
+        EVALUATORS
+            .iter()
+            .filter(|(_, evaluator)| evaluator.evaluate(&object).is_ready())
+            .count()
+            >= 28
+    );
 }
 
 proptest! {

@@ -21,7 +21,9 @@ pub(crate) fn widget(status: Value) -> Value {
 /// Conditions from text such as `Ready=False/Reason@1 Synced=True`, where `@` gives the observed generation.
 pub(crate) fn conditions(text: &str) -> Value {
     let condition = |text: &str| {
-        let (rest, generation) = text.split_once('@').map_or((text, None), |(rest, number)| (rest, Some(number)));
+        let (rest, generation) = text
+            .split_once('@')
+            .map_or((text, None), |(rest, number)| (rest, Some(number)));
         let (rest, reason) = rest.split_once('/').unwrap_or((rest, ""));
         let (name, status) = rest.split_once('=').unwrap();
         let mut condition = json!({"type": name, "status": status, "reason": reason});
@@ -41,10 +43,11 @@ pub(crate) fn conditions_schema() -> Value {
 
 /// The CRD of a Widget with these fields under `status`, and these columns as heading and path.
 pub(crate) fn widget_crd(status_fields: Value, columns: &[(&str, &str)]) -> Value {
-    let columns: Vec<_> =
-        columns.iter().map(|(name, path)| json!({"name": name, "type": "string", "jsonPath": path})).collect();
-    let spec =
-        json!({"type": "object", "properties": {"replicas": {"type": "integer"}, "paused": {"type": "boolean"}}});
+    let columns: Vec<_> = columns
+        .iter()
+        .map(|(name, path)| json!({"name": name, "type": "string", "jsonPath": path}))
+        .collect();
+    let spec = json!({"type": "object", "properties": {"replicas": {"type": "integer"}, "paused": {"type": "boolean"}}});
     let schema = json!({"type": "object", "properties": {"spec": spec, "status": {"type": "object", "properties": status_fields}}});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -77,7 +80,11 @@ pub(crate) fn judge(object: &Value) -> Verdict {
 
 #[track_caller]
 pub(crate) fn assert_verdict(verdict: &Verdict, state: State, reason: &str) {
-    assert_eq!((verdict.state, verdict.reason.as_str()), (state, reason), "{verdict}");
+    assert_eq!(
+        (verdict.state, verdict.reason.as_str()),
+        (state, reason),
+        "{verdict}"
+    );
 }
 
 /// An evaluator's CEL form, run as kro would run it.
@@ -87,24 +94,32 @@ impl CelForm {
     pub(crate) fn new(expression: &str) -> Self {
         assert!(!expression.contains("${"), "{expression}");
         Self(
-            Program::compile(expression, Dialect::Kro, &["it"]).unwrap_or_else(|error| panic!("{error}: {expression}")),
+            Program::compile(expression, Dialect::Kro, &["it"])
+                .unwrap_or_else(|error| panic!("{error}: {expression}")),
         )
     }
 
     pub(crate) fn of(evaluator: &Evaluator, kind: Option<&Kind>) -> Self {
-        Self::new(&evaluator.to_cel("it", kind.map(|kind| (kind, &kind.versions[0]))).unwrap())
+        Self::new(
+            &evaluator
+                .to_cel("it", kind.map(|kind| (kind, &kind.versions[0])))
+                .unwrap(),
+        )
     }
 
     /// An error means "wait".
     pub(crate) fn holds(&self, object: &Value) -> bool {
-        self.0.holds(|_| Some(Binding::json(object)), &mut Budget::default()).unwrap_or(false)
+        self.0
+            .holds(|_| Some(Binding::json(object)), &mut Budget::default())
+            .unwrap_or(false)
     }
 }
 
 /// Checks an expression over `it` against a schema, as kro does when it admits a definition.
 #[track_caller]
 pub(crate) fn assert_kro_admits(expression: &str, kind: &Kind, version: &crdsmith_schema::Version) {
-    if let Err(error) = Evaluator::ready_when("it", [expression]).and_then(|it| it.to_cel("it", Some((kind, version))))
+    if let Err(error) = Evaluator::ready_when("it", [expression])
+        .and_then(|it| it.to_cel("it", Some((kind, version))))
     {
         panic!("{} {}: {error}", kind.name, version.name);
     }

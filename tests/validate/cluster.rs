@@ -14,16 +14,33 @@ async fn assert_agreement(crds: impl Iterator<Item = serde_json::Value>, each: u
     for crd in crds {
         compare(&client, &crd, each, &mut generator, &mut tally).await;
     }
-    assert!(tally.misses.is_empty(), "{}\n\n{}", tally.misses.join("\n\n"), tally.summary());
+    assert!(
+        tally.misses.is_empty(),
+        "{}\n\n{}",
+        tally.misses.join("\n\n"),
+        tally.summary()
+    );
     // Agreement on objects that are nearly all refused, or all accepted, would show little.
-    assert!((tally.total() / 10..tally.total() * 9 / 10).contains(&tally.accepted), "{}", tally.summary());
+    assert!(
+        (tally.total() / 10..tally.total() * 9 / 10).contains(&tally.accepted),
+        "{}",
+        tally.summary()
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs a control plane and the upstream files"]
 async fn routes_and_releases_get_the_server_s_verdicts() {
-    let routes = Project::GatewayApi.crds().join("gateway.networking.k8s.io_httproutes.yaml");
-    assert_agreement([routes, Project::HelmController.crds()].iter().flat_map(|path| crds_in(path)), 150).await;
+    let routes = Project::GatewayApi
+        .crds()
+        .join("gateway.networking.k8s.io_httproutes.yaml");
+    assert_agreement(
+        [routes, Project::HelmController.crds()]
+            .iter()
+            .flat_map(|path| crds_in(path)),
+        150,
+    )
+    .await;
 }
 
 /// The server's own documents give the schemas, since its version is not the pinned one.
@@ -37,7 +54,9 @@ async fn built_in_kinds_are_refused_only_when_the_server_refuses_them() {
         let is_its = |kind: &Kind| base["kind"] == *kind.name;
         if !kinds.iter().any(is_its) {
             let root = if api_version == "v1" { "api" } else { "apis" };
-            let request = Request::new(format!("/openapi/v3/{root}/{api_version}")).list(&Default::default()).unwrap();
+            let request = Request::new(format!("/openapi/v3/{root}/{api_version}"))
+                .list(&Default::default())
+                .unwrap();
             let document = client.request_text(request).await.unwrap();
             kinds.extend(Source::new(api_version, document).unwrap().kinds().unwrap());
         }
@@ -47,14 +66,22 @@ async fn built_in_kinds_are_refused_only_when_the_server_refuses_them() {
         for _ in 0..base.to_string().len() / 6 {
             let mut object = base.clone();
             let change = generator.mutate(kind, &kind.versions[0], &mut object);
-            let (ours, theirs) = (validator.validate(&object), send(&client, &url(kind), &object, true).await);
+            let (ours, theirs) = (
+                validator.validate(&object),
+                send(&client, &url(kind), &object, true).await,
+            );
             // 400 is the decoder's refusal. Beyond that the server has rules that no schema tells.
             let expected = match &theirs {
                 Ok(_) => Outcome::Valid,
                 Err((400, _)) => Outcome::Invalid,
                 Err(_) => continue,
             };
-            assert_eq!(ours.outcome(), expected, "{change}\nserver: {:?}\ncrdsmith: {ours}\n{object}", theirs.err());
+            assert_eq!(
+                ours.outcome(),
+                expected,
+                "{change}\nserver: {:?}\ncrdsmith: {ours}\n{object}",
+                theirs.err()
+            );
         }
     }
 }

@@ -37,8 +37,19 @@ pub(crate) struct Tally {
 pub(crate) type Refusal = (u16, String);
 
 /// Creates an object, or replaces it if it has a `resourceVersion`.
-pub(crate) async fn send(client: &Client, url: &str, object: &Value, dry_run: bool) -> Result<Value, Refusal> {
-    let (params, body) = (PostParams { dry_run, ..PostParams::default() }, serde_json::to_vec(object).unwrap());
+pub(crate) async fn send(
+    client: &Client,
+    url: &str,
+    object: &Value,
+    dry_run: bool,
+) -> Result<Value, Refusal> {
+    let (params, body) = (
+        PostParams {
+            dry_run,
+            ..PostParams::default()
+        },
+        serde_json::to_vec(object).unwrap(),
+    );
     let mut request = match object["metadata"]["name"].as_str() {
         Some(name) if object["metadata"]["resourceVersion"].is_string() => {
             Request::new(url).replace(name, &params, body)
@@ -47,7 +58,9 @@ pub(crate) async fn send(client: &Client, url: &str, object: &Value, dry_run: bo
     }
     .unwrap();
     if dry_run {
-        *request.uri_mut() = format!("{}&fieldValidation=Strict", request.uri()).parse().unwrap();
+        *request.uri_mut() = format!("{}&fieldValidation=Strict", request.uri())
+            .parse()
+            .unwrap();
     }
     client.request(request).await.map_err(|error| match error {
         kube::Error::Api(status) => (status.code, status.message),
@@ -58,15 +71,27 @@ pub(crate) async fn send(client: &Client, url: &str, object: &Value, dry_run: bo
 /// The collection of a kind's first version, in the namespace `default`.
 pub(crate) fn url(kind: &Kind) -> String {
     let root = if kind.group.is_empty() { "api" } else { "apis" };
-    let scope = if kind.namespaced { "namespaces/default/" } else { "" };
-    format!("/{root}/{}/{scope}{}", kind.api_version(&kind.versions[0]), kind.plural)
+    let scope = if kind.namespaced {
+        "namespaces/default/"
+    } else {
+        ""
+    };
+    format!(
+        "/{root}/{}/{scope}{}",
+        kind.api_version(&kind.versions[0]),
+        kind.plural
+    )
 }
 
 /// The CRDs in a file or folder, each cut down to its first version and made installable by itself.
 pub(crate) fn crds_in(path: &Path) -> Vec<Value> {
-    let documents = files(path).into_iter().flat_map(|file| Source::read(&file.unwrap()).unwrap().documents());
-    let crds =
-        documents.filter_map(Result::ok).map(|it| it.value).filter(|it| it["kind"] == "CustomResourceDefinition");
+    let documents = files(path)
+        .into_iter()
+        .flat_map(|file| Source::read(&file.unwrap()).unwrap().documents());
+    let crds = documents
+        .filter_map(Result::ok)
+        .map(|it| it.value)
+        .filter(|it| it["kind"] == "CustomResourceDefinition");
     crds.map(|mut crd| {
         let mut version = crd["spec"]["versions"][0].take();
         (version["served"], version["storage"]) = (true.into(), true.into());
@@ -86,14 +111,28 @@ pub(crate) fn crds_in(path: &Path) -> Vec<Value> {
 pub(crate) fn shuffled_catalog(catalog: &Path, seed: u64) -> impl Iterator<Item = Value> {
     let mut paths: Vec<_> = files(catalog).into_iter().map(Result::unwrap).collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut paths);
-    let has_rules = |path: &PathBuf| fs::read_to_string(path).unwrap().contains("x-kubernetes-validations");
+    let has_rules = |path: &PathBuf| {
+        fs::read_to_string(path)
+            .unwrap()
+            .contains("x-kubernetes-validations")
+    };
     let (mut with, mut names) = (paths.clone().into_iter().filter(has_rules), HashSet::new());
-    let mixed = paths.into_iter().flat_map(move |path| with.next().into_iter().chain([path]));
-    mixed.flat_map(|path| crds_in(&path)).filter(move |crd| names.insert(crd["metadata"]["name"].clone()))
+    let mixed = paths
+        .into_iter()
+        .flat_map(move |path| with.next().into_iter().chain([path]));
+    mixed
+        .flat_map(|path| crds_in(&path))
+        .filter(move |crd| names.insert(crd["metadata"]["name"].clone()))
 }
 
 /// Installs the CRD, compares `count` verdicts, and removes it. Does nothing if the server refuses the CRD.
-pub(crate) async fn compare(client: &Client, crd: &Value, count: usize, generator: &mut Generator, tally: &mut Tally) {
+pub(crate) async fn compare(
+    client: &Client,
+    crd: &Value,
+    count: usize,
+    generator: &mut Generator,
+    tally: &mut Tally,
+) {
     if send(client, CRDS, crd, true).await.is_err() {
         return;
     }
@@ -111,31 +150,57 @@ pub(crate) async fn compare(client: &Client, crd: &Value, count: usize, generato
             None if is_fresh => generator.object(&kind, version, fill(turn / 4)),
             None => base.clone(),
         };
-        let change = if is_fresh { "none".to_owned() } else { generator.mutate(&kind, version, &mut object) };
+        let change = if is_fresh {
+            "none".to_owned()
+        } else {
+            generator.mutate(&kind, version, &mut object)
+        };
         if let Some(old) = old {
             object["metadata"]["name"] = old["metadata"]["name"].clone();
         }
-        let ours = old.map_or_else(|| validator.validate(&object), |old| validator.validate_update(&object, old));
+        let ours = old.map_or_else(
+            || validator.validate(&object),
+            |old| validator.validate_update(&object, old),
+        );
         let theirs = send(client, &url, &object, true).await;
         tally.record(&object, old, &change, &ours, &theirs);
-        tally.forgiven +=
-            usize::from(old.is_some() && theirs.is_ok() && validator.validate(&object).outcome() == Outcome::Invalid);
+        tally.forgiven += usize::from(
+            old.is_some()
+                && theirs.is_ok()
+                && validator.validate(&object).outcome() == Outcome::Invalid,
+        );
         // An object that is broken already would give the same answer whatever is changed next.
         if old.is_none() && (theirs.is_ok() || base.is_null()) {
             base = object;
         }
     }
     tally.kinds += 1;
-    let removal = Request::new(CRDS).delete(crd["metadata"]["name"].as_str().unwrap(), &Default::default());
+    let removal = Request::new(CRDS).delete(
+        crd["metadata"]["name"].as_str().unwrap(),
+        &Default::default(),
+    );
     client.request_text(removal.unwrap()).await.unwrap();
 }
 
 fn fill(turn: usize) -> Fill {
-    [Fill::Minimal, Fill::Sparse, Fill::Sparse, Fill::Nulls, Fill::Sparse, Fill::Full, Fill::Newer][turn % 7]
+    [
+        Fill::Minimal,
+        Fill::Sparse,
+        Fill::Sparse,
+        Fill::Nulls,
+        Fill::Sparse,
+        Fill::Full,
+        Fill::Newer,
+    ][turn % 7]
 }
 
 /// Returns the stored objects, as they were sent but for the server's metadata.
-async fn install_with_objects(client: &Client, crd: &Value, kind: &Kind, generator: &mut Generator) -> Vec<Value> {
+async fn install_with_objects(
+    client: &Client,
+    crd: &Value,
+    kind: &Kind,
+    generator: &mut Generator,
+) -> Vec<Value> {
     let (version, url) = (&kind.versions[0], url(kind));
     let name = json!({"type": "string", "not": {"enum": [PROBE]}});
     let schema = json!({
@@ -144,8 +209,7 @@ async fn install_with_objects(client: &Client, crd: &Value, kind: &Kind, generat
         "properties": {"metadata": {"type": "object", "properties": {"name": name}}},
     });
     let mut lifted = crd.clone();
-    lifted["spec"]["versions"] =
-        json!([{"name": version.name, "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}]);
+    lifted["spec"]["versions"] = json!([{"name": version.name, "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}]);
     send(client, CRDS, &lifted, false).await.unwrap();
     let probe = json!({"apiVersion": kind.api_version(version), "kind": kind.name, "metadata": {"name": PROBE}});
     wait_for_probe(client, &url, &probe, true).await;
@@ -158,11 +222,18 @@ async fn install_with_objects(client: &Client, crd: &Value, kind: &Kind, generat
         }
         object["metadata"] = json!({"name": format!("stored-{turn}")});
         object["metadata"] = send(client, &url, &object, false).await.unwrap()["metadata"].take();
-        object["metadata"].as_object_mut().unwrap().remove("managedFields");
+        object["metadata"]
+            .as_object_mut()
+            .unwrap()
+            .remove("managedFields");
         stored.push(object);
     }
     let patch = kube::api::Patch::Merge(json!({"spec": {"versions": crd["spec"]["versions"]}}));
-    let request = Request::new(CRDS).patch(crd["metadata"]["name"].as_str().unwrap(), &Default::default(), &patch);
+    let request = Request::new(CRDS).patch(
+        crd["metadata"]["name"].as_str().unwrap(),
+        &Default::default(),
+        &patch,
+    );
     client.request_text(request.unwrap()).await.unwrap();
     wait_for_probe(client, &url, &probe, false).await;
     stored
@@ -170,9 +241,13 @@ async fn install_with_objects(client: &Client, crd: &Value, kind: &Kind, generat
 
 async fn wait_for_probe(client: &Client, url: &str, probe: &Value, lifted: bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
-    let is_refused = |(_, message): Refusal| message.contains("\"metadata.name\" must not validate");
+    let is_refused =
+        |(_, message): Refusal| message.contains("\"metadata.name\" must not validate");
     while send(client, url, probe, true).await.is_err_and(is_refused) != lifted {
-        assert!(Instant::now() < deadline, "{url} did not take its new schema");
+        assert!(
+            Instant::now() < deadline,
+            "{url} did not take its new schema"
+        );
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
@@ -186,13 +261,27 @@ impl Tally {
         ours: &Report,
         theirs: &Result<Value, Refusal>,
     ) {
-        *if old.is_some() { &mut self.updates } else { &mut self.creates } += 1;
+        *if old.is_some() {
+            &mut self.updates
+        } else {
+            &mut self.creates
+        } += 1;
         self.accepted += usize::from(theirs.is_ok());
-        if ours.outcome() != if theirs.is_ok() { Outcome::Valid } else { Outcome::Invalid } {
-            let theirs =
-                theirs.as_ref().map_or_else(|(code, message)| format!("{code} {message}"), |_| "valid".to_owned());
+        if ours.outcome()
+            != if theirs.is_ok() {
+                Outcome::Valid
+            } else {
+                Outcome::Invalid
+            }
+        {
+            let theirs = theirs.as_ref().map_or_else(
+                |(code, message)| format!("{code} {message}"),
+                |_| "valid".to_owned(),
+            );
             let old = old.map(|old| format!("\nold: {old}")).unwrap_or_default();
-            self.misses.push(format!("change: {change}\nserver: {theirs}\ncrdsmith: {ours}\nobject: {object}{old}"));
+            self.misses.push(format!(
+                "change: {change}\nserver: {theirs}\ncrdsmith: {ours}\nobject: {object}{old}"
+            ));
         }
     }
 
@@ -201,7 +290,14 @@ impl Tally {
     }
 
     pub(crate) fn summary(&self) -> String {
-        let Self { kinds, creates, updates, accepted, forgiven, .. } = self;
+        let Self {
+            kinds,
+            creates,
+            updates,
+            accepted,
+            forgiven,
+            ..
+        } = self;
         let agreed = self.total() - self.misses.len();
         format!(
             "{agreed} of {} verdicts agree ({:.3}%) over {kinds} CRDs: {creates} creates and {updates} updates, of which the \

@@ -7,8 +7,18 @@ use crate::{WIDGET_CRD, cli, objects_in, validate};
 /// The first error of each object, or null.
 fn first_errors(objects: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let cli = cli();
-    cli.write("a.json", objects.into_iter().map(|object| object.to_string()).collect::<String>());
-    validate(&cli, "-o json a.json").json_lines().iter().map(|line| line["errors"][0].clone()).collect()
+    cli.write(
+        "a.json",
+        objects
+            .into_iter()
+            .map(|object| object.to_string())
+            .collect::<String>(),
+    );
+    validate(&cli, "-o json a.json")
+        .json_lines()
+        .iter()
+        .map(|line| line["errors"][0].clone())
+        .collect()
 }
 
 #[test]
@@ -16,13 +26,26 @@ fn a_group_without_a_dot_has_only_the_built_in_kinds() {
     let cases = [
         ("extensions/v1beta1", "Ingress", "use networking.k8s.io/v1"),
         ("v1", "Deployment", "use apps/v1"),
-        ("apps/v1", "Deploymnet", "did you mean `Deployment`, in apps/v1?"),
-        ("policy/v1beta1", "PodSecurityPolicy", "it may have been removed"),
+        (
+            "apps/v1",
+            "Deploymnet",
+            "did you mean `Deployment`, in apps/v1?",
+        ),
+        (
+            "policy/v1beta1",
+            "PodSecurityPolicy",
+            "it may have been removed",
+        ),
     ];
-    let errors = first_errors(cases.map(|(api_version, kind, _)| json!({"apiVersion": api_version, "kind": kind})));
+    let errors = first_errors(
+        cases.map(|(api_version, kind, _)| json!({"apiVersion": api_version, "kind": kind})),
+    );
     for (index, (.., help)) in cases.into_iter().enumerate() {
         let error = &errors[index];
-        assert!(error["code"] == "version" && error["help"].as_str().unwrap().starts_with(help), "{error}");
+        assert!(
+            error["code"] == "version" && error["help"].as_str().unwrap().starts_with(help),
+            "{error}"
+        );
     }
 }
 
@@ -55,11 +78,15 @@ fn a_crd_s_schema_is_checked() {
     ];
     let errors = first_errors(cases.iter().map(|(spec, _)| {
         let mut crd = objects_in(WIDGET_CRD).remove(0);
-        crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"] = spec.clone();
+        crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"] =
+            spec.clone();
         crd
     }));
     for (index, (_, key)) in cases.into_iter().enumerate() {
         let path = format!("spec.versions[0].schema.openAPIV3Schema.properties.spec.{key}");
-        assert_eq!((&errors[index]["code"], &errors[index]["path"]), (&json!("crd"), &json!(path)));
+        assert_eq!(
+            (&errors[index]["code"], &errors[index]["path"]),
+            (&json!("crd"), &json!(path))
+        );
     }
 }

@@ -7,7 +7,12 @@ use crdsmith_testkit::measure;
 use crate::{cli, column, validate, widget};
 
 fn alias_bomb() -> String {
-    let levels = (1..40).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{},", level - 1).repeat(9)));
+    let levels = (1..40).map(|level| {
+        format!(
+            "l{level}: &l{level} [{}]\n",
+            format!("*l{},", level - 1).repeat(9)
+        )
+    });
     format!("l0: &l0 {{a: b}}\n{}", levels.collect::<String>())
 }
 
@@ -15,8 +20,16 @@ fn alias_bomb() -> String {
 fn a_file_is_left_at_its_first_excess_and_the_next_is_read() {
     let cli = cli();
     cli.write("b.yaml", widget("next", "{}"));
-    for excess in [alias_bomb(), "[".repeat(100_000), format!("a: {}", "{a: ".repeat(201))] {
-        cli.write("a.yaml", widget("before", "{}") + &format!("{excess}\n---\n{}", widget("after", "{}")).repeat(40));
+    for excess in [
+        alias_bomb(),
+        "[".repeat(100_000),
+        format!("a: {}", "{a: ".repeat(201)),
+    ] {
+        cli.write(
+            "a.yaml",
+            widget("before", "{}")
+                + &format!("{excess}\n---\n{}", widget("after", "{}")).repeat(40),
+        );
         let outcome = validate(&cli, "--output json a.yaml b.yaml").exits(2);
         assert_eq!(column(&outcome, "name"), ["before", "-", "next"]);
     }
@@ -25,8 +38,14 @@ fn a_file_is_left_at_its_first_excess_and_the_next_is_read() {
 #[test]
 fn a_refusal_takes_little_memory() {
     let cli = cli();
-    File::create(cli.folder().join("large.yaml")).unwrap().set_len(1 << 30).unwrap();
-    cli.write("bomb.yaml", format!("# {}\n{}", "padding ".repeat(10_000), alias_bomb()));
+    File::create(cli.folder().join("large.yaml"))
+        .unwrap()
+        .set_len(1 << 30)
+        .unwrap();
+    cli.write(
+        "bomb.yaml",
+        format!("# {}\n{}", "padding ".repeat(10_000), alias_bomb()),
+    );
     let dense = format!(r#"{{"a":[{}0]}}"#, r#"{"a":1},"#.repeat(600_000));
     cli.write("dense.yaml", format!("---\n{dense}"));
     cli.write("dense.json", dense);

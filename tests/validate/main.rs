@@ -1,5 +1,9 @@
 //! `crdsmith validate`, and its agreement with the API server.
-#![allow(clippy::panic, clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
 
 mod cluster;
 mod command;
@@ -31,27 +35,47 @@ fn cli() -> Cli {
 
 /// Runs the command with the Widget CRD and these space-separated arguments.
 fn validate(cli: &Cli, arguments: &str) -> Outcome {
-    cli.run(["validate", "--crds", "crd.yaml"].into_iter().chain(arguments.split(' ')))
+    cli.run(
+        ["validate", "--crds", "crd.yaml"]
+            .into_iter()
+            .chain(arguments.split(' ')),
+    )
 }
 
 /// Six lines, of which `spec` is the fifth.
 fn widget(name: &str, spec: &str) -> String {
-    format!("apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: {name}\nspec: {spec}\n---\n")
+    format!(
+        "apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: {name}\nspec: {spec}\n---\n"
+    )
 }
 
 /// One field of each JSON line.
 fn column(outcome: &Outcome, field: &str) -> Vec<String> {
-    outcome.json_lines().iter().map(|line| line[field].as_str().unwrap_or("-").to_owned()).collect()
+    outcome
+        .json_lines()
+        .iter()
+        .map(|line| line[field].as_str().unwrap_or("-").to_owned())
+        .collect()
 }
 
 fn kinds_in(path: &Path) -> Vec<Kind> {
-    files(path).into_iter().flat_map(|file| Source::read(&file.unwrap()).unwrap().kinds().unwrap()).collect()
+    files(path)
+        .into_iter()
+        .flat_map(|file| Source::read(&file.unwrap()).unwrap().kinds().unwrap())
+        .collect()
 }
 
 fn validator_of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Validator {
-    paths.into_iter().flat_map(|path| kinds_in(path.as_ref())).collect()
+    paths
+        .into_iter()
+        .flat_map(|path| kinds_in(path.as_ref()))
+        .collect()
 }
 
 fn objects_in(text: &str) -> Vec<Value> {
-    Source::new("objects.yaml", text).unwrap().documents().map(|document| document.unwrap().value).collect()
+    Source::new("objects.yaml", text)
+        .unwrap()
+        .documents()
+        .map(|document| document.unwrap().value)
+        .collect()
 }

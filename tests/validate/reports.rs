@@ -14,13 +14,20 @@ fn report(format: &str) -> Outcome {
         "apiVersion: example.com/v1\nkind: Gadget\n---\na: [\n".to_owned(),
     ];
     cli.write("a,b.yaml", objects.concat());
-    validate(&cli, &format!("--allow-unchecked --output {format} a,b.yaml")).exits(2)
+    validate(
+        &cli,
+        &format!("--allow-unchecked --output {format} a,b.yaml"),
+    )
+    .exits(2)
 }
 
 #[test]
 fn text() {
     let outcome = report("text");
-    insta::assert_snapshot!(format!("{}--- standard error\n{}", outcome.stdout, outcome.stderr));
+    insta::assert_snapshot!(format!(
+        "{}--- standard error\n{}",
+        outcome.stdout, outcome.stderr
+    ));
 }
 
 #[test]
@@ -30,8 +37,14 @@ fn json() {
         "line": 13, "column": 3,
     });
     let lines = report("json").json_lines();
-    assert_eq!(json!([lines[1]["file"], lines[1]["line"], lines[1]["errors"][1]]), json!(["a,b.yaml", 7, error]));
-    assert_eq!(json!([lines[2]["result"], lines[2]["unchecked"][0]["code"]]), json!(["unchecked", "no-schema"]));
+    assert_eq!(
+        json!([lines[1]["file"], lines[1]["line"], lines[1]["errors"][1]]),
+        json!(["a,b.yaml", 7, error])
+    );
+    assert_eq!(
+        json!([lines[2]["result"], lines[2]["unchecked"][0]["code"]]),
+        json!(["unchecked", "no-schema"])
+    );
 }
 
 #[test]
@@ -41,11 +54,18 @@ fn sarif() {
     let levels: Vec<_> = results.iter().map(|result| &result["level"]).collect();
     assert_eq!(levels, ["warning", "error", "error", "warning", "error"]);
     let place = json!({"artifactLocation": {"uri": "a%2Cb.yaml"}, "region": {"startLine": 13, "startColumn": 3}});
-    assert_eq!((&log["version"], &results[2]["locations"][0]["physicalLocation"]), (&json!("2.1.0"), &place));
+    assert_eq!(
+        (
+            &log["version"],
+            &results[2]["locations"][0]["physicalLocation"]
+        ),
+        (&json!("2.1.0"), &place)
+    );
 
     let cli = cli();
     cli.write("a.yaml", widget("a", "{}"));
-    let log: Value = serde_json::from_str(&validate(&cli, "--output sarif a.yaml").exits(0).stdout).unwrap();
+    let log: Value =
+        serde_json::from_str(&validate(&cli, "--output sarif a.yaml").exits(0).stdout).unwrap();
     assert_eq!(log["runs"][0]["results"], json!([]));
 }
 
@@ -62,27 +82,42 @@ fn github() {
 fn each_format(cli: &Cli) -> impl Iterator<Item = String> {
     ["text", "json", "sarif", "junit", "github"]
         .into_iter()
-        .map(|format| validate(cli, &format!("-o {format} a.yaml")).exits(1).stdout)
+        .map(|format| {
+            validate(cli, &format!("-o {format} a.yaml"))
+                .exits(1)
+                .stdout
+        })
 }
 
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let cli = cli();
-    cli.write("a.yaml", widget(r#""a\e[2J\nb\x9b\L""#, "{\"\\e]0;\\n::error::\": \"\u{202e}\"}"));
+    cli.write(
+        "a.yaml",
+        widget(
+            r#""a\e[2J\nb\x9b\L""#,
+            "{\"\\e]0;\\n::error::\": \"\u{202e}\"}",
+        ),
+    );
     for output in each_format(&cli) {
         assert!(
-            !output.contains(['\u{1b}', '\u{9b}', '\u{2028}', '\u{202e}']) && !output.contains("\n::error::"),
+            !output.contains(['\u{1b}', '\u{9b}', '\u{2028}', '\u{202e}'])
+                && !output.contains("\n::error::"),
             "{output:?}"
         );
     }
-    let line: serde_json::Value = serde_json::from_str(&validate(&cli, "-o json a.yaml").stdout).unwrap();
+    let line: serde_json::Value =
+        serde_json::from_str(&validate(&cli, "-o json a.yaml").stdout).unwrap();
     assert_eq!(line["name"], "a\u{1b}[2J\nb\u{9b}\u{2028}");
 }
 
 #[test]
 fn a_long_line_is_cut_but_keeps_its_column() {
     let cli = cli();
-    cli.write("a.yaml", widget("a", &format!("{{note: {}, size: 9}}", "é".repeat(100_000))));
+    cli.write(
+        "a.yaml",
+        widget("a", &format!("{{note: {}, size: 9}}", "é".repeat(100_000))),
+    );
     for output in each_format(&cli) {
         assert!(output.len() < 2000 && output.contains("100022"), "{output}");
     }

@@ -13,7 +13,10 @@ pub(crate) fn assert_hidden(cli: &Cli, more_arguments: &[&str], text: &str) -> S
         let arguments = ["validate", "--crds", "crd.yaml", "--output", format, "-"];
         let outcome = cli.run_with_stdin(arguments.iter().chain(more_arguments), text);
         let printed = outcome.stdout + &outcome.stderr;
-        assert!(matches!(outcome.code, Some(1 | 2)) && !printed.contains("hunter2"), "{text}\n{printed}");
+        assert!(
+            matches!(outcome.code, Some(1 | 2)) && !printed.contains("hunter2"),
+            "{text}\n{printed}"
+        );
         printed
     };
     run("json");
@@ -37,7 +40,11 @@ fn in_a_file_that_does_not_parse() {
         assert_hidden(&cli, &[], &format!("{HEAD}{rest}"));
     }
     assert_hidden(&cli, &[], "data: {a: hunter2, b: [}\nkind: Secret\n");
-    assert_hidden(&cli, &[], r#"{"data": {"a": "hunter2" "b": 1}, "kind": "Secret"}"#);
+    assert_hidden(
+        &cli,
+        &[],
+        r#"{"data": {"a": "hunter2" "b": 1}, "kind": "Secret"}"#,
+    );
     assert!(!assert_hidden(&cli, &[], &format!("{HEAD}data:\n  a: @hunter2\n")).contains('@'));
 }
 
@@ -61,19 +68,42 @@ fn beside_another_object() {
     let secret = r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": "hunter2"}}"#;
     let bad = r#"{"spec": {"size": 9}, "apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "b"}}"#;
     assert!(assert_hidden(&cli, &[], &format!("{secret}{bad}{secret}")).contains(r#""size": 9"#));
-    assert_hidden(&cli, &[], &format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{secret}, {bad}]}}"#));
-    let (anchored, alias) = (secret.replace("\"hunter2\"", "&a hunter2"), bad.replace("\"size\": 9", "mode: *a "));
-    assert_hidden(&cli, &[], &format!("apiVersion: v1\nkind: List\nitems:\n- {anchored}\n- {alias}\n"));
+    assert_hidden(
+        &cli,
+        &[],
+        &format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{secret}, {bad}]}}"#),
+    );
+    let (anchored, alias) = (
+        secret.replace("\"hunter2\"", "&a hunter2"),
+        bad.replace("\"size\": 9", "mode: *a "),
+    );
+    assert_hidden(
+        &cli,
+        &[],
+        &format!("apiVersion: v1\nkind: List\nitems:\n- {anchored}\n- {alias}\n"),
+    );
 }
 
 #[test]
 fn other_objects_in_the_file_keep_their_source_lines() {
     let cli = cli();
-    cli.write("a.yaml", format!("{HEAD}---\n{}{}", widget("a", "{size: 9}"), widget("b", "a: b")));
+    cli.write(
+        "a.yaml",
+        format!(
+            "{HEAD}---\n{}{}",
+            widget("a", "{size: 9}"),
+            widget("b", "a: b")
+        ),
+    );
     let outcome = validate(&cli, "a.yaml").exits(2);
     assert!(outcome.stdout.contains("spec: {size: 9}"), "{outcome:?}");
     cli.write("a.yaml", format!("{HEAD}stringdata: {{}}\n"));
-    assert!(validate(&cli, "a.yaml").exits(1).stdout.contains("stringdata: unknown field"));
+    assert!(
+        validate(&cli, "a.yaml")
+            .exits(1)
+            .stdout
+            .contains("stringdata: unknown field")
+    );
 }
 
 #[test]
@@ -84,10 +114,16 @@ fn in_a_key() {
         ("type: Opaque\nstringData: {password:hunter2}\n", 5),
         ("stringData: {password: a,hunter2}\n", 4),
         ("data:\n  a: YQ==\n  password=hunter2: 1\n", 6),
-        ("stringData:\n  a: b\n  config: {hunter2: a, hunter2: b}\n", 6),
+        (
+            "stringData:\n  a: b\n  config: {hunter2: a, hunter2: b}\n",
+            6,
+        ),
     ] {
         let printed = assert_hidden(&cli, &["--deny-warnings"], &format!("{HEAD}{rest}"));
         assert!(printed.contains(&format!("<stdin>:{line}:")), "{printed}");
     }
-    assert!(assert_hidden(&cli, &[], &format!("{HEAD}sops: {{mac: hunter2}}\n")).contains("sops: unknown field"));
+    assert!(
+        assert_hidden(&cli, &[], &format!("{HEAD}sops: {{mac: hunter2}}\n"))
+            .contains("sops: unknown field")
+    );
 }

@@ -9,12 +9,28 @@ use crate::value::Value;
 use crate::{Dialect, Program, Schema, Shape, Type, schema};
 use signatures::{Rules, common, join, list_of, map_of, optional_of};
 
-pub(crate) fn check<'a>(program: &Program, variables: Vec<Type<'a>>) -> Result<Type<'a>, Vec<Error>> {
+pub(crate) fn check<'a>(
+    program: &Program,
+    variables: Vec<Type<'a>>,
+) -> Result<Type<'a>, Vec<Error>> {
     let rules = Rules(program.dialect);
-    let variables = variables.into_iter().map(|variable| rules.as_seen(variable)).collect();
-    let mut checker = Checker { program, rules, variables, locals: Vec::new(), errors: Vec::new() };
+    let variables = variables
+        .into_iter()
+        .map(|variable| rules.as_seen(variable))
+        .collect();
+    let mut checker = Checker {
+        program,
+        rules,
+        variables,
+        locals: Vec::new(),
+        errors: Vec::new(),
+    };
     let result = checker.infer(&program.root);
-    if checker.errors.is_empty() { Ok(result) } else { Err(checker.errors) }
+    if checker.errors.is_empty() {
+        Ok(result)
+    } else {
+        Err(checker.errors)
+    }
 }
 
 /// More than anyone reads, and few enough to search for repeats.
@@ -34,12 +50,18 @@ impl<'a> Checker<'a, '_> {
         match node {
             Node::Constant(value) => type_of(value),
             Node::Variable(index) => self.variables[*index].clone(),
-            Node::Local(distance) => self.locals.iter().nth_back(*distance).map_or(Type::Dyn, |local| local.0.clone()),
+            Node::Local(distance) => self
+                .locals
+                .iter()
+                .nth_back(*distance)
+                .map_or(Type::Dyn, |local| local.0.clone()),
             Node::Access(access) => self.access(access),
             Node::List(items) => list_of(common(items.iter().map(|item| self.item(item)))),
             Node::Map(entries) => self.map(entries),
             Node::Logic { decisive, terms } => {
-                terms.iter().for_each(|term| self.condition(term, if *decisive { "||" } else { "&&" }));
+                terms
+                    .iter()
+                    .for_each(|term| self.condition(term, if *decisive { "||" } else { "&&" }));
                 Type::Bool
             }
             Node::Not(operand) => {
@@ -47,7 +69,9 @@ impl<'a> Checker<'a, '_> {
                 Type::Bool
             }
             Node::Conditional(operands) => self.conditional(operands),
-            Node::Equal { negated, operands } => self.equal(if *negated { "!=" } else { "==" }, operands),
+            Node::Equal { negated, operands } => {
+                self.equal(if *negated { "!=" } else { "==" }, operands)
+            }
             Node::Fallback { unwrap, operands } => self.fallback(*unwrap, operands),
             Node::Call(call) => self.call(call),
             Node::Loop(plan) => self.comprehension(plan),
@@ -63,7 +87,10 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn expected(&mut self, place: &str, wanted: &str, found: &Type<'_>) -> Type<'a> {
-        self.report(Error::new(ErrorKind::Type, format!("`{place}` needs {wanted}, but is given {found}")))
+        self.report(Error::new(
+            ErrorKind::Type,
+            format!("`{place}` needs {wanted}, but is given {found}"),
+        ))
     }
 
     fn condition(&mut self, node: &Node, place: &str) {
@@ -83,12 +110,18 @@ impl<'a> Checker<'a, '_> {
 
     fn item(&mut self, item: &Item) -> Type<'a> {
         let found = self.infer(&item.node);
-        if item.optional { self.content(found, "?") } else { found }
+        if item.optional {
+            self.content(found, "?")
+        } else {
+            found
+        }
     }
 
     fn map(&mut self, entries: &[(Node, Item)]) -> Type<'a> {
-        let (keys, values): (Vec<_>, Vec<_>) =
-            entries.iter().map(|(key, item)| (self.infer(key), self.item(item))).unzip();
+        let (keys, values): (Vec<_>, Vec<_>) = entries
+            .iter()
+            .map(|(key, item)| (self.infer(key), self.item(item)))
+            .unzip();
         map_of(common(keys), common(values))
     }
 
@@ -102,8 +135,10 @@ impl<'a> Checker<'a, '_> {
     fn either(&mut self, place: &str, a: Type<'a>, b: Type<'a>) -> Type<'a> {
         // Flux does not check types, so there each may have its own.
         if self.program.dialect != Dialect::Flux && !self.rules.agree(&a, &b) {
-            return self
-                .report(Error::new(ErrorKind::Type, format!("`{place}` gives either {a} or {b}; use one type")));
+            return self.report(Error::new(
+                ErrorKind::Type,
+                format!("`{place}` gives either {a} or {b}; use one type"),
+            ));
         }
         join(a, b)
     }
@@ -120,17 +155,31 @@ impl<'a> Checker<'a, '_> {
         let place = if unwrap { "orValue" } else { "or" };
         let (first, second) = (self.infer(first), self.infer(second));
         let first = self.content(first, place);
-        self.either(place, if unwrap { first } else { optional_of(first) }, second)
+        self.either(
+            place,
+            if unwrap { first } else { optional_of(first) },
+            second,
+        )
     }
 
     fn call(&mut self, call: &Call) -> Type<'a> {
-        let arguments: Vec<_> = call.arguments.iter().map(|argument| self.infer(argument)).collect();
-        self.rules.result(call, &arguments).unwrap_or_else(|| self.report(Error::no_overload(call.name, &arguments)))
+        let arguments: Vec<_> = call
+            .arguments
+            .iter()
+            .map(|argument| self.infer(argument))
+            .collect();
+        self.rules
+            .result(call, &arguments)
+            .unwrap_or_else(|| self.report(Error::no_overload(call.name, &arguments)))
     }
 
     fn access(&mut self, access: &Access) -> Type<'a> {
         let container = self.infer(&access.operand);
-        let key = if let Selector::Index(index) = &access.selector { self.infer(index) } else { Type::String };
+        let key = if let Selector::Index(index) = &access.selector {
+            self.infer(index)
+        } else {
+            Type::String
+        };
         let (container, chained) = match container {
             Type::Optional(content) => (*content, true),
             plain => (plain, false),
@@ -151,7 +200,9 @@ impl<'a> Checker<'a, '_> {
             (Type::Map(keys, values), _) if self.rules.agree(key, &keys) => *values,
             (Type::List(items), _) if self.rules.agree(key, &Type::Int) => *items,
             (other, Some(name)) => {
-                let owner = self.path(&access.operand).map_or("a value".to_owned(), |path| format!("`{path}`"));
+                let owner = self
+                    .path(&access.operand)
+                    .map_or("a value".to_owned(), |path| format!("`{path}`"));
                 let message = format!("{owner} is of type {other}, so it has no field `{name}`");
                 self.report(Error::new(ErrorKind::Type, message).named(name))
             }
@@ -160,10 +211,15 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn property(&mut self, object: &'a dyn Schema, written: &str, operand: &Node) -> Type<'a> {
-        let Shape::Object { open, resource } = object.shape() else { return Type::Dyn };
+        let Shape::Object { open, resource } = object.shape() else {
+            return Type::Dyn;
+        };
         let name = unescape_property(written).unwrap_or(written.into());
         // Bound as plain JSON, the name as written is found too.
-        if let Some(found) = [&*name, written].iter().find_map(|name| schema::property(object, resource, name)) {
+        if let Some(found) = [&*name, written]
+            .iter()
+            .find_map(|name| schema::property(object, resource, name))
+        {
             return self.rules.as_seen(Type::of(found));
         }
         let mut known = object.property_names();
@@ -171,11 +227,23 @@ impl<'a> Checker<'a, '_> {
         if open || known.is_empty() {
             return Type::Dyn;
         }
-        known.extend(["apiVersion", "kind", "metadata"].into_iter().filter(|_| resource));
+        known.extend(
+            ["apiVersion", "kind", "metadata"]
+                .into_iter()
+                .filter(|_| resource),
+        );
         let path = self.path(operand);
-        let owner = path.as_ref().map_or("the object".to_owned(), |path| format!("`{path}`"));
-        let error = Error::new(ErrorKind::UnknownField, format!("{owner} has no field `{written}`"));
-        self.report(error.named(written).among(path, known.into_iter().filter_map(escape_property).collect()))
+        let owner = path
+            .as_ref()
+            .map_or("the object".to_owned(), |path| format!("`{path}`"));
+        let error = Error::new(
+            ErrorKind::UnknownField,
+            format!("{owner} has no field `{written}`"),
+        );
+        self.report(error.named(written).among(
+            path,
+            known.into_iter().filter_map(escape_property).collect(),
+        ))
     }
 
     fn comprehension(&mut self, plan: &Loop) -> Type<'a> {
@@ -190,7 +258,15 @@ impl<'a> Checker<'a, '_> {
         match (plan.fold, body) {
             (Fold::All | Fold::Exists | Fold::ExistsOne, body) => {
                 if !matches!(body, Type::Bool | Type::Dyn) {
-                    self.expected(if plan.fold == Fold::All { "all" } else { "exists" }, "a bool", &body);
+                    self.expected(
+                        if plan.fold == Fold::All {
+                            "all"
+                        } else {
+                            "exists"
+                        },
+                        "a bool",
+                        &body,
+                    );
                 }
                 Type::Bool
             }
@@ -212,20 +288,27 @@ impl<'a> Checker<'a, '_> {
             Type::Object(_) => (Type::String, Type::Dyn),
             Type::Dyn => (Type::Dyn, Type::Dyn),
             other => {
-                let message = format!("a comprehension needs a list or a map, but is given {other}");
+                let message =
+                    format!("a comprehension needs a list or a map, but is given {other}");
                 (self.report(Error::new(ErrorKind::Type, message)), Type::Dyn)
             }
         };
         let path = self.path(&plan.range).map(|path| path + "[]");
         let is_list = matches!(range, Type::List(_));
-        self.locals.extend((plan.pairs || !is_list).then(|| (key.clone(), None)));
-        self.locals.extend((plan.pairs || is_list).then_some((value, path)));
+        self.locals
+            .extend((plan.pairs || !is_list).then(|| (key.clone(), None)));
+        self.locals
+            .extend((plan.pairs || is_list).then_some((value, path)));
         key
     }
 
     fn bind(&mut self, binder: Binder, [value, body]: &[Node; 2]) -> Type<'a> {
         let found = self.infer(value);
-        let local = if binder == Binder::Bind { found } else { self.content(found, "optMap") };
+        let local = if binder == Binder::Bind {
+            found
+        } else {
+            self.content(found, "optMap")
+        };
         self.locals.push((local, self.path(value)));
         let result = self.infer(body);
         self.locals.pop();
@@ -280,7 +363,10 @@ fn type_of<'a>(value: &Value<'_>) -> Type<'a> {
         Value::Map(map) => {
             let entries = map.sorted_entries();
             let values = entries.iter().flat_map(|(_, value)| value).map(type_of);
-            map_of(common(entries.iter().map(|(key, _)| type_of(key))), common(values))
+            map_of(
+                common(entries.iter().map(|(key, _)| type_of(key))),
+                common(values),
+            )
         }
         Value::Optional(_) => optional_of(Type::Dyn),
         Value::Type(_) | Value::Special(_) => Type::Named(value.type_name()),

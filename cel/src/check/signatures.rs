@@ -14,7 +14,11 @@ fn bounded(inner: Type<'_>) -> Box<Type<'_>> {
         Type::List(inner) | Type::Map(_, inner) | Type::Optional(inner) => Some(inner),
         _ => None,
     });
-    Box::new(if contents.count() > MAX_DEPTH { Type::Dyn } else { inner })
+    Box::new(if contents.count() > MAX_DEPTH {
+        Type::Dyn
+    } else {
+        inner
+    })
 }
 
 pub(super) fn list_of(items: Type<'_>) -> Type<'_> {
@@ -22,7 +26,10 @@ pub(super) fn list_of(items: Type<'_>) -> Type<'_> {
 }
 
 pub(super) fn map_of<'a>(keys: Type<'a>, values: Type<'a>) -> Type<'a> {
-    Type::Map(Box::new(if has_order(&keys) { keys } else { Type::Dyn }), bounded(values))
+    Type::Map(
+        Box::new(if has_order(&keys) { keys } else { Type::Dyn }),
+        bounded(values),
+    )
 }
 
 pub(super) fn optional_of(content: Type<'_>) -> Type<'_> {
@@ -30,7 +37,15 @@ pub(super) fn optional_of(content: Type<'_>) -> Type<'_> {
 }
 
 pub(super) fn has_order(of: &Type<'_>) -> bool {
-    !matches!(of, Type::Null | Type::List(_) | Type::Map(..) | Type::Object(_) | Type::Optional(_) | Type::Named(_))
+    !matches!(
+        of,
+        Type::Null
+            | Type::List(_)
+            | Type::Map(..)
+            | Type::Object(_)
+            | Type::Optional(_)
+            | Type::Named(_)
+    )
 }
 
 fn is_number(of: &Type<'_>) -> bool {
@@ -74,21 +89,32 @@ impl Rules {
     pub(super) fn agree(self, a: &Type<'_>, b: &Type<'_>) -> bool {
         match (a, b) {
             (Type::Dyn | Type::Null, _) | (_, Type::Dyn | Type::Null) => true,
-            (Type::List(a), Type::List(b)) | (Type::Optional(a), Type::Optional(b)) => self.agree(a, b),
+            (Type::List(a), Type::List(b)) | (Type::Optional(a), Type::Optional(b)) => {
+                self.agree(a, b)
+            }
             (Type::Map(a, x), Type::Map(b, y)) => self.agree(a, b) && self.agree(x, y),
             (Type::Object(_), Type::Map(..)) | (Type::Map(..), Type::Object(_)) => true,
             (Type::Named(a), Type::Named(b)) => a == b,
-            _ => discriminant(a) == discriminant(b) || self.0 == Dialect::Flux && is_number(a) && is_number(b),
+            _ => {
+                discriminant(a) == discriminant(b)
+                    || self.0 == Dialect::Flux && is_number(a) && is_number(b)
+            }
         }
     }
 
     /// What a call gives, or `None` if no signature takes these arguments.
     pub(super) fn result<'a>(self, call: &Call, arguments: &[Type<'a>]) -> Option<Type<'a>> {
-        let signatures = call.candidates.iter().flat_map(|function| function.signatures);
+        let signatures = call
+            .candidates
+            .iter()
+            .flat_map(|function| function.signatures);
         let results = signatures.filter_map(|(params, result)| {
             let mut bound = None;
             let met = params.len() == arguments.len()
-                && params.iter().zip(arguments).all(|(param, argument)| self.meets(argument, param, &mut bound));
+                && params
+                    .iter()
+                    .zip(arguments)
+                    .all(|(param, argument)| self.meets(argument, param, &mut bound));
             met.then(|| instantiate(result, &bound.unwrap_or(Type::Dyn)))
         });
         results.reduce(join)
@@ -102,15 +128,16 @@ impl Rules {
             (Param::T | Param::Ordered, _) => {
                 let earlier = bound.take().unwrap_or_else(|| argument.clone());
                 let numbers = is_number(&earlier) && is_number(argument);
-                let met =
-                    self.agree(&earlier, argument) || numbers && *param == Param::Ordered && self.0 != Dialect::Kro;
+                let met = self.agree(&earlier, argument)
+                    || numbers && *param == Param::Ordered && self.0 != Dialect::Kro;
                 *bound = Some(join(earlier, argument.clone()));
                 met
             }
-            (Param::List(param), Type::List(inner)) | (Param::Optional(param), Type::Optional(inner)) => {
-                self.meets(inner, param, bound)
+            (Param::List(param), Type::List(inner))
+            | (Param::Optional(param), Type::Optional(inner)) => self.meets(inner, param, bound),
+            (Param::List(param) | Param::Optional(param), Type::Dyn) => {
+                self.meets(&Type::Dyn, param, bound)
             }
-            (Param::List(param) | Param::Optional(param), Type::Dyn) => self.meets(&Type::Dyn, param, bound),
             (Param::Map(key, value), Type::Map(keys, values)) => {
                 self.meets(keys, key, bound) && self.meets(values, value, bound)
             }

@@ -18,12 +18,21 @@ struct Gathered<'a> {
 }
 
 impl<'a> Evaluator<'a, '_> {
-    pub(super) fn comprehension(&mut self, plan: &'a Loop, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+    pub(super) fn comprehension(
+        &mut self,
+        plan: &'a Loop,
+        scope: Scope<'a, '_>,
+    ) -> Result<Value<'a>> {
         let range = self.eval(&plan.range, scope)?;
         self.iterate(plan, &range, scope)
     }
 
-    fn iterate(&mut self, plan: &'a Loop, range: &Value<'a>, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+    fn iterate(
+        &mut self,
+        plan: &'a Loop,
+        range: &Value<'a>,
+        scope: Scope<'a, '_>,
+    ) -> Result<Value<'a>> {
         let mut gathered = Gathered::default();
         let (mut indexed, mut keyed);
         let pairs: &mut dyn Iterator<Item = (Value<'a>, Result<Value<'a>>)> = match range {
@@ -39,20 +48,37 @@ impl<'a> Evaluator<'a, '_> {
         };
         for (key, value) in pairs {
             if matches!(plan.fold, Fold::All | Fold::Exists) {
-                self.meter.charge(if plan.fold == Fold::All { 2 } else { 3 })?;
+                self.meter
+                    .charge(if plan.fold == Fold::All { 2 } else { 3 })?;
                 if gathered.hits > 0 {
                     break;
                 }
             }
-            let first = Local { value: Ok(key.clone()), outer: scope };
-            let second = Local { value, outer: if plan.pairs { Some(&first) } else { scope } };
-            let inner = if plan.pairs || matches!(range, Value::List(_)) { &second } else { &first };
+            let first = Local {
+                value: Ok(key.clone()),
+                outer: scope,
+            };
+            let second = Local {
+                value,
+                outer: if plan.pairs { Some(&first) } else { scope },
+            };
+            let inner = if plan.pairs || matches!(range, Value::List(_)) {
+                &second
+            } else {
+                &first
+            };
             self.step(plan, key, Some(inner), &mut gathered)?;
         }
         self.finish(plan.fold, range, gathered)
     }
 
-    fn step(&mut self, plan: &'a Loop, key: Value<'a>, scope: Scope<'a, '_>, so_far: &mut Gathered<'a>) -> Result<()> {
+    fn step(
+        &mut self,
+        plan: &'a Loop,
+        key: Value<'a>,
+        scope: Scope<'a, '_>,
+        so_far: &mut Gathered<'a>,
+    ) -> Result<()> {
         self.meter.touch_values(1)?;
         if let Some(filter) = &plan.filter
             && !self.condition(filter, scope)?
@@ -74,7 +100,11 @@ impl<'a> Evaluator<'a, '_> {
             }
             Fold::List | Fold::SortBy => {
                 so_far.items.push(self.eval(&plan.body, scope)?);
-                if matches!(plan.body, Node::Constant(_)) { 2 } else { LIST_COST + 2 }
+                if matches!(plan.body, Node::Constant(_)) {
+                    2
+                } else {
+                    LIST_COST + 2
+                }
             }
             Fold::Map => {
                 so_far.entries.push((key, self.eval(&plan.body, scope)?));
@@ -89,17 +119,33 @@ impl<'a> Evaluator<'a, '_> {
         self.meter.charge(cost)
     }
 
-    fn add_entries(&mut self, added: &Value<'a>, entries: &mut Vec<(Value<'a>, Value<'a>)>) -> Result<()> {
-        let Value::Map(added) = added else { return Err(expected("map", added)) };
+    fn add_entries(
+        &mut self,
+        added: &Value<'a>,
+        entries: &mut Vec<(Value<'a>, Value<'a>)>,
+    ) -> Result<()> {
+        let Value::Map(added) = added else {
+            return Err(expected("map", added));
+        };
         for (key, value) in added.entries(&mut self.meter)? {
             entries.push((key, value?));
         }
         Ok(())
     }
 
-    fn finish(&mut self, fold: Fold, range: &Value<'a>, gathered: Gathered<'a>) -> Result<Value<'a>> {
+    fn finish(
+        &mut self,
+        fold: Fold,
+        range: &Value<'a>,
+        gathered: Gathered<'a>,
+    ) -> Result<Value<'a>> {
         self.meter.charge(1)?;
-        let Gathered { hits, failure, items, entries } = gathered;
+        let Gathered {
+            hits,
+            failure,
+            items,
+            entries,
+        } = gathered;
         match (fold, range) {
             (Fold::All | Fold::Exists, _) => match failure {
                 Some(error) if hits == 0 => Err(error),

@@ -37,7 +37,9 @@ impl<'a> Evaluator<'a, '_> {
             Node::Access(access) => self.access(access, scope),
             Node::List(items) => self.list(items, scope),
             Node::Map(entries) => self.map(entries, scope),
-            Node::Logic { .. } | Node::Equal { .. } | Node::Not(_) => self.condition(node, scope).map(Value::Bool),
+            Node::Logic { .. } | Node::Equal { .. } | Node::Not(_) => {
+                self.condition(node, scope).map(Value::Bool)
+            }
             Node::Conditional(operands) => self.conditional(operands, scope),
             Node::Fallback { unwrap, operands } => self.fallback(*unwrap, operands, scope),
             Node::Call(call) => self.call(call, scope),
@@ -51,9 +53,9 @@ impl<'a> Evaluator<'a, '_> {
         match node {
             Node::Logic { decisive, terms } => self.logic(*decisive, terms, scope),
             Node::Equal { negated, operands } => self.equal(*negated, operands, scope),
-            Node::Not(operand) => {
-                self.condition(operand, scope).and_then(|holds| self.meter.charge(1).map(|()| !holds))
-            }
+            Node::Not(operand) => self
+                .condition(operand, scope)
+                .and_then(|holds| self.meter.charge(1).map(|()| !holds)),
 
             _ => match self.eval(node, scope) {
                 Ok(Value::Bool(holds)) => Ok(holds),
@@ -65,18 +67,26 @@ impl<'a> Evaluator<'a, '_> {
     fn variable(&mut self, index: usize) -> Result<Value<'a>> {
         self.meter.charge(1)?;
         let name = &self.program.variables[index];
-        let binding = (self.bindings)(name)
-            .ok_or_else(|| Error::new(ErrorKind::Missing, format!("`{name}` has no value")).named(name))?;
+        let binding = (self.bindings)(name).ok_or_else(|| {
+            Error::new(ErrorKind::Missing, format!("`{name}` has no value")).named(name)
+        })?;
         match binding.value {
             Some(json) if !binding.optional => Value::view(json, binding.schema),
-            content => Value::optional(content.map(|json| Value::view(json, binding.schema)).transpose()?),
+            content => Value::optional(
+                content
+                    .map(|json| Value::view(json, binding.schema))
+                    .transpose()?,
+            ),
         }
     }
 
     fn local(&mut self, distance: usize, scope: Scope<'a, '_>) -> Result<Value<'a>> {
         self.meter.charge(1)?;
         let local = std::iter::successors(scope, |local| local.outer).nth(distance);
-        local.map_or_else(|| Err(Error::other("a macro's variable is out of scope")), |local| local.value.clone())
+        local.map_or_else(
+            || Err(Error::other("a macro's variable is out of scope")),
+            |local| local.value.clone(),
+        )
     }
 
     fn sees_undeclared(&self) -> bool {
@@ -89,13 +99,25 @@ impl<'a> Evaluator<'a, '_> {
             (Value::Map(Map::Json(fields, schema)), Selector::Field(field))
                 if access.mode != Mode::Optional && is_attribute(&access.operand) =>
             {
-                match locate(fields, schema, &field.written, field.unescaped.as_deref(), self.sees_undeclared()) {
+                match locate(
+                    fields,
+                    schema,
+                    &field.written,
+                    field.unescaped.as_deref(),
+                    self.sees_undeclared(),
+                ) {
                     None if access.mode == Mode::Presence => Ok(Value::Bool(false)),
                     Some((json, schema)) if access.mode == Mode::Presence => {
                         Value::view(json, schema).map(|_| Value::Bool(true))
                     }
-                    Some((json, schema)) => self.meter.charge(1).and_then(|()| Value::view(json, schema)),
-                    None => self.meter.charge(1).and(Err(missing(&access.selector, &Value::Null))),
+                    Some((json, schema)) => self
+                        .meter
+                        .charge(1)
+                        .and_then(|()| Value::view(json, schema)),
+                    None => self
+                        .meter
+                        .charge(1)
+                        .and(Err(missing(&access.selector, &Value::Null))),
                 }
             }
             (operand, _) => self.select(access, operand, scope),
@@ -103,9 +125,16 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     #[inline(never)]
-    fn select(&mut self, access: &'a Access, operand: Value<'a>, scope: Scope<'a, '_>) -> Result<Value<'a>> {
+    fn select(
+        &mut self,
+        access: &'a Access,
+        operand: Value<'a>,
+        scope: Scope<'a, '_>,
+    ) -> Result<Value<'a>> {
         let (container, chained) = match &operand {
-            Value::Optional(None) if access.mode == Mode::Presence => return Ok(Value::Bool(false)),
+            Value::Optional(None) if access.mode == Mode::Presence => {
+                return Ok(Value::Bool(false));
+            }
             Value::Optional(None) => return Ok(operand),
             Value::Optional(Some(content)) => (&**content, true),
             plain => (plain, false),
@@ -115,7 +144,9 @@ impl<'a> Evaluator<'a, '_> {
             (Selector::Field(field), Value::Map(map)) => {
                 map.field(&field.written, field.unescaped.as_deref(), undeclared)
             }
-            (Selector::Field(field), other) => element(other, &Value::str(&field.written), undeclared),
+            (Selector::Field(field), other) => {
+                element(other, &Value::str(&field.written), undeclared)
+            }
             (Selector::Index(index), _) => element(container, &self.key(index, scope)?, undeclared),
         };
         self.deliver(access, container, found?, chained)
@@ -130,12 +161,18 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Result<Value<'a>> {
         let start = u64::from(!is_attribute(&access.operand));
         match access.mode {
-            Mode::Presence => self.meter.charge(start).map(|()| Value::Bool(found.is_some())),
+            Mode::Presence => self
+                .meter
+                .charge(start)
+                .map(|()| Value::Bool(found.is_some())),
             Mode::Required if !chained => {
                 self.meter.charge(start + 1)?;
                 found.ok_or_else(|| missing(&access.selector, from))
             }
-            _ => self.meter.charge(start + u64::from(found.is_some())).and_then(|()| Value::optional(found)),
+            _ => self
+                .meter
+                .charge(start + u64::from(found.is_some()))
+                .and_then(|()| Value::optional(found)),
         }
     }
 
@@ -197,27 +234,54 @@ impl<'a> Evaluator<'a, '_> {
         failure.map_or(Ok(!decisive), Err)
     }
 
-    fn conditional(&mut self, [test, then, otherwise]: &'a [Node; 3], scope: Scope<'a, '_>) -> Result<Value<'a>> {
-        let branch = if self.condition(test, scope)? { then } else { otherwise };
+    fn conditional(
+        &mut self,
+        [test, then, otherwise]: &'a [Node; 3],
+        scope: Scope<'a, '_>,
+    ) -> Result<Value<'a>> {
+        let branch = if self.condition(test, scope)? {
+            then
+        } else {
+            otherwise
+        };
         self.unpriced(branch, scope)
     }
 
-    fn equal(&mut self, negated: bool, operands: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<bool> {
+    fn equal(
+        &mut self,
+        negated: bool,
+        operands: &'a [Node; 2],
+        scope: Scope<'a, '_>,
+    ) -> Result<bool> {
         let left = self.eval(&operands[0], scope)?;
         // The commonest comparison of all.
-        if let (Value::String(text), Node::Constant(literal @ Value::String(wanted))) = (&left, &operands[1]) {
-            return self.meter.charge(comparison_cost(&left, literal)).map(|()| (**text == **wanted) != negated);
+        if let (Value::String(text), Node::Constant(literal @ Value::String(wanted))) =
+            (&left, &operands[1])
+        {
+            return self
+                .meter
+                .charge(comparison_cost(&left, literal))
+                .map(|()| (**text == **wanted) != negated);
         }
         let mut values = [left, self.eval(&operands[1], scope)?];
         type_empty_sum(operands, &mut values);
         self.meter.charge(comparison_cost(&values[0], &values[1]))?;
         let equal = values[0].equals(&values[1], &mut self.meter);
         // To cel-go, operands that cannot be compared are an error for `==` but differ for `!=`.
-        if negated { Ok(!matches!(equal, Ok(true))) } else { equal }
+        if negated {
+            Ok(!matches!(equal, Ok(true)))
+        } else {
+            equal
+        }
     }
 
     #[inline(never)]
-    fn fallback(&mut self, unwrap: bool, [first, second]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+    fn fallback(
+        &mut self,
+        unwrap: bool,
+        [first, second]: &'a [Node; 2],
+        scope: Scope<'a, '_>,
+    ) -> Result<Value<'a>> {
         match self.eval(first, scope)? {
             Value::Optional(None) => self.eval(second, scope),
             Value::Optional(Some(content)) if unwrap => Ok(Value::clone(&content)),
@@ -237,28 +301,54 @@ impl<'a> Evaluator<'a, '_> {
                 self.apply(call, &values)
             }
             more => {
-                let values: Result<Vec<_>> = more.iter().map(|argument| self.eval(argument, scope)).collect();
+                let values: Result<Vec<_>> = more
+                    .iter()
+                    .map(|argument| self.eval(argument, scope))
+                    .collect();
                 self.apply(call, &values?)
             }
         }
     }
 
     fn apply(&mut self, call: &Call, values: &[Value<'a>]) -> Result<Value<'a>> {
-        Arguments { values, call, dialect: self.program.dialect, meter: &mut self.meter }.dispatch()
+        Arguments {
+            values,
+            call,
+            dialect: self.program.dialect,
+            meter: &mut self.meter,
+        }
+        .dispatch()
     }
 
     #[inline(never)]
-    fn bind(&mut self, binder: Binder, [value, body]: &'a [Node; 2], scope: Scope<'a, '_>) -> Result<Value<'a>> {
+    fn bind(
+        &mut self,
+        binder: Binder,
+        [value, body]: &'a [Node; 2],
+        scope: Scope<'a, '_>,
+    ) -> Result<Value<'a>> {
         let value = match self.eval(value, scope) {
             value if binder == Binder::Bind => value,
             Ok(Value::Optional(Some(content))) => Ok(Value::clone(&content)),
             empty @ (Ok(Value::Optional(None)) | Err(_)) => return self.meter.charge(2).and(empty),
             Ok(other) => return Err(expected("optional", &other)),
         };
-        match (binder, self.eval(body, Some(&Local { value, outer: scope }))?) {
+        match (
+            binder,
+            self.eval(
+                body,
+                Some(&Local {
+                    value,
+                    outer: scope,
+                }),
+            )?,
+        ) {
             (Binder::Bind, result) => Ok(result),
             (Binder::OptFlatMap, result) => self.meter.charge(3).map(|()| result),
-            (Binder::OptMap, result) => self.meter.charge(4).and_then(|()| Value::optional(Some(result))),
+            (Binder::OptMap, result) => self
+                .meter
+                .charge(4)
+                .and_then(|()| Value::optional(Some(result))),
         }
     }
 }
@@ -268,7 +358,8 @@ impl<'a> Evaluator<'a, '_> {
 #[inline]
 fn type_empty_sum(operands: &[Node], values: &mut [Value<'_>; 2]) {
     for (sum, other) in [(0, 1), (1, 0)] {
-        if matches!((&values[sum], &operands[sum]), (Value::Int(0), Node::Call(call)) if call.name == "sum") {
+        if matches!((&values[sum], &operands[sum]), (Value::Int(0), Node::Call(call)) if call.name == "sum")
+        {
             values[sum] = match values[other] {
                 Value::Uint(_) => Value::Uint(0),
                 Value::Double(_) => Value::Double(0.0),
@@ -281,7 +372,10 @@ fn type_empty_sum(operands: &[Node], values: &mut [Value<'_>; 2]) {
 
 /// Whether cel-go plans the node as a variable with selections, which further selections extend.
 fn is_attribute(node: &Node) -> bool {
-    matches!(node, Node::Variable(_) | Node::Local(_) | Node::Access(_) | Node::Conditional(_))
+    matches!(
+        node,
+        Node::Variable(_) | Node::Local(_) | Node::Access(_) | Node::Conditional(_)
+    )
 }
 
 pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
@@ -290,9 +384,13 @@ pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
         (Value::Optional(Some(content)), other) | (other, Value::Optional(Some(content))) => {
             comparison_cost(content, other)
         }
-        (Value::String(a), Value::String(b)) if a.len().min(b.len()) <= 10 => u64::from(!a.is_empty() && !b.is_empty()),
+        (Value::String(a), Value::String(b)) if a.len().min(b.len()) <= 10 => {
+            u64::from(!a.is_empty() && !b.is_empty())
+        }
         // Counting the characters of the longer one could take far longer than is charged.
-        (Value::String(a), Value::String(b)) => traversal(if a.len() < b.len() { a } else { b }.chars().count()),
+        (Value::String(a), Value::String(b)) => {
+            traversal(if a.len() < b.len() { a } else { b }.chars().count())
+        }
         (Value::String(text), other) | (other, Value::String(text)) => {
             traversal(text.chars().take(other.size()).count())
         }
@@ -301,13 +399,23 @@ pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
 }
 
 /// What a container holds under a key or index. To cel-go, anything else holds nothing.
-fn element<'a>(container: &Value<'a>, key: &Value<'_>, undeclared: bool) -> Result<Option<Value<'a>>> {
+fn element<'a>(
+    container: &Value<'a>,
+    key: &Value<'_>,
+    undeclared: bool,
+) -> Result<Option<Value<'a>>> {
     match container {
         Value::Map(map) => map.get(key, undeclared),
         Value::List(list) => {
-            let index = key.whole().filter(|_| matches!(key, Value::Int(_)) || !container.is_kubernetes_type());
+            let index = key
+                .whole()
+                .filter(|_| matches!(key, Value::Int(_)) || !container.is_kubernetes_type());
             let index = index.ok_or_else(|| Error::no_overload("[]", ["list", key.type_name()]))?;
-            usize::try_from(index).ok().filter(|index| *index < list.len()).map(|index| list.get(index)).transpose()
+            usize::try_from(index)
+                .ok()
+                .filter(|index| *index < list.len())
+                .map(|index| list.get(index))
+                .transpose()
         }
         _ => Ok(None),
     }
@@ -327,5 +435,11 @@ fn missing(selector: &Selector, container: &Value<'_>) -> Error {
 
 #[cold]
 fn expected(wanted: &str, found: &Value<'_>) -> Error {
-    Error::new(ErrorKind::Type, format!("no such overload: expected {wanted}, found {}", found.type_name()))
+    Error::new(
+        ErrorKind::Type,
+        format!(
+            "no such overload: expected {wanted}, found {}",
+            found.type_name()
+        ),
+    )
 }

@@ -16,7 +16,11 @@ pub(crate) fn parse_go(text: &str) -> Option<i64> {
     loop {
         let (whole, after) = split_digits(rest);
         let (fraction, after) = after.strip_prefix('.').map_or(("", after), split_digits);
-        let (unit, after) = after.split_at(after.find(|c: char| c == '.' || c.is_ascii_digit()).unwrap_or(after.len()));
+        let (unit, after) = after.split_at(
+            after
+                .find(|c: char| c == '.' || c.is_ascii_digit())
+                .unwrap_or(after.len()),
+        );
         let unit = match unit {
             _ if whole.is_empty() && fraction.is_empty() => return None,
             "ns" => 1,
@@ -27,10 +31,14 @@ pub(crate) fn parse_go(text: &str) -> Option<i64> {
             "h" => HOUR,
             _ => return None,
         };
-        let whole = if whole.is_empty() { 0 } else { whole.parse::<u64>().ok()? };
+        let whole = if whole.is_empty() {
+            0
+        } else {
+            whole.parse::<u64>().ok()?
+        };
         let fraction = &fraction[..fraction.len().min(18)];
-        let part =
-            fraction.parse::<u64>().unwrap_or(0) as f64 * (unit as f64 / 10_u64.pow(fraction.len() as u32) as f64);
+        let part = fraction.parse::<u64>().unwrap_or(0) as f64
+            * (unit as f64 / 10_u64.pow(fraction.len() as u32) as f64);
         total = total.checked_add(i128::from(whole) * i128::from(unit) + part as i128)?;
         rest = after;
         if rest.is_empty() {
@@ -66,8 +74,9 @@ pub(crate) fn parse_field(text: &str) -> Option<i64> {
             continue;
         }
         let number: i64 = number.parse().ok()?;
-        if let Some((.., unit)) =
-            UNITS.iter().find(|(short, long, _)| short.contains(&&*word) || word.starts_with(long))
+        if let Some((.., unit)) = UNITS
+            .iter()
+            .find(|(short, long, _)| short.contains(&&*word) || word.starts_with(long))
         {
             total = Some(number.wrapping_mul(*unit).wrapping_add(total.unwrap_or(0)));
         }
@@ -91,12 +100,20 @@ pub(crate) fn go_text(nanoseconds: i64) -> String {
         1_000_000..1_000_000_000 => format!("{sign}{}ms", decimal(size, 6)),
         _ if minutes == 0 => format!("{sign}{}s", decimal(size, 9)),
         _ if minutes < 60 => format!("{sign}{minutes}m{}s", decimal(under_minute, 9)),
-        _ => format!("{sign}{}h{}m{}s", minutes / 60, minutes % 60, decimal(under_minute, 9)),
+        _ => format!(
+            "{sign}{}h{}m{}s",
+            minutes / 60,
+            minutes % 60,
+            decimal(under_minute, 9)
+        ),
     }
 }
 
 /// A number with its last digits behind the point, less trailing zeros.
 pub(super) fn decimal(number: u64, places: usize) -> String {
     let unit = 10_u64.pow(places as u32);
-    format!("{}.{:0places$}", number / unit, number % unit).trim_end_matches('0').trim_end_matches('.').to_owned()
+    format!("{}.{:0places$}", number / unit, number % unit)
+        .trim_end_matches('0')
+        .trim_end_matches('.')
+        .to_owned()
 }

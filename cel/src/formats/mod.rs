@@ -65,7 +65,9 @@ impl Format {
             Self::Dns1123Subdomain => return names::dns1123_subdomain(text),
             Self::Dns1035Label => return names::dns1035_label(text),
             Self::Dns1123LabelPrefix => return names::dns1123_label(&names::complete(text)),
-            Self::Dns1123SubdomainPrefix => return names::dns1123_subdomain(&names::complete(text)),
+            Self::Dns1123SubdomainPrefix => {
+                return names::dns1123_subdomain(&names::complete(text));
+            }
             Self::Dns1035LabelPrefix => return names::dns1035_label(&names::complete(text)),
             Self::QualifiedName => return names::qualified_name(text),
             Self::LabelValue => return names::label_value(text),
@@ -75,18 +77,32 @@ impl Format {
             Self::Date => (time::parse_date(text).is_some(), "invalid date"),
             Self::DateTime => (time::is_date_time(text), "invalid datetime"),
             Self::Duration => (duration::parse_field(text).is_some(), "invalid duration"),
-            Self::Quantity => (quantity::Quantity::parse(text).is_some(), "invalid quantity"),
+            Self::Quantity => (
+                quantity::Quantity::parse(text).is_some(),
+                "invalid quantity",
+            ),
         };
-        if accepted { Vec::new() } else { vec![problem.to_owned()] }
+        if accepted {
+            Vec::new()
+        } else {
+            vec![problem.to_owned()]
+        }
     }
 }
 
 /// Each dash is optional.
 fn is_uuid(text: &str) -> bool {
     let after_groups = [8, 4, 4, 4, 12].into_iter().try_fold(text, |rest, length| {
-        let rest = if length == 8 { rest } else { rest.strip_prefix('-').unwrap_or(rest) };
+        let rest = if length == 8 {
+            rest
+        } else {
+            rest.strip_prefix('-').unwrap_or(rest)
+        };
         let (group, rest) = rest.split_at_checked(length)?;
-        group.bytes().all(|digit| digit.is_ascii_hexdigit()).then_some(rest)
+        group
+            .bytes()
+            .all(|digit| digit.is_ascii_hexdigit())
+            .then_some(rest)
     });
     after_groups == Some("")
 }
@@ -96,7 +112,9 @@ fn is_base64(text: &str) -> bool {
     !text.is_empty()
         && text.len().is_multiple_of(4)
         && text.len() - digits.len() <= 2
-        && digits.bytes().all(|digit| digit.is_ascii_alphanumeric() || digit == b'+' || digit == b'/')
+        && digits
+            .bytes()
+            .all(|digit| digit.is_ascii_alphanumeric() || digit == b'+' || digit == b'/')
 }
 
 /// The server decodes a `byte` field with the URL alphabet, although it validates it with the standard one.
@@ -115,5 +133,8 @@ fn split_digits(text: &str) -> (&str, &str) {
 
 /// Splits off a sign, and tells whether it is a minus.
 fn split_sign(text: &str) -> (bool, &str) {
-    (text.starts_with('-'), text.strip_prefix(['+', '-']).unwrap_or(text))
+    (
+        text.starts_with('-'),
+        text.strip_prefix(['+', '-']).unwrap_or(text),
+    )
 }

@@ -18,7 +18,11 @@ const PRECISION: usize = 36;
 
 impl Quantity {
     pub(crate) fn from_int(value: i64) -> Self {
-        Self { digits: value.into(), exponent: 0, compact: true }
+        Self {
+            digits: value.into(),
+            exponent: 0,
+            compact: true,
+        }
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
@@ -36,14 +40,22 @@ impl Quantity {
         if !compact && whole.is_empty() && fraction.is_empty() {
             return None;
         }
-        let mut quantity = Self::from_digits(&[significant, fraction].concat(), bits, exponent, compact);
+        let mut quantity =
+            Self::from_digits(&[significant, fraction].concat(), bits, exponent, compact);
         if !compact && quantity.digits != 0 {
             quantity = quantity.rescaled(NANO);
             if bits > 0 && quantity.order(Self::from_int(i64::MAX)).is_gt() {
-                quantity = Self { compact, ..Self::from_int(i64::MAX) };
+                quantity = Self {
+                    compact,
+                    ..Self::from_int(i64::MAX)
+                };
             }
         }
-        Some(if negative { quantity.negated() } else { quantity })
+        Some(if negative {
+            quantity.negated()
+        } else {
+            quantity
+        })
     }
 
     /// Decimal digits times 2 ^ `bits`, rounded up to our precision.
@@ -51,14 +63,22 @@ impl Quantity {
         let (mut product, mut carry) = (Vec::new(), 0_i128);
         let mut digits = decimal.trim_start_matches('0').bytes().rev().peekable();
         while digits.peek().is_some() || carry > 0 {
-            carry += digits.next().map_or(0, |digit| i128::from(digit - b'0') << bits);
+            carry += digits
+                .next()
+                .map_or(0, |digit| i128::from(digit - b'0') << bits);
             product.push((carry % 10) as u8);
             carry /= 10;
         }
         let (dropped, kept) = product.split_at(product.len().saturating_sub(PRECISION));
-        let kept = kept.iter().rfold(0, |number, &digit| number * 10 + i128::from(digit));
+        let kept = kept
+            .iter()
+            .rfold(0, |number, &digit| number * 10 + i128::from(digit));
         let digits = kept + i128::from(dropped.iter().any(|&digit| digit != 0));
-        Self { digits, exponent: exponent + dropped.len() as i64, compact }
+        Self {
+            digits,
+            exponent: exponent + dropped.len() as i64,
+            compact,
+        }
     }
 
     /// At this exponent, or as near as precision allows. Rounds away from zero.
@@ -71,14 +91,18 @@ impl Quantity {
         }
         if self.exponent < exponent {
             let divisor = 10_u128.pow((exponent - self.exponent).min(38) as u32);
-            self.digits = self.digits.unsigned_abs().div_ceil(divisor) as i128 * self.digits.signum();
+            self.digits =
+                self.digits.unsigned_abs().div_ceil(divisor) as i128 * self.digits.signum();
             self.exponent = exponent;
         }
         self
     }
 
     pub(crate) fn negated(self) -> Self {
-        Self { digits: -self.digits, ..self }
+        Self {
+            digits: -self.digits,
+            ..self
+        }
     }
 
     pub(crate) fn sign(self) -> i64 {
@@ -93,11 +117,28 @@ impl Quantity {
             _ => {}
         }
         let finest = self.exponent.min(other.exponent);
-        let exponent = self.rescaled(finest).exponent.max(other.rescaled(finest).exponent);
-        let (a, b) = (self.rescaled(exponent).digits, other.rescaled(exponent).digits);
-        let compact = compact && [a, b, a + b].iter().all(|digits| i64::try_from(*digits).is_ok());
-        let sum = Self { digits: a + b, exponent, compact };
-        if sum.digits.abs() < 10_i128.pow(PRECISION as u32 + 1) { sum } else { sum.rescaled(exponent + 1) }
+        let exponent = self
+            .rescaled(finest)
+            .exponent
+            .max(other.rescaled(finest).exponent);
+        let (a, b) = (
+            self.rescaled(exponent).digits,
+            other.rescaled(exponent).digits,
+        );
+        let compact = compact
+            && [a, b, a + b]
+                .iter()
+                .all(|digits| i64::try_from(*digits).is_ok());
+        let sum = Self {
+            digits: a + b,
+            exponent,
+            compact,
+        };
+        if sum.digits.abs() < 10_i128.pow(PRECISION as u32 + 1) {
+            sum
+        } else {
+            sum.rescaled(exponent + 1)
+        }
     }
 
     pub(crate) fn order(self, other: Self) -> Ordering {
@@ -109,21 +150,37 @@ impl Quantity {
         if self.digits == 0 {
             Some(0)
         } else {
-            self.digits.checked_mul(10_i128.checked_pow(exponent)?)?.try_into().ok()
+            self.digits
+                .checked_mul(10_i128.checked_pow(exponent)?)?
+                .try_into()
+                .ok()
         }
     }
 
     /// Multiplies as Go does, so that `100m` rounds the same way.
     pub(crate) fn as_float(self) -> f64 {
         let power = |exponent: i64| format!("1e{exponent}").parse().unwrap_or(f64::INFINITY);
-        let (coarse, fine) = (power(self.exponent / 32 * 32), power(self.exponent.abs() % 32));
-        self.digits as f64 * if self.exponent < 0 { coarse / fine } else { coarse * fine }
+        let (coarse, fine) = (
+            power(self.exponent / 32 * 32),
+            power(self.exponent.abs() % 32),
+        );
+        self.digits as f64
+            * if self.exponent < 0 {
+                coarse / fine
+            } else {
+                coarse * fine
+            }
     }
 }
 
 /// The powers of ten and of two that a suffix stands for.
 fn scale(suffix: &str) -> Option<(i64, i64)> {
-    let position = |suffixes: &[&str]| suffixes.iter().position(|known| *known == suffix).map(|at| at as i64);
+    let position = |suffixes: &[&str]| {
+        suffixes
+            .iter()
+            .position(|known| *known == suffix)
+            .map(|at| at as i64)
+    };
     if let Some(at) = position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]) {
         return Some((NANO + 3 * at, 0));
     }

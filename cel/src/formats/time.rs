@@ -21,10 +21,19 @@ pub(crate) struct Timestamp {
 }
 
 impl Timestamp {
-    pub(crate) const FIRST: Self = Self { seconds: *RANGE.start(), subsecond: 0, offset: 0 };
+    pub(crate) const FIRST: Self = Self {
+        seconds: *RANGE.start(),
+        subsecond: 0,
+        offset: 0,
+    };
 
     pub(crate) fn from_seconds(seconds: i64) -> Option<Self> {
-        Self { seconds, subsecond: 0, offset: 0 }.in_range()
+        Self {
+            seconds,
+            subsecond: 0,
+            offset: 0,
+        }
+        .in_range()
     }
 
     pub(crate) fn in_range(self) -> Option<Self> {
@@ -38,7 +47,12 @@ impl Timestamp {
     pub(crate) fn shifted(self, nanoseconds: i128) -> Option<Self> {
         let total = self.nanoseconds() + nanoseconds;
         let seconds = total.div_euclid(SECOND.into()).try_into().ok()?;
-        Self { seconds, subsecond: total.rem_euclid(SECOND.into()) as u32, ..self }.in_range()
+        Self {
+            seconds,
+            subsecond: total.rem_euclid(SECOND.into()) as u32,
+            ..self
+        }
+        .in_range()
     }
 
     pub(crate) fn in_zone(self, offset: i32) -> Self {
@@ -47,7 +61,8 @@ impl Timestamp {
 
     /// The wall clock in its zone.
     pub(crate) fn civil(self) -> DateTime {
-        let since_epoch = SignedDuration::new(self.seconds + i64::from(self.offset), self.subsecond as i32);
+        let since_epoch =
+            SignedDuration::new(self.seconds + i64::from(self.offset), self.subsecond as i32);
         EPOCH.saturating_add(since_epoch)
     }
 }
@@ -60,7 +75,13 @@ impl fmt::Display for Timestamp {
         let minutes = self.offset.abs() / 60;
         match self.offset {
             0 => f.write_str("Z"),
-            offset => write!(f, "{}{:02}:{:02}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60),
+            offset => write!(
+                f,
+                "{}{:02}:{:02}",
+                if offset < 0 { '-' } else { '+' },
+                minutes / 60,
+                minutes % 60
+            ),
         }
     }
 }
@@ -70,19 +91,28 @@ fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> O
     let mut parts = text.split(separator);
     let mut numbers = [0; N];
     for (number, width) in numbers.iter_mut().zip(widths) {
-        *number = parts.next().filter(|part| part.len() == width && split_digits(part).1.is_empty())?.parse().ok()?;
+        *number = parts
+            .next()
+            .filter(|part| part.len() == width && split_digits(part).1.is_empty())?
+            .parse()
+            .ok()?;
     }
     parts.next().is_none().then_some(numbers)
 }
 
 fn seconds_of_day([hour, minute, second]: [i16; 3]) -> Option<i64> {
-    (hour < 24 && minute < 60 && second < 60).then(|| i64::from(hour * 60 + minute) * 60 + i64::from(second))
+    (hour < 24 && minute < 60 && second < 60)
+        .then(|| i64::from(hour * 60 + minute) * 60 + i64::from(second))
 }
 
 pub(crate) fn parse_date(text: &str) -> Option<Timestamp> {
     let [year, month, day] = numbers(text, '-', [4, 2, 2])?;
     let date = Date::new(year, month as i8, day as i8).ok()?;
-    Some(Timestamp { seconds: date.duration_since(EPOCH.date()).as_secs(), subsecond: 0, offset: 0 })
+    Some(Timestamp {
+        seconds: date.duration_since(EPOCH.date()).as_secs(),
+        subsecond: 0,
+        offset: 0,
+    })
 }
 
 /// RFC 3339 as Go reads it: the hour may have one digit, and a comma may start the fraction.
@@ -97,13 +127,17 @@ pub(crate) fn parse_rfc3339(text: &str) -> Option<Timestamp> {
     let offset = match zone.split_at(1) {
         ("Z", rest) => rest.is_empty().then_some(0)?,
         (sign, rest) => {
-            let [hours, minutes] =
-                numbers(rest, ':', [2, 2]).filter(|[hours, minutes]| *hours <= 24 && *minutes <= 60)?;
+            let [hours, minutes] = numbers(rest, ':', [2, 2])
+                .filter(|[hours, minutes]| *hours <= 24 && *minutes <= 60)?;
             i32::from(hours * 60 + minutes) * if sign == "-" { -60 } else { 60 }
         }
     };
     let seconds = parse_date(date)?.seconds + seconds_of_day(clock)? - i64::from(offset);
-    Some(Timestamp { seconds, subsecond: format!("{fraction:0<9.9}").parse().ok()?, offset })
+    Some(Timestamp {
+        seconds,
+        subsecond: format!("{fraction:0<9.9}").parse().ok()?,
+        offset,
+    })
 }
 
 /// A `date-time` field as a rule sees it. The server reads more than it admits, and admits some that it cannot read.
@@ -126,7 +160,11 @@ pub(super) fn is_date_time(text: &str) -> bool {
             let (fraction, zone) = rest.split_at_checked(rest.len().checked_sub(6)?)?;
             numbers(zone.strip_prefix(['+', '-'])?, ':', [2, 2]).map(|_| fraction)
         })?;
-        let digits = if fraction.is_empty() { "0" } else { fraction.strip_prefix(|c| c != '\n')? };
+        let digits = if fraction.is_empty() {
+            "0"
+        } else {
+            fraction.strip_prefix(|c| c != '\n')?
+        };
         Some(!digits.is_empty() && split_digits(digits).1.is_empty())
     };
     checked() == Some(true)

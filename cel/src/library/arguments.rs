@@ -21,12 +21,15 @@ impl<'a, 'c> Arguments<'a, 'c> {
         {
             return self.meter.charge(1).map(|()| result);
         }
-        let takes = |params: &[Param]| params.len() == self.values.len() && params.iter().zip(self.values).all(admits);
+        let takes = |params: &[Param]| {
+            params.len() == self.values.len() && params.iter().zip(self.values).all(admits)
+        };
         let function = (self.call.candidates.iter())
             .find(|function| function.signatures.iter().any(|(params, _)| takes(params)))
             .ok_or_else(|| self.mismatch())?;
         // Whatever the price, a function may pass over its text.
-        self.meter.touch_bytes(self.values.iter().map(text_length).sum::<usize>() / 8)?;
+        self.meter
+            .touch_bytes(self.values.iter().map(text_length).sum::<usize>() / 8)?;
         let result = (function.run)(&mut self);
         let outcome = result.as_ref().unwrap_or(&Value::Null);
         self.meter.touch_bytes(text_length(outcome))?;
@@ -48,11 +51,19 @@ impl<'a, 'c> Arguments<'a, 'c> {
     }
 
     pub(super) fn str(&self, at: usize) -> Result<&'c str> {
-        if let Value::String(text) = self.value(at) { Ok(text) } else { Err(self.mismatch()) }
+        if let Value::String(text) = self.value(at) {
+            Ok(text)
+        } else {
+            Err(self.mismatch())
+        }
     }
 
     pub(super) fn bytes(&self, at: usize) -> Result<&'c [u8]> {
-        if let Value::Bytes(bytes) = self.value(at) { Ok(bytes) } else { Err(self.mismatch()) }
+        if let Value::Bytes(bytes) = self.value(at) {
+            Ok(bytes)
+        } else {
+            Err(self.mismatch())
+        }
     }
 
     pub(super) fn int(&self, at: usize) -> Result<i64> {
@@ -61,22 +72,39 @@ impl<'a, 'c> Arguments<'a, 'c> {
 
     /// A last argument that may be left out.
     pub(super) fn optional_int(&self, at: usize) -> Option<i64> {
-        if let Value::Int(value) = self.value(at) { Some(*value) } else { None }
+        if let Value::Int(value) = self.value(at) {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     /// An optional last argument that limits a count, unless it is negative.
     pub(super) fn limit(&self, at: usize) -> usize {
-        self.optional_int(at).and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX)
+        self.optional_int(at)
+            .and_then(|limit| limit.try_into().ok())
+            .unwrap_or(usize::MAX)
     }
 
     /// Builds a list of strings, stopping if that is too much work.
-    pub(super) fn strings(&mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Value<'a>> {
-        let items = texts.into_iter().map(|text| self.meter.touch_values(2).map(|()| Value::string(text.as_ref())));
+    pub(super) fn strings(
+        &mut self,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Value<'a>> {
+        let items = texts.into_iter().map(|text| {
+            self.meter
+                .touch_values(2)
+                .map(|()| Value::string(text.as_ref()))
+        });
         Value::list(items.collect::<Result<_>>()?)
     }
 
     pub(super) fn list(&self, at: usize) -> Result<&'c List<'a>> {
-        if let Value::List(list) = self.value(at) { Ok(list) } else { Err(self.mismatch()) }
+        if let Value::List(list) = self.value(at) {
+            Ok(list)
+        } else {
+            Err(self.mismatch())
+        }
     }
 
     pub(super) fn items(&mut self, at: usize) -> Result<Vec<Value<'a>>> {
@@ -84,11 +112,19 @@ impl<'a, 'c> Arguments<'a, 'c> {
     }
 
     pub(super) fn map(&self, at: usize) -> Result<&'c Map<'a>> {
-        if let Value::Map(map) = self.value(at) { Ok(map) } else { Err(self.mismatch()) }
+        if let Value::Map(map) = self.value(at) {
+            Ok(map)
+        } else {
+            Err(self.mismatch())
+        }
     }
 
     pub(super) fn special(&self, at: usize) -> Option<&'c Special> {
-        if let Value::Special(special) = self.value(at) { Some(special) } else { None }
+        if let Value::Special(special) = self.value(at) {
+            Some(special)
+        } else {
+            None
+        }
     }
 }
 

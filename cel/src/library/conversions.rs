@@ -10,8 +10,14 @@ use crate::error::Result;
 use crate::formats::{duration, number, time};
 use crate::value::Value;
 
-const TO_INT: &[Signature] =
-    &[(&[Int], Int), (&[Uint], Int), (&[Double], Int), (&[Str], Int), (&[Timestamp], Int), (&[Duration], Int)];
+const TO_INT: &[Signature] = &[
+    (&[Int], Int),
+    (&[Uint], Int),
+    (&[Double], Int),
+    (&[Str], Int),
+    (&[Timestamp], Int),
+    (&[Duration], Int),
+];
 const TO_STRING: &[Signature] = &[
     (&[Str], Str),
     (&[Int], Str),
@@ -24,14 +30,37 @@ const TO_STRING: &[Signature] = &[
 
 pub(super) const FUNCTIONS: &[Function] = &[
     global("dyn", &[(&[Dyn], Dyn)], unchanged),
-    global("type", &[(&[Dyn], Named("type"))], |args| Ok(Value::Type(args.value(0).type_name()))),
+    global("type", &[(&[Dyn], Named("type"))], |args| {
+        Ok(Value::Type(args.value(0).type_name()))
+    }),
     global("int", TO_INT, to_int),
-    global("uint", &[(&[Uint], Uint), (&[Int], Uint), (&[Double], Uint), (&[Str], Uint)], to_uint),
-    global("double", &[(&[Double], Double), (&[Int], Double), (&[Uint], Double), (&[Str], Double)], to_double),
+    global(
+        "uint",
+        &[
+            (&[Uint], Uint),
+            (&[Int], Uint),
+            (&[Double], Uint),
+            (&[Str], Uint),
+        ],
+        to_uint,
+    ),
+    global(
+        "double",
+        &[
+            (&[Double], Double),
+            (&[Int], Double),
+            (&[Uint], Double),
+            (&[Str], Double),
+        ],
+        to_double,
+    ),
     global("string", TO_STRING, to_string),
     global("string", &[(&[Bytes], Str)], to_string).costing(one_pass),
     global("bytes", &[(&[Bytes], Bytes)], unchanged),
-    global("bytes", &[(&[Str], Bytes)], |args| Ok(Value::Bytes(args.str(0)?.as_bytes().into()))).costing(one_pass),
+    global("bytes", &[(&[Str], Bytes)], |args| {
+        Ok(Value::Bytes(args.str(0)?.as_bytes().into()))
+    })
+    .costing(one_pass),
     global("bool", &[(&[Bool], Bool)], unchanged),
     global("bool", &[(&[Str], Bool)], |args| match args.str(0)? {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(Value::Bool(true)),
@@ -41,15 +70,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
     global("duration", &[(&[Duration], Duration)], unchanged),
     global("duration", &[(&[Str], Duration)], |args| {
         let parsed = duration::parse_go(args.str(0)?);
-        parsed.map(Value::Duration).ok_or_else(|| args.failure("the string is not a duration such as 1h30m"))
+        parsed
+            .map(Value::Duration)
+            .ok_or_else(|| args.failure("the string is not a duration such as 1h30m"))
     }),
     global("timestamp", &[(&[Timestamp], Timestamp)], unchanged),
     global("timestamp", &[(&[Str], Timestamp)], |args| {
         let parsed = time::parse_rfc3339(args.str(0)?).and_then(time::Timestamp::in_range);
-        parsed.map(Value::Timestamp).ok_or_else(|| args.failure("the string is not an RFC 3339 timestamp"))
+        parsed
+            .map(Value::Timestamp)
+            .ok_or_else(|| args.failure("the string is not an RFC 3339 timestamp"))
     }),
     global("timestamp", &[(&[Int], Timestamp)], |args| {
-        time::Timestamp::from_seconds(args.int(0)?).map(Value::Timestamp).ok_or_else(overflow)
+        time::Timestamp::from_seconds(args.int(0)?)
+            .map(Value::Timestamp)
+            .ok_or_else(overflow)
     }),
 ];
 
@@ -61,10 +96,14 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 pub(super) const ENCODERS: &[Function] = &[
-    global("base64.encode", &[(&[Bytes], Str)], |args| Ok(Value::string(BASE64.encode(args.bytes(0)?)))),
+    global("base64.encode", &[(&[Bytes], Str)], |args| {
+        Ok(Value::string(BASE64.encode(args.bytes(0)?)))
+    }),
     global("base64.decode", &[(&[Str], Bytes)], |args| {
         let decoded = BASE64.decode(args.str(0)?.replace(['\r', '\n'], ""));
-        decoded.map(|bytes| Value::Bytes(bytes.into())).map_err(|_| args.failure("the string is not base64"))
+        decoded
+            .map(|bytes| Value::Bytes(bytes.into()))
+            .map_err(|_| args.failure("the string is not base64"))
     }),
 ];
 
@@ -80,18 +119,24 @@ fn to_int<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         Value::Duration(nanoseconds) => Some(*nanoseconds),
         integer => integer.whole(),
     };
-    converted.map(Value::Int).ok_or_else(|| args.failure("the value is not a number in the range of int"))
+    converted
+        .map(Value::Int)
+        .ok_or_else(|| args.failure("the value is not a number in the range of int"))
 }
 
 fn to_uint<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let converted = match args.value(0) {
         Value::String(text) if !text.starts_with('+') => text.parse().ok(),
-        Value::Double(value) => (0.0..u64::MAX as f64).contains(value).then_some(*value as u64),
+        Value::Double(value) => (0.0..u64::MAX as f64)
+            .contains(value)
+            .then_some(*value as u64),
         Value::Int(value) => u64::try_from(*value).ok(),
         Value::Uint(value) => Some(*value),
         _ => None,
     };
-    converted.map(Value::Uint).ok_or_else(|| args.failure("the value is not a number in the range of uint"))
+    converted
+        .map(Value::Uint)
+        .ok_or_else(|| args.failure("the value is not a number in the range of uint"))
 }
 
 fn to_double<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -102,13 +147,17 @@ fn to_double<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         Value::Double(value) => Some(*value),
         _ => None,
     };
-    converted.map(Value::Double).ok_or_else(|| args.failure("the string is not a number"))
+    converted
+        .map(Value::Double)
+        .ok_or_else(|| args.failure("the string is not a number"))
 }
 
 fn to_string<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     match args.value(0) {
         text @ Value::String(_) => Ok(text.clone()),
-        other => text_of(other).map(Value::string).ok_or_else(|| args.failure("the bytes are not UTF-8")),
+        other => text_of(other)
+            .map(Value::string)
+            .ok_or_else(|| args.failure("the bytes are not UTF-8")),
     }
 }
 

@@ -40,8 +40,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     constant("format.byte"),
     constant("format.date"),
     constant("format.datetime"),
-    global("format.named", &[(&[Str], Optional(&FORMAT))], |args| Value::optional(by_name(args.str(0)?))),
-    method("validate", &[(&[FORMAT, Str], Optional(&List(&Str)))], validate).costing(cost),
+    global("format.named", &[(&[Str], Optional(&FORMAT))], |args| {
+        Value::optional(by_name(args.str(0)?))
+    }),
+    method(
+        "validate",
+        &[(&[FORMAT, Str], Optional(&List(&Str)))],
+        validate,
+    )
+    .costing(cost),
 ];
 
 const fn constant(name: &'static str) -> Function {
@@ -51,17 +58,30 @@ const fn constant(name: &'static str) -> Function {
 }
 
 fn by_name<'a>(name: &str) -> Option<Value<'a>> {
-    FORMATS.iter().find(|(known, ..)| *known == name).map(|(_, format, _)| Special::Format(*format).into())
+    FORMATS
+        .iter()
+        .find(|(known, ..)| *known == name)
+        .map(|(_, format, _)| Special::Format(*format).into())
 }
 
 fn validate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    let Some(Special::Format(format)) = args.special(0) else { return Err(args.mismatch()) };
+    let Some(Special::Format(format)) = args.special(0) else {
+        return Err(args.mismatch());
+    };
     let problems = format.problems(args.str(1)?);
-    Value::optional((!problems.is_empty()).then(|| args.strings(problems)).transpose()?)
+    Value::optional(
+        (!problems.is_empty())
+            .then(|| args.strings(problems))
+            .transpose()?,
+    )
 }
 
 fn cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
-    let [Value::Special(receiver), text] = values else { return 1 };
-    let entry = FORMATS.iter().find(|(_, format, _)| receiver.equals(&Special::Format(*format)));
+    let [Value::Special(receiver), text] = values else {
+        return 1;
+    };
+    let entry = FORMATS
+        .iter()
+        .find(|(_, format, _)| receiver.equals(&Special::Format(*format)));
     entry.map_or(1, |(.., pattern)| search_cost(text.size(), *pattern))
 }

@@ -15,7 +15,10 @@ const MAX_PRECISION: u16 = 1000;
 
 pub(super) fn interpolate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let (mut rest, mut values) = (args.str(0)?, args.list(1)?.iter());
-    let mut formatter = Formatter { pinned: args.dialect == Dialect::Kubernetes, meter: args.meter };
+    let mut formatter = Formatter {
+        pinned: args.dialect == Dialect::Kubernetes,
+        meter: args.meter,
+    };
     let mut text = String::new();
     while let Some((before, clause)) = rest.split_once('%') {
         text.push_str(before);
@@ -25,8 +28,11 @@ pub(super) fn interpolate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>>
             continue;
         }
         let (precision, verb);
-        (precision, verb, rest) = read_clause(clause).ok_or_else(|| failure("a clause is malformed"))?;
-        let value = values.next().ok_or_else(|| failure("there are more clauses than arguments"))??;
+        (precision, verb, rest) =
+            read_clause(clause).ok_or_else(|| failure("a clause is malformed"))?;
+        let value = values
+            .next()
+            .ok_or_else(|| failure("there are more clauses than arguments"))??;
         let formatted = formatter.clause(verb, precision.into(), &value)?;
         formatter.meter.touch_bytes(formatted.len())?;
         text.push_str(&formatted);
@@ -38,7 +44,13 @@ fn read_clause(clause: &str) -> Option<(u16, char, &str)> {
     let (precision, rest) = match clause.strip_prefix('.') {
         Some(rest) => {
             let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-            (digits.parse().ok().filter(|precision| *precision <= MAX_PRECISION)?, rest)
+            (
+                digits
+                    .parse()
+                    .ok()
+                    .filter(|precision| *precision <= MAX_PRECISION)?,
+                rest,
+            )
         }
         None => (DEFAULT_PRECISION, clause),
     };
@@ -51,7 +63,10 @@ fn failure(cause: &str) -> Error {
 }
 
 fn unfit(value: &Value<'_>) -> Error {
-    failure(&format!("a clause cannot take this value of type {}", value.type_name()))
+    failure(&format!(
+        "a clause cannot take this value of type {}",
+        value.type_name()
+    ))
 }
 
 struct Formatter<'m> {
@@ -67,19 +82,32 @@ impl Formatter<'_> {
             ('f' | 'e', _) if self.pinned => localized(verb, precision, value),
             ('f' | 'e', _) => floating(verb, precision, value),
             ('b', Value::Bool(value)) => Some(u8::from(*value).to_string()),
-            ('b' | 'o' | 'x' | 'X', Value::Int(value)) => Some(in_radix(verb, *value < 0, value.unsigned_abs())),
+            ('b' | 'o' | 'x' | 'X', Value::Int(value)) => {
+                Some(in_radix(verb, *value < 0, value.unsigned_abs()))
+            }
             ('b' | 'o' | 'x' | 'X', Value::Uint(value)) => Some(in_radix(verb, false, *value)),
             ('x' | 'X', Value::String(text)) => Some(hexadecimal(text.as_bytes())),
             ('x' | 'X', Value::Bytes(bytes)) => Some(hexadecimal(bytes)),
             _ => None,
         };
-        formatted.map(|text| if verb == 'X' { text.to_ascii_uppercase() } else { text }).ok_or_else(|| unfit(value))
+        formatted
+            .map(|text| {
+                if verb == 'X' {
+                    text.to_ascii_uppercase()
+                } else {
+                    text
+                }
+            })
+            .ok_or_else(|| unfit(value))
     }
 
     fn plain(&mut self, value: &Value<'_>) -> Result<String> {
         let text = match value {
             Value::List(list) => {
-                let items = list.iter().map(|item| self.nested(&item?)).collect::<Result<Vec<_>>>()?;
+                let items = list
+                    .iter()
+                    .map(|item| self.nested(&item?))
+                    .collect::<Result<Vec<_>>>()?;
                 format!("[{}]", items.join(", "))
             }
             Value::Map(map) => {
@@ -88,8 +116,10 @@ impl Formatter<'_> {
                     entries.push([self.nested(&key)?, self.nested(&value?)?]);
                 }
                 entries.sort();
-                let entries: Vec<_> =
-                    entries.iter().map(|entry| entry.join(if self.pinned { ":" } else { ": " })).collect();
+                let entries: Vec<_> = entries
+                    .iter()
+                    .map(|entry| entry.join(if self.pinned { ":" } else { ": " }))
+                    .collect();
                 format!("{{{}}}", entries.join(", "))
             }
             scalar => self.scalar(scalar).ok_or_else(|| unfit(value))?,
@@ -102,7 +132,9 @@ impl Formatter<'_> {
         match value {
             Value::Null => Some("null".to_owned()),
             Value::Type(name) => Some((*name).to_owned()),
-            Value::Double(value) if !self.pinned => Some(value.to_string().replace("inf", "Infinity")),
+            Value::Double(value) if !self.pinned => {
+                Some(value.to_string().replace("inf", "Infinity"))
+            }
             Value::Timestamp(timestamp) if !self.pinned => Some(timestamp.in_zone(0).to_string()),
             _ => text_of(value),
         }
@@ -161,7 +193,9 @@ fn floating(verb: char, precision: usize, value: &Value<'_>) -> Option<String> {
 fn localized(verb: char, precision: usize, value: &Value<'_>) -> Option<String> {
     let number = match value {
         Value::Double(value) => *value,
-        Value::String(word) if ["NaN", "Infinity", "-Infinity"].contains(&&**word) => word.parse().ok()?,
+        Value::String(word) if ["NaN", "Infinity", "-Infinity"].contains(&&**word) => {
+            word.parse().ok()?
+        }
         _ => return None,
     };
     let sign = if number < 0.0 { "-" } else { "" };
@@ -171,12 +205,19 @@ fn localized(verb: char, precision: usize, value: &Value<'_>) -> Option<String> 
     } else if verb == 'f' {
         let fixed = format!("{size:.precision$}");
         let (whole, fraction) = fixed.split_at(fixed.find('.').unwrap_or(fixed.len()));
-        let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+        let groups: Vec<_> = whole
+            .as_bytes()
+            .rchunks(3)
+            .rev()
+            .map(String::from_utf8_lossy)
+            .collect();
         groups.join(",") + fraction
     } else {
         let scientific = with_padded_exponent(&format!("{size:.6e}"), "e");
         let (mantissa, exponent) = scientific.split_once('e')?;
-        let raised = exponent.chars().filter_map(|c| "⁰¹²³⁴⁵⁶⁷⁸⁹⁻".chars().nth("0123456789-".find(c)?));
+        let raised = exponent
+            .chars()
+            .filter_map(|c| "⁰¹²³⁴⁵⁶⁷⁸⁹⁻".chars().nth("0123456789-".find(c)?));
         format!("{mantissa}×10{}", raised.collect::<String>())
     };
     let width = if verb == 'e' { precision } else { 0 };

@@ -15,34 +15,75 @@ const PUT: &[Signature] = &[(&[List(&T), Int, T], List(&T))];
 pub(super) const FUNCTIONS: &[Function] = &[
     global("random.seededString", &[(&[Int, Str], Str)], seeded_string),
     global("random.seededInt", &[(&[Int, Int, Str], Int)], seeded_int),
-    global("hash.sha256", HASH, |args| Ok(Value::Bytes(Sha256::digest(args.str(0)?)[..].into()))),
-    global("hash.md5", HASH, |args| Ok(Value::Bytes(Md5::digest(args.str(0)?)[..].into()))),
+    global("hash.sha256", HASH, |args| {
+        Ok(Value::Bytes(Sha256::digest(args.str(0)?)[..].into()))
+    }),
+    global("hash.md5", HASH, |args| {
+        Ok(Value::Bytes(Md5::digest(args.str(0)?)[..].into()))
+    }),
     global("hash.fnv64a", HASH, |args| {
         let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        Ok(Value::Bytes(args.str(0)?.bytes().fold(0xcbf2_9ce4_8422_2325, step).to_be_bytes().into()))
+        Ok(Value::Bytes(
+            args.str(0)?
+                .bytes()
+                .fold(0xcbf2_9ce4_8422_2325, step)
+                .to_be_bytes()
+                .into(),
+        ))
     }),
-    global("json.marshal", &[(&[Dyn], Str)], |args| Ok(Value::string(marshal(&args.value(0).to_json(args.meter)?)))),
+    global("json.marshal", &[(&[Dyn], Str)], |args| {
+        Ok(Value::string(marshal(&args.value(0).to_json(args.meter)?)))
+    }),
     global("json.unmarshal", &[(&[Str], Dyn)], |args| {
         args.meter.touch_values(args.str(0)?.len() / 2)?;
-        unmarshal(serde_json::from_str(args.str(0)?).map_err(|_| args.failure("the string is not JSON"))?)
+        unmarshal(
+            serde_json::from_str(args.str(0)?)
+                .map_err(|_| args.failure("the string is not JSON"))?,
+        )
     }),
     global("lists.setAtIndex", PUT, |args| splice(args, 1)),
     global("lists.insertAtIndex", PUT, |args| splice(args, 0)),
-    global("lists.removeAtIndex", &[(&[List(&T), Int], List(&T))], |args| splice(args, 1)),
-    method("merge", &[(&[Map(&Dyn, &T), Map(&Dyn, &T)], Map(&Dyn, &T))], |args| {
-        let entries = [args.map(0)?.entries(args.meter)?, args.map(1)?.entries(args.meter)?].into_iter().flatten();
-        value::Map::new(entries.map(|(key, value)| Ok((key, value?))).collect::<Result<_>>()?).map(Value::Map)
-    }),
+    global(
+        "lists.removeAtIndex",
+        &[(&[List(&T), Int], List(&T))],
+        |args| splice(args, 1),
+    ),
+    method(
+        "merge",
+        &[(&[Map(&Dyn, &T), Map(&Dyn, &T)], Map(&Dyn, &T))],
+        |args| {
+            let entries = [
+                args.map(0)?.entries(args.meter)?,
+                args.map(1)?.entries(args.meter)?,
+            ]
+            .into_iter()
+            .flatten();
+            value::Map::new(
+                entries
+                    .map(|(key, value)| Ok((key, value?)))
+                    .collect::<Result<_>>()?,
+            )
+            .map(Value::Map)
+        },
+    ),
 ];
 
 /// Each character comes from four bytes of one hash, so the string repeats after eight.
 fn seeded_string<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    let length = usize::try_from(args.int(0)?).ok().filter(|length| *length > 0);
+    let length = usize::try_from(args.int(0)?)
+        .ok()
+        .filter(|length| *length > 0);
     let length = length.ok_or_else(|| args.failure("the length must be positive"))?;
     args.meter.touch_bytes(length)?;
     let hash = Sha256::digest(args.str(1)?);
-    let characters = hash.as_chunks().0.iter().filter_map(|word| char::from_digit(u32::from_be_bytes(*word) % 36, 36));
-    Ok(Value::string(characters.cycle().take(length).collect::<String>()))
+    let characters = hash
+        .as_chunks()
+        .0
+        .iter()
+        .filter_map(|word| char::from_digit(u32::from_be_bytes(*word) % 36, 36));
+    Ok(Value::string(
+        characters.cycle().take(length).collect::<String>(),
+    ))
 }
 
 fn seeded_int<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -50,14 +91,21 @@ fn seeded_int<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     if min >= max {
         return Err(args.failure("the minimum must be less than the maximum"));
     }
-    let drawn = Sha256::digest(args.str(2)?).iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte));
-    Ok(Value::Int(min.wrapping_add_unsigned(drawn % max.abs_diff(min))))
+    let drawn = Sha256::digest(args.str(2)?)
+        .iter()
+        .take(8)
+        .fold(0, |number, &byte| number << 8 | u64::from(byte));
+    Ok(Value::Int(
+        min.wrapping_add_unsigned(drawn % max.abs_diff(min)),
+    ))
 }
 
 /// Removes so many items at the index, and puts the last argument there if there is one.
 fn splice<'a>(args: &mut Arguments<'a, '_>, removed: usize) -> Result<Value<'a>> {
     let mut items = args.items(0)?;
-    let start = usize::try_from(args.int(1)?).ok().filter(|start| start.saturating_add(removed) <= items.len());
+    let start = usize::try_from(args.int(1)?)
+        .ok()
+        .filter(|start| start.saturating_add(removed) <= items.len());
     let start = start.ok_or_else(|| args.failure("the index is not within the list"))?;
     items.splice(start..start + removed, args.values.get(2).cloned());
     Value::list(items)
@@ -66,11 +114,16 @@ fn splice<'a>(args: &mut Arguments<'a, '_>, removed: usize) -> Result<Value<'a>>
 /// As Go writes JSON: keys sorted, whole doubles without a point, and characters that mean something in HTML escaped.
 fn marshal(json: &Json) -> String {
     match json {
-        Json::Array(items) => format!("[{}]", items.iter().map(marshal).collect::<Vec<_>>().join(",")),
+        Json::Array(items) => format!(
+            "[{}]",
+            items.iter().map(marshal).collect::<Vec<_>>().join(",")
+        ),
         Json::Object(fields) => {
             let mut fields: Vec<_> = fields.iter().collect();
             fields.sort_by_key(|(name, _)| *name);
-            let fields = fields.iter().map(|(name, value)| format!("{}:{}", marshal_text(name), marshal(value)));
+            let fields = fields
+                .iter()
+                .map(|(name, value)| format!("{}:{}", marshal_text(name), marshal(value)));
             format!("{{{}}}", fields.collect::<Vec<_>>().join(","))
         }
         Json::String(text) => marshal_text(text),
@@ -85,7 +138,9 @@ fn marshal(json: &Json) -> String {
 
 fn marshal_text(text: &str) -> String {
     let escape = |quoted: String, c: char| quoted.replace(c, &format!("\\u{:04x}", c as u32));
-    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(Json::from(text).to_string(), escape)
+    ['<', '>', '&', '\u{2028}', '\u{2029}']
+        .into_iter()
+        .fold(Json::from(text).to_string(), escape)
 }
 
 /// Go reads every number as a double.
@@ -93,11 +148,16 @@ fn unmarshal<'a>(json: Json) -> Result<Value<'a>> {
     match json {
         Json::Null => Ok(Value::Null),
         Json::Bool(value) => Ok(Value::Bool(value)),
-        Json::Number(number) => number.as_f64().map(Value::Double).ok_or_else(|| Error::other("a number is too large")),
+        Json::Number(number) => number
+            .as_f64()
+            .map(Value::Double)
+            .ok_or_else(|| Error::other("a number is too large")),
         Json::String(text) => Ok(Value::string(text)),
         Json::Array(items) => Value::list(items.into_iter().map(unmarshal).collect::<Result<_>>()?),
         Json::Object(fields) => {
-            let entries = fields.into_iter().map(|(name, value)| Ok((Value::string(name), unmarshal(value)?)));
+            let entries = fields
+                .into_iter()
+                .map(|(name, value)| Ok((Value::string(name), unmarshal(value)?)));
             value::Map::new(entries.collect::<Result<_>>()?).map(Value::Map)
         }
     }

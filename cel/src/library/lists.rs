@@ -11,8 +11,12 @@ use crate::budget::Meter;
 use crate::error::{Error, Result};
 use crate::value::{self, Value};
 
-const SUM: &[Signature] =
-    &[(&[List(&Int)], Int), (&[List(&Uint)], Uint), (&[List(&Double)], Double), (&[List(&Duration)], Duration)];
+const SUM: &[Signature] = &[
+    (&[List(&Int)], Int),
+    (&[List(&Uint)], Uint),
+    (&[List(&Double)], Double),
+    (&[List(&Duration)], Duration),
+];
 const SEARCH: &[Signature] = &[(&[List(&T), T], Int)];
 const EXTREME: &[Signature] = &[(&[List(&Ordered)], Ordered)];
 const CHANGE: &[Signature] = &[(&[List(&T)], List(&T))];
@@ -27,15 +31,32 @@ pub(super) const FUNCTIONS: &[Function] = &[
     method("min", EXTREME, |args| extreme(args, Ordering::Greater)).costing(deep_pass),
     method("max", EXTREME, |args| extreme(args, Ordering::Less)).costing(deep_pass),
     method("indexOf", SEARCH, |args| find(args, 0..args.list(0)?.len())).costing(deep_pass),
-    method("lastIndexOf", SEARCH, |args| find(args, (0..args.list(0)?.len()).rev())).costing(deep_pass),
+    method("lastIndexOf", SEARCH, |args| {
+        find(args, (0..args.list(0)?.len()).rev())
+    })
+    .costing(deep_pass),
     method("slice", &[(&[List(&T), Int, Int], List(&T))], slice).costing(by_result),
-    method("reverse", CHANGE, |args| Value::list(args.items(0)?.into_iter().rev().collect())).costing(by_result),
-    method("flatten", &[(&[List(&List(&T))], List(&T)), (&[List(&Dyn), Int], List(&Dyn))], flatten).costing(
-        |values, _| {
-            let depth = values.get(1).map_or(Some(1), Value::whole).and_then(|depth| depth.try_into().ok());
-            (values[0].size() as u64).saturating_mul(depth.unwrap_or(0)).saturating_add(NEW_LIST)
-        },
-    ),
+    method("reverse", CHANGE, |args| {
+        Value::list(args.items(0)?.into_iter().rev().collect())
+    })
+    .costing(by_result),
+    method(
+        "flatten",
+        &[
+            (&[List(&List(&T))], List(&T)),
+            (&[List(&Dyn), Int], List(&Dyn)),
+        ],
+        flatten,
+    )
+    .costing(|values, _| {
+        let depth = values
+            .get(1)
+            .map_or(Some(1), Value::whole)
+            .and_then(|depth| depth.try_into().ok());
+        (values[0].size() as u64)
+            .saturating_mul(depth.unwrap_or(0))
+            .saturating_add(NEW_LIST)
+    }),
     method("distinct", CHANGE, distinct).costing(|values, _| match values {
         [Value::List(list)] => pairwise_cost(list.len(), list.get(0).ok().as_ref()),
         _ => NEW_LIST,
@@ -47,21 +68,28 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .costing(|_, _| 0),
     global("lists.range", &[(&[Int], List(&Int))], |args| {
         let count = args.int(0)?;
-        args.meter.touch_values(count.max(0).try_into().unwrap_or(usize::MAX))?;
+        args.meter
+            .touch_values(count.max(0).try_into().unwrap_or(usize::MAX))?;
         Value::list((0..count).map(Value::Int).collect())
     })
     .costing(by_result),
 ];
 
 pub(super) const SETS: &[Function] = &[
-    global("sets.contains", SET_TEST, |args| covers(args, 0, 1).map(Value::Bool))
-        .costing(|values, _| 1 + pairs(values)),
-    global("sets.equivalent", SET_TEST, |args| Ok(Value::Bool(covers(args, 0, 1)? && covers(args, 1, 0)?)))
-        .costing(|values, _| 1 + 2 * pairs(values)),
+    global("sets.contains", SET_TEST, |args| {
+        covers(args, 0, 1).map(Value::Bool)
+    })
+    .costing(|values, _| 1 + pairs(values)),
+    global("sets.equivalent", SET_TEST, |args| {
+        Ok(Value::Bool(covers(args, 0, 1)? && covers(args, 1, 0)?))
+    })
+    .costing(|values, _| 1 + 2 * pairs(values)),
     global("sets.intersects", SET_TEST, |args| {
         let other = args.list(1)?;
         let mut items = args.items(0)?.into_iter();
-        Ok(Value::Bool(items.any(|item| other.contains(&item, args.meter) == Ok(true))))
+        Ok(Value::Bool(
+            items.any(|item| other.contains(&item, args.meter) == Ok(true)),
+        ))
     })
     .costing(|values, _| 1 + pairs(values)),
 ];
@@ -70,19 +98,25 @@ pub(super) const SETS: &[Function] = &[
 pub(super) fn deep_pass(values: &[Value<'_>], _: &Value<'_>) -> u64 {
     // A list that holds one value many times over could take for ever to price; by then it is too dear anyway.
     let mut visits = 1 << 24;
-    values.first().and_then(|receiver| deep_cost(receiver, &mut visits)).unwrap_or(u64::MAX)
+    values
+        .first()
+        .and_then(|receiver| deep_cost(receiver, &mut visits))
+        .unwrap_or(u64::MAX)
 }
 
 fn deep_cost(value: &Value<'_>, visits: &mut usize) -> Option<u64> {
     *visits = visits.checked_sub(1)?;
-    let mut cost_of = |item: Result<Value<'_>>| item.map_or(Some(1), |item| deep_cost(&item, visits));
+    let mut cost_of =
+        |item: Result<Value<'_>>| item.map_or(Some(1), |item| deep_cost(&item, visits));
     match value {
         Value::String(text) => Some(text.len() as u64 / 10),
         Value::Bytes(bytes) => Some(bytes.len() as u64 / 10),
         Value::List(list) => list.iter().map(cost_of).sum(),
-        Value::Map(map) => {
-            map.sorted_entries().into_iter().map(|(key, value)| Some(cost_of(Ok(key))? + cost_of(value)?)).sum()
-        }
+        Value::Map(map) => map
+            .sorted_entries()
+            .into_iter()
+            .map(|(key, value)| Some(cost_of(Ok(key))? + cost_of(value)?))
+            .sum(),
         _ => Some(1),
     }
 }
@@ -96,31 +130,52 @@ fn pairs(values: &[Value<'_>]) -> u64 {
 }
 
 fn pairwise_cost(count: usize, first: Option<&Value<'_>>) -> u64 {
-    let factor = if matches!(first, Some(Value::String(_) | Value::Bytes(_))) { 2.1 } else { 2.0 };
+    let factor = if matches!(first, Some(Value::String(_) | Value::Bytes(_))) {
+        2.1
+    } else {
+        2.0
+    };
     NEW_LIST.saturating_add(((count as f64).powi(2) * factor) as u64)
 }
 
 /// The items, if each is of a type that has an order.
 fn ordered_items<'a>(args: &mut Arguments<'a, '_>) -> Result<Vec<Value<'a>>> {
     let items = args.items(0)?;
-    if items.iter().all(has_order) { Ok(items) } else { Err(args.mismatch()) }
+    if items.iter().all(has_order) {
+        Ok(items)
+    } else {
+        Err(args.mismatch())
+    }
 }
 
 fn has_order(value: &Value<'_>) -> bool {
     !matches!(
         value,
-        Value::Null | Value::List(_) | Value::Map(_) | Value::Optional(_) | Value::Type(_) | Value::Special(_)
+        Value::Null
+            | Value::List(_)
+            | Value::Map(_)
+            | Value::Optional(_)
+            | Value::Type(_)
+            | Value::Special(_)
     )
 }
 
 fn is_sorted<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let items = ordered_items(args)?;
-    Ok(Value::Bool(items.is_sorted_by(|a, b| a.exact_order(b) != Some(Ordering::Greater))))
+    Ok(Value::Bool(items.is_sorted_by(|a, b| {
+        a.exact_order(b) != Some(Ordering::Greater)
+    })))
 }
 
 /// The first item to which no later one is preferred. An item is `beaten` if it stands in that order to another.
 fn extreme<'a>(args: &mut Arguments<'a, '_>, beaten: Ordering) -> Result<Value<'a>> {
-    let best = ordered_items(args)?.into_iter().reduce(|a, b| if a.exact_order(&b) == Some(beaten) { b } else { a });
+    let best = ordered_items(args)?.into_iter().reduce(|a, b| {
+        if a.exact_order(&b) == Some(beaten) {
+            b
+        } else {
+            a
+        }
+    });
     best.ok_or_else(|| args.failure("the list is empty"))
 }
 
@@ -132,13 +187,22 @@ fn sum<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         (Some(Value::Uint(_)), _) => Value::Uint(0),
         _ => Value::Int(0),
     };
-    items.iter().try_fold(zero, |total, item| add(&total, item, args.meter))
+    items
+        .iter()
+        .try_fold(zero, |total, item| add(&total, item, args.meter))
 }
 
-fn find<'a>(args: &mut Arguments<'a, '_>, mut positions: impl Iterator<Item = usize>) -> Result<Value<'a>> {
+fn find<'a>(
+    args: &mut Arguments<'a, '_>,
+    mut positions: impl Iterator<Item = usize>,
+) -> Result<Value<'a>> {
     let (list, wanted) = (args.list(0)?, args.value(1));
     args.meter.touch_values(list.len())?;
-    let found = positions.find(|&at| list.get(at).and_then(|item| item.equals(wanted, args.meter)) == Ok(true));
+    let found = positions.find(|&at| {
+        list.get(at)
+            .and_then(|item| item.equals(wanted, args.meter))
+            == Ok(true)
+    });
     Ok(found.map_or(Value::Int(-1), Value::count))
 }
 
@@ -153,13 +217,22 @@ fn slice<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
 }
 
 fn flatten<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    let depth = args.optional_int(1).unwrap_or(1).try_into().map_err(|_| args.failure("the depth is negative"))?;
+    let depth = args
+        .optional_int(1)
+        .unwrap_or(1)
+        .try_into()
+        .map_err(|_| args.failure("the depth is negative"))?;
     let mut flat = Vec::new();
     flatten_into(&mut flat, args.list(0)?, depth, args.meter)?;
     Value::list(flat)
 }
 
-fn flatten_into<'a>(flat: &mut Vec<Value<'a>>, list: &value::List<'a>, depth: u64, meter: &mut Meter) -> Result<()> {
+fn flatten_into<'a>(
+    flat: &mut Vec<Value<'a>>,
+    list: &value::List<'a>,
+    depth: u64,
+    meter: &mut Meter,
+) -> Result<()> {
     for item in list.to_vec(meter)? {
         match item {
             Value::List(inner) if depth > 0 => flatten_into(flat, &inner, depth - 1, meter)?,
@@ -173,22 +246,37 @@ fn distinct<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let mut unique = Vec::new();
     for item in args.items(0)? {
         args.meter.touch_values(1)?;
-        if !unique.iter().any(|seen| item.equals(seen, args.meter) == Ok(true)) {
+        if !unique
+            .iter()
+            .any(|seen| item.equals(seen, args.meter) == Ok(true))
+        {
             unique.push(item);
         }
     }
     Value::list(unique)
 }
 
-pub(crate) fn sort_by_keys<'a>(items: Vec<Value<'a>>, keys: Vec<Value<'a>>, meter: &mut Meter) -> Result<Value<'a>> {
+pub(crate) fn sort_by_keys<'a>(
+    items: Vec<Value<'a>>,
+    keys: Vec<Value<'a>>,
+    meter: &mut Meter,
+) -> Result<Value<'a>> {
     meter.charge(pairwise_cost(keys.len(), keys.first()))?;
     meter.touch_bytes(keys.iter().map(Value::size).sum())?;
-    if !keys.iter().all(|key| has_order(key) && discriminant(key) == discriminant(&keys[0])) {
-        return Err(Error::other("sorting failed: the keys must all be of one type that has an order"));
+    if !keys
+        .iter()
+        .all(|key| has_order(key) && discriminant(key) == discriminant(&keys[0]))
+    {
+        return Err(Error::other(
+            "sorting failed: the keys must all be of one type that has an order",
+        ));
     }
     let mut pairs: Vec<_> = keys.into_iter().zip(items).collect();
     let is_nan = |key: &Value<'_>| matches!(key, Value::Double(value) if value.is_nan());
-    pairs.sort_by(|(a, _), (b, _)| a.exact_order(b).unwrap_or_else(|| is_nan(a).cmp(&is_nan(b))));
+    pairs.sort_by(|(a, _), (b, _)| {
+        a.exact_order(b)
+            .unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
+    });
     Value::list(pairs.into_iter().map(|(_, item)| item).collect())
 }
 

@@ -74,11 +74,20 @@ pub(crate) struct Function {
 }
 
 const fn global(name: &'static str, signatures: &'static [Signature], run: Run) -> Function {
-    Function { name, style: Style::Global, signatures, run, cost: |_, _| 1 }
+    Function {
+        name,
+        style: Style::Global,
+        signatures,
+        run,
+        cost: |_, _| 1,
+    }
 }
 
 const fn method(name: &'static str, signatures: &'static [Signature], run: Run) -> Function {
-    Function { style: Style::Method, ..global(name, signatures, run) }
+    Function {
+        style: Style::Method,
+        ..global(name, signatures, run)
+    }
 }
 
 impl Function {
@@ -87,7 +96,9 @@ impl Function {
     }
 
     pub(crate) fn takes(&self, arguments: usize) -> bool {
-        self.signatures.iter().any(|(params, _)| params.len() == arguments)
+        self.signatures
+            .iter()
+            .any(|(params, _)| params.len() == arguments)
     }
 }
 
@@ -121,17 +132,25 @@ const LIBRARIES: &[(&[Dialect], &[Function])] = &[
 ];
 
 /// The dialect's functions with this name.
-pub(crate) fn named(dialect: Dialect, name: &str) -> impl Iterator<Item = &'static Function> + use<> {
+pub(crate) fn named(
+    dialect: Dialect,
+    name: &str,
+) -> impl Iterator<Item = &'static Function> + use<> {
     type Entry = (&'static [Dialect], &'static Function);
     static BY_NAME: LazyLock<HashMap<&str, Vec<Entry>>> = LazyLock::new(|| {
         let mut by_name = HashMap::<_, Vec<_>>::new();
         for &(dialects, functions) in LIBRARIES {
             for function in functions {
-                by_name.entry(function.name).or_default().push((dialects, function));
+                by_name
+                    .entry(function.name)
+                    .or_default()
+                    .push((dialects, function));
             }
         }
         by_name
     });
     let entries = BY_NAME.get(name).into_iter().flatten();
-    entries.filter(move |(dialects, _)| dialects.contains(&dialect)).map(|(_, function)| *function)
+    entries
+        .filter(move |(dialects, _)| dialects.contains(&dialect))
+        .map(|(_, function)| *function)
 }

@@ -14,15 +14,33 @@ const TEXT_TEST: &[Signature] = &[(&[Str], Bool)];
 const IP_TEST: &[Signature] = &[(&[IP], Bool)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    global("isIP", TEXT_TEST, |args| Ok(Value::Bool(parse_ip(args.str(0)?).is_some()))).costing(one_pass),
-    global("ip", &[(&[Str], IP)], |args| Ok(Special::Ip(ip(args, 0)?).into())).costing(one_pass),
-    global("ip.isCanonical", TEXT_TEST, |args| Ok(Value::Bool(ip(args, 0)?.to_string() == args.str(0)?)))
-        .costing(two_passes),
-    global("string", &[(&[IP], Str)], |args| Ok(Value::string(ip(args, 0)?.to_string()))),
-    method("family", &[(&[IP], Int)], |args| Ok(Value::Int(if ip(args, 0)?.is_ipv4() { 4 } else { 6 }))),
-    method("isUnspecified", IP_TEST, |args| Ok(Value::Bool(ip(args, 0)?.is_unspecified()))),
-    method("isLoopback", IP_TEST, |args| Ok(Value::Bool(ip(args, 0)?.is_loopback()))),
-    method("isLinkLocalUnicast", IP_TEST, |args| Ok(Value::Bool(is_link_local(ip(args, 0)?)))),
+    global("isIP", TEXT_TEST, |args| {
+        Ok(Value::Bool(parse_ip(args.str(0)?).is_some()))
+    })
+    .costing(one_pass),
+    global("ip", &[(&[Str], IP)], |args| {
+        Ok(Special::Ip(ip(args, 0)?).into())
+    })
+    .costing(one_pass),
+    global("ip.isCanonical", TEXT_TEST, |args| {
+        Ok(Value::Bool(ip(args, 0)?.to_string() == args.str(0)?))
+    })
+    .costing(two_passes),
+    global("string", &[(&[IP], Str)], |args| {
+        Ok(Value::string(ip(args, 0)?.to_string()))
+    }),
+    method("family", &[(&[IP], Int)], |args| {
+        Ok(Value::Int(if ip(args, 0)?.is_ipv4() { 4 } else { 6 }))
+    }),
+    method("isUnspecified", IP_TEST, |args| {
+        Ok(Value::Bool(ip(args, 0)?.is_unspecified()))
+    }),
+    method("isLoopback", IP_TEST, |args| {
+        Ok(Value::Bool(ip(args, 0)?.is_loopback()))
+    }),
+    method("isLinkLocalUnicast", IP_TEST, |args| {
+        Ok(Value::Bool(is_link_local(ip(args, 0)?)))
+    }),
     method("isLinkLocalMulticast", IP_TEST, |args| {
         Ok(Value::Bool(match ip(args, 0)? {
             IpAddr::V4(address) => address.octets().starts_with(&[224, 0, 0]),
@@ -32,25 +50,49 @@ pub(super) const FUNCTIONS: &[Function] = &[
     method("isGlobalUnicast", IP_TEST, |args| {
         let address = ip(args, 0)?;
         let reserved = address.is_unspecified() || address.is_loopback() || address.is_multicast();
-        Ok(Value::Bool(!reserved && !is_link_local(address) && address != Ipv4Addr::BROADCAST))
+        Ok(Value::Bool(
+            !reserved && !is_link_local(address) && address != Ipv4Addr::BROADCAST,
+        ))
     }),
-    global("isCIDR", TEXT_TEST, |args| Ok(Value::Bool(Cidr::parse(args.str(0)?).is_some()))).costing(one_pass),
-    global("cidr", &[(&[Str], CIDR)], |args| Ok(Special::Cidr(cidr(args, 0)?).into())).costing(one_pass),
+    global("isCIDR", TEXT_TEST, |args| {
+        Ok(Value::Bool(Cidr::parse(args.str(0)?).is_some()))
+    })
+    .costing(one_pass),
+    global("cidr", &[(&[Str], CIDR)], |args| {
+        Ok(Special::Cidr(cidr(args, 0)?).into())
+    })
+    .costing(one_pass),
     global("string", &[(&[CIDR], Str)], |args| {
         cidr(args, 0).map(|Cidr { address, prefix }| Value::string(format!("{address}/{prefix}")))
     }),
-    method("ip", &[(&[CIDR], IP)], |args| Ok(Special::Ip(cidr(args, 0)?.address).into())),
-    method("prefixLength", &[(&[CIDR], Int)], |args| Ok(Value::Int(cidr(args, 0)?.prefix.into()))),
-    method("masked", &[(&[CIDR], CIDR)], |args| Ok(Special::Cidr(cidr(args, 0)?.masked()).into())),
-    method("containsIP", &[(&[CIDR, IP], Bool), (&[CIDR, Str], Bool)], |args| {
-        Ok(Value::Bool(cidr(args, 0)?.contains(ip(args, 1)?)))
-    })
+    method("ip", &[(&[CIDR], IP)], |args| {
+        Ok(Special::Ip(cidr(args, 0)?.address).into())
+    }),
+    method("prefixLength", &[(&[CIDR], Int)], |args| {
+        Ok(Value::Int(cidr(args, 0)?.prefix.into()))
+    }),
+    method("masked", &[(&[CIDR], CIDR)], |args| {
+        Ok(Special::Cidr(cidr(args, 0)?.masked()).into())
+    }),
+    method(
+        "containsIP",
+        &[(&[CIDR, IP], Bool), (&[CIDR, Str], Bool)],
+        |args| Ok(Value::Bool(cidr(args, 0)?.contains(ip(args, 1)?))),
+    )
     .costing(|values, _| containment_cost(values, |bytes| traversal(2 * bytes))),
-    method("containsCIDR", &[(&[CIDR, CIDR], Bool), (&[CIDR, Str], Bool)], |args| {
-        let (outer, inner) = (cidr(args, 0)?, cidr(args, 1)?);
-        Ok(Value::Bool(outer.prefix <= inner.prefix && outer.contains(inner.address)))
-    })
-    .costing(|values, _| containment_cost(values, |bytes| traversal(2 * bytes) + traversal(bytes) + 1)),
+    method(
+        "containsCIDR",
+        &[(&[CIDR, CIDR], Bool), (&[CIDR, Str], Bool)],
+        |args| {
+            let (outer, inner) = (cidr(args, 0)?, cidr(args, 1)?);
+            Ok(Value::Bool(
+                outer.prefix <= inner.prefix && outer.contains(inner.address),
+            ))
+        },
+    )
+    .costing(|values, _| {
+        containment_cost(values, |bytes| traversal(2 * bytes) + traversal(bytes) + 1)
+    }),
 ];
 
 /// The address may have bits set beyond the prefix.
@@ -71,7 +113,9 @@ impl Cidr {
     fn masked(self) -> Self {
         let host_bits = u128::MAX.checked_shr(self.prefix.into()).unwrap_or(0);
         let address = match self.address {
-            IpAddr::V4(address) => Ipv4Addr::from_bits(address.to_bits() & !(host_bits >> 96) as u32).into(),
+            IpAddr::V4(address) => {
+                Ipv4Addr::from_bits(address.to_bits() & !(host_bits >> 96) as u32).into()
+            }
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() & !host_bits).into(),
         };
         Self { address, ..self }
@@ -84,7 +128,9 @@ impl Cidr {
 
 /// Kubernetes refuses zones, leading zeros, and IPv4 addresses mapped into IPv6.
 fn parse_ip(text: &str) -> Option<IpAddr> {
-    text.parse::<IpAddr>().ok().filter(|address| address.to_canonical() == *address)
+    text.parse::<IpAddr>()
+        .ok()
+        .filter(|address| address.to_canonical() == *address)
 }
 
 fn is_link_local(address: IpAddr) -> bool {
@@ -104,13 +150,23 @@ fn ip(args: &Arguments<'_, '_>, at: usize) -> Result<IpAddr> {
 fn cidr(args: &Arguments<'_, '_>, at: usize) -> Result<Cidr> {
     match args.special(at) {
         Some(Special::Cidr(range)) => Ok(*range),
-        _ => Cidr::parse(args.str(at)?).ok_or_else(|| args.failure("the string is not a CIDR range")),
+        _ => {
+            Cidr::parse(args.str(at)?).ok_or_else(|| args.failure("the string is not a CIDR range"))
+        }
     }
 }
 
 fn containment_cost(values: &[Value<'_>], by_prefix_bytes: fn(usize) -> u64) -> u64 {
-    let [Value::Special(range), other] = values else { return 1 };
-    let Special::Cidr(range) = &**range else { return 1 };
-    let parsing = if let Value::String(_) = other { traversal(other.size()) } else { 0 };
+    let [Value::Special(range), other] = values else {
+        return 1;
+    };
+    let Special::Cidr(range) = &**range else {
+        return 1;
+    };
+    let parsing = if let Value::String(_) = other {
+        traversal(other.size())
+    } else {
+        0
+    };
     by_prefix_bytes(range.prefix.div_ceil(8).into()) + parsing
 }

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::Param::{Bool, Bytes, Double, Duration, Dyn, Int, List, Map, Ordered, Str, T, Timestamp, Uint};
+use super::Param::{
+    Bool, Bytes, Double, Duration, Dyn, Int, List, Map, Ordered, Str, T, Timestamp, Uint,
+};
 use super::{Arguments, Function, Signature, global, method};
 use crate::Dialect;
 use crate::budget::{Meter, traversal};
@@ -10,13 +12,28 @@ use crate::error::{Error, Result};
 use crate::eval::comparison_cost;
 use crate::value::{self, Value};
 
-const ARITHMETIC: &[Signature] = &[(&[Int, Int], Int), (&[Uint, Uint], Uint), (&[Double, Double], Double)];
-const TIME_SUMS: &[Signature] =
-    &[(&[Duration, Duration], Duration), (&[Timestamp, Duration], Timestamp), (&[Duration, Timestamp], Timestamp)];
-const TIME_DIFFERENCES: &[Signature] =
-    &[(&[Duration, Duration], Duration), (&[Timestamp, Duration], Timestamp), (&[Timestamp, Timestamp], Duration)];
+const ARITHMETIC: &[Signature] = &[
+    (&[Int, Int], Int),
+    (&[Uint, Uint], Uint),
+    (&[Double, Double], Double),
+];
+const TIME_SUMS: &[Signature] = &[
+    (&[Duration, Duration], Duration),
+    (&[Timestamp, Duration], Timestamp),
+    (&[Duration, Timestamp], Timestamp),
+];
+const TIME_DIFFERENCES: &[Signature] = &[
+    (&[Duration, Duration], Duration),
+    (&[Timestamp, Duration], Timestamp),
+    (&[Timestamp, Timestamp], Duration),
+];
 const RELATION: &[Signature] = &[(&[Ordered, Ordered], Bool)];
-const SIZED: &[Signature] = &[(&[List(&Dyn)], Int), (&[Str], Int), (&[Map(&Dyn, &Dyn)], Int), (&[Bytes], Int)];
+const SIZED: &[Signature] = &[
+    (&[List(&Dyn)], Int),
+    (&[Str], Int),
+    (&[Map(&Dyn, &Dyn)], Int),
+    (&[Bytes], Int),
+];
 
 pub(super) const FUNCTIONS: &[Function] = &[
     global("<", RELATION, |args| relation(args, Ordering::is_lt)).costing(relation_cost),
@@ -28,14 +45,28 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .costing(|values, _| traversal(values.iter().map(Value::size).sum())),
     global("+", &[(&[List(&T), List(&T)], List(&T))], plus),
     global("+", TIME_SUMS, plus),
-    global("-", ARITHMETIC, |args| arithmetic(args, i64::checked_sub, u64::checked_sub, |a, b| a - b)),
-    global("-", TIME_DIFFERENCES, subtract_times),
-    global("-", &[(&[Int], Int), (&[Double], Double)], |args| match args.value(0) {
-        Value::Double(value) => Ok(Value::Double(-value)),
-        _ => args.int(0)?.checked_neg().map(Value::Int).ok_or_else(overflow),
+    global("-", ARITHMETIC, |args| {
+        arithmetic(args, i64::checked_sub, u64::checked_sub, |a, b| a - b)
     }),
-    global("*", ARITHMETIC, |args| arithmetic(args, i64::checked_mul, u64::checked_mul, |a, b| a * b)),
-    global("/", ARITHMETIC, |args| arithmetic(args, i64::checked_div, u64::checked_div, |a, b| a / b)),
+    global("-", TIME_DIFFERENCES, subtract_times),
+    global(
+        "-",
+        &[(&[Int], Int), (&[Double], Double)],
+        |args| match args.value(0) {
+            Value::Double(value) => Ok(Value::Double(-value)),
+            _ => args
+                .int(0)?
+                .checked_neg()
+                .map(Value::Int)
+                .ok_or_else(overflow),
+        },
+    ),
+    global("*", ARITHMETIC, |args| {
+        arithmetic(args, i64::checked_mul, u64::checked_mul, |a, b| a * b)
+    }),
+    global("/", ARITHMETIC, |args| {
+        arithmetic(args, i64::checked_div, u64::checked_div, |a, b| a / b)
+    }),
     global("%", &[(&[Int, Int], Int), (&[Uint, Uint], Uint)], |args| {
         arithmetic(args, i64::checked_rem, u64::checked_rem, |a, b| a % b)
     }),
@@ -45,7 +76,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         _ => values.last().map_or(0, Value::size) as u64,
     }),
     global("in", &[(&[T, Map(&T, &Dyn)], Bool)], |args| {
-        Ok(Value::Bool(args.map(1)?.get(args.value(0), args.dialect != Dialect::Kubernetes)?.is_some()))
+        Ok(Value::Bool(
+            args.map(1)?
+                .get(args.value(0), args.dialect != Dialect::Kubernetes)?
+                .is_some(),
+        ))
     }),
     global("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
     method("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
@@ -69,15 +104,23 @@ pub(super) fn overflow() -> Error {
 }
 
 fn relation<'a>(args: &Arguments<'a, '_>, holds: fn(Ordering) -> bool) -> Result<Value<'a>> {
-    Ok(Value::Bool(holds(args.value(0).order(args.value(1), args.call.name)?)))
+    Ok(Value::Bool(holds(
+        args.value(0).order(args.value(1), args.call.name)?,
+    )))
 }
 
 fn relation_cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
-    if let [left, right] = values { comparison_cost(left, right) } else { 1 }
+    if let [left, right] = values {
+        comparison_cost(left, right)
+    } else {
+        1
+    }
 }
 
 fn list_contains<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    args.list(1)?.contains(args.value(0), args.meter).map(Value::Bool)
+    args.list(1)?
+        .contains(args.value(0), args.meter)
+        .map(Value::Bool)
 }
 
 fn plus<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -93,10 +136,16 @@ pub(super) fn add<'a>(left: &Value<'a>, right: &Value<'a>, meter: &mut Meter) ->
         (Value::Bytes(a), Value::Bytes(b)) => Some(Value::Bytes([&**a, &**b].concat().into())),
         (Value::List(a), Value::List(b)) => Some(Value::List(a.add(b, meter)?)),
         (Value::Duration(a), Value::Duration(b)) => a.checked_add(*b).map(Value::Duration),
-        (Value::Timestamp(at), Value::Duration(by)) | (Value::Duration(by), Value::Timestamp(at)) => {
+        (Value::Timestamp(at), Value::Duration(by))
+        | (Value::Duration(by), Value::Timestamp(at)) => {
             at.shifted((*by).into()).map(Value::Timestamp)
         }
-        _ => return Err(Error::no_overload("+", [left.type_name(), right.type_name()])),
+        _ => {
+            return Err(Error::no_overload(
+                "+",
+                [left.type_name(), right.type_name()],
+            ));
+        }
     };
     sum.ok_or_else(overflow)
 }
@@ -113,16 +162,25 @@ fn arithmetic<'a>(
         [Value::Double(a), Value::Double(b)] => Some(Value::Double(double(a, b))),
         _ => return Err(args.mismatch()),
     };
-    result.ok_or_else(|| if args.value(1).whole() == Some(0) { Error::other("division by zero") } else { overflow() })
+    result.ok_or_else(|| {
+        if args.value(1).whole() == Some(0) {
+            Error::other("division by zero")
+        } else {
+            overflow()
+        }
+    })
 }
 
 fn subtract_times<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let difference = match *args.values {
         [Value::Duration(a), Value::Duration(b)] => a.checked_sub(b).map(Value::Duration),
-        [Value::Timestamp(at), Value::Duration(by)] => at.shifted(-i128::from(by)).map(Value::Timestamp),
-        [Value::Timestamp(a), Value::Timestamp(b)] => {
-            (a.nanoseconds() - b.nanoseconds()).try_into().ok().map(Value::Duration)
+        [Value::Timestamp(at), Value::Duration(by)] => {
+            at.shifted(-i128::from(by)).map(Value::Timestamp)
         }
+        [Value::Timestamp(a), Value::Timestamp(b)] => (a.nanoseconds() - b.nanoseconds())
+            .try_into()
+            .ok()
+            .map(Value::Duration),
         _ => return Err(args.mismatch()),
     };
     difference.ok_or_else(overflow)

@@ -9,21 +9,32 @@ use crate::value::Value;
 const UNWRAP: &[Signature] = &[(&[List(&Optional(&T))], List(&T))];
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    global("optional.none", &[(&[], Optional(&T))], |_| Ok(Value::Optional(None))),
-    global("optional.of", &[(&[T], Optional(&T))], |args| Value::optional(Some(args.value(0).clone()))),
+    global("optional.none", &[(&[], Optional(&T))], |_| {
+        Ok(Value::Optional(None))
+    }),
+    global("optional.of", &[(&[T], Optional(&T))], |args| {
+        Value::optional(Some(args.value(0).clone()))
+    }),
     global("optional.ofNonZeroValue", &[(&[T], Optional(&T))], |args| {
         Value::optional(Some(args.value(0)).filter(|value| !is_zero(value)).cloned())
     }),
     global("optional.unwrap", UNWRAP, unwrap),
     method("unwrapOpt", UNWRAP, unwrap),
     method("hasValue", &[(&[Optional(&T)], Bool)], |args| {
-        Ok(Value::Bool(matches!(args.value(0), Value::Optional(Some(_)))))
+        Ok(Value::Bool(matches!(
+            args.value(0),
+            Value::Optional(Some(_))
+        )))
     }),
-    method("value", &[(&[Optional(&T)], T)], |args| match args.value(0) {
-        Value::Optional(Some(content)) => Ok(Value::clone(content)),
-        _ => Err(Error::other("optional.none() dereference")),
+    method("value", &[(&[Optional(&T)], T)], |args| {
+        match args.value(0) {
+            Value::Optional(Some(content)) => Ok(Value::clone(content)),
+            _ => Err(Error::other("optional.none() dereference")),
+        }
     }),
-    method("first", &[(&[List(&T)], Optional(&T))], |args| Value::optional(args.list(0)?.iter().next().transpose()?)),
+    method("first", &[(&[List(&T)], Optional(&T))], |args| {
+        Value::optional(args.list(0)?.iter().next().transpose()?)
+    }),
     method("last", &[(&[List(&T)], Optional(&T))], |args| {
         Value::optional(args.list(0)?.iter().next_back().transpose()?)
     }),
@@ -43,7 +54,9 @@ fn is_zero(value: &Value<'_>) -> bool {
 fn unwrap<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let mut present = Vec::new();
     for item in args.items(0)? {
-        let Value::Optional(content) = item else { return Err(args.mismatch()) };
+        let Value::Optional(content) = item else {
+            return Err(args.mismatch());
+        };
         present.extend(content.as_deref().cloned());
     }
     Value::list(present)

@@ -8,27 +8,53 @@ use crate::value::Value;
 
 const QUANTITY: Param = Named(Special::QUANTITY);
 const TEST: &[Signature] = &[(&[QUANTITY, QUANTITY], Bool)];
-const ARITHMETIC: &[Signature] = &[(&[QUANTITY, QUANTITY], QUANTITY), (&[QUANTITY, Int], QUANTITY)];
+const ARITHMETIC: &[Signature] = &[
+    (&[QUANTITY, QUANTITY], QUANTITY),
+    (&[QUANTITY, Int], QUANTITY),
+];
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    global("isQuantity", &[(&[Str], Bool)], |args| Ok(Value::Bool(Quantity::parse(args.str(0)?).is_some())))
-        .costing(one_pass),
+    global("isQuantity", &[(&[Str], Bool)], |args| {
+        Ok(Value::Bool(Quantity::parse(args.str(0)?).is_some()))
+    })
+    .costing(one_pass),
     global("quantity", &[(&[Str], QUANTITY)], |args| {
-        Quantity::parse(args.str(0)?).map(wrap).ok_or_else(|| args.failure("the string is not a quantity"))
+        Quantity::parse(args.str(0)?)
+            .map(wrap)
+            .ok_or_else(|| args.failure("the string is not a quantity"))
     })
     .costing(one_pass),
     // Kubernetes documents a method, but declares a global function.
-    global("sign", &[(&[QUANTITY], Int)], |args| Ok(Value::Int(operand(args, 0)?.sign()))),
-    method("isInteger", &[(&[QUANTITY], Bool)], |args| Ok(Value::Bool(operand(args, 0)?.as_integer().is_some()))),
-    method("asInteger", &[(&[QUANTITY], Int)], |args| {
-        operand(args, 0)?.as_integer().map(Value::Int).ok_or_else(|| args.failure("the quantity is not an integer"))
+    global("sign", &[(&[QUANTITY], Int)], |args| {
+        Ok(Value::Int(operand(args, 0)?.sign()))
     }),
-    method("asApproximateFloat", &[(&[QUANTITY], Double)], |args| Ok(Value::Double(operand(args, 0)?.as_float()))),
-    method("add", ARITHMETIC, |args| Ok(wrap(operand(args, 0)?.plus(operand(args, 1)?)))),
-    method("sub", ARITHMETIC, |args| Ok(wrap(operand(args, 0)?.plus(operand(args, 1)?.negated())))),
-    method("isLessThan", TEST, |args| Ok(Value::Bool(order(args)?.is_lt()))),
-    method("isGreaterThan", TEST, |args| Ok(Value::Bool(order(args)?.is_gt()))),
-    method("compareTo", &[(&[QUANTITY, QUANTITY], Int)], |args| Ok(Value::Int(order(args)? as i64))),
+    method("isInteger", &[(&[QUANTITY], Bool)], |args| {
+        Ok(Value::Bool(operand(args, 0)?.as_integer().is_some()))
+    }),
+    method("asInteger", &[(&[QUANTITY], Int)], |args| {
+        operand(args, 0)?
+            .as_integer()
+            .map(Value::Int)
+            .ok_or_else(|| args.failure("the quantity is not an integer"))
+    }),
+    method("asApproximateFloat", &[(&[QUANTITY], Double)], |args| {
+        Ok(Value::Double(operand(args, 0)?.as_float()))
+    }),
+    method("add", ARITHMETIC, |args| {
+        Ok(wrap(operand(args, 0)?.plus(operand(args, 1)?)))
+    }),
+    method("sub", ARITHMETIC, |args| {
+        Ok(wrap(operand(args, 0)?.plus(operand(args, 1)?.negated())))
+    }),
+    method("isLessThan", TEST, |args| {
+        Ok(Value::Bool(order(args)?.is_lt()))
+    }),
+    method("isGreaterThan", TEST, |args| {
+        Ok(Value::Bool(order(args)?.is_gt()))
+    }),
+    method("compareTo", &[(&[QUANTITY, QUANTITY], Int)], |args| {
+        Ok(Value::Int(order(args)? as i64))
+    }),
 ];
 
 fn wrap<'a>(quantity: Quantity) -> Value<'a> {

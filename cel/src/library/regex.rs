@@ -16,14 +16,23 @@ pub(super) const STANDARD: &[Function] = &[
 
 pub(super) const SEARCHES: &[Function] = &[
     method("find", &[(&[Str, Str], Str)], |args| {
-        Ok(Value::string(compiled(args)?.0.find(args.str(0)?).map_or("", |found| found.as_str())))
+        Ok(Value::string(
+            compiled(args)?
+                .0
+                .find(args.str(0)?)
+                .map_or("", |found| found.as_str()),
+        ))
     })
     .costing(cost),
-    method("findAll", &[(&[Str, Str], List(&Str)), (&[Str, Str, Int], List(&Str))], |args| {
-        let pattern = compiled(args)?;
-        let found = pattern.0.find_iter(args.str(0)?).take(args.limit(2));
-        args.strings(found.map(|found| found.as_str()))
-    })
+    method(
+        "findAll",
+        &[(&[Str, Str], List(&Str)), (&[Str, Str, Int], List(&Str))],
+        |args| {
+            let pattern = compiled(args)?;
+            let found = pattern.0.find_iter(args.str(0)?).take(args.limit(2));
+            args.strings(found.map(|found| found.as_str()))
+        },
+    )
     .costing(cost),
 ];
 
@@ -38,14 +47,22 @@ fn compiled<'c>(args: &mut Arguments<'_, 'c>) -> Result<Cow<'c, Pattern>> {
     let source = args.str(1)?;
     let build = || Pattern::build(source, ErrorKind::Other);
     if let Some(literal) = &args.call.pattern {
-        return literal.get_or_init(build).as_ref().map(Cow::Borrowed).map_err(Clone::clone);
+        return literal
+            .get_or_init(build)
+            .as_ref()
+            .map(Cow::Borrowed)
+            .map_err(Clone::clone);
     }
-    args.meter.touch_bytes(pattern::translate(source).map_or(source.len(), |(_, bytes)| bytes.max(COMPILE_BYTES)))?;
+    args.meter.touch_bytes(
+        pattern::translate(source).map_or(source.len(), |(_, bytes)| bytes.max(COMPILE_BYTES)),
+    )?;
     build().map(Cow::Owned)
 }
 
 fn cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
-    let [text, pattern, ..] = values else { return 1 };
+    let [text, pattern, ..] = values else {
+        return 1;
+    };
     search_cost(text.size(), pattern.size())
 }
 

@@ -13,69 +13,139 @@ const CHANGE: &[Signature] = &[(&[Str], Str)];
 const SEARCH: &[Signature] = &[(&[Str, Str], Int), (&[Str, Str, Int], Int)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    method("contains", TEST, |args| Ok(Value::Bool(args.str(0)?.contains(args.str(1)?))))
-        .costing(|values, _| values.iter().map(|text| traversal(text.size())).product()),
-    method("startsWith", TEST, |args| Ok(Value::Bool(args.str(0)?.starts_with(args.str(1)?)))).costing(one_pass),
-    method("endsWith", TEST, |args| Ok(Value::Bool(args.str(0)?.ends_with(args.str(1)?)))).costing(one_pass),
+    method("contains", TEST, |args| {
+        Ok(Value::Bool(args.str(0)?.contains(args.str(1)?)))
+    })
+    .costing(|values, _| values.iter().map(|text| traversal(text.size())).product()),
+    method("startsWith", TEST, |args| {
+        Ok(Value::Bool(args.str(0)?.starts_with(args.str(1)?)))
+    })
+    .costing(one_pass),
+    method("endsWith", TEST, |args| {
+        Ok(Value::Bool(args.str(0)?.ends_with(args.str(1)?)))
+    })
+    .costing(one_pass),
     method("charAt", &[(&[Str, Int], Str)], |args| {
         let rest = &args.str(0)?[byte_offset(args, args.int(1)?)?..];
-        Ok(Value::string(&rest[..rest.chars().next().map_or(0, char::len_utf8)]))
+        Ok(Value::string(
+            &rest[..rest.chars().next().map_or(0, char::len_utf8)],
+        ))
     }),
     method("indexOf", SEARCH, index_of).costing(deep_pass),
     method("lastIndexOf", SEARCH, last_index_of).costing(deep_pass),
-    method("lowerAscii", CHANGE, |args| Ok(Value::string(args.str(0)?.to_ascii_lowercase()))).costing(one_pass),
-    method("upperAscii", CHANGE, |args| Ok(Value::string(args.str(0)?.to_ascii_uppercase()))).costing(one_pass),
-    method("trim", CHANGE, |args| Ok(Value::string(args.str(0)?.trim()))).costing(one_pass),
-    method("substring", &[(&[Str, Int], Str), (&[Str, Int, Int], Str)], substring).costing(one_pass),
-    method("replace", &[(&[Str, Str, Str], Str), (&[Str, Str, Str, Int], Str)], replace).costing(two_passes),
-    method("split", &[(&[Str, Str], List(&Str)), (&[Str, Str, Int], List(&Str))], split).costing(two_passes),
-    method("join", &[(&[List(&Str)], Str), (&[List(&Str), Str], Str)], join)
-        .costing(|_, joined| traversal(2 * joined.size())),
+    method("lowerAscii", CHANGE, |args| {
+        Ok(Value::string(args.str(0)?.to_ascii_lowercase()))
+    })
+    .costing(one_pass),
+    method("upperAscii", CHANGE, |args| {
+        Ok(Value::string(args.str(0)?.to_ascii_uppercase()))
+    })
+    .costing(one_pass),
+    method("trim", CHANGE, |args| {
+        Ok(Value::string(args.str(0)?.trim()))
+    })
+    .costing(one_pass),
+    method(
+        "substring",
+        &[(&[Str, Int], Str), (&[Str, Int, Int], Str)],
+        substring,
+    )
+    .costing(one_pass),
+    method(
+        "replace",
+        &[(&[Str, Str, Str], Str), (&[Str, Str, Str, Int], Str)],
+        replace,
+    )
+    .costing(two_passes),
+    method(
+        "split",
+        &[(&[Str, Str], List(&Str)), (&[Str, Str, Int], List(&Str))],
+        split,
+    )
+    .costing(two_passes),
+    method(
+        "join",
+        &[(&[List(&Str)], Str), (&[List(&Str), Str], Str)],
+        join,
+    )
+    .costing(|_, joined| traversal(2 * joined.size())),
     method("format", &[(&[Str, List(&Dyn)], Str)], interpolate).costing(one_pass),
-    global("strings.quote", CHANGE, |args| Ok(Value::string(quote(args.str(0)?, |_| false)))).costing(one_pass),
+    global("strings.quote", CHANGE, |args| {
+        Ok(Value::string(quote(args.str(0)?, |_| false)))
+    })
+    .costing(one_pass),
 ];
 
 /// From versions of the extension after the one that Kubernetes pins.
-pub(super) const LATER: &[Function] =
-    &[method("reverse", CHANGE, |args| Ok(Value::string(args.str(0)?.chars().rev().collect::<String>())))];
+pub(super) const LATER: &[Function] = &[method("reverse", CHANGE, |args| {
+    Ok(Value::string(
+        args.str(0)?.chars().rev().collect::<String>(),
+    ))
+})];
 
 /// Where a position falls in the receiver. The position after its last character is one too.
 fn byte_offset(args: &Arguments<'_, '_>, position: i64) -> Result<usize> {
     let text = args.str(0)?;
-    let mut offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
-    usize::try_from(position).ok().and_then(|at| offsets.nth(at)).ok_or_else(|| args.failure("index out of range"))
+    let mut offsets = text
+        .char_indices()
+        .map(|(offset, _)| offset)
+        .chain([text.len()]);
+    usize::try_from(position)
+        .ok()
+        .and_then(|at| offsets.nth(at))
+        .ok_or_else(|| args.failure("index out of range"))
 }
 
 fn position<'a>(text: &str, offset: Option<usize>) -> Value<'a> {
-    offset.map_or(Value::Int(-1), |offset| Value::count(text[..offset].chars().count()))
+    offset.map_or(Value::Int(-1), |offset| {
+        Value::count(text[..offset].chars().count())
+    })
 }
 
 /// Searches from a position, which may lie past the end.
-fn search<'a>(args: &Arguments<'a, '_>, from: i64, find: impl Fn(usize) -> Option<usize>) -> Result<Value<'a>> {
+fn search<'a>(
+    args: &Arguments<'a, '_>,
+    from: i64,
+    find: impl Fn(usize) -> Option<usize>,
+) -> Result<Value<'a>> {
     match byte_offset(args, from) {
         _ if args.str(1)?.is_empty() => Ok(Value::Int(from)),
         Err(error) if from < 0 => Err(error),
-        start => Ok(position(args.str(0)?, start.ok().filter(|_| from < args.value(0).size() as i64).and_then(find))),
+        start => Ok(position(
+            args.str(0)?,
+            start
+                .ok()
+                .filter(|_| from < args.value(0).size() as i64)
+                .and_then(find),
+        )),
     }
 }
 
 fn index_of<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let (text, wanted) = (args.str(0)?, args.str(1)?);
-    search(args, args.optional_int(2).unwrap_or(0), |start| text[start..].find(wanted).map(|offset| start + offset))
+    search(args, args.optional_int(2).unwrap_or(0), |start| {
+        text[start..].find(wanted).map(|offset| start + offset)
+    })
 }
 
 fn last_index_of<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let (text, wanted) = (args.str(0)?, args.str(1)?);
     match args.optional_int(2) {
-        Some(from) => search(args, from, |start| text[..text.floor_char_boundary(start + wanted.len())].rfind(wanted)),
+        Some(from) => search(args, from, |start| {
+            text[..text.floor_char_boundary(start + wanted.len())].rfind(wanted)
+        }),
         None => Ok(position(text, text.rfind(wanted))),
     }
 }
 
 fn substring<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let (text, start) = (args.str(0)?, byte_offset(args, args.int(1)?)?);
-    let end = args.optional_int(2).map_or(Ok(text.len()), |end| byte_offset(args, end))?;
-    text.get(start..end).map(Value::string).ok_or_else(|| args.failure("the start is after the end"))
+    let end = args
+        .optional_int(2)
+        .map_or(Ok(text.len()), |end| byte_offset(args, end))?;
+    text.get(start..end)
+        .map(Value::string)
+        .ok_or_else(|| args.failure("the start is after the end"))
 }
 
 fn replace<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -91,17 +161,26 @@ fn split<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         return args.strings(text.splitn(limit, separator));
     }
     let characters = text.char_indices().take(limit).enumerate();
-    args.strings(
-        characters
-            .map(|(at, (start, c))| &text[start..if at + 1 == limit { text.len() } else { start + c.len_utf8() }]),
-    )
+    args.strings(characters.map(|(at, (start, c))| {
+        &text[start..if at + 1 == limit {
+            text.len()
+        } else {
+            start + c.len_utf8()
+        }]
+    }))
 }
 
 fn join<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    let separator = if args.values.len() > 1 { args.str(1)? } else { "" };
+    let separator = if args.values.len() > 1 {
+        args.str(1)?
+    } else {
+        ""
+    };
     let mut joined = String::new();
     for (at, item) in args.items(0)?.iter().enumerate() {
-        let Value::String(text) = item else { return Err(args.failure("an item is not a string")) };
+        let Value::String(text) = item else {
+            return Err(args.failure("an item is not a string"));
+        };
         args.meter.touch_bytes(separator.len() + text.len())?;
         joined.extend([if at == 0 { "" } else { separator }, text]);
     }

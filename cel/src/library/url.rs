@@ -8,17 +8,31 @@ const URL: Param = Named(Special::URL);
 const PART: &[Signature] = &[(&[URL], Str)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    global("isURL", &[(&[Str], Bool)], |args| Ok(Value::Bool(url::is_request_uri(args.str(0)?)))),
-    global("url", &[(&[Str], URL)], |args| match Url::parse(args.str(0)?) {
-        Some(url) => Ok(Special::Url(url).into()),
-        None => Err(args.failure("the string is not an absolute URL or an absolute path")),
+    global("isURL", &[(&[Str], Bool)], |args| {
+        Ok(Value::Bool(url::is_request_uri(args.str(0)?)))
+    }),
+    global("url", &[(&[Str], URL)], |args| {
+        match Url::parse(args.str(0)?) {
+            Some(url) => Ok(Special::Url(url).into()),
+            None => Err(args.failure("the string is not an absolute URL or an absolute path")),
+        }
     })
     .costing(one_pass),
-    method("getScheme", PART, |args| Ok(Value::string(&*receiver(args)?.scheme))),
-    method("getHost", PART, |args| Ok(Value::string(&*receiver(args)?.host))),
-    method("getHostname", PART, |args| Ok(Value::string(receiver(args)?.hostname_and_port().0))),
-    method("getPort", PART, |args| Ok(Value::string(receiver(args)?.hostname_and_port().1))),
-    method("getEscapedPath", PART, |args| Ok(Value::string(&*receiver(args)?.escaped_path))),
+    method("getScheme", PART, |args| {
+        Ok(Value::string(&*receiver(args)?.scheme))
+    }),
+    method("getHost", PART, |args| {
+        Ok(Value::string(&*receiver(args)?.host))
+    }),
+    method("getHostname", PART, |args| {
+        Ok(Value::string(receiver(args)?.hostname_and_port().0))
+    }),
+    method("getPort", PART, |args| {
+        Ok(Value::string(receiver(args)?.hostname_and_port().1))
+    }),
+    method("getEscapedPath", PART, |args| {
+        Ok(Value::string(&*receiver(args)?.escaped_path))
+    }),
     method("getQuery", &[(&[URL], Map(&Str, &List(&Str)))], |args| {
         args.meter.touch_bytes(receiver(args)?.len())?;
         let query = receiver(args)?.query().into_iter();
@@ -28,5 +42,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 fn receiver<'c>(args: &Arguments<'_, 'c>) -> Result<&'c Url> {
-    if let Some(Special::Url(url)) = args.special(0) { Ok(url) } else { Err(args.mismatch()) }
+    if let Some(Special::Url(url)) = args.special(0) {
+        Ok(url)
+    } else {
+        Err(args.mismatch())
+    }
 }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, SelectExpr, operators};
+use cel::common::ast::{
+    CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, SelectExpr, operators,
+};
 use cel::parser::Expression;
 
 use super::{Access, Call, Field, Item, Mode, Name, Node, Selector};
@@ -47,7 +49,9 @@ impl<'s> Lowering<'s> {
             Expr::Map(map) => self.map(map),
             Expr::Call(call) => self.call(call),
             Expr::Comprehension(expanded) => self.standard_macro(expanded),
-            Expr::Struct(message) => Err(unknown_function(&message.type_name, message.entries.len())),
+            Expr::Struct(message) => {
+                Err(unknown_function(&message.type_name, message.entries.len()))
+            }
             Expr::Unspecified => Err(Error::syntax("syntax error")),
         }
     }
@@ -60,14 +64,24 @@ impl<'s> Lowering<'s> {
         let name = written.trim_start_matches('.');
         let type_name = value::type_named(name);
         // `type` is a field at the top of some objects, and hardly ever wanted as a type.
-        if !self.declared.map_or(type_name.is_none() || name == "type", |declared| declared.contains(&name)) {
+        if !self
+            .declared
+            .map_or(type_name.is_none() || name == "type", |declared| {
+                declared.contains(&name)
+            })
+        {
             self.names.push(Name::Builtin);
-            return type_name.map(|name| Node::Constant(Value::Type(name))).ok_or_else(|| {
-                let known = self.declared.unwrap_or_default().iter().chain(&self.locals);
-                Error::new(ErrorKind::UndeclaredVariable, format!("undeclared variable `{name}`"))
+            return type_name
+                .map(|name| Node::Constant(Value::Type(name)))
+                .ok_or_else(|| {
+                    let known = self.declared.unwrap_or_default().iter().chain(&self.locals);
+                    Error::new(
+                        ErrorKind::UndeclaredVariable,
+                        format!("undeclared variable `{name}`"),
+                    )
                     .named(name)
                     .among(None, known.map(|&name| name.to_owned()).collect())
-            });
+                });
         }
         let index = *self.indexes.entry(name).or_insert_with(|| {
             self.variables.push(name.to_owned());
@@ -82,14 +96,25 @@ impl<'s> Lowering<'s> {
             self.names.push(Name::Builtin);
             return Ok(Node::Constant(Value::Type(name)));
         }
-        let mode = if select.test { Mode::Presence } else { Mode::Required };
-        Ok(access(self.lower(&select.operand)?, Selector::Field(Field::new(&select.field)), mode))
+        let mode = if select.test {
+            Mode::Presence
+        } else {
+            Mode::Required
+        };
+        Ok(access(
+            self.lower(&select.operand)?,
+            Selector::Field(Field::new(&select.field)),
+            mode,
+        ))
     }
 
     fn list(&mut self, list: &'s ListExpr) -> Result<Node> {
         let mut items = Vec::with_capacity(list.elements.len());
         for (at, element) in list.elements.iter().enumerate() {
-            items.push(Item { node: self.lower(element)?, optional: list.optional_indices.binary_search(&at).is_ok() });
+            items.push(Item {
+                node: self.lower(element)?,
+                optional: list.optional_indices.binary_search(&at).is_ok(),
+            });
         }
         Ok(match items.iter().map(constant_item).collect() {
             Some(values) => Node::Constant(Value::List(List::new(values)?)),
@@ -102,17 +127,28 @@ impl<'s> Lowering<'s> {
         for entry in &map.entries {
             if let EntryExpr::MapEntry(entry) = &entry.expr {
                 let key = self.lower(&entry.key)?;
-                entries.push((key, Item { node: self.lower(&entry.value)?, optional: entry.optional }));
+                entries.push((
+                    key,
+                    Item {
+                        node: self.lower(&entry.value)?,
+                        optional: entry.optional,
+                    },
+                ));
             }
         }
         let constants = entries.iter().map(|(key, item)| match key {
             Node::Constant(key) => Some((key.clone(), constant_item(item)?)),
             _ => None,
         });
-        Ok(match constants.collect::<Option<_>>().and_then(|entries| Map::new(entries).ok()) {
-            Some(map) => Node::Constant(Value::Map(map)),
-            None => Node::Map(entries),
-        })
+        Ok(
+            match constants
+                .collect::<Option<_>>()
+                .and_then(|entries| Map::new(entries).ok())
+            {
+                Some(map) => Node::Constant(Value::Map(map)),
+                None => Node::Map(entries),
+            },
+        )
     }
 
     fn call(&mut self, call: &'s CallExpr) -> Result<Node> {
@@ -123,7 +159,13 @@ impl<'s> Lowering<'s> {
         // Before the arguments: those of a macro that we lack would look like undeclared variables.
         self.require_known(&name, style, call)?;
         let mut arguments = Vec::with_capacity(call.args.len() + 1);
-        for argument in call.target.as_deref().filter(|_| style == Style::Method).into_iter().chain(&call.args) {
+        for argument in call
+            .target
+            .as_deref()
+            .filter(|_| style == Style::Method)
+            .into_iter()
+            .chain(&call.args)
+        {
             arguments.push(self.lower(argument)?);
         }
         self.apply(&name, style, arguments)
@@ -132,12 +174,17 @@ impl<'s> Lowering<'s> {
     /// The function's name, with its namespace if the receiver is one.
     fn callee(&mut self, call: &CallExpr) -> (String, Style) {
         let Some(target) = &call.target else {
-            return (call.func_name.trim_start_matches('.').to_owned(), Style::Global);
+            return (
+                call.func_name.trim_start_matches('.').to_owned(),
+                Style::Global,
+            );
         };
         if let Expr::Ident(namespace) = &target.expr {
             let qualified = format!("{namespace}.{}", call.func_name);
             let is_variable = self.locals.contains(&namespace.as_str())
-                || self.declared.is_none_or(|declared| declared.contains(&namespace.as_str()));
+                || self
+                    .declared
+                    .is_none_or(|declared| declared.contains(&namespace.as_str()));
             // A call on a name that cannot be a variable is into a library, whether we have it or not.
             if library::named(self.dialect, &qualified).next().is_some()
                 || !is_variable && !self.is_known(&call.func_name, Style::Method, call)
@@ -164,7 +211,9 @@ impl<'s> Lowering<'s> {
         Err(match call.target.as_ref().map(|target| &target.expr) {
             // Where any name may be a variable, `math.abs(x)` was taken for a method of one.
             Some(Expr::Ident(namespace))
-                if style == Style::Method && self.declared.is_none() && !self.locals.contains(&namespace.as_str()) =>
+                if style == Style::Method
+                    && self.declared.is_none()
+                    && !self.locals.contains(&namespace.as_str()) =>
             {
                 unknown_function(&format!("{namespace}.{name}"), call.args.len())
             }
@@ -172,26 +221,35 @@ impl<'s> Lowering<'s> {
         })
     }
 
-    fn candidates(&self, name: &str, style: Style, count: usize) -> impl Iterator<Item = &'static Function> + use<> {
-        library::named(self.dialect, name).filter(move |function| function.style == style && function.takes(count))
+    fn candidates(
+        &self,
+        name: &str,
+        style: Style,
+        count: usize,
+    ) -> impl Iterator<Item = &'static Function> + use<> {
+        library::named(self.dialect, name)
+            .filter(move |function| function.style == style && function.takes(count))
     }
 
     fn apply(&mut self, name: &str, style: Style, arguments: Vec<Node>) -> Result<Node> {
         Ok(match (name, style, arguments.len()) {
-            (operators::LOGICAL_AND | operators::LOGICAL_OR, ..) => {
-                Node::Logic { decisive: name == operators::LOGICAL_OR, terms: arguments }
-            }
+            (operators::LOGICAL_AND | operators::LOGICAL_OR, ..) => Node::Logic {
+                decisive: name == operators::LOGICAL_OR,
+                terms: arguments,
+            },
             (operators::LOGICAL_NOT, ..) => {
                 let [operand] = *exactly(arguments)?;
                 Node::Not(Box::new(operand))
             }
             (operators::CONDITIONAL, ..) => Node::Conditional(exactly(arguments)?),
-            (operators::EQUALS | operators::NOT_EQUALS, ..) => {
-                Node::Equal { negated: name == operators::NOT_EQUALS, operands: exactly(arguments)? }
-            }
-            ("or" | "orValue", Style::Method, 2) => {
-                Node::Fallback { unwrap: name == "orValue", operands: exactly(arguments)? }
-            }
+            (operators::EQUALS | operators::NOT_EQUALS, ..) => Node::Equal {
+                negated: name == operators::NOT_EQUALS,
+                operands: exactly(arguments)?,
+            },
+            ("or" | "orValue", Style::Method, 2) => Node::Fallback {
+                unwrap: name == "orValue",
+                operands: exactly(arguments)?,
+            },
             (operators::INDEX | operators::OPT_INDEX | operators::OPT_SELECT, ..) => {
                 let [operand, index] = *exactly(arguments)?;
                 let selector = match index {
@@ -200,7 +258,15 @@ impl<'s> Lowering<'s> {
                     }
                     index => Selector::Index(index),
                 };
-                access(operand, selector, if name == operators::INDEX { Mode::Required } else { Mode::Optional })
+                access(
+                    operand,
+                    selector,
+                    if name == operators::INDEX {
+                        Mode::Required
+                    } else {
+                        Mode::Optional
+                    },
+                )
             }
             _ => self.function(operator_symbol(name), style, arguments)?,
         })
@@ -208,21 +274,32 @@ impl<'s> Lowering<'s> {
 
     fn function(&mut self, name: &str, style: Style, arguments: Vec<Node>) -> Result<Node> {
         let candidates: Vec<_> = self.candidates(name, style, arguments.len()).collect();
-        let first = candidates.first().ok_or_else(|| unknown_function(name, arguments.len()))?;
+        let first = candidates
+            .first()
+            .ok_or_else(|| unknown_function(name, arguments.len()))?;
         let pattern = match (name, arguments.get(1)) {
             ("matches" | "find" | "findAll", Some(Node::Constant(Value::String(literal)))) => {
-                let (_, bytes) =
-                    pattern::translate(literal).map_err(|cause| pattern::invalid(ErrorKind::Syntax, cause))?;
+                let (_, bytes) = pattern::translate(literal)
+                    .map_err(|cause| pattern::invalid(ErrorKind::Syntax, cause))?;
                 self.pattern_bytes += bytes;
                 if self.pattern_bytes > MAX_PATTERN_BYTES {
-                    return Err(Error::syntax("the regular expressions in this expression are too large"));
+                    return Err(Error::syntax(
+                        "the regular expressions in this expression are too large",
+                    ));
                 }
                 Some(OnceLock::new())
             }
             _ => None,
         };
-        let call = Call { name: first.name, candidates, arguments, pattern };
-        Ok(self.converted_literal(&call).map_or_else(|| Node::Call(Box::new(call)), Node::Constant))
+        let call = Call {
+            name: first.name,
+            candidates,
+            arguments,
+            pattern,
+        };
+        Ok(self
+            .converted_literal(&call)
+            .map_or_else(|| Node::Call(Box::new(call)), Node::Constant))
     }
 
     /// The value of a call such as `duration('1h')`, which the server too works out once and charges nothing for.
@@ -233,27 +310,47 @@ impl<'s> Lowering<'s> {
             return None;
         };
         let meter = &mut Budget::default().meter();
-        Arguments { values: std::slice::from_ref(literal), call, dialect: self.dialect, meter }.dispatch().ok()
+        Arguments {
+            values: std::slice::from_ref(literal),
+            call,
+            dialect: self.dialect,
+            meter,
+        }
+        .dispatch()
+        .ok()
     }
 }
 
 fn unknown_function(name: &str, arguments: usize) -> Error {
     let plural = if arguments == 1 { "" } else { "s" };
-    Error::new(ErrorKind::UnknownFunction, format!("unknown function `{name}` with {arguments} argument{plural}"))
-        .named(name)
+    Error::new(
+        ErrorKind::UnknownFunction,
+        format!("unknown function `{name}` with {arguments} argument{plural}"),
+    )
+    .named(name)
 }
 
 /// `+` for the parser's `_+_`; a function's name is unchanged.
 fn operator_symbol(name: &str) -> &str {
-    if name.contains(char::is_alphanumeric) { name.trim_start_matches('@') } else { name.trim_matches('_') }
+    if name.contains(char::is_alphanumeric) {
+        name.trim_start_matches('@')
+    } else {
+        name.trim_matches('_')
+    }
 }
 
 fn exactly<const N: usize>(operands: Vec<Node>) -> Result<Box<[Node; N]>> {
-    operands.try_into().map_err(|_| Error::syntax("an operator has the wrong number of operands"))
+    operands
+        .try_into()
+        .map_err(|_| Error::syntax("an operator has the wrong number of operands"))
 }
 
 fn access(operand: Node, selector: Selector, mode: Mode) -> Node {
-    Node::Access(Box::new(Access { operand, selector, mode }))
+    Node::Access(Box::new(Access {
+        operand,
+        selector,
+        mode,
+    }))
 }
 
 fn constant(literal: &LiteralValue) -> Value<'static> {
@@ -270,7 +367,10 @@ fn constant(literal: &LiteralValue) -> Value<'static> {
 
 fn constant_item(item: &Item) -> Option<Value<'static>> {
     match item {
-        Item { node: Node::Constant(value), optional: false } => Some(value.clone()),
+        Item {
+            node: Node::Constant(value),
+            optional: false,
+        } => Some(value.clone()),
         _ => None,
     }
 }
@@ -282,7 +382,11 @@ fn qualified_type(select: &SelectExpr) -> Option<&'static str> {
     }
     value::type_named(&match &select.operand.expr {
         Expr::Ident(package) => format!("{package}.{}", select.field),
-        Expr::Select(SelectExpr { operand, field, test: false }) => match &operand.expr {
+        Expr::Select(SelectExpr {
+            operand,
+            field,
+            test: false,
+        }) => match &operand.expr {
             Expr::Ident(root) => format!("{root}.{field}.{}", select.field),
             _ => return None,
         },

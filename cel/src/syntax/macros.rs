@@ -11,22 +11,36 @@ use crate::error::{Error, Result};
 impl<'s> Lowering<'s> {
     /// Recovers one of the macros that the parser always expands.
     pub(super) fn standard_macro(&mut self, expanded: &'s ComprehensionExpr) -> Result<Node> {
-        let (fold, filter, body) = unexpand(&expanded.loop_step).ok_or_else(|| Error::syntax("malformed macro"))?;
-        self.comprehension(fold, &expanded.iter_range, &[&expanded.iter_var], filter, body)
+        let (fold, filter, body) =
+            unexpand(&expanded.loop_step).ok_or_else(|| Error::syntax("malformed macro"))?;
+        self.comprehension(
+            fold,
+            &expanded.iter_range,
+            &[&expanded.iter_var],
+            filter,
+            body,
+        )
     }
 
     /// Lowers a call that is a macro in this dialect.
     pub(super) fn extension_macro(&mut self, call: &'s CallExpr) -> Result<Option<Node>> {
-        let Some(target) = call.target.as_deref() else { return Ok(None) };
+        let Some(target) = call.target.as_deref() else {
+            return Ok(None);
+        };
         let (fold, variables) = match (call.func_name.as_str(), call.args.as_slice()) {
             ("optMap" | "optFlatMap", [variable, body]) => {
-                let binder = if call.func_name == "optMap" { Binder::OptMap } else { Binder::OptFlatMap };
+                let binder = if call.func_name == "optMap" {
+                    Binder::OptMap
+                } else {
+                    Binder::OptFlatMap
+                };
                 let value = self.lower(target)?;
                 self.names.push(Name::Local);
                 return self.bind(binder, variable, value, body).map(Some);
             }
             ("bind", [variable, value, body])
-                if self.dialect == Dialect::Kro && matches!(&target.expr, Expr::Ident(name) if name == "cel") =>
+                if self.dialect == Dialect::Kro
+                    && matches!(&target.expr, Expr::Ident(name) if name == "cel") =>
             {
                 self.names.extend([Name::Builtin, Name::Local]);
                 let value = self.lower(value)?;
@@ -43,12 +57,24 @@ impl<'s> Lowering<'s> {
             _ => return Ok(None),
         };
         let (variables, rest) = call.args.split_at(variables);
-        let variables = variables.iter().map(simple_name).collect::<Result<Vec<_>>>()?;
-        let Some((body, filter)) = rest.split_last() else { return Ok(None) };
-        self.comprehension(fold, target, &variables, filter.first(), body).map(Some)
+        let variables = variables
+            .iter()
+            .map(simple_name)
+            .collect::<Result<Vec<_>>>()?;
+        let Some((body, filter)) = rest.split_last() else {
+            return Ok(None);
+        };
+        self.comprehension(fold, target, &variables, filter.first(), body)
+            .map(Some)
     }
 
-    fn bind(&mut self, binder: Binder, variable: &'s Expression, value: Node, body: &'s Expression) -> Result<Node> {
+    fn bind(
+        &mut self,
+        binder: Binder,
+        variable: &'s Expression,
+        value: Node,
+        body: &'s Expression,
+    ) -> Result<Node> {
         self.locals.push(simple_name(variable)?);
         let body = self.lower(body)?;
         self.locals.pop();
@@ -64,7 +90,9 @@ impl<'s> Lowering<'s> {
         body: &'s Expression,
     ) -> Result<Node> {
         if matches!(variables, [first, second] if first == second) {
-            return Err(Error::syntax("the two variables of a comprehension need different names"));
+            return Err(Error::syntax(
+                "the two variables of a comprehension need different names",
+            ));
         }
         let range = self.lower(range)?;
         self.locals.extend(variables);
@@ -72,9 +100,19 @@ impl<'s> Lowering<'s> {
         // `filter` expands to a `map` whose body is the declaration of its variable: a node older than the condition.
         let keeps_item = filter.is_some_and(|filter| body.id < filter.id);
         let filter = filter.map(|filter| self.lower(filter)).transpose()?;
-        let body = if keeps_item { Node::Local(0) } else { self.lower(body)? };
+        let body = if keeps_item {
+            Node::Local(0)
+        } else {
+            self.lower(body)?
+        };
         self.locals.truncate(self.locals.len() - variables.len());
-        Ok(Node::Loop(Box::new(Loop { fold, pairs: variables.len() == 2, range, filter, body })))
+        Ok(Node::Loop(Box::new(Loop {
+            fold,
+            pairs: variables.len() == 2,
+            range,
+            filter,
+            body,
+        })))
     }
 }
 
@@ -87,13 +125,22 @@ fn simple_name(expression: &Expression) -> Result<&str> {
 
 /// The kind, filter and body of a macro, from the step that it expanded to.
 fn unexpand(step: &Expression) -> Option<(Fold, Option<&Expression>, &Expression)> {
-    let Expr::Call(call) = &step.expr else { return None };
+    let Expr::Call(call) = &step.expr else {
+        return None;
+    };
     match (call.func_name.as_str(), call.args.as_slice()) {
         (operators::LOGICAL_AND, [_, body]) => Some((Fold::All, None, body)),
         (operators::LOGICAL_OR, [_, body]) => Some((Fold::Exists, None, body)),
-        (operators::ADD, [_, Expression { expr: Expr::List(list), .. }]) => {
-            Some((Fold::List, None, list.elements.first()?))
-        }
+        (
+            operators::ADD,
+            [
+                _,
+                Expression {
+                    expr: Expr::List(list),
+                    ..
+                },
+            ],
+        ) => Some((Fold::List, None, list.elements.first()?)),
         (operators::CONDITIONAL, [condition, then, _]) => Some(match unexpand(then) {
             Some((fold, _, body)) => (fold, Some(condition), body),
             None => (Fold::ExistsOne, None, condition),

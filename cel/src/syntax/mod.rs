@@ -83,7 +83,10 @@ pub(crate) struct Field {
 
 impl Field {
     fn new(written: &str) -> Self {
-        Self { written: written.to_owned(), unescaped: unescape_property(written).map(Into::into) }
+        Self {
+            written: written.to_owned(),
+            unescaped: unescape_property(written).map(Into::into),
+        }
     }
 }
 
@@ -137,11 +140,21 @@ pub(crate) enum Name {
     Builtin,
 }
 
-pub(crate) fn compile(source: &str, dialect: Dialect, declared: Option<&[&str]>) -> Result<Program> {
+pub(crate) fn compile(
+    source: &str,
+    dialect: Dialect,
+    declared: Option<&[&str]>,
+) -> Result<Program> {
     let expression = parse(source)?;
     let mut lowering = lower::Lowering::new(dialect, declared);
     let root = lowering.lower(&expression)?;
-    Ok(Program { source: source.to_owned(), dialect, root, variables: lowering.variables, names: lowering.names })
+    Ok(Program {
+        source: source.to_owned(),
+        dialect,
+        root,
+        variables: lowering.variables,
+        names: lowering.names,
+    })
 }
 
 pub(crate) fn parse(source: &str) -> Result<Expression> {
@@ -151,12 +164,14 @@ pub(crate) fn parse(source: &str) -> Result<Expression> {
         .enable_variadic_operator_asts(true)
         // Recovering from an error could nest deeper than the limits foresaw.
         .error_recovery_limit(1);
-    parser.parse(source).map_err(|failure| match failure.errors.iter().find(|error| error.pos.0 > 0) {
-        Some(error) => {
-            let (line, column) = error.pos;
-            let cause = error.msg.trim_start_matches("Syntax error: ");
-            Error::syntax(format!("syntax error at {line}:{column}: {cause}"))
+    parser.parse(source).map_err(|failure| {
+        match failure.errors.iter().find(|error| error.pos.0 > 0) {
+            Some(error) => {
+                let (line, column) = error.pos;
+                let cause = error.msg.trim_start_matches("Syntax error: ");
+                Error::syntax(format!("syntax error at {line}:{column}: {cause}"))
+            }
+            None => Error::syntax("syntax error"),
         }
-        None => Error::syntax("syntax error"),
     })
 }

@@ -57,15 +57,19 @@ impl Height {
 /// Refuses what is too long, or too deep for the recursive parser and for every later walk of the tree.
 pub(super) fn check_limits(source: &str) -> Result<()> {
     if source.len() > MAX_CHARACTERS && source.chars().count() > MAX_CHARACTERS {
-        return Err(Error::syntax(format!("the expression is longer than {MAX_CHARACTERS} characters")));
+        return Err(Error::syntax(format!(
+            "the expression is longer than {MAX_CHARACTERS} characters"
+        )));
     }
-    let too_deep = |limit| Error::syntax(format!("the expression nests deeper than {limit} levels"));
+    let too_deep =
+        |limit| Error::syntax(format!("the expression nests deeper than {limit} levels"));
     let (mut current, mut outer) = (Height::default(), Vec::new());
     let mut previous = TokLeftParen;
     for Token { kind, .. } in tokens(source) {
         match kind {
             TokLeftParen | TokLeftBracket | TokLeftBrace => {
-                current.runs[Height::MEMBER].0 += usize::from(kind != TokLeftParen && ends_operand(previous));
+                current.runs[Height::MEMBER].0 +=
+                    usize::from(kind != TokLeftParen && ends_operand(previous));
                 outer.push(std::mem::take(&mut current));
                 if outer.len() > MAX_BRACKETS {
                     return Err(too_deep(MAX_BRACKETS));
@@ -83,11 +87,14 @@ pub(super) fn check_limits(source: &str) -> Result<()> {
             TokQuestion if previous != TokDot => current.end_operand(Height::CONDITIONAL).0 += 1,
             TokLogicalOr => current.end_operand(Height::OR).0 = 1,
             TokLogicalAnd => current.end_operand(Height::AND).0 = 1,
-            TokEqualEqual | TokExclamationEqual | TokLess | TokLessEqual | TokGreater | TokGreaterEqual | TokIn => {
+            TokEqualEqual | TokExclamationEqual | TokLess | TokLessEqual | TokGreater
+            | TokGreaterEqual | TokIn => {
                 current.end_operand(Height::RELATION).0 += 1;
             }
             TokMinus if !ends_operand(previous) => current.runs[Height::MEMBER].0 += 1,
-            TokPlus | TokMinus | TokAsterisk | TokSlash | TokPercent => current.end_operand(Height::ARITHMETIC).0 += 1,
+            TokPlus | TokMinus | TokAsterisk | TokSlash | TokPercent => {
+                current.end_operand(Height::ARITHMETIC).0 += 1
+            }
             _ => {}
         }
         previous = kind;
@@ -96,12 +103,21 @@ pub(super) fn check_limits(source: &str) -> Result<()> {
         parent.enclose(current);
         current = parent;
     }
-    if current.total() > MAX_DEPTH { Err(too_deep(MAX_DEPTH)) } else { Ok(()) }
+    if current.total() > MAX_DEPTH {
+        Err(too_deep(MAX_DEPTH))
+    } else {
+        Ok(())
+    }
 }
 
 fn ends_operand(kind: cel::parser::pratt_parser::TokenKind) -> bool {
-    matches!(kind, TokIdent | TokReservedWord | TokRightParen | TokRightBracket | TokRightBrace)
-        || matches!(kind, TokNull | TokTrue | TokFalse | TokInt | TokUint | TokFloat | TokString | TokBytes)
+    matches!(
+        kind,
+        TokIdent | TokReservedWord | TokRightParen | TokRightBracket | TokRightBrace
+    ) || matches!(
+        kind,
+        TokNull | TokTrue | TokFalse | TokInt | TokUint | TokFloat | TokString | TokBytes
+    )
 }
 
 /// Where the bare names are, which are neither fields nor functions. A name's span includes its leading dot.
@@ -109,13 +125,30 @@ pub(crate) fn name_spans(source: &str) -> Vec<Range<usize>> {
     let tokens: Vec<_> = tokens(source).collect();
     let mut spans = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
-        if token.kind != TokIdent || tokens.get(at + 1).is_some_and(|next| next.kind == TokLeftParen) {
+        if token.kind != TokIdent
+            || tokens
+                .get(at + 1)
+                .is_some_and(|next| next.kind == TokLeftParen)
+        {
             continue;
         }
         match &tokens[..at] {
             [.., operand, Token { kind: TokDot, .. }] if ends_operand(operand.kind) => {}
-            [.., Token { kind: TokDot, .. }, Token { kind: TokQuestion, .. }] => {}
-            [.., Token { kind: TokDot, start, .. }] => spans.push(*start..token.end),
+            [
+                ..,
+                Token { kind: TokDot, .. },
+                Token {
+                    kind: TokQuestion, ..
+                },
+            ] => {}
+            [
+                ..,
+                Token {
+                    kind: TokDot,
+                    start,
+                    ..
+                },
+            ] => spans.push(*start..token.end),
             _ => spans.push(token.start..token.end),
         }
     }

@@ -12,23 +12,37 @@ impl<'a> Value<'a> {
     pub(crate) fn equals(&self, other: &Self, meter: &mut Meter) -> Result<bool> {
         meter.touch_values(1)?;
         match (self, other) {
-            (Self::String(a), Self::String(b)) => meter.touch_bytes(a.len().min(b.len()) / 8).map(|()| **a == **b),
-            (Self::Bytes(a), Self::Bytes(b)) => meter.touch_bytes(a.len().min(b.len()) / 8).map(|()| a == b),
+            (Self::String(a), Self::String(b)) => meter
+                .touch_bytes(a.len().min(b.len()) / 8)
+                .map(|()| **a == **b),
+            (Self::Bytes(a), Self::Bytes(b)) => {
+                meter.touch_bytes(a.len().min(b.len()) / 8).map(|()| a == b)
+            }
             (Self::List(a), Self::List(b)) => a.equals(b, meter),
             (Self::Map(a), Self::Map(b)) => a.equals(b, meter),
             (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b, meter),
             (Self::Null, Self::Null) | (Self::Optional(None), Self::Optional(None)) => Ok(true),
             (Self::Type(a), Self::Type(b)) => Ok(a == b),
-            (Self::Special(a), Self::Special(b)) => meter.touch_bytes(a.text_length()).map(|()| a.equals(b)),
+            (Self::Special(a), Self::Special(b)) => {
+                meter.touch_bytes(a.text_length()).map(|()| a.equals(b))
+            }
             (_, Self::Null) => Ok(false),
-            (a, b) if a.is_kubernetes_type() => Err(Error::no_overload("==", [a.type_name(), b.type_name()])),
+            (a, b) if a.is_kubernetes_type() => {
+                Err(Error::no_overload("==", [a.type_name(), b.type_name()]))
+            }
             (a, b) => Ok(a.partial_order(b) == Some(Ordering::Equal)),
         }
     }
 
     /// Equality within one of CEL's own collections, where only a plain `false` is a difference.
     pub(super) fn equals_as_item(&self, other: &Self, meter: &mut Meter) -> Result<bool> {
-        self.equals(other, meter).or_else(|error| if error.kind() == ErrorKind::Budget { Err(error) } else { Ok(true) })
+        self.equals(other, meter).or_else(|error| {
+            if error.kind() == ErrorKind::Budget {
+                Err(error)
+            } else {
+                Ok(true)
+            }
+        })
     }
 
     /// The server's own types refuse to be compared with another type, where CEL's are just unequal.
@@ -41,10 +55,13 @@ impl<'a> Value<'a> {
 
     /// The order behind `<` and its kin.
     pub(crate) fn order(&self, other: &Self, function: &str) -> Result<Ordering> {
-        self.partial_order(other).ok_or_else(|| match (self, other) {
-            (Self::Double(nan), _) | (_, Self::Double(nan)) if nan.is_nan() => Error::other("NaN cannot be ordered"),
-            _ => Error::no_overload(function, [self.type_name(), other.type_name()]),
-        })
+        self.partial_order(other)
+            .ok_or_else(|| match (self, other) {
+                (Self::Double(nan), _) | (_, Self::Double(nan)) if nan.is_nan() => {
+                    Error::other("NaN cannot be ordered")
+                }
+                _ => Error::no_overload(function, [self.type_name(), other.type_name()]),
+            })
     }
 
     /// As the server has it, an integer beside a double is rounded to one.
@@ -52,7 +69,9 @@ impl<'a> Value<'a> {
         match (self, other) {
             (Self::Int(a), Self::Double(b)) => (*a as f64).partial_cmp(b),
             (Self::Uint(a), Self::Double(b)) => (*a as f64).partial_cmp(b),
-            (Self::Double(_), Self::Int(_) | Self::Uint(_)) => other.partial_order(self).map(Ordering::reverse),
+            (Self::Double(_), Self::Int(_) | Self::Uint(_)) => {
+                other.partial_order(self).map(Ordering::reverse)
+            }
             (Self::Int(a), Self::Int(b)) | (Self::Duration(a), Self::Duration(b)) => Some(a.cmp(b)),
             (Self::Uint(a), Self::Uint(b)) => Some(a.cmp(b)),
             (Self::Int(a), Self::Uint(b)) => Some(i128::from(*a).cmp(&i128::from(*b))),
@@ -74,7 +93,10 @@ impl<'a> Value<'a> {
             Self::Double(value) => value as i128,
             _ => 0,
         };
-        Some(self.partial_order(other)?.then_with(|| integer(self).cmp(&integer(other))))
+        Some(
+            self.partial_order(other)?
+                .then_with(|| integer(self).cmp(&integer(other))),
+        )
     }
 }
 
@@ -88,13 +110,21 @@ impl Identity {
         let json = match item {
             Value::Map(object) if !keys.is_empty() => {
                 // The server looks a key up by its escaped name, so one such as `namespace` tells nothing apart.
-                let keys = keys.iter().filter(|key| escape_property(key).is_none_or(|escaped| escaped == **key));
-                keys.map(|key| object.by_json_name(key)?.unwrap_or(Value::Null).to_json(meter)).collect()
+                let keys = keys
+                    .iter()
+                    .filter(|key| escape_property(key).is_none_or(|escaped| escaped == **key));
+                keys.map(|key| {
+                    object
+                        .by_json_name(key)?
+                        .unwrap_or(Value::Null)
+                        .to_json(meter)
+                })
+                .collect()
             }
             // The server panics on these, and rejects the object.
-            Value::Map(_) | Value::List(_) | Value::Bytes(_) => {
-                Err(meter.abort(Error::other(format!("a set cannot compare items of type {}", item.type_name()))))
-            }
+            Value::Map(_) | Value::List(_) | Value::Bytes(_) => Err(meter.abort(Error::other(
+                format!("a set cannot compare items of type {}", item.type_name()),
+            ))),
             _ => item.to_json(meter),
         };
         Ok(Self(json?.to_string()))

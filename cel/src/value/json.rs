@@ -15,11 +15,15 @@ impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn view(json: &'a Json, schema: Option<&'a dyn Schema>) -> Result<Self> {
         match (json, schema.map_or(Shape::Any, Schema::shape)) {
-            (Json::String(text), Shape::Any | Shape::IntOrString | Shape::String) => Ok(Self::str(text)),
+            (Json::String(text), Shape::Any | Shape::IntOrString | Shape::String) => {
+                Ok(Self::str(text))
+            }
             (Json::Array(items), Shape::List(_) | Shape::Set(_) | Shape::MapList { .. }) => {
                 Ok(Self::List(List::Json(items, schema)))
             }
-            (Json::Object(fields), Shape::Map(_) | Shape::Object { .. }) => Ok(Self::Map(Map::Json(fields, schema))),
+            (Json::Object(fields), Shape::Map(_) | Shape::Object { .. }) => {
+                Ok(Self::Map(Map::Json(fields, schema)))
+            }
             (_, shape) => Self::view_otherwise(json, shape),
         }
     }
@@ -30,16 +34,22 @@ impl<'a> Value<'a> {
             (Json::Bool(value), Shape::Any | Shape::Bool) => Some(Self::Bool(*value)),
             (Json::String(text), shape) => Self::formatted(text, shape),
             (Json::Number(number), Shape::Double) => number.as_f64().map(Self::Double),
-            (Json::Number(number), Shape::Any) => number.as_i64().map(Self::Int).or(number.as_f64().map(Self::Double)),
+            (Json::Number(number), Shape::Any) => number
+                .as_i64()
+                .map(Self::Int)
+                .or(number.as_f64().map(Self::Double)),
             // kubectl sends `1.0` as `1`.
-            (Json::Number(number), Shape::Int | Shape::IntOrString) => {
-                number.as_i64().or_else(|| Self::Double(number.as_f64()?).whole()).map(Self::Int)
-            }
+            (Json::Number(number), Shape::Int | Shape::IntOrString) => number
+                .as_i64()
+                .or_else(|| Self::Double(number.as_f64()?).whole())
+                .map(Self::Int),
             (Json::Array(items), Shape::Any) => Some(Self::List(List::Json(items, None))),
             (Json::Object(fields), Shape::Any) => Some(Self::Map(Map::Json(fields, None))),
             _ => None,
         };
-        value.ok_or_else(|| Error::other("invalid data: a value does not have the type or format of its schema"))
+        value.ok_or_else(|| {
+            Error::other("invalid data: a value does not have the type or format of its schema")
+        })
     }
 
     fn formatted(text: &str, shape: Shape<'_>) -> Option<Self> {
@@ -57,7 +67,9 @@ impl<'a> Value<'a> {
         match *self {
             Self::Int(value) => Some(value),
             Self::Uint(value) => value.try_into().ok(),
-            Self::Double(value) => (value.fract() == 0.0 && value.abs() < i64::MAX as f64).then_some(value as i64),
+            Self::Double(value) => {
+                (value.fract() == 0.0 && value.abs() < i64::MAX as f64).then_some(value as i64)
+            }
             _ => None,
         }
     }
@@ -65,15 +77,21 @@ impl<'a> Value<'a> {
     pub(crate) fn to_json(&self, meter: &mut Meter) -> Result<Json> {
         meter.touch_values(1)?;
         match self {
-            Self::List(List::Json(items, _)) => items.iter().map(|item| copy(item, meter)).collect(),
-            Self::Map(Map::Json(fields, _)) => {
-                fields.iter().map(|(name, value)| copy_field(name, value, meter)).collect()
+            Self::List(List::Json(items, _)) => {
+                items.iter().map(|item| copy(item, meter)).collect()
             }
+            Self::Map(Map::Json(fields, _)) => fields
+                .iter()
+                .map(|(name, value)| copy_field(name, value, meter))
+                .collect(),
             Self::List(list) => list.iter().map(|item| item?.to_json(meter)).collect(),
             Self::Map(Map::Built(built)) => (built.entries.iter())
                 .map(|(key, value)| match key.to_json(meter)? {
                     Json::String(name) => Ok((name, value.to_json(meter)?)),
-                    _ => Err(Error::new(ErrorKind::Type, "a map can be JSON only if its keys are strings")),
+                    _ => Err(Error::new(
+                        ErrorKind::Type,
+                        "a map can be JSON only if its keys are strings",
+                    )),
                 })
                 .collect(),
             Self::Optional(Some(content)) => content.to_json(meter),
@@ -89,13 +107,20 @@ impl<'a> Value<'a> {
             Self::Int(value) => Json::from(*value),
             Self::Uint(value) => Json::from(*value),
             Self::Double(value) if value.is_finite() => Json::from(*value),
-            Self::Double(_) => return Err(Error::other("JSON cannot hold an infinite or undefined number")),
+            Self::Double(_) => {
+                return Err(Error::other(
+                    "JSON cannot hold an infinite or undefined number",
+                ));
+            }
             Self::String(text) => Json::from(&**text),
             Self::Bytes(bytes) => Json::from(BASE64_STANDARD.encode(bytes)),
             Self::Duration(nanoseconds) => Json::from(duration::go_text(*nanoseconds)),
             Self::Timestamp(timestamp) => Json::from(timestamp.in_zone(0).to_string()),
             other => {
-                return Err(Error::new(ErrorKind::Type, format!("a value of type {} is not JSON", other.type_name())));
+                return Err(Error::new(
+                    ErrorKind::Type,
+                    format!("a value of type {} is not JSON", other.type_name()),
+                ));
             }
         })
     }
@@ -105,8 +130,13 @@ fn copy(json: &Json, meter: &mut Meter) -> Result<Json> {
     meter.touch_values(1)?;
     match json {
         Json::Array(items) => items.iter().map(|item| copy(item, meter)).collect(),
-        Json::Object(fields) => fields.iter().map(|(name, value)| copy_field(name, value, meter)).collect(),
-        scalar => meter.touch_bytes(scalar.as_str().map_or(0, str::len)).map(|()| scalar.clone()),
+        Json::Object(fields) => fields
+            .iter()
+            .map(|(name, value)| copy_field(name, value, meter))
+            .collect(),
+        scalar => meter
+            .touch_bytes(scalar.as_str().map_or(0, str::len))
+            .map(|()| scalar.clone()),
     }
 }
 

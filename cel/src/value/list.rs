@@ -31,8 +31,17 @@ impl<'a> List<'a> {
         Self::with_schema(items, None, 0)
     }
 
-    fn with_schema(items: Vec<Value<'a>>, schema: Option<&'a dyn Schema>, original: usize) -> Result<Self> {
-        Ok(Self::Built(Arc::new(Built { depth: depth_around(&items)?, items, schema, original })))
+    fn with_schema(
+        items: Vec<Value<'a>>,
+        schema: Option<&'a dyn Schema>,
+        original: usize,
+    ) -> Result<Self> {
+        Ok(Self::Built(Arc::new(Built {
+            depth: depth_around(&items)?,
+            items,
+            schema,
+            original,
+        })))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -66,14 +75,18 @@ impl<'a> List<'a> {
 
     pub(crate) fn get(&self, index: usize) -> Result<Value<'a>> {
         let item = match self {
-            Self::Json(items, schema) => items.get(index).map(|item| Value::view(item, schema.and_then(item_schema))),
+            Self::Json(items, schema) => items
+                .get(index)
+                .map(|item| Value::view(item, schema.and_then(item_schema))),
             Self::Literal(built) => built.items.get(index).map(|item| Ok(item.borrowed())),
             Self::Built(built) => built.items.get(index).map(|item| match item {
                 // The server expects the text of these in its own lists, but adds the parsed values.
                 Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)
                     if built.schema.is_some() && index >= built.original =>
                 {
-                    Err(Error::other("invalid data: a formatted value was added to a list that has a schema"))
+                    Err(Error::other(
+                        "invalid data: a formatted value was added to a list that has a schema",
+                    ))
                 }
                 item => Ok(item.clone()),
             }),
@@ -93,7 +106,13 @@ impl<'a> List<'a> {
     pub(crate) fn contains(&self, wanted: &Value<'a>, meter: &mut Meter) -> Result<bool> {
         let (mut outcome, typed) = (Ok(false), self.schema().is_some());
         for item in self.iter() {
-            match item.and_then(|item| if typed { item.equals(wanted, meter) } else { wanted.equals(&item, meter) }) {
+            match item.and_then(|item| {
+                if typed {
+                    item.equals(wanted, meter)
+                } else {
+                    wanted.equals(&item, meter)
+                }
+            }) {
                 Ok(true) => return Ok(true),
                 Ok(false) => {}
                 Err(error) if error.kind() == ErrorKind::Budget => return Err(error),
@@ -112,7 +131,11 @@ impl<'a> List<'a> {
         if let Some(keys) = self.identifying_keys() {
             return self.equals_in_any_order(other, keys, meter);
         }
-        let equals = if self.schema().is_some() { Value::equals } else { Value::equals_as_item };
+        let equals = if self.schema().is_some() {
+            Value::equals
+        } else {
+            Value::equals_as_item
+        };
         for (ours, theirs) in self.iter().zip(other.iter()) {
             if !equals(&ours?, &theirs?, meter)? {
                 return Ok(false);
@@ -121,7 +144,12 @@ impl<'a> List<'a> {
         Ok(true)
     }
 
-    fn equals_in_any_order(&self, other: &Self, keys: &[String], meter: &mut Meter) -> Result<bool> {
+    fn equals_in_any_order(
+        &self,
+        other: &Self,
+        keys: &[String],
+        meter: &mut Meter,
+    ) -> Result<bool> {
         let ours = self.to_vec(meter)?;
         let positions = positions(&ours, keys, meter)?;
         for theirs in other.iter() {
@@ -179,10 +207,17 @@ fn item_schema(list: &dyn Schema) -> Option<&dyn Schema> {
 
 /// Where each item of a left operand is. The server looks for parsed values among raw ones, so in a set it never finds
 /// a formatted string or a whole double.
-fn positions(items: &[Value<'_>], keys: &[String], meter: &mut Meter) -> Result<HashMap<Identity, usize>> {
+fn positions(
+    items: &[Value<'_>],
+    keys: &[String],
+    meter: &mut Meter,
+) -> Result<HashMap<Identity, usize>> {
     let findable = |item: &Value<'_>| match item {
         Value::Double(_) => item.whole().is_none(),
-        _ => !matches!(item, Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)),
+        _ => !matches!(
+            item,
+            Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)
+        ),
     };
     items
         .iter()

@@ -29,12 +29,18 @@ impl<'a> Map<'a> {
     /// Of two entries with one key, the later wins.
     pub(crate) fn new(mut entries: Vec<(Value<'a>, Value<'a>)>) -> Result<Self> {
         if let Some((key, _)) = entries.iter().find(|(key, _)| key_rank(key).is_none()) {
-            return Err(Error::new(ErrorKind::Type, format!("a map's key cannot be of type {}", key.type_name())));
+            return Err(Error::new(
+                ErrorKind::Type,
+                format!("a map's key cannot be of type {}", key.type_name()),
+            ));
         }
         entries.reverse();
         entries.sort_by(|(a, _), (b, _)| key_order(a, b));
         entries.dedup_by(|(a, _), (b, _)| key_order(a, b).is_eq());
-        Ok(Self::Built(Arc::new(Built { depth: depth_around(entries.iter().map(|(_, value)| value))?, entries })))
+        Ok(Self::Built(Arc::new(Built {
+            depth: depth_around(entries.iter().map(|(_, value)| value))?,
+            entries,
+        })))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -46,20 +52,33 @@ impl<'a> Map<'a> {
 
     /// Selects a field by its name in the source and that name unescaped. With `undeclared`, an open object's
     /// unknown fields can be read.
-    pub(crate) fn field(&self, written: &str, unescaped: Option<&str>, undeclared: bool) -> Result<Option<Value<'a>>> {
-        let Self::Json(fields, schema) = self else { return self.get(&Value::str(written), undeclared) };
+    pub(crate) fn field(
+        &self,
+        written: &str,
+        unescaped: Option<&str>,
+        undeclared: bool,
+    ) -> Result<Option<Value<'a>>> {
+        let Self::Json(fields, schema) = self else {
+            return self.get(&Value::str(written), undeclared);
+        };
         let found = locate(fields, *schema, written, unescaped, undeclared);
-        found.map(|(value, schema)| Value::view(value, schema)).transpose()
+        found
+            .map(|(value, schema)| Value::view(value, schema))
+            .transpose()
     }
 
     pub(crate) fn get(&self, key: &Value<'_>, undeclared: bool) -> Result<Option<Value<'a>>> {
         match (self, key) {
             (Self::Built(built), _) => {
-                let at = built.entries.binary_search_by(|(known, _)| key_order(known, key));
+                let at = built
+                    .entries
+                    .binary_search_by(|(known, _)| key_order(known, key));
                 Ok(at.ok().map(|at| built.entries[at].1.clone()))
             }
             (Self::Json(_, None), Value::String(name)) => self.field(name, None, undeclared),
-            (Self::Json(..), Value::String(name)) => self.field(name, unescape_property(name).as_deref(), undeclared),
+            (Self::Json(..), Value::String(name)) => {
+                self.field(name, unescape_property(name).as_deref(), undeclared)
+            }
             (Self::Json(_, None), _) => Ok(None),
             (Self::Json(..), _) => Err(Error::no_overload("[]", ["map", key.type_name()])),
         }
@@ -67,14 +86,20 @@ impl<'a> Map<'a> {
 
     /// The entries in the order of their keys. A value is an error only for those who read it.
     pub(crate) fn entries(&self, meter: &mut Meter) -> Result<Vec<(Value<'a>, Result<Value<'a>>)>> {
-        meter.touch_values(self.len()).map(|()| self.sorted_entries())
+        meter
+            .touch_values(self.len())
+            .map(|()| self.sorted_entries())
     }
 
     /// As [`entries`](Self::entries), for a caller that bounds the work itself.
     pub(crate) fn sorted_entries(&self) -> Vec<(Value<'a>, Result<Value<'a>>)> {
         let (fields, schema) = match self {
             Self::Built(built) => {
-                return built.entries.iter().map(|(key, value)| (key.clone(), Ok(value.clone()))).collect();
+                return built
+                    .entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), Ok(value.clone())))
+                    .collect();
             }
             Self::Json(fields, schema) => (*fields, *schema),
         };
@@ -83,8 +108,10 @@ impl<'a> Map<'a> {
             Some(escaped) => Value::string(escaped),
             None => Value::str(name),
         };
-        let mut entries: Vec<_> =
-            fields.iter().map(|(name, value)| (key(name), Value::view(value, field_schema(schema, name)))).collect();
+        let mut entries: Vec<_> = fields
+            .iter()
+            .map(|(name, value)| (key(name), Value::view(value, field_schema(schema, name))))
+            .collect();
         entries.sort_by(|(a, _), (b, _)| key_order(a, b));
         entries
     }
@@ -92,9 +119,10 @@ impl<'a> Map<'a> {
     /// The value under a JSON name, null or not.
     pub(super) fn by_json_name(&self, name: &str) -> Result<Option<Value<'a>>> {
         match self {
-            Self::Json(fields, schema) => {
-                fields.get(name).map(|value| Value::view(value, field_schema(*schema, name))).transpose()
-            }
+            Self::Json(fields, schema) => fields
+                .get(name)
+                .map(|value| Value::view(value, field_schema(*schema, name)))
+                .transpose(),
             Self::Built(_) => self.get(&Value::str(name), true),
         }
     }
@@ -105,12 +133,15 @@ impl<'a> Map<'a> {
         }
         let differs = |outcome: &Result<bool>| !matches!(outcome, Ok(true));
         let outcome = match self {
-            Self::Json(fields, schema) => {
-                fields.iter().map(|(name, value)| other.has_equal(name, value, *schema, meter)).find(differs)
-            }
+            Self::Json(fields, schema) => fields
+                .iter()
+                .map(|(name, value)| other.has_equal(name, value, *schema, meter))
+                .find(differs),
             Self::Built(built) => (built.entries.iter())
                 .map(|(key, value)| {
-                    other.get(key, true)?.map_or(Ok(false), |theirs| value.equals_as_item(&theirs, meter))
+                    other
+                        .get(key, true)?
+                        .map_or(Ok(false), |theirs| value.equals_as_item(&theirs, meter))
                 })
                 .find(differs),
         };
@@ -118,7 +149,13 @@ impl<'a> Map<'a> {
     }
 
     /// Whether this holds the same as a field of a left operand with the schema `owner`.
-    fn has_equal(&self, name: &str, value: &'a Json, owner: Option<&'a dyn Schema>, meter: &mut Meter) -> Result<bool> {
+    fn has_equal(
+        &self,
+        name: &str,
+        value: &'a Json,
+        owner: Option<&'a dyn Schema>,
+        meter: &mut Meter,
+    ) -> Result<bool> {
         let schema = field_schema(owner, name);
         match self.by_json_name(name)? {
             Some(ours) => Value::view(value, schema)?.equals(&ours, meter),
@@ -146,7 +183,10 @@ pub(crate) fn locate<'a>(
         }),
         _ => {
             let escaped = || fields.get(unescaped.filter(|name| name.len() != written.len())?);
-            fields.get(written).or_else(escaped).map(|value| (value, None))
+            fields
+                .get(written)
+                .or_else(escaped)
+                .map(|value| (value, None))
         }
     }
 }
@@ -156,7 +196,10 @@ fn find<'a>(fields: &'a Fields, name: &str) -> Option<&'a Json> {
     if fields.len() > 8 {
         fields.get(name)
     } else {
-        fields.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+        fields
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value)
     }
 }
 
@@ -186,5 +229,7 @@ fn key_rank(key: &Value<'_>) -> Option<u8> {
 }
 
 fn key_order(a: &Value<'_>, b: &Value<'_>) -> Ordering {
-    key_rank(a).cmp(&key_rank(b)).then_with(|| a.exact_order(b).unwrap_or(Ordering::Equal))
+    key_rank(a)
+        .cmp(&key_rank(b))
+        .then_with(|| a.exact_order(b).unwrap_or(Ordering::Equal))
 }

@@ -57,10 +57,22 @@ const TIMESTAMP: &str = "google.protobuf.Timestamp";
 
 /// The type that a name in the source denotes.
 pub(crate) fn type_named(name: &str) -> Option<&'static str> {
-    ["bool", "int", "uint", "double", "string", "bytes", "list", "map", "type", "null_type", "optional_type"]
-        .into_iter()
-        .chain([DURATION, TIMESTAMP, "net.IP", "net.CIDR"])
-        .find(|known| *known == name)
+    [
+        "bool",
+        "int",
+        "uint",
+        "double",
+        "string",
+        "bytes",
+        "list",
+        "map",
+        "type",
+        "null_type",
+        "optional_type",
+    ]
+    .into_iter()
+    .chain([DURATION, TIMESTAMP, "net.IP", "net.CIDR"])
+    .find(|known| *known == name)
 }
 
 /// How deep the values that an expression builds may nest, so that walking or dropping one has stack enough.
@@ -69,7 +81,9 @@ const MAX_DEPTH: usize = 250;
 /// The depth of a value that holds these.
 fn depth_around<'v, 'a: 'v>(contents: impl IntoIterator<Item = &'v Value<'a>>) -> Result<usize> {
     match contents.into_iter().map(Value::depth).max().unwrap_or(0) {
-        MAX_DEPTH.. => Err(Error::other(format!("a value nests deeper than {MAX_DEPTH} levels"))),
+        MAX_DEPTH.. => Err(Error::other(format!(
+            "a value nests deeper than {MAX_DEPTH} levels"
+        ))),
         depth => Ok(depth + 1),
     }
 }

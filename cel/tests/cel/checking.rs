@@ -4,7 +4,13 @@ use crate::fixture::FIELDS;
 
 fn check(dialect: Dialect, source: &str) -> Result<Type<'static>, Vec<Error>> {
     let program = Program::compile_open(source, dialect).unwrap();
-    program.check(|name| if name == "self" { Type::of(&FIELDS.0) } else { Type::Dyn })
+    program.check(|name| {
+        if name == "self" {
+            Type::of(&FIELDS.0)
+        } else {
+            Type::Dyn
+        }
+    })
 }
 
 #[test]
@@ -13,7 +19,10 @@ fn results_have_types() {
         ("self.d * 2.0", "double"),
         ("self.ts - self.da", "duration"),
         ("self.os.filter(o, has(o.a))", "list(object)"),
-        ("self.m.transformMap(k, v, string(v))", "map(string, string)"),
+        (
+            "self.m.transformMap(k, v, string(v))",
+            "map(string, string)",
+        ),
         ("self.?o.a", "optional(int)"),
         ("self.?o.a.orValue(1)", "int"),
         ("self.emb[0].metadata.labels", "map(string, string)"),
@@ -27,15 +36,27 @@ fn results_have_types() {
         ("other.x.size() + 1", "int"),
         ("other.all(x, x.y) && self.ios == 'a'", "bool"),
     ] {
-        assert_eq!(check(Dialect::Kro, source).unwrap().to_string(), wanted, "{source}");
+        assert_eq!(
+            check(Dialect::Kro, source).unwrap().to_string(),
+            wanted,
+            "{source}"
+        );
     }
 }
 
 #[test]
 fn misspelt_fields_come_with_their_path_and_the_known_fields() {
-    let errors = check(Dialect::Flux, "self.md[0].filter(e, e.v > 0).exists(e, has(e.kk)) || self.?o.c.hasValue()");
-    let [first, second] = &errors.unwrap_err()[..] else { panic!("two errors") };
-    assert_eq!((first.kind(), first.name(), first.path()), (ErrorKind::UnknownField, Some("kk"), Some("self.md[][]")));
+    let errors = check(
+        Dialect::Flux,
+        "self.md[0].filter(e, e.v > 0).exists(e, has(e.kk)) || self.?o.c.hasValue()",
+    );
+    let [first, second] = &errors.unwrap_err()[..] else {
+        panic!("two errors")
+    };
+    assert_eq!(
+        (first.kind(), first.name(), first.path()),
+        (ErrorKind::UnknownField, Some("kk"), Some("self.md[][]"))
+    );
     assert_eq!(first.known_names(), ["k__dash__1", "v", "w"]);
     assert_eq!(second.to_string(), "`self.o` has no field `c`");
 }
@@ -57,7 +78,11 @@ fn certain_mismatches_are_errors_in_every_dialect() {
         "self.o < self.oe",
     ] {
         for dialect in [Dialect::Kubernetes, Dialect::Kro, Dialect::Flux] {
-            assert_eq!(check(dialect, source).unwrap_err()[0].kind(), ErrorKind::Type, "{source}");
+            assert_eq!(
+                check(dialect, source).unwrap_err()[0].kind(),
+                ErrorKind::Type,
+                "{source}"
+            );
         }
     }
 }
@@ -71,7 +96,11 @@ fn each_dialect_is_as_strict_as_its_own_checker() {
         ("self.i < 7.5", [true, false, true]),
     ] {
         let dialects = [Dialect::Kubernetes, Dialect::Kro, Dialect::Flux];
-        assert_eq!(dialects.map(|dialect| check(dialect, source).is_ok()), accepted, "{source}");
+        assert_eq!(
+            dialects.map(|dialect| check(dialect, source).is_ok()),
+            accepted,
+            "{source}"
+        );
     }
 }
 
@@ -89,7 +118,11 @@ fn results_fit_fields() {
         ("self.m", Shape::Map(&Shape::String), false),
         ("self.o", Shape::Map(&Shape::Any), true),
     ] {
-        assert_eq!(check(Dialect::Kro, source).unwrap().fits(&Type::of(&field)), fits, "{source}");
+        assert_eq!(
+            check(Dialect::Kro, source).unwrap().fits(&Type::of(&field)),
+            fits,
+            "{source}"
+        );
     }
 }
 

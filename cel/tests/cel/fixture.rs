@@ -16,9 +16,15 @@ impl Node {
     pub(crate) fn new(source: &Value) -> Self {
         let properties = source["properties"].as_object().into_iter().flatten();
         Self {
-            properties: properties.map(|(name, schema)| (name.clone(), Self::new(schema))).collect(),
-            child: source.get("items").or(source.get("additionalProperties")).map(|child| Box::new(Self::new(child))),
-            keys: serde_json::from_value(source["x-kubernetes-list-map-keys"].clone()).unwrap_or_default(),
+            properties: properties
+                .map(|(name, schema)| (name.clone(), Self::new(schema)))
+                .collect(),
+            child: source
+                .get("items")
+                .or(source.get("additionalProperties"))
+                .map(|child| Box::new(Self::new(child))),
+            keys: serde_json::from_value(source["x-kubernetes-list-map-keys"].clone())
+                .unwrap_or_default(),
             source: source.clone(),
         }
     }
@@ -33,7 +39,10 @@ impl Schema for Node {
             (Some("string"), _) => Shape::string(self.source["format"].as_str()),
             (Some("array"), Some(items)) => match self.source["x-kubernetes-list-type"].as_str() {
                 Some("set") => Shape::Set(items),
-                Some("map") => Shape::MapList { items, keys: &self.keys },
+                Some("map") => Shape::MapList {
+                    items,
+                    keys: &self.keys,
+                },
                 _ => Shape::List(items),
             },
             (Some("object"), Some(values)) => Shape::Map(values),
@@ -56,18 +65,27 @@ impl Schema for Node {
 
 /// An object with a field of every kind of schema, and the object that their examples make up.
 pub(crate) static FIELDS: LazyLock<(Node, Value)> = LazyLock::new(|| {
-    let fields: BTreeMap<String, Value> = serde_json::from_str(include_str!("fields.json")).unwrap();
-    let examples = fields.iter().filter_map(|(name, schema)| Some((name, schema.get("example")?.clone())));
-    (Node::new(&json!({"type": "object", "properties": fields})), examples.collect())
+    let fields: BTreeMap<String, Value> =
+        serde_json::from_str(include_str!("fields.json")).unwrap();
+    let examples = fields
+        .iter()
+        .filter_map(|(name, schema)| Some((name, schema.get("example")?.clone())));
+    (
+        Node::new(&json!({"type": "object", "properties": fields})),
+        examples.collect(),
+    )
 });
 
 /// Evaluates with each field of `variables` bound as plain JSON.
 pub(crate) fn evaluate(dialect: Dialect, source: &str, variables: &Value) -> Result<Value, Error> {
-    Program::compile_open(source, dialect)?
-        .evaluate(|name| variables.get(name).map(Binding::json), &mut Budget::default())
+    Program::compile_open(source, dialect)?.evaluate(
+        |name| variables.get(name).map(Binding::json),
+        &mut Budget::default(),
+    )
 }
 
 pub(crate) fn evaluate_on_fields(source: &str, budget: &mut Budget) -> Result<Value, Error> {
     let (schema, value) = &*FIELDS;
-    Program::compile(source, Dialect::Kubernetes, &["self"])?.evaluate(|_| Some(Binding::typed(value, schema)), budget)
+    Program::compile(source, Dialect::Kubernetes, &["self"])?
+        .evaluate(|_| Some(Binding::typed(value, schema)), budget)
 }

@@ -9,18 +9,31 @@ fn outcome(source: &str) -> String {
     if !program.is_ok_and(|program| program.check(|_| Type::of(&FIELDS.0)).is_ok()) {
         return "refused".to_owned();
     }
-    match evaluate_on_fields(&format!("'%s'.format([[dyn({source})]])"), &mut Budget::default()) {
-        Ok(printed) => printed.as_str().and_then(|list| list.strip_prefix('[')?.strip_suffix(']')).unwrap().to_owned(),
+    match evaluate_on_fields(
+        &format!("'%s'.format([[dyn({source})]])"),
+        &mut Budget::default(),
+    ) {
+        Ok(printed) => printed
+            .as_str()
+            .and_then(|list| list.strip_prefix('[')?.strip_suffix(']'))
+            .unwrap()
+            .to_owned(),
         Err(_) => "fails".to_owned(),
     }
 }
 
 #[test]
 fn expressions_give_the_servers_results() {
-    let cases: Vec<_> = include_str!("recorded.txt").lines().filter_map(|line| line.split_once("  =>  ")).collect();
+    let cases: Vec<_> = include_str!("recorded.txt")
+        .lines()
+        .filter_map(|line| line.split_once("  =>  "))
+        .collect();
     assert!(cases.len() > 900);
-    let misses: Vec<_> =
-        cases.iter().map(|(source, wanted)| (source, wanted, outcome(source))).filter(|(_, a, b)| **a != b).collect();
+    let misses: Vec<_> = cases
+        .iter()
+        .map(|(source, wanted)| (source, wanted, outcome(source)))
+        .filter(|(_, a, b)| **a != b)
+        .collect();
     assert!(misses.is_empty(), "{misses:#?}");
 }
 

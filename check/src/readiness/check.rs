@@ -33,9 +33,13 @@ impl Check {
     pub(super) fn for_object(object: &Value) -> Self {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         // With no `apiVersion` it must not pass for a kind of the core group.
-        match Contract::of(group_of(api_version), kind).filter(|_| !api_version.is_empty() && !kind.is_empty()) {
+        match Contract::of(group_of(api_version), kind)
+            .filter(|_| !api_version.is_empty() && !kind.is_empty())
+        {
             Some(contract) => Self::Contract(contract),
-            None if object["metadata"]["labels"][kro::LABEL].is_string() => Self::Contract(Contract::KroInstance),
+            None if object["metadata"]["labels"][kro::LABEL].is_string() => {
+                Self::Contract(Contract::KroInstance)
+            }
             None => Self::Inferred(Signals::without_schema(kind)),
         }
     }
@@ -77,22 +81,30 @@ impl Check {
             Self::Detect => ReadinessSource::Inference,
             Self::Inferred(signals) => signals.source(),
             Self::Off | Self::Rules(_) | Self::ReadyWhen(_) => ReadinessSource::Rule,
-            Self::Contract(_) | Self::HelmRevision(_) | Self::ChartVersion(_) | Self::TestSuccess => {
-                ReadinessSource::Contract
-            }
+            Self::Contract(_)
+            | Self::HelmRevision(_)
+            | Self::ChartVersion(_)
+            | Self::TestSuccess => ReadinessSource::Contract,
         }
     }
 
     pub(super) fn describe(&self) -> String {
         match self {
-            Self::Detect => "Judged by its kind's contract if there is one, and otherwise from its status.".into(),
+            Self::Detect => {
+                "Judged by its kind's contract if there is one, and otherwise from its status."
+                    .into()
+            }
             Self::Off => "Ready once it exists, since its readiness check is turned off.".into(),
             Self::Contract(contract) => contract.describe().into(),
             Self::Inferred(signals) => signals.describe(),
             Self::Rules(rules) => rules.describe(),
             Self::ReadyWhen(expressions) => expressions.describe(),
-            Self::HelmRevision(expected) => format!("The latest Helm release must be revision {expected}."),
-            Self::ChartVersion(expected) => format!("The released chart version must be {expected}."),
+            Self::HelmRevision(expected) => {
+                format!("The latest Helm release must be revision {expected}.")
+            }
+            Self::ChartVersion(expected) => {
+                format!("The released chart version must be {expected}.")
+            }
             Self::TestSuccess => "TestSuccess must be True.".into(),
         }
     }

@@ -77,13 +77,23 @@ impl Default for Evaluator {
 
 impl Evaluator {
     pub(super) fn of(check: Check) -> Self {
-        Self { clauses: vec![Clause { check, controller_name: None }], timeout: None }
+        Self {
+            clauses: vec![Clause {
+                check,
+                controller_name: None,
+            }],
+            timeout: None,
+        }
     }
 
     /// The kind's contract if it has one, and otherwise what its schema lets infer. Descriptions play no part.
     pub fn for_kind(kind: &Kind, version: &Version) -> Self {
-        let contract = Contract::of(&kind.group, &kind.name).or(kind.label(kro::LABEL).map(|_| Contract::KroInstance));
-        Self::of(contract.map_or_else(|| Check::Inferred(Signals::of(kind, version)), Check::Contract))
+        let contract = Contract::of(&kind.group, &kind.name)
+            .or(kind.label(kro::LABEL).map(|_| Contract::KroInstance));
+        Self::of(contract.map_or_else(
+            || Check::Inferred(Signals::of(kind, version)),
+            Check::Contract,
+        ))
     }
 
     /// For objects of this one's kind, with no schema at hand: the kind's contract if it has one, and otherwise
@@ -162,7 +172,12 @@ impl Evaluator {
     pub fn evaluate_after(&self, object: &Value, waited: Duration) -> Verdict {
         let verdict = self.evaluate(object);
         if verdict.state == State::Progressing && self.timeout.is_some_and(|limit| waited > limit) {
-            return Verdict { state: State::Failed, reason: "Timeout".into(), no_signal: false, ..verdict };
+            return Verdict {
+                state: State::Failed,
+                reason: "Timeout".into(),
+                no_signal: false,
+                ..verdict
+            };
         }
         verdict
     }
@@ -178,13 +193,22 @@ impl Evaluator {
             State::Terminating => 5,
         };
         let mut strictest: Option<Verdict> = None;
-        for Clause { check, controller_name } in &self.clauses {
-            if check.stage() > 0 && strictest.as_ref().is_some_and(|verdict| !verdict.is_ready() && !verdict.no_signal)
+        for Clause {
+            check,
+            controller_name,
+        } in &self.clauses
+        {
+            if check.stage() > 0
+                && strictest
+                    .as_ref()
+                    .is_some_and(|verdict| !verdict.is_ready() && !verdict.no_signal)
             {
                 break;
             }
             if let Some(verdict) = check.evaluate(object, controller_name.as_deref())
-                && strictest.as_ref().is_none_or(|so_far| strictness(&verdict) > strictness(so_far))
+                && strictest
+                    .as_ref()
+                    .is_none_or(|so_far| strictness(&verdict) > strictness(so_far))
             {
                 strictest = Some(verdict);
             }
@@ -194,21 +218,36 @@ impl Evaluator {
 
     /// Where its verdicts come from. What [`and`](Self::and) has added does not count.
     pub fn source(&self) -> ReadinessSource {
-        self.clauses.first().map_or(ReadinessSource::Rule, |clause| clause.check.source())
+        self.clauses
+            .first()
+            .map_or(ReadinessSource::Rule, |clause| clause.check.source())
     }
 
     /// What it looks at, in a few sentences of plain text on one line. They may quote a schema's or a user's words.
     pub fn describe(&self) -> String {
-        let mut sentences: Vec<String> = self.clauses.iter().map(|clause| clause.check.describe()).collect();
-        let controller = self.clauses.iter().find_map(|clause| clause.controller_name.as_ref());
-        sentences.extend(controller.map(|name| format!("Only the entries of the controller {name} count.")));
-        sentences.extend(self.timeout.map(|limit| format!("Failed when still progressing after {limit:?}.")));
+        let mut sentences: Vec<String> = self
+            .clauses
+            .iter()
+            .map(|clause| clause.check.describe())
+            .collect();
+        let controller = self
+            .clauses
+            .iter()
+            .find_map(|clause| clause.controller_name.as_ref());
+        sentences.extend(
+            controller.map(|name| format!("Only the entries of the controller {name} count.")),
+        );
+        sentences.extend(
+            self.timeout
+                .map(|limit| format!("Failed when still progressing after {limit:?}.")),
+        );
         printable(&sentences.join(" ")).into_owned()
     }
 
     /// Rules for the user to start from, if the kind gives [no signal](ReadinessSource::NoSignal).
     pub fn suggested_rules(kind: &Kind, version: &Version) -> Option<Rules> {
-        (Self::for_kind(kind, version).source() == ReadinessSource::NoSignal).then(|| infer::suggest(kind, version))
+        (Self::for_kind(kind, version).source() == ReadinessSource::NoSignal)
+            .then(|| infer::suggest(kind, version))
     }
 
     /// One boolean CEL expression over `variable`, for kro's `readyWhen` (without the `${}`). It never holds where
@@ -219,7 +258,11 @@ impl Evaluator {
     /// # Errors
     /// When `variable` is no CEL identifier, or CEL cannot say it: a timeout, a kind with no signal, a
     /// [default](Self::default) evaluator for a kind with no contract, or a function that kro lacks.
-    pub fn to_cel(&self, variable: &str, schema: Option<(&Kind, &Version)>) -> Result<String, Error> {
+    pub fn to_cel(
+        &self,
+        variable: &str,
+        schema: Option<(&Kind, &Version)>,
+    ) -> Result<String, Error> {
         as_cel::write(self, variable, schema)
     }
 }

@@ -16,7 +16,12 @@ pub(super) fn text(value: &Value) -> &str {
 
 /// A whole number, also when a tool has written it as `2.0`.
 pub(super) fn integer(value: &Value) -> Option<i64> {
-    value.as_i64().or_else(|| value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64))
+    value.as_i64().or_else(|| {
+        value
+            .as_f64()
+            .filter(|number| number.fract() == 0.0)
+            .map(|number| number as i64)
+    })
 }
 
 /// The value at a path such as `status.health.state`.
@@ -29,7 +34,10 @@ pub(super) const MAX_GENERATION_DIGITS: usize = 6;
 
 fn generation_in(observed: &Value) -> Option<i64> {
     match observed.as_str() {
-        Some(digits) => digits.parse().ok().filter(|_| digits.len() <= MAX_GENERATION_DIGITS),
+        Some(digits) => digits
+            .parse()
+            .ok()
+            .filter(|_| digits.len() <= MAX_GENERATION_DIGITS),
         None => integer(observed),
     }
 }
@@ -48,8 +56,15 @@ impl<'a> Object<'a> {
     pub(super) fn new(root: &'a Value) -> Self {
         let metadata = &root["metadata"];
         // Dropping one that a tool has put in quotes would turn off every check for staleness.
-        let generation = integer(&metadata["generation"]).or_else(|| text(&metadata["generation"]).parse().ok());
-        Self { root, metadata, spec: &root["spec"], status: &root["status"], generation }
+        let generation =
+            integer(&metadata["generation"]).or_else(|| text(&metadata["generation"]).parse().ok());
+        Self {
+            root,
+            metadata,
+            spec: &root["spec"],
+            status: &root["status"],
+            generation,
+        }
     }
 
     pub(super) fn conditions(self) -> Conditions<'a> {
@@ -62,13 +77,17 @@ impl<'a> Object<'a> {
     }
 
     pub(super) fn conditions_in(self, list: &'a Value) -> Conditions<'a> {
-        Conditions { list: items(list), generation: self.generation }
+        Conditions {
+            list: items(list),
+            generation: self.generation,
+        }
     }
 
     /// The verdict for a field that names another generation than the object's.
     pub(super) fn stale_at(self, path: &str) -> Option<Verdict> {
         let (observed, generation) = (generation_in(at(self.root, path))?, self.generation?);
-        (observed != generation).then(|| not_observed(self.generation, Some(observed)).in_field(path))
+        (observed != generation)
+            .then(|| not_observed(self.generation, Some(observed)).in_field(path))
     }
 
     /// As [`Self::stale_at`] for `status.observedGeneration`, which must also be present.
@@ -80,8 +99,9 @@ impl<'a> Object<'a> {
 
     /// The verdict for a boolean switch that is on.
     pub(super) fn suspended_by(self, path: &str) -> Option<Verdict> {
-        (at(self.root, path) == true)
-            .then(|| Verdict::new(State::Suspended, "Suspended", format!("{path} is true")).in_field(path))
+        (at(self.root, path) == true).then(|| {
+            Verdict::new(State::Suspended, "Suspended", format!("{path} is true")).in_field(path)
+        })
     }
 }
 
@@ -108,7 +128,10 @@ pub(super) struct Conditions<'a> {
 
 impl<'a> Conditions<'a> {
     pub(super) fn iter(self) -> impl Iterator<Item = Condition<'a>> {
-        self.list.iter().map(move |value| Condition { value, generation: self.generation })
+        self.list.iter().map(move |value| Condition {
+            value,
+            generation: self.generation,
+        })
     }
 
     pub(super) fn is_empty(self) -> bool {
@@ -139,7 +162,8 @@ impl<'a> Conditions<'a> {
 }
 
 pub(super) fn unlisted(name: &str) -> Verdict {
-    let mut verdict = Verdict::progressing("Pending", format!("the {name} condition is not listed yet"));
+    let mut verdict =
+        Verdict::progressing("Pending", format!("the {name} condition is not listed yet"));
     verdict.details.condition = Some(name.to_owned());
     verdict
 }
@@ -173,7 +197,9 @@ impl<'a> Condition<'a> {
     }
 
     pub(super) fn is_fresh(self) -> bool {
-        self.observed_generation().zip(self.generation).is_none_or(|(observed, generation)| observed == generation)
+        self.observed_generation()
+            .zip(self.generation)
+            .is_none_or(|(observed, generation)| observed == generation)
     }
 
     pub(super) fn stale(self) -> Verdict {

@@ -29,7 +29,11 @@ pub struct Rules {
 
 impl Rules {
     /// Rules that say only when an object is ready.
-    pub fn new(api_version: impl Into<String>, kind: impl Into<String>, current: impl Into<String>) -> Self {
+    pub fn new(
+        api_version: impl Into<String>,
+        kind: impl Into<String>,
+        current: impl Into<String>,
+    ) -> Self {
         Self {
             api_version: api_version.into(),
             kind: kind.into(),
@@ -59,8 +63,16 @@ impl Rules {
     }
 
     /// Of `candidates`, the last that names this kind, or else the last for its whole group.
-    pub fn find<'a>(candidates: impl IntoIterator<Item = &'a Self>, group: &str, kind: &str) -> Option<&'a Self> {
-        let applies = |rules: &&Self| rules.group() == group && (rules.kind == kind || rules.kind.is_empty());
-        candidates.into_iter().filter(applies).max_by_key(|rules| !rules.kind.is_empty())
+    pub fn find<'a>(
+        candidates: impl IntoIterator<Item = &'a Self>,
+        group: &str,
+        kind: &str,
+    ) -> Option<&'a Self> {
+        let applies =
+            |rules: &&Self| rules.group() == group && (rules.kind == kind || rules.kind.is_empty());
+        candidates
+            .into_iter()
+            .filter(applies)
+            .max_by_key(|rules| !rules.kind.is_empty())
     }
 }

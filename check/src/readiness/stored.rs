@@ -23,8 +23,18 @@ struct Stored<C> {
 
 impl Serialize for Evaluator {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let revision = self.clauses.iter().map(|clause| clause.check.revision()).max().unwrap_or(1);
-        Stored { revision, all: &self.clauses, timeout: self.timeout }.serialize(serializer)
+        let revision = self
+            .clauses
+            .iter()
+            .map(|clause| clause.check.revision())
+            .max()
+            .unwrap_or(1);
+        Stored {
+            revision,
+            all: &self.clauses,
+            timeout: self.timeout,
+        }
+        .serialize(serializer)
     }
 }
 
@@ -32,15 +42,22 @@ impl<'de> Deserialize<'de> for Evaluator {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // The revision comes first, since the rest of a newer one may be anything.
         let value = Value::deserialize(deserializer)?;
-        if let Some(newer) = value["revision"].as_u64().filter(|revision| *revision > REVISION) {
+        if let Some(newer) = value["revision"]
+            .as_u64()
+            .filter(|revision| *revision > REVISION)
+        {
             return Err(D::Error::custom(format_args!(
                 "the readiness evaluator has revision {newer}, and this release reads up to {REVISION}; update crdsmith"
             )));
         }
-        let unreadable = |cause| D::Error::custom(format_args!("cannot read the readiness evaluator: {cause}"));
+        let unreadable =
+            |cause| D::Error::custom(format_args!("cannot read the readiness evaluator: {cause}"));
         match Stored::<Vec<Clause>>::deserialize(value) {
             Ok(stored) if stored.all.is_empty() => Err(unreadable("it holds no check".to_owned())),
-            Ok(stored) => Ok(Self { clauses: stored.all, timeout: stored.timeout }),
+            Ok(stored) => Ok(Self {
+                clauses: stored.all,
+                timeout: stored.timeout,
+            }),
             Err(error) => Err(unreadable(error.to_string())),
         }
     }
@@ -61,7 +78,10 @@ impl NeedsCel {
         match *self {}
     }
 
-    pub(super) fn to_cel(&self, _: &super::as_cel::Field<'_>) -> Result<super::as_cel::Term, crdsmith_schema::Error> {
+    pub(super) fn to_cel(
+        &self,
+        _: &super::as_cel::Field<'_>,
+    ) -> Result<super::as_cel::Term, crdsmith_schema::Error> {
         match *self {}
     }
 }
@@ -69,7 +89,9 @@ impl NeedsCel {
 #[cfg(not(feature = "cel"))]
 impl<'de> Deserialize<'de> for NeedsCel {
     fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
-        Err(D::Error::custom("it holds CEL expressions, so turn on the `cel` feature"))
+        Err(D::Error::custom(
+            "it holds CEL expressions, so turn on the `cel` feature",
+        ))
     }
 }
 
@@ -77,9 +99,11 @@ impl<'de> Deserialize<'de> for NeedsCel {
 mod tests {
     #[test]
     fn expressions_are_refused_without_the_feature() {
-        let stored =
-            r#"{"revision":1,"all":[{"check":"off"},{"check":{"rules":{"apiVersion":"v1","current":"false"}}}]}"#;
+        let stored = r#"{"revision":1,"all":[{"check":"off"},{"check":{"rules":{"apiVersion":"v1","current":"false"}}}]}"#;
         let error = serde_json::from_str::<crate::Evaluator>(stored).unwrap_err();
-        assert!(error.to_string().contains("turn on the `cel` feature"), "{error}");
+        assert!(
+            error.to_string().contains("turn on the `cel` feature"),
+            "{error}"
+        );
     }
 }

@@ -88,7 +88,13 @@ pub struct VerdictDetails {
 impl Verdict {
     /// A verdict with no details.
     pub fn new(state: State, reason: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { state, reason: reason.into(), message: message.into(), details: Default::default(), no_signal: false }
+        Self {
+            state,
+            reason: reason.into(),
+            message: message.into(),
+            details: Default::default(),
+            no_signal: false,
+        }
     }
 
     /// Whether the state is [`State::Ready`].
@@ -124,6 +130,10 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.state, printable(&self.reason))?;
-        if self.message.is_empty() { Ok(()) } else { write!(f, ": {}", printable(&self.message)) }
+        if self.message.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", printable(&self.message))
+        }
     }
 }

@@ -25,7 +25,13 @@ pub(super) fn admit(
     root: Place<'_>,
     findings: &mut Findings,
 ) -> bool {
-    let mut admission = Admission { findings, prunes: true, warns: true, drops_status, defaulted: 0 };
+    let mut admission = Admission {
+        findings,
+        prunes: true,
+        warns: true,
+        drops_status,
+        defaulted: 0,
+    };
     admission.visit(value, node, false, root);
     let is_complete = admission.defaulted <= MOST_DEFAULTED_VALUES;
     if !is_complete {
@@ -40,7 +46,13 @@ pub(super) fn admit(
 
 pub(super) fn apply_defaults(value: &mut Value, node: &Node) {
     let findings = &mut Findings::new(false);
-    let mut admission = Admission { findings, prunes: false, warns: false, drops_status: false, defaulted: 0 };
+    let mut admission = Admission {
+        findings,
+        prunes: false,
+        warns: false,
+        drops_status: false,
+        defaulted: 0,
+    };
     admission.visit(value, node, false, Place::PLAIN);
 }
 
@@ -57,11 +69,18 @@ impl Admission<'_> {
     fn visit(&mut self, value: &mut Value, node: &Node, inherits_preserving: bool, at: Place<'_>) {
         if at.is_hole() {
             // A value of the wrong type is an error to whichever CEL rule reads it, and to no other.
-            *value = if node.value_type == Some(Type::Boolean) { 0.into() } else { false.into() };
+            *value = if node.value_type == Some(Type::Boolean) {
+                0.into()
+            } else {
+                false.into()
+            };
             return;
         }
         let preserves = inherits_preserving || node.preserves_unknown || node.unsupported.is_some();
-        if let Some(wanted) = node.wanted_type().filter(|_| holds_fields(value) && !node.has_type_of(value)) {
+        if let Some(wanted) = node
+            .wanted_type()
+            .filter(|_| holds_fields(value) && !node.has_type_of(value))
+        {
             // The server calls these fields unknown, but the mistake is the type.
             if self.prunes && !preserves {
                 self.findings.wrong_type(at, value, wanted);
@@ -88,13 +107,21 @@ impl Admission<'_> {
         for (index, item) in items.iter_mut().enumerate() {
             let at = at.index(index);
             match &node.default {
-                Some(default) if is_unwanted_null(item, node, at) => *item = self.complete(default, node, at),
+                Some(default) if is_unwanted_null(item, node, at) => {
+                    *item = self.complete(default, node, at)
+                }
                 _ => self.visit(item, node, preserves, at),
             }
         }
     }
 
-    fn visit_fields(&mut self, fields: &mut Map<String, Value>, node: &Node, preserves: bool, at: Place<'_>) {
+    fn visit_fields(
+        &mut self,
+        fields: &mut Map<String, Value>,
+        node: &Node,
+        preserves: bool,
+        at: Place<'_>,
+    ) {
         let warns = self.warns;
         fields.retain(|name, value| {
             self.warns = warns && !(self.drops_status && at.is_root() && name == "status");
@@ -102,13 +129,24 @@ impl Admission<'_> {
         });
         self.warns = warns;
         for (name, property) in &node.properties {
-            if let Some(default) = property.default.as_ref().filter(|_| !fields.contains_key(name)) {
+            if let Some(default) = property
+                .default
+                .as_ref()
+                .filter(|_| !fields.contains_key(name))
+            {
                 fields.insert(name.clone(), self.complete(default, property, at.key(name)));
             }
         }
     }
 
-    fn keeps_field(&mut self, name: &str, value: &mut Value, parent: &Node, preserves: bool, at: Place<'_>) -> bool {
+    fn keeps_field(
+        &mut self,
+        name: &str,
+        value: &mut Value,
+        parent: &Node,
+        preserves: bool,
+        at: Place<'_>,
+    ) -> bool {
         if parent.is_resource && RESOURCE_FIELDS.contains(&name) {
             if name == "metadata" && self.prunes {
                 metadata::decode(value, at, self.findings);
@@ -126,7 +164,9 @@ impl Admission<'_> {
                 None => {
                     if self.warns && node.wanted_type().is_some() {
                         let message = "is null, which a create drops but server-side apply refuses";
-                        self.findings.warning(Cause::Null, at, message).help("leave the field out, or give it a value");
+                        self.findings
+                            .warning(Cause::Null, at, message)
+                            .help("leave the field out, or give it a value");
                     }
                     return false;
                 }
@@ -135,9 +175,11 @@ impl Admission<'_> {
             None if parent.allows_others.is_some() => self.refuse_fields(value, at),
             None if preserves || !self.prunes => {}
             None => {
-                let implied =
-                    RESOURCE_FIELDS.into_iter().filter(|field| parent.is_resource && parent.declared(field).is_none());
-                self.findings.unknown_field(at, name, implied.chain(parent.field_names()));
+                let implied = RESOURCE_FIELDS
+                    .into_iter()
+                    .filter(|field| parent.is_resource && parent.declared(field).is_none());
+                self.findings
+                    .unknown_field(at, name, implied.chain(parent.field_names()));
                 return false;
             }
         }
@@ -167,11 +209,15 @@ impl Admission<'_> {
         match value {
             _ if !self.prunes => {}
             Value::Array(items) => {
-                items.iter_mut().enumerate().for_each(|(index, item)| self.refuse_fields(item, at.index(index)));
+                items
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, item)| self.refuse_fields(item, at.index(index)));
             }
             Value::Object(fields) => {
                 for name in std::mem::take(fields).keys() {
-                    self.findings.unknown_field(at.key(name), name, std::iter::empty());
+                    self.findings
+                        .unknown_field(at.key(name), name, std::iter::empty());
                 }
             }
             _ => {}

@@ -15,7 +15,10 @@ const TOLERATED: &[(&str, &[&str])] = &[
     ("CSIDriver", &["spec"]),
     ("CSINode", &["spec"]),
     ("CSINodeSpec", &["drivers"]),
-    ("ConfigMapNodeConfigSource", &["kubeletConfigKey", "name", "namespace"]),
+    (
+        "ConfigMapNodeConfigSource",
+        &["kubeletConfigKey", "name", "namespace"],
+    ),
     ("ControllerRevision", &["revision"]),
     ("Counter", &["value"]),
     ("CustomResourceDefinitionVersion", &["served", "storage"]),
@@ -53,12 +56,12 @@ pub(super) fn check(
     findings: &mut Findings,
 ) {
     let definition = embed::definition_name(version).unwrap_or_default();
-    Decoder { definitions: &kind.definitions, findings, is_kept: true }.visit(
-        object,
-        &version.schema,
-        definition,
-        root,
-    );
+    Decoder {
+        definitions: &kind.definitions,
+        findings,
+        is_kept: true,
+    }
+    .visit(object, &version.schema, definition, root);
     if let Some(rule) = name_rule(kind, definition) {
         metadata::check_root(object, old, rule, kind.namespaced, root, findings);
         if is_kubernetes(definition) && !takes_bare_finalizers(kind) {
@@ -74,22 +77,38 @@ pub(super) fn check(
         ("batch", "Job") if object["spec"]["manualSelector"] != true => 63,
         _ => return,
     };
-    if old.is_none() && object["metadata"]["name"].as_str().is_some_and(|name| name.len() > longest) {
+    if old.is_none()
+        && object["metadata"]["name"]
+            .as_str()
+            .is_some_and(|name| name.len() > longest)
+    {
         let message = format!("is not a valid name: must be no more than {longest} characters");
         findings.error(Cause::Metadata, root.key("metadata").key("name"), message);
     }
 }
 
 fn is_kubernetes(definition: &str) -> bool {
-    ["io.k8s.api.", "io.k8s.apimachinery.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator."]
-        .into_iter()
-        .any(|prefix| definition.starts_with(prefix))
+    [
+        "io.k8s.api.",
+        "io.k8s.apimachinery.",
+        "io.k8s.apiextensions-apiserver.",
+        "io.k8s.kube-aggregator.",
+    ]
+    .into_iter()
+    .any(|prefix| definition.starts_with(prefix))
 }
 
 fn takes_bare_finalizers(kind: &Kind) -> bool {
     let group = kind.group.strip_suffix(".k8s.io").unwrap_or(&kind.group);
-    matches!(group, "admissionregistration" | "apiextensions" | "apiregistration" | "coordination" | "node" | "policy")
-        || matches!((group, kind.name.as_str()), ("", "Event" | "Binding"))
+    matches!(
+        group,
+        "admissionregistration"
+            | "apiextensions"
+            | "apiregistration"
+            | "coordination"
+            | "node"
+            | "policy"
+    ) || matches!((group, kind.name.as_str()), ("", "Event" | "Binding"))
 }
 
 /// `None` for requests that are answered and never stored.
@@ -100,19 +119,34 @@ fn name_rule(kind: &Kind, definition: &str) -> Option<NameRule> {
         ("", "Service") => NameRule::ServiceLabel,
         ("networking.k8s.io", "IPAddress") => NameRule::IpAddress,
         ("", "Event" | "Binding")
-        | ("rbac.authorization.k8s.io" | "certificates.k8s.io" | "apiregistration.k8s.io" | "policy", _) => {
-            NameRule::PathSegment
-        }
+        | (
+            "rbac.authorization.k8s.io"
+            | "certificates.k8s.io"
+            | "apiregistration.k8s.io"
+            | "policy",
+            _,
+        ) => NameRule::PathSegment,
         _ if is_kubernetes(definition) => NameRule::Subdomain,
         _ => NameRule::PathSegment,
     })
 }
 
-pub(super) fn report_missing(definition: &str, field: &str, at: Place<'_>, findings: &mut Findings) {
+pub(super) fn report_missing(
+    definition: &str,
+    field: &str,
+    at: Place<'_>,
+    findings: &mut Findings,
+) {
     let type_name = definition.rsplit('.').next().unwrap_or_default();
-    let is_tolerated = TOLERATED.iter().any(|(name, fields)| *name == type_name && fields.contains(&field));
+    let is_tolerated = TOLERATED
+        .iter()
+        .any(|(name, fields)| *name == type_name && fields.contains(&field));
     if !is_kubernetes(definition) {
-        findings.warning(Cause::Required, at, "is missing, though the schema calls it required");
+        findings.warning(
+            Cause::Required,
+            at,
+            "is missing, though the schema calls it required",
+        );
     } else if !is_tolerated {
         findings.missing(at);
     }

@@ -10,8 +10,18 @@ use super::previous::{OldItems, is_unchanged};
 use super::report::{Cause, Finding};
 use super::{numbers, wording};
 
-pub(super) fn check(value: &Value, old: Option<&Value>, node: &Node, root: Place<'_>, findings: &mut Findings) {
-    Checker { findings, in_doubt: false }.visit(value, old, node, root);
+pub(super) fn check(
+    value: &Value,
+    old: Option<&Value>,
+    node: &Node,
+    root: Place<'_>,
+    findings: &mut Findings,
+) {
+    Checker {
+        findings,
+        in_doubt: false,
+    }
+    .visit(value, old, node, root);
 }
 
 struct Checker<'a> {
@@ -36,7 +46,11 @@ impl Checker<'_> {
         }
         let errors_before = self.findings.errors().len();
         if let Some(why) = &node.unsupported {
-            self.findings.unchecked(Cause::UnsupportedSchema, at, format!("its schema cannot be used: {why}"));
+            self.findings.unchecked(
+                Cause::UnsupportedSchema,
+                at,
+                format!("its schema cannot be used: {why}"),
+            );
         }
         if self.check_type(value, node, at) {
             match value {
@@ -62,7 +76,8 @@ impl Checker<'_> {
     }
 
     fn check_type(&mut self, value: &Value, node: &Node, at: Place<'_>) -> bool {
-        let is_numeric = node.int_or_string || matches!(node.value_type, Some(Type::Integer | Type::Number));
+        let is_numeric =
+            node.int_or_string || matches!(node.value_type, Some(Type::Integer | Type::Number));
         let fits = match value {
             Value::Null => node.nullable || node.wanted_type().is_none(),
             // With a format that it knows, the server takes any string or list in place of the type.
@@ -90,7 +105,12 @@ impl Checker<'_> {
             match pattern.get() {
                 Ok(compiled) if compiled.is_match(text) => {}
                 Ok(_) => {
-                    self.findings.must(Cause::Pattern, at, format_args!("match `{}`", pattern.source), value);
+                    self.findings.must(
+                        Cause::Pattern,
+                        at,
+                        format_args!("match `{}`", pattern.source),
+                        value,
+                    );
                 }
                 Err(error) => {
                     self.findings.unchecked(
@@ -102,7 +122,12 @@ impl Checker<'_> {
             }
         }
         if let Some(format) = node.format.filter(|format| !(format.accepts)(text)) {
-            self.findings.must(Cause::Format, at, format_args!("be {}", format.words), value);
+            self.findings.must(
+                Cause::Format,
+                at,
+                format_args!("be {}", format.words),
+                value,
+            );
         }
     }
 
@@ -113,18 +138,39 @@ impl Checker<'_> {
             Extent { max: Some(max), .. } if size > max => ("at most", max),
             _ => return,
         };
-        let actual = if self.findings.show_values { format!(", but has {size}") } else { String::new() };
-        self.findings.error(Cause::Bounds, at, format!("must have {words} {}{actual}", wording::count(limit, noun)));
+        let actual = if self.findings.show_values {
+            format!(", but has {size}")
+        } else {
+            String::new()
+        };
+        self.findings.error(
+            Cause::Bounds,
+            at,
+            format!("must have {words} {}{actual}", wording::count(limit, noun)),
+        );
     }
 
     fn check_enum(&mut self, value: &Value, choices: &[Value], at: Place<'_>) {
         if at.holds_hole() {
             self.in_doubt = true;
-        } else if !choices.iter().any(|choice| numbers::is_choice(value, choice)) {
+        } else if !choices
+            .iter()
+            .any(|choice| numbers::is_choice(value, choice))
+        {
             let written = value.as_str().filter(|_| self.findings.show_values);
-            let meant = written.and_then(|written| wording::nearest(written, choices.iter().filter_map(Value::as_str)));
-            let listed = wording::list(choices.iter().filter(|choice| !choice.is_null()).map(Value::to_string));
-            let demand = format!("be {}{listed}", if choices.len() > 1 { "one of " } else { "" });
+            let meant = written.and_then(|written| {
+                wording::nearest(written, choices.iter().filter_map(Value::as_str))
+            });
+            let listed = wording::list(
+                choices
+                    .iter()
+                    .filter(|choice| !choice.is_null())
+                    .map(Value::to_string),
+            );
+            let demand = format!(
+                "be {}{listed}",
+                if choices.len() > 1 { "one of " } else { "" }
+            );
             self.findings
                 .must(Cause::Enum, at, demand, value)
                 .maybe_help(meant.map(|it| format!("did you mean `{it}`?")));
@@ -133,28 +179,46 @@ impl Checker<'_> {
 
     fn visit_items(&mut self, items: &[Value], old: Option<&Value>, node: &Node, at: Place<'_>) {
         self.check_extent(items.len(), node.item_count, "item", at);
-        let Some(item_node) = node.items.as_deref() else { return };
+        let Some(item_node) = node.items.as_deref() else {
+            return;
+        };
         let old = OldItems::new(node, old);
         for (index, item) in items.iter().enumerate() {
             self.visit(item, old.replaced_by(item), item_node, at.index(index));
         }
     }
 
-    fn visit_fields(&mut self, fields: &Map<String, Value>, old: Option<&Value>, node: &Node, at: Place<'_>) {
+    fn visit_fields(
+        &mut self,
+        fields: &Map<String, Value>,
+        old: Option<&Value>,
+        node: &Node,
+        at: Place<'_>,
+    ) {
         self.check_extent(fields.len(), node.field_count, "field", at);
         for (name, value) in fields {
             match node.field(name) {
                 Some(child) => {
                     let is_type = at.is_root() && matches!(name.as_str(), "apiVersion" | "kind");
-                    self.visit(value, old.filter(|_| !is_type).and_then(|old| old.get(name)), child, at.key(name));
+                    self.visit(
+                        value,
+                        old.filter(|_| !is_type).and_then(|old| old.get(name)),
+                        child,
+                        at.key(name),
+                    );
                 }
                 None if node.allows_others == Some(false) => {
-                    self.findings.unknown_field(at.key(name), name, node.field_names());
+                    self.findings
+                        .unknown_field(at.key(name), name, node.field_names());
                 }
                 None => {}
             }
         }
-        for name in node.required.iter().filter(|name| !fields.contains_key(*name)) {
+        for name in node
+            .required
+            .iter()
+            .filter(|name| !fields.contains_key(*name))
+        {
             self.findings.missing(at.key(name));
         }
     }
@@ -166,12 +230,16 @@ impl Checker<'_> {
         }
         self.check_choice(value, &alternatives.any_of, false, at);
         self.check_choice(value, &alternatives.one_of, true, at);
-        let Some(forbidden) = alternatives.not.as_deref() else { return };
+        let Some(forbidden) = alternatives.not.as_deref() else {
+            return;
+        };
         match self.try_node(value, forbidden, at) {
             Trial::Matches => {
                 let message = match (required_fields(forbidden), forbidden.enum_values.as_slice()) {
                     (Some(fields), _) => format!("must not have {fields}"),
-                    (None, [_, ..]) if self.findings.show_values => format!("must not be {}", wording::quote(value)),
+                    (None, [_, ..]) if self.findings.show_values => {
+                        format!("must not be {}", wording::quote(value))
+                    }
                     _ => "matches what the schema forbids with `not`".to_owned(),
                 };
                 self.findings.error(Cause::Alternatives, at, message);
@@ -198,41 +266,82 @@ impl Checker<'_> {
         }
     }
 
-    fn report_choice(&mut self, nodes: &[Node], only_one: bool, matched: usize, failures: &[Finding], at: Place<'_>) {
-        let how_many = if only_one { "exactly one" } else { "at least one" };
-        let actual = if matched == 0 { "none".to_owned() } else { matched.to_string() };
-        if let Some(fields) = nodes.iter().map(required_fields).collect::<Option<Vec<_>>>() {
-            let message = format!("must have {how_many} of {}, but has {actual}", wording::list(fields));
+    fn report_choice(
+        &mut self,
+        nodes: &[Node],
+        only_one: bool,
+        matched: usize,
+        failures: &[Finding],
+        at: Place<'_>,
+    ) {
+        let how_many = if only_one {
+            "exactly one"
+        } else {
+            "at least one"
+        };
+        let actual = if matched == 0 {
+            "none".to_owned()
+        } else {
+            matched.to_string()
+        };
+        if let Some(fields) = nodes
+            .iter()
+            .map(required_fields)
+            .collect::<Option<Vec<_>>>()
+        {
+            let message = format!(
+                "must have {how_many} of {}, but has {actual}",
+                wording::list(fields)
+            );
             self.findings.error(Cause::Alternatives, at, message);
             return;
         }
-        let reasons =
-            failures.iter().zip(1..).map(|(failure, number)| match FieldPath::from(Below(at, failure.path())) {
+        let reasons = failures.iter().zip(1..).map(|(failure, number)| {
+            match FieldPath::from(Below(at, failure.path())) {
                 path if path.is_empty() => format!("({number}) {}", failure.message()),
                 path => format!("({number}) {path} {}", failure.message()),
-            });
-        let help =
-            (matched == 0 && !self.findings.is_full()).then(|| format!("why each fails: {}", wording::list(reasons)));
-        let message =
-            format!("must match {how_many} of the schema's {} alternatives, but matches {actual}", nodes.len());
-        self.findings.error(Cause::Alternatives, at, message).maybe_help(help);
+            }
+        });
+        let help = (matched == 0 && !self.findings.is_full())
+            .then(|| format!("why each fails: {}", wording::list(reasons)));
+        let message = format!(
+            "must match {how_many} of the schema's {} alternatives, but matches {actual}",
+            nodes.len()
+        );
+        self.findings
+            .error(Cause::Alternatives, at, message)
+            .maybe_help(help);
     }
 
     fn try_node(&mut self, value: &Value, node: &Node, at: Place<'_>) -> Trial {
         let mut findings = self.findings.scratch();
-        let mut trial = Checker { findings: &mut findings, in_doubt: false };
+        let mut trial = Checker {
+            findings: &mut findings,
+            in_doubt: false,
+        };
         // Most failures here are never shown, so they do not pay for the path above.
         trial.visit(value, None, node, at.rerooted());
         let in_doubt = trial.in_doubt;
         if let Some(failure) = findings.errors().iter().min() {
             return Trial::Fails(failure.clone());
         }
-        if self.findings.take_unchecked(findings, at) || in_doubt { Trial::InDoubt } else { Trial::Matches }
+        if self.findings.take_unchecked(findings, at) || in_doubt {
+            Trial::InDoubt
+        } else {
+            Trial::Matches
+        }
     }
 }
 
 /// The fields that an alternative requires, if that is all that it does to a mapping.
 fn required_fields(node: &Node) -> Option<String> {
-    let only_requires = !node.required.is_empty() && node.properties.is_empty() && node.alternatives.is_none();
-    only_requires.then(|| node.required.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(" with "))
+    let only_requires =
+        !node.required.is_empty() && node.properties.is_empty() && node.alternatives.is_none();
+    only_requires.then(|| {
+        node.required
+            .iter()
+            .map(|name| format!("`{name}`"))
+            .collect::<Vec<_>>()
+            .join(" with ")
+    })
 }

@@ -32,10 +32,20 @@ pub(super) fn check_resource(
     let old = old.as_ref();
     if let Some(fields) = new.as_object_mut().filter(|_| version.status_subresource) {
         fields.remove("status");
-        fields.extend(old.and_then(|old| old.get("status")).map(|status| ("status".to_owned(), status.clone())));
+        fields.extend(
+            old.and_then(|old| old.get("status"))
+                .map(|status| ("status".to_owned(), status.clone())),
+        );
     }
 
-    metadata::check_root(object, old, NameRule::Subdomain, kind.namespaced, root, findings);
+    metadata::check_root(
+        object,
+        old,
+        NameRule::Subdomain,
+        kind.namespaced,
+        root,
+        findings,
+    );
     if let Some(name) = metadata::generated_name(&new["metadata"]) {
         new["metadata"]["name"] = name.into();
     }
@@ -52,7 +62,13 @@ pub(super) fn check_value(value: &Value, node: &Node, root: Place<'_>, findings:
     }
 }
 
-fn check_admitted(new: &Value, old: Option<&Value>, node: &Node, root: Place<'_>, findings: &mut Findings) {
+fn check_admitted(
+    new: &Value,
+    old: Option<&Value>,
+    node: &Node,
+    root: Place<'_>,
+    findings: &mut Findings,
+) {
     constraints::check(new, old, node, root, findings);
     check_embedded(new, node, root, findings);
 
@@ -82,7 +98,10 @@ fn check_embedded(value: &Value, node: &Node, at: Place<'_>, findings: &mut Find
             }
         }
         (Value::Array(items), Some(node)) => {
-            items.iter().enumerate().for_each(|(index, item)| check_embedded(item, node, at.index(index), findings));
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| check_embedded(item, node, at.index(index), findings));
         }
         _ => {}
     }
@@ -91,7 +110,10 @@ fn check_embedded(value: &Value, node: &Node, at: Place<'_>, findings: &mut Find
 fn check_scale(object: &Value, scale: &Scale, root: Place<'_>, findings: &mut Findings) {
     for path in [&scale.spec_replicas_path, &scale.status_replicas_path] {
         follow(object, path, root, &mut |replicas, at| {
-            if !replicas.as_i64().is_some_and(|replicas| (0..=i32::MAX.into()).contains(&replicas)) {
+            if !replicas
+                .as_i64()
+                .is_some_and(|replicas| (0..=i32::MAX.into()).contains(&replicas))
+            {
                 findings.must(
                     Cause::Bounds,
                     at,

@@ -20,18 +20,37 @@ pub fn check_schema(schema: &Schema) -> Report {
 fn visit(node: &Node, needs_type: bool, at: Place<'_>, findings: &mut Findings) {
     check_keywords(node, needs_type, at, findings);
     for (name, property) in &node.properties {
-        visit(property, needs_type, at.key("properties").key(name), findings);
+        visit(
+            property,
+            needs_type,
+            at.key("properties").key(name),
+            findings,
+        );
     }
-    for (key, inner) in [("items", &node.items), ("additionalProperties", &node.map_values)] {
-        inner.iter().for_each(|inner| visit(inner, needs_type, at.key(key), findings));
+    for (key, inner) in [
+        ("items", &node.items),
+        ("additionalProperties", &node.map_values),
+    ] {
+        inner
+            .iter()
+            .for_each(|inner| visit(inner, needs_type, at.key(key), findings));
     }
-    let Some(alternatives) = &node.alternatives else { return };
-    for (key, all) in
-        [("allOf", &alternatives.all_of), ("anyOf", &alternatives.any_of), ("oneOf", &alternatives.one_of)]
-    {
-        all.iter().enumerate().for_each(|(index, one)| visit(one, false, at.key(key).index(index), findings));
+    let Some(alternatives) = &node.alternatives else {
+        return;
+    };
+    for (key, all) in [
+        ("allOf", &alternatives.all_of),
+        ("anyOf", &alternatives.any_of),
+        ("oneOf", &alternatives.one_of),
+    ] {
+        all.iter()
+            .enumerate()
+            .for_each(|(index, one)| visit(one, false, at.key(key).index(index), findings));
     }
-    alternatives.not.iter().for_each(|not| visit(not, false, at.key("not"), findings));
+    alternatives
+        .not
+        .iter()
+        .for_each(|not| visit(not, false, at.key("not"), findings));
 }
 
 fn check_keywords(node: &Node, needs_type: bool, at: Place<'_>, findings: &mut Findings) {
@@ -55,9 +74,21 @@ fn check_keywords(node: &Node, needs_type: bool, at: Place<'_>, findings: &mut F
             true => cel::Type::Optional(Box::new(own.clone())),
             false => own.clone(),
         };
-        check_program(&rule.program, type_of, &cel::Type::Bool, at.key("rule"), findings);
+        check_program(
+            &rule.program,
+            type_of,
+            &cel::Type::Bool,
+            at.key("rule"),
+            findings,
+        );
         if let Some(message) = &rule.message {
-            check_program(message, type_of, &cel::Type::String, at.key("messageExpression"), findings);
+            check_program(
+                message,
+                type_of,
+                &cel::Type::String,
+                at.key("messageExpression"),
+                findings,
+            );
         }
     }
 }
@@ -69,13 +100,25 @@ fn check_program<'a>(
     at: Place<'_>,
     findings: &mut Findings,
 ) {
-    match program.get().map_err(|error| vec![error.clone()]).and_then(|program| program.check(type_of)) {
+    match program
+        .get()
+        .map_err(|error| vec![error.clone()])
+        .and_then(|program| program.check(type_of))
+    {
         Ok(result) if result.fits(wanted) => {}
-        Ok(result) => _ = findings.error(Cause::Rule, at, format!("must give a {wanted}, but gives {result}")),
+        Ok(result) => {
+            _ = findings.error(
+                Cause::Rule,
+                at,
+                format!("must give a {wanted}, but gives {result}"),
+            )
+        }
         Err(errors) => {
             for error in errors {
                 match error.kind() {
-                    ErrorKind::UnknownFunction => findings.unchecked(Cause::UnknownFunction, at, error.to_string()),
+                    ErrorKind::UnknownFunction => {
+                        findings.unchecked(Cause::UnknownFunction, at, error.to_string())
+                    }
                     _ => findings.error(Cause::Rule, at, error.to_string()),
                 };
             }

@@ -14,8 +14,18 @@ use super::wording;
 const MOST_BYTES: usize = 16 << 20;
 
 /// Fields that land in the wrong place, or that a tool adds. They are no piece of a secret value.
-const FAMILIAR_KEYS: [&str; 10] =
-    ["annotations", "data", "labels", "name", "namespace", "sops", "spec", "status", "stringData", "type"];
+const FAMILIAR_KEYS: [&str; 10] = [
+    "annotations",
+    "data",
+    "labels",
+    "name",
+    "namespace",
+    "sops",
+    "spec",
+    "status",
+    "stringData",
+    "type",
+];
 
 /// A report in the making.
 pub(super) struct Findings {
@@ -55,7 +65,14 @@ fn add<'a>(
         return Added(to.push_mut(Finding::new(FieldPath::default(), Cause::Size, message)));
     }
     let path = at.into();
-    let step_bytes = |step: &Step| size_of::<Step>() + if let Step::Key(key) = step { key.len() } else { 0 };
+    let step_bytes = |step: &Step| {
+        size_of::<Step>()
+            + if let Step::Key(key) = step {
+                key.len()
+            } else {
+                0
+            }
+    };
     *room = room.saturating_sub(message.len() + path.steps().iter().map(step_bytes).sum::<usize>());
     Added(to.push_mut(Finding::new(path, cause, message)))
 }
@@ -63,7 +80,12 @@ fn add<'a>(
 fn mask(finding: &mut Finding, hidden: &HashSet<Vec<Step>>) {
     let steps = finding.path.steps();
     if let Some(depth) = (0..steps.len()).find(|&last| hidden.contains(&steps[..=last])) {
-        let masked = steps.iter().take(depth).cloned().chain([HIDDEN.into()]).collect();
+        let masked = steps
+            .iter()
+            .take(depth)
+            .cloned()
+            .chain([HIDDEN.into()])
+            .collect();
         finding.written_path = Some(std::mem::replace(&mut finding.path, masked));
     }
 }
@@ -81,7 +103,11 @@ impl Findings {
 
     /// An empty one, for a check whose findings may not count.
     pub(super) fn scratch(&self) -> Self {
-        Self { report: Report::default(), hidden: HashSet::new(), ..*self }
+        Self {
+            report: Report::default(),
+            hidden: HashSet::new(),
+            ..*self
+        }
     }
 
     /// Whether further findings lose their paths and messages, so that building those is a waste.
@@ -93,12 +119,34 @@ impl Findings {
         &self.report.errors
     }
 
-    pub(super) fn error(&mut self, cause: Cause, at: impl Into<FieldPath>, message: impl Into<String>) -> Added<'_> {
-        add(&mut self.report.errors, &mut self.room, cause, at, message.into())
+    pub(super) fn error(
+        &mut self,
+        cause: Cause,
+        at: impl Into<FieldPath>,
+        message: impl Into<String>,
+    ) -> Added<'_> {
+        add(
+            &mut self.report.errors,
+            &mut self.room,
+            cause,
+            at,
+            message.into(),
+        )
     }
 
-    pub(super) fn warning(&mut self, cause: Cause, at: impl Into<FieldPath>, message: impl Into<String>) -> Added<'_> {
-        add(&mut self.report.warnings, &mut self.room, cause, at, message.into())
+    pub(super) fn warning(
+        &mut self,
+        cause: Cause,
+        at: impl Into<FieldPath>,
+        message: impl Into<String>,
+    ) -> Added<'_> {
+        add(
+            &mut self.report.warnings,
+            &mut self.room,
+            cause,
+            at,
+            message.into(),
+        )
     }
 
     pub(super) fn unchecked(
@@ -107,14 +155,28 @@ impl Findings {
         at: impl Into<FieldPath>,
         message: impl Into<String>,
     ) -> Added<'_> {
-        add(&mut self.report.unchecked, &mut self.room, cause, at, message.into())
+        add(
+            &mut self.report.unchecked,
+            &mut self.room,
+            cause,
+            at,
+            message.into(),
+        )
     }
 
     /// Takes over what a trial of the value `at` could not check, and tells whether there was any.
     pub(super) fn take_unchecked(&mut self, trial: Self, at: Place<'_>) -> bool {
         let any = !trial.report.unchecked.is_empty();
-        for Finding { path, cause, message, help, .. } in trial.report.unchecked {
-            self.unchecked(cause, Below(at, &path), message).maybe_help(help);
+        for Finding {
+            path,
+            cause,
+            message,
+            help,
+            ..
+        } in trial.report.unchecked
+        {
+            self.unchecked(cause, Below(at, &path), message)
+                .maybe_help(help);
         }
         any
     }
@@ -122,13 +184,20 @@ impl Findings {
     /// Turns the errors after the first `kept` into warnings, as the server does for a value that has not changed.
     pub(super) fn forgive(&mut self, kept: usize) {
         for mut finding in self.report.errors.split_off(kept) {
-            finding.help = Some("the server lets this pass only while the value stays as it is".to_owned());
+            finding.help =
+                Some("the server lets this pass only while the value stays as it is".to_owned());
             self.report.warnings.push(finding);
         }
     }
 
     /// An error that says what a value must be, and what it is if that may be shown.
-    pub(super) fn must(&mut self, cause: Cause, at: Place<'_>, demand: impl fmt::Display, actual: &Value) -> Added<'_> {
+    pub(super) fn must(
+        &mut self,
+        cause: Cause,
+        at: Place<'_>,
+        demand: impl fmt::Display,
+        actual: &Value,
+    ) -> Added<'_> {
         let message = match self.show_values {
             true => format!("must {demand}, but is {}", wording::quote(actual)),
             false => format!("must {demand}"),
@@ -142,7 +211,12 @@ impl Findings {
 
     pub(super) fn wrong_type(&mut self, at: Place<'_>, value: &Value, wanted: &str) {
         let help = wording::type_help(value, wanted, self.show_values);
-        self.error(Cause::Type, at, format!("must be {wanted}, but is {}", wording::type_of(value))).maybe_help(help);
+        self.error(
+            Cause::Type,
+            at,
+            format!("must be {wanted}, but is {}", wording::type_of(value)),
+        )
+        .maybe_help(help);
     }
 
     pub(super) fn unknown_field<'a>(
@@ -151,11 +225,13 @@ impl Findings {
         name: &str,
         known: impl Iterator<Item = &'a str> + Clone,
     ) {
-        let is_familiar = || FAMILIAR_KEYS.contains(&name) || wording::nearest(name, known.clone()).is_some();
+        let is_familiar =
+            || FAMILIAR_KEYS.contains(&name) || wording::nearest(name, known.clone()).is_some();
         if !self.show_unknown_keys && !self.is_full() && !is_familiar() {
             self.hide_key(at);
         }
-        self.error(Cause::UnknownField, at, "unknown field").maybe_help(wording::field_help(name, known));
+        self.error(Cause::UnknownField, at, "unknown field")
+            .maybe_help(wording::field_help(name, known));
     }
 
     /// Keeps a key out of the paths of all findings, earlier ones too.
@@ -164,9 +240,15 @@ impl Findings {
     }
 
     pub(super) fn into_report(mut self) -> Report {
-        for findings in [&mut self.report.errors, &mut self.report.warnings, &mut self.report.unchecked] {
+        for findings in [
+            &mut self.report.errors,
+            &mut self.report.warnings,
+            &mut self.report.unchecked,
+        ] {
             if !self.hidden.is_empty() {
-                findings.iter_mut().for_each(|finding| mask(finding, &self.hidden));
+                findings
+                    .iter_mut()
+                    .for_each(|finding| mask(finding, &self.hidden));
             }
             findings.sort();
             findings.dedup();

@@ -15,25 +15,38 @@ pub(super) struct StringFormat {
 /// Matches the whole text against a pattern that is compiled on first use.
 macro_rules! is_match {
     ($text:expr, $pattern:expr) => {{
-        static PATTERN: LazyLock<Option<Pattern>> = LazyLock::new(|| Pattern::new(&format!("^(?:{})$", $pattern)).ok());
-        PATTERN.as_ref().is_some_and(|pattern| pattern.is_match($text))
+        static PATTERN: LazyLock<Option<Pattern>> =
+            LazyLock::new(|| Pattern::new(&format!("^(?:{})$", $pattern)).ok());
+        PATTERN
+            .as_ref()
+            .is_some_and(|pattern| pattern.is_match($text))
     }};
 }
 
 impl StringFormat {
     pub(super) fn named(name: &str) -> Option<Self> {
         let (words, accepts): (_, fn(&str) -> bool) = match name.replace('-', "").as_str() {
-            "bsonobjectid" => ("24 hexadecimal digits", |text| text.len() == 24 && is_hex(text)),
+            "bsonobjectid" => ("24 hexadecimal digits", |text| {
+                text.len() == 24 && is_hex(text)
+            }),
             "byte" => ("base64, with padding", |text| Format::Byte.accepts(text)),
             "cidr" => ("a CIDR such as 10.0.0.0/8", is_cidr),
             "creditcard" => ("a credit card number", is_card_number),
-            "date" => ("a date such as 2030-01-31", |text| Format::Date.accepts(text)),
-            "datetime" => ("a time such as 2030-01-31T12:00:00Z", |text| Format::DateTime.accepts(text)),
-            "duration" => ("a duration such as 1h30m", |text| Format::Duration.accepts(text)),
+            "date" => ("a date such as 2030-01-31", |text| {
+                Format::Date.accepts(text)
+            }),
+            "datetime" => ("a time such as 2030-01-31T12:00:00Z", |text| {
+                Format::DateTime.accepts(text)
+            }),
+            "duration" => ("a duration such as 1h30m", |text| {
+                Format::Duration.accepts(text)
+            }),
             "email" => ("an email address", is_email),
             "hexcolor" => ("a colour such as #00ff00", is_hex_colour),
             "hostname" => ("a host name such as example.com", is_hostname),
-            "ipv4" => ("an IPv4 address", |text| text.contains('.') && lenient_ip(text).is_some()),
+            "ipv4" => ("an IPv4 address", |text| {
+                text.contains('.') && lenient_ip(text).is_some()
+            }),
             "ipv6" => ("an IPv6 address", |text| text.parse::<Ipv6Addr>().is_ok()),
             "isbn" => ("an ISBN", |text| is_isbn10(text) || is_isbn13(text)),
             "isbn10" => ("an ISBN-10", is_isbn10),
@@ -41,7 +54,9 @@ impl StringFormat {
             "mac" => ("a MAC address", is_mac),
             "password" => ("a string", |_| true),
             "rgbcolor" => ("a colour such as rgb(0,255,0)", is_rgb_colour),
-            "ssn" => ("a social security number", |text| is_match!(text, r"\d{3}[- ]\d\d[- ]\d{4}")),
+            "ssn" => ("a social security number", |text| {
+                is_match!(text, r"\d{3}[- ]\d\d[- ]\d{4}")
+            }),
             "uri" => ("an absolute URI or path", |text| Format::Uri.accepts(text)),
             "uuid" => ("a UUID", |text| Format::Uuid.accepts(text)),
             "uuid3" => ("a version 3 UUID", |text| is_uuid(text, b'3')),
@@ -55,8 +70,12 @@ impl StringFormat {
 
 /// RFC 3339 as Go's own types read it, which is stricter than `format: date-time`.
 pub(super) fn is_go_time(text: &str) -> bool {
-    is_match!(text, r"\d{4}-\d\d-\d\dT([01]?\d|2[0-3])(:[0-5]\d){2}([.,]\d+)?(Z|[-+]([01]\d|2[0-4]):([0-5]\d|60))")
-        && text.get(..10).is_some_and(|date| Format::Date.accepts(date))
+    is_match!(
+        text,
+        r"\d{4}-\d\d-\d\dT([01]?\d|2[0-3])(:[0-5]\d){2}([.,]\d+)?(Z|[-+]([01]\d|2[0-4]):([0-5]\d|60))"
+    ) && text
+        .get(..10)
+        .is_some_and(|date| Format::Date.accepts(date))
 }
 
 pub(super) fn is_go_micro_time(text: &str) -> bool {
@@ -79,23 +98,40 @@ fn is_hex_colour(text: &str) -> bool {
 }
 
 fn is_rgb_colour(text: &str) -> bool {
-    let Some(inner) = text.strip_prefix("rgb(").and_then(|rest| rest.strip_suffix(')')) else { return false };
-    let is_channel = |text: &str| text.parse::<u8>().is_ok_and(|level| level.to_string() == text);
-    inner.split(',').count() == 3 && inner.split(',').all(|channel| is_channel(channel.trim_ascii()))
+    let Some(inner) = text
+        .strip_prefix("rgb(")
+        .and_then(|rest| rest.strip_suffix(')'))
+    else {
+        return false;
+    };
+    let is_channel = |text: &str| {
+        text.parse::<u8>()
+            .is_ok_and(|level| level.to_string() == text)
+    };
+    inner.split(',').count() == 3
+        && inner
+            .split(',')
+            .all(|channel| is_channel(channel.trim_ascii()))
 }
 
 fn is_uuid(text: &str, version: u8) -> bool {
     let digits = text.replace('-', "").into_bytes();
     Format::Uuid.accepts(text)
         && digits.get(12) == Some(&version)
-        && (version == b'3' || digits.get(16).is_some_and(|variant| b"89abAB".contains(variant)))
+        && (version == b'3'
+            || digits
+                .get(16)
+                .is_some_and(|variant| b"89abAB".contains(variant)))
 }
 
 fn is_mac(text: &str) -> bool {
-    [(':', 2), ('-', 2), ('.', 4)].into_iter().any(|(separator, width)| {
-        text.split(separator).all(|group| group.len() == width && is_hex(group))
-            && matches!(text.split(separator).count() * width, 12 | 16 | 40)
-    })
+    [(':', 2), ('-', 2), ('.', 4)]
+        .into_iter()
+        .any(|(separator, width)| {
+            text.split(separator)
+                .all(|group| group.len() == width && is_hex(group))
+                && matches!(text.split(separator).count() * width, 12 | 16 | 40)
+        })
 }
 
 /// A name with no dot may have a dash only in second place. Any other ends in two or more letters.
@@ -103,7 +139,10 @@ fn is_hostname(text: &str) -> bool {
     const SIGN: &str = r"[0-9\pS\pL]";
     text.len() <= 255
         && text.split('.').all(|label| label.len() <= 63)
-        && is_match!(text, format!(r"{SIGN}-?{SIGN}*|({SIGN}+(-+{SIGN}+)*\.)+\pL\pL+"))
+        && is_match!(
+            text,
+            format!(r"{SIGN}-?{SIGN}*|({SIGN}+(-+{SIGN}+)*\.)+\pL\pL+")
+        )
 }
 
 /// An address in which any number may have leading zeros.
@@ -111,7 +150,8 @@ fn lenient_ip(text: &str) -> Option<IpAddr> {
     let trimmed = text.split_inclusive(['.', ':']).map(|part| {
         let zeros = part.bytes().take_while(|&digit| digit == b'0').count();
         let digits = part.trim_end_matches(['.', ':']).len();
-        part.get(zeros.min(digits.saturating_sub(1))..).unwrap_or(part)
+        part.get(zeros.min(digits.saturating_sub(1))..)
+            .unwrap_or(part)
     });
     trimmed.collect::<String>().parse().ok()
 }
@@ -119,7 +159,12 @@ fn lenient_ip(text: &str) -> Option<IpAddr> {
 fn is_cidr(text: &str) -> bool {
     text.split_once('/').is_some_and(|(address, bits)| {
         let most = lenient_ip(address).map(|address| if address.is_ipv4() { 32 } else { 128 });
-        !bits.starts_with('+') && bits.parse::<u8>().ok().zip(most).is_some_and(|(bits, most)| bits <= most)
+        !bits.starts_with('+')
+            && bits
+                .parse::<u8>()
+                .ok()
+                .zip(most)
+                .is_some_and(|(bits, most)| bits <= most)
     })
 }
 
@@ -134,7 +179,9 @@ fn is_email(text: &str) -> bool {
 fn mailbox_pattern() -> String {
     let atom = r##"[^\x00-\x20\x7f"(),.:;<>@\[\\\]]+"##;
     let quoted_char = r#"(?:[^\x00-\x08\x0a-\x1f\x7f"\\]|\\[^\x00-\x08\x0a-\x1f\x7f])"#;
-    let comment = (0..3).fold(r"\\(?s:.)".to_owned(), |inner, _| format!(r"\((?:[^()\\]|\\(?s:.)|{inner})*\)"));
+    let comment = (0..3).fold(r"\\(?s:.)".to_owned(), |inner, _| {
+        format!(r"\((?:[^()\\]|\\(?s:.)|{inner})*\)")
+    });
     let (blank, gap) = (r"[ \t]*", format!(r"(?:[ \t]|{comment})*"));
     let dotted = format!(r"{atom}(?:\.{atom})*");
     let literal = r"\[(?:(?:\d{1,3}\.){3}\d{1,3}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*)\]";
@@ -145,7 +192,13 @@ fn mailbox_pattern() -> String {
 }
 
 fn digit_values(digits: &str) -> impl DoubleEndedIterator<Item = usize> {
-    digits.bytes().map(|digit| if digit == b'X' { 10 } else { usize::from(digit - b'0') })
+    digits.bytes().map(|digit| {
+        if digit == b'X' {
+            10
+        } else {
+            usize::from(digit - b'0')
+        }
+    })
 }
 
 fn isbn_digits(text: &str) -> String {
@@ -155,14 +208,24 @@ fn isbn_digits(text: &str) -> String {
 fn is_isbn10(text: &str) -> bool {
     let digits = isbn_digits(text);
     is_match!(&digits, r"\d{9}[\dX]")
-        && digit_values(&digits).zip(1..).map(|(digit, weight)| digit * weight).sum::<usize>() % 11 == 0
+        && digit_values(&digits)
+            .zip(1..)
+            .map(|(digit, weight)| digit * weight)
+            .sum::<usize>()
+            % 11
+            == 0
 }
 
 fn is_isbn13(text: &str) -> bool {
     let digits = isbn_digits(text);
     let weights = [1, 3].into_iter().cycle();
     is_match!(&digits, r"\d{13}")
-        && digit_values(&digits).zip(weights).map(|(digit, weight)| digit * weight).sum::<usize>() % 10 == 0
+        && digit_values(&digits)
+            .zip(weights)
+            .map(|(digit, weight)| digit * weight)
+            .sum::<usize>()
+            % 10
+            == 0
 }
 
 /// A known issuer's prefix and length, and Luhn's check digit. All but the digits is ignored.
@@ -175,7 +238,14 @@ fn is_card_number(text: &str) -> bool {
         16 => "35 4 51 52 53 54 55 6011 65",
         _ => return false,
     };
-    let products = digit_values(&digits).rev().zip([1, 2].into_iter().cycle()).map(|(digit, weight)| digit * weight);
+    let products = digit_values(&digits)
+        .rev()
+        .zip([1, 2].into_iter().cycle())
+        .map(|(digit, weight)| digit * weight);
     prefixes.split(' ').any(|prefix| digits.starts_with(prefix))
-        && products.map(|product| product / 10 + product % 10).sum::<usize>() % 10 == 0
+        && products
+            .map(|product| product / 10 + product % 10)
+            .sum::<usize>()
+            % 10
+            == 0
 }

@@ -19,10 +19,15 @@ const LONGEST_PREFIX: usize = 58;
 const GENERATED_SUFFIX: &str = "x7k2p";
 
 pub(super) static OBJECT_META: LazyLock<Schema> = LazyLock::new(|| {
-    let (text, integer, flag) = (json!({"type": "string"}), json!({"type": "integer"}), json!({"type": "boolean"}));
+    let (text, integer, flag) = (
+        json!({"type": "string"}),
+        json!({"type": "integer"}),
+        json!({"type": "boolean"}),
+    );
     let time = json!({"type": "string", "format": "date-time"});
     let map = json!({"type": "object", "additionalProperties": text});
-    let list_of = |fields: Value| json!({"type": "array", "items": {"type": "object", "properties": fields}});
+    let list_of =
+        |fields: Value| json!({"type": "array", "items": {"type": "object", "properties": fields}});
     let schema = json!({"type": "object", "properties": {
         "name": text, "generateName": text, "namespace": text, "selfLink": text, "uid": text, "resourceVersion": text,
         "generation": integer, "deletionGracePeriodSeconds": integer,
@@ -58,11 +63,17 @@ impl NameRule {
             Self::Subdomain => (Format::Dns1123Subdomain, Format::Dns1123SubdomainPrefix),
             Self::Label => (Format::Dns1123Label, Format::Dns1123LabelPrefix),
             Self::ServiceLabel => (Format::Dns1035Label, Format::Dns1035LabelPrefix),
-            Self::PathSegment if name.contains(['/', '%']) => return vec!["must not contain '/' or '%'".to_owned()],
+            Self::PathSegment if name.contains(['/', '%']) => {
+                return vec!["must not contain '/' or '%'".to_owned()];
+            }
             Self::PathSegment if !is_prefix && matches!(name, "." | "..") => {
                 return vec!["must not be '.' or '..'".to_owned()];
             }
-            Self::IpAddress if !name.parse::<IpAddr>().is_ok_and(|address| address.to_string() == name) => {
+            Self::IpAddress
+                if !name
+                    .parse::<IpAddr>()
+                    .is_ok_and(|address| address.to_string() == name) =>
+            {
                 return vec!["must be an IP address in its canonical form".to_owned()];
             }
             Self::PathSegment | Self::IpAddress => return Vec::new(),
@@ -78,7 +89,9 @@ pub(super) fn decode(metadata: &mut Value, at: Place<'_>, findings: &mut Finding
     if metadata.is_null() {
         *metadata = json!({});
     }
-    let Some(fields) = metadata.as_object_mut() else { return };
+    let Some(fields) = metadata.as_object_mut() else {
+        return;
+    };
     fields.retain(|name, value| match value {
         _ if at.key(name).is_hole() => {
             *value = false.into();
@@ -88,7 +101,10 @@ pub(super) fn decode(metadata: &mut Value, at: Place<'_>, findings: &mut Finding
         Value::String(text) => !text.is_empty(),
         Value::Array(items) => !items.is_empty(),
         Value::Object(entries) => {
-            entries.values_mut().filter(|entry| entry.is_null()).for_each(|entry| *entry = "".into());
+            entries
+                .values_mut()
+                .filter(|entry| entry.is_null())
+                .for_each(|entry| *entry = "".into());
             !entries.is_empty()
         }
         _ => true,
@@ -97,8 +113,12 @@ pub(super) fn decode(metadata: &mut Value, at: Place<'_>, findings: &mut Finding
 
 /// A name that the server could make up for an object that has none.
 pub(super) fn generated_name(metadata: &Value) -> Option<String> {
-    let prefix = text(metadata, "generateName").filter(|_| metadata["name"].is_null() || metadata["name"] == "")?;
-    Some(format!("{}{GENERATED_SUFFIX}", prefix.get(..prefix.floor_char_boundary(LONGEST_PREFIX))?))
+    let prefix = text(metadata, "generateName")
+        .filter(|_| metadata["name"].is_null() || metadata["name"] == "")?;
+    Some(format!(
+        "{}{GENERATED_SUFFIX}",
+        prefix.get(..prefix.floor_char_boundary(LONGEST_PREFIX))?
+    ))
 }
 
 fn text<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
@@ -116,7 +136,11 @@ fn items(list: &Value) -> impl Iterator<Item = (usize, &Value)> + Clone {
 
 fn report(findings: &mut Findings, at: Place<'_>, what: &str, problems: Vec<String>) {
     if !problems.is_empty() {
-        findings.error(Cause::Metadata, at, format!("is not a valid {what}: {}", problems.join("; ")));
+        findings.error(
+            Cause::Metadata,
+            at,
+            format!("is not a valid {what}: {}", problems.join("; ")),
+        );
     }
 }
 
@@ -133,8 +157,20 @@ pub(super) fn check_root(
         return;
     }
     // A stored object keeps its name, whatever the rule for new ones.
-    check_names(metadata, if old.is_some() { NameRule::PathSegment } else { rule }, at, findings);
-    if ["name", "generateName"].into_iter().all(|key| is_blank(&metadata[key], at.key(key))) {
+    check_names(
+        metadata,
+        if old.is_some() {
+            NameRule::PathSegment
+        } else {
+            rule
+        },
+        at,
+        findings,
+    );
+    if ["name", "generateName"]
+        .into_iter()
+        .all(|key| is_blank(&metadata[key], at.key(key)))
+    {
         findings
             .error(Cause::Required, at.key("name"), "is required, but missing")
             .help("add `name` or `generateName`");
@@ -156,7 +192,12 @@ pub(super) fn check_embedded(object: &Value, at: Place<'_>, findings: &mut Findi
             _ if at.is_hole() => {}
             _ if is_blank(value, at) => findings.missing(at),
             Some(kind) if key == "kind" => {
-                report(findings, at, "kind", Format::Dns1035Label.problems(&kind.to_lowercase()));
+                report(
+                    findings,
+                    at,
+                    "kind",
+                    Format::Dns1035Label.problems(&kind.to_lowercase()),
+                );
             }
             Some(version) if version.matches('/').count() > 1 => {
                 findings.must(Cause::Metadata, at, "be VERSION or GROUP/VERSION", value);
@@ -170,23 +211,47 @@ pub(super) fn check_embedded(object: &Value, at: Place<'_>, findings: &mut Findi
     check_namespace(metadata, at, findings);
     check_shared(metadata, false, at, findings);
     // At the root the server overwrites these itself.
-    if metadata["generation"].as_i64().is_some_and(i64::is_negative) {
-        findings.must(Cause::Metadata, at.key("generation"), "be at least 0", &metadata["generation"]);
+    if metadata["generation"]
+        .as_i64()
+        .is_some_and(i64::is_negative)
+    {
+        findings.must(
+            Cause::Metadata,
+            at.key("generation"),
+            "be at least 0",
+            &metadata["generation"],
+        );
     }
     let at = at.key("managedFields");
-    for (index, entry) in items(&metadata["managedFields"]).filter(|(index, _)| !at.index(*index).holds_hole()) {
+    for (index, entry) in
+        items(&metadata["managedFields"]).filter(|(index, _)| !at.index(*index).holds_hole())
+    {
         let at = at.index(index);
         if !matches!(text(entry, "operation"), Some("Apply" | "Update")) {
-            findings.error(Cause::Metadata, at.key("operation"), "must be `Apply` or `Update`");
+            findings.error(
+                Cause::Metadata,
+                at.key("operation"),
+                "must be `Apply` or `Update`",
+            );
         }
         if text(entry, "fieldsType").is_some_and(|name| name != "FieldsV1") {
             findings.error(Cause::Metadata, at.key("fieldsType"), "must be `FieldsV1`");
         }
-        if text(entry, "manager").is_some_and(|name| name.len() > 128 || name.contains(char::is_control)) {
-            findings.error(Cause::Metadata, at.key("manager"), "must be at most 128 bytes of printable text");
+        if text(entry, "manager")
+            .is_some_and(|name| name.len() > 128 || name.contains(char::is_control))
+        {
+            findings.error(
+                Cause::Metadata,
+                at.key("manager"),
+                "must be at most 128 bytes of printable text",
+            );
         }
         if text(entry, "subresource").is_some_and(|name| name.len() > 256) {
-            findings.error(Cause::Metadata, at.key("subresource"), "must be at most 256 bytes");
+            findings.error(
+                Cause::Metadata,
+                at.key("subresource"),
+                "must be at most 256 bytes",
+            );
         }
     }
 }
@@ -197,29 +262,55 @@ fn check_names(metadata: &Value, rule: NameRule, at: Place<'_>, findings: &mut F
     }
     if let Some(prefix) = text(metadata, "generateName") {
         let mut problems = rule.problems(prefix, true);
-        if let Some(name) = generated_name(metadata).filter(|_| problems.is_empty() && !at.key("name").is_hole()) {
+        if let Some(name) =
+            generated_name(metadata).filter(|_| problems.is_empty() && !at.key("name").is_hole())
+        {
             problems = rule.problems(&name, false);
         }
-        report(findings, at.key("generateName"), "start of a name", problems);
+        report(
+            findings,
+            at.key("generateName"),
+            "start of a name",
+            problems,
+        );
     }
 }
 
 fn check_namespace(metadata: &Value, at: Place<'_>, findings: &mut Findings) {
     if let Some(namespace) = text(metadata, "namespace") {
-        report(findings, at.key("namespace"), "namespace", Format::Dns1123Label.problems(namespace));
+        report(
+            findings,
+            at.key("namespace"),
+            "namespace",
+            Format::Dns1123Label.problems(namespace),
+        );
     }
 }
 
 fn check_shared(metadata: &Value, is_root: bool, at: Place<'_>, findings: &mut Findings) {
     check_labels_and_annotations(metadata, at, findings);
     check_finalizers(&metadata["finalizers"], at.key("finalizers"), findings);
-    check_owners(&metadata["ownerReferences"], is_root, at.key("ownerReferences"), findings);
+    check_owners(
+        &metadata["ownerReferences"],
+        is_root,
+        at.key("ownerReferences"),
+        findings,
+    );
 }
 
-pub(super) fn check_labels_and_annotations(metadata: &Value, at: Place<'_>, findings: &mut Findings) {
+pub(super) fn check_labels_and_annotations(
+    metadata: &Value,
+    at: Place<'_>,
+    findings: &mut Findings,
+) {
     let (labels, annotations) = (at.key("labels"), at.key("annotations"));
     for (key, value) in metadata["labels"].as_object().into_iter().flatten() {
-        report(findings, labels.key(key), "label key", Format::QualifiedName.problems(key));
+        report(
+            findings,
+            labels.key(key),
+            "label key",
+            Format::QualifiedName.problems(key),
+        );
         report(
             findings,
             labels.key(key),
@@ -229,30 +320,62 @@ pub(super) fn check_labels_and_annotations(metadata: &Value, at: Place<'_>, find
     }
     let mut bytes = 0;
     for (key, value) in metadata["annotations"].as_object().into_iter().flatten() {
-        report(findings, annotations.key(key), "annotation key", Format::QualifiedName.problems(&key.to_lowercase()));
+        report(
+            findings,
+            annotations.key(key),
+            "annotation key",
+            Format::QualifiedName.problems(&key.to_lowercase()),
+        );
         bytes += key.len() + value.as_str().map_or(0, str::len);
     }
     if bytes > MOST_ANNOTATION_BYTES {
-        findings.error(Cause::Size, annotations, format!("must hold at most {MOST_ANNOTATION_BYTES} bytes in all"));
+        findings.error(
+            Cause::Size,
+            annotations,
+            format!("must hold at most {MOST_ANNOTATION_BYTES} bytes in all"),
+        );
     }
 }
 
 fn check_finalizers(finalizers: &Value, at: Place<'_>, findings: &mut Findings) {
     for (index, finalizer) in items(finalizers) {
-        if let Some(name) = finalizer.as_str().or(is_blank(finalizer, at.index(index)).then_some("")) {
-            report(findings, at.index(index), "finalizer", Format::QualifiedName.problems(name));
+        if let Some(name) = finalizer
+            .as_str()
+            .or(is_blank(finalizer, at.index(index)).then_some(""))
+        {
+            report(
+                findings,
+                at.index(index),
+                "finalizer",
+                Format::QualifiedName.problems(name),
+            );
         }
     }
-    if ["orphan", "foregroundDeletion"].into_iter().all(|name| items(finalizers).any(|(_, listed)| listed == name)) {
-        findings.error(Cause::Metadata, at, "must not hold both `orphan` and `foregroundDeletion`");
+    if ["orphan", "foregroundDeletion"]
+        .into_iter()
+        .all(|name| items(finalizers).any(|(_, listed)| listed == name))
+    {
+        findings.error(
+            Cause::Metadata,
+            at,
+            "must not hold both `orphan` and `foregroundDeletion`",
+        );
     }
 }
 
 pub(super) fn check_finalizer_domains(object: &Value, root: Place<'_>, findings: &mut Findings) {
-    let is_bare = |name: &str| !name.contains('/') && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion");
-    for (index, _) in items(&object["metadata"]["finalizers"]).filter(|(_, name)| name.as_str().is_some_and(is_bare)) {
+    let is_bare = |name: &str| {
+        !name.contains('/') && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
+    };
+    for (index, _) in items(&object["metadata"]["finalizers"])
+        .filter(|(_, name)| name.as_str().is_some_and(is_bare))
+    {
         findings
-            .error(Cause::Metadata, root.key("metadata").key("finalizers").index(index), "is not a standard finalizer")
+            .error(
+                Cause::Metadata,
+                root.key("metadata").key("finalizers").index(index),
+                "is not a standard finalizer",
+            )
             .help("give it a domain, as in `example.com/cleanup`");
     }
 }
@@ -261,7 +384,10 @@ fn check_owners(owners: &Value, is_root: bool, at: Place<'_>, findings: &mut Fin
     let mut controller: Option<(usize, &Value)> = None;
     for (index, owner) in items(owners).filter(|(_, owner)| owner.is_object() || owner.is_null()) {
         let at = at.index(index);
-        for key in ["apiVersion", "kind", "name", "uid"].into_iter().filter(|key| is_blank(&owner[key], at.key(key))) {
+        for key in ["apiVersion", "kind", "name", "uid"]
+            .into_iter()
+            .filter(|key| is_blank(&owner[key], at.key(key)))
+        {
             findings.missing(at.key(key));
         }
         match text(owner, "apiVersion") {
@@ -294,7 +420,10 @@ fn check_owners(owners: &Value, is_root: bool, at: Place<'_>, findings: &mut Fin
 }
 
 fn check_update(new: &Value, old: &Value, at: Place<'_>, findings: &mut Findings) {
-    if text(new, "uid").zip(text(old, "uid")).is_some_and(|(new, old)| new != old) {
+    if text(new, "uid")
+        .zip(text(old, "uid"))
+        .is_some_and(|(new, old)| new != old)
+    {
         findings.error(Cause::Metadata, at.key("uid"), "cannot be changed");
     }
     if old["deletionTimestamp"].is_null() {
@@ -304,7 +433,8 @@ fn check_update(new: &Value, old: &Value, at: Place<'_>, findings: &mut Findings
             }
         }
     } else {
-        let kept: std::collections::HashSet<&Value> = items(&old["finalizers"]).map(|(_, name)| name).collect();
+        let kept: std::collections::HashSet<&Value> =
+            items(&old["finalizers"]).map(|(_, name)| name).collect();
         for (index, _) in items(&new["finalizers"]).filter(|(_, name)| !kept.contains(name)) {
             findings.error(
                 Cause::Metadata,

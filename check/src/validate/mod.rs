@@ -82,28 +82,42 @@ impl Validator {
     pub fn add(&mut self, kind: impl Into<Arc<Kind>>) {
         let kind = kind.into();
         let compiled = kind.versions.iter().map(|_| OnceLock::new()).collect();
-        Arc::make_mut(&mut self.by_name).entry(kind.name.clone()).or_default().push(Arc::new(Known { kind, compiled }));
+        Arc::make_mut(&mut self.by_name)
+            .entry(kind.name.clone())
+            .or_default()
+            .push(Arc::new(Known { kind, compiled }));
     }
 
     /// The kind that judges objects of this `apiVersion` and kind, with that version.
     #[doc(hidden)]
     pub fn find(&self, api_version: &str, kind: &str) -> Option<(&Kind, &Version)> {
         let (group, version) = split_api_version(api_version);
-        let mut candidates = self.by_name.get(kind)?.iter().rev().filter(|known| known.kind.group == group);
+        let mut candidates = self
+            .by_name
+            .get(kind)?
+            .iter()
+            .rev()
+            .filter(|known| known.kind.group == group);
         candidates.find_map(|known| Some((&*known.kind, known.kind.version(version)?)))
     }
 
     /// The same validator, but no message holds a value of the object. A Secret's values are never shown anyway.
     #[must_use]
     pub fn hiding_values(&self) -> Self {
-        Self { hide_values: true, ..self.clone() }
+        Self {
+            hide_values: true,
+            ..self.clone()
+        }
     }
 
     /// The same validator, for objects that are as secret as a Secret: it hides their unknown keys too.
     #[doc(hidden)]
     #[must_use]
     pub fn hiding_values_and_keys(&self) -> Self {
-        Self { hide_unknown_keys: true, ..self.hiding_values() }
+        Self {
+            hide_unknown_keys: true,
+            ..self.hiding_values()
+        }
     }
 
     /// Judges the creation of an object.
@@ -126,14 +140,17 @@ impl Validator {
     fn judge(&self, object: &Value, old: Option<&Value>, unknown: &[FieldPath]) -> Report {
         let mut findings = Findings::new(!self.hide_values);
         findings.show_unknown_keys = !self.hide_unknown_keys && object["kind"] != "Secret";
-        if !survey::screen(object, old, &mut findings) || !survey::check_size(object, &mut findings) {
+        if !survey::screen(object, old, &mut findings) || !survey::check_size(object, &mut findings)
+        {
             return findings.into_report();
         }
         let holes = Holes::new(object, unknown, &mut findings);
         let root = Place::root(&holes);
         if let Some((kind, version, compiled)) = self.select(object, root, &mut findings) {
             match compiled.get_or_init(|| Node::of_resource(kind, version)) {
-                Some(node) => custom::check_resource(object, old, kind, version, node, root, &mut findings),
+                Some(node) => {
+                    custom::check_resource(object, old, kind, version, node, root, &mut findings)
+                }
                 None => built_in::check(object, old, kind, version, root, &mut findings),
             }
         }
@@ -148,11 +165,22 @@ impl Validator {
     ) -> Option<(&Kind, &Version, &OnceLock<Option<Node>>)> {
         let (api_version, name) = type_of(object, root, findings)?;
         let (group, version_name) = split_api_version(api_version);
-        let candidates = self.by_name.get(name).into_iter().flatten().rev().filter(|known| known.kind.group == group);
+        let candidates = self
+            .by_name
+            .get(name)
+            .into_iter()
+            .flatten()
+            .rev()
+            .filter(|known| known.kind.group == group);
         let Some(latest) = candidates.clone().next() else {
-            let message =
-                format!("no schema is known for `{}` in `{}`", wording::clip(name), wording::clip(api_version));
-            findings.unchecked(Cause::NoSchema, root.key("kind"), message).help("check its spelling, or load its CRD");
+            let message = format!(
+                "no schema is known for `{}` in `{}`",
+                wording::clip(name),
+                wording::clip(api_version)
+            );
+            findings
+                .unchecked(Cause::NoSchema, root.key("kind"), message)
+                .help("check its spelling, or load its CRD");
             return None;
         };
         let found = candidates.into_iter().find_map(|known| {
@@ -165,7 +193,9 @@ impl Validator {
                 if version.deprecated {
                     let standard = || format!("{api_version} {name} is deprecated");
                     let message = version.deprecation_warning.clone().unwrap_or_else(standard);
-                    findings.warning(Cause::Version, root.key("apiVersion"), message).maybe_help(better_version(kind));
+                    findings
+                        .warning(Cause::Version, root.key("apiVersion"), message)
+                        .maybe_help(better_version(kind));
                 }
                 found
             }
@@ -181,13 +211,22 @@ impl Validator {
 }
 
 /// The object's `apiVersion` and `kind`.
-fn type_of<'a>(object: &'a Value, root: Place<'_>, findings: &mut Findings) -> Option<(&'a str, &'a str)> {
+fn type_of<'a>(
+    object: &'a Value,
+    root: Place<'_>,
+    findings: &mut Findings,
+) -> Option<(&'a str, &'a str)> {
     if root.is_hole() {
         return None;
     }
     if !object.is_object() {
-        let message = format!("the document is {}, but must be a mapping", wording::type_of(object));
-        findings.error(Cause::Type, root, message).help("give each object its own document, with apiVersion and kind");
+        let message = format!(
+            "the document is {}, but must be a mapping",
+            wording::type_of(object)
+        );
+        findings
+            .error(Cause::Type, root, message)
+            .help("give each object its own document, with apiVersion and kind");
         return None;
     }
     let [api_version, kind] = ["apiVersion", "kind"].map(|key| {
@@ -204,8 +243,13 @@ fn type_of<'a>(object: &'a Value, root: Place<'_>, findings: &mut Findings) -> O
 }
 
 fn better_version(kind: &Kind) -> Option<String> {
-    let current = kind.versions.iter().filter(|version| version.served && !version.deprecated);
-    current.min_by_key(|version| version_priority(&version.name)).map(|best| format!("use {}", kind.api_version(best)))
+    let current = kind
+        .versions
+        .iter()
+        .filter(|version| version.served && !version.deprecated);
+    current
+        .min_by_key(|version| version_priority(&version.name))
+        .map(|best| format!("use {}", kind.api_version(best)))
 }
 
 impl<K: Into<Arc<Kind>>> Extend<K> for Validator {
@@ -225,7 +269,9 @@ impl<K: Into<Arc<Kind>>> FromIterator<K> for Validator {
 impl fmt::Debug for Validator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kinds: usize = self.by_name.values().map(Vec::len).sum();
-        f.debug_struct("Validator").field("kinds", &kinds).finish_non_exhaustive()
+        f.debug_struct("Validator")
+            .field("kinds", &kinds)
+            .finish_non_exhaustive()
     }
 }
 
@@ -253,13 +299,19 @@ pub struct SchemaValidator {
 impl SchemaValidator {
     /// Compiles a schema. Clones share the result.
     pub fn new(schema: &Schema) -> Self {
-        Self { node: Arc::new(Node::of_value(schema)), hide_values: false }
+        Self {
+            node: Arc::new(Node::of_value(schema)),
+            hide_values: false,
+        }
     }
 
     /// The same validator, but no message holds any part of the value.
     #[must_use]
     pub fn hiding_values(&self) -> Self {
-        Self { hide_values: true, ..self.clone() }
+        Self {
+            hide_values: true,
+            ..self.clone()
+        }
     }
 
     /// Fills in the defaults, and removes the nulls that the schema does not allow. Unknown fields stay.

@@ -18,13 +18,19 @@ pub(super) struct Lazy<T> {
 
 impl Lazy<Pattern> {
     pub(super) fn get(&self) -> Result<&Pattern, &cel::Error> {
-        self.compiled.get_or_init(|| Pattern::new(&self.source)).as_ref()
+        self.compiled
+            .get_or_init(|| Pattern::new(&self.source))
+            .as_ref()
     }
 }
 
 impl Lazy<Program> {
     pub(super) fn get(&self) -> Result<&Program, &cel::Error> {
-        self.compiled.get_or_init(|| Program::compile(&self.source, Dialect::Kubernetes, &["self", "oldSelf"])).as_ref()
+        self.compiled
+            .get_or_init(|| {
+                Program::compile(&self.source, Dialect::Kubernetes, &["self", "oldSelf"])
+            })
+            .as_ref()
     }
 }
 
@@ -98,14 +104,20 @@ impl Node {
     }
 
     pub(super) fn of_root(schema: &Schema) -> Self {
-        Self { is_resource: true, ..Self::of_value(schema) }
+        Self {
+            is_resource: true,
+            ..Self::of_value(schema)
+        }
     }
 
     /// `None` for a kind that is not a custom resource. Published CRDs refer to no type but that of metadata.
     pub(super) fn of_resource(kind: &Kind, version: &Version) -> Option<Self> {
         let mut is_go_type = kind.built_in;
         version.schema.walk(&mut |schema| {
-            is_go_type |= schema.reference.as_ref().is_some_and(|name| !name.ends_with(".ObjectMeta"));
+            is_go_type |= schema
+                .reference
+                .as_ref()
+                .is_some_and(|name| !name.ends_with(".ObjectMeta"));
         });
         (!is_go_type).then(|| Self::of_root(&version.schema))
     }
@@ -114,7 +126,10 @@ impl Node {
         // Most names differ in length, which makes a scan of a few faster than a search.
         let position = match self.properties.len() {
             ..32 => self.properties.iter().position(|(known, _)| known == name),
-            _ => self.properties.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok(),
+            _ => self
+                .properties
+                .binary_search_by(|(known, _)| known.as_str().cmp(name))
+                .ok(),
         }?;
         self.properties.get(position).map(|(_, node)| node)
     }
@@ -130,7 +145,11 @@ impl Node {
 
     /// The type that it asks for, in a message's words.
     pub(super) fn wanted_type(&self) -> Option<&'static str> {
-        if self.int_or_string { Some("an integer or a string") } else { self.value_type.map(type_in_words) }
+        if self.int_or_string {
+            Some("an integer or a string")
+        } else {
+            self.value_type.map(type_in_words)
+        }
     }
 
     pub(super) fn has_type_of(&self, value: &Value) -> bool {
@@ -147,7 +166,11 @@ impl Node {
     }
 
     fn children(&self) -> impl Iterator<Item = &Self> {
-        self.properties.iter().map(|(_, node)| node).chain(self.items.as_deref()).chain(self.map_values.as_deref())
+        self.properties
+            .iter()
+            .map(|(_, node)| node)
+            .chain(self.items.as_deref())
+            .chain(self.map_values.as_deref())
     }
 }
 
@@ -165,7 +188,9 @@ pub(super) fn type_in_words(value_type: Type) -> &'static str {
 fn is_of_type(value: &Value, wanted: Type) -> bool {
     match wanted {
         Type::Boolean => value.is_boolean(),
-        Type::Integer => value.is_i64() || value.as_f64().is_some_and(super::numbers::is_nearly_whole),
+        Type::Integer => {
+            value.is_i64() || value.as_f64().is_some_and(super::numbers::is_nearly_whole)
+        }
         Type::Number => value.is_number(),
         Type::String => value.is_string(),
         Type::Array => value.is_array(),
@@ -183,16 +208,25 @@ impl cel::Schema for Node {
             Some(Type::Number) => Shape::Double,
             Some(Type::String) => self.string_shape.unwrap_or(Shape::String),
             Some(Type::Array) => {
-                let items = self.items.as_deref().map_or(&Shape::Any as &dyn cel::Schema, |items| items);
+                let items = self
+                    .items
+                    .as_deref()
+                    .map_or(&Shape::Any as &dyn cel::Schema, |items| items);
                 match self.list_type {
                     Some(ListType::Set) => Shape::Set(items),
-                    Some(ListType::Map) => Shape::MapList { items, keys: &self.list_map_keys },
+                    Some(ListType::Map) => Shape::MapList {
+                        items,
+                        keys: &self.list_map_keys,
+                    },
                     _ => Shape::List(items),
                 }
             }
             Some(Type::Object) => match self.map_values.as_deref() {
                 Some(values) => Shape::Map(values),
-                None => Shape::Object { open: self.preserves_unknown, resource: self.is_resource },
+                None => Shape::Object {
+                    open: self.preserves_unknown,
+                    resource: self.is_resource,
+                },
             },
         }
     }
@@ -213,7 +247,12 @@ struct Compiler<'a> {
 }
 
 fn shared<'a, T>(seen: &mut HashMap<&'a str, Arc<Lazy<T>>>, source: &'a str) -> Arc<Lazy<T>> {
-    let new = || Arc::new(Lazy { source: source.to_owned(), compiled: OnceLock::new() });
+    let new = || {
+        Arc::new(Lazy {
+            source: source.to_owned(),
+            compiled: OnceLock::new(),
+        })
+    };
     seen.entry(source).or_insert_with(new).clone()
 }
 
@@ -222,21 +261,30 @@ impl<'a> Compiler<'a> {
     fn compile(&mut self, schema: &'a Schema) -> Box<Node> {
         let mut node = self.own_keywords(schema);
         for (name, property) in &schema.properties {
-            node.properties.push((name.clone(), *self.compile(property)));
+            node.properties
+                .push((name.clone(), *self.compile(property)));
         }
         node.items = schema.items.as_deref().map(|items| self.compile(items));
         node.map_values = schema.map_values().map(|values| self.compile(values));
         let lists = [&schema.all_of, &schema.any_of, &schema.one_of];
         if schema.not.is_some() || lists.iter().any(|list| !list.is_empty()) {
-            let [all_of, any_of, one_of] = lists.map(|list| list.iter().map(|one| *self.compile(one)).collect());
+            let [all_of, any_of, one_of] =
+                lists.map(|list| list.iter().map(|one| *self.compile(one)).collect());
             let not = schema.not.as_deref().map(|not| self.compile(not));
-            node.alternatives = Some(Box::new(Alternatives { all_of, any_of, one_of, not }));
+            node.alternatives = Some(Box::new(Alternatives {
+                all_of,
+                any_of,
+                one_of,
+                not,
+            }));
         }
-        node.holds_rules =
-            !node.rules.is_empty() || node.withheld_rules > 0 || node.children().any(|child| child.holds_rules);
+        node.holds_rules = !node.rules.is_empty()
+            || node.withheld_rules > 0
+            || node.children().any(|child| child.holds_rules);
         node.holds_keyed_lists = matches!(node.list_type, Some(ListType::Set | ListType::Map))
             || node.children().any(|child| child.holds_keyed_lists);
-        node.holds_resources = node.is_resource || node.children().any(|child| child.holds_resources);
+        node.holds_resources =
+            node.is_resource || node.children().any(|child| child.holds_resources);
         node
     }
 
@@ -244,7 +292,10 @@ impl<'a> Compiler<'a> {
         let rules = schema.rules.iter().map(|rule| CompiledRule {
             written: rule.clone(),
             program: shared(&mut self.programs, &rule.rule),
-            message: rule.message_expression.as_deref().map(|source| shared(&mut self.programs, source)),
+            message: rule
+                .message_expression
+                .as_deref()
+                .map(|source| shared(&mut self.programs, source)),
         });
         Box::new(Node {
             rules: rules.collect(),
@@ -254,20 +305,34 @@ impl<'a> Compiler<'a> {
             default: schema.default.clone(),
             enum_values: schema.enum_values.clone(),
             bounds: NumberBounds::of(schema),
-            length: Extent { min: schema.min_length, max: schema.max_length },
-            pattern: schema.pattern.as_deref().map(|pattern| shared(&mut self.patterns, pattern)),
+            length: Extent {
+                min: schema.min_length,
+                max: schema.max_length,
+            },
+            pattern: schema
+                .pattern
+                .as_deref()
+                .map(|pattern| shared(&mut self.patterns, pattern)),
             format: schema.format.as_deref().and_then(StringFormat::named),
             string_shape: Some(Shape::string(schema.format.as_deref())),
-            item_count: Extent { min: schema.min_items, max: schema.max_items },
+            item_count: Extent {
+                min: schema.min_items,
+                max: schema.max_items,
+            },
             // The server refuses a CRD with `uniqueItems`, but a bare schema may have it.
-            list_type: schema.list_type.or(schema.unique_items.then_some(ListType::Set)),
+            list_type: schema
+                .list_type
+                .or(schema.unique_items.then_some(ListType::Set)),
             list_map_keys: schema.list_map_keys.clone(),
             required: schema.required.clone(),
             allows_others: match schema.additional_properties {
                 Some(Additional::Allowed(allowed)) => Some(allowed),
                 _ => None,
             },
-            field_count: Extent { min: schema.min_properties, max: schema.max_properties },
+            field_count: Extent {
+                min: schema.min_properties,
+                max: schema.max_properties,
+            },
             preserves_unknown: schema.preserve_unknown_fields || schema.reference.is_some(),
             is_resource: schema.embedded_resource,
             withheld_rules: schema.withheld_rules,

@@ -21,16 +21,26 @@ impl Holes {
     pub(super) fn new(value: &Value, paths: &[FieldPath], findings: &mut Findings) -> Self {
         let mut root = Self::default();
         for path in paths {
-            findings.unchecked(Cause::Reference, path.clone(), "is still a reference, so it was left aside");
-            let found = path.steps().iter().try_fold(value, |value, step| match step {
-                Step::Key(key) => value.get(key),
-                Step::Index(index) => value.get(index),
-            });
-            if found.is_some() {
-                let hole = path.steps().iter().fold(&mut root, |holes, step| match step {
-                    Step::Key(key) => holes.keys.entry(key.clone()).or_default(),
-                    Step::Index(index) => holes.items.entry(*index).or_default(),
+            findings.unchecked(
+                Cause::Reference,
+                path.clone(),
+                "is still a reference, so it was left aside",
+            );
+            let found = path
+                .steps()
+                .iter()
+                .try_fold(value, |value, step| match step {
+                    Step::Key(key) => value.get(key),
+                    Step::Index(index) => value.get(index),
                 });
+            if found.is_some() {
+                let hole = path
+                    .steps()
+                    .iter()
+                    .fold(&mut root, |holes, step| match step {
+                        Step::Key(key) => holes.keys.entry(key.clone()).or_default(),
+                        Step::Index(index) => holes.items.entry(*index).or_default(),
+                    });
                 hole.here = true;
             }
         }
@@ -54,29 +64,50 @@ pub(super) struct Place<'a> {
 
 impl<'a> Place<'a> {
     /// The root of a value that has no references.
-    pub(super) const PLAIN: Self = Self { way: Way::Root, holes: None };
+    pub(super) const PLAIN: Self = Self {
+        way: Way::Root,
+        holes: None,
+    };
 
     pub(super) fn root(holes: &'a Holes) -> Self {
         let any = holes.here || !holes.keys.is_empty() || !holes.items.is_empty();
-        Self { way: Way::Root, holes: any.then_some(holes) }
+        Self {
+            way: Way::Root,
+            holes: any.then_some(holes),
+        }
     }
 
     pub(super) fn key<'b>(&'b self, key: &'b str) -> Place<'b> {
-        Place { way: Way::Key(self, key), holes: self.inner(|holes| holes.keys.get(key)) }
+        Place {
+            way: Way::Key(self, key),
+            holes: self.inner(|holes| holes.keys.get(key)),
+        }
     }
 
     pub(super) fn index(&self, index: usize) -> Place<'_> {
-        Place { way: Way::Index(self, index), holes: self.inner(|holes| holes.items.get(&index)) }
+        Place {
+            way: Way::Index(self, index),
+            holes: self.inner(|holes| holes.items.get(&index)),
+        }
     }
 
     /// The same value with paths that start at it. [`Below`] makes them whole again.
     pub(super) fn rerooted(&self) -> Self {
-        Self { way: Way::Root, holes: self.holes }
+        Self {
+            way: Way::Root,
+            holes: self.holes,
+        }
     }
 
     /// All that is inside a reference is unknown too.
     fn inner(&self, child: impl FnOnce(&'a Holes) -> Option<&'a Holes>) -> Option<&'a Holes> {
-        self.holes.and_then(|holes| if holes.here { Some(holes) } else { child(holes) })
+        self.holes.and_then(|holes| {
+            if holes.here {
+                Some(holes)
+            } else {
+                child(holes)
+            }
+        })
     }
 
     pub(super) fn is_root(&self) -> bool {

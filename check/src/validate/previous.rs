@@ -16,9 +16,16 @@ pub(super) struct OldItems<'a> {
 impl<'a> OldItems<'a> {
     pub(super) fn new(list: &'a Node, old: Option<&'a Value>) -> Self {
         let keys = list.list_map_keys.as_slice();
-        let old = old.and_then(Value::as_array).filter(|_| list.list_type == Some(ListType::Map));
+        let old = old
+            .and_then(Value::as_array)
+            .filter(|_| list.list_type == Some(ListType::Map));
         // Of two with one key the first counts, so it goes in last.
-        let items = old.map(|old| old.iter().rev().filter_map(|item| Some((key_of(item, keys)?, item))).collect());
+        let items = old.map(|old| {
+            old.iter()
+                .rev()
+                .filter_map(|item| Some((key_of(item, keys)?, item)))
+                .collect()
+        });
         Self { keys, items }
     }
 
@@ -29,7 +36,9 @@ impl<'a> OldItems<'a> {
 
 fn key_of<'a>(item: &'a Value, keys: &[String]) -> Option<Vec<&'a Value>> {
     let is_scalar = |value: &&Value| value.is_string() || value.is_number() || value.is_boolean();
-    keys.iter().map(|key| item.get(key).filter(is_scalar)).collect()
+    keys.iter()
+        .map(|key| item.get(key).filter(is_scalar))
+        .collect()
 }
 
 /// The server's test for forgiving errors. The order of a map list does not count, and a mapping that has a field with
@@ -39,13 +48,20 @@ pub(super) fn is_unchanged(new: &Value, old: &Value, node: &Node) -> bool {
         (Value::Object(new), Value::Object(old), _) => {
             new.len() == old.len()
                 && new.iter().all(|(name, new)| {
-                    old.get(name).zip(node.field(name)).is_some_and(|(old, node)| is_unchanged(new, old, node))
+                    old.get(name)
+                        .zip(node.field(name))
+                        .is_some_and(|(old, node)| is_unchanged(new, old, node))
                 })
         }
-        (Value::Array(items), Value::Array(old_items), Some(item_node)) if node.list_type == Some(ListType::Map) => {
+        (Value::Array(items), Value::Array(old_items), Some(item_node))
+            if node.list_type == Some(ListType::Map) =>
+        {
             let old = OldItems::new(node, Some(old));
             items.len() == old_items.len()
-                && items.iter().all(|item| old.replaced_by(item).is_some_and(|old| is_unchanged(item, old, item_node)))
+                && items.iter().all(|item| {
+                    old.replaced_by(item)
+                        .is_some_and(|old| is_unchanged(item, old, item_node))
+                })
         }
         _ => new == old,
     }

@@ -114,7 +114,13 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn new(path: FieldPath, cause: Cause, message: String) -> Self {
-        Self { path, cause, message, help: None, written_path: None }
+        Self {
+            path,
+            cause,
+            message,
+            help: None,
+            written_path: None,
+        }
     }
 
     /// The value that it is about, which may be missing; empty for the whole object. It ends in `<hidden>` where a key
@@ -151,7 +157,8 @@ impl fmt::Display for Finding {
             write!(f, "{}: ", printable(&self.path.to_string()))?;
         }
         f.write_str(&printable(&self.message))?;
-        self.help().map_or(Ok(()), |help| write!(f, "\n  help: {}", printable(help)))
+        self.help()
+            .map_or(Ok(()), |help| write!(f, "\n  help: {}", printable(help)))
     }
 }
 
@@ -190,7 +197,10 @@ pub fn add_finding(
         Outcome::Unchecked => &mut to.unchecked,
         Outcome::Valid => &mut to.warnings,
     };
-    findings.push(Finding { help, ..Finding::new(path, cause, message) });
+    findings.push(Finding {
+        help,
+        ..Finding::new(path, cause, message)
+    });
 }
 
 impl Report {
@@ -220,15 +230,27 @@ impl Report {
 
     /// The report, as an error if the object is invalid.
     pub fn into_result(self) -> Result<Self, Self> {
-        if self.errors.is_empty() { Ok(self) } else { Err(self) }
+        if self.errors.is_empty() {
+            Ok(self)
+        } else {
+            Err(self)
+        }
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let groups = [("error", &self.errors), ("unchecked", &self.unchecked), ("warning", &self.warnings)];
-        let mut lines = groups.into_iter().flat_map(|(level, all)| all.iter().map(move |finding| (level, finding)));
-        let Some((level, first)) = lines.next() else { return f.write_str("valid") };
+        let groups = [
+            ("error", &self.errors),
+            ("unchecked", &self.unchecked),
+            ("warning", &self.warnings),
+        ];
+        let mut lines = groups
+            .into_iter()
+            .flat_map(|(level, all)| all.iter().map(move |finding| (level, finding)));
+        let Some((level, first)) = lines.next() else {
+            return f.write_str("valid");
+        };
         write!(f, "{level}: {first}")?;
         lines.try_for_each(|(level, finding)| write!(f, "\n{level}: {finding}"))
     }

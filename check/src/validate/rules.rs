@@ -19,22 +19,44 @@ const LONGEST_MESSAGE: usize = 5 << 10;
 
 /// The server runs no rule on an object whose structure is wrong. They run here all the same, so that one run finds
 /// every error; but a rule that cannot be evaluated, or stands on a value already reported, then adds nothing.
-pub(super) fn check(value: &Value, old: Option<&Value>, node: &Node, root: Place<'_>, findings: &mut Findings) {
+pub(super) fn check(
+    value: &Value,
+    old: Option<&Value>,
+    node: &Node,
+    root: Place<'_>,
+    findings: &mut Findings,
+) {
     if !node.holds_rules {
         return;
     }
     let structural = findings.errors().iter().filter(|error| {
         matches!(
             error.cause(),
-            Cause::UnknownField | Cause::Required | Cause::Type | Cause::Enum | Cause::Format | Cause::Size
+            Cause::UnknownField
+                | Cause::Required
+                | Cause::Type
+                | Cause::Enum
+                | Cause::Format
+                | Cause::Size
         )
     });
     let broken = structural.map(|error| error.path().clone()).collect();
-    let mut runner = Runner { findings, broken, budget: Some(Budget::default()), withheld: HashSet::new(), lacking: 0 };
+    let mut runner = Runner {
+        findings,
+        broken,
+        budget: Some(Budget::default()),
+        withheld: HashSet::new(),
+        lacking: 0,
+    };
     runner.visit(value, old, node, None, root);
     if runner.lacking > 0 {
-        let message = format!("its schema lacks {} that would apply", wording::count(runner.lacking, "CEL rule"));
-        findings.unchecked(Cause::WithheldRules, root, message).help("load the kind's own CRD, which has them");
+        let message = format!(
+            "its schema lacks {} that would apply",
+            wording::count(runner.lacking, "CEL rule")
+        );
+        findings
+            .unchecked(Cause::WithheldRules, root, message)
+            .help("load the kind's own CRD, which has them");
     }
 }
 
@@ -58,7 +80,9 @@ struct Change<'a> {
 
 impl Change<'_> {
     fn is_none(&self) -> bool {
-        *self.unchanged.get_or_init(|| is_unchanged(self.new, self.old, self.node))
+        *self
+            .unchanged
+            .get_or_init(|| is_unchanged(self.new, self.old, self.node))
     }
 }
 
@@ -76,14 +100,32 @@ struct Subject<'a> {
 impl<'a> Subject<'a> {
     fn bindings(self, rule: &CompiledRule) -> impl Fn(&str) -> Option<Binding<'a>> {
         let old = self.old.map(|old| Binding::typed(old, self.node));
-        let old = if rule.written.optional_old_self { Some(Binding::optional(old)) } else { old };
-        move |name| if name == "self" { Some(Binding::typed(self.value, self.node)) } else { old }
+        let old = if rule.written.optional_old_self {
+            Some(Binding::optional(old))
+        } else {
+            old
+        };
+        move |name| {
+            if name == "self" {
+                Some(Binding::typed(self.value, self.node))
+            } else {
+                old
+            }
+        }
     }
 
     /// Whether the program may read a reference for which `counts` holds.
     fn reads_hole(&self, program: &Program, counts: fn(Option<&Node>) -> bool) -> bool {
-        let mut uses = self.at.holds_hole().then(|| program.references()).into_iter().flatten();
-        uses.any(|used| used.variable == "self" && finds_hole(self.value, Some(self.node), &used.path, self.at, counts))
+        let mut uses = self
+            .at
+            .holds_hole()
+            .then(|| program.references())
+            .into_iter()
+            .flatten();
+        uses.any(|used| {
+            used.variable == "self"
+                && finds_hole(self.value, Some(self.node), &used.path, self.at, counts)
+        })
     }
 }
 
@@ -95,47 +137,94 @@ fn finds_hole(
     at: Place<'_>,
     counts: fn(Option<&Node>) -> bool,
 ) -> bool {
-    let (step, rest) = path.split_first().map_or((None, path), |(step, rest)| (Some(step), rest));
+    let (step, rest) = path
+        .split_first()
+        .map_or((None, path), |(step, rest)| (Some(step), rest));
     match value {
         _ if !at.holds_hole() => false,
         _ if at.is_hole() => counts(node),
         Value::Object(fields) => fields.iter().any(|(name, value)| {
             !matches!(step, Some(cel::Step::Field(wanted)) if wanted != name)
-                && finds_hole(value, node.and_then(|node| node.field(name)), rest, at.key(name), counts)
+                && finds_hole(
+                    value,
+                    node.and_then(|node| node.field(name)),
+                    rest,
+                    at.key(name),
+                    counts,
+                )
         }),
         Value::Array(items) => items.iter().enumerate().any(|(index, item)| {
             !matches!(step, Some(cel::Step::Index(wanted)) if *wanted != index)
-                && finds_hole(item, node.and_then(|node| node.items.as_deref()), rest, at.index(index), counts)
+                && finds_hole(
+                    item,
+                    node.and_then(|node| node.items.as_deref()),
+                    rest,
+                    at.index(index),
+                    counts,
+                )
         }),
         _ => false,
     }
 }
 
 impl Runner<'_> {
-    fn visit(&mut self, value: &Value, old: Option<&Value>, node: &Node, around: Option<&Change<'_>>, at: Place<'_>) {
+    fn visit(
+        &mut self,
+        value: &Value,
+        old: Option<&Value>,
+        node: &Node,
+        around: Option<&Change<'_>>,
+        at: Place<'_>,
+    ) {
         if !node.holds_rules || value.is_null() || at.is_hole() {
             return;
         }
-        let own = old.map(|old| Change { new: value, old, node, unchanged: OnceCell::new() });
+        let own = old.map(|old| Change {
+            new: value,
+            old,
+            node,
+            unchanged: OnceCell::new(),
+        });
         let change = own.as_ref().or(around).filter(|_| !at.is_root());
         if node.withheld_rules > 0 && self.withheld.insert(node) {
             self.lacking = self.lacking.saturating_add(node.withheld_rules);
         }
         for rule in &node.rules {
-            self.run(rule, Subject { value, old: old.filter(|old| !old.is_null()), node, change, at });
+            self.run(
+                rule,
+                Subject {
+                    value,
+                    old: old.filter(|old| !old.is_null()),
+                    node,
+                    change,
+                    at,
+                },
+            );
         }
         match (value, node.items.as_deref()) {
             (Value::Object(fields), _) => {
                 for (name, value) in fields {
                     if let Some(node) = node.field(name) {
-                        self.visit(value, old.and_then(|old| old.get(name)), node, change, at.key(name));
+                        self.visit(
+                            value,
+                            old.and_then(|old| old.get(name)),
+                            node,
+                            change,
+                            at.key(name),
+                        );
                     }
                 }
             }
             (Value::Array(items), Some(item_node)) if item_node.holds_rules => {
                 let old = OldItems::new(node, old);
                 for (index, item) in items.iter().enumerate() {
-                    self.visit(item, old.replaced_by(item), item_node, change, at.index(index));
+                    self.visit(
+                        item,
+                        old.replaced_by(item),
+                        item_node,
+                        change,
+                        at.index(index),
+                    );
                 }
             }
             _ => {}
@@ -143,7 +232,9 @@ impl Runner<'_> {
     }
 
     fn run(&mut self, rule: &CompiledRule, subject: Subject<'_>) {
-        let Some(budget) = &mut self.budget else { return };
+        let Some(budget) = &mut self.budget else {
+            return;
+        };
         let program = match rule.program.get() {
             Ok(program) => program,
             Err(error) => {
@@ -152,7 +243,10 @@ impl Runner<'_> {
                     _ => Cause::UnsupportedSchema,
                 };
                 let message = format!("a rule cannot be run: {error}");
-                return self.findings.unchecked(cause, subject.at, message).help(rule_text(rule));
+                return self
+                    .findings
+                    .unchecked(cause, subject.at, message)
+                    .help(rule_text(rule));
             }
         };
         if subject.old.is_none() && !rule.written.optional_old_self && program.uses("oldSelf") {
@@ -168,32 +262,63 @@ impl Runner<'_> {
                 }
                 if self.broken.is_empty() && (is_spent || !subject.reads_hole(program, |_| true)) {
                     let message = format!("a rule could not be evaluated: {error}");
-                    self.findings.error(Cause::Rule, subject.at, message).help(rule_text(rule));
+                    self.findings
+                        .error(Cause::Rule, subject.at, message)
+                        .help(rule_text(rule));
                 }
             }
         }
     }
 
     fn report_failure(&mut self, rule: &CompiledRule, program: &Program, subject: Subject<'_>) {
-        let at = if self.findings.is_full() { FieldPath::default() } else { FieldPath::from(subject.at) };
+        let at = if self.findings.is_full() {
+            FieldPath::default()
+        } else {
+            FieldPath::from(subject.at)
+        };
         // Reading a reference is an error where the schema gives its type. Elsewhere its stand-in may have decided.
-        if self.broken.contains(&at) || subject.reads_hole(program, |node| node.is_none_or(Node::is_dynamic)) {
+        if self.broken.contains(&at)
+            || subject.reads_hole(program, |node| node.is_none_or(Node::is_dynamic))
+        {
             return;
         }
-        let inner = rule.written.field_path.as_deref().and_then(parse_field_path).unwrap_or_default();
+        let inner = rule
+            .written
+            .field_path
+            .as_deref()
+            .and_then(parse_field_path)
+            .unwrap_or_default();
         let path: FieldPath = at.steps().iter().cloned().chain(inner).collect();
-        let written = rule.written.message.as_deref().map(str::trim).filter(|message| !message.is_empty());
-        let message = self.computed_message(rule, subject).or(written.map(str::to_owned));
+        let written = rule
+            .written
+            .message
+            .as_deref()
+            .map(str::trim)
+            .filter(|message| !message.is_empty());
+        let message = self
+            .computed_message(rule, subject)
+            .or(written.map(str::to_owned));
         let errors_before = self.findings.errors().len();
-        self.findings.error(Cause::Rule, path, message.unwrap_or_else(|| format!("failed rule: {}", one_line(rule))));
+        self.findings.error(
+            Cause::Rule,
+            path,
+            message.unwrap_or_else(|| format!("failed rule: {}", one_line(rule))),
+        );
         if !program.uses("oldSelf") && subject.change.is_some_and(Change::is_none) {
             self.findings.forgive(errors_before);
         }
     }
 
     fn computed_message(&mut self, rule: &CompiledRule, subject: Subject<'_>) -> Option<String> {
-        let program = rule.message.as_ref().filter(|_| self.findings.show_values)?.get().ok()?;
-        let computed = program.evaluate(subject.bindings(rule), self.budget.as_mut()?).ok()?;
+        let program = rule
+            .message
+            .as_ref()
+            .filter(|_| self.findings.show_values)?
+            .get()
+            .ok()?;
+        let computed = program
+            .evaluate(subject.bindings(rule), self.budget.as_mut()?)
+            .ok()?;
         let message = computed.as_str()?.trim();
         let is_usable = (1..=LONGEST_MESSAGE).contains(&message.len()) && !message.contains('\n');
         (is_usable && !subject.reads_hole(program, |_| true)).then(|| message.to_owned())
@@ -201,7 +326,13 @@ impl Runner<'_> {
 }
 
 fn one_line(rule: &CompiledRule) -> String {
-    rule.written.rule.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    rule.written
+        .rule
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn rule_text(rule: &CompiledRule) -> String {

@@ -11,11 +11,19 @@ use super::report::{Cause, Report};
 use super::{metadata, typed};
 
 const LONGEST_KEY: usize = 253;
-const HELP: &str = "put a space after each colon, quote a value that holds a comma, and check the indentation";
+const HELP: &str =
+    "put a space after each colon, quote a value that holds a comma, and check the indentation";
 
 /// Only the names of the fields, so that they can be checked where no schema is at hand.
 static FIELDS: LazyLock<Schema> = LazyLock::new(|| {
-    let mut secret = any_values(["apiVersion", "data", "immutable", "kind", "stringData", "type"]);
+    let mut secret = any_values([
+        "apiVersion",
+        "data",
+        "immutable",
+        "kind",
+        "stringData",
+        "type",
+    ]);
     let metadata = any_values(metadata::OBJECT_META.properties.keys().map(String::as_str));
     secret["properties"]["metadata"] = metadata;
     Schema::from_json(&secret).unwrap_or_default()
@@ -33,11 +41,24 @@ pub fn slipped_keys(secret: &Value, unknown: &[FieldPath]) -> Report {
     let mut findings = Findings::new(false);
     findings.show_unknown_keys = false;
     let holes = Holes::new(secret, unknown, &mut findings);
-    typed::check(secret, &FIELDS, &Definitions::default(), Place::root(&holes), &mut findings);
+    typed::check(
+        secret,
+        &FIELDS,
+        &Definitions::default(),
+        Place::root(&holes),
+        &mut findings,
+    );
     check_data_keys(secret, Place::root(&holes), &mut findings);
-    let Report { mut errors, warnings, .. } = findings.into_report();
+    let Report {
+        mut errors,
+        warnings,
+        ..
+    } = findings.into_report();
     errors.extend(warnings);
-    Report { errors, ..Report::default() }
+    Report {
+        errors,
+        ..Report::default()
+    }
 }
 
 pub(super) fn check_data_keys(secret: &Value, root: Place<'_>, findings: &mut Findings) {
@@ -53,7 +74,9 @@ pub(super) fn check_data_keys(secret: &Value, root: Place<'_>, findings: &mut Fi
                 findings.error(Cause::Pattern, at, message).help(HELP);
                 findings.hide_key(at);
             } else if value.is_null() && !at.is_hole() {
-                findings.warning(Cause::Null, at, "has no value, not even `\"\"`").help(HELP);
+                findings
+                    .warning(Cause::Null, at, "has no value, not even `\"\"`")
+                    .help(HELP);
                 findings.hide_key(at);
             }
         }
@@ -62,5 +85,8 @@ pub(super) fn check_data_keys(secret: &Value, root: Place<'_>, findings: &mut Fi
 
 fn is_valid_key(key: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
-    (1..=LONGEST_KEY).contains(&key.len()) && key.bytes().all(is_allowed) && key != "." && !key.starts_with("..")
+    (1..=LONGEST_KEY).contains(&key.len())
+        && key.bytes().all(is_allowed)
+        && key != "."
+        && !key.starts_with("..")
 }

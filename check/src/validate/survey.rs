@@ -16,7 +16,11 @@ const MAX_REQUEST_BYTES: usize = 3 << 20;
 pub(super) fn screen(value: &Value, old: Option<&Value>, findings: &mut Findings) -> bool {
     let mut values = [value].into_iter().chain(old);
     if !values.clone().all(|value| fits(value, MAX_DEPTH)) {
-        findings.error(Cause::Size, Place::PLAIN, format!("lists and mappings are nested more than {MAX_DEPTH} deep"));
+        findings.error(
+            Cause::Size,
+            Place::PLAIN,
+            format!("lists and mappings are nested more than {MAX_DEPTH} deep"),
+        );
         return false;
     }
     findings.show_values = findings.show_values && !values.any(holds_secret);
@@ -35,10 +39,14 @@ fn fits(value: &Value, depth: usize) -> bool {
 pub fn holds_secret(value: &Value) -> bool {
     match value {
         Value::Object(fields) => fields.iter().any(|(name, field)| {
-            let is_secret = name == "kind" && field.as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("secret"));
+            let is_secret = name == "kind"
+                && field
+                    .as_str()
+                    .is_some_and(|kind| kind.eq_ignore_ascii_case("secret"));
             // A reference to a Secret has its kind too, but none of these.
             let own_fields = ["data", "stringData", "metadata", "apiVersion"];
-            (is_secret && own_fields.into_iter().any(|key| fields.contains_key(key))) || holds_secret(field)
+            (is_secret && own_fields.into_iter().any(|key| fields.contains_key(key)))
+                || holds_secret(field)
         }),
         Value::Array(items) => items.iter().any(holds_secret),
         _ => false,
@@ -47,11 +55,15 @@ pub fn holds_secret(value: &Value) -> bool {
 
 /// Tells whether the server would read the object at all.
 pub(super) fn check_size(object: &Value, findings: &mut Findings) -> bool {
-    if most_bytes(object) <= MAX_REQUEST_BYTES || serde_json::to_writer(Allowance(MAX_REQUEST_BYTES), object).is_ok() {
+    if most_bytes(object) <= MAX_REQUEST_BYTES
+        || serde_json::to_writer(Allowance(MAX_REQUEST_BYTES), object).is_ok()
+    {
         return true;
     }
-    let message =
-        format!("as JSON the object is larger than the {} MiB that the server takes", MAX_REQUEST_BYTES >> 20);
+    let message = format!(
+        "as JSON the object is larger than the {} MiB that the server takes",
+        MAX_REQUEST_BYTES >> 20
+    );
     findings.error(Cause::Size, Place::PLAIN, message);
     false
 }
@@ -61,7 +73,10 @@ fn most_bytes(value: &Value) -> usize {
     32 + match value {
         Value::String(text) => text.len() * 6,
         Value::Array(items) => items.iter().map(most_bytes).sum(),
-        Value::Object(fields) => fields.iter().map(|(name, field)| name.len() * 6 + most_bytes(field)).sum(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(name, field)| name.len() * 6 + most_bytes(field))
+            .sum(),
         _ => 0,
     }
 }
@@ -71,7 +86,10 @@ struct Allowance(usize);
 
 impl io::Write for Allowance {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 = self.0.checked_sub(bytes.len()).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.0 = self
+            .0
+            .checked_sub(bytes.len())
+            .ok_or(io::ErrorKind::FileTooLarge)?;
         Ok(bytes.len())
     }
 

@@ -43,7 +43,11 @@ fn reads_as(text: &str, wanted: &str) -> bool {
 }
 
 pub(super) fn clip(text: &str) -> Cow<'_, str> {
-    match text.char_indices().nth(LONGEST_QUOTE).and_then(|(end, _)| text.get(..end)) {
+    match text
+        .char_indices()
+        .nth(LONGEST_QUOTE)
+        .and_then(|(end, _)| text.get(..end))
+    {
         Some(start) => format!("{start}...").into(),
         None => text.into(),
     }
@@ -85,7 +89,8 @@ pub fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> 
             true => strsim::osa_distance(&written, &folded),
             false => usize::MAX,
         };
-        let is_part = written.len() >= 4 && (folded.ends_with(&written) || folded.starts_with(&written));
+        let is_part =
+            written.len() >= 4 && (folded.ends_with(&written) || folded.starts_with(&written));
         match distance <= tolerated && distance < written.len().max(1) {
             true => Some((distance, candidate)),
             false => is_part.then_some((tolerated + folded.len(), candidate)),
@@ -95,12 +100,18 @@ pub fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> 
 }
 
 /// The likely spelling of an unknown field, or else the known ones.
-pub fn field_help<'a>(written: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
+pub fn field_help<'a>(
+    written: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Option<String> {
     Some(match nearest(written, known.clone()) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => {
             known.clone().next()?;
-            format!("the fields here are {}", list(known.map(|name| format!("`{name}`"))))
+            format!(
+                "the fields here are {}",
+                list(known.map(|name| format!("`{name}`")))
+            )
         }
     })
 }

@@ -15,17 +15,30 @@ fn list_of(items: Value) -> Value {
 
 #[test]
 fn nesting_is_walked_up_to_the_limit_and_refused_past_it() {
-    let schema = nest(190, with_rules(json!({"type": "integer"}), &["self > 1"]), list_of);
+    let schema = nest(
+        190,
+        with_rules(json!({"type": "integer"}), &["self > 1"]),
+        list_of,
+    );
     let lists = |depth| nest(depth, 1.into(), |inner| Value::Array(vec![inner]));
     let validator = validator(schema);
-    assert_eq!(validator.validate(&widget(lists(190))).errors()[0].message(), "failed rule: self > 1");
-    assert_errors(&validator.validate_update(&widget(lists(190)), &widget(lists(190))), &[]);
+    assert_eq!(
+        validator.validate(&widget(lists(190))).errors()[0].message(),
+        "failed rule: self > 1"
+    );
+    assert_errors(
+        &validator.validate_update(&widget(lists(190)), &widget(lists(190))),
+        &[],
+    );
     assert_errors(&validator.validate(&widget(lists(200))), &["size"]);
 }
 
 #[test]
 fn an_object_must_fit_in_a_request() {
-    assert_errors(&validator(json!({"type": "string"})).validate(&widget("a".repeat(3 << 20).into())), &["size"]);
+    assert_errors(
+        &validator(json!({"type": "string"})).validate(&widget("a".repeat(3 << 20).into())),
+        &["size"],
+    );
 }
 
 #[test]
@@ -41,8 +54,10 @@ fn defaults_cannot_multiply_without_end() {
 
 #[test]
 fn a_costly_rule_runs_out_of_budget() {
-    let spec =
-        with_rules(list_of(json!({"type": "integer"})), &["self.all(a, self.all(b, self.all(c, a + b + c >= 0)))"]);
+    let spec = with_rules(
+        list_of(json!({"type": "integer"})),
+        &["self.all(a, self.all(b, self.all(c, a + b + c >= 0)))"],
+    );
     let report = validator(spec).validate(&widget((0..1000).collect()));
     assert!(report.to_string().contains("cost limit"), "{report}");
 }
@@ -68,12 +83,18 @@ fn a_long_key_is_not_copied_for_each_failed_rule_below_it() {
 
 #[test]
 fn a_long_key_is_not_copied_for_each_alternative_tried_below_it() {
-    let either = |most: i32| json!({"type": "integer", "anyOf": [{"minimum": 5}, {"maximum": most}]});
+    let either =
+        |most: i32| json!({"type": "integer", "anyOf": [{"minimum": 5}, {"maximum": most}]});
     assert_eq!(zeros_below_a_long_key(either(1)).outcome(), Outcome::Valid);
     let refused = zeros_below_a_long_key(either(-1));
     assert_eq!(refused.outcome(), Outcome::Invalid);
     assert!(refused.errors().len() < 100);
 
     let report = validator(list_of(either(-1))).validate(&widget(json!([0])));
-    assert!(report.to_string().contains("(1) spec[0] must be at least 5"), "{report}");
+    assert!(
+        report
+            .to_string()
+            .contains("(1) spec[0] must be at least 5"),
+        "{report}"
+    );
 }

@@ -61,7 +61,14 @@ fn widget(spec: Value) -> Value {
 
 /// Each as its path and cause.
 fn brief(findings: &[Finding]) -> Vec<String> {
-    findings.iter().map(|finding| format!("{} {}", finding.path(), finding.cause()).trim().to_owned()).collect()
+    findings
+        .iter()
+        .map(|finding| {
+            format!("{} {}", finding.path(), finding.cause())
+                .trim()
+                .to_owned()
+        })
+        .collect()
 }
 
 #[track_caller]

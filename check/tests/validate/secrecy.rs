@@ -15,7 +15,12 @@ fn strict() -> (Value, Value) {
         "pattern": {"type": "string", "pattern": "^a"},
         "rule": {"type": "string", "x-kubernetes-validations": [rule]},
     });
-    let value = fields.as_object().unwrap().keys().map(|name| (name.clone(), "hunter2")).collect();
+    let value = fields
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(|name| (name.clone(), "hunter2"))
+        .collect();
     (mapping(fields), value)
 }
 
@@ -23,13 +28,23 @@ fn strict() -> (Value, Value) {
 fn values_are_shown_unless_the_caller_hides_them() {
     let (schema, value) = strict();
     let shown = bare(&schema).validate(&value);
-    assert!(shown.errors().iter().all(|error| error.to_string().contains("hunter2")), "{shown}");
-    for hidden in
-        [bare(&schema).hiding_values().validate(&value), validator(schema).hiding_values().validate(&widget(value))]
-    {
+    assert!(
+        shown
+            .errors()
+            .iter()
+            .all(|error| error.to_string().contains("hunter2")),
+        "{shown}"
+    );
+    for hidden in [
+        bare(&schema).hiding_values().validate(&value),
+        validator(schema).hiding_values().validate(&widget(value)),
+    ] {
         let text = hidden.to_string();
         assert_eq!(hidden.errors().len(), 6);
-        assert!(!text.contains("hunter2") && !text.contains("did you mean"), "{text}");
+        assert!(
+            !text.contains("hunter2") && !text.contains("did you mean"),
+            "{text}"
+        );
     }
 }
 
@@ -37,7 +52,9 @@ fn values_are_shown_unless_the_caller_hides_them() {
 fn an_embedded_secret_hides_all_values() {
     let (schema, value) = strict();
     let spec = json!({"type": "object", "x-kubernetes-embedded-resource": true, "properties": {"stringData": schema}});
-    let report = validator(spec).validate(&widget(json!({"apiVersion": "v1", "kind": "Secret", "stringData": value})));
+    let report = validator(spec).validate(&widget(
+        json!({"apiVersion": "v1", "kind": "Secret", "stringData": value}),
+    ));
     assert_eq!(report.errors().len(), 6);
     assert!(!report.to_string().contains("hunter2"), "{report}");
 }

@@ -11,8 +11,12 @@ fn update(spec: &Value, old: Value, new: Value) -> Report {
 
 #[test]
 fn a_transition_rule_needs_both_values() {
-    let spec = mapping(json!({"size": with_rules(json!({"type": "integer"}), &["self >= oldSelf"])}));
-    assert_errors(&update(&spec, json!({"size": 2}), json!({"size": 1})), &["spec.size rule"]);
+    let spec =
+        mapping(json!({"size": with_rules(json!({"type": "integer"}), &["self >= oldSelf"])}));
+    assert_errors(
+        &update(&spec, json!({"size": 2}), json!({"size": 1})),
+        &["spec.size rule"],
+    );
     assert_errors(&update(&spec, json!({}), json!({"size": 1})), &[]);
     assert_errors(&validator(spec).validate(&widget(json!({"size": 1}))), &[]);
 }
@@ -38,31 +42,64 @@ fn errors_in_unchanged_values_become_warnings() {
 fn map_lists_pair_by_key_and_other_lists_as_a_whole() {
     let size = json!({"type": "integer", "maximum": 5});
     let (bad, good) = (json!({"name": "a", "size": 9}), json!({"name": "b"}));
-    assert_errors(&update(&map_list(size.clone()), json!([bad]), json!([good, bad])), &[]);
+    assert_errors(
+        &update(&map_list(size.clone()), json!([bad]), json!([good, bad])),
+        &[],
+    );
     let plain = json!({"type": "array", "items": size});
     assert_errors(&update(&plain, json!([9]), json!([9])), &[]);
-    assert_errors(&update(&plain, json!([9]), json!([9, 1])), &["spec[0] bounds"]);
+    assert_errors(
+        &update(&plain, json!([9]), json!([9, 1])),
+        &["spec[0] bounds"],
+    );
 }
 
 #[test]
 fn some_errors_are_never_forgiven() {
     let integer = json!({"type": "integer"});
-    assert_errors(&update(&with_rules(integer.clone(), &["self > oldSelf"]), json!(1), json!(1)), &["spec rule"]);
-    assert_errors(&update(&with_rules(integer, &["1 / self == 1"]), json!(0), json!(0)), &["spec rule"]);
-    let open = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "required": ["a"]});
-    assert_errors(&update(&open, json!({"b": 1}), json!({"b": 1})), &["spec.a required"]);
+    assert_errors(
+        &update(
+            &with_rules(integer.clone(), &["self > oldSelf"]),
+            json!(1),
+            json!(1),
+        ),
+        &["spec rule"],
+    );
+    assert_errors(
+        &update(&with_rules(integer, &["1 / self == 1"]), json!(0), json!(0)),
+        &["spec rule"],
+    );
+    let open =
+        json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "required": ["a"]});
+    assert_errors(
+        &update(&open, json!({"b": 1}), json!({"b": 1})),
+        &["spec.a required"],
+    );
 }
 
 #[test]
 fn one_stored_duplicate_excuses_all() {
-    let set = json!({"type": "array", "items": {"type": "integer"}, "x-kubernetes-list-type": "set"});
+    let set =
+        json!({"type": "array", "items": {"type": "integer"}, "x-kubernetes-list-type": "set"});
     assert_errors(&update(&set, json!([1, 1]), json!([2, 2])), &[]);
-    assert_errors(&update(&set, json!([1]), json!([2, 2])), &["spec[1] duplicate"]);
+    assert_errors(
+        &update(&set, json!([1]), json!([2, 2])),
+        &["spec[1] duplicate"],
+    );
 }
 
 #[test]
 fn a_rule_cannot_read_a_forgiven_value_of_the_wrong_type() {
-    let spec = with_rules(mapping(json!({"port": {"x-kubernetes-int-or-string": true}})), &["self.port != 0"]);
-    assert_errors(&update(&spec, json!({"port": "a"}), json!({"port": 1})), &[]);
-    assert_errors(&update(&spec, json!({"port": true}), json!({"port": true})), &["spec rule"]);
+    let spec = with_rules(
+        mapping(json!({"port": {"x-kubernetes-int-or-string": true}})),
+        &["self.port != 0"],
+    );
+    assert_errors(
+        &update(&spec, json!({"port": "a"}), json!({"port": 1})),
+        &[],
+    );
+    assert_errors(
+        &update(&spec, json!({"port": true}), json!({"port": true})),
+        &["spec rule"],
+    );
 }

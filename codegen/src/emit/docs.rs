@@ -19,14 +19,25 @@ impl Docs {
     }
 
     pub(super) fn and(mut self, markdown: impl Into<String>) -> Self {
-        self.0.extend(Some(markdown.into()).filter(|markdown| !markdown.is_empty()));
+        self.0
+            .extend(Some(markdown.into()).filter(|markdown| !markdown.is_empty()));
         self
     }
 
     /// Each as it stands after `///`.
     pub(super) fn lines(&self) -> impl Iterator<Item = String> {
-        let lines = self.0.iter().flat_map(|paragraph| [""].into_iter().chain(paragraph.lines())).skip(1);
-        lines.map(|line| if line.is_empty() { String::new() } else { [" ", line].concat() })
+        let lines = self
+            .0
+            .iter()
+            .flat_map(|paragraph| [""].into_iter().chain(paragraph.lines()))
+            .skip(1);
+        lines.map(|line| {
+            if line.is_empty() {
+                String::new()
+            } else {
+                [" ", line].concat()
+            }
+        })
     }
 }
 
@@ -57,14 +68,18 @@ pub(super) fn prose(text: &str) -> String {
         let line = line.replace('\t', "    ");
         let line = printable(line.trim_end());
         let bare = line.trim_start();
-        if (bare.starts_with("```") && !bare.trim_start_matches('`').contains('`')) || bare.starts_with("~~~") {
+        if (bare.starts_with("```") && !bare.trim_start_matches('`').contains('`'))
+            || bare.starts_with("~~~")
+        {
             in_fence = !in_fence;
             lines.push(if in_fence { "```text" } else { "```" }.to_owned());
         } else if in_fence {
             lines.push(line.replace("```", "'''"));
         } else if !bare.is_empty() || lines.last().is_some_and(|last| !last.is_empty()) {
             // Any indentation, also after a bullet, could start a code block.
-            lines.push(inline(&bare.split_whitespace().collect::<Vec<_>>().join(" ")));
+            lines.push(inline(
+                &bare.split_whitespace().collect::<Vec<_>>().join(" "),
+            ));
         }
     }
     lines.extend(in_fence.then(|| "```".to_owned()));
@@ -73,7 +88,9 @@ pub(super) fn prose(text: &str) -> String {
 
 fn inline(line: &str) -> String {
     let mut escaped = String::with_capacity(line.len() + 8);
-    let (bullet, mut rest) = line.strip_prefix("* ").map_or(("", line), |rest| ("- ", rest));
+    let (bullet, mut rest) = line
+        .strip_prefix("* ")
+        .map_or(("", line), |rest| ("- ", rest));
     escaped.push_str(bullet);
     // A row of these would turn the line above into a heading.
     if !rest.is_empty() && rest.chars().all(|c| matches!(c, '=' | '-' | ' ')) {
@@ -90,11 +107,17 @@ fn inline(line: &str) -> String {
             length = end + 2;
             escaped.push_str(&rest[..length]);
         } else if c == 'h' && (rest.starts_with("http://") || rest.starts_with("https://")) {
-            let end = rest.find(|c: char| !c.is_ascii_graphic() || "<>\"`".contains(c)).unwrap_or(rest.len());
-            length = rest[..end].trim_end_matches(['.', ',', ';', ':', ')', ']', '\'', '!', '?']).len();
+            let end = rest
+                .find(|c: char| !c.is_ascii_graphic() || "<>\"`".contains(c))
+                .unwrap_or(rest.len());
+            length = rest[..end]
+                .trim_end_matches(['.', ',', ';', ':', ')', ']', '\'', '!', '?'])
+                .len();
             escaped.extend(["<", &rest[..length], ">"]);
         } else {
-            let is_inside_word = c == '_' && previous.is_alphanumeric() && rest[1..].starts_with(char::is_alphanumeric);
+            let is_inside_word = c == '_'
+                && previous.is_alphanumeric()
+                && rest[1..].starts_with(char::is_alphanumeric);
             if "\\`*_[]<>#~|&".contains(c) && !is_inside_word {
                 escaped.push('\\');
             }
@@ -108,8 +131,14 @@ fn inline(line: &str) -> String {
 
 /// The first sentence of a description.
 pub(super) fn summary(text: &str) -> String {
-    let paragraph =
-        text.trim().split("\n\n").next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+    let paragraph = text
+        .trim()
+        .split("\n\n")
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     let end = paragraph.find(". ").map_or(paragraph.len(), |dot| dot + 1);
     inline(&printable(&paragraph[..end]))
 }
@@ -143,26 +172,59 @@ pub(super) fn json(value: &serde_json::Value) -> String {
 }
 
 fn limits(schema: &Schema) -> Vec<String> {
-    let range = |least: Option<u64>, most: Option<u64>, unit: &str| match (least.filter(|&least| least > 0), most) {
+    let range = |least: Option<u64>, most: Option<u64>, unit: &str| match (
+        least.filter(|&least| least > 0),
+        most,
+    ) {
         (Some(least), Some(most)) => Some(format!("{least} to {most} {unit}s.")),
         (Some(1), None) => Some("Not empty.".to_owned()),
         (Some(least), None) => Some(format!("At least {least} {unit}s.")),
-        (None, Some(most)) => Some(format!("At most {most} {unit}{}.", if most == 1 { "" } else { "s" })),
+        (None, Some(most)) => Some(format!(
+            "At most {most} {unit}{}.",
+            if most == 1 { "" } else { "s" }
+        )),
         (None, None) => None,
     };
-    let others: Vec<String> = schema.enum_values.iter().filter(|value| !value.is_string()).map(json).collect();
-    let keys = || schema.list_map_keys.iter().map(|key| code(key)).collect::<Vec<_>>().join(" and ");
+    let others: Vec<String> = schema
+        .enum_values
+        .iter()
+        .filter(|value| !value.is_string())
+        .map(json)
+        .collect();
+    let keys = || {
+        schema
+            .list_map_keys
+            .iter()
+            .map(|key| code(key))
+            .collect::<Vec<_>>()
+            .join(" and ")
+    };
     let rules = schema.rules.len() as u64 + schema.withheld_rules;
     let sentences = [
+        schema.minimum.as_ref().map(|least| {
+            format!(
+                "{} {least}.",
+                if schema.exclusive_minimum {
+                    "Above"
+                } else {
+                    "At least"
+                }
+            )
+        }),
+        schema.maximum.as_ref().map(|most| {
+            format!(
+                "{} {most}.",
+                if schema.exclusive_maximum {
+                    "Below"
+                } else {
+                    "At most"
+                }
+            )
+        }),
         schema
-            .minimum
+            .multiple_of
             .as_ref()
-            .map(|least| format!("{} {least}.", if schema.exclusive_minimum { "Above" } else { "At least" })),
-        schema
-            .maximum
-            .as_ref()
-            .map(|most| format!("{} {most}.", if schema.exclusive_maximum { "Below" } else { "At most" })),
-        schema.multiple_of.as_ref().map(|factor| format!("A multiple of {factor}.")),
+            .map(|factor| format!("A multiple of {factor}.")),
         (!others.is_empty()).then(|| format!("One of {}.", code(&others.join(", ")))),
         range(schema.min_length, schema.max_length, "character"),
         range(schema.min_items, schema.max_items, "item"),
@@ -172,9 +234,13 @@ fn limits(schema: &Schema) -> Vec<String> {
             .as_ref()
             .filter(|format| !format.starts_with("int"))
             .map(|format| format!("Format: {}.", code(format))),
-        schema.pattern.as_ref().map(|pattern| format!("Matches {}.", code(pattern))),
+        schema
+            .pattern
+            .as_ref()
+            .map(|pattern| format!("Matches {}.", code(pattern))),
         (schema.list_type == Some(ListType::Set)).then(|| "Items are unique.".to_owned()),
-        (schema.list_type == Some(ListType::Map)).then(|| format!("Items are unique by {}.", keys())),
+        (schema.list_type == Some(ListType::Map))
+            .then(|| format!("Items are unique by {}.", keys())),
         schema.nullable.then(|| "May be null.".to_owned()),
         (rules > 0).then(|| format!("Has {rules} CEL rule{}.", if rules == 1 { "" } else { "s" })),
     ];
@@ -190,9 +256,18 @@ mod tests {
         for (text, expected) in [
             ("A.\n\n\n    indented\n-     item", "A.\n\nindented\n- item"),
             ("```yaml\n  a: [b]\n", "```text\n  a: [b]\n```"),
-            ("see [x], <y> and `a<b>` or ``c``", r"see \[x\], \<y\> and `a<b>` or \`\`c\`\`"),
-            ("(https://example.com/a_b). snake_case _x", r"(<https://example.com/a_b>). snake_case \_x"),
-            ("* one\n===\nend\r*/ \u{202e}", "- one\n\\===\nend\\\\r\\*/ \\\\u{202e}"),
+            (
+                "see [x], <y> and `a<b>` or ``c``",
+                r"see \[x\], \<y\> and `a<b>` or \`\`c\`\`",
+            ),
+            (
+                "(https://example.com/a_b). snake_case _x",
+                r"(<https://example.com/a_b>). snake_case \_x",
+            ),
+            (
+                "* one\n===\nend\r*/ \u{202e}",
+                "- one\n\\===\nend\\\\r\\*/ \\\\u{202e}",
+            ),
         ] {
             assert_eq!(prose(text), expected);
         }

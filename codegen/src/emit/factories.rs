@@ -21,9 +21,18 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> 
         return print([quote!(rt::input! { #target: #data #text })]);
     }
     let setters = members::setters(one, scope.types);
-    let names = if one.origin == Origin::Root { &record.setters } else { &record.members };
-    let setters: Vec<_> = setters.iter().map(|setter| (setter, members::method(&names[&setter.key]))).collect();
-    let methods = setters.iter().map(|(setter, method)| self::setter(scope, setter, method));
+    let names = if one.origin == Origin::Root {
+        &record.setters
+    } else {
+        &record.members
+    };
+    let setters: Vec<_> = setters
+        .iter()
+        .map(|setter| (setter, members::method(&names[&setter.key])))
+        .collect();
+    let methods = setters
+        .iter()
+        .map(|(setter, method)| self::setter(scope, setter, method));
     let constructor = constructor(scope, id, &setters);
 
     let lookalikes = record
@@ -31,12 +40,19 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> 
         .iter()
         .filter_map(|core| core_types::by_name(core))
         .filter_map(|core| core.path().parse::<TokenStream>().ok());
-    let docs =
-        Docs::new(format!("Puts together one {}. Start with [`{}()`].", code(scope.local(id)), scope.constructor(id)));
+    let docs = Docs::new(format!(
+        "Puts together one {}. Start with [`{}()`].",
+        code(scope.local(id)),
+        scope.constructor(id)
+    ));
     let object = (one.origin == Origin::Root).then(|| {
         let reference = scope.reference(id);
-        let validate = scope.root_of(id).schemas.map(|_| quote!(rt::validate! { factory #factory, #target }));
-        let data = (!scope.unit.k8s_openapi_types).then(|| quote!(rt::object_factory! { data #data, #reference }));
+        let validate = scope
+            .root_of(id)
+            .schemas
+            .map(|_| quote!(rt::validate! { factory #factory, #target }));
+        let data = (!scope.unit.k8s_openapi_types)
+            .then(|| quote!(rt::object_factory! { data #data, #reference }));
         quote!(rt::object_factory! { #factory, #reference, #target } #data #validate)
     });
     let items = quote! {
@@ -52,16 +68,41 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> 
 }
 
 fn setter<'a>(scope: &Scope<'_, '_>, setter: &'a Setter<'_, '_>, method: &str) -> Method<'a> {
-    let text = setter.field.schemas.iter().find_map(|schema| schema.description.as_ref());
-    let sentences =
-        [format!("Sets {}.", code(&setter.key)), description(scope, text, docs::summary), docs::facts(setter.field)];
-    let docs = Docs::new(sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" "));
-    Method::Setter { name: name(method), docs, path: &setter.path, input: scope.input_type(&setter.field.shape) }
+    let text = setter
+        .field
+        .schemas
+        .iter()
+        .find_map(|schema| schema.description.as_ref());
+    let sentences = [
+        format!("Sets {}.", code(&setter.key)),
+        description(scope, text, docs::summary),
+        docs::facts(setter.field),
+    ];
+    let docs = Docs::new(
+        sentences
+            .into_iter()
+            .filter(|sentence| !sentence.is_empty())
+            .collect::<Vec<_>>()
+            .join(" "),
+    );
+    Method::Setter {
+        name: name(method),
+        docs,
+        path: &setter.path,
+        input: scope.input_type(&setter.field.shape),
+    }
 }
 
-fn constructor(scope: &Scope<'_, '_>, id: TypeId, setters: &[(&Setter<'_, '_>, String)]) -> TokenStream {
+fn constructor(
+    scope: &Scope<'_, '_>,
+    id: TypeId,
+    setters: &[(&Setter<'_, '_>, String)],
+) -> TokenStream {
     let (one, arguments) = (&scope.types[id], &scope.names.records[id].arguments);
-    let (is_root, spreads_spec) = (one.origin == Origin::Root, members::spec_of(one, scope.types).is_some());
+    let (is_root, spreads_spec) = (
+        one.origin == Origin::Root,
+        members::spec_of(one, scope.types).is_some(),
+    );
     let (mut parameters, mut calls) = (Vec::new(), Vec::new());
     let mut draft = quote!(rt::Draft::empty());
     if is_root {
@@ -70,14 +111,22 @@ fn constructor(scope: &Scope<'_, '_>, id: TypeId, setters: &[(&Setter<'_, '_>, S
         parameters.push(quote!(name: impl rt::Input<#string>));
         draft = quote!(rt::Draft::object(<#target as rt::HasKind>::kind_info(), name) #start);
     }
-    for (setter, method) in arguments.iter().filter_map(|key| setters.iter().find(|(setter, _)| setter.key == *key)) {
+    for (setter, method) in arguments
+        .iter()
+        .filter_map(|key| setters.iter().find(|(setter, _)| setter.key == *key))
+    {
         let mut parameter = method.clone();
         while is_root
-            && (parameter == "name" || (parameter != *method && setters.iter().any(|(_, other)| *other == parameter)))
+            && (parameter == "name"
+                || (parameter != *method && setters.iter().any(|(_, other)| *other == parameter)))
         {
             parameter.insert_str(0, "spec_");
         }
-        let (parameter, method, input) = (name(&parameter), name(method), scope.input_type(&setter.field.shape));
+        let (parameter, method, input) = (
+            name(&parameter),
+            name(method),
+            scope.input_type(&setter.field.shape),
+        );
         parameters.push(quote!(#parameter: impl rt::Input<#input>));
         calls.push(quote!(.#method(#parameter)));
     }
@@ -87,17 +136,31 @@ fn constructor(scope: &Scope<'_, '_>, id: TypeId, setters: &[(&Setter<'_, '_>, S
             && (!spreads_spec || setter.path != ["spec"])
     };
     let left: Vec<_> = setters.iter().filter(is_left).collect();
-    let paths = left.iter().map(|(setter, _)| &setter.path).map(|path| quote!(&[#(#path),*]));
+    let paths = left
+        .iter()
+        .map(|(setter, _)| &setter.path)
+        .map(|path| quote!(&[#(#path),*]));
     let still_needed = match left.as_slice() {
         [] => String::new(),
         _ => format!(
             "These setters must be called: {}.",
-            left.iter().map(|(_, method)| code(method)).collect::<Vec<_>>().join(", ")
+            left.iter()
+                .map(|(_, method)| code(method))
+                .collect::<Vec<_>>()
+                .join(", ")
         ),
     };
     let docs = Docs::new(format!("Starts a new {}.", code(scope.local(id)))).and(still_needed);
-    let docs = if scope.unit.k8s_openapi_types { docs.and(roots::reference_link(scope, id)) } else { docs };
-    let (function, factory, deprecation) = (scope.constructor(id), scope.name(id), roots::deprecation(scope, id));
+    let docs = if scope.unit.k8s_openapi_types {
+        docs.and(roots::reference_link(scope, id))
+    } else {
+        docs
+    };
+    let (function, factory, deprecation) = (
+        scope.constructor(id),
+        scope.name(id),
+        roots::deprecation(scope, id),
+    );
     quote! {
         #docs
         #deprecation

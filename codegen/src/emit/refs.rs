@@ -16,10 +16,16 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> 
     if !one.is_struct() {
         return print([quote!(rt::reference! { enum #target })]);
     }
-    let metadata = (one.origin == Origin::Root).then(|| getter("metadata", "metadata", quote!(rt::MetadataRef)));
+    let metadata = (one.origin == Origin::Root)
+        .then(|| getter("metadata", "metadata", quote!(rt::MetadataRef)));
     let names = &scope.names.records[id].members;
-    let getters = one.fields().map(|(json, field)| getter(json, &names[json], scope.reference_type(&field.shape)));
-    let docs = Docs::new(format!("A reference to one {} in a live object.", code(scope.local(id))));
+    let getters = one
+        .fields()
+        .map(|(json, field)| getter(json, &names[json], scope.reference_type(&field.shape)));
+    let docs = Docs::new(format!(
+        "A reference to one {} in a live object.",
+        code(scope.local(id))
+    ));
     let items = quote! {
         #docs
         pub struct #reference(rt::Template);
@@ -29,5 +35,10 @@ pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> 
 }
 
 fn getter<'a>(field: &'a str, member: &str, output: TokenStream) -> Method<'a> {
-    Method::Getter { name: name(&members::method(member)), docs: Docs::new(code(field)), field, output }
+    Method::Getter {
+        name: name(&members::method(member)),
+        docs: Docs::new(code(field)),
+        field,
+        output,
+    }
 }

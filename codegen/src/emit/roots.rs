@@ -26,7 +26,10 @@ pub(super) fn items(
         group: root.kind.group.clone(),
         version: root.version.name.clone(),
         kind: root.kind.name.clone(),
-        rust_path: format!("{}::{type_name}", scope.unit.modules[scope.module].path.join("::")),
+        rust_path: format!(
+            "{}::{type_name}",
+            scope.unit.modules[scope.module].path.join("::")
+        ),
         readiness: evaluator.as_ref().map(Evaluator::source),
         suggested_rules: evaluator
             .as_ref()
@@ -34,12 +37,23 @@ pub(super) fn items(
             .and_then(|_| Evaluator::suggested_rules(root.kind, root.version)),
     });
 
-    let (api_version, kind, plural) = (root.kind.api_version(root.version), &root.kind.name, &root.kind.plural);
+    let (api_version, kind, plural) = (
+        root.kind.api_version(root.version),
+        &root.kind.name,
+        &root.kind.plural,
+    );
     let namespaced = root.kind.namespaced.then(|| quote!(.namespaced()));
-    let stored = evaluator.as_ref().map(serde_json::to_value).transpose().map_err(not_rust)?;
+    let stored = evaluator
+        .as_ref()
+        .map(serde_json::to_value)
+        .transpose()
+        .map_err(not_rust)?;
     let needs_revision = stored.as_ref().and_then(crate::readiness::revision_guard);
     let stored = stored.iter().map(docs::json);
-    let schemas = root.schemas.map(|path| scope.path_from_root(path)).into_iter();
+    let schemas = root
+        .schemas
+        .map(|path| scope.path_from_root(path))
+        .into_iter();
     let needs_cel = evaluator
         .as_ref()
         .filter(|evaluator| evaluator.source() == ReadinessSource::Rule)
@@ -51,35 +65,62 @@ pub(super) fn items(
         #needs_revision
     };
     if scope.unit.k8s_openapi_types {
-        return Ok(if scope.has(Part::Factories) { info } else { TokenStream::new() });
+        return Ok(if scope.has(Part::Factories) {
+            info
+        } else {
+            TokenStream::new()
+        });
     }
 
-    let resource_scope =
-        if root.kind.namespaced { quote!(NamespaceResourceScope) } else { quote!(ClusterResourceScope) };
+    let resource_scope = if root.kind.namespaced {
+        quote!(NamespaceResourceScope)
+    } else {
+        quote!(ClusterResourceScope)
+    };
     let readiness = evaluator
         .map(|evaluator| docs::prose(&evaluator.describe()))
         .map(|doc| quote!(rt::readiness! { #type_name, #doc }));
     let validate = root.schemas.map(|_| quote!(rt::validate! { #type_name }));
-    let crd = root.schemas.filter(|_| root.kind.is_crd() && !root.kind.text_withheld).map(|_| {
-        let (crd_name, short_names) = (format!("{plural}.{}", root.kind.group), &root.kind.short_names);
-        quote!(rt::crd! { #type_name, #crd_name, [#(#short_names),*] })
-    });
+    let crd = root
+        .schemas
+        .filter(|_| root.kind.is_crd() && !root.kind.text_withheld)
+        .map(|_| {
+            let (crd_name, short_names) = (
+                format!("{plural}.{}", root.kind.group),
+                &root.kind.short_names,
+            );
+            quote!(rt::crd! { #type_name, #crd_name, [#(#short_names),*] })
+        });
     let sections = sections(scope, id);
-    Ok(quote!(#info rt::object! { #type_name, #resource_scope } #readiness #validate #crd #sections))
+    Ok(
+        quote!(#info rt::object! { #type_name, #resource_scope } #readiness #validate #crd #sections),
+    )
 }
 
 pub(super) fn evaluator(scope: &Scope<'_, '_>, id: TypeId) -> Result<Option<Evaluator>, Error> {
     let has_one = scope.types[id].origin == Origin::Root && scope.has(Part::Readiness);
-    has_one.then(|| readiness::evaluator(scope.root_of(id))).transpose()
+    has_one
+        .then(|| readiness::evaluator(scope.root_of(id)))
+        .transpose()
 }
 
 /// `new`, `HasSpec` and `HasStatus`, as kube's derive would give them.
 fn sections(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
     let (one, type_name) = (&scope.types[id], scope.name(id));
-    let section = |json: &str| one.field(json).filter(|_| scope.names.records[id].members[json] == json);
+    let section = |json: &str| {
+        one.field(json)
+            .filter(|_| scope.names.records[id].members[json] == json)
+    };
     let spec = section("spec").map(|field| {
-        let (whole, given) = (field_type(scope, field), scope.data_type(&field.shape, field.boxed));
-        let value = if is_optional(field) { quote!(::core::option::Option::Some(spec)) } else { quote!(spec) };
+        let (whole, given) = (
+            field_type(scope, field),
+            scope.data_type(&field.shape, field.boxed),
+        );
+        let value = if is_optional(field) {
+            quote!(::core::option::Option::Some(spec))
+        } else {
+            quote!(spec)
+        };
         quote! {
             rt::section! { #type_name, spec: #whole }
             impl #type_name {
@@ -93,15 +134,28 @@ fn sections(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
             }
         }
     });
-    let status = section("status").map(|field| scope.data_type(&field.shape, field.boxed)).into_iter();
+    let status = section("status")
+        .map(|field| scope.data_type(&field.shape, field.boxed))
+        .into_iter();
     quote!(#spec #(rt::section! { #type_name, status: #status })*)
 }
 
-pub(super) fn docs(scope: &Scope<'_, '_>, id: TypeId, evaluator: Option<&Evaluator>, described: Docs) -> Docs {
+pub(super) fn docs(
+    scope: &Scope<'_, '_>,
+    id: TypeId,
+    evaluator: Option<&Evaluator>,
+    described: Docs,
+) -> Docs {
     let root = scope.root_of(id);
-    let lives = if root.kind.namespaced { "in a namespace" } else { "outside namespaces" };
+    let lives = if root.kind.namespaced {
+        "in a namespace"
+    } else {
+        "outside namespaces"
+    };
     let mut withheld = 0;
-    root.version.schema.walk(&mut |schema| withheld += schema.withheld_rules);
+    root.version
+        .schema
+        .walk(&mut |schema| withheld += schema.withheld_rules);
     let rules = match withheld {
         0 => String::new(),
         _ => format!(
@@ -113,23 +167,43 @@ pub(super) fn docs(scope: &Scope<'_, '_>, id: TypeId, evaluator: Option<&Evaluat
         code(&root.kind.name),
         code(&root.kind.api_version(root.version))
     );
-    let docs = described.and(identity).and(rules).and(reference_link(scope, id));
+    let docs = described
+        .and(identity)
+        .and(rules)
+        .and(reference_link(scope, id));
     match evaluator {
-        Some(evaluator) => docs.and("# Readiness").and(docs::prose(&evaluator.describe())),
+        Some(evaluator) => docs
+            .and("# Readiness")
+            .and(docs::prose(&evaluator.describe())),
         None => docs,
     }
 }
 
 pub(super) fn reference_link(scope: &Scope<'_, '_>, id: TypeId) -> String {
-    let url = scope.root_of(id).overrides.iter().find_map(|overrides| overrides.options.reference.as_ref());
-    url.map(|url| format!("See the [API reference](<{url}>).")).unwrap_or_default()
+    let url = scope
+        .root_of(id)
+        .overrides
+        .iter()
+        .find_map(|overrides| overrides.options.reference.as_ref());
+    url.map(|url| format!("See the [API reference](<{url}>)."))
+        .unwrap_or_default()
 }
 
 pub(super) fn deprecation(scope: &Scope<'_, '_>, id: TypeId) -> Option<TokenStream> {
     let root = scope.root_of(id);
     (scope.types[id].origin == Origin::Root && root.version.deprecated).then(|| {
-        let standard = || format!("{} {} is deprecated", root.kind.api_version(root.version), root.kind.name);
-        let note = root.version.deprecation_warning.as_deref().map_or_else(standard, docs::summary);
+        let standard = || {
+            format!(
+                "{} {} is deprecated",
+                root.kind.api_version(root.version),
+                root.kind.name
+            )
+        };
+        let note = root
+            .version
+            .deprecation_warning
+            .as_deref()
+            .map_or_else(standard, docs::summary);
         quote!(#[deprecated(note = #note)])
     })
 }

@@ -16,7 +16,12 @@ pub(super) enum Submodule {
 
 impl ToTokens for Submodule {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        name(if *self == Self::Factories { "factories" } else { "refs" }).to_tokens(tokens);
+        name(if *self == Self::Factories {
+            "factories"
+        } else {
+            "refs"
+        })
+        .to_tokens(tokens);
     }
 }
 
@@ -38,9 +43,17 @@ impl<'a, 'k> Scope<'a, 'k> {
         module: ModuleId,
         submodule: Option<Submodule>,
     ) -> Self {
-        let hides_prelude =
-            names.visible[module].values().any(|name| matches!(name.as_str(), "Option" | "String" | "Vec" | "Box"));
-        Self { unit, types, names, module, submodule, hides_prelude }
+        let hides_prelude = names.visible[module]
+            .values()
+            .any(|name| matches!(name.as_str(), "Option" | "String" | "Vec" | "Box"));
+        Self {
+            unit,
+            types,
+            names,
+            module,
+            submodule,
+            hides_prelude,
+        }
     }
 
     /// Kinds that share types cannot differ in their parts, so the first one tells.
@@ -71,8 +84,12 @@ impl<'a, 'k> Scope<'a, 'k> {
 
     /// An item by its path from the output's root, wherever that is mounted.
     pub(super) fn path_from_root(&self, path: &[String]) -> TokenStream {
-        let depth = self.unit.modules[self.module].path.len() + usize::from(self.submodule.is_some());
-        let (ups, segments) = (std::iter::repeat_n(quote!(super), depth), path.iter().map(|segment| name(segment)));
+        let depth =
+            self.unit.modules[self.module].path.len() + usize::from(self.submodule.is_some());
+        let (ups, segments) = (
+            std::iter::repeat_n(quote!(super), depth),
+            path.iter().map(|segment| name(segment)),
+        );
         quote!(#(#ups::)* #(#segments)::*)
     }
 
@@ -92,7 +109,11 @@ impl<'a, 'k> Scope<'a, 'k> {
     }
 
     pub(super) fn data(&self, id: TypeId) -> TokenStream {
-        if self.has_data_type(id) { self.sibling(id, None) } else { quote!(rt::Value) }
+        if self.has_data_type(id) {
+            self.sibling(id, None)
+        } else {
+            quote!(rt::Value)
+        }
     }
 
     pub(super) fn reference(&self, id: TypeId) -> TokenStream {
@@ -101,12 +122,20 @@ impl<'a, 'k> Scope<'a, 'k> {
 
     /// The type that setters ask for. The orphan rules need it to be local, which k8s-openapi's is not.
     pub(super) fn target(&self, id: TypeId) -> TokenStream {
-        if self.unit.k8s_openapi_types { self.reference(id) } else { self.data(id) }
+        if self.unit.k8s_openapi_types {
+            self.reference(id)
+        } else {
+            self.data(id)
+        }
     }
 
     fn prelude(&self, module: &str, item: &str) -> TokenStream {
         let (module, item) = (name(module), name(item));
-        if self.hides_prelude { quote!(::std::#module::#item) } else { quote!(#item) }
+        if self.hides_prelude {
+            quote!(::std::#module::#item)
+        } else {
+            quote!(#item)
+        }
     }
 
     pub(super) fn string(&self) -> TokenStream {

@@ -47,9 +47,16 @@ impl ModuleTree {
         api_version: &str,
         feature: &Option<String>,
     ) -> Result<(), Error> {
-        match self.branch(path, feature).api_version.replace(api_version.to_owned()) {
+        match self
+            .branch(path, feature)
+            .api_version
+            .replace(api_version.to_owned())
+        {
             None => Ok(()),
-            Some(other) => Err(clash(&path.join("::"), &format!("{other} and {api_version}"))),
+            Some(other) => Err(clash(
+                &path.join("::"),
+                &format!("{other} and {api_version}"),
+            )),
         }
     }
 
@@ -63,22 +70,42 @@ impl ModuleTree {
         feature: &Option<String>,
     ) -> Vec<String> {
         let (stem, schemas) = (ident::snake(stem), &mut self.branch(path, feature).schemas);
-        let mut stems = [stem.clone()].into_iter().chain((2..).map(|number: usize| format!("{stem}_{number}")));
-        let stem = stems.find(|stem| !schemas.contains_key(stem)).unwrap_or_default();
+        let mut stems = [stem.clone()]
+            .into_iter()
+            .chain((2..).map(|number: usize| format!("{stem}_{number}")));
+        let stem = stems
+            .find(|stem| !schemas.contains_key(stem))
+            .unwrap_or_default();
         let item = [path.to_vec(), vec![static_name(&stem)]].concat();
         schemas.insert(stem, (text, feature.clone()));
         let listed = kinds.into_iter().filter(|_| feature.is_none());
-        self.index.extend(listed.map(|kind| (kind.group.clone(), kind.name.clone(), item.clone())));
+        self.index
+            .extend(listed.map(|kind| (kind.group.clone(), kind.name.clone(), item.clone())));
         item
     }
 
     /// Adds the remaining files, moves all below `src` for a crate, and marks each as ours.
-    pub(crate) fn finish(self, package: Option<&Package>, generated: &mut Generated) -> Result<(), Error> {
-        let needs_cel = generated.kinds.iter().any(|kind| kind.readiness == Some(ReadinessSource::Rule));
+    pub(crate) fn finish(
+        self,
+        package: Option<&Package>,
+        generated: &mut Generated,
+    ) -> Result<(), Error> {
+        let needs_cel = generated
+            .kinds
+            .iter()
+            .any(|kind| kind.readiness == Some(ReadinessSource::Rule));
         let files = &mut generated.files;
-        let features = self.root.children.values().flat_map(|child| &child.features).flatten().cloned().collect();
-        if let Some(module) =
-            ["bin", "lib"].into_iter().find(|name| package.is_some() && self.root.children.contains_key(*name))
+        let features = self
+            .root
+            .children
+            .values()
+            .flat_map(|child| &child.features)
+            .flatten()
+            .cloned()
+            .collect();
+        if let Some(module) = ["bin", "lib"]
+            .into_iter()
+            .find(|name| package.is_some() && self.root.children.contains_key(*name))
         {
             return Err(clash(module, "Cargo and a group"));
         }
@@ -90,16 +117,28 @@ impl ModuleTree {
                     let path = path.iter().map(|segment| name(segment));
                     quote!((#group, #kind, &#(#path)::*))
                 });
-                let doc = format!(" {}", super::docs::prose(&package.description()).replace('\n', " "));
+                let doc = format!(
+                    " {}",
+                    super::docs::prose(&package.description()).replace('\n', " ")
+                );
                 let top = quote!(#![doc = #doc] pub use ::crdsmith_runtime;);
                 let index = quote! {
                     #[doc(hidden)]
                     #[rustfmt::skip]
                     pub static __SCHEMAS: &[(&str, &str, &::crdsmith_runtime::__private::v1::Schemas)] = &[#(#rows),*];
                 };
-                files.insert("lib.rs".to_owned(), print([top].into_iter().chain(items).chain([index]))?);
-                *files = std::mem::take(files).into_iter().map(|(path, text)| (format!("src/{path}"), text)).collect();
-                files.insert("Cargo.toml".to_owned(), package.manifest(&features, needs_cel, &mut generated.warnings)?);
+                files.insert(
+                    "lib.rs".to_owned(),
+                    print([top].into_iter().chain(items).chain([index]))?,
+                );
+                *files = std::mem::take(files)
+                    .into_iter()
+                    .map(|(path, text)| (format!("src/{path}"), text))
+                    .collect();
+                files.insert(
+                    "Cargo.toml".to_owned(),
+                    package.manifest(&features, needs_cel, &mut generated.warnings)?,
+                );
             }
         }
         for (path, text) in files {
@@ -114,7 +153,10 @@ fn static_name(stem: &str) -> String {
 }
 
 fn clash(module: &str, between: &str) -> Error {
-    Error::new(format!("{between} would share the module `{module}`"), "give one of them another, under `modules`")
+    Error::new(
+        format!("{between} would share the module `{module}`"),
+        "give one of them another, under `modules`",
+    )
 }
 
 impl Branch {
@@ -126,7 +168,9 @@ impl Branch {
         files: &mut BTreeMap<String, String>,
     ) -> Result<Vec<TokenStream>, Error> {
         let gate = |feature: Option<&String>| {
-            feature.filter(|_| inherited.is_none()).map(|feature| quote!(#[cfg(feature = #feature)]))
+            feature
+                .filter(|_| inherited.is_none())
+                .map(|feature| quote!(#[cfg(feature = #feature)]))
         };
         // The output compiles under its user's lints, and must stay as it is under their rustfmt.
         let outer = folder.is_empty().then(|| {
@@ -137,7 +181,12 @@ impl Branch {
         });
         let mut items = Vec::new();
         for (segment, child) in self.children {
-            let feature = child.features.first().filter(|_| child.features.len() == 1).cloned().flatten();
+            let feature = child
+                .features
+                .first()
+                .filter(|_| child.features.len() == 1)
+                .cloned()
+                .flatten();
             let (cfg, module, docs) = (gate(feature.as_ref()), name(&segment), child.docs());
             items.push(quote!(#docs #cfg #outer pub mod #module;));
             let inner = format!("{folder}{segment}/");
@@ -153,7 +202,11 @@ impl Branch {
             }
         }
         for (stem, (text, feature)) in self.schemas {
-            let (cfg, item, file) = (gate(feature.as_ref()), name(&static_name(&stem)), format!("{stem}.json"));
+            let (cfg, item, file) = (
+                gate(feature.as_ref()),
+                name(&static_name(&stem)),
+                format!("{stem}.json"),
+            );
             items.push(quote! {
                 #cfg
                 #[allow(dead_code)]
@@ -167,8 +220,11 @@ impl Branch {
     }
 
     fn docs(&self) -> Docs {
-        let group =
-            self.children.values().find_map(|child| child.api_version.as_ref()).map(|version| version.rsplit_once('/'));
+        let group = self
+            .children
+            .values()
+            .find_map(|child| child.api_version.as_ref())
+            .map(|version| version.rsplit_once('/'));
         Docs::new(match (&self.api_version, group) {
             (Some(api_version), _) => format!("The kinds of {}.", code(api_version)),
             (None, Some(Some((group, _)))) => format!("The API group {}.", code(group)),

@@ -23,18 +23,31 @@ pub(super) fn candidates(one: &Type<'_>) -> Vec<String> {
         Origin::Definition => {
             let qualified = format!("{}{head}", ident::camel_word(place.group));
             let is_kind = one.field("apiVersion").is_some() && one.field("metadata").is_some();
-            return vec![if is_kind { format!("Embedded{head}") } else { head }, ident::type_name(qualified)];
+            return vec![
+                if is_kind {
+                    format!("Embedded{head}")
+                } else {
+                    head
+                },
+                ident::type_name(qualified),
+            ];
         }
         Origin::Inline => {}
     }
     let (kind, mut trail) = common_trail(&one.sites);
-    let Some(last) = trail.pop() else { return vec![kind] };
+    let Some(last) = trail.pop() else {
+        return vec![kind];
+    };
     let mut names = Vec::new();
     if trail.is_empty() && one.sites.iter().all(|site| section(site).is_some()) {
         names.push(format!("{kind}{last}"));
     } else {
         let fields: Vec<&str> = one.fields().map(|(name, _)| name).collect();
-        names.extend(core_types::name_for(&fields).or_else(|| shared_reference(one, &fields)).map(str::to_owned));
+        names.extend(
+            core_types::name_for(&fields)
+                .or_else(|| shared_reference(one, &fields))
+                .map(str::to_owned),
+        );
         let mut says_enough = !is_vague(&last) && last.len() > 2;
         names.extend(says_enough.then(|| last.clone()));
         let mut longer = last;
@@ -67,8 +80,11 @@ pub(super) fn section(site: &Site<'_>) -> Option<&'static str> {
 /// An object of just a name, under fields of different names, is not a `SecretRef` because most of them are.
 fn shared_reference(one: &Type<'_>, fields: &[&str]) -> Option<&'static str> {
     let first = one.site().place.field();
-    let is_reference =
-        |site: &Site<'_>| site.place.field().is_some_and(|name| name.contains("Ref") || name.contains("ecret"));
+    let is_reference = |site: &Site<'_>| {
+        site.place
+            .field()
+            .is_some_and(|name| name.contains("Ref") || name.contains("ecret"))
+    };
     (fields == ["name"]
         && one.sites.iter().any(|site| site.place.field() != first)
         && one.sites.iter().any(is_reference))
@@ -79,22 +95,39 @@ fn shared_reference(one: &Type<'_>, fields: &[&str]) -> Option<&'static str> {
 fn common_trail(sites: &[Site<'_>]) -> (String, Vec<String>) {
     let trails: Vec<Vec<String>> = sites.iter().take(64).map(trail).collect();
     let mut counts = BTreeMap::<&String, usize>::new();
-    trails.iter().filter_map(|trail| trail.last()).for_each(|last| *counts.entry(last).or_default() += 1);
-    let usual = trails.iter().rev().max_by_key(|trail| trail.last().map(|last| counts[last]));
+    trails
+        .iter()
+        .filter_map(|trail| trail.last())
+        .for_each(|last| *counts.entry(last).or_default() += 1);
+    let usual = trails
+        .iter()
+        .rev()
+        .max_by_key(|trail| trail.last().map(|last| counts[last]));
     let mut words = usual.cloned().unwrap_or_default();
     if let (Some(last), Some(suffix)) = (words.last_mut(), common_suffix(counts.into_keys()))
         && !is_vague(&suffix)
     {
         *last = suffix;
     }
-    let kinds: Vec<String> = sites.iter().take(64).map(|site| ident::kind(site.place.head)).collect();
-    (common_suffix(&kinds).or(kinds.into_iter().next()).unwrap_or_default(), words)
+    let kinds: Vec<String> = sites
+        .iter()
+        .take(64)
+        .map(|site| ident::kind(site.place.head))
+        .collect();
+    (
+        common_suffix(&kinds)
+            .or(kinds.into_iter().next())
+            .unwrap_or_default(),
+        words,
+    )
 }
 
 fn trail(site: &Site<'_>) -> Vec<String> {
     let steps = site.place.steps.as_slice();
-    let steps =
-        steps.strip_prefix(&[Step::Field("spec")]).filter(|rest| matches!(rest, [Step::Field(_), ..])).unwrap_or(steps);
+    let steps = steps
+        .strip_prefix(&[Step::Field("spec")])
+        .filter(|rest| matches!(rest, [Step::Field(_), ..]))
+        .unwrap_or(steps);
     let mut words: Vec<String> = Vec::new();
     for step in steps {
         match (step, words.last_mut()) {
@@ -107,17 +140,33 @@ fn trail(site: &Site<'_>) -> Vec<String> {
 }
 
 fn common_suffix<'a>(names: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let shared = names.into_iter().map(|name| ident::split(name)).reduce(|shared, words| {
-        let count = shared.iter().rev().zip(words.iter().rev()).take_while(|(a, b)| a == b).count();
-        shared[shared.len() - count..].to_vec()
-    })?;
+    let shared = names
+        .into_iter()
+        .map(|name| ident::split(name))
+        .reduce(|shared, words| {
+            let count = shared
+                .iter()
+                .rev()
+                .zip(words.iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count();
+            shared[shared.len() - count..].to_vec()
+        })?;
     Some(shared.concat()).filter(|suffix| !suffix.is_empty())
 }
 
 /// Two names as one, without saying twice the words where they meet.
 fn join(first: &str, second: &str) -> String {
     let (a, b) = (ident::split(first), ident::split(second));
-    let overlaps = |&count: &usize| a[a.len() - count..].iter().zip(&b).all(|(x, y)| x.eq_ignore_ascii_case(y));
-    let overlap = (1..=a.len().min(b.len().saturating_sub(1))).rev().find(overlaps).unwrap_or(0);
+    let overlaps = |&count: &usize| {
+        a[a.len() - count..]
+            .iter()
+            .zip(&b)
+            .all(|(x, y)| x.eq_ignore_ascii_case(y))
+    };
+    let overlap = (1..=a.len().min(b.len().saturating_sub(1)))
+        .rev()
+        .find(overlaps)
+        .unwrap_or(0);
     format!("{first}{}", b[overlap..].concat())
 }

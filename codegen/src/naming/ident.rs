@@ -20,17 +20,30 @@ pub(crate) fn is_plain(name: &str) -> bool {
 
 /// Keeps the ASCII words of a name, and respells those that heck would cut in the wrong place.
 fn words(name: &str) -> String {
-    let run_together = [("IPv", "Ipv"), ("HTTPURL", "HTTP URL"), ("HTTPCORS", "HTTP CORS")];
+    let run_together = [
+        ("IPv", "Ipv"),
+        ("HTTPURL", "HTTP URL"),
+        ("HTTPCORS", "HTTP CORS"),
+    ];
     let found = run_together.iter().filter(|(from, _)| name.contains(from));
     let respelt = found.fold(name.to_owned(), |name, (from, to)| name.replace(from, to));
-    let chars: Vec<char> = respelt.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' }).collect();
-    let is_upper =
-        |index: Option<usize>| index.and_then(|index| chars.get(index)).is_some_and(char::is_ascii_uppercase);
+    let chars: Vec<char> = respelt
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' })
+        .collect();
+    let is_upper = |index: Option<usize>| {
+        index
+            .and_then(|index| chars.get(index))
+            .is_some_and(char::is_ascii_uppercase)
+    };
     let mut respelt = String::with_capacity(chars.len());
     for (index, &c) in chars.iter().enumerate() {
         // The plural of an acronym, as in `podIPs`.
-        let ends_word = chars.get(index + 1).is_none_or(|next| !next.is_ascii_lowercase());
-        if c == 's' && ends_word && is_upper(index.checked_sub(1)) && is_upper(index.checked_sub(2)) {
+        let ends_word = chars
+            .get(index + 1)
+            .is_none_or(|next| !next.is_ascii_lowercase());
+        if c == 's' && ends_word && is_upper(index.checked_sub(1)) && is_upper(index.checked_sub(2))
+        {
             respelt.push_str("S ");
         } else {
             respelt.push(c);
@@ -92,12 +105,20 @@ pub(crate) fn variant(value: &str) -> String {
         ("~", "Tilde"),
         ("%", "Percent"),
     ];
-    let spelt =
-        symbols.iter().fold(value.to_owned(), |text, (symbol, word)| text.replace(symbol, &format!(" {word} ")));
+    let spelt = symbols
+        .iter()
+        .fold(value.to_owned(), |text, (symbol, word)| {
+            text.replace(symbol, &format!(" {word} "))
+        });
     // Digits on both sides of a dot must not run together, or 1.12 would be 11.2.
     let mut name = String::new();
-    for word in words(&spelt).split_whitespace().map(ToUpperCamelCase::to_upper_camel_case) {
-        if name.ends_with(|c: char| c.is_ascii_digit()) && word.starts_with(|c: char| c.is_ascii_digit()) {
+    for word in words(&spelt)
+        .split_whitespace()
+        .map(ToUpperCamelCase::to_upper_camel_case)
+    {
+        if name.ends_with(|c: char| c.is_ascii_digit())
+            && word.starts_with(|c: char| c.is_ascii_digit())
+        {
             name.push('_');
         }
         name.push_str(&word);
@@ -135,8 +156,12 @@ pub(crate) fn singular(word: &str) -> String {
         ("is", "is"),
         ("s", ""),
     ];
-    let found = endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", word.strip_suffix(plural)?)));
-    found.filter(|one| one.len() > 1).unwrap_or_else(|| word.to_owned())
+    let found = endings
+        .iter()
+        .find_map(|(plural, one)| Some(format!("{}{one}", word.strip_suffix(plural)?)));
+    found
+        .filter(|one| one.len() > 1)
+        .unwrap_or_else(|| word.to_owned())
 }
 
 /// The words of a type's name: `HTTPRouteRule` has three.
@@ -144,10 +169,18 @@ pub(crate) fn split(name: &str) -> Vec<&str> {
     let bytes = name.as_bytes();
     let starts_word = |&index: &usize| {
         let before_lower = bytes.get(index + 1).is_some_and(u8::is_ascii_lowercase);
-        index == 0 || (bytes[index].is_ascii_uppercase() && (!bytes[index - 1].is_ascii_uppercase() || before_lower))
+        index == 0
+            || (bytes[index].is_ascii_uppercase()
+                && (!bytes[index - 1].is_ascii_uppercase() || before_lower))
     };
-    let starts: Vec<usize> = (0..bytes.len()).filter(starts_word).chain([bytes.len()]).collect();
-    starts.windows(2).filter_map(|pair| name.get(pair[0]..pair[1])).collect()
+    let starts: Vec<usize> = (0..bytes.len())
+        .filter(starts_word)
+        .chain([bytes.len()])
+        .collect();
+    starts
+        .windows(2)
+        .filter_map(|pair| name.get(pair[0]..pair[1]))
+        .collect()
 }
 
 #[cfg(test)]
@@ -166,7 +199,10 @@ mod tests {
             snake,
             "podIPs:pod_ips clusterIPsOnly:cluster_ips_only IPv6Address:ipv6_address type:type_ self:self_ gen:gen_",
         );
-        check(snake, "2fa:_2fa $id:id vm.swappiness:vm_swappiness _:unnamed größe:gr_e HTTPRoute:http_route");
+        check(
+            snake,
+            "2fa:_2fa $id:id vm.swappiness:vm_swappiness _:unnamed größe:gr_e HTTPRoute:http_route",
+        );
     }
 
     #[test]
@@ -179,7 +215,13 @@ mod tests {
 
     #[test]
     fn list_items() {
-        check(singular, "Policies:Policy Addresses:Address Matches:Match Status:Status Env:Env HostAliases:HostAlias");
-        check(singular, "Databases:Database AllowList:Allow List:List Tls:Tls");
+        check(
+            singular,
+            "Policies:Policy Addresses:Address Matches:Match Status:Status Env:Env HostAliases:HostAlias",
+        );
+        check(
+            singular,
+            "Databases:Database AllowList:Allow List:List Tls:Tls",
+        );
     }
 }

@@ -24,7 +24,11 @@ pub(crate) struct Names {
     pub(crate) aliases: Vec<BTreeMap<String, TypeId>>,
 }
 
-pub(crate) fn name(unit: &Unit<'_>, types: &[Type<'_>], recorded: &[Record]) -> Result<Names, Error> {
+pub(crate) fn name(
+    unit: &Unit<'_>,
+    types: &[Type<'_>],
+    recorded: &[Record],
+) -> Result<Names, Error> {
     let users = users(unit, types);
     let mut scopes = Scopes {
         unit,
@@ -37,7 +41,9 @@ pub(crate) fn name(unit: &Unit<'_>, types: &[Type<'_>], recorded: &[Record]) -> 
     let aliases = scopes.reserve_sections(types);
     scopes.name_the_rest(types);
 
-    let roots = (0..types.len()).filter(|&id| types[id].origin == Origin::Root).collect();
+    let roots = (0..types.len())
+        .filter(|&id| types[id].origin == Origin::Root)
+        .collect();
     let mut names = Names {
         records: Vec::new(),
         roots,
@@ -48,7 +54,12 @@ pub(crate) fn name(unit: &Unit<'_>, types: &[Type<'_>], recorded: &[Record]) -> 
     for (id, one) in types.iter().enumerate() {
         let name = scopes.names[id].clone().unwrap_or_default();
         let has_it = |module: &&ModuleId| scopes.taken[**module].get(&key(&name)) == Some(&id);
-        let home = own_module(unit, one).iter().chain(&users[id]).find(has_it).copied().unwrap_or(0);
+        let home = own_module(unit, one)
+            .iter()
+            .chain(&users[id])
+            .find(has_it)
+            .copied()
+            .unwrap_or(0);
         for &module in &users[id] {
             // Only a recorded name can be taken here: by a namesake from another version, met through a widened type.
             let qualified = format!("{name}{}", ident::camel_word(unit.modules[home].version));
@@ -59,10 +70,18 @@ pub(crate) fn name(unit: &Unit<'_>, types: &[Type<'_>], recorded: &[Record]) -> 
             };
             names.visible[module].insert(id, local);
         }
-        let mut at: Vec<String> = one.sites.iter().map(|site| record::path(unit, site, one.origin)).collect();
+        let mut at: Vec<String> = one
+            .sites
+            .iter()
+            .map(|site| record::path(unit, site, one.origin))
+            .collect();
         at.sort();
         let described = members::describe(one, types, one.record.map(|index| &recorded[index]))?;
-        names.records.push(Record { name, at, ..described });
+        names.records.push(Record {
+            name,
+            at,
+            ..described
+        });
         names.homes.push(home);
     }
     for (aliases, visible) in names.aliases.iter_mut().zip(&names.visible) {
@@ -75,10 +94,18 @@ pub(crate) fn name(unit: &Unit<'_>, types: &[Type<'_>], recorded: &[Record]) -> 
 fn own_module(unit: &Unit<'_>, one: &Type<'_>) -> Option<ModuleId> {
     let place = &one.site().place;
     let is_own = |module: &Module<'_>| {
-        let label = module.group.split('.').next().filter(|label| !label.is_empty()).unwrap_or("core");
+        let label = module
+            .group
+            .split('.')
+            .next()
+            .filter(|label| !label.is_empty())
+            .unwrap_or("core");
         module.version == place.version && label == place.group
     };
-    unit.modules.iter().position(is_own).filter(|_| one.origin == Origin::Definition)
+    unit.modules
+        .iter()
+        .position(is_own)
+        .filter(|_| one.origin == Origin::Definition)
 }
 
 /// For each type, the modules that use it.
@@ -118,13 +145,19 @@ impl Scopes<'_, '_> {
 
     fn claim_all(&mut self, modules: &[ModuleId], name: &str, id: TypeId) -> bool {
         let key = key(name);
-        modules.iter().all(|&module| self.taken[module].get(&key).is_none_or(|&holder| holder == id))
-            && modules.iter().all(|&module| self.claim(module, name, id))
+        modules.iter().all(|&module| {
+            self.taken[module]
+                .get(&key)
+                .is_none_or(|&holder| holder == id)
+        }) && modules.iter().all(|&module| self.claim(module, name, id))
     }
 
     fn claim_numbered(&mut self, modules: &[ModuleId], stem: &str, id: TypeId) -> String {
         let key = (modules.to_vec(), stem.to_owned());
-        let (mut number, mut name) = (self.numbers.get(&key).copied().unwrap_or(1), stem.to_owned());
+        let (mut number, mut name) = (
+            self.numbers.get(&key).copied().unwrap_or(1),
+            stem.to_owned(),
+        );
         while !self.claim_all(modules, &name, id) {
             number += 1;
             name = format!("{stem}{number}");
@@ -139,10 +172,17 @@ impl Scopes<'_, '_> {
 
     /// The user's names, then the kinds', then the lock's.
     fn name_pinned(&mut self, types: &[Type<'_>], recorded: &[Record]) -> Result<(), Error> {
-        for (id, one, name) in types.iter().enumerate().filter_map(|(id, one)| Some((id, one, one.rename?))) {
+        for (id, one, name) in types
+            .iter()
+            .enumerate()
+            .filter_map(|(id, one)| Some((id, one, one.rename?)))
+        {
             let modules = self.modules(id);
             if !self.claim_all(&modules, name, id) {
-                let holder = modules.iter().find_map(|&module| self.taken[module].get(&key(name))).unwrap_or(&id);
+                let holder = modules
+                    .iter()
+                    .find_map(|&module| self.taken[module].get(&key(name)))
+                    .unwrap_or(&id);
                 let cause = format!(
                     "{} and {} are both renamed to `{name}`, but are different types",
                     types[*holder].site().place,
@@ -152,27 +192,54 @@ impl Scopes<'_, '_> {
             }
             self.names[id] = Some(name.to_owned());
         }
-        for (id, one) in types.iter().enumerate().filter(|(_, one)| one.rename.is_none()) {
-            let Some(record) = one.record.map(|index| &recorded[index]).filter(|record| ident::is_plain(&record.name))
+        for (id, one) in types
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| one.rename.is_none())
+        {
+            let Some(record) = one
+                .record
+                .map(|index| &recorded[index])
+                .filter(|record| ident::is_plain(&record.name))
             else {
                 continue;
             };
             let paths: HashSet<&str> = record.at.iter().map(String::as_str).collect();
-            let was_here = |site: &&Site<'_>| paths.contains(record::path(self.unit, site, one.origin).as_str());
-            let modules: BTreeSet<_> =
-                one.sites.iter().filter(was_here).map(|site| self.unit.roots[site.root].module).collect();
+            let was_here = |site: &&Site<'_>| {
+                paths.contains(record::path(self.unit, site, one.origin).as_str())
+            };
+            let modules: BTreeSet<_> = one
+                .sites
+                .iter()
+                .filter(was_here)
+                .map(|site| self.unit.roots[site.root].module)
+                .collect();
             if self.claim_all(&modules.into_iter().collect::<Vec<_>>(), &record.name, id) {
                 self.names[id] = Some(record.name.clone());
             }
         }
-        for (id, name) in self.names.clone().into_iter().enumerate().filter_map(|(id, name)| Some((id, name?))) {
+        for (id, name) in self
+            .names
+            .clone()
+            .into_iter()
+            .enumerate()
+            .filter_map(|(id, name)| Some((id, name?)))
+        {
             for module in self.modules(id) {
                 self.claim(module, &name, id);
             }
         }
-        for (id, one) in types.iter().enumerate().filter(|(_, one)| one.origin == Origin::Root) {
+        for (id, one) in types
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| one.origin == Origin::Root)
+        {
             if self.names[id].is_none() {
-                self.names[id] = Some(self.claim_numbered(&self.modules(id), &ident::kind(one.site().place.head), id));
+                self.names[id] = Some(self.claim_numbered(
+                    &self.modules(id),
+                    &ident::kind(one.site().place.head),
+                    id,
+                ));
             }
         }
         Ok(())
@@ -180,10 +247,20 @@ impl Scopes<'_, '_> {
 
     fn reserve_sections(&mut self, types: &[Type<'_>]) -> Vec<BTreeMap<String, TypeId>> {
         let mut aliases = vec![BTreeMap::new(); self.unit.modules.len()];
-        for (id, one) in types.iter().enumerate().filter(|(_, one)| one.origin == Origin::Inline) {
-            for (site, section) in one.sites.iter().filter_map(|site| Some((site, candidates::section(site)?))) {
-                let (module, alias) =
-                    (self.unit.roots[site.root].module, format!("{}{section}", ident::kind(site.place.head)));
+        for (id, one) in types
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| one.origin == Origin::Inline)
+        {
+            for (site, section) in one
+                .sites
+                .iter()
+                .filter_map(|site| Some((site, candidates::section(site)?)))
+            {
+                let (module, alias) = (
+                    self.unit.roots[site.root].module,
+                    format!("{}{section}", ident::kind(site.place.head)),
+                );
                 if self.claim(module, &alias, id) {
                     aliases[module].insert(alias, id);
                 }
@@ -196,22 +273,44 @@ impl Scopes<'_, '_> {
     /// than all the others gets it, so that `HTTPRouteRule` and `GRPCRouteRule` are named alike.
     fn name_the_rest(&mut self, types: &[Type<'_>]) {
         let unnamed = (0..types.len()).filter(|&id| self.names[id].is_none());
-        let mut waiting: Vec<(TypeId, Vec<String>)> =
-            unnamed.map(|id| (id, candidates::candidates(&types[id]))).collect();
+        let mut waiting: Vec<(TypeId, Vec<String>)> = unnamed
+            .map(|id| (id, candidates::candidates(&types[id])))
+            .collect();
         let depth = |id: TypeId| {
             let route = &types[id].site().route;
-            (types[id].origin != Origin::Definition, route.first() == Some(&Step::Field("status")), route.len())
+            (
+                types[id].origin != Origin::Definition,
+                route.first() == Some(&Step::Field("status")),
+                route.len(),
+            )
         };
-        for round in 0..waiting.iter().map(|(_, names)| names.len()).max().unwrap_or(0) {
+        for round in 0..waiting
+            .iter()
+            .map(|(_, names)| names.len())
+            .max()
+            .unwrap_or(0)
+        {
             let mut asked = HashMap::<(ModuleId, String), Vec<_>>::new();
-            let wishes = || waiting.iter().filter_map(|(id, names)| Some((*id, names.get(round)?)));
+            let wishes = || {
+                waiting
+                    .iter()
+                    .filter_map(|(id, names)| Some((*id, names.get(round)?)))
+            };
             for (id, name) in wishes() {
-                self.users[id].iter().for_each(|&module| asked.entry((module, key(name))).or_default().push(depth(id)));
+                self.users[id].iter().for_each(|&module| {
+                    asked
+                        .entry((module, key(name)))
+                        .or_default()
+                        .push(depth(id))
+                });
             }
             asked.values_mut().for_each(|depths| depths.sort_unstable());
             for (id, name) in wishes() {
-                let wins =
-                    |&module: &ModuleId| asked[&(module, key(name))].get(1).is_none_or(|second| depth(id) < *second);
+                let wins = |&module: &ModuleId| {
+                    asked[&(module, key(name))]
+                        .get(1)
+                        .is_none_or(|second| depth(id) < *second)
+                };
                 if self.users[id].iter().all(wins) && self.claim_all(&self.modules(id), name, id) {
                     self.names[id] = Some(name.clone());
                 }
@@ -220,8 +319,15 @@ impl Scopes<'_, '_> {
         }
         for (id, candidates) in waiting {
             let modules = self.modules(id);
-            let free = candidates.iter().skip(1).find(|name| self.claim_all(&modules, name, id)).cloned();
-            let stem = candidates.get(1).or(candidates.first()).map_or("Unnamed", String::as_str);
+            let free = candidates
+                .iter()
+                .skip(1)
+                .find(|name| self.claim_all(&modules, name, id))
+                .cloned();
+            let stem = candidates
+                .get(1)
+                .or(candidates.first())
+                .map_or("Unnamed", String::as_str);
             self.names[id] = Some(free.unwrap_or_else(|| self.claim_numbered(&modules, stem, id)));
         }
     }

@@ -10,10 +10,16 @@ use crate::Error;
 
 pub(super) const FORMAT: u64 = 1;
 
-pub(super) fn parse<T: DeserializeOwned>(text: &str, file: &Path, remedy: &str) -> Result<T, Error> {
+pub(super) fn parse<T: DeserializeOwned>(
+    text: &str,
+    file: &Path,
+    remedy: &str,
+) -> Result<T, Error> {
     let broken = |error: serde_yaml::Error| {
         let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+        let cause = message
+            .rsplit_once(" at line ")
+            .map_or(message.as_str(), |(cause, _)| cause);
         match error.location() {
             Some(at) => Error::new(cause, remedy).in_file(Path::new(&format!(
                 "{}:{}:{}",
@@ -32,14 +38,25 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str, file: &Path, remedy: &str) 
     }
     let refuse = |cause: String, remedy: &str| Err(Error::new(cause, remedy).in_file(file));
     let [(index, value)] = documents.as_slice() else {
-        return refuse(format!("holds {} documents, but must hold one", documents.len()), remedy);
+        return refuse(
+            format!("holds {} documents, but must hold one", documents.len()),
+            remedy,
+        );
     };
     match value.get("format").and_then(Value::as_u64) {
         Some(FORMAT) => {}
         Some(newer) if newer > FORMAT => {
-            return refuse(format!("has format {newer}, and this release reads only {FORMAT}"), "update crdsmith");
+            return refuse(
+                format!("has format {newer}, and this release reads only {FORMAT}"),
+                "update crdsmith",
+            );
         }
-        _ => return refuse("does not say its format as a number".to_owned(), "start it with `format: 1`"),
+        _ => {
+            return refuse(
+                "does not say its format as a number".to_owned(),
+                "start it with `format: 1`",
+            );
+        }
     }
     // Only plain values can have their `<<` keys merged, at the cost of the lines in errors.
     let mut merged = value.clone();

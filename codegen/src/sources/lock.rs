@@ -9,8 +9,7 @@ use super::format::{self, FORMAT};
 use crate::Error;
 use crate::record::UnitRecord;
 
-const HEADER: &str =
-    "# Written by crdsmith. Commit it: it pins the downloads, and keeps generated names from changing.\n";
+const HEADER: &str = "# Written by crdsmith. Commit it: it pins the downloads, and keeps generated names from changing.\n";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,7 +51,11 @@ impl Pin {
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { format: FORMAT, sources: BTreeMap::new(), types: Vec::new() }
+        Self {
+            format: FORMAT,
+            sources: BTreeMap::new(),
+            types: Vec::new(),
+        }
     }
 }
 
@@ -61,17 +64,26 @@ impl Lock {
         let remedy = "restore it from version control; `crdsmith sync` makes a new one, but names may then change";
         let lock: Self = format::parse(text, file, remedy)?;
         // All of these become paths.
-        let is_inside =
-            |path: &String| Path::new(path).components().all(|component| matches!(component, Component::Normal(_)));
+        let is_inside = |path: &String| {
+            Path::new(path)
+                .components()
+                .all(|component| matches!(component, Component::Normal(_)))
+        };
         let is_sound = |pinned: &PinnedFile| {
             pinned.sha256.len() == 64
                 && pinned.sha256.bytes().all(|byte| byte.is_ascii_hexdigit())
                 && pinned.saved.iter().all(is_inside)
         };
-        match lock.sources.iter().find(|(name, pin)| !is_inside(name) || !pin.all_files().all(is_sound)) {
-            Some((name, _)) => {
-                Err(Error::new(format!("sources.{name} has a malformed SHA-256 or path"), remedy).in_file(file))
-            }
+        match lock
+            .sources
+            .iter()
+            .find(|(name, pin)| !is_inside(name) || !pin.all_files().all(is_sound))
+        {
+            Some((name, _)) => Err(Error::new(
+                format!("sources.{name} has a malformed SHA-256 or path"),
+                remedy,
+            )
+            .in_file(file)),
             None => Ok(lock),
         }
     }
@@ -82,8 +94,12 @@ impl Lock {
     }
 
     pub(super) fn to_text(&self) -> Result<String, Error> {
-        let text = serde_yaml::to_string(self)
-            .map_err(|error| Error::new(format!("the lock cannot be written: {error}"), "report this"))?;
+        let text = serde_yaml::to_string(self).map_err(|error| {
+            Error::new(
+                format!("the lock cannot be written: {error}"),
+                "report this",
+            )
+        })?;
         Ok(format!("{HEADER}{text}"))
     }
 }

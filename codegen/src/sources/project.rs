@@ -28,7 +28,11 @@ impl Project {
 
     /// The project that `path` is the folder or the `sources.yaml` of.
     pub fn at(path: &Path) -> Result<Option<Self>, Error> {
-        let folder = if path.ends_with(Self::SOURCES) { path.parent().unwrap_or(path) } else { path };
+        let folder = if path.ends_with(Self::SOURCES) {
+            path.parent().unwrap_or(path)
+        } else {
+            path
+        };
         let file = folder.join(Self::SOURCES);
         if !file.is_file() {
             return Ok(None);
@@ -53,7 +57,12 @@ impl Project {
     /// A project with this `sources.yaml` and an empty lock.
     pub fn new(folder: &Path, sources: &str) -> Result<Self, Error> {
         let sources = spec::parse(sources, &folder.join(Self::SOURCES))?;
-        Ok(Self { folder: folder.to_owned(), sources, lock: Lock::default(), unsaved: HashSet::new() })
+        Ok(Self {
+            folder: folder.to_owned(),
+            sources,
+            lock: Lock::default(),
+            unsaved: HashSet::new(),
+        })
     }
 
     pub fn saved_path(&self, source: &str, file: &PinnedFile) -> Option<PathBuf> {
@@ -62,34 +71,66 @@ impl Project {
 
     /// A pinned file, from beside `sources.yaml` or from the cache, checked against the lock.
     pub fn read_pinned(&self, source: &str, file: &PinnedFile) -> Result<Source, Error> {
-        let Some(path) = self.saved_path(source, file).filter(|path| !self.unsaved.contains(path)) else {
-            let missing = || Error::new(format!("{} is not in the cache", file.url), "run `crdsmith sync`");
+        let Some(path) = self
+            .saved_path(source, file)
+            .filter(|path| !self.unsaved.contains(path))
+        else {
+            let missing = || {
+                Error::new(
+                    format!("{} is not in the cache", file.url),
+                    "run `crdsmith sync`",
+                )
+            };
             return Ok(Source::new(&file.url, file.cached().ok_or_else(missing)?)?);
         };
-        let bytes = std::fs::read(&path)
-            .map_err(|error| Error::new(format!("cannot be read: {error}"), "run `crdsmith sync`").in_file(&path))?;
+        let bytes = std::fs::read(&path).map_err(|error| {
+            Error::new(format!("cannot be read: {error}"), "run `crdsmith sync`").in_file(&path)
+        })?;
         let changed = || {
             let remedy = "delete it and run `crdsmith sync`; to keep an edited CRD, move it to a source with `paths`";
             Error::new("does not have the SHA-256 that the lock pins", remedy).in_file(&path)
         };
-        Ok(Source::new(path.display().to_string(), file.verify(bytes).ok_or_else(changed)?)?)
+        Ok(Source::new(
+            path.display().to_string(),
+            file.verify(bytes).ok_or_else(changed)?,
+        )?)
     }
 
     /// The pins of the URLs that a source lists now.
     pub fn pinned_files(&self, source: &str) -> Result<Vec<&PinnedFile>, Error> {
-        let pinned = self.lock.sources.get(source).map_or(&[][..], |pin| &pin.files);
+        let pinned = self
+            .lock
+            .sources
+            .get(source)
+            .map_or(&[][..], |pin| &pin.files);
         let find = |url: String| {
-            let unpinned = || Error::new(format!("{url} is not pinned in {}", Self::LOCK), "run `crdsmith sync`");
+            let unpinned = || {
+                Error::new(
+                    format!("{url} is not pinned in {}", Self::LOCK),
+                    "run `crdsmith sync`",
+                )
+            };
             pinned
                 .iter()
                 .find(|file| file.url == url)
                 .ok_or_else(|| unpinned().in_file(&self.folder.join(Self::SOURCES)))
         };
-        self.sources.get(source).map(SourceSpec::expanded_urls).into_iter().flatten().map(find).collect()
+        self.sources
+            .get(source)
+            .map(SourceSpec::expanded_urls)
+            .into_iter()
+            .flatten()
+            .map(find)
+            .collect()
     }
 
     pub fn paths(&self, source: &str) -> Vec<PathBuf> {
-        self.sources.get(source).into_iter().flat_map(|spec| &spec.paths).map(|path| self.folder.join(path)).collect()
+        self.sources
+            .get(source)
+            .into_iter()
+            .flat_map(|spec| &spec.paths)
+            .map(|path| self.folder.join(path))
+            .collect()
     }
 
     /// The kinds that a source defines at its version.
@@ -112,18 +153,36 @@ impl Project {
     }
 
     /// What `file` serves and `current` does not, as deprecated versions.
-    pub fn dropped_since(&self, source: &str, file: &PinnedFile, current: &[Kind]) -> Result<Vec<Kind>, Error> {
+    pub fn dropped_since(
+        &self,
+        source: &str,
+        file: &PinnedFile,
+        current: &[Kind],
+    ) -> Result<Vec<Kind>, Error> {
         let mut kinds = self.read_pinned(source, file)?.kinds()?;
-        for Kind { group, name, versions, text_withheld, .. } in &mut kinds {
+        for Kind {
+            group,
+            name,
+            versions,
+            text_withheld,
+            ..
+        } in &mut kinds
+        {
             // This keeps `crd()` away: installing it would turn off the versions that are served now.
             *text_withheld = true;
-            let namesakes = current.iter().filter(|kind| kind.group == *group && kind.name == *name);
-            let served: Vec<&String> =
-                namesakes.flat_map(|kind| &kind.versions).filter(|one| one.served).map(|one| &one.name).collect();
+            let namesakes = current
+                .iter()
+                .filter(|kind| kind.group == *group && kind.name == *name);
+            let served: Vec<&String> = namesakes
+                .flat_map(|kind| &kind.versions)
+                .filter(|one| one.served)
+                .map(|one| &one.name)
+                .collect();
             for version in versions {
                 version.served &= !served.contains(&&version.name);
                 version.deprecated = true;
-                version.deprecation_warning = Some("Upstream no longer serves this version.".to_owned());
+                version.deprecation_warning =
+                    Some("Upstream no longer serves this version.".to_owned());
             }
         }
         kinds.retain(|kind| kind.versions.iter().any(|version| version.served));
@@ -133,20 +192,33 @@ impl Project {
     /// Adds the sources of a crate to a job, or those that name none.
     pub(crate) fn add_sources(&self, job: &mut Job, package: Option<&str>) -> Result<(), Error> {
         let file = self.folder.join(Self::SOURCES);
-        job.watched.extend([file.clone(), self.folder.join(Self::LOCK)].into_iter().filter(|path| path.exists()));
-        for (name, source) in self
-            .sources
-            .iter()
-            .filter(|(_, source)| source.target.as_ref().map(|target| target.name.as_str()) == package)
-        {
-            let settings =
-                job.new_source(name, Overrides::new(source.options(), Some((&file, name)))?, source.feature().cloned());
+        job.watched.extend(
+            [file.clone(), self.folder.join(Self::LOCK)]
+                .into_iter()
+                .filter(|path| path.exists()),
+        );
+        for (name, source) in self.sources.iter().filter(|(_, source)| {
+            source.target.as_ref().map(|target| target.name.as_str()) == package
+        }) {
+            let settings = job.new_source(
+                name,
+                Overrides::new(source.options(), Some((&file, name)))?,
+                source.feature().cloned(),
+            );
             job.watched.extend(self.paths(name));
             let mut kinds = self.kinds(name)?;
-            for earlier in self.lock.sources.get(name).into_iter().flat_map(|pin| &pin.dropped) {
+            for earlier in self
+                .lock
+                .sources
+                .get(name)
+                .into_iter()
+                .flat_map(|pin| &pin.dropped)
+            {
                 kinds.extend(self.dropped_since(name, earlier, &kinds)?);
             }
-            kinds.into_iter().for_each(|kind| job.add_with(kind, &settings));
+            kinds
+                .into_iter()
+                .for_each(|kind| job.add_with(kind, &settings));
         }
         for mut unit in self.lock.types.clone() {
             unit.sources.retain(|name| self.sources.contains_key(name));
@@ -159,20 +231,38 @@ impl Project {
         let sources: Vec<_> = self
             .sources
             .values()
-            .filter_map(|source| Some((source, source.target.as_ref().filter(|target| target.name == name)?)))
+            .filter_map(|source| {
+                Some((
+                    source,
+                    source
+                        .target
+                        .as_ref()
+                        .filter(|target| target.name == name)?,
+                ))
+            })
             .collect();
-        let folders: BTreeSet<_> = sources.iter().map(|(_, target)| self.folder.join(&target.path)).collect();
+        let folders: BTreeSet<_> = sources
+            .iter()
+            .map(|(_, target)| self.folder.join(&target.path))
+            .collect();
         let Ok([folder]) = <[PathBuf; 1]>::try_from(Vec::from_iter(folders)) else {
-            let error = Error::new(format!("the crate {name} has two paths"), "give each of its sources the same one");
+            let error = Error::new(
+                format!("the crate {name} has two paths"),
+                "give each of its sources the same one",
+            );
             return Err(error.in_file(&self.folder.join(Self::SOURCES)));
         };
-        let runtime =
-            sources.iter().find_map(|(_, target)| Some(Runtime::named(target.runtime.as_ref()?, &self.folder)));
+        let runtime = sources
+            .iter()
+            .find_map(|(_, target)| Some(Runtime::named(target.runtime.as_ref()?, &self.folder)));
         Ok(Package {
             name: name.to_owned(),
             folder,
             runtime: runtime.unwrap_or_else(|| default_runtime.clone()),
-            metadata: sources.iter().flat_map(|(_, target)| target.package.clone()).collect(),
+            metadata: sources
+                .iter()
+                .flat_map(|(_, target)| target.package.clone())
+                .collect(),
         })
     }
 
@@ -186,12 +276,18 @@ impl Project {
         let (mut outputs, mut types, mut folders) = (Vec::new(), Vec::new(), HashSet::new());
         for name in self.packages() {
             let mut job = self.job(name.as_deref())?;
-            job.package = name.as_ref().map(|name| self.package(name, default_runtime)).transpose()?;
+            job.package = name
+                .as_ref()
+                .map(|name| self.package(name, default_runtime))
+                .transpose()?;
             let folder = job.package.as_ref().map(|package| package.folder.clone());
             let mut generated = job.run()?;
             if let Some(folder) = folder {
                 if !folders.insert(folder.clone()) {
-                    return Err(Error::new("is the path of two crates", "give each crate its own").in_file(&folder));
+                    return Err(
+                        Error::new("is the path of two crates", "give each crate its own")
+                            .in_file(&folder),
+                    );
                 }
                 changes.replace_folder(&folder, std::mem::take(&mut generated.files))?;
             }
@@ -223,11 +319,17 @@ impl Project {
 
     /// `None` stands for the sources that name no crate.
     fn packages(&self) -> BTreeSet<Option<String>> {
-        self.sources.values().map(|source| source.target.as_ref().map(|target| target.name.clone())).collect()
+        self.sources
+            .values()
+            .map(|source| source.target.as_ref().map(|target| target.name.clone()))
+            .collect()
     }
 
     pub fn write_lock(&self, changes: &mut Changes) -> Result<(), Error> {
-        changes.write(self.folder.join(Self::LOCK), self.lock.to_text()?.into_bytes());
+        changes.write(
+            self.folder.join(Self::LOCK),
+            self.lock.to_text()?.into_bytes(),
+        );
         Ok(())
     }
 }

@@ -59,47 +59,88 @@ pub(super) struct CrateSpec {
 }
 
 pub(super) fn parse(text: &str, file: &Path) -> Result<BTreeMap<String, SourceSpec>, Error> {
-    let parsed: SourcesFile =
-        super::format::parse(text, file, "see \"sources.yaml\" in the manual's page on generating")?;
+    let parsed: SourcesFile = super::format::parse(
+        text,
+        file,
+        "see \"sources.yaml\" in the manual's page on generating",
+    )?;
     let sources = parsed.sources.unwrap_or_default();
     for (name, source) in &sources {
-        source
-            .check(name)
-            .map_err(|(cause, remedy)| Error::new(format!("sources.{name}: {cause}"), remedy).in_file(file))?;
+        source.check(name).map_err(|(cause, remedy)| {
+            Error::new(format!("sources.{name}: {cause}"), remedy).in_file(file)
+        })?;
     }
     Ok(sources)
 }
 
 fn is_url(text: &str) -> bool {
     (text.starts_with("https://") || text.starts_with("http://"))
-        && text.chars().all(|c| c.is_ascii_graphic() && !"<>\"\\".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_graphic() && !"<>\"\\".contains(c))
 }
 
 impl SourceSpec {
     fn check(&self, name: &str) -> Result<(), (&'static str, &'static str)> {
         let is_word = |text: &str, more: &str| {
             text.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && text.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c))
+                && text
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || more.contains(c))
         };
         let is_scalar = |value: &Value| value.is_string() || value.is_boolean();
-        let mut package = self.target.iter().flat_map(|target| target.package.values());
+        let mut package = self
+            .target
+            .iter()
+            .flat_map(|target| target.package.values());
         if !is_word(name, "-_.") {
-            Err(("the name is also a folder's", "use letters, digits, `-`, `_` and `.`"))
+            Err((
+                "the name is also a folder's",
+                "use letters, digits, `-`, `_` and `.`",
+            ))
         } else if self.urls.is_empty() && self.paths.is_empty() {
             Err(("has nothing to read", "give it `urls` or `paths`"))
-        } else if !self.urls.iter().chain(&self.reference).all(|url| is_url(url)) {
+        } else if !self
+            .urls
+            .iter()
+            .chain(&self.reference)
+            .all(|url| is_url(url))
+        {
             Err((
                 "has a URL that is not one",
                 "start it with https://, and percent-encode spaces; local files go under `paths`",
             ))
         } else if self.version.is_none() && self.urls.iter().any(|url| url.contains("{version}")) {
-            Err(("a URL holds `{version}`, but there is no version", "give it a `version`"))
-        } else if self.version.as_ref().is_some_and(|version| !is_word(version, "-_.+/@") || version.contains("..")) {
-            Err(("the version is not a tag, a branch or a commit", "write one such as `v1.2.3`"))
-        } else if self.feature().is_some_and(|name| ["default", "schemars", "validate"].contains(&name.as_str())) {
-            Err(("every generated crate has a feature of that name", "choose another `feature`"))
-        } else if !package.all(|value| value.as_array().map_or(is_scalar(value), |items| items.iter().all(is_scalar))) {
-            Err(("a value under `crate.package` is not text", "write text, a boolean or a list, and quote numbers"))
+            Err((
+                "a URL holds `{version}`, but there is no version",
+                "give it a `version`",
+            ))
+        } else if self
+            .version
+            .as_ref()
+            .is_some_and(|version| !is_word(version, "-_.+/@") || version.contains(".."))
+        {
+            Err((
+                "the version is not a tag, a branch or a commit",
+                "write one such as `v1.2.3`",
+            ))
+        } else if self
+            .feature()
+            .is_some_and(|name| ["default", "schemars", "validate"].contains(&name.as_str()))
+        {
+            Err((
+                "every generated crate has a feature of that name",
+                "choose another `feature`",
+            ))
+        } else if !package.all(|value| {
+            value
+                .as_array()
+                .map_or(is_scalar(value), |items| items.iter().all(is_scalar))
+        }) {
+            Err((
+                "a value under `crate.package` is not text",
+                "write text, a boolean or a list, and quote numbers",
+            ))
         } else {
             Ok(())
         }
@@ -127,7 +168,9 @@ impl SourceSpec {
         let pairs = |lists: &BTreeMap<String, Vec<String>>| {
             lists
                 .iter()
-                .flat_map(|(selector, list)| list.iter().map(move |one| (selector.clone(), one.clone())))
+                .flat_map(|(selector, list)| {
+                    list.iter().map(move |one| (selector.clone(), one.clone()))
+                })
                 .collect()
         };
         Options {

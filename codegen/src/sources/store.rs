@@ -7,19 +7,31 @@ use sha2::{Digest, Sha256};
 use super::PinnedFile;
 
 pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// Where the file of this hash is cached: below `CRDSMITH_CACHE`, or the user's cache folder.
 pub fn cache(sha256: &str) -> PathBuf {
-    let chosen = std::env::var_os("CRDSMITH_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let folder = chosen.unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("crdsmith"));
+    let chosen = std::env::var_os("CRDSMITH_CACHE")
+        .filter(|folder| !folder.is_empty())
+        .map(PathBuf::from);
+    let folder = chosen.unwrap_or_else(|| {
+        dirs::cache_dir()
+            .unwrap_or_else(std::env::temp_dir)
+            .join("crdsmith")
+    });
     folder.join("sha256").join(sha256)
 }
 
 /// Undoes what git does to text files on Windows.
 pub(crate) fn with_line_feeds(bytes: &[u8]) -> Vec<u8> {
-    let kept = bytes.iter().enumerate().filter(|&(index, &byte)| byte != b'\r' || bytes.get(index + 1) != Some(&b'\n'));
+    let kept = bytes
+        .iter()
+        .enumerate()
+        .filter(|&(index, &byte)| byte != b'\r' || bytes.get(index + 1) != Some(&b'\n'));
     kept.map(|(_, &byte)| byte).collect()
 }
 
@@ -32,7 +44,10 @@ impl PinnedFile {
         }
         // git may have changed the line ends either way.
         let unix = with_line_feeds(&bytes);
-        let windows = unix.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+        let windows = unix
+            .split(|&byte| byte == b'\n')
+            .collect::<Vec<_>>()
+            .join(&b"\r\n"[..]);
         [unix, windows].into_iter().find(matches)
     }
 

@@ -68,7 +68,11 @@ enum Content {
 impl Content {
     fn of(value: impl Input<String>) -> Self {
         let value = Template::new(value);
-        if secret::is_secret(&value) { Self::Secret(value) } else { Self::Plain(value) }
+        if secret::is_secret(&value) {
+            Self::Secret(value)
+        } else {
+            Self::Plain(value)
+        }
     }
 }
 
@@ -76,8 +80,14 @@ impl Content {
 enum Exposure {
     Internal,
     LoadBalancer,
-    Ingress { host: Expr<String>, class: Template<String> },
-    Route { host: Expr<String>, parent: Template<ParentReference> },
+    Ingress {
+        host: Expr<String>,
+        class: Template<String>,
+    },
+    Route {
+        host: Expr<String>,
+        parent: Template<ParentReference>,
+    },
 }
 
 /// A later setting replaces an earlier one of the same name, in its place.
@@ -109,33 +119,59 @@ impl Workload {
 
     /// Starts the [ids](Node::id) of its objects with this word, as in `webDeployment`.
     pub fn id(self, prefix: impl Into<String>) -> Self {
-        Self { id: Some(prefix.into()), ..self }
+        Self {
+            id: Some(prefix.into()),
+            ..self
+        }
     }
 
     /// Replaces the image's entry point.
     pub fn command(self, command: impl Input<Vec<String>>) -> Self {
-        Self { container: self.container.command(command), ..self }
+        Self {
+            container: self.container.command(command),
+            ..self
+        }
     }
 
     /// Replaces the image's arguments.
     pub fn args(self, args: impl Input<Vec<String>>) -> Self {
-        Self { container: self.container.args(args), ..self }
+        Self {
+            container: self.container.args(args),
+            ..self
+        }
     }
 
     /// The number of Pods.
     pub fn replicas(self, count: impl Input<i32>) -> Self {
-        Self { replicas: Template::new(count), ..self }
+        Self {
+            replicas: Template::new(count),
+            ..self
+        }
     }
 
     /// Requests CPU and memory, such as `250m` and `128Mi`. It sets no limits.
     pub fn requests(self, cpu: impl Input<String>, memory: impl Input<String>) -> Self {
-        let requests = [("cpu", Template::new(cpu).to_ref()), ("memory", Template::new(memory).to_ref())];
-        Self { container: self.container.resources(resource_requirements().requests(requests)), ..self }
+        let requests = [
+            ("cpu", Template::new(cpu).to_ref()),
+            ("memory", Template::new(memory).to_ref()),
+        ];
+        Self {
+            container: self
+                .container
+                .resources(resource_requirements().requests(requests)),
+            ..self
+        }
     }
 
     /// Sets the readiness and liveness probes.
     pub fn health(self, check: Probe) -> Self {
-        Self { container: self.container.readiness_probe(&check.0).liveness_probe(check.0), ..self }
+        Self {
+            container: self
+                .container
+                .readiness_probe(&check.0)
+                .liveness_probe(check.0),
+            ..self
+        }
     }
 
     /// Adds a port. With any, the workload has a Service.
@@ -158,7 +194,14 @@ impl Workload {
         secret: impl Input<String>,
         key: impl Input<String>,
     ) -> Self {
-        put(&mut self.env, name.into(), Content::SecretKey { secret: Template::new(secret), key: Template::new(key) });
+        put(
+            &mut self.env,
+            name.into(),
+            Content::SecretKey {
+                secret: Template::new(secret),
+                key: Template::new(key),
+            },
+        );
         self
     }
 
@@ -182,29 +225,50 @@ impl Workload {
 
     /// Makes its Service a LoadBalancer.
     pub fn load_balancer(self) -> Self {
-        Self { exposure: Exposure::LoadBalancer, ..self }
+        Self {
+            exposure: Exposure::LoadBalancer,
+            ..self
+        }
     }
 
     /// Sends `host` to its first TCP port through an Ingress. With [`Unset`](crdsmith_runtime::Unset) for the class, the
     /// cluster's default serves it.
     pub fn ingress(self, host: impl Input<String>, class: impl Input<String>) -> Self {
-        Self { exposure: Exposure::Ingress { host: Template::new(host).to_ref(), class: Template::new(class) }, ..self }
+        Self {
+            exposure: Exposure::Ingress {
+                host: Template::new(host).to_ref(),
+                class: Template::new(class),
+            },
+            ..self
+        }
     }
 
     /// Sends `host` to its first TCP port through an HTTPRoute on the Gateway `parent`.
     pub fn route(self, host: impl Input<String>, parent: impl Input<ParentReference>) -> Self {
-        Self { exposure: Exposure::Route { host: Template::new(host).to_ref(), parent: Template::new(parent) }, ..self }
+        Self {
+            exposure: Exposure::Route {
+                host: Template::new(host).to_ref(),
+                parent: Template::new(parent),
+            },
+            ..self
+        }
     }
 
     /// Adds its objects to a graph.
     pub fn add_to(self, graph: &mut Graph) -> WorkloadRef {
         let deployment = self.add_deployment(graph);
         let (service, endpoint) = self.add_network(graph);
-        WorkloadRef { deployment, service, endpoint }
+        WorkloadRef {
+            deployment,
+            service,
+            endpoint,
+        }
     }
 
     fn named<R: crdsmith_runtime::Reference>(&self, node: Node<R>, role: &str) -> Node<R> {
-        self.id.as_ref().map_or_else(|| node.clone(), |prefix| node.id(format!("{prefix}{role}")))
+        self.id
+            .as_ref()
+            .map_or_else(|| node.clone(), |prefix| node.id(format!("{prefix}{role}")))
     }
 
     fn labels(&self) -> [(&'static str, &Expr<String>); 1] {
@@ -240,6 +304,10 @@ impl WorkloadRef {
 
 impl Dependency for WorkloadRef {
     fn nodes(&self) -> Vec<Node<Expr<Value>>> {
-        self.deployment.nodes().into_iter().chain(self.service.iter().flat_map(Dependency::nodes)).collect()
+        self.deployment
+            .nodes()
+            .into_iter()
+            .chain(self.service.iter().flat_map(Dependency::nodes))
+            .collect()
     }
 }

@@ -1,6 +1,8 @@
 //! The parts of a workload that have settings of their own.
 
-use crdsmith_kubernetes::core::v1::{exec_action, factories, http_get_action, probe, tcp_socket_action};
+use crdsmith_kubernetes::core::v1::{
+    exec_action, factories, http_get_action, probe, tcp_socket_action,
+};
 use crdsmith_runtime::{Expr, Input, Template, Unset};
 
 /// A port of the container, and of the Service.
@@ -26,12 +28,18 @@ impl Port {
 
     /// A UDP port.
     pub fn udp(name: impl Into<String>, number: impl Input<i32>) -> Self {
-        Self { protocol: "UDP", ..Self::tcp(name, number) }
+        Self {
+            protocol: "UDP",
+            ..Self::tcp(name, number)
+        }
     }
 
     /// Also opens it on the node, as `hostPort`.
     pub fn published(self, number: impl Input<i32>) -> Self {
-        Self { published: Template::new(number), ..self }
+        Self {
+            published: Template::new(number),
+            ..self
+        }
     }
 }
 
@@ -49,7 +57,11 @@ pub struct Volume {
 
 impl Volume {
     /// The claim `WORKLOAD-NAME`, of a size such as `5Gi`.
-    pub fn new(name: impl Into<String>, mount_path: impl Into<String>, size: impl Input<String>) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        mount_path: impl Into<String>,
+        size: impl Input<String>,
+    ) -> Self {
         let (size, storage_class) = (Template::new(size), Template::new(Unset));
         Self {
             name: name.into(),
@@ -63,18 +75,27 @@ impl Volume {
 
     /// Names its StorageClass.
     pub fn storage_class(self, name: impl Input<String>) -> Self {
-        Self { storage_class: Template::new(name), ..self }
+        Self {
+            storage_class: Template::new(name),
+            ..self
+        }
     }
 
     /// Lets it be deleted with the workload. kro takes no other volume, since it deletes everything.
     pub fn disposable(self) -> Self {
-        Self { is_retained: false, ..self }
+        Self {
+            is_retained: false,
+            ..self
+        }
     }
 
     /// Fills it once with what the image holds at the mount path. The image needs `sh`, and the Pod does not start on a
     /// volume that holds something else.
     pub fn seeded(self) -> Self {
-        Self { is_seeded: true, ..self }
+        Self {
+            is_seeded: true,
+            ..self
+        }
     }
 }
 

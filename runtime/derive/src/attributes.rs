@@ -25,7 +25,11 @@ impl Attributes {
             } else if attribute.path().is_ident("referable") {
                 attribute.parse_nested_meta(|meta| {
                     read.is_reshaped = true;
-                    if meta.path.is_ident("untyped") { Ok(()) } else { Err(meta.error("expected `untyped`")) }
+                    if meta.path.is_ident("untyped") {
+                        Ok(())
+                    } else {
+                        Err(meta.error("expected `untyped`"))
+                    }
                 })?;
             }
         }
@@ -34,17 +38,26 @@ impl Attributes {
 
     fn serde(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
         let text = serialized(meta)?;
-        match meta.path.get_ident().map(ToString::to_string).unwrap_or_default().as_str() {
+        match meta
+            .path
+            .get_ident()
+            .map(ToString::to_string)
+            .unwrap_or_default()
+            .as_str()
+        {
             "rename" if text.is_some() => self.rename = text.map(|text| text.value()),
             "rename_all" if text.is_some() => self.rename_all = text.map(|text| text.value()),
             "default" => {
                 let named = text.map(|text| text.parse()).transpose()?;
-                self.default = Some(named.unwrap_or_else(|| parse_quote!(::core::default::Default::default)));
+                self.default =
+                    Some(named.unwrap_or_else(|| parse_quote!(::core::default::Default::default)));
             }
             "skip" | "skip_serializing" => self.is_skipped = true,
             "skip_serializing_if" => self.is_sometimes_skipped = true,
             "flatten" => self.is_flattened = true,
-            "with" | "serialize_with" | "into" | "transparent" | "tag" | "untagged" => self.is_reshaped = true,
+            "with" | "serialize_with" | "into" | "transparent" | "tag" | "untagged" => {
+                self.is_reshaped = true
+            }
             _ => {}
         }
         Ok(())

@@ -26,7 +26,11 @@ struct ValueType {
 
 impl ValueType {
     fn plain(ty: TokenStream) -> Self {
-        Self { whole: ty.clone(), innermost: ty, depth: 0 }
+        Self {
+            whole: ty.clone(),
+            innermost: ty,
+            depth: 0,
+        }
     }
 
     fn untyped() -> Self {
@@ -34,7 +38,11 @@ impl ValueType {
     }
 
     fn inside(self, collection: impl Fn(TokenStream) -> TokenStream) -> Self {
-        Self { whole: collection(self.whole), innermost: self.innermost, depth: self.depth + 1 }
+        Self {
+            whole: collection(self.whole),
+            innermost: self.innermost,
+            depth: self.depth + 1,
+        }
     }
 }
 
@@ -48,9 +56,15 @@ enum Presence {
 
 impl<'a> Field<'a> {
     /// `None` for a field that is not in the JSON.
-    pub(crate) fn read(written: &'a syn::Field, owner: &Ident, container: &Attributes) -> Result<Option<Self>> {
+    pub(crate) fn read(
+        written: &'a syn::Field,
+        owner: &Ident,
+        container: &Attributes,
+    ) -> Result<Option<Self>> {
         let attributes = Attributes::read(&written.attrs)?;
-        let Some(name) = written.ident.as_ref().filter(|_| !attributes.is_skipped) else { return Ok(None) };
+        let Some(name) = written.ident.as_ref().filter(|_| !attributes.is_skipped) else {
+            return Ok(None);
+        };
         let ty = &written.ty;
         let inside_option = match parts(ty) {
             Some((outer, arguments)) if outer == "Option" => arguments.first().copied(),
@@ -60,31 +74,68 @@ impl<'a> Field<'a> {
             _ if attributes.is_flattened => Presence::Flattened,
             _ if inside_option.is_some() => Presence::Optional,
             _ if !attributes.is_sometimes_skipped => Presence::Always,
-            (Some(default), _) => Presence::Defaulted(quote!({ let value: #ty = #default(); value })),
-            (None, Some(default)) => Presence::Defaulted(quote!({ let all: #owner = #default(); all }.#name)),
+            (Some(default), _) => {
+                Presence::Defaulted(quote!({ let value: #ty = #default(); value }))
+            }
+            (None, Some(default)) => {
+                Presence::Defaulted(quote!({ let all: #owner = #default(); all }.#name))
+            }
             (None, None) => Presence::Optional,
         };
         let value = match attributes.is_reshaped {
             true => ValueType::untyped(),
             false => value_type(inside_option.unwrap_or(ty)),
         };
-        let by_rule = || renamed(&name.unraw().to_string(), container.rename_all.as_deref().unwrap_or_default());
-        Ok(Some(Self { written, name, json_name: attributes.rename.unwrap_or_else(by_rule), value, presence }))
+        let by_rule = || {
+            renamed(
+                &name.unraw().to_string(),
+                container.rename_all.as_deref().unwrap_or_default(),
+            )
+        };
+        Ok(Some(Self {
+            written,
+            name,
+            json_name: attributes.rename.unwrap_or_else(by_rule),
+            value,
+            presence,
+        }))
     }
 
     fn head(&self) -> TokenStream {
-        let Self { written: syn::Field { attrs, vis, .. }, name, json_name, .. } = self;
-        let mut docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc")).peekable();
-        let fallback = docs.peek().is_none().then(|| format!("`{json_name}`")).into_iter();
+        let Self {
+            written: syn::Field { attrs, vis, .. },
+            name,
+            json_name,
+            ..
+        } = self;
+        let mut docs = attrs
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("doc"))
+            .peekable();
+        let fallback = docs
+            .peek()
+            .is_none()
+            .then(|| format!("`{json_name}`"))
+            .into_iter();
         quote!(#(#docs)* #(#[doc = #fallback])* #vis fn #name)
     }
 
     pub(crate) fn getter(&self) -> TokenStream {
-        let (head, Self { json_name, value: ValueType { whole: value, .. }, .. }) = (self.head(), self);
-        let reference = quote_spanned!(self.written.ty.span()=> <#value as ::crdsmith_runtime::Referable>::Ref);
+        let (
+            head,
+            Self {
+                json_name,
+                value: ValueType { whole: value, .. },
+                ..
+            },
+        ) = (self.head(), self);
+        let reference =
+            quote_spanned!(self.written.ty.span()=> <#value as ::crdsmith_runtime::Referable>::Ref);
         let private = quote!(::crdsmith_runtime::__private);
         match &self.presence {
-            Presence::Always => quote!(#head(&self) -> #reference { #private::v1::field(&self.0, #json_name) }),
+            Presence::Always => {
+                quote!(#head(&self) -> #reference { #private::v1::field(&self.0, #json_name) })
+            }
             Presence::Optional => quote! {
                 #head(&self) -> ::crdsmith_runtime::Optional<#value> {
                     #private::internal::optional_field(&self.0, #json_name)
@@ -103,17 +154,39 @@ impl<'a> Field<'a> {
 
     /// A statement that drops this field's `None`s from `_json`.
     pub(crate) fn cleaner(&self) -> TokenStream {
-        let Self { json_name, value: ValueType { whole, innermost, depth }, .. } = self;
+        let Self {
+            json_name,
+            value:
+                ValueType {
+                    whole,
+                    innermost,
+                    depth,
+                },
+            ..
+        } = self;
         match self.presence {
-            Presence::Flattened => quote!(<#whole as ::crdsmith_runtime::Referable>::drop_nones(_json)),
-            _ => quote!(::crdsmith_runtime::__private::internal::drop_nones::<#innermost>(_json, #json_name, #depth)),
+            Presence::Flattened => {
+                quote!(<#whole as ::crdsmith_runtime::Referable>::drop_nones(_json))
+            }
+            _ => {
+                quote!(::crdsmith_runtime::__private::internal::drop_nones::<#innermost>(_json, #json_name, #depth))
+            }
         }
     }
 
     pub(crate) fn setter(&self) -> TokenStream {
-        let (head, Self { json_name, value: ValueType { whole: value, .. }, .. }) = (self.head(), self);
+        let (
+            head,
+            Self {
+                json_name,
+                value: ValueType { whole: value, .. },
+                ..
+            },
+        ) = (self.head(), self);
         let draft = match self.presence {
-            Presence::Flattened => quote!(::crdsmith_runtime::__private::internal::flatten::<#value>(self.0, value)),
+            Presence::Flattened => {
+                quote!(::crdsmith_runtime::__private::internal::flatten::<#value>(self.0, value))
+            }
             _ => quote!(self.0.put::<#value>(&[#json_name], value)),
         };
         quote!(#head(self, value: impl ::crdsmith_runtime::Input<#value>) -> Self { Self(#draft) })
@@ -148,9 +221,8 @@ fn value_type(ty: &Type) -> ValueType {
         ("Vec" | "VecDeque" | "BTreeSet" | "HashSet", [item, ..]) => {
             value_type(item).inside(|item| quote!(::std::vec::Vec<#item>))
         }
-        ("BTreeMap" | "HashMap", [_, value, ..]) => {
-            value_type(value).inside(|value| quote!(::std::collections::BTreeMap<::std::string::String, #value>))
-        }
+        ("BTreeMap" | "HashMap", [_, value, ..]) => value_type(value)
+            .inside(|value| quote!(::std::collections::BTreeMap<::std::string::String, #value>)),
         ("Map", [_, _]) => ValueType::untyped(),
         _ => ValueType::plain(quote!(#ty)),
     }
@@ -162,7 +234,12 @@ fn renamed(field: &str, rule: &str) -> String {
         let mut letters = word.chars();
         letters.next().iter().map(change).chain(letters).collect()
     };
-    let pascal = || field.split('_').map(|word| with_first(word, char::to_ascii_uppercase)).collect::<String>();
+    let pascal = || {
+        field
+            .split('_')
+            .map(|word| with_first(word, char::to_ascii_uppercase))
+            .collect::<String>()
+    };
     match rule {
         "UPPERCASE" | "SCREAMING_SNAKE_CASE" => field.to_ascii_uppercase(),
         "PascalCase" => pascal(),

@@ -19,19 +19,34 @@ use self::field::Field;
 /// type has no references of its own, as k8s-openapi's types have none.
 #[proc_macro_derive(Referable, attributes(referable))]
 pub fn derive_referable(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    syn::parse(input).and_then(|input| expand(&input)).unwrap_or_else(Error::into_compile_error).into()
+    syn::parse(input)
+        .and_then(|input| expand(&input))
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
 }
 
 fn expand(input: &DeriveInput) -> Result<TokenStream> {
     if !input.generics.params.is_empty() {
-        return Err(Error::new_spanned(&input.generics, "a type with parameters cannot derive `Referable`"));
+        return Err(Error::new_spanned(
+            &input.generics,
+            "a type with parameters cannot derive `Referable`",
+        ));
     }
     let attributes = Attributes::read(&input.attrs)?;
     match &input.data {
-        _ if attributes.is_reshaped => Err(unsupported(input, "serde gives this type another shape in JSON")),
-        Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) => structure(input, &attributes, fields),
+        _ if attributes.is_reshaped => Err(unsupported(
+            input,
+            "serde gives this type another shape in JSON",
+        )),
+        Data::Struct(syn::DataStruct {
+            fields: Fields::Named(fields),
+            ..
+        }) => structure(input, &attributes, fields),
         Data::Enum(data) => enumeration(input, data),
-        _ => Err(unsupported(input, "`Referable` needs a struct with named fields, or an enum of unit variants")),
+        _ => Err(unsupported(
+            input,
+            "`Referable` needs a struct with named fields, or an enum of unit variants",
+        )),
     }
 }
 
@@ -41,7 +56,11 @@ fn unsupported(input: &DeriveInput, cause: &str) -> Error {
 }
 
 fn enumeration(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
-    if data.variants.iter().any(|variant| !matches!(variant.fields, Fields::Unit)) {
+    if data
+        .variants
+        .iter()
+        .any(|variant| !matches!(variant.fields, Fields::Unit))
+    {
         return Err(unsupported(input, "a variant holds data"));
     }
     let name = &input.ident;
@@ -52,12 +71,24 @@ fn enumeration(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
     })
 }
 
-fn structure(input: &DeriveInput, container: &Attributes, fields: &FieldsNamed) -> Result<TokenStream> {
-    let DeriveInput { ident: name, vis, .. } = input;
+fn structure(
+    input: &DeriveInput,
+    container: &Attributes,
+    fields: &FieldsNamed,
+) -> Result<TokenStream> {
+    let DeriveInput {
+        ident: name, vis, ..
+    } = input;
     let (reference, factory) = (format_ident!("{name}Ref"), format_ident!("{name}Factory"));
-    let fields = fields.named.iter().filter_map(|field| Field::read(field, name, container).transpose());
+    let fields = fields
+        .named
+        .iter()
+        .filter_map(|field| Field::read(field, name, container).transpose());
     let fields = fields.collect::<Result<Vec<_>>>()?;
-    let (getters, setters) = (fields.iter().map(Field::getter), fields.iter().map(Field::setter));
+    let (getters, setters) = (
+        fields.iter().map(Field::getter),
+        fields.iter().map(Field::setter),
+    );
     let cleaners = fields.iter().map(Field::cleaner);
     let reference_doc = format!("References into a [`{name}`].");
     let factory_doc = format!("A [`{name}`] whose fields may be references.");
@@ -116,7 +147,9 @@ mod tests {
         assert!(error(parse_quote! { struct A<T> { a: T } }).contains("parameters"));
         assert!(error(parse_quote! { struct A(String); }).contains("named fields"));
         assert!(error(parse_quote! { enum A { B(String) } }).contains("holds data"));
-        assert!(error(parse_quote! { #[serde(tag = "type")] enum A { B } }).contains("another shape"));
+        assert!(
+            error(parse_quote! { #[serde(tag = "type")] enum A { B } }).contains("another shape")
+        );
         assert!(error(parse_quote! { struct A { #[referable(raw)] a: B } }).contains("`untyped`"));
     }
 
@@ -125,6 +158,11 @@ mod tests {
         let input = parse_quote! {
             struct A { #[serde(rename(serialize = "written"), rename(deserialize = "read"))] a: String }
         };
-        assert!(super::expand(&input).unwrap().to_string().contains("\"written\""));
+        assert!(
+            super::expand(&input)
+                .unwrap()
+                .to_string()
+                .contains("\"written\"")
+        );
     }
 }

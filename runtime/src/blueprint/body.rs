@@ -46,24 +46,37 @@ impl Body {
             Tree::Unset => Self::Literal(Value::Null),
             Tree::Literal(value) => Self::Literal(value.clone()),
             Tree::List(items) => Self::List(
-                items.iter().enumerate().map(|(index, item)| child(index.into(), item)).collect::<Result<_, _>>()?,
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, item)| child(index.into(), item))
+                    .collect::<Result<_, _>>()?,
             ),
             Tree::Map(entries) => {
-                let compiled = entries.iter().map(|(key, value)| Ok((key.clone(), child(key.as_str().into(), value)?)));
+                let compiled = entries
+                    .iter()
+                    .map(|(key, value)| Ok((key.clone(), child(key.as_str().into(), value)?)));
                 Self::Map(compiled.collect::<Result<_, Error>>()?)
             }
             Tree::Expression(_) | Tree::Fault(_) => {
-                let compile =
-                    |cel: String| Program::compile_open(&cel, Dialect::Kro).map_err(|error| error.to_string());
+                let compile = |cel: String| {
+                    Program::compile_open(&cel, Dialect::Kro).map_err(|error| error.to_string())
+                };
                 let program = print(tree, names).and_then(compile);
-                Self::formula(program.map_err(|cause| Error::at(&path.iter().cloned().collect(), cause))?)
+                Self::formula(
+                    program.map_err(|cause| Error::at(&path.iter().cloned().collect(), cause))?,
+                )
             }
         })
     }
 
     /// One that reads nothing is worked out at once.
     fn formula(program: Program) -> Self {
-        let constant = program.variables().next().is_none().then(|| program.evaluate(|_| None, &mut Budget::default()));
+        let constant = program
+            .variables()
+            .next()
+            .is_none()
+            .then(|| program.evaluate(|_| None, &mut Budget::default()));
         match constant {
             Some(Ok(value)) if !value.is_null() => Self::Literal(value),
             _ => Self::Formula(Arc::new(program)),
@@ -76,12 +89,26 @@ impl Body {
 
     /// Each expression, with its place.
     pub(crate) fn formulas(&self) -> Vec<(crdsmith_schema::FieldPath, &Program)> {
-        let (mut found, mut pending) = (Vec::new(), vec![(crdsmith_schema::FieldPath::default(), self)]);
+        let (mut found, mut pending) = (
+            Vec::new(),
+            vec![(crdsmith_schema::FieldPath::default(), self)],
+        );
         while let Some((path, body)) = pending.pop() {
             match body {
                 Self::Literal(_) => {}
-                Self::List(items) => pending.extend(items.iter().enumerate().rev().map(|(at, it)| (path.join(at), it))),
-                Self::Map(fields) => pending.extend(fields.iter().rev().map(|(key, it)| (path.join(key.as_str()), it))),
+                Self::List(items) => pending.extend(
+                    items
+                        .iter()
+                        .enumerate()
+                        .rev()
+                        .map(|(at, it)| (path.join(at), it)),
+                ),
+                Self::Map(fields) => pending.extend(
+                    fields
+                        .iter()
+                        .rev()
+                        .map(|(key, it)| (path.join(key.as_str()), it)),
+                ),
                 Self::Formula(program) => found.push((path, &**program)),
             }
         }
@@ -96,9 +123,11 @@ impl Body {
     /// The literal text at a path of keys, or the CEL that gives it. Two that are equal have the same value.
     pub(crate) fn spelling(&self, path: &[&str]) -> Option<Spelling<'_>> {
         match (self, path) {
-            (Self::Literal(value), _) => {
-                path.iter().fold(value, |value, key| &value[*key]).as_str().map(Spelling::Text)
-            }
+            (Self::Literal(value), _) => path
+                .iter()
+                .fold(value, |value, key| &value[*key])
+                .as_str()
+                .map(Spelling::Text),
             (Self::Map(entries), [key, rest @ ..]) => entries.get(*key)?.spelling(rest),
             (Self::Formula(program), []) => Some(Spelling::Cel(program.source())),
             _ => None,

@@ -14,10 +14,18 @@ impl Values {
     /// What is known of an instance before anything is deployed.
     pub(crate) fn of_instance(instance: Option<&Value>) -> Self {
         let known = |instance: &Value| {
-            let mut known = Known { is_given: true, ..Known::complete(instance.clone()) };
+            let mut known = Known {
+                is_given: true,
+                ..Known::complete(instance.clone())
+            };
             if instance["metadata"]["namespace"].is_null() {
-                let path: FieldPath = ["metadata", "namespace"].into_iter().map(Step::from).collect();
-                known.unknown.push((path, format!("{INSTANCE}.metadata.namespace")));
+                let path: FieldPath = ["metadata", "namespace"]
+                    .into_iter()
+                    .map(Step::from)
+                    .collect();
+                known
+                    .unknown
+                    .push((path, format!("{INSTANCE}.metadata.namespace")));
             }
             (INSTANCE.to_owned(), known)
         };
@@ -36,19 +44,29 @@ impl Body {
     /// This template as a status. As under kro, a field that has no value yet is left out. So is a secret one, and one
     /// whose expression fails, which `failed` is told of.
     pub(crate) fn render_status(&self, values: &Values, failed: &mut dyn FnMut(Error)) -> Value {
-        self.status_field(values, &FieldPath::default(), failed).unwrap_or_else(|| Map::new().into())
+        self.status_field(values, &FieldPath::default(), failed)
+            .unwrap_or_else(|| Map::new().into())
     }
 
-    fn status_field(&self, values: &Values, path: &FieldPath, failed: &mut dyn FnMut(Error)) -> Option<Value> {
+    fn status_field(
+        &self,
+        values: &Values,
+        path: &FieldPath,
+        failed: &mut dyn FnMut(Error),
+    ) -> Option<Value> {
         if let Self::Map(entries) = self {
             let field = |(key, body): (&String, &Self)| {
-                Some((key.clone(), body.status_field(values, &path.join(key.as_str()), failed)?))
+                Some((
+                    key.clone(),
+                    body.status_field(values, &path.join(key.as_str()), failed)?,
+                ))
             };
             let fields: Map<_, _> = entries.iter().filter_map(field).collect();
             return (!fields.is_empty()).then(|| fields.into());
         }
         let about = |error: Error| failed(error.about(format_args!("the status field {path}")));
         let known = self.render(values, &[]).map_err(about).ok()?;
-        (known.unknown.is_empty() && known.secret.is_empty() && !known.value.is_null()).then_some(known.value)
+        (known.unknown.is_empty() && known.secret.is_empty() && !known.value.is_null())
+            .then_some(known.value)
     }
 }

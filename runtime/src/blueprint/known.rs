@@ -25,16 +25,28 @@ pub(crate) struct Values(pub(crate) HashMap<String, Known>);
 
 impl Known {
     pub(crate) fn complete(value: Value) -> Self {
-        Self { value, complete: true, ..Self::default() }
+        Self {
+            value,
+            complete: true,
+            ..Self::default()
+        }
     }
 
     /// The objects of a loop as one list.
     pub(crate) fn list(items: &[Self]) -> Self {
         let mut list = Self::complete(items.iter().map(|item| item.value.clone()).collect());
         for (index, item) in items.iter().enumerate() {
-            let within =
-                |path: &FieldPath| [Step::Index(index)].into_iter().chain(path.steps().iter().cloned()).collect();
-            list.unknown.extend(item.unknown.iter().map(|(path, cel)| (within(path), cel.clone())));
+            let within = |path: &FieldPath| {
+                [Step::Index(index)]
+                    .into_iter()
+                    .chain(path.steps().iter().cloned())
+                    .collect()
+            };
+            list.unknown.extend(
+                item.unknown
+                    .iter()
+                    .map(|(path, cel)| (within(path), cel.clone())),
+            );
             list.secret.extend(item.secret.iter().map(within));
             list.complete &= item.complete;
         }
@@ -42,11 +54,18 @@ impl Known {
     }
 
     pub(super) fn has(&self, path: &[Step]) -> bool {
-        if self.unknown.iter().any(|(unknown, _)| overlap(unknown.steps(), path)) {
+        if self
+            .unknown
+            .iter()
+            .any(|(unknown, _)| overlap(unknown.steps(), path))
+        {
             return false;
         }
         let written = value_at(&self.value, path);
-        let below_list = path.iter().position(|step| matches!(step, Step::Key(_))).map(|first| &path[first..]);
+        let below_list = path
+            .iter()
+            .position(|step| matches!(step, Step::Key(_)))
+            .map(|first| &path[first..]);
         let is_settled = |path: &[Step]| {
             path[0] != "status".into()
                 && (path.len() > 1 || path[0] == "data".into())
@@ -60,7 +79,8 @@ impl Known {
             Step::Key(key) => value.get(key).is_some(),
             Step::Index(index) => value.get(index).is_some(),
         };
-        let is_missing = |(last, outer): (&Step, &[Step])| !select(value_at(&self.value, outer), last);
+        let is_missing =
+            |(last, outer): (&Step, &[Step])| !select(value_at(&self.value, outer), last);
         self.is_given && self.has(path) && path.split_last().is_some_and(is_missing)
     }
 
@@ -70,18 +90,35 @@ impl Known {
             _ => (&self.value, path),
         };
         let is_secret_data = object["kind"] == "Secret"
-            && inside.first().is_none_or(|first| ["data", "stringData"].iter().any(|field| *first == (*field).into()));
-        is_secret_data || self.secret.iter().any(|secret| overlap(secret.steps(), path))
+            && inside.first().is_none_or(|first| {
+                ["data", "stringData"]
+                    .iter()
+                    .any(|field| *first == (*field).into())
+            });
+        is_secret_data
+            || self
+                .secret
+                .iter()
+                .any(|secret| overlap(secret.steps(), path))
     }
 }
 
 /// Whether the server keeps a value as it is written. It adds fields to structs, which here only names tell from maps.
 fn gets_no_defaults(written: &Value, path: &[Step]) -> bool {
-    const MAPS: [&str; 6] = ["data", "labels", "annotations", "matchLabels", "selector", "nodeSelector"];
+    const MAPS: [&str; 6] = [
+        "data",
+        "labels",
+        "annotations",
+        "matchLabels",
+        "selector",
+        "nodeSelector",
+    ];
     match (written, path.last()) {
         (Value::Null, _) => false,
         (Value::Array(items), _) => !items.iter().any(Value::is_object),
-        (Value::Object(_), last) => matches!(last, Some(Step::Key(key)) if MAPS.contains(&key.as_str())),
+        (Value::Object(_), last) => {
+            matches!(last, Some(Step::Key(key)) if MAPS.contains(&key.as_str()))
+        }
         _ => true,
     }
 }

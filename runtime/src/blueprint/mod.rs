@@ -33,7 +33,10 @@ use serde_json::Value;
 use crate::graph::{Role, Update};
 use crate::kind::KindInfo;
 
-#[cfg_attr(not(feature = "client"), allow(dead_code, reason = "only a deployer reads all of it"))]
+#[cfg_attr(
+    not(feature = "client"),
+    allow(dead_code, reason = "only a deployer reads all of it")
+)]
 pub(crate) struct Blueprint {
     /// Each comes after all that it needs, and otherwise as it was added.
     pub(crate) parts: Vec<Part>,
@@ -48,7 +51,10 @@ pub(crate) struct Blueprint {
 }
 
 /// One node. It stands for one object, or with conditions and loops for any number.
-#[cfg_attr(not(feature = "client"), allow(dead_code, reason = "only a deployer reads all of it"))]
+#[cfg_attr(
+    not(feature = "client"),
+    allow(dead_code, reason = "only a deployer reads all of it")
+)]
 pub(crate) struct Part {
     pub(crate) id: String,
     /// How messages name it.
@@ -97,15 +103,23 @@ impl Part {
     #[cfg(any(feature = "client", feature = "compose"))]
     pub(crate) fn holds_data(&self) -> bool {
         matches!(
-            (crdsmith_schema::group_of(&self.api_version), self.kind.as_str()),
-            ("", "PersistentVolumeClaim" | "PersistentVolume") | ("apiextensions.k8s.io", "CustomResourceDefinition")
+            (
+                crdsmith_schema::group_of(&self.api_version),
+                self.kind.as_str()
+            ),
+            ("", "PersistentVolumeClaim" | "PersistentVolume")
+                | ("apiextensions.k8s.io", "CustomResourceDefinition")
         )
     }
 
     /// The expressions of its conditions, its lists and its template.
     pub(crate) fn programs(&self) -> impl Iterator<Item = &Program> {
         let lists = self.loops.iter().map(|(_, list)| list);
-        self.conditions.iter().chain(lists).chain([&self.body]).flat_map(Body::programs)
+        self.conditions
+            .iter()
+            .chain(lists)
+            .chain([&self.body])
+            .flat_map(Body::programs)
     }
 
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = usize> {

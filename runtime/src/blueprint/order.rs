@@ -15,10 +15,14 @@ pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&s
     for (index, part) in parts.iter().enumerate() {
         let spelling = |path| part.body.spelling(path);
         match (part.api_version.as_str(), part.kind.as_str()) {
-            ("v1", "Namespace") => namespaces.extend(spelling(&["metadata", "name"]).map(|name| (name, index))),
+            ("v1", "Namespace") => {
+                namespaces.extend(spelling(&["metadata", "name"]).map(|name| (name, index)))
+            }
             ("apiextensions.k8s.io/v1", "CustomResourceDefinition") => {
                 crds.extend(
-                    spelling(&["spec", "group"]).zip(spelling(&["spec", "names", "kind"])).map(|kind| (kind, index)),
+                    spelling(&["spec", "group"])
+                        .zip(spelling(&["spec", "names", "kind"]))
+                        .map(|kind| (kind, index)),
                 );
             }
             _ => {}
@@ -27,11 +31,22 @@ pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&s
     let implied = |part: &Part| {
         let group = group_of(&part.api_version);
         // A manifest does not tell its scope, but waiting for the namespace does no harm unless it is one of these.
-        let namespaced =
-            part.info.map_or(!matches!(&*part.kind, "Namespace" | "CustomResourceDefinition"), |info| info.namespaced);
-        let namespace = part.body.spelling(&["metadata", "namespace"]).or(default_namespace.map(Spelling::Text));
-        let namespace = namespace.filter(|_| namespaced).and_then(|name| namespaces.get(&name));
-        namespace.into_iter().chain(crds.get(&(Spelling::Text(group), Spelling::Text(&part.kind)))).copied().collect()
+        let namespaced = part.info.map_or(
+            !matches!(&*part.kind, "Namespace" | "CustomResourceDefinition"),
+            |info| info.namespaced,
+        );
+        let namespace = part
+            .body
+            .spelling(&["metadata", "namespace"])
+            .or(default_namespace.map(Spelling::Text));
+        let namespace = namespace
+            .filter(|_| namespaced)
+            .and_then(|name| namespaces.get(&name));
+        namespace
+            .into_iter()
+            .chain(crds.get(&(Spelling::Text(group), Spelling::Text(&part.kind))))
+            .copied()
+            .collect()
     };
     let edges: Vec<_> = parts.iter().map(implied).collect();
     for (part, edges) in parts.iter_mut().zip(edges) {
@@ -45,9 +60,13 @@ pub(crate) fn places(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usiz
     let mut waiting: Vec<usize> = dependencies.iter().map(Vec::len).collect();
     let mut dependents = vec![Vec::new(); waiting.len()];
     for (index, all) in dependencies.iter().enumerate() {
-        all.iter().for_each(|&dependency| dependents[dependency].push(index));
+        all.iter()
+            .for_each(|&dependency| dependents[dependency].push(index));
     }
-    let mut free: BinaryHeap<_> = (0..waiting.len()).filter(|&index| waiting[index] == 0).map(Reverse).collect();
+    let mut free: BinaryHeap<_> = (0..waiting.len())
+        .filter(|&index| waiting[index] == 0)
+        .map(Reverse)
+        .collect();
     let (mut places, mut placed) = (vec![0; waiting.len()], 0);
     while let Some(Reverse(index)) = free.pop() {
         places[index] = placed;
@@ -59,7 +78,9 @@ pub(crate) fn places(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usiz
             }
         }
     }
-    let Some(mut current) = waiting.iter().position(|&count| count > 0) else { return Ok(places) };
+    let Some(mut current) = waiting.iter().position(|&count| count > 0) else {
+        return Ok(places);
+    };
     // Each node that is still waiting has a dependency that is too, so following those must come round.
     let (mut trail, mut seen) = (Vec::new(), HashMap::new());
     loop {
@@ -67,16 +88,29 @@ pub(crate) fn places(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usiz
         if let Some(first) = seen.insert(current, trail.len() - 1) {
             return Err(trail.split_off(first));
         }
-        current = dependencies[current].iter().copied().find(|&dependency| waiting[dependency] > 0).unwrap_or(current);
+        current = dependencies[current]
+            .iter()
+            .copied()
+            .find(|&dependency| waiting[dependency] > 0)
+            .unwrap_or(current);
     }
 }
 
 pub(super) fn sort(parts: Vec<Part>) -> Result<Vec<Part>, Error> {
-    let dependencies: Vec<_> = parts.iter().map(|part| part.dependencies().collect()).collect();
+    let dependencies: Vec<_> = parts
+        .iter()
+        .map(|part| part.dependencies().collect())
+        .collect();
     let places = places(&dependencies).map_err(|cycle| {
-        let cycle = cycle.into_iter().map(|index| parts[index].label.as_str()).collect::<Vec<_>>().join(" -> ");
+        let cycle = cycle
+            .into_iter()
+            .map(|index| parts[index].label.as_str())
+            .collect::<Vec<_>>()
+            .join(" -> ");
         let help = "replace one reference by a literal, or drop one `after`";
-        Error::definition(format!("objects wait for each other in a cycle: {cycle}\n  help: {help}"))
+        Error::definition(format!(
+            "objects wait for each other in a cycle: {cycle}\n  help: {help}"
+        ))
     })?;
     let mut sorted: Vec<(usize, Part)> = places.iter().copied().zip(parts).collect();
     sorted.sort_by_key(|(place, _)| *place);

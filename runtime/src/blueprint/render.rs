@@ -27,7 +27,10 @@ pub(crate) const DECODED_SECRET: OneField = OneField("data", &Shape::Map(&Shape:
 
 impl Schema for OneField {
     fn shape(&self) -> Shape<'_> {
-        Shape::Object { open: true, resource: false }
+        Shape::Object {
+            open: true,
+            resource: false,
+        }
     }
 
     fn property(&self, name: &str) -> Option<&dyn Schema> {
@@ -46,14 +49,20 @@ struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     fn variable(&self, name: &str) -> Option<&'a Known> {
-        self.items.iter().find(|(item, _)| *item == name).map(|(_, item)| item).or_else(|| self.values.0.get(name))
+        self.items
+            .iter()
+            .find(|(item, _)| *item == name)
+            .map(|(_, item)| item)
+            .or_else(|| self.values.0.get(name))
     }
 
     fn binding(&self, value: &'a Value) -> Binding<'a> {
         match value {
             _ if !self.part.is_some_and(|part| part.is_read_as_by_kro) => Binding::json(value),
             _ if value["kind"] == "Secret" => Binding::typed(value, &DECODED_SECRET),
-            _ if value[0]["kind"] == "Secret" => Binding::typed(value, &Shape::List(&DECODED_SECRET)),
+            _ if value[0]["kind"] == "Secret" => {
+                Binding::typed(value, &Shape::List(&DECODED_SECRET))
+            }
             _ => Binding::json(value),
         }
     }
@@ -72,7 +81,10 @@ impl<'a> Renderer<'a> {
             Body::Map(entries) => {
                 let mut map = Map::new();
                 for (key, value) in entries {
-                    map.extend(self.child(key.as_str().into(), value)?.map(|value| (key.clone(), value)));
+                    map.extend(
+                        self.child(key.as_str().into(), value)?
+                            .map(|value| (key.clone(), value)),
+                    );
                 }
                 map.into()
             }
@@ -89,41 +101,73 @@ impl<'a> Renderer<'a> {
 
     fn formula(&mut self, program: &Program) -> Result<Option<Value>, Error> {
         let here: FieldPath = self.path.iter().cloned().collect();
-        let reads: Vec<_> =
-            program.references().iter().map(|read| (self.variable(&read.variable), steps(read))).collect();
-        if reads.iter().any(|(known, path)| known.is_some_and(|known| known.is_secret(path))) {
+        let reads: Vec<_> = program
+            .references()
+            .iter()
+            .map(|read| (self.variable(&read.variable), steps(read)))
+            .collect();
+        if reads
+            .iter()
+            .any(|(known, path)| known.is_some_and(|known| known.is_secret(path)))
+        {
             self.rendered.secret.push(here.clone());
         }
-        if reads.iter().all(|(known, path)| known.is_some_and(|known| known.has(path))) {
-            match program.evaluate(|name| Some(self.binding(&self.variable(name)?.value)), &mut Budget::default()) {
+        if reads
+            .iter()
+            .all(|(known, path)| known.is_some_and(|known| known.has(path)))
+        {
+            match program.evaluate(
+                |name| Some(self.binding(&self.variable(name)?.value)),
+                &mut Budget::default(),
+            ) {
                 Ok(value) => return Ok(Some(value).filter(|value| !value.is_null())),
-                Err(error) if error.kind() == ErrorKind::Missing && self.reads_only_given(program) => {
+                Err(error)
+                    if error.kind() == ErrorKind::Missing && self.reads_only_given(program) =>
+                {
                     return Err(lacking(program, &here, error));
                 }
                 // A live object may get the field later.
                 Err(error) if error.kind() == ErrorKind::Missing => {}
-                Err(error) => return Err(Error::at(&here, format_args!("`{}` fails: {error}", program.source()))),
+                Err(error) => {
+                    return Err(Error::at(
+                        &here,
+                        format_args!("`{}` fails: {error}", program.source()),
+                    ));
+                }
             }
         }
         // Whatever else it reads, waiting for that would not help.
-        let required = self.part.into_iter().flat_map(|_| program.required_references());
+        let required = self
+            .part
+            .into_iter()
+            .flat_map(|_| program.required_references());
         for (name, path) in required.map(|read| (read.variable.clone(), steps(&read))) {
             if self.variable(&name).is_some_and(|known| known.lacks(&path)) {
                 return Err(lacking(program, &here, FieldPath::from_iter(path)));
             }
         }
-        self.rendered.unknown.push((here, program.source().to_owned()));
+        self.rendered
+            .unknown
+            .push((here, program.source().to_owned()));
         Ok(Some(Value::Null))
     }
 
     fn reads_only_given(&self, program: &Program) -> bool {
-        program.variables().all(|name| self.variable(name).is_some_and(|known| known.is_given))
+        program
+            .variables()
+            .all(|name| self.variable(name).is_some_and(|known| known.is_given))
     }
 }
 
 fn lacking(program: &Program, place: &FieldPath, what: impl std::fmt::Display) -> Error {
     let help = "set it in the spec, or give the field a default";
-    Error::at(place, format_args!("`{}` reads what the instance lacks: {what}\n  help: {help}", program.source()))
+    Error::at(
+        place,
+        format_args!(
+            "`{}` reads what the instance lacks: {what}\n  help: {help}",
+            program.source()
+        ),
+    )
 }
 
 impl Body {
@@ -131,8 +175,19 @@ impl Body {
         self.render_as(values, items, None)
     }
 
-    fn render_as(&self, values: &Values, items: &[(&str, Known)], part: Option<&Part>) -> Result<Known, Error> {
-        let mut renderer = Renderer { values, items, path: Vec::new(), rendered: Known::default(), part };
+    fn render_as(
+        &self,
+        values: &Values,
+        items: &[(&str, Known)],
+        part: Option<&Part>,
+    ) -> Result<Known, Error> {
+        let mut renderer = Renderer {
+            values,
+            items,
+            path: Vec::new(),
+            rendered: Known::default(),
+            part,
+        };
         renderer.rendered.value = renderer.body(self)?.unwrap_or_default();
         Ok(renderer.rendered)
     }
@@ -141,7 +196,9 @@ impl Body {
 impl Part {
     /// The objects that this part stands for, given what is known of the others.
     pub(crate) fn expand(&self, values: &Values) -> Result<Expansion, Error> {
-        let expansion = self.expand_unlabelled(values).map_err(|error| error.about(&self.label))?;
+        let expansion = self
+            .expand_unlabelled(values)
+            .map_err(|error| error.about(&self.label))?;
         if let Expansion::Objects(objects) = &expansion {
             self.check_secret_keys(objects)?;
         }
@@ -169,18 +226,42 @@ impl Part {
                 (Some((_, cel)), _) => return Ok(Expansion::Undecided(cel)),
                 (None, Value::Array(items)) => items,
                 (None, Value::Null) => Vec::new(),
-                _ => return Err(Error::definition("it loops over something that is not a list")),
+                _ => {
+                    return Err(Error::definition(
+                        "it loops over something that is not a list",
+                    ));
+                }
             };
             if combinations.len().saturating_mul(items.len()) > MAX_OBJECTS_PER_LOOP {
-                return Err(Error::definition(format!("its loop gives more than {MAX_OBJECTS_PER_LOOP} objects")));
+                return Err(Error::definition(format!(
+                    "its loop gives more than {MAX_OBJECTS_PER_LOOP} objects"
+                )));
             }
-            let secret: Vec<_> = known.secret.first().map(|_| FieldPath::default()).into_iter().collect();
-            let is_given = list.programs().flat_map(Program::variables).all(|name| name == INSTANCE);
+            let secret: Vec<_> = known
+                .secret
+                .first()
+                .map(|_| FieldPath::default())
+                .into_iter()
+                .collect();
+            let is_given = list
+                .programs()
+                .flat_map(Program::variables)
+                .all(|name| name == INSTANCE);
             let item = |value: &Value| {
-                (name.as_str(), Known { secret: secret.clone(), is_given, ..Known::complete(value.clone()) })
+                (
+                    name.as_str(),
+                    Known {
+                        secret: secret.clone(),
+                        is_given,
+                        ..Known::complete(value.clone())
+                    },
+                )
             };
             let extend = |earlier: &Vec<_>| {
-                items.iter().map(|value| [earlier.clone(), vec![item(value)]].concat()).collect::<Vec<_>>()
+                items
+                    .iter()
+                    .map(|value| [earlier.clone(), vec![item(value)]].concat())
+                    .collect::<Vec<_>>()
             };
             combinations = combinations.iter().flat_map(extend).collect();
         }
@@ -204,13 +285,25 @@ impl Blueprint {
     /// Expands every part with no cluster. A reference to a field that the graph itself sets has that field's value.
     pub(crate) fn preview(&self, mut values: Values) -> Result<Vec<Expansion>, Error> {
         let mut is_read = vec![false; self.parts.len()];
-        self.parts.iter().flat_map(|part| &part.needs).for_each(|&index| is_read[index] = true);
+        self.parts
+            .iter()
+            .flat_map(|part| &part.needs)
+            .for_each(|&index| is_read[index] = true);
         let mut expansions = Vec::with_capacity(self.parts.len());
         for (part, is_read) in self.parts.iter().zip(is_read) {
-            let left_out = part.needs.iter().any(|&index| matches!(expansions.get(index), Some(Expansion::Excluded)));
-            let expansion = if left_out { Expansion::Excluded } else { part.expand(&values)? };
+            let left_out = part
+                .needs
+                .iter()
+                .any(|&index| matches!(expansions.get(index), Some(Expansion::Excluded)));
+            let expansion = if left_out {
+                Expansion::Excluded
+            } else {
+                part.expand(&values)?
+            };
             // What a step returns has nothing to do with its template.
-            if let (Expansion::Objects(objects), true) = (&expansion, is_read && !matches!(part.role, Role::Step(_))) {
+            if let (Expansion::Objects(objects), true) =
+                (&expansion, is_read && !matches!(part.role, Role::Step(_)))
+            {
                 values.0.insert(part.id.clone(), part.as_variable(objects));
             }
             expansions.push(expansion);

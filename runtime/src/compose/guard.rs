@@ -21,11 +21,18 @@ pub(crate) struct Guard {
 
 impl Guard {
     pub(super) fn new(label: String, value: Tree, schema: &Schema) -> Self {
-        Self { label, entry: Arc::new(Mutex::new(Entry::new(value))), validator: SchemaValidator::new(schema) }
+        Self {
+            label,
+            entry: Arc::new(Mutex::new(Entry::new(value))),
+            validator: SchemaValidator::new(schema),
+        }
     }
 
     pub(super) fn hiding_values(self) -> Self {
-        Self { validator: self.validator.hiding_values(), ..self }
+        Self {
+            validator: self.validator.hiding_values(),
+            ..self
+        }
     }
 
     /// Keeps an error until the graph is used, since nothing fails while one is put together.
@@ -37,17 +44,37 @@ impl Guard {
     pub(crate) fn check(&self, values: &Values, names: &mut dyn Names) -> Result<(), Error> {
         let entry = lock(&self.entry).clone();
         let about = |error: Error| error.about(&self.label);
-        let conditions = entry.conditions.iter().map(|tree| Body::compile(tree, names));
+        let conditions = entry
+            .conditions
+            .iter()
+            .map(|tree| Body::compile(tree, names));
         let conditions = conditions.collect::<Result<Vec<_>, _>>().map_err(about)?;
         if conditions.iter().any(Body::is_never) {
             return Ok(());
         }
         let body = Body::compile(&entry.tree, names).map_err(about)?;
-        let holds = |condition: &Body| condition.render(values, &[]).is_ok_and(|known| known.value == true);
+        let holds = |condition: &Body| {
+            condition
+                .render(values, &[])
+                .is_ok_and(|known| known.value == true)
+        };
         let nothing = Values::default();
-        let known = body.render(if conditions.iter().all(holds) { values } else { &nothing }, &[]).map_err(about)?;
+        let known = body
+            .render(
+                if conditions.iter().all(holds) {
+                    values
+                } else {
+                    &nothing
+                },
+                &[],
+            )
+            .map_err(about)?;
         let unknown: Vec<_> = known.unknown.into_iter().map(|(path, _)| path).collect();
         let report = self.validator.validate_partial(&known.value, &unknown);
-        GraphReport { objects: vec![(self.label.clone(), report)] }.into_result().map(drop)
+        GraphReport {
+            objects: vec![(self.label.clone(), report)],
+        }
+        .into_result()
+        .map(drop)
     }
 }

@@ -16,7 +16,10 @@ pub struct Instance<K> {
 
 impl<K> Instance<K> {
     pub(super) fn of(graph: Graph) -> Self {
-        Self { graph, kind: PhantomData }
+        Self {
+            graph,
+            kind: PhantomData,
+        }
     }
 }
 
@@ -42,7 +45,10 @@ pub struct InstanceRef<K> {
 
 impl<K: Composable> InstanceRef<K> {
     pub(super) fn of(tree: Tree) -> Self {
-        Self { tree, kind: PhantomData }
+        Self {
+            tree,
+            kind: PhantomData,
+        }
     }
 
     /// The instance's name. Name objects after it, so that instances can share a namespace.
@@ -63,7 +69,10 @@ impl<K: Composable> InstanceRef<K> {
 
 impl<K> Clone for InstanceRef<K> {
     fn clone(&self) -> Self {
-        Self { tree: self.tree.clone(), kind: PhantomData }
+        Self {
+            tree: self.tree.clone(),
+            kind: PhantomData,
+        }
     }
 }
 

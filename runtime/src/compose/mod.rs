@@ -39,7 +39,10 @@ use crate::{Error, Graph, GraphReport, Input, Referable, Validator};
     note = "derive `CustomResource` with `#[kube(status = \"..\")]`, and `Referable` on the spec and on the status"
 )]
 pub trait Composable:
-    CustomResourceExt + HasSpec<Spec: Referable + Serialize> + HasStatus<Status: Referable + DeserializeOwned> + 'static
+    CustomResourceExt
+    + HasSpec<Spec: Referable + Serialize>
+    + HasStatus<Status: Referable + DeserializeOwned>
+    + 'static
 {
 }
 
@@ -92,9 +95,16 @@ pub struct Composition<K> {
 impl<K: Composable> Composition<K> {
     /// `body` adds the objects and gives the status. It sees references and never an instance's values, so it must
     /// build the same graph whenever it is called.
-    pub fn new<S: Input<K::Status>>(body: impl Fn(&mut Graph, InstanceRef<K>) -> S + Send + Sync + 'static) -> Self {
-        let build = move |graph: &mut Graph, instance| Tree::of(body(graph, InstanceRef::of(instance)));
-        Self { build: Arc::new(build), overlays: Vec::new(), kind: PhantomData }
+    pub fn new<S: Input<K::Status>>(
+        body: impl Fn(&mut Graph, InstanceRef<K>) -> S + Send + Sync + 'static,
+    ) -> Self {
+        let build =
+            move |graph: &mut Graph, instance| Tree::of(body(graph, InstanceRef::of(instance)));
+        Self {
+            build: Arc::new(build),
+            overlays: Vec::new(),
+            kind: PhantomData,
+        }
     }
 
     /// The same composition, with one more overlay on its objects. It can be no singleton, and is deployed through kro
@@ -125,7 +135,8 @@ impl<K: Composable> Composition<K> {
     /// If the name or the spec is invalid, or the definition is faulty.
     pub fn instance(&self, name: &str, spec: K::Spec) -> Result<Instance<K>, Error> {
         let signature = Self::signature()?;
-        let spec = serde_json::to_value(spec).map_err(|error| Error::definition(error.to_string()))?;
+        let spec =
+            serde_json::to_value(spec).map_err(|error| Error::definition(error.to_string()))?;
         let (api_version, kind) = (signature.api_version(), &signature.kind.name);
         let object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec});
         let mut graph = self.graph(&signature)?;
@@ -153,14 +164,23 @@ impl<K: Composable> Composition<K> {
 
     /// For the places where an overlay would reach further than the caller's own instance.
     pub(crate) fn check_no_overlay(&self, danger: &str, remedy: &str) -> Result<(), Error> {
-        let refuse = |overlay| Err(Error::definition(format!("cannot have {overlay:?}: {danger}\n  help: {remedy}")));
+        let refuse = |overlay| {
+            Err(Error::definition(format!(
+                "cannot have {overlay:?}: {danger}\n  help: {remedy}"
+            )))
+        };
         self.overlays.first().map_or(Ok(()), refuse)
     }
 
     pub(crate) fn signature() -> Result<Arc<Signature>, Error> {
-        let mut crd = serde_json::to_value(K::crd()).map_err(|error| Error::definition(error.to_string()))?;
-        crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema").into_iter().for_each(signature::keep_free_form);
-        Signature::from_crd(&crd).map(Arc::new).map_err(|error| error.about(K::crd_name()))
+        let mut crd =
+            serde_json::to_value(K::crd()).map_err(|error| Error::definition(error.to_string()))?;
+        crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema")
+            .into_iter()
+            .for_each(signature::keep_free_form);
+        Signature::from_crd(&crd)
+            .map(Arc::new)
+            .map_err(|error| error.about(K::crd_name()))
     }
 
     fn graph(&self, signature: &Arc<Signature>) -> Result<Graph, Error> {
@@ -178,7 +198,11 @@ impl<K: Composable> Composition<K> {
         for overlay in &self.overlays {
             graph.overlay(overlay).map_err(|error| error.about(kind))?;
         }
-        graph.guards.push(Guard::new(format!("the status of {kind}"), status.clone(), &signature.status));
+        graph.guards.push(Guard::new(
+            format!("the status of {kind}"),
+            status.clone(),
+            &signature.status,
+        ));
         Ok((graph, status))
     }
 }
@@ -190,14 +214,29 @@ fn checked(graph: &Graph, signature: &Signature, given: &Validator) -> Result<Bl
 }
 
 impl Origin {
-    pub(crate) fn new(signature: Arc<Signature>, key: Key, instance: Option<Value>, status: Tree) -> Self {
-        Self { kind: signature.qualified_kind(), key, instance, status, signature }
+    pub(crate) fn new(
+        signature: Arc<Signature>,
+        key: Key,
+        instance: Option<Value>,
+        status: Tree,
+    ) -> Self {
+        Self {
+            kind: signature.qualified_kind(),
+            key,
+            instance,
+            status,
+            signature,
+        }
     }
 }
 
 impl<K> Clone for Composition<K> {
     fn clone(&self) -> Self {
-        Self { build: self.build.clone(), overlays: self.overlays.clone(), kind: PhantomData }
+        Self {
+            build: self.build.clone(),
+            overlays: self.overlays.clone(),
+            kind: PhantomData,
+        }
     }
 }
 

@@ -36,24 +36,56 @@ impl Graph {
         let kind = K::api_resource().kind;
         let expanded = Composition::<K>::signature().and_then(|signature| {
             let spec = conformed(Tree::of(spec), &signature.spec, true);
-            let guard = Guard::new(format!("the spec of the nested {kind}"), spec.clone(), &signature.spec);
-            let namespace = Tree::from(Expression::Variable(Key::INSTANCE)).field("metadata").field("namespace");
-            let metadata = Tree::map([("name".to_owned(), Tree::of(name)), ("namespace".to_owned(), namespace)]);
-            let instance = Tree::map([("metadata".to_owned(), metadata), ("spec".to_owned(), spec)]);
+            let guard = Guard::new(
+                format!("the spec of the nested {kind}"),
+                spec.clone(),
+                &signature.spec,
+            );
+            let namespace = Tree::from(Expression::Variable(Key::INSTANCE))
+                .field("metadata")
+                .field("namespace");
+            let metadata = Tree::map([
+                ("name".to_owned(), Tree::of(name)),
+                ("namespace".to_owned(), namespace),
+            ]);
+            let instance =
+                Tree::map([("metadata".to_owned(), metadata), ("spec".to_owned(), spec)]);
             let (mut inner, status) = composition.expand(&signature, instance)?;
-            inner.guards.insert(0, if inner.writes_secret() { guard.hiding_values() } else { guard });
+            inner.guards.insert(
+                0,
+                if inner.writes_secret() {
+                    guard.hiding_values()
+                } else {
+                    guard
+                },
+            );
             Ok((inner, status))
         });
         let (inner, status) = expanded.unwrap_or_else(|error| {
             let guards = vec![Guard::failed(format!("the nested {kind}"), &error)];
-            (Graph { guards, ..Graph::new("") }, Tree::Fault(error.to_string()))
+            (
+                Graph {
+                    guards,
+                    ..Graph::new("")
+                },
+                Tree::Fault(error.to_string()),
+            )
         });
-        inner.entries.iter().for_each(|entry| lock(entry).id_prefixes.push(kind.to_lower_camel_case()));
+        inner
+            .entries
+            .iter()
+            .for_each(|entry| lock(entry).id_prefixes.push(kind.to_lower_camel_case()));
         self.entries.extend(inner.entries.iter().cloned());
         self.empty_inputs.extend(inner.empty_inputs);
         self.guards.extend(inner.guards.iter().cloned());
         let awaited = unconditional(&inner.entries);
-        Nested { status, objects: inner.entries, guards: inner.guards, awaited, kind: PhantomData }
+        Nested {
+            status,
+            objects: inner.entries,
+            guards: inner.guards,
+            awaited,
+            kind: PhantomData,
+        }
     }
 }
 
@@ -68,10 +100,17 @@ impl<K: Composable> Nested<K> {
         let prefix = prefix.into();
         if let Some(cause) = id_fault(&format!("{prefix}X")) {
             let fault = Tree::Fault(format!("its ids cannot start with `{prefix}`: {cause}"));
-            self.guards.iter().take(1).for_each(|guard| lock(&guard.entry).tree = fault.clone());
+            self.guards
+                .iter()
+                .take(1)
+                .for_each(|guard| lock(&guard.entry).tree = fault.clone());
         }
         for entry in &self.objects {
-            lock(entry).id_prefixes.last_mut().into_iter().for_each(|last| last.clone_from(&prefix));
+            lock(entry)
+                .id_prefixes
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.clone_from(&prefix));
         }
         self.clone()
     }
@@ -79,7 +118,11 @@ impl<K: Composable> Nested<K> {
     /// Includes its objects only if `condition` holds.
     pub fn when(&self, condition: impl Input<bool>) -> Self {
         let condition = Tree::of(condition);
-        for entry in self.objects.iter().chain(self.guards.iter().map(|guard| &guard.entry)) {
+        for entry in self
+            .objects
+            .iter()
+            .chain(self.guards.iter().map(|guard| &guard.entry))
+        {
             lock(entry).conditions.push(condition.clone());
         }
         self.clone()
@@ -108,42 +151,76 @@ impl<K> Dependency for Nested<K> {
 fn unconditional(entries: &[Arc<Mutex<Entry>>]) -> Vec<Node<Expr<Value>>> {
     let (mut readers, mut pending) = (HashMap::<Key, Vec<Key>>::new(), Vec::new());
     for entry in entries.iter().map(|entry| lock(entry)) {
-        if !entry.conditions.iter().all(|tree| matches!(Body::constant(tree), Some(Body::Literal(Value::Bool(true))))) {
+        if !entry
+            .conditions
+            .iter()
+            .all(|tree| matches!(Body::constant(tree), Some(Body::Literal(Value::Bool(true)))))
+        {
             pending.push(entry.key);
         }
-        let trees = entry.loops.iter().map(|(_, list)| list).chain([&entry.tree]);
-        let reads = trees.flat_map(|tree| tree.expressions(|_| true)).filter_map(|expression| match expression {
-            Expression::Variable(key) | Expression::SecretHolder { key, .. } => Some(key),
-            _ => None,
-        });
-        reads.chain(&entry.after).for_each(|read| readers.entry(*read).or_default().push(entry.key));
+        let trees = entry
+            .loops
+            .iter()
+            .map(|(_, list)| list)
+            .chain([&entry.tree]);
+        let reads = trees
+            .flat_map(|tree| tree.expressions(|_| true))
+            .filter_map(|expression| match expression {
+                Expression::Variable(key) | Expression::SecretHolder { key, .. } => Some(key),
+                _ => None,
+            });
+        reads
+            .chain(&entry.after)
+            .for_each(|read| readers.entry(*read).or_default().push(entry.key));
     }
     let mut conditional = HashSet::new();
     while let Some(key) = pending.pop() {
         conditional.insert(key);
         pending.extend(readers.remove(&key).into_iter().flatten());
     }
-    entries.iter().cloned().map(Node::of).filter(|node| !conditional.contains(&node.key)).collect()
+    entries
+        .iter()
+        .cloned()
+        .map(Node::of)
+        .filter(|node| !conditional.contains(&node.key))
+        .collect()
 }
 
 /// A value as the API server would store it under `schema`: without the nulls that stand for `None`, and, if asked,
 /// with its defaults. A reference to a whole struct is left alone, since what it points at has been through this.
 pub(super) fn conformed(mut tree: Tree, schema: &Schema, with_defaults: bool) -> Tree {
     let inner = |tree: &Tree, schema| conformed(tree.clone(), schema, with_defaults);
-    if !schema.preserve_unknown_fields || !schema.properties.is_empty() || matches!(tree, Tree::Literal(Value::Null)) {
+    if !schema.preserve_unknown_fields
+        || !schema.properties.is_empty()
+        || matches!(tree, Tree::Literal(Value::Null))
+    {
         tree.open();
     }
     match (&mut tree, &schema.items) {
-        (Tree::List(items), Some(item)) => return Tree::list(items.iter().map(|tree| inner(tree, item))),
+        (Tree::List(items), Some(item)) => {
+            return Tree::list(items.iter().map(|tree| inner(tree, item)));
+        }
         (Tree::Map(fields), _) => {
             if let Some(values) = schema.map_values() {
-                fields.values_mut().for_each(|value| *value = inner(value, values));
+                fields
+                    .values_mut()
+                    .for_each(|value| *value = inner(value, values));
             }
             for (name, property) in &schema.properties {
-                let mut field = conformed(fields.remove(name).unwrap_or_default(), property, with_defaults);
-                match property.default.as_ref().filter(|default| !default.is_null()) {
+                let mut field = conformed(
+                    fields.remove(name).unwrap_or_default(),
+                    property,
+                    with_defaults,
+                );
+                match property
+                    .default
+                    .as_ref()
+                    .filter(|default| !default.is_null())
+                {
                     _ if !with_defaults || !field.may_be_unset() => {}
-                    Some(default) => field = field.or(inner(&Tree::Literal(default.clone()), property)),
+                    Some(default) => {
+                        field = field.or(inner(&Tree::Literal(default.clone()), property))
+                    }
                     None if schema.requires(name) => field = field.unwrapped(),
                     None => {}
                 }
@@ -154,21 +231,53 @@ pub(super) fn conformed(mut tree: Tree, schema: &Schema, with_defaults: bool) ->
         _ => {}
     }
     match (tree.expression(), &schema.items) {
-        (Some(Expression::Conditional { condition, then, otherwise }), _) => {
+        (
+            Some(Expression::Conditional {
+                condition,
+                then,
+                otherwise,
+            }),
+            _,
+        ) => {
             let (then, otherwise) = (inner(then, schema), inner(otherwise, schema));
-            Expression::Conditional { condition: condition.clone(), then, otherwise }.into()
+            Expression::Conditional {
+                condition: condition.clone(),
+                then,
+                otherwise,
+            }
+            .into()
         }
-        (Some(Expression::Or(first, fallback)), _) => Expression::Or(first.clone(), inner(fallback, schema)).into(),
-        (Some(Expression::Comprehension { list, name: "map", item, body }), Some(items)) => {
-            Expression::Comprehension { list: list.clone(), name: "map", item: *item, body: inner(body, items) }.into()
+        (Some(Expression::Or(first, fallback)), _) => {
+            Expression::Or(first.clone(), inner(fallback, schema)).into()
         }
+        (
+            Some(Expression::Comprehension {
+                list,
+                name: "map",
+                item,
+                body,
+            }),
+            Some(items),
+        ) => Expression::Comprehension {
+            list: list.clone(),
+            name: "map",
+            item: *item,
+            body: inner(body, items),
+        }
+        .into(),
         _ => tree,
     }
 }
 
 impl<K> Clone for Nested<K> {
     fn clone(&self) -> Self {
-        let Self { status, objects, guards, awaited, kind } = self;
+        let Self {
+            status,
+            objects,
+            guards,
+            awaited,
+            kind,
+        } = self;
         Self {
             status: status.clone(),
             objects: objects.clone(),
@@ -181,7 +290,11 @@ impl<K> Clone for Nested<K> {
 
 impl<K> fmt::Debug for Nested<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let objects: Vec<_> = self.objects.iter().map(|entry| lock(entry).describe()).collect();
+        let objects: Vec<_> = self
+            .objects
+            .iter()
+            .map(|entry| lock(entry).describe())
+            .collect();
         f.debug_tuple("Nested").field(&objects).finish()
     }
 }

@@ -48,7 +48,12 @@ enum Edit {
 impl Overlay {
     /// Selects every object that the graph owns, so no external one and no singleton.
     pub fn all() -> Self {
-        Self { selectors: Vec::new(), edits: Vec::new(), at_least: 1, at_most: usize::MAX }
+        Self {
+            selectors: Vec::new(),
+            edits: Vec::new(),
+            at_least: 1,
+            at_most: usize::MAX,
+        }
     }
 
     /// Selects the objects that run containers: Pods, and whatever has a pod template as a Deployment or a CronJob has.
@@ -73,7 +78,10 @@ impl Overlay {
 
     /// Lets it match nothing.
     pub fn optional(self) -> Self {
-        Self { at_least: 0, ..self }
+        Self {
+            at_least: 0,
+            ..self
+        }
     }
 
     /// Makes it fail if it matches more than one node.
@@ -119,14 +127,20 @@ impl Overlay {
             Select::Workload => containers(&entry.tree).is_some(),
             Select::Kind(kind) => entry.tree.text_at(&["kind"]) == Some(kind),
             Select::Id(wanted) => wanted == id,
-            Select::Label(key, value) => entry.tree.text_at(&["metadata", "labels", key]) == Some(value),
+            Select::Label(key, value) => {
+                entry.tree.text_at(&["metadata", "labels", key]) == Some(value)
+            }
         };
         matches!(entry.role, Role::Managed) && self.selectors.iter().all(holds)
     }
 
     fn edited(&self, mut object: Tree) -> Result<Tree, Error> {
         for (edit, target, value) in self.edits.iter().cloned() {
-            let path = || target.parse::<FieldPath>().map_err(|error| Error::definition(error.cause()));
+            let path = || {
+                target
+                    .parse::<FieldPath>()
+                    .map_err(|error| Error::definition(error.cause()))
+            };
             let (path, new) = match edit {
                 Edit::Set => (path()?, value),
                 Edit::Merge => match (at(&object, &path()?), value) {
@@ -135,7 +149,8 @@ impl Overlay {
                 },
                 Edit::Append => (path()?, appended(at(&object, &path()?), value)),
                 Edit::Env => {
-                    let path = containers(&object).ok_or_else(|| Error::definition("it has no containers"))?;
+                    let path = containers(&object)
+                        .ok_or_else(|| Error::definition("it has no containers"))?;
                     let new = with_env(at(&object, &path), &target, &value);
                     (path, new)
                 }
@@ -149,42 +164,70 @@ impl Overlay {
 impl Graph {
     /// Makes an overlay's edits to the objects added so far. On an error nothing changes.
     pub fn overlay(&mut self, overlay: &Overlay) -> Result<(), Error> {
-        let entries: Vec<Entry> = self.entries.iter().map(|entry| lock(entry).clone()).collect();
+        let entries: Vec<Entry> = self
+            .entries
+            .iter()
+            .map(|entry| lock(entry).clone())
+            .collect();
         let ids = Ids::default().assign(&entries)?;
-        let matched: Vec<_> =
-            (0..entries.len()).filter(|&index| overlay.matches(&entries[index], &ids[index])).collect();
-        let refuse = |cause: String| Err(Error::definition(cause).about(format_args!("{overlay:?}")));
+        let matched: Vec<_> = (0..entries.len())
+            .filter(|&index| overlay.matches(&entries[index], &ids[index]))
+            .collect();
+        let refuse =
+            |cause: String| Err(Error::definition(cause).about(format_args!("{overlay:?}")));
         if matched.len() < overlay.at_least {
-            let help = format!("call `optional` if that is meant; the nodes are {}", ids.join(", "));
+            let help = format!(
+                "call `optional` if that is meant; the nodes are {}",
+                ids.join(", ")
+            );
             return refuse(format!("matches nothing\n  help: {help}"));
         }
         if matched.len() > overlay.at_most {
             let ids: Vec<_> = matched.iter().map(|&index| ids[index].as_str()).collect();
-            return refuse(format!("must match one node, but matches {}", ids.join(", ")));
+            return refuse(format!(
+                "must match one node, but matches {}",
+                ids.join(", ")
+            ));
         }
         let edit = |&index: &usize| {
-            let about = |error: Error| error.about(format_args!("{overlay:?}: {}", entries[index].describe()));
+            let about = |error: Error| {
+                error.about(format_args!("{overlay:?}: {}", entries[index].describe()))
+            };
             overlay.edited(entries[index].tree.clone()).map_err(about)
         };
         let edited = matched.iter().map(edit).collect::<Result<Vec<_>, _>>()?;
-        matched.into_iter().zip(edited).for_each(|(index, tree)| lock(&self.entries[index]).tree = tree);
+        matched
+            .into_iter()
+            .zip(edited)
+            .for_each(|(index, tree)| lock(&self.entries[index]).tree = tree);
         Ok(())
     }
 }
 
 fn at(tree: &Tree, path: &FieldPath) -> Tree {
-    let mut found = path.steps().iter().fold(tree.clone(), |tree, step| match step {
-        Step::Key(key) => tree.select(Selector::Field(key.clone())),
-        Step::Index(index) => tree.select(Selector::Index(*index)),
-    });
+    let mut found = path
+        .steps()
+        .iter()
+        .fold(tree.clone(), |tree, step| match step {
+            Step::Key(key) => tree.select(Selector::Field(key.clone())),
+            Step::Index(index) => tree.select(Selector::Index(*index)),
+        });
     found.open();
     found
 }
 
 fn containers(object: &Tree) -> Option<FieldPath> {
-    let pods = ["spec.template.spec", "spec.jobTemplate.spec.template.spec", "spec"];
-    let paths = pods.into_iter().map(|pod| pod.split('.').chain(["containers"]).collect());
-    paths.into_iter().find(|path| matches!(at(object, path), Tree::List(_)))
+    let pods = [
+        "spec.template.spec",
+        "spec.jobTemplate.spec.template.spec",
+        "spec",
+    ];
+    let paths = pods
+        .into_iter()
+        .map(|pod| pod.split('.').chain(["containers"]).collect());
+    paths
+        .into_iter()
+        .find(|path| matches!(at(object, path), Tree::List(_)))
 }
 
 fn merged(mut old: Tree, mut new: Tree) -> Tree {
@@ -208,14 +251,26 @@ fn merged(mut old: Tree, mut new: Tree) -> Tree {
                 (key, merged(inner.into(), value))
             };
             let new = Tree::map(new.into_iter().map(entry));
-            Expression::Method { target: old, name: "merge", arguments: vec![new] }.into()
+            Expression::Method {
+                target: old,
+                name: "merge",
+                arguments: vec![new],
+            }
+            .into()
         }
         (Tree::Map(old), new @ Tree::Expression(_)) => {
-            if old.values().any(|it| matches!(it, Tree::Map(_) | Tree::Literal(Value::Object(_)))) {
+            if old
+                .values()
+                .any(|it| matches!(it, Tree::Map(_) | Tree::Literal(Value::Object(_))))
+            {
                 return unmergeable();
             }
-            Expression::Method { target: Tree::Map(old), name: "merge", arguments: vec![or_else(new, Tree::map([]))] }
-                .into()
+            Expression::Method {
+                target: Tree::Map(old),
+                name: "merge",
+                arguments: vec![or_else(new, Tree::map([]))],
+            }
+            .into()
         }
         (old, new) => or_else(new, old),
     }
@@ -231,31 +286,51 @@ fn appended(list: Tree, item: Tree) -> Tree {
     match list {
         Tree::Unset => Tree::list([item]),
         Tree::List(items) => Tree::list(items.into_iter().chain([item])),
-        Tree::Expression(_) => Expression::Infix(or_else(list, Tree::list([])), "+", Tree::list([item])).into(),
+        Tree::Expression(_) => {
+            Expression::Infix(or_else(list, Tree::list([])), "+", Tree::list([item])).into()
+        }
         _ => Tree::Fault("an overlay appends to it, but it is not a list".to_owned()),
     }
 }
 
 fn or_else(tree: Tree, fallback: Tree) -> Tree {
-    if tree.may_be_unset() { tree.or(fallback) } else { tree }
+    if tree.may_be_unset() {
+        tree.or(fallback)
+    } else {
+        tree
+    }
 }
 
 fn with_env(containers: Tree, name: &str, value: &Tree) -> Tree {
-    let Tree::List(mut containers) = containers else { return containers };
-    let variable =
-        Tree::map([("name".to_owned(), Tree::Literal(name.into())), ("value".to_owned(), value.clone().unwrapped())]);
+    let Tree::List(mut containers) = containers else {
+        return containers;
+    };
+    let variable = Tree::map([
+        ("name".to_owned(), Tree::Literal(name.into())),
+        ("value".to_owned(), value.clone().unwrapped()),
+    ]);
     let replacing = |old: Tree| match value {
         Tree::Unset => old,
-        _ if value.may_be_unset() => {
-            Expression::Conditional { condition: value.is_set(), then: variable.clone(), otherwise: old }.into()
+        _ if value.may_be_unset() => Expression::Conditional {
+            condition: value.is_set(),
+            then: variable.clone(),
+            otherwise: old,
         }
+        .into(),
         _ => variable.clone(),
     };
     for container in &mut containers {
         let mut env = at(container, &FieldPath::from_iter(["env"]));
         // In its old place, since later variables may be made from it.
-        let listed = if let Tree::List(all) = &mut env { all.as_mut_slice() } else { &mut [] };
-        match listed.iter_mut().find(|old| variable_name(old) == Some(name)) {
+        let listed = if let Tree::List(all) = &mut env {
+            all.as_mut_slice()
+        } else {
+            &mut []
+        };
+        match listed
+            .iter_mut()
+            .find(|old| variable_name(old) == Some(name))
+        {
             Some(old) => *old = replacing(old.clone()),
             None => env = appended(env, replacing(Tree::Unset)),
         }
@@ -281,6 +356,10 @@ impl fmt::Debug for Overlay {
             Select::Label(key, value) => format!("label {key}={value}"),
         });
         let selectors = selectors.reduce(|all, next| format!("{all}, {next}"));
-        write!(f, "the overlay on {}", selectors.as_deref().unwrap_or("all objects"))
+        write!(
+            f,
+            "the overlay on {}",
+            selectors.as_deref().unwrap_or("all objects")
+        )
     }
 }

@@ -20,11 +20,21 @@ pub(crate) struct Signature {
 impl Signature {
     pub(crate) fn from_crd(crd: &Value) -> Result<Self, Error> {
         let kind = Kind::from_crd(crd).map_err(|error| Error::definition(error.to_string()))?;
-        let version = kind.versions.first().cloned().ok_or_else(|| Error::definition("its CRD has no version"))?;
+        let version = kind
+            .versions
+            .first()
+            .cloned()
+            .ok_or_else(|| Error::definition("its CRD has no version"))?;
         let mut readable = version.schema.clone();
         let status = readable.properties.remove("status").unwrap_or_default();
         let spec = readable.properties.get("spec").cloned().unwrap_or_default();
-        Ok(Self { kind: Arc::new(kind), version, spec, status, readable })
+        Ok(Self {
+            kind: Arc::new(kind),
+            version,
+            spec,
+            status,
+            readable,
+        })
     }
 
     pub(crate) fn api_version(&self) -> String {
@@ -49,23 +59,35 @@ impl Signature {
             SchemaValidator::new(&self.spec).apply_defaults(spec);
             normalize(spec, &self.spec);
         }
-        let label = format!("{} {}", self.kind.name, instance["metadata"]["name"].as_str().unwrap_or_default());
+        let label = format!(
+            "{} {}",
+            self.kind.name,
+            instance["metadata"]["name"].as_str().unwrap_or_default()
+        );
         let mut validator = Validator::from_iter([self.kind.clone()]);
         if may_hold_secret {
             validator = validator.hiding_values_and_keys();
         }
         let report = validator.validate(&instance);
-        GraphReport { objects: vec![(label, report)] }.into_result()?;
+        GraphReport {
+            objects: vec![(label, report)],
+        }
+        .into_result()?;
         Ok(instance)
     }
 }
 
 /// schemars writes a map of any JSON as `additionalProperties: true`, under which Kubernetes keeps only one level.
 pub(super) fn keep_free_form(schema: &mut Value) {
-    let Some(keywords) = schema.as_object_mut() else { return };
+    let Some(keywords) = schema.as_object_mut() else {
+        return;
+    };
     if keywords.get("additionalProperties") == Some(&Value::Bool(true)) {
         keywords.remove("additionalProperties");
-        keywords.insert("x-kubernetes-preserve-unknown-fields".to_owned(), true.into());
+        keywords.insert(
+            "x-kubernetes-preserve-unknown-fields".to_owned(),
+            true.into(),
+        );
     }
     for (keyword, inner) in keywords {
         match (keyword.as_str(), inner) {
@@ -79,14 +101,18 @@ pub(super) fn keep_free_form(schema: &mut Value) {
 /// Drops the nulls that stand for `None`, and makes each float one, since CEL does not mix them with integers.
 pub(crate) fn normalize(value: &mut Value, schema: &Schema) {
     match value {
-        Value::Number(number) if schema.value_type == Some(Type::Number) => *value = number.as_f64().into(),
+        Value::Number(number) if schema.value_type == Some(Type::Number) => {
+            *value = number.as_f64().into()
+        }
         Value::Array(items) => {
             if let Some(schema) = &schema.items {
                 items.iter_mut().for_each(|item| normalize(item, schema));
             }
         }
         Value::Object(fields) => fields.retain(|name, field| {
-            let Some(schema) = schema.properties.get(name).or(schema.map_values()) else { return true };
+            let Some(schema) = schema.properties.get(name).or(schema.map_values()) else {
+                return true;
+            };
             normalize(field, schema);
             !field.is_null()
         }),

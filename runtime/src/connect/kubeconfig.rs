@@ -121,19 +121,31 @@ struct Named {
 impl Kubeconfig {
     /// Adds a file. What an earlier file has defined stays as it is.
     pub(super) fn add(&mut self, path: &Path) -> Result<(), Error> {
-        let absolute = std::path::absolute(path)
-            .map_err(|error| Error::new(ErrorKind::File, format!("{}: cannot be read: {error}", path.display())))?;
+        let absolute = std::path::absolute(path).map_err(|error| {
+            Error::new(
+                ErrorKind::File,
+                format!("{}: cannot be read: {error}", path.display()),
+            )
+        })?;
         let source = Source::read(&absolute).map_err(file_error)?;
         self.files.push(path.to_owned());
         // kubectl reads no further than the first document.
-        let Some(document) = source.documents().next() else { return Ok(()) };
+        let Some(document) = source.documents().next() else {
+            return Ok(());
+        };
         let mut document = document.map_err(file_error)?;
         remove_nulls(&mut document.value);
-        let file = Arc::new(File { document, folder: absolute.parent().unwrap_or(&absolute).to_owned() });
+        let file = Arc::new(File {
+            document,
+            folder: absolute.parent().unwrap_or(&absolute).to_owned(),
+        });
 
         let header: Header = file.read(&FieldPath::default())?;
         if !matches!(header.kind.as_str(), "" | "Config") {
-            return Err(file.error(FieldPath::from_iter(["kind"]), "must be `Config` in a kubeconfig"));
+            return Err(file.error(
+                FieldPath::from_iter(["kind"]),
+                "must be `Config` in a kubeconfig",
+            ));
         }
         if self.current_context.is_empty() {
             self.current_context = header.current_context;
@@ -156,12 +168,20 @@ fn add_entries<T: DeserializeOwned + Default>(
         let settings = file.read(&path)?;
         match merged.get(&name) {
             Some(earlier) if Arc::ptr_eq(&earlier.file, file) => {
-                let cause = format!("the {noun} `{name}` is defined twice\n  help: remove or rename one");
+                let cause =
+                    format!("the {noun} `{name}` is defined twice\n  help: remove or rename one");
                 return Err(file.error(list.join(index), cause));
             }
             Some(_) => {}
             None => {
-                merged.insert(name, Entry { settings, file: file.clone(), path });
+                merged.insert(
+                    name,
+                    Entry {
+                        settings,
+                        file: file.clone(),
+                        path,
+                    },
+                );
             }
         }
     }
@@ -219,8 +239,17 @@ impl File {
 
     fn error(&self, path: FieldPath, cause: impl Display) -> Error {
         let position = self.document.locate_key(&path);
-        let place = format!("{}:{}:{}", self.document.source().name(), position.line, position.column);
-        let field = if path.is_empty() { String::new() } else { format!("{path}: ") };
+        let place = format!(
+            "{}:{}:{}",
+            self.document.source().name(),
+            position.line,
+            position.column
+        );
+        let field = if path.is_empty() {
+            String::new()
+        } else {
+            format!("{path}: ")
+        };
         Error::new(ErrorKind::File, format!("{place}: {field}{cause}"))
     }
 }
@@ -243,7 +272,9 @@ impl<T> Deref for Entry<T> {
 impl<T> Entry<T> {
     /// An error at one of its fields, such as `exec.command`.
     pub(super) fn error(&self, field: &str, cause: impl Display) -> Error {
-        let path = field.split('.').fold(self.path.clone(), |path, key| path.join(key));
+        let path = field
+            .split('.')
+            .fold(self.path.clone(), |path, key| path.join(key));
         self.file.error(path, cause)
     }
 
@@ -265,22 +296,34 @@ impl<T> Entry<T> {
 
     /// The content of a setting that is given either as a file in `field`, or as base64 in `field-data`.
     pub(super) fn pem(&self, field: &str, file: &str, data: &str) -> Result<Option<Pem>, Error> {
-        const BASE64: GeneralPurpose = GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
+        const BASE64: GeneralPurpose =
+            GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
         match (file, data) {
             ("", "") => Ok(None),
             (file, "") => {
                 let path = self.resolve(file);
                 match std::fs::read(&path) {
-                    Ok(bytes) => Ok(Some(Pem { bytes, path: Some(path) })),
+                    Ok(bytes) => Ok(Some(Pem {
+                        bytes,
+                        path: Some(path),
+                    })),
                     // The path is not shown, since it may be a key that was pasted into the wrong field.
-                    Err(error) => Err(self.error(field, format!("this file cannot be read: {error}"))),
+                    Err(error) => {
+                        Err(self.error(field, format!("this file cannot be read: {error}")))
+                    }
                 }
             }
             ("", data) => match BASE64.decode(data.split_ascii_whitespace().collect::<String>()) {
                 Ok(bytes) => Ok(Some(Pem { bytes, path: None })),
-                Err(_) => Err(self.error(&format!("{field}-data"), "is not base64\n  help: encode the whole PEM file")),
+                Err(_) => Err(self.error(
+                    &format!("{field}-data"),
+                    "is not base64\n  help: encode the whole PEM file",
+                )),
             },
-            _ => Err(self.error(field, format!("`{field}-data` is set too\n  help: remove one of them"))),
+            _ => Err(self.error(
+                field,
+                format!("`{field}-data` is set too\n  help: remove one of them"),
+            )),
         }
     }
 }

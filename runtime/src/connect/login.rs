@@ -46,11 +46,21 @@ pub(super) struct ClientCertificate {
 
 impl Login {
     pub(super) fn of_token_file(token_file: Option<PathBuf>) -> Self {
-        Self { token_file, ..Self::default() }
+        Self {
+            token_file,
+            ..Self::default()
+        }
     }
 
-    pub(super) fn of_user(user: &Entry<User>, cluster: &Cluster, authority: Option<&Pem>) -> Result<Self, Error> {
-        let mut login = Self { token: user.token.clone(), ..Self::default() };
+    pub(super) fn of_user(
+        user: &Entry<User>,
+        cluster: &Cluster,
+        authority: Option<&Pem>,
+    ) -> Result<Self, Error> {
+        let mut login = Self {
+            token: user.token.clone(),
+            ..Self::default()
+        };
         if !user.token_file.is_empty() {
             let path = user.resolve(&user.token_file);
             if login.token.is_empty() {
@@ -59,26 +69,47 @@ impl Login {
             login.token_file = Some(path);
         }
         if HeaderValue::from_str(&login.token).is_err() {
-            let field = if user.token.is_empty() { "tokenFile" } else { "token" };
-            return Err(user.error(field, "the token holds a line break or another control character"));
+            let field = if user.token.is_empty() {
+                "tokenFile"
+            } else {
+                "token"
+            };
+            return Err(user.error(
+                field,
+                "the token holds a line break or another control character",
+            ));
         }
         if !user.username.is_empty() {
             if !login.token.is_empty() {
-                return Err(user.error("username", "a token is set too\n  help: remove one of them"));
+                return Err(
+                    user.error("username", "a token is set too\n  help: remove one of them")
+                );
             }
-            login.basic = Some(UserInfo { name: user.username.clone(), password: user.password.clone() });
+            login.basic = Some(UserInfo {
+                name: user.username.clone(),
+                password: user.password.clone(),
+            });
         }
-        if let Some(chain) = user.pem("client-certificate", &user.client_certificate, &user.client_certificate_data)? {
+        if let Some(chain) = user.pem(
+            "client-certificate",
+            &user.client_certificate,
+            &user.client_certificate_data,
+        )? {
             let key = user.pem("client-key", &user.client_key, &user.client_key_data)?;
-            let key = key.ok_or_else(|| user.error("client-key", "must be set for the client certificate"))?;
+            let key = key.ok_or_else(|| {
+                user.error("client-key", "must be set for the client certificate")
+            })?;
             login.certificate_and_key = Some((chain, key));
         }
 
         let has_header = !login.token.is_empty() || login.basic.is_some();
         match (&user.auth_provider, &user.exec) {
-            (Some(_), Some(_)) => return Err(user.error("auth-provider", "`exec` is set too\n  help: remove one")),
+            (Some(_), Some(_)) => {
+                return Err(user.error("auth-provider", "`exec` is set too\n  help: remove one"));
+            }
             (Some(provider), None) if !has_header => {
-                login.token = id_token(provider).map_err(|cause| user.error("auth-provider", cause))?;
+                login.token =
+                    id_token(provider).map_err(|cause| user.error("auth-provider", cause))?;
             }
             (None, Some(exec)) if !has_header && login.certificate_and_key.is_none() => {
                 login.plugin = Some(Plugin::new(user, exec, cluster, authority)?);
@@ -114,9 +145,16 @@ impl Login {
         let certificate = self
             .certificate_and_key
             .as_ref()
-            .map(|(chain, key)| ClientCertificate { chain: chain.latest(), key: key.latest() });
+            .map(|(chain, key)| ClientCertificate {
+                chain: chain.latest(),
+                key: key.latest(),
+            });
         let expiry = Timestamp::now().checked_add(REREAD_AFTER).ok();
-        Ok(Credentials { authorization: bearer(&self.token)?, certificate, expiry })
+        Ok(Credentials {
+            authorization: bearer(&self.token)?,
+            certificate,
+            expiry,
+        })
     }
 }
 
@@ -132,27 +170,46 @@ fn read_token(path: &Path) -> Result<String, String> {
 /// The token that kubectl's `oidc` provider last stored. Renewing it here could void the one that kubectl renews with.
 fn id_token(provider: &AuthProvider) -> Result<String, String> {
     if provider.name != "oidc" {
-        return Err(format!("kubectl no longer has the provider `{}`\n  help: use an exec plugin", provider.name));
+        return Err(format!(
+            "kubectl no longer has the provider `{}`\n  help: use an exec plugin",
+            provider.name
+        ));
     }
     match provider.config.get("id-token") {
         Some(token) if !token.is_empty() && !has_expired(token) => Ok(token.clone()),
-        _ => Err("the id-token is missing or has expired\n  help: run `kubectl version` to renew it".to_owned()),
+        _ => Err(
+            "the id-token is missing or has expired\n  help: run `kubectl version` to renew it"
+                .to_owned(),
+        ),
     }
 }
 
 fn has_expired(token: &str) -> bool {
-    let payload = token.split('.').nth(1).and_then(|payload| URL_SAFE_NO_PAD.decode(payload).ok());
+    let payload = token
+        .split('.')
+        .nth(1)
+        .and_then(|payload| URL_SAFE_NO_PAD.decode(payload).ok());
     let claims: Value = serde_json::from_slice(&payload.unwrap_or_default()).unwrap_or_default();
-    claims["exp"].as_i64().is_some_and(|expiry| expiry <= Timestamp::now().as_second())
+    claims["exp"]
+        .as_i64()
+        .is_some_and(|expiry| expiry <= Timestamp::now().as_second())
 }
 
 pub(super) fn bearer(token: &str) -> Result<Option<HeaderValue>, Error> {
-    if token.is_empty() { Ok(None) } else { secret_header(&format!("Bearer {token}")).map(Some) }
+    if token.is_empty() {
+        Ok(None)
+    } else {
+        secret_header(&format!("Bearer {token}")).map(Some)
+    }
 }
 
 pub(super) fn secret_header(value: &str) -> Result<HeaderValue, Error> {
-    let mut header = HeaderValue::from_str(value)
-        .map_err(|_| Error::new(ErrorKind::Forbidden, "the token holds a line break or another control character"))?;
+    let mut header = HeaderValue::from_str(value).map_err(|_| {
+        Error::new(
+            ErrorKind::Forbidden,
+            "the token holds a line break or another control character",
+        )
+    })?;
     header.set_sensitive(true);
     Ok(header)
 }

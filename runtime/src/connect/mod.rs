@@ -81,10 +81,18 @@ impl Options {
     /// [`File`](crate::ErrorKind::File) if the settings are missing or cannot be used, and
     /// [`Forbidden`](crate::ErrorKind::Forbidden) if logging in fails. No error shows a credential.
     pub async fn connect(&self) -> Result<Connection, Error> {
-        let Target { context, route, login } = Target::choose(self)?;
+        let Target {
+            context,
+            route,
+            login,
+        } = Target::choose(self)?;
         let server = route.server.to_string();
         let client = session::start(route, login).await?;
-        Ok(Connection { context, server, client })
+        Ok(Connection {
+            context,
+            server,
+            client,
+        })
     }
 }
 

@@ -7,8 +7,13 @@ use ipnet::IpNet;
 use super::url::Url;
 
 pub(super) fn bypasses(server: &Url, no_proxy: &str) -> bool {
-    let is_loopback = server.host == "localhost" || ip(&server.host).is_some_and(|ip| ip.is_loopback());
-    is_loopback || no_proxy.to_lowercase().split(',').any(|entry| matches(entry.trim(), server))
+    let is_loopback =
+        server.host == "localhost" || ip(&server.host).is_some_and(|ip| ip.is_loopback());
+    is_loopback
+        || no_proxy
+            .to_lowercase()
+            .split(',')
+            .any(|entry| matches(entry.trim(), server))
 }
 
 /// An entry that cannot be understood matches nothing.
@@ -39,7 +44,12 @@ fn matches(entry: &str, server: &Url) -> bool {
 }
 
 fn ip(host: &str) -> Option<IpAddr> {
-    Some(host.trim_matches(['[', ']']).parse::<IpAddr>().ok()?.to_canonical())
+    Some(
+        host.trim_matches(['[', ']'])
+            .parse::<IpAddr>()
+            .ok()?
+            .to_canonical(),
+    )
 }
 
 #[cfg(test)]
@@ -57,7 +67,11 @@ mod tests {
             ("https://api.example.com.", ",", false),
             ("https://api.example.com", "a, *", true),
             ("https://api.example.com", "example.com", true),
-            ("https://API.example.com", " <local>,, Api.Example.COM ,", true),
+            (
+                "https://API.example.com",
+                " <local>,, Api.Example.COM ,",
+                true,
+            ),
             ("https://api.example.com", "ample.com", false),
             ("https://api.example.com", ".example.com", true),
             ("https://api.example.com", "*.example.com", true),
@@ -71,7 +85,11 @@ mod tests {
             ("https://example.com", "0.0.0.0/0", false),
             ("https://10.1.2.3", "10.1.2.3", true),
             ("https://10.1.2.3", "10.9.9.9/8", true),
-            ("https://10.1.2.3", "10.0.0.0/16,10.0.0.0/33,10.*,.3,2.3", false),
+            (
+                "https://10.1.2.3",
+                "10.0.0.0/16,10.0.0.0/33,10.*,.3,2.3",
+                false,
+            ),
             ("https://10.1.2.3:6443", "10.1.2.3:6443", true),
             ("https://10.1.2.3:6443", "10.1.2.3:443", false),
             ("https://[fd00::1]", "fd00:0::1", true),
@@ -79,7 +97,11 @@ mod tests {
             ("https://[fd00::1]", "[fd00::1]", false),
             ("https://[fd00::1]", "fd00::/8", true),
         ] {
-            assert_eq!(bypasses(&Url::parse(server).unwrap(), no_proxy), expected, "{server} with {no_proxy}");
+            assert_eq!(
+                bypasses(&Url::parse(server).unwrap(), no_proxy),
+                expected,
+                "{server} with {no_proxy}"
+            );
         }
     }
 }

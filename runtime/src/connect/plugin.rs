@@ -64,9 +64,17 @@ impl Plugin {
             ("IfAvailable", _) | ("", V1BETA1) => has_terminal,
             ("Always", _) if has_terminal => true,
             ("Always", _) => {
-                return Err(user.error("exec.interactiveMode", "is Always, but standard input is not a terminal"));
+                return Err(user.error(
+                    "exec.interactiveMode",
+                    "is Always, but standard input is not a terminal",
+                ));
             }
-            _ => return Err(user.error("exec.interactiveMode", "must be Never, IfAvailable or Always")),
+            _ => {
+                return Err(user.error(
+                    "exec.interactiveMode",
+                    "must be Never, IfAvailable or Always",
+                ));
+            }
         };
         let program = if exec.command.contains(std::path::is_separator) {
             user.resolve(&exec.command)
@@ -81,23 +89,44 @@ impl Plugin {
         if exec.provide_cluster_info {
             spec["cluster"] = cluster_info(cluster, authority);
         }
-        let request = json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": spec}).to_string();
-        Ok(Self { exec: exec.clone(), program, is_interactive, request })
+        let request =
+            json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": spec})
+                .to_string();
+        Ok(Self {
+            exec: exec.clone(),
+            program,
+            is_interactive,
+            request,
+        })
     }
 
     pub(super) async fn run(&self) -> Result<Credentials, Error> {
         let mut command = Command::new(&self.program);
         command
             .args(&self.exec.args)
-            .envs(self.exec.env.iter().map(|variable| (&variable.name, &variable.value)))
+            .envs(
+                self.exec
+                    .env
+                    .iter()
+                    .map(|variable| (&variable.name, &variable.value)),
+            )
             .env("KUBERNETES_EXEC_INFO", &self.request)
-            .stdin(if self.is_interactive { Stdio::inherit() } else { Stdio::null() })
+            .stdin(if self.is_interactive {
+                Stdio::inherit()
+            } else {
+                Stdio::null()
+            })
             .stdout(Stdio::piped())
             // Even a plugin that reads no input may say there where to sign in.
             .stderr(Stdio::inherit())
             .kill_on_drop(true);
-        let child = command.spawn().map_err(|error| self.explain_failed_start(&error))?;
-        let output = child.wait_with_output().await.map_err(|error| self.error(format!("failed: {error}")))?;
+        let child = command
+            .spawn()
+            .map_err(|error| self.explain_failed_start(&error))?;
+        let output = child
+            .wait_with_output()
+            .await
+            .map_err(|error| self.error(format!("failed: {error}")))?;
         if !output.status.success() {
             return Err(self.error(format!("failed ({})", output.status)));
         }
@@ -106,23 +135,42 @@ impl Plugin {
 
     fn credentials(&self, output: &[u8]) -> Result<Credentials, Error> {
         let answer = parse(output).ok_or_else(|| self.error("gave no ExecCredential"))?;
-        if answer.api_version.is_some_and(|version| !version.is_empty() && version != self.exec.api_version) {
-            return Err(self.error(format!("answered in another apiVersion than {}", self.exec.api_version)));
+        if answer
+            .api_version
+            .is_some_and(|version| !version.is_empty() && version != self.exec.api_version)
+        {
+            return Err(self.error(format!(
+                "answered in another apiVersion than {}",
+                self.exec.api_version
+            )));
         }
         let status = answer.status.unwrap_or_default();
         let token = status.token.unwrap_or_default();
         let chain = status.client_certificate_data.unwrap_or_default();
         let key = status.client_key_data.unwrap_or_default();
         let certificate = match (chain.is_empty(), key.is_empty()) {
-            (false, false) => Some(ClientCertificate { chain: chain.into(), key: key.into() }),
-            (true, true) if token.is_empty() => return Err(self.error("gave neither a token nor a certificate")),
+            (false, false) => Some(ClientCertificate {
+                chain: chain.into(),
+                key: key.into(),
+            }),
+            (true, true) if token.is_empty() => {
+                return Err(self.error("gave neither a token nor a certificate"));
+            }
             (true, true) => None,
             _ => return Err(self.error("gave only one of a certificate and its key")),
         };
-        let authorization = bearer(&token).map_err(|error| self.error(format!("failed: {error}")))?;
+        let authorization =
+            bearer(&token).map_err(|error| self.error(format!("failed: {error}")))?;
         // Go's zero time, in the year 1, means that there is no expiry.
-        let expiry = status.expiration_timestamp.map(|time| time.0).filter(|time| time.as_second() >= 0);
-        Ok(Credentials { authorization, certificate, expiry })
+        let expiry = status
+            .expiration_timestamp
+            .map(|time| time.0)
+            .filter(|time| time.as_second() >= 0);
+        Ok(Credentials {
+            authorization,
+            certificate,
+            expiry,
+        })
     }
 
     fn explain_failed_start(&self, error: &io::Error) -> Error {
@@ -130,13 +178,18 @@ impl Plugin {
             return self.error(format!("cannot be run: {error}"));
         }
         match self.exec.install_hint.trim() {
-            "" => self.error("was not found\n  help: install it, or correct the kubeconfig's exec.command"),
+            "" => self.error(
+                "was not found\n  help: install it, or correct the kubeconfig's exec.command",
+            ),
             hint => self.error(format!("was not found\n  help: {hint}")),
         }
     }
 
     fn error(&self, cause: impl fmt::Display) -> Error {
-        Error::new(ErrorKind::Forbidden, format!("the login plugin {} {cause}", self.program.display()))
+        Error::new(
+            ErrorKind::Forbidden,
+            format!("the login plugin {} {cause}", self.program.display()),
+        )
     }
 }
 
@@ -148,12 +201,17 @@ fn parse(output: &[u8]) -> Option<ExecCredential> {
 
 fn find_in_path(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH")?;
-    env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_absolute() && file.is_file())
+    env::split_paths(&path)
+        .map(|folder| folder.join(name))
+        .find(|file| file.is_absolute() && file.is_file())
 }
 
 /// What `provideClusterInfo` asks for.
 fn cluster_info(cluster: &Cluster, authority: Option<&Pem>) -> Value {
-    let extension = cluster.extensions.iter().find(|extension| extension.name == CLUSTER_EXTENSION);
+    let extension = cluster
+        .extensions
+        .iter()
+        .find(|extension| extension.name == CLUSTER_EXTENSION);
     let mut info = json!({"server": cluster.server, "config": extension.map(|extension| &extension.extension)});
     if !cluster.tls_server_name.is_empty() {
         info["tls-server-name"] = cluster.tls_server_name.clone().into();

@@ -22,26 +22,41 @@ pub(super) async fn start(route: Route, mut login: Login) -> Result<Client, Erro
     let transport = route.open(credentials.certificate.as_ref())?;
     let namespace = route.config.default_namespace.clone();
     let current = RwLock::new(Grant::new(credentials, transport));
-    let session = Arc::new(Session { route, login: Mutex::new(login), current });
-    Ok(Client::new(tower::service_fn(move |request| send(session.clone(), request)), namespace))
+    let session = Arc::new(Session {
+        route,
+        login: Mutex::new(login),
+        current,
+    });
+    Ok(Client::new(
+        tower::service_fn(move |request| send(session.clone(), request)),
+        namespace,
+    ))
 }
 
-async fn send(session: Arc<Session>, mut request: Request<Body>) -> Result<Response<Body>, BoxError> {
+async fn send(
+    session: Arc<Session>,
+    mut request: Request<Body>,
+) -> Result<Response<Body>, BoxError> {
     let mut grant = session.current();
     if grant.is_stale() {
         // On a task of its own, so that a request that is given up does not kill a plugin that is storing its token.
         let renewed = tokio::spawn(session.clone().renew(grant)).await?;
-        grant = renewed.map_err(|error| kube::Error::Auth(AuthError::AuthExec(error.to_string())))?;
+        grant =
+            renewed.map_err(|error| kube::Error::Auth(AuthError::AuthExec(error.to_string())))?;
     }
     if let Some(authorization) = &grant.credentials.authorization {
-        request.headers_mut().entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
+        request
+            .headers_mut()
+            .entry(AUTHORIZATION)
+            .or_insert_with(|| authorization.clone());
     }
     let response = grant.transport.send(request).await?;
     if response.status() == StatusCode::UNAUTHORIZED {
         grant.is_refused.store(true, Ordering::Relaxed);
     }
     if !session.route.server.is_https() && is_demand_for_tls(&response) {
-        let message = "the server speaks HTTPS, but its URL in the kubeconfig does not start with https://";
+        let message =
+            "the server speaks HTTPS, but its URL in the kubeconfig does not start with https://";
         return Err(Error::new(ErrorKind::Unreachable, message).into());
     }
     Ok(response)
@@ -62,7 +77,10 @@ struct Session {
 
 impl Session {
     fn current(&self) -> Arc<Grant> {
-        self.current.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.current
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     async fn renew(self: Arc<Self>, stale: Arc<Grant>) -> Result<Arc<Grant>, Error> {
@@ -76,7 +94,9 @@ impl Session {
         }
         let renewed = self.log_in(&mut login, &stale).await;
         match &renewed {
-            Ok(grant) => *self.current.write().unwrap_or_else(PoisonError::into_inner) = grant.clone(),
+            Ok(grant) => {
+                *self.current.write().unwrap_or_else(PoisonError::into_inner) = grant.clone()
+            }
             Err(error) => stale.note_failure(error),
         }
         renewed
@@ -107,7 +127,9 @@ struct Grant {
 impl Grant {
     fn new(credentials: Credentials, transport: Client) -> Arc<Self> {
         let now = Timestamp::now();
-        let renew_at = credentials.expiry.and_then(|expiry| now.checked_add(usable(expiry.duration_since(now))).ok());
+        let renew_at = credentials
+            .expiry
+            .and_then(|expiry| now.checked_add(usable(expiry.duration_since(now))).ok());
         Arc::new(Self {
             credentials,
             transport,
@@ -118,16 +140,22 @@ impl Grant {
     }
 
     fn is_stale(&self) -> bool {
-        self.is_refused.load(Ordering::Relaxed) || self.renew_at.is_some_and(|time| time <= Timestamp::now())
+        self.is_refused.load(Ordering::Relaxed)
+            || self.renew_at.is_some_and(|time| time <= Timestamp::now())
     }
 
     fn note_failure(&self, error: &Error) {
-        *self.failure.write().unwrap_or_else(PoisonError::into_inner) = Some((Instant::now(), error.clone()));
+        *self.failure.write().unwrap_or_else(PoisonError::into_inner) =
+            Some((Instant::now(), error.clone()));
     }
 
     /// The requests that waited for a login share its failure, instead of each asking the user again.
     fn recent_failure(&self) -> Option<Error> {
-        let (time, error) = self.failure.read().unwrap_or_else(PoisonError::into_inner).clone()?;
+        let (time, error) = self
+            .failure
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()?;
         (time.elapsed() < Duration::from_secs(1)).then_some(error)
     }
 }

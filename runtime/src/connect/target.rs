@@ -24,23 +24,38 @@ impl Target {
     pub(super) fn choose(options: &Options) -> Result<Self, Error> {
         let files = Files::choose(options);
         let kubeconfig = files.read()?;
-        let name = if options.context.is_empty() { &kubeconfig.current_context } else { &options.context };
+        let name = if options.context.is_empty() {
+            &kubeconfig.current_context
+        } else {
+            &options.context
+        };
         let context = kubeconfig.contexts.get(name);
 
         // kubectl turns to the Pod's cluster whenever it finds no other, so a slip in a path would deploy there.
-        let names_no_cluster = context.map_or(name.is_empty(), |context| context.cluster.is_empty());
-        let is_unconfigured = matches!(files, Files::Home(_)) && kubeconfig.clusters.is_empty() && names_no_cluster;
+        let names_no_cluster =
+            context.map_or(name.is_empty(), |context| context.cluster.is_empty());
+        let is_unconfigured =
+            matches!(files, Files::Home(_)) && kubeconfig.clusters.is_empty() && names_no_cluster;
         let is_in_pod = env::var_os("KUBERNETES_SERVICE_HOST").is_some_and(|host| !host.is_empty());
         let mut target = match context {
             _ if is_unconfigured && is_in_pod => Self::of_pod()?,
             Some(context) => Self::of_context(name, context, &kubeconfig)?,
-            None => return Err(Error::new(ErrorKind::File, files.explain_missing_context(name, &kubeconfig))),
+            None => {
+                return Err(Error::new(
+                    ErrorKind::File,
+                    files.explain_missing_context(name, &kubeconfig),
+                ));
+            }
         };
 
         if !options.namespace.is_empty() {
-            options.namespace.clone_into(&mut target.route.config.default_namespace);
+            options
+                .namespace
+                .clone_into(&mut target.route.config.default_namespace);
         } else if let Some(context) = context.filter(|context| !context.namespace.is_empty()) {
-            context.namespace.clone_into(&mut target.route.config.default_namespace);
+            context
+                .namespace
+                .clone_into(&mut target.route.config.default_namespace);
         }
         Ok(target)
     }
@@ -48,7 +63,9 @@ impl Target {
     fn of_pod() -> Result<Self, Error> {
         let unusable = |cause: String| {
             let remedy = "help: mount the ServiceAccount's token, or set KUBECONFIG";
-            let message = format!("found no kubeconfig, and this Pod's cluster cannot be used: {cause}\n  {remedy}");
+            let message = format!(
+                "found no kubeconfig, and this Pod's cluster cannot be used: {cause}\n  {remedy}"
+            );
             Error::new(ErrorKind::File, message)
         };
         let mut config = Config::incluster().map_err(|error| unusable(error.to_string()))?;
@@ -59,16 +76,31 @@ impl Target {
             _ => config.default_namespace.trim().to_owned(),
         };
         let login = Login::of_token_file(config.auth_info.token_file.take().map(PathBuf::from));
-        Ok(Self { context: None, route: Route { proxy: Proxy::from_environment(&server)?, server, config }, login })
+        Ok(Self {
+            context: None,
+            route: Route {
+                proxy: Proxy::from_environment(&server)?,
+                server,
+                config,
+            },
+            login,
+        })
     }
 
-    fn of_context(name: &str, context: &Entry<Context>, kubeconfig: &Kubeconfig) -> Result<Self, Error> {
+    fn of_context(
+        name: &str,
+        context: &Entry<Context>,
+        kubeconfig: &Kubeconfig,
+    ) -> Result<Self, Error> {
         let Some(cluster) = kubeconfig.clusters.get(&context.cluster) else {
             return Err(context.error("cluster", undefined("cluster", &context.cluster)));
         };
         let server = server(cluster)?;
-        let mut route =
-            Route { config: Config::new(server.uri.clone()), proxy: Proxy::of_cluster(cluster, &server)?, server };
+        let mut route = Route {
+            config: Config::new(server.uri.clone()),
+            proxy: Proxy::of_cluster(cluster, &server)?,
+            server,
+        };
         let user = kubeconfig.users.get(&context.user);
         if let Some(user) = user {
             impersonate(user, &mut route.config)?;
@@ -85,12 +117,20 @@ impl Target {
             }
         }
         login.url_user.clone_from(&route.server.user);
-        Ok(Self { context: Some(name.to_owned()), route, login })
+        Ok(Self {
+            context: Some(name.to_owned()),
+            route,
+            login,
+        })
     }
 }
 
 fn undefined(noun: &str, name: &str) -> String {
-    if name.is_empty() { format!("names no {noun}") } else { format!("no kubeconfig defines the {noun} `{name}`") }
+    if name.is_empty() {
+        format!("names no {noun}")
+    } else {
+        format!("no kubeconfig defines the {noun} `{name}`")
+    }
 }
 
 fn server(cluster: &Entry<Cluster>) -> Result<Url, Error> {
@@ -99,7 +139,10 @@ fn server(cluster: &Entry<Cluster>) -> Result<Url, Error> {
         _ if cluster.server.is_empty() => "is not set",
         _ => "is not an http or https URL",
     };
-    Err(cluster.error("server", format!("{cause}\n  help: write it like https://example.com:6443")))
+    Err(cluster.error(
+        "server",
+        format!("{cause}\n  help: write it like https://example.com:6443"),
+    ))
 }
 
 /// Says how the server's certificate is verified, and returns the authority for that.
@@ -109,7 +152,11 @@ fn trust(cluster: &Entry<Cluster>, config: &mut Config) -> Result<Option<Pem>, E
     if !cluster.tls_server_name.is_empty() {
         config.tls_server_name = Some(cluster.tls_server_name.clone());
     }
-    let Some(authority) = cluster.pem(FIELD, &cluster.certificate_authority, &cluster.certificate_authority_data)?
+    let Some(authority) = cluster.pem(
+        FIELD,
+        &cluster.certificate_authority,
+        &cluster.certificate_authority_data,
+    )?
     else {
         return Ok(None);
     };
@@ -118,10 +165,17 @@ fn trust(cluster: &Entry<Cluster>, config: &mut Config) -> Result<Option<Pem>, E
         return Err(cluster.error("insecure-skip-tls-verify", cause));
     }
     let blocks = pem::parse_many(&authority.bytes).unwrap_or_default();
-    let certificates: Vec<_> =
-        blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect();
+    let certificates: Vec<_> = blocks
+        .into_iter()
+        .filter(|block| block.tag() == "CERTIFICATE")
+        .map(pem::Pem::into_contents)
+        .collect();
     if certificates.is_empty() {
-        let field = if cluster.certificate_authority.is_empty() { "certificate-authority-data" } else { FIELD };
+        let field = if cluster.certificate_authority.is_empty() {
+            "certificate-authority-data"
+        } else {
+            FIELD
+        };
         return Err(cluster.error(field, "holds no certificate in PEM format"));
     }
     config.root_cert = Some(certificates);
@@ -133,7 +187,10 @@ fn impersonate(user: &Entry<User>, config: &mut Config) -> Result<(), Error> {
         if user.as_uid.is_empty() && user.as_groups.is_empty() && user.as_user_extra.is_empty() {
             return Ok(());
         }
-        return Err(user.error("as", "must be set for `as-uid`, `as-groups` and `as-user-extra`"));
+        return Err(user.error(
+            "as",
+            "must be set for `as-uid`, `as-groups` and `as-user-extra`",
+        ));
     }
     let identity = &mut config.auth_info;
     identity.impersonate = Some(user.as_user.clone());
@@ -181,24 +238,45 @@ impl Files {
     }
 
     fn explain_missing_context(&self, name: &str, kubeconfig: &Kubeconfig) -> String {
-        let list = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
+        let list = |paths: &[PathBuf]| {
+            paths
+                .iter()
+                .map(|path| path.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         if kubeconfig.files.is_empty() {
             let cause = match self {
                 // CI systems often put the file's content, and so its credentials, where its path belongs.
-                Self::Listed(paths) if paths.iter().any(|path| looks_like_content(&path.to_string_lossy())) => {
+                Self::Listed(paths)
+                    if paths
+                        .iter()
+                        .any(|path| looks_like_content(&path.to_string_lossy())) =>
+                {
                     "KUBECONFIG holds text that is not a path".to_owned()
                 }
-                Self::Listed(paths) => format!("KUBECONFIG names no file that exists: {}", list(paths)),
+                Self::Listed(paths) => {
+                    format!("KUBECONFIG names no file that exists: {}", list(paths))
+                }
                 _ => "KUBECONFIG is not set, and there is no ~/.kube/config".to_owned(),
             };
-            return format!("found no cluster: {cause}\n  help: set KUBECONFIG to the path of a kubeconfig");
+            return format!(
+                "found no cluster: {cause}\n  help: set KUBECONFIG to the path of a kubeconfig"
+            );
         }
         let files = list(&kubeconfig.files);
-        let names = kubeconfig.contexts.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let names = kubeconfig
+            .contexts
+            .keys()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
         match name {
             _ if names.is_empty() => format!("found no cluster: no context is defined in {files}"),
             "" => format!("no current context is set in {files}\n  help: choose one of {names}"),
-            _ => format!("the context `{name}` is not defined in {files}\n  help: choose one of {names}"),
+            _ => format!(
+                "the context `{name}` is not defined in {files}\n  help: choose one of {names}"
+            ),
         }
     }
 }

@@ -47,7 +47,12 @@ impl Url {
             None => (None, authority),
         };
         let scheme = scheme.to_ascii_lowercase();
-        let uri = Uri::builder().scheme(&*scheme).authority(address).path_and_query(format!("{path}/")).build().ok()?;
+        let uri = Uri::builder()
+            .scheme(&*scheme)
+            .authority(address)
+            .path_and_query(format!("{path}/"))
+            .build()
+            .ok()?;
         let host = uri.host().filter(|host| !host.is_empty())?;
         // `Uri` takes a malformed port for a missing one, which would lead to another server.
         let port = match (address.strip_prefix(host)?, scheme.as_str()) {
@@ -56,7 +61,13 @@ impl Url {
             ("" | ":", _) => 80,
             (port, _) => port.strip_prefix(':')?.parse().ok()?,
         };
-        Some(Self { scheme, host: host.to_ascii_lowercase(), port, uri, user })
+        Some(Self {
+            scheme,
+            host: host.to_ascii_lowercase(),
+            port,
+            uri,
+            user,
+        })
     }
 
     pub(super) fn is_https(&self) -> bool {
@@ -78,12 +89,18 @@ impl UserInfo {
     fn parse(text: &str) -> Self {
         let (name, password) = text.split_once(':').unwrap_or((text, ""));
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        Self { name: decode(name), password: decode(password) }
+        Self {
+            name: decode(name),
+            password: decode(password),
+        }
     }
 
     /// The value of an `Authorization` header.
     pub(super) fn basic(&self) -> String {
-        format!("Basic {}", STANDARD.encode(format!("{}:{}", self.name, self.password)))
+        format!(
+            "Basic {}",
+            STANDARD.encode(format!("{}:{}", self.name, self.password))
+        )
     }
 }
 
@@ -95,7 +112,11 @@ mod tests {
     fn a_url_prints_without_credentials() {
         for (text, printed, port) in [
             ("https://example.com", "https://example.com", 443),
-            ("HTTPS://me:p@ss@example.com:6443/k8s/c-1/?token=a#b", "https://example.com:6443/k8s/c-1", 6443),
+            (
+                "HTTPS://me:p@ss@example.com:6443/k8s/c-1/?token=a#b",
+                "https://example.com:6443/k8s/c-1",
+                6443,
+            ),
             ("me:pass@example.com:8080/", "http://example.com:8080", 8080),
             ("https://[::1]:6443", "https://[::1]:6443", 6443),
             ("socks5://example.com", "socks5://example.com", 1080),
@@ -108,7 +129,18 @@ mod tests {
     #[test]
     fn a_malformed_url_is_refused() {
         let long = format!("https://example.com/{}", "a".repeat(65_500));
-        for text in ["", "/", "https://", "https://:1", "a/b", "https://a:b", "https://a:70000", "a b", "::1", &long] {
+        for text in [
+            "",
+            "/",
+            "https://",
+            "https://:1",
+            "a/b",
+            "https://a:b",
+            "https://a:70000",
+            "a b",
+            "::1",
+            &long,
+        ] {
             assert!(Url::parse(text).is_none(), "{text}");
         }
     }

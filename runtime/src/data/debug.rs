@@ -21,10 +21,18 @@ impl Debug for View<'_> {
             Self::Json(value) => fmt::Display::fmt(value, f),
             Self::Foreign(Ok(value)) => fmt::Display::fmt(value, f),
             Self::Foreign(Err(error)) => error.fmt(f),
-            Self::List(list) => f.debug_list().entries((0..list.count()).map(|index| list.item(index).view())).finish(),
-            Self::Map(map) => {
-                f.debug_map().entries(map.entries().into_iter().map(|(key, slot)| (key, slot.view()))).finish()
-            }
+            Self::List(list) => f
+                .debug_list()
+                .entries((0..list.count()).map(|index| list.item(index).view()))
+                .finish(),
+            Self::Map(map) => f
+                .debug_map()
+                .entries(
+                    map.entries()
+                        .into_iter()
+                        .map(|(key, slot)| (key, slot.view())),
+                )
+                .finish(),
             Self::Record(record) => {
                 let mut result = Ok(());
                 record.fields(&mut |layout, slots, unknown| {

@@ -40,7 +40,11 @@ impl<'de> Visitor<'de> for Fill<'_> {
     }
 
     fn visit_unit<E: Error>(self) -> Result<(), E> {
-        if self.0.set_null() { Ok(()) } else { Err(E::custom(mismatch(&self.0.place(), "null"))) }
+        if self.0.set_null() {
+            Ok(())
+        } else {
+            Err(E::custom(mismatch(&self.0.place(), "null")))
+        }
     }
 
     fn visit_none<E: Error>(self) -> Result<(), E> {
@@ -77,7 +81,11 @@ impl<'de> Visitor<'de> for Fill<'_> {
                 while access.next_element_seed(Append(list))?.is_some() {}
                 Ok(())
             }
-            place => put(place, Value::deserialize(SeqAccessDeserializer::new(access))?).map_err(Error::custom),
+            place => put(
+                place,
+                Value::deserialize(SeqAccessDeserializer::new(access))?,
+            )
+            .map_err(Error::custom),
         }
     }
 
@@ -96,7 +104,11 @@ impl<'de> Visitor<'de> for Fill<'_> {
                 }
                 Ok(())
             }
-            place => put(place, Value::deserialize(MapAccessDeserializer::new(access))?).map_err(Error::custom),
+            place => put(
+                place,
+                Value::deserialize(MapAccessDeserializer::new(access))?,
+            )
+            .map_err(Error::custom),
         }
     }
 }
@@ -138,7 +150,11 @@ fn unknown_slot(unknown: &mut UnknownFields, name: String) -> &mut dyn Slot {
     unknown.entry(name).or_default()
 }
 
-fn finish(layout: &Layout, slots: &[&mut dyn Slot], unknown: &mut UnknownFields) -> Result<(), String> {
+fn finish(
+    layout: &Layout,
+    slots: &[&mut dyn Slot],
+    unknown: &mut UnknownFields,
+) -> Result<(), String> {
     if let Some((api_version, kind)) = layout.identity {
         for (field, expected) in [("kind", kind), ("apiVersion", api_version)] {
             if let Some(found) = unknown.remove(field).filter(|found| found != expected) {
@@ -203,14 +219,19 @@ fn put_text(place: Place<'_>, text: &str) -> Result<(), String> {
 fn put(place: Place<'_>, value: Value) -> Result<(), String> {
     // The server takes `3.0` for an integer.
     let whole = |float: &f64| float.fract() == 0.0 && float.abs() < i64::MAX as f64;
-    let integer = value.as_i64().or_else(|| value.as_f64().filter(whole).map(|float| float as i64));
+    let integer = value
+        .as_i64()
+        .or_else(|| value.as_f64().filter(whole).map(|float| float as i64));
     match (place, value, integer) {
         (Place::Json(slot), value, _) => *slot = value,
-        (Place::Foreign(slot), value, _) => slot.set_json(value).map_err(|error| error.to_string())?,
+        (Place::Foreign(slot), value, _) => {
+            slot.set_json(value).map_err(|error| error.to_string())?
+        }
         (Place::Bool(slot), Value::Bool(value), _) => *slot = value,
         (Place::I32(slot), _, Some(integer)) => {
-            *slot =
-                integer.try_into().map_err(|_| format!("{integer} does not fit the 32 bits that the schema gives"))?;
+            *slot = integer
+                .try_into()
+                .map_err(|_| format!("{integer} does not fit the 32 bits that the schema gives"))?;
         }
         (Place::I64(slot), _, Some(integer)) => *slot = integer,
         (Place::F64(slot), Value::Number(number), _) => *slot = number.as_f64().unwrap_or_default(),

@@ -59,7 +59,8 @@ pub struct Layout {
 }
 
 pub type Fields<'f> = &'f mut dyn FnMut(&'static Layout, &[&dyn Slot], &UnknownFields);
-pub type FieldsMut<'f> = &'f mut dyn FnMut(&'static Layout, &mut [&mut dyn Slot], &mut UnknownFields);
+pub type FieldsMut<'f> =
+    &'f mut dyn FnMut(&'static Layout, &mut [&mut dyn Slot], &mut UnknownFields);
 
 /// A struct. It lends all its fields in one call, which is less code than a `match` over them.
 pub trait Record {

@@ -75,8 +75,11 @@ pub(super) fn each_entry(
     }
     // A program may have set a field here before its type knew it. That still counts, unless the field itself is set.
     for (name, value) in unknown {
-        let is_set = |(field, slot): (&&str, &&dyn Slot)| field == name && !matches!(slot.view(), View::Absent);
-        let is_identity = layout.identity.is_some() && matches!(name.as_str(), "apiVersion" | "kind");
+        let is_set = |(field, slot): (&&str, &&dyn Slot)| {
+            field == name && !matches!(slot.view(), View::Absent)
+        };
+        let is_identity =
+            layout.identity.is_some() && matches!(name.as_str(), "apiVersion" | "kind");
         if !is_identity && !layout.fields.iter().zip(slots).any(is_set) {
             visit(name, &View::Json(value));
         }

@@ -46,7 +46,11 @@ pub(super) fn decide(facts: Facts) -> Decision {
     if facts.is_restored {
         Decision::Take(Takeover::FromBackup)
     } else if !facts.is_ours {
-        if facts.may_adopt { Decision::Take(Takeover::FromOwner) } else { Decision::Refuse }
+        if facts.may_adopt {
+            Decision::Take(Takeover::FromOwner)
+        } else {
+            Decision::Refuse
+        }
     } else if facts.is_create_only {
         Decision::Keep
     } else if facts.may_adopt && facts.has_former_owner {
@@ -71,8 +75,11 @@ impl Facts {
     ) -> Self {
         let (owner, may_adopt) = (&prepared.session.owner, prepared.session.settings.adopts);
         let is_known = desired.unknown.is_empty();
-        let has_changed =
-            || is_known && recorded_digest.is_some() && !digest::is_same_request(recorded_digest, desired);
+        let has_changed = || {
+            is_known
+                && recorded_digest.is_some()
+                && !digest::is_same_request(recorded_digest, desired)
+        };
         Self {
             is_ours: owner.owns(live, recorded_uid),
             is_restored: recorded_uid == Some(RESTORED) && owner.recognises(live, recorded_uid),
@@ -98,20 +105,77 @@ mod tests {
     #[test]
     fn each_case_has_its_decision() {
         let theirs = Facts::default();
-        let ours = Facts { is_ours: true, ..theirs };
-        let current = Facts { is_current: true, ..ours };
+        let ours = Facts {
+            is_ours: true,
+            ..theirs
+        };
+        let current = Facts {
+            is_current: true,
+            ..ours
+        };
         let cases = [
             (theirs, Refuse),
-            (Facts { is_current: true, is_create_only: true, ..theirs }, Refuse),
-            (Facts { may_adopt: true, ..theirs }, Take(FromOwner)),
-            (Facts { is_restored: true, ..theirs }, Take(FromBackup)),
+            (
+                Facts {
+                    is_current: true,
+                    is_create_only: true,
+                    ..theirs
+                },
+                Refuse,
+            ),
+            (
+                Facts {
+                    may_adopt: true,
+                    ..theirs
+                },
+                Take(FromOwner),
+            ),
+            (
+                Facts {
+                    is_restored: true,
+                    ..theirs
+                },
+                Take(FromBackup),
+            ),
             (ours, Update),
-            (Facts { may_adopt: true, ..ours }, Update),
-            (Facts { is_create_only: true, is_spent_hook: true, ..ours }, Keep),
+            (
+                Facts {
+                    may_adopt: true,
+                    ..ours
+                },
+                Update,
+            ),
+            (
+                Facts {
+                    is_create_only: true,
+                    is_spent_hook: true,
+                    ..ours
+                },
+                Keep,
+            ),
             (current, Keep),
-            (Facts { has_former_owner: true, ..current }, Keep),
-            (Facts { has_former_owner: true, may_adopt: true, ..current }, Take(FromOwner)),
-            (Facts { is_spent_hook: true, ..current }, Rerun),
+            (
+                Facts {
+                    has_former_owner: true,
+                    ..current
+                },
+                Keep,
+            ),
+            (
+                Facts {
+                    has_former_owner: true,
+                    may_adopt: true,
+                    ..current
+                },
+                Take(FromOwner),
+            ),
+            (
+                Facts {
+                    is_spent_hook: true,
+                    ..current
+                },
+                Rerun,
+            ),
         ];
         for (index, (facts, expected)) in cases.into_iter().enumerate() {
             assert_eq!(decide(facts), expected, "case {index}");

@@ -13,7 +13,8 @@ use kube::Client;
 use super::prepare::{Prepared, Purpose};
 use super::session::Session;
 use super::{
-    Applied, Deletion, Event, Events, InstanceStatus, InstanceSummary, Member, Plan, apply, plan, remove, status,
+    Applied, Deletion, Event, Events, InstanceStatus, InstanceSummary, Member, Plan, apply, plan,
+    remove, status,
 };
 use crate::{Error, Graph};
 
@@ -86,7 +87,10 @@ impl Deployer {
 
     /// Where instances keep their state, and where objects go that name no namespace. It is created if it is missing.
     pub fn namespace(self, namespace: impl Into<String>) -> Self {
-        Self { namespace: namespace.into(), ..self }
+        Self {
+            namespace: namespace.into(),
+            ..self
+        }
     }
 
     /// How long one call may take, waiting for the lock included: five minutes by default. A rollback gets as long again.
@@ -96,12 +100,18 @@ impl Deployer {
 
     /// How long an object may stay failed before that counts, since many faults clear: 30 seconds by default.
     pub fn grace_period(self, grace_period: Duration) -> Self {
-        Self { grace_period, ..self }
+        Self {
+            grace_period,
+            ..self
+        }
     }
 
     /// How many requests run at once, watches aside: 16 by default. Waiting objects do not count.
     pub fn concurrency(self, concurrency: usize) -> Self {
-        Self { concurrency, ..self }
+        Self {
+            concurrency,
+            ..self
+        }
     }
 
     /// Whether to wait for readiness, as is the default. Without it, objects are still applied in order, and wait for
@@ -129,7 +139,10 @@ impl Deployer {
 
     /// Accepts a graph or an input with no object, and prunes what it used to hold, even all that the instance has.
     pub fn allow_empty(self, allows_empty: bool) -> Self {
-        Self { allows_empty, ..self }
+        Self {
+            allows_empty,
+            ..self
+        }
     }
 
     /// Whether an apply deletes what has left the graph, as is the default. Without it, those objects stay on record.
@@ -142,7 +155,10 @@ impl Deployer {
     ///
     /// [`ErrorKind::Unconfirmed`]: crate::ErrorKind::Unconfirmed
     pub fn guard_pruning(self, guards_pruning: bool) -> Self {
-        Self { guards_pruning, ..self }
+        Self {
+            guards_pruning,
+            ..self
+        }
     }
 
     /// Lets pruning and deleting remove the objects of these [scopes](crate::Node::scope) too.
@@ -154,7 +170,9 @@ impl Deployer {
     /// Applies, prunes and deletes only the objects of these scopes; with none given, only those that have no scope.
     /// Other objects that they depend on are awaited, and never changed. A scope that no object has is refused.
     pub fn only_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.only_scopes.get_or_insert_default().extend(scopes.into_iter().map(Into::into));
+        self.only_scopes
+            .get_or_insert_default()
+            .extend(scopes.into_iter().map(Into::into));
         self
     }
 
@@ -171,19 +189,31 @@ impl Deployer {
     }
 
     /// Judges each object of this group and kind by `evaluator`, unless its node has a check of its own.
-    pub fn ready_when(mut self, group: impl Into<String>, kind: impl Into<String>, evaluator: Evaluator) -> Self {
-        self.evaluators.insert((group.into(), kind.into()), evaluator);
+    pub fn ready_when(
+        mut self,
+        group: impl Into<String>,
+        kind: impl Into<String>,
+        evaluator: Evaluator,
+    ) -> Self {
+        self.evaluators
+            .insert((group.into(), kind.into()), evaluator);
         self
     }
 
     /// Reports up to ten normal Kubernetes events for each object, beside the warnings.
     pub fn normal_events(self, normal_events: bool) -> Self {
-        Self { normal_events, ..self }
+        Self {
+            normal_events,
+            ..self
+        }
     }
 
     /// Ends every call once `signal` completes. Unlike a dropped call, it has released its lock when it returns.
     pub fn cancel_on(self, signal: impl Future<Output = ()> + Send + 'static) -> Self {
-        Self { cancellation: Some(signal.boxed().shared()), ..self }
+        Self {
+            cancellation: Some(signal.boxed().shared()),
+            ..self
+        }
     }
 
     /// The progress of all later calls, also on clones made from now on. Events queue until they are read.
@@ -195,20 +225,42 @@ impl Deployer {
 
     /// What [`apply`](Self::apply) would do, with the changes to each live object. It writes nothing and runs no step.
     pub async fn plan(&self, graph: &Graph) -> Result<Plan, Error> {
-        let prepared = Prepared::new(Session::new(self, graph.name())?, graph, None, Purpose::Plan).await?;
+        let prepared = Prepared::new(
+            Session::new(self, graph.name())?,
+            graph,
+            None,
+            Purpose::Plan,
+        )
+        .await?;
         prepared.session.within_limits(plan::plan(&prepared)).await
     }
 
     /// Validates the graph, applies each object once those that it depends on are ready, and then prunes what has left
     /// the graph. It returns when all is ready, or says what is not and why.
     pub async fn apply(&self, graph: &Graph) -> Result<Applied, Error> {
-        apply::apply(&Prepared::new(Session::new(self, graph.name())?, graph, None, Purpose::Apply).await?, None).await
+        apply::apply(
+            &Prepared::new(
+                Session::new(self, graph.name())?,
+                graph,
+                None,
+                Purpose::Apply,
+            )
+            .await?,
+            None,
+        )
+        .await
     }
 
     /// As [`apply`](Self::apply), for a `plan` that someone has confirmed. It is refused if it would prune an object
     /// that the plan does not.
     pub async fn apply_as_planned(&self, graph: &Graph, plan: &Plan) -> Result<Applied, Error> {
-        let prepared = Prepared::new(Session::new(self, graph.name())?, graph, None, Purpose::Apply).await?;
+        let prepared = Prepared::new(
+            Session::new(self, graph.name())?,
+            graph,
+            None,
+            Purpose::Apply,
+        )
+        .await?;
         apply::apply(&prepared, Some(plan)).await
     }
 
@@ -254,17 +306,23 @@ impl Deployer {
 
     async fn list_in(&self, namespace: Option<&str>) -> Result<Vec<InstanceSummary>, Error> {
         let session = Session::new(self, "any")?;
-        session.within_limits(status::list(&session.api, namespace)).await
+        session
+            .within_limits(status::list(&session.api, namespace))
+            .await
     }
 
     /// Whether an object with these scopes is among those that this deployer works on.
     pub(super) fn selects(&self, scopes: &BTreeSet<String>) -> bool {
-        self.only_scopes.as_ref().is_none_or(|only| !only.is_disjoint(scopes) || (only.is_empty() && scopes.is_empty()))
+        self.only_scopes
+            .as_ref()
+            .is_none_or(|only| !only.is_disjoint(scopes) || (only.is_empty() && scopes.is_empty()))
     }
 }
 
 impl fmt::Debug for Deployer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Deployer").field("namespace", &self.namespace).finish_non_exhaustive()
+        f.debug_struct("Deployer")
+            .field("namespace", &self.namespace)
+            .finish_non_exhaustive()
     }
 }

@@ -14,14 +14,22 @@ pub(crate) fn check(desired: &Desired, stored: &Value) -> Result<(), Error> {
     for (key, sent) in desired.object.as_object().into_iter().flatten() {
         // The server has its own rules for these.
         if !["metadata", "status"].contains(&key.as_str()) {
-            find(sent, &stored[key], &mut vec![key.as_str().into()], &mut dropped);
+            find(
+                sent,
+                &stored[key],
+                &mut vec![key.as_str().into()],
+                &mut dropped,
+            );
         }
     }
     if dropped.is_empty() {
         return Ok(());
     }
     let shown = |path: &FieldPath| {
-        let secret = desired.secret.iter().find(|secret| path.steps().starts_with(secret.steps()));
+        let secret = desired
+            .secret
+            .iter()
+            .find(|secret| path.steps().starts_with(secret.steps()));
         secret.unwrap_or(path).to_string()
     };
     let paths = dropped.iter().map(shown).collect::<Vec<_>>().join(", ");
@@ -60,7 +68,9 @@ fn find(sent: &Value, stored: &Value, path: &mut Vec<Step>, dropped: &mut Vec<Fi
 fn partner<'a>(sent: &[Value], index: usize, stored: &'a [Value]) -> Option<&'a Value> {
     let item = sent[index].as_object()?;
     let agrees = |other: &&Value| {
-        let mut scalars = item.iter().filter(|(_, value)| value.is_string() || value.is_number());
+        let mut scalars = item
+            .iter()
+            .filter(|(_, value)| value.is_string() || value.is_number());
         scalars.all(|(key, value)| other[key] == *value || (other[key].is_null() && key != "name"))
     };
     if sent.len() == stored.len() {

@@ -8,17 +8,31 @@ use super::{ObjectId, items};
 use crate::{Error, ErrorKind};
 
 /// The server says that a port is taken, but not by whom.
-pub(crate) async fn find(api: &Api, id: &ObjectId, desired: &Desired, failure: &Failure) -> Option<ObjectId> {
+pub(crate) async fn find(
+    api: &Api,
+    id: &ObjectId,
+    desired: &Desired,
+    failure: &Failure,
+) -> Option<ObjectId> {
     if !id.is("", "Service") || !failure.is_allocated() {
         return None;
     }
     let (services, wanted) = (Resource::services(), allocations(&desired.object));
     let all = match api.list_all(&Call::get(services.url(None))).await {
         Ok(all) => all,
-        Err(_) => api.list_all(&Call::get(services.url(id.namespace.as_deref()))).await.ok()?,
+        Err(_) => api
+            .list_all(&Call::get(services.url(id.namespace.as_deref())))
+            .await
+            .ok()?,
     };
-    let holders = all.iter().filter(|service| allocations(service).iter().any(|held| wanted.contains(held)));
-    holders.map(|service| services.of_item(service).id).find(|holder| holder != id)
+    let holders = all.iter().filter(|service| {
+        allocations(service)
+            .iter()
+            .any(|held| wanted.contains(held))
+    });
+    holders
+        .map(|service| services.of_item(service).id)
+        .find(|holder| holder != id)
 }
 
 fn allocations(service: &Value) -> Vec<&Value> {

@@ -56,14 +56,26 @@ impl Lease {
         let claim = Claim {
             api: api.side_channel(),
             target: Resource::leases().object(&owner.namespace, &owner.state_name()),
-            holder: format!("process-{}-{:x}", std::process::id(), RandomState::new().hash_one(())),
+            holder: format!(
+                "process-{}-{:x}",
+                std::process::id(),
+                RandomState::new().hash_one(())
+            ),
         };
-        Self { claim: Some(claim), instance: owner.name.clone(), watched: None, renewal: None, may_hold: false }
+        Self {
+            claim: Some(claim),
+            instance: owner.name.clone(),
+            watched: None,
+            renewal: None,
+            may_hold: false,
+        }
     }
 
     /// Tries once. On success the lease renews itself, and `guarded` writes only while it is held.
     pub(crate) async fn try_acquire(&mut self, guarded: &Api) -> Result<Attempt, Error> {
-        let Some(claim) = self.claim.clone() else { return Ok(Attempt::NoNamespace) };
+        let Some(claim) = self.claim.clone() else {
+            return Ok(Attempt::NoNamespace);
+        };
         let explain = |failure: Failure| claim.api.explain(&failure, "cannot lock the instance");
         let spec = json!({
             "holderIdentity": claim.holder,
@@ -73,18 +85,28 @@ impl Lease {
         });
         loop {
             let start = Instant::now();
-            let existing = if self.watched.is_some() { claim.api.get(&claim.target).await? } else { None };
+            let existing = if self.watched.is_some() {
+                claim.api.get(&claim.target).await?
+            } else {
+                None
+            };
             let call = match &existing {
                 None => {
                     let metadata = json!({"name": claim.target.id.name, "labels": {INSTANCE_OF: self.instance}});
                     Call::create(&claim.target, &json!({"metadata": metadata, "spec": spec}))
                 }
                 Some(lease) => {
-                    let (version, holder) = (&lease["metadata"]["resourceVersion"], &lease["spec"]["holderIdentity"]);
+                    let (version, holder) = (
+                        &lease["metadata"]["resourceVersion"],
+                        &lease["spec"]["holderIdentity"],
+                    );
                     if !["", &claim.holder].contains(&text(holder)) && !self.has_expired(lease) {
                         return Ok(Attempt::HeldBy(text(holder).to_owned()));
                     }
-                    Call::patch(&claim.target, &json!({"metadata": {"resourceVersion": version}, "spec": spec}))
+                    Call::patch(
+                        &claim.target,
+                        &json!({"metadata": {"resourceVersion": version}, "spec": spec}),
+                    )
                 }
             };
             self.may_hold = true;
@@ -96,8 +118,12 @@ impl Lease {
                     return Ok(Attempt::Held);
                 }
                 Err(failure) if failure.is_namespace_missing() => return Ok(Attempt::NoNamespace),
-                Err(failure) if failure.is_namespace_terminating() => return Ok(Attempt::NamespaceTerminating),
-                Err(failure) if failure.code() == 409 || (failure.code() == 404 && existing.is_some()) => {
+                Err(failure) if failure.is_namespace_terminating() => {
+                    return Ok(Attempt::NamespaceTerminating);
+                }
+                Err(failure)
+                    if failure.code() == 409 || (failure.code() == 404 && existing.is_some()) =>
+                {
                     self.watched.get_or_insert_with(|| (String::new(), start));
                 }
                 Err(failure) => {
@@ -111,8 +137,13 @@ impl Lease {
     fn has_expired(&mut self, lease: &Value) -> bool {
         let version = text(&lease["metadata"]["resourceVersion"]);
         self.watched.take_if(|(watched, _)| watched != version);
-        let (_, since) = self.watched.get_or_insert_with(|| (version.to_owned(), Instant::now()));
-        since.elapsed() > lease["spec"]["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs)
+        let (_, since) = self
+            .watched
+            .get_or_insert_with(|| (version.to_owned(), Instant::now()));
+        since.elapsed()
+            > lease["spec"]["leaseDurationSeconds"]
+                .as_u64()
+                .map_or(DURATION, Duration::from_secs)
     }
 
     pub(crate) async fn release(&mut self) {
@@ -147,7 +178,12 @@ impl Claim {
                 {"op": "test", "path": "/spec/holderIdentity", "value": self.holder},
                 {"op": "replace", "path": "/spec/renewTime", "value": now()},
             ]);
-            pause = match timeout(TENURE, self.api.send_once(&Call::patch(&self.target, &patch))).await {
+            pause = match timeout(
+                TENURE,
+                self.api.send_once(&Call::patch(&self.target, &patch)),
+            )
+            .await
+            {
                 Ok(Ok(_)) => {
                     tenure.send_replace(Tenure::Until(start + TENURE));
                     RENEW_EVERY
@@ -169,7 +205,12 @@ impl Claim {
             {
                 let unchanged = json!({"resourceVersion": lease["metadata"]["resourceVersion"]});
                 // A last renewal may still be on its way.
-                if !self.api.send(&Call::delete(&self.target, unchanged)).await.is_err_and(|it| it.code() == 409) {
+                if !self
+                    .api
+                    .send(&Call::delete(&self.target, unchanged))
+                    .await
+                    .is_err_and(|it| it.code() == 409)
+                {
                     break;
                 }
             }

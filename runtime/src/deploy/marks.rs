@@ -41,21 +41,36 @@ impl Marks {
     }
 
     pub(crate) fn of_part(part: &Part) -> Self {
-        Self::read(|map, key| match part.body.spelling(&["metadata", map, key])? {
-            Spelling::Text(text) => Some(text),
-            Spelling::Cel(_) => None,
-        })
+        Self::read(
+            |map, key| match part.body.spelling(&["metadata", map, key])? {
+                Spelling::Text(text) => Some(text),
+                Spelling::Cel(_) => None,
+            },
+        )
     }
 
     fn read<'a>(get: impl Fn(&str, &str) -> Option<&'a str>) -> Self {
         let words = |key: &str| get("annotations", key).map(split);
-        let says = |key: &str, word: &str| words(key).is_some_and(|words| words.iter().any(|it| it == word));
-        let argo_options = ["prune=false", "prune=confirm", "delete=false", "delete=confirm"];
+        let says = |key: &str, word: &str| {
+            words(key).is_some_and(|words| words.iter().any(|it| it == word))
+        };
+        let argo_options = [
+            "prune=false",
+            "prune=confirm",
+            "delete=false",
+            "delete=confirm",
+        ];
         let keep = [
             (PERSISTENT, says(PERSISTENT, "true")),
             (HELM_KEEP, says(HELM_KEEP, "keep")),
-            (FLUX_KEEP, says(FLUX_KEEP, "disabled") || get("labels", FLUX_KEEP) == Some("disabled")),
-            (ARGO_KEEP, argo_options.iter().any(|option| says(ARGO_KEEP, option))),
+            (
+                FLUX_KEEP,
+                says(FLUX_KEEP, "disabled") || get("labels", FLUX_KEEP) == Some("disabled"),
+            ),
+            (
+                ARGO_KEEP,
+                argo_options.iter().any(|option| says(ARGO_KEEP, option)),
+            ),
         ];
         // Argo CD also ignores Helm's hooks on an object that has one of its own.
         let hook = match (words("argocd.argoproj.io/hook"), words("helm.sh/hook")) {
@@ -64,9 +79,17 @@ impl Marks {
             (None, None) => None,
         };
         let number = |key| get("annotations", key)?.trim().parse().ok();
-        let weight = if hook.is_some() { number("helm.sh/hook-weight") } else { None };
+        let weight = if hook.is_some() {
+            number("helm.sh/hook-weight")
+        } else {
+            None
+        };
         Self {
-            keep: keep.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key).collect(),
+            keep: keep
+                .into_iter()
+                .filter(|(_, is_set)| *is_set)
+                .map(|(key, _)| key)
+                .collect(),
             is_expendable: says(PERSISTENT, "false"),
             hook,
             wave: number("argocd.argoproj.io/sync-wave").or(weight),
@@ -75,17 +98,24 @@ impl Marks {
 
     /// The mark that keeps the object, if one does.
     pub(crate) fn keeper(&self) -> Option<&'static str> {
-        if self.is_expendable { None } else { self.keep.first().copied() }
+        if self.is_expendable {
+            None
+        } else {
+            self.keep.first().copied()
+        }
     }
 
     /// Whether it is a hook for a test, a deletion, a rollback or a failure.
     pub(crate) fn is_never_applied(&self) -> bool {
-        self.hook.is_some_and(|hook| hook.install.is_none() && hook.upgrade.is_none())
+        self.hook
+            .is_some_and(|hook| hook.install.is_none() && hook.upgrade.is_none())
     }
 }
 
 fn split(list: &str) -> Vec<String> {
-    list.split(',').map(|word| word.trim().to_ascii_lowercase()).collect()
+    list.split(',')
+        .map(|word| word.trim().to_ascii_lowercase())
+        .collect()
 }
 
 impl Hook {
@@ -100,14 +130,32 @@ impl Hook {
             (false, true) => Some(HookPhase::After),
             (false, false) => None,
         };
-        let (install, upgrade) = (phase("pre-install", "post-install"), phase("pre-upgrade", "post-upgrade"));
-        Some(Self { is_helms: true, install, upgrade })
+        let (install, upgrade) = (
+            phase("pre-install", "post-install"),
+            phase("pre-upgrade", "post-upgrade"),
+        );
+        Some(Self {
+            is_helms: true,
+            install,
+            upgrade,
+        })
     }
 
     fn of_argo(events: &[String]) -> Self {
-        let phases = [("presync", HookPhase::Before), ("sync", HookPhase::During), ("postsync", HookPhase::After)];
-        let phase = phases.into_iter().find(|(event, _)| events.iter().any(|it| it == event)).map(|(_, phase)| phase);
-        Self { is_helms: false, install: phase, upgrade: phase }
+        let phases = [
+            ("presync", HookPhase::Before),
+            ("sync", HookPhase::During),
+            ("postsync", HookPhase::After),
+        ];
+        let phase = phases
+            .into_iter()
+            .find(|(event, _)| events.iter().any(|it| it == event))
+            .map(|(_, phase)| phase);
+        Self {
+            is_helms: false,
+            install: phase,
+            upgrade: phase,
+        }
     }
 
     pub(crate) fn earliest(self) -> Option<HookPhase> {
@@ -116,7 +164,11 @@ impl Hook {
 
     /// When it runs on this occasion, if it does.
     pub(crate) fn phase(self, is_upgrade: bool) -> Option<HookPhase> {
-        if is_upgrade { self.upgrade } else { self.install }
+        if is_upgrade {
+            self.upgrade
+        } else {
+            self.install
+        }
     }
 }
 
@@ -134,23 +186,52 @@ mod tests {
     fn reads_when_a_hook_runs() {
         use HookPhase::{After, Before, During};
         for (key, events, install, upgrade) in [
-            ("helm.sh/hook", "post-install, pre-upgrade", Some(After), Some(Before)),
-            ("helm.sh/hook", "pre-install,pre-rollback", Some(Before), None),
+            (
+                "helm.sh/hook",
+                "post-install, pre-upgrade",
+                Some(After),
+                Some(Before),
+            ),
+            (
+                "helm.sh/hook",
+                "pre-install,pre-rollback",
+                Some(Before),
+                None,
+            ),
             ("helm.sh/hook", "pre-delete,test-success", None, None),
-            ("argocd.argoproj.io/hook", "Sync", Some(During), Some(During)),
-            ("argocd.argoproj.io/hook", "PostSync,SyncFail", Some(After), Some(After)),
+            (
+                "argocd.argoproj.io/hook",
+                "Sync",
+                Some(During),
+                Some(During),
+            ),
+            (
+                "argocd.argoproj.io/hook",
+                "PostSync,SyncFail",
+                Some(After),
+                Some(After),
+            ),
             ("argocd.argoproj.io/hook", "Skip", None, None),
         ] {
             let hook = marks(json!({key: events})).hook.unwrap();
             assert_eq!((hook.install, hook.upgrade), (install, upgrade), "{events}");
         }
-        assert_eq!(marks(json!({"helm.sh/hook": "crd-install", "helm.sh/hook-weight": "3"})), Marks::default());
+        assert_eq!(
+            marks(json!({"helm.sh/hook": "crd-install", "helm.sh/hook-weight": "3"})),
+            Marks::default()
+        );
     }
 
     #[test]
     fn our_own_annotation_outranks_the_others() {
-        assert_eq!(marks(json!({ARGO_KEEP: "Validate=false, Prune=false"})).keeper(), Some(ARGO_KEEP));
+        assert_eq!(
+            marks(json!({ARGO_KEEP: "Validate=false, Prune=false"})).keeper(),
+            Some(ARGO_KEEP)
+        );
         assert_eq!(marks(json!({ARGO_KEEP: "Validate=false"})).keeper(), None);
-        assert_eq!(marks(json!({HELM_KEEP: "keep", PERSISTENT: "false"})).keeper(), None);
+        assert_eq!(
+            marks(json!({HELM_KEEP: "keep", PERSISTENT: "false"})).keeper(),
+            None
+        );
     }
 }

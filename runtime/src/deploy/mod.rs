@@ -66,5 +66,7 @@ fn some_of(lines: Vec<String>) -> String {
     const SHOWN: usize = 20;
     let more = (lines.len() > SHOWN).then(|| format!("and {} more", lines.len() - SHOWN));
     let lines = lines.into_iter().take(SHOWN).chain(more);
-    lines.map(|line| format!("\n  {}", line.replace('\n', "\n  "))).collect()
+    lines
+        .map(|line| format!("\n  {}", line.replace('\n', "\n  ")))
+        .collect()
 }

@@ -10,10 +10,14 @@ use super::ObjectId;
 
 /// If a field of a built-in kind is a map of the user's own keys, what a null among its values is read as.
 pub(super) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> {
-    let Some(Step::Key(field)) = path.last() else { return None };
-    let is_label_selector = value.get("matchLabels").is_some() || value.get("matchExpressions").is_some();
+    let Some(Step::Key(field)) = path.last() else {
+        return None;
+    };
+    let is_label_selector =
+        value.get("matchLabels").is_some() || value.get("matchExpressions").is_some();
     match field.as_str() {
-        "annotations" | "labels" | "matchLabels" | "nodeSelector" | "options" | "volumeAttributes" => Some(""),
+        "annotations" | "labels" | "matchLabels" | "nodeSelector" | "options"
+        | "volumeAttributes" => Some(""),
         "binaryData" | "data" | "parameters" if path.len() == 1 => Some(""),
         "selector" if !is_label_selector => Some(""),
         "capacity" | "hard" | "limits" | "overhead" | "podFixed" | "requests" => Some("0"),
@@ -27,7 +31,11 @@ pub(super) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> 
 /// Those at the `unknown` paths stand for values that are yet to come, and stay.
 pub(super) fn settle(object: &mut Value, id: &ObjectId, unknown: &[FieldPath]) {
     if id.is_custom() {
-        settle_at(&mut object["metadata"], &mut vec!["metadata".into()], unknown);
+        settle_at(
+            &mut object["metadata"],
+            &mut vec!["metadata".into()],
+            unknown,
+        );
     } else {
         settle_at(object, &mut Vec::new(), unknown);
     }
@@ -35,14 +43,16 @@ pub(super) fn settle(object: &mut Value, id: &ObjectId, unknown: &[FieldPath]) {
 
 fn settle_at(value: &mut Value, path: &mut Vec<Step>, unknown: &[FieldPath]) {
     // These hold JSON of any form, in which a null is a value.
-    if matches!(path.last(), Some(Step::Key(field)) if field == "openAPIV3Schema" || field == "opaque") {
+    if matches!(path.last(), Some(Step::Key(field)) if field == "openAPIV3Schema" || field == "opaque")
+    {
         return;
     }
     let zero = zero_of_map(path, value);
     match value {
         Value::Object(entries) => entries.retain(|key, value| {
             path.push(key.as_str().into());
-            let is_unset = value.is_null() && !unknown.iter().any(|it| it.steps() == path.as_slice());
+            let is_unset =
+                value.is_null() && !unknown.iter().any(|it| it.steps() == path.as_slice());
             match zero {
                 Some(zero) if is_unset => *value = zero.into(),
                 Some(_) => {}
@@ -66,7 +76,9 @@ fn settle_at(value: &mut Value, path: &mut Vec<Step>, unknown: &[FieldPath]) {
 pub(super) fn drop_by_schema(value: &mut Value, schema: &Schema) {
     match value {
         Value::Object(entries) => entries.retain(|key, value| {
-            let Some(schema) = schema.properties.get(key).or(schema.map_values()) else { return true };
+            let Some(schema) = schema.properties.get(key).or(schema.map_values()) else {
+                return true;
+            };
             drop_by_schema(value, schema);
             !value.is_null() || schema.nullable
         }),

@@ -40,7 +40,15 @@ pub(crate) struct Identity(String);
 impl ObjectId {
     pub(crate) fn identity(&self) -> Identity {
         let namespace = self.namespace_or_empty();
-        Identity([group_of(&self.api_version), &self.kind, namespace, &self.name].join("/"))
+        Identity(
+            [
+                group_of(&self.api_version),
+                &self.kind,
+                namespace,
+                &self.name,
+            ]
+            .join("/"),
+        )
     }
 
     pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
@@ -88,8 +96,15 @@ impl ObjectId {
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let namespace = self.namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
-        f.pad(&printable(&format!("{} {namespace}{}", self.kind, self.name)))
+        let namespace = self
+            .namespace
+            .as_ref()
+            .map(|namespace| format!("{namespace}/"))
+            .unwrap_or_default();
+        f.pad(&printable(&format!(
+            "{} {namespace}{}",
+            self.kind, self.name
+        )))
     }
 }
 
@@ -103,7 +118,9 @@ pub(crate) fn is_terminating(object: &Value) -> bool {
 
 /// Whether an object has this condition, with the status `True`.
 pub(crate) fn is_true(object: &Value, condition: &str) -> bool {
-    items(&object["status"]["conditions"]).iter().any(|it| it["type"] == condition && it["status"] == "True")
+    items(&object["status"]["conditions"])
+        .iter()
+        .any(|it| it["type"] == condition && it["status"] == "True")
 }
 
 /// Whether it is a Job or a Pod that has run to its end without a fault.
@@ -139,7 +156,11 @@ impl Owner {
             manager.truncate(MAX_MANAGER_LENGTH - hash.len());
             manager.push_str(&hash);
         }
-        Ok(Self { name: name.to_owned(), namespace: namespace.to_owned(), manager })
+        Ok(Self {
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            manager,
+        })
     }
 
     /// The name of the inventory's head and of the lock.
@@ -167,14 +188,17 @@ impl Owner {
 
     /// Whether an object that this instance does not own may well be a copy of its own, as a restore makes them.
     pub(crate) fn may_own(&self, live: &Value, recorded_uid: Option<&str>) -> bool {
-        let is_marked = live["metadata"]["labels"][INSTANCE_LABEL] == *self.name || self.has_written(live);
-        self.rival(live).is_none() && (recorded_uid == Some(RESTORED) || (recorded_uid.is_some() && is_marked))
+        let is_marked =
+            live["metadata"]["labels"][INSTANCE_LABEL] == *self.name || self.has_written(live);
+        self.rival(live).is_none()
+            && (recorded_uid == Some(RESTORED) || (recorded_uid.is_some() && is_marked))
     }
 
     /// Whether an apply may write the object without being told to adopt it. Not every backup keeps the managers.
     pub(crate) fn recognises(&self, live: &Value, recorded_uid: Option<&str>) -> bool {
         let has_label = live["metadata"]["labels"][INSTANCE_LABEL] == *self.name;
-        self.owns(live, recorded_uid) || (recorded_uid == Some(RESTORED) && has_label && self.rival(live).is_none())
+        self.owns(live, recorded_uid)
+            || (recorded_uid == Some(RESTORED) && has_label && self.rival(live).is_none())
     }
 
     /// Another instance that has written the object, as `namespace/name`.
@@ -183,14 +207,18 @@ impl Owner {
     }
 
     pub(crate) fn as_rival<'a>(&self, manager: &'a str) -> Option<&'a str> {
-        manager.strip_prefix(MANAGER_PREFIX).filter(|_| manager != self.manager)
+        manager
+            .strip_prefix(MANAGER_PREFIX)
+            .filter(|_| manager != self.manager)
     }
 
     /// Why a live object that is not this instance's may not be written.
     pub(crate) fn refusal(&self, live: &Value, recorded_uid: Option<&str>) -> String {
         match (self.rival(live), recorded_uid) {
             (Some(rival), _) => format!("it belongs to the instance {rival}"),
-            (None, Some(RESTORED)) => "it is not known to have been restored with the inventory".to_owned(),
+            (None, Some(RESTORED)) => {
+                "it is not known to have been restored with the inventory".to_owned()
+            }
             (None, Some(_)) => "someone else has deleted it and created it again".to_owned(),
             (None, None) => "it exists, and this instance did not create it".to_owned(),
         }
@@ -199,7 +227,10 @@ impl Owner {
 
 pub(crate) fn check_label(what: &str, name: &str) -> Result<(), Error> {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    if (1..=63).contains(&name.len()) && name.chars().all(is_allowed) && name.trim_matches('-') == name {
+    if (1..=63).contains(&name.len())
+        && name.chars().all(is_allowed)
+        && name.trim_matches('-') == name
+    {
         return Ok(());
     }
     Err(Error::definition(format!(

@@ -84,7 +84,11 @@ impl fmt::Display for Progress {
             Self::Warning { message } => ("warning: ", message.as_str()),
             Self::Note { message } => ("", message.as_str()),
         };
-        write!(f, "{word}{}", printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
+        write!(
+            f,
+            "{word}{}",
+            printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+        )
     }
 }
 
@@ -123,11 +127,19 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub(crate) fn object(node: &str, id: &ObjectId) -> Self {
-        Self { node: node.to_owned(), object: Some(id.clone()), label: id.to_string() }
+        Self {
+            node: node.to_owned(),
+            object: Some(id.clone()),
+            label: id.to_string(),
+        }
     }
 
     pub(crate) fn node(node: &str, label: &str) -> Self {
-        Self { node: node.to_owned(), object: None, label: label.to_owned() }
+        Self {
+            node: node.to_owned(),
+            object: None,
+            label: label.to_owned(),
+        }
     }
 }
 
@@ -139,7 +151,11 @@ pub(crate) struct Reporter {
 
 impl Reporter {
     pub(crate) fn new(instance: &str, listeners: Vec<UnboundedSender<Event>>) -> Self {
-        Self { instance: instance.to_owned(), listeners, warnings: Mutex::default() }
+        Self {
+            instance: instance.to_owned(),
+            listeners,
+            warnings: Mutex::default(),
+        }
     }
 
     pub(crate) fn instance(&self) -> Subject {
@@ -149,10 +165,20 @@ impl Reporter {
     pub(crate) fn tell(&self, subject: &Subject, progress: Progress) {
         tracing::debug!("{}: {progress}", printable(&subject.label));
         for listener in &self.listeners {
-            let Subject { node, object, label } = subject.clone();
+            let Subject {
+                node,
+                object,
+                label,
+            } = subject.clone();
             let (instance, progress) = (self.instance.clone(), progress.clone());
             // Nobody has to listen.
-            let _ = listener.unbounded_send(Event { instance, node, object, subject: label, progress });
+            let _ = listener.unbounded_send(Event {
+                instance,
+                node,
+                object,
+                subject: label,
+                progress,
+            });
         }
     }
 

@@ -21,14 +21,20 @@ pub(crate) struct Redactor(Mutex<HashMap<Vec<u8>, HashSet<String>>>);
 
 impl Redactor {
     pub(crate) fn learn_at(&self, object: &Value, paths: &[FieldPath]) {
-        paths.iter().for_each(|path| self.learn(value_at(object, path.steps())));
+        paths
+            .iter()
+            .for_each(|path| self.learn(value_at(object, path.steps())));
     }
 
     pub(crate) fn learn(&self, value: &Value) {
         match value {
             Value::String(text) => {
                 self.learn_text(text);
-                if let Some(decoded) = BASE64.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
+                if let Some(decoded) = BASE64
+                    .decode(text)
+                    .ok()
+                    .and_then(|bytes| String::from_utf8(bytes).ok())
+                {
                     self.learn_text(&decoded);
                 }
             }
@@ -42,16 +48,28 @@ impl Redactor {
     fn learn_text(&self, text: &str) {
         let mut spellings = vec![BASE64.encode(text)];
         // A message may quote one line of it, or show its line breaks in any way.
-        let lines = text.lines().map(str::trim).filter(|line| line.len() >= 2 * PREFIX);
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() >= 2 * PREFIX);
         for piece in lines.chain([text.trim()]) {
             let json = Value::from(piece).to_string();
             let json = &json[1..json.len() - 1];
-            let go_json = json.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026");
+            let go_json = json
+                .replace('<', r"\u003c")
+                .replace('>', r"\u003e")
+                .replace('&', r"\u0026");
             spellings.extend([piece.to_owned(), json.to_owned(), go_json]);
         }
         let mut known = lock(&self.0);
-        for spelling in spellings.into_iter().filter(|spelling| !spelling.is_empty()) {
-            known.entry(spelling.bytes().take(PREFIX).collect()).or_default().insert(spelling);
+        for spelling in spellings
+            .into_iter()
+            .filter(|spelling| !spelling.is_empty())
+        {
+            known
+                .entry(spelling.bytes().take(PREFIX).collect())
+                .or_default()
+                .insert(spelling);
         }
     }
 
@@ -61,14 +79,28 @@ impl Redactor {
         for (start, character) in message.char_indices() {
             let (before, rest) = message.split_at(start);
             let is_here = |secret: &&String| {
-                let is_word =
-                    |after: &str| !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
-                rest.strip_prefix(secret.as_str()).is_some_and(|after| secret.len() >= PREFIX || is_word(after))
+                let is_word = |after: &str| {
+                    !before.ends_with(char::is_alphanumeric)
+                        && !after.starts_with(char::is_alphanumeric)
+                };
+                rest.strip_prefix(secret.as_str())
+                    .is_some_and(|after| secret.len() >= PREFIX || is_word(after))
             };
-            let candidates = (1..=PREFIX).filter_map(|length| known.get(rest.as_bytes().get(..length)?)).flatten();
-            let end = start + candidates.filter(is_here).map(String::len).max().unwrap_or(0);
+            let candidates = (1..=PREFIX)
+                .filter_map(|length| known.get(rest.as_bytes().get(..length)?))
+                .flatten();
+            let end = start
+                + candidates
+                    .filter(is_here)
+                    .map(String::len)
+                    .max()
+                    .unwrap_or(0);
             if start >= hidden_until {
-                if end > start { clean.push_str(MASK) } else { clean.push(character) }
+                if end > start {
+                    clean.push_str(MASK)
+                } else {
+                    clean.push(character)
+                }
             }
             hidden_until = hidden_until.max(end);
         }
@@ -76,9 +108,17 @@ impl Redactor {
     }
 
     pub(crate) fn clean_verdict(&self, mut verdict: Verdict) -> Verdict {
-        (verdict.reason, verdict.message) = (self.clean(&verdict.reason), self.clean(&verdict.message));
+        (verdict.reason, verdict.message) =
+            (self.clean(&verdict.reason), self.clean(&verdict.message));
         let details = &mut verdict.details;
-        for name in [&mut details.listener, &mut details.parent, &mut details.container].into_iter().flatten() {
+        for name in [
+            &mut details.listener,
+            &mut details.parent,
+            &mut details.container,
+        ]
+        .into_iter()
+        .flatten()
+        {
             *name = self.clean(name);
         }
         verdict
@@ -93,8 +133,16 @@ pub(crate) fn without_quotations(message: &str, harmless: &[&str]) -> String {
         let (before, quotation) = rest.split_at(start);
         let (quotation, after) = quotation.split_at(quotation_length(quotation));
         kept.push_str(before);
-        let is_name = ["webhook ", "User ", "resource ", "API group "].iter().any(|word| before.ends_with(word));
-        kept.push_str(if is_name || harmless.contains(&quotation.trim_matches('"')) { quotation } else { MASK });
+        let is_name = ["webhook ", "User ", "resource ", "API group "]
+            .iter()
+            .any(|word| before.ends_with(word));
+        kept.push_str(
+            if is_name || harmless.contains(&quotation.trim_matches('"')) {
+                quotation
+            } else {
+                MASK
+            },
+        );
         rest = after;
     }
     kept + rest
@@ -128,9 +176,18 @@ mod tests {
     #[test]
     fn hides_each_spelling_and_overlapping_values() {
         let redactor = Redactor::default();
-        redactor.learn(&json!(["pä\"ss<1>\n", "aHVudGVyMg==", "ab", "first line\nsecond line", "er2-more"]));
+        redactor.learn(&json!([
+            "pä\"ss<1>\n",
+            "aHVudGVyMg==",
+            "ab",
+            "first line\nsecond line",
+            "er2-more"
+        ]));
         let clean = |message| redactor.clean(message);
-        assert_eq!(clean(r#"x pä"ss<1> y pä\"ss\u003c1\u003e"#), "x (secret) y (secret)");
+        assert_eq!(
+            clean(r#"x pä"ss<1> y pä\"ss\u003c1\u003e"#),
+            "x (secret) y (secret)"
+        );
         assert_eq!(clean("hunter2-more, aHVudGVyMg=="), "(secret), (secret)");
         assert_eq!(clean("about ab, not a slab"), "about (secret), not a slab");
         assert_eq!(clean("near second line"), "near (secret)");

@@ -59,7 +59,11 @@ impl Schedule {
         for _ in 0..self.len() {
             graph.add_node(());
         }
-        let existing = self.0.iter().enumerate().flat_map(|(task, edges)| edges.iter().map(move |edge| (task, *edge)));
+        let existing = self
+            .0
+            .iter()
+            .enumerate()
+            .flat_map(|(task, edges)| edges.iter().map(move |edge| (task, *edge)));
         for (task, edge) in existing.chain(wanted.iter().copied()) {
             graph.add_edge(NodeIndex::new(task), NodeIndex::new(edge.on), ());
         }
@@ -79,7 +83,11 @@ impl Schedule {
 
     /// The place of each task in an order that has it after its dependencies, and is otherwise the given one.
     pub(crate) fn ranks(&self) -> Vec<usize> {
-        let dependencies: Vec<_> = self.0.iter().map(|edges| edges.iter().map(|edge| edge.on).collect()).collect();
+        let dependencies: Vec<_> = self
+            .0
+            .iter()
+            .map(|edges| edges.iter().map(|edge| edge.on).collect())
+            .collect();
         crate::blueprint::places(&dependencies).unwrap_or_else(|_| (0..self.len()).collect())
     }
 
@@ -99,7 +107,11 @@ impl Schedule {
         let mut after_end = vec![Vec::new(); self.len()];
         for (index, edges) in self.0.iter().enumerate() {
             for edge in edges {
-                let dependents = if edge.until == Until::Done { &mut after_end } else { &mut after_write };
+                let dependents = if edge.until == Until::Done {
+                    &mut after_end
+                } else {
+                    &mut after_write
+                };
                 dependents[edge.on].push(index);
             }
         }
@@ -108,7 +120,11 @@ impl Schedule {
             async move { (index, task.await) }
         };
         let mut running = FuturesUnordered::new();
-        running.extend((0..self.len()).filter(|&index| waiting[index] == 0).map(&start));
+        running.extend(
+            (0..self.len())
+                .filter(|&index| waiting[index] == 0)
+                .map(&start),
+        );
         loop {
             let (index, has_ended) = tokio::select! {
                 biased;
@@ -139,12 +155,18 @@ mod tests {
 
     #[test]
     fn a_later_edge_gives_way_where_it_would_close_a_cycle() {
-        let edge = |on| Edge { on, until: Until::Done };
+        let edge = |on| Edge {
+            on,
+            until: Until::Done,
+        };
         let mut schedule = Schedule::new(4);
         schedule.add(0, edge(1));
         schedule.add_where_acyclic(vec![(1, edge(2))]);
         schedule.add_where_acyclic(vec![(2, edge(0)), (2, edge(3)), (3, edge(3))]);
-        assert_eq!(schedule.0, [vec![edge(1)], vec![edge(2)], vec![edge(3)], vec![]]);
+        assert_eq!(
+            schedule.0,
+            [vec![edge(1)], vec![edge(2)], vec![edge(3)], vec![]]
+        );
         assert_eq!(schedule.ranks(), [3, 2, 1, 0]);
     }
 }

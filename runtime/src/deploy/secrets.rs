@@ -29,19 +29,35 @@ pub(super) async fn bind(
         return Ok(());
     }
     let mut read = HashSet::new();
-    for (index, (part, expansion)) in blueprint.parts.iter().zip(blueprint.preview(values.clone())?).enumerate() {
+    for (index, (part, expansion)) in blueprint
+        .parts
+        .iter()
+        .zip(blueprint.preview(values.clone())?)
+        .enumerate()
+    {
         if is_wanted(index) && !matches!(expansion, Expansion::Excluded) {
             read.extend(part.programs().flat_map(|program| program.variables()));
         }
     }
-    let named = blueprint.secrets.iter().enumerate().map(|(index, source)| (variable(index), &**source));
-    let (names, sources): (Vec<String>, Vec<&Source>) = named.filter(|(name, _)| read.contains(&**name)).unzip();
+    let named = blueprint
+        .secrets
+        .iter()
+        .enumerate()
+        .map(|(index, source)| (variable(index), &**source));
+    let (names, sources): (Vec<String>, Vec<&Source>) =
+        named.filter(|(name, _)| read.contains(&**name)).unzip();
     let resolutions: Vec<_> = sources.iter().map(|source| resolve(source)).collect();
-    let resolved: Vec<_> = stream::iter(resolutions).buffered(session.settings.concurrency.max(1)).collect().await;
+    let resolved: Vec<_> = stream::iter(resolutions)
+        .buffered(session.settings.concurrency.max(1))
+        .collect()
+        .await;
 
     let mut failures = Vec::new();
     for ((name, source), resolved) in names.into_iter().zip(sources).zip(resolved) {
-        let mut known = Known { secret: vec![FieldPath::default()], ..Known::default() };
+        let mut known = Known {
+            secret: vec![FieldPath::default()],
+            ..Known::default()
+        };
         match resolved {
             Ok(text) => {
                 (known.value, known.complete) = (text.into(), true);
@@ -51,11 +67,19 @@ pub(super) async fn bind(
         }
         values.0.insert(name, known);
     }
-    let failures: Vec<_> = failures.iter().map(|failure| session.api.redactor.clean(failure)).collect();
+    let failures: Vec<_> = failures
+        .iter()
+        .map(|failure| session.api.redactor.clean(failure))
+        .collect();
     if purpose == Purpose::Apply && !failures.is_empty() {
-        return Err(Error::new(ErrorKind::Secret, format!("nothing was written:{}", some_of(failures))));
+        return Err(Error::new(
+            ErrorKind::Secret,
+            format!("nothing was written:{}", some_of(failures)),
+        ));
     }
-    failures.into_iter().for_each(|failure| session.reporter.warn(&session.reporter.instance(), failure));
+    failures
+        .into_iter()
+        .for_each(|failure| session.reporter.warn(&session.reporter.instance(), failure));
     Ok(())
 }
 
@@ -63,12 +87,16 @@ async fn resolve(source: &Source) -> Result<String, String> {
     match &source.origin {
         // The standard error would quote a value that is not Unicode.
         Origin::Environment(name) => match std::env::var_os(name) {
-            Some(value) => value.into_string().map_err(|_| "it is not UTF-8".to_owned()),
+            Some(value) => value
+                .into_string()
+                .map_err(|_| "it is not UTF-8".to_owned()),
             None => Err("the variable is not set".to_owned()),
         },
         Origin::File(path) => {
             let path = path.clone();
-            tokio::task::spawn_blocking(move || read_file(&path)).await.map_err(|error| error.to_string())?
+            tokio::task::spawn_blocking(move || read_file(&path))
+                .await
+                .map_err(|error| error.to_string())?
         }
         Origin::Resolver(_, resolver) => resolver().await,
     }
@@ -76,9 +104,12 @@ async fn resolve(source: &Source) -> Result<String, String> {
 
 fn read_file(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     match read.map_err(|error| error.to_string())? as u64 {
-        0..=MAX_FILE_BYTES => String::from_utf8(bytes).map_err(|_| "it is not UTF-8; encode it as base64".to_owned()),
+        0..=MAX_FILE_BYTES => {
+            String::from_utf8(bytes).map_err(|_| "it is not UTF-8; encode it as base64".to_owned())
+        }
         _ => Err("it is larger than 1 MiB".to_owned()),
     }
 }

@@ -44,13 +44,22 @@ impl<T: Referable> Expr<Vec<T>> {
 
     /// A list of what `convert` makes of each item.
     pub fn map<U, I: Input<U>>(&self, convert: impl FnOnce(T::Ref) -> I) -> Template<Vec<U>> {
-        self.comprehension("map", |item| Tree::of(convert(item))).typed()
+        self.comprehension("map", |item| Tree::of(convert(item)))
+            .typed()
     }
 
     fn comprehension(&self, name: &'static str, body: impl FnOnce(T::Ref) -> Tree) -> Tree {
         let item = Key::new();
-        let body = body(T::Ref::from_template(Tree::from(Expression::Variable(item)).typed()));
-        Expression::Comprehension { list: self.tree(), name, item, body }.into()
+        let body = body(T::Ref::from_template(
+            Tree::from(Expression::Variable(item)).typed(),
+        ));
+        Expression::Comprehension {
+            list: self.tree(),
+            name,
+            item,
+            body,
+        }
+        .into()
     }
 }
 

@@ -102,17 +102,34 @@ impl Tree {
         };
         match expression {
             Variable(_) | SecretHolder { .. } | Secret(_) => Vec::new(),
-            Select(one, _) | SelectOptional(one, _) | Unwrap(one) | IsSet(one) | Prefix(_, one) => vec![one],
-            Or(one, other) | Infix(one, _, other) | Comprehension { list: one, body: other, .. } => vec![one, other],
+            Select(one, _) | SelectOptional(one, _) | Unwrap(one) | IsSet(one) | Prefix(_, one) => {
+                vec![one]
+            }
+            Or(one, other)
+            | Infix(one, _, other)
+            | Comprehension {
+                list: one,
+                body: other,
+                ..
+            } => vec![one, other],
             Text(parts) => parts.iter().collect(),
-            Conditional { condition, then, otherwise } => vec![condition, then, otherwise],
-            Method { target, arguments, .. } => [target].into_iter().chain(arguments).collect(),
+            Conditional {
+                condition,
+                then,
+                otherwise,
+            } => vec![condition, then, otherwise],
+            Method {
+                target, arguments, ..
+            } => [target].into_iter().chain(arguments).collect(),
             Raw { variables, .. } => variables.values().collect(),
         }
     }
 
     /// Each expression in this tree, except those inside one that `enters` turns down.
-    pub(crate) fn expressions(&self, enters: fn(&Expression) -> bool) -> impl Iterator<Item = &Expression> {
+    pub(crate) fn expressions(
+        &self,
+        enters: fn(&Expression) -> bool,
+    ) -> impl Iterator<Item = &Expression> {
         let mut pending = vec![self];
         let next = move || {
             let tree = pending.pop()?;
@@ -131,25 +148,46 @@ impl Tree {
         self.select_by(selector, Expression::Select)
     }
 
-    pub(crate) fn select_by(mut self, selector: Selector, later: fn(Self, Selector) -> Expression) -> Self {
+    pub(crate) fn select_by(
+        mut self,
+        selector: Selector,
+        later: fn(Self, Selector) -> Expression,
+    ) -> Self {
         self.open();
         match (self, selector) {
             (Self::Map(mut entries), Selector::Field(key) | Selector::Key(key)) => {
                 entries.remove(&key).unwrap_or_default()
             }
             // An item that may be left out moves those after it.
-            (Self::List(items), Selector::Index(index)) if !items.iter().take(index).any(Self::may_be_unset) => {
+            (Self::List(items), Selector::Index(index))
+                if !items.iter().take(index).any(Self::may_be_unset) =>
+            {
                 items.into_iter().nth(index).unwrap_or_default()
             }
             (whole @ (Self::Unset | Self::Fault(_)), _) => whole,
             (whole, selector) => match whole.expression() {
-                Some(Expression::Conditional { condition, then, otherwise }) => {
-                    let [then, otherwise] = [then, otherwise].map(|it| it.clone().select_by(selector.clone(), later));
-                    Expression::Conditional { condition: condition.clone(), then, otherwise }.into()
+                Some(Expression::Conditional {
+                    condition,
+                    then,
+                    otherwise,
+                }) => {
+                    let [then, otherwise] =
+                        [then, otherwise].map(|it| it.clone().select_by(selector.clone(), later));
+                    Expression::Conditional {
+                        condition: condition.clone(),
+                        then,
+                        otherwise,
+                    }
+                    .into()
                 }
                 _ if whole.may_be_unset() => {
                     let then = whole.clone().unwrapped().select_by(selector, later);
-                    Expression::Conditional { condition: whole.is_set(), then, otherwise: Self::Unset }.into()
+                    Expression::Conditional {
+                        condition: whole.is_set(),
+                        then,
+                        otherwise: Self::Unset,
+                    }
+                    .into()
                 }
                 _ => later(whole, selector).into(),
             },
@@ -157,14 +195,20 @@ impl Tree {
     }
 
     pub(crate) fn expression(&self) -> Option<&Expression> {
-        if let Self::Expression(expression) = self { Some(expression) } else { None }
+        if let Self::Expression(expression) = self {
+            Some(expression)
+        } else {
+            None
+        }
     }
 
     /// Whether it can turn out to have no value, and so be left out of its map or list.
     pub(crate) fn may_be_unset(&self) -> bool {
         match self.expression() {
             Some(Expression::SelectOptional(..)) => true,
-            Some(Expression::Conditional { then, otherwise, .. }) => then.may_be_unset() || otherwise.may_be_unset(),
+            Some(Expression::Conditional {
+                then, otherwise, ..
+            }) => then.may_be_unset() || otherwise.may_be_unset(),
             Some(Expression::Or(_, fallback)) => fallback.may_be_unset(),
             _ => matches!(self, Self::Unset),
         }

@@ -58,9 +58,13 @@ impl Expr<Value> {
     pub fn get(&self, key: impl Into<String>) -> Self {
         let key = key.into();
         // Without a schema, a plain name is more likely a field, and CEL selects a map's key that way too.
-        let is_plain =
-            key.starts_with(|c: char| c.is_ascii_alphabetic()) && key.chars().all(|c| c.is_ascii_alphanumeric());
-        Self::of(self.tree().select(if is_plain { Selector::Field(key) } else { Selector::Key(key) }))
+        let is_plain = key.starts_with(|c: char| c.is_ascii_alphabetic())
+            && key.chars().all(|c| c.is_ascii_alphanumeric());
+        Self::of(self.tree().select(if is_plain {
+            Selector::Field(key)
+        } else {
+            Selector::Key(key)
+        }))
     }
 
     /// An item of a list that has no generated type.
@@ -88,8 +92,16 @@ pub fn cel<T: Referable>(
     variables: impl Input<std::collections::BTreeMap<String, Value>>,
 ) -> T::Ref {
     let tree = match Tree::of(variables) {
-        Tree::Map(variables) => Expression::Raw { source: source.into(), variables }.into(),
-        Tree::Unset => Expression::Raw { source: source.into(), variables: Default::default() }.into(),
+        Tree::Map(variables) => Expression::Raw {
+            source: source.into(),
+            variables,
+        }
+        .into(),
+        Tree::Unset => Expression::Raw {
+            source: source.into(),
+            variables: Default::default(),
+        }
+        .into(),
         _ => Tree::Fault("the variables of raw CEL must be listed one by one".to_owned()),
     };
     T::Ref::from_template(tree.typed())
@@ -97,7 +109,10 @@ pub fn cel<T: Referable>(
 
 impl<T> Reference for Expr<T> {
     fn from_template(template: Template) -> Self {
-        Self { template, value_type: PhantomData }
+        Self {
+            template,
+            value_type: PhantomData,
+        }
     }
 
     fn as_template(&self) -> &Template {

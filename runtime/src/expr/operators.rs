@@ -14,7 +14,14 @@ impl<T> Expr<T> {
     }
 
     pub(super) fn method<R>(&self, name: &'static str, argument: Option<Tree>) -> Expr<R> {
-        Expr::of(Expression::Method { target: self.tree(), name, arguments: argument.into_iter().collect() }.into())
+        Expr::of(
+            Expression::Method {
+                target: self.tree(),
+                name,
+                arguments: argument.into_iter().collect(),
+            }
+            .into(),
+        )
     }
 
     /// `self == other`
@@ -96,7 +103,12 @@ impl Expr<bool> {
         let (then, otherwise) = (Tree::of(then), Tree::of(otherwise));
         match self.tree() {
             Tree::Literal(Value::Bool(known)) => if known { then } else { otherwise }.typed(),
-            condition => Tree::from(Expression::Conditional { condition, then, otherwise }).typed(),
+            condition => Tree::from(Expression::Conditional {
+                condition,
+                then,
+                otherwise,
+            })
+            .typed(),
         }
     }
 }

@@ -17,17 +17,28 @@ pub struct Optional<T> {
 
 impl<T: Referable> Optional<T> {
     pub(crate) fn of(tree: Tree) -> Self {
-        Self { tree, value_type: PhantomData }
+        Self {
+            tree,
+            value_type: PhantomData,
+        }
     }
 
     /// Whether it has a value.
     pub fn is_set(&self) -> Expr<bool> {
-        Expr::of(if self.tree.may_be_unset() { self.tree.is_set() } else { Tree::Literal(true.into()) })
+        Expr::of(if self.tree.may_be_unset() {
+            self.tree.is_set()
+        } else {
+            Tree::Literal(true.into())
+        })
     }
 
     /// Its value, or `fallback` when it has none.
     pub fn unwrap_or(&self, fallback: impl Input<T>) -> T::Ref {
-        let tree = if self.tree.may_be_unset() { self.tree.clone().or(Tree::of(fallback)) } else { self.tree.clone() };
+        let tree = if self.tree.may_be_unset() {
+            self.tree.clone().or(Tree::of(fallback))
+        } else {
+            self.tree.clone()
+        };
         T::Ref::from_template(tree.typed())
     }
 
@@ -54,7 +65,10 @@ impl<U, T: Referable<Ref: Input<U>>> Input<U> for Optional<T> {
 
 impl<T> Clone for Optional<T> {
     fn clone(&self) -> Self {
-        Self { tree: self.tree.clone(), value_type: PhantomData }
+        Self {
+            tree: self.tree.clone(),
+            value_type: PhantomData,
+        }
     }
 }
 

@@ -33,7 +33,13 @@ pub trait Reference: Clone {
     where
         Self: Input<T>,
     {
-        Self::from_template(self.as_template().tree.clone().or(Tree::of(fallback)).typed())
+        Self::from_template(
+            self.as_template()
+                .tree
+                .clone()
+                .or(Tree::of(fallback))
+                .typed(),
+        )
     }
 }
 

@@ -48,7 +48,10 @@ pub trait GraphObject {
 pub struct Graph {
     pub(crate) name: String,
     pub(crate) entries: Vec<Arc<Mutex<Entry>>>,
-    #[cfg_attr(not(feature = "validate"), expect(dead_code, reason = "only a blueprint reads it"))]
+    #[cfg_attr(
+        not(feature = "validate"),
+        expect(dead_code, reason = "only a blueprint reads it")
+    )]
     pub(crate) origin: Option<Origin>,
     /// The names of the files, folders and texts that were added, but held no object.
     #[cfg(feature = "validate")]
@@ -78,11 +81,17 @@ impl Graph {
 
     /// Adds an object of a generated kind.
     pub fn add<O: GraphObject>(&mut self, object: O) -> Node<O::Ref> {
-        self.push(Entry { kind: Some(O::Ref::kind_info()), ..Entry::new(object.into_object().tree) })
+        self.push(Entry {
+            kind: Some(O::Ref::kind_info()),
+            ..Entry::new(object.into_object().tree)
+        })
     }
 
     /// Adds any kube resource, such as one of k8s-openapi's or one that derives `CustomResource`.
-    pub fn add_resource(&mut self, resource: &(impl kube::Resource + Serialize)) -> Node<Expr<Value>> {
+    pub fn add_resource(
+        &mut self,
+        resource: &(impl kube::Resource + Serialize),
+    ) -> Node<Expr<Value>> {
         self.add_manifest(Template::<Value>::from_serializable(resource))
     }
 
@@ -98,29 +107,52 @@ impl Graph {
         object: impl FnOnce(T::Ref) -> O,
     ) -> Node<Expr<Vec<<O::Ref as ObjectReference>::Target>>> {
         let item = Key::new();
-        let tree = object(T::Ref::from_template(Tree::from(Expression::Variable(item)).typed())).into_object().tree;
-        self.push(Entry { kind: Some(O::Ref::kind_info()), loops: vec![(item, items.into_tree())], ..Entry::new(tree) })
+        let tree = object(T::Ref::from_template(
+            Tree::from(Expression::Variable(item)).typed(),
+        ))
+        .into_object()
+        .tree;
+        self.push(Entry {
+            kind: Some(O::Ref::kind_info()),
+            loops: vec![(item, items.into_tree())],
+            ..Entry::new(tree)
+        })
     }
 
     /// Names an object that somebody else owns, as `graph.external::<refs::Secret>("login")`. It is awaited and read,
     /// and never changed.
     pub fn external<R: ObjectReference>(&mut self, name: impl Input<String>) -> Node<R> {
         let identity = Draft::object(R::kind_info(), name).0;
-        self.push(Entry { role: Role::External, kind: Some(R::kind_info()), ..Entry::new(identity) })
+        self.push(Entry {
+            role: Role::External,
+            kind: Some(R::kind_info()),
+            ..Entry::new(identity)
+        })
     }
 
     /// As [`external`](Self::external), for a kind that has no generated type.
-    pub fn external_manifest(&mut self, api_version: &str, kind: &str, name: impl Input<String>) -> Node<Expr<Value>> {
+    pub fn external_manifest(
+        &mut self,
+        api_version: &str,
+        kind: &str,
+        name: impl Input<String>,
+    ) -> Node<Expr<Value>> {
         let name = Template::new(name).untyped();
-        let identity = crate::template!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
-        self.push(Entry { role: Role::External, ..Entry::new(identity.tree) })
+        let identity =
+            crate::template!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
+        self.push(Entry {
+            role: Role::External,
+            ..Entry::new(identity.tree)
+        })
     }
 
     /// Whether it writes a Secret, so that the spec of its composition may hold a password.
     #[cfg(feature = "compose")]
     pub(crate) fn writes_secret(&self) -> bool {
         let mut entries = self.entries.iter().map(|entry| lock(entry));
-        entries.any(|entry| matches!(entry.role, Role::Managed) && entry.tree.text_at(&["kind"]) == Some("Secret"))
+        entries.any(|entry| {
+            matches!(entry.role, Role::Managed) && entry.tree.text_at(&["kind"]) == Some("Secret")
+        })
     }
 
     pub(crate) fn push<R: Reference>(&mut self, entry: Entry) -> Node<R> {
@@ -132,7 +164,14 @@ impl Graph {
 
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let objects: Vec<String> = self.entries.iter().map(|entry| lock(entry).describe()).collect();
-        f.debug_struct("Graph").field("name", &self.name).field("objects", &objects).finish()
+        let objects: Vec<String> = self
+            .entries
+            .iter()
+            .map(|entry| lock(entry).describe())
+            .collect();
+        f.debug_struct("Graph")
+            .field("name", &self.name)
+            .field("objects", &objects)
+            .finish()
     }
 }

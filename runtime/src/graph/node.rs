@@ -26,7 +26,10 @@ pub(crate) enum Role {
     Singleton(Arc<Singleton>),
     /// A user's own code. The node's tree holds its `input`, and others read its output.
     #[cfg(feature = "validate")]
-    #[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a deployer runs it"))]
+    #[cfg_attr(
+        not(feature = "client"),
+        expect(dead_code, reason = "only a deployer runs it")
+    )]
     Step(super::step::StepFn),
 }
 
@@ -41,7 +44,10 @@ pub(crate) enum Update {
 
 /// All that a user has said about one node.
 #[derive(Clone)]
-#[cfg_attr(not(feature = "validate"), expect(dead_code, reason = "only a blueprint reads these"))]
+#[cfg_attr(
+    not(feature = "validate"),
+    expect(dead_code, reason = "only a blueprint reads these")
+)]
 pub(crate) struct Entry {
     pub(crate) key: Key,
     pub(crate) id: Option<String>,
@@ -92,7 +98,11 @@ impl Entry {
     /// How messages name it.
     pub(crate) fn describe(&self) -> String {
         let kind = self.tree.text_at(&["kind"]).unwrap_or("object");
-        match self.tree.text_at(&["metadata", "name"]).or(self.id.as_deref()) {
+        match self
+            .tree
+            .text_at(&["metadata", "name"])
+            .or(self.id.as_deref())
+        {
             Some(name) => format!("{kind} {name}"),
             None => kind.to_owned(),
         }
@@ -126,7 +136,11 @@ impl<R: Reference> Node<R> {
         let variable = Expression::Variable(key);
         #[cfg(feature = "validate")]
         let variable = crate::secret::holder(&lock(&entry)).unwrap_or(variable);
-        Self { key, entry, reference: R::from_template(Tree::from(variable).typed()) }
+        Self {
+            key,
+            entry,
+            reference: R::from_template(Tree::from(variable).typed()),
+        }
     }
 
     pub(super) fn entry(&self) -> Arc<Mutex<Entry>> {
@@ -144,9 +158,17 @@ impl<R: Reference> Node<R> {
     pub fn name(&self) -> Expr<String> {
         if !lock(&self.entry).loops.is_empty() {
             let help = "read one with `at(0).metadata().name()`, or all with `map`";
-            return Expr::of(Tree::Fault(format!("the objects of a loop have no one name\n  help: {help}")));
+            return Expr::of(Tree::Fault(format!(
+                "the objects of a loop have no one name\n  help: {help}"
+            )));
         }
-        Expr::of(self.reference.as_template().tree.field("metadata").field("name"))
+        Expr::of(
+            self.reference
+                .as_template()
+                .tree
+                .field("metadata")
+                .field("name"),
+        )
     }
 
     /// Names the node, for overlays, diagrams and kro: a lower-case letter, then letters and digits. The default is
@@ -159,7 +181,11 @@ impl<R: Reference> Node<R> {
     /// Sets `metadata.namespace`, which is how an external object gets one.
     pub fn in_namespace(&self, namespace: impl Input<String>) -> Self {
         let namespace = Tree::of(namespace);
-        self.edit(|entry| entry.tree.set(&["metadata".into(), "namespace".into()], namespace))
+        self.edit(|entry| {
+            entry
+                .tree
+                .set(&["metadata".into(), "namespace".into()], namespace)
+        })
     }
 
     /// Waits for `other` to be ready, although nothing here reads it.
@@ -236,6 +262,8 @@ impl<R> Deref for Node<R> {
 
 impl<R> fmt::Debug for Node<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Node").field(&lock(&self.entry).describe()).finish()
+        f.debug_tuple("Node")
+            .field(&lock(&self.entry).describe())
+            .finish()
     }
 }

@@ -1,5 +1,8 @@
 //! What a graph has beyond its objects when a composition made it.
-#![allow(dead_code, reason = "only compositions make these, and only the deployer reads all of them")]
+#![allow(
+    dead_code,
+    reason = "only compositions make these, and only the deployer reads all of them"
+)]
 
 use serde_json::Value;
 

@@ -11,7 +11,10 @@ use crate::Expr;
 use crate::template::Tree;
 
 #[derive(Clone)]
-#[cfg_attr(not(feature = "validate"), expect(dead_code, reason = "only a blueprint reads these"))]
+#[cfg_attr(
+    not(feature = "validate"),
+    expect(dead_code, reason = "only a blueprint reads these")
+)]
 pub(crate) enum Check {
     Evaluator(Evaluator),
     Expression(Tree),
@@ -28,21 +31,33 @@ impl ReadyCheck {
     /// to kro, and other processes judge the object by its kind's evaluator.
     pub fn from_fn<K: DeserializeOwned>(test: impl Fn(&K) -> bool + Send + Sync + 'static) -> Self {
         Self::from_verdict_fn(move |object| match test(object) {
-            true => Verdict::new(State::Ready, "CheckPassed", "the program's own check passes"),
-            false => Verdict::new(State::Progressing, "CheckPending", "the program's own check does not pass yet"),
+            true => Verdict::new(
+                State::Ready,
+                "CheckPassed",
+                "the program's own check passes",
+            ),
+            false => Verdict::new(
+                State::Progressing,
+                "CheckPending",
+                "the program's own check does not pass yet",
+            ),
         })
     }
 
     /// As [`from_fn`](Self::from_fn), for a closure that can also give a reason, or say that the object has failed.
-    pub fn from_verdict_fn<K: DeserializeOwned>(judge: impl Fn(&K) -> Verdict + Send + Sync + 'static) -> Self {
-        Self(Check::Closure(Arc::new(move |json| match serde_path_to_error::deserialize(json) {
-            Ok(object) => judge(&object),
-            Err(error) => Verdict::new(
-                State::Progressing,
-                "Unreadable",
-                format!("{} does not fit the check's type", error.path()),
-            ),
-        })))
+    pub fn from_verdict_fn<K: DeserializeOwned>(
+        judge: impl Fn(&K) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        Self(Check::Closure(Arc::new(
+            move |json| match serde_path_to_error::deserialize(json) {
+                Ok(object) => judge(&object),
+                Err(error) => Verdict::new(
+                    State::Progressing,
+                    "Unreadable",
+                    format!("{} does not fit the check's type", error.path()),
+                ),
+            },
+        )))
     }
 }
 

@@ -15,7 +15,9 @@ pub(crate) type UserFuture<T> = Pin<Box<dyn Future<Output = Result<T, String>> +
 
 pub(crate) type StepFn = Arc<dyn Fn(Value) -> UserFuture<Value> + Send + Sync>;
 
-pub(crate) fn user_future<T, E: Display>(future: impl Future<Output = Result<T, E>> + Send + 'static) -> UserFuture<T> {
+pub(crate) fn user_future<T, E: Display>(
+    future: impl Future<Output = Result<T, E>> + Send + 'static,
+) -> UserFuture<T> {
     Box::pin(async move { future.await.map_err(|error| format!("{error:#}")) })
 }
 
@@ -37,13 +39,15 @@ impl Graph {
     {
         let run = move |input| {
             let output = user_future(run(input));
-            user_future(
-                async move { serde_json::to_value(output.await?).map_err(|_| "its output is not JSON".to_owned()) },
-            )
+            user_future(async move {
+                serde_json::to_value(output.await?).map_err(|_| "its output is not JSON".to_owned())
+            })
         };
         let input = Template::new(input);
-        let tree =
-            template!({"apiVersion": "crdsmith.dev/v1", "kind": "Step", "metadata": {"name": name}, "input": input});
-        self.push(Entry { role: Role::Step(Arc::new(run)), ..Entry::new(tree.tree) })
+        let tree = template!({"apiVersion": "crdsmith.dev/v1", "kind": "Step", "metadata": {"name": name}, "input": input});
+        self.push(Entry {
+            role: Role::Step(Arc::new(run)),
+            ..Entry::new(tree.tree)
+        })
     }
 }

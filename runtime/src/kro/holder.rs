@@ -42,7 +42,10 @@ pub(super) fn is_used_by(definition: &Value) -> bool {
 }
 
 fn resources(definition: &mut Value) -> Vec<Value> {
-    definition["spec"]["resources"].as_array_mut().map(std::mem::take).unwrap_or_default()
+    definition["spec"]["resources"]
+        .as_array_mut()
+        .map(std::mem::take)
+        .unwrap_or_default()
 }
 
 /// Moves a field, if it is there.
@@ -59,7 +62,9 @@ fn held_by(holder: &str) -> Value {
 }
 
 pub(super) fn wrap(definition: &mut Value) -> Result<(), Error> {
-    let ids: Vec<_> = Resource::all(definition).map(|it| it.id().to_owned()).collect();
+    let ids: Vec<_> = Resource::all(definition)
+        .map(|it| it.id().to_owned())
+        .collect();
     let mut all = Vec::new();
     for mut resource in resources(definition) {
         if Resource(&resource).is_external() || Resource(&resource).type_names() != HELD {
@@ -74,18 +79,26 @@ pub(super) fn wrap(definition: &mut Value) -> Result<(), Error> {
         pass(&mut resource, "readyWhen", &mut external, "readyWhen");
         let (mut spec, mut template) = (json!({}), resource["template"].take());
         pass(&mut template, "spec", &mut spec, "valkey");
-        ["labels", "annotations"].into_iter().for_each(|key| pass(&mut template["metadata"], key, &mut spec, key));
+        ["labels", "annotations"]
+            .into_iter()
+            .for_each(|key| pass(&mut template["metadata"], key, &mut spec, key));
         let has_more = |value: &Value, known: &[&str]| {
-            value.as_object().into_iter().flatten().any(|(key, _)| !known.contains(&key.as_str()))
+            value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .any(|(key, _)| !known.contains(&key.as_str()))
         };
-        if !resource["forEach"].is_null() || has_more(&template["metadata"], &["name", "namespace"]) {
-            let construct =
-                "a Valkey in a loop, or with more metadata than a name, a namespace, labels and annotations";
-            return Err(cannot(construct, "add each by itself, with only those").about(text(&resource["id"])));
+        if !resource["forEach"].is_null() || has_more(&template["metadata"], &["name", "namespace"])
+        {
+            let construct = "a Valkey in a loop, or with more metadata than a name, a namespace, labels and annotations";
+            return Err(cannot(construct, "add each by itself, with only those")
+                .about(text(&resource["id"])));
         }
-        let is_ready = instance_evaluator().to_cel(&id, None).map_err(|error| Error::definition(error.cause()))?;
-        resource["template"] =
-            json!({"apiVersion": HOLDER.0, "kind": HOLDER.1, "metadata": template["metadata"], "spec": spec});
+        let is_ready = instance_evaluator()
+            .to_cel(&id, None)
+            .map_err(|error| Error::definition(error.cause()))?;
+        resource["template"] = json!({"apiVersion": HOLDER.0, "kind": HOLDER.1, "metadata": template["metadata"], "spec": spec});
         (resource["id"], resource["readyWhen"]) = (id.into(), json!([wrapped(&is_ready)]));
         all.extend([resource, external]);
     }
@@ -98,8 +111,12 @@ pub(super) fn unwrap(mut definition: Value) -> Value {
     let mut all: Vec<Value> = Vec::new();
     for mut resource in resources(&mut definition) {
         let is_its_holder = |it: &&mut Value| {
-            let has_maps = ["spec", "metadata"].iter().all(|key| it["template"][key].is_object());
-            has_maps && Resource(it).type_names() == HOLDER && resource["externalRef"] == held_by(text(&it["id"]))
+            let has_maps = ["spec", "metadata"]
+                .iter()
+                .all(|key| it["template"][key].is_object());
+            has_maps
+                && Resource(it).type_names() == HOLDER
+                && resource["externalRef"] == held_by(text(&it["id"]))
         };
         let Some(holder) = all.last_mut().filter(is_its_holder) else {
             all.push(resource);
@@ -108,9 +125,14 @@ pub(super) fn unwrap(mut definition: Value) -> Value {
         let mut spec = holder["template"]["spec"].take();
         let mut template = json!({"apiVersion": HELD.0, "kind": HELD.1, "metadata": holder["template"]["metadata"]});
         pass(&mut spec, "valkey", &mut template, "spec");
-        ["labels", "annotations"].into_iter().for_each(|key| pass(&mut spec, key, &mut template["metadata"], key));
-        (holder["id"], holder["readyWhen"], holder["template"]) =
-            (resource["id"].take(), resource["readyWhen"].take(), template);
+        ["labels", "annotations"]
+            .into_iter()
+            .for_each(|key| pass(&mut spec, key, &mut template["metadata"], key));
+        (holder["id"], holder["readyWhen"], holder["template"]) = (
+            resource["id"].take(),
+            resource["readyWhen"].take(),
+            template,
+        );
     }
     definition["spec"]["resources"] = all.into();
     definition

@@ -18,7 +18,13 @@ use crate::template::Tree;
 use crate::{Error, Expr, Graph};
 
 /// What the API server would add to an instance, which here never reaches one.
-const SERVER_SET: [&str; 5] = ["uid", "generation", "resourceVersion", "creationTimestamp", "managedFields"];
+const SERVER_SET: [&str; 5] = [
+    "uid",
+    "generation",
+    "resourceVersion",
+    "creationTimestamp",
+    "managedFields",
+];
 
 /// `singletons` stand in for the external references that name them.
 pub(super) fn graph(
@@ -29,18 +35,33 @@ pub(super) fn graph(
     singletons: &[Entry],
 ) -> Result<Graph, Error> {
     let instance_key = Key::new();
-    let keys = Resource::all(definition).map(|resource| (resource.id(), Key::new())).chain([(INSTANCE, instance_key)]);
-    let importer = Importer { keys: keys.collect(), hiding: parts::hiding_names(definition), instance: &instance };
+    let keys = Resource::all(definition)
+        .map(|resource| (resource.id(), Key::new()))
+        .chain([(INSTANCE, instance_key)]);
+    let importer = Importer {
+        keys: keys.collect(),
+        hiding: parts::hiding_names(definition),
+        instance: &instance,
+    };
     let mut graph = Graph::new(name);
     for resource in Resource::all(definition) {
-        let entry = importer.entry(resource, singletons).map_err(|error| error.about(resource.id()))?;
+        let entry = importer
+            .entry(resource, singletons)
+            .map_err(|error| error.about(resource.id()))?;
         graph.push::<Expr<Value>>(entry);
     }
     let status = match &definition["spec"]["schema"]["status"] {
         Value::Null => Tree::map([]),
-        status => importer.tree(status, &[]).map_err(|error| error.about("in the status"))?,
+        status => importer
+            .tree(status, &[])
+            .map_err(|error| error.about("in the status"))?,
     };
-    graph.origin = Some(Origin::new(signature.clone(), instance_key, Some(instance), status));
+    graph.origin = Some(Origin::new(
+        signature.clone(),
+        instance_key,
+        Some(instance),
+        status,
+    ));
     Ok(graph)
 }
 
@@ -57,19 +78,40 @@ impl Importer<'_> {
                 "only kro can follow an `externalRef` with a selector\n  help: name the object",
             ));
         }
-        let items: Vec<_> = resource.loops().map(|(_, name, _)| (name, Key::new())).collect();
+        let items: Vec<_> = resource
+            .loops()
+            .map(|(_, name, _)| (name, Key::new()))
+            .collect();
         let mut object = resource.object().clone();
-        let waits = parts::take_waits(&mut object).and_then(|cel| parts::compile(&cel, &self.hiding).ok());
+        let waits =
+            parts::take_waits(&mut object).and_then(|cel| parts::compile(&cel, &self.hiding).ok());
         let mut entry = Entry::new(self.tree(&object, &items)?);
         if resource.is_external() {
-            let paths: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
-            let is_named = |it: &&Entry| paths.iter().all(|path| it.tree.text_at(path) == entry.tree.text_at(path));
-            entry = singletons.iter().find(is_named).cloned().unwrap_or(Entry { role: Role::External, ..entry });
+            let paths: [&[&str]; 4] = [
+                &["apiVersion"],
+                &["kind"],
+                &["metadata", "name"],
+                &["metadata", "namespace"],
+            ];
+            let is_named = |it: &&Entry| {
+                paths
+                    .iter()
+                    .all(|path| it.tree.text_at(path) == entry.tree.text_at(path))
+            };
+            entry = singletons.iter().find(is_named).cloned().unwrap_or(Entry {
+                role: Role::External,
+                ..entry
+            });
         }
         entry.key = self.keys.get(resource.id()).copied().unwrap_or(entry.key);
         entry.id = Some(resource.id().to_owned()).filter(|id| !hides_built_in(id));
         entry.is_read_as_by_kro = true;
-        entry.after = waits.iter().flat_map(Program::variables).filter_map(|id| self.keys.get(id)).copied().collect();
+        entry.after = waits
+            .iter()
+            .flat_map(Program::variables)
+            .filter_map(|id| self.keys.get(id))
+            .copied()
+            .collect();
         for condition in list(&resource.0["includeWhen"]) {
             entry.conditions.push(self.tree(condition, &[])?);
         }
@@ -87,9 +129,15 @@ impl Importer<'_> {
 
     fn tree(&self, value: &Value, items: &[(&str, Key)]) -> Result<Tree, Error> {
         Ok(match value {
-            Value::Array(all) => Tree::List(all.iter().map(|it| self.tree(it, items)).collect::<Result<_, _>>()?),
+            Value::Array(all) => Tree::List(
+                all.iter()
+                    .map(|it| self.tree(it, items))
+                    .collect::<Result<_, _>>()?,
+            ),
             Value::Object(fields) => {
-                let fields = fields.iter().map(|(key, field)| Ok((key.clone(), self.tree(field, items)?)));
+                let fields = fields
+                    .iter()
+                    .map(|(key, field)| Ok((key.clone(), self.tree(field, items)?)));
                 Tree::Map(fields.collect::<Result<_, Error>>()?)
             }
             Value::String(written) if written.contains("${") => self.string(written, items)?,
@@ -110,12 +158,21 @@ impl Importer<'_> {
                 _ => parts.push(part),
             }
         }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { Expression::Text(parts).into() })
+        Ok(if parts.len() == 1 {
+            parts.remove(0)
+        } else {
+            Expression::Text(parts).into()
+        })
     }
 
     fn expression(&self, source: &str, items: &[(&str, Key)]) -> Result<Tree, Error> {
-        let program = parts::compile(source, &self.hiding).map_err(|error| Error::definition(error.to_string()))?;
-        for read in program.references().iter().filter(|read| read.variable == INSTANCE) {
+        let program = parts::compile(source, &self.hiding)
+            .map_err(|error| Error::definition(error.to_string()))?;
+        for read in program
+            .references()
+            .iter()
+            .filter(|read| read.variable == INSTANCE)
+        {
             if let [Step::Field(first), Step::Field(field), ..] = read.path.as_slice()
                 && first == "metadata"
                 && SERVER_SET.contains(&field.as_str())
@@ -127,14 +184,27 @@ impl Importer<'_> {
                 )));
             }
         }
-        let key_of = |name| items.iter().find(|(item, _)| *item == name).map(|(_, key)| key).or(self.keys.get(name));
-        let variables =
-            program.variables().filter_map(|name| Some((name.to_owned(), Expression::Variable(*key_of(name)?).into())));
+        let key_of = |name| {
+            items
+                .iter()
+                .find(|(item, _)| *item == name)
+                .map(|(_, key)| key)
+                .or(self.keys.get(name))
+        };
+        let variables = program.variables().filter_map(|name| {
+            Some((name.to_owned(), Expression::Variable(*key_of(name)?).into()))
+        });
         let variables: BTreeMap<String, Tree> = variables.collect();
-        let constant = variables.is_empty().then(|| program.evaluate(|_| None, &mut Default::default()));
+        let constant = variables
+            .is_empty()
+            .then(|| program.evaluate(|_| None, &mut Default::default()));
         Ok(match constant {
             Some(Ok(text @ Value::String(_))) => Tree::Literal(text),
-            _ => Expression::Raw { source: source.to_owned(), variables }.into(),
+            _ => Expression::Raw {
+                source: source.to_owned(),
+                variables,
+            }
+            .into(),
         })
     }
 }

@@ -62,25 +62,47 @@ impl Checked {
     fn new(object: Value, kinds: &Validator) -> Result<Self, Error> {
         let (Findings { report, lacking }, signature) = check::inspect(&object, kinds);
         let label = format!("{KIND} {}", text(&object["metadata"]["name"]));
-        GraphReport { objects: vec![(label, report.clone())] }.into_result()?;
-        let signature = Arc::new(signature.ok_or_else(|| Error::definition("the definition has no schema"))?);
-        Ok(Self { object, signature, report, lacking })
+        GraphReport {
+            objects: vec![(label, report.clone())],
+        }
+        .into_result()?;
+        let signature =
+            Arc::new(signature.ok_or_else(|| Error::definition("the definition has no schema"))?);
+        Ok(Self {
+            object,
+            signature,
+            report,
+            lacking,
+        })
     }
 
     fn defines(&self, instance: &Value) -> bool {
-        instance["apiVersion"] == self.signature.api_version() && instance["kind"] == self.signature.kind.name
+        instance["apiVersion"] == self.signature.api_version()
+            && instance["kind"] == self.signature.kind.name
     }
 
-    fn graph(&self, name: &str, mut instance: Value, singletons: &[crate::graph::Entry]) -> Result<Graph, Error> {
+    fn graph(
+        &self,
+        name: &str,
+        mut instance: Value,
+        singletons: &[crate::graph::Entry],
+    ) -> Result<Graph, Error> {
         let kind = &self.signature.kind.name;
         if let Some(lacking) = &self.lacking {
-            return Err(Error::definition(format!("only kro can run the definition of {kind}: {lacking}")));
+            return Err(Error::definition(format!(
+                "only kro can run the definition of {kind}: {lacking}"
+            )));
         }
         if !self.defines(&instance) {
-            let cause = format!("the instance must be a {kind} of {}", self.signature.api_version());
+            let cause = format!(
+                "the instance must be a {kind} of {}",
+                self.signature.api_version()
+            );
             return Err(Error::new(ErrorKind::Invalid, cause));
         }
-        if matches!(instance["metadata"], Value::Null | Value::Object(_)) && instance["metadata"]["name"].is_null() {
+        if matches!(instance["metadata"], Value::Null | Value::Object(_))
+            && instance["metadata"]["name"].is_null()
+        {
             instance["metadata"]["name"] = name.into();
         }
         import::graph(
@@ -101,7 +123,14 @@ impl Definition {
     pub fn from_yaml(yaml: &str) -> Result<Self, Error> {
         let unreadable = |error: crdsmith_schema::Error| Error::definition(error.to_string());
         let input = Input::from(Source::new("the definition", yaml).map_err(unreadable)?);
-        Self::from_objects(input.objects().map_err(unreadable)?.documents.into_iter().map(|document| document.value))
+        Self::from_objects(
+            input
+                .objects()
+                .map_err(unreadable)?
+                .documents
+                .into_iter()
+                .map(|document| document.value),
+        )
     }
 
     /// As [`from_yaml`](Self::from_yaml), for objects that are already read. Those that are neither a definition nor a
@@ -111,33 +140,62 @@ impl Definition {
     }
 
     /// As [`from_objects`](Self::from_objects), with the schemas of the kinds that the templates have.
-    pub fn from_objects_with(objects: impl IntoIterator<Item = Value>, kinds: &Validator) -> Result<Self, Error> {
-        let (definitions, mut instances): (Vec<_>, Vec<_>) = objects.into_iter().partition(is_definition);
+    pub fn from_objects_with(
+        objects: impl IntoIterator<Item = Value>,
+        kinds: &Validator,
+    ) -> Result<Self, Error> {
+        let (definitions, mut instances): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(is_definition);
         instances.retain(|object| object["metadata"]["annotations"][FINGERPRINT].is_string());
         if instances.len() > MAX_SINGLETONS {
-            return Err(Error::definition(format!("a definition may have at most {MAX_SINGLETONS} singletons")));
+            return Err(Error::definition(format!(
+                "a definition may have at most {MAX_SINGLETONS} singletons"
+            )));
         }
-        let definitions = definitions.into_iter().map(|object| Checked::new(object, kinds));
+        let definitions = definitions
+            .into_iter()
+            .map(|object| Checked::new(object, kinds));
         let mut definitions = definitions.collect::<Result<Vec<_>, _>>()?;
-        let own = definitions.pop().ok_or_else(|| Error::definition(format!("there is no {KIND} to load")))?;
-        definitions.retain(|other| other.object["metadata"]["name"] != holder::definition()["metadata"]["name"]);
-        if definitions.iter().any(|other| !instances.iter().any(|instance| other.defines(instance))) {
-            return Err(Error::definition(format!("there is more than one {KIND}\n  help: give each its own file")));
+        let own = definitions
+            .pop()
+            .ok_or_else(|| Error::definition(format!("there is no {KIND} to load")))?;
+        definitions.retain(|other| {
+            other.object["metadata"]["name"] != holder::definition()["metadata"]["name"]
+        });
+        if definitions
+            .iter()
+            .any(|other| !instances.iter().any(|instance| other.defines(instance)))
+        {
+            return Err(Error::definition(format!(
+                "there is more than one {KIND}\n  help: give each its own file"
+            )));
         }
         let shared = |instance: Value| {
-            Some(Shared { definition: definitions.iter().find(|it| it.defines(&instance))?.clone(), instance })
+            Some(Shared {
+                definition: definitions.iter().find(|it| it.defines(&instance))?.clone(),
+                instance,
+            })
         };
-        Ok(Self { singletons: instances.into_iter().filter_map(shared).collect(), own })
+        Ok(Self {
+            singletons: instances.into_iter().filter_map(shared).collect(),
+            own,
+        })
     }
 
     /// What to apply, in order: the definition that holds a Valkey if there is one, each singleton's namespace,
     /// definition and instance, and last this definition.
     pub fn objects(&self) -> Vec<Value> {
         let mut objects = Vec::from_iter(self.holder());
-        for Shared { definition, instance } in &self.singletons {
-            for object in
-                [namespace(text(&instance["metadata"]["namespace"])), definition.object.clone(), instance.clone()]
-            {
+        for Shared {
+            definition,
+            instance,
+        } in &self.singletons
+        {
+            for object in [
+                namespace(text(&instance["metadata"]["namespace"])),
+                definition.object.clone(),
+                instance.clone(),
+            ] {
                 if !objects.contains(&object) {
                     objects.push(object);
                 }
@@ -159,14 +217,21 @@ impl Definition {
 
     /// The definition of [`holder::HOLDER`], if that is needed.
     pub(crate) fn holder(&self) -> Option<Value> {
-        let mut all = self.singletons.iter().map(|shared| &shared.definition).chain([&self.own]);
-        all.any(|it| holder::is_used_by(&it.object)).then(holder::definition)
+        let mut all = self
+            .singletons
+            .iter()
+            .map(|shared| &shared.definition)
+            .chain([&self.own]);
+        all.any(|it| holder::is_used_by(&it.object))
+            .then(holder::definition)
     }
 
     /// Each singleton's definition and instance.
     #[cfg(feature = "client")]
     pub(crate) fn singletons(&self) -> impl Iterator<Item = (&Value, &Value)> {
-        self.singletons.iter().map(|shared| (&shared.definition.object, &shared.instance))
+        self.singletons
+            .iter()
+            .map(|shared| (&shared.definition.object, &shared.instance))
     }
 
     /// Its [`objects`](Self::objects) as YAML documents.
@@ -186,11 +251,21 @@ impl Definition {
     /// If the instance is invalid, or the definition needs something that only kro has.
     pub fn instance(&self, name: &str, instance: &Value) -> Result<Graph, Error> {
         let mut singletons = Vec::new();
-        for Shared { definition, instance } in &self.singletons {
-            let (name, home) = (text(&instance["metadata"]["name"]), text(&instance["metadata"]["namespace"]));
+        for Shared {
+            definition,
+            instance,
+        } in &self.singletons
+        {
+            let (name, home) = (
+                text(&instance["metadata"]["name"]),
+                text(&instance["metadata"]["namespace"]),
+            );
             let mut instance = instance.clone();
             instance["metadata"] = Value::Null;
-            singletons.push(singleton_of(definition.graph(name, instance, &singletons)?, home));
+            singletons.push(singleton_of(
+                definition.graph(name, instance, &singletons)?,
+                home,
+            ));
         }
         let graph = self.own.graph(name, instance.clone(), &singletons)?;
         Blueprint::new(&graph, None)?;
@@ -204,6 +279,8 @@ fn namespace(name: &str) -> Value {
 
 impl fmt::Debug for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Definition").field(&self.own.signature.qualified_kind()).finish()
+        f.debug_tuple("Definition")
+            .field(&self.own.signature.qualified_kind())
+            .finish()
     }
 }

@@ -27,7 +27,9 @@ pub(crate) fn definition_name(signature: &Signature) -> String {
 /// For an object of a kind that kro has made.
 pub(crate) fn instance_evaluator() -> Evaluator {
     let labels = json!({"kro.run/resource-graph-definition-id": "any"});
-    Evaluator::for_object(&json!({"apiVersion": API_VERSION, "kind": "Any", "metadata": {"labels": labels}}))
+    Evaluator::for_object(
+        &json!({"apiVersion": API_VERSION, "kind": "Any", "metadata": {"labels": labels}}),
+    )
 }
 
 pub(super) fn is_definition(object: &Value) -> bool {
@@ -61,7 +63,11 @@ impl<'a> Resource<'a> {
 
     /// The key under which its object is written.
     pub(super) fn object_key(self) -> &'static str {
-        if self.is_external() { "externalRef" } else { "template" }
+        if self.is_external() {
+            "externalRef"
+        } else {
+            "template"
+        }
     }
 
     pub(super) fn object(self) -> &'a Value {
@@ -69,7 +75,10 @@ impl<'a> Resource<'a> {
     }
 
     pub(super) fn type_names(self) -> (&'a str, &'a str) {
-        (text(&self.object()["apiVersion"]), text(&self.object()["kind"]))
+        (
+            text(&self.object()["apiVersion"]),
+            text(&self.object()["kind"]),
+        )
     }
 
     pub(super) fn has_selector(self) -> bool {
@@ -79,20 +88,38 @@ impl<'a> Resource<'a> {
     /// Each loop's place in `forEach`, its variable and its list.
     pub(super) fn loops(self) -> impl Iterator<Item = (usize, &'a str, &'a Value)> {
         let dimensions = list(&self.0["forEach"]).iter().enumerate();
-        dimensions.filter_map(|(index, it)| it.as_object()?.iter().next().map(|(name, list)| (index, &**name, list)))
+        dimensions.filter_map(|(index, it)| {
+            it.as_object()?
+                .iter()
+                .next()
+                .map(|(name, list)| (index, &**name, list))
+        })
     }
 
     /// The name by which `readyWhen` reads the object.
     pub(super) fn own_name(self) -> &'a str {
-        if self.loops().next().is_some() { EACH } else { self.id() }
+        if self.loops().next().is_some() {
+            EACH
+        } else {
+            self.id()
+        }
     }
 }
 
 /// Each scalar in a value, with its path.
-pub(super) fn leaves<'a>(value: &'a Value, path: &FieldPath, visit: &mut dyn FnMut(&FieldPath, &'a Value)) {
+pub(super) fn leaves<'a>(
+    value: &'a Value,
+    path: &FieldPath,
+    visit: &mut dyn FnMut(&FieldPath, &'a Value),
+) {
     match value {
-        Value::Array(items) => items.iter().enumerate().for_each(|(index, it)| leaves(it, &path.join(index), visit)),
-        Value::Object(fields) => fields.iter().for_each(|(key, it)| leaves(it, &path.join(key.as_str()), visit)),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(index, it)| leaves(it, &path.join(index), visit)),
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, it)| leaves(it, &path.join(key.as_str()), visit)),
         scalar => visit(path, scalar),
     }
 }
@@ -103,13 +130,23 @@ pub(super) fn compile(source: &str, hiding: &[&str]) -> Result<Program, crdsmith
     if hiding.is_empty() {
         return Ok(open);
     }
-    Program::compile(source, Dialect::Kro, &open.variables().chain(hiding.iter().copied()).collect::<Vec<_>>())
+    Program::compile(
+        source,
+        Dialect::Kro,
+        &open
+            .variables()
+            .chain(hiding.iter().copied())
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// The ids and loop variables for [`compile`].
 pub(super) fn hiding_names(definition: &Value) -> Vec<&str> {
-    let names = Resource::all(definition).flat_map(|it| it.loops().map(|(_, name, _)| name).chain([it.id()]));
-    let mut names: Vec<_> = names.filter(|name| crate::blueprint::hides_built_in(name)).collect();
+    let names = Resource::all(definition)
+        .flat_map(|it| it.loops().map(|(_, name, _)| name).chain([it.id()]));
+    let mut names: Vec<_> = names
+        .filter(|name| crate::blueprint::hides_built_in(name))
+        .collect();
     names.sort_unstable();
     names.dedup();
     names
@@ -122,8 +159,13 @@ pub(super) fn add_waits(template: &mut Value, awaited: &[(&str, bool)]) {
         true => format!("string(size({id}))"),
         false => format!("{id}.metadata.name"),
     };
-    let cel = format!("[{}].join(\",\")", awaited.iter().map(read).collect::<Vec<_>>().join(", "));
-    let Some(metadata) = template.get_mut("metadata").and_then(Value::as_object_mut) else { return };
+    let cel = format!(
+        "[{}].join(\",\")",
+        awaited.iter().map(read).collect::<Vec<_>>().join(", ")
+    );
+    let Some(metadata) = template.get_mut("metadata").and_then(Value::as_object_mut) else {
+        return;
+    };
     let annotations = metadata.entry("annotations").or_insert(Value::Null);
     match annotations {
         Value::Null | Value::Object(_) => annotations[WAITS_FOR] = wrapped(&cel).into(),
@@ -146,7 +188,9 @@ pub(super) fn take_waits(template: &mut Value) -> Option<String> {
         }
         return Some(cel);
     }
-    let merged = whole(annotations.as_str()?)?.strip_prefix('(')?.strip_suffix("})")?;
+    let merged = whole(annotations.as_str()?)?
+        .strip_prefix('(')?
+        .strip_suffix("})")?;
     let (own, cel) = merged.rsplit_once(&format!(").merge({{\"{WAITS_FOR}\": "))?;
     let cel = cel.to_owned();
     *annotations = wrapped(own).into();
@@ -156,8 +200,11 @@ pub(super) fn take_waits(template: &mut Value) -> Option<String> {
 /// The CRD of a definition's instances. kro infers the status from the cluster's schemas, so here it is free-form.
 pub(super) fn crd(definition: &Value, spec: &Schema) -> Value {
     let schema = &definition["spec"]["schema"];
-    let (group, version, kind) =
-        (schema["group"].as_str().unwrap_or("kro.run"), text(&schema["apiVersion"]), text(&schema["kind"]));
+    let (group, version, kind) = (
+        schema["group"].as_str().unwrap_or("kro.run"),
+        text(&schema["apiVersion"]),
+        text(&schema["kind"]),
+    );
     let plural = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind)).plural;
     let status = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     json!({

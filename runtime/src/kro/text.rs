@@ -21,7 +21,9 @@ pub(super) fn scan(text: &str) -> Result<Vec<Segment<'_>>, &'static str> {
                 from += length + 1;
                 taken = from;
             }
-            None if unclosed == MAX_UNCLOSED => return Err("holds too many `${` that are never closed"),
+            None if unclosed == MAX_UNCLOSED => {
+                return Err("holds too many `${` that are never closed");
+            }
             None => unclosed += 1,
         }
     }
@@ -41,7 +43,9 @@ fn length(rest: &str) -> Result<Option<usize>, &'static str> {
             b'}' if depth == 0 => return Ok(Some(index)),
             b'}' => depth -= 1,
             b'$' if rest[index..].starts_with("${") && !rest[..index].ends_with('"') => {
-                return Err("has a `${` inside an expression, which kro allows only within double quotes");
+                return Err(
+                    "has a `${` inside an expression, which kro allows only within double quotes",
+                );
             }
             _ => {}
         }
@@ -67,7 +71,10 @@ pub(super) fn escape(text: &str) -> String {
     let mut pieces = text.split("${");
     let mut escaped = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_:-".contains(c));
+        let is_plain = |name: &str| {
+            name.chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_:-".contains(c))
+        };
         escaped += &match piece.split_once('}').filter(|(name, _)| is_plain(name)) {
             Some((name, rest)) => format!("${{\"${{{name}}}\"}}{rest}"),
             None => format!("${{\"${{\"}}{piece}"),
@@ -85,7 +92,12 @@ mod tests {
     fn finds_expressions_as_kro_does() {
         assert_eq!(
             scan("a${b}é${{\"c\": \"}\\\"\"}}").unwrap(),
-            [Text("a"), Expression("b"), Text("é"), Expression("{\"c\": \"}\\\"\"}")]
+            [
+                Text("a"),
+                Expression("b"),
+                Text("é"),
+                Expression("{\"c\": \"}\\\"\"}")
+            ]
         );
         assert_eq!(scan("$A $(B) ${open").unwrap(), [Text("$A $(B) ${open")]);
         assert_eq!(scan("${'}'}").unwrap(), [Expression("'"), Text("'}")]);
@@ -96,6 +108,9 @@ mod tests {
     #[test]
     fn keeps_literal_text_literal() {
         assert_eq!(escape("cd ${HOME} && $X"), r#"cd ${"${HOME}"} && $X"#);
-        assert_eq!(escape(r#"${A:-"${B}"} ${"#), r#"${"${"}A:-"${"${B}"}"} ${"${"}"#);
+        assert_eq!(
+            escape(r#"${A:-"${B}"} ${"#),
+            r#"${"${"}A:-"${"${B}"}"} ${"${"}"#
+        );
     }
 }

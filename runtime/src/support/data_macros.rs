@@ -53,13 +53,18 @@ macro_rules! __through_slot {
         }
 
         impl __rt::serde::Serialize for $name {
-            fn serialize<__S: __rt::serde::Serializer>(&self, to: __S) -> ::core::result::Result<__S::Ok, __S::Error> {
+            fn serialize<__S: __rt::serde::Serializer>(
+                &self,
+                to: __S,
+            ) -> ::core::result::Result<__S::Ok, __S::Error> {
                 __rt::write(self, to)
             }
         }
 
         impl<'de> __rt::serde::Deserialize<'de> for $name {
-            fn deserialize<__D: __rt::serde::Deserializer<'de>>(from: __D) -> ::core::result::Result<Self, __D::Error> {
+            fn deserialize<__D: __rt::serde::Deserializer<'de>>(
+                from: __D,
+            ) -> ::core::result::Result<Self, __D::Error> {
                 __rt::read(from)
             }
         }

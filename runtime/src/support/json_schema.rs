@@ -8,10 +8,16 @@ use crate::kind::KindInfo;
 pub fn json_schema(info: &KindInfo, path: &[&str]) -> schemars::Schema {
     let found = || {
         let kind = info.definition()?;
-        let schema = path.iter().try_fold(&kind.version(info.version())?.schema, |schema, step| {
-            let schema = kind.definitions.resolve(schema);
-            schema.properties.get(*step).or(schema.items.as_deref()).or(schema.map_values())
-        })?;
+        let schema =
+            path.iter()
+                .try_fold(&kind.version(info.version())?.schema, |schema, step| {
+                    let schema = kind.definitions.resolve(schema);
+                    schema
+                        .properties
+                        .get(*step)
+                        .or(schema.items.as_deref())
+                        .or(schema.map_values())
+                })?;
         let mut schema = schema.clone();
         inline(&mut schema, &kind.definitions, &mut Vec::new());
         // These belong to the field that held the type, not to the type.
@@ -19,7 +25,11 @@ pub fn json_schema(info: &KindInfo, path: &[&str]) -> schemars::Schema {
         schema.embedded_resource |= path.is_empty();
         Some(schema)
     };
-    found().unwrap_or_else(any_object).to_json().try_into().unwrap_or_default()
+    found()
+        .unwrap_or_else(any_object)
+        .to_json()
+        .try_into()
+        .unwrap_or_default()
 }
 
 fn any_object() -> Schema {
@@ -32,7 +42,11 @@ fn any_object() -> Schema {
 fn inline(schema: &mut Schema, definitions: &Definitions, open: &mut Vec<String>) {
     let depth = open.len();
     if let Some(name) = schema.reference.take() {
-        *schema = definitions.get(&name).filter(|_| !open.contains(&name)).cloned().unwrap_or_else(any_object);
+        *schema = definitions
+            .get(&name)
+            .filter(|_| !open.contains(&name))
+            .cloned()
+            .unwrap_or_else(any_object);
         open.push(name);
     }
     schema.withheld_rules = 0;
@@ -40,7 +54,12 @@ fn inline(schema: &mut Schema, definitions: &Definitions, open: &mut Vec<String>
         Some(Additional::Schema(values)) => Some(&mut **values),
         _ => None,
     };
-    for child in schema.properties.values_mut().chain(schema.items.as_deref_mut()).chain(values) {
+    for child in schema
+        .properties
+        .values_mut()
+        .chain(schema.items.as_deref_mut())
+        .chain(values)
+    {
         inline(child, definitions, open);
     }
     open.truncate(depth);

@@ -20,10 +20,10 @@ pub mod v1 {
     pub use crate::kind::{HasKind, KindInfo, Schemas};
     pub use crate::{
         __v1_choice as choice, __v1_crd as crd, __v1_factory as factory, __v1_input as input,
-        __v1_json_schema as json_schema, __v1_kind as kind, __v1_needs_cel as needs_cel, __v1_object as object,
-        __v1_object_factory as object_factory, __v1_readiness as readiness, __v1_record as record,
-        __v1_reference as reference, __v1_section as section, __v1_validate as validate, Expr, Input, IntOrString,
-        MetadataRef, Template, UnknownFields,
+        __v1_json_schema as json_schema, __v1_kind as kind, __v1_needs_cel as needs_cel,
+        __v1_object as object, __v1_object_factory as object_factory, __v1_readiness as readiness,
+        __v1_record as record, __v1_reference as reference, __v1_section as section,
+        __v1_validate as validate, Expr, Input, IntOrString, MetadataRef, Template, UnknownFields,
     };
 
     /// Named beside an evaluator of that revision, so that a runtime which cannot read it refuses the code.
@@ -58,8 +58,12 @@ pub mod internal {
     pub use super::json_schema::json_schema;
     use super::v1::{BTreeMap, Draft, KindInfo};
     #[cfg(feature = "compose")]
-    pub use crate::compose::derived::{defaulted_field, drop_nones, flatten, literal, optional_field};
-    pub use crate::data::{Choice, Fields, FieldsMut, Foreign, Layout, Place, Record, Slot, View, debug, read, write};
+    pub use crate::compose::derived::{
+        defaulted_field, drop_nones, flatten, literal, optional_field,
+    };
+    pub use crate::data::{
+        Choice, Fields, FieldsMut, Foreign, Layout, Place, Record, Slot, View, debug, read, write,
+    };
     use crate::template::Tree;
     pub use crate::template::Word;
     #[cfg(feature = "validate")]
@@ -67,7 +71,10 @@ pub mod internal {
     use crate::{Expr, Template};
 
     pub fn text(format: &str, parts: Vec<Template>) -> Expr<String> {
-        Expr::of(crate::expr::text(format, parts.into_iter().map(|part| part.tree)))
+        Expr::of(crate::expr::text(
+            format,
+            parts.into_iter().map(|part| part.tree),
+        ))
     }
 
     pub fn list<T>(items: Vec<Template<T>>) -> Template<Vec<T>> {
@@ -89,6 +96,7 @@ pub mod internal {
     /// The generator offers `crd()` only for a CRD that it has read whole, so the default is out of reach.
     pub fn crd(info: &KindInfo) -> CustomResourceDefinition {
         let json = info.definition().and_then(|kind| kind.to_crd());
-        json.and_then(|json| serde_json::from_value(json).ok()).unwrap_or_default()
+        json.and_then(|json| serde_json::from_value(json).ok())
+            .unwrap_or_default()
     }
 }

@@ -86,7 +86,9 @@ macro_rules! __v1_readiness {
         impl $crate::Readiness for $name {
             #[inline]
             fn evaluator() -> $crate::Evaluator {
-                ::core::clone::Clone::clone(<Self as $crate::__private::v1::HasKind>::kind_info().evaluator())
+                ::core::clone::Clone::clone(
+                    <Self as $crate::__private::v1::HasKind>::kind_info().evaluator(),
+                )
             }
         }
     };
@@ -131,7 +133,10 @@ macro_rules! __v1_validate {
             #[inline]
             fn to_template(&self) -> ($crate::Template, &'static $crate::__private::v1::KindInfo) {
                 let draft = ::core::clone::Clone::clone(&self.0);
-                ($crate::__private::internal::from_draft(draft), <$root as $crate::__private::v1::HasKind>::kind_info())
+                (
+                    $crate::__private::internal::from_draft(draft),
+                    <$root as $crate::__private::v1::HasKind>::kind_info(),
+                )
             }
         }
     };
@@ -139,7 +144,10 @@ macro_rules! __v1_validate {
         impl $crate::__private::internal::Judged for $name {
             #[inline]
             fn to_template(&self) -> ($crate::Template, &'static $crate::__private::v1::KindInfo) {
-                ($crate::Template::from_serializable(self), <Self as $crate::__private::v1::HasKind>::kind_info())
+                (
+                    $crate::Template::from_serializable(self),
+                    <Self as $crate::__private::v1::HasKind>::kind_info(),
+                )
             }
         }
     };

@@ -70,7 +70,10 @@ impl<T> Template<T> {
 
 impl Tree {
     pub(crate) fn typed<T>(self) -> Template<T> {
-        Template { tree: self, value_type: PhantomData }
+        Template {
+            tree: self,
+            value_type: PhantomData,
+        }
     }
 
     pub(crate) fn of<T>(input: impl Input<T>) -> Self {

@@ -29,11 +29,21 @@ impl Tree {
     }
 
     pub(crate) fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        Self::List(items.into_iter().filter(|item| !matches!(item, Self::Unset)).collect())
+        Self::List(
+            items
+                .into_iter()
+                .filter(|item| !matches!(item, Self::Unset))
+                .collect(),
+        )
     }
 
     pub(crate) fn map(entries: impl IntoIterator<Item = (String, Self)>) -> Self {
-        Self::Map(entries.into_iter().filter(|(_, value)| !matches!(value, Self::Unset)).collect())
+        Self::Map(
+            entries
+                .into_iter()
+                .filter(|(_, value)| !matches!(value, Self::Unset))
+                .collect(),
+        )
     }
 
     pub(crate) fn as_str(&self) -> Option<&str> {
@@ -46,7 +56,9 @@ impl Tree {
     /// The literal text at a path of keys.
     pub(crate) fn text_at(&self, path: &[&str]) -> Option<&str> {
         match (self, path) {
-            (Self::Literal(value), _) => path.iter().fold(value, |value, key| &value[*key]).as_str(),
+            (Self::Literal(value), _) => {
+                path.iter().fold(value, |value, key| &value[*key]).as_str()
+            }
             (Self::Map(entries), [key, rest @ ..]) => entries.get(*key)?.text_at(rest),
             _ => None,
         }
@@ -55,10 +67,15 @@ impl Tree {
     /// Turns the top level of a literal into a tree, so that one part of it can change.
     pub(crate) fn open(&mut self) {
         *self = match std::mem::take(self) {
-            Self::Literal(Value::Object(entries)) => {
-                Self::Map(entries.into_iter().map(|(key, value)| (key, Self::Literal(value))).collect())
+            Self::Literal(Value::Object(entries)) => Self::Map(
+                entries
+                    .into_iter()
+                    .map(|(key, value)| (key, Self::Literal(value)))
+                    .collect(),
+            ),
+            Self::Literal(Value::Array(items)) => {
+                Self::List(items.into_iter().map(Self::Literal).collect())
             }
-            Self::Literal(Value::Array(items)) => Self::List(items.into_iter().map(Self::Literal).collect()),
             Self::Literal(Value::Null) => Self::Unset,
             other => other,
         };
@@ -66,12 +83,18 @@ impl Tree {
 
     /// Puts `value` at `path`, making the maps on the way. An index may name the place just past a list's end.
     pub(crate) fn set(&mut self, path: &[Step], value: Self) {
-        let [step, rest @ ..] = path else { return *self = value };
+        let [step, rest @ ..] = path else {
+            return *self = value;
+        };
         self.open();
         match (&mut *self, step) {
             (Self::Unset, _) if matches!(value, Self::Unset) => {}
             (Self::Unset, _) => {
-                *self = if matches!(step, Step::Key(_)) { Self::Map(BTreeMap::new()) } else { Self::List(Vec::new()) };
+                *self = if matches!(step, Step::Key(_)) {
+                    Self::Map(BTreeMap::new())
+                } else {
+                    Self::List(Vec::new())
+                };
                 self.set(path, value);
             }
             (Self::Map(entries), Step::Key(key)) => {
@@ -82,7 +105,11 @@ impl Tree {
                 }
             }
             (Self::List(items), Step::Index(index)) if *index <= items.len() => {
-                let mut item = if *index < items.len() { items.remove(*index) } else { Self::Unset };
+                let mut item = if *index < items.len() {
+                    items.remove(*index)
+                } else {
+                    Self::Unset
+                };
                 item.set(rest, value);
                 if !matches!(item, Self::Unset) {
                     items.insert(*index, item);
@@ -95,14 +122,19 @@ impl Tree {
                     Self::Expression(_) => "a reference".to_owned(),
                     _ => "a value of another type".to_owned(),
                 };
-                *other =
-                    Self::Fault(format!("cannot set `{}` inside {found}", FieldPath::from_iter(path.iter().cloned())));
+                *other = Self::Fault(format!(
+                    "cannot set `{}` inside {found}",
+                    FieldPath::from_iter(path.iter().cloned())
+                ));
             }
         }
     }
 
     /// The JSON of this tree, in which `leaf` gives the value of each expression.
-    pub(crate) fn to_json(&self, leaf: &mut dyn FnMut(FieldPath) -> Result<Value, Error>) -> Result<Value, Error> {
+    pub(crate) fn to_json(
+        &self,
+        leaf: &mut dyn FnMut(FieldPath) -> Result<Value, Error>,
+    ) -> Result<Value, Error> {
         self.json_at(&mut Vec::new(), leaf)
     }
 
@@ -120,10 +152,15 @@ impl Tree {
         match self {
             Self::Unset => Ok(Value::Null),
             Self::Literal(value) => Ok(value.clone()),
-            Self::List(items) => items.iter().enumerate().map(|(index, item)| child(index.into(), item)).collect(),
-            Self::Map(entries) => {
-                entries.iter().map(|(key, value)| Ok((key, child(key.as_str().into(), value)?))).collect()
-            }
+            Self::List(items) => items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| child(index.into(), item))
+                .collect(),
+            Self::Map(entries) => entries
+                .iter()
+                .map(|(key, value)| Ok((key, child(key.as_str().into(), value)?)))
+                .collect(),
             Self::Expression(_) => leaf(path.iter().cloned().collect()),
             Self::Fault(cause) => Err(Error::at(&path.iter().cloned().collect(), cause)),
         }

@@ -45,11 +45,20 @@ struct Breaks {
 }
 
 impl Breaks {
-    const NOTHING: Self = Self { manifests: false, code: false };
-    const BOTH: Self = Self { manifests: true, code: true };
+    const NOTHING: Self = Self {
+        manifests: false,
+        code: false,
+    };
+    const BOTH: Self = Self {
+        manifests: true,
+        code: true,
+    };
 
     fn manifests(can: bool) -> Self {
-        Self { manifests: can, code: false }
+        Self {
+            manifests: can,
+            code: false,
+        }
     }
 }
 
@@ -64,7 +73,8 @@ struct Log<'a> {
 impl Log<'_> {
     fn add(&mut self, change: &'static str, breaks: Breaks, message: impl Into<String>) {
         // The server discards the status of a manifest.
-        let is_discarded = self.version.status_subresource && self.path.split(['.', '[']).next() == Some("status");
+        let is_discarded =
+            self.version.status_subresource && self.path.split(['.', '[']).next() == Some("status");
         self.changes.push(Change {
             group: self.kind.group.clone(),
             kind: self.kind.name.clone(),
@@ -85,17 +95,30 @@ type Served<'a> = BTreeMap<(&'a str, &'a str, &'a str), (&'a Kind, &'a Version)>
 pub fn diff(old: &[Kind], new: &[Kind]) -> Vec<Change> {
     let (old, new) = (served(old), served(new));
     let defaults = [&old, &new].map(|all| fields::defaults(all.values().copied()));
-    let has_kind = |all: &Served<'_>, group: &str, name: &str| all.keys().any(|key| (key.0, key.1) == (group, name));
+    let has_kind = |all: &Served<'_>, group: &str, name: &str| {
+        all.keys().any(|key| (key.0, key.1) == (group, name))
+    };
     let mut changes = Vec::new();
     for key @ (group, name, _) in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-        let Some(&(kind, version)) = new.get(key).or(old.get(key)) else { continue };
-        let mut log = Log { kind, version, path: String::new(), changes: &mut changes };
+        let Some(&(kind, version)) = new.get(key).or(old.get(key)) else {
+            continue;
+        };
+        let mut log = Log {
+            kind,
+            version,
+            path: String::new(),
+            changes: &mut changes,
+        };
         match (old.get(key), new.contains_key(key)) {
-            (None, _) if has_kind(&old, group, name) => log.add("version-added", Breaks::NOTHING, "the version is new"),
-            (None, _) => log.add("kind-added", Breaks::NOTHING, "the kind is new"),
-            (_, false) if has_kind(&new, group, name) => {
-                log.add("version-removed", Breaks::BOTH, "the version is no longer served")
+            (None, _) if has_kind(&old, group, name) => {
+                log.add("version-added", Breaks::NOTHING, "the version is new")
             }
+            (None, _) => log.add("kind-added", Breaks::NOTHING, "the kind is new"),
+            (_, false) if has_kind(&new, group, name) => log.add(
+                "version-removed",
+                Breaks::BOTH,
+                "the version is no longer served",
+            ),
             (_, false) => log.add("kind-removed", Breaks::BOTH, "the kind is no longer served"),
             (Some(&(old_kind, old_version)), true) => {
                 compare_versions(old_kind, old_version, &mut log);
@@ -111,12 +134,11 @@ fn served(kinds: &[Kind]) -> Served<'_> {
     let mut all = Served::new();
     for kind in kinds {
         let none_served = kind.versions.iter().all(|version| !version.served);
-        for version in kind
-            .versions
-            .iter()
-            .filter(|version| version.served || (none_served && (version.storage || kind.versions.len() == 1)))
-        {
-            all.entry((&kind.group, &kind.name, &version.name)).or_insert((kind, version));
+        for version in kind.versions.iter().filter(|version| {
+            version.served || (none_served && (version.storage || kind.versions.len() == 1))
+        }) {
+            all.entry((&kind.group, &kind.name, &version.name))
+                .or_insert((kind, version));
         }
     }
     all
@@ -125,7 +147,15 @@ fn served(kinds: &[Kind]) -> Served<'_> {
 fn compare_versions(old_kind: &Kind, old: &Version, log: &mut Log<'_>) {
     let (kind, new) = (log.kind, log.version);
     if old_kind.namespaced != kind.namespaced {
-        log.add("scope-changed", Breaks::BOTH, if kind.namespaced { "now namespaced" } else { "now cluster-scoped" });
+        log.add(
+            "scope-changed",
+            Breaks::BOTH,
+            if kind.namespaced {
+                "now namespaced"
+            } else {
+                "now cluster-scoped"
+            },
+        );
     }
     if old_kind.plural != kind.plural {
         log.add(
@@ -135,17 +165,39 @@ fn compare_versions(old_kind: &Kind, old: &Version, log: &mut Log<'_>) {
         );
     }
     if old.served && !new.served {
-        log.add("version-removed", Breaks::manifests(true), "the version is no longer served");
+        log.add(
+            "version-removed",
+            Breaks::manifests(true),
+            "the version is no longer served",
+        );
     }
     if new.deprecated && !old.deprecated {
-        log.add("version-deprecated", Breaks::NOTHING, "the version is deprecated");
+        log.add(
+            "version-deprecated",
+            Breaks::NOTHING,
+            "the version is deprecated",
+        );
     }
     if new.storage && !old.storage {
-        log.add("storage-changed", Breaks::NOTHING, "objects are now stored in this version");
+        log.add(
+            "storage-changed",
+            Breaks::NOTHING,
+            "objects are now stored in this version",
+        );
     }
     if old.status_subresource != new.status_subresource {
-        let message =
-            if new.status_subresource { "status is now a subresource" } else { "status is no longer a subresource" };
-        log.add("subresource-changed", Breaks { manifests: false, code: true }, message);
+        let message = if new.status_subresource {
+            "status is now a subresource"
+        } else {
+            "status is no longer a subresource"
+        };
+        log.add(
+            "subresource-changed",
+            Breaks {
+                manifests: false,
+                code: true,
+            },
+            message,
+        );
     }
 }

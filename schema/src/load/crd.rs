@@ -11,7 +11,10 @@ impl Kind {
     pub fn from_crd(crd: &Value) -> Result<Self, Error> {
         let root = Field::root(crd);
         let api_version = root.get("apiVersion");
-        match api_version.required_text("apiextensions.k8s.io/v1")?.as_str() {
+        match api_version
+            .required_text("apiextensions.k8s.io/v1")?
+            .as_str()
+        {
             "apiextensions.k8s.io/v1" => {}
             "apiextensions.k8s.io/v1beta1" => {
                 return Err(api_version.error(
@@ -19,7 +22,12 @@ impl Kind {
                     "get the project's apiextensions.k8s.io/v1 CRD, or read the installed one with `kubectl get crd NAME -o yaml`",
                 ));
             }
-            _ => return Err(api_version.error("is not a CRD's apiVersion", "write `apiextensions.k8s.io/v1`")),
+            _ => {
+                return Err(api_version.error(
+                    "is not a CRD's apiVersion",
+                    "write `apiextensions.k8s.io/v1`",
+                ));
+            }
         }
         let spec = root.get("spec");
         spec.get("group").required_text("example.com")?;
@@ -34,7 +42,10 @@ pub(crate) fn refuse_references(kind: &mut Kind) {
         version.schema.walk_mut(&mut |schema| {
             if let Some(name) = schema.reference.take() {
                 schema.unsupported = Some("a CRD cannot use `$ref`".to_owned());
-                schema.other.insert("$ref".to_owned(), format!("{}{name}", schema::REFERENCE_PREFIX).into());
+                schema.other.insert(
+                    "$ref".to_owned(),
+                    format!("{}{name}", schema::REFERENCE_PREFIX).into(),
+                );
             }
         });
     }
@@ -67,11 +78,21 @@ pub(crate) fn read(crd: &Value) -> Result<Kind, Error> {
         ..Kind::default()
     };
     if kind.versions.is_empty() {
-        return Err(versions.error("lists no version", "add one, with a `name`, `served`, `storage` and a `schema`"));
+        return Err(versions.error(
+            "lists no version",
+            "add one, with a `name`, `served`, `storage` and a `schema`",
+        ));
     }
     let mut seen = std::collections::BTreeSet::new();
-    match kind.versions.iter().find(|version| !seen.insert(&version.name)) {
-        Some(twice) => Err(versions.error(format!("lists {} twice", twice.name), "remove or rename one")),
+    match kind
+        .versions
+        .iter()
+        .find(|version| !seen.insert(&version.name))
+    {
+        Some(twice) => Err(versions.error(
+            format!("lists {} twice", twice.name),
+            "remove or rename one",
+        )),
         None => Ok(kind),
     }
 }
@@ -80,7 +101,9 @@ pub(crate) fn read(crd: &Value) -> Result<Kind, Error> {
 pub(super) fn is_name(text: &str, punctuation: &[char]) -> bool {
     text.len() <= 253
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(&c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(&c))
 }
 
 fn name(field: Field<'_>, example: &str, punctuation: &[char]) -> Result<String, Error> {
@@ -93,8 +116,10 @@ fn name(field: Field<'_>, example: &str, punctuation: &[char]) -> Result<String,
             "render it first, for example with `helm template --include-crds`",
         ))
     } else {
-        Err(field
-            .error("is not a name that Kubernetes takes", format!("use ASCII letters and digits, as in `{example}`")))
+        Err(field.error(
+            "is not a name that Kubernetes takes",
+            format!("use ASCII letters and digits, as in `{example}`"),
+        ))
     }
 }
 
@@ -127,21 +152,35 @@ fn read_version(field: Field<'_>) -> Result<Version, Error> {
 
 fn read_scale(field: Field<'_>) -> Result<Scale, Error> {
     Ok(Scale {
-        spec_replicas_path: field.get("specReplicasPath").required_text(".spec.replicas")?,
-        status_replicas_path: field.get("statusReplicasPath").required_text(".status.replicas")?,
+        spec_replicas_path: field
+            .get("specReplicasPath")
+            .required_text(".spec.replicas")?,
+        status_replicas_path: field
+            .get("statusReplicasPath")
+            .required_text(".status.replicas")?,
         label_selector_path: field.get("labelSelectorPath").text()?,
     })
 }
 
 fn without(entries: Option<&Map<String, Value>>, left_out: &str) -> Map<String, Value> {
-    let kept = entries.into_iter().flatten().filter(|(key, _)| *key != left_out);
-    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
+    let kept = entries
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| *key != left_out);
+    kept.map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 /// A CRD read from a cluster also carries that cluster's bookkeeping.
 fn lasting_metadata(metadata: &Value) -> Map<String, Value> {
-    let annotations = without(metadata["annotations"].as_object(), "kubectl.kubernetes.io/last-applied-configuration");
+    let annotations = without(
+        metadata["annotations"].as_object(),
+        "kubectl.kubernetes.io/last-applied-configuration",
+    );
     let labels = metadata["labels"].as_object().cloned().unwrap_or_default();
-    let maps = [("annotations", annotations), ("labels", labels)].into_iter().filter(|(_, map)| !map.is_empty());
-    maps.map(|(key, map)| (key.to_owned(), Value::Object(map))).collect()
+    let maps = [("annotations", annotations), ("labels", labels)]
+        .into_iter()
+        .filter(|(_, map)| !map.is_empty());
+    maps.map(|(key, map)| (key.to_owned(), Value::Object(map)))
+        .collect()
 }

@@ -14,15 +14,23 @@ pub(crate) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub(crate) fn root(value: &'a Value) -> Self {
-        Self { value, trail: Trail::Root }
+        Self {
+            value,
+            trail: Trail::Root,
+        }
     }
 
     pub(crate) fn get<'b>(&'b self, key: &'b str) -> Field<'b> {
-        Field { value: &self.value[key], trail: Trail::Key(&self.trail, key) }
+        Field {
+            value: &self.value[key],
+            trail: Trail::Key(&self.trail, key),
+        }
     }
 
     pub(crate) fn error(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
-        Error::new(cause).with_remedy(remedy).with_path(self.trail.to_path())
+        Error::new(cause)
+            .with_remedy(remedy)
+            .with_path(self.trail.to_path())
     }
 
     fn expect<T>(&self, wanted: &str, found: Option<T>) -> Result<Option<T>, Error> {
@@ -48,11 +56,17 @@ impl<'a> Field<'a> {
 
     pub(crate) fn required_text(&self, example: &str) -> Result<String, Error> {
         let text = self.text()?.filter(|text| !text.is_empty());
-        text.ok_or_else(|| self.error("is missing", format!("add it, with a value such as `{example}`")))
+        text.ok_or_else(|| {
+            self.error(
+                "is missing",
+                format!("add it, with a value such as `{example}`"),
+            )
+        })
     }
 
     pub(crate) fn flag(&self) -> Result<bool, Error> {
-        self.expect("true or false", self.value.as_bool()).map(Option::unwrap_or_default)
+        self.expect("true or false", self.value.as_bool())
+            .map(Option::unwrap_or_default)
     }
 
     pub(crate) fn number(&self) -> Result<Option<Number>, Error> {
@@ -60,16 +74,35 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn count(&self) -> Result<Option<u64>, Error> {
-        self.expect("a whole number", self.value.as_i64().map(|count| count.try_into().unwrap_or(0)))
+        self.expect(
+            "a whole number",
+            self.value
+                .as_i64()
+                .map(|count| count.try_into().unwrap_or(0)),
+        )
     }
 
     pub(crate) fn mapping(&self) -> Result<Option<&'a Map<String, Value>>, Error> {
         self.expect("a mapping", self.value.as_object())
     }
 
-    pub(crate) fn list<T>(&self, read: impl Fn(Field<'_>) -> Result<T, Error>) -> Result<Vec<T>, Error> {
-        let items = self.expect("a list", self.value.as_array())?.into_iter().flatten().enumerate();
-        items.map(|(index, value)| read(Field { value, trail: Trail::Index(&self.trail, index) })).collect()
+    pub(crate) fn list<T>(
+        &self,
+        read: impl Fn(Field<'_>) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let items = self
+            .expect("a list", self.value.as_array())?
+            .into_iter()
+            .flatten()
+            .enumerate();
+        items
+            .map(|(index, value)| {
+                read(Field {
+                    value,
+                    trail: Trail::Index(&self.trail, index),
+                })
+            })
+            .collect()
     }
 
     pub(crate) fn texts(&self) -> Result<Vec<String>, Error> {

@@ -10,7 +10,9 @@ pub(crate) mod schema;
 #[cfg(feature = "read")]
 pub(crate) fn kinds(document: &serde_json::Value) -> Result<Vec<crate::Kind>, crate::Error> {
     let is_crd = document["kind"] == "CustomResourceDefinition"
-        && document["apiVersion"].as_str().is_none_or(|version| version.starts_with("apiextensions"));
+        && document["apiVersion"]
+            .as_str()
+            .is_none_or(|version| version.starts_with("apiextensions"));
     if is_crd {
         crate::Kind::from_crd(document).map(|kind| vec![kind])
     } else if document["openapi"].is_string() && document.get("kind").is_none() {

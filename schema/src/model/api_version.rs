@@ -16,13 +16,20 @@ pub fn group_of(api_version: &str) -> &str {
 pub fn version_priority(name: &str) -> impl Ord + use<> {
     let rank = || {
         let rest = name.strip_prefix('v')?;
-        let (major, stage) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (major, stage) = rest.split_at(
+            rest.find(|c: char| !c.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
         let (stability, minor) = match (stage.strip_prefix("beta"), stage.strip_prefix("alpha")) {
             _ if stage.is_empty() => (2, "0"),
             (Some(minor), _) => (1, minor),
             (_, minor) => (0, minor?),
         };
-        Some((stability, major.parse::<u64>().ok()?, minor.parse::<u64>().ok()?))
+        Some((
+            stability,
+            major.parse::<u64>().ok()?,
+            minor.parse::<u64>().ok()?,
+        ))
     };
     (Reverse(rank()), name.to_owned())
 }

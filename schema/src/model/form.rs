@@ -31,10 +31,13 @@ impl Schema {
     #[doc(hidden)]
     pub fn form(&self) -> Form {
         let has_fields = !self.properties.is_empty();
-        let is_open = self.preserve_unknown_fields || self.embedded_resource || self.additional_properties.is_some();
+        let is_open = self.preserve_unknown_fields
+            || self.embedded_resource
+            || self.additional_properties.is_some();
         // Without a type, a value that keeps unknown fields need not be an object at all.
-        let implied =
-            ((has_fields || self.map_values().is_some()) && !self.preserve_unknown_fields).then_some(Type::Object);
+        let implied = ((has_fields || self.map_values().is_some())
+            && !self.preserve_unknown_fields)
+            .then_some(Type::Object);
         match self.value_type.or(implied) {
             _ if self.unsupported.is_some() => Form::Untyped,
             _ if self.int_or_string => Form::IntOrString,
@@ -43,7 +46,9 @@ impl Schema {
             Some(Type::Integer) if self.fits_32_bits() => Form::Int32,
             Some(Type::Integer) => Form::Int64,
             Some(Type::Number) => Form::Number,
-            Some(Type::String) if self.listed_values().iter().any(|value| value.is_string()) => Form::Choice,
+            Some(Type::String) if self.listed_values().iter().any(|value| value.is_string()) => {
+                Form::Choice
+            }
             Some(Type::String) => Form::Text,
             Some(Type::Array) => Form::List,
             Some(Type::Object) if has_fields || !is_open => Form::Object,
@@ -59,7 +64,10 @@ impl Schema {
     /// The values of its `enum`, which some generators put inside `allOf`.
     #[doc(hidden)]
     pub fn listed_values(&self) -> &[Value] {
-        let mut lists = [self].into_iter().chain(&self.all_of).map(|schema| schema.enum_values.as_slice());
+        let mut lists = [self]
+            .into_iter()
+            .chain(&self.all_of)
+            .map(|schema| schema.enum_values.as_slice());
         lists.find(|values| !values.is_empty()).unwrap_or_default()
     }
 
@@ -75,18 +83,33 @@ impl Schema {
             Some(Type::Object) => value.is_object(),
             None => true,
         };
-        self.listed_values().iter().any(|value| !value.is_null()) && !self.listed_values().iter().any(fits)
+        self.listed_values().iter().any(|value| !value.is_null())
+            && !self.listed_values().iter().any(fits)
     }
 
     fn is_string_or(&self, other: Type) -> bool {
-        let choices: Vec<_> = self.any_of.iter().chain(&self.one_of).map(|choice| choice.value_type).collect();
-        choices.len() == 2 && choices.contains(&Some(Type::String)) && choices.contains(&Some(other))
+        let choices: Vec<_> = self
+            .any_of
+            .iter()
+            .chain(&self.one_of)
+            .map(|choice| choice.value_type)
+            .collect();
+        choices.len() == 2
+            && choices.contains(&Some(Type::String))
+            && choices.contains(&Some(other))
     }
 
     /// `format: int32` alone binds nobody, so the other numbers of the schema must agree with it.
     fn fits_32_bits(&self) -> bool {
-        let stated = self.enum_values.iter().chain(&self.default).filter_map(|value| value.as_number());
-        let mut numbers = stated.chain(&self.minimum).chain(&self.maximum).filter_map(|number| number.as_f64());
+        let stated = self
+            .enum_values
+            .iter()
+            .chain(&self.default)
+            .filter_map(|value| value.as_number());
+        let mut numbers = stated
+            .chain(&self.minimum)
+            .chain(&self.maximum)
+            .filter_map(|number| number.as_f64());
         self.format.as_deref() == Some("int32")
             && numbers.all(|number| (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&number))
     }

@@ -101,7 +101,11 @@ impl Kind {
 
     /// The `apiVersion` of objects in that version.
     pub fn api_version(&self, version: &Version) -> String {
-        if self.group.is_empty() { version.name.clone() } else { format!("{}/{}", self.group, version.name) }
+        if self.group.is_empty() {
+            version.name.clone()
+        } else {
+            format!("{}/{}", self.group, version.name)
+        }
     }
 
     /// A label of the CRD.
@@ -116,16 +120,29 @@ impl Kind {
             version.schema.strip_text();
             version.deprecation_warning = None;
             version.manifest.remove("deprecationWarning");
-            let columns = version.manifest.get_mut("additionalPrinterColumns").and_then(Value::as_array_mut);
-            for column in columns.into_iter().flatten().filter_map(Value::as_object_mut) {
+            let columns = version
+                .manifest
+                .get_mut("additionalPrinterColumns")
+                .and_then(Value::as_array_mut);
+            for column in columns
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_object_mut)
+            {
                 column.remove("description");
             }
         }
-        if let Some(metadata) = self.manifest.get_mut("metadata").and_then(Value::as_object_mut) {
+        if let Some(metadata) = self
+            .manifest
+            .get_mut("metadata")
+            .and_then(Value::as_object_mut)
+        {
             metadata.remove("annotations");
         }
         if !self.definitions.0.is_empty() {
-            Arc::make_mut(&mut self.definitions.0).values_mut().for_each(Schema::strip_text);
+            Arc::make_mut(&mut self.definitions.0)
+                .values_mut()
+                .for_each(Schema::strip_text);
         }
     }
 }

@@ -23,8 +23,14 @@ pub enum Type {
 }
 
 impl Type {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Boolean, Self::Integer, Self::Number, Self::String, Self::Array, Self::Object];
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Boolean,
+        Self::Integer,
+        Self::Number,
+        Self::String,
+        Self::Array,
+        Self::Object,
+    ];
 
     /// The name that schemas use.
     pub fn as_str(self) -> &'static str {
@@ -196,8 +202,20 @@ impl Schema {
     /// Calls `visit` on this schema and on each one inside it. References are not followed.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Schema)) {
         visit(self);
-        let single = [self.items.as_deref(), self.map_values(), self.not.as_deref()].into_iter().flatten();
-        for child in self.properties.values().chain(single).chain(&self.all_of).chain(&self.any_of).chain(&self.one_of)
+        let single = [
+            self.items.as_deref(),
+            self.map_values(),
+            self.not.as_deref(),
+        ]
+        .into_iter()
+        .flatten();
+        for child in self
+            .properties
+            .values()
+            .chain(single)
+            .chain(&self.all_of)
+            .chain(&self.any_of)
+            .chain(&self.one_of)
         {
             child.walk(visit);
         }
@@ -209,8 +227,14 @@ impl Schema {
             Some(Additional::Schema(values)) => Some(&mut **values),
             _ => None,
         };
-        let single = [self.items.as_deref_mut(), values, self.not.as_deref_mut()].into_iter().flatten();
-        let choices = self.all_of.iter_mut().chain(&mut self.any_of).chain(&mut self.one_of);
+        let single = [self.items.as_deref_mut(), values, self.not.as_deref_mut()]
+            .into_iter()
+            .flatten();
+        let choices = self
+            .all_of
+            .iter_mut()
+            .chain(&mut self.any_of)
+            .chain(&mut self.one_of);
         for child in self.properties.values_mut().chain(single).chain(choices) {
             child.walk_mut(visit);
         }
@@ -220,7 +244,9 @@ impl Schema {
         self.walk_mut(&mut |schema| {
             schema.description = None;
             schema.withheld_rules += std::mem::take(&mut schema.rules).len() as u64;
-            schema.other.retain(|keyword, _| !matches!(keyword.as_str(), "title" | "example" | "externalDocs"));
+            schema.other.retain(|keyword, _| {
+                !matches!(keyword.as_str(), "title" | "example" | "externalDocs")
+            });
         });
     }
 }
@@ -238,6 +264,10 @@ impl Definitions {
     /// The schema that gives `schema` its shape: the definition that it refers to, or itself.
     pub fn resolve<'a>(&'a self, schema: &'a Schema) -> &'a Schema {
         // Loading has replaced chains of references by their ends.
-        schema.reference.as_deref().and_then(|name| self.get(name)).unwrap_or(schema)
+        schema
+            .reference
+            .as_deref()
+            .and_then(|name| self.get(name))
+            .unwrap_or(schema)
     }
 }

@@ -49,7 +49,11 @@ pub struct Part {
 
 impl Part {
     pub(super) fn new(source: Source, position: Position, syntax: Syntax) -> Self {
-        Self { source, position, syntax }
+        Self {
+            source,
+            position,
+            syntax,
+        }
     }
 
     /// The file that holds it.
@@ -64,7 +68,10 @@ impl Part {
 
     /// The unparsed text.
     pub fn text(&self) -> &str {
-        self.source.text().get(self.position.bytes.clone()).unwrap_or_default()
+        self.source
+            .text()
+            .get(self.position.bytes.clone())
+            .unwrap_or_default()
     }
 
     /// Parses it.
@@ -84,12 +91,28 @@ impl Part {
                 .with_remedy("start each document with a `---` line, and give all top-level keys one indentation");
             self.explain((error, span))
         });
-        let mut parsed =
-            Parsed { documents: Vec::new(), has_content: root.is_some(), passed_over, list_run_together: None };
+        let mut parsed = Parsed {
+            documents: Vec::new(),
+            has_content: root.is_some(),
+            passed_over,
+            list_run_together: None,
+        };
         if let Some((value, span)) = root {
-            let (position, duplicate_keys) = (self.place(span), ledger.duplicate_keys.into_iter().collect());
-            let part = Arc::new(Located { part: self, positions: OnceLock::new() });
-            let document = Document { value, part, prefix: FieldPath::default(), position, duplicate_keys };
+            let (position, duplicate_keys) = (
+                self.place(span),
+                ledger.duplicate_keys.into_iter().collect(),
+            );
+            let part = Arc::new(Located {
+                part: self,
+                positions: OnceLock::new(),
+            });
+            let document = Document {
+                value,
+                part,
+                prefix: FieldPath::default(),
+                position,
+                duplicate_keys,
+            };
             document.flatten(&mut parsed);
         }
         Ok(parsed)
@@ -99,24 +122,49 @@ impl Part {
         let (text, mut remarks) = (self.text(), json::Remarks::new(MAX_VALUE_BYTES));
         let error = match json::parse(text, &mut remarks) {
             Ok(value) => {
-                let root = (!value.is_null()).then_some((value, Span { end: text.len(), ..Span::default() }));
-                return Ok(Built { root, ledger: remarks.ledger, rest: None });
+                let root = (!value.is_null()).then_some((
+                    value,
+                    Span {
+                        end: text.len(),
+                        ..Span::default()
+                    },
+                ));
+                return Ok(Built {
+                    root,
+                    ledger: remarks.ledger,
+                    rest: None,
+                });
             }
             Err(error) => error,
         };
-        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let span = Span::at(text, text.floor_char_boundary(line_start + error.column().saturating_sub(1)));
+        let line_start: usize = text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1))
+            .map(str::len)
+            .sum();
+        let span = Span::at(
+            text,
+            text.floor_char_boundary(line_start + error.column().saturating_sub(1)),
+        );
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();
-        let mistake = Error::new(format!("not valid JSON: {cause}")).with_remedy("check the commas and brackets here");
+        let mistake = Error::new(format!("not valid JSON: {cause}"))
+            .with_remedy("check the commas and brackets here");
         Err((remarks.excess.unwrap_or(mistake), span))
     }
 
     /// Places an error. A parser stumbles a little after some slips, so the lines before it may tell the cause better.
     fn explain(&self, (error, span): Failure) -> Error {
-        let lines = self.text().lines().take(span.line + 1).skip(span.line.saturating_sub(2));
-        let slip = lines.filter(|_| !error.is_past_limit()).find_map(likely_slip);
-        slip.unwrap_or(error).in_file(self.source.name(), Some(self.place(span)))
+        let lines = self
+            .text()
+            .lines()
+            .take(span.line + 1)
+            .skip(span.line.saturating_sub(2));
+        let slip = lines
+            .filter(|_| !error.is_past_limit())
+            .find_map(likely_slip);
+        slip.unwrap_or(error)
+            .in_file(self.source.name(), Some(self.place(span)))
     }
 
     /// From a span of this part to a position in the file.
@@ -124,7 +172,12 @@ impl Part {
         let base = self.position.bytes.start;
         Position {
             line: self.position.line + span.line,
-            column: span.column + if span.line == 0 { self.position.column } else { 1 },
+            column: span.column
+                + if span.line == 0 {
+                    self.position.column
+                } else {
+                    1
+                },
             bytes: base + span.start..base + span.end.max(span.start),
         }
     }
@@ -138,9 +191,15 @@ fn likely_slip(line: &str) -> Option<Error> {
             "render it first, for example with `helm template --include-crds`",
         )
     } else if bare.contains(":\u{a0}") {
-        ("a no-break space (U+00A0) follows a colon, on this line or just above", "replace it with a plain space")
+        (
+            "a no-break space (U+00A0) follows a colon, on this line or just above",
+            "replace it with a plain space",
+        )
     } else if bare.trim_start().starts_with("//") {
-        ("`//` starts no comment in JSON or YAML, on this line or just above", "remove the comment")
+        (
+            "`//` starts no comment in JSON or YAML, on this line or just above",
+            "remove the comment",
+        )
     } else {
         return None;
     };
@@ -194,14 +253,17 @@ impl Document {
         } else {
             "start each item of the list with `- `, or remove the repeated key"
         };
-        let error =
-            Error::new("is written more than once, so two objects have run together and the first would be lost");
+        let error = Error::new(
+            "is written more than once, so two objects have run together and the first would be lost",
+        );
         Some(self.place(error.with_remedy(remedy).with_path(path.clone())))
     }
 
     /// Where the value at `path` stands. For a missing value, where the key of its nearest parent does.
     pub fn locate(&self, path: &FieldPath) -> Position {
-        self.find(path, |found| found.key.filter(|_| !found.exact).unwrap_or(found.value))
+        self.find(path, |found| {
+            found.key.filter(|_| !found.exact).unwrap_or(found.value)
+        })
     }
 
     /// Where the key of the value at `path` stands, or the value if it has no key.
@@ -219,7 +281,10 @@ impl Document {
     pub fn kinds(&self) -> Result<Vec<Kind>, Error> {
         let mut kinds = load::kinds(&self.value).map_err(|error| self.place(error))?;
         for kind in &mut kinds {
-            kind.origin = Some(Origin { file: self.source().name().to_owned(), line: self.position.line });
+            kind.origin = Some(Origin {
+                file: self.source().name().to_owned(),
+                line: self.position.line,
+            });
         }
         Ok(kinds)
     }
@@ -231,23 +296,36 @@ impl Document {
         let Located { part, positions } = &*self.part;
         let parse = || match part.syntax {
             // YAML has no surrogate pairs, and any escape of their length stands in the same place.
-            Syntax::Json => {
-                yaml::parse(&part.text().replace(r"\ud", r"\u0").replace(r"\uD", r"\u0").replace(r"\/", r"\n"))
-            }
+            Syntax::Json => yaml::parse(
+                &part
+                    .text()
+                    .replace(r"\ud", r"\u0")
+                    .replace(r"\uD", r"\u0")
+                    .replace(r"\/", r"\n"),
+            ),
             _ => yaml::parse(part.text()),
         };
         match positions.get_or_init(|| Some(parse().ok()?.root?.0)) {
-            Some(positions) => part.place(choose(positions.find(self.prefix.steps().iter().chain(path.steps())))),
+            Some(positions) => part.place(choose(
+                positions.find(self.prefix.steps().iter().chain(path.steps())),
+            )),
             // Some JSON is not YAML, such as a key of over 1024 characters.
             None => self.position.clone(),
         }
     }
 
     fn flatten(mut self, parsed: &mut Parsed) {
-        let name = |key: &str| self.value[key].as_str().filter(|name| name.len() <= MAX_NAME_BYTES);
-        let item_kind = name("kind").and_then(|kind| kind.strip_suffix("List")).map(str::to_owned);
+        let name = |key: &str| {
+            self.value[key]
+                .as_str()
+                .filter(|name| name.len() <= MAX_NAME_BYTES)
+        };
+        let item_kind = name("kind")
+            .and_then(|kind| kind.strip_suffix("List"))
+            .map(str::to_owned);
         // kubectl takes no list without an `apiVersion`, and none inside another.
-        let item_kind = item_kind.filter(|_| name("apiVersion").is_some() && self.prefix.is_empty());
+        let item_kind =
+            item_kind.filter(|_| name("apiVersion").is_some() && self.prefix.is_empty());
         let (item_kind, items) = match (item_kind, self.value.get_mut("items")) {
             (Some(kind), Some(Value::Array(items))) => (kind, std::mem::take(items)),
             (Some(kind), Some(Value::Null)) => (kind, Vec::new()),
@@ -262,16 +340,28 @@ impl Document {
                 keys.push(rest.iter().cloned().collect());
             }
         }
-        for (index, (mut value, duplicate_keys)) in items.into_iter().zip(duplicate_keys).enumerate() {
+        for (index, (mut value, duplicate_keys)) in
+            items.into_iter().zip(duplicate_keys).enumerate()
+        {
             // The server leaves the kind off the items of a typed list.
-            if let Some(item) = value.as_object_mut().filter(|item| !item_kind.is_empty() && !item.contains_key("kind"))
+            if let Some(item) = value
+                .as_object_mut()
+                .filter(|item| !item_kind.is_empty() && !item.contains_key("kind"))
             {
                 item.insert("kind".to_owned(), item_kind.as_str().into());
-                item.entry("apiVersion").or_insert_with(|| self.value["apiVersion"].clone());
+                item.entry("apiVersion")
+                    .or_insert_with(|| self.value["apiVersion"].clone());
             }
             let position = self.locate(&FieldPath::default().join("items").join(index));
             let prefix = self.prefix.join("items").join(index);
-            Document { value, part: self.part.clone(), prefix, position, duplicate_keys }.flatten(parsed);
+            Document {
+                value,
+                part: self.part.clone(),
+                prefix,
+                position,
+                duplicate_keys,
+            }
+            .flatten(parsed);
         }
     }
 }

@@ -19,7 +19,12 @@ impl Span {
     pub(super) fn at(text: &str, offset: usize) -> Self {
         let before = text.get(..offset).unwrap_or_default();
         let column = before.chars().rev().take_while(|&c| c != '\n').count();
-        Self { start: offset, end: offset, line: before.matches('\n').count(), column }
+        Self {
+            start: offset,
+            end: offset,
+            line: before.matches('\n').count(),
+            column,
+        }
     }
 }
 
@@ -46,18 +51,27 @@ impl<'a> Events<'a> {
             scout.set_input(Cursor::new(masked));
             scout
         });
-        Self { text, parser, scout, last: Span::default() }
+        Self {
+            text,
+            parser,
+            scout,
+            last: Span::default(),
+        }
     }
 
     pub(super) fn next(&mut self) -> Result<(EventData, Span), Failure> {
         if let Some(Err(error)) = self.scout.as_mut().map(|scout| scout.parse()) {
             let tag = error.problem_mark().map(|mark| self.span(mark, mark));
-            return Err(match tag.filter(|tag| self.text.as_bytes().get(tag.start) == Some(&b'!')) {
-                Some(tag) => {
-                    (Error::new("a comma follows a `!tag`").with_remedy("quote a value that starts with `!`"), tag)
-                }
-                None => self.explain(&error),
-            });
+            return Err(
+                match tag.filter(|tag| self.text.as_bytes().get(tag.start) == Some(&b'!')) {
+                    Some(tag) => (
+                        Error::new("a comma follows a `!tag`")
+                            .with_remedy("quote a value that starts with `!`"),
+                        tag,
+                    ),
+                    None => self.explain(&error),
+                },
+            );
         }
         let event = self.parser.parse().map_err(|error| self.explain(&error))?;
         self.last = self.span(event.start_mark, event.end_mark);
@@ -65,14 +79,27 @@ impl<'a> Events<'a> {
     }
 
     /// Refuses the scalars that libyaml takes and kubectl does not.
-    pub(super) fn check_scalar(&self, value: &str, style: ScalarStyle, is_in_flow: bool) -> Result<(), Error> {
-        let written = || self.text.get(self.last.start..self.last.end).unwrap_or_default();
+    pub(super) fn check_scalar(
+        &self,
+        value: &str,
+        style: ScalarStyle,
+        is_in_flow: bool,
+    ) -> Result<(), Error> {
+        let written = || {
+            self.text
+                .get(self.last.start..self.last.end)
+                .unwrap_or_default()
+        };
         match style {
-            ScalarStyle::Plain if is_in_flow && value.contains('?') => {
-                Err(Error::new("kubectl takes no bare `?` inside `[...]` or `{...}`").with_remedy("quote the value"))
-            }
-            ScalarStyle::DoubleQuoted if value.contains('/') && written().replace(r"\\", "").contains(r"\/") => {
-                Err(Error::new(r"kubectl takes no `\/` in YAML").with_remedy("remove the backslash"))
+            ScalarStyle::Plain if is_in_flow && value.contains('?') => Err(Error::new(
+                "kubectl takes no bare `?` inside `[...]` or `{...}`",
+            )
+            .with_remedy("quote the value")),
+            ScalarStyle::DoubleQuoted
+                if value.contains('/') && written().replace(r"\\", "").contains(r"\/") =>
+            {
+                Err(Error::new(r"kubectl takes no `\/` in YAML")
+                    .with_remedy("remove the backslash"))
             }
             _ => Ok(()),
         }
@@ -80,7 +107,12 @@ impl<'a> Events<'a> {
 
     fn span(&self, start: Mark, end: Mark) -> Span {
         let offset = |mark: Mark| self.text.len().min(mark.index as usize);
-        Span { start: offset(start), end: offset(end), line: start.line as usize, column: start.column as usize }
+        Span {
+            start: offset(start),
+            end: offset(end),
+            line: start.line as usize,
+            column: start.column as usize,
+        }
     }
 
     fn explain(&self, error: &libyaml_safer::Error) -> Failure {
@@ -91,19 +123,33 @@ impl<'a> Events<'a> {
             };
             let error = Error::new("YAML takes no control character");
             let error = error.with_remedy("remove it, or write it as an escape in double quotes");
-            return (error, Span::at(self.text, self.text.find(is_refused).unwrap_or_default()));
+            return (
+                error,
+                Span::at(self.text, self.text.find(is_refused).unwrap_or_default()),
+            );
         };
         // A key with no colon, or a quote or bracket left open, is noticed only later.
         let is_inside = |mark: &Mark| (mark.index as usize) < self.text.len();
         let is_late = error.problem().ends_with("':'") || !is_inside(&found);
         let mark = error.context_mark().filter(|_| is_late).unwrap_or(found);
-        let span = if is_inside(&mark) { self.span(mark, mark) } else { self.last };
+        let span = if is_inside(&mark) {
+            self.span(mark, mark)
+        } else {
+            self.last
+        };
         let explained = match self.text.as_bytes().get(span.start) {
-            _ if error.context().is_some_and(|context| context.contains("directive")) => directive(),
+            _ if error
+                .context()
+                .is_some_and(|context| context.contains("directive")) =>
+            {
+                directive()
+            }
             _ if self.text.starts_with('%') => return (directive(), Span::default()),
-            Some(b'\t') => Error::new("a tab stands where YAML takes only spaces").with_remedy("indent with spaces"),
+            Some(b'\t') => Error::new("a tab stands where YAML takes only spaces")
+                .with_remedy("indent with spaces"),
             _ if !is_inside(&found) && !error.problem().ends_with("':'") => {
-                Error::new("not valid YAML or JSON: a quote or bracket is left open").with_remedy("close it")
+                Error::new("not valid YAML or JSON: a quote or bracket is left open")
+                    .with_remedy("close it")
             }
             _ => Error::new(format!("not valid YAML or JSON: {}", error.problem()))
                 .with_remedy("check the indentation, quotes and brackets here"),
@@ -118,11 +164,20 @@ fn mask_tags_before_commas(text: &str) -> Option<Vec<u8>> {
     let (mut masked, mut start) = (None, 0);
     while let Some(gap) = text[start..].find('!') {
         start += gap;
-        let word = text[start..].split([' ', '\t', '\r', '\n']).next().unwrap_or_default();
+        let word = text[start..]
+            .split([' ', '\t', '\r', '\n'])
+            .next()
+            .unwrap_or_default();
         // A comma belongs to a tag in angle brackets.
         let (comma, after_bracket) = (word.rfind(','), word.rfind(">,"));
         for (at, _) in word.match_indices('!') {
-            if Some(at) < if word[at..].starts_with("!<") { after_bracket } else { comma } {
+            if Some(at)
+                < if word[at..].starts_with("!<") {
+                    after_bracket
+                } else {
+                    comma
+                }
+            {
                 masked.get_or_insert_with(|| [text.as_bytes(), b"\n"].concat())[start + at] = b'@';
             }
         }

@@ -18,11 +18,15 @@ pub fn files(path: &Path) -> Vec<Result<PathBuf, Error>> {
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .filter_entry(|entry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        })
         .filter(|entry| entry.as_ref().map_or_else(matters, is_manifest))
         .map(|entry| {
             entry.map(DirEntry::into_path).map_err(|error| {
-                let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                let cause = error
+                    .io_error()
+                    .map_or_else(|| error.to_string(), ToString::to_string);
                 Error::new(format!("cannot be listed: {cause}"))
                     .in_file(error.path().unwrap_or(path).display().to_string(), None)
             })
@@ -31,7 +35,11 @@ pub fn files(path: &Path) -> Vec<Result<PathBuf, Error>> {
 }
 
 fn has_manifest_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|found| {
+        ["yaml", "yml", "json"]
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
+    })
 }
 
 fn is_manifest(entry: &DirEntry) -> bool {
@@ -41,6 +49,9 @@ fn is_manifest(entry: &DirEntry) -> bool {
 /// A link back to a parent holds nothing new, and editors leave hidden dangling links as lock files. Any other dangling
 /// link may have been a folder of manifests.
 fn matters(error: &walkdir::Error) -> bool {
-    let hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let hidden = |path: &Path| {
+        path.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
     error.loop_ancestor().is_none() && (error.depth() == 0 || !error.path().is_some_and(hidden))
 }

@@ -32,12 +32,19 @@ impl Input {
     /// Reads the [`files`] that `path` stands for.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let files = files(path).into_iter().collect::<Result<Vec<_>, _>>()?;
-        let sources = files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>, _>>()?;
+        let sources = files
+            .iter()
+            .map(|file| Source::read(file))
+            .collect::<Result<Vec<_>, _>>()?;
         let name = match sources.first() {
             Some(source) if !path.is_dir() => source.name().to_owned(),
             _ => path.display().to_string(),
         };
-        Ok(Self { name, sources, kustomize_folder: kustomize_folder(path, &files)? })
+        Ok(Self {
+            name,
+            sources,
+            kustomize_folder: kustomize_folder(path, &files)?,
+        })
     }
 
     /// Parses it, and refuses whatever would deploy other objects than its author meant.
@@ -45,7 +52,9 @@ impl Input {
         if let Some(folder) = &self.kustomize_folder {
             let folder = folder.display().to_string();
             let error = Error::new("holds a kustomization, so its files are not plain manifests")
-                .with_remedy(format!("build it first: `kubectl kustomize {folder} | crdsmith apply NAME -f -`"));
+                .with_remedy(format!(
+                    "build it first: `kubectl kustomize {folder} | crdsmith apply NAME -f -`"
+                ));
             return Err(error.in_file(folder, None));
         }
         let mut objects = Objects::default();
@@ -57,7 +66,11 @@ impl Input {
             for part in source.lossless()?.parts() {
                 let parsed = part.parse()?;
                 let run_together = parsed.documents.iter().find_map(Document::run_together);
-                if let Some(error) = parsed.list_run_together.or(run_together).or(parsed.passed_over) {
+                if let Some(error) = parsed
+                    .list_run_together
+                    .or(run_together)
+                    .or(parsed.passed_over)
+                {
                     return Err(error);
                 }
                 objects.documents.extend(parsed.documents);
@@ -72,7 +85,11 @@ impl Input {
 
 impl From<Source> for Input {
     fn from(source: Source) -> Self {
-        Self { name: source.name().to_owned(), sources: vec![source], kustomize_folder: None }
+        Self {
+            name: source.name().to_owned(),
+            sources: vec![source],
+            kustomize_folder: None,
+        }
     }
 }
 
@@ -80,7 +97,10 @@ fn kustomize_folder(path: &Path, files: &[PathBuf]) -> Result<Option<PathBuf>, E
     let mut candidates = Vec::new();
     if path.is_dir() {
         let parents = files.iter().flat_map(|file| file.ancestors().skip(1));
-        let folders: BTreeSet<&Path> = parents.filter(|folder| folder.starts_with(path)).chain([path]).collect();
+        let folders: BTreeSet<&Path> = parents
+            .filter(|folder| folder.starts_with(path))
+            .chain([path])
+            .collect();
         for folder in folders {
             candidates.extend(KUSTOMIZATIONS.map(|name| folder.join(name)));
         }
@@ -89,7 +109,9 @@ fn kustomize_folder(path: &Path, files: &[PathBuf]) -> Result<Option<PathBuf>, E
     }
     for file in candidates {
         if file.is_file() && is_kustomization(&Source::read(&file)?) {
-            let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+            let folder = file
+                .parent()
+                .filter(|folder| !folder.as_os_str().is_empty());
             return Ok(Some(folder.unwrap_or(Path::new(".")).to_owned()));
         }
     }
@@ -98,6 +120,10 @@ fn kustomize_folder(path: &Path, files: &[PathBuf]) -> Result<Option<PathBuf>, E
 
 /// People give the same file name to Flux's Kustomization, which is an object like any other.
 fn is_kustomization(source: &Source) -> bool {
-    let Some(Ok(document)) = source.documents().next() else { return true };
-    document.value["apiVersion"].as_str().is_none_or(|version| group_of(version) == "kustomize.config.k8s.io")
+    let Some(Ok(document)) = source.documents().next() else {
+        return true;
+    };
+    document.value["apiVersion"]
+        .as_str()
+        .is_none_or(|version| group_of(version) == "kustomize.config.k8s.io")
 }

@@ -18,7 +18,11 @@ impl Source {
     /// all in memory. Their lines are numbered as in the file. An error is the last item.
     #[doc(hidden)]
     pub fn read_in_pieces(path: &Path) -> impl Iterator<Item = Result<Self, Error>> + Send + use<> {
-        let mut next = Some(Reader::open(path).map(|reader| Pieces { reader, rest: Vec::new(), start: None }));
+        let mut next = Some(Reader::open(path).map(|reader| Pieces {
+            reader,
+            rest: Vec::new(),
+            start: None,
+        }));
         std::iter::from_fn(move || {
             Some(next.take()?.and_then(|mut pieces| {
                 let (source, is_last) = pieces.read()?;
@@ -41,12 +45,21 @@ impl Pieces {
         let mut bytes = std::mem::take(&mut self.rest);
         loop {
             let searched = bytes.len().saturating_sub(4);
-            let count = (&mut self.reader.bytes).take(PIECE_BYTES as u64).read_to_end(&mut bytes);
+            let count = (&mut self.reader.bytes)
+                .take(PIECE_BYTES as u64)
+                .read_to_end(&mut bytes);
             if self.reader.check(count)? < PIECE_BYTES {
-                return Ok((Source::decode(self.reader.name.clone(), bytes, self.start)?, true));
+                return Ok((
+                    Source::decode(self.reader.name.clone(), bytes, self.start)?,
+                    true,
+                ));
             }
             let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes);
-            let is_json = text.iter().take(PIECE_BYTES).find(|byte| !byte.is_ascii_whitespace()) == Some(&b'{');
+            let is_json = text
+                .iter()
+                .take(PIECE_BYTES)
+                .find(|byte| !byte.is_ascii_whitespace())
+                == Some(&b'{');
             let cuts: &[&[u8]] = match text {
                 [0xfe, 0xff, ..] | [0xff, 0xfe, ..] => &[],
                 _ if is_json => &JSON_CUTS,
@@ -54,10 +67,19 @@ impl Pieces {
             };
             if let Some(cut) = last_cut(&bytes, searched, cuts) {
                 self.rest = bytes.split_off(cut);
-                let start = self.start.unwrap_or(Start { line: 1, is_within_json: false });
+                let start = self.start.unwrap_or(Start {
+                    line: 1,
+                    is_within_json: false,
+                });
                 let line = start.line + bytes.iter().filter(|&&byte| byte == b'\n').count();
-                self.start = Some(Start { line, is_within_json: is_json });
-                return Ok((Source::decode(self.reader.name.clone(), bytes, Some(start))?, false));
+                self.start = Some(Start {
+                    line,
+                    is_within_json: is_json,
+                });
+                return Ok((
+                    Source::decode(self.reader.name.clone(), bytes, Some(start))?,
+                    false,
+                ));
             }
         }
     }
@@ -66,9 +88,21 @@ impl Pieces {
 /// The start of the last line, from `from` on, whose line break is the one in one of the `cuts`.
 fn last_cut(bytes: &[u8], from: usize, cuts: &[&[u8]]) -> Option<usize> {
     let is_cut = |line_break: usize, cut: &[u8]| {
-        let start = cut.iter().position(|&byte| byte == b'\n').and_then(|before| line_break.checked_sub(before));
-        start.and_then(|start| bytes.get(start..)).is_some_and(|rest| rest.starts_with(cut))
+        let start = cut
+            .iter()
+            .position(|&byte| byte == b'\n')
+            .and_then(|before| line_break.checked_sub(before));
+        start
+            .and_then(|start| bytes.get(start..))
+            .is_some_and(|rest| rest.starts_with(cut))
     };
-    let mut breaks = bytes.iter().enumerate().skip(from).rev().filter(|(_, byte)| **byte == b'\n');
-    breaks.find(|(at, _)| cuts.iter().any(|cut| is_cut(*at, cut))).map(|(at, _)| at + 1)
+    let mut breaks = bytes
+        .iter()
+        .enumerate()
+        .skip(from)
+        .rev()
+        .filter(|(_, byte)| **byte == b'\n');
+    breaks
+        .find(|(at, _)| cuts.iter().any(|cut| is_cut(*at, cut)))
+        .map(|(at, _)| at + 1)
 }

@@ -34,16 +34,28 @@ impl Positions {
         let (mut key, mut node) = (None, self);
         for step in steps {
             let child = match (&node.children, step) {
-                (Children::Items(items), Step::Index(index)) => items.get(*index).map(|item| (None, item)),
+                (Children::Items(items), Step::Index(index)) => {
+                    items.get(*index).map(|item| (None, item))
+                }
                 (Children::Entries(entries), Step::Key(name)) => {
                     entries.get(name).map(|(key, value)| (Some(*key), value))
                 }
                 _ => None,
             };
-            let Some(child) = child else { return Found { key, value: node.span, exact: false } };
+            let Some(child) = child else {
+                return Found {
+                    key,
+                    value: node.span,
+                    exact: false,
+                };
+            };
             (key, node) = child;
         }
-        Found { key, value: node.span, exact: true }
+        Found {
+            key,
+            value: node.span,
+            exact: true,
+        }
     }
 }
 
@@ -51,15 +63,24 @@ impl Tree for Positions {
     type Entries = HashMap<String, (Span, Positions)>;
 
     fn scalar(_: Value, span: Span) -> Self {
-        Self { span, children: Children::None }
+        Self {
+            span,
+            children: Children::None,
+        }
     }
 
     fn list(items: Vec<Self>, span: Span) -> Self {
-        Self { span, children: Children::Items(items) }
+        Self {
+            span,
+            children: Children::Items(items),
+        }
     }
 
     fn mapping(entries: Self::Entries, span: Span) -> Self {
-        Self { span, children: Children::Entries(entries) }
+        Self {
+            span,
+            children: Children::Entries(entries),
+        }
     }
 
     fn contains(entries: &Self::Entries, key: &str) -> bool {
@@ -73,7 +94,9 @@ impl Tree for Positions {
     fn merge_into(self, entries: &mut Self::Entries) -> bool {
         match self.children {
             Children::Entries(merged) => entries.extend(merged),
-            Children::Items(all) => return all.into_iter().rev().all(|one| one.merge_into(entries)),
+            Children::Items(all) => {
+                return all.into_iter().rev().all(|one| one.merge_into(entries));
+            }
             Children::None => return false,
         }
         true

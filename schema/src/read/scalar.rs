@@ -19,13 +19,17 @@ pub(super) enum Scalar {
 impl Scalar {
     /// `tag` is the name of a core tag, such as `str`; any other tag makes the scalar a string.
     pub(super) fn read(text: String, plain: bool, tag: Option<&str>) -> Result<Self, Error> {
-        let mismatch =
-            |tag| Error::new(format!("the value does not fit its tag !!{tag}")).with_remedy("remove the tag");
+        let mismatch = |tag| {
+            Error::new(format!("the value does not fit its tag !!{tag}"))
+                .with_remedy("remove the tag")
+        };
         match tag {
             None if plain => Ok(resolve(&text).unwrap_or(Self::Text(text))),
             Some("binary") => {
                 let bytes = base64::prelude::BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
-                Ok(Self::Text(String::from_utf8_lossy(&bytes.map_err(|_| mismatch("binary"))?).into_owned()))
+                Ok(Self::Text(
+                    String::from_utf8_lossy(&bytes.map_err(|_| mismatch("binary"))?).into_owned(),
+                ))
             }
             Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, resolve(&text)) {
                 ("null", Some(found @ Self::Null))
@@ -47,7 +51,8 @@ impl Scalar {
             Self::Unsigned(value) => (value as f64).into(),
             Self::Float(value) if value.is_finite() => json::number(value),
             Self::Float(_) => {
-                return Err(Error::new("JSON has no infinity or NaN").with_remedy("quote the value, or use a number"));
+                return Err(Error::new("JSON has no infinity or NaN")
+                    .with_remedy("quote the value, or use a number"));
             }
             Self::Text(text) => text.into(),
         })
@@ -60,7 +65,9 @@ impl Scalar {
             Self::Bool(value) => Ok(value.to_string()),
             Self::Integer(value) => Ok(value.to_string()),
             Self::Float(value) => Ok(float_key(value as f32)),
-            Self::Unsigned(_) => Err(Error::new("a key is too large a number").with_remedy("quote the key")),
+            Self::Unsigned(_) => {
+                Err(Error::new("a key is too large a number").with_remedy("quote the key"))
+            }
             Self::Null => Err(Error::new("a key is null").with_remedy("quote the key")),
         }
     }
@@ -69,8 +76,13 @@ impl Scalar {
 /// Go's shortest `%g` of a 32-bit float.
 fn float_key(float: f32) -> String {
     let scientific = format!("{float:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
+        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
+            format!("{digits}e{exponent:+03}")
+        }
         _ if float.is_nan() => ".nan".to_owned(),
         _ => float.to_string().replace("inf", ".inf"),
     }
@@ -79,24 +91,37 @@ fn float_key(float: f32) -> String {
 fn resolve(text: &str) -> Option<Scalar> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Scalar::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Scalar::Bool(false),
-        _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => return None,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            Scalar::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Scalar::Bool(false)
+        }
+        _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => {
+            return None;
+        }
         ".nan" | ".NaN" | ".NAN" => Scalar::Float(f64::NAN),
         "-.inf" | "-.Inf" | "-.INF" => Scalar::Float(f64::NEG_INFINITY),
         _ if matches!(without_sign(text), ".inf" | ".Inf" | ".INF") => Scalar::Float(f64::INFINITY),
         _ if text.starts_with('.') && !underscores_part_digits(text) => return None,
         _ => {
             let digits = text.replace('_', "");
-            let signed_binary = || i64::from_str_radix(digits.strip_prefix("0b")?, 2).ok().map(Scalar::Integer);
-            integer(&digits).or_else(|| float(&digits)).or_else(signed_binary)?
+            let signed_binary = || {
+                i64::from_str_radix(digits.strip_prefix("0b")?, 2)
+                    .ok()
+                    .map(Scalar::Integer)
+            };
+            integer(&digits)
+                .or_else(|| float(&digits))
+                .or_else(signed_binary)?
         }
     })
 }
 
 fn underscores_part_digits(text: &str) -> bool {
     let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
-    text.match_indices('_').all(|(at, _)| is_digit(at.wrapping_sub(1)) && is_digit(at + 1))
+    text.match_indices('_')
+        .all(|(at, _)| is_digit(at.wrapping_sub(1)) && is_digit(at + 1))
 }
 
 fn without_sign(text: &str) -> &str {
@@ -116,7 +141,11 @@ fn integer(text: &str) -> Option<Scalar> {
         return None;
     }
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    let signed = if text.starts_with('-') { -i128::from(magnitude) } else { magnitude.into() };
+    let signed = if text.starts_with('-') {
+        -i128::from(magnitude)
+    } else {
+        magnitude.into()
+    };
     match i64::try_from(signed) {
         Ok(integer) => Some(Scalar::Integer(integer)),
         Err(_) => (unsigned == text).then_some(Scalar::Unsigned(magnitude)),
@@ -125,5 +154,8 @@ fn integer(text: &str) -> Option<Scalar> {
 
 /// A number too large for a float, such as the hash `12e4567`, stays text.
 fn float(text: &str) -> Option<Scalar> {
-    text.parse().ok().filter(|float: &f64| float.is_finite()).map(Scalar::Float)
+    text.parse()
+        .ok()
+        .filter(|float: &f64| float.is_finite())
+        .map(Scalar::Float)
 }

@@ -42,21 +42,33 @@ impl Source {
         Self::decode(name.into(), bytes.into(), None)
     }
 
-    pub(super) fn decode(name: String, bytes: Vec<u8>, start: Option<Start>) -> Result<Self, Error> {
+    pub(super) fn decode(
+        name: String,
+        bytes: Vec<u8>,
+        start: Option<Start>,
+    ) -> Result<Self, Error> {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(too_large(name));
         }
         let (text, _, lossy) = encoding_rs::UTF_8.decode(&bytes);
         if text.contains('\0') {
-            let error = Error::new("holds NUL bytes, so it is binary, or UTF-16 without a byte order mark");
+            let error =
+                Error::new("holds NUL bytes, so it is binary, or UTF-16 without a byte order mark");
             return Err(error.with_remedy("save it as UTF-8").in_file(name, None));
         }
         let text = match text {
             // Plain UTF-8 stays where it is, so that a large file is not in memory twice.
-            Cow::Borrowed(whole) if whole.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+            Cow::Borrowed(whole) if whole.len() == bytes.len() => {
+                String::from_utf8(bytes).unwrap_or_default()
+            }
             decoded => decoded.into_owned(),
         };
-        Ok(Self(Arc::new(Text { name, text, lossy, start })))
+        Ok(Self(Arc::new(Text {
+            name,
+            text,
+            lossy,
+            start,
+        })))
     }
 
     /// Reads a file, or standard input for `-`.
@@ -96,7 +108,13 @@ impl Source {
     /// Refuses a source that [is lossy](Self::is_lossy), for readers that would pass its values on.
     pub fn lossless(self) -> Result<Self, Error> {
         let error = Error::new("holds bytes that are not text, which would be deployed as U+FFFD");
-        if self.is_lossy() { Err(error.with_remedy("save it as UTF-8").in_file(self.name(), None)) } else { Ok(self) }
+        if self.is_lossy() {
+            Err(error
+                .with_remedy("save it as UTF-8")
+                .in_file(self.name(), None))
+        } else {
+            Ok(self)
+        }
     }
 
     /// The top-level documents, not yet parsed, so that the caller can parse them on several threads.
@@ -108,7 +126,12 @@ impl Source {
     /// Every document, with lists flattened and empty documents left out. A broken one does not hide the next.
     pub fn documents(&self) -> impl Iterator<Item = Result<Document, Error>> + use<> {
         self.parts().flat_map(|part| match part.parse() {
-            Ok(parsed) => parsed.documents.into_iter().map(Ok).chain(parsed.passed_over.map(Err)).collect(),
+            Ok(parsed) => parsed
+                .documents
+                .into_iter()
+                .map(Ok)
+                .chain(parsed.passed_over.map(Err))
+                .collect(),
             Err(error) => vec![Err(error)],
         })
     }
@@ -132,17 +155,29 @@ pub(super) struct Reader {
 impl Reader {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let from_stdin = path == Path::new("-");
-        let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let name = if from_stdin {
+            "<stdin>".to_owned()
+        } else {
+            path.display().to_string()
+        };
         let bytes: Box<dyn Read + Send> = if from_stdin {
             Box::new(io::stdin())
         } else {
             let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
-            if file.metadata().map_err(|error| unreadable(&name, &error))?.len() > MAX_FILE_BYTES as u64 {
+            if file
+                .metadata()
+                .map_err(|error| unreadable(&name, &error))?
+                .len()
+                > MAX_FILE_BYTES as u64
+            {
                 return Err(too_large(name));
             }
             Box::new(file)
         };
-        Ok(Self { name, bytes: bytes.take(MAX_FILE_BYTES as u64 + 1) })
+        Ok(Self {
+            name,
+            bytes: bytes.take(MAX_FILE_BYTES as u64 + 1),
+        })
     }
 
     /// Gives the outcome of a read the file's name, and fails if it passed the limit.
@@ -168,6 +203,8 @@ fn too_large(name: String) -> Error {
 // The text may hold a Secret.
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Source").field("name", &self.name()).finish_non_exhaustive()
+        f.debug_struct("Source")
+            .field("name", &self.name())
+            .finish_non_exhaustive()
     }
 }

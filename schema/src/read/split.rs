@@ -17,10 +17,21 @@ pub(super) struct Parts {
 
 impl Parts {
     pub(super) fn new(source: Source) -> Self {
-        let (line, values_before) =
-            source.start().map_or((1, 0), |start| (start.line, 2 * usize::from(start.is_within_json)));
-        let json_values = source.text().trim_start().starts_with('{').then_some(values_before);
-        Self { source, offset: 0, line, column: 1, json_values }
+        let (line, values_before) = source.start().map_or((1, 0), |start| {
+            (start.line, 2 * usize::from(start.is_within_json))
+        });
+        let json_values = source
+            .text()
+            .trim_start()
+            .starts_with('{')
+            .then_some(values_before);
+        Self {
+            source,
+            offset: 0,
+            line,
+            column: 1,
+            json_values,
+        }
     }
 
     fn rest(&self) -> &str {
@@ -30,7 +41,10 @@ impl Parts {
     fn advance(&mut self, length: usize) {
         let passed = self.rest().get(..length).unwrap_or_default();
         let (lines, column) = match passed.rsplit_once('\n') {
-            Some((before, last)) => (before.bytes().filter(|&b| b == b'\n').count() + 1, last.chars().count() + 1),
+            Some((before, last)) => (
+                before.bytes().filter(|&b| b == b'\n').count() + 1,
+                last.chars().count() + 1,
+            ),
             None => (0, self.column + passed.chars().count()),
         };
         self.line += lines;
@@ -39,7 +53,11 @@ impl Parts {
     }
 
     fn take_part(&mut self, length: usize, syntax: Syntax) -> Part {
-        let position = Position { line: self.line, column: self.column, bytes: self.offset..self.offset + length };
+        let position = Position {
+            line: self.line,
+            column: self.column,
+            bytes: self.offset..self.offset + length,
+        };
         self.advance(length);
         Part::new(self.source.clone(), position, syntax)
     }
@@ -63,7 +81,12 @@ impl Parts {
     }
 
     fn next_yaml(&mut self) -> Option<Part> {
-        while let Some(line) = self.rest().split_inclusive('\n').next()?.strip_prefix("---") {
+        while let Some(line) = self
+            .rest()
+            .split_inclusive('\n')
+            .next()?
+            .strip_prefix("---")
+        {
             let (length, after) = (line.len() + 3, line.trim());
             if !after.is_empty() && !after.starts_with('#') {
                 return Some(self.take_part(length, Syntax::CrowdedSeparator));
@@ -71,7 +94,12 @@ impl Parts {
             self.advance(length);
         }
         // Files that were joined keep their byte order marks.
-        self.offset += self.rest().len() - self.rest().strip_prefix('\u{feff}').unwrap_or(self.rest()).len();
+        self.offset += self.rest().len()
+            - self
+                .rest()
+                .strip_prefix('\u{feff}')
+                .unwrap_or(self.rest())
+                .len();
         let rest = self.rest();
         let length = rest.find("\n---").map_or(rest.len(), |found| found + 1);
         Some(self.take_part(length, Syntax::Yaml))

@@ -8,7 +8,9 @@ use serde_json::{Map, Value};
 use super::document::IDENTITY_KEYS;
 use super::events::{Events, Failure, Span};
 use super::scalar::Scalar;
-use crate::limits::{Ledger, MAPPING_BYTES, MAX_DEPTH, MAX_VALUE_BYTES, VALUE_BYTES, alias_budget, too_deep};
+use crate::limits::{
+    Ledger, MAPPING_BYTES, MAX_DEPTH, MAX_VALUE_BYTES, VALUE_BYTES, alias_budget, too_deep,
+};
 use crate::{Error, FieldPath, Step};
 
 /// What the events build: values on the first read, and positions when somebody asks for one.
@@ -51,7 +53,12 @@ impl Tree for Value {
         match self {
             Self::Object(merged) => entries.extend(merged),
             // The first mapping of a list wins, so it goes in last.
-            Self::Array(all) => return all.into_iter().rev().all(|one| one.is_object() && one.merge_into(entries)),
+            Self::Array(all) => {
+                return all
+                    .into_iter()
+                    .rev()
+                    .all(|one| one.is_object() && one.merge_into(entries));
+            }
             _ => return false,
         }
         true
@@ -85,7 +92,11 @@ pub(super) fn parse<T: Tree>(text: &str) -> Result<Built<T>, Failure> {
         Ok((EventData::StreamEnd, _)) => None,
         Ok((_, span)) | Err((_, span)) => Some(span),
     };
-    Ok(Built { root: builder.root, ledger: builder.ledger, rest })
+    Ok(Built {
+        root: builder.root,
+        ledger: builder.ledger,
+        rest,
+    })
 }
 
 /// A finished value, with what a copy of it would cost.
@@ -141,10 +152,22 @@ struct Builder<'a, T: Tree> {
 impl<T: Tree> Builder<'_, T> {
     fn take(&mut self, event: EventData, span: Span) -> Result<(), Error> {
         match event {
-            EventData::Scalar { value, style, anchor, tag, .. } => {
-                self.events.check_scalar(&value, style, self.open.last().is_some_and(|open| open.is_flow))?;
+            EventData::Scalar {
+                value,
+                style,
+                anchor,
+                tag,
+                ..
+            } => {
+                self.events.check_scalar(
+                    &value,
+                    style,
+                    self.open.last().is_some_and(|open| open.is_flow),
+                )?;
                 let plain = style == ScalarStyle::Plain;
-                let tag = tag.as_deref().map(|tag| tag.strip_prefix("tag:yaml.org,2002:").unwrap_or("str"));
+                let tag = tag
+                    .as_deref()
+                    .map(|tag| tag.strip_prefix("tag:yaml.org,2002:").unwrap_or("str"));
                 if value == "<<" && tag.map_or(plain, |tag| tag == "merge") && self.expects_key() {
                     self.set_key(Key::Merge, 0);
                     return Ok(());
@@ -152,16 +175,25 @@ impl<T: Tree> Builder<'_, T> {
                 let bytes = VALUE_BYTES + value.len();
                 self.ledger.charge(bytes)?;
                 let scalar = Scalar::read(value, plain, tag)?;
-                self.anchors.extend(anchor.map(|name| (name, Anchored::Scalar(scalar.clone(), bytes))));
+                self.anchors
+                    .extend(anchor.map(|name| (name, Anchored::Scalar(scalar.clone(), bytes))));
                 self.add_scalar(scalar, bytes, span)
             }
             EventData::Alias { anchor } => self.add_alias(&anchor, span),
-            EventData::SequenceStart { anchor, style, .. } => {
-                self.start(Content::List(Vec::new()), style == SequenceStyle::Flow, anchor, span)
-            }
+            EventData::SequenceStart { anchor, style, .. } => self.start(
+                Content::List(Vec::new()),
+                style == SequenceStyle::Flow,
+                anchor,
+                span,
+            ),
             EventData::MappingStart { anchor, style, .. } => {
                 let (entries, identity) = Default::default();
-                let content = Content::Mapping { entries, key: None, merged: false, identity };
+                let content = Content::Mapping {
+                    entries,
+                    key: None,
+                    merged: false,
+                    identity,
+                };
                 self.start(content, style == MappingStyle::Flow, anchor, span)
             }
             EventData::SequenceEnd | EventData::MappingEnd => self.end(span),
@@ -170,11 +202,22 @@ impl<T: Tree> Builder<'_, T> {
     }
 
     fn expects_key(&self) -> bool {
-        matches!(self.open.last(), Some(Open { content: Content::Mapping { key: None, .. }, .. }))
+        matches!(
+            self.open.last(),
+            Some(Open {
+                content: Content::Mapping { key: None, .. },
+                ..
+            })
+        )
     }
 
     fn set_key(&mut self, found: Key, key_bytes: usize) {
-        if let Some(Open { content: Content::Mapping { key, .. }, bytes, .. }) = self.open.last_mut() {
+        if let Some(Open {
+            content: Content::Mapping { key, .. },
+            bytes,
+            ..
+        }) = self.open.last_mut()
+        {
             *bytes += key_bytes;
             *key = Some(found);
         }
@@ -184,24 +227,36 @@ impl<T: Tree> Builder<'_, T> {
         match scalar {
             _ if self.expects_key() => self.set_key(Key::Named(scalar.into_key()?, span), bytes),
             Scalar::Null if self.open.is_empty() => {}
-            _ => self.add(Node { tree: T::scalar(scalar.into_value()?, span), bytes, height: 0 }, span)?,
+            _ => self.add(
+                Node {
+                    tree: T::scalar(scalar.into_value()?, span),
+                    bytes,
+                    height: 0,
+                },
+                span,
+            )?,
         }
         Ok(())
     }
 
     fn add_alias(&mut self, anchor: &str, span: Span) -> Result<(), Error> {
         match self.anchors.get(anchor).cloned() {
-            None => Err(Error::new("this alias has no anchor before it in the same document")
-                .with_remedy("define the anchor above, or quote a value that starts with `*`")),
-            Some(Anchored::Unfinished) => {
-                Err(Error::new("this alias stands inside the value that it names").with_remedy("write the value out"))
-            }
+            None => Err(
+                Error::new("this alias has no anchor before it in the same document")
+                    .with_remedy("define the anchor above, or quote a value that starts with `*`"),
+            ),
+            Some(Anchored::Unfinished) => Err(Error::new(
+                "this alias stands inside the value that it names",
+            )
+            .with_remedy("write the value out")),
             Some(Anchored::Scalar(scalar, bytes)) => {
                 self.charge_copy(bytes)?;
                 self.add_scalar(scalar, bytes, span)
             }
             Some(Anchored::Collection(_)) if self.expects_key() => Err(collection_as_key()),
-            Some(Anchored::Collection(node)) if self.open.len() + node.height > MAX_DEPTH => Err(too_deep()),
+            Some(Anchored::Collection(node)) if self.open.len() + node.height > MAX_DEPTH => {
+                Err(too_deep())
+            }
             Some(Anchored::Collection(node)) => {
                 self.charge_copy(node.bytes)?;
                 self.add(node, span)
@@ -209,7 +264,13 @@ impl<T: Tree> Builder<'_, T> {
         }
     }
 
-    fn start(&mut self, content: Content<T>, is_flow: bool, anchor: Option<String>, span: Span) -> Result<(), Error> {
+    fn start(
+        &mut self,
+        content: Content<T>,
+        is_flow: bool,
+        anchor: Option<String>,
+        span: Span,
+    ) -> Result<(), Error> {
         if self.expects_key() {
             return Err(collection_as_key());
         }
@@ -219,24 +280,56 @@ impl<T: Tree> Builder<'_, T> {
         if is_items(&self.open) {
             self.ledger.start_list_item();
         }
-        let bytes = if matches!(content, Content::List(_)) { VALUE_BYTES } else { MAPPING_BYTES };
-        self.anchors.extend(anchor.clone().map(|name| (name, Anchored::Unfinished)));
-        self.open.push(Open { content, is_flow, span, anchor, bytes, height: 1 });
+        let bytes = if matches!(content, Content::List(_)) {
+            VALUE_BYTES
+        } else {
+            MAPPING_BYTES
+        };
+        self.anchors
+            .extend(anchor.clone().map(|name| (name, Anchored::Unfinished)));
+        self.open.push(Open {
+            content,
+            is_flow,
+            span,
+            anchor,
+            bytes,
+            height: 1,
+        });
         self.ledger.charge(bytes)
     }
 
     fn end(&mut self, end: Span) -> Result<(), Error> {
-        let Some(Open { content, span, anchor, bytes, height, .. }) = self.open.pop() else { return Ok(()) };
-        let span = Span { end: end.end, ..span };
+        let Some(Open {
+            content,
+            span,
+            anchor,
+            bytes,
+            height,
+            ..
+        }) = self.open.pop()
+        else {
+            return Ok(());
+        };
+        let span = Span {
+            end: end.end,
+            ..span
+        };
         let tree = match content {
             Content::List(items) => T::list(items, span),
             Content::Mapping { entries, .. } => T::mapping(entries, span),
         };
-        let node = Node { tree, bytes, height };
+        let node = Node {
+            tree,
+            bytes,
+            height,
+        };
         // A value inside it may have taken over its anchor's name.
-        if let Some(name) = anchor.filter(|name| matches!(self.anchors.get(name), Some(Anchored::Unfinished))) {
+        if let Some(name) =
+            anchor.filter(|name| matches!(self.anchors.get(name), Some(Anchored::Unfinished)))
+        {
             self.charge_copy(bytes)?;
-            self.anchors.insert(name, Anchored::Collection(node.clone()));
+            self.anchors
+                .insert(name, Anchored::Collection(node.clone()));
         }
         self.add(node, span)
     }
@@ -244,7 +337,13 @@ impl<T: Tree> Builder<'_, T> {
     /// Takes note of the key that awaits its value, and tells whether it was written before.
     fn repeats_key(&mut self) -> bool {
         let content = self.open.last_mut().map(|open| &mut open.content);
-        let Some(Content::Mapping { entries, key: Some(Key::Named(key, _)), merged, identity }) = content else {
+        let Some(Content::Mapping {
+            entries,
+            key: Some(Key::Named(key, _)),
+            merged,
+            identity,
+        }) = content
+        else {
             return false;
         };
         match IDENTITY_KEYS.iter().position(|name| name == key) {
@@ -256,7 +355,10 @@ impl<T: Tree> Builder<'_, T> {
 
     fn add(&mut self, node: Node<T>, span: Span) -> Result<(), Error> {
         if self.repeats_key() {
-            let is_in_object = self.open.split_last().is_some_and(|(_, outer)| outer.is_empty() || is_items(outer));
+            let is_in_object = self
+                .open
+                .split_last()
+                .is_some_and(|(_, outer)| outer.is_empty() || is_items(outer));
             self.ledger.repeat_key(is_in_object, || path(&self.open));
         }
         let Some(parent) = self.open.last_mut() else {
@@ -267,14 +369,18 @@ impl<T: Tree> Builder<'_, T> {
         parent.height = parent.height.max(node.height + 1);
         match &mut parent.content {
             Content::List(items) => items.push(node.tree),
-            Content::Mapping { entries, key, merged, .. } => match key.take() {
+            Content::Mapping {
+                entries,
+                key,
+                merged,
+                ..
+            } => match key.take() {
                 Some(Key::Named(key, key_span)) => T::insert(entries, key, key_span, node.tree),
                 Some(Key::Merge) | None => {
                     *merged = true;
                     if !node.tree.merge_into(entries) {
-                        return Err(
-                            Error::new("`<<` takes a mapping or a list of mappings").with_remedy("quote the key")
-                        );
+                        return Err(Error::new("`<<` takes a mapping or a list of mappings")
+                            .with_remedy("quote the key"));
                     }
                 }
             },
@@ -302,7 +408,10 @@ fn is_items<T: Tree>(open: &[Open<T>]) -> bool {
 fn path<T: Tree>(open: &[Open<T>]) -> FieldPath {
     let step = |open: &Open<T>| match &open.content {
         Content::List(items) => Some(Step::Index(items.len())),
-        Content::Mapping { key: Some(Key::Named(key, _)), .. } => Some(Step::Key(key.clone())),
+        Content::Mapping {
+            key: Some(Key::Named(key, _)),
+            ..
+        } => Some(Step::Key(key.clone())),
         Content::Mapping { .. } => None,
     };
     open.iter().filter_map(step).collect()

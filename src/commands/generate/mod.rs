@@ -25,7 +25,12 @@ pub(crate) struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The folder for mod.rs and its modules, or for the crate
-    #[arg(long, value_name = "DIR", requires = "input", conflicts_with = "folder")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        requires = "input",
+        conflicts_with = "folder"
+    )]
     out: Option<PathBuf>,
     /// Write a whole crate of this name
     #[arg(long = "crate", value_name = "NAME")]
@@ -85,14 +90,20 @@ impl Args {
             Some(out) => self.generate_into(out, &mut changes)?,
             None => regenerate(&mut self.project.open()?, &mut changes)?,
         };
-        let stale: Vec<String> =
-            changes.paths().filter(|_| self.check).map(|path| format!("stale: {}", path.display())).collect();
+        let stale: Vec<String> = changes
+            .paths()
+            .filter(|_| self.check)
+            .map(|path| format!("stale: {}", path.display()))
+            .collect();
         if !self.check {
             changes.commit()?;
         }
         report.print(self.output.format)?;
         if !stale.is_empty() {
-            output::note(format_args!("{}\n  help: run `crdsmith generate` without --check", stale.join("\n")));
+            output::note(format_args!(
+                "{}\n  help: run `crdsmith generate` without --check",
+                stale.join("\n")
+            ));
         }
         Ok(Answer::yes_if(stale.is_empty()))
     }
@@ -106,11 +117,17 @@ impl Args {
         job.package = self.package.clone().map(|name| Package {
             name,
             folder: out.to_owned(),
-            runtime: self.runtime.as_ref().map_or_else(own_runtime, |text| Runtime::named(text, Path::new(""))),
+            runtime: self
+                .runtime
+                .as_ref()
+                .map_or_else(own_runtime, |text| Runtime::named(text, Path::new(""))),
             metadata: BTreeMap::new(),
         });
         self.paths.iter().try_for_each(|path| job.read(path))?;
-        self.cluster.load()?.into_iter().for_each(|kind| job.add(kind));
+        self.cluster
+            .load()?
+            .into_iter()
+            .for_each(|kind| job.add(kind));
         let mut generated = job.run()?;
         changes.replace_folder(out, std::mem::take(&mut generated.files))?;
         Ok(Report(vec![(None, generated)]))
@@ -125,5 +142,9 @@ pub(super) fn regenerate(project: &mut Project, changes: &mut Changes) -> anyhow
 /// A program that was installed from git has its runtime beside its source, and no registry need have that version.
 fn own_runtime() -> Runtime {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
-    if folder.join("Cargo.toml").is_file() { Runtime::Folder(folder) } else { Runtime::Registry }
+    if folder.join("Cargo.toml").is_file() {
+        Runtime::Folder(folder)
+    } else {
+        Runtime::Registry
+    }
 }

@@ -29,9 +29,12 @@ struct Line<'a> {
 
 impl Report {
     fn kinds(&self) -> impl Iterator<Item = (Option<&str>, &GeneratedKind)> {
-        self.0
-            .iter()
-            .flat_map(|(package, generated)| generated.kinds.iter().map(move |kind| (package.as_deref(), kind)))
+        self.0.iter().flat_map(|(package, generated)| {
+            generated
+                .kinds
+                .iter()
+                .map(move |kind| (package.as_deref(), kind))
+        })
     }
 
     pub(crate) fn broken(&self) -> impl Iterator<Item = &BrokenPromise> {
@@ -40,16 +43,32 @@ impl Report {
 
     pub(crate) fn print_warnings(&self) {
         for warning in self.0.iter().flat_map(|(_, generated)| &generated.warnings) {
-            output::note(format_args!("warning: {}", crdsmith_schema::printable(warning)));
+            output::note(format_args!(
+                "warning: {}",
+                crdsmith_schema::printable(warning)
+            ));
         }
         let mut named = BTreeSet::new();
-        let silent =
-            self.kinds().map(|(_, kind)| kind).filter(|kind| kind.readiness == Some(ReadinessSource::NoSignal));
+        let silent = self
+            .kinds()
+            .map(|(_, kind)| kind)
+            .filter(|kind| kind.readiness == Some(ReadinessSource::NoSignal));
         for kind in silent.filter(|kind| named.insert((&kind.group, &kind.kind))) {
-            output::note(format_args!("note: the schema of {} gives no readiness signal", kind.kind));
-            if let Some(Rules { api_version, kind, current, .. }) = &kind.suggested_rules {
-                let rule =
-                    format!("{{apiVersion: {api_version}, kind: {kind}, current: {}}}", Value::from(current.as_str()));
+            output::note(format_args!(
+                "note: the schema of {} gives no readiness signal",
+                kind.kind
+            ));
+            if let Some(Rules {
+                api_version,
+                kind,
+                current,
+                ..
+            }) = &kind.suggested_rules
+            {
+                let rule = format!(
+                    "{{apiVersion: {api_version}, kind: {kind}, current: {}}}",
+                    Value::from(current.as_str())
+                );
                 output::note(format_args!(
                     "  help: adapt this rule, for `readiness` in sources.yaml or for --rules:\n  - {rule}"
                 ));
@@ -61,22 +80,45 @@ impl Report {
         self.print_warnings();
         let mut out = BufWriter::new(io::stdout().lock());
         if format == Format::Json {
-            for (package, GeneratedKind { group, version, kind, rust_path, readiness, suggested_rules }) in self.kinds()
+            for (
+                package,
+                GeneratedKind {
+                    group,
+                    version,
+                    kind,
+                    rust_path,
+                    readiness,
+                    suggested_rules,
+                },
+            ) in self.kinds()
             {
                 let (readiness, suggested_rule) = (*readiness, suggested_rules.as_ref());
                 output::json_line(
                     &mut out,
-                    &Line { group, version, kind, rust_path, package, readiness, suggested_rule },
+                    &Line {
+                        group,
+                        version,
+                        kind,
+                        rust_path,
+                        package,
+                        readiness,
+                        suggested_rule,
+                    },
                 )?;
             }
             return out.flush();
         }
         let row = |(package, kind): (Option<&str>, &GeneratedKind)| {
-            let prefix = package.map(|name| format!("{}::", name.replace('-', "_"))).unwrap_or_default();
+            let prefix = package
+                .map(|name| format!("{}::", name.replace('-', "_")))
+                .unwrap_or_default();
             [
                 kind.kind.clone(),
-                format!("{}/{}", kind.group, kind.version).trim_start_matches('/').to_owned(),
-                kind.readiness.map_or_else(|| "-".to_owned(), |source| source.to_string()),
+                format!("{}/{}", kind.group, kind.version)
+                    .trim_start_matches('/')
+                    .to_owned(),
+                kind.readiness
+                    .map_or_else(|| "-".to_owned(), |source| source.to_string()),
                 format!("{prefix}{}", kind.rust_path),
             ]
         };

@@ -49,23 +49,44 @@ impl Args {
             return instance::run(name, &self.connection, self.output.format);
         }
         let mut kinds = self.kinds.load()?;
-        let sources: Vec<_> =
-            self.files.iter().flat_map(|path| manifests(path)).map(|path| Source::read(&path?)).collect();
+        let sources: Vec<_> = self
+            .files
+            .iter()
+            .flat_map(|path| manifests(path))
+            .map(|path| Source::read(&path?))
+            .collect();
         // A CRD may come after its objects. What is broken is reported below.
-        for source in sources.iter().flatten().filter(|source| may_define_kinds(source.text())) {
-            let parsed = source.parts().filter(|part| may_define_kinds(part.text())).map(Part::parse);
-            let readable = parsed.take_while(|it| !it.as_ref().is_err_and(Error::is_past_limit)).flatten();
+        for source in sources
+            .iter()
+            .flatten()
+            .filter(|source| may_define_kinds(source.text()))
+        {
+            let parsed = source
+                .parts()
+                .filter(|part| may_define_kinds(part.text()))
+                .map(Part::parse);
+            let readable = parsed
+                .take_while(|it| !it.as_ref().is_err_and(Error::is_past_limit))
+                .flatten();
             let documents = readable.flat_map(|parsed| parsed.documents);
-            documents.flat_map(|document| defined_kinds(&document)).for_each(|kind| kinds.add(kind));
+            documents
+                .flat_map(|document| defined_kinds(&document))
+                .for_each(|kind| kinds.add(kind));
         }
-        let mut evaluators = Evaluators { rules: self.rules.load(&kinds)?, kinds, chosen: HashMap::new() };
+        let mut evaluators = Evaluators {
+            rules: self.rules.load(&kinds)?,
+            kinds,
+            chosen: HashMap::new(),
+        };
         let (mut rows, mut unreadable) = (Vec::new(), 0);
         let mut refuse = |error: Error| {
             output::note(format_args!("error: {error}"));
             unreadable += 1;
         };
         for source in sources {
-            let Ok(source) = source.map_err(&mut refuse) else { continue };
+            let Ok(source) = source.map_err(&mut refuse) else {
+                continue;
+            };
             for document in source.documents() {
                 match document.and_then(identified) {
                     Ok(document) => rows.push(evaluators.judge(&document.value)?),
@@ -78,11 +99,15 @@ impl Args {
             }
         }
         let used = evaluators.chosen.keys().cloned().collect();
-        evaluators.rules.warn_of_unmatched(&used, &BTreeSet::new(), &evaluators.kinds)?;
+        evaluators
+            .rules
+            .warn_of_unmatched(&used, &BTreeSet::new(), &evaluators.kinds)?;
         let answer = report::print(&rows, self.output.format)?;
         match (unreadable, rows.len()) {
             // A failed `kubectl get` leaves its pipe empty, which must not pass for success.
-            (0, 0) => bail!("the input holds no object\n  help: check the path, or the command that fills the pipe"),
+            (0, 0) => bail!(
+                "the input holds no object\n  help: check the path, or the command that fills the pipe"
+            ),
             (0, _) => Ok(answer),
             (unreadable, _) => bail!("{unreadable} of the inputs could not be read"),
         }
@@ -92,9 +117,14 @@ impl Args {
 fn identified(document: Document) -> Result<Document, Error> {
     let remedy = "give whole objects, as `kubectl get -o yaml` prints them";
     if !document.value.is_object() {
-        return Err(document.place(Error::new("this is not a Kubernetes object").with_remedy(remedy)));
+        return Err(
+            document.place(Error::new("this is not a Kubernetes object").with_remedy(remedy))
+        );
     }
-    match ["apiVersion", "kind"].into_iter().find(|key| document.value[key].as_str().is_none_or(str::is_empty)) {
+    match ["apiVersion", "kind"]
+        .into_iter()
+        .find(|key| document.value[key].as_str().is_none_or(str::is_empty))
+    {
         Some(key) => {
             let error = Error::new("is missing, or is not a string").with_remedy(remedy);
             Err(document.place(error.with_path(FieldPath::default().join(key))))
@@ -112,14 +142,20 @@ struct Evaluators {
 
 impl Evaluators {
     fn judge(&mut self, object: &Value) -> anyhow::Result<Row> {
-        let key: (String, String) =
-            ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default().to_owned()).into();
+        let key: (String, String) = ["apiVersion", "kind"]
+            .map(|key| object[key].as_str().unwrap_or_default().to_owned())
+            .into();
         if !self.chosen.contains_key(&key) {
-            self.chosen.insert(key.clone(), self.choose(&key.0, &key.1)?);
+            self.chosen
+                .insert(key.clone(), self.choose(&key.0, &key.1)?);
         }
         let verdict = match &self.chosen[&key] {
             Some(evaluator) => evaluator.evaluate(object),
-            None => Verdict::new(State::Failed, "UnknownKind", format!("{} has no kind {}", key.0, key.1)),
+            None => Verdict::new(
+                State::Failed,
+                "UnknownKind",
+                format!("{} has no kind {}", key.0, key.1),
+            ),
         };
         Ok(Row::of(object, verdict))
     }
@@ -134,6 +170,10 @@ impl Evaluators {
         if known.is_none() && CLOSED_GROUPS.contains(&group) && kind != "Status" {
             return Ok(None);
         }
-        Ok(Some(known.and_then(|kind| Some(Evaluator::for_kind(&kind, kind.version(version)?))).unwrap_or_default()))
+        Ok(Some(
+            known
+                .and_then(|kind| Some(Evaluator::for_kind(&kind, kind.version(version)?)))
+                .unwrap_or_default(),
+        ))
     }
 }

@@ -23,7 +23,9 @@ pub(super) struct Row {
 }
 
 fn null_if_empty<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
-    Some(text).filter(|text| !text.is_empty()).serialize(serializer)
+    Some(text)
+        .filter(|text| !text.is_empty())
+        .serialize(serializer)
 }
 
 impl Row {
@@ -39,12 +41,25 @@ impl Row {
     }
 
     fn cells(&self) -> [String; 5] {
-        let Verdict { state, reason, message, .. } = &self.verdict;
-        let name =
-            self.namespace.as_ref().map_or_else(|| self.name.clone(), |namespace| format!("{namespace}/{}", self.name));
+        let Verdict {
+            state,
+            reason,
+            message,
+            ..
+        } = &self.verdict;
+        let name = self.namespace.as_ref().map_or_else(
+            || self.name.clone(),
+            |namespace| format!("{namespace}/{}", self.name),
+        );
         // Controllers' messages often run over several lines.
         let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
-        [self.kind.clone(), name, state.to_string(), reason.clone(), message]
+        [
+            self.kind.clone(),
+            name,
+            state.to_string(),
+            reason.clone(),
+            message,
+        ]
     }
 }
 
@@ -52,13 +67,21 @@ impl Row {
 pub(super) fn print(rows: &[Row], format: Format) -> io::Result<Answer> {
     let mut out = BufWriter::new(io::stdout().lock());
     match format {
-        Format::Json => rows.iter().try_for_each(|row| output::json_line(&mut out, row))?,
+        Format::Json => rows
+            .iter()
+            .try_for_each(|row| output::json_line(&mut out, row))?,
         Format::Text if rows.is_empty() => {}
         Format::Text => {
             let cells: Vec<_> = rows.iter().map(Row::cells).collect();
-            output::table(&mut out, ["KIND", "NAME", "STATE", "REASON", "MESSAGE"], &cells)?;
+            output::table(
+                &mut out,
+                ["KIND", "NAME", "STATE", "REASON", "MESSAGE"],
+                &cells,
+            )?;
         }
     }
     out.flush()?;
-    Ok(Answer::yes_if(rows.iter().all(|row| row.verdict.is_ready())))
+    Ok(Answer::yes_if(
+        rows.iter().all(|row| row.verdict.is_ready()),
+    ))
 }

@@ -20,15 +20,22 @@ pub(super) struct Defined {
 
 fn defined_in(document: &Document) -> impl Iterator<Item = Defined> + use<> {
     let has_secret = is_definition(&document.value) && holds_secret(&document.value);
-    defined_kinds(document).into_iter().map(move |kind| Defined { kind, has_secret })
+    defined_kinds(document)
+        .into_iter()
+        .map(move |kind| Defined { kind, has_secret })
 }
 
 /// A pass of its own, since a CRD may come after its objects. What is broken is reported by the next one.
 pub(super) fn find(inputs: &Inputs) -> Vec<Defined> {
     let read = |(input, batch): (&Input, Batch)| {
-        let Batch::Parts(parts) = batch else { return Vec::new() };
+        let Batch::Parts(parts) = batch else {
+            return Vec::new();
+        };
         let mut kinds = Vec::new();
-        for part in parts.into_iter().take_while(|part| input.reaches(Mark::of(part))) {
+        for part in parts
+            .into_iter()
+            .take_while(|part| input.reaches(Mark::of(part)))
+        {
             let mark = Mark::of(&part);
             match part.parse() {
                 Ok(parsed) => kinds.extend(parsed.documents.iter().flat_map(defined_in)),
@@ -52,7 +59,9 @@ pub(super) fn check(document: &Document) -> Vec<Note> {
     let kinds = match (document.value["kind"] == KIND).then(|| document.kinds()) {
         Some(Ok(kinds)) => kinds,
         Some(Err(failure)) => {
-            return vec![error(failure.path().clone(), failure.cause().to_owned()).help(failure.remedy())];
+            return vec![
+                error(failure.path().clone(), failure.cause().to_owned()).help(failure.remedy()),
+            ];
         }
         None => return Vec::new(),
     };
@@ -66,16 +75,38 @@ pub(super) fn check(document: &Document) -> Vec<Note> {
                 format!("must be `{name}`: the plural and the group"),
             ));
         }
-        if kind.versions.iter().filter(|version| version.storage).count() != 1 {
-            notes.push(error(versions.clone(), "must have exactly one version with `storage: true`".to_owned()));
+        if kind
+            .versions
+            .iter()
+            .filter(|version| version.storage)
+            .count()
+            != 1
+        {
+            notes.push(error(
+                versions.clone(),
+                "must have exactly one version with `storage: true`".to_owned(),
+            ));
         }
         for (index, version) in kind.versions.iter().enumerate() {
             let root = versions.join(index).join("schema").join("openAPIV3Schema");
-            notes.extend(Note::all_in(&check_schema(&version.schema)).into_iter().map(|note| Note {
-                code: if note.level == Level::Error { "crd".to_owned() } else { note.code },
-                path: root.steps().iter().chain(note.path.steps()).cloned().collect(),
-                ..note
-            }));
+            notes.extend(
+                Note::all_in(&check_schema(&version.schema))
+                    .into_iter()
+                    .map(|note| Note {
+                        code: if note.level == Level::Error {
+                            "crd".to_owned()
+                        } else {
+                            note.code
+                        },
+                        path: root
+                            .steps()
+                            .iter()
+                            .chain(note.path.steps())
+                            .cloned()
+                            .collect(),
+                        ..note
+                    }),
+            );
         }
     }
     notes

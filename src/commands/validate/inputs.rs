@@ -61,31 +61,54 @@ impl Input {
     }
 
     pub(super) fn may_hold_secret(&self, source: &Source) -> bool {
-        source.is_piece() || *self.mentions_secret.get_or_init(|| secrets::is_mentioned(source.text()))
+        source.is_piece()
+            || *self
+                .mentions_secret
+                .get_or_init(|| secrets::is_mentioned(source.text()))
     }
 
     fn sources(&self) -> Box<dyn Iterator<Item = Result<Source, Error>> + Send> {
         match (&self.path, &self.piped) {
             (Ok(path), None) => Box::new(Source::read_in_pieces(path)),
-            (Ok(path), Some(piped)) => Box::new([piped.get_or_init(|| Source::read(path)).clone()].into_iter()),
+            (Ok(path), Some(piped)) => {
+                Box::new([piped.get_or_init(|| Source::read(path)).clone()].into_iter())
+            }
             (Err(error), _) => Box::new([Err(error.clone())].into_iter()),
         }
     }
 
     fn batches(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = Batch> + Send {
         let items = self.sources().flat_map(move |source| {
-            let parts = source.as_ref().ok().filter(|source| wanted(source.text())).map(Source::parts);
-            parts.into_iter().flatten().filter(move |part| wanted(part.text())).map(Ok).chain(source.err().map(Err))
+            let parts = source
+                .as_ref()
+                .ok()
+                .filter(|source| wanted(source.text()))
+                .map(Source::parts);
+            parts
+                .into_iter()
+                .flatten()
+                .filter(move |part| wanted(part.text()))
+                .map(Ok)
+                .chain(source.err().map(Err))
         });
-        let mut items =
-            items.take_while(|item| item.as_ref().map_or(true, |part| self.reaches(Mark::of(part)))).fuse().peekable();
+        let mut items = items
+            .take_while(|item| {
+                item.as_ref()
+                    .map_or(true, |part| self.reaches(Mark::of(part)))
+            })
+            .fuse()
+            .peekable();
         let batches = std::iter::from_fn(move || {
             let (mut parts, mut bytes) = (Vec::new(), 0);
             while let Some(Ok(part)) = items.next_if(|item| item.is_ok() && bytes < BATCH_BYTES) {
                 bytes += part.text().len().max(64);
                 parts.push(part);
             }
-            if parts.is_empty() { items.next()?.err().map(Batch::Unreadable) } else { Some(Batch::Parts(parts)) }
+            if parts.is_empty() {
+                items.next()?.err().map(Batch::Unreadable)
+            } else {
+                Some(Batch::Parts(parts))
+            }
         });
         batches.chain([Batch::End])
     }
@@ -93,9 +116,14 @@ impl Input {
 
 /// The files that a path stands for. kustomize's own file is no manifest.
 pub(crate) fn manifests(path: &Path) -> Vec<Result<PathBuf, Error>> {
-    let is_kustomization =
-        |file: &PathBuf| file != path && (file.ends_with("kustomization.yaml") || file.ends_with("kustomization.yml"));
-    files(path).into_iter().filter(|file| !file.as_ref().is_ok_and(is_kustomization)).collect()
+    let is_kustomization = |file: &PathBuf| {
+        file != path
+            && (file.ends_with("kustomization.yaml") || file.ends_with("kustomization.yml"))
+    };
+    files(path)
+        .into_iter()
+        .filter(|file| !file.as_ref().is_ok_and(is_kustomization))
+        .collect()
 }
 
 impl Inputs {
@@ -104,7 +132,8 @@ impl Inputs {
         for named in paths {
             let mut found = manifests(named);
             if found.is_empty() {
-                let error = Error::new("holds no manifest").with_remedy("only .yaml, .yml and .json files are read");
+                let error = Error::new("holds no manifest")
+                    .with_remedy("only .yaml, .yml and .json files are read");
                 found.push(Err(error.in_file(named.display().to_string(), None)));
             }
             let is_pipe = named == "-" || !(named.is_dir() || named.is_file());
@@ -120,7 +149,12 @@ impl Inputs {
     }
 
     /// The documents whose text is `wanted`.
-    pub(super) fn batches(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = (&Input, Batch)> + Send {
-        self.0.iter().flat_map(move |input| input.batches(wanted).map(move |batch| (input, batch)))
+    pub(super) fn batches(
+        &self,
+        wanted: fn(&str) -> bool,
+    ) -> impl Iterator<Item = (&Input, Batch)> + Send {
+        self.0
+            .iter()
+            .flat_map(move |input| input.batches(wanted).map(move |batch| (input, batch)))
     }
 }

@@ -53,7 +53,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        if self.paths.iter().chain(&self.old).filter(|path| path.as_os_str() == "-").count() > 1 {
+        if self
+            .paths
+            .iter()
+            .chain(&self.old)
+            .filter(|path| path.as_os_str() == "-")
+            .count()
+            > 1
+        {
             bail!("standard input can be read only once, but `-` is given twice");
         }
         let mut kinds = self.kinds.load_over(self.cluster.load()?)?;
@@ -78,16 +85,28 @@ impl Args {
         if tally.objects() == 0 {
             bail!("the input holds no object");
         }
-        let is_doubtful = (tally.unchecked > 0 && !self.allow_unchecked) || (tally.warnings > 0 && self.deny_warnings);
+        let is_doubtful = (tally.unchecked > 0 && !self.allow_unchecked)
+            || (tally.warnings > 0 && self.deny_warnings);
         Ok(Answer::yes_if(tally.invalid == 0 && !is_doubtful))
     }
 }
 
-fn judge_all(inputs: &Inputs, judge: &Judge, style: Style, printer: &mut Printer) -> anyhow::Result<Tally> {
+fn judge_all(
+    inputs: &Inputs,
+    judge: &Judge,
+    style: Style,
+    printer: &mut Printer,
+) -> anyhow::Result<Tally> {
     let (mut tally, mut is_empty, mut is_blank) = (Tally::default(), true, true);
     ordered::map(
         inputs.batches(|_| true),
-        |(input, batch)| (input, matches!(batch, Batch::End), judge_batch(input, batch, judge, style)),
+        |(input, batch)| {
+            (
+                input,
+                matches!(batch, Batch::End),
+                judge_batch(input, batch, judge, style),
+            )
+        },
         |(input, is_end, judged)| {
             let (entries, has_content) = judged?;
             is_blank &= !has_content;
@@ -101,7 +120,8 @@ fn judge_all(inputs: &Inputs, judge: &Judge, style: Style, printer: &mut Printer
                 // As with kubectl, a folder may hold an empty file: a chart's template often renders to nothing.
                 // And a `List` of nothing is no mistake.
                 match input.is_named && is_blank {
-                    true => printer.print(style.render(&Verdict::unreadable(&error, None)), &mut tally)?,
+                    true => printer
+                        .print(style.render(&Verdict::unreadable(&error, None)), &mut tally)?,
                     false => output::note(format_args!("warning: {error}")),
                 }
             }
@@ -115,16 +135,28 @@ fn judge_all(inputs: &Inputs, judge: &Judge, style: Style, printer: &mut Printer
 }
 
 /// The entries, and whether any part had content.
-fn judge_batch(input: &Input, batch: Batch, judge: &Judge, style: Style) -> anyhow::Result<(Vec<(Mark, Entry)>, bool)> {
+fn judge_batch(
+    input: &Input,
+    batch: Batch,
+    judge: &Judge,
+    style: Style,
+) -> anyhow::Result<(Vec<(Mark, Entry)>, bool)> {
     let (mut entries, mut has_content) = (Vec::new(), false);
     match batch {
         Batch::Parts(parts) => {
-            for part in parts.iter().take_while(|part| input.reaches(Mark::of(part))) {
-                has_content |=
-                    judge.part(part, input, &mut |verdict| entries.push((Mark::of(part), style.render(&verdict))))?;
+            for part in parts
+                .iter()
+                .take_while(|part| input.reaches(Mark::of(part)))
+            {
+                has_content |= judge.part(part, input, &mut |verdict| {
+                    entries.push((Mark::of(part), style.render(&verdict)))
+                })?;
             }
         }
-        Batch::Unreadable(error) => entries.push((Mark::default(), style.render(&Verdict::unreadable(&error, None)))),
+        Batch::Unreadable(error) => entries.push((
+            Mark::default(),
+            style.render(&Verdict::unreadable(&error, None)),
+        )),
         Batch::End => {}
     }
     Ok((entries, has_content))

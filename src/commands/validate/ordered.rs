@@ -27,8 +27,13 @@ pub(super) fn map<Job, Done: Send, E>(
                 let (job, (deliver, result)) = (jobs.next()?, mpsc::sync_channel(1));
                 queue.send(result).ok().map(|()| (job, deliver))
             };
-            scope.spawn(move || std::iter::from_fn(next).try_for_each(|(job, deliver)| deliver.send(work(job)).ok()));
+            scope.spawn(move || {
+                std::iter::from_fn(next).try_for_each(|(job, deliver)| deliver.send(work(job)).ok())
+            });
         }
-        queued.into_iter().map_while(|result| result.recv().ok()).try_for_each(take)
+        queued
+            .into_iter()
+            .map_while(|result| result.recv().ok())
+            .try_for_each(take)
     })
 }

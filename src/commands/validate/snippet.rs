@@ -17,21 +17,50 @@ impl Excerpt {
     fn new(before: &str, marked: &str, after: &str) -> Self {
         let [before, marked, after] =
             [before, marked, after].map(|text| printable(&text.replace('\t', "    ")).into_owned());
-        Self { marked: before.len()..before.len() + marked.len(), line: [before, marked, after].concat() }
+        Self {
+            marked: before.len()..before.len() + marked.len(),
+            line: [before, marked, after].concat(),
+        }
     }
 
     /// The line at `position`, without anything that belongs to another document.
     pub(super) fn of(part: &Part, position: &Position) -> Option<Self> {
-        let offset = position.bytes.start.checked_sub(part.position().bytes.start)?;
+        let offset = position
+            .bytes
+            .start
+            .checked_sub(part.position().bytes.start)?;
         let (before, rest) = part.text().split_at_checked(offset)?;
         let in_line = |c: &char| !matches!(c, '\n' | '\r');
-        let start = offset - before.chars().rev().take_while(in_line).take(REACH).map(char::len_utf8).sum::<usize>();
-        let end: usize = rest.chars().take_while(in_line).take(REACH).map(char::len_utf8).sum();
-        let ((cut_before, before), (rest, cut_after)) = (before.split_at_checked(start)?, rest.split_at_checked(end)?);
+        let start = offset
+            - before
+                .chars()
+                .rev()
+                .take_while(in_line)
+                .take(REACH)
+                .map(char::len_utf8)
+                .sum::<usize>();
+        let end: usize = rest
+            .chars()
+            .take_while(in_line)
+            .take(REACH)
+            .map(char::len_utf8)
+            .sum();
+        let ((cut_before, before), (rest, cut_after)) =
+            (before.split_at_checked(start)?, rest.split_at_checked(end)?);
         let (marked, after) = rest.split_at_checked(position.bytes.len().min(rest.len()))?;
-        let dots = |next: Option<char>| if next.as_ref().is_some_and(in_line) { "..." } else { "" };
+        let dots = |next: Option<char>| {
+            if next.as_ref().is_some_and(in_line) {
+                "..."
+            } else {
+                ""
+            }
+        };
         let before = format!("{}{before}", dots(cut_before.chars().next_back()));
-        Some(Self::new(&before, marked, &format!("{after}{}", dots(cut_after.chars().next()))))
+        Some(Self::new(
+            &before,
+            marked,
+            &format!("{after}{}", dots(cut_after.chars().next())),
+        ))
     }
 
     /// A line made up from the key alone, so that no source text can slip into it.

@@ -31,7 +31,12 @@ pub(super) struct Note {
 }
 
 impl Note {
-    pub(super) fn new(level: Level, code: impl ToString, path: FieldPath, message: impl Into<String>) -> Self {
+    pub(super) fn new(
+        level: Level,
+        code: impl ToString,
+        path: FieldPath,
+        message: impl Into<String>,
+    ) -> Self {
         Self {
             level,
             code: code.to_string(),
@@ -49,7 +54,10 @@ impl Note {
     }
 
     pub(super) fn help(self, help: Option<&str>) -> Self {
-        Self { help: help.map(str::to_owned), ..self }
+        Self {
+            help: help.map(str::to_owned),
+            ..self
+        }
     }
 
     pub(super) fn all_in(report: &Report) -> Vec<Self> {
@@ -58,36 +66,62 @@ impl Note {
             (Level::Unchecked, report.unchecked()),
             (Level::Warning, report.warnings()),
         ];
-        levels.into_iter().flat_map(|(level, all)| all.iter().map(move |it| Self::from_finding(level, it))).collect()
+        levels
+            .into_iter()
+            .flat_map(|(level, all)| all.iter().map(move |it| Self::from_finding(level, it)))
+            .collect()
     }
 
     pub(super) fn from_error(level: Level, code: &str, error: &Error) -> Self {
         let note = Self::new(level, code, error.path().clone(), error.cause()).help(error.remedy());
-        Self { position: error.position().cloned(), ..note }
+        Self {
+            position: error.position().cloned(),
+            ..note
+        }
     }
 
     fn from_finding(level: Level, finding: &Finding) -> Self {
         let help = match finding.cause() {
-            Cause::WithheldRules => Some("run `crdsmith sync` to fetch them, or pass the CRD with --crds"),
+            Cause::WithheldRules => {
+                Some("run `crdsmith sync` to fetch them, or pass the CRD with --crds")
+            }
             Cause::NoSchema => Some("check its spelling, or pass its CRD with --crds"),
             _ => finding.help(),
         };
-        let is_in_map =
-            matches!(finding.path().steps(), [.., Step::Key(map), _] if map == "labels" || map == "annotations");
-        let is_about_key = finding.cause() == Cause::UnknownField || (finding.cause() == Cause::Metadata && is_in_map);
-        let written_path = Some(finding.written_path()).filter(|written| *written != finding.path()).cloned();
-        let note = Self::new(level, finding.cause(), finding.path().clone(), finding.message()).help(help);
-        Self { is_about_key, written_path, ..note }
+        let is_in_map = matches!(finding.path().steps(), [.., Step::Key(map), _] if map == "labels" || map == "annotations");
+        let is_about_key = finding.cause() == Cause::UnknownField
+            || (finding.cause() == Cause::Metadata && is_in_map);
+        let written_path = Some(finding.written_path())
+            .filter(|written| *written != finding.path())
+            .cloned();
+        let note = Self::new(
+            level,
+            finding.cause(),
+            finding.path().clone(),
+            finding.message(),
+        )
+        .help(help);
+        Self {
+            is_about_key,
+            written_path,
+            ..note
+        }
     }
 
     /// The path and the message.
     pub(super) fn headline(&self) -> String {
-        if self.path.is_empty() { self.message.clone() } else { format!("{}: {}", self.path, self.message) }
+        if self.path.is_empty() {
+            self.message.clone()
+        } else {
+            format!("{}: {}", self.path, self.message)
+        }
     }
 
     /// The line and the column, from 1.
     pub(super) fn place(&self) -> Option<(usize, usize)> {
-        self.position.as_ref().map(|position| (position.line, position.column))
+        self.position
+            .as_ref()
+            .map(|position| (position.line, position.column))
     }
 }
 
@@ -116,38 +150,58 @@ impl<'a> Verdict<'a> {
             }
             // A list or a mapping starts on the line after its key, and a null may take up no text at all.
             let (found, value) = follow(&document.value, &note.path);
-            note.is_about_key |=
-                found < note.path.steps().len() || value.is_null() || value.is_array() || value.is_object();
-            note.position =
-                Some(if note.is_about_key { document.locate_key(&note.path) } else { document.locate(&note.path) });
+            note.is_about_key |= found < note.path.steps().len()
+                || value.is_null()
+                || value.is_array()
+                || value.is_object();
+            note.position = Some(if note.is_about_key {
+                document.locate_key(&note.path)
+            } else {
+                document.locate(&note.path)
+            });
         }
         notes.sort_by_key(|note| (note.place(), note.level));
-        Self { file: document.source().name(), document: Some(document), notes, text: Some(text) }
+        Self {
+            file: document.source().name(),
+            document: Some(document),
+            notes,
+            text: Some(text),
+        }
     }
 
     pub(super) fn unreadable(error: &'a Error, text: Option<Text<'a>>) -> Self {
         let notes = vec![Note::from_error(Level::Error, "unreadable", error)];
-        Self { file: error.file().unwrap_or_default(), document: None, notes, text }
+        Self {
+            file: error.file().unwrap_or_default(),
+            document: None,
+            notes,
+            text,
+        }
     }
 
     /// `None` for input that could not be read.
     pub(super) fn outcome(&self) -> Option<Outcome> {
-        self.document.map(|_| match self.notes.iter().map(|note| note.level).min() {
-            Some(Level::Error) => Outcome::Invalid,
-            Some(Level::Unchecked) => Outcome::Unchecked,
-            Some(Level::Warning) | None => Outcome::Valid,
-        })
+        self.document
+            .map(|_| match self.notes.iter().map(|note| note.level).min() {
+                Some(Level::Error) => Outcome::Invalid,
+                Some(Level::Unchecked) => Outcome::Unchecked,
+                Some(Level::Warning) | None => Outcome::Valid,
+            })
     }
 
     pub(super) fn line(&self) -> usize {
-        let position =
-            self.document.map(Document::position).or(self.notes.first().and_then(|note| note.position.as_ref()));
+        let position = self
+            .document
+            .map(Document::position)
+            .or(self.notes.first().and_then(|note| note.position.as_ref()));
         position.map_or(1, |position| position.line)
     }
 
     /// A string of the object, such as the one at `["metadata", "name"]`.
     pub(super) fn field<const N: usize>(&self, path: [&str; N]) -> Option<&'a str> {
-        path.into_iter().try_fold(&self.document?.value, |value, key| value.get(key))?.as_str()
+        path.into_iter()
+            .try_fold(&self.document?.value, |value, key| value.get(key))?
+            .as_str()
     }
 
     /// Such as `HTTPRoute shop/web`.
@@ -155,12 +209,17 @@ impl<'a> Verdict<'a> {
         // It is repeated with every note.
         let short = |text: &'a str| text.get(..text.floor_char_boundary(253));
         let kind = self.field(["kind"]).and_then(short)?;
-        let name = self.field(["metadata", "name"]).or(self.field(["metadata", "generateName"])).and_then(short);
-        Some(match (self.field(["metadata", "namespace"]).and_then(short), name) {
-            (Some(namespace), Some(name)) => format!("{kind} {namespace}/{name}"),
-            (None, Some(name)) => format!("{kind} {name}"),
-            (_, None) => kind.to_owned(),
-        })
+        let name = self
+            .field(["metadata", "name"])
+            .or(self.field(["metadata", "generateName"]))
+            .and_then(short);
+        Some(
+            match (self.field(["metadata", "namespace"]).and_then(short), name) {
+                (Some(namespace), Some(name)) => format!("{kind} {namespace}/{name}"),
+                (None, Some(name)) => format!("{kind} {name}"),
+                (_, None) => kind.to_owned(),
+            },
+        )
     }
 
     pub(super) fn excerpt(&self, note: &Note) -> Option<Excerpt> {
@@ -168,15 +227,27 @@ impl<'a> Verdict<'a> {
         if !text.may_hold_secret {
             return Excerpt::of(text.part, position);
         }
-        let is_nameless = note.path.steps().last().is_none_or(|step| *step == HIDDEN.into());
+        let is_nameless = note
+            .path
+            .steps()
+            .last()
+            .is_none_or(|step| *step == HIDDEN.into());
         let Some(document) = self.document.filter(|_| !is_nameless) else {
             return Some(Excerpt::masked(None, position.column, false));
         };
-        let key = match note.path.steps().get(..follow(&document.value, &note.path).0) {
+        let key = match note
+            .path
+            .steps()
+            .get(..follow(&document.value, &note.path).0)
+        {
             Some([.., Step::Key(key)]) => Some(key.as_str()),
             _ => None,
         };
-        Some(Excerpt::masked(key, document.locate_key(&note.path).column, note.is_about_key))
+        Some(Excerpt::masked(
+            key,
+            document.locate_key(&note.path).column,
+            note.is_about_key,
+        ))
     }
 }
 

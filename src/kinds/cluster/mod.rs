@@ -55,9 +55,13 @@ impl FromClusterArgs {
         block_on(async {
             let connection = self.cluster.connect().await?;
             let client = connection.client();
-            let mut kinds = crds(&client).await.with_context(|| format!("cannot list the CRDs of {connection}"))?;
+            let mut kinds = crds(&client)
+                .await
+                .with_context(|| format!("cannot list the CRDs of {connection}"))?;
             let others = published(&client, &kinds).await;
-            kinds.extend(others.with_context(|| format!("cannot read the /openapi/v3 of {connection}"))?);
+            kinds.extend(
+                others.with_context(|| format!("cannot read the /openapi/v3 of {connection}"))?,
+            );
             Ok(kinds)
         })
     }
@@ -69,8 +73,10 @@ async fn crds(client: &Client) -> anyhow::Result<Vec<Kind>> {
     let (mut kinds, mut page) = (Vec::new(), ListParams::default().limit(CRDS_PER_PAGE));
     loop {
         let body = get(client, &request.list(&page)?.uri().to_string(), PATIENT).await?;
-        page.continue_token =
-            serde_json::from_slice::<Page>(&body)?.metadata.continue_.filter(|token| !token.is_empty());
+        page.continue_token = serde_json::from_slice::<Page>(&body)?
+            .metadata
+            .continue_
+            .filter(|token| !token.is_empty());
         kinds.extend(Source::new("<cluster>", body)?.kinds()?);
         if page.continue_token.is_none() {
             return Ok(kinds);
@@ -88,18 +94,30 @@ async fn published(client: &Client, crds: &[Kind]) -> anyhow::Result<Vec<Kind>> 
     }
     let is_wanted = |path: &String| match path.split('/').collect::<Vec<_>>().as_slice() {
         ["api", _] => true,
-        ["apis", group, version] => !custom.contains(group) && !outages.contains_key(&format!("{group}/{version}")),
+        ["apis", group, version] => {
+            !custom.contains(group) && !outages.contains_key(&format!("{group}/{version}"))
+        }
         _ => false,
     };
     let paths = stream::iter(index.paths.into_keys().filter(is_wanted));
-    paths.map(|path| kinds_at(client, path)).buffered(4).try_concat().await
+    paths
+        .map(|path| kinds_at(client, path))
+        .buffered(4)
+        .try_concat()
+        .await
 }
 
 async fn kinds_at(client: &Client, path: String) -> anyhow::Result<Vec<Kind>> {
     let url = format!("/openapi/v3/{path}");
     // A group without a dot is built in.
     let may_be_aggregated = path.contains('.');
-    let failure = match get(client, &url, if may_be_aggregated { BRIEF } else { PATIENT }).await {
+    let failure = match get(
+        client,
+        &url,
+        if may_be_aggregated { BRIEF } else { PATIENT },
+    )
+    .await
+    {
         Ok(body) => return Ok(Source::new(url, body)?.kinds()?),
         Err(failure) => failure,
     };
@@ -112,25 +130,37 @@ async fn kinds_at(client: &Client, path: String) -> anyhow::Result<Vec<Kind>> {
 
 /// A broken API is no error, since most inputs do not use it.
 fn leave_out(api_version: &str, cause: impl fmt::Display) {
-    output::note(format_args!("warning: the kinds of {api_version} are left out: {cause}"));
+    output::note(format_args!(
+        "warning: the kinds of {api_version} are left out: {cause}"
+    ));
 }
 
 /// Why each aggregated API that is down is so, by its `apiVersion`. `/openapi/v3` may not even list those.
 async fn outages(client: &Client) -> BTreeMap<String, String> {
     // Not every user may read this, and nothing but the explanation depends on it.
-    let body = get(client, "/apis/apiregistration.k8s.io/v1/apiservices", BRIEF).await.unwrap_or_default();
+    let body = get(client, "/apis/apiregistration.k8s.io/v1/apiservices", BRIEF)
+        .await
+        .unwrap_or_default();
     let list: List<APIService> = serde_json::from_slice(&body).unwrap_or_default();
     let mut outages = BTreeMap::new();
     for service in list.items {
         let name = service.metadata.name.unwrap_or_default();
         let is_aggregated = service.spec.is_some_and(|spec| spec.service.is_some());
-        let conditions = service.status.and_then(|status| status.conditions).unwrap_or_default();
-        let outage = conditions.into_iter().find(|it| it.type_ == "Available" && it.status == "False");
+        let conditions = service
+            .status
+            .and_then(|status| status.conditions)
+            .unwrap_or_default();
+        let outage = conditions
+            .into_iter()
+            .find(|it| it.type_ == "Available" && it.status == "False");
         if is_aggregated
             && let Some(outage) = outage
             && let Some((version, group)) = name.split_once('.')
         {
-            let cause = format!("the APIService {name} is not available: {}", outage.message.unwrap_or_default());
+            let cause = format!(
+                "the APIService {name} is not available: {}",
+                outage.message.unwrap_or_default()
+            );
             outages.insert(format!("{group}/{version}"), cause);
         }
     }

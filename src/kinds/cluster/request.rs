@@ -10,9 +10,15 @@ use kube::core::Status;
 use tokio::time::{sleep, timeout};
 
 /// For the API server itself, which may be busy or restarting.
-pub(super) const PATIENT: Patience = Patience { answer: Duration::from_secs(65), retries: Duration::from_secs(5) };
+pub(super) const PATIENT: Patience = Patience {
+    answer: Duration::from_secs(65),
+    retries: Duration::from_secs(5),
+};
 /// For what an aggregated server may have to answer. It can be down for days while the cluster is fine.
-pub(super) const BRIEF: Patience = Patience { answer: Duration::from_secs(10), retries: Duration::from_millis(500) };
+pub(super) const BRIEF: Patience = Patience {
+    answer: Duration::from_secs(10),
+    retries: Duration::from_millis(500),
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Patience {
@@ -22,7 +28,11 @@ pub(super) struct Patience {
     retries: Duration,
 }
 
-pub(super) async fn get(client: &Client, url: &str, patience: Patience) -> Result<Vec<u8>, Failure> {
+pub(super) async fn get(
+    client: &Client,
+    url: &str,
+    patience: Patience,
+) -> Result<Vec<u8>, Failure> {
     let (start, mut backoff) = (Instant::now(), Duration::from_millis(50));
     loop {
         let failure = match get_once(client, url, patience).await {
@@ -48,8 +58,12 @@ pub(super) async fn get(client: &Client, url: &str, patience: Patience) -> Resul
 }
 
 async fn get_once(client: &Client, url: &str, patience: Patience) -> Result<Vec<u8>, Failure> {
-    let request = http::Request::get(url).body(Vec::new().into()).map_err(kube::Error::HttpError)?;
-    let answer = timeout(patience.answer, client.send(request)).await.map_err(|_| Failure::Silent(patience.answer))?;
+    let request = http::Request::get(url)
+        .body(Vec::new().into())
+        .map_err(kube::Error::HttpError)?;
+    let answer = timeout(patience.answer, client.send(request))
+        .await
+        .map_err(|_| Failure::Silent(patience.answer))?;
     let (head, body) = answer?.into_parts();
     let body = body.collect_bytes().await?;
     if head.status.is_success() {
@@ -60,20 +74,37 @@ async fn get_once(client: &Client, url: &str, patience: Patience) -> Result<Vec<
         Ok(status) if !status.message.is_empty() => status.message,
         _ => format!("the answer is {}", head.status),
     };
-    let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-    Err(Failure::Refused { code: head.status, message, retry_after: Duration::from_secs(seconds.unwrap_or(0)) })
+    let seconds = head
+        .headers
+        .get(RETRY_AFTER)
+        .and_then(|value| value.to_str().ok()?.parse().ok());
+    Err(Failure::Refused {
+        code: head.status,
+        message,
+        retry_after: Duration::from_secs(seconds.unwrap_or(0)),
+    })
 }
 
 #[derive(Debug)]
 pub(super) enum Failure {
-    Refused { code: StatusCode, message: String, retry_after: Duration },
+    Refused {
+        code: StatusCode,
+        message: String,
+        retry_after: Duration,
+    },
     Silent(Duration),
     Transport(Box<kube::Error>),
 }
 
 impl Failure {
     pub(super) fn is_throttled(&self) -> bool {
-        matches!(self, Self::Refused { code: StatusCode::TOO_MANY_REQUESTS, .. })
+        matches!(
+            self,
+            Self::Refused {
+                code: StatusCode::TOO_MANY_REQUESTS,
+                ..
+            }
+        )
     }
 }
 
@@ -88,7 +119,11 @@ impl fmt::Display for Failure {
         match self {
             Self::Refused { message, .. } => f.write_str(message),
             Self::Silent(limit) => write!(f, "no answer within {limit:?}"),
-            Self::Transport(error) => write!(f, "{}", anyhow::Chain::new(&**error).last().unwrap_or(&**error)),
+            Self::Transport(error) => write!(
+                f,
+                "{}",
+                anyhow::Chain::new(&**error).last().unwrap_or(&**error)
+            ),
         }
     }
 }

@@ -25,7 +25,12 @@ const fn chart(
     body: fn(&Values<'_>) -> Value,
     mistake: (&'static str, &'static str),
 ) -> Chart {
-    Chart { api_version, kind, body, mistake }
+    Chart {
+        api_version,
+        kind,
+        body,
+        mistake,
+    }
 }
 
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
@@ -34,25 +39,90 @@ const BAD_LABEL: (&str, &str) = ("/metadata/labels/version", "1.0.0+build");
 
 /// A kind that has much to edit, or two mistakes to make, comes twice.
 pub(crate) const CHARTS: [Chart; 19] = [
-    chart("apps/v1", "Deployment", workloads::deployment, ("/spec/selector/matchLabels/tier", "web")),
-    chart("apps/v1", "Deployment", workloads::deployment, ("/spec/template/spec/restartPolicy", "Never")),
-    chart("apps/v1", "StatefulSet", workloads::stateful_set, ("/spec/serviceName", "renamed")),
-    chart("apps/v1", "DaemonSet", workloads::daemon_set, ("/spec/selector/matchLabels/tier", "web")),
-    chart("batch/v1", "CronJob", workloads::cron_job, ("/spec/schedule", "at noon")),
-    chart("v1", "Service", network::service, ("/spec/sessionAffinity", "Cookie")),
+    chart(
+        "apps/v1",
+        "Deployment",
+        workloads::deployment,
+        ("/spec/selector/matchLabels/tier", "web"),
+    ),
+    chart(
+        "apps/v1",
+        "Deployment",
+        workloads::deployment,
+        ("/spec/template/spec/restartPolicy", "Never"),
+    ),
+    chart(
+        "apps/v1",
+        "StatefulSet",
+        workloads::stateful_set,
+        ("/spec/serviceName", "renamed"),
+    ),
+    chart(
+        "apps/v1",
+        "DaemonSet",
+        workloads::daemon_set,
+        ("/spec/selector/matchLabels/tier", "web"),
+    ),
+    chart(
+        "batch/v1",
+        "CronJob",
+        workloads::cron_job,
+        ("/spec/schedule", "at noon"),
+    ),
+    chart(
+        "v1",
+        "Service",
+        network::service,
+        ("/spec/sessionAffinity", "Cookie"),
+    ),
     chart("v1", "Service", network::service, BAD_LABEL),
-    chart(NETWORKING, "Ingress", network::ingress, ("/spec/ingressClassName", "No Name")),
+    chart(
+        NETWORKING,
+        "Ingress",
+        network::ingress,
+        ("/spec/ingressClassName", "No Name"),
+    ),
     chart(NETWORKING, "NetworkPolicy", network::policy, BAD_LABEL),
     chart("v1", "ConfigMap", others::config_map, ("/data/a b", "text")),
-    chart("v1", "Secret", others::secret, ("/type", "example.com/token")),
+    chart(
+        "v1",
+        "Secret",
+        others::secret,
+        ("/type", "example.com/token"),
+    ),
     chart("v1", "Secret", others::secret, ("/data/password", "null")),
     chart("v1", "ServiceAccount", others::service_account, BAD_LABEL),
     chart(RBAC, "Role", others::role, BAD_LABEL),
-    chart(RBAC, "RoleBinding", others::role_binding, ("/roleRef/name", "writer")),
-    chart("autoscaling/v2", "HorizontalPodAutoscaler", others::autoscaler, ("/spec/scaleTargetRef/name", "a/b")),
-    chart("policy/v1", "PodDisruptionBudget", others::budget, ("/spec/unhealthyPodEvictionPolicy", "Never")),
-    chart("v1", "PersistentVolumeClaim", others::claim, ("/spec/storageClassName", "slow")),
-    chart("beside.example.com/v1", "Gadget", others::gadget, ("/spec/mode", "Reckless")),
+    chart(
+        RBAC,
+        "RoleBinding",
+        others::role_binding,
+        ("/roleRef/name", "writer"),
+    ),
+    chart(
+        "autoscaling/v2",
+        "HorizontalPodAutoscaler",
+        others::autoscaler,
+        ("/spec/scaleTargetRef/name", "a/b"),
+    ),
+    chart(
+        "policy/v1",
+        "PodDisruptionBudget",
+        others::budget,
+        ("/spec/unhealthyPodEvictionPolicy", "Never"),
+    ),
+    chart(
+        "v1",
+        "PersistentVolumeClaim",
+        others::claim,
+        ("/spec/storageClassName", "slow"),
+    ),
+    chart(
+        "beside.example.com/v1",
+        "Gadget",
+        others::gadget,
+        ("/spec/mode", "Reckless"),
+    ),
 ];
 
 impl Chart {
@@ -62,7 +132,8 @@ impl Chart {
             manifest["apiVersion"] = self.api_version.into();
             manifest["kind"] = self.kind.into();
             let values = values.within("metadata");
-            manifest["metadata"] = json!({"labels": labels(&values), "annotations": annotations(&values)});
+            manifest["metadata"] =
+                json!({"labels": labels(&values), "annotations": annotations(&values)});
             manifest
         })
     }
@@ -73,7 +144,11 @@ impl Chart {
         for key in pointer.split('/').skip(1) {
             field = &mut field[key];
         }
-        *field = if text == "null" { Value::Null } else { text.into() };
+        *field = if text == "null" {
+            Value::Null
+        } else {
+            text.into()
+        };
         manifest
     }
 }

@@ -5,7 +5,14 @@ use serde_json::{Value, json};
 use super::values::{OMIT, Values};
 
 pub(super) fn service(values: &Values<'_>) -> Value {
-    let types = json!(["ClusterIP", "NodePort", "NodePort", "LoadBalancer", "LoadBalancer", "ExternalName"]);
+    let types = json!([
+        "ClusterIP",
+        "NodePort",
+        "NodePort",
+        "LoadBalancer",
+        "LoadBalancer",
+        "ExternalName"
+    ]);
     let mut spec = json!({
         "type": values.optional("type", types),
         "clusterIP": values.optional("clusterIP", json!([""])),
@@ -15,10 +22,14 @@ pub(super) fn service(values: &Values<'_>) -> Value {
         "publishNotReadyAddresses": values.optional("notReady", json!([true, false])),
     });
     if spec["type"] == "NodePort" || spec["type"] == "LoadBalancer" {
-        spec["externalTrafficPolicy"] = values.optional("traffic", json!(["Local", "Local", "Cluster"]));
+        spec["externalTrafficPolicy"] =
+            values.optional("traffic", json!(["Local", "Local", "Cluster"]));
     }
     if spec["type"] == "LoadBalancer" {
-        spec["loadBalancerSourceRanges"] = values.list("ranges", 0, &["10.0.0.0/8", "192.0.2.0/24"], |_, it| it.into());
+        spec["loadBalancerSourceRanges"] =
+            values.list("ranges", 0, &["10.0.0.0/8", "192.0.2.0/24"], |_, it| {
+                it.into()
+            });
     }
     if spec["type"] == "ExternalName" {
         spec["externalName"] = "db.example.com".into();

@@ -59,8 +59,7 @@ pub(super) fn role_binding(values: &Values<'_>) -> Value {
 
 pub(super) fn autoscaler(values: &Values<'_>) -> Value {
     let metric = |values: &Values<'_>, name: &str| {
-        let targets =
-            json!([{"type": "Utilization", "averageUtilization": 60}, {"type": "AverageValue", "averageValue": "0.5"}]);
+        let targets = json!([{"type": "Utilization", "averageUtilization": 60}, {"type": "AverageValue", "averageValue": "0.5"}]);
         json!({"type": "Resource", "resource": {"name": name, "target": values.pick("target", targets)}})
     };
     let rules = json!([
@@ -111,7 +110,8 @@ pub(super) fn claim(values: &Values<'_>) -> Value {
 pub(super) fn gadget(values: &Values<'_>) -> Value {
     let listener = |values: &Values<'_>, name: &str| json!({"name": name, "port": values.optional("port", json!([81, 82])), "tls": values.optional("tls", json!([{}]))});
     let step = |values: &Values<'_>, run: &str| json!({"run": run, "retries": values.optional("retries", json!([0]))});
-    let free_form = json!([{}, {"a": {"b": 1}}, {"a": {"c": [1, 2]}}, {"a": null}, {"a": "text"}, {"a": {}}]);
+    let free_form =
+        json!([{}, {"a": {"b": 1}}, {"a": {"c": [1, 2]}}, {"a": null}, {"a": "text"}, {"a": {}}]);
     json!({"spec": {
         "mode": values.optional("mode", json!(["Fast", "Safe"])),
         "note": values.optional("note", json!(["a", ""])),

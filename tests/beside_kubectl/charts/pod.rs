@@ -9,9 +9,13 @@ pub(super) fn template(values: &Values<'_>) -> Value {
     let volumes = values.names("volumes", 0, &["config", "cache", "certs"]);
     let container = |values: &Values<'_>, name: &str| container(values, name, &volumes);
     let init_container = |values: &Values<'_>, name: &str| json!({"name": name, "image": values.pick("image", json!(["tools:1", "tools:2"])), "env": env(values)});
-    let sources = volumes.iter().map(|name| volume(&values.within("volumes"), name)).collect();
+    let sources = volumes
+        .iter()
+        .map(|name| volume(&values.within("volumes"), name))
+        .collect();
     let term = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "web"}}});
-    let spread = json!({"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"});
+    let spread =
+        json!({"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"});
     json!({
         "metadata": {
             "creationTimestamp": values.pick("exported", json!([null, OMIT])),
@@ -41,7 +45,10 @@ pub(super) fn template(values: &Values<'_>) -> Value {
 
 fn container(values: &Values<'_>, name: &str, volumes: &[&str]) -> Value {
     let mounted = values.names("mounts", 0, &["config", "cache", "certs"]);
-    let mounts = mounted.iter().filter(|name| volumes.contains(name)).map(|name| mount(&values.within(name), name));
+    let mounts = mounted
+        .iter()
+        .filter(|name| volumes.contains(name))
+        .map(|name| mount(&values.within(name), name));
     let hook = json!([{"preStop": {"exec": {"command": ["drain"]}}}, {"preStop": {"sleep": {"seconds": 5}}}, {}]);
     json!({
         "name": name,
@@ -89,9 +96,13 @@ fn env(values: &Values<'_>) -> Value {
 fn port(values: &Values<'_>, name: &str) -> Value {
     let tcp = || values.optional("protocol", json!(["TCP"]));
     match name {
-        "http" => json!({"name": name, "containerPort": values.pick("number", json!([80, 8080])), "protocol": tcp()}),
+        "http" => {
+            json!({"name": name, "containerPort": values.pick("number", json!([80, 8080])), "protocol": tcp()})
+        }
         "dns" => json!({"name": name, "containerPort": 53, "protocol": "UDP"}),
-        _ => json!({"name": name, "containerPort": values.pick("number", json!([53, 5353])), "protocol": tcp()}),
+        _ => {
+            json!({"name": name, "containerPort": values.pick("number", json!([53, 5353])), "protocol": tcp()})
+        }
     }
 }
 

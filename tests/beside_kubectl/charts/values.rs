@@ -28,13 +28,20 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn new(rng: Rng) -> Self {
-        Self { rng, choices: BTreeMap::new(), read: Vec::new() }
+        Self {
+            rng,
+            choices: BTreeMap::new(),
+            read: Vec::new(),
+        }
     }
 
     pub(super) fn render(&mut self, template: impl FnOnce(&Values<'_>) -> Value) -> Value {
         self.read.clear();
         let store = RefCell::new(self);
-        let mut manifest = template(&Values { store: &store, scope: String::new() });
+        let mut manifest = template(&Values {
+            store: &store,
+            scope: String::new(),
+        });
         remove_omitted(&mut manifest);
         manifest
     }
@@ -45,8 +52,14 @@ impl Store {
         let depth = |key: &&String| key.matches('/').count();
         let candidates = [(); 2].map(|()| rng.choice(&self.read).unwrap());
         let key = candidates.into_iter().min_by_key(depth).unwrap();
-        let Choice { picked, options, least } = self.choices.get_mut(key).unwrap();
-        let unused: Vec<usize> = (0..*options).filter(|option| !picked.contains(option)).collect();
+        let Choice {
+            picked,
+            options,
+            least,
+        } = self.choices.get_mut(key).unwrap();
+        let unused: Vec<usize> = (0..*options)
+            .filter(|option| !picked.contains(option))
+            .collect();
         let Some(least) = least else {
             picked[0] = rng.choice(unused).unwrap();
             return;
@@ -68,7 +81,11 @@ impl Store {
             let mut picked: Vec<usize> = (0..options).collect();
             rng.shuffle(&mut picked);
             picked.truncate(least.map_or(1, |least| rng.usize(least..=options.min(least + 2))));
-            Choice { picked, options, least }
+            Choice {
+                picked,
+                options,
+                least,
+            }
         });
         self.read.push(key);
         choice.picked.clone()
@@ -83,11 +100,16 @@ pub(super) struct Values<'a> {
 
 impl Values<'_> {
     pub(super) fn within(&self, name: &str) -> Self {
-        Self { store: self.store, scope: format!("{}/{name}", self.scope) }
+        Self {
+            store: self.store,
+            scope: format!("{}/{name}", self.scope),
+        }
     }
 
     fn read(&self, key: &str, options: usize, least: Option<usize>) -> Vec<usize> {
-        self.store.borrow_mut().read(format!("{}/{key}", self.scope), options, least)
+        self.store
+            .borrow_mut()
+            .read(format!("{}/{key}", self.scope), options, least)
     }
 
     pub(super) fn index(&self, key: &str, options: usize) -> usize {
@@ -101,7 +123,10 @@ impl Values<'_> {
 
     /// One item of a JSON array, a null, or nothing.
     pub(super) fn optional(&self, key: &str, mut options: Value) -> Value {
-        options.as_array_mut().unwrap().extend([Value::Null, OMIT.into(), OMIT.into()]);
+        options
+            .as_array_mut()
+            .unwrap()
+            .extend([Value::Null, OMIT.into(), OMIT.into()]);
         self.pick(key, options)
     }
 
@@ -116,18 +141,33 @@ impl Values<'_> {
 
     /// At least `least` of these names, in some order.
     pub(super) fn names<'n>(&self, key: &str, least: usize, names: &[&'n str]) -> Vec<&'n str> {
-        self.read(key, names.len(), Some(least)).into_iter().map(|index| names[index]).collect()
+        self.read(key, names.len(), Some(least))
+            .into_iter()
+            .map(|index| names[index])
+            .collect()
     }
 
-    pub(super) fn list(&self, key: &str, least: usize, names: &[&str], item: impl Fn(&Self, &str) -> Value) -> Value {
-        let items = self.names(key, least, names).into_iter().map(|name| item(&self.within(key).within(name), name));
+    pub(super) fn list(
+        &self,
+        key: &str,
+        least: usize,
+        names: &[&str],
+        item: impl Fn(&Self, &str) -> Value,
+    ) -> Value {
+        let items = self
+            .names(key, least, names)
+            .into_iter()
+            .map(|name| item(&self.within(key).within(name), name));
         self.or_blank(key, items.collect())
     }
 
     /// A map from some of these names to one of the options each.
     pub(super) fn map(&self, key: &str, names: &[&str], options: Value) -> Value {
         let entry = |name| (name, self.within(key).pick(name, options.clone()));
-        self.or_blank(key, self.names(key, 0, names).into_iter().map(entry).collect())
+        self.or_blank(
+            key,
+            self.names(key, 0, names).into_iter().map(entry).collect(),
+        )
     }
 
     /// Templates render a collection with nothing in it in three ways.

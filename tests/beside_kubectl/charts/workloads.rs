@@ -14,7 +14,12 @@ pub(super) fn deployment(values: &Values<'_>) -> Value {
         {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}},
         {"rollingUpdate": {"maxSurge": "50%"}},
     ]);
-    workload(values, "strategy", strategies, json!({"replicas": values.optional("replicas", json!([0, 2, 3]))}))
+    workload(
+        values,
+        "strategy",
+        strategies,
+        json!({"replicas": values.optional("replicas", json!([0, 2, 3]))}),
+    )
 }
 
 pub(super) fn stateful_set(values: &Values<'_>) -> Value {
@@ -24,7 +29,8 @@ pub(super) fn stateful_set(values: &Values<'_>) -> Value {
         {"type": "RollingUpdate"},
         {"type": "RollingUpdate", "rollingUpdate": {"partition": 1}},
     ]);
-    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let claim =
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     let spec = json!({
         "replicas": values.optional("replicas", json!([0, 2, 3])),
         "serviceName": "web",

@@ -17,9 +17,14 @@ const DEFAULT_SEEDS: Range<u64> = 0..38;
 const BATCH: usize = 114;
 
 fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("CRDSMITH_TEST_SEEDS") else { return DEFAULT_SEEDS };
+    let Ok(text) = std::env::var("CRDSMITH_TEST_SEEDS") else {
+        return DEFAULT_SEEDS;
+    };
     let (start, end) = text.split_once("..").unwrap_or(("0", &text));
-    let number = |text: &str| text.parse().expect("CRDSMITH_TEST_SEEDS is a count or a range");
+    let number = |text: &str| {
+        text.parse()
+            .expect("CRDSMITH_TEST_SEEDS is a count or a range")
+    };
     number(start)..number(end)
 }
 

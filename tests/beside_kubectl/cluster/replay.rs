@@ -20,8 +20,16 @@ pub(super) fn without_nulls(value: &Value) -> Value {
 }
 
 /// A plan does not show secret values, so they come from `live`. What it has wrong of `before` is added to `faults`.
-pub(super) fn replayed(before: &Value, live: &Value, fields: &[FieldChange], faults: &mut Vec<String>) -> Value {
-    let paths: Vec<FieldPath> = fields.iter().map(|field| field.path.parse().unwrap()).collect();
+pub(super) fn replayed(
+    before: &Value,
+    live: &Value,
+    fields: &[FieldChange],
+    faults: &mut Vec<String>,
+) -> Value {
+    let paths: Vec<FieldPath> = fields
+        .iter()
+        .map(|field| field.path.parse().unwrap())
+        .collect();
     let edits = fields.iter().zip(&paths).map(|(field, path)| Edit {
         path: &field.path,
         rest: path.steps(),
@@ -57,7 +65,9 @@ fn replay(value: &Value, edits: &[Edit<'_>], faults: &mut Vec<String>) -> Value 
     let mut edits = edits.to_vec();
     if let Value::Array(items) = &mut value {
         // An item that goes has its old index, and any other its new one.
-        let gone: Vec<_> = edits.extract_if(.., |edit| edit.rest.len() == 1 && edit.new.is_null()).collect();
+        let gone: Vec<_> = edits
+            .extract_if(.., |edit| edit.rest.len() == 1 && edit.new.is_null())
+            .collect();
         for edit in gone.iter().rev() {
             check(edit, &items.remove(index(edit)), faults);
         }
@@ -65,9 +75,18 @@ fn replay(value: &Value, edits: &[Edit<'_>], faults: &mut Vec<String>) -> Value 
             items.insert(index(&edit), edit.new);
         }
     }
-    for step in edits.iter().map(|edit| &edit.rest[0]).collect::<BTreeSet<_>>() {
+    for step in edits
+        .iter()
+        .map(|edit| &edit.rest[0])
+        .collect::<BTreeSet<_>>()
+    {
         let below = edits.iter().filter(|edit| edit.rest[0] == *step);
-        let below: Vec<_> = below.map(|edit| Edit { rest: &edit.rest[1..], ..edit.clone() }).collect();
+        let below: Vec<_> = below
+            .map(|edit| Edit {
+                rest: &edit.rest[1..],
+                ..edit.clone()
+            })
+            .collect();
         let new = replay(value_at(&value, std::slice::from_ref(step)), &below, faults);
         match step {
             Step::Key(key) => value[key] = new,
@@ -78,13 +97,18 @@ fn replay(value: &Value, edits: &[Edit<'_>], faults: &mut Vec<String>) -> Value 
 }
 
 fn index(edit: &Edit<'_>) -> usize {
-    let Step::Index(index) = edit.rest[0] else { panic!("{} is not in a list", edit.path) };
+    let Step::Index(index) = edit.rest[0] else {
+        panic!("{} is not in a list", edit.path)
+    };
     index
 }
 
 fn check(edit: &Edit<'_>, old: &Value, faults: &mut Vec<String>) {
     if edit.old != *old {
-        faults.push(format!("the plan has {} at {}, where there was {old}", edit.old, edit.path));
+        faults.push(format!(
+            "the plan has {} at {}, where there was {old}",
+            edit.old, edit.path
+        ));
     }
     if edit.old == edit.new {
         faults.push(format!("planned, and no change: {}", edit.path));

@@ -15,8 +15,14 @@ use crate::classes::{Class, Opinions, explain};
 use crate::difference::differences;
 use crate::sequence::{ORIGINS, Origin, Sequence};
 
-const CRDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/beside_kubectl/fixtures/gadgets.yaml");
-const CLASS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/beside_kubectl/fixtures/default-class.yaml");
+const CRDS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/beside_kubectl/fixtures/gadgets.yaml"
+);
+const CLASS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/beside_kubectl/fixtures/default-class.yaml"
+);
 const AT_ONCE: usize = 6;
 
 #[derive(Default)]
@@ -35,13 +41,27 @@ pub(super) struct Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { sequences, edits, adoptions, comparisons, .. } = self;
-        writeln!(f, "{sequences} sequences, {edits} edits, {adoptions} adoptions, {comparisons} comparisons")?;
+        let Self {
+            sequences,
+            edits,
+            adoptions,
+            comparisons,
+            ..
+        } = self;
+        writeln!(
+            f,
+            "{sequences} sequences, {edits} edits, {adoptions} adoptions, {comparisons} comparisons"
+        )?;
         writeln!(f, "{:6} end in the same object", self.same_objects)?;
         writeln!(f, "{:6} are refused by both", self.same_refusals)?;
         for (class, names) in &self.classes {
             let sequences = names.iter().collect::<BTreeSet<_>>().len();
-            writeln!(f, "{:6} in {sequences} sequences, such as {}: {class:?}", names.len(), names[0])?;
+            writeln!(
+                f,
+                "{:6} in {sequences} sequences, such as {}: {class:?}",
+                names.len(),
+                names[0]
+            )?;
         }
         write!(f, "{:6} are not explained", self.faults.len())
     }
@@ -73,22 +93,43 @@ struct Finding {
 pub(super) async fn run(sequences: &[Sequence], tally: &mut Tally) {
     let plane = ControlPlane::shared();
     plane.install_crds([CRDS]);
-    assert!(plane.kubectl().args(["apply", "--server-side", "--filename", CLASS]).output().unwrap().status.success());
+    assert!(
+        plane
+            .kubectl()
+            .args(["apply", "--server-side", "--filename", CLASS])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     let client = plane.client().await;
     let [by_kubectl, from_start, adopted, fresh] =
         ["kubectl", "start", "adopted", "fresh"].map(|it| plane.namespace(it));
     // The command validates by these schemas too.
-    let built_in = crdsmith_kubernetes::__SCHEMAS.iter().flat_map(|(_, _, schemas)| schemas.kinds().unwrap());
-    let deployer = Deployer::new(client.clone()).wait(false).validator(built_in.cloned().collect::<Validator>());
+    let built_in = crdsmith_kubernetes::__SCHEMAS
+        .iter()
+        .flat_map(|(_, _, schemas)| schemas.kinds().unwrap());
+    let deployer = Deployer::new(client.clone())
+        .wait(false)
+        .validator(built_in.cloned().collect::<Validator>());
     let deployers = [&from_start, &adopted].map(|namespace| deployer.clone().namespace(namespace));
 
     let mut runs = Vec::new();
     for sequence in sequences {
         let in_force = &sequence.manifests[0];
-        let [by_kubectl, from_start, adopted] =
-            [&by_kubectl, &from_start, &adopted].map(|namespace| Twin::new(&client, namespace, in_force));
+        let [by_kubectl, from_start, adopted] = [&by_kubectl, &from_start, &adopted]
+            .map(|namespace| Twin::new(&client, namespace, in_force));
         let (inherited, needs_reset, has_failed) = (None, false, false);
-        runs.push(Run { sequence, by_kubectl, from_start, adopted, in_force, inherited, needs_reset, has_failed });
+        runs.push(Run {
+            sequence,
+            by_kubectl,
+            from_start,
+            adopted,
+            in_force,
+            inherited,
+            needs_reset,
+            has_failed,
+        });
         tally.sequences += 1;
         tally.edits += sequence.edits;
     }
@@ -97,13 +138,21 @@ pub(super) async fn run(sequences: &[Sequence], tally: &mut Tally) {
         if runs.is_empty() {
             break;
         }
-        let manifests: Vec<&Value> = runs.iter().map(|run| &run.sequence.manifests[step]).collect();
+        let manifests: Vec<&Value> = runs
+            .iter()
+            .map(|run| &run.sequence.manifests[step])
+            .collect();
         let created = kubectl("create --dry-run=server", &fresh, &manifests);
         let applied = kubectl("apply", &by_kubectl, &manifests);
         let steps = stream::iter(&mut runs).map(|run| {
             let name = &run.sequence.name;
             let (created, applied, deployers) = (&created[name], &applied[name], &deployers);
-            async move { (run.sequence, run.take_step(step, deployers, applied, created).await) }
+            async move {
+                (
+                    run.sequence,
+                    run.take_step(step, deployers, applied, created).await,
+                )
+            }
         });
         for (sequence, findings) in steps.buffered(AT_ONCE).collect::<Vec<_>>().await {
             for finding in findings {
@@ -125,28 +174,40 @@ impl Run<'_> {
     ) -> Vec<Finding> {
         let (manifest, earlier) = (&self.sequence.manifests[step], self.in_force);
         self.by_kubectl.read().await;
-        let kubectl = applied.clone().map(|_| comparable(&self.by_kubectl.live, &self.by_kubectl.before));
-        let fresh = created.clone().map(|object| comparable(&object, &Value::Null));
-        let judge = async |twin: &mut Twin, deployer: &Deployer, inherited: Option<(Origin, &Value)>| {
-            let mut faults = Vec::new();
-            let outcome = twin.deploy(deployer, manifest, &mut faults).await;
-            let crdsmith = outcome.map(|()| comparable(&twin.live, &twin.before));
-            let opinions = Opinions {
-                manifest,
-                earlier,
-                crdsmith: &crdsmith,
-                kubectl: &kubectl,
-                fresh: &fresh,
-                ours_before: &twin.before,
-                kubectls_before: &self.by_kubectl.before,
-                inherited,
+        let kubectl = applied
+            .clone()
+            .map(|_| comparable(&self.by_kubectl.live, &self.by_kubectl.before));
+        let fresh = created
+            .clone()
+            .map(|object| comparable(&object, &Value::Null));
+        let judge =
+            async |twin: &mut Twin, deployer: &Deployer, inherited: Option<(Origin, &Value)>| {
+                let mut faults = Vec::new();
+                let outcome = twin.deploy(deployer, manifest, &mut faults).await;
+                let crdsmith = outcome.map(|()| comparable(&twin.live, &twin.before));
+                let opinions = Opinions {
+                    manifest,
+                    earlier,
+                    crdsmith: &crdsmith,
+                    kubectl: &kubectl,
+                    fresh: &fresh,
+                    ours_before: &twin.before,
+                    kubectls_before: &self.by_kubectl.before,
+                    inherited,
+                };
+                let classes = explain(&opinions, &mut faults);
+                if let Some((origin, _)) = inherited {
+                    faults.iter_mut().for_each(|fault| {
+                        fault.insert_str(0, &format!("adopted from {origin:?}: "))
+                    });
+                }
+                Finding {
+                    is_refused: crdsmith.is_err(),
+                    has_adopted: false,
+                    classes,
+                    faults,
+                }
             };
-            let classes = explain(&opinions, &mut faults);
-            if let Some((origin, _)) = inherited {
-                faults.iter_mut().for_each(|fault| fault.insert_str(0, &format!("adopted from {origin:?}: ")));
-            }
-            Finding { is_refused: crdsmith.is_err(), has_adopted: false, classes, faults }
-        };
 
         let first = judge(&mut self.from_start, from_start, None).await;
         if !first.is_refused {
@@ -159,9 +220,17 @@ impl Run<'_> {
             if is_adopting {
                 self.adopted.read().await;
             }
-            let inherited = self.inherited.take().unwrap_or_else(|| self.adopted.live.clone());
+            let inherited = self
+                .inherited
+                .take()
+                .unwrap_or_else(|| self.adopted.live.clone());
             let deployer = adopter.clone().adopt(is_adopting);
-            let mut finding = judge(&mut self.adopted, &deployer, Some((self.sequence.origin, &inherited))).await;
+            let mut finding = judge(
+                &mut self.adopted,
+                &deployer,
+                Some((self.sequence.origin, &inherited)),
+            )
+            .await;
             // There is nothing to adopt if kubectl has refused every manifest.
             finding.has_adopted = is_adopting && !finding.is_refused && !inherited.is_null();
             if !(is_adopting && finding.is_refused) {
@@ -179,7 +248,11 @@ async fn reset(runs: &mut [Run<'_>], namespace: &str) {
     for run in &runs {
         run.by_kubectl.delete().await;
     }
-    let answers = kubectl("apply", namespace, &runs.iter().map(|run| run.in_force).collect::<Vec<_>>());
+    let answers = kubectl(
+        "apply",
+        namespace,
+        &runs.iter().map(|run| run.in_force).collect::<Vec<_>>(),
+    );
     for run in &mut runs {
         answers[&run.sequence.name].as_ref().unwrap();
         run.by_kubectl.read().await;
@@ -193,13 +266,19 @@ fn deploy_as_before_adoption(runs: &[Run<'_>], step: usize, namespace: &str) {
             Origin::Create => step + 1 == sequence.adoption,
             _ => step < sequence.adoption,
         };
-        let due = runs.iter().filter(|run| run.sequence.origin == origin && is_due(run.sequence));
+        let due = runs
+            .iter()
+            .filter(|run| run.sequence.origin == origin && is_due(run.sequence));
         let command = match origin {
             Origin::Apply => "apply",
             Origin::ServerSideApply => "apply --server-side",
             Origin::Create => "create",
         };
-        kubectl(command, namespace, &due.map(|run| run.in_force).collect::<Vec<_>>());
+        kubectl(
+            command,
+            namespace,
+            &due.map(|run| run.in_force).collect::<Vec<_>>(),
+        );
     }
 }
 
@@ -208,17 +287,30 @@ impl Tally {
         self.comparisons += 1;
         self.adoptions += usize::from(finding.has_adopted);
         if !finding.faults.is_empty() {
-            let (manifest, earlier) = (&sequence.manifests[step], &sequence.manifests[step.saturating_sub(1)]);
-            let edits = differences(earlier, manifest).into_iter().map(|edit| format!("edit {edit}"));
+            let (manifest, earlier) = (
+                &sequence.manifests[step],
+                &sequence.manifests[step.saturating_sub(1)],
+            );
+            let edits = differences(earlier, manifest)
+                .into_iter()
+                .map(|edit| format!("edit {edit}"));
             let lines: Vec<String> = finding.faults.into_iter().chain(edits).collect();
-            self.faults.push(format!("{} {}, step {step}:\n  {}", manifest["kind"], sequence.name, lines.join("\n  ")));
+            self.faults.push(format!(
+                "{} {}, step {step}:\n  {}",
+                manifest["kind"],
+                sequence.name,
+                lines.join("\n  ")
+            ));
         } else if finding.classes.is_empty() && finding.is_refused {
             self.same_refusals += 1;
         } else if finding.classes.is_empty() {
             self.same_objects += 1;
         }
         for class in finding.classes {
-            self.classes.entry(class).or_default().push(sequence.name.clone());
+            self.classes
+                .entry(class)
+                .or_default()
+                .push(sequence.name.clone());
         }
     }
 }

@@ -12,8 +12,12 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// It counts the changes to a DaemonSet's template.
 const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 /// The server chooses these, so they differ between twins, and between a dry run and the write.
-const ALLOCATED: [&str; 4] =
-    ["spec.clusterIP", "spec.clusterIPs[]", "spec.healthCheckNodePort", "spec.ports[].nodePort"];
+const ALLOCATED: [&str; 4] = [
+    "spec.clusterIP",
+    "spec.clusterIPs[]",
+    "spec.healthCheckNodePort",
+    "spec.ports[].nodePort",
+];
 
 pub(super) struct Twin {
     client: Client,
@@ -25,16 +29,31 @@ pub(super) struct Twin {
 
 impl Twin {
     pub(super) fn new(client: &Client, namespace: &str, manifest: &Value) -> Self {
-        let [version, kind, name] =
-            [&manifest["apiVersion"], &manifest["kind"], &manifest["metadata"]["name"]].map(|it| it.as_str().unwrap());
+        let [version, kind, name] = [
+            &manifest["apiVersion"],
+            &manifest["kind"],
+            &manifest["metadata"]["name"],
+        ]
+        .map(|it| it.as_str().unwrap());
         let root = if version == "v1" { "api" } else { "apis" };
-        let plural = format!("{}s", kind.to_lowercase()).replace("sss", "sses").replace("policys", "policies");
+        let plural = format!("{}s", kind.to_lowercase())
+            .replace("sss", "sses")
+            .replace("policys", "policies");
         let url = format!("/{root}/{version}/namespaces/{namespace}/{plural}/{name}");
-        Self { client: client.clone(), url, before: Value::Null, live: Value::Null }
+        Self {
+            client: client.clone(),
+            url,
+            before: Value::Null,
+            live: Value::Null,
+        }
     }
 
     async fn send(&self, method: &str) -> Value {
-        let request = http::Request::builder().method(method).uri(&self.url).body(Vec::new()).unwrap();
+        let request = http::Request::builder()
+            .method(method)
+            .uri(&self.url)
+            .body(Vec::new())
+            .unwrap();
         match self.client.request(request).await {
             Err(kube::Error::Api(status)) if status.code == 404 => Value::Null,
             answer => answer.unwrap(),
@@ -49,8 +68,11 @@ impl Twin {
     /// No controller runs that would take a claim's finalizer off.
     pub(super) async fn delete(&self) {
         self.send("DELETE").await;
-        let patch = http::Request::patch(&self.url).header("content-type", "application/merge-patch+json");
-        let patch = patch.body(br#"{"metadata": {"finalizers": null}}"#.to_vec()).unwrap();
+        let patch =
+            http::Request::patch(&self.url).header("content-type", "application/merge-patch+json");
+        let patch = patch
+            .body(br#"{"metadata": {"finalizers": null}}"#.to_vec())
+            .unwrap();
         if !self.send("GET").await.is_null() {
             self.client.request::<Value>(patch).await.unwrap();
         }
@@ -64,7 +86,9 @@ impl Twin {
         faults: &mut Vec<String>,
     ) -> Result<(), String> {
         let mut graph = Graph::new(manifest["metadata"]["name"].as_str().unwrap());
-        graph.add_yaml(&manifest.to_string()).map_err(|error| error.to_string())?;
+        graph
+            .add_yaml(&manifest.to_string())
+            .map_err(|error| error.to_string())?;
         let plan = deployer.plan(&graph).await;
         let applied = deployer.apply(&graph).await;
         self.read().await;
@@ -91,22 +115,32 @@ impl Twin {
         }
         let managers = self.live["metadata"]["managedFields"].as_array().unwrap();
         let is_kubectl = |entry: &Value| entry["manager"].as_str().unwrap().starts_with("kubectl");
-        if managers.iter().any(is_kubectl) || !self.live["metadata"]["annotations"][LAST_APPLIED].is_null() {
-            faults.push(format!("kubectl still has a share in it: {}", self.live["metadata"]));
+        if managers.iter().any(is_kubectl)
+            || !self.live["metadata"]["annotations"][LAST_APPLIED].is_null()
+        {
+            faults.push(format!(
+                "kubectl still has a share in it: {}",
+                self.live["metadata"]
+            ));
         }
         Ok(())
     }
 
     fn check_plan(&self, change: &Change, done: Action, faults: &mut Vec<String>) {
         if change.action != done {
-            faults.push(format!("the plan said `{}`, and the apply `{done}`", change.action));
+            faults.push(format!(
+                "the plan said `{}`, and the apply `{done}`",
+                change.action
+            ));
         }
         if self.before.is_null() {
             return;
         }
         let [before, live] = [&self.before, &self.live].map(as_planned);
         let foretold = replayed(&before, &live, &change.fields, faults);
-        let amiss = differences(&foretold, &live).into_iter().filter(|it| !is_untellable(it, &before));
+        let amiss = differences(&foretold, &live)
+            .into_iter()
+            .filter(|it| !is_untellable(it, &before));
         faults.extend(amiss.map(|it| format!("planned | done: {it}")));
     }
 }
@@ -142,10 +176,14 @@ pub(super) fn comparable(object: &Value, before: &Value) -> Value {
     for key in ["creationTimestamp", "namespace", "uid"] {
         metadata.remove(key);
     }
-    for (map, mark) in
-        [("annotations", LAST_APPLIED), ("annotations", TEMPLATE_GENERATION), ("labels", "crdsmith.dev/instance")]
-    {
-        let Some(Value::Object(entries)) = metadata.get_mut(map) else { continue };
+    for (map, mark) in [
+        ("annotations", LAST_APPLIED),
+        ("annotations", TEMPLATE_GENERATION),
+        ("labels", "crdsmith.dev/instance"),
+    ] {
+        let Some(Value::Object(entries)) = metadata.get_mut(map) else {
+            continue;
+        };
         entries.remove(mark);
         if entries.is_empty() {
             metadata.remove(map);
@@ -153,16 +191,41 @@ pub(super) fn comparable(object: &Value, before: &Value) -> Value {
     }
     let mask = |value: Option<&mut Value>, old: &Value| {
         if let Some(value) = value {
-            *value = if old.is_null() || old == value { "(allocated)" } else { "(allocated anew)" }.into();
+            *value = if old.is_null() || old == value {
+                "(allocated)"
+            } else {
+                "(allocated anew)"
+            }
+            .into();
         }
     };
-    for pointer in ["/spec/clusterIP", "/spec/clusterIPs", "/spec/healthCheckNodePort"] {
-        mask(object.pointer_mut(pointer), before.pointer(pointer).unwrap_or(&Value::Null));
+    for pointer in [
+        "/spec/clusterIP",
+        "/spec/clusterIPs",
+        "/spec/healthCheckNodePort",
+    ] {
+        mask(
+            object.pointer_mut(pointer),
+            before.pointer(pointer).unwrap_or(&Value::Null),
+        );
     }
-    for port in object.pointer_mut("/spec/ports").and_then(Value::as_array_mut).into_iter().flatten() {
-        let is_same = |old: &&Value| old["name"] == port["name"] && old["protocol"] == port["protocol"];
-        let old = before["spec"]["ports"].as_array().into_iter().flatten().find(is_same);
-        mask(port.get_mut("nodePort"), old.map_or(&Value::Null, |old| &old["nodePort"]));
+    for port in object
+        .pointer_mut("/spec/ports")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        let is_same =
+            |old: &&Value| old["name"] == port["name"] && old["protocol"] == port["protocol"];
+        let old = before["spec"]["ports"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(is_same);
+        mask(
+            port.get_mut("nodePort"),
+            old.map_or(&Value::Null, |old| &old["nodePort"]),
+        );
     }
     object
 }

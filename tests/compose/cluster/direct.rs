@@ -15,8 +15,12 @@ use crate::{App, AppStatus, cli, refused, spec};
 fn site() -> Composition<App> {
     Composition::<App>::new(|graph, this| {
         let web = graph.add(service(this.name()).ports([service_port(80)]));
-        let extra = graph.add(config_map(this.name())).when(this.spec().enabled());
-        AppStatus::factory().text(web.spec().cluster_ip()).number(extra.metadata().generation().unwrap_or(7))
+        let extra = graph
+            .add(config_map(this.name()))
+            .when(this.spec().enabled());
+        AppStatus::factory()
+            .text(web.spec().cluster_ip())
+            .number(extra.metadata().generation().unwrap_or(7))
     })
 }
 
@@ -24,14 +28,31 @@ fn site() -> Composition<App> {
 #[ignore = "needs a control plane and the upstream CRDs"]
 async fn lists_sums_up_and_deletes_its_own_instances() {
     let (client, deployer, namespace) = setup("sites").await;
-    let (sites, services) = (deployer.directly(&site()), Objects::of(&client, "v1", "Service").await);
-    let one = sites.deploy("one", spec(json!({"enabled": true}))).await.unwrap();
+    let (sites, services) = (
+        deployer.directly(&site()),
+        Objects::of(&client, "v1", "Service").await,
+    );
+    let one = sites
+        .deploy("one", spec(json!({"enabled": true})))
+        .await
+        .unwrap();
     let address = services.get(Some(&namespace), "one").await.unwrap()["spec"]["clusterIP"].clone();
     assert_eq!((json!(one.text), one.number), (address, Some(7)));
-    assert_eq!(sites.deploy("two", spec(json!({}))).await.unwrap().number, None);
-    refused(sites.deploy("three", spec(json!({"count": -1}))).await, &["spec.count"]);
+    assert_eq!(
+        sites.deploy("two", spec(json!({}))).await.unwrap().number,
+        None
+    );
     refused(
-        deployer.clone().wait(false).directly(&site()).deploy("three", spec(json!({}))).await,
+        sites.deploy("three", spec(json!({"count": -1}))).await,
+        &["spec.count"],
+    );
+    refused(
+        deployer
+            .clone()
+            .wait(false)
+            .directly(&site())
+            .deploy("three", spec(json!({})))
+            .await,
         &["without waiting"],
     );
     let mut plain = Graph::new("plain");
@@ -42,17 +63,32 @@ async fn lists_sums_up_and_deletes_its_own_instances() {
     let elsewhere = deployer.directly(&crate::app(|_, _| ()));
     assert_eq!(elsewhere.status("one").await.unwrap().status, Some(one));
     assert_eq!(sites.list().await.unwrap(), ["one", "two"]);
-    assert_eq!(refused(sites.delete("plain").await, &["not of App.example.com"]).kind(), ErrorKind::Conflict);
-    assert_eq!(sites.status("three").await.unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(
+        refused(sites.delete("plain").await, &["not of App.example.com"]).kind(),
+        ErrorKind::Conflict
+    );
+    assert_eq!(
+        sites.status("three").await.unwrap_err().kind(),
+        ErrorKind::NotFound
+    );
 
-    services.api(Some(&namespace)).delete("two", &Default::default()).await.unwrap();
+    services
+        .api(Some(&namespace))
+        .delete("two", &Default::default())
+        .await
+        .unwrap();
     let health = sites.health().await.unwrap();
     assert_eq!((health.is_ready(), health.count(State::Ready)), (false, 1));
-    assert!(health.to_string().starts_with("1 ready, 1 failed\n  two: "), "{health}");
+    assert!(
+        health.to_string().starts_with("1 ready, 1 failed\n  two: "),
+        "{health}"
+    );
 
     let results = sites.delete_all().await.unwrap().instances;
-    let deleted: Vec<_> =
-        results.iter().map(|(name, it)| (name.as_str(), it.as_ref().unwrap().is_complete())).collect();
+    let deleted: Vec<_> = results
+        .iter()
+        .map(|(name, it)| (name.as_str(), it.as_ref().unwrap().is_complete()))
+        .collect();
     assert_eq!(deleted, [("one", true), ("two", true)]);
     assert_eq!(deployer.list().await.unwrap().len(), 1);
 }
@@ -62,11 +98,22 @@ async fn lists_sums_up_and_deletes_its_own_instances() {
 async fn says_which_status_field_has_no_value() {
     let composition = Composition::<Shop>::new(|graph, _| {
         let settings = graph.add(config_map("settings"));
-        ShopStatus::factory().url(settings.data().get("url")).available(0)
+        ShopStatus::factory()
+            .url(settings.data().get("url"))
+            .available(0)
     });
-    let spec = ShopSpec { host: "a".into(), port: None, replicas: None };
+    let spec = ShopSpec {
+        host: "a".into(),
+        port: None,
+        replicas: None,
+    };
     refused(
-        setup("gap").await.1.directly(&composition).deploy("gap", spec).await,
+        setup("gap")
+            .await
+            .1
+            .directly(&composition)
+            .deploy("gap", spec)
+            .await,
         &["gap is deployed", "url", "`Option`"],
     );
 }
@@ -78,11 +125,15 @@ async fn a_changed_secret_restarts_a_workload_and_its_volume_outlives_it() {
     let deployments = Objects::of(&client, "apps/v1", "Deployment").await;
     let generation = async |password: &'static str| {
         let mut graph = Graph::new("db");
-        let password = secret::from_resolver("password", move || async move { Ok::<_, String>(password.to_owned()) });
-        let database =
-            Workload::new("db", "db:1").port(Port::tcp("sql", 5432)).env("URL", text!("db://{}@db", password));
-        let database =
-            database.volume(Volume::new("data", "/data", "1Gi")).volume(Volume::new("tmp", "/tmp", "1Gi").disposable());
+        let password = secret::from_resolver("password", move || async move {
+            Ok::<_, String>(password.to_owned())
+        });
+        let database = Workload::new("db", "db:1")
+            .port(Port::tcp("sql", 5432))
+            .env("URL", text!("db://{}@db", password));
+        let database = database
+            .volume(Volume::new("data", "/data", "1Gi"))
+            .volume(Volume::new("tmp", "/tmp", "1Gi").disposable());
         database.add_to(&mut graph);
         deployer.apply(&graph).await.unwrap();
         let live = deployments.get(Some(&namespace), "db").await.unwrap();
@@ -92,15 +143,30 @@ async fn a_changed_secret_restarts_a_workload_and_its_volume_outlives_it() {
     let first = generation("hunter2").await;
     assert_eq!(generation("hunter2").await, first);
     assert_ne!(generation("hunter3").await, first);
-    let retained = deployer.delete("db").await.unwrap().into_result().unwrap().retained;
-    assert_eq!(retained.iter().map(|it| it.object.name.as_str()).collect::<Vec<_>>(), ["db-data"]);
+    let retained = deployer
+        .delete("db")
+        .await
+        .unwrap()
+        .into_result()
+        .unwrap()
+        .retained;
+    assert_eq!(
+        retained
+            .iter()
+            .map(|it| it.object.name.as_str())
+            .collect::<Vec<_>>(),
+        ["db-data"]
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs a control plane and the upstream CRDs"]
 async fn an_imported_definition_sees_secrets_as_kro_does() {
     let (client, deployer, namespace) = setup("decoded").await;
-    let (secrets, maps) = (Objects::of(&client, "v1", "Secret").await, Objects::of(&client, "v1", "ConfigMap").await);
+    let (secrets, maps) = (
+        Objects::of(&client, "v1", "Secret").await,
+        Objects::of(&client, "v1", "ConfigMap").await,
+    );
     let metadata = json!({"name": "settings", "namespace": namespace});
     secrets
         .apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"tier": "gold"}}))
@@ -108,10 +174,23 @@ async fn an_imported_definition_sees_secrets_as_kro_does() {
         .unwrap();
     let changes = json!({"schema/status": null, "resources/0/externalRef/kind": "Secret", "resources/2/template/data/tier": "${string(settings.data.tier)}"});
     let instance = json!({"apiVersion": "example.com/v1alpha1", "kind": "Site", "spec": {"port": {"number": 80}}});
-    let graph = Definition::from_objects([changed(&changes)]).unwrap().instance("blue", &instance).unwrap();
-    assert!(!deployer.plan(&graph).await.unwrap().to_string().contains("gold"));
+    let graph = Definition::from_objects([changed(&changes)])
+        .unwrap()
+        .instance("blue", &instance)
+        .unwrap();
+    assert!(
+        !deployer
+            .plan(&graph)
+            .await
+            .unwrap()
+            .to_string()
+            .contains("gold")
+    );
     deployer.apply(&graph).await.unwrap();
-    assert_eq!(maps.get(Some(&namespace), "blue-eu").await.unwrap()["data"]["tier"], "gold");
+    assert_eq!(
+        maps.get(Some(&namespace), "blue-eu").await.unwrap()["data"]["tier"],
+        "gold"
+    );
 }
 
 #[tokio::test]
@@ -130,7 +209,19 @@ async fn the_command_line_runs_a_definition() {
             "blue.yaml",
             format!("apiVersion: example.com/v1alpha1\nkind: Site\nmetadata: {{name: blue}}\nspec: {spec}"),
         );
-        cli.run([command, "site", "--graph", "site.yaml", "-f", "blue.yaml", "-n", &namespace, "-o", format]).exits(0)
+        cli.run([
+            command,
+            "site",
+            "--graph",
+            "site.yaml",
+            "-f",
+            "blue.yaml",
+            "-n",
+            &namespace,
+            "-o",
+            format,
+        ])
+        .exits(0)
     };
     let actions = |command, spec| -> Vec<_> {
         run(command, spec, "json")
@@ -140,13 +231,22 @@ async fn the_command_line_runs_a_definition() {
             .collect()
     };
     let spec = "{port: {number: 80}, regions: [eu, us]}";
-    assert_eq!(actions("plan", spec), ["create blue", "create blue-eu", "create blue-us"]);
+    assert_eq!(
+        actions("plan", spec),
+        ["create blue", "create blue-eu", "create blue-us"]
+    );
     assert!(run("apply", spec, "text").stdout.contains(r#""regions":2"#));
     let data = json!({"tier": "gold", "weight": "1.5", "run": "echo ${HOME} $USER"});
-    assert_eq!(maps.get(Some(&namespace), "blue-us").await.unwrap()["data"], data);
+    assert_eq!(
+        maps.get(Some(&namespace), "blue-us").await.unwrap()["data"],
+        data
+    );
     let mut pruned = actions("apply", "{port: {number: 80}, expose: false}");
     pruned.sort();
-    assert_eq!(pruned, ["delete blue", "delete blue-us", "unchanged blue-eu"]);
+    assert_eq!(
+        pruned,
+        ["delete blue", "delete blue-us", "unchanged blue-eu"]
+    );
 }
 
 #[tokio::test]
@@ -158,17 +258,42 @@ async fn a_stored_status_holds_no_password_and_tells_of_a_failure() {
         let changes = json!({"schema/spec/pw": "string", "schema/status": status, "resources": [{"id": "login", "template": login}]});
         let spec = json!({"port": {"number": 80}, "pw": "hunter2"});
         let instance = json!({"apiVersion": "example.com/v1alpha1", "kind": "Site", "spec": spec});
-        Definition::from_objects([changed(&changes)]).unwrap().instance("blue", &instance).unwrap()
+        Definition::from_objects([changed(&changes)])
+            .unwrap()
+            .instance("blue", &instance)
+            .unwrap()
     };
     let mixed = graph(json!({"same": "${schema.spec.pw == login.metadata.uid}"}));
-    refused(deployer.apply(&mixed).await, &["same", "`spec.pw`", "in clear"]);
-    refused(deployer.apply(&graph(json!({"bad": "${1 / (size(schema.spec.pw) - 7)}"}))).await, &["bad", "by zero"]);
+    refused(
+        deployer.apply(&mixed).await,
+        &["same", "`spec.pw`", "in clear"],
+    );
+    refused(
+        deployer
+            .apply(&graph(json!({"bad": "${1 / (size(schema.spec.pw) - 7)}"})))
+            .await,
+        &["bad", "by zero"],
+    );
     assert!(deployer.list().await.unwrap().is_empty());
 
     let status = json!({"set": r#"${schema.spec.pw != ""}"#, "bad": "${1 / (size(login.metadata.name) - 5)}"});
     let applied = deployer.apply(&graph(status)).await.unwrap();
     assert_eq!(applied.status, Some(json!({"set": true})));
-    assert!(applied.warnings.concat().contains("the status field bad"), "{:?}", applied.warnings);
-    let stored = json!(Objects::of(&client, "v1", "ConfigMap").await.list(Some(&namespace)).await.unwrap()).to_string();
-    assert!(stored.contains("login.metadata.name") && !stored.contains("hunter2"), "{stored}");
+    assert!(
+        applied.warnings.concat().contains("the status field bad"),
+        "{:?}",
+        applied.warnings
+    );
+    let stored = json!(
+        Objects::of(&client, "v1", "ConfigMap")
+            .await
+            .list(Some(&namespace))
+            .await
+            .unwrap()
+    )
+    .to_string();
+    assert!(
+        stored.contains("login.metadata.name") && !stored.contains("hunter2"),
+        "{stored}"
+    );
 }

@@ -14,20 +14,38 @@ use super::{Objects, setup};
 use crate::{AppStatus, refused};
 
 #[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
-#[kube(group = "example.com", version = "v1", kind = "Kiosk", namespaced, status = "AppStatus")]
+#[kube(
+    group = "example.com",
+    version = "v1",
+    kind = "Kiosk",
+    namespaced,
+    status = "AppStatus"
+)]
 struct KioskSpec {
     port: i32,
 }
 
 #[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
-#[kube(group = "example.com", version = "v1", kind = "Unwelcome", namespaced, status = "AppStatus")]
+#[kube(
+    group = "example.com",
+    version = "v1",
+    kind = "Unwelcome",
+    namespaced,
+    status = "AppStatus"
+)]
 struct UnwelcomeSpec {}
 
 mod next {
     use super::*;
 
     #[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
-    #[kube(group = "example.com", version = "v2", kind = "Kiosk", namespaced, status = "AppStatus")]
+    #[kube(
+        group = "example.com",
+        version = "v2",
+        kind = "Kiosk",
+        namespaced,
+        status = "AppStatus"
+    )]
     pub(super) struct KioskSpec {}
 }
 
@@ -35,9 +53,15 @@ fn kiosk(url: &'static str) -> Composition<Kiosk> {
     Composition::<Kiosk>::new(move |graph, this| {
         let mut source = HelmSourceSpec::new(url);
         source.namespace = Some("default".into());
-        let source = graph.singleton(&helm::repository(), "charts", source).in_namespace("kiosk-shared");
-        let web = graph.add(service(this.name()).ports([service_port(this.spec().port())])).after(&source);
-        AppStatus::factory().text(source.status().namespace()).number(web.spec().ports().at(0).port())
+        let source = graph
+            .singleton(&helm::repository(), "charts", source)
+            .in_namespace("kiosk-shared");
+        let web = graph
+            .add(service(this.name()).ports([service_port(this.spec().port())]))
+            .after(&source);
+        AppStatus::factory()
+            .text(source.status().namespace())
+            .number(web.spec().ports().at(0).port())
     })
 }
 
@@ -46,39 +70,79 @@ fn kiosk(url: &'static str) -> Composition<Kiosk> {
 async fn follows_an_instance_from_its_definition_to_its_end() {
     let (client, deployer, namespace) = setup("kiosks").await;
     let deployer = deployer.grace_period(Duration::from_secs(1));
-    let (kiosks, services) =
-        (deployer.through_kro(&kiosk("oci://a.example")), Objects::of(&client, "v1", "Service").await);
+    let (kiosks, services) = (
+        deployer.through_kro(&kiosk("oci://a.example")),
+        Objects::of(&client, "v1", "Service").await,
+    );
     assert!(kiosks.list().await.unwrap().is_empty());
-    let status = |port| AppStatus { text: Some("default".into()), number: Some(port) };
-    assert_eq!(kiosks.deploy("one", KioskSpec { port: 80 }).await.unwrap(), status(80));
+    let status = |port| AppStatus {
+        text: Some("default".into()),
+        number: Some(port),
+    };
+    assert_eq!(
+        kiosks.deploy("one", KioskSpec { port: 80 }).await.unwrap(),
+        status(80)
+    );
     // The old status is ready too, and must not be taken for the new one.
-    assert_eq!(kiosks.deploy("one", KioskSpec { port: 81 }).await.unwrap(), status(81));
+    assert_eq!(
+        kiosks.deploy("one", KioskSpec { port: 81 }).await.unwrap(),
+        status(81)
+    );
     assert_eq!(kiosks.status("one").await.unwrap().status, Some(status(81)));
 
-    let failure = refused(kiosks.deploy("two", KioskSpec { port: 99_999 }).await, &["Kiosk", "two", "65535"]);
+    let failure = refused(
+        kiosks.deploy("two", KioskSpec { port: 99_999 }).await,
+        &["Kiosk", "two", "65535"],
+    );
     assert_eq!(failure.kind(), ErrorKind::Failed);
     let health = kiosks.health().await.unwrap();
-    assert_eq!((health.count(State::Ready), health.count(State::Failed)), (1, 1));
-    let other = deployer.through_kro(&kiosk("oci://b.example")).deploy("three", KioskSpec { port: 80 }).await;
-    assert_eq!(refused(other, &["charts is a singleton with another spec"]).kind(), ErrorKind::Conflict);
+    assert_eq!(
+        (health.count(State::Ready), health.count(State::Failed)),
+        (1, 1)
+    );
+    let other = deployer
+        .through_kro(&kiosk("oci://b.example"))
+        .deploy("three", KioskSpec { port: 80 })
+        .await;
+    assert_eq!(
+        refused(other, &["charts is a singleton with another spec"]).kind(),
+        ErrorKind::Conflict
+    );
 
     let small = kiosk("oci://a.example").with_overlay(Overlay::all().set("spec.ports[0].port", 1));
     refused(
-        deployer.through_kro(&small).deploy("three", KioskSpec { port: 80 }).await,
+        deployer
+            .through_kro(&small)
+            .deploy("three", KioskSpec { port: 80 })
+            .await,
         &["overlay", "change them all"],
     );
 
     let next = Composition::<next::Kiosk>::new(|_, _| AppStatus::factory());
-    refused(deployer.through_kro(&next).delete_definition().await, &["still has instances"]);
-    let blocked = refused(kiosks.delete_definition().await, &["still has instances", &format!("{namespace}/one")]);
+    refused(
+        deployer.through_kro(&next).delete_definition().await,
+        &["still has instances"],
+    );
+    let blocked = refused(
+        kiosks.delete_definition().await,
+        &["still has instances", &format!("{namespace}/one")],
+    );
     assert_eq!(blocked.kind(), ErrorKind::Blocked);
     let results = kiosks.delete_all().await.unwrap().instances;
-    assert!(results.len() == 2 && results.iter().all(|(_, it)| it.as_ref().unwrap().deleted.len() == 1), "{results:?}");
+    assert!(
+        results.len() == 2
+            && results
+                .iter()
+                .all(|(_, it)| it.as_ref().unwrap().deleted.len() == 1),
+        "{results:?}"
+    );
     assert_eq!(services.get(Some(&namespace), "one").await, None);
     kiosks.delete_definition().await.unwrap();
     let definitions = Objects::of(&client, "kro.run/v1alpha1", "ResourceGraphDefinition").await;
     assert_eq!(definitions.get(None, "kiosks.example.com").await, None);
-    let shared = deployer.namespace("kiosk-shared").through_kro(&helm::repository());
+    let shared = deployer
+        .namespace("kiosk-shared")
+        .through_kro(&helm::repository());
     assert!(shared.status("charts").await.unwrap().verdict.is_ready());
     assert!(shared.list().await.unwrap().is_empty());
 }
@@ -87,15 +151,36 @@ async fn follows_an_instance_from_its_definition_to_its_end() {
 #[ignore = "needs a control plane and the upstream CRDs"]
 async fn stops_at_a_definition_that_is_refused_or_another_s() {
     let (client, deployer, _) = setup("unwelcome").await;
-    let composition =
-        Composition::<Unwelcome>::new(|graph, _| AppStatus::factory().text(graph.add(config_map("a")).name()));
+    let composition = Composition::<Unwelcome>::new(|graph, _| {
+        AppStatus::factory().text(graph.add(config_map("a")).name())
+    });
     let definitions = Objects::of(&client, "kro.run/v1alpha1", "ResourceGraphDefinition").await;
-    let mut theirs = composition.to_kro().unwrap().resource_graph_definition().clone();
+    let mut theirs = composition
+        .to_kro()
+        .unwrap()
+        .resource_graph_definition()
+        .clone();
     theirs["spec"]["resources"] = json!([]);
     definitions.apply(&theirs).await.unwrap();
     let deployer = deployer.grace_period(Duration::ZERO);
-    refused(deployer.through_kro(&composition).deploy("a", UnwelcomeSpec {}).await, &["somebody else's"]);
-    refused(deployer.through_kro(&composition).delete_definition().await, &["somebody else's"]);
-    let adopted = deployer.adopt(true).through_kro(&composition).deploy("a", UnwelcomeSpec {}).await;
-    assert_eq!(refused(adopted, &["unwelcomes.example.com", "not here"]).kind(), ErrorKind::Failed);
+    refused(
+        deployer
+            .through_kro(&composition)
+            .deploy("a", UnwelcomeSpec {})
+            .await,
+        &["somebody else's"],
+    );
+    refused(
+        deployer.through_kro(&composition).delete_definition().await,
+        &["somebody else's"],
+    );
+    let adopted = deployer
+        .adopt(true)
+        .through_kro(&composition)
+        .deploy("a", UnwelcomeSpec {})
+        .await;
+    assert_eq!(
+        refused(adopted, &["unwelcomes.example.com", "not here"]).kind(),
+        ErrorKind::Failed
+    );
 }

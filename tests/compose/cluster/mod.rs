@@ -23,13 +23,21 @@ fn plane() -> &'static ControlPlane {
     static STARTED: Once = Once::new();
     let plane = ControlPlane::shared();
     STARTED.call_once(|| {
-        let projects =
-            [Project::GatewayApi, Project::HelmController, Project::SourceController, Project::Valkey, Project::Kro];
+        let projects = [
+            Project::GatewayApi,
+            Project::HelmController,
+            Project::SourceController,
+            Project::Valkey,
+            Project::Kro,
+        ];
         plane.install_crds(projects.map(Project::crds));
         plane.with_controllers();
         // Each test's runtime ends with it.
         std::thread::spawn(|| {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            let runtime = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+                .unwrap();
             runtime.block_on(async {
                 let client = plane.client().await;
                 futures::join!(stand_ins::run(&client), kro_stand_in::run(&client))
@@ -42,7 +50,13 @@ fn plane() -> &'static ControlPlane {
 /// A client, and a deployer for a new namespace, with its name.
 async fn setup(prefix: &str) -> (Client, Deployer, String) {
     let (client, namespace) = (plane().client().await, plane().namespace(prefix));
-    (client.clone(), Deployer::new(client).namespace(&namespace).timeout(Duration::from_secs(120)), namespace)
+    (
+        client.clone(),
+        Deployer::new(client)
+            .namespace(&namespace)
+            .timeout(Duration::from_secs(120)),
+        namespace,
+    )
 }
 
 /// The objects of one kind, as JSON.
@@ -52,12 +66,17 @@ struct Objects(Client, ApiResource);
 impl Objects {
     async fn of(client: &Client, api_version: &str, kind: &str) -> Self {
         let kind = api_version.parse::<GroupVersion>().unwrap().with_kind(kind);
-        Self(client.clone(), discovery::pinned_kind(client, &kind).await.unwrap().0)
+        Self(
+            client.clone(),
+            discovery::pinned_kind(client, &kind).await.unwrap().0,
+        )
     }
 
     fn api(&self, namespace: Option<&str>) -> Api<DynamicObject> {
         let all = || Api::all_with(self.0.clone(), &self.1);
-        namespace.map_or_else(all, |namespace| Api::namespaced_with(self.0.clone(), namespace, &self.1))
+        namespace.map_or_else(all, |namespace| {
+            Api::namespaced_with(self.0.clone(), namespace, &self.1)
+        })
     }
 
     fn json(&self, object: DynamicObject) -> Value {
@@ -67,28 +86,49 @@ impl Objects {
     }
 
     async fn list(&self, namespace: Option<&str>) -> kube::Result<Vec<Value>> {
-        Ok(self.api(namespace).list(&ListParams::default()).await?.into_iter().map(|it| self.json(it)).collect())
+        Ok(self
+            .api(namespace)
+            .list(&ListParams::default())
+            .await?
+            .into_iter()
+            .map(|it| self.json(it))
+            .collect())
     }
 
     async fn get(&self, namespace: Option<&str>, name: &str) -> Option<Value> {
-        self.api(namespace).get_opt(name).await.unwrap().map(|object| self.json(object))
+        self.api(namespace)
+            .get_opt(name)
+            .await
+            .unwrap()
+            .map(|object| self.json(object))
     }
 
     async fn apply(&self, object: &Value) -> kube::Result<()> {
-        let (api, how) = (self.api(object["metadata"]["namespace"].as_str()), PatchParams::apply("stand-in").force());
-        api.patch(name(object), &how, &Patch::Apply(object)).await.map(drop)
+        let (api, how) = (
+            self.api(object["metadata"]["namespace"].as_str()),
+            PatchParams::apply("stand-in").force(),
+        );
+        api.patch(name(object), &how, &Patch::Apply(object))
+            .await
+            .map(drop)
     }
 
     async fn merge(&self, object: &Value, patch: Value) -> kube::Result<()> {
         let api = self.api(object["metadata"]["namespace"].as_str());
-        api.patch(name(object), &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
+        api.patch(name(object), &PatchParams::default(), &Patch::Merge(patch))
+            .await
+            .map(drop)
     }
 
     async fn set_status(&self, object: &Value, status: Value) -> kube::Result<()> {
         let api = self.api(object["metadata"]["namespace"].as_str());
-        api.patch_status(name(object), &PatchParams::default(), &Patch::Merge(json!({"status": status})))
-            .await
-            .map(drop)
+        api.patch_status(
+            name(object),
+            &PatchParams::default(),
+            &Patch::Merge(json!({"status": status})),
+        )
+        .await
+        .map(drop)
     }
 }
 
@@ -109,7 +149,11 @@ async fn written(client: &Client, deployer: &Deployer, instance: &str) -> BTreeM
                 .unwrap();
             let metadata = &object["metadata"];
             object["metadata"] = json!([metadata["labels"], metadata["annotations"], member.needs]);
-            let _ = (object["status"].take(), object["spec"]["clusterIP"].take(), object["spec"]["clusterIPs"].take());
+            let _ = (
+                object["status"].take(),
+                object["spec"]["clusterIP"].take(),
+                object["spec"]["clusterIPs"].take(),
+            );
             all.insert(format!("{} {}", id.kind, id.name), object);
         }
     }

@@ -15,12 +15,22 @@ pub(super) async fn run(client: &Client) {
     let valkeys = Objects::of(client, "hyperspike.io/v1", "Valkey").await;
     let sets = Objects::of(client, "apps/v1", "StatefulSet").await;
     loop {
-        let _ = (kubelet(&pods).await, flux(&releases).await, valkey_operator(&valkeys, &releases, &sets).await);
+        let _ = (
+            kubelet(&pods).await,
+            flux(&releases).await,
+            valkey_operator(&valkeys, &releases, &sets).await,
+        );
         tokio::time::sleep(PACE).await;
     }
 }
 
-pub(super) fn condition(object: &Value, type_: &str, status: &str, reason: &str, message: &str) -> Value {
+pub(super) fn condition(
+    object: &Value,
+    type_: &str,
+    status: &str,
+    reason: &str,
+    message: &str,
+) -> Value {
     json!({
         "type": type_, "status": status, "reason": reason, "message": message,
         "observedGeneration": object["metadata"]["generation"], "lastTransitionTime": "2030-01-01T00:00:00Z",
@@ -28,10 +38,14 @@ pub(super) fn condition(object: &Value, type_: &str, status: &str, reason: &str,
 }
 
 async fn kubelet(pods: &Objects) -> kube::Result<()> {
-    for pod in pods.list(None).await?.iter().filter(|pod| pod["status"]["phase"] == "Pending") {
+    for pod in pods
+        .list(None)
+        .await?
+        .iter()
+        .filter(|pod| pod["status"]["phase"] == "Pending")
+    {
         // An address that is reserved for documentation. Nothing connects to it.
-        let status =
-            json!({"phase": "Running", "podIP": "192.0.2.1", "conditions": [{"type": "Ready", "status": "True"}]});
+        let status = json!({"phase": "Running", "podIP": "192.0.2.1", "conditions": [{"type": "Ready", "status": "True"}]});
         pods.set_status(pod, status).await?;
     }
     Ok(())
@@ -42,23 +56,45 @@ async fn flux(releases: &Objects) -> kube::Result<()> {
         let generation = &release["metadata"]["generation"];
         if release["status"]["observedGeneration"] != *generation {
             let ready = condition(&release, "Ready", "True", "InstallSucceeded", "installed");
-            releases.set_status(&release, json!({"observedGeneration": generation, "conditions": [ready]})).await?;
+            releases
+                .set_status(
+                    &release,
+                    json!({"observedGeneration": generation, "conditions": [ready]}),
+                )
+                .await?;
         }
     }
     Ok(())
 }
 
 /// With the real one's hazards: it needs labels, copies them into a selector, and never clears `status.ready`.
-async fn valkey_operator(valkeys: &Objects, releases: &Objects, sets: &Objects) -> kube::Result<()> {
-    if releases.list(None).await?.iter().all(|release| release["spec"]["chart"]["spec"]["chart"] != "valkey-operator") {
+async fn valkey_operator(
+    valkeys: &Objects,
+    releases: &Objects,
+    sets: &Objects,
+) -> kube::Result<()> {
+    if releases
+        .list(None)
+        .await?
+        .iter()
+        .all(|release| release["spec"]["chart"]["spec"]["chart"] != "valkey-operator")
+    {
         return Ok(());
     }
-    for valkey in valkeys.list(None).await?.iter().filter(|valkey| valkey["metadata"]["labels"].is_object()) {
+    for valkey in valkeys
+        .list(None)
+        .await?
+        .iter()
+        .filter(|valkey| valkey["metadata"]["labels"].is_object())
+    {
         let (metadata, spec) = (&valkey["metadata"], &valkey["spec"]);
         let mut labels = metadata["labels"].clone();
         labels["app.kubernetes.io/instance"] = metadata["name"].clone();
         let size = spec["nodes"].as_i64().unwrap() * (spec["replicas"].as_i64().unwrap() + 1);
-        let live = sets.get(metadata["namespace"].as_str(), name(valkey)).await.unwrap_or_default();
+        let live = sets
+            .get(metadata["namespace"].as_str(), name(valkey))
+            .await
+            .unwrap_or_default();
         if live["spec"]["replicas"] != size {
             // Long enough for a deployer that trusted the old status to have returned.
             tokio::time::sleep(PACE * 3).await;
@@ -70,7 +106,9 @@ async fn valkey_operator(valkeys: &Objects, releases: &Objects, sets: &Objects) 
                 "spec": {"replicas": size, "podManagementPolicy": "Parallel", "selector": {"matchLabels": labels}, "template": pod},
             });
             sets.apply(&set).await?;
-        } else if valkey["status"]["ready"] != true && live["status"]["readyReplicas"].as_i64() > Some(0) {
+        } else if valkey["status"]["ready"] != true
+            && live["status"]["readyReplicas"].as_i64() > Some(0)
+        {
             valkeys.set_status(valkey, json!({"ready": true})).await?;
         }
     }

@@ -9,7 +9,11 @@ use crate::{annotated, assert_says, config_map, manifests, object};
 /// These fields of each JSON line, joined.
 fn columns(outcome: Outcome, fields: &[&str]) -> Vec<String> {
     let cells = |line: &serde_json::Value| {
-        fields.iter().map(|field| line[field].as_str().unwrap_or("-")).collect::<Vec<_>>().join(" ")
+        fields
+            .iter()
+            .map(|field| line[field].as_str().unwrap_or("-"))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     outcome.json_lines().iter().map(cells).collect()
 }
@@ -21,8 +25,19 @@ async fn an_instance_is_planned_applied_read_and_deleted() {
     let cli = world.cli();
     let run = |arguments: &str| world.run(&cli, arguments);
     let name = format!("{}:\"<a&b>\" ?#", world.namespace);
-    let role = object("rbac.authorization.k8s.io/v1", "ClusterRole", &name, json!({}));
-    cli.write("app/a.yaml", manifests([annotated(config_map("a", "1"), "after", "PersistentVolumeClaim/data"), role]));
+    let role = object(
+        "rbac.authorization.k8s.io/v1",
+        "ClusterRole",
+        &name,
+        json!({}),
+    );
+    cli.write(
+        "app/a.yaml",
+        manifests([
+            annotated(config_map("a", "1"), "after", "PersistentVolumeClaim/data"),
+            role,
+        ]),
+    );
     cli.write("app/b.json", unawaited(claim("data", "none")).to_string());
     let change = ["action", "kind", "namespace", "name"];
     let expected = |action: &str| {
@@ -34,26 +49,65 @@ async fn an_instance_is_planned_applied_read_and_deleted() {
         ]
     };
     assert_says(run("status app").exits(1).stderr, &["no instance app"]);
-    assert_eq!(columns(run("plan app -f app -o json").exits(0), &change), expected("create"));
-    run("plan app -f app --check").exits(1);
-    assert_eq!(columns(run("apply app -f app --output json").exits(0), &change), expected("create"));
-    assert_eq!(columns(run("apply app -f app --output json").exits(0), &change), expected("unchanged"));
-    assert_says(run("plan app -f app --check").exits(0).stdout, &["0 to create, 0 to update, 3 unchanged"]);
-
-    assert_eq!(columns(run("list -o json").exits(0), &["name", "phase"]), ["app applied"]);
-    assert_says(run("list -A").exits(0).stdout, &[&world.namespace]);
-    assert_eq!(columns(run("status app -o json").exits(0), &["state"]), ["ready"; 3]);
-    assert_says(run("graph app").exits(0).stdout, &["flowchart TD", "#58;#34;#60;a#38;b#62;#34;", "n1 --> n2"]);
-    assert_says(run("graph app -o dot").exits(0).stdout, &["digraph \"app\"", r#":\"<a&amp;b>\""#, "n1 -> n2;"]);
-    world.delete("configmaps/a").await;
-    assert_eq!(columns(run("status app -o json").exits(1), &["name", "state", "reason"])[2], "a failed NotFound");
-
-    assert_eq!(columns(run("delete app --dry-run -o json").exits(0), &["action"]), ["delete", "retain"]);
     assert_eq!(
-        columns(run("delete app --yes -o json").exits(0), &["result", "reason"]),
+        columns(run("plan app -f app -o json").exits(0), &change),
+        expected("create")
+    );
+    run("plan app -f app --check").exits(1);
+    assert_eq!(
+        columns(run("apply app -f app --output json").exits(0), &change),
+        expected("create")
+    );
+    assert_eq!(
+        columns(run("apply app -f app --output json").exits(0), &change),
+        expected("unchanged")
+    );
+    assert_says(
+        run("plan app -f app --check").exits(0).stdout,
+        &["0 to create, 0 to update, 3 unchanged"],
+    );
+
+    assert_eq!(
+        columns(run("list -o json").exits(0), &["name", "phase"]),
+        ["app applied"]
+    );
+    assert_says(run("list -A").exits(0).stdout, &[&world.namespace]);
+    assert_eq!(
+        columns(run("status app -o json").exits(0), &["state"]),
+        ["ready"; 3]
+    );
+    assert_says(
+        run("graph app").exits(0).stdout,
+        &["flowchart TD", "#58;#34;#60;a#38;b#62;#34;", "n1 --> n2"],
+    );
+    assert_says(
+        run("graph app -o dot").exits(0).stdout,
+        &["digraph \"app\"", r#":\"<a&amp;b>\""#, "n1 -> n2;"],
+    );
+    world.delete("configmaps/a").await;
+    assert_eq!(
+        columns(
+            run("status app -o json").exits(1),
+            &["name", "state", "reason"]
+        )[2],
+        "a failed NotFound"
+    );
+
+    assert_eq!(
+        columns(run("delete app --dry-run -o json").exits(0), &["action"]),
+        ["delete", "retain"]
+    );
+    assert_eq!(
+        columns(
+            run("delete app --yes -o json").exits(0),
+            &["result", "reason"]
+        ),
         ["deleted -", "retained Persistent"]
     );
-    assert_says(run("delete app --yes --confirm pvc/data").exits(0).stdout, &["1 deleted, 0 retained"]);
+    assert_says(
+        run("delete app --yes --confirm pvc/data").exits(0).stdout,
+        &["1 deleted, 0 retained"],
+    );
     assert!(run("list -o json").exits(0).json_lines().is_empty());
     run("delete app --yes").exits(0);
 }
@@ -68,20 +122,43 @@ async fn a_negative_answer_exits_with_one() {
     held["metadata"]["finalizers"] = json!(["example.com/hold"]);
     cli.write("app.yaml", manifests([held]));
     let timed_out = run("apply app -f app.yaml --timeout 8s -o json").exits(1);
-    assert_says(&timed_out.stderr, &["/w: created", "/w: waiting", "timed out after 8s"]);
-    assert_eq!(columns(timed_out, &["action", "state"]), ["create progressing"]);
+    assert_says(
+        &timed_out.stderr,
+        &["/w: created", "/w: waiting", "timed out after 8s"],
+    );
+    assert_eq!(
+        columns(timed_out, &["action", "state"]),
+        ["create progressing"]
+    );
     run("apply app -f app.yaml --no-wait").exits(0);
     run("status app").exits(1);
-    cli.write("rules.yaml", "- {apiVersion: deploy.example.com/v1, kind: Widget, current: \"metadata.name == 'w'\"}\n");
+    cli.write(
+        "rules.yaml",
+        "- {apiVersion: deploy.example.com/v1, kind: Widget, current: \"metadata.name == 'w'\"}\n",
+    );
     run("apply app -f app.yaml --rules rules.yaml").exits(0);
     run("status app").exits(0);
 
-    assert_says(run("plan other -f app.yaml").exits(1).stdout, &["refused: it belongs to the instance"]);
+    assert_says(
+        run("plan other -f app.yaml").exits(1).stdout,
+        &["refused: it belongs to the instance"],
+    );
     run("apply other -f app.yaml").exits(1);
-    let blocked = run("delete app --yes --timeout 8s -o json").exits(1).json_lines().remove(0);
+    let blocked = run("delete app --yes --timeout 8s -o json")
+        .exits(1)
+        .json_lines()
+        .remove(0);
     assert_eq!(
-        [&blocked["blocker"], &blocked["finalizers"][0], &blocked["retry_is_safe"]],
-        [&json!("Finalizers"), &json!("example.com/hold"), &json!(true)]
+        [
+            &blocked["blocker"],
+            &blocked["finalizers"][0],
+            &blocked["retry_is_safe"]
+        ],
+        [
+            &json!("Finalizers"),
+            &json!("example.com/hold"),
+            &json!(true)
+        ]
     );
 }
 
@@ -102,9 +179,18 @@ async fn an_interrupt_ends_the_run_and_releases_the_lock() {
         let child = command.spawn().unwrap();
         world.await_object(&format!("widgets/{name}")).await;
         assert!(
-            Command::new("sh").args(["-c", &format!("kill -s {signal} {}", child.id())]).status().unwrap().success()
+            Command::new("sh")
+                .args(["-c", &format!("kill -s {signal} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
         );
-        assert_says(Outcome::from(child.wait_with_output().unwrap()).exits(2).stderr, &["interrupted"]);
+        assert_says(
+            Outcome::from(child.wait_with_output().unwrap())
+                .exits(2)
+                .stderr,
+            &["interrupted"],
+        );
         assert!(world.names("leases").await.is_empty());
     }
 }
@@ -116,15 +202,30 @@ async fn a_denied_object_exits_with_one_and_a_missing_right_with_two() {
     let cli = world.cli();
     world.restrict_pods().await;
     cli.write("pod.yaml", manifests([pod("web", "")]));
-    assert_says(world.run(&cli, "plan app -f pod.yaml").exits(1).stdout, &["refused: ", "PodSecurity"]);
-    assert_says(world.run(&cli, "apply app -f pod.yaml").exits(1).stderr, &["PodSecurity"]);
+    assert_says(
+        world.run(&cli, "plan app -f pod.yaml").exits(1).stdout,
+        &["refused: ", "PodSecurity"],
+    );
+    assert_says(
+        world.run(&cli, "apply app -f pod.yaml").exits(1).stderr,
+        &["PodSecurity"],
+    );
 
-    cli.write("secret.yaml", manifests([object("v1", "Secret", "db", json!({}))]));
+    cli.write(
+        "secret.yaml",
+        manifests([object("v1", "Secret", "db", json!({}))]),
+    );
     world.run(&cli, "apply app -f secret.yaml").exits(0);
     let (user, mut rights) = (world.plane.user(), namespaced_rights(&["secrets"]));
     rights[2]["verbs"] = json!(["get"]);
     world.plane.grant(&user, Some(&world.namespace), rights);
-    assert_says(world.run(&cli.kubeconfig(user.kubeconfig()), "delete app -y").exits(2).stderr, &["cannot delete"]);
+    assert_says(
+        world
+            .run(&cli.kubeconfig(user.kubeconfig()), "delete app -y")
+            .exits(2)
+            .stderr,
+        &["cannot delete"],
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -133,19 +234,43 @@ async fn objects_outside_an_explicit_namespace_are_warned_of_and_fields_have_one
     let (world, other) = (World::new().await, World::new().await);
     let (cli, own) = (world.cli(), format!("{}-own", world.namespace));
     let write = |first: serde_json::Value| {
-        let rest = [inside(&other.namespace, config_map("stray", "")), inside(&own, config_map("housed", ""))];
-        cli.write("app.yaml", manifests([first, object("v1", "Namespace", &own, json!({}))].into_iter().chain(rest)))
+        let rest = [
+            inside(&other.namespace, config_map("stray", "")),
+            inside(&own, config_map("housed", "")),
+        ];
+        cli.write(
+            "app.yaml",
+            manifests(
+                [first, object("v1", "Namespace", &own, json!({}))]
+                    .into_iter()
+                    .chain(rest),
+            ),
+        )
     };
     write(object("v1", "ConfigMap", "a", json!({})));
-    let warning = format!("other than -n {}: ConfigMap {}/stray\n", world.namespace, other.namespace);
+    let warning = format!(
+        "other than -n {}: ConfigMap {}/stray\n",
+        world.namespace, other.namespace
+    );
     for command in ["plan app -f app.yaml", "apply app -f app.yaml"] {
         assert_says(world.run(&cli, command).exits(0).stderr, &[&warning]);
     }
-    assert!(!cli.run(["plan", "app", "-f", "app.yaml", "--adopt"]).exits(0).stderr.contains("other than"));
+    assert!(
+        !cli.run(["plan", "app", "-f", "app.yaml", "--adopt"])
+            .exits(0)
+            .stderr
+            .contains("other than")
+    );
 
     write(config_map("a", "1"));
     let field = json!({"path": "data.key", "before": {"type": "absent"}, "after": {"type": "value", "value": "1"}});
-    assert_eq!(world.run(&cli, "plan app -f app.yaml -o json").exits(0).json_lines()[0]["fields"], json!([field]));
+    assert_eq!(
+        world
+            .run(&cli, "plan app -f app.yaml -o json")
+            .exits(0)
+            .json_lines()[0]["fields"],
+        json!([field])
+    );
 }
 
 #[cfg(unix)]
@@ -173,10 +298,19 @@ async fn one_signal_ends_a_command_whose_output_nobody_reads() {
         } else {
             command.stderr(OwnedFd::from(full))
         };
-        let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn().unwrap();
+        let mut child = tokio::process::Command::from(command)
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
         world.await_object(&format!("configmaps/{name}")).await;
-        eventually("the run to end", async || world.names("leases").await.is_empty().then_some(())).await;
-        Command::new("sh").args(["-c", &format!("kill -s TERM {}", child.id().unwrap())]).status().unwrap();
+        eventually("the run to end", async || {
+            world.names("leases").await.is_empty().then_some(())
+        })
+        .await;
+        Command::new("sh")
+            .args(["-c", &format!("kill -s TERM {}", child.id().unwrap())])
+            .status()
+            .unwrap();
         let status = tokio::time::timeout(super::PATIENCE, child.wait()).await;
         assert_eq!(status.unwrap().unwrap().code(), Some(2), "{name}");
     }

@@ -33,8 +33,13 @@ fn is_counted(request: &Request) -> bool {
 async fn trap(world: &World, (write, is_handled): Point) -> (Proxy, Arc<Notify>) {
     let (sprung, count) = (Arc::new(Notify::new()), AtomicUsize::new(0));
     let notify = sprung.clone();
-    let treat = move |request: &Request| match is_counted(request).then(|| count.fetch_add(1, Ordering::SeqCst)) {
-        Some(number) if number == write => Treatment::Freeze { is_handled, notify: notify.clone() },
+    let treat = move |request: &Request| match is_counted(request)
+        .then(|| count.fetch_add(1, Ordering::SeqCst))
+    {
+        Some(number) if number == write => Treatment::Freeze {
+            is_handled,
+            notify: notify.clone(),
+        },
         Some(number) if number > write => Treatment::Cut,
         _ => Treatment::Pass,
     };
@@ -42,9 +47,14 @@ async fn trap(world: &World, (write, is_handled): Point) -> (Proxy, Arc<Notify>)
 }
 
 fn version(world: &World, number: u8) -> Vec<Value> {
-    let after = |name: &str, other| annotated(config_map(name, &number.to_string()), "after", other);
-    let role =
-        object("rbac.authorization.k8s.io/v1", "ClusterRole", &format!("{}-v{number}", world.namespace), json!({}));
+    let after =
+        |name: &str, other| annotated(config_map(name, &number.to_string()), "after", other);
+    let role = object(
+        "rbac.authorization.k8s.io/v1",
+        "ClusterRole",
+        &format!("{}-v{number}", world.namespace),
+        json!({}),
+    );
     let own = after(&format!("only-v{number}"), "ConfigMap/middle");
     vec![
         unawaited(claim("data", "none")),
@@ -57,24 +67,48 @@ fn version(world: &World, number: u8) -> Vec<Value> {
 
 async fn roles(world: &World) -> Vec<String> {
     let prefix = format!("{}-v", world.namespace);
-    world.names("clusterroles").await.iter().filter_map(|name| Some(name.strip_prefix(&prefix)?.to_owned())).collect()
+    world
+        .names("clusterroles")
+        .await
+        .iter()
+        .filter_map(|name| Some(name.strip_prefix(&prefix)?.to_owned()))
+        .collect()
 }
 
 /// Kills the command at the point, and shows that the next run leaves no orphan and loses nothing. If the command
 /// ends before the point, it returns how many writes that made.
 async fn kill_at(work: Work, point: Point) -> Option<usize> {
-    let (world, case) = (World::without_namespace().await, format!("{work:?} at {point:?}"));
-    let claim_uid =
-        async || world.find("persistentvolumeclaims/data").await.map(|claim| claim["metadata"]["uid"].clone());
+    let (world, case) = (
+        World::without_namespace().await,
+        format!("{work:?} at {point:?}"),
+    );
+    let claim_uid = async || {
+        world
+            .find("persistentvolumeclaims/data")
+            .await
+            .map(|claim| claim["metadata"]["uid"].clone())
+    };
     if work != Work::FirstApply {
-        world.deployer().apply(&app(version(&world, 1))).await.unwrap();
+        world
+            .deployer()
+            .apply(&app(version(&world, 1)))
+            .await
+            .unwrap();
     }
     let (proxy, sprung) = trap(&world, point).await;
     let cli = world.cli().kubeconfig(proxy.access.kubeconfig());
     cli.write("app.yaml", manifests(version(&world, 2)));
     let mut command = tokio::process::Command::from(cli.command());
-    let arguments = if work == Work::Delete { "delete app --yes --confirm pvc/data" } else { "apply app -f app.yaml" };
-    command.args(arguments.split(' ')).args(["-n", &world.namespace]).stdout(Stdio::null()).stderr(Stdio::piped());
+    let arguments = if work == Work::Delete {
+        "delete app --yes --confirm pvc/data"
+    } else {
+        "apply app -f app.yaml"
+    };
+    command
+        .args(arguments.split(' '))
+        .args(["-n", &world.namespace])
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
     let mut child = command.kill_on_drop(true).spawn().unwrap();
     tokio::select! {
         () = sprung.notified() => child.kill().await.unwrap(),
@@ -91,22 +125,48 @@ async fn kill_at(work: Work, point: Point) -> Option<usize> {
         // A third version, so that only the inventory can tell what the killed run left.
         let data = claim_uid().await;
         deployer.apply(&app(version(&world, 3))).await.expect(&case);
-        assert_eq!(world.names("configmaps").await, ["base", "crdsmith-app", "middle", "only-v3"], "{case}");
-        assert_eq!((roles(&world).await, world.value_of("middle").await), (vec!["3".to_owned()], json!("3")), "{case}");
+        assert_eq!(
+            world.names("configmaps").await,
+            ["base", "crdsmith-app", "middle", "only-v3"],
+            "{case}"
+        );
+        assert_eq!(
+            (roles(&world).await, world.value_of("middle").await),
+            (vec!["3".to_owned()], json!("3")),
+            "{case}"
+        );
         assert!(data.is_none() || claim_uid().await == data, "{case}");
     }
     // A run gives up on releasing its lock after three seconds, so a lease may be left. This one outwaits it.
-    assert!(deployer.confirm(["pvc/data"]).delete("app").await.expect(&case).is_complete(), "{case}");
-    assert!(roles(&world).await.is_empty() && !world.has(&format!("namespaces/{}", world.namespace)).await, "{case}");
+    assert!(
+        deployer
+            .confirm(["pvc/data"])
+            .delete("app")
+            .await
+            .expect(&case)
+            .is_complete(),
+        "{case}"
+    );
+    assert!(
+        roles(&world).await.is_empty()
+            && !world.has(&format!("namespaces/{}", world.namespace)).await,
+        "{case}"
+    );
     None
 }
 
 /// `CRDSMITH_TEST_EVERY_POINT` tries them all.
 fn some_points(writes: usize, count: usize, seed: u64) -> Vec<Point> {
-    let mut points: Vec<Point> = (0..writes).flat_map(|write| [(write, false), (write, true)]).collect();
+    let mut points: Vec<Point> = (0..writes)
+        .flat_map(|write| [(write, false), (write, true)])
+        .collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut points);
     assert!(points.len() >= count);
-    points.truncate(if std::env::var_os("CRDSMITH_TEST_EVERY_POINT").is_some() { usize::MAX } else { count });
+    points.truncate(if std::env::var_os("CRDSMITH_TEST_EVERY_POINT").is_some() {
+        usize::MAX
+    } else {
+        count
+    });
     points
 }
 
@@ -115,10 +175,18 @@ fn some_points(writes: usize, count: usize, seed: u64) -> Vec<Point> {
 async fn a_killed_command_leaves_no_orphan_and_loses_nothing() {
     let sweep = async |(work, count)| {
         let writes = kill_at(work, (usize::MAX, false)).await.unwrap();
-        let ends = join_all(some_points(writes, count, 6).into_iter().map(|point| kill_at(work, point))).await;
+        let ends = join_all(
+            some_points(writes, count, 6)
+                .into_iter()
+                .map(|point| kill_at(work, point)),
+        )
+        .await;
         // On a busy server, retries add writes and the lock's release is given up, so a run may miss the last points.
         let killed = ends.iter().filter(|end| end.is_none()).count();
-        assert!(2 * killed > ends.len(), "{work:?} made {writes} writes, and then {ends:?}");
+        assert!(
+            2 * killed > ends.len(),
+            "{work:?} made {writes} writes, and then {ends:?}"
+        );
     };
     join_all([(Work::FirstApply, 6), (Work::Upgrade, 7), (Work::Delete, 7)].map(sweep)).await;
 }
@@ -132,7 +200,9 @@ async fn a_dropped_call_loses_no_object_whose_name_came_from_the_cluster() {
         let mut last = graph.add_manifest(config_map("first", ""));
         for _ in 0..2 {
             let name = text!("after-{}", last.get("metadata").get("uid"));
-            last = graph.add_manifest(template!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}));
+            last = graph.add_manifest(
+                template!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}),
+            );
         }
         let (proxy, sprung) = trap(&world, point).await;
         let deployer = world.deployer_as(&proxy.access).await;
@@ -141,7 +211,10 @@ async fn a_dropped_call_loses_no_object_whose_name_came_from_the_cluster() {
             result = deployer.apply(&graph) => panic!("{point:?} was not reached: {result:?}"),
         }
         assert!(world.deployer().delete("app").await.unwrap().is_complete());
-        assert!(world.names("configmaps").await.is_empty() && world.names("leases").await.is_empty(), "{point:?}");
+        assert!(
+            world.names("configmaps").await.is_empty() && world.names("leases").await.is_empty(),
+            "{point:?}"
+        );
     };
     // The lock, then an intent and an object three times, and the UIDs.
     join_all((0..8).map(|write| drop_at((write, true)))).await;

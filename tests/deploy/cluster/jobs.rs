@@ -12,23 +12,50 @@ async fn a_job_that_succeeded_and_expired_runs_again_only_when_it_changes() {
     let graph = |image| {
         let mut job = job("migrate", image);
         job["spec"]["ttlSecondsAfterFinished"] = 1.into();
-        app([job, annotated(config_map("later", ""), "after", "Job/migrate")])
+        app([
+            job,
+            annotated(config_map("later", ""), "after", "Job/migrate"),
+        ])
     };
-    for (image, expected) in [("v1", ["create migrate", "create later"]), ("v2", ["create migrate", "unchanged later"])]
-    {
+    for (image, expected) in [
+        ("v1", ["create migrate", "create later"]),
+        ("v2", ["create migrate", "unchanged later"]),
+    ] {
         let run = Running::start(world.deployer(), graph(image));
         let pod = eventually("a pod", async || world.names("pods").await.pop()).await;
-        world.patch(&format!("pods/{pod}/status"), json!({"status": {"phase": "Succeeded"}})).await;
+        world
+            .patch(
+                &format!("pods/{pod}/status"),
+                json!({"status": {"phase": "Succeeded"}}),
+            )
+            .await;
         assert_eq!(actions(&run.succeed().await), expected);
-        eventually("the job to go", async || (!world.has("jobs/migrate").await).then_some(())).await;
+        eventually("the job to go", async || {
+            (!world.has("jobs/migrate").await).then_some(())
+        })
+        .await;
 
         for _ in 0..2 {
             assert!(world.deployer().status("app").await.unwrap().is_ready());
-            assert!(!world.deployer().plan(&graph(image)).await.unwrap().has_changes());
+            assert!(
+                !world
+                    .deployer()
+                    .plan(&graph(image))
+                    .await
+                    .unwrap()
+                    .has_changes()
+            );
             let applied = world.deployer().apply(&graph(image)).await.unwrap();
             assert_eq!(actions(&applied), ["unchanged migrate", "unchanged later"]);
         }
-        assert!(world.deployer().plan(&graph("v3")).await.unwrap().has_changes());
+        assert!(
+            world
+                .deployer()
+                .plan(&graph("v3"))
+                .await
+                .unwrap()
+                .has_changes()
+        );
         assert!(!world.has("jobs/migrate").await);
     }
 }
@@ -40,12 +67,18 @@ async fn a_job_is_recorded_as_finished_before_what_follows_it_starts() {
     let graph = || {
         let mut job = job("migrate", "v1");
         job["spec"]["ttlSecondsAfterFinished"] = 0.into();
-        app([job, annotated(widget("slow", json!({})), "after", "Job/migrate")])
+        app([
+            job,
+            annotated(widget("slow", json!({})), "after", "Job/migrate"),
+        ])
     };
     let mut run = Running::start(world.deployer(), graph());
     world.end_job("migrate", "Succeeded").await;
     run.until(&["/slow: waiting"]).await;
     run.task.abort();
-    eventually("the job to go", async || (!world.has("jobs/migrate").await).then_some(())).await;
+    eventually("the job to go", async || {
+        (!world.has("jobs/migrate").await).then_some(())
+    })
+    .await;
     assert!(!world.deployer().plan(&graph()).await.unwrap().has_changes());
 }

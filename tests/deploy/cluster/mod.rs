@@ -37,7 +37,10 @@ use tokio::task::JoinHandle;
 use crate::{cli, object};
 
 const PATIENCE: Duration = Duration::from_secs(120);
-const CRDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/deploy/fixtures/crds.yaml");
+const CRDS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/deploy/fixtures/crds.yaml"
+);
 
 /// A namespace, and an administrator's view of it that goes round the product.
 struct World {
@@ -49,7 +52,9 @@ struct World {
 impl World {
     async fn new() -> Self {
         let world = Self::without_namespace().await;
-        world.create(object("v1", "Namespace", &world.namespace, json!({}))).await;
+        world
+            .create(object("v1", "Namespace", &world.namespace, json!({})))
+            .await;
         world
     }
 
@@ -62,15 +67,23 @@ impl World {
     async fn on(plane: &'static ControlPlane) -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let namespace = format!("deploy-{}", NEXT.fetch_add(1, Ordering::Relaxed));
-        Self { plane, namespace, client: plane.client().await }
+        Self {
+            plane,
+            namespace,
+            client: plane.client().await,
+        }
     }
 
     fn deployer(&self) -> Deployer {
-        Deployer::new(self.client.clone()).namespace(&self.namespace).timeout(PATIENCE)
+        Deployer::new(self.client.clone())
+            .namespace(&self.namespace)
+            .timeout(PATIENCE)
     }
 
     async fn deployer_as(&self, access: &Access) -> Deployer {
-        Deployer::new(access.client().await).namespace(&self.namespace).timeout(PATIENCE)
+        Deployer::new(access.client().await)
+            .namespace(&self.namespace)
+            .timeout(PATIENCE)
     }
 
     fn cli(&self) -> Cli {
@@ -108,10 +121,25 @@ impl World {
 
     /// `None` for a 404.
     async fn send(&self, method: &str, path: &str, body: &Value) -> Option<Value> {
-        let format = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
-        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
-        let request = http::Request::builder().method(method).uri(self.url(path)).header("content-type", format);
-        match self.client.request(request.header("user-agent", "someone").body(body).unwrap()).await {
+        let format = if method == "PATCH" {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let body = if body.is_null() {
+            Vec::new()
+        } else {
+            body.to_string().into_bytes()
+        };
+        let request = http::Request::builder()
+            .method(method)
+            .uri(self.url(path))
+            .header("content-type", format);
+        match self
+            .client
+            .request(request.header("user-agent", "someone").body(body).unwrap())
+            .await
+        {
             Err(kube::Error::Api(status)) if status.code == 404 => None,
             answer => Some(answer.unwrap()),
         }
@@ -126,7 +154,9 @@ impl World {
     }
 
     async fn get(&self, path: &str) -> Value {
-        self.find(path).await.unwrap_or_else(|| panic!("there is no {path}"))
+        self.find(path)
+            .await
+            .unwrap_or_else(|| panic!("there is no {path}"))
     }
 
     async fn value_of(&self, config_map: &str) -> Value {
@@ -135,12 +165,18 @@ impl World {
 
     async fn create(&self, object: Value) -> Value {
         let kind = object["kind"].as_str().unwrap().to_lowercase();
-        let plural = if kind.ends_with('s') { kind + "es" } else { kind + "s" };
+        let plural = if kind.ends_with('s') {
+            kind + "es"
+        } else {
+            kind + "s"
+        };
         self.send("POST", &plural, &object).await.unwrap()
     }
 
     async fn patch(&self, path: &str, patch: Value) -> Value {
-        self.send("PATCH", path, &patch).await.unwrap_or_else(|| panic!("there is no {path}"))
+        self.send("PATCH", path, &patch)
+            .await
+            .unwrap_or_else(|| panic!("there is no {path}"))
     }
 
     async fn delete(&self, path: &str) {
@@ -154,45 +190,89 @@ impl World {
     /// The names in a collection, but for what every namespace has.
     async fn names(&self, collection: &str) -> Vec<String> {
         let list = self.get(collection).await;
-        let names = list["items"].as_array().unwrap().iter().map(|item| item["metadata"]["name"].as_str().unwrap());
-        names.filter(|name| *name != "kube-root-ca.crt").map(str::to_owned).collect()
+        let names = list["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item["metadata"]["name"].as_str().unwrap());
+        names
+            .filter(|name| *name != "kube-root-ca.crt")
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Writes a Widget's status as its controller would, once the Widget exists.
     async fn report(&self, widget: &str, condition: &str, message: &str) {
-        let generation = self.await_object(&format!("widgets/{widget}")).await["metadata"]["generation"].clone();
+        let generation =
+            self.await_object(&format!("widgets/{widget}")).await["metadata"]["generation"].clone();
         let conditions = json!([{"type": condition, "status": "True", "reason": "Reported", "message": message}]);
-        let status = json!({"status": {"observedGeneration": generation, "conditions": conditions}});
-        self.patch(&format!("widgets/{widget}/status"), status).await;
+        let status =
+            json!({"status": {"observedGeneration": generation, "conditions": conditions}});
+        self.patch(&format!("widgets/{widget}/status"), status)
+            .await;
     }
 
     /// From then on, Pod Security denies the tests' Pods.
     async fn restrict_pods(&self) {
         let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
-        self.patch(&format!("namespaces/{}", self.namespace), json!({"metadata": {"labels": labels}})).await;
+        self.patch(
+            &format!("namespaces/{}", self.namespace),
+            json!({"metadata": {"labels": labels}}),
+        )
+        .await;
         let probe = || {
-            let arguments = ["run", "probe", "--image=v1", "--dry-run=server", "-n", &self.namespace];
-            String::from_utf8(self.plane.kubectl().args(arguments).output().unwrap().stderr).unwrap()
+            let arguments = [
+                "run",
+                "probe",
+                "--image=v1",
+                "--dry-run=server",
+                "-n",
+                &self.namespace,
+            ];
+            String::from_utf8(
+                self.plane
+                    .kubectl()
+                    .args(arguments)
+                    .output()
+                    .unwrap()
+                    .stderr,
+            )
+            .unwrap()
         };
-        eventually("the policy", async || probe().contains("PodSecurity").then_some(())).await;
+        eventually("the policy", async || {
+            probe().contains("PodSecurity").then_some(())
+        })
+        .await;
     }
 
     /// Runs kubectl in the namespace, with these objects as its standard input.
     fn kubectl(&self, arguments: &str, objects: impl IntoIterator<Item = Value>) -> String {
         let mut input = tempfile::tempfile().unwrap();
-        input.write_all(crate::manifests(objects).as_bytes()).unwrap();
+        input
+            .write_all(crate::manifests(objects).as_bytes())
+            .unwrap();
         input.rewind().unwrap();
         let mut kubectl = self.plane.kubectl();
-        kubectl.args(arguments.split(' ')).args(["-n", &self.namespace]).stdin(input);
+        kubectl
+            .args(arguments.split(' '))
+            .args(["-n", &self.namespace])
+            .stdin(input);
         Outcome::from(kubectl.output().unwrap()).exits(0).stdout
     }
 
     /// Ends a Job's Pod as a kubelet would.
     async fn end_job(&self, name: &str, phase: &str) {
         let job = self.await_object(&format!("jobs/{name}")).await;
-        let pods = format!("pods?labelSelector=controller-uid={}", job["metadata"]["uid"].as_str().unwrap());
+        let pods = format!(
+            "pods?labelSelector=controller-uid={}",
+            job["metadata"]["uid"].as_str().unwrap()
+        );
         let pod = eventually("a pod", async || self.names(&pods).await.pop()).await;
-        self.patch(&format!("pods/{pod}/status"), json!({"status": {"phase": phase}})).await;
+        self.patch(
+            &format!("pods/{pod}/status"),
+            json!({"status": {"phase": phase}}),
+        )
+        .await;
     }
 
     async fn make_ready(&self, widget: &str) {
@@ -230,7 +310,11 @@ struct Running {
 impl Running {
     fn start(mut deployer: Deployer, graph: Graph) -> Self {
         let events = deployer.events();
-        Self { task: tokio::spawn(async move { deployer.apply(&graph).await }), events, seen: Vec::new() }
+        Self {
+            task: tokio::spawn(async move { deployer.apply(&graph).await }),
+            events,
+            seen: Vec::new(),
+        }
     }
 
     /// Waits for an event whose line has all these parts, unless there has been one.
@@ -238,7 +322,10 @@ impl Running {
         let fits = |event: &Event| parts.iter().all(|part| event.to_string().contains(part));
         while !self.seen.iter().any(fits) {
             let Some(event) = self.events.recv().await else {
-                panic!("the run ended before {parts:?}: {:?}", (&mut self.task).await);
+                panic!(
+                    "the run ended before {parts:?}: {:?}",
+                    (&mut self.task).await
+                );
             };
             self.seen.push(event);
         }
@@ -257,20 +344,36 @@ impl Running {
 }
 
 fn warnings(events: &[Event]) -> Vec<String> {
-    events.iter().filter(|event| matches!(event.progress, Progress::Warning { .. })).map(ToString::to_string).collect()
+    events
+        .iter()
+        .filter(|event| matches!(event.progress, Progress::Warning { .. }))
+        .map(ToString::to_string)
+        .collect()
 }
 
 /// Each object as `action name`.
 fn actions(applied: &Applied) -> Vec<String> {
-    applied.objects.iter().map(|it| format!("{} {}", it.action, it.object.name)).collect()
+    applied
+        .objects
+        .iter()
+        .map(|it| format!("{} {}", it.action, it.object.name))
+        .collect()
 }
 
 fn retained(deletion: &Deletion) -> Vec<(&str, Retention)> {
-    deletion.retained.iter().map(|it| (&*it.object.name, it.reason)).collect()
+    deletion
+        .retained
+        .iter()
+        .map(|it| (&*it.object.name, it.reason))
+        .collect()
 }
 
 fn deleted(deletion: &Deletion) -> Vec<&str> {
-    deletion.deleted.iter().map(|object| &*object.name).collect()
+    deletion
+        .deleted
+        .iter()
+        .map(|object| &*object.name)
+        .collect()
 }
 
 /// The object with one more annotation or label.
@@ -280,7 +383,12 @@ fn marked(mut object: Value, map: &str, key: &str, value: &str) -> Value {
 }
 
 fn widget(name: &str, spec: Value) -> Value {
-    object("deploy.example.com/v1", "Widget", name, json!({"spec": spec}))
+    object(
+        "deploy.example.com/v1",
+        "Widget",
+        name,
+        json!({"spec": spec}),
+    )
 }
 
 fn claim(name: &str, class: &str) -> Value {
@@ -304,7 +412,12 @@ fn deployment(name: &str, container: Value) -> Value {
 
 fn pod(name: &str, value: &str) -> Value {
     let container = json!({"name": "main", "image": "v1", "env": [{"name": "A", "value": value}]});
-    unawaited(object("v1", "Pod", name, json!({"spec": {"containers": [container]}})))
+    unawaited(object(
+        "v1",
+        "Pod",
+        name,
+        json!({"spec": {"containers": [container]}}),
+    ))
 }
 
 fn inside(namespace: &str, mut object: Value) -> Value {
@@ -319,15 +432,29 @@ fn job(name: &str, image: &str) -> Value {
 
 /// The CRD of the kind `Goose`, whose plural nobody would guess, with these fields in its spec.
 fn goose_crd(group: &str, fields: &[&str]) -> Value {
-    let fields: Value = fields.iter().map(|name| (*name, json!({"type": "integer"}))).collect();
-    let schema = json!({"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}});
+    let fields: Value = fields
+        .iter()
+        .map(|name| (*name, json!({"type": "integer"})))
+        .collect();
+    let schema =
+        json!({"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}});
     let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": "Goose", "plural": "geese"},
         "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}]});
-    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("geese.{group}"), json!({"spec": spec}))
+    object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        &format!("geese.{group}"),
+        json!({"spec": spec}),
+    )
 }
 
 fn goose(group: &str, spec: Value) -> Value {
-    object(&format!("{group}/v1"), "Goose", "goose", json!({"spec": spec}))
+    object(
+        &format!("{group}/v1"),
+        "Goose",
+        "goose",
+        json!({"spec": spec}),
+    )
 }
 
 /// What the manual says that a namespaced graph needs, for these further resources.

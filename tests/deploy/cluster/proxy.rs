@@ -67,17 +67,27 @@ pub(super) struct Proxy {
 }
 
 impl Proxy {
-    pub(super) async fn start(user: &Access, treat: impl Fn(&Request) -> Treatment + Send + Sync + 'static) -> Self {
+    pub(super) async fn start(
+        user: &Access,
+        treat: impl Fn(&Request) -> Treatment + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let access = user.through_http_proxy(listener.local_addr().unwrap().port());
         let (requests, in_flight) = Default::default();
-        let shared = Arc::new(Shared { upstream: user.client().await, requests, in_flight, treat: Box::new(treat) });
+        let shared = Arc::new(Shared {
+            upstream: user.client().await,
+            requests,
+            in_flight,
+            treat: Box::new(treat),
+        });
         let served = shared.clone();
         tokio::spawn(async move {
             while let Ok((connection, _)) = listener.accept().await {
                 connection.set_nodelay(true).unwrap();
                 let (shared, mut connection) = (served.clone(), BufReader::new(connection));
-                tokio::spawn(async move { while shared.exchange(&mut connection).await.is_some() {} });
+                tokio::spawn(
+                    async move { while shared.exchange(&mut connection).await.is_some() {} },
+                );
             }
         });
         Self { access, shared }
@@ -98,8 +108,16 @@ impl Shared {
     /// `None` closes the connection.
     async fn exchange(&self, connection: &mut BufReader<TcpStream>) -> Option<()> {
         let request = read_request(connection).await?;
-        let accept = request.headers().get("accept").map_or("", |value| value.to_str().unwrap()).to_owned();
-        let seen = Request { method: request.method().to_string(), url: request.uri().to_string(), accept };
+        let accept = request
+            .headers()
+            .get("accept")
+            .map_or("", |value| value.to_str().unwrap())
+            .to_owned();
+        let seen = Request {
+            method: request.method().to_string(),
+            url: request.uri().to_string(),
+            accept,
+        };
         self.requests.lock().unwrap().push(seen.clone());
         match (self.treat)(&seen) {
             Treatment::Pass => {}
@@ -111,7 +129,10 @@ impl Shared {
             Treatment::Hold(notify) => notify.notified().await,
             Treatment::Answer(code, body) => {
                 let body = format!("{body}\n");
-                let answer = format!("HTTP/1.1 {code} X\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+                let answer = format!(
+                    "HTTP/1.1 {code} X\r\ncontent-length: {}\r\n\r\n{body}",
+                    body.len()
+                );
                 return connection.write_all(answer.as_bytes()).await.ok();
             }
             Treatment::NoRoute => {
@@ -129,12 +150,17 @@ impl Shared {
             }
         }
         let (head, mut body) = self.upstream.send(request).await.ok()?.into_parts();
-        let head = format!("HTTP/1.1 {} X\r\ntransfer-encoding: chunked\r\n\r\n", head.status.as_u16());
+        let head = format!(
+            "HTTP/1.1 {} X\r\ntransfer-encoding: chunked\r\n\r\n",
+            head.status.as_u16()
+        );
         connection.write_all(head.as_bytes()).await.ok()?;
         while let Some(frame) = body.frame().await {
             if let Some(data) = frame.ok()?.data_ref().filter(|data| !data.is_empty()) {
                 connection
-                    .write_all(&[format!("{:x}\r\n", data.len()).as_bytes(), data, b"\r\n"].concat())
+                    .write_all(
+                        &[format!("{:x}\r\n", data.len()).as_bytes(), data, b"\r\n"].concat(),
+                    )
                     .await
                     .ok()?;
             }
@@ -149,11 +175,18 @@ impl Shared {
     }
 }
 
-async fn read_request(connection: &mut BufReader<TcpStream>) -> Option<http::Request<kube::client::Body>> {
+async fn read_request(
+    connection: &mut BufReader<TcpStream>,
+) -> Option<http::Request<kube::client::Body>> {
     let mut lines = (&mut *connection).lines();
     let first = lines.next_line().await.ok()??;
     let mut words = first.split(' ');
-    let (mut request, mut length) = (http::Request::builder().method(words.next()?).uri(words.next()?), 0);
+    let (mut request, mut length) = (
+        http::Request::builder()
+            .method(words.next()?)
+            .uri(words.next()?),
+        0,
+    );
     while let Some((name, value)) = lines.next_line().await.ok()??.split_once(": ") {
         match name {
             "content-length" => length = value.parse().ok()?,

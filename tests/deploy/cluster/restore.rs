@@ -21,7 +21,8 @@ impl World {
             self.kubectl("create -f -", [object]);
             // Creating an object makes its creator the manager of all of it, so Velero puts the managers back afterwards.
             if keeps_managers {
-                self.patch(&path, json!({"metadata": {"managedFields": managers}})).await;
+                self.patch(&path, json!({"metadata": {"managedFields": managers}}))
+                    .await;
             }
         }
     }
@@ -38,22 +39,45 @@ async fn a_restored_instance_knows_its_objects_or_keeps_them_on_record() {
         let world = World::new().await;
         let deployer = world.deployer();
         let filled = || config_map("filled", "");
-        deployer.apply(&app([maps(&["a", "old"], "1"), vec![filled()]].concat())).await.unwrap();
-        world.patch("configmaps/a", json!({"data": {"controller": "set"}})).await;
-        world.patch("configmaps/filled", json!({"data": {"key": "by a controller"}})).await;
+        deployer
+            .apply(&app([maps(&["a", "old"], "1"), vec![filled()]].concat()))
+            .await
+            .unwrap();
+        world
+            .patch("configmaps/a", json!({"data": {"controller": "set"}}))
+            .await;
+        world
+            .patch(
+                "configmaps/filled",
+                json!({"data": {"key": "by a controller"}}),
+            )
+            .await;
         world.restore(keeps_managers).await;
         assert!(deployer.status("app").await.unwrap().is_ready());
 
         for value in ["1", "2"] {
-            deployer.apply(&app([config_map("a", value), filled()])).await.unwrap();
-            assert_eq!(world.get("configmaps/a").await["data"], json!({"key": value, "controller": "set"}));
+            deployer
+                .apply(&app([config_map("a", value), filled()]))
+                .await
+                .unwrap();
+            assert_eq!(
+                world.get("configmaps/a").await["data"],
+                json!({"key": value, "controller": "set"})
+            );
             assert_eq!(world.value_of("filled").await, "by a controller");
         }
         // Without its manager only a label speaks for it, and a label decides no deletion.
         assert_eq!(world.has("configmaps/old").await, !keeps_managers);
         let deletion = deployer.delete("app").await.unwrap();
         assert_eq!(deleted(&deletion), ["filled", "a"]);
-        assert_eq!(retained(&deletion), if keeps_managers { vec![] } else { vec![("old", Retention::Restored)] });
+        assert_eq!(
+            retained(&deletion),
+            if keeps_managers {
+                vec![]
+            } else {
+                vec![("old", Retention::Restored)]
+            }
+        );
     }
 }
 
@@ -61,15 +85,31 @@ async fn a_restored_instance_knows_its_objects_or_keeps_them_on_record() {
 #[ignore = "needs a control plane"]
 async fn a_restored_inventory_takes_no_object_of_someone_else() {
     let world = World::new().await;
-    world.deployer().apply(&app(maps(&["a"], ""))).await.unwrap();
+    world
+        .deployer()
+        .apply(&app(maps(&["a"], "")))
+        .await
+        .unwrap();
     world.restore(false).await;
     world.delete("configmaps/a").await;
     world.create(config_map("a", "theirs")).await;
     assert_says(
-        world.deployer().apply(&app(maps(&["a"], ""))).await.unwrap_err(),
+        world
+            .deployer()
+            .apply(&app(maps(&["a"], "")))
+            .await
+            .unwrap_err(),
         &["not known to have been restored"],
     );
-    assert!(world.deployer().delete("app").await.unwrap().deleted.is_empty());
+    assert!(
+        world
+            .deployer()
+            .delete("app")
+            .await
+            .unwrap()
+            .deleted
+            .is_empty()
+    );
     assert_eq!(world.value_of("a").await, "theirs");
 }
 
@@ -84,9 +124,22 @@ async fn a_lost_inventory_is_made_again_from_what_the_instance_has_written() {
     world.create(child).await;
 
     world.delete("configmaps/crdsmith-app").await;
-    assert_eq!(actions(&deployer.apply(&app(maps(&["a"], ""))).await.unwrap()), ["unchanged a", "retain old"]);
+    assert_eq!(
+        actions(&deployer.apply(&app(maps(&["a"], ""))).await.unwrap()),
+        ["unchanged a", "retain old"]
+    );
     world.delete("configmaps/crdsmith-app").await;
-    let deletion = deployer.confirm(["ConfigMap/old"]).delete("app").await.unwrap();
-    assert_eq!((deleted(&deletion), retained(&deletion)), (vec!["old"], vec![("a", Retention::Persistent)]));
-    assert_eq!(world.names("configmaps").await, ["a", "child", "crdsmith-app"]);
+    let deletion = deployer
+        .confirm(["ConfigMap/old"])
+        .delete("app")
+        .await
+        .unwrap();
+    assert_eq!(
+        (deleted(&deletion), retained(&deletion)),
+        (vec!["old"], vec![("a", Retention::Persistent)])
+    );
+    assert_eq!(
+        world.names("configmaps").await,
+        ["a", "child", "crdsmith-app"]
+    );
 }

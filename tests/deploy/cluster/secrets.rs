@@ -11,18 +11,32 @@ const PASSWORD: &str = "Tr0ub4dor&3";
 const ENCODED: &str = "VHIwdWI0ZG9yJjM=";
 
 fn resolved(value: &'static str) -> Expr<String> {
-    secret::from_resolver("vault/db", move || async move { Ok::<_, String>(value.to_owned()) })
+    secret::from_resolver("vault/db", move || async move {
+        Ok::<_, String>(value.to_owned())
+    })
 }
 
 fn holding(kind: &str, name: &str, value: impl Input<Value>) -> Template {
-    let (field, value) = (if kind == "Secret" { "stringData" } else { "data" }, Template::new(value));
+    let (field, value) = (
+        if kind == "Secret" {
+            "stringData"
+        } else {
+            "data"
+        },
+        Template::new(value),
+    );
     template!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, field: {"key": value}})
 }
 
 #[track_caller]
 fn assert_hidden(text: impl ToString) {
     let text = text.to_string();
-    assert!(!["tr0ub4", &ENCODED[..8].to_lowercase()].iter().any(|it| text.to_lowercase().contains(it)), "{text}");
+    assert!(
+        !["tr0ub4", &ENCODED[..8].to_lowercase()]
+            .iter()
+            .any(|it| text.to_lowercase().contains(it)),
+        "{text}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -30,27 +44,62 @@ fn assert_hidden(text: impl ToString) {
 async fn all_are_resolved_before_the_first_write() {
     let world = World::without_namespace().await;
     let proxy = Proxy::start(world.plane.admin(), |_| Treatment::Pass).await;
-    let (deployer, folder) = (world.deployer_as(&proxy.access).await, tempfile::tempdir().unwrap());
+    let (deployer, folder) = (
+        world.deployer_as(&proxy.access).await,
+        tempfile::tempdir().unwrap(),
+    );
     let graph = |variable: &str, vault: Result<&'static str, &'static str>| {
         let mut graph = Graph::new("app");
-        let from_vault = secret::from_resolver("vault/db", move || async move { vault.map(str::to_owned) });
-        let all =
-            text!("{} {} {}", secret::from_env(variable), secret::from_file(folder.path().join("token")), from_vault);
+        let from_vault =
+            secret::from_resolver("vault/db", move || async move { vault.map(str::to_owned) });
+        let all = text!(
+            "{} {} {}",
+            secret::from_env(variable),
+            secret::from_file(folder.path().join("token")),
+            from_vault
+        );
         graph.add_manifest(holding("ConfigMap", "all", all));
-        let never = graph.add_manifest(holding("ConfigMap", "never", "")).when(false);
-        graph.add_manifest(holding("Secret", "unused", secret::from_env("CRDSMITH_NOT_SET_EITHER"))).after(&never);
+        let never = graph
+            .add_manifest(holding("ConfigMap", "never", ""))
+            .when(false);
+        graph
+            .add_manifest(holding(
+                "Secret",
+                "unused",
+                secret::from_env("CRDSMITH_NOT_SET_EITHER"),
+            ))
+            .after(&never);
         graph
     };
     let broken = graph("CRDSMITH_NOT_SET", Err("sealed"));
     let error = deployer.apply(&broken).await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Secret);
-    assert_says(error, &["CRDSMITH_NOT_SET cannot", "token cannot", "vault/db cannot be resolved: sealed"]);
-    assert_says(deployer.plan(&broken).await.unwrap(), &["data.key: (known after apply)", "sealed"]);
+    assert_says(
+        error,
+        &[
+            "CRDSMITH_NOT_SET cannot",
+            "token cannot",
+            "vault/db cannot be resolved: sealed",
+        ],
+    );
+    assert_says(
+        deployer.plan(&broken).await.unwrap(),
+        &["data.key: (known after apply)", "sealed"],
+    );
     assert!(!proxy.take().iter().any(Request::writes));
 
     std::fs::write(folder.path().join("token"), "from a file").unwrap();
-    deployer.apply(&graph("PATH", Ok("from the vault"))).await.unwrap();
-    assert_eq!(world.value_of("all").await, format!("{} from a file from the vault", std::env::var("PATH").unwrap()));
+    deployer
+        .apply(&graph("PATH", Ok("from the vault")))
+        .await
+        .unwrap();
+    assert_eq!(
+        world.value_of("all").await,
+        format!(
+            "{} from a file from the vault",
+            std::env::var("PATH").unwrap()
+        )
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -59,26 +108,59 @@ async fn a_secret_in_the_cluster_is_awaited_and_what_is_made_of_it_stays_secret(
     let world = World::new().await;
     let graph = || {
         let mut graph = Graph::new("app");
-        let password = secret::from_cluster(&graph.external_manifest("v1", "Secret", "login"), "password");
+        let password = secret::from_cluster(
+            &graph.external_manifest("v1", "Secret", "login"),
+            "password",
+        );
         let url = graph.add_manifest(holding("ConfigMap", "url", text!("db://{}@host", password)));
-        let shouted = crdsmith_runtime::cel::<String>("it.upperAscii()", [("it", url.get("data").get("key"))]);
+        let shouted = crdsmith_runtime::cel::<String>(
+            "it.upperAscii()",
+            [("it", url.get("data").get("key"))],
+        );
         graph.add_manifest(holding("ConfigMap", "shouted", shouted));
         graph
     };
     let mut run = Running::start(world.deployer(), graph());
     run.until(&["/login: waiting"]).await;
-    world.create(object("v1", "Secret", "login", json!({"stringData": {"user": "shop"}}))).await;
+    world
+        .create(object(
+            "v1",
+            "Secret",
+            "login",
+            json!({"stringData": {"user": "shop"}}),
+        ))
+        .await;
     run.until(&["has no value yet"]).await;
-    world.patch("secrets/login", json!({"stringData": {"password": PASSWORD}})).await;
+    world
+        .patch(
+            "secrets/login",
+            json!({"stringData": {"password": PASSWORD}}),
+        )
+        .await;
     assert_hidden(format!("{:?}", run.finish().await));
     assert_eq!(world.value_of("shouted").await, "DB://TR0UB4DOR&3@HOST");
     assert_hidden(world.get("configmaps/crdsmith-app").await);
 
-    world.patch("secrets/login", json!({"stringData": {"password": "Tr0ub4-new"}})).await;
+    world
+        .patch(
+            "secrets/login",
+            json!({"stringData": {"password": "Tr0ub4-new"}}),
+        )
+        .await;
     let plan = world.deployer().plan(&graph()).await.unwrap();
-    assert_eq!(plan.to_string().matches("data.key: (secret) -> (secret)").count(), 2, "{plan}");
+    assert_eq!(
+        plan.to_string()
+            .matches("data.key: (secret) -> (secret)")
+            .count(),
+        2,
+        "{plan}"
+    );
     // The old value is still secret when the graph no longer says so.
-    let plain = world.deployer().plan(&app([crate::config_map("url", "plain")])).await.unwrap();
+    let plain = world
+        .deployer()
+        .plan(&app([crate::config_map("url", "plain")]))
+        .await
+        .unwrap();
     assert_hidden(format!("{plan:?} {plain:?}"));
 }
 
@@ -96,9 +178,15 @@ async fn a_changed_value_is_written_a_removed_key_is_removed_and_the_inventory_c
     let apply = async |data| actions(&world.deployer().apply(&graph(data)).await.unwrap());
     apply(template!({"a": resolved("first"), "b": "literal"})).await;
     let inventory = world.get("configmaps/crdsmith-app").await;
-    assert_eq!(apply(template!({"a": resolved(PASSWORD), "b": "literal"})).await, ["update db"]);
+    assert_eq!(
+        apply(template!({"a": resolved(PASSWORD), "b": "literal"})).await,
+        ["update db"]
+    );
     assert_eq!(world.get("configmaps/crdsmith-app").await, inventory);
-    assert_eq!(apply(template!({"a": resolved(PASSWORD)})).await, ["update db"]);
+    assert_eq!(
+        apply(template!({"a": resolved(PASSWORD)})).await,
+        ["update db"]
+    );
     assert_eq!(world.get("secrets/db").await["data"], json!({"a": ENCODED}));
 }
 
@@ -119,20 +207,41 @@ async fn no_message_of_the_server_a_controller_or_a_step_shows_a_value() {
         template!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "label", "labels": {"a": &*step}}}),
     );
     graph.add_manifest(make("echo", template!({})));
-    graph.step("fail", &password, |input| async move { Err::<(), _>(format!("{input} was refused")) });
+    graph.step("fail", &password, |input| async move {
+        Err::<(), _>(format!("{input} was refused"))
+    });
     let mut run = Running::start(world.deployer().grace_period(Duration::ZERO), graph);
     world
-        .record_event(&world.await_object("widgets/echo").await, "Warning", "Login", &format!("tried {ENCODED}"))
+        .record_event(
+            &world.await_object("widgets/echo").await,
+            "Warning",
+            "Login",
+            &format!("tried {ENCODED}"),
+        )
         .await;
     run.until(&["tried (secret)"]).await;
-    world.report("echo", "Stalled", &format!("{PASSWORD} is wrong")).await;
+    world
+        .report("echo", "Stalled", &format!("{PASSWORD} is wrong"))
+        .await;
     let (result, events) = run.finish().await;
     let error = result.unwrap_err();
-    assert_says(&error, &["spec.token", "spec.size", "metadata.labels", "(secret) is wrong", "was refused"]);
+    assert_says(
+        &error,
+        &[
+            "spec.token",
+            "spec.size",
+            "metadata.labels",
+            "(secret) is wrong",
+            "was refused",
+        ],
+    );
     assert_hidden(format!("{error:?} {:?} {events:?}", error.applied()));
 
     for (bad, cause) in [
-        (make("offline", template!({"token": &password})), "spec.token"),
+        (
+            make("offline", template!({"token": &password})),
+            "spec.token",
+        ),
         (holding("ConfigMap", "x", 1), "names cannot be kept secret"),
     ] {
         let mut graph = Graph::new("app");
@@ -152,7 +261,10 @@ async fn the_commands_print_and_log_no_value() {
     let world = World::new().await;
     let cli = world.cli().env("RUST_LOG", "trace");
     let secret = |rest| object("v1", "Secret", "db", rest);
-    cli.write("theirs.yaml", manifests([secret(json!({"stringData": {"old": PASSWORD}}))]));
+    cli.write(
+        "theirs.yaml",
+        manifests([secret(json!({"stringData": {"old": PASSWORD}}))]),
+    );
     let mut kubectl = world.plane.kubectl();
     assert!(
         kubectl
@@ -163,12 +275,23 @@ async fn the_commands_print_and_log_no_value() {
             .status
             .success()
     );
-    cli.write("good.yaml", manifests([secret(json!({"stringData": {"key": PASSWORD}}))]));
-    cli.write("typed.yaml", manifests([secret(json!({"data": {"key": [PASSWORD]}}))]));
-    cli.write("raw.yaml", manifests([secret(json!({"data": {"key": PASSWORD}}))]));
+    cli.write(
+        "good.yaml",
+        manifests([secret(json!({"stringData": {"key": PASSWORD}}))]),
+    );
+    cli.write(
+        "typed.yaml",
+        manifests([secret(json!({"data": {"key": [PASSWORD]}}))]),
+    );
+    cli.write(
+        "raw.yaml",
+        manifests([secret(json!({"data": {"key": PASSWORD}}))]),
+    );
     cli.write(
         "docker.yaml",
-        manifests([secret(json!({"type": "kubernetes.io/dockercfg", "stringData": {".dockercfg": PASSWORD}}))]),
+        manifests([secret(
+            json!({"type": "kubernetes.io/dockercfg", "stringData": {".dockercfg": PASSWORD}}),
+        )]),
     );
     for (command, code) in [
         ("plan app -f good.yaml --adopt", 0),
@@ -191,7 +314,10 @@ async fn a_secret_is_pruned_for_an_emptied_file_only_on_request() {
     let world = World::new().await;
     let cli = world.cli();
     cli.write("base/app.yaml", manifests([crate::config_map("app", "")]));
-    cli.write("base/db.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\ndata:\n  token:\n");
+    cli.write(
+        "base/db.yaml",
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\ndata:\n  token:\n",
+    );
     world.run(&cli, "apply app -f base").exits(0);
     world.run(&cli, "plan app -f base --check").exits(0);
     cli.write("base/db.yaml", "");

@@ -18,7 +18,12 @@ fn web(image: &str, replicas: Option<u8>) -> Value {
 fn autoscaler(least: u8) -> Value {
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
     let spec = json!({"scaleTargetRef": target, "minReplicas": least, "maxReplicas": 9});
-    object("autoscaling/v2", "HorizontalPodAutoscaler", "web", json!({"spec": spec}))
+    object(
+        "autoscaling/v2",
+        "HorizontalPodAutoscaler",
+        "web",
+        json!({"spec": spec}),
+    )
 }
 
 impl World {
@@ -32,19 +37,45 @@ impl World {
 async fn an_autoscalers_count_is_never_reset() {
     for is_in_graph in [true, false] {
         let world = World::new().await;
-        let graph = |image, replicas| app([web(image, replicas)].into_iter().chain(is_in_graph.then(|| autoscaler(3))));
+        let graph = |image, replicas| {
+            app([web(image, replicas)]
+                .into_iter()
+                .chain(is_in_graph.then(|| autoscaler(3))))
+        };
         world.deployer().apply(&graph("v1", Some(1))).await.unwrap();
         if !is_in_graph {
             world.create(autoscaler(3)).await;
         }
-        eventually("the autoscaler", async || (world.replicas().await == 3).then_some(())).await;
+        eventually("the autoscaler", async || {
+            (world.replicas().await == 3).then_some(())
+        })
+        .await;
         let plan = world.deployer().plan(&graph("v2", Some(1))).await.unwrap();
         assert!(!plan.is_refused());
-        assert_says(plan, &["spec.replicas stays 3, since HorizontalPodAutoscaler web sets it"]);
-        for (image, replicas, forces) in [("v2", Some(1), false), ("v3", Some(2), true), ("v3", None, false)] {
-            world.deployer().force_conflicts(forces).apply(&graph(image, replicas)).await.unwrap();
+        assert_says(
+            plan,
+            &["spec.replicas stays 3, since HorizontalPodAutoscaler web sets it"],
+        );
+        for (image, replicas, forces) in [
+            ("v2", Some(1), false),
+            ("v3", Some(2), true),
+            ("v3", None, false),
+        ] {
+            world
+                .deployer()
+                .force_conflicts(forces)
+                .apply(&graph(image, replicas))
+                .await
+                .unwrap();
             assert_eq!(world.replicas().await, 3);
-            assert!(!world.deployer().plan(&graph(image, replicas)).await.unwrap().has_changes());
+            assert!(
+                !world
+                    .deployer()
+                    .plan(&graph(image, replicas))
+                    .await
+                    .unwrap()
+                    .has_changes()
+            );
         }
     }
 }
@@ -54,15 +85,35 @@ async fn an_autoscalers_count_is_never_reset() {
 async fn handing_the_count_to_an_autoscaler_keeps_it() {
     let world = World::new().await;
     let mut failing = app([web("v2", None), autoscaler(4)]);
-    world.deployer().apply(&app([web("v1", Some(4))])).await.unwrap();
-    world.deployer().apply(&app([web("v1", None), autoscaler(4)])).await.unwrap();
-    assert_eq!(world.get("deployments/web").await["metadata"]["generation"], 1);
+    world
+        .deployer()
+        .apply(&app([web("v1", Some(4))]))
+        .await
+        .unwrap();
+    world
+        .deployer()
+        .apply(&app([web("v1", None), autoscaler(4)]))
+        .await
+        .unwrap();
+    assert_eq!(
+        world.get("deployments/web").await["metadata"]["generation"],
+        1
+    );
 
     failing.step("fail", json!(null), |_| async { Err::<(), _>("no") });
-    world.deployer().rollback(true).apply(&failing).await.unwrap_err();
+    world
+        .deployer()
+        .rollback(true)
+        .apply(&failing)
+        .await
+        .unwrap_err();
     assert_eq!(world.replicas().await, 4);
     // With the autoscaler gone from the graph, the manifest's count holds again.
-    world.deployer().apply(&app([web("v1", Some(5))])).await.unwrap();
+    world
+        .deployer()
+        .apply(&app([web("v1", Some(5))]))
+        .await
+        .unwrap();
     assert_eq!(world.replicas().await, 5);
 }
 
@@ -70,14 +121,25 @@ async fn handing_the_count_to_an_autoscaler_keeps_it() {
 #[ignore = "needs a control plane"]
 async fn the_count_is_taken_back_only_once_its_autoscaler_is_pruned() {
     let world = World::new().await;
-    world.deployer().apply(&app([web("v1", Some(1)), autoscaler(3)])).await.unwrap();
-    eventually("the autoscaler", async || (world.replicas().await == 3).then_some(())).await;
+    world
+        .deployer()
+        .apply(&app([web("v1", Some(1)), autoscaler(3)]))
+        .await
+        .unwrap();
+    eventually("the autoscaler", async || {
+        (world.replicas().await == 3).then_some(())
+    })
+    .await;
 
     let mut failing = app([web("v2", Some(1))]);
     failing.step("fail", json!(null), |_| async { Err::<(), _>("no") });
     world.deployer().apply(&failing).await.unwrap_err();
     assert_eq!(world.replicas().await, 3);
-    assert_eq!(world.get("deployments/web").await["metadata"]["generation"], 3, "scaled once, and edited once");
+    assert_eq!(
+        world.get("deployments/web").await["metadata"]["generation"],
+        3,
+        "scaled once, and edited once"
+    );
 
     let fixed = app([web("v2", Some(1))]);
     let plan = world.deployer().plan(&fixed).await.unwrap();
@@ -95,13 +157,29 @@ async fn an_autoscaler_that_is_retained_keeps_the_count() {
     let world = World::new().await;
     let mut kept = autoscaler(3);
     kept["metadata"]["annotations"] = json!({"helm.sh/resource-policy": "keep"});
-    world.deployer().apply(&app([web("v1", Some(1)), kept])).await.unwrap();
-    eventually("the autoscaler", async || (world.replicas().await == 3).then_some(())).await;
+    world
+        .deployer()
+        .apply(&app([web("v1", Some(1)), kept]))
+        .await
+        .unwrap();
+    eventually("the autoscaler", async || {
+        (world.replicas().await == 3).then_some(())
+    })
+    .await;
 
     let without = app([web("v2", Some(1))]);
-    world.deployer().force_conflicts(true).apply(&without).await.unwrap();
+    world
+        .deployer()
+        .force_conflicts(true)
+        .apply(&without)
+        .await
+        .unwrap();
     assert_eq!(world.replicas().await, 3);
-    assert_eq!(world.get("deployments/web").await["metadata"]["generation"], 3, "scaled once, and edited once");
+    assert_eq!(
+        world.get("deployments/web").await["metadata"]["generation"],
+        3,
+        "scaled once, and edited once"
+    );
     assert!(!world.deployer().plan(&without).await.unwrap().has_changes());
 }
 
@@ -113,26 +191,53 @@ async fn a_placeholder_is_left_to_the_controller_that_fills_it() {
     let webhook = json!({"name": "a.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
         "clientConfig": {"service": {"namespace": name, "name": "none"}, "caBundle": ""}});
     let kind = "MutatingWebhookConfiguration";
-    let configuration = object("admissionregistration.k8s.io/v1", kind, name, json!({"webhooks": [webhook]}));
+    let configuration = object(
+        "admissionregistration.k8s.io/v1",
+        kind,
+        name,
+        json!({"webhooks": [webhook]}),
+    );
     let view = json!({"matchLabels": {"rbac.authorization.k8s.io/aggregate-to-view": "true"}});
     let role = json!({"aggregationRule": {"clusterRoleSelectors": [view]}, "rules": []});
     let role = object("rbac.authorization.k8s.io/v1", "ClusterRole", name, role);
     let graph = app([configuration, role, config_map("edited", "")]);
     world.deployer().apply(&graph).await.unwrap();
     let patch = r#"[{"op":"add","path":"/webhooks/0/clientConfig/caBundle","value":"Q0E="}]"#;
-    world.kubectl(&format!("patch {kind} {name} --field-manager injector --type json -p {patch}"), []);
-    let rules = async || world.get(&format!("clusterroles/{name}")).await["rules"].get(0).cloned();
+    world.kubectl(
+        &format!("patch {kind} {name} --field-manager injector --type json -p {patch}"),
+        [],
+    );
+    let rules = async || {
+        world.get(&format!("clusterroles/{name}")).await["rules"]
+            .get(0)
+            .cloned()
+    };
     eventually("the aggregation", rules).await;
 
     assert!(!world.deployer().plan(&graph).await.unwrap().has_changes());
     for forces in [false, true] {
-        let applied = world.deployer().force_conflicts(forces).apply(&graph).await.unwrap();
-        assert!(actions(&applied).iter().all(|action| action.starts_with("unchanged")));
+        let applied = world
+            .deployer()
+            .force_conflicts(forces)
+            .apply(&graph)
+            .await
+            .unwrap();
+        assert!(
+            actions(&applied)
+                .iter()
+                .all(|action| action.starts_with("unchanged"))
+        );
     }
-    assert_says(world.kubectl(&format!("get {kind} {name} -o yaml"), []), &["caBundle: Q0E="]);
+    assert_says(
+        world.kubectl(&format!("get {kind} {name} -o yaml"), []),
+        &["caBundle: Q0E="],
+    );
     // A person's edit is drift, as it is of any other value.
     world.kubectl(r#"patch configmap edited -p {"data":{"key":"mine"}}"#, []);
-    assert_eq!(world.deployer().apply(&graph).await.unwrap_err().kind(), ErrorKind::Conflict);
+    assert_eq!(
+        world.deployer().apply(&graph).await.unwrap_err().kind(),
+        ErrorKind::Conflict
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -142,7 +247,11 @@ async fn a_default_of_the_server_blocks_no_edit() {
     let workload = |kind: &str, name: &str, edit: Value| {
         let mut object = unawaited(deployment(name, json!({"name": "main", "image": "v1"})));
         object["kind"] = kind.into();
-        let (pointer, key, value) = (edit[0].as_str().unwrap(), edit[1].as_str().unwrap(), &edit[2]);
+        let (pointer, key, value) = (
+            edit[0].as_str().unwrap(),
+            edit[1].as_str().unwrap(),
+            &edit[2],
+        );
         object.pointer_mut(pointer).unwrap()[key] = value.clone();
         object
     };
@@ -153,16 +262,40 @@ async fn a_default_of_the_server_blocks_no_edit() {
         workload("Deployment", "c", volumes(json!({"name": "v"}))),
     ]);
     let after = app([
-        workload("Deployment", "a", json!(["/spec", "strategy", {"type": "Recreate"}])),
-        workload("StatefulSet", "b", json!(["/spec", "updateStrategy", {"type": "OnDelete"}])),
-        workload("Deployment", "c", volumes(json!({"name": "v", "configMap": {"name": "x"}}))),
+        workload(
+            "Deployment",
+            "a",
+            json!(["/spec", "strategy", {"type": "Recreate"}]),
+        ),
+        workload(
+            "StatefulSet",
+            "b",
+            json!(["/spec", "updateStrategy", {"type": "OnDelete"}]),
+        ),
+        workload(
+            "Deployment",
+            "c",
+            volumes(json!({"name": "v", "configMap": {"name": "x"}})),
+        ),
     ]);
     world.deployer().apply(&before).await.unwrap();
-    assert_says(world.deployer().plan(&after).await.unwrap(), &["rollingUpdate.maxSurge: \"25%\" -> (none)"]);
+    assert_says(
+        world.deployer().plan(&after).await.unwrap(),
+        &["rollingUpdate.maxSurge: \"25%\" -> (none)"],
+    );
     world.deployer().apply(&after).await.unwrap();
-    assert_eq!(world.get("deployments/a").await["spec"]["strategy"], json!({"type": "Recreate"}));
-    assert_eq!(world.get("statefulsets/b").await["spec"]["updateStrategy"], json!({"type": "OnDelete"}));
-    assert!(world.get("deployments/c").await["spec"]["template"]["spec"]["volumes"][0]["emptyDir"].is_null());
+    assert_eq!(
+        world.get("deployments/a").await["spec"]["strategy"],
+        json!({"type": "Recreate"})
+    );
+    assert_eq!(
+        world.get("statefulsets/b").await["spec"]["updateStrategy"],
+        json!({"type": "OnDelete"})
+    );
+    assert!(
+        world.get("deployments/c").await["spec"]["template"]["spec"]["volumes"][0]["emptyDir"]
+            .is_null()
+    );
     assert!(!world.deployer().plan(&after).await.unwrap().has_changes());
 }
 
@@ -176,14 +309,26 @@ async fn an_object_moves_to_a_version_with_a_new_default() {
     newer["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["policy"] =
         json!({"type": "string", "default": "deny"});
     crd["spec"]["versions"].as_array_mut().unwrap().push(newer);
-    world.deployer().apply(&app([crd.clone(), goose(group, json!({"size": 1, "old": 1}))])).await.unwrap();
+    world
+        .deployer()
+        .apply(&app([
+            crd.clone(),
+            goose(group, json!({"size": 1, "old": 1})),
+        ]))
+        .await
+        .unwrap();
 
     let mut moved = goose(group, json!({"size": 2, "old": null}));
     moved["apiVersion"] = format!("{group}/v2").into();
     let graph = app([crd, moved]);
     assert!(!world.deployer().plan(&graph).await.unwrap().is_refused());
     world.deployer().apply(&graph).await.unwrap();
-    let live = world.get(&format!("/apis/{group}/v2/namespaces/{}/geese/goose", world.namespace)).await;
+    let live = world
+        .get(&format!(
+            "/apis/{group}/v2/namespaces/{}/geese/goose",
+            world.namespace
+        ))
+        .await;
     assert_eq!(live["spec"], json!({"size": 2, "policy": "deny"}));
 }
 
@@ -193,12 +338,29 @@ async fn of_a_variable_that_is_set_twice_the_last_value_holds() {
     let world = World::new().await;
     let with = |last: &str| {
         let env = json!([{"name": "MODE", "value": "a"}, {"name": "OTHER"}, {"name": "MODE", "value": last}]);
-        app([config_map("first", ""), unawaited(deployment("web", json!({"name": "main", "image": "v1", "env": env})))])
+        app([
+            config_map("first", ""),
+            unawaited(deployment(
+                "web",
+                json!({"name": "main", "image": "v1", "env": env}),
+            )),
+        ])
     };
-    assert_says(world.deployer().apply(&with("$(MODE),b")).await.unwrap_err(), &["no object was written", "duplicate"]);
+    assert_says(
+        world
+            .deployer()
+            .apply(&with("$(MODE),b"))
+            .await
+            .unwrap_err(),
+        &["no object was written", "duplicate"],
+    );
     world.deployer().apply(&with("b")).await.unwrap();
-    let container = &world.get("deployments/web").await["spec"]["template"]["spec"]["containers"][0];
-    assert_eq!(container["env"], json!([{"name": "OTHER"}, {"name": "MODE", "value": "b"}]));
+    let container =
+        &world.get("deployments/web").await["spec"]["template"]["spec"]["containers"][0];
+    assert_eq!(
+        container["env"],
+        json!([{"name": "OTHER"}, {"name": "MODE", "value": "b"}])
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -212,12 +374,31 @@ async fn the_count_outlives_a_recreation_and_an_autoscaler_that_is_retained() {
         web
     };
     let kept = || annotated(autoscaler(3), "scopes", "shared");
-    world.deployer().apply(&app([recreated("one"), kept()])).await.unwrap();
-    eventually("the autoscaler", async || (world.replicas().await == 3).then_some(())).await;
-    world.deployer().apply(&app([recreated("two"), kept()])).await.unwrap();
-    world.deployer().force_conflicts(true).apply(&app([recreated("two")])).await.unwrap();
+    world
+        .deployer()
+        .apply(&app([recreated("one"), kept()]))
+        .await
+        .unwrap();
+    eventually("the autoscaler", async || {
+        (world.replicas().await == 3).then_some(())
+    })
+    .await;
+    world
+        .deployer()
+        .apply(&app([recreated("two"), kept()]))
+        .await
+        .unwrap();
+    world
+        .deployer()
+        .force_conflicts(true)
+        .apply(&app([recreated("two")]))
+        .await
+        .unwrap();
     let live = world.get("deployments/web").await;
-    assert_eq!((&live["spec"]["replicas"], &live["metadata"]["generation"]), (&json!(3), &json!(1)));
+    assert_eq!(
+        (&live["spec"]["replicas"], &live["metadata"]["generation"]),
+        (&json!(3), &json!(1))
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -232,7 +413,18 @@ async fn an_empty_list_that_denies_access_is_no_placeholder() {
             json!({"spec": {"podSelector": {}, "ingress": ingress}}),
         )
     };
-    world.kubectl("apply --server-side --field-manager some-tool -f -", [policy(json!([{}]))]);
-    world.deployer().adopt(true).apply(&app([policy(json!([]))])).await.unwrap();
-    assert_eq!(world.kubectl("get networkpolicy deny -o jsonpath={.spec.ingress}", []), "");
+    world.kubectl(
+        "apply --server-side --field-manager some-tool -f -",
+        [policy(json!([{}]))],
+    );
+    world
+        .deployer()
+        .adopt(true)
+        .apply(&app([policy(json!([]))]))
+        .await
+        .unwrap();
+    assert_eq!(
+        world.kubectl("get networkpolicy deny -o jsonpath={.spec.ingress}", []),
+        ""
+    );
 }

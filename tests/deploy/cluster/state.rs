@@ -8,7 +8,9 @@ use crdsmith_schema::Source;
 use serde_json::json;
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{Running, World, actions, deployment, eventually, namespaced_rights, unawaited, widget};
+use super::{
+    Running, World, actions, deployment, eventually, namespaced_rights, unawaited, widget,
+};
 use crate::{annotated, app, assert_says, config_map, object};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -23,13 +25,21 @@ async fn two_runs_on_one_instance_take_turns() {
     other.add_manifest(config_map("other", ""));
     world.deployer().apply(&other).await.unwrap();
     // Longer than a lease lasts unless it is renewed.
-    let error = world.deployer().timeout(Duration::from_secs(13)).delete("app").await.unwrap_err();
+    let error = world
+        .deployer()
+        .timeout(Duration::from_secs(13))
+        .delete("app")
+        .await
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Locked);
     assert!(!world.has("configmaps/second").await);
 
     world.make_ready("w").await;
     first.succeed().await;
-    assert_eq!(actions(&second.succeed().await), ["create second", "delete w"]);
+    assert_eq!(
+        actions(&second.succeed().await),
+        ["create second", "delete w"]
+    );
     assert!(world.names("leases").await.is_empty());
 }
 
@@ -39,21 +49,35 @@ async fn a_run_that_has_lost_its_lock_writes_no_more() {
     let (world, is_cut_off) = (World::new().await, Arc::new(AtomicBool::new(false)));
     let switch = is_cut_off.clone();
     let treat = move |it: &Request| {
-        if it.url.contains("/leases") && switch.load(Ordering::SeqCst) { Treatment::Cut } else { Treatment::Pass }
+        if it.url.contains("/leases") && switch.load(Ordering::SeqCst) {
+            Treatment::Cut
+        } else {
+            Treatment::Pass
+        }
     };
     let proxy = Proxy::start(world.plane.admin(), treat).await;
-    let graph = app([widget("w", json!({})), annotated(config_map("late", ""), "after", "Widget/w")]);
+    let graph = app([
+        widget("w", json!({})),
+        annotated(config_map("late", ""), "after", "Widget/w"),
+    ]);
     let mut first = Running::start(world.deployer_as(&proxy.access).await, graph);
     first.until(&["/w: waiting"]).await;
     is_cut_off.store(true, Ordering::SeqCst);
-    world.deployer().apply(&app([unawaited(widget("w", json!({})))])).await.unwrap();
+    world
+        .deployer()
+        .apply(&app([unawaited(widget("w", json!({})))]))
+        .await
+        .unwrap();
     let inventory = world.get("configmaps/crdsmith-app").await;
     world.make_ready("w").await;
     first.until(&["/w: ready"]).await;
     tokio::time::sleep(Duration::from_millis(500)).await;
     is_cut_off.store(false, Ordering::SeqCst);
 
-    assert_eq!(first.finish().await.0.unwrap_err().kind(), ErrorKind::Locked);
+    assert_eq!(
+        first.finish().await.0.unwrap_err().kind(),
+        ErrorKind::Locked
+    );
     assert!(!world.has("configmaps/late").await);
     assert_eq!(world.get("configmaps/crdsmith-app").await, inventory);
 }
@@ -65,9 +89,18 @@ async fn a_dropped_call_releases_its_lock() {
     let mut run = Running::start(world.deployer(), app([widget("w", json!({}))]));
     run.until(&["/w: waiting"]).await;
     run.task.abort();
-    eventually("the release", async || world.names("leases").await.is_empty().then_some(())).await;
-    assert_eq!(world.deployer().list().await.unwrap()[0].phase, Phase::Partial);
-    assert_eq!(world.deployer().delete("app").await.unwrap().deleted[0].name, "w");
+    eventually("the release", async || {
+        world.names("leases").await.is_empty().then_some(())
+    })
+    .await;
+    assert_eq!(
+        world.deployer().list().await.unwrap()[0].phase,
+        Phase::Partial
+    );
+    assert_eq!(
+        world.deployer().delete("app").await.unwrap().deleted[0].name,
+        "w"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -75,10 +108,20 @@ async fn a_dropped_call_releases_its_lock() {
 async fn a_namespaced_graph_needs_only_the_documented_rights() {
     let world = World::new().await;
     let user = world.plane.user();
-    world.plane.grant(&user, Some(&world.namespace), namespaced_rights(&["widgets", "deployments", "secrets"]));
+    world.plane.grant(
+        &user,
+        Some(&world.namespace),
+        namespaced_rights(&["widgets", "deployments", "secrets"]),
+    );
     let deployer = world.deployer_as(&user).await;
     let web = unawaited(deployment("web", json!({"name": "main", "image": "v1"})));
-    let graph = || app([widget("w", json!({})), web.clone(), object("v1", "Secret", "s", json!({}))]);
+    let graph = || {
+        app([
+            widget("w", json!({})),
+            web.clone(),
+            object("v1", "Secret", "s", json!({})),
+        ])
+    };
     assert_eq!(deployer.plan(&graph()).await.unwrap().changes.len(), 3);
     let mut run = Running::start(deployer.clone(), graph());
     run.until(&["/w: waiting"]).await;
@@ -86,14 +129,33 @@ async fn a_namespaced_graph_needs_only_the_documented_rights() {
     run.succeed().await;
     assert!(deployer.status("app").await.unwrap().is_ready());
     assert_eq!(deployer.list().await.unwrap().len(), 1);
-    assert_eq!(actions(&deployer.apply(&app([web])).await.unwrap()), ["unchanged web", "delete s", "delete w"]);
-
-    let error = deployer.apply(&app([object("v1", "ServiceAccount", "robot", json!({}))])).await.unwrap_err();
     assert_eq!(
-        (error.kind(), deployer.list_everywhere().await.unwrap_err().kind()),
+        actions(&deployer.apply(&app([web])).await.unwrap()),
+        ["unchanged web", "delete s", "delete w"]
+    );
+
+    let error = deployer
+        .apply(&app([object("v1", "ServiceAccount", "robot", json!({}))]))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (
+            error.kind(),
+            deployer.list_everywhere().await.unwrap_err().kind()
+        ),
         (ErrorKind::Forbidden, ErrorKind::Forbidden)
     );
-    assert_eq!(deployer.delete("app").await.unwrap().into_result().unwrap().deleted.len(), 1);
+    assert_eq!(
+        deployer
+            .delete("app")
+            .await
+            .unwrap()
+            .into_result()
+            .unwrap()
+            .deleted
+            .len(),
+        1
+    );
     assert!(world.names("configmaps").await.is_empty() && world.names("leases").await.is_empty());
 }
 
@@ -102,13 +164,26 @@ async fn a_namespaced_graph_needs_only_the_documented_rights() {
 async fn a_large_inventory_is_sharded_and_shrinks_again() {
     let world = World::new().await;
     let long = "x".repeat(9000);
-    let graph = |count| app((0..count).map(|n| annotated(config_map(&format!("map-{n}"), ""), "scopes", &long)));
+    let graph = |count| {
+        app((0..count).map(|n| annotated(config_map(&format!("map-{n}"), ""), "scopes", &long)))
+    };
     let deployer = world.deployer().scopes([&long]);
-    let shards = async || world.names("configmaps?labelSelector=crdsmith.dev/inventory=shard").await.len();
+    let shards = async || {
+        world
+            .names("configmaps?labelSelector=crdsmith.dev/inventory=shard")
+            .await
+            .len()
+    };
     deployer.apply(&graph(130)).await.unwrap();
-    assert_eq!((shards().await, deployer.members("app").await.unwrap().len()), (2, 130));
+    assert_eq!(
+        (shards().await, deployer.members("app").await.unwrap().len()),
+        (2, 130)
+    );
     deployer.apply(&graph(60)).await.unwrap();
-    assert_eq!((shards().await, deployer.list().await.unwrap()[0].objects), (1, 60));
+    assert_eq!(
+        (shards().await, deployer.list().await.unwrap()[0].objects),
+        (1, 60)
+    );
     assert_eq!(deployer.delete("app").await.unwrap().deleted.len(), 60);
     assert!(world.names("configmaps").await.is_empty());
 }
@@ -117,37 +192,82 @@ async fn a_large_inventory_is_sharded_and_shrinks_again() {
 #[ignore = "needs a control plane"]
 async fn an_inventory_in_the_first_format_is_understood() {
     let world = World::new().await;
-    let mut text = include_str!("../../compatibility/v0_1/inventory.yaml").replace("NAMESPACE", &world.namespace);
+    let mut text = include_str!("../../compatibility/v0_1/inventory.yaml")
+        .replace("NAMESPACE", &world.namespace);
     for name in ["theirs", "first", "item", "scoped", "kept"] {
         let created = world.create(config_map(name, name)).await;
-        text = text.replace(&format!("UID-{name}"), created["metadata"]["uid"].as_str().unwrap());
+        text = text.replace(
+            &format!("UID-{name}"),
+            created["metadata"]["uid"].as_str().unwrap(),
+        );
     }
     for document in Source::new("inventory", text).unwrap().documents() {
         world.create(document.unwrap().value).await;
     }
     let deployer = world.deployer();
     let found = deployer.status("app").await.unwrap();
-    assert!(found.is_ready() && found.objects.iter().all(|object| object.verdict.state == State::Ready));
+    assert!(
+        found.is_ready()
+            && found
+                .objects
+                .iter()
+                .all(|object| object.verdict.state == State::Ready)
+    );
     assert_eq!(
         found.status.unwrap(),
         json!({"fixed": [1], "greeting": "hello first", "keys": ["item"], "theirs": "theirs"})
     );
-    assert_eq!(deployer.list().await.unwrap(), std::slice::from_ref(&found.instance));
     assert_eq!(
-        (found.instance.composition.unwrap(), found.instance.fingerprint.unwrap()),
+        deployer.list().await.unwrap(),
+        std::slice::from_ref(&found.instance)
+    );
+    assert_eq!(
+        (
+            found.instance.composition.unwrap(),
+            found.instance.fingerprint.unwrap()
+        ),
         ("Shop.example.com".into(), "0123abcd".into())
     );
-    let roles: Vec<_> = deployer.members("app").await.unwrap().iter().map(|member| member.role).collect();
-    assert_eq!((roles[0], roles[4]), (MemberRole::External, MemberRole::Retained));
-    assert_says(deployer.apply(&app([config_map("first", "")])).await.unwrap_err(), &["is a Shop.example.com"]);
+    let roles: Vec<_> = deployer
+        .members("app")
+        .await
+        .unwrap()
+        .iter()
+        .map(|member| member.role)
+        .collect();
+    assert_eq!(
+        (roles[0], roles[4]),
+        (MemberRole::External, MemberRole::Retained)
+    );
+    assert_says(
+        deployer
+            .apply(&app([config_map("first", "")]))
+            .await
+            .unwrap_err(),
+        &["is a Shop.example.com"],
+    );
 
     let deletion = deployer.delete("app").await.unwrap();
-    assert_eq!(deletion.deleted.iter().map(|object| &*object.name).collect::<Vec<_>>(), ["item", "first"]);
     assert_eq!(
-        deletion.retained.iter().map(|it| it.reason).collect::<Vec<_>>(),
+        deletion
+            .deleted
+            .iter()
+            .map(|object| &*object.name)
+            .collect::<Vec<_>>(),
+        ["item", "first"]
+    );
+    assert_eq!(
+        deletion
+            .retained
+            .iter()
+            .map(|it| it.reason)
+            .collect::<Vec<_>>(),
         [Retention::Persistent, Retention::Scope]
     );
-    assert_eq!(world.names("configmaps").await, ["crdsmith-app", "kept", "scoped", "theirs"]);
+    assert_eq!(
+        world.names("configmaps").await,
+        ["crdsmith-app", "kept", "scoped", "theirs"]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -157,18 +277,33 @@ async fn a_newer_or_damaged_inventory_is_refused_untouched() {
     let deployer = world.deployer();
     deployer.apply(&graph).await.unwrap();
     for (data, cause) in [
-        (json!({"format": "2", "instance": "anything"}), "update crdsmith"),
+        (
+            json!({"format": "2", "instance": "anything"}),
+            "update crdsmith",
+        ),
         (
             json!({"format": "1", "instance": r#"{"phase":"applied","objects":1,"shards":["lost"]}"#}),
             "shards is missing",
         ),
-        (json!({"format": "1", "instance": r#"{"phase":"unreadable","objects":1}"#}), "is damaged"),
+        (
+            json!({"format": "1", "instance": r#"{"phase":"unreadable","objects":1}"#}),
+            "is damaged",
+        ),
         (json!({"format": null}), "is not an inventory"),
     ] {
-        let head = world.patch("configmaps/crdsmith-app", json!({"data": data})).await;
-        let errors =
-            [deployer.apply(&graph).await.err(), deployer.plan(&graph).await.err(), deployer.delete("app").await.err()];
-        for error in errors.into_iter().chain([deployer.status("app").await.err()]).map(Option::unwrap) {
+        let head = world
+            .patch("configmaps/crdsmith-app", json!({"data": data}))
+            .await;
+        let errors = [
+            deployer.apply(&graph).await.err(),
+            deployer.plan(&graph).await.err(),
+            deployer.delete("app").await.err(),
+        ];
+        for error in errors
+            .into_iter()
+            .chain([deployer.status("app").await.err()])
+            .map(Option::unwrap)
+        {
             assert_eq!(error.kind(), ErrorKind::Inventory);
             assert_says(error, &[cause]);
         }
@@ -176,5 +311,8 @@ async fn a_newer_or_damaged_inventory_is_refused_untouched() {
     }
     assert_eq!(deployer.list().await.unwrap()[0].phase, Phase::Unreadable);
     world.delete("configmaps/crdsmith-app").await;
-    assert_eq!(actions(&deployer.apply(&graph).await.unwrap()), ["unchanged a"]);
+    assert_eq!(
+        actions(&deployer.apply(&graph).await.unwrap()),
+        ["unchanged a"]
+    );
 }

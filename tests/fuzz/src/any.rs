@@ -6,7 +6,11 @@ use std::sync::LazyLock;
 
 static TARGET: LazyLock<fn(&str)> = LazyLock::new(|| {
     let wanted = std::env::var("CRDSMITH_FUZZ_TARGET").unwrap_or_default();
-    crdsmith_fuzz::TARGETS.iter().find(|(name, _)| *name == wanted).expect("CRDSMITH_FUZZ_TARGET names no target").1
+    crdsmith_fuzz::TARGETS
+        .iter()
+        .find(|(name, _)| *name == wanted)
+        .expect("CRDSMITH_FUZZ_TARGET names no target")
+        .1
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(&String::from_utf8_lossy(bytes)));

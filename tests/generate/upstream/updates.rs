@@ -29,13 +29,28 @@ fn uses(cli: &Cli, module: &str) -> Vec<Use> {
         .value;
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut found = Vec::new();
-    for record in lock["types"].as_array().unwrap().iter().flat_map(|unit| unit["types"].as_array().unwrap()) {
-        let (name, places) = (text(&record["name"]), record["at"].as_array().unwrap().iter().map(text));
+    for record in lock["types"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|unit| unit["types"].as_array().unwrap())
+    {
+        let (name, places) = (
+            text(&record["name"]),
+            record["at"].as_array().unwrap().iter().map(text),
+        );
         let mut by_version = BTreeMap::<String, Vec<String>>::new();
-        places.for_each(|place| by_version.entry(place.split('/').next().unwrap().to_owned()).or_default().push(place));
+        places.for_each(|place| {
+            by_version
+                .entry(place.split('/').next().unwrap().to_owned())
+                .or_default()
+                .push(place)
+        });
         for (version, places) in by_version {
-            let (at, members) =
-                (format!("crds::{module}::{version}"), record["members"].as_object().cloned().unwrap_or_default());
+            let (at, members) = (
+                format!("crds::{module}::{version}"),
+                record["members"].as_object().cloned().unwrap_or_default(),
+            );
             let mut add = |code: String, field: Option<&str>| {
                 let paths = places
                     .iter()
@@ -49,14 +64,32 @@ fn uses(cli: &Cli, module: &str) -> Vec<Use> {
                     add(format!("let _ = {at}::{name}::{member};"), None);
                 } else {
                     let getter = format!("|r: {at}::refs::{name}| r.{member}()");
-                    add(format!("let _ = |f: {at}::factories::{name}, r| f.{member}(({getter})(r));"), Some(json));
+                    add(
+                        format!(
+                            "let _ = |f: {at}::factories::{name}, r| f.{member}(({getter})(r));"
+                        ),
+                        Some(json),
+                    );
                     add(format!("let _ = |d: {at}::{name}| d.{member};"), Some(json));
                 }
             }
-            if !members.values().any(|member| text(member).starts_with(char::is_uppercase)) {
-                let count = record["arguments"].as_array().map_or(0, Vec::len) + usize::from(!places[0].contains('.'));
-                let constructor = heck::AsSnakeCase(name.replace("HTTPURL", "HttpUrl").replace("HTTPCORS", "HttpCors"));
-                add(format!("let _ = {at}::{constructor}({});", vec!["Unset"; count].join(", ")), None);
+            if !members
+                .values()
+                .any(|member| text(member).starts_with(char::is_uppercase))
+            {
+                let count = record["arguments"].as_array().map_or(0, Vec::len)
+                    + usize::from(!places[0].contains('.'));
+                let constructor = heck::AsSnakeCase(
+                    name.replace("HTTPURL", "HttpUrl")
+                        .replace("HTTPCORS", "HttpCors"),
+                );
+                add(
+                    format!(
+                        "let _ = {at}::{constructor}({});",
+                        vec!["Unset"; count].join(", ")
+                    ),
+                    None,
+                );
             }
         }
     }
@@ -67,13 +100,24 @@ fn update_through(project: Project, module: &str, folder: &str, releases: &[&str
     let (cli, consumer) = (mirrored(), Consumer::with_runtime(module));
     let urls = files(&project.at(releases[0]).join(folder))
         .into_iter()
-        .map(|file| format!("https://{}", file.unwrap().strip_prefix(upstream()).unwrap().display()));
-    cli.run(["add".to_owned(), "upstream".to_owned()].into_iter().chain(urls)).exits(0);
+        .map(|file| {
+            format!(
+                "https://{}",
+                file.unwrap().strip_prefix(upstream()).unwrap().display()
+            )
+        });
+    cli.run(
+        ["add".to_owned(), "upstream".to_owned()]
+            .into_iter()
+            .chain(urls),
+    )
+    .exits(0);
     let check = |uses: &[Use]| {
-        let mut program = String::from("#![allow(warnings)]\nmod crds;\nuse crdsmith_runtime::Unset;\n");
-        uses.iter()
-            .enumerate()
-            .for_each(|(index, one)| writeln!(program, "fn use_{index}() {{ {} }}", one.code).unwrap());
+        let mut program =
+            String::from("#![allow(warnings)]\nmod crds;\nuse crdsmith_runtime::Unset;\n");
+        uses.iter().enumerate().for_each(|(index, one)| {
+            writeln!(program, "fn use_{index}() {{ {} }}", one.code).unwrap()
+        });
         consumer.write("src/lib.rs", program);
         generate_into(&cli, &consumer);
         consumer.cargo("build").exits(0);
@@ -81,22 +125,34 @@ fn update_through(project: Project, module: &str, folder: &str, releases: &[&str
     let mut program = uses(&cli, module);
     check(&program);
     for release in &releases[1..] {
-        let changes = cli.run(["update", "upstream", release, "-o", "json"]).exits(0).json_lines();
+        let changes = cli
+            .run(["update", "upstream", release, "-o", "json"])
+            .exits(0)
+            .json_lines();
         let place = |change: &Value| {
-            format!("{}/{}.{}", change["version"], change["kind"], change["path"])
-                .replace('"', "")
-                .trim_end_matches('.')
-                .to_owned()
+            format!(
+                "{}/{}.{}",
+                change["version"], change["kind"], change["path"]
+            )
+            .replace('"', "")
+            .trim_end_matches('.')
+            .to_owned()
         };
         let broken: Vec<String> = changes
             .iter()
-            .filter(|change| change["breaks"].as_array().unwrap().contains(&"code".into()))
+            .filter(|change| {
+                change["breaks"]
+                    .as_array()
+                    .unwrap()
+                    .contains(&"code".into())
+            })
             .map(place)
             .collect();
         let is_broken = |path: &String| {
-            broken
-                .iter()
-                .any(|at| path.strip_prefix(at).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '['])))
+            broken.iter().any(|at| {
+                path.strip_prefix(at)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            })
         };
         let total = program.len();
         program.retain(|one| !one.paths.iter().any(is_broken));
@@ -125,11 +181,21 @@ fn gateway_api() {
 #[test]
 #[ignore = "needs the upstream files"]
 fn valkey() {
-    update_through(Project::Valkey, "hyperspike_io", "config/crd/bases", &["v0.0.50", "v0.0.61"]);
+    update_through(
+        Project::Valkey,
+        "hyperspike_io",
+        "config/crd/bases",
+        &["v0.0.50", "v0.0.61"],
+    );
 }
 
 #[test]
 #[ignore = "needs the upstream files"]
 fn helm_controller() {
-    update_through(Project::HelmController, "helm_toolkit_fluxcd_io", "config/crd/bases", &["v1.0.1", "v1.6.3"]);
+    update_through(
+        Project::HelmController,
+        "helm_toolkit_fluxcd_io",
+        "config/crd/bases",
+        &["v1.0.1", "v1.6.3"],
+    );
 }

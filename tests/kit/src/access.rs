@@ -25,7 +25,12 @@ pub struct Access {
 impl Access {
     pub(crate) fn new(kubeconfig: PathBuf, url: &str, user: &str, token: &str) -> Result<Self> {
         let folder = kubeconfig.parent().expect("a file in a folder").to_owned();
-        let access = Self { user: user.to_owned(), token: token.to_owned(), folder, kubeconfig };
+        let access = Self {
+            user: user.to_owned(),
+            token: token.to_owned(),
+            folder,
+            kubeconfig,
+        };
         let content = json!({
             "apiVersion": "v1",
             "kind": "Config",
@@ -60,8 +65,11 @@ impl Access {
 
     /// The settings of [`Self::client`], for a test that changes some, such as `default_retry`.
     pub async fn config(&self) -> Config {
-        let kubeconfig = Kubeconfig::read_from(&self.kubeconfig).expect("the control plane is running");
-        let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
+        let kubeconfig =
+            Kubeconfig::read_from(&self.kubeconfig).expect("the control plane is running");
+        let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
+            .await
+            .unwrap();
         // HTTPS_PROXY is meant for other hosts than loopback.
         config.proxy_url = None;
         config
@@ -110,15 +118,25 @@ impl Access {
     }
 
     fn through(&self, scheme: &str, port: u16) -> Self {
-        let kubeconfig = self.folder.join(format!("kubeconfig-{}-{scheme}-{port}", self.user));
-        let url = format!("{scheme}://{}", SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+        let kubeconfig = self
+            .folder
+            .join(format!("kubeconfig-{}-{scheme}-{port}", self.user));
+        let url = format!(
+            "{scheme}://{}",
+            SocketAddr::from((Ipv4Addr::LOCALHOST, port))
+        );
         or_panic(Self::new(kubeconfig, &url, &self.user, &self.token))
     }
 
     /// Runs requests on a thread of their own, so that the caller may be inside a runtime or outside one.
-    pub(crate) fn call<T: Send>(&self, requests: impl AsyncFnOnce(Client) -> Result<T> + Send) -> Result<T> {
+    pub(crate) fn call<T: Send>(
+        &self,
+        requests: impl AsyncFnOnce(Client) -> Result<T> + Send,
+    ) -> Result<T> {
         let on_own_runtime = || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            let runtime = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?;
             runtime.block_on(async {
                 let mut config = self.config().await;
                 config.read_timeout = Some(std::time::Duration::from_secs(120));
@@ -132,7 +150,11 @@ impl Access {
     /// Whether a GET of this path succeeds.
     pub(crate) fn can_get(&self, path: &str) -> bool {
         self.call(async |client| {
-            Ok(client.send(http::Request::get(path).body(Body::empty())?).await?.status().is_success())
+            Ok(client
+                .send(http::Request::get(path).body(Body::empty())?)
+                .await?
+                .status()
+                .is_success())
         })
         .unwrap_or(false)
     }

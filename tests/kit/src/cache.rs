@@ -8,31 +8,46 @@ use crate::Result;
 
 /// The path in an environment variable. An empty one counts as unset.
 pub(crate) fn path_from_env(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|value| !value.is_empty()).and_then(|value| std::path::absolute(value).ok())
+    env::var_os(variable)
+        .filter(|value| !value.is_empty())
+        .and_then(|value| std::path::absolute(value).ok())
 }
 
 /// Like [`path_from_env`], for a folder that has to exist.
 pub(crate) fn folder_from_env(variable: &str) -> Result<Option<PathBuf>> {
     match path_from_env(variable) {
-        Some(path) if !path.is_dir() => Err(format!("{variable} is {}, which is not a folder", path.display()).into()),
+        Some(path) if !path.is_dir() => {
+            Err(format!("{variable} is {}, which is not a folder", path.display()).into())
+        }
         found => Ok(found),
     }
 }
 
 fn root() -> Result<PathBuf> {
-    let user_cache = || path_from_env("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    let user_cache =
+        || path_from_env("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
     path_from_env("CRDSMITH_TESTKIT_CACHE")
         .or_else(|| Some(user_cache()?.join("crdsmith-testkit")))
         .ok_or_else(|| "there is no home folder: set CRDSMITH_TESTKIT_CACHE".into())
 }
 
 /// The cache's folder `name`, which `fill` creates unless an earlier run did so from the same `recipe`.
-pub(crate) fn entry(name: &str, recipe: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub(crate) fn entry(
+    name: &str,
+    recipe: &str,
+    fill: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
     entry_in(&root()?, name, recipe, fill)
 }
 
-fn entry_in(root: &Path, name: &str, recipe: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    fs::create_dir_all(root).map_err(|error| format!("cannot create {}: {error}", root.display()))?;
+fn entry_in(
+    root: &Path,
+    name: &str,
+    recipe: &str,
+    fill: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    fs::create_dir_all(root)
+        .map_err(|error| format!("cannot create {}: {error}", root.display()))?;
     let lock = File::create(root.join(format!("{name}.lock")))?;
     lock.lock()?;
 
@@ -74,7 +89,11 @@ mod tests {
         assert_eq!(fills.load(Ordering::Relaxed), 1);
 
         entry_in(root.path(), "tool", "2", fill).unwrap();
-        assert_eq!(fills.load(Ordering::Relaxed), 2, "a new recipe fills it again");
+        assert_eq!(
+            fills.load(Ordering::Relaxed),
+            2,
+            "a new recipe fills it again"
+        );
     }
 
     #[test]
@@ -86,7 +105,10 @@ mod tests {
         });
         assert_eq!(failed.unwrap_err().to_string(), "cut off");
 
-        let folder = entry_in(root.path(), "tool", "1", |folder| Ok(fs::create_dir(folder)?)).unwrap();
+        let folder = entry_in(root.path(), "tool", "1", |folder| {
+            Ok(fs::create_dir(folder)?)
+        })
+        .unwrap();
         assert!(!folder.join("half").exists());
     }
 }

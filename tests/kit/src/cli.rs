@@ -27,16 +27,27 @@ impl Cli {
         for folder in ["home", "mirror", "work"] {
             fs::create_dir(root.path().join(folder)).unwrap();
         }
-        let own =
-            [("HOME", "home"), ("KUBECONFIG", "none"), ("CRDSMITH_CACHE", "cache"), ("CRDSMITH_MIRROR", "mirror")];
-        let variables = own.map(|(name, path)| (name.to_owned(), root.path().join(path).into())).into();
-        Self { program: std::path::absolute(program).unwrap(), variables, root }
-            .env("PATH", env::var_os("PATH").unwrap_or_default())
+        let own = [
+            ("HOME", "home"),
+            ("KUBECONFIG", "none"),
+            ("CRDSMITH_CACHE", "cache"),
+            ("CRDSMITH_MIRROR", "mirror"),
+        ];
+        let variables = own
+            .map(|(name, path)| (name.to_owned(), root.path().join(path).into()))
+            .into();
+        Self {
+            program: std::path::absolute(program).unwrap(),
+            variables,
+            root,
+        }
+        .env("PATH", env::var_os("PATH").unwrap_or_default())
     }
 
     /// Sets an environment variable for every run.
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.variables.insert(name.to_owned(), value.as_ref().to_owned());
+        self.variables
+            .insert(name.to_owned(), value.as_ref().to_owned());
         self
     }
 
@@ -72,7 +83,11 @@ impl Cli {
     /// The command with no arguments yet, for a test that spawns, kills or [`crate::measure()`]s it.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.env_clear().envs(&self.variables).current_dir(self.folder()).stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(&self.variables)
+            .current_dir(self.folder())
+            .stdin(Stdio::null());
         command
     }
 
@@ -91,7 +106,9 @@ impl Cli {
         input.write_all(stdin.as_ref()).unwrap();
         input.rewind().unwrap();
         let output = self.command().args(arguments).stdin(input).output();
-        output.unwrap_or_else(|error| panic!("cannot run {}: {error}", self.program.display())).into()
+        output
+            .unwrap_or_else(|error| panic!("cannot run {}: {error}", self.program.display()))
+            .into()
     }
 }
 
@@ -110,13 +127,21 @@ impl Outcome {
     /// Asserts the exit status, and shows the output when it is another.
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "exit status\n--- stdout\n{}\n--- stderr\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "exit status\n--- stdout\n{}\n--- stderr\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     /// Standard output as one JSON value per line.
     pub fn json_lines(&self) -> Vec<Value> {
-        let parse = |line| serde_json::from_str(line).unwrap_or_else(|error| panic!("not JSON ({error}): {line}"));
+        let parse = |line| {
+            serde_json::from_str(line).unwrap_or_else(|error| panic!("not JSON ({error}): {line}"))
+        };
         self.stdout.lines().map(parse).collect()
     }
 }
@@ -124,6 +149,10 @@ impl Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }

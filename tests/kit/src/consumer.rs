@@ -10,7 +10,10 @@ use crate::Outcome;
 
 /// The checkout's root.
 pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .unwrap()
 }
 
 /// A crate in a temporary folder. All share one target folder, so their dependencies are built once.
@@ -23,7 +26,10 @@ impl Consumer {
     /// A crate with no files yet. In `dependencies`, which follows `[dependencies]` in its manifest, `CHECKOUT` stands
     /// for the checkout's root. It also depends on k8s-openapi, to choose a version.
     pub fn new(name: &str, dependencies: &str) -> Self {
-        let consumer = Self { name: name.to_owned(), folder: tempfile::tempdir().unwrap() };
+        let consumer = Self {
+            name: name.to_owned(),
+            folder: tempfile::tempdir().unwrap(),
+        };
         let manifest = format!(
             "[package]\nname = \"{name}\"\nedition = \"2024\"\n\n[dependencies]\n\
              k8s-openapi = {{ version = \"0.29\", features = [\"latest\"] }}\n{}\n",
@@ -31,13 +37,20 @@ impl Consumer {
         );
         consumer.write("Cargo.toml", manifest);
         // With our versions, nothing has to be downloaded.
-        fs::copy(checkout().join("Cargo.lock"), consumer.path().join("Cargo.lock")).unwrap();
+        fs::copy(
+            checkout().join("Cargo.lock"),
+            consumer.path().join("Cargo.lock"),
+        )
+        .unwrap();
         consumer
     }
 
     /// A crate that depends on the runtime with everything on that needs no cluster.
     pub fn with_runtime(name: &str) -> Self {
-        Self::new(name, r#"crdsmith-runtime = { path = "CHECKOUT/runtime", features = ["validate", "schemars"] }"#)
+        Self::new(
+            name,
+            r#"crdsmith-runtime = { path = "CHECKOUT/runtime", features = ["validate", "schemars"] }"#,
+        )
     }
 
     /// Its folder.
@@ -69,15 +82,25 @@ impl Consumer {
                 cargo.env_remove(name);
             }
         }
-        cargo.current_dir(folder).env("CARGO_TARGET_DIR", Self::target()).env("CARGO_NET_OFFLINE", "true");
-        cargo.env("CARGO_TERM_COLOR", "never").env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+        cargo
+            .current_dir(folder)
+            .env("CARGO_TARGET_DIR", Self::target())
+            .env("CARGO_NET_OFFLINE", "true");
+        cargo
+            .env("CARGO_TERM_COLOR", "never")
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env("CARGO_INCREMENTAL", "0");
         cargo.env("RUSTDOCFLAGS", "-D warnings");
         cargo
     }
 
     /// Runs Cargo with these words.
     pub fn cargo(&self, arguments: &str) -> Outcome {
-        Self::cargo_in(self.path()).args(arguments.split(' ')).output().unwrap().into()
+        Self::cargo_in(self.path())
+            .args(arguments.split(' '))
+            .output()
+            .unwrap()
+            .into()
     }
 
     /// Its binary, once built.
@@ -89,6 +112,8 @@ impl Consumer {
 impl Drop for Consumer {
     fn drop(&mut self) {
         // Its path is never used again, so what was built from it would only pile up.
-        let _ = Self::cargo_in(self.path()).args(["clean", "--quiet", "--package", &self.name]).output();
+        let _ = Self::cargo_in(self.path())
+            .args(["clean", "--quiet", "--package", &self.name])
+            .output();
     }
 }

@@ -44,7 +44,8 @@ pub struct ControlPlane {
 impl ControlPlane {
     /// The one that all tests of this binary share. Work in a [`Self::namespace`], and leave its API server running.
     pub fn shared() -> &'static Self {
-        static SHARED: LazyLock<Result<ControlPlane>> = LazyLock::new(|| ControlPlane::try_start(None));
+        static SHARED: LazyLock<Result<ControlPlane>> =
+            LazyLock::new(|| ControlPlane::try_start(None));
         SHARED.as_ref().unwrap_or_else(|error| panic!("{error}"))
     }
 
@@ -58,7 +59,11 @@ impl ControlPlane {
     pub fn start_with_node(containers: impl Containers) -> Self {
         let containers: Arc<dyn Containers> = Arc::new(containers);
         let mut plane = or_panic(Self::try_start(Some(&containers)));
-        plane.node = Some(or_panic(Node::start(&plane.admin, plane.folder(), containers)));
+        plane.node = Some(or_panic(Node::start(
+            &plane.admin,
+            plane.folder(),
+            containers,
+        )));
         plane.with_controllers();
         plane
     }
@@ -68,13 +73,24 @@ impl ControlPlane {
             let scratch = Scratch::new()?;
             let (etcd_port, port) = (free_port()?, free_port()?);
             let etcd = start_etcd(&scratch, etcd_port)?;
-            let network =
-                containers.map(|containers| Network::start(scratch.path(), containers.clone())).transpose()?;
+            let network = containers
+                .map(|containers| Network::start(scratch.path(), containers.clone()))
+                .transpose()?;
 
             let token = format!("{:016x}{:016x}", random(), random());
-            let users: String = (0..USERS).map(|n| format!("{token}-{n},user-{n},user-{n}\n")).collect();
-            fs::write(scratch.path().join("tokens.csv"), format!("{token},admin,admin,system:masters\n{users}"))?;
-            let admin = Access::new(scratch.path().join("kubeconfig"), &url("https", port), "admin", &token)?;
+            let users: String = (0..USERS)
+                .map(|n| format!("{token}-{n},user-{n},user-{n}\n"))
+                .collect();
+            fs::write(
+                scratch.path().join("tokens.csv"),
+                format!("{token},admin,admin,system:masters\n{users}"),
+            )?;
+            let admin = Access::new(
+                scratch.path().join("kubeconfig"),
+                &url("https", port),
+                "admin",
+                &token,
+            )?;
 
             let plane = Self {
                 node: None,
@@ -118,11 +134,13 @@ impl ControlPlane {
             // Charts for nodes hold privileged containers, which every real cluster allows.
             arguments.extend([Network::FLAG, "--allow-privileged"]);
         }
-        self.scratch.serve("kube-apiserver", &arguments)?.ready_when(|server| {
-            server.log().contains("Serving securely on")
-                && self.admin.can_get("/readyz")
-                && self.admin.can_get("/api/v1/namespaces/default")
-        })
+        self.scratch
+            .serve("kube-apiserver", &arguments)?
+            .ready_when(|server| {
+                server.log().contains("Serving securely on")
+                    && self.admin.can_get("/readyz")
+                    && self.admin.can_get("/api/v1/namespaces/default")
+            })
     }
 
     /// The administrator.
@@ -161,7 +179,12 @@ impl ControlPlane {
         assert!(n < USERS, "a control plane has only {USERS} users");
         let kubeconfig = self.scratch.path().join(format!("kubeconfig-user-{n}"));
         let token = format!("{}-{n}", self.admin.token());
-        or_panic(Access::new(kubeconfig, &url("https", self.port), &format!("user-{n}"), &token))
+        or_panic(Access::new(
+            kubeconfig,
+            &url("https", self.port),
+            &format!("user-{n}"),
+            &token,
+        ))
     }
 
     /// Gives a user the `rules` of a Role (a JSON array) in a namespace, or everywhere, and waits until they hold.
@@ -171,16 +194,30 @@ impl ControlPlane {
 
     /// Creates a namespace with a unique name that starts with `prefix`, and returns the name.
     pub fn namespace(&self, prefix: &str) -> String {
-        let metadata = ObjectMeta { generate_name: Some(format!("{prefix}-")), ..ObjectMeta::default() };
-        let namespace = Namespace { metadata, ..Namespace::default() };
-        let create = async |client| Ok(Api::all(client).create(&PostParams::default(), &namespace).await?.name_any());
+        let metadata = ObjectMeta {
+            generate_name: Some(format!("{prefix}-")),
+            ..ObjectMeta::default()
+        };
+        let namespace = Namespace {
+            metadata,
+            ..Namespace::default()
+        };
+        let create = async |client| {
+            Ok(Api::all(client)
+                .create(&PostParams::default(), &namespace)
+                .await?
+                .name_any())
+        };
         or_panic(self.admin.call(create))
     }
 
     /// Applies the CRDs in these files and folders, and nothing else in them, and waits until they are established and
     /// served. Asking again for the same paths does nothing, so each test can ask for what it needs.
     pub fn install_crds(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
-        let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        let paths: Vec<_> = paths
+            .into_iter()
+            .map(|path| path.as_ref().to_owned())
+            .collect();
         let mut installed = lock(&self.installed);
         if !installed.contains(&paths) {
             or_panic(crds::install(&self.admin, &paths));
@@ -204,7 +241,10 @@ impl ControlPlane {
                 "--flex-volume-plugin-dir=volume-plugins",
             ];
             let server = or_panic(self.scratch.serve("kube-controller-manager", &arguments));
-            or_panic(server.ready_when(|_| self.admin.can_get("/api/v1/namespaces/default/serviceaccounts/default")))
+            or_panic(server.ready_when(|_| {
+                self.admin
+                    .can_get("/api/v1/namespaces/default/serviceaccounts/default")
+            }))
         });
         self
     }
@@ -231,15 +271,29 @@ impl ControlPlane {
 
     /// The CPU time that the API server has used since it last started, in steps of 10 ms. Linux only.
     pub fn api_server_cpu(&self) -> Duration {
-        or_panic(measure::cpu_time_of(lock(&self.api_server).as_ref().expect("the API server is running").pid))
+        or_panic(measure::cpu_time_of(
+            lock(&self.api_server)
+                .as_ref()
+                .expect("the API server is running")
+                .pid,
+        ))
     }
 
     /// The ids of the servers' processes.
     pub fn pids(&self) -> Vec<u32> {
         let api_server = lock(&self.api_server);
         let traefik = self.traefik.get().map(|traefik| &traefik.server);
-        let servers = [Some(&self.etcd), api_server.as_ref(), self.controllers.get(), traefik];
-        servers.into_iter().flatten().map(|server| server.pid).collect()
+        let servers = [
+            Some(&self.etcd),
+            api_server.as_ref(),
+            self.controllers.get(),
+            traefik,
+        ];
+        servers
+            .into_iter()
+            .flatten()
+            .map(|server| server.pid)
+            .collect()
     }
 
     /// The temporary folder, which holds a `NAME.log` for each server.
@@ -276,9 +330,12 @@ impl Traefik {
             },
         });
         fs::write(scratch.path().join("traefik.yaml"), format!("{config:#}"))?;
-        let server = scratch.serve("traefik", &["--configFile=traefik.yaml"])?.ready_when(|server| {
-            server.log().contains("Starting provider *gateway") && TcpStream::connect(("127.0.0.1", port)).is_ok()
-        })?;
+        let server = scratch
+            .serve("traefik", &["--configFile=traefik.yaml"])?
+            .ready_when(|server| {
+                server.log().contains("Starting provider *gateway")
+                    && TcpStream::connect(("127.0.0.1", port)).is_ok()
+            })?;
         Ok(Self { server, port })
     }
 }
@@ -295,7 +352,9 @@ fn start_etcd(scratch: &Scratch, port: u16) -> Result<Server> {
         &format!("--initial-cluster=default={peers}"),
     ];
     // Its log, unlike an open port, shows that it is our etcd that listens.
-    scratch.serve("etcd", &arguments)?.ready_when(|server| server.log().contains("ready to serve client requests"))
+    scratch
+        .serve("etcd", &arguments)?
+        .ready_when(|server| server.log().contains("ready to serve client requests"))
 }
 
 fn url(scheme: &str, port: u16) -> String {
@@ -305,7 +364,9 @@ fn url(scheme: &str, port: u16) -> String {
 /// Below the range that the kernel gives to clients, so that none takes it while the API server restarts.
 fn free_port() -> Result<u16> {
     let mut candidates = (0..100).map(|_| 15_000 + (random() % 15_000) as u16);
-    candidates.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).ok_or("no loopback port is free".into())
+    candidates
+        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
+        .ok_or("no loopback port is free".into())
 }
 
 /// Another process can take a port between our finding it free and a server binding it.

@@ -43,9 +43,15 @@ fn unpack_projects() -> Result<PathBuf> {
 
 fn unpack(archive: &str, cache_entry: &str) -> Result<PathBuf> {
     let archive = locate()?.join(archive);
-    let size = fs::metadata(&archive).map_err(|error| format!("cannot read {}: {error}", archive.display()))?.len();
+    let size = fs::metadata(&archive)
+        .map_err(|error| format!("cannot read {}: {error}", archive.display()))?
+        .len();
     cache::entry(cache_entry, &format!("{size} bytes"), |folder| {
         fs::create_dir(folder)?;
-        run(Command::new("tar").arg("-xJf").arg(&archive).current_dir(folder)).map(drop)
+        run(Command::new("tar")
+            .arg("-xJf")
+            .arg(&archive)
+            .current_dir(folder))
+        .map(drop)
     })
 }

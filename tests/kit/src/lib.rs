@@ -24,7 +24,12 @@
 //! | `CRDSMITH_MIRROR` | The upstream files, as `HOST/PATH`. Without it they are downloaded. |
 //! | `CRDSMITH_CORPUS` | The corpora. They cannot be downloaded. |
 //! | `CRDSMITH_TESTKIT_CACHE` | Where downloads are kept, instead of `~/.cache/crdsmith-testkit`. |
-#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a panic is how the kit fails a test")]
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a panic is how the kit fails a test"
+)]
 
 mod access;
 mod cache;
@@ -88,7 +93,9 @@ impl Need {
     /// Finds, downloads or installs it, or says why that is not possible.
     pub fn prepare(self) -> std::result::Result<(), String> {
         let prepared = match self {
-            Self::Cluster => programs::ALL.into_iter().try_for_each(|name| programs::find(name).map(drop)),
+            Self::Cluster => programs::ALL
+                .into_iter()
+                .try_for_each(|name| programs::find(name).map(drop)),
             Self::Upstream => upstream::prepare().map(drop),
             Self::Corpus => corpus::prepare(),
         };

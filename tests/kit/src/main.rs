@@ -33,7 +33,11 @@ fn main() -> ExitCode {
                 ExitCode::FAILURE
             }
         },
-        Task::Up { controllers, traefik, crds } => up(controllers, traefik, &crds),
+        Task::Up {
+            controllers,
+            traefik,
+            crds,
+        } => up(controllers, traefik, &crds),
     }
 }
 
@@ -44,7 +48,10 @@ fn up(controllers: bool, traefik: bool, crds: &[PathBuf]) -> ! {
     }
     if traefik {
         let port = plane.traefik().port();
-        eprintln!("Traefik ({}) serves listeners with port {port}, at 127.0.0.1.", Traefik::CONTROLLER_NAME);
+        eprintln!(
+            "Traefik ({}) serves listeners with port {port}, at 127.0.0.1.",
+            Traefik::CONTROLLER_NAME
+        );
     }
     if controllers {
         plane.with_controllers();

@@ -37,7 +37,9 @@ exit "$status"
 /// Runs a command to its end, and returns what it printed.
 pub(crate) fn run(command: &mut Command) -> Result<Vec<u8>> {
     let program = command.get_program().display().to_string();
-    let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
+    let output = command
+        .output()
+        .map_err(|error| format!("cannot run {program}: {error}"))?;
     if !output.status.success() {
         let complaint = tail(&String::from_utf8_lossy(&output.stderr));
         return Err(format!("{program} failed ({}):\n{complaint}", output.status).into());
@@ -57,7 +59,9 @@ pub(crate) fn wait_for(what: &str, mut done: impl FnMut() -> Result<bool>) -> Re
         if start.elapsed() > DEADLINE {
             return Err(format!("waited {DEADLINE:?} in vain for {what}").into());
         }
-        thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250)));
+        thread::sleep(
+            (start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250)),
+        );
     }
     Ok(())
 }
@@ -72,11 +76,22 @@ pub(crate) struct Scratch {
 impl Scratch {
     pub(crate) fn new() -> Result<Self> {
         let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("crdsmith-testkit-").permissions(owner_only).tempdir()?;
+        let folder = tempfile::Builder::new()
+            .prefix("crdsmith-testkit-")
+            .permissions(owner_only)
+            .tempdir()?;
         let (released, in_use) = io::pipe()?;
-        let janitor =
-            shell(JANITOR).arg(folder.path()).stdin(released).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Self { path: folder.keep(), janitor, in_use: Some(in_use) })
+        let janitor = shell(JANITOR)
+            .arg(folder.path())
+            .stdin(released)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        Ok(Self {
+            path: folder.keep(),
+            janitor,
+            in_use: Some(in_use),
+        })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -88,7 +103,11 @@ impl Scratch {
         let log = self.path.join(format!("{name}.log"));
         // An earlier server's lines must not be taken for this one's.
         fs::write(&log, "")?;
-        let in_use = self.in_use.as_ref().expect("open until dropped").try_clone()?;
+        let in_use = self
+            .in_use
+            .as_ref()
+            .expect("open until dropped")
+            .try_clone()?;
         let mut supervisor = shell(SUPERVISOR)
             .args([&log, &programs::find(name)?])
             .args(arguments)
@@ -102,7 +121,12 @@ impl Scratch {
             .spawn()?;
         let mut pid = String::new();
         BufReader::new(supervisor.stdout.take().expect("piped")).read_line(&mut pid)?;
-        Ok(Server { name, pid: pid.trim().parse()?, log, supervisor })
+        Ok(Server {
+            name,
+            pid: pid.trim().parse()?,
+            log,
+            supervisor,
+        })
     }
 }
 
@@ -115,7 +139,9 @@ impl Drop for Scratch {
 
 fn shell(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", script, "crdsmith-testkit"]).process_group(0);
+    command
+        .args(["-c", script, "crdsmith-testkit"])
+        .process_group(0);
     command
 }
 

@@ -6,10 +6,22 @@ use std::process::Command;
 
 use crate::{Result, cache, process};
 
-pub(crate) const ALL: [&str; 6] = ["kube-apiserver", "etcd", "kubectl", "helm", "kube-controller-manager", "traefik"];
+pub(crate) const ALL: [&str; 6] = [
+    "kube-apiserver",
+    "etcd",
+    "kubectl",
+    "helm",
+    "kube-controller-manager",
+    "traefik",
+];
 
-const PACKAGES: [&str; 5] =
-    ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "kubernetes-helm=4.2", "etcd", "traefik=3.7"];
+const PACKAGES: [&str; 5] = [
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "kubernetes-helm=4.2",
+    "etcd",
+    "traefik=3.7",
+];
 
 pub(crate) fn find(name: &str) -> Result<PathBuf> {
     let assets = cache::folder_from_env("KUBEBUILDER_ASSETS")?;
@@ -28,17 +40,36 @@ pub(crate) fn find(name: &str) -> Result<PathBuf> {
 
 fn search(before_path: impl IntoIterator<Item = PathBuf>, name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let mut candidates = before_path.into_iter().chain(env::split_paths(&path)).map(|folder| folder.join(name));
+    let mut candidates = before_path
+        .into_iter()
+        .chain(env::split_paths(&path))
+        .map(|folder| folder.join(name));
     std::path::absolute(candidates.find(|program| program.is_file())?).ok()
 }
 
 fn install() -> Result<PathBuf> {
     let packages = PACKAGES.join(" ");
     cache::entry("control-plane", &packages, |prefix| {
-        let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(|name| search(None, name));
+        let installer = ["micromamba", "mamba", "conda"]
+            .into_iter()
+            .find_map(|name| search(None, name));
         let installer = installer.ok_or("none of micromamba, mamba and conda is on PATH")?;
         eprintln!("Installing {packages} into {}", prefix.display());
-        let options = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"];
-        process::run(Command::new(installer).args(options).arg(prefix).args(PACKAGES)).map(drop)
+        let options = [
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ];
+        process::run(
+            Command::new(installer)
+                .args(options)
+                .arg(prefix)
+                .args(PACKAGES),
+        )
+        .map(drop)
     })
 }

@@ -9,7 +9,12 @@ use serde_json::{Value, from_value, json};
 use crate::process::wait_for;
 use crate::{Access, Result};
 
-pub(crate) fn grant(admin: &Access, user: &str, namespace: Option<&str>, rules: Value) -> Result<()> {
+pub(crate) fn grant(
+    admin: &Access,
+    user: &str,
+    namespace: Option<&str>,
+    rules: Value,
+) -> Result<()> {
     let post = PostParams::default();
     let mut rules: Vec<Value> = from_value(rules)?;
     let role = admin.call(async |client| {
@@ -32,7 +37,14 @@ pub(crate) fn grant(admin: &Access, user: &str, namespace: Option<&str>, rules: 
     })?;
 
     let right = json!({"group": "testkit.invalid", "resource": role, "verb": "get", "namespace": namespace});
-    let review: SubjectAccessReview = from_value(json!({"spec": {"user": user, "resourceAttributes": right}}))?;
-    let holds = async |client| Ok(Api::all(client).create(&post, &review).await?.status.is_some_and(|it| it.allowed));
+    let review: SubjectAccessReview =
+        from_value(json!({"spec": {"user": user, "resourceAttributes": right}}))?;
+    let holds = async |client| {
+        Ok(Api::all(client)
+            .create(&post, &review)
+            .await?
+            .status
+            .is_some_and(|it| it.allowed))
+    };
     wait_for("the grant to hold", || admin.call(holds))
 }

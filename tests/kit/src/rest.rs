@@ -22,12 +22,21 @@ impl Rest {
     pub(crate) fn new(access: &Access, agent: &str) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let client = runtime.block_on(access.client());
-        Ok(Self { client, runtime: Arc::new(runtime), impersonated: None, agent: agent.to_owned() })
+        Ok(Self {
+            client,
+            runtime: Arc::new(runtime),
+            impersonated: None,
+            agent: agent.to_owned(),
+        })
     }
 
     /// The same connection with the rights of another user. The server names the field manager after `agent`.
     pub(crate) fn acting_as(&self, user: String, agent: &str) -> Self {
-        Self { impersonated: Some(user), agent: agent.to_owned(), ..self.clone() }
+        Self {
+            impersonated: Some(user),
+            agent: agent.to_owned(),
+            ..self.clone()
+        }
     }
 
     /// Reads a path.
@@ -65,9 +74,15 @@ impl Rest {
     }
 
     fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
-        let format = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let format = if method == Method::PATCH {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
         let mut request = http::Request::builder().method(method).uri(path);
-        request = request.header("content-type", format).header("user-agent", &self.agent);
+        request = request
+            .header("content-type", format)
+            .header("user-agent", &self.agent);
         if let Some(user) = &self.impersonated {
             request = request.header("impersonate-user", user);
         }

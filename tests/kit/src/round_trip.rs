@@ -40,20 +40,30 @@ fn main() {
 /// return seeded objects of each kind unchanged, and refuse another kind. Gives how many objects it tried.
 pub fn round_trip(crdsmith: &Path, name: &str, files: &[PathBuf]) -> usize {
     let (cli, consumer) = (Cli::new(crdsmith), Consumer::with_runtime(name));
-    let (mut library, mut table, mut cases) = (String::from("#![deny(warnings)]\n"), Vec::new(), Vec::new());
+    let (mut library, mut table, mut cases) =
+        (String::from("#![deny(warnings)]\n"), Vec::new(), Vec::new());
     for (number, file) in files.iter().enumerate() {
         let out = consumer.path().join(format!("src/file_{number}"));
         let lines = cli
-            .run([Path::new("generate"), file, "--out".as_ref(), &out, "--output=json".as_ref()])
+            .run([
+                Path::new("generate"),
+                file,
+                "--out".as_ref(),
+                &out,
+                "--output=json".as_ref(),
+            ])
             .exits(0)
             .json_lines();
         assert!(!lines.is_empty(), "{} gave no kind", file.display());
         writeln!(library, "pub mod file_{number}; // {}", file.display()).unwrap();
         let kinds = Source::read(file).unwrap().kinds().unwrap();
         for line in lines {
-            let mut namesakes = kinds.iter().filter(|kind| line["kind"] == kind.name && line["group"] == kind.group);
-            let (kind, version) =
-                namesakes.find_map(|kind| Some((kind, kind.version(line["version"].as_str()?)?))).unwrap();
+            let mut namesakes = kinds
+                .iter()
+                .filter(|kind| line["kind"] == kind.name && line["group"] == kind.group);
+            let (kind, version) = namesakes
+                .find_map(|kind| Some((kind, kind.version(line["version"].as_str()?)?)))
+                .unwrap();
             for (seed, fill) in (0..SEEDS).flat_map(|seed| Fill::ALL.map(|fill| (seed, fill))) {
                 let object = Generator::new(seed).object(kind, version, fill);
                 cases.push((table.len(), file, object.clone(), Some(object)));
@@ -61,7 +71,10 @@ pub fn round_trip(crdsmith: &Path, name: &str, files: &[PathBuf]) -> usize {
             let mut other = cases[cases.len() - 1].2.clone();
             other["kind"] = json!("SomethingElse");
             cases.push((table.len(), file, other, None));
-            table.push(format!("again::<file_{number}::{}>", line["rust_path"].as_str().unwrap()));
+            table.push(format!(
+                "again::<file_{number}::{}>",
+                line["rust_path"].as_str().unwrap()
+            ));
         }
     }
     let table = format!(
@@ -72,10 +85,22 @@ pub fn round_trip(crdsmith: &Path, name: &str, files: &[PathBuf]) -> usize {
     consumer.write("src/main.rs", PROGRAM.replace("NAME", name));
     consumer.cargo("build").exits(0);
 
-    consumer
-        .write("cases", cases.iter().map(|(index, _, object, _)| format!("{index} {object}\n")).collect::<String>());
+    consumer.write(
+        "cases",
+        cases
+            .iter()
+            .map(|(index, _, object, _)| format!("{index} {object}\n"))
+            .collect::<String>(),
+    );
     let input = fs::File::open(consumer.path().join("cases")).unwrap();
-    let answers = Outcome::from(Command::new(consumer.program()).stdin(input).output().unwrap()).exits(0).stdout;
+    let answers = Outcome::from(
+        Command::new(consumer.program())
+            .stdin(input)
+            .output()
+            .unwrap(),
+    )
+    .exits(0)
+    .stdout;
     assert_eq!(answers.lines().count(), cases.len());
     for ((_, file, _, expected), answer) in cases.iter().zip(answers.lines()) {
         let answer = Source::new("answer", format!("{{\"a\":{answer}}}"))
@@ -88,10 +113,18 @@ pub fn round_trip(crdsmith: &Path, name: &str, files: &[PathBuf]) -> usize {
             .take();
         match expected {
             Some(expected) => {
-                assert_eq!(first_difference(expected, &answer), None, "{}: {:.200}", file.display(), answer.to_string())
+                assert_eq!(
+                    first_difference(expected, &answer),
+                    None,
+                    "{}: {:.200}",
+                    file.display(),
+                    answer.to_string()
+                )
             }
             None => assert!(
-                answer.as_str().is_some_and(|error| error.contains("expected kind")),
+                answer
+                    .as_str()
+                    .is_some_and(|error| error.contains("expected kind")),
                 "{} took another kind",
                 file.display()
             ),
@@ -99,7 +132,14 @@ pub fn round_trip(crdsmith: &Path, name: &str, files: &[PathBuf]) -> usize {
     }
 
     consumer.cargo("doc --no-deps --lib").exits(0);
-    assert!(consumer.cargo("test --doc").exits(0).stdout.contains("running 0 tests"), "a description became a doctest");
+    assert!(
+        consumer
+            .cargo("test --doc")
+            .exits(0)
+            .stdout
+            .contains("running 0 tests"),
+        "a description became a doctest"
+    );
     let _ = fs::remove_dir_all(Consumer::target().join("doc").join(name));
     cases.len()
 }
@@ -107,17 +147,17 @@ pub fn round_trip(crdsmith: &Path, name: &str, files: &[PathBuf]) -> usize {
 /// The path at which two values differ. To JSON, `3.0` and `3` are one number.
 fn first_difference(one: &Value, other: &Value) -> Option<String> {
     match (one, other) {
-        (Value::Object(a), Value::Object(b)) => {
-            a.keys().chain(b.keys().filter(|key| !a.contains_key(*key))).find_map(|key| {
-                match a.get(key).zip(b.get(key)) {
-                    Some((a, b)) => Some(format!(".{key}{}", first_difference(a, b)?)),
-                    None => Some(format!(".{key}")),
-                }
-            })
-        }
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-            a.iter().zip(b).find_map(|(a, b)| Some(format!("[]{}", first_difference(a, b)?)))
-        }
+        (Value::Object(a), Value::Object(b)) => a
+            .keys()
+            .chain(b.keys().filter(|key| !a.contains_key(*key)))
+            .find_map(|key| match a.get(key).zip(b.get(key)) {
+                Some((a, b)) => Some(format!(".{key}{}", first_difference(a, b)?)),
+                None => Some(format!(".{key}")),
+            }),
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => a
+            .iter()
+            .zip(b)
+            .find_map(|(a, b)| Some(format!("[]{}", first_difference(a, b)?))),
         (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
             (a.as_f64() != b.as_f64()).then(String::new)
         }

@@ -34,29 +34,52 @@ pub enum Project {
 
 /// Each release with what is kept of it beside its schemas and licence. A project's first one is the pinned one.
 const RELEASES: &[(Project, &str, &[&str])] = &[
-    (Project::GatewayApi, "v1.6.1", &["config/crd/experimental", "examples", "hack/invalid-examples"]),
+    (
+        Project::GatewayApi,
+        "v1.6.1",
+        &[
+            "config/crd/experimental",
+            "examples",
+            "hack/invalid-examples",
+        ],
+    ),
     (Project::GatewayApi, "v1.5.1", &[]),
     (Project::GatewayApi, "v1.2.1", &["config/crd/experimental"]),
     (Project::HelmController, "v1.6.3", &[]),
     (Project::HelmController, "v1.0.1", &[]),
     (Project::SourceController, "v1.9.1", &[]),
-    (Project::Valkey, "v0.0.61", &["config/samples/v1_valkey.yaml"]),
+    (
+        Project::Valkey,
+        "v0.0.61",
+        &["config/samples/v1_valkey.yaml"],
+    ),
     (Project::Valkey, "v0.0.50", &[]),
     (Project::Kro, "v0.9.3", &[]),
-    (Project::Kubernetes, "a97ccfaca20b164819afdae780392496f6ed6bbd", &[]),
+    (
+        Project::Kubernetes,
+        "a97ccfaca20b164819afdae780392496f6ed6bbd",
+        &[],
+    ),
 ];
 
 impl Project {
     /// The root of the release that the bundled crates are generated from.
     pub fn pinned(self) -> PathBuf {
-        let (_, version, _) = RELEASES.iter().find(|release| release.0 == self).expect("each project has a release");
+        let (_, version, _) = RELEASES
+            .iter()
+            .find(|release| release.0 == self)
+            .expect("each project has a release");
         self.at(version)
     }
 
     /// The root of a release.
     pub fn at(self, version: &str) -> PathBuf {
         let root = self.release_in(&upstream(), version);
-        assert!(root.is_dir(), "{} is not among the upstream files", root.display());
+        assert!(
+            root.is_dir(),
+            "{} is not among the upstream files",
+            root.display()
+        );
         root
     }
 
@@ -71,7 +94,10 @@ impl Project {
     }
 
     fn release_in(self, mirror: &Path, version: &str) -> PathBuf {
-        mirror.join("raw.githubusercontent.com").join(self.repository()).join(version)
+        mirror
+            .join("raw.githubusercontent.com")
+            .join(self.repository())
+            .join(version)
     }
 
     fn repository(self) -> &'static str {
@@ -98,7 +124,9 @@ impl Project {
 pub(crate) fn prepare() -> Result<PathBuf> {
     match cache::folder_from_env("CRDSMITH_MIRROR")? {
         Some(mirror) => Ok(mirror),
-        None => cache::entry("upstream", &format!("{RELEASES:?}"), |mirror| download_all("https://github.com", mirror)),
+        None => cache::entry("upstream", &format!("{RELEASES:?}"), |mirror| {
+            download_all("https://github.com", mirror)
+        }),
     }
 }
 
@@ -107,8 +135,9 @@ fn download_all(site: &str, mirror: &Path) -> Result<()> {
         let url = format!("{site}/{}/archive/{version}.tar.gz", project.repository());
         eprintln!("Downloading {url}");
         let kept = [&[project.schemas(), "LICENSE", "LICENSE.md"], extras].concat();
-        download(&url, &kept, &project.release_in(mirror, version))
-            .map_err(|error| format!("cannot get {url}, and CRDSMITH_MIRROR is not set: {error}").into())
+        download(&url, &kept, &project.release_in(mirror, version)).map_err(|error| {
+            format!("cannot get {url}, and CRDSMITH_MIRROR is not set: {error}").into()
+        })
     })
 }
 
@@ -116,16 +145,35 @@ fn download(url: &str, kept: &[&str], release: &Path) -> Result<()> {
     let staging = tempfile::tempdir()?;
     let archive = staging.path().join("archive.tar.gz");
     run(Command::new("curl")
-        .args(["--fail", "--silent", "--show-error", "--location", "--retry", "2"])
-        .args(["--connect-timeout", "20", "--max-time", "900", url, "--output"])
+        .args([
+            "--fail",
+            "--silent",
+            "--show-error",
+            "--location",
+            "--retry",
+            "2",
+        ])
+        .args([
+            "--connect-timeout",
+            "20",
+            "--max-time",
+            "900",
+            url,
+            "--output",
+        ])
         .arg(&archive))?;
-    run(Command::new("tar").arg("-xzf").arg(&archive).arg("--strip-components=1").current_dir(&staging))?;
+    run(Command::new("tar")
+        .arg("-xzf")
+        .arg(&archive)
+        .arg("--strip-components=1")
+        .current_dir(&staging))?;
 
     for entry in WalkDir::new(&staging) {
         let entry = entry?;
         let path = entry.path().strip_prefix(&staging)?;
         // A kustomization is no manifest, and tests read whole folders of manifests.
-        let wanted = kept.iter().any(|kept| path.starts_with(kept)) && !path.ends_with("kustomization.yaml");
+        let wanted =
+            kept.iter().any(|kept| path.starts_with(kept)) && !path.ends_with("kustomization.yaml");
         if wanted && entry.file_type().is_file() {
             let target = release.join(path);
             fs::create_dir_all(target.parent().expect("a file in the release"))?;
@@ -140,9 +188,19 @@ mod tests {
     use super::*;
 
     fn files_in(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
-        let entries = WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+        let entries = WalkDir::new(folder)
+            .sort_by_file_name()
+            .into_iter()
+            .map(|entry| entry.unwrap().into_path());
         let files = entries.filter(|path| path.is_file());
-        files.map(|path| (path.strip_prefix(folder).unwrap().to_owned(), fs::read(path).unwrap())).collect()
+        files
+            .map(|path| {
+                (
+                    path.strip_prefix(folder).unwrap().to_owned(),
+                    fs::read(path).unwrap(),
+                )
+            })
+            .collect()
     }
 
     /// Packs the mirror's releases as GitHub does, with files that are not wanted, and downloads them from there.
@@ -158,16 +216,25 @@ mod tests {
                 fs::write(tree.join(path), content).unwrap();
             }
             fs::write(tree.join("main.go"), "package main").unwrap();
-            fs::write(tree.join(project.schemas()).join("kustomization.yaml"), "resources: []").unwrap();
-            run(Command::new("tar").args(["-czf", &format!("{version}.tar.gz"), version]).current_dir(archives))
-                .unwrap();
+            fs::write(
+                tree.join(project.schemas()).join("kustomization.yaml"),
+                "resources: []",
+            )
+            .unwrap();
+            run(Command::new("tar")
+                .args(["-czf", &format!("{version}.tar.gz"), version])
+                .current_dir(archives))
+            .unwrap();
         }
 
         download_all(&format!("file://{}", site.path().display()), mirror.path()).unwrap();
 
         for &(project, version, _) in RELEASES {
             let downloaded = files_in(&project.release_in(mirror.path(), version));
-            assert!(downloaded == files_in(&project.at(version)), "{project:?} {version} differs");
+            assert!(
+                downloaded == files_in(&project.at(version)),
+                "{project:?} {version} differs"
+            );
         }
     }
 }

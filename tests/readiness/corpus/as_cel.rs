@@ -16,7 +16,11 @@ struct Edits(BTreeMap<String, Vec<Value>>);
 
 impl Edits {
     fn learn(&mut self, value: &Value) {
-        value.as_array().into_iter().flatten().for_each(|item| self.learn(item));
+        value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|item| self.learn(item));
         for (key, inner) in value.as_object().into_iter().flatten() {
             self.0.entry(key.clone()).or_default().push(inner.clone());
             self.learn(inner);
@@ -27,10 +31,16 @@ impl Edits {
     fn apply(&self, rng: &mut Rng, value: &mut Value) {
         match value {
             Value::Object(fields) if !fields.is_empty() => {
-                let key = fields.keys().nth(rng.usize(..fields.len())).unwrap().clone();
+                let key = fields
+                    .keys()
+                    .nth(rng.usize(..fields.len()))
+                    .unwrap()
+                    .clone();
                 match rng.u8(..10) {
                     0 => drop(fields.remove(&key)),
-                    2.. if fields[&key].is_object() || fields[&key].is_array() => self.apply(rng, &mut fields[&key]),
+                    2.. if fields[&key].is_object() || fields[&key].is_array() => {
+                        self.apply(rng, &mut fields[&key])
+                    }
                     _ => fields[&key] = rng.choice(&self.0[&key]).unwrap().clone(),
                 }
             }
@@ -57,24 +67,38 @@ fn compare(cases: &[Value], edits: usize) -> Vec<&str> {
         .map(|case| {
             let evaluator = Evaluator::for_object(&case["object"]);
             let key = json!(evaluator).to_string();
-            forms.entry(key.clone()).or_insert_with(|| CelForm::of(&evaluator, None));
+            forms
+                .entry(key.clone())
+                .or_insert_with(|| CelForm::of(&evaluator, None));
             (case, evaluator, key)
         })
         .collect();
-    let missed = keyed.par_iter().enumerate().filter(|(seed, (case, evaluator, key))| {
-        let (form, mut rng) = (&forms[key], Rng::with_seed(*seed as u64));
-        for round in 0..=edits {
-            let mut object = case["object"].clone();
-            for _ in 0..round.min(rng.usize(1..4)) {
-                let part = ["spec", "status", "status", "status"][rng.usize(..4)];
-                object.get_mut(part).into_iter().for_each(|part| pool.apply(&mut rng, part));
+    let missed = keyed
+        .par_iter()
+        .enumerate()
+        .filter(|(seed, (case, evaluator, key))| {
+            let (form, mut rng) = (&forms[key], Rng::with_seed(*seed as u64));
+            for round in 0..=edits {
+                let mut object = case["object"].clone();
+                for _ in 0..round.min(rng.usize(1..4)) {
+                    let part = ["spec", "status", "status", "status"][rng.usize(..4)];
+                    object
+                        .get_mut(part)
+                        .into_iter()
+                        .for_each(|part| pool.apply(&mut rng, part));
+                }
+                let verdict = evaluator.evaluate(&object);
+                assert!(
+                    verdict.is_ready() || !form.holds(&object),
+                    "{}: {verdict}, but CEL holds on {object}",
+                    case["id"]
+                );
             }
-            let verdict = evaluator.evaluate(&object);
-            assert!(verdict.is_ready() || !form.holds(&object), "{}: {verdict}, but CEL holds on {object}", case["id"]);
-        }
-        evaluator.evaluate(&case["object"]).is_ready() && !form.holds(&case["object"])
-    });
-    missed.map(|(_, (case, ..))| case["id"].as_str().unwrap()).collect()
+            evaluator.evaluate(&case["object"]).is_ready() && !form.holds(&case["object"])
+        });
+    missed
+        .map(|(_, (case, ..))| case["id"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
@@ -88,26 +112,47 @@ fn contracts_as_cel_are_never_laxer_and_agree_on_every_ready_case() {
 fn inference_as_cel_is_never_laxer_and_mostly_agrees_even_with_no_schema() {
     let mut cases = cases("argo-cd.jsonl");
     // Live objects always have one, and the CEL form counts on it.
-    for case in cases.iter_mut().filter(|case| case["object"]["metadata"].get("generation").is_none()) {
+    for case in cases
+        .iter_mut()
+        .filter(|case| case["object"]["metadata"].get("generation").is_none())
+    {
         case["object"]["metadata"]["generation"] = json!(1);
     }
-    let ready = cases.iter().filter(|case| Evaluator::default().evaluate(&case["object"]).is_ready()).count();
+    let ready = cases
+        .iter()
+        .filter(|case| Evaluator::default().evaluate(&case["object"]).is_ready())
+        .count();
     let missed = compare(&cases, 12);
-    assert!(missed.len() * 4 <= ready, "of {ready} ready cases CEL misses {missed:?}");
+    assert!(
+        missed.len() * 4 <= ready,
+        "of {ready} ready cases CEL misses {missed:?}"
+    );
 }
 
 #[test]
 #[ignore = "needs the corpora and the upstream files"]
 fn kro_admits_each_contract_for_the_pinned_schemas() {
     use Project::{GatewayApi, HelmController, Kro, Kubernetes, SourceController, Valkey};
-    let mut kinds: Vec<Kind> = [GatewayApi, HelmController, SourceController, Valkey, Kro, Kubernetes]
-        .iter()
-        .flat_map(|project| kinds_in(&project.crds()))
-        .collect();
-    kinds.extend(kinds_in(&GatewayApi.pinned().join("config/crd/experimental")));
+    let mut kinds: Vec<Kind> = [
+        GatewayApi,
+        HelmController,
+        SourceController,
+        Valkey,
+        Kro,
+        Kubernetes,
+    ]
+    .iter()
+    .flat_map(|project| kinds_in(&project.crds()))
+    .collect();
+    kinds.extend(kinds_in(
+        &GatewayApi.pinned().join("config/crd/experimental"),
+    ));
     let cases = cases("contracts.jsonl");
     let mut compared = 0;
-    for (kind, version) in kinds.iter().flat_map(|kind| kind.versions.iter().map(move |version| (kind, version))) {
+    for (kind, version) in kinds
+        .iter()
+        .flat_map(|kind| kind.versions.iter().map(move |version| (kind, version)))
+    {
         if !version.schema.properties.contains_key("metadata") {
             continue;
         }
@@ -116,15 +161,22 @@ fn kro_admits_each_contract_for_the_pinned_schemas() {
         assert_kro_admits(&exact, kind, version);
         assert_kro_admits(&evaluator.to_cel("it", None).unwrap(), kind, version);
         let is_own = |case: &&Value| {
-            case["object"]["kind"] == kind.name && case["object"]["apiVersion"] == kind.api_version(version)
+            case["object"]["kind"] == kind.name
+                && case["object"]["apiVersion"] == kind.api_version(version)
         };
         for case in cases.iter().filter(is_own) {
-            assert_eq!(CelForm::new(&exact).holds(&case["object"]), case["expect"] == "ready", "{}", case["id"]);
+            assert_eq!(
+                CelForm::new(&exact).holds(&case["object"]),
+                case["expect"] == "ready",
+                "{}",
+                case["id"]
+            );
             compared += 1;
         }
         if kind.name == "Deployment" {
-            let error =
-                Rules::new("apps/v1", "Deployment", "status.readyReplica > 0").check(kind, version).unwrap_err();
+            let error = Rules::new("apps/v1", "Deployment", "status.readyReplica > 0")
+                .check(kind, version)
+                .unwrap_err();
             assert_eq!(error.remedy(), Some("did you mean `readyReplicas`?"));
         }
     }
@@ -135,18 +187,28 @@ fn kro_admits_each_contract_for_the_pinned_schemas() {
 #[ignore = "needs the corpora"]
 fn kro_admits_each_contract_for_the_catalog_and_it_is_never_laxer() {
     let mut checked = 0;
-    for (kind, version) in CATALOG.iter().flat_map(|kind| kind.versions.iter().map(move |version| (kind, version))) {
+    for (kind, version) in CATALOG
+        .iter()
+        .flat_map(|kind| kind.versions.iter().map(move |version| (kind, version)))
+    {
         let evaluator = Evaluator::for_kind(kind, version);
         if evaluator.source() != ReadinessSource::Contract {
             continue;
         }
         let expression = evaluator.to_cel("it", Some((kind, version))).unwrap();
         assert_kro_admits(&expression, kind, version);
-        let Some(status) = version.schema.properties.get("status") else { continue };
+        let Some(status) = version.schema.properties.get("status") else {
+            continue;
+        };
         let (form, mut rng) = (CelForm::new(&expression), Rng::with_seed(7));
         for _ in 0..40 {
-            let object = json!({"metadata": {"generation": 2}, "status": hopeful(&mut rng, "", status, 0)});
-            assert!(evaluator.evaluate(&object).is_ready() || !form.holds(&object), "{}: {object}", kind.name);
+            let object =
+                json!({"metadata": {"generation": 2}, "status": hopeful(&mut rng, "", status, 0)});
+            assert!(
+                evaluator.evaluate(&object).is_ready() || !form.holds(&object),
+                "{}: {object}",
+                kind.name
+            );
         }
         checked += 1;
     }
@@ -171,24 +233,50 @@ fn hopeful(rng: &mut Rng, name: &str, schema: &Schema, depth: usize) -> Value {
         ],
         "status" if depth > 1 => &["True", "True", "True", "False", "Unknown", "Ready"],
         "reason" => &["", "", "Succeeded", "Failed", "NewReplicaSetAvailable"],
-        _ => {
-            &["", "Ready", "Ready", "Running", "Completed", "Created", "Failed", "Not ready", "Mauve", "true", "false"]
-        }
+        _ => &[
+            "",
+            "Ready",
+            "Ready",
+            "Running",
+            "Completed",
+            "Created",
+            "Failed",
+            "Not ready",
+            "Mauve",
+            "true",
+            "false",
+        ],
     };
     match schema.value_type {
         _ if !schema.enum_values.is_empty() => rng.choice(&schema.enum_values).unwrap().clone(),
         Some(Type::Boolean) => (rng.u8(..4) > 0).into(),
         Some(Type::Integer | Type::Number) => [2, 2, 2, 2, 1, 0][rng.usize(..6)].into(),
         Some(Type::Array) => {
-            let items = schema.items.iter().cycle().take(if depth < 4 { rng.usize(..3) } else { 0 });
-            items.map(|items| hopeful(rng, name, items, depth + 1)).collect()
+            let items =
+                schema
+                    .items
+                    .iter()
+                    .cycle()
+                    .take(if depth < 4 { rng.usize(..3) } else { 0 });
+            items
+                .map(|items| hopeful(rng, name, items, depth + 1))
+                .collect()
         }
         Some(Type::Object) => {
             let share = if depth == 0 { rng.u8(3..11) } else { 9 };
             let values = schema.map_values().map(|values| ("key", values));
-            let fields = schema.properties.iter().map(|(name, field)| (name.as_str(), field)).chain(values);
-            let chosen: Vec<_> = fields.filter(|_| depth < 5 && rng.u8(..10) < share).collect();
-            chosen.into_iter().map(|(name, field)| (name, hopeful(rng, name, field, depth + 1))).collect()
+            let fields = schema
+                .properties
+                .iter()
+                .map(|(name, field)| (name.as_str(), field))
+                .chain(values);
+            let chosen: Vec<_> = fields
+                .filter(|_| depth < 5 && rng.u8(..10) < share)
+                .collect();
+            chosen
+                .into_iter()
+                .map(|(name, field)| (name, hopeful(rng, name, field, depth + 1)))
+                .collect()
         }
         _ => (*rng.choice(words).unwrap()).into(),
     }
@@ -202,8 +290,11 @@ fn inference_as_cel_fits_the_catalog_and_is_never_laxer() {
     let counts = CATALOG.par_iter().step_by(step).map(|kind| {
         let (version, mut rng) = (&kind.versions[0], Rng::with_seed(7));
         let evaluator = Evaluator::for_kind(kind, version);
-        let Some(status) =
-            version.schema.properties.get("status").filter(|_| evaluator.source() == ReadinessSource::Inference)
+        let Some(status) = version
+            .schema
+            .properties
+            .get("status")
+            .filter(|_| evaluator.source() == ReadinessSource::Inference)
         else {
             return (0, 0);
         };
@@ -213,9 +304,15 @@ fn inference_as_cel_fits_the_catalog_and_is_never_laxer() {
         assert_kro_admits(&expression, kind, version);
         let (form, mut ready, mut agreed) = (CelForm::new(&expression), 0, 0);
         for _ in 0..40 {
-            let object = json!({"metadata": {"generation": 2}, "status": hopeful(&mut rng, "", status, 0)});
+            let object =
+                json!({"metadata": {"generation": 2}, "status": hopeful(&mut rng, "", status, 0)});
             let (verdict, holds) = (evaluator.evaluate(&object), form.holds(&object));
-            assert!(verdict.is_ready() || !holds, "{} {}: {verdict}, but CEL holds on {object}", kind.group, kind.name);
+            assert!(
+                verdict.is_ready() || !holds,
+                "{} {}: {verdict}, but CEL holds on {object}",
+                kind.group,
+                kind.name
+            );
             ready += usize::from(verdict.is_ready());
             agreed += usize::from(holds);
         }
@@ -223,5 +320,8 @@ fn inference_as_cel_fits_the_catalog_and_is_never_laxer() {
     });
     let (ready, agreed) = counts.reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
     eprintln!("CEL holds on {agreed} of {ready} ready objects");
-    assert!(ready > 100 && agreed * 4 >= ready * 3, "{agreed} of {ready}");
+    assert!(
+        ready > 100 && agreed * 4 >= ready * 3,
+        "{agreed} of {ready}"
+    );
 }

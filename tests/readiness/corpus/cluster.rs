@@ -22,12 +22,20 @@ fn cel_go_gives_the_same_answers_as_our_evaluator_of_cel() {
     let (mut probes, mut expected) = (Vec::new(), HashSet::new());
     for (index, object) in objects.iter().enumerate() {
         let expression = Evaluator::for_object(object).to_cel("it", None).unwrap();
-        let form = forms.iter().position(|(known, _)| *known == expression).unwrap_or_else(|| {
-            forms.push((expression.clone(), CelForm::new(&expression)));
-            forms.len() - 1
-        });
+        let form = forms
+            .iter()
+            .position(|(known, _)| *known == expression)
+            .unwrap_or_else(|| {
+                forms.push((expression.clone(), CelForm::new(&expression)));
+                forms.len() - 1
+            });
         probes.push(probe(index, form, object));
-        expected.extend(forms[form].1.holds(object).then(|| format!("widget.example.com/case-{index}")));
+        expected.extend(
+            forms[form]
+                .1
+                .holds(object)
+                .then(|| format!("widget.example.com/case-{index}")),
+        );
     }
     let validations: Vec<_> = (forms.iter().enumerate())
         .map(|(form, (text, _))| json!({"expression": format!("object.form != {form} ? true : [object.it].all(it, {text})"), "message": "not ready"}))
@@ -40,8 +48,20 @@ fn cel_go_gives_the_same_answers_as_our_evaluator_of_cel() {
     plane.install_crds([files.write("crd.json", crd.to_string())]);
     let namespace = plane.namespace("cel");
     let create = |items: &[Value], dry_run: &str| {
-        let list = files.write("list.json", json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
-        let arguments = ["create", "-n", &namespace, "-o", "name", "--validate=false", dry_run, "-f"];
+        let list = files.write(
+            "list.json",
+            json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string(),
+        );
+        let arguments = [
+            "create",
+            "-n",
+            &namespace,
+            "-o",
+            "name",
+            "--validate=false",
+            dry_run,
+            "-f",
+        ];
         Outcome::from(plane.kubectl().args(arguments).arg(list).output().unwrap())
     };
     let admission = |kind, spec| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "ready"}, "spec": spec});
@@ -50,19 +70,38 @@ fn cel_go_gives_the_same_answers_as_our_evaluator_of_cel() {
         "ValidatingAdmissionPolicy",
         json!({"matchConstraints": {"resourceRules": [rule]}, "validations": validations}),
     );
-    let binding =
-        admission("ValidatingAdmissionPolicyBinding", json!({"policyName": "ready", "validationActions": ["Deny"]}));
+    let binding = admission(
+        "ValidatingAdmissionPolicyBinding",
+        json!({"policyName": "ready", "validationActions": ["Deny"]}),
+    );
     create(&[policy, binding], "--dry-run=none").exits(0);
 
-    let deleted = [probe(0, 0, &json!({"metadata": {"deletionTimestamp": "now"}}))];
+    let deleted = [probe(
+        0,
+        0,
+        &json!({"metadata": {"deletionTimestamp": "now"}}),
+    )];
     let deadline = Instant::now() + Duration::from_secs(60);
-    while !create(&deleted, "--dry-run=server").stderr.contains("not ready") {
-        assert!(Instant::now() < deadline, "the policy did not come into force");
+    while !create(&deleted, "--dry-run=server")
+        .stderr
+        .contains("not ready")
+    {
+        assert!(
+            Instant::now() < deadline,
+            "the policy did not come into force"
+        );
         std::thread::sleep(Duration::from_millis(200));
     }
-    let admitted: HashSet<_> = create(&probes, "--dry-run=server").stdout.lines().map(str::to_owned).collect();
+    let admitted: HashSet<_> = create(&probes, "--dry-run=server")
+        .stdout
+        .lines()
+        .map(str::to_owned)
+        .collect();
     assert!(expected.len() > 80);
-    assert_eq!(admitted.symmetric_difference(&expected).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        admitted.symmetric_difference(&expected).collect::<Vec<_>>(),
+        [""; 0]
+    );
 }
 
 fn probe(index: usize, form: usize, object: &Value) -> Value {

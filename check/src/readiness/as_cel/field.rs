@@ -31,25 +31,46 @@ pub(in crate::readiness) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub(super) fn root(object: &'a str, schema: Option<(&'a Kind, &'a Version)>) -> Self {
-        let shape = schema.map_or(Shape::Assumed, |(kind, version)| Shape::of(kind, &version.schema));
-        Self { object, start: object.to_owned(), steps: String::new(), shape, schema }
+        let shape = schema.map_or(Shape::Assumed, |(kind, version)| {
+            Shape::of(kind, &version.schema)
+        });
+        Self {
+            object,
+            start: object.to_owned(),
+            steps: String::new(),
+            shape,
+            schema,
+        }
     }
 
     /// For what only some versions of a kind have.
     pub(in crate::readiness) fn uncertain(&self) -> Self {
-        let shape = if matches!(self.shape, Shape::Assumed) { Shape::Open } else { self.shape };
-        Self { shape, ..self.clone() }
+        let shape = if matches!(self.shape, Shape::Assumed) {
+            Shape::Open
+        } else {
+            self.shape
+        };
+        Self {
+            shape,
+            ..self.clone()
+        }
     }
 
     /// A field of `metadata`, which CRDs do not spell out.
     pub(super) fn metadata(&self, name: &str) -> Self {
         let (start, steps) = (format!("{}.metadata", self.object), format!(".?{name}"));
-        Self { start, steps, shape: Shape::Assumed, ..self.clone() }
+        Self {
+            start,
+            steps,
+            shape: Shape::Assumed,
+            ..self.clone()
+        }
     }
 
     /// The field at a path such as `status.phase`.
     pub(in crate::readiness) fn at(&self, path: &str) -> Self {
-        path.split('.').fold(self.clone(), |field, name| field.property(name))
+        path.split('.')
+            .fold(self.clone(), |field, name| field.property(name))
     }
 
     pub(super) fn property(&self, name: &str) -> Self {
@@ -63,28 +84,50 @@ impl<'a> Field<'a> {
         };
         // kro takes this one reserved word as it is, as in `metadata.namespace`.
         if is_identifier(name) || name == "namespace" {
-            return Self { steps: format!("{}.?{name}", self.steps), shape, ..self.clone() };
+            return Self {
+                steps: format!("{}.?{name}", self.steps),
+                shape,
+                ..self.clone()
+            };
         }
-        let shape = if matches!(shape, Shape::Absent) { shape } else { Shape::Open };
-        Self { steps: format!("{}[?{}]", self.steps, quote(name)), shape, ..self.clone() }
+        let shape = if matches!(shape, Shape::Absent) {
+            shape
+        } else {
+            Shape::Open
+        };
+        Self {
+            steps: format!("{}[?{}]", self.steps, quote(name)),
+            shape,
+            ..self.clone()
+        }
     }
 
     /// A map's value, or with a number a list's item.
     pub(super) fn index(&self, key: &str) -> Self {
-        Self { steps: format!("{}[?{key}]", self.steps), shape: self.element(), ..self.clone() }
+        Self {
+            steps: format!("{}[?{key}]", self.steps),
+            shape: self.element(),
+            ..self.clone()
+        }
     }
 
     fn element(&self) -> Shape<'a> {
         match self.shape {
-            Shape::Declared(kind, schema) => {
-                schema.items.as_deref().or(schema.map_values()).map_or(Shape::Open, |items| Shape::of(kind, items))
-            }
+            Shape::Declared(kind, schema) => schema
+                .items
+                .as_deref()
+                .or(schema.map_values())
+                .map_or(Shape::Open, |items| Shape::of(kind, items)),
             shape => shape,
         }
     }
 
     pub(super) fn declared(&self) -> Option<&'a Schema> {
-        if let Shape::Declared(_, schema) = self.shape { Some(schema) } else { None }
+        if let Shape::Declared(_, schema) = self.shape {
+            Some(schema)
+        } else {
+            None
+        }
     }
 
     /// Whether it may hold fields that no schema lists.
@@ -94,18 +137,28 @@ impl<'a> Field<'a> {
 
     /// Whether it, its items or its values may have a field such as `phase`.
     pub(super) fn may_hold_phases(&self) -> bool {
-        let has_phase = |part: &Self| PHASE_NOUNS.iter().any(|noun| part.property(noun).may_be(Type::String));
-        let inner = self.declared().into_iter().flat_map(|schema| schema.properties.keys());
+        let has_phase = |part: &Self| {
+            PHASE_NOUNS
+                .iter()
+                .any(|noun| part.property(noun).may_be(Type::String))
+        };
+        let inner = self
+            .declared()
+            .into_iter()
+            .flat_map(|schema| schema.properties.keys());
         has_phase(self)
             || (self.may_be(Type::Array) && has_phase(&self.index("0")))
-            || inner.into_iter().any(|name| has_phase(&self.property(name)))
+            || inner
+                .into_iter()
+                .any(|name| has_phase(&self.property(name)))
     }
 
     /// Whether a value of this type can stand here.
     pub(super) fn may_be(&self, wanted: Type) -> bool {
         match self.shape {
             Shape::Declared(_, schema) => {
-                schema.value_type == Some(wanted) || (wanted, schema.value_type) == (Type::Integer, Some(Type::Number))
+                schema.value_type == Some(wanted)
+                    || (wanted, schema.value_type) == (Type::Integer, Some(Type::Number))
             }
             Shape::Assumed | Shape::Open => true,
             Shape::Absent => false,
@@ -119,7 +172,9 @@ impl<'a> Field<'a> {
                 && (schema.value_type != Some(Type::String) || schema.format.is_none())
         };
         match self.shape {
-            Shape::Declared(_, schema) if is_plain(schema) => format!("{}{}", self.start, self.steps),
+            Shape::Declared(_, schema) if is_plain(schema) => {
+                format!("{}{}", self.start, self.steps)
+            }
             Shape::Assumed => format!("{}{}", self.start, self.steps),
             _ => format!("dyn({}){}", self.start, self.steps),
         }
@@ -127,7 +182,11 @@ impl<'a> Field<'a> {
 
     /// Its value, or `default` when it is missing.
     pub(super) fn or(&self, wanted: Type, default: &str) -> String {
-        if self.may_be(wanted) { format!("{}.orValue({default})", self.optional()) } else { default.to_owned() }
+        if self.may_be(wanted) {
+            format!("{}.orValue({default})", self.optional())
+        } else {
+            default.to_owned()
+        }
     }
 
     pub(super) fn text(&self) -> String {
@@ -155,13 +214,20 @@ impl<'a> Field<'a> {
             [] => FALSE,
             texts if !self.may_be(Type::String) => Term::Constant(texts.contains(&"")),
             [text] => Term::comparison(format!("{} == {}", self.text(), quote(text))),
-            texts => Term::comparison(format!("{} in {}", self.text(), list(texts.iter().copied()))),
+            texts => Term::comparison(format!(
+                "{} in {}",
+                self.text(),
+                list(texts.iter().copied())
+            )),
         }
     }
 
     pub(super) fn is_flag(&self, value: bool) -> Term {
         match self.may_be(Type::Boolean) {
-            true => Term::comparison(format!("{} == {value}", self.or(Type::Boolean, &(!value).to_string()))),
+            true => Term::comparison(format!(
+                "{} == {value}",
+                self.or(Type::Boolean, &(!value).to_string())
+            )),
             false => FALSE,
         }
     }
@@ -173,9 +239,15 @@ impl<'a> Field<'a> {
         let digits = crate::readiness::object::MAX_GENERATION_DIGITS;
         let is_hash = || Term::operand(format!("!{value}.matches(\"^[-+0-9]{{1,{digits}}}$\")"));
         let same_text = || Term::comparison(format!("string({value}) == string({generation})"));
-        match (self.shape, self.may_be(Type::Integer), self.may_be(Type::String)) {
+        match (
+            self.shape,
+            self.may_be(Type::Integer),
+            self.may_be(Type::String),
+        ) {
             (Shape::Open, ..) => {
-                !self.is_set() | same_text() | (Term::comparison(format!("type({value}) == type(\"\")")) & is_hash())
+                !self.is_set()
+                    | same_text()
+                    | (Term::comparison(format!("type({value}) == type(\"\")")) & is_hash())
             }
             (_, true, _) => !self.is_set() | Term::comparison(format!("{value} == {generation}")),
             (_, _, true) => !self.is_set() | same_text() | is_hash(),
@@ -186,7 +258,9 @@ impl<'a> Field<'a> {
     /// Whether it holds something other than a list.
     pub(super) fn is_no_list(&self) -> Term {
         match self.shape {
-            Shape::Open => Term::comparison(format!("type({}) != type([])", self.or(Type::Array, "[]"))),
+            Shape::Open => {
+                Term::comparison(format!("type({}) != type([])", self.or(Type::Array, "[]")))
+            }
             _ => Term::Constant(!self.may_be(Type::Array)) & self.is_set(),
         }
     }
@@ -202,7 +276,10 @@ impl<'a> Field<'a> {
     pub(super) fn all(&self, name: &str, test: impl FnOnce(&Self) -> Term) -> Term {
         match self.item(name).map(|item| (test(&item), item.start)) {
             None | Some((Term::Constant(true), _)) => TRUE,
-            Some((test, name)) => Term::operand(format!("{}.all({name}, {test})", self.or(Type::Array, "[]"))),
+            Some((test, name)) => Term::operand(format!(
+                "{}.all({name}, {test})",
+                self.or(Type::Array, "[]")
+            )),
         }
     }
 
@@ -210,7 +287,10 @@ impl<'a> Field<'a> {
     pub(super) fn any(&self, name: &str, test: impl FnOnce(&Self) -> Term) -> Term {
         match self.item(name).map(|item| (test(&item), item.start)) {
             None | Some((Term::Constant(false), _)) => FALSE,
-            Some((test, name)) => Term::operand(format!("{}.exists({name}, {test})", self.or(Type::Array, "[]"))),
+            Some((test, name)) => Term::operand(format!(
+                "{}.exists({name}, {test})",
+                self.or(Type::Array, "[]")
+            )),
         }
     }
 
@@ -218,23 +298,41 @@ impl<'a> Field<'a> {
     pub(super) fn values(&self) -> Self {
         let (map, key) = (self.or(Type::Object, "{}"), self.local("key"));
         let start = format!("optional.of({map}.map({key}, {map}[{key}]))");
-        Self { start, steps: String::new(), shape: Shape::Open, ..self.clone() }
+        Self {
+            start,
+            steps: String::new(),
+            shape: Shape::Open,
+            ..self.clone()
+        }
     }
 
     fn item(&self, name: &str) -> Option<Self> {
-        let item = Self { start: self.local(name), steps: String::new(), shape: self.element(), ..self.clone() };
+        let item = Self {
+            start: self.local(name),
+            steps: String::new(),
+            shape: self.element(),
+            ..self.clone()
+        };
         self.may_be(Type::Array).then_some(item)
     }
 
     /// A name for a loop's variable that does not hide the object.
     pub(super) fn local(&self, name: &str) -> String {
-        if name == self.object { format!("{name}1") } else { name.to_owned() }
+        if name == self.object {
+            format!("{name}1")
+        } else {
+            name.to_owned()
+        }
     }
 }
 
 impl<'a> Shape<'a> {
     fn of(kind: &'a Kind, schema: &'a Schema) -> Self {
         let schema = kind.definitions.resolve(schema);
-        if schema.value_type.is_some() && !schema.int_or_string { Self::Declared(kind, schema) } else { Self::Open }
+        if schema.value_type.is_some() && !schema.int_or_string {
+            Self::Declared(kind, schema)
+        } else {
+            Self::Open
+        }
     }
 }

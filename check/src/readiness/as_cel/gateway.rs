@@ -12,10 +12,16 @@ fn is_sound(conditions: &Conditions<'_>, required: &[&str]) -> Term {
     let unless_required = |name, term: Term| Term::Constant(!required.contains(&name)) & term;
     let is_fault = |c: &Field<'_>| {
         let (name, reason) = (c.at("type"), c.at("reason"));
-        let bad_when_false = unless_required("Accepted", name.is("Accepted") & !reason.is_one_of(NOT_YET_ACCEPTED))
-            | unless_required("ResolvedRefs", name.is("ResolvedRefs"))
-            | unless_required("Programmed", name.is("Programmed") & reason.is_one_of(NEVER_PROGRAMMED));
-        ((is_false(c) & bad_when_false) | (is_true(c) & name.is_one_of(["Conflicted", "PartiallyInvalid"])))
+        let bad_when_false = unless_required(
+            "Accepted",
+            name.is("Accepted") & !reason.is_one_of(NOT_YET_ACCEPTED),
+        ) | unless_required("ResolvedRefs", name.is("ResolvedRefs"))
+            | unless_required(
+                "Programmed",
+                name.is("Programmed") & reason.is_one_of(NEVER_PROGRAMMED),
+            );
+        ((is_false(c) & bad_when_false)
+            | (is_true(c) & name.is_one_of(["Conflicted", "PartiallyInvalid"])))
             & is_fresh(c)
     };
     conditions.if_listed(required, is_fresh_and_true) & !conditions.any(is_fault)
@@ -27,15 +33,23 @@ pub(super) fn class(status: &Field<'_>) -> Term {
 }
 
 pub(super) fn gateway(object: &Field<'_>) -> Term {
-    let (conditions, entries) = (Conditions::of(&object.at("status")), object.at("status.listeners"));
+    let (conditions, entries) = (
+        Conditions::of(&object.at("status")),
+        object.at("status.listeners"),
+    );
     let is_programmed = |listener: &Field<'_>| {
         let is_own = |entry: &Field<'_>| {
-            Term::comparison(format!("{} == {}", entry.at("name").text(), listener.at("name").text()))
+            Term::comparison(format!(
+                "{} == {}",
+                entry.at("name").text(),
+                listener.at("name").text()
+            ))
         };
         entries.any("e", is_own)
             & entries.all("e", |entry| {
                 let conditions = Conditions::of(entry);
-                !is_own(entry) | (conditions.lists("Programmed") & is_sound(&conditions, &["Programmed"]))
+                !is_own(entry)
+                    | (conditions.lists("Programmed") & is_sound(&conditions, &["Programmed"]))
             })
     };
     conditions.lists("Accepted")
@@ -46,13 +60,15 @@ pub(super) fn gateway(object: &Field<'_>) -> Term {
 
 fn is_good(entry: &Field<'_>) -> Term {
     let conditions = Conditions::of(entry);
-    conditions.lists("Accepted") & is_sound(&conditions, &["Accepted", "ResolvedRefs", "Programmed"])
+    conditions.lists("Accepted")
+        & is_sound(&conditions, &["Accepted", "ResolvedRefs", "Programmed"])
 }
 
 /// Whether the entry is the controller's, and has a relevant condition that passes `test`.
 fn counts(entry: &Field<'_>, controller: Option<&str>, test: fn(&Field<'_>) -> Term) -> Term {
-    controller.map_or(TRUE, |name| entry.at("controllerName").is_set() & entry.at("controllerName").is(name))
-        & Conditions::of(entry).any(|c| c.at("type").is_one_of(RELEVANT) & test(c))
+    controller.map_or(TRUE, |name| {
+        entry.at("controllerName").is_set() & entry.at("controllerName").is(name)
+    }) & Conditions::of(entry).any(|c| c.at("type").is_one_of(RELEVANT) & test(c))
 }
 
 fn same_parent(left: &Field<'_>, right: &Field<'_>) -> Term {
@@ -67,19 +83,31 @@ fn same_parent(left: &Field<'_>, right: &Field<'_>) -> Term {
         ("port", Type::Integer, "-1".to_owned()),
     ];
     Term::all(defaults.iter().map(|(name, value_type, default)| {
-        let [left, right] = [left, right].map(|reference| reference.at(name).or(*value_type, default));
-        if left == right { TRUE } else { Term::comparison(format!("{left} == {right}")) }
+        let [left, right] =
+            [left, right].map(|reference| reference.at(name).or(*value_type, default));
+        if left == right {
+            TRUE
+        } else {
+            Term::comparison(format!("{left} == {right}"))
+        }
     }))
 }
 
 pub(super) fn route(object: &Field<'_>, controller: Option<&str>) -> Term {
     let (parents, entries) = (object.at("spec.parentRefs"), object.at("status.parents"));
     let is_current = |entry: &Field<'_>| counts(entry, controller, is_fresh);
-    let is_wanted =
-        |entry: &Field<'_>| parents.is_empty() | parents.any("p", |p| same_parent(p, &entry.at("parentRef")));
+    let is_wanted = |entry: &Field<'_>| {
+        parents.is_empty() | parents.any("p", |p| same_parent(p, &entry.at("parentRef")))
+    };
     entries.any("e", is_current)
-        & parents.all("p", |p| entries.any("e", |entry| same_parent(p, &entry.at("parentRef")) & is_current(entry)))
-        & entries.all("e", |entry| !(is_current(entry) & is_wanted(entry)) | is_good(entry))
+        & parents.all("p", |p| {
+            entries.any("e", |entry| {
+                same_parent(p, &entry.at("parentRef")) & is_current(entry)
+            })
+        })
+        & entries.all("e", |entry| {
+            !(is_current(entry) & is_wanted(entry)) | is_good(entry)
+        })
 }
 
 pub(super) fn policy(object: &Field<'_>, controller: Option<&str>) -> Term {

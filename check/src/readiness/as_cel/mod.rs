@@ -20,12 +20,17 @@ use super::check::Check;
 use super::contracts::Contract;
 use super::evaluator::Clause;
 
-pub(super) fn write(evaluator: &Evaluator, variable: &str, schema: Option<(&Kind, &Version)>) -> Result<String, Error> {
+pub(super) fn write(
+    evaluator: &Evaluator,
+    variable: &str,
+    schema: Option<(&Kind, &Version)>,
+) -> Result<String, Error> {
     if !is_identifier(variable) {
         return Err(not_a_variable(variable));
     }
     if evaluator.timeout.is_some() {
-        let error = Error::new("CEL cannot say a readiness timeout, since an expression reads no clock");
+        let error =
+            Error::new("CEL cannot say a readiness timeout, since an expression reads no clock");
         return Err(error.with_remedy("remove the timeout from the evaluator"));
     }
     let object = Field::root(variable, schema);
@@ -34,10 +39,10 @@ pub(super) fn write(evaluator: &Evaluator, variable: &str, schema: Option<(&Kind
         ready = ready & clause_term(clause, &object)?;
     }
     match ready {
-        Term::Constant(_) => {
-            Err(Error::new("CEL cannot say when it is ready: the schema has no field that would show it")
-                .with_remedy("give the kind a readiness rule, or turn its readiness check off"))
-        }
+        Term::Constant(_) => Err(Error::new(
+            "CEL cannot say when it is ready: the schema has no field that would show it",
+        )
+        .with_remedy("give the kind a readiness rule, or turn its readiness check off")),
         ready => Ok(ready.to_string()),
     }
 }
@@ -50,7 +55,10 @@ pub(super) fn not_a_variable(name: &str) -> Error {
 fn clause_term(clause: &Clause, object: &Field<'_>) -> Result<Term, Error> {
     let controller = clause.controller_name.as_deref();
     Ok(match &clause.check {
-        Check::Detect => match object.schema.and_then(|(kind, _)| Contract::of(&kind.group, &kind.name)) {
+        Check::Detect => match object
+            .schema
+            .and_then(|(kind, _)| Contract::of(&kind.group, &kind.name))
+        {
             Some(contract) => contracts::ready(contract, object, controller),
             None => {
                 return Err(Error::new("CEL cannot choose an evaluator anew for each object")
@@ -89,7 +97,9 @@ impl<'a> Conditions<'a> {
     }
 
     fn if_listed(&self, names: &[&str], test: impl FnOnce(&Field<'a>) -> Term) -> Term {
-        self.all(|condition| !condition.at("type").is_one_of(names.iter().copied()) | test(condition))
+        self.all(|condition| {
+            !condition.at("type").is_one_of(names.iter().copied()) | test(condition)
+        })
     }
 
     fn require(&self, name: &str, test: impl FnOnce(&Field<'a>) -> Term) -> Term {
@@ -102,7 +112,9 @@ impl<'a> Conditions<'a> {
 
     /// A stale condition does not count.
     fn never_false(&self, names: &[&str]) -> Term {
-        self.if_listed(names, |condition| !(is_false(condition) & is_fresh(condition)))
+        self.if_listed(names, |condition| {
+            !(is_false(condition) & is_fresh(condition))
+        })
     }
 }
 

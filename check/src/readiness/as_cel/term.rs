@@ -48,9 +48,14 @@ impl Term {
 
     fn join(self, other: Self, binding: Binding, operator: &str, decisive: bool) -> Self {
         match (self, other) {
-            (Self::Constant(value), _) | (_, Self::Constant(value)) if value == decisive => Self::Constant(decisive),
+            (Self::Constant(value), _) | (_, Self::Constant(value)) if value == decisive => {
+                Self::Constant(decisive)
+            }
             (Self::Constant(_), term) | (term, Self::Constant(_)) => term,
-            (left, right) => Self::Text(left.within(binding) + operator + &right.within(binding), binding),
+            (left, right) => Self::Text(
+                left.within(binding) + operator + &right.within(binding),
+                binding,
+            ),
         }
     }
 }
@@ -77,7 +82,9 @@ impl Not for Term {
     fn not(self) -> Self {
         match self {
             Self::Constant(value) => Self::Constant(!value),
-            Self::Text(text, Binding::Operand) if text.starts_with('!') => Self::operand(text[1..].to_owned()),
+            Self::Text(text, Binding::Operand) if text.starts_with('!') => {
+                Self::operand(text[1..].to_owned())
+            }
             term => Self::operand(format!("!{}", term.within(Binding::Operand))),
         }
     }
@@ -98,7 +105,10 @@ pub(in crate::readiness) fn quote(text: &str) -> String {
 }
 
 pub(super) fn list<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    format!("[{}]", texts.into_iter().map(quote).collect::<Vec<_>>().join(", "))
+    format!(
+        "[{}]",
+        texts.into_iter().map(quote).collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// Whether CEL takes the name as it is, as a variable or a field.

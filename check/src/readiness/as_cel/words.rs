@@ -5,14 +5,27 @@ use crate::readiness::infer::words::{PHRASES, WORD_PATTERN};
 
 /// The lower-case words of a string, with a space between them.
 pub(super) fn split(text: &str) -> String {
-    format!("{text}.replace(\"_\", \" \").findAll({}).join(\" \").lowerAscii()", quote(WORD_PATTERN))
+    format!(
+        "{text}.replace(\"_\", \" \").findAll({}).join(\" \").lowerAscii()",
+        quote(WORD_PATTERN)
+    )
 }
 
 /// A group that matches any word of the lists.
 pub(super) fn any_of(lists: &[&[&str]]) -> String {
     let words = lists.concat();
-    let phrases = PHRASES.iter().filter(|phrase| words.contains(&phrase.replace(' ', "").as_str()));
-    format!("({})", words.iter().chain(phrases).copied().collect::<Vec<_>>().join("|"))
+    let phrases = PHRASES
+        .iter()
+        .filter(|phrase| words.contains(&phrase.replace(' ', "").as_str()));
+    format!(
+        "({})",
+        words
+            .iter()
+            .chain(phrases)
+            .copied()
+            .collect::<Vec<_>>()
+            .join("|")
+    )
 }
 
 pub(super) fn matches(text: &str, pattern: &str) -> Term {
@@ -35,5 +48,7 @@ fn over(texts: &[String], quantifier: &str, name: &str, test: Term) -> Option<Te
         [text] => format!("[{}]", split(text)),
         texts => format!("[{}].map({name}, {})", texts.join(", "), split(name)),
     };
-    Some(Term::operand(format!("{words}.{quantifier}({name}, {test})")))
+    Some(Term::operand(format!(
+        "{words}.{quantifier}({name}, {test})"
+    )))
 }

@@ -36,12 +36,16 @@ const KINDS: &[(&str, &str, Contract)] = &[
 ];
 
 /// The conditions with which Istio's ambient mode says whether it can enforce a policy, or reach a waypoint.
-pub(in crate::readiness) const ISTIO_CONDITIONS: [&str; 3] =
-    ["ZtunnelAccepted", "WaypointAccepted", "istio.io/WaypointBound"];
+pub(in crate::readiness) const ISTIO_CONDITIONS: [&str; 3] = [
+    "ZtunnelAccepted",
+    "WaypointAccepted",
+    "istio.io/WaypointBound",
+];
 
 pub(super) fn contract(group: &str, kind: &str) -> Option<Contract> {
     for (pattern, kinds, contract) in KINDS {
-        let is_in_group = group == *pattern || (pattern.starts_with('.') && group.ends_with(pattern));
+        let is_in_group =
+            group == *pattern || (pattern.starts_with('.') && group.ends_with(pattern));
         if is_in_group && kinds.split(' ').any(|name| name == kind) {
             return Some(*contract);
         }
@@ -55,7 +59,8 @@ pub(super) fn prometheus(object: Object<'_>) -> Verdict {
         if let Some(rejection) = object.conditions_of(binding).if_false("Accepted")
             && rejection.is_fresh()
         {
-            let [resource, namespace, name] = ["resource", "namespace", "name"].map(|field| text(&binding[field]));
+            let [resource, namespace, name] =
+                ["resource", "namespace", "name"].map(|field| text(&binding[field]));
             let workload = format!("{resource} {namespace}/{name}");
             let mut verdict = rejection.verdict(State::Failed).about(&workload);
             verdict.details.parent = Some(workload);
@@ -67,7 +72,10 @@ pub(super) fn prometheus(object: Object<'_>) -> Verdict {
 
 pub(super) fn istio(object: Object<'_>) -> Verdict {
     for condition in object.conditions().iter() {
-        if ISTIO_CONDITIONS.contains(&condition.name()) && condition.is_false() && condition.is_fresh() {
+        if ISTIO_CONDITIONS.contains(&condition.name())
+            && condition.is_false()
+            && condition.is_fresh()
+        {
             return condition.verdict(State::Failed);
         }
     }
@@ -75,8 +83,12 @@ pub(super) fn istio(object: Object<'_>) -> Verdict {
     if let Some(error) = findings.iter().find(|finding| finding["level"] == "ERROR")
         && is_current(object)
     {
-        let message = format!("Istio's analysis reports an error {}", text(&error["type"]["code"]));
-        return Verdict::failed("AnalysisError", message.trim_end()).in_field("status.validationMessages");
+        let message = format!(
+            "Istio's analysis reports an error {}",
+            text(&error["type"]["code"])
+        );
+        return Verdict::failed("AnalysisError", message.trim_end())
+            .in_field("status.validationMessages");
     }
     exists()
 }

@@ -12,8 +12,10 @@ pub(in crate::readiness) const GROUP: &str = "gateway.networking.k8s.io";
 pub(super) const EXPERIMENTAL: &str = "gateway.networking.x-k8s.io";
 
 /// An entry that lists none of these was written by a controller that does not decide on attachment.
-pub(in crate::readiness) const RELEVANT: [&str; 3] = ["Accepted", "ResolvedRefs", "PartiallyInvalid"];
-pub(in crate::readiness) const NOT_YET_ACCEPTED: [&str; 3] = ["Pending", "Waiting", "NotReconciled"];
+pub(in crate::readiness) const RELEVANT: [&str; 3] =
+    ["Accepted", "ResolvedRefs", "PartiallyInvalid"];
+pub(in crate::readiness) const NOT_YET_ACCEPTED: [&str; 3] =
+    ["Pending", "Waiting", "NotReconciled"];
 pub(in crate::readiness) const NEVER_PROGRAMMED: [&str; 2] = ["Invalid", "AddressNotUsable"];
 
 fn fault(conditions: Conditions<'_>) -> Option<Verdict> {
@@ -24,7 +26,13 @@ fn fault(conditions: Conditions<'_>) -> Option<Verdict> {
         "Programmed" => condition.is_false() && NEVER_PROGRAMMED.contains(&condition.reason()),
         _ => false,
     };
-    Some(conditions.iter().filter(|condition| condition.is_fresh()).find(is_fault)?.verdict(State::Failed))
+    Some(
+        conditions
+            .iter()
+            .filter(|condition| condition.is_fresh())
+            .find(is_fault)?
+            .verdict(State::Failed),
+    )
 }
 
 pub(super) fn class(object: Object<'_>) -> Verdict {
@@ -36,7 +44,11 @@ pub(super) fn gateway(object: Object<'_>) -> Verdict {
     if !conditions.get("Accepted").is_some_and(Condition::is_fresh) {
         return conditions.require("Accepted");
     }
-    let names = || items(&object.spec["listeners"]).iter().map(|listener| text(&listener["name"]));
+    let names = || {
+        items(&object.spec["listeners"])
+            .iter()
+            .map(|listener| text(&listener["name"]))
+    };
     let wanted: HashSet<&str> = names().collect();
     let entries: Vec<(&str, Conditions<'_>)> = items(&object.status["listeners"])
         .iter()
@@ -44,7 +56,9 @@ pub(super) fn gateway(object: Object<'_>) -> Verdict {
         .filter(|(name, _)| wanted.contains(name))
         .collect();
     // A listener's fault comes first, since the top level then says only that some listener is not valid.
-    let listener_fault = entries.iter().find_map(|&(name, conditions)| Some(on_listener(fault(conditions)?, name)));
+    let listener_fault = entries
+        .iter()
+        .find_map(|&(name, conditions)| Some(on_listener(fault(conditions)?, name)));
     if let Some(fault) = listener_fault.or_else(|| fault(conditions)) {
         return fault;
     }
@@ -53,8 +67,17 @@ pub(super) fn gateway(object: Object<'_>) -> Verdict {
     ["Accepted", "Programmed"]
         .into_iter()
         .map(|name| conditions.require(name))
-        .chain(entries.iter().map(|&(name, conditions)| on_listener(conditions.require("Programmed"), name)))
-        .chain(silent.map(|name| on_listener(Verdict::progressing("Pending", "it has no status yet"), name)))
+        .chain(
+            entries
+                .iter()
+                .map(|&(name, conditions)| on_listener(conditions.require("Programmed"), name)),
+        )
+        .chain(silent.map(|name| {
+            on_listener(
+                Verdict::progressing("Pending", "it has no status yet"),
+                name,
+            )
+        }))
         .find(|verdict| !verdict.is_ready())
         .unwrap_or_else(|| conditions.require("Programmed"))
 }
@@ -81,7 +104,9 @@ impl<'a> Parent<'a> {
         Self {
             group: reference["group"].as_str().unwrap_or(GROUP),
             kind: reference["kind"].as_str().unwrap_or("Gateway"),
-            namespace: reference["namespace"].as_str().filter(|name| *name != text(&object.metadata["namespace"])),
+            namespace: reference["namespace"]
+                .as_str()
+                .filter(|name| *name != text(&object.metadata["namespace"])),
             name: text(&reference["name"]),
             section: reference["sectionName"].as_str(),
             port: integer(&reference["port"]),
@@ -97,9 +122,11 @@ impl<'a> Parent<'a> {
 impl fmt::Display for Parent<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", self.kind)?;
-        self.namespace.map_or(Ok(()), |namespace| write!(f, "{namespace}/"))?;
+        self.namespace
+            .map_or(Ok(()), |namespace| write!(f, "{namespace}/"))?;
         f.write_str(self.name)?;
-        self.section.map_or(Ok(()), |section| write!(f, " section {section}"))?;
+        self.section
+            .map_or(Ok(()), |section| write!(f, " section {section}"))?;
         self.port.map_or(Ok(()), |port| write!(f, " port {port}"))
     }
 }
@@ -112,7 +139,9 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn relevant_conditions(self) -> impl Iterator<Item = Condition<'a>> {
-        self.conditions.iter().filter(|condition| RELEVANT.contains(&condition.name()))
+        self.conditions
+            .iter()
+            .filter(|condition| RELEVANT.contains(&condition.name()))
     }
 
     fn is_current(self) -> bool {
@@ -120,18 +149,33 @@ impl<'a> Entry<'a> {
     }
 
     fn verdict(self) -> Verdict {
-        let listed = ["ResolvedRefs", "Programmed"].into_iter().filter(|name| self.conditions.get(name).is_some());
-        let mut required = ["Accepted"].into_iter().chain(listed).map(|name| self.conditions.require(name));
-        let verdict = fault(self.conditions).or_else(|| required.find(|verdict| !verdict.is_ready()));
-        self.parent.says(verdict.unwrap_or_else(|| self.conditions.require("Accepted")))
+        let listed = ["ResolvedRefs", "Programmed"]
+            .into_iter()
+            .filter(|name| self.conditions.get(name).is_some());
+        let mut required = ["Accepted"]
+            .into_iter()
+            .chain(listed)
+            .map(|name| self.conditions.require(name));
+        let verdict =
+            fault(self.conditions).or_else(|| required.find(|verdict| !verdict.is_ready()));
+        self.parent
+            .says(verdict.unwrap_or_else(|| self.conditions.require("Accepted")))
     }
 }
 
-fn relevant_entries<'a>(object: Object<'a>, list: &str, reference: &str, controller: Option<&str>) -> Vec<Entry<'a>> {
+fn relevant_entries<'a>(
+    object: Object<'a>,
+    list: &str,
+    reference: &str,
+    controller: Option<&str>,
+) -> Vec<Entry<'a>> {
     items(&object.status[list])
         .iter()
         .filter(|entry| controller.is_none_or(|controller| entry["controllerName"] == controller))
-        .map(|entry| Entry { parent: Parent::new(&entry[reference], object), conditions: object.conditions_of(entry) })
+        .map(|entry| Entry {
+            parent: Parent::new(&entry[reference], object),
+            conditions: object.conditions_of(entry),
+        })
         .filter(|entry| entry.relevant_conditions().next().is_some())
         .collect()
 }
@@ -142,29 +186,49 @@ fn worst(verdicts: impl DoubleEndedIterator<Item = Verdict>) -> Option<Verdict> 
 }
 
 pub(in crate::readiness) fn route(object: Object<'_>, controller: Option<&str>) -> Verdict {
-    let parents = || items(&object.spec["parentRefs"]).iter().map(|reference| Parent::new(reference, object));
+    let parents = || {
+        items(&object.spec["parentRefs"])
+            .iter()
+            .map(|reference| Parent::new(reference, object))
+    };
     let wanted: HashSet<Parent<'_>> = parents().collect();
     // Controllers leave behind the entries of earlier parents and generations.
-    let (current, stale): (Vec<_>, Vec<_>) = relevant_entries(object, "parents", "parentRef", controller)
-        .into_iter()
-        .filter(|entry| wanted.is_empty() || wanted.contains(&entry.parent))
-        .partition(|entry| entry.is_current());
+    let (current, stale): (Vec<_>, Vec<_>) =
+        relevant_entries(object, "parents", "parentRef", controller)
+            .into_iter()
+            .filter(|entry| wanted.is_empty() || wanted.contains(&entry.parent))
+            .partition(|entry| entry.is_current());
     let answered: HashSet<Parent<'_>> = current.iter().map(|entry| entry.parent).collect();
-    let silent = parents().find(|parent| !answered.contains(parent)).map(|parent| {
-        let earlier = stale.iter().find(|entry| entry.parent == parent);
-        parent.says(match earlier.and_then(|entry| entry.relevant_conditions().next()) {
-            Some(condition) => condition.stale(),
-            None => Verdict::progressing("Pending", "no controller has answered for it"),
-        })
-    });
-    worst(current.into_iter().map(Entry::verdict).chain(silent))
-        .unwrap_or_else(|| Verdict::progressing("NoParents", "the route names no parent, and none has taken it"))
+    let silent = parents()
+        .find(|parent| !answered.contains(parent))
+        .map(|parent| {
+            let earlier = stale.iter().find(|entry| entry.parent == parent);
+            parent.says(
+                match earlier.and_then(|entry| entry.relevant_conditions().next()) {
+                    Some(condition) => condition.stale(),
+                    None => Verdict::progressing("Pending", "no controller has answered for it"),
+                },
+            )
+        });
+    worst(current.into_iter().map(Entry::verdict).chain(silent)).unwrap_or_else(|| {
+        Verdict::progressing(
+            "NoParents",
+            "the route names no parent, and none has taken it",
+        )
+    })
 }
 
 pub(in crate::readiness) fn policy(object: Object<'_>, controller: Option<&str>) -> Verdict {
-    worst(relevant_entries(object, "ancestors", "ancestorRef", controller).into_iter().map(Entry::verdict))
-        .unwrap_or_else(|| {
-            let message = format!("{} has reported on no ancestor", controller.unwrap_or("its controller"));
-            Verdict::progressing("NoAncestors", message)
-        })
+    worst(
+        relevant_entries(object, "ancestors", "ancestorRef", controller)
+            .into_iter()
+            .map(Entry::verdict),
+    )
+    .unwrap_or_else(|| {
+        let message = format!(
+            "{} has reported on no ancestor",
+            controller.unwrap_or("its controller")
+        );
+        Verdict::progressing("NoAncestors", message)
+    })
 }

@@ -92,15 +92,23 @@ impl Contract {
             (SOURCES, "ExternalArtifact") => Self::ExternalArtifact,
             (SOURCES, "GitRepository" | "OCIRepository" | "HelmChart" | "Bucket") => Self::Flux,
             ("kustomize.toolkit.fluxcd.io", "Kustomization") => Self::Flux,
-            ("image.toolkit.fluxcd.io", "ImageRepository" | "ImagePolicy" | "ImageUpdateAutomation") => Self::Flux,
+            (
+                "image.toolkit.fluxcd.io",
+                "ImageRepository" | "ImagePolicy" | "ImageUpdateAutomation",
+            ) => Self::Flux,
             (NOTIFICATIONS, "Receiver") => Self::Flux,
             (NOTIFICATIONS, "Alert" | "Provider") => Self::FluxNotification,
             ("source.extensions.fluxcd.io", "ArtifactGenerator") => Self::ArtifactGenerator,
             ("hyperspike.io", "Valkey") => Self::Valkey,
             (gateway::GROUP, "GatewayClass") => Self::GatewayClass,
-            (gateway::GROUP, "Gateway" | "ListenerSet") | (gateway::EXPERIMENTAL, "XListenerSet") => Self::Gateway,
-            (gateway::GROUP, "HTTPRoute" | "GRPCRoute" | "TLSRoute" | "TCPRoute" | "UDPRoute") => Self::Route,
-            (gateway::GROUP | gateway::EXPERIMENTAL, kind) if kind.ends_with("Policy") => Self::Policy,
+            (gateway::GROUP, "Gateway" | "ListenerSet")
+            | (gateway::EXPERIMENTAL, "XListenerSet") => Self::Gateway,
+            (gateway::GROUP, "HTTPRoute" | "GRPCRoute" | "TLSRoute" | "TCPRoute" | "UDPRoute") => {
+                Self::Route
+            }
+            (gateway::GROUP | gateway::EXPERIMENTAL, kind) if kind.ends_with("Policy") => {
+                Self::Policy
+            }
             (gateway::GROUP, "ReferenceGrant") => Self::Present,
             ("kro.run", "ResourceGraphDefinition") => Self::ResourceGraphDefinition,
             ("apps", "Deployment") => Self::Deployment,
@@ -140,9 +148,11 @@ impl Contract {
     /// The boolean field that tells the controller not to act.
     pub(super) fn switch(self) -> Option<&'static str> {
         match self {
-            Self::HelmRelease | Self::HelmRepository | Self::ExternalArtifact | Self::Flux | Self::FluxNotification => {
-                Some("spec.suspend")
-            }
+            Self::HelmRelease
+            | Self::HelmRepository
+            | Self::ExternalArtifact
+            | Self::Flux
+            | Self::FluxNotification => Some("spec.suspend"),
             Self::Job | Self::CronJob => Some("spec.suspend"),
             Self::Deployment => Some("spec.paused"),
             _ => None,
@@ -264,22 +274,32 @@ impl Contract {
                 "Ready when the current generation is observed, every replica is ready and available, and ReplicaFailure \
                  is not True."
             }
-            Self::Job => "Ready when Complete is True. Failed when Failed or FailureTarget is True.",
-            Self::CronJob | Self::FluxNotification => "Ready once it exists, unless spec.suspend is true.",
+            Self::Job => {
+                "Ready when Complete is True. Failed when Failed or FailureTarget is True."
+            }
+            Self::CronJob | Self::FluxNotification => {
+                "Ready once it exists, unless spec.suspend is true."
+            }
             Self::Pod => {
                 "Ready when it has succeeded, or is running with Ready True. Failed when its phase is Failed, or a \
                  container is crash-looping, or its image or configuration cannot be had."
             }
             Self::PersistentVolumeClaim => "Ready when its phase is Bound. Failed when it is Lost.",
-            Self::Service => "Ready once it exists; one of type LoadBalancer needs an address first.",
+            Self::Service => {
+                "Ready once it exists; one of type LoadBalancer needs an address first."
+            }
             Self::Ingress => "Ready when status.loadBalancer.ingress holds an address.",
             Self::PodDisruptionBudget => {
                 "Ready when the current generation is observed. Failed when the controller cannot compute the budget."
             }
             Self::Namespace => "Ready when its phase is Active.",
-            Self::CustomResourceDefinition => "Ready when Established is True. Failed when NamesAccepted is False.",
+            Self::CustomResourceDefinition => {
+                "Ready when Established is True. Failed when NamesAccepted is False."
+            }
             Self::ApiService => "Ready when Available is True.",
-            Self::PersistentVolume => "Ready when its phase is Available or Bound. Failed when it is Failed.",
+            Self::PersistentVolume => {
+                "Ready when its phase is Available or Bound. Failed when it is Failed."
+            }
             Self::Node => "Ready when Ready is True.",
             Self::Status => "Never ready, since it is the server's reply and no object.",
             Self::Present => "Ready once it exists.",
@@ -295,9 +315,14 @@ fn valkey(object: Object<'_>) -> Verdict {
     if object.status["ready"] == true {
         return Verdict::ready("Ready", "the server has answered").in_field("status.ready");
     }
-    match object.conditions().get("Ready").filter(|ready| !ready.is_true()) {
+    match object
+        .conditions()
+        .get("Ready")
+        .filter(|ready| !ready.is_true())
+    {
         Some(ready) => ready.verdict(State::Progressing),
         None if object.status.is_null() => no_status(),
-        None => Verdict::progressing("NotReady", "the server has not answered yet").in_field("status.ready"),
+        None => Verdict::progressing("NotReady", "the server has not answered yet")
+            .in_field("status.ready"),
     }
 }

@@ -6,7 +6,9 @@ use crdsmith_cel::{Budget, Dialect, Error, Program, quote};
 pub fn double_quoted(source: &str) -> Result<String, Error> {
     let (mut written, mut rest) = (String::new(), source);
     while let Some(next) = rest.chars().next() {
-        let word = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let word = rest
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(rest.len());
         let is_prefix = word <= 2 && rest[..word].chars().all(|c| "rRbB".contains(c));
         let length = if is_prefix && rest[word..].starts_with(['"', '\'']) {
             let length = word + literal_length(&rest[word..], rest[..word].contains(['r', 'R']));
@@ -29,7 +31,10 @@ pub fn double_quoted(source: &str) -> Result<String, Error> {
 
 /// The length of the literal that `text` starts with, quotes included.
 fn literal_length(text: &str, is_raw: bool) -> usize {
-    let delimiter = ["\"\"\"", "'''", "\""].into_iter().find(|quotes| text.starts_with(quotes)).unwrap_or("'");
+    let delimiter = ["\"\"\"", "'''", "\""]
+        .into_iter()
+        .find(|quotes| text.starts_with(quotes))
+        .unwrap_or("'");
     let mut characters = text.char_indices().skip(delimiter.len());
     while let Some((at, c)) = characters.next() {
         if c == '\\' && !is_raw {
@@ -43,9 +48,14 @@ fn literal_length(text: &str, is_raw: bool) -> usize {
 
 /// CEL itself reads the escapes. It gives bytes as base64.
 fn requote(literal: &str, is_bytes: bool) -> Result<String, Error> {
-    let value = Program::compile(literal, Dialect::Kro, &[])?.evaluate(|_| None, &mut Budget::default())?;
+    let value =
+        Program::compile(literal, Dialect::Kro, &[])?.evaluate(|_| None, &mut Budget::default())?;
     let quoted = quote(value.as_str().unwrap_or_default());
-    Ok(if is_bytes { format!("base64.decode({quoted})") } else { quoted })
+    Ok(if is_bytes {
+        format!("base64.decode({quoted})")
+    } else {
+        quoted
+    })
 }
 
 #[cfg(test)]
@@ -58,7 +68,10 @@ mod tests {
             ("a == 'x'", r#"a == "x""#),
             (r#"a == 'say "}" it\'s'"#, r#"a == "say \"}\" it's""#),
             (r"a.matches(r'\d+\')", r#"a.matches("\\d+\\")"#),
-            ("a == '''one\n'two''' // it's\n  && b", r#"a == "one\n'two" && b"#),
+            (
+                "a == '''one\n'two''' // it's\n  && b",
+                r#"a == "one\n'two" && b"#,
+            ),
             ("a == 'http://x'", r#"a == "http://x""#),
             ("bar==b'hi'", r#"bar==base64.decode("aGk=")"#),
             ("'' == 'é'", r#""" == "é""#),

@@ -29,7 +29,12 @@ fn inline(schema: &mut Schema, definitions: &Definitions, depth: usize, allowanc
         Some(Additional::Schema(values)) => Some(&mut **values),
         _ => None,
     };
-    for child in schema.properties.values_mut().chain(schema.items.as_deref_mut()).chain(values) {
+    for child in schema
+        .properties
+        .values_mut()
+        .chain(schema.items.as_deref_mut())
+        .chain(values)
+    {
         inline(child, definitions, depth + 1, allowance);
     }
 }

@@ -4,16 +4,21 @@ use serde_json::Value;
 
 use super::Signals;
 use super::fields::{self, Count, Scope};
-use super::words::{BROKEN, BUSY, CALLED_FOR, EVENTS, LACKING, Meaning, NEGATIONS, PAUSED, SWITCHED_OFF, WHOLE, Words};
+use super::words::{
+    BROKEN, BUSY, CALLED_FOR, EVENTS, LACKING, Meaning, NEGATIONS, PAUSED, SWITCHED_OFF, WHOLE,
+    Words,
+};
 use crate::readiness::object::{Condition, Conditions, Object, at, integer, text};
 use crate::readiness::{State, Verdict};
 
 /// Words in the reason of a `Progressing` condition that say why progress has ended.
-pub(in crate::readiness) const PROGRESS_ENDED: [&str; 7] =
-    ["exceeded", "aborted", "failed", "error", "paused", "timeout", "timed"];
+pub(in crate::readiness) const PROGRESS_ENDED: [&str; 7] = [
+    "exceeded", "aborted", "failed", "error", "paused", "timeout", "timed",
+];
 
 /// Reasons with which `Progressing` stays True after a rollout, beside those that end in success.
-pub(in crate::readiness) const PROGRESS_SETTLED: [&str; 4] = ["AsExpected", "Reconciled", "Done", "Finished"];
+pub(in crate::readiness) const PROGRESS_SETTLED: [&str; 4] =
+    ["AsExpected", "Reconciled", "Done", "Finished"];
 
 /// What signals of equal weight say together.
 #[derive(Default)]
@@ -35,7 +40,11 @@ impl Evidence {
     pub(super) fn add(&mut self, verdict: Verdict) {
         if verdict.is_ready() {
             self.success.get_or_insert(verdict);
-        } else if self.objection.as_ref().is_none_or(|worst| verdict.state.rank() > worst.state.rank()) {
+        } else if self
+            .objection
+            .as_ref()
+            .is_none_or(|worst| verdict.state.rank() > worst.state.rank())
+        {
             self.objection = Some(verdict);
         }
     }
@@ -46,16 +55,29 @@ impl Evidence {
         }
         let meaning = read_phase(signals, path, phase);
         self.is_outright |= meaning == Meaning::Whole;
-        let state = if meaning.is_good() { State::Ready } else { trouble(meaning).unwrap_or(State::Progressing) };
-        let is_word = phase.len() <= 64 && phase.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
-        let reason = if is_word && truth(&phase.into()).is_none() { phase } else { plain_reason(state) };
+        let state = if meaning.is_good() {
+            State::Ready
+        } else {
+            trouble(meaning).unwrap_or(State::Progressing)
+        };
+        let is_word = phase.len() <= 64
+            && phase
+                .bytes()
+                .all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+        let reason = if is_word && truth(&phase.into()).is_none() {
+            phase
+        } else {
+            plain_reason(state)
+        };
         let verdict = Verdict::new(state, reason, format!("{path} is {phase}")).in_field(path);
         if meaning == Meaning::Broken && self.failure.is_none() {
             self.failure = Some(verdict.clone());
         }
         match meaning {
             Meaning::Unclear => _ = self.doubt.get_or_insert(verdict),
-            Meaning::Unfinished if Words::of(phase).as_phase() == Meaning::Step => _ = self.step.get_or_insert(verdict),
+            Meaning::Unfinished if Words::of(phase).as_phase() == Meaning::Step => {
+                _ = self.step.get_or_insert(verdict)
+            }
             _ => self.add(verdict),
         }
     }
@@ -69,20 +91,28 @@ impl Evidence {
             (false, true) => trouble(meaning).unwrap_or(State::Progressing),
             (false, false) => return,
         };
-        self.add(Verdict::new(state, plain_reason(state), format!("{path} is {value}")).in_field(path));
+        self.add(
+            Verdict::new(state, plain_reason(state), format!("{path} is {value}")).in_field(path),
+        );
     }
 
     pub(super) fn add_error_texts(&mut self, object: Object<'_>, paths: &[&str]) {
         for path in paths {
             let error = match at(object.root, path) {
-                Value::Array(errors) if *path == fields::ERROR_LIST && !errors.is_empty() => {
-                    [text(&errors[0]), text(&errors[0]["message"]), "an error is listed"]
-                        .into_iter()
-                        .find(|it| !it.is_empty())
-                }
-                error => error.as_str().filter(|error| !error.is_empty() && *path != fields::ERROR_LIST),
+                Value::Array(errors) if *path == fields::ERROR_LIST && !errors.is_empty() => [
+                    text(&errors[0]),
+                    text(&errors[0]["message"]),
+                    "an error is listed",
+                ]
+                .into_iter()
+                .find(|it| !it.is_empty()),
+                error => error
+                    .as_str()
+                    .filter(|error| !error.is_empty() && *path != fields::ERROR_LIST),
             };
-            error.into_iter().for_each(|error| self.add(Verdict::failed("Failed", error).in_field(*path)));
+            error
+                .into_iter()
+                .for_each(|error| self.add(Verdict::failed("Failed", error).in_field(*path)));
         }
     }
 }
@@ -118,21 +148,39 @@ pub(super) fn truth(value: &Value) -> Option<bool> {
 
 pub(in crate::readiness) fn read_phase(signals: &Signals, path: &str, phase: &str) -> Meaning {
     if fields::may_say_yes(path) {
-        let counts = phase.split_once('/').and_then(|(ready, all)| ready.parse::<u64>().ok().zip(all.parse().ok()));
-        if let Some(holds) = truth(&phase.into()).or(counts.map(|(ready, all)| ready >= all && all > 0)) {
-            return if holds { Meaning::Whole } else { Meaning::Unfinished };
+        let counts = phase
+            .split_once('/')
+            .and_then(|(ready, all)| ready.parse::<u64>().ok().zip(all.parse().ok()));
+        if let Some(holds) =
+            truth(&phase.into()).or(counts.map(|(ready, all)| ready >= all && all > 0))
+        {
+            return if holds {
+                Meaning::Whole
+            } else {
+                Meaning::Unfinished
+            };
         }
     }
     let words = Words::of(phase);
     match words.as_phase() {
-        good if good.is_good() && signals.unfinished.iter().any(|word| word == words.last()) => Meaning::Unfinished,
+        good if good.is_good() && signals.unfinished.iter().any(|word| word == words.last()) => {
+            Meaning::Unfinished
+        }
         meaning => meaning,
     }
 }
 
 /// A count's verdict, if there is a wanted count to compare it with.
-pub(super) fn compare_count(object: Object<'_>, name: &str, found: i64, count: &Count) -> Option<Verdict> {
-    let known = count.wanted.iter().filter_map(|path| Some((path, integer(at(object.root, path))?)));
+pub(super) fn compare_count(
+    object: Object<'_>,
+    name: &str,
+    found: i64,
+    count: &Count,
+) -> Option<Verdict> {
+    let known = count
+        .wanted
+        .iter()
+        .filter_map(|path| Some((path, integer(at(object.root, path))?)));
     let (source, wanted) = known.rev().max_by_key(|(_, wanted)| *wanted)?;
     let message = format!("{name} is {found}, and {wanted} wanted");
     let verdict = if found < wanted {
@@ -157,29 +205,47 @@ impl ConditionEvidence {
     /// `chosen` names a condition that sums up the others, as `Ready` always does.
     pub(super) fn of(conditions: Conditions<'_>, chosen: Option<&str>) -> Self {
         let mut found = Self::default();
-        let sums_up = |condition: Condition<'_>| condition.name() == "Ready" || Some(condition.name()) == chosen;
+        let sums_up = |condition: Condition<'_>| {
+            condition.name() == "Ready" || Some(condition.name()) == chosen
+        };
         // The summary goes first, so that its words are the ones reported.
-        let (summaries, others): (Vec<_>, Vec<_>) = conditions.iter().partition(|condition| sums_up(*condition));
+        let (summaries, others): (Vec<_>, Vec<_>) =
+            conditions.iter().partition(|condition| sums_up(*condition));
         let mut stale_aspect = None;
         for condition in summaries.iter().chain(&others).copied() {
             let words = Words::of(condition.name());
-            let meaning = if sums_up(condition) { Meaning::Whole } else { words.as_name() };
-            let scope = if sums_up(condition) || words.sole().is_some() { Scope::Whole } else { Scope::Aspect };
+            let meaning = if sums_up(condition) {
+                Meaning::Whole
+            } else {
+                words.as_name()
+            };
+            let scope = if sums_up(condition) || words.sole().is_some() {
+                Scope::Whole
+            } else {
+                Scope::Aspect
+            };
             match (condition.is_fresh(), meaning) {
                 (true, _) => found.add(condition, meaning, scope),
                 (false, _) if sums_up(condition) => found.whole.add(condition.stale()),
-                (false, Meaning::Whole | Meaning::Done) => _ = stale_aspect.get_or_insert(condition),
+                (false, Meaning::Whole | Meaning::Done) => {
+                    _ = stale_aspect.get_or_insert(condition)
+                }
                 (false, _) => {}
             }
         }
         // Many conditions are written once and then lag, so a fresh overall success outweighs them.
         if found.whole.success.is_none() {
-            let all_stale = conditions.iter().next().filter(|_| !conditions.iter().any(Condition::is_fresh));
+            let all_stale = conditions
+                .iter()
+                .next()
+                .filter(|_| !conditions.iter().any(Condition::is_fresh));
             if let Some(stale) = stale_aspect.or(all_stale) {
                 found.whole.add(stale.stale());
             }
         }
-        at_rest(conditions).into_iter().for_each(|verdict| found.aspects.add(verdict));
+        at_rest(conditions)
+            .into_iter()
+            .for_each(|verdict| found.aspects.add(verdict));
         // The controller has already weighed its aspects, and some are False for good: a feature that is off.
         if !summaries.is_empty() {
             found.aspects = Evidence::default();
@@ -193,8 +259,10 @@ impl ConditionEvidence {
         let reason_is_good = matches!(reason.as_name(), Meaning::Whole | Meaning::Done);
         let is_off = reason.has(SWITCHED_OFF) || (reason.has(NEGATIONS) && reason.has(CALLED_FOR));
         let is_denied = truth(&condition.value["status"]) == Some(false);
-        let is_settled = reason.as_name() == Meaning::Whole || PROGRESS_SETTLED.contains(&condition.reason());
-        let has_not_happened = Words::of(condition.name()).has(EVENTS) && !reason.has(BROKEN) && !reason.has(BUSY);
+        let is_settled =
+            reason.as_name() == Meaning::Whole || PROGRESS_SETTLED.contains(&condition.reason());
+        let has_not_happened =
+            Words::of(condition.name()).has(EVENTS) && !reason.has(BROKEN) && !reason.has(BUSY);
         let by_reason = || match reason.as_phase() {
             Meaning::Paused if scope == Scope::Whole => State::Suspended,
             Meaning::Broken => State::Failed,
@@ -203,18 +271,27 @@ impl ConditionEvidence {
         };
         let (evidence, state) = match (meaning, holds, scope) {
             // As on a Deployment, `Progressing` stays True after a rollout, and turns False when one is given up.
-            _ if condition.name() == "Progressing" && reason.has(&PROGRESS_ENDED) && !reason.has(&["no", "not"]) => {
+            _ if condition.name() == "Progressing"
+                && reason.has(&PROGRESS_ENDED)
+                && !reason.has(&["no", "not"]) =>
+            {
                 (&mut self.whole, by_reason())
             }
             (_, true, _) if condition.name() == "Progressing" && is_settled => return,
             (Meaning::Whole, true, Scope::Whole) => {
-                self.whole.is_outright |= Words::of(condition.name()).sole().is_some_and(|word| WHOLE.contains(&word));
+                self.whole.is_outright |= Words::of(condition.name())
+                    .sole()
+                    .is_some_and(|word| WHOLE.contains(&word));
                 (&mut self.whole, State::Ready)
             }
             (Meaning::Whole | Meaning::Done, true, _) => (&mut self.aspects, State::Ready),
-            (Meaning::Live | Meaning::Unclear, true, _) if reason_is_good => (&mut self.aspects, State::Ready),
+            (Meaning::Live | Meaning::Unclear, true, _) if reason_is_good => {
+                (&mut self.aspects, State::Ready)
+            }
             // Some controllers list `Running` from their first attempt on.
-            (Meaning::Live, true, Scope::Whole) if condition.name() != "Running" => (&mut self.aspects, State::Ready),
+            (Meaning::Live, true, Scope::Whole) if condition.name() != "Running" => {
+                (&mut self.aspects, State::Ready)
+            }
             (Meaning::Unfinished | Meaning::Broken, false, Scope::Whole)
                 if is_denied && reason.as_name() == Meaning::Whole =>
             {
@@ -223,7 +300,9 @@ impl ConditionEvidence {
             (_, false, Scope::Aspect) if is_off => return,
             (Meaning::Done, false, _) if has_not_happened => (&mut self.aspects, by_reason()),
             (Meaning::Whole | Meaning::Done, false, Scope::Whole) => (&mut self.whole, by_reason()),
-            (Meaning::Whole | Meaning::Done | Meaning::Step, false, _) => (&mut self.aspects, by_reason()),
+            (Meaning::Whole | Meaning::Done | Meaning::Step, false, _) => {
+                (&mut self.aspects, by_reason())
+            }
             (Meaning::Unfinished, true, _) => (&mut self.whole, by_reason()),
             (_, true, _) => match trouble(meaning) {
                 // Something else may be what is deleted, such as an old copy.
@@ -239,8 +318,16 @@ impl ConditionEvidence {
 
 /// Some controllers report only what is wrong and what is under way. Neither denial is enough alone.
 fn at_rest(conditions: Conditions<'_>) -> Option<Verdict> {
-    let denied = |name| conditions.if_false(name).filter(|condition| condition.is_fresh());
+    let denied = |name| {
+        conditions
+            .if_false(name)
+            .filter(|condition| condition.is_fresh())
+    };
     let reason = Words::of(denied("Progressing")?.reason());
-    let is_held_up = [BROKEN, LACKING, PAUSED].iter().any(|list| reason.has(list));
-    denied("Degraded").filter(|_| !is_held_up).map(|degraded| degraded.verdict(State::Ready))
+    let is_held_up = [BROKEN, LACKING, PAUSED]
+        .iter()
+        .any(|list| reason.has(list));
+    denied("Degraded")
+        .filter(|_| !is_held_up)
+        .map(|degraded| degraded.verdict(State::Ready))
 }

@@ -26,7 +26,8 @@ pub(in crate::readiness) const GENERATIONS: [&str; 10] = [
 ];
 
 /// Set only when the controller has given up.
-pub(in crate::readiness) const FAILURE_TEXTS: [&str; 2] = ["status.failureMessage", "status.failureReason"];
+pub(in crate::readiness) const FAILURE_TEXTS: [&str; 2] =
+    ["status.failureMessage", "status.failureReason"];
 
 /// Some controllers never clear these, so they give way to a `Ready` condition.
 pub(in crate::readiness) const ERROR_TEXTS: [&str; 2] = ["status.error", "status.errorMessage"];
@@ -35,13 +36,16 @@ pub(in crate::readiness) const ERROR_TEXTS: [&str; 2] = ["status.error", "status
 pub(in crate::readiness) const ERROR_LIST: &str = "status.errors";
 
 /// Counts that are 0 once a rollout is over.
-pub(in crate::readiness) const SHORTFALLS: [&str; 2] = ["status.unavailableReplicas", "status.numberUnavailable"];
+pub(in crate::readiness) const SHORTFALLS: [&str; 2] =
+    ["status.unavailableReplicas", "status.numberUnavailable"];
 
 pub(in crate::readiness) const CURRENT_VERSION: &str = "status.currentVersion";
-pub(in crate::readiness) const WANTED_VERSIONS: [&str; 2] = ["status.targetVersion", "status.desiredVersion"];
+pub(in crate::readiness) const WANTED_VERSIONS: [&str; 2] =
+    ["status.targetVersion", "status.desiredVersion"];
 
 /// One level down, and still about the whole object.
-pub(in crate::readiness) const NESTED_PHASES: [&str; 2] = ["status.health.status", "status.health.state"];
+pub(in crate::readiness) const NESTED_PHASES: [&str; 2] =
+    ["status.health.status", "status.health.state"];
 
 pub(in crate::readiness) const PHASE_NOUNS: [&str; 4] = ["phase", "state", "status", "health"];
 
@@ -49,11 +53,27 @@ pub(in crate::readiness) const PHASE_NOUNS: [&str; 4] = ["phase", "state", "stat
 pub(in crate::readiness) const OTHER_PHASE_NAMES: [&str; 3] = ["result", "condition", "stage"];
 
 /// Before a phase noun, these still speak of the whole object.
-pub(in crate::readiness) const OVERALL: &[&str] =
-    &["current", "overall", "health", "lifecycle", "provisioning", "operational", "printable"];
+pub(in crate::readiness) const OVERALL: &[&str] = &[
+    "current",
+    "overall",
+    "health",
+    "lifecycle",
+    "provisioning",
+    "operational",
+    "printable",
+];
 
 /// These mark what is wanted or past, not what is.
-const NOT_PRESENT: &[&str] = &["desired", "target", "requested", "expected", "previous", "history", "events", "spec"];
+const NOT_PRESENT: &[&str] = &[
+    "desired",
+    "target",
+    "requested",
+    "expected",
+    "previous",
+    "history",
+    "events",
+    "spec",
+];
 
 /// How much of the object a signal speaks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,31 +85,43 @@ pub(in crate::readiness) enum Scope {
 /// Whether a string field of this name holds a phase.
 pub(in crate::readiness) fn phase_scope(name: &str) -> Option<Scope> {
     let words = Words::of(name);
-    if words.sole().is_some_and(|word| OTHER_PHASE_NAMES.contains(&word)) || is_answer(name) {
+    if words
+        .sole()
+        .is_some_and(|word| OTHER_PHASE_NAMES.contains(&word))
+        || is_answer(name)
+    {
         return Some(Scope::Whole);
     }
     if !PHASE_NOUNS.contains(&words.last()) || words.has(NOT_PRESENT) {
         return None;
     }
-    let whole = words.iter().rev().skip(1).all(|word| OVERALL.contains(&word));
+    let whole = words
+        .iter()
+        .rev()
+        .skip(1)
+        .all(|word| OVERALL.contains(&word));
     Some(if whole { Scope::Whole } else { Scope::Aspect })
 }
 
 /// Whether the field answers "does it work?", as `ready`, `isReady` and `readyToUse` do.
 pub(in crate::readiness) fn is_answer(name: &str) -> bool {
     let words = Words::of(name.strip_suffix("ToUse").unwrap_or(name));
-    words.iter().rev().skip(1).all(|word| word == "is") && matches!(words.as_name(), Meaning::Whole | Meaning::Done)
+    words.iter().rev().skip(1).all(|word| word == "is")
+        && matches!(words.as_name(), Meaning::Whole | Meaning::Done)
 }
 
 /// Whether a string at this path may say `True` or `3/3` in place of a phase.
 pub(in crate::readiness) fn may_say_yes(path: &str) -> bool {
-    matches!(path, "status.status" | "status.health") || is_answer(path.rsplit('.').next().unwrap_or_default())
+    matches!(path, "status.status" | "status.health")
+        || is_answer(path.rsplit('.').next().unwrap_or_default())
 }
 
 /// Whether the field tells of past or occasional work, such as `lastBackup`, whose failure leaves the object working.
 pub(in crate::readiness) fn is_side_work(name: &str) -> bool {
     let is_work = |word: &str| FINITE_WORK.contains(&word.trim_end_matches('s'));
-    Words::of(name).iter().any(|word| matches!(word, "last" | "latest" | "recent") || is_work(word))
+    Words::of(name)
+        .iter()
+        .any(|word| matches!(word, "last" | "latest" | "recent") || is_work(word))
 }
 
 /// What a boolean field of this name says when it is true.
@@ -139,11 +171,24 @@ pub(in crate::readiness) struct Count {
 pub(in crate::readiness) fn count(name: &str) -> Option<Count> {
     if let "numberReady" | "numberAvailable" | "updatedNumberScheduled" = name {
         let wanted = vec!["status.desiredNumberScheduled".to_owned()];
-        return Some(Count { wanted, proves: name.starts_with("number") });
+        return Some(Count {
+            wanted,
+            proves: name.starts_with("number"),
+        });
     }
     if let "ready" | "available" = name {
-        let wanted = ["spec.replicas", "spec.size", "status.replicas", "status.size", "status.desired", "status.total"];
-        return Some(Count { wanted: wanted.map(str::to_owned).into(), proves: true });
+        let wanted = [
+            "spec.replicas",
+            "spec.size",
+            "status.replicas",
+            "status.size",
+            "status.desired",
+            "status.total",
+        ];
+        return Some(Count {
+            wanted: wanted.map(str::to_owned).into(),
+            proves: true,
+        });
     }
     let prefixes = [
         ("updatedReady", true),
@@ -153,8 +198,12 @@ pub(in crate::readiness) fn count(name: &str) -> Option<Count> {
         ("updated", false),
         ("upToDate", false),
     ];
-    let (noun, proves) = prefixes.iter().find_map(|(prefix, proves)| Some((name.strip_prefix(prefix)?, *proves)))?;
-    let (initial, rest) = noun.split_at_checked(1).filter(|_| noun.bytes().all(|byte| byte.is_ascii_alphabetic()))?;
+    let (noun, proves) = prefixes
+        .iter()
+        .find_map(|(prefix, proves)| Some((name.strip_prefix(prefix)?, *proves)))?;
+    let (initial, rest) = noun
+        .split_at_checked(1)
+        .filter(|_| noun.bytes().all(|byte| byte.is_ascii_alphabetic()))?;
     let plain = initial.to_ascii_lowercase() + rest;
     let wanted = [
         format!("spec.{plain}"),
@@ -162,5 +211,8 @@ pub(in crate::readiness) fn count(name: &str) -> Option<Count> {
         format!("status.expected{noun}"),
         format!("status.{plain}"),
     ];
-    (plain != noun && noun.ends_with('s')).then(|| Count { wanted: wanted.into(), proves })
+    (plain != noun && noun.ends_with('s')).then(|| Count {
+        wanted: wanted.into(),
+        proves,
+    })
 }

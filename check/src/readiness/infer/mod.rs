@@ -59,8 +59,15 @@ pub(super) struct Signals {
 
 impl Signals {
     pub(super) fn without_schema(kind: &str) -> Self {
-        let unfinished = if Words::of(kind).names_finite_work() { EARLY } else { &[] };
-        Self { unfinished: unfinished.iter().map(|word| (*word).to_owned()).collect(), ..Self::default() }
+        let unfinished = if Words::of(kind).names_finite_work() {
+            EARLY
+        } else {
+            &[]
+        };
+        Self {
+            unfinished: unfinished.iter().map(|word| (*word).to_owned()).collect(),
+            ..Self::default()
+        }
     }
 
     pub(super) fn source(&self) -> ReadinessSource {
@@ -73,7 +80,9 @@ impl Signals {
 
     pub(super) fn describe(&self) -> String {
         let mut text = match self.status {
-            StatusSchema::Impossible => return "Ready once it exists, since the kind cannot hold a status.".into(),
+            StatusSchema::Impossible => {
+                return "Ready once it exists, since the kind cannot hold a status.".into();
+            }
             StatusSchema::Unknown => {
                 let text = "Inferred from the object alone: its generation, conditions, phase, flags and counts.";
                 return match &self.condition {
@@ -94,7 +103,10 @@ impl Signals {
         };
         text += ", and nothing reports a failure, a pause or unfinished work.";
         if !self.unfinished.is_empty() {
-            text += &format!(" As a phase, {} counts as unfinished.", self.unfinished.join(" or "));
+            text += &format!(
+                " As a phase, {} counts as unfinished.",
+                self.unfinished.join(" or ")
+            );
         }
         if !self.unclear.is_empty() {
             text += &format!(" These phases prove nothing: {}.", self.unclear.join(", "));

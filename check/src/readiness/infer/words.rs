@@ -68,8 +68,15 @@ pub(in crate::readiness) const BUSY: &[&str] = &[
 /// What may follow a busy word without making it a noun, as in `ScalingUp`.
 pub(in crate::readiness) const PARTICLES: &[&str] = &["up", "out", "in", "back", "update"];
 
-pub(in crate::readiness) const PAUSED: &[&str] =
-    &["paused", "suspended", "stopped", "halted", "hibernated", "hibernating", "hibernation"];
+pub(in crate::readiness) const PAUSED: &[&str] = &[
+    "paused",
+    "suspended",
+    "stopped",
+    "halted",
+    "hibernated",
+    "hibernating",
+    "hibernation",
+];
 
 pub(in crate::readiness) const LEAVING: &[&str] = &["deleting", "deleted", "delete", "terminating"];
 
@@ -86,12 +93,19 @@ pub(in crate::readiness) const WORK: &[&str] = &[
 pub(super) const EARLY: &[&str] = &["initialized", "running", "started", "validated", "working"];
 
 /// Phases that come before any success.
-pub(super) const FIRST_STEPS: &[&str] =
-    &["pending", "creating", "initializing", "installing", "provisioning", "starting"];
+pub(super) const FIRST_STEPS: &[&str] = &[
+    "pending",
+    "creating",
+    "initializing",
+    "installing",
+    "provisioning",
+    "starting",
+];
 
 /// What a healthy object may never have been.
-pub(in crate::readiness) const EVENTS: &[&str] =
-    &["upgraded", "updated", "restored", "imported", "exported", "promoted"];
+pub(in crate::readiness) const EVENTS: &[&str] = &[
+    "upgraded", "updated", "restored", "imported", "exported", "promoted",
+];
 
 /// A longer name that ends so tells of a setting or an offer, as `ErrorReportingEnabled` does.
 #[rustfmt::skip]
@@ -101,18 +115,34 @@ pub(in crate::readiness) const ASIDES: &[&str] = &[
 ];
 
 /// Words of trouble that only name the subject when a good word follows, as in `DeadLetterQueueReady`.
-pub(in crate::readiness) const SUBJECTS: &[&str] =
-    &["error", "failure", "dead", "crash", "timeout", "conflict", "rollback", "fallback", "terminal", "critical"];
+pub(in crate::readiness) const SUBJECTS: &[&str] = &[
+    "error", "failure", "dead", "crash", "timeout", "conflict", "rollback", "fallback", "terminal",
+    "critical",
+];
 
 /// As the reason of a False condition: the feature is off, so nothing is awaited.
 pub(super) const SWITCHED_OFF: &[&str] = &["disabled", "skipped", "unmanaged", "unused"];
 
 /// The same, after a negation.
-pub(super) const CALLED_FOR: &[&str] = &["required", "needed", "applicable", "enabled", "requested", "used"];
+pub(super) const CALLED_FOR: &[&str] = &[
+    "required",
+    "needed",
+    "applicable",
+    "enabled",
+    "requested",
+    "used",
+];
 
 /// Read as one word.
-pub(in crate::readiness) const PHRASES: &[&str] =
-    &["up to date", "out of sync", "in sync", "in service", "in use", "resolved refs", "rolled back"];
+pub(in crate::readiness) const PHRASES: &[&str] = &[
+    "up to date",
+    "out of sync",
+    "in sync",
+    "in service",
+    "in use",
+    "resolved refs",
+    "rolled back",
+];
 
 /// Nouns for work that ends. While such an object is running, it is not done.
 #[rustfmt::skip]
@@ -122,8 +152,16 @@ pub(super) const FINITE_WORK: &[&str] = &[
 ];
 
 /// Work that runs now and then beside an object's own, and whose failure leaves the object working.
-pub(in crate::readiness) const OCCASIONAL_WORK: &[&str] =
-    &["backup", "backups", "snapshot", "snapshots", "scan", "scans", "test", "tests"];
+pub(in crate::readiness) const OCCASIONAL_WORK: &[&str] = &[
+    "backup",
+    "backups",
+    "snapshot",
+    "snapshots",
+    "scan",
+    "scans",
+    "test",
+    "tests",
+];
 
 /// What a controller does to bring a spec into effect.
 #[rustfmt::skip]
@@ -161,7 +199,9 @@ pub(in crate::readiness) struct Words(Vec<String>);
 impl Words {
     pub(in crate::readiness) fn of(text: &str) -> Self {
         let (mut words, mut rest) = (Vec::<String>::new(), text.as_bytes());
-        let run = |bytes: &[u8], is_in: fn(&u8) -> bool| bytes.iter().take_while(|byte| is_in(byte)).count();
+        let run = |bytes: &[u8], is_in: fn(&u8) -> bool| {
+            bytes.iter().take_while(|byte| is_in(byte)).count()
+        };
         while !rest.is_empty() {
             let capitals = run(rest, u8::is_ascii_uppercase);
             let end = capitals + run(&rest[capitals..], u8::is_ascii_lowercase);
@@ -199,15 +239,25 @@ impl Words {
     /// What a condition or flag of this name says when it is true. The last word is the claim; the rest is its subject.
     pub(in crate::readiness) fn as_name(&self) -> Meaning {
         let mut backwards = self.iter().rev();
-        let (last, before) = (backwards.next().unwrap_or_default(), backwards.next().unwrap_or_default());
+        let (last, before) = (
+            backwards.next().unwrap_or_default(),
+            backwards.next().unwrap_or_default(),
+        );
         let is_aside = !before.is_empty()
-            && ASIDES.iter().any(|aside| *aside == last || aside.split_once(' ') == Some((before, last)));
-        let is_subject = self.has(SUBJECTS) && matches!(good(last), Meaning::Whole | Meaning::Done | Meaning::Step);
+            && ASIDES
+                .iter()
+                .any(|aside| *aside == last || aside.split_once(' ') == Some((before, last)));
+        let is_subject = self.has(SUBJECTS)
+            && matches!(good(last), Meaning::Whole | Meaning::Done | Meaning::Step);
         if (is_aside || is_subject) && !self.has(NEGATIONS) {
             return Meaning::Unclear;
         }
         let busy = BUSY.contains(&last) || (BUSY.contains(&before) && PARTICLES.contains(&last));
-        self.read(if busy { Meaning::Unfinished } else { good(last) })
+        self.read(if busy {
+            Meaning::Unfinished
+        } else {
+            good(last)
+        })
     }
 
     /// What a phase or a reason says. It may be a whole sentence.
@@ -215,15 +265,25 @@ impl Words {
         let best = [Meaning::Whole, Meaning::Done, Meaning::Live, Meaning::Step]
             .into_iter()
             .find(|meaning| self.iter().any(|word| good(word) == *meaning));
-        let opens_with_verb = self.iter().next().is_some_and(|first| first.ends_with("ing") && !LIVE.contains(&first));
+        let opens_with_verb = self
+            .iter()
+            .next()
+            .is_some_and(|first| first.ends_with("ing") && !LIVE.contains(&first));
         let ends_well = matches!(good(self.last()), Meaning::Whole | Meaning::Done);
         let words: Vec<&str> = self.iter().collect();
         let names_work = (0..words.len()).any(|start| match words[start..] {
-            ["ready", "to" | "for", work, ..] | [work, "up" | "running", ..] => WORK.contains(&work),
+            ["ready", "to" | "for", work, ..] | [work, "up" | "running", ..] => {
+                WORK.contains(&work)
+            }
             _ => false,
         });
-        let busy = self.has(NOT_YET) || ((opens_with_verb || names_work || self.has(BUSY)) && !ends_well);
-        self.read(if busy { Meaning::Unfinished } else { best.unwrap_or(Meaning::Unclear) })
+        let busy =
+            self.has(NOT_YET) || ((opens_with_verb || names_work || self.has(BUSY)) && !ends_well);
+        self.read(if busy {
+            Meaning::Unfinished
+        } else {
+            best.unwrap_or(Meaning::Unclear)
+        })
     }
 
     /// Lets trouble and negation outrank what the words say otherwise.
@@ -235,15 +295,24 @@ impl Words {
             (LACKING, Meaning::Unfinished),
         ];
         let previous = [""].into_iter().chain(self.iter());
-        let affirmed: Vec<&str> =
-            self.iter().zip(previous).filter(|(_, before)| !NEGATIONS.contains(before)).map(|(word, _)| word).collect();
-        if let Some((_, trouble)) = troubles.iter().find(|(list, _)| affirmed.iter().any(|word| list.contains(word))) {
+        let affirmed: Vec<&str> = self
+            .iter()
+            .zip(previous)
+            .filter(|(_, before)| !NEGATIONS.contains(before))
+            .map(|(word, _)| word)
+            .collect();
+        if let Some((_, trouble)) = troubles
+            .iter()
+            .find(|(list, _)| affirmed.iter().any(|word| list.contains(word)))
+        {
             return *trouble;
         }
         match self.has(NEGATIONS) {
             false => otherwise,
             // `NoErrors` and `NotProgressing` are no trouble, and no success either.
-            true if self.has(BUSY) || troubles.iter().any(|(list, _)| self.has(list)) => Meaning::Unclear,
+            true if self.has(BUSY) || troubles.iter().any(|(list, _)| self.has(list)) => {
+                Meaning::Unclear
+            }
             true if otherwise.is_good() => Meaning::Unfinished,
             true => Meaning::Unclear,
         }
@@ -266,10 +335,15 @@ fn join_phrase(words: &mut Vec<String>) {
 }
 
 fn good(word: &str) -> Meaning {
-    [(WHOLE, Meaning::Whole), (DONE, Meaning::Done), (STEP, Meaning::Step), (LIVE, Meaning::Live)]
-        .into_iter()
-        .find(|(list, _)| list.contains(&word))
-        .map_or(Meaning::Unclear, |(_, meaning)| meaning)
+    [
+        (WHOLE, Meaning::Whole),
+        (DONE, Meaning::Done),
+        (STEP, Meaning::Step),
+        (LIVE, Meaning::Live),
+    ]
+    .into_iter()
+    .find(|(list, _)| list.contains(&word))
+    .map_or(Meaning::Unclear, |(_, meaning)| meaning)
 }
 
 #[cfg(test)]

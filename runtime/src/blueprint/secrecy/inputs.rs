@@ -21,11 +21,16 @@ struct Input {
 
 impl Input {
     fn at(variable: &str, path: &[Step]) -> Self {
-        Self { variable: variable.to_owned(), path: path.iter().cloned().map(Some).collect() }
+        Self {
+            variable: variable.to_owned(),
+            path: path.iter().cloned().map(Some).collect(),
+        }
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        let is_same = |(one, other): (&Option<Step>, &Option<Step>)| one.is_none() || other.is_none() || one == other;
+        let is_same = |(one, other): (&Option<Step>, &Option<Step>)| {
+            one.is_none() || other.is_none() || one == other
+        };
         self.variable == other.variable && self.path.iter().zip(&other.path).all(is_same)
     }
 }
@@ -45,13 +50,18 @@ struct Variables(HashMap<String, Variable>);
 
 impl Variables {
     fn new(parts: &[Part]) -> Self {
-        let instance = Variable { same_as: Some(Input::at(INSTANCE, &[])), ..Variable::default() };
+        let instance = Variable {
+            same_as: Some(Input::at(INSTANCE, &[])),
+            ..Variable::default()
+        };
         let mut variables = Self([(INSTANCE.to_owned(), instance)].into());
         for part in parts {
             for (name, list) in &part.loops {
                 variables.0.insert(name.clone(), variables.item_of(list));
             }
-            variables.0.insert(part.id.clone(), variables.result_of(part));
+            variables
+                .0
+                .insert(part.id.clone(), variables.result_of(part));
         }
         variables
     }
@@ -63,19 +73,36 @@ impl Variables {
         {
             input.path.push(None);
             let computed = vec![(FieldPath::default(), self.computed_from(&read))];
-            return Variable { same_as: Some(input), computed, is_list: false };
+            return Variable {
+                same_as: Some(input),
+                computed,
+                is_list: false,
+            };
         }
-        Variable { computed: vec![(FieldPath::default(), self.inputs(list.programs()))], ..Variable::default() }
+        Variable {
+            computed: vec![(FieldPath::default(), self.inputs(list.programs()))],
+            ..Variable::default()
+        }
     }
 
     fn result_of(&self, part: &Part) -> Variable {
         if matches!(part.role, Role::Step(_)) {
             let computed = vec![(FieldPath::default(), self.inputs(part.body.programs()))];
-            return Variable { same_as: Some(Input::at(&part.id, &[])), computed, is_list: false };
+            return Variable {
+                same_as: Some(Input::at(&part.id, &[])),
+                computed,
+                is_list: false,
+            };
         }
         let formulas = part.body.formulas().into_iter();
-        let computed = formulas.map(|(place, program)| (above_lists(&place), self.inputs([program]))).collect();
-        Variable { same_as: None, computed, is_list: !part.loops.is_empty() }
+        let computed = formulas
+            .map(|(place, program)| (above_lists(&place), self.inputs([program])))
+            .collect();
+        Variable {
+            same_as: None,
+            computed,
+            is_list: !part.loops.is_empty(),
+        }
     }
 
     fn inputs<'a>(&self, programs: impl IntoIterator<Item = &'a Program>) -> BTreeSet<Input> {
@@ -94,10 +121,17 @@ impl Variables {
     }
 
     fn computed_from(&self, read: &Reference) -> BTreeSet<Input> {
-        let Some(variable) = self.0.get(&read.variable) else { return BTreeSet::new() };
+        let Some(variable) = self.0.get(&read.variable) else {
+            return BTreeSet::new();
+        };
         let path = steps(read);
-        let path = path.get(usize::from(variable.is_list)..).unwrap_or_default();
-        let reached = variable.computed.iter().filter(|(place, _)| overlap(place.steps(), path));
+        let path = path
+            .get(usize::from(variable.is_list)..)
+            .unwrap_or_default();
+        let reached = variable
+            .computed
+            .iter()
+            .filter(|(place, _)| overlap(place.steps(), path));
         reached.flat_map(|(_, inputs)| inputs).cloned().collect()
     }
 }
@@ -106,7 +140,10 @@ impl Variables {
 fn only_selection(program: &Program) -> Option<Reference> {
     let source = program.source().trim();
     let source = source.strip_suffix(".orValue([])").unwrap_or(source);
-    if !source.chars().all(|it| it.is_ascii_alphanumeric() || matches!(it, '_' | '.' | '?')) {
+    if !source
+        .chars()
+        .all(|it| it.is_ascii_alphanumeric() || matches!(it, '_' | '.' | '?'))
+    {
         return None;
     }
     program.references().pop()
@@ -114,7 +151,12 @@ fn only_selection(program: &Program) -> Option<Reference> {
 
 /// An item that is left out moves those after it, so a list counts as one place.
 fn above_lists(place: &FieldPath) -> FieldPath {
-    place.steps().iter().take_while(|step| matches!(step, Step::Key(_))).cloned().collect()
+    place
+        .steps()
+        .iter()
+        .take_while(|step| matches!(step, Step::Key(_)))
+        .cloned()
+        .collect()
 }
 
 /// A place that anybody who may read its object can see.
@@ -127,12 +169,19 @@ struct ClearPlace {
 impl ClearPlace {
     fn new(inputs: BTreeSet<Input>, place: &FieldPath, objects: &[Known]) -> Self {
         let place = above_lists(place);
-        let values = objects.iter().flat_map(|object| scalars(value_at(&object.value, place.steps())));
-        Self { inputs, texts: values.map(|(_, text)| text).collect() }
+        let values = objects
+            .iter()
+            .flat_map(|object| scalars(value_at(&object.value, place.steps())));
+        Self {
+            inputs,
+            texts: values.map(|(_, text)| text).collect(),
+        }
     }
 
     fn reads(&self, input: &Input) -> bool {
-        self.inputs.iter().any(|read| read.overlaps(input) && read.path.len() <= input.path.len())
+        self.inputs
+            .iter()
+            .any(|read| read.overlaps(input) && read.path.len() <= input.path.len())
     }
 
     /// To read a value is not yet to show it: the place may hold a checksum of it.
@@ -148,8 +197,15 @@ fn scalars(value: &Value) -> Vec<(FieldPath, String)> {
         match value {
             Value::String(text) if !text.is_empty() => found.push((path, text.clone())),
             Value::Number(number) => found.push((path, number.to_string())),
-            Value::Array(items) => pending.extend(items.iter().enumerate().map(|(index, it)| (path.join(index), it))),
-            Value::Object(fields) => pending.extend(fields.iter().map(|(key, it)| (path.join(key.as_str()), it))),
+            Value::Array(items) => pending.extend(
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, it)| (path.join(index), it)),
+            ),
+            Value::Object(fields) => {
+                pending.extend(fields.iter().map(|(key, it)| (path.join(key.as_str()), it)))
+            }
             _ => {}
         }
     }
@@ -158,7 +214,10 @@ fn scalars(value: &Value) -> Vec<(FieldPath, String)> {
 
 /// The inventory is named after the instance, and records its kind.
 fn names_the_instance(path: &FieldPath) -> bool {
-    matches!(path.to_string().as_str(), "apiVersion" | "kind" | "metadata.name" | "metadata.namespace")
+    matches!(
+        path.to_string().as_str(),
+        "apiVersion" | "kind" | "metadata.name" | "metadata.namespace"
+    )
 }
 
 pub(crate) struct SecretInputs {
@@ -176,7 +235,9 @@ impl Blueprint {
         for (part, expansion) in self.parts.iter().zip(self.preview(self.initial_values())?) {
             for (place, program) in part.body.formulas() {
                 let inputs = variables.inputs([program]);
-                let is_data = ["data", "stringData"].iter().any(|field| overlap(place.steps(), &[(*field).into()]));
+                let is_data = ["data", "stringData"]
+                    .iter()
+                    .any(|field| overlap(place.steps(), &[(*field).into()]));
                 if part.is_secret() && is_data {
                     in_secrets.extend(inputs);
                 } else if let Expansion::Objects(objects) = &expansion
@@ -191,7 +252,10 @@ impl Blueprint {
         for (path, text) in scalars(instance) {
             let input = Input::at(INSTANCE, path.steps());
             let is_in_secret = in_secrets.iter().any(|read| read.overlaps(&input));
-            if is_in_secret && !names_the_instance(&path) && !clear.iter().any(|place| place.shows(&input, &text)) {
+            if is_in_secret
+                && !names_the_instance(&path)
+                && !clear.iter().any(|place| place.shows(&input, &text))
+            {
                 replace(&mut stand_in, &path);
                 secrets.push((input, format!("`{path}`")));
             }
@@ -203,7 +267,11 @@ impl Blueprint {
                 secrets.push((input, name));
             }
         }
-        Ok(SecretInputs { variables, secrets, stand_in })
+        Ok(SecretInputs {
+            variables,
+            secrets,
+            stand_in,
+        })
     }
 }
 
@@ -211,18 +279,26 @@ impl SecretInputs {
     /// Names a secret value that `body` reads, by itself or by way of objects and steps.
     pub(crate) fn read_by(&self, body: &Body) -> Option<&str> {
         let reads = self.variables.inputs(body.programs());
-        let found = self.secrets.iter().find(|(secret, _)| reads.iter().any(|read| read.overlaps(secret)));
+        let found = self
+            .secrets
+            .iter()
+            .find(|(secret, _)| reads.iter().any(|read| read.overlaps(secret)));
         found.map(|(_, name)| name.as_str())
     }
 }
 
 /// Gives a scalar another value of its type.
 fn replace(root: &mut Value, path: &FieldPath) {
-    let Some(value) = value_at_mut(root, path.steps()) else { return };
+    let Some(value) = value_at_mut(root, path.steps()) else {
+        return;
+    };
     let others: [Value; 2] = match &*value {
         Value::Number(number) if number.is_f64() => [1.0.into(), 2.0.into()],
         Value::Number(_) => [1.into(), 2.into()],
         _ => ["?".into(), "!".into()],
     };
-    *value = others.into_iter().find(|other| other != value).unwrap_or_default();
+    *value = others
+        .into_iter()
+        .find(|other| other != value)
+        .unwrap_or_default();
 }

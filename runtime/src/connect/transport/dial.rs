@@ -43,17 +43,34 @@ struct Hop {
 
 impl Dialer {
     pub(super) fn new(route: &Route, tls: Tls) -> Result<Self, Error> {
-        let mut dialer = Self { server: route.server.clone(), tls, proxy: None };
+        let mut dialer = Self {
+            server: route.server.clone(),
+            tls,
+            proxy: None,
+        };
         if let Some(proxy) = &route.proxy {
-            let authorization = proxy.url.user.as_ref().map(|user| secret_header(&user.basic())).transpose()?;
-            dialer.proxy = Some(Hop { proxy: proxy.clone(), uri: proxy.uri_with_credentials()?, authorization });
+            let authorization = proxy
+                .url
+                .user
+                .as_ref()
+                .map(|user| secret_header(&user.basic()))
+                .transpose()?;
+            dialer.proxy = Some(Hop {
+                proxy: proxy.clone(),
+                uri: proxy.uri_with_credentials()?,
+                authorization,
+            });
         }
         Ok(dialer)
     }
 
     /// Whether the proxy reads each request and forwards it. Many allow a tunnel only for HTTPS.
     fn is_forwarded(&self) -> bool {
-        !self.server.is_https() && self.proxy.as_ref().is_some_and(|hop| !hop.proxy.url.is_socks())
+        !self.server.is_https()
+            && self
+                .proxy
+                .as_ref()
+                .is_some_and(|hop| !hop.proxy.url.is_socks())
     }
 
     /// What each request must carry for a proxy that forwards it.
@@ -61,7 +78,10 @@ impl Dialer {
         if !self.is_forwarded() {
             return None;
         }
-        Some((PROXY_AUTHORIZATION, self.proxy.as_ref()?.authorization.clone()?))
+        Some((
+            PROXY_AUTHORIZATION,
+            self.proxy.as_ref()?.authorization.clone()?,
+        ))
     }
 
     pub(super) fn into_connector(self) -> impl Connect + Clone + Send + Sync + 'static {
@@ -70,10 +90,17 @@ impl Dialer {
 
     async fn connect(self) -> Result<Stream, Error> {
         let dialer = self.clone();
-        let secured = self.tls.over(service_fn(move |_: Uri| dialer.clone().reach_server()));
+        let secured = self
+            .tls
+            .over(service_fn(move |_: Uri| dialer.clone().reach_server()));
         let connecting = open(secured, self.server.uri.clone());
         let cause = match tokio::time::timeout(CONNECT_TIMEOUT, connecting).await {
-            Ok(Ok(stream)) => return Ok(Stream { is_forwarded: self.is_forwarded(), ..stream }),
+            Ok(Ok(stream)) => {
+                return Ok(Stream {
+                    is_forwarded: self.is_forwarded(),
+                    ..stream
+                });
+            }
             Ok(Err(error)) => root_cause(&*error),
             Err(_) => format!("no answer within {CONNECT_TIMEOUT:?}"),
         };
@@ -86,13 +113,18 @@ impl Dialer {
 
     /// A stream of bytes that ends at the server, or at a proxy that forwards requests.
     fn reach_server(self) -> Connecting {
-        let Some(hop) = self.proxy.clone() else { return open(tcp(), self.server.uri) };
+        let Some(hop) = self.proxy.clone() else {
+            return open(tcp(), self.server.uri);
+        };
         if self.is_forwarded() {
             return hop.reach_proxy(&self.tls);
         }
         if hop.proxy.url.is_socks() {
             // Connecting first keeps the cause of a failure, which `SocksV5` would drop.
-            return hop.reach_proxy(&self.tls).and_then(|stream| hop.ask_socks(stream, self.server.uri)).boxed();
+            return hop
+                .reach_proxy(&self.tls)
+                .and_then(|stream| hop.ask_socks(stream, self.server.uri))
+                .boxed();
         }
         let (uri, authorization) = (hop.uri.clone(), hop.authorization.clone());
         let mut tunnel = Tunnel::new(uri, service_fn(move |_: Uri| hop.reach_proxy(&self.tls)));
@@ -107,13 +139,20 @@ impl Hop {
     /// Like kubectl, this judges an `https` proxy's certificate by the cluster's settings.
     fn reach_proxy(&self, tls: &Tls) -> Connecting {
         let uri = self.uri.clone();
-        let connecting = if self.proxy.url.is_https() { open(tls.over(tcp()), uri) } else { open(tcp(), uri) };
-        connecting.map_err(|error| format!("the proxy failed: {}", root_cause(&*error)).into()).boxed()
+        let connecting = if self.proxy.url.is_https() {
+            open(tls.over(tcp()), uri)
+        } else {
+            open(tcp(), uri)
+        };
+        connecting
+            .map_err(|error| format!("the proxy failed: {}", root_cause(&*error)).into())
+            .boxed()
     }
 
     fn ask_socks(self, stream: Stream, server: Uri) -> Connecting {
         let mut stream = Some(stream);
-        let connected = service_fn(move |_: Uri| ready(stream.take().ok_or(io::ErrorKind::NotConnected)));
+        let connected =
+            service_fn(move |_: Uri| ready(stream.take().ok_or(io::ErrorKind::NotConnected)));
         let mut socks = SocksV5::new(self.uri, connected);
         if let Some(user) = self.proxy.url.user {
             socks = socks.with_auth(user.name, user.password);
@@ -134,12 +173,22 @@ fn open<C>(connector: C, uri: Uri) -> Connecting
 where
     C: Service<Uri, Response: Io + 'static, Error: Into<BoxError>, Future: Send> + Send + 'static,
 {
-    connector.oneshot(uri).map_ok(|io| Stream { io: Box::new(io), is_forwarded: false }).map_err(Into::into).boxed()
+    connector
+        .oneshot(uri)
+        .map_ok(|io| Stream {
+            io: Box::new(io),
+            is_forwarded: false,
+        })
+        .map_err(Into::into)
+        .boxed()
 }
 
 fn root_cause(error: &(dyn StdError + 'static)) -> String {
     // The `source` of an I/O error skips the error that it wraps.
-    if let Some(wrapped) = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
+    if let Some(wrapped) = error
+        .downcast_ref::<io::Error>()
+        .and_then(io::Error::get_ref)
+    {
         return root_cause(wrapped);
     }
     if let Some(error) = error.downcast_ref::<rustls::Error>() {
@@ -147,7 +196,9 @@ fn root_cause(error: &(dyn StdError + 'static)) -> String {
     }
     match error.source() {
         Some(source) => root_cause(source),
-        None => error.to_string().replace("tunnel error: ", "the proxy opened no tunnel: "),
+        None => error
+            .to_string()
+            .replace("tunnel error: ", "the proxy opened no tunnel: "),
     }
 }
 
@@ -168,13 +219,21 @@ impl Connection for Stream {
 }
 
 impl Read for Stream {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: ReadBufCursor<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: ReadBufCursor<'_>,
+    ) -> Poll<io::Result<()>> {
         Pin::new(&mut self.io).poll_read(cx, buffer)
     }
 }
 
 impl Write for Stream {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.io).poll_write(cx, bytes)
     }
 

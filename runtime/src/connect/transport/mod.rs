@@ -56,7 +56,11 @@ impl Route {
         let mut config = self.config();
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         config.default_retry = false;
-        config.proxy_url = self.proxy.as_ref().map(Proxy::uri_with_credentials).transpose()?;
+        config.proxy_url = self
+            .proxy
+            .as_ref()
+            .map(Proxy::uri_with_credentials)
+            .transpose()?;
         if let Some(certificate) = certificate {
             config.auth_info.client_certificate_data = Some(STANDARD.encode(&certificate.chain));
             config.auth_info.client_key_data = Some(STANDARD.encode(&certificate.key).into());
@@ -72,7 +76,11 @@ impl Route {
 
     fn config(&self) -> Config {
         let mut config = self.config.clone();
-        let uses_tls = self.server.is_https() || self.proxy.as_ref().is_some_and(|proxy| proxy.url.is_https());
+        let uses_tls = self.server.is_https()
+            || self
+                .proxy
+                .as_ref()
+                .is_some_and(|proxy| proxy.url.is_https());
         if !uses_tls || config.accept_invalid_certs {
             // Otherwise the system's authorities are loaded, and a small container may have none.
             config.root_cert = Some(Vec::new());
@@ -82,5 +90,8 @@ impl Route {
 }
 
 fn unusable(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::File, format!("the kubeconfig cannot be used: {cause}"))
+    Error::new(
+        ErrorKind::File,
+        format!("the kubeconfig cannot be used: {cause}"),
+    )
 }

@@ -12,7 +12,9 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+};
 
 use super::unusable;
 use crate::Error;
@@ -25,30 +27,51 @@ pub(super) struct Tls {
 }
 
 impl Tls {
-    pub(super) fn new(config: &Config, certificate: Option<&ClientCertificate>) -> Result<Self, Error> {
+    pub(super) fn new(
+        config: &Config,
+        certificate: Option<&ClientCertificate>,
+    ) -> Result<Self, Error> {
         // kube does the same under its feature of this name, as rustls cannot choose when both providers are built.
         #[cfg(feature = "aws-lc-rs")]
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
 
         // kube's verifiers serve for the system's authorities, for none, and for a Pod's, which it reads again.
         let mut for_kube = config.clone();
-        let authorities = for_kube.root_cert.as_mut().map(std::mem::take).unwrap_or_default();
+        let authorities = for_kube
+            .root_cert
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default();
         let mut tls = for_kube.rustls_client_config().map_err(unusable)?;
         let provider = tls.crypto_provider().clone();
         if !authorities.is_empty() && config.root_cert_file.is_none() {
-            tls.dangerous().set_certificate_verifier(Arc::new(Verifier::new(authorities, provider.clone())?));
+            tls.dangerous()
+                .set_certificate_verifier(Arc::new(Verifier::new(authorities, provider.clone())?));
         }
         if let Some(certificate) = certificate {
-            tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(certified_key(certificate, &provider)?));
+            tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(certified_key(
+                certificate,
+                &provider,
+            )?));
         }
-        let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose();
-        let server_name = server_name.map_err(|_| unusable("its tls-server-name is not a host name"))?;
-        Ok(Self { config: Arc::new(tls), server_name })
+        let server_name = config
+            .tls_server_name
+            .clone()
+            .map(ServerName::try_from)
+            .transpose();
+        let server_name =
+            server_name.map_err(|_| unusable("its tls-server-name is not a host name"))?;
+        Ok(Self {
+            config: Arc::new(tls),
+            server_name,
+        })
     }
 
     /// Adds TLS to the connections of `inner` that are for an `https` URL.
     pub(super) fn over<C>(&self, inner: C) -> HttpsConnector<C> {
-        let mut builder = HttpsConnectorBuilder::new().with_tls_config((*self.config).clone()).https_or_http();
+        let mut builder = HttpsConnectorBuilder::new()
+            .with_tls_config((*self.config).clone())
+            .https_or_http();
         if let Some(name) = &self.server_name {
             builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
         }
@@ -58,18 +81,29 @@ impl Tls {
 
 /// rustls would parse the certificate to compare it with the key, and it cannot parse X.509 v1, which
 /// `openssl x509 -req` long made by default. Only the server has to understand it.
-fn certified_key(certificate: &ClientCertificate, provider: &CryptoProvider) -> Result<CertifiedKey, Error> {
-    let chain: Vec<_> = CertificateDer::pem_slice_iter(&certificate.chain).map_while(Result::ok).collect();
-    let leaf = chain.first().ok_or_else(|| unusable("the client certificate is not a certificate in PEM format"))?;
+fn certified_key(
+    certificate: &ClientCertificate,
+    provider: &CryptoProvider,
+) -> Result<CertifiedKey, Error> {
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(&certificate.chain)
+        .map_while(Result::ok)
+        .collect();
+    let leaf = chain
+        .first()
+        .ok_or_else(|| unusable("the client certificate is not a certificate in PEM format"))?;
     let key = PrivateKeyDer::from_pem_slice(&certificate.key)
         .map_err(|_| unusable("the client key is not an unencrypted private key in PEM format"))?;
     let key = provider.key_provider.load_private_key(key).map_err(|_| {
         unusable("the client key is damaged, or is not an ECDSA key, an Ed25519 key or an RSA key of 2048 bits or more")
     })?;
     if let Some(public) = key.public_key()
-        && !leaf.windows(public.len().max(1)).any(|bytes| bytes == public.as_ref())
+        && !leaf
+            .windows(public.len().max(1))
+            .any(|bytes| bytes == public.as_ref())
     {
-        return Err(unusable("the client key does not belong to the client certificate"));
+        return Err(unusable(
+            "the client key does not belong to the client certificate",
+        ));
     }
     Ok(CertifiedKey::new(chain, key))
 }
@@ -89,7 +123,10 @@ impl Verifier {
         let standard = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider)
             .build()
             .map_err(|_| unusable("its certificate authority is damaged"))?;
-        Ok(Self { authorities, standard })
+        Ok(Self {
+            authorities,
+            standard,
+        })
     }
 }
 
@@ -102,9 +139,18 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self.standard.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+        match self
+            .standard
+            .verify_server_cert(certificate, intermediates, name, ocsp, now)
+        {
             // The dates have passed their check by then, and the name has not had its own.
-            Err(error) if is_untrusted(&error) && self.authorities.iter().any(|authority| authority == certificate) => {
+            Err(error)
+                if is_untrusted(&error)
+                    && self
+                        .authorities
+                        .iter()
+                        .any(|authority| authority == certificate) =>
+            {
                 verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
                 Ok(ServerCertVerified::assertion())
             }
@@ -118,7 +164,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.standard.verify_tls12_signature(message, certificate, signature)
+        self.standard
+            .verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -127,7 +174,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.standard.verify_tls13_signature(message, certificate, signature)
+        self.standard
+            .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
@@ -138,9 +186,13 @@ impl ServerCertVerifier for Verifier {
 /// Whether no authority vouches for the server's certificate, which may be a self-signed one.
 fn is_untrusted(error: &rustls::Error) -> bool {
     match error {
-        rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::BadSignature) => true,
+        rustls::Error::InvalidCertificate(
+            CertificateError::UnknownIssuer | CertificateError::BadSignature,
+        ) => true,
         // rustls has no variant for it.
-        rustls::Error::InvalidCertificate(CertificateError::Other(other)) => other.to_string() == "CaUsedAsEndEntity",
+        rustls::Error::InvalidCertificate(CertificateError::Other(other)) => {
+            other.to_string() == "CaUsedAsEndEntity"
+        }
         _ => false,
     }
 }
@@ -149,9 +201,12 @@ fn is_untrusted(error: &rustls::Error) -> bool {
 pub(super) fn explain(error: &rustls::Error) -> String {
     match error {
         _ if is_untrusted(error) => {
-            "its certificate is not signed by a certificate authority that the kubeconfig trusts".to_owned()
+            "its certificate is not signed by a certificate authority that the kubeconfig trusts"
+                .to_owned()
         }
-        rustls::Error::InvalidMessage(_) => "it does not answer in TLS, so its URL may need http://".to_owned(),
+        rustls::Error::InvalidMessage(_) => {
+            "it does not answer in TLS, so its URL may need http://".to_owned()
+        }
         _ => error.to_string(),
     }
 }

@@ -40,23 +40,38 @@ pub(super) struct Board<'a> {
 
 impl Row {
     fn new(subject: Subject, standing: Standing) -> Self {
-        Self { subject, standing, action: None, verdict: None, lacks_status: false }
+        Self {
+            subject,
+            standing,
+            action: None,
+            verdict: None,
+            lacks_status: false,
+        }
     }
 }
 
 impl<'a> Board<'a> {
     pub(super) fn new(prepared: &'a Prepared) -> Self {
         let parts = prepared.blueprint.parts.iter().enumerate();
-        let rows = parts
-            .map(|(index, part)| ((index, None), Row::new(Subject::node(&part.id, &part.label), Standing::Queued)));
-        Self { prepared, rows: Mutex::new(rows.collect()) }
+        let rows = parts.map(|(index, part)| {
+            (
+                (index, None),
+                Row::new(Subject::node(&part.id, &part.label), Standing::Queued),
+            )
+        });
+        Self {
+            prepared,
+            rows: Mutex::new(rows.collect()),
+        }
     }
 
     pub(super) fn announce(&self) {
         let parts = &self.prepared.blueprint.parts;
         for index in self.prepared.order.sorted() {
             let edges = self.prepared.order.schedule.edges(index).iter();
-            let after = edges.filter_map(|edge| Some(parts.get(edge.on)?.id.clone())).collect();
+            let after = edges
+                .filter_map(|edge| Some(parts.get(edge.on)?.id.clone()))
+                .collect();
             self.update((index, None), |_| Some(Progress::Queued { after }));
         }
     }
@@ -74,7 +89,9 @@ impl<'a> Board<'a> {
         let mut rows = lock(&self.rows);
         rows.remove(&(index, None));
         rows.extend(
-            subjects.enumerate().map(|(item, it)| ((index, Some(item)), Row::new(it, Standing::Working(None)))),
+            subjects
+                .enumerate()
+                .map(|(item, it)| ((index, Some(item)), Row::new(it, Standing::Working(None)))),
         );
     }
 
@@ -113,7 +130,9 @@ impl<'a> Board<'a> {
 
     pub(super) fn failed(&self, place: Place, error: Error) {
         self.update(place, |row| {
-            let progress = Progress::Failed { message: error.to_string() };
+            let progress = Progress::Failed {
+                message: error.to_string(),
+            };
             row.standing = Standing::Failed(error);
             Some(progress)
         });
@@ -121,28 +140,52 @@ impl<'a> Board<'a> {
 
     /// Whether nothing is missing but readiness.
     pub(super) fn has_written_all(&self) -> bool {
-        lock(&self.rows).values().all(|row| row.action.is_some() || matches!(row.standing, Standing::Done))
+        lock(&self.rows)
+            .values()
+            .all(|row| row.action.is_some() || matches!(row.standing, Standing::Done))
     }
 
     pub(super) fn objects(&self) -> Vec<AppliedObject> {
         let applied = |row: &Row| {
             let verdict = row.verdict.as_deref().cloned();
-            Some(AppliedObject { object: row.subject.object.clone()?, action: row.action?, verdict, note: None })
+            Some(AppliedObject {
+                object: row.subject.object.clone()?,
+                action: row.action?,
+                verdict,
+                note: None,
+            })
         };
         let rows = lock(&self.rows);
         let mut rows: Vec<_> = rows.iter().collect();
         rows.sort_by_key(|((part, _), _)| self.prepared.order.ranks[*part]);
-        rows.into_iter().filter_map(|(_, row)| applied(row)).collect()
+        rows.into_iter()
+            .filter_map(|(_, row)| applied(row))
+            .collect()
     }
 
     /// What is not ready and why, if anything is.
     pub(super) fn failure(&self, stop: Option<Stop>, events: &ClusterEvents) -> Option<Error> {
-        let (mut kind, mut failed, mut waiting, mut unstarted) = (None, Vec::new(), Vec::new(), Vec::new());
+        let (mut kind, mut failed, mut waiting, mut unstarted) =
+            (None, Vec::new(), Vec::new(), Vec::new());
         let mut silent_kinds = BTreeSet::new();
-        for (place, Row { subject, standing, lacks_status, .. }) in lock(&self.rows).iter() {
+        for (
+            place,
+            Row {
+                subject,
+                standing,
+                lacks_status,
+                ..
+            },
+        ) in lock(&self.rows).iter()
+        {
             let line = |cause: &str| {
-                let cause = cause.strip_prefix(&format!("{}: ", subject.label)).unwrap_or(cause);
-                let warnings = events.warnings(*place).into_iter().map(|warning| format!("\n  warning: {warning}"));
+                let cause = cause
+                    .strip_prefix(&format!("{}: ", subject.label))
+                    .unwrap_or(cause);
+                let warnings = events
+                    .warnings(*place)
+                    .into_iter()
+                    .map(|warning| format!("\n  warning: {warning}"));
                 format!("{}: {cause}{}", subject.label, warnings.collect::<String>())
             };
             match standing {
@@ -152,7 +195,9 @@ impl<'a> Board<'a> {
                     if *lacks_status {
                         silent_kinds.extend(subject.object.as_ref().map(|id| id.kind.clone()));
                     }
-                    waiting.push(line(reason.as_deref().unwrap_or("no answer from the server yet")))
+                    waiting.push(line(
+                        reason.as_deref().unwrap_or("no answer from the server yet"),
+                    ))
                 }
                 Standing::Failed(error) => {
                     kind.get_or_insert(error.kind());
@@ -162,8 +207,15 @@ impl<'a> Board<'a> {
         }
         let mut details = some_of(failed) + &some_of(waiting);
         if !unstarted.is_empty() {
-            let more = if unstarted.len() > 5 { format!(" and {} more", unstarted.len() - 5) } else { String::new() };
-            details += &format!("\n  not started: {}{more}", unstarted[..unstarted.len().min(5)].join(", "));
+            let more = if unstarted.len() > 5 {
+                format!(" and {} more", unstarted.len() - 5)
+            } else {
+                String::new()
+            };
+            details += &format!(
+                "\n  not started: {}{more}",
+                unstarted[..unstarted.len().min(5)].join(", ")
+            );
         }
         if stop == Some(Stop::Timeout) && !silent_kinds.is_empty() {
             let kinds = Vec::from_iter(silent_kinds).join(", ");
@@ -176,9 +228,8 @@ impl<'a> Board<'a> {
         let session = &self.prepared.session;
         match (stop, kind) {
             _ if details.is_empty() => None,
-            (Some(stop @ (Stop::Cancelled | Stop::LockLost | Stop::Unreachable)), _) | (Some(stop), None) => {
-                Some(session.stopped(stop, &format!("; not ready:{details}")))
-            }
+            (Some(stop @ (Stop::Cancelled | Stop::LockLost | Stop::Unreachable)), _)
+            | (Some(stop), None) => Some(session.stopped(stop, &format!("; not ready:{details}"))),
             (_, kind) => {
                 let message = format!("the instance {} is not ready:{details}", session.owner.name);
                 Some(Error::new(kind.unwrap_or(ErrorKind::Failed), message))

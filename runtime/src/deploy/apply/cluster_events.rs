@@ -65,7 +65,12 @@ pub(super) struct ClusterEvents {
 impl ClusterEvents {
     pub(super) fn new(session: &Session) -> Self {
         let (catalog, reporter) = (session.catalog.clone(), session.reporter.clone());
-        Self { api: session.api.side_channel(), catalog, reporter, feed: Arc::default() }
+        Self {
+            api: session.api.side_channel(),
+            catalog,
+            reporter,
+            feed: Arc::default(),
+        }
     }
 
     /// Events are stored, so a watch that starts only now still sees those since the object was written.
@@ -76,9 +81,17 @@ impl ClusterEvents {
         }
         let entries = items(&object["metadata"]["managedFields"]).iter();
         let ours = entries.filter(|entry| entry["manager"] == session.owner.manager);
-        let since = ours.map(|entry| seconds(&entry["time"])).max().unwrap_or_default();
-        let mut followed =
-            Followed { subject: job.subject(), since, seen: HashSet::new(), normal: 0, warnings: Vec::new() };
+        let since = ours
+            .map(|entry| seconds(&entry["time"]))
+            .max()
+            .unwrap_or_default();
+        let mut followed = Followed {
+            subject: job.subject(),
+            since,
+            seen: HashSet::new(),
+            normal: 0,
+            warnings: Vec::new(),
+        };
         for note in feed.unclaimed.remove(uid(object)).unwrap_or_default() {
             self.report(uid(object), &mut followed, &note);
         }
@@ -87,17 +100,25 @@ impl ClusterEvents {
 
         // That is where the events of cluster-scoped objects go.
         let namespace = job.target.id.namespace.as_deref().unwrap_or("default");
-        if feed.namespaces.insert(namespace.to_owned()) && feed.namespaces.len() <= MAX_NAMESPACES + 1 {
+        if feed.namespaces.insert(namespace.to_owned())
+            && feed.namespaces.len() <= MAX_NAMESPACES + 1
+        {
             let namespace = (feed.namespaces.len() <= MAX_NAMESPACES).then(|| namespace.to_owned());
             let (sender, receiver) = unbounded();
             let config = watcher::Config::default();
-            let config = if session.settings.normal_events { config } else { config.fields("type=Warning") };
+            let config = if session.settings.normal_events {
+                config
+            } else {
+                config.fields("type=Warning")
+            };
             let take = move |event| {
                 if let Ok(watcher::Event::Apply(event) | watcher::Event::InitApply(event)) = event {
                     let _ = sender.unbounded_send(event);
                 }
             };
-            session.watches.spawn(self.api.watch(Resource::events(), namespace, config, take));
+            session
+                .watches
+                .spawn(self.api.watch(Resource::events(), namespace, config, take));
             session.watches.spawn(self.clone().attribute(receiver));
         }
     }
@@ -105,7 +126,11 @@ impl ClusterEvents {
     /// The latest warnings about one object of the run.
     pub(super) fn warnings(&self, place: Place) -> Vec<String> {
         let feed = lock(&self.feed);
-        let all = feed.uids.get(&place).and_then(|uid| feed.followed.get(uid)).map_or(&[][..], |it| &it.warnings);
+        let all = feed
+            .uids
+            .get(&place)
+            .and_then(|uid| feed.followed.get(uid))
+            .map_or(&[][..], |it| &it.warnings);
         all[all.len().saturating_sub(WARNINGS_IN_ERROR)..].to_vec()
     }
 
@@ -125,7 +150,9 @@ impl ClusterEvents {
                 if !owners.contains_key(&id) {
                     owners.insert(id.clone(), self.owner_of(namespace, &object).await);
                 }
-                let Some(Some(owner)) = owners.get(&id) else { break };
+                let Some(Some(owner)) = owners.get(&id) else {
+                    break;
+                };
                 object = owner.clone();
             }
         }
@@ -147,32 +174,59 @@ impl ClusterEvents {
 
     async fn owner_of(&self, namespace: &str, reference: &Value) -> Option<Value> {
         let api_version = reference["apiVersion"].as_str().unwrap_or("v1");
-        let resource = self.catalog.find(api_version, text(&reference["kind"])).await.ok()??;
+        let resource = self
+            .catalog
+            .find(api_version, text(&reference["kind"]))
+            .await
+            .ok()??;
         let name = reference["name"].as_str().filter(|name| !name.is_empty())?;
-        let object = self.api.get(&resource.object(namespace, name)).await.ok()??;
+        let object = self
+            .api
+            .get(&resource.object(namespace, name))
+            .await
+            .ok()??;
         let owners = items(&object["metadata"]["ownerReferences"]);
-        owners.iter().find(|owner| owner["controller"] == true).or(owners.first()).cloned()
+        owners
+            .iter()
+            .find(|owner| owner["controller"] == true)
+            .or(owners.first())
+            .cloned()
     }
 
     fn report(&self, uid: &str, followed: &mut Followed, note: &Note) {
         let (child_uid, child) = &note.about;
-        let has_room =
-            if note.is_warning { followed.warnings.len() < MAX_WARNINGS } else { followed.normal < MAX_NORMAL };
+        let has_room = if note.is_warning {
+            followed.warnings.len() < MAX_WARNINGS
+        } else {
+            followed.normal < MAX_NORMAL
+        };
         // The replicas of one workload say the same, but for their own names.
         let name = child.rsplit(' ').next().unwrap_or_default();
         let gist = (note.reason.clone(), note.message.replace(name, ""));
-        if !has_room || (!note.time.is_empty() && note.time < followed.since) || !followed.seen.insert(gist) {
+        if !has_room
+            || (!note.time.is_empty() && note.time < followed.since)
+            || !followed.seen.insert(gist)
+        {
             return;
         }
-        let about = if child_uid == uid { String::new() } else { format!("{child}: ") };
-        let line = self.api.redactor.clean(&format!("{about}{}: {}", note.reason, note.message));
+        let about = if child_uid == uid {
+            String::new()
+        } else {
+            format!("{child}: ")
+        };
+        let line = self
+            .api
+            .redactor
+            .clean(&format!("{about}{}: {}", note.reason, note.message));
         let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
         if note.is_warning {
             followed.warnings.push(line.clone());
-            self.reporter.tell(&followed.subject, Progress::Warning { message: line });
+            self.reporter
+                .tell(&followed.subject, Progress::Warning { message: line });
         } else {
             followed.normal += 1;
-            self.reporter.tell(&followed.subject, Progress::Note { message: line });
+            self.reporter
+                .tell(&followed.subject, Progress::Note { message: line });
         }
     }
 }
@@ -180,10 +234,17 @@ impl ClusterEvents {
 impl Note {
     fn of(event: &Value) -> Self {
         let object = &event["involvedObject"];
-        let times = [&event["lastTimestamp"], &event["eventTime"], &event["series"]["lastObservedTime"]];
+        let times = [
+            &event["lastTimestamp"],
+            &event["eventTime"],
+            &event["series"]["lastObservedTime"],
+        ];
         Self {
             is_warning: event["type"] != "Normal",
-            about: (text(&object["uid"]).to_owned(), format!("{} {}", text(&object["kind"]), text(&object["name"]))),
+            about: (
+                text(&object["uid"]).to_owned(),
+                format!("{} {}", text(&object["kind"]), text(&object["name"])),
+            ),
             reason: text(&event["reason"]).to_owned(),
             message: text(&event["message"]).to_owned(),
             time: times.into_iter().map(seconds).max().unwrap_or_default(),
@@ -193,5 +254,8 @@ impl Note {
 
 /// The server writes all times in UTC, so cut to whole seconds they sort as text.
 fn seconds(time: &Value) -> String {
-    text(time).chars().take("2000-01-01T00:00:00".len()).collect()
+    text(time)
+        .chars()
+        .take("2000-01-01T00:00:00".len())
+        .collect()
 }

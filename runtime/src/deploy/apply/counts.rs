@@ -26,7 +26,9 @@ pub(super) struct Postponed {
 
 impl Run<'_> {
     pub(super) fn postpone_count(&self, job: &Job<'_>, desired: &Desired, autoscaler: &Autoscaler) {
-        let Some(autoscaler) = autoscaler.leaving.clone() else { return };
+        let Some(autoscaler) = autoscaler.leaving.clone() else {
+            return;
+        };
         let postponed = Postponed {
             autoscaler,
             index: job.index,
@@ -41,21 +43,41 @@ impl Run<'_> {
     pub(super) async fn set_postponed_counts(&self, pruned: &[ObjectId]) -> Result<(), Error> {
         let all = std::mem::take(&mut *lock(&self.postponed));
         let mut written = Vec::new();
-        for Postponed { autoscaler, index, item, target, rule, desired } in all.into_values() {
+        for Postponed {
+            autoscaler,
+            index,
+            item,
+            target,
+            rule,
+            desired,
+        } in all.into_values()
+        {
             if !pruned.iter().any(|id| id.identity() == autoscaler) {
                 continue;
             }
             let part = &self.prepared.blueprint.parts[index];
-            let job =
-                Job { part, index, item, target, rule, is_managed: true, may_use_snapshot: false, has_pruned: true };
-            let (action, live) = Box::pin(self.write(&job, &desired)).await.map_err(|it| it.about(&job.target.id))?;
+            let job = Job {
+                part,
+                index,
+                item,
+                target,
+                rule,
+                is_managed: true,
+                may_use_snapshot: false,
+                has_pruned: true,
+            };
+            let (action, live) = Box::pin(self.write(&job, &desired))
+                .await
+                .map_err(|it| it.about(&job.target.id))?;
             if action != Action::Unchanged {
                 self.board.did(job.place(), action);
                 written.push((job, live.map(Arc::new)));
             }
         }
         for (job, live) in written {
-            Box::pin(self.await_ready(&job, live)).await.map_err(|it| it.about(&job.target.id))?;
+            Box::pin(self.await_ready(&job, live))
+                .await
+                .map_err(|it| it.about(&job.target.id))?;
         }
         Ok(())
     }

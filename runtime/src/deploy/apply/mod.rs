@@ -96,7 +96,10 @@ struct Run<'a> {
 }
 
 /// With a `confirmed` plan, it prunes nothing that this does not.
-pub(super) fn apply<'a>(prepared: &'a Prepared, confirmed: Option<&'a Plan>) -> BoxFuture<'a, Result<Applied, Error>> {
+pub(super) fn apply<'a>(
+    prepared: &'a Prepared,
+    confirmed: Option<&'a Plan>,
+) -> BoxFuture<'a, Result<Applied, Error>> {
     async move {
         let mut lease = Lease::new(&prepared.session.api, &prepared.session.owner);
         let applied = match acquire(prepared, &mut lease).await {
@@ -114,7 +117,12 @@ async fn acquire(prepared: &Prepared, lease: &mut Lease) -> Result<bool, Error> 
     prepared.check_namespaces()?;
     match prepared.session.acquire(lease, false).await?.0 {
         Attempt::Held => return Ok(false),
-        Attempt::NoNamespace => drop(prepared.session.within_limits(preflight::check(prepared, None)).await?),
+        Attempt::NoNamespace => drop(
+            prepared
+                .session
+                .within_limits(preflight::check(prepared, None))
+                .await?,
+        ),
         _ => {}
     }
     Ok(prepared.session.acquire(lease, true).await?.1)
@@ -128,7 +136,9 @@ async fn apply_locked(
 ) -> Result<Applied, Error> {
     let session = &prepared.session;
     let snapshot_time = Instant::now();
-    let (inventory, snapshot) = session.within_limits(preflight::check(prepared, confirmed)).await?;
+    let (inventory, snapshot) = session
+        .within_limits(preflight::check(prepared, confirmed))
+        .await?;
     let (written, have_written) = unbounded();
     let inventory = &inventory;
     let run = Run {
@@ -138,7 +148,9 @@ async fn apply_locked(
         snapshot,
         snapshot_time,
         written,
-        ended: (0..prepared.order.schedule.len()).map(|_| SetOnce::new()).collect(),
+        ended: (0..prepared.order.schedule.len())
+            .map(|_| SetOnce::new())
+            .collect(),
         created_home,
         values: Mutex::new(prepared.values.clone()),
         outputs: Mutex::default(),
@@ -149,7 +161,10 @@ async fn apply_locked(
         board: Board::new(prepared),
         events: ClusterEvents::new(session),
     };
-    let before = session.settings.rolls_back.then(|| inventory.read(Clone::clone));
+    let before = session
+        .settings
+        .rolls_back
+        .then(|| inventory.read(Clone::clone));
     inventory.edit(|contents| {
         prepared.intend_all(contents, &run.snapshot);
         if contents.head.phase != Phase::Applied {
@@ -158,19 +173,31 @@ async fn apply_locked(
     });
     session.within_limits(inventory.commit()).await?;
     if session.settings.adopts {
-        session.within_limits(run.release_expected_from_helm()).await?;
+        session
+            .within_limits(run.release_expected_from_helm())
+            .await?;
     }
 
     run.board.announce();
-    let tasks = prepared.order.schedule.run_overlapping(have_written, |task| run.run_task(task));
+    let tasks = prepared
+        .order
+        .schedule
+        .run_overlapping(have_written, |task| run.run_task(task));
     let stop = session.until_stopped(tasks).await.err();
     let failure = run.board.failure(stop, &run.events);
     inventory.edit(|contents| {
         contents.head.status = prepared.stored_status(&lock(&run.values));
         let is_whole = run.board.has_written_all() && prepared.outside.is_deployed(contents);
-        contents.head.phase = if is_whole { Phase::Applied } else { Phase::Partial };
+        contents.head.phase = if is_whole {
+            Phase::Applied
+        } else {
+            Phase::Partial
+        };
     });
-    let mut applied = Applied { objects: run.board.objects(), ..Applied::default() };
+    let mut applied = Applied {
+        objects: run.board.objects(),
+        ..Applied::default()
+    };
     let outcome = match (failure, before) {
         (None, _) => run.finish(&mut applied).await,
         (Some(error), Some(before)) if matches!(stop, None | Some(Stop::Timeout)) => {
@@ -193,7 +220,12 @@ impl Run<'_> {
     /// First, since a release is edited once for all of its objects, and since an adopted object no longer names it.
     async fn release_expected_from_helm(&self) -> Result<(), Error> {
         let mut adopted = Vec::new();
-        for target in self.prepared.expected.iter().filter_map(|expected| expected.target.as_ref()) {
+        for target in self
+            .prepared
+            .expected
+            .iter()
+            .filter_map(|expected| expected.target.as_ref())
+        {
             if let Some(live) = self.snapshot.get(&self.session.api, target).await? {
                 adopted.push((target.id.clone(), live["metadata"].clone()));
             }
@@ -205,22 +237,33 @@ impl Run<'_> {
     async fn finish(&self, applied: &mut Applied) -> Result<(), Error> {
         let (session, inventory) = (self.session, self.inventory);
         self.snapshot.clear();
-        let leftovers = inventory.edit(|contents| self.prepared.leftovers(contents, &lock(&self.current)));
+        let leftovers =
+            inventory.edit(|contents| self.prepared.leftovers(contents, &lock(&self.current)));
         let pruned = Removal::prune(session, inventory, leftovers).run().await;
         inventory.edit(|contents| {
             for retained in &pruned.retained {
-                contents.get_mut(&Slot::managed(&retained.object)).into_iter().for_each(|record| record.stale = true);
+                contents
+                    .get_mut(&Slot::managed(&retained.object))
+                    .into_iter()
+                    .for_each(|record| record.stale = true);
             }
         });
-        let counts = session.within_limits(self.set_postponed_counts(&pruned.deleted)).await;
+        let counts = session
+            .within_limits(self.set_postponed_counts(&pruned.deleted))
+            .await;
         applied.objects = self.board.objects();
         applied.objects.extend(pruned.as_applied());
         session.commit_last(inventory, pruned.stop).await?;
-        let _ = pruned.into_result().map_err(|error| error.about("all is applied, but pruning is not complete"))?;
+        let _ = pruned
+            .into_result()
+            .map_err(|error| error.about("all is applied, but pruning is not complete"))?;
         counts?;
-        let last = async { futures::try_join!(status::evaluate(session, inventory), inventory.sweep()) };
+        let last =
+            async { futures::try_join!(status::evaluate(session, inventory), inventory.sweep()) };
         applied.status = session.within_limits(last).await?.0;
-        session.reporter.tell(&session.reporter.instance(), Progress::Ready);
+        session
+            .reporter
+            .tell(&session.reporter.instance(), Progress::Ready);
         Ok(())
     }
 }

@@ -82,8 +82,19 @@ impl Run<'_> {
     /// Gives some dependencies a while to become ready. They may need this task for that, so the wait has an end.
     async fn await_settling(&self, task: usize) -> bool {
         let limit = after(LONGEST_SETTLING.min(self.session.settings.timeout / 4));
-        for edge in self.prepared.order.schedule.edges(task).iter().filter(|edge| edge.until == Until::Settled) {
-            if let Ok(false) = Box::pin(timeout_at(limit, async { *self.ended[edge.on].wait().await })).await {
+        for edge in self
+            .prepared
+            .order
+            .schedule
+            .edges(task)
+            .iter()
+            .filter(|edge| edge.until == Until::Settled)
+        {
+            if let Ok(false) = Box::pin(timeout_at(limit, async {
+                *self.ended[edge.on].wait().await
+            }))
+            .await
+            {
                 return false;
             }
         }
@@ -92,7 +103,10 @@ impl Run<'_> {
 
     async fn try_part(&self, index: usize) -> Result<bool, Error> {
         let part = &self.prepared.blueprint.parts[index];
-        let is_left_out = part.needs.iter().any(|need| lock(&self.excluded).contains(need));
+        let is_left_out = part
+            .needs
+            .iter()
+            .any(|need| lock(&self.excluded).contains(need));
         let objects = match self.prepared.modes[index] {
             Mode::Run | Mode::Observe if !is_left_out => self.expand(index, part).await?,
             _ => None,
@@ -102,7 +116,10 @@ impl Run<'_> {
             self.board.done((index, None), Some(Progress::Skipped));
             return Ok(true);
         };
-        let Some(known) = objects.first().filter(|_| matches!(part.role, Role::Step(_) | Role::Singleton(_))) else {
+        let Some(known) = objects
+            .first()
+            .filter(|_| matches!(part.role, Role::Step(_) | Role::Singleton(_)))
+        else {
             return self.run_objects(index, part, objects).await;
         };
         let output = Box::pin(self.run_code(index, part, known)).await?;
@@ -118,10 +135,12 @@ impl Run<'_> {
             let unknown = match expansion {
                 Expansion::Excluded => return Ok(None),
                 Expansion::Undecided(cel) => cel,
-                Expansion::Objects(objects) => match objects.iter().flat_map(|object| &object.unknown).next() {
-                    Some((_, cel)) => cel.clone(),
-                    None => return Ok(Some(objects)),
-                },
+                Expansion::Objects(objects) => {
+                    match objects.iter().flat_map(|object| &object.unknown).next() {
+                        Some((_, cel)) => cel.clone(),
+                        None => return Ok(Some(objects)),
+                    }
+                }
             };
             Box::pin(self.await_change(index, part, &unknown)).await?;
         }
@@ -130,27 +149,49 @@ impl Run<'_> {
     /// Waits until one of the objects that an expression reads has changed.
     async fn await_change(&self, index: usize, part: &Part, cel: &str) -> Result<(), Error> {
         let parts = &self.prepared.blueprint.parts;
-        let program = Program::compile_open(cel, Dialect::Kro).map_err(|error| Error::definition(error.to_string()))?;
+        let program = Program::compile_open(cel, Dialect::Kro)
+            .map_err(|error| Error::definition(error.to_string()))?;
         let reads_item = part.loops.iter().any(|(name, _)| program.uses(name));
         let mut sources = Vec::new();
-        for &need in part.needs.iter().filter(|&&need| reads_item || program.uses(&parts[need].id)) {
+        for &need in part
+            .needs
+            .iter()
+            .filter(|&&need| reads_item || program.uses(&parts[need].id))
+        {
             let outputs = lock(&self.outputs).get(&need).cloned().unwrap_or_default();
-            sources.extend(outputs.into_iter().enumerate().map(|(item, output)| (need, item, output)));
+            sources.extend(
+                outputs
+                    .into_iter()
+                    .enumerate()
+                    .map(|(item, output)| (need, item, output)),
+            );
         }
         if sources.is_empty() {
-            return Err(Error::new(ErrorKind::Failed, format!("`{cel}` has no value\n  help: give it a default")));
+            return Err(Error::new(
+                ErrorKind::Failed,
+                format!("`{cel}` has no value\n  help: give it a default"),
+            ));
         }
-        self.board.waiting((index, None), format!("`{cel}` has no value yet"));
+        self.board
+            .waiting((index, None), format!("`{cel}` has no value yet"));
         let watches = &self.session.watches;
-        let mut followers: Vec<_> =
-            sources.iter().map(|(.., it)| watches.follow(&it.target, Some(it.live.clone()))).collect();
+        let mut followers: Vec<_> = sources
+            .iter()
+            .map(|(.., it)| watches.follow(&it.target, Some(it.live.clone())))
+            .collect();
         loop {
-            let changes: Vec<_> = followers.iter_mut().map(|follower| Box::pin(follower.next())).collect();
+            let changes: Vec<_> = followers
+                .iter_mut()
+                .map(|follower| Box::pin(follower.next()))
+                .collect();
             let (change, which, _) = select_all(changes).await;
             if let Some(live) = change? {
                 let (need, item, _) = sources[which];
                 let mut outputs = lock(&self.outputs).get(&need).cloned().unwrap_or_default();
-                outputs.get_mut(item).into_iter().for_each(|output| output.live = live.clone());
+                outputs
+                    .get_mut(item)
+                    .into_iter()
+                    .for_each(|output| output.live = live.clone());
                 self.publish(need, outputs);
                 return Ok(());
             }
@@ -160,8 +201,15 @@ impl Run<'_> {
     fn publish(&self, index: usize, outputs: Vec<Output>) {
         let part = &self.prepared.blueprint.parts[index];
         let known = |output: &Output| {
-            let known = desired::as_known(&output.target.id, Value::clone(&output.live), &output.secret);
-            self.session.api.redactor.learn_at(&known.value, &known.secret);
+            let known = desired::as_known(
+                &output.target.id,
+                Value::clone(&output.live),
+                &output.secret,
+            );
+            self.session
+                .api
+                .redactor
+                .learn_at(&known.value, &known.secret);
             known
         };
         let variable = part.as_variable(&outputs.iter().map(known).collect::<Vec<_>>());
@@ -173,36 +221,66 @@ impl Run<'_> {
     async fn run_code(&self, index: usize, part: &Part, known: &Known) -> Result<Known, Error> {
         let redactor = &self.session.api.redactor;
         if let Role::Step(step) = &part.role {
-            self.board.waiting((index, None), "the step is running".to_owned());
+            self.board
+                .waiting((index, None), "the step is running".to_owned());
             redactor.learn_at(&known.value, &known.secret);
             let output = step(known.value["input"].clone()).await;
-            let output = output.map_err(|cause| Error::new(ErrorKind::Failed, redactor.clean(&cause)))?;
-            let secret = known.secret.first().map(|_| FieldPath::default()).into_iter().collect();
-            return Ok(Known { secret, ..Known::complete(output) });
+            let output =
+                output.map_err(|cause| Error::new(ErrorKind::Failed, redactor.clean(&cause)))?;
+            let secret = known
+                .secret
+                .first()
+                .map(|_| FieldPath::default())
+                .into_iter()
+                .collect();
+            return Ok(Known {
+                secret,
+                ..Known::complete(output)
+            });
         }
-        let singleton = self.prepared.singletons.get(&index).ok_or_else(|| Error::definition("it was left out"))?;
-        let (namespace, name) = (singleton.session.owner.namespace.clone(), singleton.session.owner.name.clone());
-        self.board.waiting((index, None), format!("the shared instance {namespace}/{name} is not ready yet"));
+        let singleton = self
+            .prepared
+            .singletons
+            .get(&index)
+            .ok_or_else(|| Error::definition("it was left out"))?;
+        let (namespace, name) = (
+            singleton.session.owner.namespace.clone(),
+            singleton.session.owner.name.clone(),
+        );
+        self.board.waiting(
+            (index, None),
+            format!("the shared instance {namespace}/{name} is not ready yet"),
+        );
         let id = ObjectId {
             api_version: part.api_version.clone(),
             kind: part.kind.clone(),
             namespace: Some(namespace),
             name,
         };
-        self.claim((index, 0), &id, &Rule::new(Evaluator::exists(), false), &[]).await?;
+        self.claim((index, 0), &id, &Rule::new(Evaluator::exists(), false), &[])
+            .await?;
         let applied = super::apply(singleton, None).await?;
         self.session.reporter.include(applied.warnings);
         Ok(status::singleton_as_known(&id, applied.status))
     }
 
-    async fn run_objects(&self, index: usize, part: &Part, objects: Vec<Known>) -> Result<bool, Error> {
-        let may_use_snapshot =
-            self.prepared.order.schedule.edges(index).is_empty() || self.snapshot_time.elapsed() < SNAPSHOT_LIFE;
+    async fn run_objects(
+        &self,
+        index: usize,
+        part: &Part,
+        objects: Vec<Known>,
+    ) -> Result<bool, Error> {
+        let may_use_snapshot = self.prepared.order.schedule.edges(index).is_empty()
+            || self.snapshot_time.elapsed() < SNAPSHOT_LIFE;
         let is_managed = self.prepared.manages(index);
         let mut jobs = Vec::with_capacity(objects.len());
         if !objects.is_empty() {
             let resource = self.await_kind(index, part).await?;
-            let rule = self.prepared.kinds.rule(self.session, part, Some(&resource)).await?;
+            let rule = self
+                .prepared
+                .kinds
+                .rule(self.session, part, Some(&resource))
+                .await?;
             for (item, object) in objects.iter().enumerate() {
                 let id = desired::identify(part, object, resource.namespaced, &self.session.owner)?;
                 let target = resource.at(&id.ok_or_else(|| Error::definition("it has no name"))?);
@@ -221,7 +299,11 @@ impl Run<'_> {
         self.board.split(index, jobs.iter().map(Job::subject));
         let unwritten = AtomicUsize::new(jobs.len());
         let mut running = FuturesUnordered::new();
-        running.extend(jobs.iter().zip(objects).map(|(job, object)| self.run_object(job, object, &unwritten)));
+        running.extend(
+            jobs.iter()
+                .zip(objects)
+                .map(|(job, object)| self.run_object(job, object, &unwritten)),
+        );
         let mut outputs = Vec::new();
         while let Some(finished) = running.next().await {
             outputs.extend(finished);
@@ -229,7 +311,10 @@ impl Run<'_> {
         let is_ready = outputs.len() == jobs.len();
         if is_ready && self.prepared.is_read[index] {
             outputs.sort_by_key(|(item, _)| *item);
-            self.publish(index, outputs.into_iter().map(|(_, output)| output).collect());
+            self.publish(
+                index,
+                outputs.into_iter().map(|(_, output)| output).collect(),
+            );
         }
         Ok(is_ready)
     }
@@ -238,7 +323,12 @@ impl Run<'_> {
     async fn await_kind(&self, index: usize, part: &Part) -> Result<Arc<Resource>, Error> {
         let mut pause = Duration::from_millis(15);
         loop {
-            if let Some(resource) = self.session.catalog.find(&part.api_version, &part.kind).await? {
+            if let Some(resource) = self
+                .session
+                .catalog
+                .find(&part.api_version, &part.kind)
+                .await?
+            {
                 return Ok(resource);
             }
             self.board.waiting((index, None), not_served(part) + " yet");
@@ -247,22 +337,41 @@ impl Run<'_> {
         }
     }
 
-    async fn run_object(&self, job: &Job<'_>, object: Known, unwritten: &AtomicUsize) -> Option<(usize, Output)> {
+    async fn run_object(
+        &self,
+        job: &Job<'_>,
+        object: Known,
+        unwritten: &AtomicUsize,
+    ) -> Option<(usize, Output)> {
         let settled = self.settle(job, object, unwritten).await;
-        let output = settled.map_err(|error| self.board.failed(job.place(), error)).ok()?;
+        let output = settled
+            .map_err(|error| self.board.failed(job.place(), error))
+            .ok()?;
         Some((job.item, output))
     }
 
     /// `unwritten` counts the objects of the part that are still to be written.
-    async fn settle(&self, job: &Job<'_>, object: Known, unwritten: &AtomicUsize) -> Result<Output, Error> {
+    async fn settle(
+        &self,
+        job: &Job<'_>,
+        object: Known,
+        unwritten: &AtomicUsize,
+    ) -> Result<Output, Error> {
         let (session, id) = (self.session, &job.target.id);
         let secret = desired::secret_paths(id, &object.secret);
         if self.prepared.modes[job.index] == Mode::Run {
-            self.claim((job.index, job.item), id, &job.rule, &secret).await?;
+            self.claim((job.index, job.item), id, &job.rule, &secret)
+                .await?;
         }
         let live = if job.is_managed {
-            let desired = self.prepared.desired(job.part, object, id, Some(&job.target.resource)).await?;
-            session.api.redactor.learn_at(&desired.object, &desired.secret);
+            let desired = self
+                .prepared
+                .desired(job.part, object, id, Some(&job.target.resource))
+                .await?;
+            session
+                .api
+                .redactor
+                .learn_at(&desired.object, &desired.secret);
             let (action, live) = self.write(job, &desired).await?;
             self.board.did(job.place(), action);
             if action != Action::Unchanged && self.prepared.order.webhooks.contains(&job.index) {
@@ -274,7 +383,11 @@ impl Run<'_> {
             if live.is_none() {
                 self.board.judged(job.place(), status::finished_verdict());
                 self.board.done(job.place(), Some(Progress::Ready));
-                return Ok(Output { target: job.target.clone(), live: Arc::new(desired.object), secret });
+                return Ok(Output {
+                    target: job.target.clone(),
+                    live: Arc::new(desired.object),
+                    secret,
+                });
             }
             live
         } else {
@@ -282,14 +395,19 @@ impl Run<'_> {
         };
         let live = Box::pin(self.await_ready(job, live.map(Arc::new))).await?;
         if job.is_managed && id.is_job_or_pod() {
-            let is_done = is_finished(&live) || (self.prepared.is_running_hook(job.index) && has_succeeded(&live));
+            let is_done = is_finished(&live)
+                || (self.prepared.is_running_hook(job.index) && has_succeeded(&live));
             self.edit_record(&Slot::managed(id), |record| record.finished = is_done);
             // The Job may go at any moment, and after a crash nothing else would tell that it has run.
             if is_done {
                 self.inventory.commit().await?;
             }
         }
-        Ok(Output { target: job.target.clone(), live, secret })
+        Ok(Output {
+            target: job.target.clone(),
+            live,
+            secret,
+        })
     }
 
     /// Puts an object in the inventory, and makes sure that a crash after its write would not lose track of it.
@@ -300,11 +418,17 @@ impl Run<'_> {
         rule: &Rule,
         secret: &[FieldPath],
     ) -> Result<(), Error> {
-        let (slot, is_new) = self.inventory.edit(|contents| self.prepared.intend(contents, place, id, rule, secret));
+        let (slot, is_new) = self
+            .inventory
+            .edit(|contents| self.prepared.intend(contents, place, id, rule, secret));
         let must_commit = is_new && slot == Slot::managed(id);
         if !lock(&self.current).insert(slot) {
             return Err(Error::definition("it is in the graph twice"));
         }
-        if must_commit { self.inventory.commit().await } else { Ok(()) }
+        if must_commit {
+            self.inventory.commit().await
+        } else {
+            Ok(())
+        }
     }
 }

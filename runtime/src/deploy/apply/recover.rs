@@ -63,7 +63,10 @@ impl Run<'_> {
         // Only the run's timeout ends these waits.
         if failure.is_namespace_terminating() || failure.is_webhook_down() {
             let cause = match failure.is_webhook_down() {
-                true => format!("a webhook does not answer: {}", desired.quote(api, id, failure.message())),
+                true => format!(
+                    "a webhook does not answer: {}",
+                    desired.quote(api, id, failure.message())
+                ),
                 false => "its namespace is being deleted".to_owned(),
             };
             self.board.waiting(job.place(), cause);
@@ -72,7 +75,8 @@ impl Run<'_> {
         }
         if let Some((live, request)) = update
             && attempts.remedies < MAX_REMEDIES
-            && let Some((managers, _)) = find_remedy(api, &job.target, live, request, &failure).await
+            && let Some((managers, _)) =
+                find_remedy(api, &job.target, live, request, &failure).await
         {
             attempts.remedies += 1;
             return match self.write_managers(job, live, &managers).await {
@@ -81,7 +85,11 @@ impl Run<'_> {
             };
         }
         if self.may_be_lag(job, &failure, update.is_none())
-            && attempts.first_lag.get_or_insert_with(Instant::now).elapsed() < LAG
+            && attempts
+                .first_lag
+                .get_or_insert_with(Instant::now)
+                .elapsed()
+                < LAG
         {
             sleep(PAUSE).await;
             return Ok(());
@@ -91,8 +99,10 @@ impl Run<'_> {
             && failure.may_need_recreation()
             && !attempts.recreating
         {
-            attempts.count =
-                request.autoscaled.as_ref().map(|(path, _)| (path.clone(), value_at(live, path.steps()).clone()));
+            attempts.count = request
+                .autoscaled
+                .as_ref()
+                .map(|(path, _)| (path.clone(), value_at(live, path.steps()).clone()));
             return self.delete_to_recreate(job, desired, live, attempts).await;
         }
         if !failure.is_temporary() && !attempts.recreating && !attempts.has_edited_managers {
@@ -103,9 +113,12 @@ impl Run<'_> {
 
     fn may_be_lag(&self, job: &Job<'_>, failure: &Failure, creates: bool) -> bool {
         let follows_others = !self.prepared.order.schedule.edges(job.index).is_empty();
-        let lacks_kind = failure.has_undeclared_field() || (failure.code() == 404 && !failure.is_namespace_missing());
-        let has_new_crd = self.prepared.kinds.is_own(job.part) || (creates && !job.part.needs.is_empty());
-        (has_new_crd && lacks_kind) || (follows_others && (failure.is_denied_by_admission() || failure.is_allocated()))
+        let lacks_kind = failure.has_undeclared_field()
+            || (failure.code() == 404 && !failure.is_namespace_missing());
+        let has_new_crd =
+            self.prepared.kinds.is_own(job.part) || (creates && !job.part.needs.is_empty());
+        (has_new_crd && lacks_kind)
+            || (follows_others && (failure.is_denied_by_admission() || failure.is_allocated()))
     }
 
     async fn explain(&self, job: &Job<'_>, desired: &Desired, failure: &Failure) -> Error {
@@ -129,10 +142,16 @@ impl Run<'_> {
         live: &Value,
         attempts: &mut Attempts,
     ) -> Result<(), Error> {
-        let (api, id, slot) = (&self.session.api, &job.target.id, Slot::managed(&job.target.id));
+        let (api, id, slot) = (
+            &self.session.api,
+            &job.target.id,
+            Slot::managed(&job.target.id),
+        );
         attempts.recreating = true;
         lock(&self.undo).remove(&slot);
-        let is_persistent = self.inventory.read(|contents| contents.get(&slot).is_some_and(|it| it.persistent));
+        let is_persistent = self
+            .inventory
+            .read(|contents| contents.get(&slot).is_some_and(|it| it.persistent));
         // Running a hook again is what its author asks for, whatever else it is marked with.
         if !self.prepared.is_running_hook(job.index)
             && let Some(cause) = objection(self.session, &job.target, live, is_persistent).await
@@ -140,13 +159,20 @@ impl Run<'_> {
             return Err(Error::new(ErrorKind::Rejected, cause));
         }
         // The old object must not go for a new one that the server would refuse.
-        if let Err(failure) = api.send(&Call::create(&job.target, &desired.object).dry_run()).await
+        if let Err(failure) = api
+            .send(&Call::create(&job.target, &desired.object).dry_run())
+            .await
             && !failure.is_only_taken()
         {
-            return Err(desired.refusal(api, id, &failure).about("it was not recreated"));
+            return Err(desired
+                .refusal(api, id, &failure)
+                .about("it was not recreated"));
         }
         lock(&self.undo).insert(slot.clone(), Undo::Recreated);
-        match api.send(&Call::delete(&job.target, json!({"uid": uid(live)}))).await {
+        match api
+            .send(&Call::delete(&job.target, json!({"uid": uid(live)})))
+            .await
+        {
             Err(failure) if !matches!(failure.code(), 404 | 409) => {
                 lock(&self.undo).retain(|other, _| failure.is_temporary() || *other != slot);
                 Err(api.explain(&failure, "cannot recreate it"))
@@ -156,13 +182,23 @@ impl Run<'_> {
     }
 
     /// The server names only the first field that its schema lacks. The CRD tells them all.
-    async fn undeclared_fields(&self, job: &Job<'_>, desired: &Desired, failure: &Failure) -> Option<String> {
+    async fn undeclared_fields(
+        &self,
+        job: &Job<'_>,
+        desired: &Desired,
+        failure: &Failure,
+    ) -> Option<String> {
         if !failure.has_undeclared_field() {
             return None;
         }
-        let crd = kinds::read_crd(self.session, &job.target.resource).await.ok()??;
+        let crd = kinds::read_crd(self.session, &job.target.resource)
+            .await
+            .ok()??;
         let report = Validator::from_iter([crd]).validate(&desired.object);
-        let undeclared = report.errors().iter().filter(|error| error.cause() == Cause::UnknownField);
+        let undeclared = report
+            .errors()
+            .iter()
+            .filter(|error| error.cause() == Cause::UnknownField);
         let paths: Vec<String> = undeclared.map(|error| error.path().to_string()).collect();
         (!paths.is_empty()).then(|| paths.join(", "))
     }

@@ -38,23 +38,37 @@ impl Run<'_> {
         let undo = std::mem::take(&mut *lock(&self.undo));
         let touched: Vec<Record> = inventory.edit(|contents| {
             contents.retain(|slot, _| undo.contains_key(slot) || before.get(slot).is_some());
-            contents.records().into_iter().filter(|record| undo.contains_key(&Slot::of(record))).cloned().collect()
+            contents
+                .records()
+                .into_iter()
+                .filter(|record| undo.contains_key(&Slot::of(record)))
+                .cloned()
+                .collect()
         });
         let (mut created, mut restorations, mut recreated) = (Vec::new(), Vec::new(), Vec::new());
         for record in touched {
             match undo.get(&Slot::of(&record)) {
                 Some(Undo::Restore(target, old)) => {
-                    let was_secret = before.get(&Slot::of(&record)).map(Record::secret_paths).unwrap_or_default();
+                    let was_secret = before
+                        .get(&Slot::of(&record))
+                        .map(Record::secret_paths)
+                        .unwrap_or_default();
                     restorations.push(self.restore(record, was_secret, target, old));
                 }
-                Some(Undo::Recreated) => recreated.push(format!("{}: recreated, and not undone", record.object)),
-                _ if self.created_home && record.object == session.home().id && !record.persistent => {}
+                Some(Undo::Recreated) => {
+                    recreated.push(format!("{}: recreated, and not undone", record.object))
+                }
+                _ if self.created_home
+                    && record.object == session.home().id
+                    && !record.persistent => {}
                 _ => created.push(record),
             }
         }
 
         let mut problems = Vec::new();
-        let restore_all = stream::iter(restorations).buffered(session.settings.concurrency.max(1)).collect::<Vec<_>>();
+        let restore_all = stream::iter(restorations)
+            .buffered(session.settings.concurrency.max(1))
+            .collect::<Vec<_>>();
         match session.until_stopped(restore_all).await {
             Ok(results) => results.into_iter().for_each(|result| match result {
                 Ok(restored) => applied.rolled_back.push(restored),
@@ -62,25 +76,44 @@ impl Run<'_> {
             }),
             Err(stop) => problems.push(session.stopped(stop, " while restoring").to_string()),
         }
-        let mut deletion = Removal::new(session, inventory, created).after_dropped_writes().run().await;
+        let mut deletion = Removal::new(session, inventory, created)
+            .after_dropped_writes()
+            .run()
+            .await;
         if problems.is_empty() {
-            let is_kept = |slot: &Slot| matches!(undo.get(slot), Some(Undo::Delete | Undo::Recreated));
+            let is_kept =
+                |slot: &Slot| matches!(undo.get(slot), Some(Undo::Delete | Undo::Recreated));
             inventory.edit(|contents| contents.revert(&before, is_kept));
         }
         let stored = match inventory.existed {
             true => session.commit_last(inventory, deletion.stop).await,
-            false => remove::conclude(session, inventory, self.created_home, lease, &mut deletion).await,
+            false => {
+                remove::conclude(session, inventory, self.created_home, lease, &mut deletion).await
+            }
         };
         applied.rolled_back.extend(deletion.as_applied());
         problems.extend(recreated);
         problems.extend(stored.err().map(|error| error.to_string()));
         problems.extend(deletion.remaining.iter().map(ToString::to_string));
 
-        let count = |action| applied.rolled_back.iter().filter(|object| object.action == action).count();
-        let [restored, deleted, retained] = [Action::Update, Action::Delete, Action::Retain].map(count);
-        let state = if problems.is_empty() { "rolled back" } else { "rolled back only in part" };
-        let summary =
-            format!("{state}: {restored} restored, {deleted} deleted, {retained} retained{}", some_of(problems));
+        let count = |action| {
+            applied
+                .rolled_back
+                .iter()
+                .filter(|object| object.action == action)
+                .count()
+        };
+        let [restored, deleted, retained] =
+            [Action::Update, Action::Delete, Action::Retain].map(count);
+        let state = if problems.is_empty() {
+            "rolled back"
+        } else {
+            "rolled back only in part"
+        };
+        let summary = format!(
+            "{state}: {restored} restored, {deleted} deleted, {retained} retained{}",
+            some_of(problems)
+        );
         Error::new(error.kind(), format!("{error}\n{summary}"))
     }
 
@@ -94,10 +127,16 @@ impl Run<'_> {
     ) -> Result<AppliedObject, Error> {
         let (api, owner, id) = (&self.session.api, &self.session.owner, &target.id);
         let about = |error: Error| error.about(format_args!("cannot restore {id}"));
-        let live =
-            api.get(target).await?.filter(|live| owner.owns(live, record.uid.as_deref()) || uid(live) == uid(old));
-        let live =
-            live.ok_or_else(|| about(Error::new(crate::ErrorKind::Conflict, "it is gone, or someone else's")))?;
+        let live = api
+            .get(target)
+            .await?
+            .filter(|live| owner.owns(live, record.uid.as_deref()) || uid(live) == uid(old));
+        let live = live.ok_or_else(|| {
+            about(Error::new(
+                crate::ErrorKind::Conflict,
+                "it is gone, or someone else's",
+            ))
+        })?;
         // An adoption has also removed what only the former owners had set.
         let mut before = Managers::new(old, owner);
         if !owner.has_written(old) {
@@ -106,19 +145,44 @@ impl Run<'_> {
         let ours = fields::union(before.ours(), fields::applied_by(&live, owner));
         // No fields means that an adoption never reached the server.
         if owner.has_written(&live) {
-            let mut desired = Desired::part_of(old, &ours, [was_secret, record.secret_paths()].concat(), id, owner)?;
+            let mut desired = Desired::part_of(
+                old,
+                &ours,
+                [was_secret, record.secret_paths()].concat(),
+                id,
+                owner,
+            )?;
             let is_scalable = target.resource.has_scale_subresource;
-            if is_scalable && self.prepared.autoscalers.find(self.session, id, &live).await?.is_some() {
-                desired.set(&FieldPath::from_iter(["spec", "replicas"]), live["spec"]["replicas"].clone());
+            if is_scalable
+                && self
+                    .prepared
+                    .autoscalers
+                    .find(self.session, id, &live)
+                    .await?
+                    .is_some()
+            {
+                desired.set(
+                    &FieldPath::from_iter(["spec", "replicas"]),
+                    live["spec"]["replicas"].clone(),
+                );
             }
             if id.is_custom() {
                 keep_instance_label(&mut desired.object, &live);
             }
             api.redactor.learn_at(&desired.object, &desired.secret);
             let call = Call::apply(target, &desired.guarded(Some(&live)), &owner.manager, true);
-            api.send(&call).await.map_err(|failure| about(desired.refusal(api, id, &failure)))?;
+            api.send(&call)
+                .await
+                .map_err(|failure| about(desired.refusal(api, id, &failure)))?;
         }
-        self.session.reporter.tell(&Subject::object(&record.node, id), Progress::Restored);
-        Ok(AppliedObject { object: id.clone(), action: Action::Update, verdict: None, note: None })
+        self.session
+            .reporter
+            .tell(&Subject::object(&record.node, id), Progress::Restored);
+        Ok(AppliedObject {
+            object: id.clone(),
+            action: Action::Update,
+            verdict: None,
+            note: None,
+        })
     }
 }

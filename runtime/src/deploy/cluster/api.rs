@@ -69,28 +69,56 @@ pub(super) fn escape(text: &str) -> PercentEncode<'_> {
 impl Call {
     pub(crate) fn get(url: String) -> Self {
         let json = "application/json";
-        Self { method: Method::GET, url, content_type: json, accept: json, body: Vec::new(), writes: false }
+        Self {
+            method: Method::GET,
+            url,
+            content_type: json,
+            accept: json,
+            body: Vec::new(),
+            writes: false,
+        }
     }
 
     fn write(method: Method, url: String, content_type: &'static str, body: &Value) -> Self {
-        Self { method, content_type, body: body.to_string().into(), writes: true, ..Self::get(url) }
+        Self {
+            method,
+            content_type,
+            body: body.to_string().into(),
+            writes: true,
+            ..Self::get(url)
+        }
     }
 
     pub(crate) fn create(target: &Target, object: &Value) -> Self {
-        Self::write(Method::POST, target.collection_url(), "application/json", object)
-            .with("fieldManager", PATCH_MANAGER)
+        Self::write(
+            Method::POST,
+            target.collection_url(),
+            "application/json",
+            object,
+        )
+        .with("fieldManager", PATCH_MANAGER)
     }
 
     pub(crate) fn apply(target: &Target, object: &Value, manager: &str, force: bool) -> Self {
-        let call = Self::write(Method::PATCH, target.url(), "application/apply-patch+yaml", object);
+        let call = Self::write(
+            Method::PATCH,
+            target.url(),
+            "application/apply-patch+yaml",
+            object,
+        );
         // The server refuses an apply's unknown fields regardless. This spares it a second parse, for duplicate keys.
         let call = call.with("fieldValidation", "Ignore");
-        call.with("fieldManager", manager).with("force", if force { "true" } else { "false" })
+        call.with("fieldManager", manager)
+            .with("force", if force { "true" } else { "false" })
     }
 
     /// A JSON Patch for a list of operations, and otherwise a merge patch.
     pub(crate) fn patch(target: &Target, patch: &Value) -> Self {
-        let format = if patch.is_array() { "application/json-patch+json" } else { "application/merge-patch+json" };
+        let format = if patch.is_array() {
+            "application/json-patch+json"
+        } else {
+            "application/merge-patch+json"
+        };
         Self::write(Method::PATCH, target.url(), format, patch).with("fieldManager", PATCH_MANAGER)
     }
 
@@ -107,17 +135,31 @@ impl Call {
     }
 
     pub(crate) fn dry_run(self) -> Self {
-        Self { writes: false, ..self.with("dryRun", "All") }
+        Self {
+            writes: false,
+            ..self.with("dryRun", "All")
+        }
     }
 
     /// Asks for a list of the objects' metadata alone.
     pub(crate) fn metadata_only(self) -> Self {
-        Self { accept: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json", ..self }
+        Self {
+            accept: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json",
+            ..self
+        }
     }
 
     fn page(&self, token: &str) -> Self {
-        let first = Self { accept: self.accept, ..Self::get(self.url.clone()) }.with("limit", PAGE_SIZE);
-        if token.is_empty() { first } else { first.with("continue", token) }
+        let first = Self {
+            accept: self.accept,
+            ..Self::get(self.url.clone())
+        }
+        .with("limit", PAGE_SIZE);
+        if token.is_empty() {
+            first
+        } else {
+            first.with("continue", token)
+        }
     }
 }
 
@@ -139,14 +181,20 @@ impl Api {
 
     /// For requests that must neither queue behind the others nor wait for the lock.
     pub(crate) fn side_channel(&self) -> Self {
-        Self { permits: Arc::new(Semaphore::new(2)), tenure: Arc::default(), ..self.clone() }
+        Self {
+            permits: Arc::new(Semaphore::new(2)),
+            tenure: Arc::default(),
+            ..self.clone()
+        }
     }
 
     /// Ends once another run has taken the lock, or it has long been impossible to renew, and says which.
     pub(crate) async fn lock_ended(&self) -> ErrorKind {
         if let Some(mut tenure) = self.tenure.get().cloned() {
             loop {
-                let Tenure::Until(end) = *tenure.borrow_and_update() else { return ErrorKind::Locked };
+                let Tenure::Until(end) = *tenure.borrow_and_update() else {
+                    return ErrorKind::Locked;
+                };
                 match timeout_at(end.max(Instant::now()) + PATIENCE, tenure.changed()).await {
                     Ok(Ok(())) => {}
                     // It has been released.
@@ -168,7 +216,8 @@ impl Api {
     /// For a dry run, which does not wait for a webhook or a ServiceAccount that the graph itself may bring.
     pub(crate) async fn send_unless_refused(&self, call: &Call) -> Result<Reply, Failure> {
         let _permit = self.permits.acquire().await;
-        let retries = |failure: &Failure| failure.is_temporary() && !matches!(failure.code(), 403 | 500);
+        let retries =
+            |failure: &Failure| failure.is_temporary() && !matches!(failure.code(), 403 | 500);
         Box::pin(self.send_with_retries(call, retries)).await
     }
 
@@ -179,7 +228,11 @@ impl Api {
         Box::pin(self.send_with_retries(call, retries)).await
     }
 
-    async fn send_with_retries(&self, call: &Call, retries: fn(&Failure) -> bool) -> Result<Reply, Failure> {
+    async fn send_with_retries(
+        &self,
+        call: &Call,
+        retries: fn(&Failure) -> bool,
+    ) -> Result<Reply, Failure> {
         let (start, mut pause) = (Instant::now(), Duration::from_millis(50));
         loop {
             let failure = match self.send_once(call).await {
@@ -209,9 +262,16 @@ impl Api {
         let (true, Some(mut tenure)) = (call.writes, self.tenure.get().cloned()) else {
             return self.exchange(call).await;
         };
-        let is_settled = |tenure: &Tenure| !matches!(tenure, Tenure::Until(end) if *end <= Instant::now());
-        if !matches!(tenure.wait_for(is_settled).await.as_deref(), Ok(Tenure::Until(_))) {
-            return Err(Failure::local(ErrorKind::Locked, "another run has taken over the instance's lock"));
+        let is_settled =
+            |tenure: &Tenure| !matches!(tenure, Tenure::Until(end) if *end <= Instant::now());
+        if !matches!(
+            tenure.wait_for(is_settled).await.as_deref(),
+            Ok(Tenure::Until(_))
+        ) {
+            return Err(Failure::local(
+                ErrorKind::Locked,
+                "another run has taken over the instance's lock",
+            ));
         }
         // The caller's client may retry below this point. Dropping the request is what ends its retries.
         tokio::select! {
@@ -234,7 +294,11 @@ impl Api {
             self.has_answered.store(true, Ordering::Relaxed);
             Ok::<_, kube::Error>((head, body.collect_bytes().await?))
         };
-        let limit = if self.has_answered.load(Ordering::Relaxed) { REQUEST_TIMEOUT } else { FIRST_CONTACT_TIMEOUT };
+        let limit = if self.has_answered.load(Ordering::Relaxed) {
+            REQUEST_TIMEOUT
+        } else {
+            FIRST_CONTACT_TIMEOUT
+        };
         let (head, body) = match timeout(limit, exchange).await {
             Ok(answer) => answer.map_err(|error| Failure::of_transport(&error))?,
             Err(_) => return Err(Failure::unanswered(format!("no answer within {limit:?}"))),
@@ -244,10 +308,20 @@ impl Api {
         }
         let body = serde_json::from_slice(&body).map_err(|error| match error.is_eof() {
             true => Failure::unanswered("the answer was cut short".to_owned()),
-            false => Failure::local(ErrorKind::Unreachable, format!("the answer cannot be read as JSON: {error}")),
+            false => Failure::local(
+                ErrorKind::Unreachable,
+                format!("the answer cannot be read as JSON: {error}"),
+            ),
         })?;
-        let warnings = head.headers.get_all(header::WARNING).iter().filter_map(|value| warning_text(value.as_bytes()));
-        Ok(Reply { body, warnings: warnings.collect() })
+        let warnings = head
+            .headers
+            .get_all(header::WARNING)
+            .iter()
+            .filter_map(|value| warning_text(value.as_bytes()));
+        Ok(Reply {
+            body,
+            warnings: warnings.collect(),
+        })
     }
 
     /// `None` only when the server says that there is no such object.
@@ -260,16 +334,28 @@ impl Api {
     }
 
     /// Hands each page's items to `take`, until that returns false. Returns whether the list was read to its end.
-    pub(crate) async fn list(&self, call: &Call, mut take: impl FnMut(Vec<Value>) -> bool) -> Result<bool, Failure> {
+    pub(crate) async fn list(
+        &self,
+        call: &Call,
+        mut take: impl FnMut(Vec<Value>) -> bool,
+    ) -> Result<bool, Failure> {
         let mut token = String::new();
         loop {
             let mut page = self.send(&call.page(&token)).await?.body;
             let items = match page.get_mut("items").map(Value::take) {
                 Some(Value::Array(items)) => items,
                 Some(Value::Null) => Vec::new(),
-                _ => return Err(Failure::local(ErrorKind::Unreachable, "the answer is not a list")),
+                _ => {
+                    return Err(Failure::local(
+                        ErrorKind::Unreachable,
+                        "the answer is not a list",
+                    ));
+                }
             };
-            page["metadata"]["continue"].as_str().unwrap_or_default().clone_into(&mut token);
+            page["metadata"]["continue"]
+                .as_str()
+                .unwrap_or_default()
+                .clone_into(&mut token);
             if !take(items) || token.is_empty() {
                 return Ok(token.is_empty());
             }
@@ -287,14 +373,19 @@ impl Api {
     }
 
     pub(crate) fn explain(&self, failure: &Failure, doing: impl std::fmt::Display) -> Error {
-        Error::new(failure.kind(), format!("{doing}: {}", self.redactor.clean(failure.message())))
+        Error::new(
+            failure.kind(),
+            format!("{doing}: {}", self.redactor.clean(failure.message())),
+        )
     }
 }
 
 /// Ends once the lock is no longer known to be held.
 async fn lapse(mut tenure: watch::Receiver<Tenure>) {
     loop {
-        let Tenure::Until(end) = *tenure.borrow_and_update() else { return };
+        let Tenure::Until(end) = *tenure.borrow_and_update() else {
+            return;
+        };
         if !matches!(timeout_at(end, tenure.changed()).await, Ok(Ok(()))) {
             return;
         }
@@ -304,5 +395,8 @@ async fn lapse(mut tenure: watch::Receiver<Tenure>) {
 /// The text of a header such as `299 - "v1beta1 is deprecated"`.
 fn warning_text(header: &[u8]) -> Option<String> {
     let start = header.iter().position(|byte| *byte == b'"')?;
-    serde_json::Deserializer::from_slice(&header[start..]).into_iter().next()?.ok()
+    serde_json::Deserializer::from_slice(&header[start..])
+        .into_iter()
+        .next()?
+        .ok()
 }

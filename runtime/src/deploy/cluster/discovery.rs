@@ -37,7 +37,8 @@ pub(crate) struct Target {
 
 impl Resource {
     pub(crate) fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Arc<Self> {
-        let (api_version, kind, plural) = (api_version.to_owned(), kind.to_owned(), plural.to_owned());
+        let (api_version, kind, plural) =
+            (api_version.to_owned(), kind.to_owned(), plural.to_owned());
         Arc::new(Self {
             api_version,
             kind,
@@ -58,7 +59,12 @@ impl Resource {
     }
 
     pub(crate) fn claims() -> Arc<Self> {
-        Self::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true)
+        Self::new(
+            "v1",
+            "PersistentVolumeClaim",
+            "persistentvolumeclaims",
+            true,
+        )
     }
 
     pub(crate) fn volumes() -> Arc<Self> {
@@ -82,7 +88,12 @@ impl Resource {
     }
 
     pub(crate) fn crds() -> Arc<Self> {
-        Self::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false)
+        Self::new(
+            "apiextensions.k8s.io/v1",
+            "CustomResourceDefinition",
+            "customresourcedefinitions",
+            false,
+        )
     }
 
     pub(crate) fn storage_classes() -> Arc<Self> {
@@ -97,7 +108,10 @@ impl Resource {
             namespace: self.namespaced.then(|| namespace.to_owned()),
             name: name.to_owned(),
         };
-        Target { id, resource: self.clone() }
+        Target {
+            id,
+            resource: self.clone(),
+        }
     }
 
     pub(crate) fn at(self: &Arc<Self>, id: &ObjectId) -> Target {
@@ -105,13 +119,22 @@ impl Resource {
     }
 
     pub(crate) fn url(&self, namespace: Option<&str>) -> String {
-        let namespace = namespace.map(|name| format!("/namespaces/{}", escape(name))).unwrap_or_default();
-        format!("{}{namespace}/{}", version_url(&self.api_version), escape(&self.plural))
+        let namespace = namespace
+            .map(|name| format!("/namespaces/{}", escape(name)))
+            .unwrap_or_default();
+        format!(
+            "{}{namespace}/{}",
+            version_url(&self.api_version),
+            escape(&self.plural)
+        )
     }
 
     /// The object that an item of this resource's list stands for.
     pub(crate) fn of_item(self: &Arc<Self>, item: &Value) -> Target {
-        self.object(text(&item["metadata"]["namespace"]), text(&item["metadata"]["name"]))
+        self.object(
+            text(&item["metadata"]["namespace"]),
+            text(&item["metadata"]["name"]),
+        )
     }
 
     /// The items of a built-in kind's list do not say what they are.
@@ -153,24 +176,46 @@ pub(crate) struct Catalog {
 
 impl Catalog {
     pub(crate) fn new(api: Api) -> Self {
-        Self { api, versions: Mutex::default() }
+        Self {
+            api,
+            versions: Mutex::default(),
+        }
     }
 
     /// A kind that is missing is asked for again each time, since it may have been installed.
-    pub(crate) async fn find(&self, api_version: &str, kind: &str) -> Result<Option<Arc<Resource>>, Error> {
-        let served = lock(&self.versions).entry(api_version.to_owned()).or_default().clone();
+    pub(crate) async fn find(
+        &self,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<Option<Arc<Resource>>, Error> {
+        let served = lock(&self.versions)
+            .entry(api_version.to_owned())
+            .or_default()
+            .clone();
         let mut served = served.lock().await;
-        let find = |served: &Served| served.resources.iter().find(|resource| resource.kind == kind).cloned();
+        let find = |served: &Served| {
+            served
+                .resources
+                .iter()
+                .find(|resource| resource.kind == kind)
+                .cloned()
+        };
         if find(&served).is_none() && served.read_at.is_none_or(|time| time.elapsed() > FRESH_FOR) {
             let resources = Box::pin(self.resources(api_version)).await?;
-            *served = Served { resources, read_at: Some(Instant::now()) };
+            *served = Served {
+                resources,
+                read_at: Some(Instant::now()),
+            };
         }
         Ok(find(&served))
     }
 
     /// An object that was recorded earlier, in another version if its own is served no more.
     pub(crate) async fn locate(&self, id: &ObjectId) -> Result<Option<Target>, Error> {
-        Ok(self.find_in_any_version(&id.api_version, &id.kind).await?.map(|resource| resource.at(id)))
+        Ok(self
+            .find_in_any_version(&id.api_version, &id.kind)
+            .await?
+            .map(|resource| resource.at(id)))
     }
 
     /// As [`find`](Self::find), but in another version of the group if this one is not served.
@@ -183,7 +228,11 @@ impl Catalog {
             return Ok(Some(resource));
         }
         let group = group_of(api_version);
-        let group = if group.is_empty() { None } else { self.read(format!("/apis/{}", escape(group))).await? };
+        let group = if group.is_empty() {
+            None
+        } else {
+            self.read(format!("/apis/{}", escape(group))).await?
+        };
         for version in group.iter().flat_map(versions) {
             if let Some(resource) = self.find(version, kind).await? {
                 return Ok(Some(resource));
@@ -195,8 +244,13 @@ impl Catalog {
     /// Every kind whose objects can be listed and deleted, once, and the errors of the groups that did not answer.
     pub(crate) async fn stored_kinds(&self) -> Result<(Vec<Arc<Resource>>, Vec<Error>), Error> {
         let groups = self.read("/apis".to_owned()).await?.unwrap_or_default();
-        let groups = groups["groups"].as_array().ok_or_else(|| unreadable("/apis"))?;
-        let all: Vec<&str> = ["v1"].into_iter().chain(groups.iter().flat_map(versions)).collect();
+        let groups = groups["groups"]
+            .as_array()
+            .ok_or_else(|| unreadable("/apis"))?;
+        let all: Vec<&str> = ["v1"]
+            .into_iter()
+            .chain(groups.iter().flat_map(versions))
+            .collect();
         let (mut kinds, mut errors) = (Vec::new(), Vec::new());
         for found in join_all(all.iter().map(|version| self.resources(version))).await {
             match found {
@@ -205,7 +259,10 @@ impl Catalog {
             }
         }
         let mut seen = HashSet::new();
-        kinds.retain(|kind| kind.is_stored && seen.insert((group_of(&kind.api_version).to_owned(), kind.kind.clone())));
+        kinds.retain(|kind| {
+            kind.is_stored
+                && seen.insert((group_of(&kind.api_version).to_owned(), kind.kind.clone()))
+        });
         Ok((kinds, errors))
     }
 
@@ -217,10 +274,15 @@ impl Catalog {
                 return Err(Error::new(ErrorKind::Unreachable, cause));
             }
         };
-        let Some(list) = list else { return Ok(Vec::new()) };
-        let list: APIResourceList = serde_json::from_value(list).map_err(|_| unreadable(api_version))?;
+        let Some(list) = list else {
+            return Ok(Vec::new());
+        };
+        let list: APIResourceList =
+            serde_json::from_value(list).map_err(|_| unreadable(api_version))?;
         let has_subresource = |found: &APIResource, name: &str| {
-            list.resources.iter().any(|other| other.name.split_once('/') == Some((&found.name, name)))
+            list.resources
+                .iter()
+                .any(|other| other.name.split_once('/') == Some((&found.name, name)))
         };
         let resource = |found: &APIResource| Resource {
             api_version: api_version.to_owned(),
@@ -229,24 +291,41 @@ impl Catalog {
             namespaced: found.namespaced,
             has_status_subresource: has_subresource(found, "status"),
             has_scale_subresource: has_subresource(found, "scale"),
-            is_stored: ["list", "delete"].iter().all(|verb| found.verbs.iter().any(|has| has == verb)),
+            is_stored: ["list", "delete"]
+                .iter()
+                .all(|verb| found.verbs.iter().any(|has| has == verb)),
         };
-        Ok(list.resources.iter().filter(|found| !found.name.contains('/')).map(resource).map(Arc::new).collect())
+        Ok(list
+            .resources
+            .iter()
+            .filter(|found| !found.name.contains('/'))
+            .map(resource)
+            .map(Arc::new)
+            .collect())
     }
 
     async fn read(&self, url: String) -> Result<Option<Value>, Error> {
         match self.api.send(&Call::get(url.clone())).await {
             Ok(reply) => Ok(Some(reply.body)),
             Err(failure) if failure.code() == 404 => Ok(None),
-            Err(failure) => Err(self.api.explain(&failure, format_args!("cannot read {url}"))),
+            Err(failure) => Err(self
+                .api
+                .explain(&failure, format_args!("cannot read {url}"))),
         }
     }
 }
 
 fn versions(group: &Value) -> impl Iterator<Item = &str> {
-    group["versions"].as_array().into_iter().flatten().map(|version| text(&version["groupVersion"]))
+    group["versions"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|version| text(&version["groupVersion"]))
 }
 
 fn unreadable(what: &str) -> Error {
-    Error::new(ErrorKind::Unreachable, format!("the answer for {what} is not that of a Kubernetes API server"))
+    Error::new(
+        ErrorKind::Unreachable,
+        format!("the answer for {what} is not that of a Kubernetes API server"),
+    )
 }

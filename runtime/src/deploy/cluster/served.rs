@@ -30,15 +30,32 @@ pub(super) async fn is_absent(api: &Api, url: &str) -> bool {
         ["api", _, ..] => return true,
         _ => return false,
     };
-    let (["namespaces", _, plural, ..] | [plural, ..]) = rest else { return false };
-    let Some(list) = read(api, version_url, "APIResourceList").await else { return false };
-    !items(&list["resources"]).iter().any(|resource| resource["name"] == *plural)
+    let (["namespaces", _, plural, ..] | [plural, ..]) = rest else {
+        return false;
+    };
+    let Some(list) = read(api, version_url, "APIResourceList").await else {
+        return false;
+    };
+    !items(&list["resources"])
+        .iter()
+        .any(|resource| resource["name"] == *plural)
 }
 
 async fn lacks_group(api: &Api, group: &str, version: Option<&str>) -> bool {
-    let Some(list) = read(api, "/apis".to_owned(), "APIGroupList").await else { return false };
-    let Some(found) = items(&list["groups"]).iter().find(|found| found["name"] == group) else { return true };
-    version.is_some_and(|version| !items(&found["versions"]).iter().any(|served| served["version"] == version))
+    let Some(list) = read(api, "/apis".to_owned(), "APIGroupList").await else {
+        return false;
+    };
+    let Some(found) = items(&list["groups"])
+        .iter()
+        .find(|found| found["name"] == group)
+    else {
+        return true;
+    };
+    version.is_some_and(|version| {
+        !items(&found["versions"])
+            .iter()
+            .any(|served| served["version"] == version)
+    })
 }
 
 async fn read(api: &Api, url: String, kind: &str) -> Option<Value> {
@@ -51,7 +68,10 @@ async fn read(api: &Api, url: String, kind: &str) -> Option<Value> {
 /// It runs beside the request that hangs or fails, since the caller's client may hide a 503 by retrying it for minutes.
 pub(super) async fn until_unavailable(api: &Api, group: &str, version: &str) -> String {
     let name = format!("{version}.{group}");
-    let call = Call::get(format!("/apis/apiregistration.k8s.io/v1/apiservices/{}", escape(&name)));
+    let call = Call::get(format!(
+        "/apis/apiregistration.k8s.io/v1/apiservices/{}",
+        escape(&name)
+    ));
     loop {
         tokio::time::sleep(CHECK_EVERY).await;
         let service = match api.send_once(&call).await {
@@ -59,10 +79,13 @@ pub(super) async fn until_unavailable(api: &Api, group: &str, version: &str) -> 
             Err(failure) if failure.is_temporary() => continue,
             Err(_) => return std::future::pending().await,
         };
-        let is_down = |condition: &&Value| condition["type"] == "Available" && condition["status"] == "False";
+        let is_down =
+            |condition: &&Value| condition["type"] == "Available" && condition["status"] == "False";
         if let Some(condition) = items(&service["status"]["conditions"]).iter().find(is_down) {
             let cause = text(&condition["message"]);
-            return format!("the APIService {name} is unavailable: {cause}\n  help: repair it, or delete it");
+            return format!(
+                "the APIService {name} is unavailable: {cause}\n  help: repair it, or delete it"
+            );
         }
     }
 }

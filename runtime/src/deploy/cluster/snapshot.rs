@@ -24,29 +24,58 @@ impl Snapshot {
     pub(crate) async fn read(api: &Api, selector: &str, targets: Vec<&Target>) -> Self {
         let mut collections: HashMap<String, HashMap<&str, &Target>> = HashMap::new();
         for target in targets {
-            collections.entry(target.collection_url()).or_default().insert(&target.id.name, target);
+            collections
+                .entry(target.collection_url())
+                .or_default()
+                .insert(&target.id.name, target);
         }
         let snapshot = Self::default();
-        let reads: FuturesUnordered<_> =
-            collections.into_iter().map(|(url, wanted)| snapshot.read_collection(api, url, selector, wanted)).collect();
+        let reads: FuturesUnordered<_> = collections
+            .into_iter()
+            .map(|(url, wanted)| snapshot.read_collection(api, url, selector, wanted))
+            .collect();
         reads.count().await;
         snapshot
     }
 
     /// Others' objects may be large, so no more than their metadata is ever listed.
-    async fn read_collection(&self, api: &Api, url: String, selector: &str, mut wanted: HashMap<&str, &Target>) {
+    async fn read_collection(
+        &self,
+        api: &Api,
+        url: String,
+        selector: &str,
+        mut wanted: HashMap<&str, &Target>,
+    ) {
         let keep = |target: &Target, mut item| {
             target.resource.stamp(&mut item);
             self.put(target, Ok(Some(item)));
         };
-        pick(api, Call::get(url.clone()).with("labelSelector", selector), &mut wanted, keep).await;
+        pick(
+            api,
+            Call::get(url.clone()).with("labelSelector", selector),
+            &mut wanted,
+            keep,
+        )
+        .await;
         let mut unlabelled = Vec::new();
         // Only a whole list shows that an object is absent.
-        if pick(api, Call::get(url).metadata_only(), &mut wanted, |target, _| unlabelled.push(target)).await {
-            wanted.drain().for_each(|(_, target)| self.put(target, Ok(None)));
+        if pick(
+            api,
+            Call::get(url).metadata_only(),
+            &mut wanted,
+            |target, _| unlabelled.push(target),
+        )
+        .await
+        {
+            wanted
+                .drain()
+                .for_each(|(_, target)| self.put(target, Ok(None)));
         }
         let rest = wanted.into_values().chain(unlabelled);
-        rest.map(|target| self.read_one(api, target)).collect::<FuturesUnordered<_>>().count().await;
+        rest.map(|target| self.read_one(api, target))
+            .collect::<FuturesUnordered<_>>()
+            .count()
+            .await;
     }
 
     async fn read_one(&self, api: &Api, target: &Target) {

@@ -91,11 +91,20 @@ pub(crate) struct Follower<'a> {
 
 impl Watches {
     pub(crate) fn new(api: Api, label: (&'static str, String)) -> Self {
-        Self { api, label, open: Mutex::default(), tasks: Mutex::default() }
+        Self {
+            api,
+            label,
+            open: Mutex::default(),
+            tasks: Mutex::default(),
+        }
     }
 
     /// Nothing is watched until the follower is first asked.
-    pub(crate) fn follow<'a>(&'a self, target: &'a Target, current: Option<Arc<Value>>) -> Follower<'a> {
+    pub(crate) fn follow<'a>(
+        &'a self,
+        target: &'a Target,
+        current: Option<Arc<Value>>,
+    ) -> Follower<'a> {
         let newest = current.clone();
         Follower {
             watches: self,
@@ -112,10 +121,16 @@ impl Watches {
     fn subscribe(&self, target: &Target, has_label: bool, may_watch_cluster: bool) -> Feed {
         let mut open = lock(&self.open);
         let everywhere = target.resource.url(None);
-        let is_widespread = open.namespaces.get(&everywhere).is_some_and(|count| *count >= NAMESPACES_PER_KIND);
+        let is_widespread = open
+            .namespaces
+            .get(&everywhere)
+            .is_some_and(|count| *count >= NAMESPACES_PER_KIND);
         let (reach, url) = if !has_label {
             (Reach::Object, target.url())
-        } else if is_widespread && may_watch_cluster && !open.by_url.contains_key(&target.collection_url()) {
+        } else if is_widespread
+            && may_watch_cluster
+            && !open.by_url.contains_key(&target.collection_url())
+        {
             (Reach::Cluster, everywhere.clone())
         } else {
             (Reach::Namespace, target.collection_url())
@@ -126,7 +141,8 @@ impl Watches {
             None => {
                 let slots = self.start(target, reach);
                 open.by_url.insert(url, slots.clone());
-                *open.namespaces.entry(everywhere).or_default() += usize::from(reach == Reach::Namespace);
+                *open.namespaces.entry(everywhere).or_default() +=
+                    usize::from(reach == Reach::Namespace);
                 slots
             }
         };
@@ -138,16 +154,31 @@ impl Watches {
 
     fn start(&self, target: &Target, reach: Reach) -> Arc<Mutex<Slots>> {
         let config = if reach == Reach::Object {
-            let name = target.id.name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+            let name = target
+                .id
+                .name
+                .replace('\\', r"\\")
+                .replace(',', r"\,")
+                .replace('=', r"\=");
             watcher::Config::default().fields(&format!("metadata.name={name}"))
         } else {
             watcher::Config::default().labels(&format!("{}={}", self.label.0, self.label.1))
         };
-        let namespace = if reach == Reach::Cluster { None } else { target.id.namespace.clone() };
-        let slots = Arc::new(Mutex::new(Slots { by_name: HashMap::new(), others: Seen::NotYet }));
+        let namespace = if reach == Reach::Cluster {
+            None
+        } else {
+            target.id.namespace.clone()
+        };
+        let slots = Arc::new(Mutex::new(Slots {
+            by_name: HashMap::new(),
+            others: Seen::NotYet,
+        }));
         let (shared, mut listed) = (slots.clone(), HashSet::new());
         let take = move |event| lock(&shared).take(event, &mut listed);
-        self.spawn(self.api.watch(target.resource.clone(), namespace, config, take));
+        self.spawn(
+            self.api
+                .watch(target.resource.clone(), namespace, config, take),
+        );
         slots
     }
 
@@ -159,30 +190,49 @@ impl Watches {
 
 impl Slots {
     fn slot(&mut self, name: &str) -> &watch::Sender<Seen> {
-        self.by_name.entry(name.to_owned()).or_insert_with(|| watch::Sender::new(self.others.clone()))
+        self.by_name
+            .entry(name.to_owned())
+            .or_insert_with(|| watch::Sender::new(self.others.clone()))
     }
 
     fn take(&mut self, event: Result<Event<Value>, Failure>, listed: &mut HashSet<String>) {
         let name = |object: &Value| {
-            format!("{}/{}", text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]))
+            format!(
+                "{}/{}",
+                text(&object["metadata"]["namespace"]),
+                text(&object["metadata"]["name"])
+            )
         };
         match event {
             Ok(Event::Init) => listed.clear(),
             Ok(Event::InitApply(object)) => {
                 listed.insert(name(&object));
-                self.slot(&name(&object)).send_replace(Seen::Object(Arc::new(object)));
+                self.slot(&name(&object))
+                    .send_replace(Seen::Object(Arc::new(object)));
             }
-            Ok(Event::Apply(object)) => drop(self.slot(&name(&object)).send_replace(Seen::Object(Arc::new(object)))),
-            Ok(Event::Delete(object)) => drop(self.slot(&name(&object)).send_replace(Seen::Left(Arc::new(object)))),
+            Ok(Event::Apply(object)) => drop(
+                self.slot(&name(&object))
+                    .send_replace(Seen::Object(Arc::new(object))),
+            ),
+            Ok(Event::Delete(object)) => drop(
+                self.slot(&name(&object))
+                    .send_replace(Seen::Left(Arc::new(object))),
+            ),
             Ok(Event::InitDone) => self.set_all_but(listed, Seen::Missing),
             // The kind has gone, and its objects with it.
-            Err(failure) if failure.code() == 404 => self.set_all_but(&HashSet::new(), Seen::Missing),
+            Err(failure) if failure.code() == 404 => {
+                self.set_all_but(&HashSet::new(), Seen::Missing)
+            }
             Err(failure) => self.set_all_but(&HashSet::new(), Seen::Refused(Arc::new(failure))),
         }
     }
 
     fn set_all_but(&mut self, spared: &HashSet<String>, seen: Seen) {
-        for (_, slot) in self.by_name.iter().filter(|(name, _)| !spared.contains(*name)) {
+        for (_, slot) in self
+            .by_name
+            .iter()
+            .filter(|(name, _)| !spared.contains(*name))
+        {
             slot.send_replace(seen.clone());
         }
         self.others = seen;
@@ -201,7 +251,9 @@ impl Api {
     ) -> impl Future<Output = ()> + Send + use<F> {
         let dynamic = ApiResource {
             group: group_of(&resource.api_version).to_owned(),
-            version: crdsmith_schema::split_api_version(&resource.api_version).1.to_owned(),
+            version: crdsmith_schema::split_api_version(&resource.api_version)
+                .1
+                .to_owned(),
             api_version: resource.api_version.clone(),
             kind: resource.kind.clone(),
             plural: resource.plural.clone(),
@@ -226,8 +278,17 @@ impl Api {
                         Err(error) => status_of(error),
                     };
                     let code = status.as_ref().map(Failure::code);
-                    tracing::debug!(kind = resource.kind, namespace, code, "a watch ended, and starts again");
-                    refusals = if matches!(code, Some(401 | 403 | 405)) { refusals + 1 } else { 0 };
+                    tracing::debug!(
+                        kind = resource.kind,
+                        namespace,
+                        code,
+                        "a watch ended, and starts again"
+                    );
+                    refusals = if matches!(code, Some(401 | 403 | 405)) {
+                        refusals + 1
+                    } else {
+                        0
+                    };
                     let gives_up = code == Some(404) || refusals > 3;
                     if gives_up && let Some(status) = status {
                         take(Err(status));
@@ -273,13 +334,19 @@ impl Follower<'_> {
     pub(crate) async fn next(&mut self) -> Result<Option<Arc<Value>>, Error> {
         loop {
             let next = if self.must_read {
-                let read = Box::pin(self.watches.api.get(self.target)).await?.map(Arc::new);
+                let read = Box::pin(self.watches.api.get(self.target))
+                    .await?
+                    .map(Arc::new);
                 self.must_read = false;
                 read
             } else {
                 match self.seen().await {
                     Seen::NotYet => continue,
-                    Seen::Object(object) => match self.newest.as_deref().map(|newest| is_newer(&object, newest)) {
+                    Seen::Object(object) => match self
+                        .newest
+                        .as_deref()
+                        .map(|newest| is_newer(&object, newest))
+                    {
                         None | Some(Some(true)) => Some(object),
                         Some(Some(false)) => continue,
                         Some(None) => {
@@ -292,13 +359,19 @@ impl Follower<'_> {
                         continue;
                     }
                     Seen::Left(last) => {
-                        if self.newest.as_deref().is_some_and(|newest| is_newer(&last, newest) == Some(true)) {
+                        if self
+                            .newest
+                            .as_deref()
+                            .is_some_and(|newest| is_newer(&last, newest) == Some(true))
+                        {
                             self.last_seen = Some(last);
                         }
                         self.must_read = self.current.is_some();
                         continue;
                     }
-                    Seen::Refused(_) if matches!(self.feed, Some((_, Feed::Watch(Reach::Cluster, _)))) => {
+                    Seen::Refused(_)
+                        if matches!(self.feed, Some((_, Feed::Watch(Reach::Cluster, _)))) =>
+                    {
                         (self.feed, self.may_watch_cluster) = (None, false);
                         continue;
                     }
@@ -325,9 +398,18 @@ impl Follower<'_> {
 
     async fn seen(&mut self) -> Seen {
         let (key, value) = &self.watches.label;
-        let has_label = self.current.as_ref().is_some_and(|object| object["metadata"]["labels"][key] == *value);
+        let has_label = self
+            .current
+            .as_ref()
+            .is_some_and(|object| object["metadata"]["labels"][key] == *value);
         self.feed.take_if(|(had_label, _)| *had_label != has_label);
-        let subscribe = || (has_label, self.watches.subscribe(self.target, has_label, self.may_watch_cluster));
+        let subscribe = || {
+            (
+                has_label,
+                self.watches
+                    .subscribe(self.target, has_label, self.may_watch_cluster),
+            )
+        };
         match self.feed.get_or_insert_with(subscribe) {
             (_, Feed::Watch(_, receiver)) => {
                 // The senders live as long as the watches that this borrows.

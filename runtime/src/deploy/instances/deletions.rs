@@ -15,7 +15,9 @@ pub struct Deletions {
 impl Deletions {
     /// Whether each deletion is [complete](Deletion::is_complete).
     pub fn is_complete(&self) -> bool {
-        self.instances.iter().all(|(_, result)| result.as_ref().is_ok_and(Deletion::is_complete))
+        self.instances
+            .iter()
+            .all(|(_, result)| result.as_ref().is_ok_and(Deletion::is_complete))
     }
 
     /// An error that lists the instances that remain, unless there are none.
@@ -24,9 +26,15 @@ impl Deletions {
             return Ok(());
         }
         let failures = self.instances.into_iter().filter_map(|(name, result)| {
-            result.and_then(Deletion::into_result).err().map(|error| format!("{name}: {error}"))
+            result
+                .and_then(Deletion::into_result)
+                .err()
+                .map(|error| format!("{name}: {error}"))
         });
-        Err(Error::new(ErrorKind::Blocked, format!("instances remain:{}", some_of(failures.collect()))))
+        Err(Error::new(
+            ErrorKind::Blocked,
+            format!("instances remain:{}", some_of(failures.collect())),
+        ))
     }
 }
 
@@ -36,9 +44,17 @@ mod tests {
 
     #[test]
     fn one_failure_fails_the_whole() {
-        let mut all = Deletions { instances: vec![("one".into(), Ok(Deletion::default()))] };
+        let mut all = Deletions {
+            instances: vec![("one".into(), Ok(Deletion::default()))],
+        };
         assert!(all.is_complete());
-        all.instances.push(("two".into(), Err(Error::new(ErrorKind::Locked, "it is locked"))));
-        assert_eq!(all.into_result().unwrap_err().to_string(), "instances remain:\n  two: it is locked");
+        all.instances.push((
+            "two".into(),
+            Err(Error::new(ErrorKind::Locked, "it is locked")),
+        ));
+        assert_eq!(
+            all.into_result().unwrap_err().to_string(),
+            "instances remain:\n  two: it is locked"
+        );
     }
 }

@@ -27,7 +27,10 @@ pub struct Health<S> {
 impl<S> Health<S> {
     /// How many are in this state.
     pub fn count(&self, state: State) -> usize {
-        self.instances.iter().filter(|instance| instance.verdict.state == state).count()
+        self.instances
+            .iter()
+            .filter(|instance| instance.verdict.state == state)
+            .count()
     }
 
     /// Whether none is anything but ready.
@@ -39,13 +42,21 @@ impl<S> Health<S> {
 impl<S> fmt::Display for Health<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ready", self.count(State::Ready))?;
-        for state in [State::Progressing, State::Failed, State::Suspended, State::Terminating] {
+        for state in [
+            State::Progressing,
+            State::Failed,
+            State::Suspended,
+            State::Terminating,
+        ] {
             match self.count(state) {
                 0 => {}
                 count => write!(f, ", {count} {state}")?,
             }
         }
-        let mut unready = self.instances.iter().filter(|instance| !instance.verdict.is_ready());
+        let mut unready = self
+            .instances
+            .iter()
+            .filter(|instance| !instance.verdict.is_ready());
         unready.try_for_each(|instance| write!(f, "\n  {}: {}", instance.name, instance.verdict))
     }
 }

@@ -38,18 +38,27 @@ pub struct Instances<K> {
 impl Deployer {
     /// The instances of `composition` that this process deploys, with no controller.
     pub fn directly<K: Composable>(&self, composition: &Composition<K>) -> Instances<K> {
-        Instances { deployer: self.clone(), composition: composition.clone(), through_kro: false }
+        Instances {
+            deployer: self.clone(),
+            composition: composition.clone(),
+            through_kro: false,
+        }
     }
 
     /// The instances of `composition` that the cluster's kro reconciles.
     pub fn through_kro<K: Composable>(&self, composition: &Composition<K>) -> Instances<K> {
-        Instances { through_kro: true, ..self.directly(composition) }
+        Instances {
+            through_kro: true,
+            ..self.directly(composition)
+        }
     }
 }
 
 impl<K: Composable> Instances<K> {
     fn kro(&self, name: &str) -> Result<Option<Kro>, Error> {
-        self.through_kro.then(|| Kro::new(&self.deployer, name, Composition::<K>::signature()?)).transpose()
+        self.through_kro
+            .then(|| Kro::new(&self.deployer, name, Composition::<K>::signature()?))
+            .transpose()
     }
 
     fn kind() -> Result<String, Error> {
@@ -65,8 +74,11 @@ impl<K: Composable> Instances<K> {
     /// Before any write, if the deployer does not [`wait`](Deployer::wait), or if an overlay would go through kro.
     pub async fn deploy(&self, name: &str, spec: K::Spec) -> Result<K::Status, Error> {
         if !self.deployer.waits {
-            let help = "drop `wait(false)`, or pass the composition's `instance` to `Deployer::apply`";
-            return Err(Error::definition(format!("there is no status to give without waiting\n  help: {help}")));
+            let help =
+                "drop `wait(false)`, or pass the composition's `instance` to `Deployer::apply`";
+            return Err(Error::definition(format!(
+                "there is no status to give without waiting\n  help: {help}"
+            )));
         }
         if self.through_kro {
             let danger = "all instances share one definition, so it would change them all";
@@ -78,7 +90,11 @@ impl<K: Composable> Instances<K> {
         let instance = self.composition.instance(name, spec)?;
         let (status, warnings) = match self.kro(name)? {
             Some(kro) => (Box::pin(kro.deploy(&instance)).await?, Vec::new()),
-            None => self.deployer.apply(&instance).await.map(|it| (it.status.unwrap_or_default(), it.warnings))?,
+            None => self
+                .deployer
+                .apply(&instance)
+                .await
+                .map(|it| (it.status.unwrap_or_default(), it.warnings))?,
         };
         typed::<K>(status).map_err(|cause| {
             let help = "make a field an `Option` if it may have no value, as when it reads a conditional object";
@@ -98,7 +114,11 @@ impl<K: Composable> Instances<K> {
             Some(kro) => kro.observe(name).await?,
             None => direct::observe(&self.deployer, &Self::kind()?, name).await?,
         };
-        Ok(Observed { name: name.to_owned(), verdict, status: typed::<K>(status).ok() })
+        Ok(Observed {
+            name: name.to_owned(),
+            verdict,
+            status: typed::<K>(status).ok(),
+        })
     }
 
     /// The instances' names, sorted. Singletons are not among them.
@@ -116,12 +136,21 @@ impl<K: Composable> Instances<K> {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => {
                 let verdict = Verdict::new(State::Failed, "Unreadable", error.to_string());
-                Some(Observed { name: name.clone(), verdict, status: None })
+                Some(Observed {
+                    name: name.clone(),
+                    verdict,
+                    status: None,
+                })
             }
         };
         let mut instances = Vec::new();
         for names in self.list().await?.chunks(AT_ONCE) {
-            instances.extend(join_all(names.iter().map(observe)).await.into_iter().flatten());
+            instances.extend(
+                join_all(names.iter().map(observe))
+                    .await
+                    .into_iter()
+                    .flatten(),
+            );
         }
         Ok(Health { instances })
     }
@@ -138,7 +167,12 @@ impl<K: Composable> Instances<K> {
     pub async fn delete_all(&self) -> Result<Deletions, Error> {
         let mut results = Vec::new();
         for names in self.list().await?.chunks(AT_ONCE) {
-            results.extend(names.iter().cloned().zip(join_all(names.iter().map(|name| self.delete(name))).await));
+            results.extend(
+                names
+                    .iter()
+                    .cloned()
+                    .zip(join_all(names.iter().map(|name| self.delete(name))).await),
+            );
         }
         Ok(Deletions { instances: results })
     }
@@ -157,12 +191,24 @@ impl<K: Composable> Instances<K> {
 const AT_ONCE: usize = 4;
 
 fn typed<K: Composable>(status: Value) -> Result<K::Status, impl fmt::Display> {
-    serde_path_to_error::deserialize(if status.is_null() { serde_json::Map::new().into() } else { status })
+    serde_path_to_error::deserialize(if status.is_null() {
+        serde_json::Map::new().into()
+    } else {
+        status
+    })
 }
 
 impl<K: Composable> fmt::Debug for Instances<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { deployer, composition, through_kro } = self;
-        f.debug_tuple("Instances").field(composition).field(deployer).field(through_kro).finish()
+        let Self {
+            deployer,
+            composition,
+            through_kro,
+        } = self;
+        f.debug_tuple("Instances")
+            .field(composition)
+            .field(deployer)
+            .field(through_kro)
+            .finish()
     }
 }

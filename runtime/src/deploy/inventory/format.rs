@@ -60,7 +60,10 @@ struct StoredId {
 
 impl Head {
     pub(crate) fn unreadable() -> Self {
-        Self { phase: Phase::Unreadable, ..Self::default() }
+        Self {
+            phase: Phase::Unreadable,
+            ..Self::default()
+        }
     }
 }
 
@@ -123,7 +126,10 @@ impl Record {
 
     /// A path that cannot be read stands for the whole object.
     pub(crate) fn secret_paths(&self) -> Vec<FieldPath> {
-        self.secret.iter().map(|path| path.parse().unwrap_or_default()).collect()
+        self.secret
+            .iter()
+            .map(|path| path.parse().unwrap_or_default())
+            .collect()
     }
 }
 
@@ -139,7 +145,8 @@ struct Page {
 pub(super) fn write_pages(records: &[&Record]) -> Vec<String> {
     let (mut pages, mut rest) = (Vec::new(), records.iter().peekable());
     while pages.is_empty() || rest.peek().is_some() {
-        let (mut rules, mut indices, mut objects, mut size) = (Vec::new(), HashMap::new(), Vec::new(), 0);
+        let (mut rules, mut indices, mut objects, mut size) =
+            (Vec::new(), HashMap::new(), Vec::new(), 0);
         while let Some(record) = rest.next_if(|_| size < PAGE_BYTES) {
             let rule = *indices.entry(&*record.rule).or_insert_with(|| {
                 size += record.rule.len();
@@ -150,16 +157,27 @@ pub(super) fn write_pages(records: &[&Record]) -> Vec<String> {
             size += json.len();
             objects.push(json);
         }
-        pages.push(format!("{{\"rules\":[{}],\"objects\":[\n{}\n]}}", rules.join(","), objects.join(",\n")));
+        pages.push(format!(
+            "{{\"rules\":[{}],\"objects\":[\n{}\n]}}",
+            rules.join(","),
+            objects.join(",\n")
+        ));
     }
     pages
 }
 
 pub(super) fn read_page(config_map: &Value) -> Result<Vec<Record>, Error> {
     let page: Page = read(config_map, "page")?;
-    let rules: Vec<Arc<str>> = page.rules.iter().map(|rule| rule.to_string().into()).collect();
+    let rules: Vec<Arc<str>> = page
+        .rules
+        .iter()
+        .map(|rule| rule.to_string().into())
+        .collect();
     let complete = |(rule, record): (usize, Record)| match rules.get(rule) {
-        Some(rule) => Ok(Record { rule: rule.clone(), ..record }),
+        Some(rule) => Ok(Record {
+            rule: rule.clone(),
+            ..record
+        }),
         None => Err(damaged(config_map, "an object has no rule")),
     };
     page.objects.into_iter().map(complete).collect()
@@ -182,19 +200,28 @@ fn read<T: serde::de::DeserializeOwned>(config_map: &Value, key: &str) -> Result
         )),
         _ => Err(Error::new(
             ErrorKind::Inventory,
-            format!("{} is not an inventory\n  help: give the instance another name", describe(config_map)),
+            format!(
+                "{} is not an inventory\n  help: give the instance another name",
+                describe(config_map)
+            ),
         )),
     }
 }
 
 pub(super) fn damaged(config_map: &Value, cause: &str) -> Error {
-    let help =
-        "restore it from a backup, or delete it and apply again: objects that the graph still has are recognised";
-    let message = format!("the inventory in {} is damaged: {cause}\n  help: {help}", describe(config_map));
+    let help = "restore it from a backup, or delete it and apply again: objects that the graph still has are recognised";
+    let message = format!(
+        "the inventory in {} is damaged: {cause}\n  help: {help}",
+        describe(config_map)
+    );
     Error::new(ErrorKind::Inventory, message)
 }
 
 fn describe(config_map: &Value) -> String {
     let metadata = &config_map["metadata"];
-    format!("ConfigMap {}/{}", text(&metadata["namespace"]), text(&metadata["name"]))
+    format!(
+        "ConfigMap {}/{}",
+        text(&metadata["namespace"]),
+        text(&metadata["name"])
+    )
 }

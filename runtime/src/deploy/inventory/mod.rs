@@ -26,7 +26,10 @@ impl Slot {
     }
 
     pub(super) fn of(record: &Record) -> Self {
-        Self(record.object.identity(), (!record.is_managed()).then(|| (record.node.clone(), record.item)))
+        Self(
+            record.object.identity(),
+            (!record.is_managed()).then(|| (record.node.clone(), record.item)),
+        )
     }
 }
 
@@ -65,7 +68,9 @@ impl Contents {
 
     /// Moves each record for which `place` has a position.
     pub(super) fn reorder(&mut self, place: impl Fn(&Record) -> Option<Position>) {
-        self.records.values_mut().for_each(|(position, record)| *position = place(record).unwrap_or(*position));
+        self.records
+            .values_mut()
+            .for_each(|(position, record)| *position = place(record).unwrap_or(*position));
     }
 
     pub(super) fn remove(&mut self, slot: &Slot) {
@@ -82,14 +87,21 @@ impl Contents {
             self.head = before.head.clone();
         }
         for (slot, (position, old)) in before.records.iter().filter(|(slot, _)| !kept(slot)) {
-            let uid = self.get(slot).map_or(&old.uid, |record| &record.uid).clone();
+            let uid = self
+                .get(slot)
+                .map_or(&old.uid, |record| &record.uid)
+                .clone();
             self.put(*position, Record { uid, ..old.clone() });
         }
     }
 
     /// After a restore the UIDs say nothing, but that the objects had been written.
     fn forget_uids(&mut self) {
-        for uid in self.records.values_mut().filter_map(|(_, record)| record.uid.as_mut()) {
+        for uid in self
+            .records
+            .values_mut()
+            .filter_map(|(_, record)| record.uid.as_mut())
+        {
             RESTORED.clone_into(uid);
         }
     }

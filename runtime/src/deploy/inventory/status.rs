@@ -32,13 +32,20 @@ enum Template {
 impl StoredStatus {
     /// Refuses a status whose part that reads only the instance fails, or that would give away what goes into a Secret.
     pub(crate) fn check(blueprint: &Blueprint) -> Result<(), Error> {
-        let (Some(status), Some(instance)) = (&blueprint.status, &blueprint.instance) else { return Ok(()) };
+        let (Some(status), Some(instance)) = (&blueprint.status, &blueprint.instance) else {
+            return Ok(());
+        };
         settled(status, instance)?;
         let secrets = blueprint.secret_inputs(instance)?;
         let mut pending = vec![(FieldPath::default(), status)];
         while let Some((path, field)) = pending.pop() {
             if let Body::Map(fields) = field {
-                pending.extend(fields.iter().rev().map(|(key, field)| (path.join(key.as_str()), field)));
+                pending.extend(
+                    fields
+                        .iter()
+                        .rev()
+                        .map(|(key, field)| (path.join(key.as_str()), field)),
+                );
             } else if let Some(secret) = secrets.read_by(field)
                 && !is_same_for(field, instance, &secrets.stand_in)
             {
@@ -57,17 +64,30 @@ impl StoredStatus {
         let body = settled.as_ref().unwrap_or(body);
         let mut constants = BTreeMap::new();
         for reference in body.programs().flat_map(|program| program.references()) {
-            if let Some(known) = constant(&reference.variable).filter(|known| known.secret.is_empty()) {
-                copy(&known.value, &reference.path, constants.entry(reference.variable).or_default());
+            if let Some(known) =
+                constant(&reference.variable).filter(|known| known.secret.is_empty())
+            {
+                copy(
+                    &known.value,
+                    &reference.path,
+                    constants.entry(reference.variable).or_default(),
+                );
             }
         }
-        Self { template: Template::of(body), constants }
+        Self {
+            template: Template::of(body),
+            constants,
+        }
     }
 
     /// The template, and the values to which the live objects are still to be added.
     pub(crate) fn compile(&self) -> Result<(Body, Values), Error> {
-        let known = |(name, value): (&String, &Value)| (name.clone(), Known::complete(value.clone()));
-        Ok((self.template.compile()?, Values(self.constants.iter().map(known).collect())))
+        let known =
+            |(name, value): (&String, &Value)| (name.clone(), Known::complete(value.clone()));
+        Ok((
+            self.template.compile()?,
+            Values(self.constants.iter().map(known).collect()),
+        ))
     }
 }
 
@@ -76,13 +96,25 @@ fn settled(status: &Body, instance: &Value) -> Result<Body, Error> {
     fn field(body: &Body, values: &Values) -> Result<Body, Error> {
         Ok(match body {
             Body::Map(fields) => {
-                let each =
-                    |(key, body): (&String, _)| Ok((key.clone(), field(body, values).map_err(|it| it.about(key))?));
+                let each = |(key, body): (&String, _)| {
+                    Ok((
+                        key.clone(),
+                        field(body, values).map_err(|it| it.about(key))?,
+                    ))
+                };
                 Body::Map(fields.iter().map(each).collect::<Result<_, Error>>()?)
             }
-            _ if body.programs().flat_map(Program::variables).all(|name| name == INSTANCE) => {
+            _ if body
+                .programs()
+                .flat_map(Program::variables)
+                .all(|name| name == INSTANCE) =>
+            {
                 let known = body.render(values, &[])?;
-                Body::Literal(if known.unknown.is_empty() { known.value } else { Value::Null })
+                Body::Literal(if known.unknown.is_empty() {
+                    known.value
+                } else {
+                    Value::Null
+                })
             }
             _ => body.clone(),
         })
@@ -119,7 +151,12 @@ impl Template {
         match body {
             Body::Literal(value) => Self::Literal(value.clone()),
             Body::List(items) => Self::List(items.iter().map(Self::of).collect()),
-            Body::Map(entries) => Self::Map(entries.iter().map(|(key, body)| (key.clone(), Self::of(body))).collect()),
+            Body::Map(entries) => Self::Map(
+                entries
+                    .iter()
+                    .map(|(key, body)| (key.clone(), Self::of(body)))
+                    .collect(),
+            ),
             Body::Formula(program) => Self::Cel(program.source().to_owned()),
         }
     }
@@ -127,17 +164,23 @@ impl Template {
     fn compile(&self) -> Result<Body, Error> {
         Ok(match self {
             Self::Literal(value) => Body::Literal(value.clone()),
-            Self::List(items) => Body::List(items.iter().map(Self::compile).collect::<Result<_, _>>()?),
+            Self::List(items) => {
+                Body::List(items.iter().map(Self::compile).collect::<Result<_, _>>()?)
+            }
             Self::Map(entries) => {
-                let compiled = entries.iter().map(|(key, template)| Ok((key.clone(), template.compile()?)));
+                let compiled = entries
+                    .iter()
+                    .map(|(key, template)| Ok((key.clone(), template.compile()?)));
                 Body::Map(compiled.collect::<Result<_, Error>>()?)
             }
-            Self::Cel(source) => {
-                Body::Formula(Arc::new(Program::compile_open(source, Dialect::Kro).map_err(|error| {
-                    let message = format!("the stored status cannot be read: {error}\n  help: update crdsmith");
+            Self::Cel(source) => Body::Formula(Arc::new(
+                Program::compile_open(source, Dialect::Kro).map_err(|error| {
+                    let message = format!(
+                        "the stored status cannot be read: {error}\n  help: update crdsmith"
+                    );
                     Error::new(ErrorKind::Inventory, message)
-                })?))
-            }
+                })?,
+            )),
         })
     }
 }

@@ -44,10 +44,24 @@ struct Stored {
 }
 
 /// The head ConfigMaps of a namespace or of all, each with its instance's name.
-pub(crate) async fn heads(api: &Api, namespace: Option<&str>) -> Result<Vec<(String, Value)>, Error> {
-    let call = Call::get(Resource::config_maps().url(namespace)).with("labelSelector", &format!("{PART}=head"));
-    let heads = api.list_all(&call).await.map_err(|failure| api.explain(&failure, "cannot list the instances"))?;
-    let named = |head: Value| Some((text(&head["metadata"]["name"]).strip_prefix("crdsmith-")?.to_owned(), head));
+pub(crate) async fn heads(
+    api: &Api,
+    namespace: Option<&str>,
+) -> Result<Vec<(String, Value)>, Error> {
+    let call = Call::get(Resource::config_maps().url(namespace))
+        .with("labelSelector", &format!("{PART}=head"));
+    let heads = api
+        .list_all(&call)
+        .await
+        .map_err(|failure| api.explain(&failure, "cannot list the instances"))?;
+    let named = |head: Value| {
+        Some((
+            text(&head["metadata"]["name"])
+                .strip_prefix("crdsmith-")?
+                .to_owned(),
+            head,
+        ))
+    };
     Ok(heads.into_iter().filter_map(named).collect())
 }
 
@@ -56,20 +70,31 @@ impl Inventory {
         let target = Resource::config_maps().object(&owner.namespace, &owner.state_name());
         let mut head = api.get(&target).await?;
         let mut contents = loop {
-            let Some(current) = &head else { break Contents::default() };
+            let Some(current) = &head else {
+                break Contents::default();
+            };
             match read_contents(api, &target, current).await? {
                 Some(contents) => break contents,
                 // A reader holds no lock, so a commit may have dropped the shard meanwhile.
                 None => match api.get(&target).await? {
-                    Some(same) if same == *current => return Err(damaged(current, "one of its shards is missing")),
+                    Some(same) if same == *current => {
+                        return Err(damaged(current, "one of its shards is missing"));
+                    }
                     newer => head = newer,
                 },
             }
         };
-        if head.as_ref().is_some_and(|head| own_uid(head).is_some_and(|own| own != uid(head))) {
+        if head
+            .as_ref()
+            .is_some_and(|head| own_uid(head).is_some_and(|own| own != uid(head)))
+        {
             contents.forget_uids();
         }
-        let stored = Stored { shards: contents.head.shards.iter().cloned().collect(), head, ..Stored::default() };
+        let stored = Stored {
+            shards: contents.head.shards.iter().cloned().collect(),
+            head,
+            ..Stored::default()
+        };
         Ok(Self {
             api: api.clone(),
             instance: owner.name.clone(),
@@ -77,7 +102,10 @@ impl Inventory {
             contents: Mutex::new(contents),
             edits: AtomicU64::new(0),
             existed: stored.head.is_some(),
-            version: stored.head.as_ref().map(|head| text(&head["metadata"]["resourceVersion"]).to_owned()),
+            version: stored
+                .head
+                .as_ref()
+                .map(|head| text(&head["metadata"]["resourceVersion"]).to_owned()),
             stored: stored.into(),
         })
     }
@@ -120,17 +148,35 @@ impl Inventory {
         let (edits, mut head, mut pages) = self.read(|contents| {
             let (records, mut head) = (contents.records(), contents.head.clone());
             head.objects = records.iter().filter(|record| record.is_managed()).count();
-            (self.edits.load(Ordering::Relaxed), head, write_pages(&records))
+            (
+                self.edits.load(Ordering::Relaxed),
+                head,
+                write_pages(&records),
+            )
         });
         let first = pages.remove(0);
-        head.shards = pages.iter().map(|page| format!("{}.{}", self.head.id.name, digest::of_text(page))).collect();
+        head.shards = pages
+            .iter()
+            .map(|page| format!("{}.{}", self.head.id.name, digest::of_text(page)))
+            .collect();
         let instance = serde_json::to_string(&head).unwrap_or_default();
         let data = json!({"format": FORMAT.to_string(), "instance": instance, "page": first});
         self.resolve_doubt(stored).await?;
-        let differs = stored.head.as_ref().is_none_or(|head| head["data"] != data || own_uid(head) != Some(uid(head)));
+        let differs = stored
+            .head
+            .as_ref()
+            .is_none_or(|head| head["data"] != data || own_uid(head) != Some(uid(head)));
         if differs {
-            let new = head.shards.iter().zip(&pages).filter(|(name, _)| !stored.shards.contains(*name));
-            try_join_all(new.map(|(name, page)| self.add_shard(name, page)).collect::<Vec<_>>()).await?;
+            let new = head
+                .shards
+                .iter()
+                .zip(&pages)
+                .filter(|(name, _)| !stored.shards.contains(*name));
+            try_join_all(
+                new.map(|(name, page)| self.add_shard(name, page))
+                    .collect::<Vec<_>>(),
+            )
+            .await?;
             stored.is_in_doubt = true;
             stored.head = Some(self.swap_head(stored.head.as_ref(), data).await?);
             stored.is_in_doubt = false;
@@ -159,10 +205,13 @@ impl Inventory {
 
     async fn add_shard(&self, name: &str, page: &str) -> Result<(), Error> {
         let data = json!({"format": FORMAT.to_string(), "page": page});
-        let shard = json!({"metadata": self.metadata(name, "shard"), "immutable": true, "data": data});
+        let shard =
+            json!({"metadata": self.metadata(name, "shard"), "immutable": true, "data": data});
         match self.api.send(&Call::create(&self.head, &shard)).await {
             // The same name means the same content.
-            Err(failure) if failure.code() != 409 => Err(self.api.explain(&failure, "cannot write the inventory")),
+            Err(failure) if failure.code() != 409 => {
+                Err(self.api.explain(&failure, "cannot write the inventory"))
+            }
             _ => Ok(()),
         }
     }
@@ -186,7 +235,10 @@ impl Inventory {
                 Some(current) if old.is_some_and(|old| old["data"] == current["data"]) => {
                     Box::pin(self.swap_head(Some(&current), head["data"].take())).await
                 }
-                _ => Err(Error::new(ErrorKind::Locked, "someone else changed the inventory during this run")),
+                _ => Err(Error::new(
+                    ErrorKind::Locked,
+                    "someone else changed the inventory during this run",
+                )),
             },
             Err(failure) => Err(self.api.explain(&failure, "cannot write the inventory")),
         }
@@ -194,17 +246,31 @@ impl Inventory {
 
     /// Drops the shards that a killed run may have left. A first commit of shards has done so already.
     pub(crate) async fn sweep(&self) -> Result<(), Error> {
-        if self.existed { self.drop_shards_but(&self.stored.lock().await.shards).await } else { Ok(()) }
+        if self.existed {
+            self.drop_shards_but(&self.stored.lock().await.shards).await
+        } else {
+            Ok(())
+        }
     }
 
     async fn drop_shards_but(&self, kept: &HashSet<String>) -> Result<(), Error> {
         let selector = format!("{PART}=shard,{INSTANCE_OF}={}", self.instance);
-        let call = Call::get(self.head.collection_url()).with("labelSelector", &selector).metadata_only();
-        let shards = self.api.list_all(&call).await.map_err(|it| self.api.explain(&it, "cannot read the inventory"))?;
+        let call = Call::get(self.head.collection_url())
+            .with("labelSelector", &selector)
+            .metadata_only();
+        let shards = self
+            .api
+            .list_all(&call)
+            .await
+            .map_err(|it| self.api.explain(&it, "cannot read the inventory"))?;
         let prefix = format!("{}.", self.head.id.name);
         let is_unused = |name: &str| name.starts_with(&prefix) && !kept.contains(name);
-        let unused = shards.iter().filter(|shard| is_unused(text(&shard["metadata"]["name"])));
-        try_join_all(unused.map(|shard| self.delete(shard)).collect::<Vec<_>>()).await.map(drop)
+        let unused = shards
+            .iter()
+            .filter(|shard| is_unused(text(&shard["metadata"]["name"])));
+        try_join_all(unused.map(|shard| self.delete(shard)).collect::<Vec<_>>())
+            .await
+            .map(drop)
     }
 
     /// Removes the inventory from the cluster.
@@ -214,15 +280,24 @@ impl Inventory {
         if let Some(head) = &stored.head {
             self.delete(head).await?;
         }
-        *stored = Stored { edits: self.edits.load(Ordering::Relaxed), ..Stored::default() };
+        *stored = Stored {
+            edits: self.edits.load(Ordering::Relaxed),
+            ..Stored::default()
+        };
         self.drop_shards_but(&stored.shards).await
     }
 
     async fn delete(&self, config_map: &Value) -> Result<(), Error> {
         let metadata = &config_map["metadata"];
         let target = sibling(&self.head, text(&metadata["name"]));
-        match self.api.send(&Call::delete(&target, json!({"uid": metadata["uid"]}))).await {
-            Err(failure) if failure.code() != 404 => Err(self.api.explain(&failure, "cannot delete the inventory")),
+        match self
+            .api
+            .send(&Call::delete(&target, json!({"uid": metadata["uid"]})))
+            .await
+        {
+            Err(failure) if failure.code() != 404 => {
+                Err(self.api.explain(&failure, "cannot delete the inventory"))
+            }
             _ => Ok(()),
         }
     }
@@ -237,13 +312,25 @@ fn sibling(head: &Target, name: &str) -> Target {
 }
 
 /// `None` if a shard is missing.
-async fn read_contents(api: &Api, target: &Target, config_map: &Value) -> Result<Option<Contents>, Error> {
-    let mut contents = Contents { head: read_head(config_map)?, ..Contents::default() };
+async fn read_contents(
+    api: &Api,
+    target: &Target,
+    config_map: &Value,
+) -> Result<Option<Contents>, Error> {
+    let mut contents = Contents {
+        head: read_head(config_map)?,
+        ..Contents::default()
+    };
     let mut records = read_page(config_map)?;
     for name in &contents.head.shards {
-        let Some(shard) = api.get(&sibling(target, name)).await? else { return Ok(None) };
+        let Some(shard) = api.get(&sibling(target, name)).await? else {
+            return Ok(None);
+        };
         records.extend(read_page(&shard)?);
     }
-    records.into_iter().enumerate().for_each(|(index, record)| contents.put(Position::Stored(index), record));
+    records
+        .into_iter()
+        .enumerate()
+        .for_each(|(index, record)| contents.put(Position::Stored(index), record));
     Ok(Some(contents))
 }

@@ -13,9 +13,25 @@ use crate::deploy::{operators, text};
 pub(super) fn edges(objects: &[Object<'_>]) -> Vec<(usize, Edge)> {
     let mut crds: BTreeMap<&str, Vec<Edge>> = BTreeMap::new();
     for crd in objects.iter().filter(|object| object.id.is_crd()) {
-        crds.entry(text(&crd.value["spec"]["group"])).or_default().push(Edge { on: crd.part, until: Until::Settled });
+        crds.entry(text(&crd.value["spec"]["group"]))
+            .or_default()
+            .push(Edge {
+                on: crd.part,
+                until: Until::Settled,
+            });
     }
-    let objects: Vec<_> = objects.iter().map(|it| (it.part, Live { id: &it.id, object: it.value })).collect();
+    let objects: Vec<_> = objects
+        .iter()
+        .map(|it| {
+            (
+                it.part,
+                Live {
+                    id: &it.id,
+                    object: it.value,
+                },
+            )
+        })
+        .collect();
     let mut edges = Vec::new();
     for (api_group, established) in crds {
         for workload in operators::watchers_of_group(&objects, api_group) {

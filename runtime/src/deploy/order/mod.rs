@@ -38,11 +38,22 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub(super) fn new(blueprint: &Blueprint, marks: &[Marks], objects: &[Object<'_>], is_upgrade: bool) -> Self {
+    pub(super) fn new(
+        blueprint: &Blueprint,
+        marks: &[Marks],
+        objects: &[Object<'_>],
+        is_upgrade: bool,
+    ) -> Self {
         let mut schedule = Schedule::new(blueprint.parts.len());
         for (index, part) in blueprint.parts.iter().enumerate() {
             for on in part.dependencies() {
-                schedule.add(index, Edge { on, until: Until::Done });
+                schedule.add(
+                    index,
+                    Edge {
+                        on,
+                        until: Until::Done,
+                    },
+                );
             }
         }
         let index = Index::new(objects);
@@ -51,14 +62,20 @@ impl Order {
 
         let mut stages = HashMap::new();
         for object in objects {
-            stages.entry(object.part).or_insert_with(|| Stage::new(&object.id, &marks[object.part], is_upgrade));
+            stages
+                .entry(object.part)
+                .or_insert_with(|| Stage::new(&object.id, &marks[object.part], is_upgrade));
         }
         add_stages(&mut schedule, stages, &admission.blocked_until_patched);
 
         schedule.add_where_acyclic(admission.before_webhooks);
         schedule.add_where_acyclic(admission.after_webhooks);
         schedule.add_where_acyclic(controllers::edges(objects));
-        Self { ranks: schedule.ranks(), schedule, webhooks: admission.configurations }
+        Self {
+            ranks: schedule.ranks(),
+            schedule,
+            webhooks: admission.configurations,
+        }
     }
 
     /// Every task, each after those that it waits for.
@@ -80,7 +97,13 @@ struct Index<'a> {
 impl<'a> Index<'a> {
     fn new(objects: &'a [Object<'a>]) -> Self {
         let name = |id: &'a ObjectId| [id.group(), &id.kind, id.namespace_or_empty(), &id.name];
-        Self { objects, by_name: objects.iter().map(|object| (name(&object.id), object)).collect() }
+        Self {
+            objects,
+            by_name: objects
+                .iter()
+                .map(|object| (name(&object.id), object))
+                .collect(),
+        }
     }
 
     fn find(&self, name: Name<'a>) -> Option<&'a Object<'a>> {
@@ -89,5 +112,8 @@ impl<'a> Index<'a> {
 }
 
 fn written(on: &Object<'_>) -> Edge {
-    Edge { on: on.part, until: Until::Written }
+    Edge {
+        on: on.part,
+        until: Until::Written,
+    }
 }

@@ -24,7 +24,9 @@ impl Stage {
         if (id.is_namespace() || id.is_crd()) && marks.wave.is_none() {
             return Self::Foundation;
         }
-        let phase = marks.hook.and_then(|hook| hook.phase(is_upgrade).or(hook.phase(!is_upgrade)));
+        let phase = marks
+            .hook
+            .and_then(|hook| hook.phase(is_upgrade).or(hook.phase(!is_upgrade)));
         let is_helm_hook = marks.hook.is_some_and(|hook| hook.is_helms);
         Self::Wave {
             phase: phase.unwrap_or(HookPhase::During),
@@ -35,7 +37,13 @@ impl Stage {
     }
 
     fn is_helm_hook(&self) -> bool {
-        matches!(self, Self::Wave { is_helm_hook: true, .. })
+        matches!(
+            self,
+            Self::Wave {
+                is_helm_hook: true,
+                ..
+            }
+        )
     }
 }
 
@@ -51,7 +59,12 @@ pub(super) fn add_stages(
     for (task, stage) in stages {
         members.entry(stage).or_default().push(task);
     }
-    if members.keys().filter(|stage| **stage != Stage::Foundation).count() < 2 {
+    if members
+        .keys()
+        .filter(|stage| **stage != Stage::Foundation)
+        .count()
+        < 2
+    {
         return;
     }
     let (mut previous, mut wanted) = (None, Vec::new());
@@ -61,12 +74,26 @@ pub(super) fn add_stages(
         let until = match stage {
             _ if is_loose => Until::Settled,
             // Of its hooks, Helm awaits only those that run.
-            Stage::Wave { is_helm_hook: true, job: None, .. } => Until::Written,
+            Stage::Wave {
+                is_helm_hook: true,
+                job: None,
+                ..
+            } => Until::Written,
             _ => Until::Done,
         };
-        let awaited = tasks.iter().filter(|task| !(is_loose && blocked.contains(task)));
-        let barrier = schedule.add_barrier(awaited.map(|&on| Edge { on, until }).chain(previous).collect());
-        let edge = Edge { on: barrier, until: Until::Done };
+        let awaited = tasks
+            .iter()
+            .filter(|task| !(is_loose && blocked.contains(task)));
+        let barrier = schedule.add_barrier(
+            awaited
+                .map(|&on| Edge { on, until })
+                .chain(previous)
+                .collect(),
+        );
+        let edge = Edge {
+            on: barrier,
+            until: Until::Done,
+        };
         wanted.extend(next_tasks.iter().map(|&task| (task, edge)));
         previous = Some(edge);
     }

@@ -38,9 +38,16 @@ impl Admission {
             } else if object.id.is("apiregistration.k8s.io", "APIService") {
                 admission.follow_backend(object, &Backend::new(index, &spec["service"]));
             } else if object.id.is_crd() && spec["conversion"]["strategy"] == "Webhook" {
-                let backend = Backend::new(index, &spec["conversion"]["webhook"]["clientConfig"]["service"]);
+                let backend = Backend::new(
+                    index,
+                    &spec["conversion"]["webhook"]["clientConfig"]["service"],
+                );
                 let (group, kind) = (text(&spec["group"]), text(&spec["names"]["kind"]));
-                for converted in index.objects.iter().filter(|other| other.id.is(group, kind)) {
+                for converted in index
+                    .objects
+                    .iter()
+                    .filter(|other| other.id.is(group, kind))
+                {
                     admission.await_backend(converted, &backend);
                 }
             }
@@ -52,19 +59,28 @@ impl Admission {
         let client = &webhook["clientConfig"];
         let backend = Backend::new(index, &client["service"]);
         self.follow_backend(configuration, &backend);
-        for object in index.objects.iter().filter(|object| object.id.group() != ADMISSION) {
-            let rules: Vec<&Value> = items(&webhook["rules"]).iter().filter(|rule| judges(rule, object)).collect();
+        for object in index
+            .objects
+            .iter()
+            .filter(|object| object.id.group() != ADMISSION)
+        {
+            let rules: Vec<&Value> = items(&webhook["rules"])
+                .iter()
+                .filter(|rule| judges(rule, object))
+                .collect();
             if rules.is_empty() {
                 continue;
             }
             // A webhook for everything would also judge its own rights and settings, and could never start.
             let is_caught_by_chance = rules.iter().all(|rule| lists(&rule["apiGroups"], "*"));
             if (is_caught_by_chance || is_setting(&object.id)) && backend.may_need(object) {
-                self.before_webhooks.push((configuration.part, written(object)));
+                self.before_webhooks
+                    .push((configuration.part, written(object)));
                 continue;
             }
             self.configurations.insert(configuration.part);
-            self.after_webhooks.push((object.part, written(configuration)));
+            self.after_webhooks
+                .push((object.part, written(configuration)));
             self.await_backend(object, &backend);
             if backend.service.is_some() && text(&client["caBundle"]).is_empty() {
                 self.blocked_until_patched.insert(object.part);
@@ -79,25 +95,46 @@ impl Admission {
     }
 
     fn await_backend(&mut self, object: &Object<'_>, backend: &Backend<'_>) {
-        self.after_webhooks.extend(backend.service.map(|service| (object.part, written(service))));
+        self.after_webhooks.extend(
+            backend
+                .service
+                .map(|service| (object.part, written(service))),
+        );
         for workload in &backend.workloads {
-            self.after_webhooks.push((object.part, Edge { on: workload.part, until: Until::Settled }));
+            self.after_webhooks.push((
+                object.part,
+                Edge {
+                    on: workload.part,
+                    until: Until::Settled,
+                },
+            ));
         }
     }
 }
 
 impl<'a> Backend<'a> {
     fn new(index: &Index<'a>, reference: &'a Value) -> Self {
-        let service = index.find(["", "Service", text(&reference["namespace"]), text(&reference["name"])]);
+        let service = index.find([
+            "",
+            "Service",
+            text(&reference["namespace"]),
+            text(&reference["name"]),
+        ]);
         let workloads = match service {
-            Some(service) => index.objects.iter().filter(|object| selects(service, object)).collect(),
+            Some(service) => index
+                .objects
+                .iter()
+                .filter(|object| selects(service, object))
+                .collect(),
             None => Vec::new(),
         };
         Self { service, workloads }
     }
 
     fn may_need(&self, object: &Object<'_>) -> bool {
-        self.workloads.iter().any(|it| object.id.namespace.is_none() || object.id.namespace == it.id.namespace)
+        self.workloads
+            .iter()
+            .any(|it| object.id.namespace.is_none() || object.id.namespace == it.id.namespace)
     }
 }
 
@@ -105,28 +142,42 @@ impl<'a> Backend<'a> {
 fn is_setting(id: &ObjectId) -> bool {
     id.group() == RBAC
         || id.is_crd()
-        || ["ConfigMap", "Secret", "ServiceAccount", "Service"].iter().any(|kind| id.is("", kind))
+        || ["ConfigMap", "Secret", "ServiceAccount", "Service"]
+            .iter()
+            .any(|kind| id.is("", kind))
 }
 
 fn selects(service: &Object<'_>, object: &Object<'_>) -> bool {
-    let (Some(selector), Some(pod)) = (service.value["spec"]["selector"].as_object(), workload::pod(object.value))
-    else {
+    let (Some(selector), Some(pod)) = (
+        service.value["spec"]["selector"].as_object(),
+        workload::pod(object.value),
+    ) else {
         return false;
     };
     service.id.namespace == object.id.namespace
         && !selector.is_empty()
-        && selector.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+        && selector
+            .iter()
+            .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
 }
 
 /// Whether a rule covers the object or its Pods. Selectors are left aside, since a needless edge does no harm.
 fn judges(rule: &Value, object: &Object<'_>) -> bool {
     let covers = |group: &str, plural: &str| {
-        let has_group = ["*", group].iter().any(|word| lists(&rule["apiGroups"], word));
-        has_group && ["*", "*/*", plural].iter().any(|word| lists(&rule["resources"], word))
+        let has_group = ["*", group]
+            .iter()
+            .any(|word| lists(&rule["apiGroups"], word));
+        has_group
+            && ["*", "*/*", plural]
+                .iter()
+                .any(|word| lists(&rule["resources"], word))
     };
-    let writes = ["*", "CREATE", "UPDATE"].iter().any(|operation| lists(&rule["operations"], operation));
+    let writes = ["*", "CREATE", "UPDATE"]
+        .iter()
+        .any(|operation| lists(&rule["operations"], operation));
     writes
-        && (covers(object.id.group(), &object.plural) || (covers("", "pods") && workload::pod(object.value).is_some()))
+        && (covers(object.id.group(), &object.plural)
+            || (covers("", "pods") && workload::pod(object.value).is_some()))
 }
 
 fn lists(list: &Value, word: &str) -> bool {

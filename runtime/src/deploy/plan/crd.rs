@@ -15,26 +15,55 @@ use crate::deploy::{Identity, items};
 const SHOWN: usize = 3;
 
 impl Planner<'_> {
-    pub(super) async fn review_crd(&self, live: &Value, after: &Value, unknown: &[FieldPath], change: &mut Change) {
-        let (Ok(old), Ok(new)) = (Kind::from_crd(live), Kind::from_crd(after)) else { return };
-        change.fields = diff::changes(&without_schemas(live), &without_schemas(after), &[], unknown);
+    pub(super) async fn review_crd(
+        &self,
+        live: &Value,
+        after: &Value,
+        unknown: &[FieldPath],
+        change: &mut Change,
+    ) {
+        let (Ok(old), Ok(new)) = (Kind::from_crd(live), Kind::from_crd(after)) else {
+            return;
+        };
+        change.fields = diff::changes(
+            &without_schemas(live),
+            &without_schemas(after),
+            &[],
+            unknown,
+        );
         let changes = crdsmith_schema::diff(std::slice::from_ref(&old), std::slice::from_ref(&new));
         for version in &new.versions {
-            if old.version(&version.name).is_some_and(|before| before.schema != version.schema) {
-                let own: Vec<_> =
-                    changes.iter().filter(|it| it.version == version.name && !it.path.is_empty()).collect();
+            if old
+                .version(&version.name)
+                .is_some_and(|before| before.schema != version.schema)
+            {
+                let own: Vec<_> = changes
+                    .iter()
+                    .filter(|it| it.version == version.name && !it.path.is_empty())
+                    .collect();
                 change.add_note(summary(&version.name, &own));
             }
         }
-        if !changes.iter().any(|it| it.breaks_manifests || it.change == "field-removed") {
+        if !changes
+            .iter()
+            .any(|it| it.breaks_manifests || it.change == "field-removed")
+        {
             return;
         }
         match self.find_broken(Arc::new(old), Arc::new(new)).await {
             Ok(broken) if broken.is_empty() => {}
             Ok(broken) => {
                 let count = broken.len();
-                let first = broken.into_iter().take(SHOWN).collect::<Vec<_>>().join("; ");
-                let more = if count > SHOWN { format!("; and {} more", count - SHOWN) } else { String::new() };
+                let first = broken
+                    .into_iter()
+                    .take(SHOWN)
+                    .collect::<Vec<_>>()
+                    .join("; ");
+                let more = if count > SHOWN {
+                    format!("; and {} more", count - SHOWN)
+                } else {
+                    String::new()
+                };
                 change.interruption = Some(format!("it breaks live objects: {first}{more}"));
             }
             Err(cause) => change.add_note(format_args!("it may break live objects: {cause}")),
@@ -44,18 +73,35 @@ impl Planner<'_> {
     /// A line for each live object that would lose a field, become invalid, or lose the version that it is written in.
     async fn find_broken(&self, old: Arc<Kind>, new: Arc<Kind>) -> Result<Vec<String>, Error> {
         let api = &self.session.api;
-        let is_served = |kind: &Kind, name: &str| kind.version(name).is_some_and(|version| version.served);
+        let is_served =
+            |kind: &Kind, name: &str| kind.version(name).is_some_and(|version| version.served);
         let served = old.versions.iter().filter(|version| version.served);
         // The stored version needs no conversion webhook.
         let Some(version) = served.max_by_key(|it| (is_served(&new, &it.name), it.storage)) else {
             return Ok(Vec::new());
         };
-        let resource = Resource::new(&old.api_version(version), &old.name, &old.plural, old.namespaced);
+        let resource = Resource::new(
+            &old.api_version(version),
+            &old.name,
+            &old.plural,
+            old.namespaced,
+        );
         let is_withdrawn = |version: &&Version| version.served && !is_served(&new, &version.name);
-        let withdrawn: Vec<String> = old.versions.iter().filter(is_withdrawn).map(|it| old.api_version(it)).collect();
+        let withdrawn: Vec<String> = old
+            .versions
+            .iter()
+            .filter(is_withdrawn)
+            .map(|it| old.api_version(it))
+            .collect();
         // The graph's own objects are judged as they will be.
-        let own: HashSet<Identity> = self.prepared.expected.iter().map(|expected| expected.id.identity()).collect();
-        let [before, after] = [&old, &new].map(|kind| Validator::from_iter([kind.clone()]).hiding_values());
+        let own: HashSet<Identity> = self
+            .prepared
+            .expected
+            .iter()
+            .map(|expected| expected.id.identity())
+            .collect();
+        let [before, after] =
+            [&old, &new].map(|kind| Validator::from_iter([kind.clone()]).hiding_values());
 
         let mut broken = Vec::new();
         let judge = |objects: Vec<Value>| {
@@ -64,11 +110,16 @@ impl Planner<'_> {
                 if own.contains(&id.identity()) {
                     continue;
                 }
-                let mut written_in =
-                    items(&object["metadata"]["managedFields"]).iter().map(|entry| &entry["apiVersion"]);
-                let harm = match written_in.find_map(|used| withdrawn.iter().find(|name| used == *name)) {
+                let mut written_in = items(&object["metadata"]["managedFields"])
+                    .iter()
+                    .map(|entry| &entry["apiVersion"]);
+                let harm = match written_in
+                    .find_map(|used| withdrawn.iter().find(|name| used == *name))
+                {
                     Some(name) => Some(format!("is written as {name}, which is no longer served")),
-                    None if is_served(&new, &version.name) => harm(object, version, &before, &after),
+                    None if is_served(&new, &version.name) => {
+                        harm(object, version, &before, &after)
+                    }
                     None => None,
                 };
                 broken.extend(harm.map(|harm| format!("{id} {harm}")));
@@ -81,18 +132,33 @@ impl Planner<'_> {
     }
 }
 
-fn harm(object: &Value, old_version: &Version, before: &Validator, after: &Validator) -> Option<String> {
+fn harm(
+    object: &Value,
+    old_version: &Version,
+    before: &Validator,
+    after: &Validator,
+) -> Option<String> {
     let errors = after.validate(object);
     if errors.errors().is_empty() {
         return None;
     }
     let earlier = before.validate(object);
-    let earlier: BTreeSet<_> = earlier.errors().iter().map(|error| (error.path(), error.cause())).collect();
+    let earlier: BTreeSet<_> = earlier
+        .errors()
+        .iter()
+        .map(|error| (error.path(), error.cause()))
+        .collect();
     let (mut lost, mut invalid) = (Vec::new(), Vec::new());
-    for error in errors.errors().iter().filter(|error| !earlier.contains(&(error.path(), error.cause()))) {
+    for error in errors
+        .errors()
+        .iter()
+        .filter(|error| !earlier.contains(&(error.path(), error.cause())))
+    {
         if error.cause() != Cause::UnknownField {
             invalid.push(error.path().to_string());
-        } else if default_at(old_version, error.path()) != Some(value_at(object, error.path().steps())) {
+        } else if default_at(old_version, error.path())
+            != Some(value_at(object, error.path().steps()))
+        {
             lost.push(error.path().to_string());
         }
     }
@@ -118,7 +184,12 @@ fn default_at<'a>(version: &'a Version, path: &FieldPath) -> Option<&'a Value> {
 
 fn without_schemas(crd: &Value) -> Value {
     let mut crd = crd.clone();
-    for version in crd["spec"]["versions"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+    for version in crd["spec"]["versions"]
+        .as_array_mut()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object_mut)
+    {
         version.remove("schema");
     }
     crd
@@ -141,12 +212,17 @@ fn summary(version: &str, changes: &[&crdsmith_schema::Change]) -> String {
             paths.push(change.path.clone());
         }
     }
-    let lines =
-        groups.iter().map(|(group, paths)| format!("schema {version}, {} {group}: {}", paths.len(), some(paths)));
+    let lines = groups.iter().map(|(group, paths)| {
+        format!("schema {version}, {} {group}: {}", paths.len(), some(paths))
+    });
     lines.collect::<Vec<_>>().join("\n")
 }
 
 fn some(paths: &[String]) -> String {
     let first = paths[..paths.len().min(SHOWN)].join(", ");
-    if paths.len() > SHOWN { format!("{first}, ...") } else { first }
+    if paths.len() > SHOWN {
+        format!("{first}, ...")
+    } else {
+        first
+    }
 }

@@ -39,7 +39,13 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn check_stored(&self, case: &Case<'_>, desired: &Desired, stored: &Value, change: &mut Change) {
+    pub(super) fn check_stored(
+        &self,
+        case: &Case<'_>,
+        desired: &Desired,
+        stored: &Value,
+        change: &mut Change,
+    ) {
         if let Err(error) = dropped::check(desired, stored)
             && !self.crd_may_change(case)
         {
@@ -49,8 +55,19 @@ impl Planner<'_> {
 
     /// One that cannot be read is taken to exist.
     pub(super) async fn has_namespace(&self, name: &str) -> bool {
-        let exists = lock(&self.namespaces).entry(name.to_owned()).or_default().clone();
-        let read = async || !matches!(self.session.api.get(&Resource::namespaces().object("", name)).await, Ok(None));
+        let exists = lock(&self.namespaces)
+            .entry(name.to_owned())
+            .or_default()
+            .clone();
+        let read = async || {
+            !matches!(
+                self.session
+                    .api
+                    .get(&Resource::namespaces().object("", name))
+                    .await,
+                Ok(None)
+            )
+        };
         *exists.get_or_init(read).await
     }
 
@@ -69,7 +86,10 @@ impl Planner<'_> {
 
 /// Each namespace has its own policies, and its own defaults for the resources of a Pod.
 fn depends_on_namespace(id: &ObjectId, failure: &Failure) -> bool {
-    let is_about_resources = failure.invalid_fields().iter().any(|field| field.contains(".resources"));
+    let is_about_resources = failure
+        .invalid_fields()
+        .iter()
+        .any(|field| field.contains(".resources"));
     !failure.is_about_content() || (id.is("", "Pod") && is_about_resources)
 }
 
@@ -83,7 +103,12 @@ fn form(case: &Case<'_>) -> Option<String> {
     check_label("an object", &id.name).ok()?;
     let (mut form, mut size) = (object.clone(), 0);
     form["metadata"]["name"] = Value::Null;
-    for value in form.get_mut("data").and_then(Value::as_object_mut).into_iter().flat_map(|data| data.values_mut()) {
+    for value in form
+        .get_mut("data")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(|data| data.values_mut())
+    {
         size += value.as_str()?.len();
         *value = json!("");
     }

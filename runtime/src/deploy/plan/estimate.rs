@@ -15,15 +15,19 @@ fn merge(live: &Value, desired: &Value, owned: &Value, in_resources: bool) -> Va
         (Value::Object(old), Value::Object(new)) => {
             let owned_at = |key: &str| &owned[format!("f:{key}")];
             let dropped = old.iter().filter(|(key, _)| !new.contains_key(*key));
-            let mut merged: Map<_, _> =
-                dropped.filter_map(|(key, value)| Some((key.clone(), without(value, owned_at(key))?))).collect();
+            let mut merged: Map<_, _> = dropped
+                .filter_map(|(key, value)| Some((key.clone(), without(value, owned_at(key))?)))
+                .collect();
             for (key, value) in new.iter().filter(|(_, value)| !value.is_null()) {
                 // These maps are replaced whole, and get no defaults.
                 let is_replaced = ["selector", "nodeSelector"].contains(&&**key)
                     && owned_at(key).as_object().is_some_and(Map::is_empty);
                 let in_resources = in_resources || key == "resources" || key == "hard";
-                let value =
-                    if is_replaced { value.clone() } else { merge(&live[key], value, owned_at(key), in_resources) };
+                let value = if is_replaced {
+                    value.clone()
+                } else {
+                    merge(&live[key], value, owned_at(key), in_resources)
+                };
                 merged.insert(key.clone(), value);
             }
             merged.into()
@@ -39,20 +43,43 @@ fn merge(live: &Value, desired: &Value, owned: &Value, in_resources: bool) -> Va
 fn merge_lists(old: &[Value], new: &[Value], owned: &Value, in_resources: bool) -> Value {
     let members = members(owned);
     let Some((sample, _)) = members.first() else {
-        let at = |(index, item)| merge(old.get(index).unwrap_or(&Value::Null), item, &Value::Null, in_resources);
+        let at = |(index, item)| {
+            merge(
+                old.get(index).unwrap_or(&Value::Null),
+                item,
+                &Value::Null,
+                in_resources,
+            )
+        };
         return new.iter().enumerate().map(at).collect();
     };
     // A key that the graph leaves out, such as a port's protocol, has its default.
     let is_same = |old: &Value, new: &Value| match sample.as_object() {
-        Some(keys) => keys.keys().all(|key| new[key].is_null() || new[key] == old[key]),
+        Some(keys) => keys
+            .keys()
+            .all(|key| new[key].is_null() || new[key] == old[key]),
         None => old == new,
     };
-    let owned_of = |item: &Value| members.iter().find(|(name, _)| names_item(name, item)).map(|(_, below)| *below);
-    let desired = new.iter().map(|item| match old.iter().find(|old| is_same(old, item)) {
-        Some(old) => merge(old, item, owned_of(old).unwrap_or(&Value::Null), in_resources),
-        None => item.clone(),
-    });
-    let others = old.iter().filter(|item| owned_of(item).is_none() && !new.iter().any(|new| is_same(item, new)));
+    let owned_of = |item: &Value| {
+        members
+            .iter()
+            .find(|(name, _)| names_item(name, item))
+            .map(|(_, below)| *below)
+    };
+    let desired = new
+        .iter()
+        .map(|item| match old.iter().find(|old| is_same(old, item)) {
+            Some(old) => merge(
+                old,
+                item,
+                owned_of(old).unwrap_or(&Value::Null),
+                in_resources,
+            ),
+            None => item.clone(),
+        });
+    let others = old
+        .iter()
+        .filter(|item| owned_of(item).is_none() && !new.iter().any(|new| is_same(item, new)));
     desired.chain(others.cloned()).collect()
 }
 
@@ -65,7 +92,8 @@ fn without(value: &Value, owned: &Value) -> Option<Value> {
         (Value::Array(items), _) => merge_lists(items, &[], owned, false),
         _ => return None,
     };
-    let is_empty = rest.as_object().is_some_and(Map::is_empty) || rest.as_array().is_some_and(Vec::is_empty);
+    let is_empty =
+        rest.as_object().is_some_and(Map::is_empty) || rest.as_array().is_some_and(Vec::is_empty);
     (!is_empty).then_some(rest)
 }
 

@@ -83,8 +83,17 @@ pub(super) async fn foresee(
     let session = &prepared.session;
     let (deployed_nodes, size) = inventory.read(|contents| {
         let records = contents.records();
-        let deployed = records.iter().filter(|record| record.uid.is_some()).map(|record| record.node.clone());
-        (deployed.collect(), records.iter().filter(|record| record.is_managed() && !record.stale).count())
+        let deployed = records
+            .iter()
+            .filter(|record| record.uid.is_some())
+            .map(|record| record.node.clone());
+        (
+            deployed.collect(),
+            records
+                .iter()
+                .filter(|record| record.is_managed() && !record.stale)
+                .count(),
+        )
     });
     inventory.edit(|contents| prepared.intend_all(contents, snapshot));
     let planner = Planner {
@@ -94,20 +103,44 @@ pub(super) async fn foresee(
         snapshot,
         deployed_nodes,
         namespaces: Mutex::default(),
-        state: Mutex::new(State { values: prepared.values.clone(), ..State::default() }),
+        state: Mutex::new(State {
+            values: prepared.values.clone(),
+            ..State::default()
+        }),
     };
-    prepared.order.schedule.run(|task| planner.run_task(task)).await;
-    let State { changes, steps, current, open_nodes, error, .. } = std::mem::take(&mut *lock(&planner.state));
+    prepared
+        .order
+        .schedule
+        .run(|task| planner.run_task(task))
+        .await;
+    let State {
+        changes,
+        steps,
+        current,
+        open_nodes,
+        error,
+        ..
+    } = std::mem::take(&mut *lock(&planner.state));
     error.map_or(Ok(()), Err)?;
 
     let mut changes: Vec<_> = changes.into_iter().collect();
     changes.sort_by_key(|(part, _)| prepared.order.ranks[*part]);
-    let mut changes: Vec<Change> = changes.into_iter().flat_map(|(_, changes)| changes).collect();
+    let mut changes: Vec<Change> = changes
+        .into_iter()
+        .flat_map(|(_, changes)| changes)
+        .collect();
     refusals::lift_those_in_doubt(&mut changes);
-    if changes.iter().any(|change| change.action != Action::Unchanged) {
+    if changes
+        .iter()
+        .any(|change| change.action != Action::Unchanged)
+    {
         for change in &mut changes {
             let slot = Slot::managed(&change.object);
-            if inventory.read(|contents| contents.get(&slot).is_some_and(|record| prepared.awaits_upgrade(record))) {
+            if inventory.read(|contents| {
+                contents
+                    .get(&slot)
+                    .is_some_and(|record| prepared.awaits_upgrade(record))
+            }) {
                 change.action = Action::Create;
             }
         }
@@ -121,7 +154,10 @@ pub(super) async fn foresee(
         changes.extend(removals(pruning));
     }
     if prunes_most {
-        planner.warn(&session.reporter.instance(), "most of it would be pruned, counting what releases uninstall");
+        planner.warn(
+            &session.reporter.instance(),
+            "most of it would be pruned, counting what releases uninstall",
+        );
     }
     let home = session.home();
     if prepared.purpose == Purpose::Plan
@@ -129,10 +165,22 @@ pub(super) async fn foresee(
         && !changes.iter().any(|change| change.object == home.id)
         && !planner.has_namespace(&home.id.name).await
     {
-        planner.warn(&Subject::object("", &home.id), "it does not exist, so an apply would create it");
+        planner.warn(
+            &Subject::object("", &home.id),
+            "it does not exist, so an apply would create it",
+        );
     }
-    let (steps, basis) = (steps.into_values().flatten().collect(), inventory.version.clone());
-    Ok(Plan { changes, steps, warnings: session.reporter.warnings(), basis, prunes_most })
+    let (steps, basis) = (
+        steps.into_values().flatten().collect(),
+        inventory.version.clone(),
+    );
+    Ok(Plan {
+        changes,
+        steps,
+        warnings: session.reporter.warnings(),
+        basis,
+        prunes_most,
+    })
 }
 
 pub(super) async fn plan_delete(session: &Session) -> Result<Plan, Error> {
@@ -148,11 +196,24 @@ pub(super) async fn plan_delete(session: &Session) -> Result<Plan, Error> {
 }
 
 fn removals(deletion: Deletion) -> impl Iterator<Item = Change> {
-    let delete =
-        |object| Change { interruption: Some("it is deleted".to_owned()), ..Change::new(object, Action::Delete) };
-    let unread = deletion.remaining.into_iter().map(move |it| Change { note: Some(it.message), ..delete(it.object) });
-    let retain = |it: remove::Retained| Change { note: Some(it.message), ..Change::new(it.object, Action::Retain) };
-    deletion.deleted.into_iter().map(delete).chain(unread).chain(deletion.retained.into_iter().map(retain))
+    let delete = |object| Change {
+        interruption: Some("it is deleted".to_owned()),
+        ..Change::new(object, Action::Delete)
+    };
+    let unread = deletion.remaining.into_iter().map(move |it| Change {
+        note: Some(it.message),
+        ..delete(it.object)
+    });
+    let retain = |it: remove::Retained| Change {
+        note: Some(it.message),
+        ..Change::new(it.object, Action::Retain)
+    };
+    deletion
+        .deleted
+        .into_iter()
+        .map(delete)
+        .chain(unread)
+        .chain(deletion.retained.into_iter().map(retain))
 }
 
 impl Planner<'_> {
@@ -163,16 +224,24 @@ impl Planner<'_> {
         }
     }
 
-    async fn rehearse_pruning(&self, leftovers: Vec<Record>, open_nodes: &HashSet<String>) -> Deletion {
-        let (open, stale): (Vec<_>, _) =
-            leftovers.into_iter().partition(|it| open_nodes.contains(&it.node) && !it.stale);
+    async fn rehearse_pruning(
+        &self,
+        leftovers: Vec<Record>,
+        open_nodes: &HashSet<String>,
+    ) -> Deletion {
+        let (open, stale): (Vec<_>, _) = leftovers
+            .into_iter()
+            .partition(|it| open_nodes.contains(&it.node) && !it.stale);
         for record in open {
             self.warn(
                 &Subject::object(&record.node, &record.object),
                 "it is pruned if the graph turns out not to have it",
             );
         }
-        Removal::prune(self.session, self.inventory, stale).rehearse().await.0
+        Removal::prune(self.session, self.inventory, stale)
+            .rehearse()
+            .await
+            .0
     }
 
     async fn run_task(&self, task: usize) -> bool {
@@ -184,7 +253,12 @@ impl Planner<'_> {
         }
         let follows_change = self.follows_change(task);
         let mut state = lock(&self.state);
-        let changes = state.changes.get(&task).into_iter().flatten().any(|change| change.action != Action::Unchanged);
+        let changes = state
+            .changes
+            .get(&task)
+            .into_iter()
+            .flatten()
+            .any(|change| change.action != Action::Unchanged);
         if changes || follows_change || state.steps.contains_key(&task) {
             state.changing.insert(task);
         }
@@ -197,7 +271,11 @@ impl Planner<'_> {
             let state = lock(&self.state);
             let is_left_out = part.needs.iter().any(|need| state.excluded.contains(need));
             let is_skipped = is_left_out || self.prepared.modes[index] == Mode::Skip;
-            if is_skipped { Expansion::Excluded } else { part.expand(&state.values)? }
+            if is_skipped {
+                Expansion::Excluded
+            } else {
+                part.expand(&state.values)?
+            }
         };
         let (changes, variable) = match (&part.role, expansion) {
             (_, Expansion::Excluded) => {
@@ -205,29 +283,49 @@ impl Planner<'_> {
                 return Ok(());
             }
             (Role::Step(_), expansion) => {
-                lock(&self.state).steps.insert(index, vec![part.label.clone()]);
-                let is_secret =
-                    !matches!(expansion, Expansion::Objects(all) if all.iter().all(|it| it.secret.is_empty()));
+                lock(&self.state)
+                    .steps
+                    .insert(index, vec![part.label.clone()]);
+                let is_secret = !matches!(expansion, Expansion::Objects(all) if all.iter().all(|it| it.secret.is_empty()));
                 (
                     Vec::new(),
-                    Known { secret: is_secret.then(Default::default).into_iter().collect(), ..Known::default() },
+                    Known {
+                        secret: is_secret.then(Default::default).into_iter().collect(),
+                        ..Known::default()
+                    },
                 )
             }
             (Role::Singleton(_), _) => Box::pin(self.singleton(index)).await?,
             (_, Expansion::Undecided(cel)) => {
-                let known = part.body.render(&lock(&self.state).values, &[]).unwrap_or_default();
-                let note =
-                    format!("whether, or how often, depends on `{cel}`, which is {}", UNKNOWN.trim_matches(['(', ')']));
+                let known = part
+                    .body
+                    .render(&lock(&self.state).values, &[])
+                    .unwrap_or_default();
+                let note = format!(
+                    "whether, or how often, depends on `{cel}`, which is {}",
+                    UNKNOWN.trim_matches(['(', ')'])
+                );
                 (
                     self.unnamed(index, &known, note).into_iter().collect(),
-                    Known { secret: known.secret, ..Known::default() },
+                    Known {
+                        secret: known.secret,
+                        ..Known::default()
+                    },
                 )
             }
             (_, Expansion::Objects(objects)) => {
-                let objects = objects.into_iter().enumerate().map(|(item, object)| self.object(index, item, object));
-                let (changes, known): (Vec<_>, Vec<_>) =
-                    try_join_all(objects.collect::<Vec<_>>()).await?.into_iter().unzip();
-                (changes.into_iter().flatten().collect(), part.as_variable(&known))
+                let objects = objects
+                    .into_iter()
+                    .enumerate()
+                    .map(|(item, object)| self.object(index, item, object));
+                let (changes, known): (Vec<_>, Vec<_>) = try_join_all(objects.collect::<Vec<_>>())
+                    .await?
+                    .into_iter()
+                    .unzip();
+                (
+                    changes.into_iter().flatten().collect(),
+                    part.as_variable(&known),
+                )
             }
         };
         let mut state = lock(&self.state);
@@ -239,11 +337,19 @@ impl Planner<'_> {
     }
 
     async fn singleton(&self, index: usize) -> Result<(Vec<Change>, Known), Error> {
-        let Some(singleton) = self.prepared.singletons.get(&index) else { return Ok(Default::default()) };
+        let Some(singleton) = self.prepared.singletons.get(&index) else {
+            return Ok(Default::default());
+        };
         let plan = plan(singleton).await?;
-        let status = if plan.has_changes() { None } else { status::status(&singleton.session).await.ok() };
+        let status = if plan.has_changes() {
+            None
+        } else {
+            status::status(&singleton.session).await.ok()
+        };
         let ready = status.filter(|status| status.is_ready());
-        let known = ready.map(|found| Known::complete(json!({"status": found.status}))).unwrap_or_default();
+        let known = ready
+            .map(|found| Known::complete(json!({"status": found.status})))
+            .unwrap_or_default();
         if self.prepared.purpose == Purpose::Plan {
             self.session.reporter.include(plan.warnings);
         }
@@ -257,16 +363,40 @@ impl Planner<'_> {
         lock(&self.state).open_nodes.insert(part.id.clone());
         let shown = |field: &str| {
             let path = ["metadata".into(), field.into()];
-            let is_secret = known.secret.iter().any(|secret| super::overlap(secret.steps(), &path));
-            known.value["metadata"][field].as_str().filter(|_| !is_secret).map(str::to_owned)
+            let is_secret = known
+                .secret
+                .iter()
+                .any(|secret| super::overlap(secret.steps(), &path));
+            known.value["metadata"][field]
+                .as_str()
+                .filter(|_| !is_secret)
+                .map(str::to_owned)
         };
-        let home =
-            self.prepared.kinds.is_namespaced(self.session, part, None).then(|| self.session.owner.namespace.clone());
+        let home = self
+            .prepared
+            .kinds
+            .is_namespaced(self.session, part, None)
+            .then(|| self.session.owner.namespace.clone());
         let (api_version, kind) = (part.api_version.clone(), part.kind.clone());
         let name = shown("name").unwrap_or_else(|| UNKNOWN.to_owned());
-        let object = ObjectId { api_version, kind, namespace: shown("namespace").or(home), name };
+        let object = ObjectId {
+            api_version,
+            kind,
+            namespace: shown("namespace").or(home),
+            name,
+        };
         let existed = self.deployed_nodes.contains(&part.id);
-        let change = Change::new(object, if existed { Action::Update } else { Action::Create });
-        self.prepared.manages(index).then_some(Change { note: Some(note), ..change })
+        let change = Change::new(
+            object,
+            if existed {
+                Action::Update
+            } else {
+                Action::Create
+            },
+        );
+        self.prepared.manages(index).then_some(Change {
+            note: Some(note),
+            ..change
+        })
     }
 }

@@ -38,18 +38,36 @@ impl Planner<'_> {
     ) -> Result<(Option<Change>, Known), Error> {
         let (session, part) = (self.session, &self.prepared.blueprint.parts[index]);
         let served = session.catalog.find(&part.api_version, &part.kind).await?;
-        let namespaced = self.prepared.kinds.is_namespaced(session, part, served.as_deref());
+        let namespaced = self
+            .prepared
+            .kinds
+            .is_namespaced(session, part, served.as_deref());
         let Some(id) = desired::identify(part, &known, namespaced, &session.owner)? else {
-            return Ok((self.unnamed(index, &known, "its name is known only after apply".to_owned()), known));
+            return Ok((
+                self.unnamed(
+                    index,
+                    &known,
+                    "its name is known only after apply".to_owned(),
+                ),
+                known,
+            ));
         };
         let rule = match &served {
-            Some(resource) => self.prepared.kinds.rule(session, part, Some(resource)).await?,
+            Some(resource) => {
+                self.prepared
+                    .kinds
+                    .rule(session, part, Some(resource))
+                    .await?
+            }
             None => Arc::new(Rule::new(Evaluator::default(), false)),
         };
         let secret = desired::secret_paths(&id, &known.secret);
         let record = self.inventory.edit(|contents| {
             let is_recorded = self.prepared.modes[index] == Mode::Run;
-            let (slot, _) = is_recorded.then(|| self.prepared.intend(contents, (index, item), &id, &rule, &secret))?;
+            let (slot, _) = is_recorded.then(|| {
+                self.prepared
+                    .intend(contents, (index, item), &id, &rule, &secret)
+            })?;
             let record = contents.get(&slot).cloned();
             lock(&self.state).current.insert(slot);
             record
@@ -57,7 +75,9 @@ impl Planner<'_> {
         // A version that the graph's CRD is about to add is not served yet, though the object may exist in another.
         let target = match &served {
             Some(resource) => Some(resource.at(&id)),
-            None if record.as_ref().is_some_and(|record| record.uid.is_some()) => session.catalog.locate(&id).await?,
+            None if record.as_ref().is_some_and(|record| record.uid.is_some()) => {
+                session.catalog.locate(&id).await?
+            }
             None => None,
         };
         let found = match &target {
@@ -75,19 +95,37 @@ impl Planner<'_> {
         };
 
         let Some(record) = record.filter(|_| self.prepared.manages(index)) else {
-            let absent = live.is_none().then(|| "it does not exist, so an apply would wait for it".to_owned());
+            let absent = live
+                .is_none()
+                .then(|| "it does not exist, so an apply would wait for it".to_owned());
             let warning = unreadable.map(|error| error.to_string()).or(absent);
             if let Some(warning) = warning {
                 self.warn(&Subject::object(&part.id, &id), warning);
             }
-            return Ok((None, live.map_or(Known { secret: secret.clone(), ..known }, as_it_is)));
+            return Ok((
+                None,
+                live.map_or(
+                    Known {
+                        secret: secret.clone(),
+                        ..known
+                    },
+                    as_it_is,
+                ),
+            ));
         };
-        let mut desired = self.prepared.desired(part, known, &id, served.as_deref()).await?;
-        session.api.redactor.learn_at(&desired.object, &desired.secret);
+        let mut desired = self
+            .prepared
+            .desired(part, known, &id, served.as_deref())
+            .await?;
+        session
+            .api
+            .redactor
+            .learn_at(&desired.object, &desired.secret);
         let mut change = Change::new(id.clone(), Action::Create);
         let is_dying = live.as_ref().is_some_and(is_terminating);
         let live = live.filter(|_| !is_dying);
-        if live.is_none() && unreadable.is_none() && self.prepared.has_run(index, &record, &desired) {
+        if live.is_none() && unreadable.is_none() && self.prepared.has_run(index, &record, &desired)
+        {
             return Ok((Some(Change::new(id, Action::Unchanged)), Known::default()));
         }
         if let Some(live) = live.as_ref().filter(|_| part.update == Update::Never) {
@@ -122,21 +160,46 @@ impl Planner<'_> {
             change.refuse(&Error::new(ErrorKind::Invalid, cause));
         }
         if is_dying {
-            change.note = Some("it is being deleted, so an apply would wait and then create it".to_owned());
+            change.note =
+                Some("it is being deleted, so an apply would wait and then create it".to_owned());
         }
         if unreadable.is_some() {
-            change.action = if record.uid.is_some() { Action::Update } else { Action::Create };
-            change.note = Some("this identity may not read it, so it may be unchanged, or someone else's".to_owned());
+            change.action = if record.uid.is_some() {
+                Action::Update
+            } else {
+                Action::Create
+            };
+            change.note = Some(
+                "this identity may not read it, so it may be unchanged, or someone else's"
+                    .to_owned(),
+            );
         }
         let mut value = expected.unwrap_or(desired.object);
-        value["metadata"].as_object_mut().map(|metadata| metadata.remove("resourceVersion"));
-        let unknown = desired.unknown.into_iter().map(|path| (path, String::new())).collect();
-        Ok((Some(change), Known { unknown, complete: false, ..desired::as_known(&id, value, &secret) }))
+        value["metadata"]
+            .as_object_mut()
+            .map(|metadata| metadata.remove("resourceVersion"));
+        let unknown = desired
+            .unknown
+            .into_iter()
+            .map(|path| (path, String::new()))
+            .collect();
+        Ok((
+            Some(change),
+            Known {
+                unknown,
+                complete: false,
+                ..desired::as_known(&id, value, &secret)
+            },
+        ))
     }
 
     fn crd_changes(&self, part: &Part) -> bool {
         let state = lock(&self.state);
-        let mut changes = part.implied.iter().filter_map(|index| state.changes.get(index)).flatten();
+        let mut changes = part
+            .implied
+            .iter()
+            .filter_map(|index| state.changes.get(index))
+            .flatten();
         changes.any(|change| change.object.is_crd() && change.action != Action::Unchanged)
     }
 }

@@ -100,7 +100,9 @@ pub enum FieldValue {
 impl Plan {
     /// Whether anything would be created, updated or deleted.
     pub fn has_changes(&self) -> bool {
-        self.changes.iter().any(|change| !matches!(change.action, Action::Unchanged | Action::Retain))
+        self.changes
+            .iter()
+            .any(|change| !matches!(change.action, Action::Unchanged | Action::Retain))
     }
 
     /// Whether it prunes more than half of its instance and more than five objects, as a wrong path or a cut pipe would.
@@ -182,7 +184,12 @@ fn excerpt(text: &str, start: usize) -> String {
     let mut rest = text.chars().skip(start);
     let shown: String = rest.by_ref().take(LONGEST_VALUE).collect();
     let dots = |is_cut| if is_cut { "..." } else { "" };
-    format!("{}{}{}", dots(start > 0), printable(&shown), dots(rest.next().is_some()))
+    format!(
+        "{}{}{}",
+        dots(start > 0),
+        printable(&shown),
+        dots(rest.next().is_some())
+    )
 }
 
 /// A text of several lines shows only the lines that differ.
@@ -193,16 +200,33 @@ impl fmt::Display for FieldChange {
             (FieldValue::Value(Value::String(before)), FieldValue::Value(Value::String(after)))
                 if before.trim_end().contains('\n') || after.trim_end().contains('\n') =>
             {
-                let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(before, after);
+                let diff = TextDiff::configure()
+                    .timeout(std::time::Duration::from_secs(1))
+                    .diff_lines(before, after);
                 let hunks = diff.unified_diff().context_radius(1).to_string();
-                hunks.lines().try_for_each(|line| write!(f, "\n  {}", printable(line)))
+                hunks
+                    .lines()
+                    .try_for_each(|line| write!(f, "\n  {}", printable(line)))
             }
             (FieldValue::Value(before), FieldValue::Value(after)) => {
                 let (before, after) = (before.to_string(), after.to_string());
                 // Long values that start alike would otherwise look the same.
-                let alike = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
-                let start = if alike < LONGEST_VALUE { 0 } else { alike - LEAD_IN };
-                write!(f, " {} -> {}", excerpt(&before, start), excerpt(&after, start))
+                let alike = before
+                    .chars()
+                    .zip(after.chars())
+                    .take_while(|(old, new)| old == new)
+                    .count();
+                let start = if alike < LONGEST_VALUE {
+                    0
+                } else {
+                    alike - LEAD_IN
+                };
+                write!(
+                    f,
+                    " {} -> {}",
+                    excerpt(&before, start),
+                    excerpt(&after, start)
+                )
             }
             (FieldValue::Absent, after) => write!(f, " {after}"),
             (before, after) => write!(f, " {before} -> {after}"),
@@ -212,13 +236,24 @@ impl fmt::Display for FieldChange {
 
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {:9} {}", self.action.words().0, self.action, self.object)?;
+        write!(
+            f,
+            "{} {:9} {}",
+            self.action.words().0,
+            self.action,
+            self.object
+        )?;
         if let Some(how) = &self.interruption {
             write!(f, "  (interrupts service: {})", printable(how))?;
         }
         let refusal = self.refusal.iter().map(|cause| format!("refused: {cause}"));
-        for detail in refusal.chain(self.note.clone()).chain(self.fields.iter().map(ToString::to_string)) {
-            detail.lines().try_for_each(|line| write!(f, "\n    {}", printable(line)))?;
+        for detail in refusal
+            .chain(self.note.clone())
+            .chain(self.fields.iter().map(ToString::to_string))
+        {
+            detail
+                .lines()
+                .try_for_each(|line| write!(f, "\n    {}", printable(line)))?;
         }
         Ok(())
     }
@@ -226,12 +261,28 @@ impl fmt::Display for Change {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.changes.iter().try_for_each(|change| writeln!(f, "{change}"))?;
-        self.steps.iter().try_for_each(|step| writeln!(f, "> run       {}", printable(step)))?;
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
-        let [create, update, unchanged, delete, retain] =
-            [Action::Create, Action::Update, Action::Unchanged, Action::Delete, Action::Retain]
-                .map(|action| self.changes.iter().filter(|change| change.action == action).count());
+        self.changes
+            .iter()
+            .try_for_each(|change| writeln!(f, "{change}"))?;
+        self.steps
+            .iter()
+            .try_for_each(|step| writeln!(f, "> run       {}", printable(step)))?;
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
+        let [create, update, unchanged, delete, retain] = [
+            Action::Create,
+            Action::Update,
+            Action::Unchanged,
+            Action::Delete,
+            Action::Retain,
+        ]
+        .map(|action| {
+            self.changes
+                .iter()
+                .filter(|change| change.action == action)
+                .count()
+        });
         write!(
             f,
             "{create} to create, {update} to update, {unchanged} unchanged, {delete} to delete, {retain} to retain"
@@ -246,8 +297,15 @@ mod tests {
     #[test]
     fn long_values_are_shown_where_they_differ() {
         let value = |end| FieldValue::Value(format!("{}{end}", "é".repeat(500)).into());
-        let change = FieldChange { path: "query".to_owned(), before: value(" > 1"), after: value(" > 2") };
+        let change = FieldChange {
+            path: "query".to_owned(),
+            before: value(" > 1"),
+            after: value(" > 2"),
+        };
         let lead_in = "é".repeat(LEAD_IN - " > ".len());
-        assert_eq!(change.to_string(), format!(r#"query: ...{lead_in} > 1" -> ...{lead_in} > 2""#));
+        assert_eq!(
+            change.to_string(),
+            format!(r#"query: ...{lead_in} > 1" -> ...{lead_in} > 2""#)
+        );
     }
 }

@@ -25,13 +25,23 @@ impl Planner<'_> {
     ) -> Result<Option<Value>, Error> {
         let (owner, record) = (&self.session.owner, case.record);
         let (recorded_uid, recorded_digest) = (record.uid.as_deref(), record.digest.as_deref());
-        let decision = decide(Facts::new(self.prepared, case.index, case.desired, live, recorded_uid, recorded_digest));
+        let decision = decide(Facts::new(
+            self.prepared,
+            case.index,
+            case.desired,
+            live,
+            recorded_uid,
+            recorded_digest,
+        ));
         change.action = Action::Unchanged;
         match decision {
             Decision::Keep => return Ok(None),
             Decision::Refuse => {
                 let cause = owner.refusal(live, recorded_uid);
-                change.refuse(&Error::new(ErrorKind::Conflict, format!("{cause}\n  help: {ADOPTION_HELP}")));
+                change.refuse(&Error::new(
+                    ErrorKind::Conflict,
+                    format!("{cause}\n  help: {ADOPTION_HELP}"),
+                ));
             }
             Decision::Take(Takeover::FromBackup) => {
                 change.add_note("it was restored from a backup, and is taken back");
@@ -39,7 +49,10 @@ impl Planner<'_> {
             Decision::Take(_) if owner.owns(live, recorded_uid) => {
                 change.add_note("it is taken over from its former owner")
             }
-            Decision::Take(_) => change.add_note(format_args!("it is adopted: {}", owner.refusal(live, recorded_uid))),
+            Decision::Take(_) => change.add_note(format_args!(
+                "it is adopted: {}",
+                owner.refusal(live, recorded_uid)
+            )),
             Decision::Rerun | Decision::Update => {}
         }
         let takeover = match decision {
@@ -49,19 +62,39 @@ impl Planner<'_> {
             _ => None,
         };
         let adopting = takeover.is_some();
-        let request = Request::new(self.prepared, case.part, case.target, case.desired, live, takeover, true).await?;
+        let request = Request::new(
+            self.prepared,
+            case.part,
+            case.target,
+            case.desired,
+            live,
+            takeover,
+            true,
+        )
+        .await?;
         let desired = &request.desired;
         if let Some((path, autoscaler)) = &request.autoscaled {
-            let (wanted, count) = (value_at(&case.desired.object, path.steps()), value_at(live, path.steps()));
+            let (wanted, count) = (
+                value_at(&case.desired.object, path.steps()),
+                value_at(live, path.steps()),
+            );
             if wanted != count {
-                change.add_note(format_args!("{path} stays {count}, since {} sets it", autoscaler.label));
+                change.add_note(format_args!(
+                    "{path} stays {count}, since {} sets it",
+                    autoscaler.label
+                ));
             }
         }
         if request.leaves_placeholder {
-            change.add_note("a field that the graph leaves empty stays as a controller has filled it");
+            change.add_note(
+                "a field that the graph leaves empty stays as a controller has filled it",
+            );
         }
         let is_known = desired.unknown.is_empty();
-        if decision == Decision::Update && is_known && digest::is_current(recorded_digest, desired, live, owner) {
+        if decision == Decision::Update
+            && is_known
+            && digest::is_current(recorded_digest, desired, live, owner)
+        {
             return Ok(None);
         }
 
@@ -70,7 +103,9 @@ impl Planner<'_> {
         if case.can_ask && !is_recreated {
             match self.ask(case, live, &request, adopting, change).await {
                 Ok(after) => answer = Some(after),
-                Err(failure) if case.part.update == Update::Recreate && failure.may_need_recreation() => {
+                Err(failure)
+                    if case.part.update == Update::Recreate && failure.may_need_recreation() =>
+                {
                     is_recreated = true
                 }
                 Err(failure) => self.heed(case, &failure, change).await,
@@ -83,15 +118,25 @@ impl Planner<'_> {
             self.check_stored(case, desired, after, change);
         }
         let is_exact = answer.is_some();
-        let after = answer.unwrap_or_else(|| estimate(live, &desired.object, request.managers.ours()));
+        let after =
+            answer.unwrap_or_else(|| estimate(live, &desired.object, request.managers.ours()));
         change.fields = diff::changes(live, &after, &record.secret_paths(), &desired.unknown);
         if !is_recreated
-            && let Some(cause) = objection_to_update(self.session, &case.target.id, live, &desired.object, &after).await
+            && let Some(cause) =
+                objection_to_update(self.session, &case.target.id, live, &desired.object, &after)
+                    .await
         {
             change.refuse(&Error::new(ErrorKind::Rejected, cause));
         }
-        let may_differ = !is_exact && recorded_digest.is_some() && !digest::is_same_request(recorded_digest, desired);
-        if adopting || is_recreated || may_differ || !change.fields.is_empty() || change.refusal.is_some() {
+        let may_differ = !is_exact
+            && recorded_digest.is_some()
+            && !digest::is_same_request(recorded_digest, desired);
+        if adopting
+            || is_recreated
+            || may_differ
+            || !change.fields.is_empty()
+            || change.refusal.is_some()
+        {
             change.action = Action::Update;
         }
         change.interruption = match is_recreated {
@@ -132,20 +177,28 @@ impl Planner<'_> {
             desired.set(path, value_at(live, path.steps()).clone());
         }
         let dry_run = async |force| {
-            let call = Call::apply(target, &desired.object, &self.session.owner.manager, force).dry_run();
+            let call =
+                Call::apply(target, &desired.object, &self.session.owner.manager, force).dry_run();
             api.send_unless_refused(&call).await.map(|reply| reply.body)
         };
         let mut answer = dry_run(adopting || self.session.settings.forces).await;
         if let Err(failure) = &answer
             && !failure.conflicts().is_empty()
         {
-            if !failure.conflicts().iter().all(|conflict| request.avoids(conflict)) {
+            if !failure
+                .conflicts()
+                .iter()
+                .all(|conflict| request.avoids(conflict))
+            {
                 change.refuse(&desired.refusal(api, &target.id, failure));
             }
             answer = dry_run(true).await;
         }
         // That dry run kept the former owners' fields, so it only tells whether the object can be applied at all.
-        let is_applicable = answer.as_ref().err().is_none_or(|failure| failure.code() != 500);
+        let is_applicable = answer
+            .as_ref()
+            .err()
+            .is_none_or(|failure| failure.code() != 500);
         if is_applicable && request.needs_rehearsal {
             answer = rehearse(api, target, live, &desired.object, &request.managers).await;
         }
@@ -166,7 +219,8 @@ impl Planner<'_> {
             self.heed(case, &failure, change).await;
         }
         if !self.prepared.is_running_hook(case.index)
-            && let Some(cause) = objection(self.session, case.target, live, case.record.persistent).await
+            && let Some(cause) =
+                objection(self.session, case.target, live, case.record.persistent).await
         {
             change.refuse(&Error::new(ErrorKind::Rejected, cause));
         }

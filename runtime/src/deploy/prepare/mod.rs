@@ -105,7 +105,15 @@ impl Prepared {
             let modes = modes(&session, &blueprint);
             let mut values = blueprint.initial_values();
             let is_wanted = |index: usize| modes[index] != Mode::Skip;
-            session.within_limits(secrets::bind(&session, &blueprint, is_wanted, purpose, &mut values)).await?;
+            session
+                .within_limits(secrets::bind(
+                    &session,
+                    &blueprint,
+                    is_wanted,
+                    purpose,
+                    &mut values,
+                ))
+                .await?;
             let preview = blueprint.preview(values.clone())?;
             let mut prepared = Self {
                 kinds: Kinds::new(own_kinds(&blueprint, &preview)),
@@ -135,22 +143,37 @@ impl Prepared {
 
     async fn consult_cluster(&mut self, preview: Vec<Expansion>) -> Result<(), Error> {
         StoredStatus::check(&self.blueprint)?;
-        let is_included =
-            |index: usize| self.modes[index] != Mode::Skip && !matches!(preview[index], Expansion::Excluded);
-        let included: Vec<usize> = (0..preview.len()).filter(|&index| is_included(index)).collect();
+        let is_included = |index: usize| {
+            self.modes[index] != Mode::Skip && !matches!(preview[index], Expansion::Excluded)
+        };
+        let included: Vec<usize> = (0..preview.len())
+            .filter(|&index| is_included(index))
+            .collect();
         let served = match self.session.within_limits(self.discover(&included)).await {
             Ok(served) => served,
             Err(error) => {
                 // What is wrong with the graph is worth hearing even with no cluster.
-                self.blueprint.validate(self.values.clone(), &self.session.settings.validator)?;
+                self.blueprint
+                    .validate(self.values.clone(), &self.session.settings.validator)?;
                 return Err(error);
             }
         };
-        (self.expected, self.singletons) = self.session.within_limits(self.expect_all(&preview, &served)).await?;
-        self.is_upgrade = self.session.within_limits(self.find_earlier_install()).await?;
+        (self.expected, self.singletons) = self
+            .session
+            .within_limits(self.expect_all(&preview, &served))
+            .await?;
+        self.is_upgrade = self
+            .session
+            .within_limits(self.find_earlier_install())
+            .await?;
         self.settle_order(preview, &served);
-        self.session.within_limits(validate::validate(self, &included, &served)).await?;
-        self.missing_namespaces = self.session.within_limits(self.find_missing_namespaces()).await?;
+        self.session
+            .within_limits(validate::validate(self, &included, &served))
+            .await?;
+        self.missing_namespaces = self
+            .session
+            .within_limits(self.find_missing_namespaces())
+            .await?;
         Ok(())
     }
 
@@ -161,24 +184,35 @@ impl Prepared {
     ) -> Result<(Vec<Expected>, HashMap<usize, Self>), Error> {
         let (mut expected, mut singletons) = (Vec::new(), HashMap::new());
         let mut seen = HashSet::new();
-        for (index, expansion) in preview.iter().enumerate().filter(|(index, _)| self.modes[*index] == Mode::Run) {
+        for (index, expansion) in preview
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.modes[*index] == Mode::Run)
+        {
             let part = &self.blueprint.parts[index];
             match (&part.role, expansion) {
                 (Role::Managed, Expansion::Objects(objects)) => {
                     for object in self.expect(index, served[index].as_ref(), objects).await? {
                         if !seen.insert(object.id.identity()) {
-                            return Err(Error::definition(format!("{} is in the graph twice", object.id)));
+                            return Err(Error::definition(format!(
+                                "{} is in the graph twice",
+                                object.id
+                            )));
                         }
                         expected.push(object);
                     }
                 }
                 (Role::Singleton(singleton), Expansion::Objects(_) | Expansion::Undecided(_)) => {
-                    let session = self.session.for_singleton(singleton.graph.name(), &singleton.namespace)?;
+                    let session = self
+                        .session
+                        .for_singleton(singleton.graph.name(), &singleton.namespace)?;
                     let fingerprint = Some(singleton.fingerprint.clone());
                     let prepared = Self::new(session, &singleton.graph, fingerprint, self.purpose);
                     let prepared = prepared.await.map_err(|error| error.about(&part.label))?;
                     // It is checked again under its lock, but by then the consumer has begun to write.
-                    prepared.admit(&Inventory::load(&prepared.session.api, &prepared.session.owner).await?)?;
+                    prepared.admit(
+                        &Inventory::load(&prepared.session.api, &prepared.session.owner).await?,
+                    )?;
                     singletons.insert(index, prepared);
                 }
                 _ => {}
@@ -190,10 +224,18 @@ impl Prepared {
     async fn discover(&self, included: &[usize]) -> Result<Served, Error> {
         let parts = included.iter().map(|&index| &self.blueprint.parts[index]);
         let kinds: BTreeSet<_> = parts.filter(|part| is_object(part)).map(kind_of).collect();
-        let lookups: Vec<_> = kinds.iter().map(|(version, kind)| self.session.catalog.find(version, kind)).collect();
+        let lookups: Vec<_> = kinds
+            .iter()
+            .map(|(version, kind)| self.session.catalog.find(version, kind))
+            .collect();
         let found = try_join_all(lookups).await?;
         let found: HashMap<_, _> = kinds.into_iter().zip(found).collect();
-        Ok(self.blueprint.parts.iter().map(|part| found.get(&kind_of(part)).cloned().flatten()).collect())
+        Ok(self
+            .blueprint
+            .parts
+            .iter()
+            .map(|part| found.get(&kind_of(part)).cloned().flatten())
+            .collect())
     }
 
     async fn expect(
@@ -206,16 +248,35 @@ impl Prepared {
         if served.is_none() && !self.kinds.is_own(part) {
             return Ok(Vec::new());
         }
-        let namespaced = self.kinds.is_namespaced(session, part, served.map(Arc::as_ref));
-        let rule = self.kinds.rule(session, part, served.map(Arc::as_ref)).await?;
+        let namespaced = self
+            .kinds
+            .is_namespaced(session, part, served.map(Arc::as_ref));
+        let rule = self
+            .kinds
+            .rule(session, part, served.map(Arc::as_ref))
+            .await?;
         let mut expected = Vec::new();
         for (item, object) in objects.iter().enumerate() {
-            let Some(id) = desired::identify(part, object, namespaced, &session.owner)? else { continue };
+            let Some(id) = desired::identify(part, object, namespaced, &session.owner)? else {
+                continue;
+            };
             let target = served.map(|resource| resource.at(&id));
             let secret = desired::secret_paths(&id, &object.secret);
-            let desired = self.desired(part, object.clone(), &id, served.map(Arc::as_ref)).await?;
-            let hook_digest = self.is_running_hook(index).then(|| digest::of_desired(&desired));
-            expected.push(Expected { part: index, item, id, target, secret, rule: rule.clone(), hook_digest });
+            let desired = self
+                .desired(part, object.clone(), &id, served.map(Arc::as_ref))
+                .await?;
+            let hook_digest = self
+                .is_running_hook(index)
+                .then(|| digest::of_desired(&desired));
+            expected.push(Expected {
+                part: index,
+                item,
+                id,
+                target,
+                secret,
+                rule: rule.clone(),
+                hook_digest,
+            });
         }
         Ok(expected)
     }
@@ -236,9 +297,14 @@ impl Prepared {
         if id.is_custom()
             && let Some(resource) = served
         {
-            let drop_nulls =
-                |version: &crdsmith_schema::Version| nulls::drop_by_schema(&mut desired.object, &version.schema);
-            Box::pin(self.kinds.with_crd(&self.session, part, resource, drop_nulls)).await?;
+            let drop_nulls = |version: &crdsmith_schema::Version| {
+                nulls::drop_by_schema(&mut desired.object, &version.schema)
+            };
+            Box::pin(
+                self.kinds
+                    .with_crd(&self.session, part, resource, drop_nulls),
+            )
+            .await?;
         }
         Ok(desired)
     }
@@ -258,30 +324,58 @@ fn is_object(part: &Part) -> bool {
 }
 
 pub(super) fn not_served(part: &Part) -> String {
-    format!("the cluster does not serve {} in {}", part.kind, part.api_version)
+    format!(
+        "the cluster does not serve {} in {}",
+        part.kind, part.api_version
+    )
 }
 
 fn unknown_kind(part: &Part) -> Error {
     let help = "check the spelling, add its CRD to the graph, or put the object after whatever installs the CRD";
-    Error::new(ErrorKind::Invalid, format!("{}: {}\n  help: {help}", part.placed_label(), not_served(part)))
+    Error::new(
+        ErrorKind::Invalid,
+        format!(
+            "{}: {}\n  help: {help}",
+            part.placed_label(),
+            not_served(part)
+        ),
+    )
 }
 
 fn own_kinds(blueprint: &Blueprint, preview: &[Expansion]) -> Validator {
-    let crds = blueprint.parts.iter().zip(preview).filter_map(|(part, expansion)| match expansion {
-        Expansion::Objects(objects) if part.kind == "CustomResourceDefinition" => Some(objects),
-        _ => None,
-    });
-    crds.flatten().filter_map(|crd| Kind::from_crd(&crd.value).ok()).collect()
+    let crds =
+        blueprint
+            .parts
+            .iter()
+            .zip(preview)
+            .filter_map(|(part, expansion)| match expansion {
+                Expansion::Objects(objects) if part.kind == "CustomResourceDefinition" => {
+                    Some(objects)
+                }
+                _ => None,
+            });
+    crds.flatten()
+        .filter_map(|crd| Kind::from_crd(&crd.value).ok())
+        .collect()
 }
 
 fn modes(session: &Session, blueprint: &Blueprint) -> Vec<Mode> {
-    let selected = |part: &Part| if session.settings.selects(&part.scopes) { Mode::Run } else { Mode::Skip };
+    let selected = |part: &Part| {
+        if session.settings.selects(&part.scopes) {
+            Mode::Run
+        } else {
+            Mode::Skip
+        }
+    };
     let mut modes: Vec<Mode> = blueprint.parts.iter().map(selected).collect();
     for (index, part) in blueprint.parts.iter().enumerate().rev() {
         for &need in &part.needs {
             if modes[index] != Mode::Skip && modes[need] == Mode::Skip {
-                modes[need] =
-                    if matches!(blueprint.parts[need].role, Role::Managed) { Mode::Observe } else { Mode::Run };
+                modes[need] = if matches!(blueprint.parts[need].role, Role::Managed) {
+                    Mode::Observe
+                } else {
+                    Mode::Run
+                };
             }
         }
     }
@@ -291,7 +385,15 @@ fn modes(session: &Session, blueprint: &Blueprint) -> Vec<Mode> {
 fn read_parts(blueprint: &Blueprint) -> Vec<bool> {
     let formulas = blueprint.status.iter().flat_map(|status| status.programs());
     let by_status: BTreeSet<&str> = formulas.flat_map(|program| program.variables()).collect();
-    let mut is_read: Vec<bool> = blueprint.parts.iter().map(|part| by_status.contains(&*part.id)).collect();
-    blueprint.parts.iter().flat_map(|part| &part.needs).for_each(|&need| is_read[need] = true);
+    let mut is_read: Vec<bool> = blueprint
+        .parts
+        .iter()
+        .map(|part| by_status.contains(&*part.id))
+        .collect();
+    blueprint
+        .parts
+        .iter()
+        .flat_map(|part| &part.needs)
+        .for_each(|&need| is_read[need] = true);
     is_read
 }

@@ -31,51 +31,87 @@ pub(crate) struct Cascade {
 
 impl Cascade {
     /// Besides claims and volumes, it looks after the `kept` objects.
-    pub(crate) async fn find(session: &Session, doomed: &[Live<'_>], kept: &[Live<'_>]) -> Result<Self, Error> {
+    pub(crate) async fn find(
+        session: &Session,
+        doomed: &[Live<'_>],
+        kept: &[Live<'_>],
+    ) -> Result<Self, Error> {
         let mut cascade = Self::default();
         if doomed.is_empty() {
             return Ok(cascade);
         }
         let mut starts = cascade.list_storage(session, doomed).await?;
-        starts.extend(kept.iter().map(|live| (live.id.clone(), live.object.clone())));
+        starts.extend(
+            kept.iter()
+                .map(|live| (live.id.clone(), live.object.clone())),
+        );
         let mut seen = HashSet::new();
         starts.retain(|(_, object)| !is_terminating(object) && seen.insert(uid(object).to_owned()));
 
         let finder = Finder::new(session, doomed);
-        let climbs: Vec<_> = starts.iter().map(|(id, object)| finder.doomed_ancestors(id, object)).collect();
+        let climbs: Vec<_> = starts
+            .iter()
+            .map(|(id, object)| finder.doomed_ancestors(id, object))
+            .collect();
         for ((id, object), ancestors) in starts.iter().zip(join_all(climbs).await) {
             if let Some(error) = ancestors.failure {
                 let error = error.about(format_args!("cannot tell what {id} belongs to"));
-                cascade.failures.insert(id.namespace_or_empty().to_owned(), error);
+                cascade
+                    .failures
+                    .insert(id.namespace_or_empty().to_owned(), error);
             }
             for ancestor in ancestors.doomed {
-                cascade.taken.entry(ancestor).or_default().push((id.clone(), uid(object).to_owned()));
+                cascade
+                    .taken
+                    .entry(ancestor)
+                    .or_default()
+                    .push((id.clone(), uid(object).to_owned()));
             }
             if let Some(hidden) = ancestors.unreadable {
                 let doubt = format!("{hidden}, which {id} belongs to, cannot be read");
-                cascade.doubts.insert(id.namespace_or_empty().to_owned(), doubt);
+                cascade
+                    .doubts
+                    .insert(id.namespace_or_empty().to_owned(), doubt);
             }
         }
         Ok(cascade)
     }
 
     /// The metadata of the claims and volumes that could belong to the doomed objects.
-    async fn list_storage(&mut self, session: &Session, doomed: &[Live<'_>]) -> Result<Vec<(ObjectId, Value)>, Error> {
-        let namespaces: BTreeSet<&str> = doomed.iter().flat_map(|live| parents::namespaces_reached(*live)).collect();
-        let reaches_far = doomed.iter().any(|live| live.id.is_custom() || live.id.namespace.is_none());
+    async fn list_storage(
+        &mut self,
+        session: &Session,
+        doomed: &[Live<'_>],
+    ) -> Result<Vec<(ObjectId, Value)>, Error> {
+        let namespaces: BTreeSet<&str> = doomed
+            .iter()
+            .flat_map(|live| parents::namespaces_reached(*live))
+            .collect();
+        let reaches_far = doomed
+            .iter()
+            .any(|live| live.id.is_custom() || live.id.namespace.is_none());
         let mut found = Vec::new();
         if reaches_far {
-            found.extend(list(session, Resource::volumes(), None).await?.unwrap_or_default());
+            found.extend(
+                list(session, Resource::volumes(), None)
+                    .await?
+                    .unwrap_or_default(),
+            );
         }
         if (reaches_far || namespaces.len() > MAX_LISTS)
             && let Some(claims) = list(session, Resource::claims(), None).await?
         {
             found.extend(
-                claims.into_iter().filter(|(id, _)| reaches_far || namespaces.contains(id.namespace_or_empty())),
+                claims
+                    .into_iter()
+                    .filter(|(id, _)| reaches_far || namespaces.contains(id.namespace_or_empty())),
             );
             return Ok(found);
         }
-        let lists: Vec<_> = namespaces.iter().map(|name| list(session, Resource::claims(), Some(name))).collect();
+        let lists: Vec<_> = namespaces
+            .iter()
+            .map(|name| list(session, Resource::claims(), Some(name)))
+            .collect();
         for (namespace, claims) in namespaces.iter().zip(join_all(lists).await) {
             match claims? {
                 Some(claims) => found.extend(claims),
@@ -95,7 +131,9 @@ impl Cascade {
 
     /// Why it is not known what would go with an object. A claim elsewhere does not hold up the whole cluster.
     pub(crate) fn failure(&self, live: Live<'_>) -> Option<&Error> {
-        parents::namespaces_reached(live).into_iter().find_map(|namespace| self.failures.get(namespace))
+        parents::namespaces_reached(live)
+            .into_iter()
+            .find_map(|namespace| self.failures.get(namespace))
     }
 
     /// Why an object of a kind that can hold claims is not known to hold none.
@@ -103,11 +141,15 @@ impl Cascade {
         if parents::installs_elsewhere(live) {
             return Some("it installs into another cluster".to_owned());
         }
-        let deletes_claims = live.object["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete";
+        let deletes_claims =
+            live.object["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete";
         if !live.id.is_custom() && !deletes_claims {
             return None;
         }
-        parents::namespaces_reached(live).into_iter().find_map(|namespace| self.doubts.get(namespace)).cloned()
+        parents::namespaces_reached(live)
+            .into_iter()
+            .find_map(|namespace| self.doubts.get(namespace))
+            .cloned()
     }
 }
 
@@ -117,9 +159,20 @@ async fn list(
     resource: Arc<Resource>,
     namespace: Option<&str>,
 ) -> Result<Option<Vec<(ObjectId, Value)>>, Error> {
-    match session.api.list_all(&Call::get(resource.url(namespace)).metadata_only()).await {
-        Ok(all) => Ok(Some(all.into_iter().map(|item| (resource.of_item(&item).id, item)).collect())),
+    match session
+        .api
+        .list_all(&Call::get(resource.url(namespace)).metadata_only())
+        .await
+    {
+        Ok(all) => Ok(Some(
+            all.into_iter()
+                .map(|item| (resource.of_item(&item).id, item))
+                .collect(),
+        )),
         Err(failure) if failure.kind() == ErrorKind::Forbidden => Ok(None),
-        Err(failure) => Err(session.api.explain(&failure, format_args!("cannot list the {}", resource.plural))),
+        Err(failure) => Err(session.api.explain(
+            &failure,
+            format_args!("cannot list the {}", resource.plural),
+        )),
     }
 }

@@ -41,13 +41,27 @@ impl Deletion {
         match fate {
             Fate::Absent => {}
             Fate::Deleted => self.deleted.push(object),
-            Fate::Retained(reason, message) => self.retained.push(Retained { object, reason, message }),
+            Fate::Retained(reason, message) => self.retained.push(Retained {
+                object,
+                reason,
+                message,
+            }),
             Fate::Held(message, finalizers) => {
-                self.remaining.push(Remaining { object, blocker: Blocker::Finalizers, message, finalizers });
+                self.remaining.push(Remaining {
+                    object,
+                    blocker: Blocker::Finalizers,
+                    message,
+                    finalizers,
+                });
             }
             Fate::Failed(blocker, error) => {
                 self.lacks_rights |= error.kind() == ErrorKind::Forbidden;
-                self.remaining.push(Remaining { object, blocker, message: error.to_string(), finalizers: Vec::new() });
+                self.remaining.push(Remaining {
+                    object,
+                    blocker,
+                    message: error.to_string(),
+                    finalizers: Vec::new(),
+                });
             }
             Fate::Open | Fate::Doomed(..) => {
                 let message = "its turn has not come".to_owned();
@@ -66,16 +80,27 @@ pub(super) fn announce(session: &Session, subject: &Subject, fate: &Fate) {
     let progress = match fate {
         Fate::Deleted => Progress::Did(Action::Delete),
         Fate::Retained(..) => Progress::Did(Action::Retain),
-        Fate::Failed(_, error) => Progress::Failed { message: error.to_string() },
-        Fate::Held(message, _) => Progress::Failed { message: message.clone() },
+        Fate::Failed(_, error) => Progress::Failed {
+            message: error.to_string(),
+        },
+        Fate::Held(message, _) => Progress::Failed {
+            message: message.clone(),
+        },
         Fate::Open | Fate::Doomed(..) | Fate::Absent => return,
     };
     session.reporter.tell(subject, progress);
 }
 
 /// The object if it is still there, on its way out; otherwise its fate.
-pub(super) async fn request_deletion(api: &Api, target: &Target, expected_uid: &str) -> Result<Value, Fate> {
-    let failure = match api.send(&Call::delete(target, json!({"uid": expected_uid}))).await {
+pub(super) async fn request_deletion(
+    api: &Api,
+    target: &Target,
+    expected_uid: &str,
+) -> Result<Value, Fate> {
+    let failure = match api
+        .send(&Call::delete(target, json!({"uid": expected_uid})))
+        .await
+    {
         Ok(reply) if is_terminating(&reply.body) => return Ok(reply.body),
         Ok(_) => return Err(Fate::Deleted),
         Err(failure) if failure.code() == 404 => return Err(Fate::Deleted),
@@ -87,9 +112,10 @@ pub(super) async fn request_deletion(api: &Api, target: &Target, expected_uid: &
     }
     match Box::pin(api.get(target)).await {
         Ok(None) => Err(Fate::Deleted),
-        Ok(Some(live)) if uid(&live) != expected_uid => {
-            Err(Fate::Retained(Retention::NotOurs, "someone else has deleted it and created it again".to_owned()))
-        }
+        Ok(Some(live)) if uid(&live) != expected_uid => Err(Fate::Retained(
+            Retention::NotOurs,
+            "someone else has deleted it and created it again".to_owned(),
+        )),
         Ok(Some(live)) if is_terminating(&live) => Ok(live),
         _ => Err(refused),
     }
@@ -107,24 +133,56 @@ pub(super) async fn await_deletion(
     let report = |object: &Value| {
         let message = describe_blockers(&session.api, object);
         if std::mem::replace(&mut *lock(&last), message.clone()) != message {
-            session.reporter.tell(subject, Progress::Waiting { message: message.clone() });
+            session.reporter.tell(
+                subject,
+                Progress::Waiting {
+                    message: message.clone(),
+                },
+            );
         }
         note(Fate::Held(message, finalizers(object)));
     };
-    session.await_gone(target, dying, report).await.map_or_else(|error| Fate::unreadable(&error), |()| Fate::Deleted)
+    session
+        .await_gone(target, dying, report)
+        .await
+        .map_or_else(|error| Fate::unreadable(&error), |()| Fate::Deleted)
 }
 
 fn finalizers(object: &Value) -> Vec<String> {
-    let of_namespace = if object["kind"] == "Namespace" { items(&object["spec"]["finalizers"]) } else { &[] };
-    items(&object["metadata"]["finalizers"]).iter().chain(of_namespace).map(|name| text(name).to_owned()).collect()
+    let of_namespace = if object["kind"] == "Namespace" {
+        items(&object["spec"]["finalizers"])
+    } else {
+        &[]
+    };
+    items(&object["metadata"]["finalizers"])
+        .iter()
+        .chain(of_namespace)
+        .map(|name| text(name).to_owned())
+        .collect()
 }
 
 pub(crate) fn describe_blockers(api: &Api, object: &Value) -> String {
-    let conditions = if object["kind"] == "Namespace" { items(&object["status"]["conditions"]) } else { &[] };
-    let contents = conditions.iter().filter(|condition| condition["status"] == "True");
-    let mut causes: Vec<String> = contents.map(|condition| text(&condition["message"]).to_owned()).collect();
+    let conditions = if object["kind"] == "Namespace" {
+        items(&object["status"]["conditions"])
+    } else {
+        &[]
+    };
+    let contents = conditions
+        .iter()
+        .filter(|condition| condition["status"] == "True");
+    let mut causes: Vec<String> = contents
+        .map(|condition| text(&condition["message"]).to_owned())
+        .collect();
     let finalizers = finalizers(object).join(", ");
-    causes
-        .extend((causes.is_empty() && !finalizers.is_empty()).then(|| format!("held by the finalizers {finalizers}")));
-    api.redactor.clean(&["it is being deleted".to_owned()].into_iter().chain(causes).collect::<Vec<_>>().join("; "))
+    causes.extend(
+        (causes.is_empty() && !finalizers.is_empty())
+            .then(|| format!("held by the finalizers {finalizers}")),
+    );
+    api.redactor.clean(
+        &["it is being deleted".to_owned()]
+            .into_iter()
+            .chain(causes)
+            .collect::<Vec<_>>()
+            .join("; "),
+    )
 }

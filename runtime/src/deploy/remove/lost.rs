@@ -14,13 +14,18 @@ use crate::deploy::{is_terminating, uid};
 ///
 /// Whether one was persistent or scoped is lost too, so each is persistent until an apply has it in its graph again.
 pub(crate) async fn recover_lost_records(session: &Session, inventory: &Inventory) {
-    let Ok((kinds, _)) = session.catalog.stored_kinds().await else { return };
+    let Ok((kinds, _)) = session.catalog.stored_kinds().await else {
+        return;
+    };
     let lists: Vec<_> = kinds.iter().map(|kind| labelled(session, kind)).collect();
     let rule = Rule::new(Evaluator::exists(), false);
     let mut count = 0;
     for (kind, objects) in kinds.iter().zip(join_all(lists).await) {
         // Operators copy the label, but not the manager.
-        for live in objects.iter().filter(|live| session.owner.owns(live, None) && !is_terminating(live)) {
+        for live in objects
+            .iter()
+            .filter(|live| session.owner.owns(live, None) && !is_terminating(live))
+        {
             let object = kind.of_item(live).id;
             if object == session.home().id {
                 continue;
@@ -45,20 +50,26 @@ pub(crate) async fn recover_lost_records(session: &Session, inventory: &Inventor
         }
     }
     if count > 0 {
-        let warning =
-            format!("its inventory is missing, so {count} objects that it has written are put on record again");
+        let warning = format!(
+            "its inventory is missing, so {count} objects that it has written are put on record again"
+        );
         session.reporter.warn(&session.reporter.instance(), warning);
     }
 }
 
 async fn labelled(session: &Session, kind: &Resource) -> Vec<Value> {
-    let list =
-        |namespace| Call::get(kind.url(namespace)).with("labelSelector", &session.owner.selector()).metadata_only();
+    let list = |namespace| {
+        Call::get(kind.url(namespace))
+            .with("labelSelector", &session.owner.selector())
+            .metadata_only()
+    };
     match session.api.list_all(&list(None)).await {
         Ok(all) => all,
-        Err(_) if kind.namespaced => {
-            session.api.list_all(&list(Some(&session.owner.namespace))).await.unwrap_or_default()
-        }
+        Err(_) if kind.namespaced => session
+            .api
+            .list_all(&list(Some(&session.owner.namespace)))
+            .await
+            .unwrap_or_default(),
         Err(_) => Vec::new(),
     }
 }

@@ -38,11 +38,16 @@ pub(super) async fn delete(session: &Session, plan: Option<&Plan>) -> Result<Del
     let deletion = match session.acquire(&mut lease, false).await {
         Ok((Attempt::NoNamespace, _)) => Ok(Deletion::default()),
         // Nobody can take a lock in a namespace that is being deleted, and its inventory is about to go anyway.
-        Ok((attempt, _)) => delete_members(session, plan, &mut lease, matches!(attempt, Attempt::Held)).await,
+        Ok((attempt, _)) => {
+            delete_members(session, plan, &mut lease, matches!(attempt, Attempt::Held)).await
+        }
         Err(error) => Err(error),
     };
     lease.release().await;
-    deletion.map(|deletion| Deletion { warnings: session.reporter.warnings(), ..deletion })
+    deletion.map(|deletion| Deletion {
+        warnings: session.reporter.warnings(),
+        ..deletion
+    })
 }
 
 async fn delete_members(
@@ -51,20 +56,30 @@ async fn delete_members(
     lease: &mut Lease,
     may_commit: bool,
 ) -> Result<Deletion, Error> {
-    let inventory = &session.within_limits(Inventory::load(&session.api, &session.owner)).await?;
+    let inventory = &session
+        .within_limits(Inventory::load(&session.api, &session.owner))
+        .await?;
     if plan.is_some_and(|plan| inventory.existed && plan.basis != inventory.version) {
         let cause = "the instance has changed since the plan was made, so nothing was deleted\n  help: run it again";
         return Err(Error::new(ErrorKind::Conflict, cause));
     }
     if !inventory.existed {
-        let _ = session.until_stopped(recover_lost_records(session, inventory)).await;
+        let _ = session
+            .until_stopped(recover_lost_records(session, inventory))
+            .await;
     }
-    let (is_whole, victims) = (session.settings.only_scopes.is_none(), victims(session, inventory)?);
+    let (is_whole, victims) = (
+        session.settings.only_scopes.is_none(),
+        victims(session, inventory)?,
+    );
     if may_commit && inventory.existed {
-        let leaves_gap = |it: &Record| it.is_managed() && !it.stale && policy::retention(session, it).is_none();
+        let leaves_gap =
+            |it: &Record| it.is_managed() && !it.stale && policy::retention(session, it).is_none();
         inventory.edit(|contents| match contents.head.phase {
             _ if is_whole => contents.head.phase = Phase::Deleting,
-            Phase::Applied if victims.iter().any(leaves_gap) => contents.head.phase = Phase::Partial,
+            Phase::Applied if victims.iter().any(leaves_gap) => {
+                contents.head.phase = Phase::Partial
+            }
             _ => {}
         });
         session.within_limits(inventory.commit()).await?;
@@ -79,9 +94,11 @@ async fn delete_members(
     if !may_commit {
         remove_home(session, lease, &mut deletion).await;
     } else if let Err(error) = conclude(session, inventory, true, lease, &mut deletion).await {
-        deletion.stop = (error.kind() == ErrorKind::Locked).then_some(Stop::LockLost).or(deletion.stop);
-        let head =
-            super::cluster::Resource::config_maps().object(&session.owner.namespace, &session.owner.state_name());
+        deletion.stop = (error.kind() == ErrorKind::Locked)
+            .then_some(Stop::LockLost)
+            .or(deletion.stop);
+        let head = super::cluster::Resource::config_maps()
+            .object(&session.owner.namespace, &session.owner.state_name());
         deletion.add(&head.id, Fate::Failed(Blocker::Refused, error));
     }
     Ok(deletion)
@@ -92,8 +109,11 @@ pub(super) async fn rehearse(session: &Session, inventory: &Inventory) -> Result
     if !inventory.existed {
         recover_lost_records(session, inventory).await;
     }
-    let (mut deletion, doomed) = Removal::new(session, inventory, victims(session, inventory)?).rehearse().await;
-    let stays = |retained: &Retained| !matches!(retained.reason, Retention::NotOurs | Retention::Shared);
+    let (mut deletion, doomed) = Removal::new(session, inventory, victims(session, inventory)?)
+        .rehearse()
+        .await;
+    let stays =
+        |retained: &Retained| !matches!(retained.reason, Retention::NotOurs | Retention::Shared);
     let is_emptied = deletion.is_complete() && !deletion.retained.iter().any(stays);
     let home = session.home();
     let fate = match own_home(session, &deletion).await {
@@ -101,7 +121,9 @@ pub(super) async fn rehearse(session: &Session, inventory: &Inventory) -> Result
         Ok(Some(_)) if !is_emptied => still_needed(),
         Ok(Some(live)) => match policy::marked(session, &home.id, &live) {
             Some(fate) => fate,
-            None => obstacle(session, &home, &doomed).await.unwrap_or(Fate::Deleted),
+            None => obstacle(session, &home, &doomed)
+                .await
+                .unwrap_or(Fate::Deleted),
         },
         Err(error) => Fate::unreadable(&error),
     };
@@ -123,7 +145,9 @@ pub(super) async fn refusal_to_delete(
 
 /// The home namespace goes after the inventory in it, unless it is to be kept anyway.
 fn goes_last(session: &Session, record: &Record) -> bool {
-    record.is_managed() && record.object == session.home().id && policy::retention(session, record).is_none()
+    record.is_managed()
+        && record.object == session.home().id
+        && policy::retention(session, record).is_none()
 }
 
 fn victims(session: &Session, inventory: &Inventory) -> Result<Vec<Record>, Error> {
@@ -133,17 +157,27 @@ fn victims(session: &Session, inventory: &Inventory) -> Result<Vec<Record>, Erro
     inventory.read(|contents| {
         let records = contents.records();
         for confirmation in &session.settings.confirmed {
-            if !records.iter().any(|record| policy::confirms(session, confirmation, &record.object)) {
+            if !records
+                .iter()
+                .any(|record| policy::confirms(session, confirmation, &record.object))
+            {
                 let warning = format!("the confirmation {confirmation} names none of its objects");
                 session.reporter.warn(&session.reporter.instance(), warning);
             }
         }
-        Ok(records.into_iter().filter(|record| !goes_last(session, record)).cloned().collect())
+        Ok(records
+            .into_iter()
+            .filter(|record| !goes_last(session, record))
+            .cloned()
+            .collect())
     })
 }
 
 fn still_needed() -> Fate {
-    Fate::Retained(Retention::InUse, "it holds the inventory of the objects that stay".to_owned())
+    Fate::Retained(
+        Retention::InUse,
+        "it holds the inventory of the objects that stay".to_owned(),
+    )
 }
 
 /// Stores the inventory, or removes it once it lists nothing, and then the home namespace if `with_home`.
@@ -154,8 +188,12 @@ pub(super) async fn conclude(
     lease: &mut Lease,
     deletion: &mut Deletion,
 ) -> Result<(), Error> {
-    let lists_more =
-        |contents: &Contents| contents.records().iter().any(|it| it.is_managed() && !goes_last(session, it));
+    let lists_more = |contents: &Contents| {
+        contents
+            .records()
+            .iter()
+            .any(|it| it.is_managed() && !goes_last(session, it))
+    };
     if inventory.read(lists_more) || !deletion.is_complete() {
         session.commit_last(inventory, deletion.stop).await?;
         if with_home
@@ -174,10 +212,19 @@ pub(super) async fn conclude(
 }
 
 /// The home namespace, if this instance created or adopted it and the result does not name it yet.
-async fn own_home(session: &Session, deletion: &Deletion) -> Result<Option<serde_json::Value>, Error> {
+async fn own_home(
+    session: &Session,
+    deletion: &Deletion,
+) -> Result<Option<serde_json::Value>, Error> {
     let home = session.home();
     match session.api.get(&home).await {
-        _ if deletion.retained.iter().any(|retained| retained.object == home.id) => Ok(None),
+        _ if deletion
+            .retained
+            .iter()
+            .any(|retained| retained.object == home.id) =>
+        {
+            Ok(None)
+        }
         // Namespaced rights neither made it nor could delete it.
         Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
         found => Ok(found?.filter(|live| session.owner.owns(live, None))),
@@ -188,7 +235,10 @@ async fn remove_home(session: &Session, lease: &mut Lease, deletion: &mut Deleti
     let home = session.home();
     let subject = Subject::object("", &home.id);
     let request = async {
-        let live = own_home(session, deletion).await.map_err(|error| Fate::unreadable(&error))?.ok_or(Fate::Absent)?;
+        let live = own_home(session, deletion)
+            .await
+            .map_err(|error| Fate::unreadable(&error))?
+            .ok_or(Fate::Absent)?;
         if is_terminating(&live) {
             return Ok(live);
         }
@@ -203,12 +253,18 @@ async fn remove_home(session: &Session, lease: &mut Lease, deletion: &mut Deleti
         Ok(Ok(dying)) => {
             // The namespace takes the Lease with it, which is no loss of the lock.
             lease.release().await;
-            session.until_stopped(await_deletion(session, &subject, &home, dying, |fate| *lock(&so_far) = fate)).await
+            session
+                .until_stopped(await_deletion(session, &subject, &home, dying, |fate| {
+                    *lock(&so_far) = fate
+                }))
+                .await
         }
         Ok(Err(fate)) => Ok(fate),
         Err(stop) => Err(stop),
     };
     deletion.stop = fate.as_ref().err().copied();
-    let fate = fate.inspect(|fate| announce(session, &subject, fate)).unwrap_or_else(|_| lock(&so_far).clone());
+    let fate = fate
+        .inspect(|fate| announce(session, &subject, fate))
+        .unwrap_or_else(|_| lock(&so_far).clone());
     deletion.add(&home.id, fate);
 }

@@ -15,25 +15,46 @@ pub(super) fn find(
     users: Vec<(usize, Live<'_>)>,
 ) -> HashMap<usize, usize> {
     let lives: HashMap<usize, Live<'_>> = doomed.iter().copied().collect();
-    let (mut by_node, mut by_name) = (HashMap::<&str, Vec<usize>>::new(), HashMap::<&str, Vec<usize>>::new());
+    let (mut by_node, mut by_name) = (
+        HashMap::<&str, Vec<usize>>::new(),
+        HashMap::<&str, Vec<usize>>::new(),
+    );
     for &(index, Live { id, .. }) in doomed {
         by_node.entry(&records[index].node).or_default().push(index);
-        if id.is_custom() || id.is("", "ConfigMap") || id.is("", "Secret") || id.is("", "ServiceAccount") {
+        if id.is_custom()
+            || id.is("", "ConfigMap")
+            || id.is("", "Secret")
+            || id.is("", "ServiceAccount")
+        {
             by_name.entry(&id.name).or_default().push(index);
         }
     }
     let (mut needed, mut operated_kinds) = (HashMap::new(), HashSet::new());
-    let mut pending: Vec<_> = users.into_iter().map(|(index, live)| (index, live, index)).collect();
+    let mut pending: Vec<_> = users
+        .into_iter()
+        .map(|(index, live)| (index, live, index))
+        .collect();
     while let Some((index, live, user)) = pending.pop() {
-        let mut found: Vec<usize> =
-            records[index].needs.iter().filter_map(|node| by_node.remove(&**node)).flatten().collect();
+        let mut found: Vec<usize> = records[index]
+            .needs
+            .iter()
+            .filter_map(|node| by_node.remove(&**node))
+            .flatten()
+            .collect();
         if live.id.is_custom() {
             // No schema says which fields are references. A release that loses its values may well drop its claims.
-            for_each_text(&live.object["spec"], &mut |name| found.extend(by_name.remove(name).into_iter().flatten()));
+            for_each_text(&live.object["spec"], &mut |name| {
+                found.extend(by_name.remove(name).into_iter().flatten())
+            });
         }
         if awaits_operator(live) && operated_kinds.insert((live.id.group(), &live.id.kind)) {
             found.extend(operators::of_group(doomed, live.id.group()));
-            found.extend(doomed.iter().filter(|(_, other)| defines(*other, live)).map(|(index, _)| index));
+            found.extend(
+                doomed
+                    .iter()
+                    .filter(|(_, other)| defines(*other, live))
+                    .map(|(index, _)| index),
+            );
         }
         for next in found {
             if let Some(&live) = lives.get(&next)
@@ -56,14 +77,19 @@ pub(super) fn awaits_operator(live: Live<'_>) -> bool {
 fn defines(definition: Live<'_>, instance: Live<'_>) -> bool {
     let schema = &definition.object["spec"]["schema"];
     definition.id.is("kro.run", "ResourceGraphDefinition")
-        && instance.id.is(schema["group"].as_str().unwrap_or("kro.run"), text(&schema["kind"]))
+        && instance.id.is(
+            schema["group"].as_str().unwrap_or("kro.run"),
+            text(&schema["kind"]),
+        )
 }
 
 fn for_each_text(value: &Value, visit: &mut dyn FnMut(&str)) {
     match value {
         Value::String(text) => visit(text),
         Value::Array(list) => list.iter().for_each(|item| for_each_text(item, visit)),
-        Value::Object(entries) => entries.values().for_each(|value| for_each_text(value, visit)),
+        Value::Object(entries) => entries
+            .values()
+            .for_each(|value| for_each_text(value, visit)),
         _ => {}
     }
 }

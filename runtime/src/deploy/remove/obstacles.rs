@@ -13,12 +13,19 @@ use crate::deploy::session::Session;
 use crate::deploy::{ObjectId, is_terminating, items, text, uid};
 
 /// What keeps an object from being deleted, given the UIDs of those that are being deleted anyway.
-pub(super) async fn obstacle(session: &Session, target: &Target, doomed: &HashSet<String>) -> Option<Fate> {
+pub(super) async fn obstacle(
+    session: &Session,
+    target: &Target,
+    doomed: &HashSet<String>,
+) -> Option<Fate> {
     let occupied = (Retention::Occupied, "it holds others' objects, such as");
     let ((reason, words), found) = match &target.id {
         id if id.is_namespace() => (occupied, occupants::find(session, &id.name, doomed).await),
         id if id.is_crd() => (occupied, object_of_kind(session, target, doomed).await),
-        id if id.is_volume() => ((Retention::InUse, "it is bound to"), claim_of(session, target, doomed).await),
+        id if id.is_volume() => (
+            (Retention::InUse, "it is bound to"),
+            claim_of(session, target, doomed).await,
+        ),
         _ => return None,
     };
     match found {
@@ -28,7 +35,12 @@ pub(super) async fn obstacle(session: &Session, target: &Target, doomed: &HashSe
 }
 
 /// Why an object may not be deleted to be created again.
-pub(crate) async fn objection(session: &Session, target: &Target, live: &Value, is_persistent: bool) -> Option<String> {
+pub(crate) async fn objection(
+    session: &Session,
+    target: &Target,
+    live: &Value,
+    is_persistent: bool,
+) -> Option<String> {
     let cause = if is_persistent && !policy::is_confirmed(session, &target.id) {
         "it is persistent\n  help: confirm it by name (--confirm)".to_owned()
     } else {
@@ -38,7 +50,9 @@ pub(crate) async fn objection(session: &Session, target: &Target, live: &Value, 
         };
         explanation(fate)?
     };
-    Some(format!("an immutable field has changed, so it would have to be recreated, but {cause}"))
+    Some(format!(
+        "an immutable field has changed, so it would have to be recreated, but {cause}"
+    ))
 }
 
 /// Why an update that would make its controller delete claims may not be made. `sent` is what the graph asks for.
@@ -54,7 +68,8 @@ pub(crate) async fn objection_to_update(
         return None;
     }
     // A count that the manifest gives is meant. One that it has dropped falls back to a default.
-    let shrinks = sent["spec"]["replicas"].is_null() && spec["replicas"].as_u64() < before["spec"]["replicas"].as_u64();
+    let shrinks = sent["spec"]["replicas"].is_null()
+        && spec["replicas"].as_u64() < before["spec"]["replicas"].as_u64();
     if shrinks && spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete" {
         let cause = format!(
             "without `replicas` it shrinks to {}, which deletes the claims of its other Pods",
@@ -69,7 +84,9 @@ pub(crate) async fn objection_to_update(
         return None;
     }
     let cause = explanation(holds_data(session, live).await?)?;
-    Some(format!("Flux would uninstall the release to give it another name, namespace or chart, and {cause}"))
+    Some(format!(
+        "Flux would uninstall the release to give it another name, namespace or chart, and {cause}"
+    ))
 }
 
 fn explanation(fate: Fate) -> Option<String> {
@@ -95,29 +112,63 @@ async fn holds_data(session: &Session, live: Live<'_>) -> Option<Fate> {
     }
 }
 
-async fn object_of_kind(session: &Session, crd: &Target, doomed: &HashSet<String>) -> Result<Option<String>, Error> {
-    let Some(crd) = session.api.get(crd).await?.filter(|crd| is_true(crd, "Established") && !is_terminating(crd))
+async fn object_of_kind(
+    session: &Session,
+    crd: &Target,
+    doomed: &HashSet<String>,
+) -> Result<Option<String>, Error> {
+    let Some(crd) = session
+        .api
+        .get(crd)
+        .await?
+        .filter(|crd| is_true(crd, "Established") && !is_terminating(crd))
     else {
         return Ok(None);
     };
     let (spec, names) = (&crd["spec"], &crd["spec"]["names"]);
     // The stored version needs no conversion webhook, which may have gone already.
-    let version = items(&spec["versions"]).iter().max_by_key(|it| (it["served"] == true, it["storage"] == true));
-    let api_version = format!("{}/{}", text(&spec["group"]), version.map_or("", |it| text(&it["name"])));
-    let kind = Resource::new(&api_version, text(&names["kind"]), text(&names["plural"]), spec["scope"] == "Namespaced");
+    let version = items(&spec["versions"])
+        .iter()
+        .max_by_key(|it| (it["served"] == true, it["storage"] == true));
+    let api_version = format!(
+        "{}/{}",
+        text(&spec["group"]),
+        version.map_or("", |it| text(&it["name"]))
+    );
+    let kind = Resource::new(
+        &api_version,
+        text(&names["kind"]),
+        text(&names["plural"]),
+        spec["scope"] == "Namespaced",
+    );
     let is_going = |object: &Value| {
         let mut owners = items(&object["metadata"]["ownerReferences"]).iter();
-        is_terminating(object) || doomed.contains(uid(object)) || owners.any(|it| doomed.contains(text(&it["uid"])))
+        is_terminating(object)
+            || doomed.contains(uid(object))
+            || owners.any(|it| doomed.contains(text(&it["uid"])))
     };
     let found = occupants::first(session, &kind, None, |object| !is_going(object)).await?;
     Ok(found.map(|it| kind.of_item(&it).id.to_string()))
 }
 
-async fn claim_of(session: &Session, volume: &Target, doomed: &HashSet<String>) -> Result<Option<String>, Error> {
+async fn claim_of(
+    session: &Session,
+    volume: &Target,
+    doomed: &HashSet<String>,
+) -> Result<Option<String>, Error> {
     let volume = session.api.get(volume).await?.unwrap_or_default();
     let reference = &volume["spec"]["claimRef"];
-    let Some(bound_uid) = reference["uid"].as_str().filter(|uid| !doomed.contains(*uid)) else { return Ok(None) };
+    let Some(bound_uid) = reference["uid"]
+        .as_str()
+        .filter(|uid| !doomed.contains(*uid))
+    else {
+        return Ok(None);
+    };
     let claim = Resource::claims().object(text(&reference["namespace"]), text(&reference["name"]));
-    let stays = session.api.get(&claim).await?.is_some_and(|live| uid(&live) == bound_uid && !is_terminating(&live));
+    let stays = session
+        .api
+        .get(&claim)
+        .await?
+        .is_some_and(|live| uid(&live) == bound_uid && !is_terminating(&live));
     Ok(stays.then(|| claim.id.to_string()))
 }

@@ -33,23 +33,39 @@ pub(super) async fn find(
     for _ in 0..DISCOVERY_RETRIES {
         match survey(session, namespace, doomed).await {
             // Discovery still names the kind of a CRD that has just been deleted.
-            Err(error) if error.kind() == ErrorKind::Rejected => tokio::time::sleep(Duration::from_millis(500)).await,
+            Err(error) if error.kind() == ErrorKind::Rejected => {
+                tokio::time::sleep(Duration::from_millis(500)).await
+            }
             settled => return settled,
         }
     }
     survey(session, namespace, doomed).await
 }
 
-async fn survey(session: &Session, namespace: &str, doomed: &HashSet<String>) -> Result<Option<String>, Error> {
+async fn survey(
+    session: &Session,
+    namespace: &str,
+    doomed: &HashSet<String>,
+) -> Result<Option<String>, Error> {
     let (mut kinds, errors) = session.catalog.stored_kinds().await?;
     if let Some(error) = errors.into_iter().next() {
         return Err(error);
     }
     kinds.retain(|kind| kind.namespaced);
-    let survey = Survey { session, namespace, doomed, namespaced_kinds: kinds.iter().map(|it| &*it.kind).collect() };
-    let is_event =
-        |kind: &Resource| kind.kind == "Event" && ["", "events.k8s.io"].contains(&group_of(&kind.api_version));
-    let searches: Vec<_> = kinds.iter().filter(|kind| !is_event(kind)).map(|kind| survey.search(kind)).collect();
+    let survey = Survey {
+        session,
+        namespace,
+        doomed,
+        namespaced_kinds: kinds.iter().map(|it| &*it.kind).collect(),
+    };
+    let is_event = |kind: &Resource| {
+        kind.kind == "Event" && ["", "events.k8s.io"].contains(&group_of(&kind.api_version))
+    };
+    let searches: Vec<_> = kinds
+        .iter()
+        .filter(|kind| !is_event(kind))
+        .map(|kind| survey.search(kind))
+        .collect();
     Ok(try_join_all(searches).await?.into_iter().flatten().next())
 }
 
@@ -65,7 +81,10 @@ pub(super) async fn first(
         found = objects.into_iter().find(&fits);
         found.is_none()
     };
-    match api.list(&Call::get(kind.url(namespace)).metadata_only(), look).await {
+    match api
+        .list(&Call::get(kind.url(namespace)).metadata_only(), look)
+        .await
+    {
         Ok(_) => Ok(found),
         Err(failure) => Err(api.explain(&failure, format_args!("cannot list its {}", kind.plural))),
     }
@@ -73,19 +92,27 @@ pub(super) async fn first(
 
 impl Survey<'_> {
     async fn search(&self, kind: &Resource) -> Result<Option<String>, Error> {
-        let found = first(self.session, kind, Some(self.namespace), |object| !self.is_expendable(kind, object)).await?;
+        let found = first(self.session, kind, Some(self.namespace), |object| {
+            !self.is_expendable(kind, object)
+        })
+        .await?;
         Ok(found.map(|object| format!("{} {}", kind.kind, text(&object["metadata"]["name"]))))
     }
 
     fn is_expendable(&self, kind: &Resource, object: &Value) -> bool {
         let (metadata, instance) = (&object["metadata"], &self.session.owner.name);
-        let is_our_state =
-            metadata["labels"][INSTANCE_OF] == *instance && self.namespace == self.session.owner.namespace;
+        let is_our_state = metadata["labels"][INSTANCE_OF] == *instance
+            && self.namespace == self.session.owner.namespace;
         // Its owner is judged in its place. One outside the namespace would not be, unless it is ours.
         let is_child = items(&metadata["ownerReferences"]).iter().any(|owner| {
-            self.namespaced_kinds.contains(text(&owner["kind"])) || self.doomed.contains(text(&owner["uid"]))
+            self.namespaced_kinds.contains(text(&owner["kind"]))
+                || self.doomed.contains(text(&owner["uid"]))
         });
-        let core_kind = if kind.api_version == "v1" { kind.kind.as_str() } else { "" };
+        let core_kind = if kind.api_version == "v1" {
+            kind.kind.as_str()
+        } else {
+            ""
+        };
         match (core_kind, text(&metadata["name"])) {
             _ if self.doomed.contains(uid(object)) || is_terminating(object) => true,
             ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt") => true,

@@ -51,7 +51,10 @@ pub(super) struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub(super) fn new(session: &'a Session, doomed: &'a [Live<'a>]) -> Self {
-        let doomed_by_uid = doomed.iter().map(|live| (uid(live.object), *live)).collect();
+        let doomed_by_uid = doomed
+            .iter()
+            .map(|live| (uid(live.object), *live))
+            .collect();
         let dooms_custom_object = doomed.iter().any(|live| live.id.is_custom());
         Self {
             session,
@@ -64,13 +67,19 @@ impl<'a> Finder<'a> {
     }
 
     pub(super) async fn doomed_ancestors(&self, id: &ObjectId, object: &Value) -> Ancestors {
-        let (mut ancestors, mut seen) = (Ancestors::default(), HashSet::from([uid(object).to_owned()]));
+        let (mut ancestors, mut seen) = (
+            Ancestors::default(),
+            HashSet::from([uid(object).to_owned()]),
+        );
         let mut children = vec![Arc::new((id.clone(), object.clone()))];
         while let Some(child) = children.pop() {
-            let links = self.links(&child.0, &child.1).await.unwrap_or_else(|error| {
-                ancestors.failure = Some(error);
-                Vec::new()
-            });
+            let links = self
+                .links(&child.0, &child.1)
+                .await
+                .unwrap_or_else(|error| {
+                    ancestors.failure = Some(error);
+                    Vec::new()
+                });
             for link in links {
                 let parent = match self.resolve(&link).await {
                     Ok(Some(parent)) => parent,
@@ -87,7 +96,10 @@ impl<'a> Finder<'a> {
                         continue;
                     }
                 };
-                let live = Live { id: &parent.0, object: &parent.1 };
+                let live = Live {
+                    id: &parent.0,
+                    object: &parent.1,
+                };
                 if !deletes(live, &link, &child.0) || !seen.insert(uid(live.object).to_owned()) {
                     continue;
                 }
@@ -105,47 +117,84 @@ impl<'a> Finder<'a> {
     async fn links(&self, id: &ObjectId, object: &Value) -> Result<Vec<Link>, Error> {
         let (metadata, namespace) = (&object["metadata"], id.namespace_or_empty());
         let label = |key: &str| text(&metadata["labels"][key]);
-        let link = |(api_version, kind): (&str, &str), namespace: &str, name: &str, uid: &str, is_mark| {
-            let namespace = (!namespace.is_empty()).then(|| namespace.to_owned());
-            let id = ObjectId {
-                api_version: api_version.to_owned(),
-                kind: kind.to_owned(),
-                namespace,
-                name: name.to_owned(),
+        let link =
+            |(api_version, kind): (&str, &str), namespace: &str, name: &str, uid: &str, is_mark| {
+                let namespace = (!namespace.is_empty()).then(|| namespace.to_owned());
+                let id = ObjectId {
+                    api_version: api_version.to_owned(),
+                    kind: kind.to_owned(),
+                    namespace,
+                    name: name.to_owned(),
+                };
+                Link {
+                    id,
+                    uid: uid.to_owned(),
+                    is_mark,
+                }
             };
-            Link { id, uid: uid.to_owned(), is_mark }
-        };
         let mut links = Vec::new();
         for owner in items(&metadata["ownerReferences"]) {
             let kind = (text(&owner["apiVersion"]), text(&owner["kind"]));
-            links.push(link(kind, namespace, text(&owner["name"]), text(&owner["uid"]), false));
+            links.push(link(
+                kind,
+                namespace,
+                text(&owner["name"]),
+                text(&owner["uid"]),
+                false,
+            ));
         }
         let kept_from = Marks::of_object(object).keep;
         // Flux labels the CRDs of a chart's `crds` folder too, which are no part of the release.
         let is_in_release = !id.is_crd() || !metadata["annotations"][HELM_MARKS[0]].is_null();
         if is_in_release && !kept_from.contains(&HELM_KEEP) {
-            let (namespace, name) = (label("helm.toolkit.fluxcd.io/namespace"), label("helm.toolkit.fluxcd.io/name"));
+            let (namespace, name) = (
+                label("helm.toolkit.fluxcd.io/namespace"),
+                label("helm.toolkit.fluxcd.io/name"),
+            );
             links.push(link(HELM_RELEASE, namespace, name, "", true));
         }
         if !kept_from.contains(&FLUX_KEEP) {
             let namespace = label("kustomize.toolkit.fluxcd.io/namespace");
-            links.push(link(KUSTOMIZATION, namespace, label("kustomize.toolkit.fluxcd.io/name"), "", true));
+            links.push(link(
+                KUSTOMIZATION,
+                namespace,
+                label("kustomize.toolkit.fluxcd.io/name"),
+                "",
+                true,
+            ));
         }
         let kro = |key: &str| label(&format!("kro.run/instance-{key}"));
         let api_version = format!("{}/{}", kro("group"), kro("version"));
-        links.push(link((&api_version, kro("kind")), kro("namespace"), kro("name"), kro("id"), false));
+        links.push(link(
+            (&api_version, kro("kind")),
+            kro("namespace"),
+            kro("name"),
+            kro("id"),
+            false,
+        ));
 
         // Only an operator's object reaches a claim in these roundabout ways.
         if self.dooms_custom_object {
             let is_spared = text(&metadata["annotations"][ARGO_KEEP]).contains("Delete=false");
-            for application in if is_spared { Vec::new() } else { self.applications_of(metadata).await? } {
-                links.push(Link { id: application, uid: String::new(), is_mark: true });
+            for application in if is_spared {
+                Vec::new()
+            } else {
+                self.applications_of(metadata).await?
+            } {
+                links.push(Link {
+                    id: application,
+                    uid: String::new(),
+                    is_mark: true,
+                });
             }
             links.push(link(("v1", "Namespace"), "", namespace, "", false));
             if id.is_custom()
                 && let Some(resource) = self.session.catalog.find(&id.api_version, &id.kind).await?
             {
-                let (crds, name) = (Resource::crds(), format!("{}.{}", resource.plural, id.group()));
+                let (crds, name) = (
+                    Resource::crds(),
+                    format!("{}.{}", resource.plural, id.group()),
+                );
                 links.push(link((&crds.api_version, &crds.kind), "", &name, "", false));
             }
         }
@@ -155,28 +204,55 @@ impl<'a> Finder<'a> {
 
     /// Argo CD's marks give an Application's name, and its namespace only if that is not Argo CD's own.
     async fn applications_of(&self, metadata: &Value) -> Result<Vec<ObjectId>, Error> {
-        let tracked = text(&metadata["annotations"]["argocd.argoproj.io/tracking-id"]).split(':').next();
-        let labelled =
-            ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"].map(|key| metadata["labels"][key].as_str());
-        let Some(name) = [tracked].into_iter().chain(labelled).flatten().find(|name| !name.is_empty()) else {
+        let tracked = text(&metadata["annotations"]["argocd.argoproj.io/tracking-id"])
+            .split(':')
+            .next();
+        let labelled = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"]
+            .map(|key| metadata["labels"][key].as_str());
+        let Some(name) = [tracked]
+            .into_iter()
+            .chain(labelled)
+            .flatten()
+            .find(|name| !name.is_empty())
+        else {
             return Ok(Vec::new());
         };
-        let all = self.applications.get_or_try_init(|| Box::pin(self.list_applications())).await?;
-        let is_named =
-            |id: &&ObjectId| id.name == name || name.split_once('_') == Some((id.namespace_or_empty(), &id.name));
+        let all = self
+            .applications
+            .get_or_try_init(|| Box::pin(self.list_applications()))
+            .await?;
+        let is_named = |id: &&ObjectId| {
+            id.name == name || name.split_once('_') == Some((id.namespace_or_empty(), &id.name))
+        };
         Ok(all.iter().filter(is_named).cloned().collect())
     }
 
     async fn list_applications(&self) -> Result<Vec<ObjectId>, Error> {
-        let Some(resource) = self.session.catalog.find(APPLICATION.0, APPLICATION.1).await? else {
+        let Some(resource) = self
+            .session
+            .catalog
+            .find(APPLICATION.0, APPLICATION.1)
+            .await?
+        else {
             return Ok(Vec::new());
         };
-        match self.session.api.list_all(&Call::get(resource.url(None)).metadata_only()).await {
+        match self
+            .session
+            .api
+            .list_all(&Call::get(resource.url(None)).metadata_only())
+            .await
+        {
             Ok(all) => Ok(all.iter().map(|item| resource.of_item(item).id).collect()),
-            Err(failure) if failure.kind() == ErrorKind::Forbidden => {
-                Ok(self.doomed.iter().filter(|live| is(live.id, APPLICATION)).map(|live| live.id.clone()).collect())
-            }
-            Err(failure) => Err(self.session.api.explain(&failure, "cannot list Argo CD's applications")),
+            Err(failure) if failure.kind() == ErrorKind::Forbidden => Ok(self
+                .doomed
+                .iter()
+                .filter(|live| is(live.id, APPLICATION))
+                .map(|live| live.id.clone())
+                .collect()),
+            Err(failure) => Err(self
+                .session
+                .api
+                .explain(&failure, "cannot list Argo CD's applications")),
         }
     }
 
@@ -188,11 +264,16 @@ impl<'a> Finder<'a> {
             return Ok(None);
         }
         let read = async || {
-            let Some(target) = self.session.catalog.locate(&link.id).await? else { return Ok(None) };
+            let Some(target) = self.session.catalog.locate(&link.id).await? else {
+                return Ok(None);
+            };
             let found = self.session.api.get(&target).await?;
             Ok::<_, Error>(found.map(|object| Arc::new((target.id, object))))
         };
-        let cell = lock(&self.read).entry(link.id.identity()).or_default().clone();
+        let cell = lock(&self.read)
+            .entry(link.id.identity())
+            .or_default()
+            .clone();
         let found = cell.get_or_try_init(|| Box::pin(read())).await?.clone();
         Ok(found.filter(|found| link.uid.is_empty() || link.uid == uid(&found.1)))
     }
@@ -208,9 +289,14 @@ fn deletes(parent: Live<'_>, link: &Link, child: &ObjectId) -> bool {
     }
     // The claim of an ephemeral volume is scratch space, which goes whenever its Pod does.
     let is_scratch = |volume: &Value| {
-        !volume["ephemeral"].is_null() && child.name == format!("{}-{}", parent.id.name, text(&volume["name"]))
+        !volume["ephemeral"].is_null()
+            && child.name == format!("{}-{}", parent.id.name, text(&volume["name"]))
     };
-    !(parent.id.is("", "Pod") && child.is_claim() && items(&parent.object["spec"]["volumes"]).iter().any(is_scratch))
+    !(parent.id.is("", "Pod")
+        && child.is_claim()
+        && items(&parent.object["spec"]["volumes"])
+            .iter()
+            .any(is_scratch))
 }
 
 /// Whether it is a release of Flux or Argo CD whose deletion removes all that it has installed.
@@ -222,8 +308,12 @@ pub(super) fn uninstalls(live: Live<'_>) -> bool {
             policy => policy != "Orphan",
         }
     } else if is(live.id, APPLICATION) {
-        let cascades = |finalizer: &Value| text(finalizer).starts_with("resources-finalizer.argocd.argoproj.io");
-        items(&live.object["metadata"]["finalizers"]).iter().any(cascades)
+        let cascades = |finalizer: &Value| {
+            text(finalizer).starts_with("resources-finalizer.argocd.argoproj.io")
+        };
+        items(&live.object["metadata"]["finalizers"])
+            .iter()
+            .any(cascades)
     } else {
         is(live.id, HELM_RELEASE)
     }
@@ -233,17 +323,30 @@ pub(super) fn uninstalls(live: Live<'_>) -> bool {
 pub(super) fn is_reinstalled(before: Live<'_>, after: &Value) -> bool {
     let place = |release: &Value| {
         let (spec, metadata) = (&release["spec"], &release["metadata"]);
-        let or =
-            |key: &str, default: &str| spec[key].as_str().filter(|it| !it.is_empty()).unwrap_or(default).to_owned();
+        let or = |key: &str, default: &str| {
+            spec[key]
+                .as_str()
+                .filter(|it| !it.is_empty())
+                .unwrap_or(default)
+                .to_owned()
+        };
         let default_name = match text(&spec["targetNamespace"]) {
             "" => text(&metadata["name"]).to_owned(),
             target => format!("{target}-{}", text(&metadata["name"])),
         };
         let own = text(&metadata["namespace"]);
-        [or("releaseName", &default_name), or("targetNamespace", own), or("storageNamespace", own)]
+        [
+            or("releaseName", &default_name),
+            or("targetNamespace", own),
+            or("storageNamespace", own),
+        ]
     };
     // A chart in a git repository is named by its path, of which only the end counts.
-    let [old, new] = [before.object, after].map(|it| text(&it["spec"]["chart"]["spec"]["chart"]).rsplit('/').next());
+    let [old, new] = [before.object, after].map(|it| {
+        text(&it["spec"]["chart"]["spec"]["chart"])
+            .rsplit('/')
+            .next()
+    });
     let is_other_chart = old != new && old != Some("") && new != Some("");
     is(before.id, HELM_RELEASE) && (place(before.object) != place(after) || is_other_chart)
 }
@@ -251,14 +354,18 @@ pub(super) fn is_reinstalled(before: Live<'_>, after: &Value) -> bool {
 /// How many objects a release has installed, if its controller has said.
 pub(super) fn installed(release: Live<'_>) -> Option<usize> {
     let status = &release.object["status"];
-    status["inventory"]["entries"].as_array().or(status["resources"].as_array()).map(Vec::len)
+    status["inventory"]["entries"]
+        .as_array()
+        .or(status["resources"].as_array())
+        .map(Vec::len)
 }
 
 pub(super) fn installs_elsewhere(live: Live<'_>) -> bool {
     let (spec, destination) = (&live.object["spec"], &live.object["spec"]["destination"]);
     let is_remote = !spec["kubeConfig"].is_null()
         || !["", "in-cluster"].contains(&text(&destination["name"]))
-        || !["", "https://kubernetes.default.svc"].contains(&text(&destination["server"]).trim_end_matches('/'));
+        || !["", "https://kubernetes.default.svc"]
+            .contains(&text(&destination["server"]).trim_end_matches('/'));
     is_remote && uninstalls(live)
 }
 
@@ -267,7 +374,10 @@ pub(super) fn namespaces_reached(live: Live<'_>) -> Vec<&str> {
     let mut namespaces = vec![live.id.namespace_or_empty()];
     if uninstalls(live) {
         let spec = &live.object["spec"];
-        namespaces.extend([text(&spec["targetNamespace"]), text(&spec["destination"]["namespace"])]);
+        namespaces.extend([
+            text(&spec["targetNamespace"]),
+            text(&spec["destination"]["namespace"]),
+        ]);
     }
     namespaces.retain(|namespace| !namespace.is_empty());
     namespaces

@@ -20,13 +20,18 @@ const NAMED_CLAIMS: usize = 10;
 /// Why the user's settings keep an object, and how to delete it after all.
 pub(super) fn retention(session: &Session, record: &Record) -> Option<Fate> {
     let settings = &session.settings;
-    let is_named =
-        settings.only_scopes.is_some() || record.scopes.is_empty() || !settings.scopes.is_disjoint(&record.scopes);
+    let is_named = settings.only_scopes.is_some()
+        || record.scopes.is_empty()
+        || !settings.scopes.is_disjoint(&record.scopes);
     if !settings.selects(&record.scopes) {
-        Some(Fate::Retained(Retention::Scope, "it is outside the scopes that were chosen".to_owned()))
+        Some(Fate::Retained(
+            Retention::Scope,
+            "it is outside the scopes that were chosen".to_owned(),
+        ))
     } else if !is_named {
         let scope = record.scopes.first().map_or("", String::as_str);
-        let message = format!("it is in the scope {scope}; name that to delete it (--scope {scope})");
+        let message =
+            format!("it is in the scope {scope}; name that to delete it (--scope {scope})");
         Some(Fate::Retained(Retention::Scope, message))
     } else if record.persistent {
         persistent(session, &record.object, "it is persistent")
@@ -52,9 +57,16 @@ pub(super) fn holds_data(
     if let Some(error) = cascade.failure(live) {
         return Some(Fate::unreadable(error));
     }
-    let taken = cascade.taken_by(live).iter().filter(|(id, uid)| !going.contains(uid) && !is_confirmed(session, id));
+    let taken = cascade
+        .taken_by(live)
+        .iter()
+        .filter(|(id, uid)| !going.contains(uid) && !is_confirmed(session, id));
     let taken: Vec<&ObjectId> = taken.map(|(id, _)| id).collect();
-    let mut names: Vec<String> = taken.iter().take(NAMED_CLAIMS).map(ToString::to_string).collect();
+    let mut names: Vec<String> = taken
+        .iter()
+        .take(NAMED_CLAIMS)
+        .map(ToString::to_string)
+        .collect();
     if taken.len() > NAMED_CLAIMS {
         names.push(format!("and {} more", taken.len() - NAMED_CLAIMS));
     }
@@ -68,35 +80,63 @@ pub(super) fn holds_data(
     }
     // The instance's own objects go only when each is confirmed itself.
     let own = taken.into_iter().find(|id| is_recorded(id))?;
-    Some(Fate::Retained(Retention::InUse, format!("deleting it would delete {own}")))
+    Some(Fate::Retained(
+        Retention::InUse,
+        format!("deleting it would delete {own}"),
+    ))
 }
 
 fn persistent(session: &Session, id: &ObjectId, cause: &str) -> Option<Fate> {
     if is_confirmed(session, id) {
         return None;
     }
-    Some(Fate::Retained(Retention::Persistent, until_confirmed(session, id, cause)))
+    Some(Fate::Retained(
+        Retention::Persistent,
+        until_confirmed(session, id, cause),
+    ))
 }
 
 pub(super) fn until_confirmed(session: &Session, id: &ObjectId, cause: &str) -> String {
-    format!("{cause}; confirm it to delete it (--confirm {})", spelling(session, id))
+    format!(
+        "{cause}; confirm it to delete it (--confirm {})",
+        spelling(session, id)
+    )
 }
 
 pub(super) fn spelling(session: &Session, id: &ObjectId) -> String {
-    let elsewhere = id.namespace.as_ref().filter(|namespace| **namespace != session.owner.namespace);
-    format!("{}/{}{}", id.kind, elsewhere.map(|namespace| format!("{namespace}/")).unwrap_or_default(), id.name)
+    let elsewhere = id
+        .namespace
+        .as_ref()
+        .filter(|namespace| **namespace != session.owner.namespace);
+    format!(
+        "{}/{}{}",
+        id.kind,
+        elsewhere
+            .map(|namespace| format!("{namespace}/"))
+            .unwrap_or_default(),
+        id.name
+    )
 }
 
 pub(super) fn is_confirmed(session: &Session, id: &ObjectId) -> bool {
-    session.settings.confirmed.iter().any(|confirmation| confirms(session, confirmation, id))
+    session
+        .settings
+        .confirmed
+        .iter()
+        .any(|confirmation| confirms(session, confirmation, id))
 }
 
 pub(super) fn confirms(session: &Session, confirmation: &str, id: &ObjectId) -> bool {
     ObjectName::parse(confirmation).is_some_and(|named| {
         named.name == id.name
             && named.kind.eq_ignore_ascii_case(&id.kind)
-            && named.group.is_none_or(|group| group == group_of(&id.api_version))
-            && id.namespace.as_deref().is_none_or(|own| own == named.namespace.unwrap_or(&session.owner.namespace))
+            && named
+                .group
+                .is_none_or(|group| group == group_of(&id.api_version))
+            && id
+                .namespace
+                .as_deref()
+                .is_none_or(|own| own == named.namespace.unwrap_or(&session.owner.namespace))
     })
 }
 
@@ -107,7 +147,9 @@ pub(crate) fn check_settings<'a>(
     graph_scopes: impl IntoIterator<Item = &'a String>,
 ) -> Result<(), Error> {
     let mut unknown: BTreeSet<&String> = session.settings.only_scopes.iter().flatten().collect();
-    graph_scopes.into_iter().for_each(|scope| _ = unknown.remove(scope));
+    graph_scopes
+        .into_iter()
+        .for_each(|scope| _ = unknown.remove(scope));
     inventory.read(|contents| {
         let records = contents.records();
         unknown.retain(|scope| !records.iter().any(|record| record.scopes.contains(*scope)));
@@ -116,15 +158,28 @@ pub(crate) fn check_settings<'a>(
             return Err(Error::new(ErrorKind::NotFound, cause));
         }
         for text in &session.settings.confirmed {
-            let refuse = |cause: String| Err(Error::definition(format!("the confirmation {text} {cause}")));
+            let refuse = |cause: String| {
+                Err(Error::definition(format!(
+                    "the confirmation {text} {cause}"
+                )))
+            };
             if ObjectName::parse(text).is_none() {
-                return refuse(format!("is not an object's name\n  help: {}", ObjectName::HELP));
+                return refuse(format!(
+                    "is not an object's name\n  help: {}",
+                    ObjectName::HELP
+                ));
             }
-            let fitting = records.iter().filter(|it| it.is_managed() && confirms(session, text, &it.object));
-            let kinds: Vec<_> =
-                fitting.map(|it| format!("{}.{}", it.object.kind, group_of(&it.object.api_version))).collect();
+            let fitting = records
+                .iter()
+                .filter(|it| it.is_managed() && confirms(session, text, &it.object));
+            let kinds: Vec<_> = fitting
+                .map(|it| format!("{}.{}", it.object.kind, group_of(&it.object.api_version)))
+                .collect();
             if kinds.len() > 1 {
-                return refuse(format!("fits several objects\n  help: write its kind as `{}`", kinds.join("` or `")));
+                return refuse(format!(
+                    "fits several objects\n  help: write its kind as `{}`",
+                    kinds.join("` or `")
+                ));
             }
         }
         Ok(())

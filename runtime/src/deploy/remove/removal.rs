@@ -27,20 +27,41 @@ pub(crate) struct Removal<'a> {
 }
 
 impl<'a> Removal<'a> {
-    pub(crate) fn new(session: &'a Session, inventory: &'a Inventory, records: Vec<Record>) -> Self {
+    pub(crate) fn new(
+        session: &'a Session,
+        inventory: &'a Inventory,
+        records: Vec<Record>,
+    ) -> Self {
         let records = in_dependency_order(&records);
         let fates = Mutex::new(vec![Fate::Open; records.len()]);
-        Self { session, inventory, fates, records, keeps_intents: false, keeps_all: false }
+        Self {
+            session,
+            inventory,
+            fates,
+            records,
+            keeps_intents: false,
+            keeps_all: false,
+        }
     }
 
     /// For what has left the graph.
-    pub(crate) fn prune(session: &'a Session, inventory: &'a Inventory, records: Vec<Record>) -> Self {
-        Self { keeps_all: !session.settings.prunes, ..Self::new(session, inventory, records) }
+    pub(crate) fn prune(
+        session: &'a Session,
+        inventory: &'a Inventory,
+        records: Vec<Record>,
+    ) -> Self {
+        Self {
+            keeps_all: !session.settings.prunes,
+            ..Self::new(session, inventory, records)
+        }
     }
 
     /// Keeps the intents of absent objects, since the requests that create them may still be on their way.
     pub(crate) fn after_dropped_writes(self) -> Self {
-        Self { keeps_intents: true, ..self }
+        Self {
+            keeps_intents: true,
+            ..self
+        }
     }
 
     async fn triage(&self) -> Triage<'_> {
@@ -54,12 +75,25 @@ impl<'a> Removal<'a> {
             let (doomed, sequence) = (triage.doomed_uids(), triage.sequence());
             *lock(&self.fates) = triage.into_fates();
             let Sequence { groups, schedule } = sequence;
-            schedule.run(|task| self.delete_group(groups.get(task).cloned().unwrap_or_default(), &doomed)).await;
+            schedule
+                .run(|task| {
+                    self.delete_group(groups.get(task).cloned().unwrap_or_default(), &doomed)
+                })
+                .await;
         };
-        let stop = if self.records.is_empty() { None } else { self.session.until_stopped(work).await.err() };
+        let stop = if self.records.is_empty() {
+            None
+        } else {
+            self.session.until_stopped(work).await.err()
+        };
         let fates = std::mem::take(&mut *lock(&self.fates));
         self.inventory.edit(|contents| {
-            for (record, fate) in self.records.iter().zip(&fates).filter(|(record, _)| record.is_managed()) {
+            for (record, fate) in self
+                .records
+                .iter()
+                .zip(&fates)
+                .filter(|(record, _)| record.is_managed())
+            {
                 let may_appear = self.keeps_intents && record.uid.is_none();
                 if matches!(fate, Fate::Deleted | Fate::Retained(Retention::NotOurs, _))
                     || (matches!(fate, Fate::Absent) && !may_appear)
@@ -68,7 +102,10 @@ impl<'a> Removal<'a> {
                 }
             }
         });
-        Deletion { stop, ..self.summary(fates) }
+        Deletion {
+            stop,
+            ..self.summary(fates)
+        }
     }
 
     /// What [`run`](Self::run) would do, and the UIDs of what it would delete.
@@ -78,10 +115,18 @@ impl<'a> Removal<'a> {
         let mut fates = triage.into_fates();
         for fate in &mut fates {
             if let Fate::Doomed(target, _) = fate {
-                *fate = obstacle(self.session, target, &doomed).await.unwrap_or(Fate::Deleted);
+                *fate = obstacle(self.session, target, &doomed)
+                    .await
+                    .unwrap_or(Fate::Deleted);
             }
         }
-        (Deletion { uninstalled, ..self.summary(fates) }, doomed)
+        (
+            Deletion {
+                uninstalled,
+                ..self.summary(fates)
+            },
+            doomed,
+        )
     }
 
     fn summary(&self, fates: Vec<Fate>) -> Deletion {
@@ -93,8 +138,13 @@ impl<'a> Removal<'a> {
     }
 
     async fn delete_group(&self, group: Range<usize>, doomed: &HashSet<String>) -> bool {
-        let deletions: FuturesUnordered<_> = group.map(|index| self.delete_one(index, doomed)).collect();
-        deletions.collect::<Vec<bool>>().await.into_iter().all(|is_settled| is_settled)
+        let deletions: FuturesUnordered<_> =
+            group.map(|index| self.delete_one(index, doomed)).collect();
+        deletions
+            .collect::<Vec<bool>>()
+            .await
+            .into_iter()
+            .all(|is_settled| is_settled)
     }
 
     async fn delete_one(&self, index: usize, doomed: &HashSet<String>) -> bool {
@@ -106,7 +156,9 @@ impl<'a> Removal<'a> {
             fate = match Box::pin(obstacle(self.session, target, doomed)).await {
                 Some(obstacle) => obstacle,
                 None => match request_deletion(&self.session.api, target, uid).await {
-                    Ok(dying) => Box::pin(await_deletion(self.session, &subject, target, dying, note)).await,
+                    Ok(dying) => {
+                        Box::pin(await_deletion(self.session, &subject, target, dying, note)).await
+                    }
                     Err(fate) => fate,
                 },
             };

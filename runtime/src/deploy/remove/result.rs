@@ -112,27 +112,45 @@ impl Deletion {
             return Ok(self);
         }
         let (kind, advice) = match self.stop {
-            Some(Stop::Unreachable) => {
-                (ErrorKind::Unreachable, "the cluster stopped answering; running it again is safe")
-            }
-            Some(Stop::LockLost) => {
-                (ErrorKind::Locked, "another run has taken over the instance; look at it before you retry")
-            }
-            Some(Stop::Cancelled) => {
-                (ErrorKind::Cancelled, "it was interrupted; running it again is safe, and finishes the work")
-            }
-            _ if self.lacks_rights => (ErrorKind::Forbidden, "grant the missing rights, and run it again"),
-            _ => (ErrorKind::Blocked, "running it again is safe, and goes on from here"),
+            Some(Stop::Unreachable) => (
+                ErrorKind::Unreachable,
+                "the cluster stopped answering; running it again is safe",
+            ),
+            Some(Stop::LockLost) => (
+                ErrorKind::Locked,
+                "another run has taken over the instance; look at it before you retry",
+            ),
+            Some(Stop::Cancelled) => (
+                ErrorKind::Cancelled,
+                "it was interrupted; running it again is safe, and finishes the work",
+            ),
+            _ if self.lacks_rights => (
+                ErrorKind::Forbidden,
+                "grant the missing rights, and run it again",
+            ),
+            _ => (
+                ErrorKind::Blocked,
+                "running it again is safe, and goes on from here",
+            ),
         };
         let mut remaining: Vec<&Remaining> = self.remaining.iter().collect();
         remaining.sort_by_key(|remaining| remaining.blocker == Blocker::NotReached);
         let lines = some_of(remaining.into_iter().map(ToString::to_string).collect());
-        Err(Error::new(kind, format!("objects remain:{lines}\n  help: {advice}")))
+        Err(Error::new(
+            kind,
+            format!("objects remain:{lines}\n  help: {advice}"),
+        ))
     }
 
     pub(crate) fn as_applied(&self) -> impl Iterator<Item = AppliedObject> {
-        let deleted = self.deleted.iter().map(|object| (object, Action::Delete, None));
-        let retained = self.retained.iter().map(|it| (&it.object, Action::Retain, Some(it.message.clone())));
+        let deleted = self
+            .deleted
+            .iter()
+            .map(|object| (object, Action::Delete, None));
+        let retained = self
+            .retained
+            .iter()
+            .map(|it| (&it.object, Action::Retain, Some(it.message.clone())));
         let applied = |(object, action, note): (&ObjectId, _, _)| AppliedObject {
             object: object.clone(),
             action,
@@ -151,17 +169,35 @@ impl fmt::Display for Retained {
 
 impl fmt::Display for Remaining {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.object, printable(self.message.lines().next().unwrap_or_default()))
+        write!(
+            f,
+            "{}: {}",
+            self.object,
+            printable(self.message.lines().next().unwrap_or_default())
+        )
     }
 }
 
 /// One line for each object, and a summary.
 impl fmt::Display for Deletion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deleted.iter().try_for_each(|object| writeln!(f, "deleted    {object}"))?;
-        self.retained.iter().try_for_each(|retained| writeln!(f, "retained   {retained}"))?;
-        self.remaining.iter().try_for_each(|remaining| writeln!(f, "remaining  {remaining}"))?;
-        let (deleted, retained, remaining) = (self.deleted.len(), self.retained.len(), self.remaining.len());
-        write!(f, "{deleted} deleted, {retained} retained, {remaining} remaining")
+        self.deleted
+            .iter()
+            .try_for_each(|object| writeln!(f, "deleted    {object}"))?;
+        self.retained
+            .iter()
+            .try_for_each(|retained| writeln!(f, "retained   {retained}"))?;
+        self.remaining
+            .iter()
+            .try_for_each(|remaining| writeln!(f, "remaining  {remaining}"))?;
+        let (deleted, retained, remaining) = (
+            self.deleted.len(),
+            self.retained.len(),
+            self.remaining.len(),
+        );
+        write!(
+            f,
+            "{deleted} deleted, {retained} retained, {remaining} remaining"
+        )
     }
 }

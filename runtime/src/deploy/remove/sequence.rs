@@ -21,7 +21,10 @@ pub(super) struct Sequence {
 type Member<'a> = (usize, Live<'a>);
 
 fn gone(on: usize) -> Edge {
-    Edge { on, until: Until::Done }
+    Edge {
+        on,
+        until: Until::Done,
+    }
 }
 
 impl Sequence {
@@ -34,13 +37,25 @@ impl Sequence {
         let mut members = Vec::new();
         for (group, range) in groups.iter().enumerate() {
             let record = &records[range.start];
-            for &need in record.needs.iter().filter_map(|node| earlier.get(&**node)).flatten() {
+            for &need in record
+                .needs
+                .iter()
+                .filter_map(|node| earlier.get(&**node))
+                .flatten()
+            {
                 schedule.add(need, gone(group));
             }
             earlier.entry(&record.node).or_default().push(group);
             for index in range.clone() {
-                members
-                    .extend(lives[index].as_ref().map(|object| (group, Live { id: &records[index].object, object })));
+                members.extend(lives[index].as_ref().map(|object| {
+                    (
+                        group,
+                        Live {
+                            id: &records[index].object,
+                            object,
+                        },
+                    )
+                }));
             }
         }
         reverse_waves(&mut schedule, &members);
@@ -64,12 +79,16 @@ fn reverse_waves(schedule: &mut Schedule, members: &[Member<'_>]) {
     for (group, live) in members {
         let marks = Marks::of_object(live.object);
         if marks.hook.is_none() {
-            waves.entry(marks.wave.unwrap_or(0)).or_default().push(*group);
+            waves
+                .entry(marks.wave.unwrap_or(0))
+                .or_default()
+                .push(*group);
         }
     }
     let (mut previous, mut wanted) = (None, Vec::new());
     for (later, earlier) in waves.values().rev().zip(waves.values().rev().skip(1)) {
-        let barrier = gone(schedule.add_barrier(later.iter().copied().map(gone).chain(previous).collect()));
+        let barrier =
+            gone(schedule.add_barrier(later.iter().copied().map(gone).chain(previous).collect()));
         wanted.extend(earlier.iter().map(|&group| (group, barrier)));
         previous = Some(barrier);
     }
@@ -84,10 +103,16 @@ fn hold_operators(schedule: &mut Schedule, members: &[Member<'_>]) {
     let (mut workloads, mut support) = (Vec::new(), Vec::new());
     for &(group, Live { id, object }) in members {
         if id.is_custom() {
-            by_api_group.entry(id.group()).or_default().push(gone(group));
+            by_api_group
+                .entry(id.group())
+                .or_default()
+                .push(gone(group));
         } else if workload::pod(object).is_some() {
             workloads.push(group);
-        } else if [RBAC, ADMISSION].contains(&id.group()) || id.is("", "ServiceAccount") || id.is("", "Service") {
+        } else if [RBAC, ADMISSION].contains(&id.group())
+            || id.is("", "ServiceAccount")
+            || id.is("", "Service")
+        {
             support.push(group);
         }
     }
@@ -109,12 +134,23 @@ fn hold_operators(schedule: &mut Schedule, members: &[Member<'_>]) {
 /// The records of several runs are stored in no common order, and may even form a cycle, which this cuts.
 pub(super) fn in_dependency_order(records: &[Record]) -> Vec<Record> {
     let mut unvisited = HashMap::<&str, VecDeque<usize>>::new();
-    records.iter().enumerate().for_each(|(index, record)| unvisited.entry(&record.node).or_default().push_back(index));
+    records
+        .iter()
+        .enumerate()
+        .for_each(|(index, record)| unvisited.entry(&record.node).or_default().push_back(index));
     let (mut sorted, mut path) = (Vec::new(), Vec::new());
     for (index, record) in records.iter().enumerate() {
-        path.extend(unvisited.get_mut(&*record.node).and_then(|all| all.pop_front_if(|first| *first == index)));
+        path.extend(
+            unvisited
+                .get_mut(&*record.node)
+                .and_then(|all| all.pop_front_if(|first| *first == index)),
+        );
         while let Some(&last) = path.last() {
-            match records[last].needs.iter().find_map(|node| unvisited.get_mut(&**node)?.pop_front()) {
+            match records[last]
+                .needs
+                .iter()
+                .find_map(|node| unvisited.get_mut(&**node)?.pop_front())
+            {
                 Some(need) => path.push(need),
                 None => sorted.extend(path.pop().map(|done| records[done].clone())),
             }

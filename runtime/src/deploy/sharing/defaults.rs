@@ -9,7 +9,13 @@ use crate::deploy::{ObjectId, items, text, workload};
 /// Sends an empty value for each such default that is out of date, so that the server derives it again.
 ///
 /// `ours` and `theirs` are `managedFields` trees.
-pub(super) fn refresh(id: &ObjectId, desired: &mut Value, live: &Value, ours: &Value, theirs: &Value) {
+pub(super) fn refresh(
+    id: &ObjectId,
+    desired: &mut Value,
+    live: &Value,
+    ours: &Value,
+    theirs: &Value,
+) {
     if id.is("networking.k8s.io", "NetworkPolicy") {
         refresh_policy_types(desired, live, theirs);
     } else if !id.is_custom() && !id.is("", "Pod") {
@@ -29,10 +35,16 @@ pub(super) fn keep_binding(claim: &Value, managers: &mut Managers<'_>) {
 
 /// Otherwise a first egress rule would have no effect, and dropping the last would deny all egress.
 fn refresh_policy_types(desired: &mut Value, live: &Value, theirs: &Value) {
-    let Some(spec) = desired.get_mut("spec").and_then(Value::as_object_mut) else { return };
-    let has_egress = spec.get("egress").is_some_and(|rules| !items(rules).is_empty());
+    let Some(spec) = desired.get_mut("spec").and_then(Value::as_object_mut) else {
+        return;
+    };
+    let has_egress = spec
+        .get("egress")
+        .is_some_and(|rules| !items(rules).is_empty());
     let covers_egress = items(&live["spec"]["policyTypes"]).contains(&json!("Egress"));
-    let is_theirs = ["f:policyTypes", "f:egress"].iter().any(|field| !theirs["f:spec"][field].is_null());
+    let is_theirs = ["f:policyTypes", "f:egress"]
+        .iter()
+        .any(|field| !theirs["f:spec"][field].is_null());
     if has_egress != covers_egress && !is_theirs {
         spec.entry("policyTypes").or_insert(json!([]));
     }
@@ -40,11 +52,15 @@ fn refresh_policy_types(desired: &mut Value, live: &Value, theirs: &Value) {
 
 /// The server copies `serviceAccountName` to the older `serviceAccount`, and from there puts a dropped name back.
 fn refresh_account(desired: &mut Value, live: &Value, ours: &Value, theirs: &Value) {
-    let Some(pointer) = workload::pointer(desired) else { return };
-    let has_set = |tree: &Value, field: &str| {
-        tree.pointer(&format!("{}/f:spec/f:{field}", pointer.replace('/', "/f:"))).is_some()
+    let Some(pointer) = workload::pointer(desired) else {
+        return;
     };
-    let has_account = workload::pod(live).is_some_and(|pod| !text(&pod["spec"]["serviceAccountName"]).is_empty());
+    let has_set = |tree: &Value, field: &str| {
+        tree.pointer(&format!("{}/f:spec/f:{field}", pointer.replace('/', "/f:")))
+            .is_some()
+    };
+    let has_account =
+        workload::pod(live).is_some_and(|pod| !text(&pod["spec"]["serviceAccountName"]).is_empty());
     let is_theirs = has_set(theirs, "serviceAccountName") || has_set(theirs, "serviceAccount");
     if has_account
         && has_set(ours, "serviceAccountName")
@@ -58,9 +74,17 @@ fn refresh_account(desired: &mut Value, live: &Value, ours: &Value, theirs: &Val
 
 /// A volume without a source gets an `emptyDir`, and the server then refuses any other source beside it.
 fn refresh_volumes(desired: &mut Value, live: &Value) {
-    let (Some(pod), Some(old)) = (workload::pod_mut(desired), workload::pod(live)) else { return };
-    for volume in pod["spec"].get_mut("volumes").and_then(Value::as_array_mut).into_iter().flatten() {
-        let is_default = |old: &Value| old["name"] == volume["name"] && old["emptyDir"] == json!({});
+    let (Some(pod), Some(old)) = (workload::pod_mut(desired), workload::pod(live)) else {
+        return;
+    };
+    for volume in pod["spec"]
+        .get_mut("volumes")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        let is_default =
+            |old: &Value| old["name"] == volume["name"] && old["emptyDir"] == json!({});
         if items(&old["spec"]["volumes"]).iter().any(is_default)
             && let Some(fields) = volume.as_object_mut()
             && fields.len() > 1

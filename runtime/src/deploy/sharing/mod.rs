@@ -58,7 +58,9 @@ impl<'a> Request<'a> {
         let mut desired = desired.clone();
         match takeover {
             Some(Takeover::FromBackup) => managers.take_back(&mut desired.object, live),
-            Some(Takeover::FromOwner) if part.update == Update::Never => managers.take_over_in_name_only(),
+            Some(Takeover::FromOwner) if part.update == Update::Never => {
+                managers.take_over_in_name_only()
+            }
             Some(Takeover::FromOwner) => managers.take_over(&target.id, live),
             None => {}
         }
@@ -69,22 +71,40 @@ impl<'a> Request<'a> {
             managers.mend_port_keys();
         }
         let leaves_placeholder = !placeholders::means_nothing_allowed(&target.id, &desired.object)
-            && !placeholders::leave_filled(&mut desired.object, live, managers.ours(), &managers.of_controllers())
-                .is_empty();
+            && !placeholders::leave_filled(
+                &mut desired.object,
+                live,
+                managers.ours(),
+                &managers.of_controllers(),
+            )
+            .is_empty();
         if target.id.is_claim() {
             defaults::keep_binding(&desired.object, &mut managers);
         }
         if part.update != Update::Never {
-            defaults::refresh(&target.id, &mut desired.object, live, managers.ours(), &managers.of_others());
+            defaults::refresh(
+                &target.id,
+                &mut desired.object,
+                live,
+                managers.ours(),
+                &managers.of_others(),
+            );
             emptied::keep(&target.id, &mut desired.object, live, &mut managers);
         }
         let needs_rehearsal = managers.edited().is_some();
 
         let (mut autoscaled, mut reclaimed) = (None, None);
-        if let Some(path) = prepared.kinds.replicas_path(&prepared.session, part, &target.resource).await?
+        if let Some(path) = prepared
+            .kinds
+            .replicas_path(&prepared.session, part, &target.resource)
+            .await?
             && (!value_at(&desired.object, path.steps()).is_null() || managers.owns(&path))
         {
-            match prepared.autoscalers.find(&prepared.session, &target.id, live).await? {
+            match prepared
+                .autoscalers
+                .find(&prepared.session, &target.id, live)
+                .await?
+            {
                 Some(autoscaler) if autoscaler.leaving.is_none() || !has_pruned => {
                     desired.set(&path, Value::Null);
                     managers.release(&path);
@@ -93,22 +113,39 @@ impl<'a> Request<'a> {
                 _ => reclaimed = managers.forget_autoscaler().then_some(path),
             }
         }
-        Ok(Self { desired, managers, needs_rehearsal, leaves_placeholder, autoscaled, reclaimed })
+        Ok(Self {
+            desired,
+            managers,
+            needs_rehearsal,
+            leaves_placeholder,
+            autoscaled,
+            reclaimed,
+        })
     }
 
     /// Whether a conflict that a dry run has met is gone once the managers have been edited.
     pub(super) fn avoids(&self, conflict: &str) -> bool {
         // The autoscaler may have moved since the object was read, and one that is gone still counts as a manager.
-        let count = self.autoscaled.as_ref().map(|(path, _)| path).or(self.reclaimed.as_ref());
+        let count = self
+            .autoscaled
+            .as_ref()
+            .map(|(path, _)| path)
+            .or(self.reclaimed.as_ref());
         let is_count = count.is_some_and(|path| conflict.starts_with(&format!("{path} ")));
-        is_count || (self.needs_rehearsal && conflict.contains(&format!("conflict with \"{PATCH_MANAGER}\"")))
+        is_count
+            || (self.needs_rehearsal
+                && conflict.contains(&format!("conflict with \"{PATCH_MANAGER}\"")))
     }
 }
 
 /// An operator may copy its object's labels into a selector, so ours is only ever set when the object is created.
 pub(super) fn keep_instance_label(desired: &mut Value, live: &Value) {
-    let Some(metadata) = desired["metadata"].as_object_mut() else { return };
-    let Some(labels) = metadata.get_mut("labels").and_then(Value::as_object_mut) else { return };
+    let Some(metadata) = desired["metadata"].as_object_mut() else {
+        return;
+    };
+    let Some(labels) = metadata.get_mut("labels").and_then(Value::as_object_mut) else {
+        return;
+    };
     match live["metadata"]["labels"].get(INSTANCE_LABEL) {
         Some(value) => labels.insert(INSTANCE_LABEL.to_owned(), value.clone()),
         None => labels.remove(INSTANCE_LABEL),

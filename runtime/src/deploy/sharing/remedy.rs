@@ -14,7 +14,12 @@ pub(crate) async fn rehearse(
     desired: &Value,
     managers: &Managers<'_>,
 ) -> Result<Value, Failure> {
-    let after = merge::merged(managers.patched(live), desired, managers.ours(), &managers.of_others());
+    let after = merge::merged(
+        managers.patched(live),
+        desired,
+        managers.ours(),
+        &managers.of_others(),
+    );
     let call = Call::patch(target, &merge::patch_between(live, &after)).dry_run();
     Ok(api.send_unless_refused(&call).await?.body)
 }
@@ -58,11 +63,19 @@ pub(crate) async fn find_remedy<'a>(
 /// The fields that the server has named, then those inside them, then those beside them.
 fn suspects(failure: &Failure, live: &Value) -> [Vec<Vec<Step>>; 3] {
     let children = |parent: &[Step]| {
-        let keys = value_at(live, parent).as_object().into_iter().flat_map(|entries| entries.keys());
-        keys.map(|key| [parent, &[key.as_str().into()]].concat()).collect::<Vec<_>>()
+        let keys = value_at(live, parent)
+            .as_object()
+            .into_iter()
+            .flat_map(|entries| entries.keys());
+        keys.map(|key| [parent, &[key.as_str().into()]].concat())
+            .collect::<Vec<_>>()
     };
     let (mut named, mut inside, mut beside) = (Vec::new(), Vec::new(), Vec::new());
-    for path in failure.invalid_fields().into_iter().filter_map(|field| field.parse::<FieldPath>().ok()) {
+    for path in failure
+        .invalid_fields()
+        .into_iter()
+        .filter_map(|field| field.parse::<FieldPath>().ok())
+    {
         let path = path.steps();
         if path.first() != Some(&"spec".into()) {
             continue;

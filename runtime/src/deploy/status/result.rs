@@ -109,12 +109,25 @@ impl InstanceStatus {
 
     /// Ready, or else the verdict on its worst object.
     pub(crate) fn verdict(&self) -> Verdict {
-        match self.objects.iter().filter(|it| !it.is_done()).min_by_key(|it| it.verdict.state != State::Failed) {
-            Some(ObjectStatus { object, verdict }) => {
-                Verdict::new(verdict.state, &verdict.reason, format!("{object}: {}", verdict.message))
+        match self
+            .objects
+            .iter()
+            .filter(|it| !it.is_done())
+            .min_by_key(|it| it.verdict.state != State::Failed)
+        {
+            Some(ObjectStatus { object, verdict }) => Verdict::new(
+                verdict.state,
+                &verdict.reason,
+                format!("{object}: {}", verdict.message),
+            ),
+            None if self.is_ready() => {
+                Verdict::new(State::Ready, "Ready", "all its objects are ready")
             }
-            None if self.is_ready() => Verdict::new(State::Ready, "Ready", "all its objects are ready"),
-            None => Verdict::new(State::Progressing, "NotApplied", format!("its phase is {}", self.instance.phase)),
+            None => Verdict::new(
+                State::Progressing,
+                "NotApplied",
+                format!("its phase is {}", self.instance.phase),
+            ),
         }
     }
 }
@@ -133,7 +146,20 @@ impl std::fmt::Display for Phase {
 
 impl InstanceSummary {
     pub(super) fn new(name: &str, namespace: &str, head: Head) -> Self {
-        let Head { phase, objects, composition, fingerprint, .. } = head;
-        Self { name: name.to_owned(), namespace: namespace.to_owned(), phase, objects, composition, fingerprint }
+        let Head {
+            phase,
+            objects,
+            composition,
+            fingerprint,
+            ..
+        } = head;
+        Self {
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            phase,
+            objects,
+            composition,
+            fingerprint,
+        }
     }
 }

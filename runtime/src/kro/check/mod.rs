@@ -32,17 +32,27 @@ pub(super) fn inspect(definition: &Value, kinds: &Validator) -> (Findings, Optio
         return (findings, None);
     }
     let signature = signature(definition, &mut findings);
-    let [mut types, mut as_text] = [Formats::Decoded, Formats::Ignored].map(|it| Types::new(signature.as_ref(), it));
+    let [mut types, mut as_text] =
+        [Formats::Decoded, Formats::Ignored].map(|it| Types::new(signature.as_ref(), it));
     let mut ids = HashMap::new();
     for (index, resource) in Resource::all(definition).enumerate() {
         let (id, (api_version, kind)) = (resource.id(), resource.type_names());
-        let taken = (*ids.entry(id).or_insert(index) != index).then_some("an earlier resource has it");
+        let taken =
+            (*ids.entry(id).or_insert(index) != index).then_some("an earlier resource has it");
         if let Some(cause) = id_fault(id).or(taken) {
-            findings.error(&resource_path(index).join("id"), format!("`{id}` cannot be an id: {cause}"));
+            findings.error(
+                &resource_path(index).join("id"),
+                format!("`{id}` cannot be an id: {cause}"),
+            );
         }
         let is_list = resource.loops().next().is_some() || resource.has_selector();
         for types in [&mut types, &mut as_text] {
-            types.declare(id, (api_version, kind), kinds.find(api_version, kind), is_list);
+            types.declare(
+                id,
+                (api_version, kind),
+                kinds.find(api_version, kind),
+                is_list,
+            );
         }
     }
     let mut checker = Checker {
@@ -56,7 +66,10 @@ pub(super) fn inspect(definition: &Value, kinds: &Validator) -> (Findings, Optio
         is_cluster_scoped: definition["spec"]["schema"]["scope"] == "Cluster",
         reads: BTreeSet::new(),
     };
-    let needs: Vec<_> = Resource::all(definition).enumerate().map(|(index, it)| checker.resource(index, it)).collect();
+    let needs: Vec<_> = Resource::all(definition)
+        .enumerate()
+        .map(|(index, it)| checker.resource(index, it))
+        .collect();
     checker.status(&definition["spec"]["schema"]["status"]);
     let mut findings = checker.findings;
     check_cycles(definition, &needs, &mut findings);
@@ -75,7 +88,9 @@ fn inside(outer: &FieldPath, inner: &FieldPath) -> FieldPath {
 fn signature(definition: &Value, findings: &mut Findings) -> Option<Signature> {
     let path = FieldPath::from_iter(["spec", "schema"]);
     let spec = simple_schema::read(&definition["spec"]["schema"]).map_err(|faults| {
-        faults.into_iter().for_each(|(inner, cause)| findings.error(&inside(&path, &inner), cause));
+        faults
+            .into_iter()
+            .for_each(|(inner, cause)| findings.error(&inside(&path, &inner), cause));
     });
     Signature::from_crd(&parts::crd(definition, &spec.ok()?))
         .map_err(|error| findings.error(&path, error.to_string()))
@@ -86,7 +101,11 @@ fn signature(definition: &Value, findings: &mut Findings) -> Option<Signature> {
 fn check_cycles(definition: &Value, needs: &[Vec<usize>], findings: &mut Findings) {
     if let Err(cycle) = places(needs) {
         let ids: Vec<_> = Resource::all(definition).map(Resource::id).collect();
-        let cycle = cycle.into_iter().map(|index| ids[index]).collect::<Vec<_>>().join(" -> ");
+        let cycle = cycle
+            .into_iter()
+            .map(|index| ids[index])
+            .collect::<Vec<_>>()
+            .join(" -> ");
         let cause = format!("objects wait for each other in a cycle: {cycle}");
         findings.error(&FieldPath::from_iter(["spec", "resources"]), cause);
     }
@@ -109,7 +128,8 @@ impl Findings {
     }
 
     fn only_for_kro(&mut self, outcome: Outcome, cause: Cause, path: &FieldPath, mistake: Mistake) {
-        self.lacking.get_or_insert_with(|| mistake.clone().at(path).to_string());
+        self.lacking
+            .get_or_insert_with(|| mistake.clone().at(path).to_string());
         self.add(outcome, cause, path, mistake);
     }
 

@@ -49,9 +49,16 @@ pub(super) fn check(definition: &Value, findings: &mut Findings) {
         return findings.error(&root, format!("is nested more than {MAX_DEPTH} deep"));
     }
     let (spec, path) = (&definition["spec"], root.join("spec"));
-    fields(spec, &path, &[("schema", Map), ("resources", List)], findings);
+    fields(
+        spec,
+        &path,
+        &[("schema", Map), ("resources", List)],
+        findings,
+    );
     schema(&spec["schema"], &path.join("schema"), findings);
-    Resource::all(definition).enumerate().for_each(|(index, it)| resource(it, &resource_path(index), findings));
+    Resource::all(definition)
+        .enumerate()
+        .for_each(|(index, it)| resource(it, &resource_path(index), findings));
 }
 
 fn is_too_deep(value: &Value) -> bool {
@@ -60,16 +67,30 @@ fn is_too_deep(value: &Value) -> bool {
         if depth > MAX_DEPTH {
             return true;
         }
-        let members = value.as_object().into_iter().flat_map(|fields| fields.values());
-        pending.extend(list(value).iter().chain(members).map(|inner| (inner, depth + 1)));
+        let members = value
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values());
+        pending.extend(
+            list(value)
+                .iter()
+                .chain(members)
+                .map(|inner| (inner, depth + 1)),
+        );
     }
     false
 }
 
 fn fields(value: &Value, path: &FieldPath, known: &[(&str, Holds)], findings: &mut Findings) {
-    let Some(fields) = value.as_object() else { return findings.error(path, "must be a map") };
+    let Some(fields) = value.as_object() else {
+        return findings.error(path, "must be a map");
+    };
     for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
-        let cause = match known.iter().find(|(name, _)| name == key).map(|(_, holds)| holds) {
+        let cause = match known
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, holds)| holds)
+        {
             Some(Text) if !value.is_string() => "must be a string",
             Some(Map) if !value.is_object() => "must be a map",
             Some(List) if !value.is_array() => "must be a list",
@@ -86,15 +107,28 @@ fn fields(value: &Value, path: &FieldPath, known: &[(&str, Holds)], findings: &m
 fn schema(schema: &Value, path: &FieldPath, findings: &mut Findings) {
     fields(schema, path, SCHEMA, findings);
     let patterns = [
-        ("kind", "^[A-Z][a-zA-Z0-9]{0,62}$", "a capital letter followed by up to 62 letters and digits"),
-        ("apiVersion", "^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$", "a bare version such as v1alpha1"),
+        (
+            "kind",
+            "^[A-Z][a-zA-Z0-9]{0,62}$",
+            "a capital letter followed by up to 62 letters and digits",
+        ),
+        (
+            "apiVersion",
+            "^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$",
+            "a bare version such as v1alpha1",
+        ),
     ];
     for (key, pattern, wanted) in patterns {
-        if !crdsmith_cel::Pattern::new(pattern).is_ok_and(|pattern| pattern.is_match(text(&schema[key]))) {
+        if !crdsmith_cel::Pattern::new(pattern)
+            .is_ok_and(|pattern| pattern.is_match(text(&schema[key])))
+        {
             findings.error(&path.join(key), format!("must be {wanted}"));
         }
     }
-    if !matches!(schema["scope"].as_str(), None | Some("Namespaced" | "Cluster")) {
+    if !matches!(
+        schema["scope"].as_str(),
+        None | Some("Namespaced" | "Cluster")
+    ) {
         findings.error(&path.join("scope"), "must be Namespaced or Cluster");
     }
 }
@@ -102,14 +136,28 @@ fn schema(schema: &Value, path: &FieldPath, findings: &mut Findings) {
 fn resource(resource: Resource<'_>, path: &FieldPath, findings: &mut Findings) {
     fields(resource.0, path, RESOURCE, findings);
     if resource.is_external() != resource.0["template"].is_null() {
-        return findings.error(path, "must have exactly one of `template` and `externalRef`");
+        return findings.error(
+            path,
+            "must have exactly one of `template` and `externalRef`",
+        );
     }
-    if resource.is_external() && resource.has_selector() != resource.object()["metadata"]["name"].is_null() {
-        findings.error(&path.join("externalRef").join("metadata"), "must have exactly one of `name` and `selector`");
+    if resource.is_external()
+        && resource.has_selector() != resource.object()["metadata"]["name"].is_null()
+    {
+        findings.error(
+            &path.join("externalRef").join("metadata"),
+            "must have exactly one of `name` and `selector`",
+        );
     }
     for (index, dimension) in list(&resource.0["forEach"]).iter().enumerate() {
-        if !dimension.as_object().is_some_and(|only| only.len() == 1 && only.values().all(Value::is_string)) {
-            findings.error(&path.join("forEach").join(index), "must be a map of one name to one expression");
+        if !dimension
+            .as_object()
+            .is_some_and(|only| only.len() == 1 && only.values().all(Value::is_string))
+        {
+            findings.error(
+                &path.join("forEach").join(index),
+                "must be a map of one name to one expression",
+            );
         }
     }
 }

@@ -20,8 +20,11 @@ use crate::{Error, Graph};
 
 /// Exports the composition that `graph` is of. Its instance, if it has one, plays no part.
 pub(crate) fn export(graph: &Graph, given: &Validator) -> Result<Definition, Error> {
-    let signature =
-        &graph.origin.as_ref().ok_or_else(|| Error::definition("only a composition can go to kro"))?.signature;
+    let signature = &graph
+        .origin
+        .as_ref()
+        .ok_or_else(|| Error::definition("only a composition can go to kro"))?
+        .signature;
     let blueprint = Blueprint::new(graph, None)?;
     definition(&blueprint, signature, given)
         .map_err(|error| error.about(format_args!("cannot export {} to kro", signature.kind.name)))
@@ -31,7 +34,11 @@ pub(super) fn cannot(construct: impl std::fmt::Display, remedy: &str) -> Error {
     Error::definition(format!("kro cannot express {construct}\n  help: {remedy}"))
 }
 
-fn definition(blueprint: &Blueprint, signature: &Signature, given: &Validator) -> Result<Definition, Error> {
+fn definition(
+    blueprint: &Blueprint,
+    signature: &Signature,
+    given: &Validator,
+) -> Result<Definition, Error> {
     if let Some(secret) = blueprint.secrets.first() {
         return Err(cannot(
             format_args!("a resolved secret: {secret}"),
@@ -43,7 +50,11 @@ fn definition(blueprint: &Blueprint, signature: &Signature, given: &Validator) -
     let types = Types::of_blueprint(blueprint, signature, given, Formats::Decoded);
     let presence = Presence::of(blueprint);
     let (mut resources, mut singletons, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-    for part in blueprint.parts.iter().filter(|part| !presence.never.contains(part.id.as_str())) {
+    for part in blueprint
+        .parts
+        .iter()
+        .filter(|part| !presence.never.contains(part.id.as_str()))
+    {
         let about = |error: Error| error.about(&part.label);
         resources.push(resource::write(part, blueprint, &presence, &types).map_err(about)?);
         if let Role::Singleton(singleton) = &part.role {
@@ -51,7 +62,11 @@ fn definition(blueprint: &Blueprint, signature: &Signature, given: &Validator) -
         }
         kept.push(part);
     }
-    let status = blueprint.status.as_ref().map(|body| status(body, &presence, &types)).transpose();
+    let status = blueprint
+        .status
+        .as_ref()
+        .map(|body| status(body, &presence, &types))
+        .transpose();
     let object = json!({
         "apiVersion": API_VERSION,
         "kind": KIND,
@@ -61,15 +76,29 @@ fn definition(blueprint: &Blueprint, signature: &Signature, given: &Validator) -
             "resources": resources,
         },
     });
-    let (mut kinds, not_given) =
-        (given.clone(), kept.iter().filter(|it| given.find(&it.api_version, &it.kind).is_none()));
+    let (mut kinds, not_given) = (
+        given.clone(),
+        kept.iter()
+            .filter(|it| given.find(&it.api_version, &it.kind).is_none()),
+    );
     kinds.extend(not_given.filter_map(|part| part.info?.definition().cloned()));
     let mut own = Checked::new(object, &kinds).map_err(|error| blame(error, &kept))?;
     holder::wrap(&mut own.object)?;
     let mut by_name = HashMap::new();
-    for definition in singletons.iter().map(|shared| &shared.definition.object).chain([&own.object]) {
-        if *by_name.entry(&definition["metadata"]["name"]).or_insert(definition) != definition {
-            return Err(cannot("two different compositions of one kind", "give each singleton a kind of its own"));
+    for definition in singletons
+        .iter()
+        .map(|shared| &shared.definition.object)
+        .chain([&own.object])
+    {
+        if *by_name
+            .entry(&definition["metadata"]["name"])
+            .or_insert(definition)
+            != definition
+        {
+            return Err(cannot(
+                "two different compositions of one kind",
+                "give each singleton a kind of its own",
+            ));
         }
     }
     Ok(Definition { singletons, own })
@@ -86,11 +115,17 @@ impl<'a> Presence<'a> {
     fn of(blueprint: &'a Blueprint) -> Self {
         let mut presence = Self::default();
         for part in &blueprint.parts {
-            let needs_one_of =
-                |ids: &HashSet<&str>| part.needs.iter().any(|&it| ids.contains(&*blueprint.parts[it].id));
+            let needs_one_of = |ids: &HashSet<&str>| {
+                part.needs
+                    .iter()
+                    .any(|&it| ids.contains(&*blueprint.parts[it].id))
+            };
             if part.conditions.iter().any(Body::is_never) || needs_one_of(&presence.never) {
                 presence.never.insert(&part.id);
-            } else if part.conditions.iter().any(|it| !matches!(it, Body::Literal(_)))
+            } else if part
+                .conditions
+                .iter()
+                .any(|it| !matches!(it, Body::Literal(_)))
                 || needs_one_of(&presence.sometimes)
             {
                 presence.sometimes.insert(&part.id);
@@ -103,13 +138,27 @@ impl<'a> Presence<'a> {
 fn share(singleton: &Singleton, given: &Validator, all: &mut Vec<Shared>) -> Result<(), Error> {
     let Definition { singletons, own } = export(&singleton.graph, given)?;
     if !own.signature.kind.namespaced {
-        return Err(cannot("a singleton of a cluster-scoped kind", "add `namespaced` to its `#[kube(..)]`"));
+        return Err(cannot(
+            "a singleton of a cluster-scoped kind",
+            "add `namespaced` to its `#[kube(..)]`",
+        ));
     }
-    let mut instance = singleton.graph.origin.as_ref().and_then(|it| it.instance.clone()).unwrap_or_default();
+    let mut instance = singleton
+        .graph
+        .origin
+        .as_ref()
+        .and_then(|it| it.instance.clone())
+        .unwrap_or_default();
     instance["metadata"]["namespace"] = singleton.namespace.as_str().into();
     instance["metadata"]["annotations"][FINGERPRINT] = singleton.fingerprint.as_str().into();
-    for shared in singletons.into_iter().chain([Shared { definition: own, instance }]) {
-        if all.iter().all(|earlier| earlier.instance != shared.instance) {
+    for shared in singletons.into_iter().chain([Shared {
+        definition: own,
+        instance,
+    }]) {
+        if all
+            .iter()
+            .all(|earlier| earlier.instance != shared.instance)
+        {
             all.push(shared);
         }
     }
@@ -119,7 +168,10 @@ fn share(singleton: &Singleton, given: &Validator, all: &mut Vec<Shared>) -> Res
 fn schema(signature: &Signature, status: Map<String, Value>) -> Result<Value, Error> {
     let (spec, types) = simple_schema::write(&signature.spec)?;
     if !signature.version.schema.rules.is_empty() {
-        return Err(cannot("rules on the instance as a whole", "move them to fields of the spec"));
+        return Err(cannot(
+            "rules on the instance as a whole",
+            "move them to fields of the spec",
+        ));
     }
     let mut schema = json!({
         "group": signature.kind.group,
@@ -128,36 +180,63 @@ fn schema(signature: &Signature, status: Map<String, Value>) -> Result<Value, Er
         "scope": if signature.kind.namespaced { "Namespaced" } else { "Cluster" },
         "spec": spec,
     });
-    for (key, section) in [("types", types), ("status", status)].into_iter().filter(|(_, it)| !it.is_empty()) {
+    for (key, section) in [("types", types), ("status", status)]
+        .into_iter()
+        .filter(|(_, it)| !it.is_empty())
+    {
         schema[key] = section.into();
     }
     let crd = signature.kind.to_crd().unwrap_or_default();
-    if let Some(columns) = crd["spec"]["versions"][0]["additionalPrinterColumns"].as_array().filter(|it| !it.is_empty())
+    if let Some(columns) = crd["spec"]["versions"][0]["additionalPrinterColumns"]
+        .as_array()
+        .filter(|it| !it.is_empty())
     {
         schema["additionalPrinterColumns"] = columns.clone().into();
     }
     Ok(schema)
 }
 
-fn status(body: &Body, presence: &Presence<'_>, types: &Types<'_>) -> Result<Map<String, Value>, Error> {
+fn status(
+    body: &Body,
+    presence: &Presence<'_>,
+    types: &Types<'_>,
+) -> Result<Map<String, Value>, Error> {
     let Body::Map(fields) = body else {
-        return Err(cannot("a status that is one reference", "set its fields one by one, on its `factory()`"));
+        return Err(cannot(
+            "a status that is one reference",
+            "set its fields one by one, on its `factory()`",
+        ));
     };
-    if let Some(name) = ["state", "conditions"].into_iter().find(|name| fields.contains_key(*name)) {
-        return Err(cannot(format_args!("a status field `{name}`, since it writes one itself"), "rename the field"));
+    if let Some(name) = ["state", "conditions"]
+        .into_iter()
+        .find(|name| fields.contains_key(*name))
+    {
+        return Err(cannot(
+            format_args!("a status field `{name}`, since it writes one itself"),
+            "rename the field",
+        ));
     }
-    Writer { types, items: &[] }.status(fields, &|id| presence.never.contains(id), &FieldPath::default())
+    Writer { types, items: &[] }.status(
+        fields,
+        &|id| presence.never.contains(id),
+        &FieldPath::default(),
+    )
 }
 
 /// Says of a mistake in the exported definition which node it is about.
 fn blame(error: Error, parts: &[&Part]) -> Error {
-    let first = error.report().and_then(|report| report.objects().next()?.report.errors().first());
+    let first = error
+        .report()
+        .and_then(|report| report.objects().next()?.report.errors().first());
     let Some(finding) = first else { return error };
-    let mistake = Mistake { cause: finding.message().to_owned(), help: finding.help().map(str::to_owned) };
+    let mistake = Mistake {
+        cause: finding.message().to_owned(),
+        help: finding.help().map(str::to_owned),
+    };
     match finding.path().steps() {
-        [_, _, Step::Index(index), rest @ ..] if *index < parts.len() => {
-            mistake.at(&rest.iter().cloned().collect()).about(&parts[*index].label)
-        }
+        [_, _, Step::Index(index), rest @ ..] if *index < parts.len() => mistake
+            .at(&rest.iter().cloned().collect())
+            .about(&parts[*index].label),
         _ => mistake.at(finding.path()),
     }
 }

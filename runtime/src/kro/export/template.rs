@@ -27,7 +27,9 @@ impl<'t> Writer<'t, '_> {
     }
 
     fn written_out(&self, body: &Body, kind: &str, path: &FieldPath) -> Result<Value, Error> {
-        let Body::Map(fields) = body else { return self.value(body, path) };
+        let Body::Map(fields) = body else {
+            return self.value(body, path);
+        };
         let field = |(key, body): (&String, &Body)| {
             let path = path.join(key.as_str());
             let same_as_unset = match (path.to_string().as_str(), kind) {
@@ -36,11 +38,27 @@ impl<'t> Writer<'t, '_> {
                 ("metadata.namespace", _) => format!("{INSTANCE}.metadata.namespace"),
                 ("metadata.labels" | "metadata.annotations", _)
                 | ("data" | "stringData" | "binaryData", "ConfigMap" | "Secret") => "{}".to_owned(),
-                _ => return Err(cannot(format_args!("leaving out `{path}`"), "give the value an `unwrap_or`")),
+                _ => {
+                    return Err(cannot(
+                        format_args!("leaving out `{path}`"),
+                        "give the value an `unwrap_or`",
+                    ));
+                }
             };
-            Ok((key.clone(), wrapped(&format!("({}).orValue({same_as_unset})", self.cel(body, &path)?)).into()))
+            Ok((
+                key.clone(),
+                wrapped(&format!(
+                    "({}).orValue({same_as_unset})",
+                    self.cel(body, &path)?
+                ))
+                .into(),
+            ))
         };
-        fields.iter().map(field).collect::<Result<Map<_, _>, _>>().map(Value::from)
+        fields
+            .iter()
+            .map(field)
+            .collect::<Result<Map<_, _>, _>>()
+            .map(Value::from)
     }
 
     /// kro writes a null for an empty optional, which is not the same as leaving it out. So a list or a map that holds
@@ -54,8 +72,9 @@ impl<'t> Writer<'t, '_> {
                 .map(|(index, item)| self.value(item, &path.join(index)))
                 .collect::<Result<_, _>>()?,
             Body::Map(fields) if !fields.values().any(|field| self.is_optional(field)) => {
-                let fields =
-                    fields.iter().map(|(key, it)| Ok((key.clone(), self.value(it, &path.join(key.as_str()))?)));
+                let fields = fields
+                    .iter()
+                    .map(|(key, it)| Ok((key.clone(), self.value(it, &path.join(key.as_str()))?)));
                 fields.collect::<Result<Map<_, _>, Error>>()?.into()
             }
             _ => wrapped(&self.cel(body, path)?).into(),
@@ -65,21 +84,35 @@ impl<'t> Writer<'t, '_> {
     fn cel(&self, body: &Body, path: &FieldPath) -> Result<String, Error> {
         let member = |key: String, body: &Body, step: Step| {
             let cel = self.cel(body, &path.join(step))?;
-            Ok::<_, Error>(if self.is_optional(body) { format!("?{key}{cel}") } else { key + &cel })
+            Ok::<_, Error>(if self.is_optional(body) {
+                format!("?{key}{cel}")
+            } else {
+                key + &cel
+            })
         };
         Ok(match body {
             Body::Literal(value) => literal(value),
             Body::List(items) => {
-                let items = items.iter().enumerate().map(|(index, item)| member(String::new(), item, index.into()));
+                let items = items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, item)| member(String::new(), item, index.into()));
                 format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(", "))
             }
             Body::Map(fields) => {
-                let fields =
-                    fields.iter().map(|(key, it)| member(format!("{}: ", quote(key)), it, key.as_str().into()));
+                let fields = fields
+                    .iter()
+                    .map(|(key, it)| member(format!("{}: ", quote(key)), it, key.as_str().into()));
                 map_literal(fields.collect::<Result<_, _>>()?)
             }
             Body::Formula(program) => {
-                self.check_bytes(program).map_err(|error| if path.is_empty() { error } else { error.about(path) })?;
+                self.check_bytes(program).map_err(|error| {
+                    if path.is_empty() {
+                        error
+                    } else {
+                        error.about(path)
+                    }
+                })?;
                 double_quoted(program.source()).map_err(|error| Error::at(path, error))?
             }
         })
@@ -88,8 +121,14 @@ impl<'t> Writer<'t, '_> {
     /// Direct deployment sees a `format: byte` field as base64 text, and kro sees it decoded. Only a copy is the same.
     fn check_bytes(&self, program: &Program) -> Result<(), Error> {
         if !self.types.decoded_reads(program, self.items).is_empty() {
-            let construct = format!("`{}`, which computes with a Secret's or another base64 value", program.source());
-            return Err(cannot(construct, "have the Pod read it, as with `secretKeyRef`"));
+            let construct = format!(
+                "`{}`, which computes with a Secret's or another base64 value",
+                program.source()
+            );
+            return Err(cannot(
+                construct,
+                "have the Pod read it, as with `secretKeyRef`",
+            ));
         }
         Ok(())
     }
@@ -105,21 +144,35 @@ impl<'t> Writer<'t, '_> {
 
     /// kro takes only what is certainly a bool.
     pub(super) fn condition(&self, body: &Body) -> Result<String, Error> {
-        self.settled(body, "false", " == true").map_err(|error| error.about("in its condition"))
+        self.settled(body, "false", " == true")
+            .map_err(|error| error.about("in its condition"))
     }
 
     /// kro takes only what is certainly a list.
     pub(super) fn list(&self, body: &Body) -> Result<String, Error> {
-        self.settled(body, "[]", ".map(item_, item_)").map_err(|error| error.about("in its list"))
+        self.settled(body, "[]", ".map(item_, item_)")
+            .map_err(|error| error.about("in its list"))
     }
 
     fn settled(&self, body: &Body, when_unset: &str, typing: &str) -> Result<String, Error> {
-        let found = if let Body::Formula(program) = body { self.type_of(program) } else { Type::Null };
-        let mut cel = if body.is_never() { when_unset.to_owned() } else { self.cel(body, &FieldPath::default())? };
+        let found = if let Body::Formula(program) = body {
+            self.type_of(program)
+        } else {
+            Type::Null
+        };
+        let mut cel = if body.is_never() {
+            when_unset.to_owned()
+        } else {
+            self.cel(body, &FieldPath::default())?
+        };
         if matches!(found, Type::Optional(_)) {
             cel = format!("({cel}).orValue({when_unset})");
         }
-        Ok(wrapped(&if matches!(content(found), Type::Dyn) { format!("({cel}){typing}") } else { cel }))
+        Ok(wrapped(&if matches!(content(found), Type::Dyn) {
+            format!("({cel}){typing}")
+        } else {
+            cel
+        }))
     }
 
     /// The fields of a status. One that reads a part that `is_dropped` would never get a value.
@@ -132,16 +185,24 @@ impl<'t> Writer<'t, '_> {
         let mut written = Map::new();
         for (key, body) in fields {
             let (path, formulas) = (path.join(key.as_str()), body.formulas());
-            let mut variables = formulas.iter().flat_map(|(_, program)| program.variables()).peekable();
+            let mut variables = formulas
+                .iter()
+                .flat_map(|(_, program)| program.variables())
+                .peekable();
             let value = match body {
-                Body::Map(inner) => {
-                    Some(self.status(inner, is_dropped, &path)?).filter(|it| !it.is_empty()).map(Value::from)
-                }
+                Body::Map(inner) => Some(self.status(inner, is_dropped, &path)?)
+                    .filter(|it| !it.is_empty())
+                    .map(Value::from),
                 Body::Literal(Value::Null) => None,
                 // kro refuses a field that reads nothing.
                 _ if variables.peek().is_none() => {
                     let constant = self.cel(body, &path)?;
-                    Some(wrapped(&format!("[{INSTANCE}.metadata.name].map(item_, {constant})[0]")).into())
+                    Some(
+                        wrapped(&format!(
+                            "[{INSTANCE}.metadata.name].map(item_, {constant})[0]"
+                        ))
+                        .into(),
+                    )
                 }
                 _ if variables.any(is_dropped) => None,
                 _ => Some(wrapped(&self.cel(body, &path)?).into()),
@@ -156,7 +217,10 @@ fn escaped(value: &Value) -> Value {
     match value {
         Value::String(text) => escape(text).into(),
         Value::Array(items) => items.iter().map(escaped).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), escaped(field))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, field)| (key.clone(), escaped(field)))
+            .collect(),
         scalar => scalar.clone(),
     }
 }

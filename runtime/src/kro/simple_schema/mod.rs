@@ -10,5 +10,10 @@ pub(super) use write::write;
 /// kro gives such a struct the default `{}`, so that its members' defaults apply.
 fn defaults_by_itself(schema: &crdsmith_schema::Schema) -> bool {
     schema.required.is_empty()
-        && schema.properties.values().any(|member| member.default.as_ref().is_some_and(|default| !default.is_null()))
+        && schema.properties.values().any(|member| {
+            member
+                .default
+                .as_ref()
+                .is_some_and(|default| !default.is_null())
+        })
 }

@@ -17,15 +17,31 @@ const MAX_DEPTH: usize = 32;
 pub(in crate::kro) fn read(schema: &Value) -> Result<Schema, Vec<(FieldPath, String)>> {
     let none = Map::new();
     let types = schema["types"].as_object().unwrap_or(&none);
-    let mut reader = Reader { types, open: Vec::new(), fields: 0, text: 0, faults: BTreeMap::new() };
-    let spec = reader.structure(schema["spec"].as_object().unwrap_or(&none), &FieldPath::from_iter(["spec"]), 0);
+    let mut reader = Reader {
+        types,
+        open: Vec::new(),
+        fields: 0,
+        text: 0,
+        faults: BTreeMap::new(),
+    };
+    let spec = reader.structure(
+        schema["spec"].as_object().unwrap_or(&none),
+        &FieldPath::from_iter(["spec"]),
+        0,
+    );
     // kro reads every type, used or not.
     for name in types.keys() {
         if let Err(cause) = reader.named(name, 0) {
-            reader.faults.insert(FieldPath::from_iter(["types", name]), cause);
+            reader
+                .faults
+                .insert(FieldPath::from_iter(["types", name]), cause);
         }
     }
-    if reader.faults.is_empty() { Ok(spec) } else { Err(reader.faults.into_iter().collect()) }
+    if reader.faults.is_empty() {
+        Ok(spec)
+    } else {
+        Err(reader.faults.into_iter().collect())
+    }
 }
 
 struct Reader<'a> {
@@ -48,7 +64,12 @@ impl<'a> Reader<'a> {
         self.fields > MAX_FIELDS || self.text > MAX_TEXT
     }
 
-    fn structure(&mut self, members: &'a Map<String, Value>, path: &FieldPath, depth: usize) -> Schema {
+    fn structure(
+        &mut self,
+        members: &'a Map<String, Value>,
+        path: &FieldPath,
+        depth: usize,
+    ) -> Schema {
         let mut schema = of_type(Type::Object);
         for (name, written) in members {
             self.text += name.len();
@@ -70,15 +91,18 @@ impl<'a> Reader<'a> {
         self.text += written.as_str().map_or(0, str::len);
         let read = match written {
             _ if self.is_spent() => {
-                let cause =
-                    format!("has more than {MAX_FIELDS} fields or {MAX_TEXT} bytes once its types are written out");
+                let cause = format!(
+                    "has more than {MAX_FIELDS} fields or {MAX_TEXT} bytes once its types are written out"
+                );
                 self.faults.insert(FieldPath::default(), cause);
                 return Default::default();
             }
             _ if depth > MAX_DEPTH => Err(too_deep()),
             Value::Object(members) => Ok((self.structure(members, path, depth), false)),
             Value::String(text) => self.marked(text, depth),
-            _ => Err("must be a type such as `string | required=true`, or a map of fields".to_owned()),
+            _ => Err(
+                "must be a type such as `string | required=true`, or a map of fields".to_owned(),
+            ),
         };
         read.unwrap_or_else(|cause| {
             self.faults.insert(path.clone(), cause);
@@ -87,13 +111,20 @@ impl<'a> Reader<'a> {
     }
 
     fn marked(&mut self, text: &str, depth: usize) -> Result<(Schema, bool), String> {
-        let (name, markers) = text.split_once('|').map_or((text, None), |(name, markers)| (name, Some(markers)));
+        let (name, markers) = text
+            .split_once('|')
+            .map_or((text, None), |(name, markers)| (name, Some(markers)));
         let (mut schema, mut is_required) = self.of_name(name, depth)?;
-        let Some(markers) = markers else { return Ok((schema, is_required)) };
+        let Some(markers) = markers else {
+            return Ok((schema, is_required));
+        };
         is_required |= markers::apply(markers, &mut schema)?;
         // The API server would refuse the CRD.
         if let Some(default) = schema.default.as_ref().filter(|_| self.faults.is_empty())
-            && let Some(error) = SchemaValidator::new(&schema).validate(default).errors().first()
+            && let Some(error) = SchemaValidator::new(&schema)
+                .validate(default)
+                .errors()
+                .first()
         {
             return Err(format!("its default is invalid: {error}"));
         }
@@ -103,7 +134,11 @@ impl<'a> Reader<'a> {
     fn of_name(&mut self, name: &str, depth: usize) -> Result<(Schema, bool), String> {
         let name = name.trim();
         let mut schema = of_type(Type::Object);
-        match (name, name.strip_prefix("[]"), name.strip_prefix("map[string]")) {
+        match (
+            name,
+            name.strip_prefix("[]"),
+            name.strip_prefix("map[string]"),
+        ) {
             _ if depth > MAX_DEPTH => return Err(too_deep()),
             ("", ..) => return Err("a type is missing".to_owned()),
             ("string", ..) => schema = of_type(Type::String),
@@ -116,9 +151,13 @@ impl<'a> Reader<'a> {
                 schema.items = Some(Box::new(self.of_name(item, depth + 1)?.0));
             }
             (_, _, Some(value)) => {
-                schema.additional_properties = Some(Additional::Schema(Box::new(self.of_name(value, depth + 1)?.0)));
+                schema.additional_properties = Some(Additional::Schema(Box::new(
+                    self.of_name(value, depth + 1)?.0,
+                )));
             }
-            _ if name.starts_with("map[") => return Err("the keys of a map must be `string`".to_owned()),
+            _ if name.starts_with("map[") => {
+                return Err("the keys of a map must be `string`".to_owned());
+            }
             _ => return self.named(name, depth),
         }
         Ok((schema, false))

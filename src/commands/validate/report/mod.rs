@@ -49,8 +49,14 @@ pub(super) struct Entry {
 
 impl Style {
     pub(super) fn new(format: Format, allow_unchecked: bool, deny_warnings: bool) -> Self {
-        let colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        Self { format, allow_unchecked, deny_warnings, colour }
+        let colour = io::stdout().is_terminal()
+            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        Self {
+            format,
+            allow_unchecked,
+            deny_warnings,
+            colour,
+        }
     }
 
     /// Whether the note makes the command fail.
@@ -67,7 +73,11 @@ impl Style {
         Entry {
             file: verdict.file.to_owned(),
             outcome: verdict.outcome(),
-            warnings: verdict.notes.iter().filter(|note| note.level == Level::Warning).count(),
+            warnings: verdict
+                .notes
+                .iter()
+                .filter(|note| note.level == Level::Warning)
+                .count(),
             output: match self.format {
                 Format::Text if is_unreadable => String::new(),
                 Format::Text => text::render(verdict, self.colour),
@@ -83,8 +93,15 @@ impl Style {
 
 /// A note in one piece, for the formats that have a single message.
 fn sentence(verdict: &Verdict<'_>, note: &Note) -> String {
-    let subject = verdict.subject().map(|subject| format!("{subject}: ")).unwrap_or_default();
-    let help = note.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+    let subject = verdict
+        .subject()
+        .map(|subject| format!("{subject}: "))
+        .unwrap_or_default();
+    let help = note
+        .help
+        .as_ref()
+        .map(|help| format!(" ({help})"))
+        .unwrap_or_default();
     crdsmith_schema::printable(&format!("{subject}{}{help}", note.headline())).into_owned()
 }
 
@@ -103,7 +120,12 @@ impl Printer {
             Format::Junit => out.write_all(junit::HEAD.as_bytes())?,
             Format::Text | Format::Json | Format::Github => {}
         }
-        Ok(Self { style, out, is_first: true, suite: junit::Suite::default() })
+        Ok(Self {
+            style,
+            out,
+            is_first: true,
+            suite: junit::Suite::default(),
+        })
     }
 
     pub(super) fn print(&mut self, entry: Entry, tally: &mut Tally) -> io::Result<()> {
@@ -121,7 +143,9 @@ impl Printer {
         match self.style.format {
             Format::Junit => self.suite.add(entry, self.style, &mut self.out),
             _ if entry.output.is_empty() => Ok(()),
-            Format::Sarif if !std::mem::take(&mut self.is_first) => write!(self.out, ",\n{}", entry.output),
+            Format::Sarif if !std::mem::take(&mut self.is_first) => {
+                write!(self.out, ",\n{}", entry.output)
+            }
             _ => self.out.write_all(entry.output.as_bytes()),
         }
     }

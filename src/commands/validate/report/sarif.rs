@@ -12,7 +12,9 @@ pub(super) const TAIL: &str = "\n]}]}\n";
 pub(super) fn head() -> String {
     let tool = json!({"driver": {"name": "crdsmith", "version": env!("CARGO_PKG_VERSION")}});
     let log = r#""$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0""#;
-    format!("{{{log},\"runs\":[{{\"tool\":{tool},\"columnKind\":\"unicodeCodePoints\",\"results\":[\n")
+    format!(
+        "{{{log},\"runs\":[{{\"tool\":{tool},\"columnKind\":\"unicodeCodePoints\",\"results\":[\n"
+    )
 }
 
 pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
@@ -39,9 +41,12 @@ fn uri(file: &str) -> String {
         true => ("file:///", path.trim_start_matches('/')),
         false => ("", path.strip_prefix("./").unwrap_or(&path)),
     };
-    let encoded = path.bytes().map(|byte| match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    });
+    let encoded =
+        path.bytes().map(
+            |byte| match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
+                true => char::from(byte).to_string(),
+                false => format!("%{byte:02X}"),
+            },
+        );
     [scheme.to_owned()].into_iter().chain(encoded).collect()
 }

@@ -32,19 +32,36 @@ pub(super) struct Kubelet {
 }
 
 impl Kubelet {
-    pub(super) fn register(api: Rest, folder: &Path, containers: Arc<dyn Containers>) -> Result<Self> {
+    pub(super) fn register(
+        api: Rest,
+        folder: &Path,
+        containers: Arc<dyn Containers>,
+    ) -> Result<Self> {
         let labels = json!({"kubernetes.io/os": "linux", "kubernetes.io/hostname": NODE});
         let status = json!({"conditions": [{"type": "Ready", "status": "True"}]});
-        api.create("/api/v1/nodes", &json!({"metadata": {"name": NODE, "labels": labels}, "status": status}))?;
+        api.create(
+            "/api/v1/nodes",
+            &json!({"metadata": {"name": NODE, "labels": labels}, "status": status}),
+        )?;
         let lease = json!({"holderIdentity": NODE, "renewTime": MicroTime(Timestamp::now())});
         api.create(LEASES, &json!({"metadata": {"name": NODE}, "spec": lease}))?;
         let log = File::create(folder.join("kubelet.log"))?;
-        Ok(Self { api, containers, log, last_heartbeat: Instant::now(), first_seen: HashMap::new() })
+        Ok(Self {
+            api,
+            containers,
+            log,
+            last_heartbeat: Instant::now(),
+            first_seen: HashMap::new(),
+        })
     }
 
     /// Whatever fails is logged, and tried again the next time.
     pub(super) fn sync(&mut self) {
-        for result in [self.send_heartbeat(), self.sync_pods(), self.sync_load_balancers()] {
+        for result in [
+            self.send_heartbeat(),
+            self.sync_pods(),
+            self.sync_load_balancers(),
+        ] {
             if let Err(error) = result {
                 let _ = writeln!(self.log, "{error}");
             }
@@ -61,10 +78,14 @@ impl Kubelet {
     }
 
     fn sync_load_balancers(&self) -> Result<()> {
-        for service in self.api.list("/api/v1/services?fieldSelector=spec.type%3DLoadBalancer")? {
+        for service in self
+            .api
+            .list("/api/v1/services?fieldSelector=spec.type%3DLoadBalancer")?
+        {
             if service["status"]["loadBalancer"]["ingress"].is_null() {
                 let status = json!({"status": {"loadBalancer": {"ingress": [{"ip": ADDRESS}]}}});
-                self.api.patch(&format!("{}/status", path(&service, "services")), &status)?;
+                self.api
+                    .patch(&format!("{}/status", path(&service, "services")), &status)?;
             }
         }
         Ok(())
@@ -81,9 +102,14 @@ impl Kubelet {
 
     fn sync_pod(&mut self, pod: &Value) -> Result<()> {
         let (metadata, path) = (&pod["metadata"], path(pod, "pods"));
-        let age = self.first_seen.entry(text(&metadata["uid"]).to_owned()).or_insert_with(Instant::now).elapsed();
+        let age = self
+            .first_seen
+            .entry(text(&metadata["uid"]).to_owned())
+            .or_insert_with(Instant::now)
+            .elapsed();
         if !metadata["deletionTimestamp"].is_null() {
-            let at_once = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}});
+            let at_once =
+                json!({"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}});
             return self.api.delete(&path, &at_once);
         }
         if pod["spec"]["nodeName"].is_null() {
@@ -92,7 +118,9 @@ impl Kubelet {
         }
         match text(&pod["status"]["phase"]) {
             "Pending" if age > STARTUP => self.start(pod),
-            "Running" => items(&pod["spec"]["containers"]).iter().try_for_each(|it| self.run(pod, it)),
+            "Running" => items(&pod["spec"]["containers"])
+                .iter()
+                .try_for_each(|it| self.run(pod, it)),
             _ => Ok(()),
         }
     }
@@ -104,7 +132,10 @@ impl Kubelet {
             self.require(pod, "configmaps", &volume["configMap"])?;
             self.require(pod, "secrets", &volume["secret"])?;
         }
-        for container in items(&spec["initContainers"]).iter().chain(items(&spec["containers"])) {
+        for container in items(&spec["initContainers"])
+            .iter()
+            .chain(items(&spec["containers"]))
+        {
             for variable in items(&container["env"]) {
                 self.require(pod, "configmaps", &variable["valueFrom"]["configMapKeyRef"])?;
                 self.require(pod, "secrets", &variable["valueFrom"]["secretKeyRef"])?;
@@ -112,14 +143,20 @@ impl Kubelet {
             self.run(pod, container)?;
         }
 
-        let (phase, ready) =
-            if spec["restartPolicy"] == "Always" { ("Running", "True") } else { ("Succeeded", "False") };
+        let (phase, ready) = if spec["restartPolicy"] == "Always" {
+            ("Running", "True")
+        } else {
+            ("Succeeded", "False")
+        };
         let now = Time(Timestamp::now());
-        let condition = |name, status| json!({"type": name, "status": status, "lastTransitionTime": now});
+        let condition =
+            |name, status| json!({"type": name, "status": status, "lastTransitionTime": now});
         let conditions = [condition("PodScheduled", "True"), condition("Ready", ready)];
-        let status = json!({"phase": phase, "conditions": conditions, "startTime": now, "podIP": ADDRESS});
+        let status =
+            json!({"phase": phase, "conditions": conditions, "startTime": now, "podIP": ADDRESS});
         let patch = json!({"metadata": {"uid": pod["metadata"]["uid"]}, "status": status});
-        self.api.patch(&format!("{}/status", path(pod, "pods")), &patch)
+        self.api
+            .patch(&format!("{}/status", path(pod, "pods")), &patch)
     }
 
     fn require(&self, pod: &Value, plural: &str, reference: &Value) -> Result<()> {
@@ -127,19 +164,34 @@ impl Kubelet {
             return Ok(());
         }
         let name = text(reference.get("secretName").unwrap_or(&reference["name"]));
-        self.api.get(&format!("/api/v1/namespaces/{}/{plural}/{name}", text(&pod["metadata"]["namespace"]))).map(drop)
+        self.api
+            .get(&format!(
+                "/api/v1/namespaces/{}/{plural}/{name}",
+                text(&pod["metadata"]["namespace"])
+            ))
+            .map(drop)
     }
 
     fn run(&self, pod: &Value, container: &Value) -> Result<()> {
-        let (namespace, account) = (text(&pod["metadata"]["namespace"]), text(&pod["spec"]["serviceAccountName"]));
-        let api = self.api.acting_as(format!("system:serviceaccount:{namespace}:{account}"), text(&container["name"]));
+        let (namespace, account) = (
+            text(&pod["metadata"]["namespace"]),
+            text(&pod["spec"]["serviceAccountName"]),
+        );
+        let api = self.api.acting_as(
+            format!("system:serviceaccount:{namespace}:{account}"),
+            text(&container["name"]),
+        );
         self.containers.run(pod, container, &api)
     }
 }
 
 fn path(object: &Value, plural: &str) -> String {
     let metadata = &object["metadata"];
-    format!("/api/v1/namespaces/{}/{plural}/{}", text(&metadata["namespace"]), text(&metadata["name"]))
+    format!(
+        "/api/v1/namespaces/{}/{plural}/{}",
+        text(&metadata["namespace"]),
+        text(&metadata["name"])
+    )
 }
 
 fn text(value: &Value) -> &str {

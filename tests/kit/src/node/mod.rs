@@ -40,7 +40,11 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    pub(crate) fn start(admin: &Access, folder: &Path, containers: Arc<dyn Containers>) -> Result<Self> {
+    pub(crate) fn start(
+        admin: &Access,
+        folder: &Path,
+        containers: Arc<dyn Containers>,
+    ) -> Result<Self> {
         let mut kubelet = Kubelet::register(Rest::new(admin, "kubelet")?, folder, containers)?;
         let (stop, stopped) = mpsc::channel();
         let thread = thread::spawn(move || {
@@ -48,7 +52,10 @@ impl Node {
                 kubelet.sync();
             }
         });
-        Ok(Self { stop: Some(stop), thread: Some(thread) })
+        Ok(Self {
+            stop: Some(stop),
+            thread: Some(thread),
+        })
     }
 }
 

@@ -32,7 +32,8 @@ impl Network {
 
     pub(crate) fn start(folder: &Path, containers: Arc<dyn Containers>) -> Result<Self> {
         let socket = folder.join("network.sock");
-        let connection = json!({"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": socket}}});
+        let connection =
+            json!({"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": socket}}});
         let configuration = json!({
             "apiVersion": "apiserver.k8s.io/v1beta1",
             "kind": "EgressSelectorConfiguration",
@@ -41,7 +42,10 @@ impl Network {
         fs::write(folder.join("egress.json"), configuration.to_string())?;
 
         let listener = UnixListener::bind(&socket)?;
-        let network = Self { socket, is_stopped: Arc::default() };
+        let network = Self {
+            socket,
+            is_stopped: Arc::default(),
+        };
         let (is_stopped, folder) = (network.is_stopped.clone(), folder.to_owned());
         thread::spawn(move || {
             while let Ok((stream, _)) = listener.accept()
@@ -69,8 +73,11 @@ fn answer(mut tunnel: UnixStream, folder: &Path, containers: &dyn Containers) ->
 
     let certificate = CertificateDer::from_pem_file(folder.join("certs/apiserver.crt"))?;
     let key = PrivateKeyDer::from_pem_file(folder.join("certs/apiserver.key"))?;
-    let tls = ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions()?;
-    let tls = tls.with_no_client_auth().with_single_cert(vec![certificate], key)?;
+    let tls = ServerConfig::builder_with_provider(default_provider().into())
+        .with_safe_default_protocol_versions()?;
+    let tls = tls
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate], key)?;
     let mut stream = StreamOwned::new(ServerConnection::new(tls.into())?, tunnel);
 
     let target = read_target(BufReader::new(&mut stream))?;
@@ -78,14 +85,21 @@ fn answer(mut tunnel: UnixStream, folder: &Path, containers: &dyn Containers) ->
         Some(body) => ("200 OK", body.to_string()),
         None => ("404 Not Found", String::new()),
     };
-    let headers = format!("connection: close\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
+    let headers = format!(
+        "connection: close\r\ncontent-type: application/json\r\ncontent-length: {}",
+        body.len()
+    );
     stream.write_all(format!("HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}").as_bytes())?;
     Ok(stream.flush()?)
 }
 
 /// Reads the head of a request, and returns what it asks for.
 fn read_target(request: impl BufRead) -> Result<String> {
-    let head: Vec<String> = request.lines().map_while(|line| line.ok()).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> = request
+        .lines()
+        .map_while(|line| line.ok())
+        .take_while(|line| !line.is_empty())
+        .collect();
     let target = head.first().and_then(|line| line.split(' ').nth(1));
     Ok(target.ok_or("not an HTTP request")?.to_owned())
 }

@@ -26,7 +26,13 @@ pub enum Fill {
 
 impl Fill {
     /// All of them.
-    pub const ALL: [Self; 5] = [Self::Minimal, Self::Sparse, Self::Full, Self::Nulls, Self::Newer];
+    pub const ALL: [Self; 5] = [
+        Self::Minimal,
+        Self::Sparse,
+        Self::Full,
+        Self::Nulls,
+        Self::Newer,
+    ];
 }
 
 /// A seeded source of objects.
@@ -40,16 +46,28 @@ pub struct Generator {
 impl Generator {
     /// A generator whose output depends on nothing but `seed` and the calls made.
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed) }
+        Self {
+            rng: Rng::with_seed(seed),
+        }
     }
 
     /// An object with `apiVersion`, `kind` and a name, in no namespace.
     pub fn object(&mut self, kind: &Kind, version: &Version, fill: Fill) -> Value {
-        let mut maker = Maker { rng: &mut self.rng, definitions: &kind.definitions, fill, entered: Vec::new() };
+        let mut maker = Maker {
+            rng: &mut self.rng,
+            definitions: &kind.definitions,
+            fill,
+            entered: Vec::new(),
+        };
         let mut object = Value::Object(maker.fields(&version.schema, 0));
-        let name_schema =
-            version.schema.properties.get("metadata").and_then(|metadata| metadata.properties.get("name"));
-        let name = match name_schema.filter(|name| name.pattern.is_some() || !name.enum_values.is_empty()) {
+        let name_schema = version
+            .schema
+            .properties
+            .get("metadata")
+            .and_then(|metadata| metadata.properties.get("name"));
+        let name = match name_schema
+            .filter(|name| name.pattern.is_some() || !name.enum_values.is_empty())
+        {
             Some(schema) => scalars::scalar(&mut self.rng, schema, ""),
             None => scalars::word(&mut self.rng, 8).into(),
         };
@@ -64,8 +82,12 @@ impl Generator {
 
     /// Makes one small change to an object, which may or may not break it, and says what it did.
     pub fn mutate(&mut self, kind: &Kind, version: &Version, object: &mut Value) -> String {
-        let maker =
-            Maker { rng: &mut self.rng, definitions: &kind.definitions, fill: Fill::Sparse, entered: Vec::new() };
+        let maker = Maker {
+            rng: &mut self.rng,
+            definitions: &kind.definitions,
+            fill: Fill::Sparse,
+            entered: Vec::new(),
+        };
         mutate::mutate(maker, &version.schema, object)
     }
 }
@@ -85,7 +107,8 @@ impl<'a> Maker<'a> {
         if self.fill == Fill::Nulls && schema.nullable && self.rng.bool() {
             return Value::Null;
         }
-        let is_text_enum = schema.value_type == Some(Type::String) && !schema.enum_values.is_empty();
+        let is_text_enum =
+            schema.value_type == Some(Type::String) && !schema.enum_values.is_empty();
         if self.fill == Fill::Newer && is_text_enum && self.rng.bool() {
             return "ValueFromTheFuture".into();
         }
@@ -102,8 +125,12 @@ impl<'a> Maker<'a> {
     }
 
     fn recurses(&self, schema: &Schema) -> bool {
-        let inner = [Some(schema), schema.items.as_deref(), schema.map_values()].into_iter().flatten();
-        inner.filter_map(|schema| schema.reference.as_deref()).any(|name| self.entered.contains(&name))
+        let inner = [Some(schema), schema.items.as_deref(), schema.map_values()]
+            .into_iter()
+            .flatten();
+        inner
+            .filter_map(|schema| schema.reference.as_deref())
+            .any(|name| self.entered.contains(&name))
     }
 
     fn wants_optional(&mut self, among: usize, depth: usize) -> bool {
@@ -120,34 +147,51 @@ impl<'a> Maker<'a> {
             Fill::Sparse => self.rng.u64(1..3),
             Fill::Full | Fill::Nulls | Fill::Newer => 1,
         };
-        wanted.max(least.unwrap_or(0).min(64)).min(most.unwrap_or(u64::MAX))
+        wanted
+            .max(least.unwrap_or(0).min(64))
+            .min(most.unwrap_or(u64::MAX))
     }
 
     fn fields(&mut self, schema: &'a Schema, depth: usize) -> Map<String, Value> {
         let (needed, shunned) = self.choose_fields(schema);
-        let (least, most) = (schema.min_properties.unwrap_or(0), schema.max_properties.unwrap_or(u64::MAX));
+        let (least, most) = (
+            schema.min_properties.unwrap_or(0),
+            schema.max_properties.unwrap_or(u64::MAX),
+        );
         let mut room = most.saturating_sub(needed.len() as u64);
         let mut fields = Map::new();
         for (name, property) in &schema.properties {
             let is_wanted = (depth == 0 && name == "spec")
                 || ((fields.len() + needed.len()) as u64) < least
                 || self.wants_optional(schema.properties.len(), depth);
-            let is_extra = is_wanted && room > 0 && !shunned.contains(name.as_str()) && !self.recurses(property);
+            let is_extra = is_wanted
+                && room > 0
+                && !shunned.contains(name.as_str())
+                && !self.recurses(property);
             if needed.contains(name.as_str()) || is_extra {
                 room -= u64::from(!needed.contains(name.as_str()));
                 fields.insert(name.clone(), self.value(property, depth + 1));
             }
         }
         if let Some(values) = schema.map_values() {
-            let keys = (0..self.count(schema.min_properties, schema.max_properties)).map(|n| format!("key-{n}"));
+            let keys = (0..self.count(schema.min_properties, schema.max_properties))
+                .map(|n| format!("key-{n}"));
             for key in keys.chain(schema.required.iter().cloned()) {
                 fields.insert(key, self.value(values, depth + 1));
             }
         } else if self.fill == Fill::Newer {
-            fields.insert("fieldFromTheFuture".to_owned(), json!({"list": [1, "two", null]}));
+            fields.insert(
+                "fieldFromTheFuture".to_owned(),
+                json!({"list": [1, "two", null]}),
+            );
         } else if self.fill != Fill::Minimal && schema.preserve_unknown_fields {
-            fields.insert("freeForm".to_owned(), json!({"list": [1.5, "two", null], "on": true}));
-        } else if self.fill != Fill::Minimal && schema.additional_properties == Some(Additional::Allowed(true)) {
+            fields.insert(
+                "freeForm".to_owned(),
+                json!({"list": [1.5, "two", null], "on": true}),
+            );
+        } else if self.fill != Fill::Minimal
+            && schema.additional_properties == Some(Additional::Allowed(true))
+        {
             fields.insert("freeForm".to_owned(), "text".into());
         }
         if schema.embedded_resource {
@@ -160,18 +204,38 @@ impl<'a> Maker<'a> {
 
     /// The fields to have and those to leave out, so that one alternative of `oneOf` and of `anyOf` is met.
     fn choose_fields(&mut self, schema: &'a Schema) -> (BTreeSet<&'a str>, BTreeSet<&'a str>) {
-        let chosen = [&schema.one_of, &schema.any_of].map(|alternatives| self.rng.choice(alternatives));
+        let chosen =
+            [&schema.one_of, &schema.any_of].map(|alternatives| self.rng.choice(alternatives));
         let required = |schema: &'a Schema| schema.required.iter().map(String::as_str);
-        let needed = chosen.into_iter().flatten().chain(&schema.all_of).chain([schema]).flat_map(required).collect();
-        (needed, schema.one_of.iter().chain(schema.not.as_deref()).flat_map(required).collect())
+        let needed = chosen
+            .into_iter()
+            .flatten()
+            .chain(&schema.all_of)
+            .chain([schema])
+            .flat_map(required)
+            .collect();
+        (
+            needed,
+            schema
+                .one_of
+                .iter()
+                .chain(schema.not.as_deref())
+                .flat_map(required)
+                .collect(),
+        )
     }
 
     fn items(&mut self, schema: &'a Schema, depth: usize) -> Vec<Value> {
-        let Some(item_schema) = schema.items.as_deref().filter(|_| !self.recurses(schema)) else { return Vec::new() };
+        let Some(item_schema) = schema.items.as_deref().filter(|_| !self.recurses(schema)) else {
+            return Vec::new();
+        };
         let count = self.count(schema.min_items, schema.max_items) as usize;
         let repeats = |a: &Value, b: &Value| match schema.list_type {
             Some(ListType::Set) => a == b,
-            Some(ListType::Map) => schema.list_map_keys.iter().all(|key| a.get(key) == b.get(key)),
+            Some(ListType::Map) => schema
+                .list_map_keys
+                .iter()
+                .all(|key| a.get(key) == b.get(key)),
             _ => false,
         };
         let mut items = Vec::new();

@@ -17,7 +17,10 @@ pub(super) fn mutate<'a>(mut maker: Maker<'a>, root: &'a Schema, object: &mut Va
     collect(object, root, maker.definitions, String::new(), &mut spots);
     // A value with constraints has more ways to be wrong, so it gets more turns.
     let drawn: Vec<&Spot<'a>> = (0..3).filter_map(|_| maker.rng.choice(&spots)).collect();
-    let spot = drawn.iter().find(|spot| is_constrained(spot.schema)).or(drawn.first());
+    let spot = drawn
+        .iter()
+        .find(|spot| is_constrained(spot.schema))
+        .or(drawn.first());
     let Some(Spot { pointer, schema }) = spot.filter(|_| maker.rng.u8(..12) > 0) else {
         return mutate_metadata(maker.rng, object);
     };
@@ -46,15 +49,33 @@ fn collect<'a>(
     let mut fields: Vec<_> = value.as_object().into_iter().flatten().collect();
     fields.sort_by_key(|(name, _)| *name);
     for (name, value) in fields {
-        let is_own = pointer.is_empty() && matches!(name.as_str(), "apiVersion" | "kind" | "metadata");
-        if let Some(inner) = shape.properties.get(name).or(shape.map_values()).filter(|_| !is_own) {
+        let is_own =
+            pointer.is_empty() && matches!(name.as_str(), "apiVersion" | "kind" | "metadata");
+        if let Some(inner) = shape
+            .properties
+            .get(name)
+            .or(shape.map_values())
+            .filter(|_| !is_own)
+        {
             let step = name.replace('~', "~0").replace('/', "~1");
-            collect(value, inner, definitions, format!("{pointer}/{step}"), spots);
+            collect(
+                value,
+                inner,
+                definitions,
+                format!("{pointer}/{step}"),
+                spots,
+            );
         }
     }
     if let Some((items, inner)) = value.as_array().zip(shape.items.as_deref()) {
         for (index, item) in items.iter().enumerate() {
-            collect(item, inner, definitions, format!("{pointer}/{index}"), spots);
+            collect(
+                item,
+                inner,
+                definitions,
+                format!("{pointer}/{index}"),
+                spots,
+            );
         }
     }
     if !pointer.is_empty() {
@@ -66,7 +87,11 @@ fn is_constrained(schema: &Schema) -> bool {
     schema.pattern.is_some()
         || schema.format.is_some()
         || schema.list_type.is_some()
-        || schema.minimum.as_ref().or(schema.maximum.as_ref()).is_some()
+        || schema
+            .minimum
+            .as_ref()
+            .or(schema.maximum.as_ref())
+            .is_some()
         || schema.max_length.or(schema.max_items).is_some()
         || schema.embedded_resource
         || !(schema.rules.is_empty()
@@ -84,13 +109,17 @@ fn remove(object: &mut Value, pointer: &str) {
     let (parent, step) = pointer.rsplit_once('/').unwrap();
     match object.pointer_mut(parent).unwrap() {
         Value::Array(items) => drop(items.remove(step.parse().unwrap())),
-        fields => drop(fields.as_object_mut().unwrap().remove(&step.replace("~1", "/").replace("~0", "~"))),
+        fields => drop(
+            fields
+                .as_object_mut()
+                .unwrap()
+                .remove(&step.replace("~1", "/").replace("~0", "~")),
+        ),
     }
 }
 
 fn any_value(rng: &mut Rng) -> Value {
-    let values =
-        json!(["text", "", "7", 7, -1, 0, 2.5, 4_294_967_296_i64, true, [], ["a"], [null], [{}], {}, {"a": "b"}]);
+    let values = json!(["text", "", "7", 7, -1, 0, 2.5, 4_294_967_296_i64, true, [], ["a"], [null], [{}], {}, {"a": "b"}]);
     rng.choice(values.as_array().unwrap()).unwrap().clone()
 }
 
@@ -115,7 +144,10 @@ fn nudge<'a>(maker: &mut Maker<'a>, schema: &'a Schema, value: &mut Value) -> &'
                 "given a repeated item"
             }
             (choice, Some(inner)) => {
-                let limit = shape.max_items.filter(|most| choice == 2 && *most <= 64).map(|most| most as usize);
+                let limit = shape
+                    .max_items
+                    .filter(|most| choice == 2 && *most <= 64)
+                    .map(|most| most as usize);
                 let length = limit.map_or(items.len() + 1, |most| most + maker.rng.usize(..2));
                 items.resize_with(length, || maker.value(inner, 4));
                 "lengthened"
@@ -124,7 +156,10 @@ fn nudge<'a>(maker: &mut Maker<'a>, schema: &'a Schema, value: &mut Value) -> &'
         Value::Object(fields) => match (maker.rng.u8(..6), maker.rng.choice(&shape.properties)) {
             (0, _) => replace(value, json!({}), "emptied"),
             (1, _) | (_, None) => {
-                let name = maker.rng.choice(["unknown", "kind", "metadata", "a.b/c"]).unwrap();
+                let name = maker
+                    .rng
+                    .choice(["unknown", "kind", "metadata", "a.b/c"])
+                    .unwrap();
                 fields.insert(name.to_owned(), any_value(maker.rng));
                 "given a stray field"
             }
@@ -137,11 +172,19 @@ fn nudge<'a>(maker: &mut Maker<'a>, schema: &'a Schema, value: &mut Value) -> &'
 }
 
 fn near_a_limit(rng: &mut Rng, schema: &Schema) -> Value {
-    let limits =
-        [&schema.minimum, &schema.maximum, &schema.multiple_of].into_iter().flatten().filter_map(Number::as_f64);
-    let limit = rng.choice(limits.chain([0.0, i32::MAX.into()]).collect::<Vec<_>>()).unwrap();
+    let limits = [&schema.minimum, &schema.maximum, &schema.multiple_of]
+        .into_iter()
+        .flatten()
+        .filter_map(Number::as_f64);
+    let limit = rng
+        .choice(limits.chain([0.0, i32::MAX.into()]).collect::<Vec<_>>())
+        .unwrap();
     let near = limit + rng.choice([-1.0, 0.0, 0.0, 1.0, 0.5]).unwrap();
-    if near.fract() == 0.0 { (near as i64).into() } else { near.into() }
+    if near.fract() == 0.0 {
+        (near as i64).into()
+    } else {
+        near.into()
+    }
 }
 
 fn respell(rng: &mut Rng, schema: &Schema, text: &str) -> String {
@@ -152,12 +195,22 @@ fn respell(rng: &mut Rng, schema: &Schema, text: &str) -> String {
         1 => return text.to_uppercase(),
         2 => letters.truncate(position),
         3 => {
-            let limit = rng.choice([schema.min_length, schema.max_length]).flatten().unwrap_or(63).min(9000) as usize;
-            let filler = rng.choice([letters.last().copied().unwrap_or('a'), 'é']).unwrap();
+            let limit = rng
+                .choice([schema.min_length, schema.max_length])
+                .flatten()
+                .unwrap_or(63)
+                .min(9000) as usize;
+            let filler = rng
+                .choice([letters.last().copied().unwrap_or('a'), 'é'])
+                .unwrap();
             letters.resize((limit + rng.usize(..3)).saturating_sub(1), filler);
         }
         4 if position < letters.len() => letters[position] = rng.digit(10),
-        _ => letters.insert(position, rng.choice("0aZ-_./:*@% \né".chars().collect::<Vec<_>>()).unwrap()),
+        _ => letters.insert(
+            position,
+            rng.choice("0aZ-_./:*@% \né".chars().collect::<Vec<_>>())
+                .unwrap(),
+        ),
     }
     letters.into_iter().collect()
 }
@@ -165,7 +218,8 @@ fn respell(rng: &mut Rng, schema: &Schema, text: &str) -> String {
 fn mutate_metadata(rng: &mut Rng, object: &mut Value) -> String {
     let word = scalars::word(rng, 6);
     let text = respell(rng, &Schema::default(), &word);
-    let owner = json!({"apiVersion": text, "kind": "Thing", "name": "a", "uid": "1", "controller": true});
+    let owner =
+        json!({"apiVersion": text, "kind": "Thing", "name": "a", "uid": "1", "controller": true});
     let changes = [
         ("name", json!(text)),
         ("name", any_value(rng)),

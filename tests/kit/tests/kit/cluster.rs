@@ -18,7 +18,10 @@ fn run(command: &mut Command) -> Outcome {
 fn eventually(mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(180), "it never happened");
+        assert!(
+            start.elapsed() < Duration::from_secs(180),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(100));
     }
 }
@@ -28,10 +31,16 @@ fn eventually(mut holds: impl FnMut() -> bool) {
 fn processes_using(folder: &Path) -> usize {
     let name = folder.to_str().unwrap();
     let uses_it = |process: &Path| {
-        std::fs::read_link(process.join("cwd")).is_ok_and(|cwd| cwd.to_string_lossy().starts_with(name))
-            || std::fs::read_to_string(process.join("cmdline")).is_ok_and(|line| line.contains(name))
+        std::fs::read_link(process.join("cwd"))
+            .is_ok_and(|cwd| cwd.to_string_lossy().starts_with(name))
+            || std::fs::read_to_string(process.join("cmdline"))
+                .is_ok_and(|line| line.contains(name))
     };
-    std::fs::read_dir("/proc").unwrap().flatten().filter(|process| uses_it(&process.path())).count()
+    std::fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter(|process| uses_it(&process.path()))
+        .count()
 }
 
 #[cfg(target_os = "linux")]
@@ -61,8 +70,16 @@ async fn data_survives_a_restart_and_nothing_survives_the_drop() {
 #[test]
 #[ignore = "needs the control plane"]
 fn nothing_survives_a_killed_owner() {
-    let mut owner = Command::new(env!("CARGO_BIN_EXE_testkit")).arg("up").stdout(Stdio::piped()).spawn().unwrap();
-    let kubeconfig = BufReader::new(owner.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let mut owner = Command::new(env!("CARGO_BIN_EXE_testkit"))
+        .arg("up")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let kubeconfig = BufReader::new(owner.stdout.take().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
     let folder = Path::new(&kubeconfig).parent().unwrap();
     let running = processes_using(folder);
 
@@ -79,8 +96,11 @@ async fn a_user_has_only_what_was_granted() {
     let plane = ControlPlane::shared();
     let (own, user) = (plane.namespace("own"), plane.user());
     let client = user.client().await;
-    let list =
-        async |namespace| Api::<ConfigMap>::namespaced(client.clone(), namespace).list(&Default::default()).await;
+    let list = async |namespace| {
+        Api::<ConfigMap>::namespaced(client.clone(), namespace)
+            .list(&Default::default())
+            .await
+    };
     let rules = json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["list"]}]);
 
     plane.grant(&user, Some(&own), rules.clone());
@@ -96,10 +116,16 @@ async fn a_user_has_only_what_was_granted() {
 async fn a_client_can_go_through_a_proxy() {
     let plane = ControlPlane::shared();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let client = plane.admin().through_tcp_proxy(listener.local_addr().unwrap().port()).client().await;
+    let client = plane
+        .admin()
+        .through_tcp_proxy(listener.local_addr().unwrap().port())
+        .client()
+        .await;
     let proxy = async {
         let (mut near, _) = listener.accept().await.unwrap();
-        let mut far = tokio::net::TcpStream::connect(plane.address()).await.unwrap();
+        let mut far = tokio::net::TcpStream::connect(plane.address())
+            .await
+            .unwrap();
         tokio::io::copy_bidirectional(&mut near, &mut far).await
     };
     tokio::select! {
@@ -112,14 +138,24 @@ async fn a_client_can_go_through_a_proxy() {
 #[ignore = "needs the control plane"]
 async fn an_http_proxy_can_answer_in_the_servers_place() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let client =
-        ControlPlane::shared().admin().through_http_proxy(listener.local_addr().unwrap().port()).client().await;
+    let client = ControlPlane::shared()
+        .admin()
+        .through_http_proxy(listener.local_addr().unwrap().port())
+        .client()
+        .await;
     std::thread::spawn(move || {
         let (connection, _) = listener.accept().unwrap();
-        BufReader::new(&connection).lines().map(Result::unwrap).find(String::is_empty);
-        (&connection).write_all(b"HTTP/1.1 500 Injected\r\nContent-Length: 0\r\n\r\n").unwrap();
+        BufReader::new(&connection)
+            .lines()
+            .map(Result::unwrap)
+            .find(String::is_empty);
+        (&connection)
+            .write_all(b"HTTP/1.1 500 Injected\r\nContent-Length: 0\r\n\r\n")
+            .unwrap();
     });
-    assert!(matches!(client.apiserver_version().await, Err(kube::Error::Api(status)) if status.code == 500));
+    assert!(
+        matches!(client.apiserver_version().await, Err(kube::Error::Api(status)) if status.code == 500)
+    );
 }
 
 #[test]
@@ -127,8 +163,16 @@ async fn an_http_proxy_can_answer_in_the_servers_place() {
 fn the_controllers_finish_deleting_a_namespace() {
     let plane = ControlPlane::shared().with_controllers();
     let name = plane.namespace("doomed");
-    run(plane.kubectl().args(["delete", "namespace", &name, "--timeout=180s"])).exits(0);
-    assert!(run(plane.kubectl().args(["get", "namespace", &name])).exits(1).stderr.contains("NotFound"));
+    run(plane
+        .kubectl()
+        .args(["delete", "namespace", &name, "--timeout=180s"]))
+    .exits(0);
+    assert!(
+        run(plane.kubectl().args(["get", "namespace", &name]))
+            .exits(1)
+            .stderr
+            .contains("NotFound")
+    );
 }
 
 mod upstream {
@@ -139,15 +183,20 @@ mod upstream {
     fn traefik_answers_through_a_route() {
         let plane = ControlPlane::shared();
         let (port, name) = (plane.traefik().port(), plane.namespace("edge"));
-        let redirect =
-            json!({"type": "RequestRedirect", "requestRedirect": {"scheme": "http", "hostname": "moved.test"}});
+        let redirect = json!({"type": "RequestRedirect", "requestRedirect": {"scheme": "http", "hostname": "moved.test"}});
         let objects = [
-            ("GatewayClass", json!({"controllerName": Traefik::CONTROLLER_NAME})),
+            (
+                "GatewayClass",
+                json!({"controllerName": Traefik::CONTROLLER_NAME}),
+            ),
             (
                 "Gateway",
                 json!({"gatewayClassName": name, "listeners": [{"name": "web", "port": port, "protocol": "HTTP"}]}),
             ),
-            ("HTTPRoute", json!({"parentRefs": [{"name": name}], "rules": [{"filters": [redirect]}]})),
+            (
+                "HTTPRoute",
+                json!({"parentRefs": [{"name": name}], "rules": [{"filters": [redirect]}]}),
+            ),
         ];
         let mut manifest = tempfile::NamedTempFile::new().unwrap();
         for (kind, spec) in objects {
@@ -156,12 +205,20 @@ mod upstream {
             writeln!(manifest, "{object}").unwrap();
         }
 
-        run(plane.kubectl().args(["create", "-n", &name, "-f"]).arg(manifest.path())).exits(0);
+        run(plane
+            .kubectl()
+            .args(["create", "-n", &name, "-f"])
+            .arg(manifest.path()))
+        .exits(0);
 
         eventually(|| {
             let mut connection = TcpStream::connect(("127.0.0.1", port)).unwrap();
-            connection.write_all(b"GET / HTTP/1.0\r\nHost: shop.test\r\n\r\n").unwrap();
-            std::io::read_to_string(connection).unwrap().contains("Location: http://moved.test")
+            connection
+                .write_all(b"GET / HTTP/1.0\r\nHost: shop.test\r\n\r\n")
+                .unwrap();
+            std::io::read_to_string(connection)
+                .unwrap()
+                .contains("Location: http://moved.test")
         });
     }
 }

@@ -9,23 +9,34 @@ use serde_json::json;
 fn a_command_gets_its_input_and_none_of_the_users_settings() {
     let cli = Cli::new("/bin/sh");
     cli.write("in/first.json", "1\n");
-    let script = r#"cat in/first.json -; echo "$CARGO_PKG_NAME$HOME" >&2; test -e "$KUBECONFIG" || exit 3"#;
+    let script =
+        r#"cat in/first.json -; echo "$CARGO_PKG_NAME$HOME" >&2; test -e "$KUBECONFIG" || exit 3"#;
 
     let outcome = cli.run_with_stdin(["-c", script], "{\"a\": 2}\n").exits(3);
 
     assert_eq!(outcome.json_lines(), [json!(1), json!({"a": 2})]);
-    assert_eq!(outcome.stderr.trim(), cli.folder().with_file_name("home").to_str().unwrap());
+    assert_eq!(
+        outcome.stderr.trim(),
+        cli.folder().with_file_name("home").to_str().unwrap()
+    );
 }
 
 #[test]
 fn peak_memory_is_the_commands_own() {
     drop(std::hint::black_box(vec![1_u8; 200 << 20]));
 
-    let (usage, outcome) =
-        measure(Command::new("dd").args(["if=/dev/zero", "of=/dev/null", "bs=100000000", "count=1"]));
+    let (usage, outcome) = measure(Command::new("dd").args([
+        "if=/dev/zero",
+        "of=/dev/null",
+        "bs=100000000",
+        "count=1",
+    ]));
 
     assert!(outcome.exits(0).stderr.contains("100000000 bytes"));
-    assert!((100_000_000..150_000_000).contains(&usage.peak_rss), "{usage:?}");
+    assert!(
+        (100_000_000..150_000_000).contains(&usage.peak_rss),
+        "{usage:?}"
+    );
     assert!(usage.cpu > Duration::ZERO);
 }
 
@@ -49,9 +60,25 @@ fn sides_take_turns_and_get_their_own_medians() {
 #[test]
 fn a_need_that_cannot_be_met_is_explained() {
     let cli = Cli::new(env!("CARGO_BIN_EXE_testkit")).env("PATH", "");
-    assert!(cli.run(["prepare", "cluster"]).exits(1).stdout.contains("none of micromamba, mamba and conda is on PATH"));
-    assert!(cli.run(["prepare", "corpus"]).exits(1).stdout.contains("CRDSMITH_CORPUS is not set"));
-    assert!(cli.mirror("typo").run(["prepare", "upstream"]).exits(1).stdout.contains("typo, which is not a folder"));
+    assert!(
+        cli.run(["prepare", "cluster"])
+            .exits(1)
+            .stdout
+            .contains("none of micromamba, mamba and conda is on PATH")
+    );
+    assert!(
+        cli.run(["prepare", "corpus"])
+            .exits(1)
+            .stdout
+            .contains("CRDSMITH_CORPUS is not set")
+    );
+    assert!(
+        cli.mirror("typo")
+            .run(["prepare", "upstream"])
+            .exits(1)
+            .stdout
+            .contains("typo, which is not a folder")
+    );
 }
 
 #[test]
@@ -61,7 +88,14 @@ fn a_server_that_cannot_start_shows_its_log() {
     std::os::unix::fs::symlink("/bin/sh", cli.folder().join("etcd")).unwrap();
     let folder = cli.folder();
 
-    let stderr = cli.env("KUBEBUILDER_ASSETS", folder).run(["up"]).exits(101).stderr;
+    let stderr = cli
+        .env("KUBEBUILDER_ASSETS", folder)
+        .run(["up"])
+        .exits(101)
+        .stderr;
 
-    assert!(stderr.contains("etcd stopped") && stderr.contains("option"), "{stderr}");
+    assert!(
+        stderr.contains("etcd stopped") && stderr.contains("option"),
+        "{stderr}"
+    );
 }
