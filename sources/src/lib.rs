@@ -1,0 +1,1 @@
+//! Pins, caches and fetches the CRDs that a crdsmith project names in `sources.yaml`.
