@@ -47,19 +47,16 @@ impl Error {
     }
 
     /// The function, variable or field at fault, as the source spells it.
-    #[doc(hidden)]
     pub fn name(&self) -> Option<&str> {
         self.0.name.as_deref()
     }
 
     /// For an unknown field, the path of the object that lacks it, such as `self.spec.ports[]`.
-    #[doc(hidden)]
     pub fn path(&self) -> Option<&str> {
         self.0.path.as_deref()
     }
 
     /// For an unknown field or an undeclared variable, the names that exist there, sorted and spelt as in CEL.
-    #[doc(hidden)]
     pub fn known_names(&self) -> &[String] {
         &self.0.known
     }

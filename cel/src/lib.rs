@@ -11,7 +11,7 @@
 //! ```
 //!
 //! Values are borrowed JSON. With a [`Schema`] they have the types that the API server gives them, and
-//! [`Program::check`] finds mistakes before any value exists.
+//! [`Program::check`] finds mistakes before any value exists. [`Source`] writes expressions.
 //!
 //! # Dialects
 //!
@@ -52,25 +52,23 @@ mod error;
 mod eval;
 mod formats;
 mod library;
+mod names;
 mod pattern;
 mod program;
+mod quoting;
 mod schema;
 mod syntax;
-mod text;
 mod types;
 mod value;
+mod write;
 
-#[doc(hidden)]
 pub use analysis::{Reference, Step};
 pub use budget::Budget;
 pub use error::{Error, ErrorKind};
-#[doc(hidden)]
 pub use formats::Format;
-#[doc(hidden)]
+pub use names::{escape_property, is_identifier};
 pub use pattern::Pattern;
 pub use program::{Binding, Dialect, Program};
 pub use schema::{Schema, Shape};
-pub use text::escape_property;
-#[doc(hidden)]
-pub use text::quote;
 pub use types::Type;
+pub use write::{Element, Source, quote};

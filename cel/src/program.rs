@@ -85,7 +85,6 @@ impl Program {
     ///
     /// # Errors
     /// [`ErrorKind::Syntax`] or [`ErrorKind::UnknownFunction`].
-    #[doc(hidden)]
     pub fn compile_open(source: &str, dialect: Dialect) -> Result<Self, Error> {
         syntax::compile(source, dialect, None)
     }
@@ -106,7 +105,6 @@ impl Program {
     }
 
     /// Each distinct use of a variable with the fields selected on it, in order of appearance.
-    #[doc(hidden)]
     pub fn references(&self) -> Vec<Reference> {
         analysis::references(self, false)
     }
@@ -123,12 +121,19 @@ impl Program {
     ///
     /// # Errors
     /// [`ErrorKind::Syntax`] if a replacement is not an expression.
-    #[doc(hidden)]
     pub fn substitute(
         &self,
         mut replacement: impl FnMut(&str) -> Option<String>,
     ) -> Result<String, Error> {
         analysis::substitute(self, &mut replacement)
+    }
+
+    /// The source on one line, with no comments, and with each string in plain double quotes.
+    ///
+    /// kro needs this form: it finds the end of `${...}` by counting braces, and skips only such
+    /// strings. A bytes literal becomes a call of `base64.decode`.
+    pub fn to_double_quoted(&self) -> String {
+        crate::quoting::double_quoted(&self.source).unwrap_or_else(|_| self.source.clone())
     }
 
     /// Checks the expression against the types of its variables, and gives the type of its result.

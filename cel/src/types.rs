@@ -74,7 +74,6 @@ impl<'a> Type<'a> {
     /// It is false only when that is certain. `dyn` and `null` fit anything, an optional fits where its content
     /// does, an integer fits a double, strings and what is written as a string fit each other, and so do maps and
     /// objects, whose properties are not compared.
-    #[doc(hidden)]
     pub fn fits(&self, field: &Type<'_>) -> bool {
         match (self, field) {
             (Self::Dyn | Self::Null, _) | (_, Type::Dyn) => true,

@@ -3,8 +3,8 @@
 mod signatures;
 
 use crate::error::{Error, ErrorKind};
+use crate::names::{escape_property, unescape_property};
 use crate::syntax::{Access, Binder, Call, Fold, Item, Loop, Mode, Node, Selector};
-use crate::text::{escape_property, unescape_property};
 use crate::value::Value;
 use crate::{Dialect, Program, Schema, Shape, Type, schema};
 use signatures::{Rules, common, join, list_of, map_of, optional_of};

@@ -10,7 +10,7 @@ use cel::parser::{Expression, PrattParser};
 
 use crate::error::{Error, Result};
 use crate::library::Function;
-use crate::text::unescape_property;
+use crate::names::unescape_property;
 use crate::value::Value;
 use crate::{Dialect, Pattern, Program};
 pub(crate) use tokens::{ends_in_comment, is_primary, name_spans};

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{Map, Value};
 use crate::budget::Meter;
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::escape_property;
+use crate::names::escape_property;
 
 impl<'a> Value<'a> {
     /// CEL's `==`. The left operand decides how lists compare.

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::{Value, depth_around};
 use crate::budget::Meter;
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::{escape_property, unescape_property};
+use crate::names::{escape_property, unescape_property};
 use crate::{Schema, Shape, schema};
 
 type Fields = serde_json::Map<String, Json>;

@@ -27,6 +27,9 @@ pub(super) enum Check {
     HelmRevision(u32),
     ChartVersion(String),
     TestSuccess,
+    /// Stands for a stored evaluator that could not be read, and holds the cause.
+    #[serde(skip_deserializing)]
+    Unreadable(String),
 }
 
 impl Check {
@@ -73,6 +76,7 @@ impl Check {
             Self::HelmRevision(expected) => flux::other_revision(object, *expected),
             Self::ChartVersion(expected) => flux::other_chart_version(object, expected),
             Self::TestSuccess => flux::untested(object),
+            Self::Unreadable(cause) => Some(Verdict::failed("UnreadableEvaluator", cause)),
         }
     }
 
@@ -80,7 +84,9 @@ impl Check {
         match self {
             Self::Detect => ReadinessSource::Inference,
             Self::Inferred(signals) => signals.source(),
-            Self::Off | Self::Rules(_) | Self::ReadyWhen(_) => ReadinessSource::Rule,
+            Self::Off | Self::Rules(_) | Self::ReadyWhen(_) | Self::Unreadable(_) => {
+                ReadinessSource::Rule
+            }
             Self::Contract(_)
             | Self::HelmRevision(_)
             | Self::ChartVersion(_)
@@ -106,6 +112,7 @@ impl Check {
                 format!("The released chart version must be {expected}.")
             }
             Self::TestSuccess => "TestSuccess must be True.".into(),
+            Self::Unreadable(cause) => format!("Always failed: {cause}."),
         }
     }
 }

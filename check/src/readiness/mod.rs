@@ -12,6 +12,7 @@ mod rules;
 mod stored;
 mod verdict;
 
+pub use contracts::kinds_that_copy_labels;
 pub use evaluator::{Evaluator, ReadinessSource};
 #[cfg(feature = "cel")]
 pub use expressions::{double_quoted, ready_when_alone};

@@ -21,6 +21,17 @@ struct Stored<C> {
     timeout: Option<Duration>,
 }
 
+impl Evaluator {
+    /// Reads an evaluator's JSON form, for a caller that cannot return an error. Others deserialize it.
+    ///
+    /// If this release cannot read it, the result finds every object failed (`UnreadableEvaluator`)
+    /// with the cause as its message, and cannot be written as CEL or read back.
+    pub fn from_stored(json: &str) -> Self {
+        serde_json::from_str(json)
+            .unwrap_or_else(|error| Self::of(super::check::Check::Unreadable(error.to_string())))
+    }
+}
+
 impl Serialize for Evaluator {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let revision = self

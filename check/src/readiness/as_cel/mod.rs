@@ -66,6 +66,7 @@ fn clause_term(clause: &Clause, object: &Field<'_>) -> Result<Term, Error> {
             }
         },
         Check::Off => TRUE,
+        Check::Unreadable(cause) => return Err(Error::new(cause.as_str())),
         Check::Contract(contract) => contracts::ready(*contract, object, controller),
         Check::Inferred(signals) => inferred::ready(signals, object, controller),
         Check::Rules(rules) => rules.to_cel(object)?,

@@ -307,6 +307,12 @@ impl Contract {
     }
 }
 
+/// The `apiVersion` and `kind` of each kind whose operator copies an object's labels to the objects
+/// that it creates. A tool that prunes by label would take those for its own.
+pub fn kinds_that_copy_labels() -> impl Iterator<Item = (&'static str, &'static str)> {
+    [("hyperspike.io/v1", "Valkey")].into_iter()
+}
+
 pub(super) fn exists() -> Verdict {
     Verdict::ready("Exists", "it is ready once it exists")
 }

@@ -38,6 +38,18 @@ impl Evaluator {
         Self::expressions(variable, expressions, false)
     }
 
+    /// As [`ready_when`](Self::ready_when), but exactly as in kro: the expressions alone decide,
+    /// whatever generation the status is about.
+    ///
+    /// # Errors
+    /// As [`ready_when`](Self::ready_when).
+    pub fn kro_ready_when(
+        variable: &str,
+        expressions: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        Self::expressions(variable, expressions, true)
+    }
+
     fn expressions(
         variable: &str,
         expressions: impl IntoIterator<Item = impl AsRef<str>>,

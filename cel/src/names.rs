@@ -1,7 +1,6 @@
-//! Writing text and names as CEL source.
+//! How Kubernetes spells the names of properties in CEL.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 const RESERVED: [&str; 21] = [
     "true",
@@ -34,35 +33,14 @@ const ESCAPES: [(&str, &str); 4] = [
     ("/", "__slash__"),
 ];
 
-/// Writes text as a double-quoted CEL string literal, on one line and with no control characters.
-///
-/// ```
-/// assert_eq!(crdsmith_cel::quote("say \"hi\"\n"), r#""say \"hi\"\n""#);
-/// ```
-pub fn quote(text: &str) -> String {
-    let mut literal = String::with_capacity(text.len() + 2);
-    literal.push('"');
-    for c in text.chars() {
-        match c {
-            '"' => literal.push_str("\\\""),
-            '\\' => literal.push_str("\\\\"),
-            '\n' => literal.push_str("\\n"),
-            '\r' => literal.push_str("\\r"),
-            '\t' => literal.push_str("\\t"),
-            c if c.is_control()
-                || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') =>
-            {
-                let _ = write!(literal, "\\u{:04x}", c as u32);
-            }
-            c => literal.push(c),
-        }
-    }
-    literal.push('"');
-    literal
+/// Whether CEL takes this name as it is, as a variable or a field.
+pub fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && escape_property(name).is_some_and(|escaped| escaped == name)
 }
 
 /// The name by which CEL selects an object's property, or `None` if Kubernetes gives it none.
-/// The keys of a map are not escaped: index the map with a [quoted](quote) key.
+/// The keys of a map are not escaped: index the map with a [quoted](crate::quote) key.
 ///
 /// ```
 /// use crdsmith_cel::escape_property;
