@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::load::field::Field;
 use crate::load::{crd, schema};
-use crate::{Definitions, Error, Kind, Schema, Version, json};
+use crate::{Definitions, Error, Kind, Schema, Version, json_parser};
 
 const FORMAT: u64 = 1;
 pub(crate) const DEFINITION_NAME: &str = "x-crdsmith-definition";
@@ -63,8 +63,8 @@ fn sorted(mut value: Value) -> String {
 
 /// Reads what [`encode`] wrote.
 pub fn decode(text: &str) -> Result<Vec<Kind>, Error> {
-    let mut remarks = json::Remarks::new(usize::MAX);
-    let stored = json::parse(text, &mut remarks).map_err(|error| match remarks.excess {
+    let mut remarks = json_parser::Remarks::new(usize::MAX);
+    let stored = json_parser::parse(text, &mut remarks).map_err(|error| match remarks.excess {
         Some(excess) => excess,
         None => Error::new(format!("the generated schemas are damaged: {error}"))
             .with_remedy("generate them again"),

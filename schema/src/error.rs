@@ -93,7 +93,6 @@ impl Error {
     }
 
     /// Whether the input passed a limit of size, nesting or alias expansion. The rest of that file is best left unread.
-    #[doc(hidden)]
     pub fn is_past_limit(&self) -> bool {
         self.0.past_limit
     }

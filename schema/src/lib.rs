@@ -9,39 +9,34 @@
 //! # Ok::<(), crdsmith_schema::Error>(())
 //! ```
 
+pub mod built_in;
 #[cfg(feature = "read")]
 mod diff;
-#[doc(hidden)]
 pub mod embed;
 mod error;
-mod json;
+pub mod json;
+mod json_parser;
 mod limits;
 mod load;
 mod model;
 mod path;
 #[cfg(feature = "read")]
 mod read;
+mod secret;
+pub mod spelling;
 mod text;
 mod write;
 
 #[cfg(feature = "read")]
 pub use diff::{Change, diff};
 pub use error::{Error, Position};
-#[doc(hidden)]
 pub use limits::MAX_DEPTH;
 pub use model::{
-    Additional, Definitions, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema, Type,
-    Version,
+    Additional, Definitions, Form, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema,
+    Type, Version, group_of, split_api_version, version_priority,
 };
-#[doc(hidden)]
-pub use model::{Form, group_of, split_api_version, version_priority};
-pub use path::{FieldPath, Step};
-#[doc(hidden)]
-pub use path::{value_at, value_at_mut};
+pub use path::{FieldPath, LazyPath, Step, try_value_at, value_at, value_at_mut};
 #[cfg(feature = "read")]
-pub use read::{Document, Source, files};
-#[cfg(feature = "read")]
-#[doc(hidden)]
-pub use read::{Input, Objects, Parsed, Part};
-#[doc(hidden)]
+pub use read::{Document, Input, Objects, Parsed, Part, Source, files};
+pub use secret::{holds_secret, is_core_secret, is_secret, is_secret_kind};
 pub use text::printable;

@@ -1,6 +1,8 @@
 //! Paths into a JSON value.
 
+use std::borrow::Borrow;
 use std::fmt;
+use std::ops::Deref;
 use std::str::FromStr;
 
 use serde_json::Value;
@@ -17,6 +19,30 @@ pub enum Step {
     Index(usize),
 }
 
+impl Step {
+    /// The key, unless this is an index.
+    pub fn key(&self) -> Option<&str> {
+        match self {
+            Self::Key(key) => Some(key),
+            Self::Index(_) => None,
+        }
+    }
+
+    /// The field or item of `value` that this step leads to.
+    pub fn get<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        match self {
+            Self::Key(key) => value.get(key),
+            Self::Index(index) => value.get(index),
+        }
+    }
+}
+
+impl From<String> for Step {
+    fn from(key: String) -> Self {
+        Self::Key(key)
+    }
+}
+
 impl From<&str> for Step {
     fn from(key: &str) -> Self {
         Self::Key(key.to_owned())
@@ -30,6 +56,17 @@ impl From<usize> for Step {
 }
 
 /// A path into a JSON value. It prints as `spec.rules[0].name`, or `labels["example.com/tier"]`.
+///
+/// It dereferences to its steps, as a `Vec` does.
+///
+/// ```
+/// use crdsmith_schema::{FieldPath, value_at};
+///
+/// let port: FieldPath = "spec.ports[0]".parse()?;
+/// assert!(port.starts_with(&FieldPath::from_iter(["spec"])));
+/// assert_eq!(value_at(&serde_json::json!({"spec": {"ports": [80]}}), &port), 80);
+/// # Ok::<(), crdsmith_schema::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FieldPath(Vec<Step>);
 
@@ -49,17 +86,66 @@ impl FieldPath {
     pub fn join(&self, step: impl Into<Step>) -> Self {
         self.0.iter().cloned().chain([step.into()]).collect()
     }
+
+    /// This path, followed by `steps`.
+    #[must_use]
+    pub fn join_all(&self, steps: &[Step]) -> Self {
+        Self([&self.0, steps].concat())
+    }
+
+    /// Adds a step.
+    pub fn push(&mut self, step: impl Into<Step>) {
+        self.0.push(step.into());
+    }
+
+    /// Removes the last step.
+    pub fn pop(&mut self) -> Option<Step> {
+        self.0.pop()
+    }
+
+    /// Whether either path starts with the other, so that one value holds the other.
+    pub fn overlaps(&self, other: &[Step]) -> bool {
+        self.starts_with(other) || other.starts_with(self)
+    }
 }
 
-/// What stands at a path; null if nothing does.
+impl Deref for FieldPath {
+    type Target = [Step];
+
+    fn deref(&self) -> &[Step] {
+        &self.0
+    }
+}
+
+impl Borrow<[Step]> for FieldPath {
+    fn borrow(&self) -> &[Step] {
+        &self.0
+    }
+}
+
+impl From<&[Step]> for FieldPath {
+    fn from(steps: &[Step]) -> Self {
+        Self(steps.to_vec())
+    }
+}
+
+impl From<Vec<Step>> for FieldPath {
+    fn from(steps: Vec<Step>) -> Self {
+        Self(steps)
+    }
+}
+
+/// The value at a path; `None` if there is none.
+pub fn try_value_at<'a>(root: &'a Value, path: &[Step]) -> Option<&'a Value> {
+    path.iter().try_fold(root, |value, step| step.get(value))
+}
+
+/// The value at a path; null if there is none.
 pub fn value_at<'a>(root: &'a Value, path: &[Step]) -> &'a Value {
-    path.iter().fold(root, |value, step| match step {
-        Step::Key(key) => &value[key],
-        Step::Index(index) => &value[index],
-    })
+    try_value_at(root, path).unwrap_or(&Value::Null)
 }
 
-/// What stands at a path, to be changed; `None` if nothing does.
+/// The value at a path, to be changed; `None` if there is none.
 pub fn value_at_mut<'a>(root: &'a mut Value, path: &[Step]) -> Option<&'a mut Value> {
     path.iter().try_fold(root, |value, step| match step {
         Step::Key(key) => value.get_mut(key),
@@ -140,22 +226,26 @@ fn bracketed(inside: &str) -> Option<(Step, &str)> {
     Some((step, inside.get(values.byte_offset()..)?.strip_prefix(']')?))
 }
 
-/// A path that lives on the stack, so that a walk pays for it only when it reports something.
-#[derive(Clone, Copy)]
-pub(crate) enum Trail<'a> {
+/// A path that lives on the stack, so that a recursive walk pays for it only when it reports something.
+#[derive(Clone, Copy, Debug)]
+pub enum LazyPath<'a> {
+    /// The whole value.
     Root,
-    Key(&'a Trail<'a>, &'a str),
-    Index(&'a Trail<'a>, usize),
+    /// A field of the value at a path.
+    Key(&'a LazyPath<'a>, &'a str),
+    /// An item of the list at a path.
+    Index(&'a LazyPath<'a>, usize),
 }
 
-impl Trail<'_> {
-    pub(crate) fn to_path(self) -> FieldPath {
+impl LazyPath<'_> {
+    /// Copies the steps.
+    pub fn to_path(self) -> FieldPath {
         let (mut path, step) = match self {
             Self::Root => return FieldPath::default(),
-            Self::Key(parent, key) => (parent.to_path(), key.into()),
-            Self::Index(parent, index) => (parent.to_path(), index.into()),
+            Self::Key(parent, key) => (parent.to_path(), Step::from(key)),
+            Self::Index(parent, index) => (parent.to_path(), Step::from(index)),
         };
-        path.0.push(step);
+        path.push(step);
         path
     }
 }

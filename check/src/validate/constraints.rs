@@ -1,5 +1,6 @@
 //! The OpenAPI keywords of a custom resource's schema.
 
+use crdsmith_schema::spelling;
 use crdsmith_schema::{FieldPath, Type};
 use serde_json::{Map, Value};
 
@@ -159,9 +160,9 @@ impl Checker<'_> {
         {
             let written = value.as_str().filter(|_| self.findings.show_values);
             let meant = written.and_then(|written| {
-                wording::nearest(written, choices.iter().filter_map(Value::as_str))
+                spelling::nearest(written, choices.iter().filter_map(Value::as_str))
             });
-            let listed = wording::list(
+            let listed = spelling::short_list(
                 choices
                     .iter()
                     .filter(|choice| !choice.is_null())
@@ -291,7 +292,7 @@ impl Checker<'_> {
         {
             let message = format!(
                 "must have {how_many} of {}, but has {actual}",
-                wording::list(fields)
+                spelling::short_list(fields)
             );
             self.findings.error(Cause::Alternatives, at, message);
             return;
@@ -303,7 +304,7 @@ impl Checker<'_> {
             }
         });
         let help = (matched == 0 && !self.findings.is_full())
-            .then(|| format!("why each fails: {}", wording::list(reasons)));
+            .then(|| format!("why each fails: {}", spelling::short_list(reasons)));
         let message = format!(
             "must match {how_many} of the schema's {} alternatives, but matches {actual}",
             nodes.len()

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use crdsmith_schema::spelling;
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
@@ -226,12 +227,12 @@ impl Findings {
         known: impl Iterator<Item = &'a str> + Clone,
     ) {
         let is_familiar =
-            || FAMILIAR_KEYS.contains(&name) || wording::nearest(name, known.clone()).is_some();
+            || FAMILIAR_KEYS.contains(&name) || spelling::nearest(name, known.clone()).is_some();
         if !self.show_unknown_keys && !self.is_full() && !is_familiar() {
             self.hide_key(at);
         }
         self.error(Cause::UnknownField, at, "unknown field")
-            .maybe_help(wording::field_help(name, known));
+            .maybe_help(spelling::field_help(name, known));
     }
 
     /// Keeps a key out of the paths of all findings, earlier ones too.

@@ -31,10 +31,9 @@ pub use self::definition::check_schema;
 use self::findings::Findings;
 use self::node::Node;
 use self::place::{Holes, Place};
-pub use self::report::{Cause, Finding, HIDDEN, Outcome, Report, add_finding};
-pub use self::secret::slipped_keys;
-pub use self::survey::holds_secret;
-pub use self::wording::{field_help, nearest};
+pub use self::report::{Cause, Finding, HIDDEN, Level, Outcome, Report};
+pub use self::secret::check_secret_keys;
+pub(crate) use crdsmith_schema::spelling::field_help;
 
 /// A whole object's schema as CEL's checker takes it. References are not followed.
 pub(crate) fn resource_type(schema: &Schema) -> impl crdsmith_cel::Schema + use<> {
@@ -89,7 +88,6 @@ impl Validator {
     }
 
     /// The kind that judges objects of this `apiVersion` and kind, with that version.
-    #[doc(hidden)]
     pub fn find(&self, api_version: &str, kind: &str) -> Option<(&Kind, &Version)> {
         let (group, version) = split_api_version(api_version);
         let mut candidates = self
@@ -111,7 +109,6 @@ impl Validator {
     }
 
     /// The same validator, for objects that are as secret as a Secret: it hides their unknown keys too.
-    #[doc(hidden)]
     #[must_use]
     pub fn hiding_values_and_keys(&self) -> Self {
         Self {
@@ -139,7 +136,7 @@ impl Validator {
 
     fn judge(&self, object: &Value, old: Option<&Value>, unknown: &[FieldPath]) -> Report {
         let mut findings = Findings::new(!self.hide_values);
-        findings.show_unknown_keys = !self.hide_unknown_keys && object["kind"] != "Secret";
+        findings.show_unknown_keys = !self.hide_unknown_keys && !crdsmith_schema::is_secret(object);
         if !survey::screen(object, old, &mut findings) || !survey::check_size(object, &mut findings)
         {
             return findings.into_report();

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::formats::StringFormat;
 use super::numbers::NumberBounds;
+use crate::cel_schema::{bare_shape, with_elements};
 
 /// Source text and what it compiles to. Schemas repeat their patterns and rules, so nodes share these.
 pub(super) struct Lazy<T> {
@@ -67,7 +68,7 @@ pub(super) struct Node {
     pub(super) length: Extent,
     pub(super) pattern: Option<Arc<Lazy<Pattern>>>,
     pub(super) format: Option<StringFormat>,
-    string_shape: Option<Shape<'static>>,
+    shape: Option<Shape<'static>>,
 
     pub(super) items: Option<Box<Node>>,
     pub(super) item_count: Extent,
@@ -106,6 +107,7 @@ impl Node {
     pub(super) fn of_root(schema: &Schema) -> Self {
         Self {
             is_resource: true,
+            shape: Some(bare_shape(schema, true)),
             ..Self::of_value(schema)
         }
     }
@@ -200,35 +202,12 @@ fn is_of_type(value: &Value, wanted: Type) -> bool {
 
 impl cel::Schema for Node {
     fn shape(&self) -> Shape<'_> {
-        match self.value_type {
-            _ if self.int_or_string => Shape::IntOrString,
-            None => Shape::Any,
-            Some(Type::Boolean) => Shape::Bool,
-            Some(Type::Integer) => Shape::Int,
-            Some(Type::Number) => Shape::Double,
-            Some(Type::String) => self.string_shape.unwrap_or(Shape::String),
-            Some(Type::Array) => {
-                let items = self
-                    .items
-                    .as_deref()
-                    .map_or(&Shape::Any as &dyn cel::Schema, |items| items);
-                match self.list_type {
-                    Some(ListType::Set) => Shape::Set(items),
-                    Some(ListType::Map) => Shape::MapList {
-                        items,
-                        keys: &self.list_map_keys,
-                    },
-                    _ => Shape::List(items),
-                }
-            }
-            Some(Type::Object) => match self.map_values.as_deref() {
-                Some(values) => Shape::Map(values),
-                None => Shape::Object {
-                    open: self.preserves_unknown,
-                    resource: self.is_resource,
-                },
-            },
-        }
+        with_elements(
+            self.shape.unwrap_or(Shape::Any),
+            self.items.as_deref(),
+            self.map_values.as_deref(),
+            &self.list_map_keys,
+        )
     }
 
     fn property(&self, name: &str) -> Option<&dyn cel::Schema> {
@@ -314,7 +293,7 @@ impl<'a> Compiler<'a> {
                 .as_deref()
                 .map(|pattern| shared(&mut self.patterns, pattern)),
             format: schema.format.as_deref().and_then(StringFormat::named),
-            string_shape: Some(Shape::string(schema.format.as_deref())),
+            shape: Some(bare_shape(schema, false)),
             item_count: Extent {
                 min: schema.min_items,
                 max: schema.max_items,

@@ -28,6 +28,27 @@ impl fmt::Display for Outcome {
     }
 }
 
+/// How much a [`Finding`] weighs. The gravest sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Level {
+    /// The API server would refuse the object.
+    Error,
+    /// A check could not run.
+    Unchecked,
+    /// The object is legal, but may not do what its author meant.
+    Warning,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Unchecked => "unchecked",
+            Self::Warning => "warning",
+        })
+    }
+}
+
 /// What a [`Finding`] is about. It prints as a fixed code, such as `unknown-field`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -113,14 +134,21 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(super) fn new(path: FieldPath, cause: Cause, message: String) -> Self {
+    /// A finding of a check of your own, for [`Report::add`].
+    pub fn new(path: FieldPath, cause: Cause, message: impl Into<String>) -> Self {
         Self {
             path,
             cause,
-            message,
+            message: message.into(),
             help: None,
             written_path: None,
         }
+    }
+
+    /// Adds what to do about it.
+    #[must_use]
+    pub fn with_help(self, help: Option<String>) -> Self {
+        Self { help, ..self }
     }
 
     /// The value that it is about, which may be missing; empty for the whole object. It ends in `<hidden>` where a key
@@ -130,7 +158,6 @@ impl Finding {
     }
 
     /// The path with no key hidden. It is for finding the line, and must not be shown.
-    #[doc(hidden)]
     pub fn written_path(&self) -> &FieldPath {
         self.written_path.as_ref().unwrap_or(&self.path)
     }
@@ -183,27 +210,32 @@ pub struct Report {
     pub(super) unchecked: Vec<Finding>,
 }
 
-/// For crdsmith-runtime's own checks: adds an error, an unchecked finding, or with `Valid` a warning.
-pub fn add_finding(
-    to: &mut Report,
-    outcome: Outcome,
-    cause: Cause,
-    path: FieldPath,
-    message: String,
-    help: Option<String>,
-) {
-    let findings = match outcome {
-        Outcome::Invalid => &mut to.errors,
-        Outcome::Unchecked => &mut to.unchecked,
-        Outcome::Valid => &mut to.warnings,
-    };
-    findings.push(Finding {
-        help,
-        ..Finding::new(path, cause, message)
-    });
-}
-
 impl Report {
+    /// Adds a finding.
+    pub fn add(&mut self, level: Level, finding: Finding) {
+        self.at_level(level).push(finding);
+    }
+
+    pub(super) fn at_level(&mut self, level: Level) -> &mut Vec<Finding> {
+        match level {
+            Level::Error => &mut self.errors,
+            Level::Unchecked => &mut self.unchecked,
+            Level::Warning => &mut self.warnings,
+        }
+    }
+
+    /// Every finding: the errors, then what went unchecked, then the warnings.
+    pub fn findings(&self) -> impl Iterator<Item = (Level, &Finding)> {
+        let levels = [
+            (Level::Error, &self.errors),
+            (Level::Unchecked, &self.unchecked),
+            (Level::Warning, &self.warnings),
+        ];
+        levels
+            .into_iter()
+            .flat_map(|(level, findings)| findings.iter().map(move |finding| (level, finding)))
+    }
+
     /// Invalid if there is an error; otherwise unchecked if a check did not run; otherwise valid.
     pub fn outcome(&self) -> Outcome {
         match (self.errors.is_empty(), self.unchecked.is_empty()) {
@@ -240,14 +272,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let groups = [
-            ("error", &self.errors),
-            ("unchecked", &self.unchecked),
-            ("warning", &self.warnings),
-        ];
-        let mut lines = groups
-            .into_iter()
-            .flat_map(|(level, all)| all.iter().map(move |finding| (level, finding)));
+        let mut lines = self.findings();
         let Some((level, first)) = lines.next() else {
             return f.write_str("valid");
         };

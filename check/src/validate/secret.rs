@@ -37,7 +37,7 @@ fn any_values<'a>(fields: impl IntoIterator<Item = &'a str>) -> Value {
 
 /// The keys of a Secret that may be a piece of a value, each as an error that does not show it. They are its unknown
 /// fields, and the keys of its data that are invalid or have no value. The values at `unknown` are still references.
-pub fn slipped_keys(secret: &Value, unknown: &[FieldPath]) -> Report {
+pub fn check_secret_keys(secret: &Value, unknown: &[FieldPath]) -> Report {
     let mut findings = Findings::new(false);
     findings.show_unknown_keys = false;
     let holes = Holes::new(secret, unknown, &mut findings);

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crdsmith_schema::MAX_DEPTH;
+use crdsmith_schema::{MAX_DEPTH, holds_secret};
 use serde_json::Value;
 
 use super::findings::Findings;
@@ -32,24 +32,6 @@ fn fits(value: &Value, depth: usize) -> bool {
         Value::Array(items) => depth > 0 && items.iter().all(|item| fits(item, depth - 1)),
         Value::Object(fields) => depth > 0 && fields.values().all(|field| fits(field, depth - 1)),
         _ => true,
-    }
-}
-
-/// Whether the value is a Secret, or has one inside it. When in doubt, it does.
-pub fn holds_secret(value: &Value) -> bool {
-    match value {
-        Value::Object(fields) => fields.iter().any(|(name, field)| {
-            let is_secret = name == "kind"
-                && field
-                    .as_str()
-                    .is_some_and(|kind| kind.eq_ignore_ascii_case("secret"));
-            // A reference to a Secret has its kind too, but none of these.
-            let own_fields = ["data", "stringData", "metadata", "apiVersion"];
-            (is_secret && own_fields.into_iter().any(|key| fields.contains_key(key)))
-                || holds_secret(field)
-        }),
-        Value::Array(items) => items.iter().any(holds_secret),
-        _ => false,
     }
 }
 

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 const LONGEST_QUOTE: usize = 80;
-const LONGEST_LIST: usize = 12;
 
 pub(super) fn type_of(value: &Value) -> &'static str {
     match value {
@@ -62,72 +61,6 @@ pub(super) fn quote(value: &Value) -> String {
     }
 }
 
-pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
-    let mut items: Vec<String> = items.into_iter().take(LONGEST_LIST + 1).collect();
-    if let Some(last) = items.get_mut(LONGEST_LIST) {
-        "...".clone_into(last);
-    }
-    items.join(", ")
-}
-
 pub(super) fn count(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The candidate that `written` is most likely a slip for.
-pub fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    if written.len() > LONGEST_QUOTE {
-        return None;
-    }
-    // Case and separators are the commonest slips, and cost nothing.
-    let fold = |text: &str| text.to_lowercase().replace(['-', '_'], "");
-    let written = fold(written);
-    let tolerated = written.len().div_ceil(4).min(3);
-    let scored = candidates.filter_map(|candidate| {
-        let folded = fold(candidate);
-        let distance = match folded.len().abs_diff(written.len()) <= tolerated {
-            true => strsim::osa_distance(&written, &folded),
-            false => usize::MAX,
-        };
-        let is_part =
-            written.len() >= 4 && (folded.ends_with(&written) || folded.starts_with(&written));
-        match distance <= tolerated && distance < written.len().max(1) {
-            true => Some((distance, candidate)),
-            false => is_part.then_some((tolerated + folded.len(), candidate)),
-        }
-    });
-    scored.min().map(|(_, candidate)| candidate)
-}
-
-/// The likely spelling of an unknown field, or else the known ones.
-pub fn field_help<'a>(
-    written: &str,
-    known: impl Iterator<Item = &'a str> + Clone,
-) -> Option<String> {
-    Some(match nearest(written, known.clone()) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None => {
-            known.clone().next()?;
-            format!(
-                "the fields here are {}",
-                list(known.map(|name| format!("`{name}`")))
-            )
-        }
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::nearest;
-
-    #[test]
-    fn suggests_only_what_is_close() {
-        let fields = ["backendRefs", "hostnames", "name", "port", "x"];
-        let meant = |written| nearest(written, fields.into_iter());
-        assert_eq!(meant("backend_refs"), Some("backendRefs"));
-        assert_eq!(meant("nmae"), Some("name"));
-        assert_eq!(meant("host"), Some("hostnames"));
-        assert_eq!(meant("y"), None);
-        assert_eq!(meant("replicas"), None);
-    }
 }

@@ -3,27 +3,27 @@
 use serde_json::{Map, Number, Value};
 
 use crate::Error;
-use crate::path::Trail;
+use crate::path::LazyPath;
 
 /// A value and the way to it. A missing field is null, as it is to the API server.
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
     pub(crate) value: &'a Value,
-    trail: Trail<'a>,
+    trail: LazyPath<'a>,
 }
 
 impl<'a> Field<'a> {
     pub(crate) fn root(value: &'a Value) -> Self {
         Self {
             value,
-            trail: Trail::Root,
+            trail: LazyPath::Root,
         }
     }
 
     pub(crate) fn get<'b>(&'b self, key: &'b str) -> Field<'b> {
         Field {
             value: &self.value[key],
-            trail: Trail::Key(&self.trail, key),
+            trail: LazyPath::Key(&self.trail, key),
         }
     }
 
@@ -99,7 +99,7 @@ impl<'a> Field<'a> {
             .map(|(index, value)| {
                 read(Field {
                     value,
-                    trail: Trail::Index(&self.trail, index),
+                    trail: LazyPath::Index(&self.trail, index),
                 })
             })
             .collect()

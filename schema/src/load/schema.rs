@@ -16,7 +16,6 @@ const OTHER_KEYWORDS: &str = "$ref additionalItems definitions dependencies exam
 
 impl Schema {
     /// Its keywords that the server would drop, misspelt ones among them.
-    #[doc(hidden)]
     pub fn unknown_keywords(&self) -> impl Iterator<Item = &str> {
         let is_known = |keyword: &str| {
             TEXT_KEYWORDS

@@ -4,31 +4,39 @@ use serde_json::Value;
 
 use super::{Schema, Type};
 
-#[doc(hidden)]
+/// The sort of Rust type that a schema gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
+    /// `bool`
     Boolean,
+    /// `i32`
     Int32,
+    /// `i64`
     Int64,
+    /// `f64`
     Number,
+    /// `String`
     Text,
     /// A string with an enum.
     Choice,
+    /// An integer or a string.
     IntOrString,
     /// A string or any number.
     Quantity,
+    /// A list.
     List,
+    /// A map from strings.
     Map,
+    /// A struct.
     Object,
-    /// Meant to hold anything.
+    /// Any JSON, by design.
     FreeForm,
-    /// Not meant to, but it has no one type.
+    /// Any JSON, because the schema gives it no single type.
     Untyped,
 }
 
 impl Schema {
-    /// For a schema whose reference is resolved.
-    #[doc(hidden)]
+    /// The sort of Rust type that it gets. Resolve its reference first.
     pub fn form(&self) -> Form {
         let has_fields = !self.properties.is_empty();
         let is_open = self.preserve_unknown_fields
@@ -62,7 +70,6 @@ impl Schema {
     }
 
     /// The values of its `enum`, which some generators put inside `allOf`.
-    #[doc(hidden)]
     pub fn listed_values(&self) -> &[Value] {
         let mut lists = [self]
             .into_iter()
@@ -72,7 +79,6 @@ impl Schema {
     }
 
     /// Whether no value of its `enum` has its type, so that nobody can tell which was meant.
-    #[doc(hidden)]
     pub fn contradicts_its_enum(&self) -> bool {
         let fits = |value: &Value| match self.value_type {
             Some(Type::Boolean) => value.is_boolean(),

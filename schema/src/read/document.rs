@@ -10,7 +10,7 @@ use super::events::{Failure, Span};
 use super::positions::{Found, Positions};
 use super::yaml::{self, Built};
 use crate::limits::MAX_VALUE_BYTES;
-use crate::{Error, FieldPath, Kind, Origin, Position, Step, json, load};
+use crate::{Error, FieldPath, Kind, Origin, Position, Step, json_parser, load};
 
 /// Longer than any real `kind` or `apiVersion`. A list's are copied into each of its items, so they must be short.
 const MAX_NAME_BYTES: usize = 512;
@@ -119,8 +119,8 @@ impl Part {
     }
 
     fn parse_json(&self) -> Result<Built<Value>, Failure> {
-        let (text, mut remarks) = (self.text(), json::Remarks::new(MAX_VALUE_BYTES));
-        let error = match json::parse(text, &mut remarks) {
+        let (text, mut remarks) = (self.text(), json_parser::Remarks::new(MAX_VALUE_BYTES));
+        let error = match json_parser::parse(text, &mut remarks) {
             Ok(value) => {
                 let root = (!value.is_null()).then_some((
                     value,

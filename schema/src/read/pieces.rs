@@ -16,7 +16,6 @@ const JSON_CUTS: [&[u8]; 2] = [b"}\n{", b"}\r\n{"];
 impl Source {
     /// As [`Source::read`], but a large file comes as several sources that each hold whole documents, so that it is never
     /// all in memory. Their lines are numbered as in the file. An error is the last item.
-    #[doc(hidden)]
     pub fn read_in_pieces(path: &Path) -> impl Iterator<Item = Result<Self, Error>> + Send + use<> {
         let mut next = Some(Reader::open(path).map(|reader| Pieces {
             reader,

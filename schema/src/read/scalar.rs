@@ -3,7 +3,7 @@
 use base64::Engine;
 use serde_json::Value;
 
-use crate::{Error, json};
+use crate::{Error, json_parser};
 
 #[derive(Clone)]
 pub(super) enum Scalar {
@@ -49,7 +49,7 @@ impl Scalar {
             Self::Bool(value) => value.into(),
             Self::Integer(value) => value.into(),
             Self::Unsigned(value) => (value as f64).into(),
-            Self::Float(value) if value.is_finite() => json::number(value),
+            Self::Float(value) if value.is_finite() => json_parser::number(value),
             Self::Float(_) => {
                 return Err(Error::new("JSON has no infinity or NaN")
                     .with_remedy("quote the value, or use a number"));

@@ -80,7 +80,6 @@ impl Source {
     }
 
     /// Whether it holds only some of its file; see [`Source::read_in_pieces`].
-    #[doc(hidden)]
     pub fn is_piece(&self) -> bool {
         self.0.start.is_some()
     }
@@ -100,7 +99,6 @@ impl Source {
     }
 
     /// Whether some bytes were not valid in the file's encoding. Like kubectl, the reader puts U+FFFD in their place.
-    #[doc(hidden)]
     pub fn is_lossy(&self) -> bool {
         self.0.lossy
     }
@@ -118,7 +116,6 @@ impl Source {
     }
 
     /// The top-level documents, not yet parsed, so that the caller can parse them on several threads.
-    #[doc(hidden)]
     pub fn parts(&self) -> impl Iterator<Item = Part> + Send + use<> {
         Parts::new(self.clone())
     }
