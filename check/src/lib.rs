@@ -8,7 +8,7 @@ mod validate;
 
 #[cfg(feature = "cel")]
 pub use cel_schema::CelSchema;
-pub use readiness::{Evaluator, ReadinessSource, Rules, State, Verdict, VerdictDetails};
+pub use readiness::*;
 #[cfg(feature = "cel")]
 pub use validate::{
     Cause, Finding, HIDDEN, Level, Outcome, Report, SchemaValidator, Validator, check_secret_keys,
