@@ -14,73 +14,40 @@
 //!
 //! This crate chooses no Kubernetes version: the final binary enables one feature of `k8s-openapi`, such as `latest`.
 
-#[cfg(feature = "validate")]
-mod blueprint;
-#[cfg(feature = "compose")]
-mod compose;
+#[doc(hidden)]
+pub use crdsmith_runtime_core::__private;
+pub use crdsmith_runtime_core::{
+    Error, ErrorKind, Evaluator, Expr, Factory, GraphObject, Input, IntOrString, MetadataRef, Null,
+    ObjectFactory, ObjectReference, Optional, Readiness, ReadinessSource, Referable, Reference,
+    Rules, State, Template, UnknownFields, Unset, Verdict, VerdictDetails, cel, is_ready,
+    is_ready_by, k8s_openapi, kube, list, map, serde_json, template, text,
+};
 #[cfg(feature = "client")]
-pub mod connect;
-mod data;
-#[cfg(feature = "client")]
-pub mod deploy;
-mod error;
-mod expr;
-mod factory;
-mod graph;
-mod kind;
+#[doc(inline)]
+pub use crdsmith_runtime_deploy::{self as deploy, Deployer, connect};
+pub use crdsmith_runtime_graph::{Dependency, Graph, Node, ReadyCheck};
+#[cfg(feature = "validate")]
+pub use {
+    crdsmith_check::{Cause, Finding, Outcome, Report, Validator},
+    crdsmith_runtime_core::{GraphReport, ObjectReport, Validate},
+    crdsmith_runtime_graph::secret,
+    crdsmith_schema::{FieldPath, Kind, Source},
+};
 #[cfg(feature = "compose")]
-pub mod kro;
-#[cfg(feature = "validate")]
-mod manifests;
-mod readiness;
-#[cfg(feature = "validate")]
-pub mod secret;
-mod support;
-mod template;
-#[cfg(feature = "validate")]
-mod validate;
-#[cfg(feature = "validate")]
-mod yaml;
-
-#[cfg(feature = "compose")]
-pub use compose::{Composable, Composition, Instance, InstanceRef, Nested, Overlay, SingletonRef};
-#[cfg(feature = "validate")]
-pub use crdsmith_check::{Cause, Finding, Outcome, Report, Validator};
-pub use crdsmith_check::{Evaluator, ReadinessSource, Rules, State, Verdict, VerdictDetails};
-#[cfg(feature = "compose")]
-pub use crdsmith_runtime_derive::Referable;
-#[cfg(feature = "validate")]
-pub use crdsmith_schema::{FieldPath, Kind, Source};
-pub use data::{IntOrString, UnknownFields};
-#[cfg(feature = "client")]
-pub use deploy::Deployer;
-pub use error::{Error, ErrorKind};
-#[cfg(feature = "compose")]
-pub use expr::Optional;
-pub use expr::{Expr, MetadataRef, ObjectReference, Referable, Reference, cel};
-pub use factory::{Factory, ObjectFactory};
-pub use graph::{Dependency, Graph, GraphObject, Node, ReadyCheck};
-pub use readiness::{Readiness, is_ready, is_ready_by};
-pub use template::{Input, Null, Template, Unset};
-#[cfg(feature = "validate")]
-pub use validate::{GraphReport, ObjectReport, Validate};
-pub use {k8s_openapi, kube, serde_json};
+pub use {
+    crdsmith_runtime_derive::Referable,
+    crdsmith_runtime_graph::{
+        Composable, Composition, Instance, InstanceRef, Nested, Overlay, SingletonRef, kro,
+    },
+};
 
 /// The traits and macros that code on generated factories needs.
 pub mod prelude {
-    #[cfg(feature = "validate")]
-    pub use crate::Validate;
+    pub use crdsmith_runtime_core::prelude::*;
+
+    pub use crate::Graph;
     #[cfg(feature = "compose")]
     pub use crate::{Composition, Overlay, Referable};
-    pub use crate::{
-        Factory, Graph, ObjectFactory, Readiness, Reference, list, map, template, text,
-    };
-}
-
-/// Not for users. Generated code calls only the numbered modules in here, and they only ever grow.
-#[doc(hidden)]
-pub mod __private {
-    pub use crate::support::{internal, v1};
 }
 
 /// Includes the modules that `crdsmith_codegen::Config::compile` wrote in this crate's build script.

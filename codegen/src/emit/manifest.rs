@@ -59,7 +59,7 @@ impl Runtime {
                 .chain(revision.clone().map(|one| ("rev", one)))
                 .collect(),
             Self::Folder(runtime) => {
-                let runtime = absolute(runtime)?;
+                let runtime = absolute(runtime)?.join("core");
                 // A relative path suits two folders of one project, and an absolute one lets the crate move.
                 let is_near = folder
                     .ancestors()
@@ -147,7 +147,7 @@ impl Package {
         text.extend(features.iter().map(|feature| format!("{feature} = []\n")));
         let _ = write!(
             text,
-            "\n[dependencies]\ncrdsmith-runtime = {{ version = \"{RUNTIME_VERSION}\""
+            "\n[dependencies]\n{CORE_ONLY}crdsmith-runtime = {{ package = \"crdsmith-runtime-core\", version = \"{RUNTIME_VERSION}\""
         );
         for (key, value) in self.runtime.keys(&folder, warnings)? {
             let _ = write!(text, ", {key} = {}", Value::from(value));
@@ -161,6 +161,9 @@ impl Package {
         Ok(text)
     }
 }
+
+const CORE_ONLY: &str =
+    "# Only its core, so that this crate is not rebuilt with the rest of the runtime.\n";
 
 const STANDALONE: &str = "\
 # This resolver lets the dev-dependency below choose a Kubernetes version whenever the crate is built by itself.

@@ -1,0 +1,129 @@
+//! References into live objects, and expressions over them.
+
+mod collections;
+mod input;
+mod operators;
+mod optional;
+mod reference;
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+pub use input::Word;
+pub use optional::Optional;
+pub use reference::{MetadataRef, ObjectReference, Referable, Reference};
+use serde_json::Value;
+
+use crate::tree::{Expression, Selector, Tree};
+use crate::{Input, Template};
+
+/// A value of type `T` that is known only once something is deployed: a field of a live object, or something computed
+/// from such fields. Giving one to a setter makes that object wait for those that it reads.
+///
+/// Structs have reference types of their own, in each generated module's `refs`.
+pub struct Expr<T> {
+    template: Template,
+    value_type: PhantomData<fn() -> T>,
+}
+
+impl<T> Expr<T> {
+    fn tree(&self) -> Tree {
+        self.template.tree.clone()
+    }
+
+    fn into_tree(self) -> Tree {
+        self.template.tree
+    }
+
+    /// This value, or `fallback` where a field on the way to it is not set. For a computed value that is any field
+    /// that it is computed from, except those in raw CEL or in the closure of a list's method.
+    pub fn unwrap_or(&self, fallback: impl Input<T>) -> Self {
+        self.tree().or(Tree::of(fallback)).into_reference()
+    }
+}
+
+impl Expr<Value> {
+    /// A field or a key of a value that has no generated type.
+    pub fn get(&self, key: impl Into<String>) -> Self {
+        let key = key.into();
+        // Without a schema, a plain name is more likely a field, and CEL selects a map's key that way too.
+        let is_plain = key.starts_with(|c: char| c.is_ascii_alphabetic())
+            && key.chars().all(|c| c.is_ascii_alphanumeric());
+        if is_plain {
+            return self.tree().field(&key).into_reference();
+        }
+        self.tree().select(Selector::Key(key)).into_reference()
+    }
+
+    /// An item of a list that has no generated type.
+    pub fn at(&self, index: usize) -> Self {
+        self.tree().select(Selector::Index(index)).into_reference()
+    }
+
+    /// The same value, taken for a `T` on the caller's word.
+    pub fn cast<T: Referable>(&self) -> T::Ref {
+        T::Ref::from_template(self.template.clone())
+    }
+}
+
+/// An expression in raw CEL, in kro's dialect. It reads only the variables that are bound here, and is checked when the
+/// graph is validated or deployed.
+///
+/// ```
+/// # use crdsmith_runtime_core::{Expr, Reference, cel};
+/// fn shouted(name: Expr<String>) -> Expr<String> {
+///     cel::<String>("name.upperAscii()", [("name", name.untyped())])
+/// }
+/// ```
+pub fn cel<T: Referable>(
+    source: impl Into<String>,
+    variables: impl Input<BTreeMap<String, Value>>,
+) -> T::Ref {
+    let variables = match Tree::of(variables) {
+        Tree::Map(variables) => variables,
+        Tree::Unset => BTreeMap::new(),
+        _ => {
+            return Tree::invalid("the variables of raw CEL must be listed one by one")
+                .into_reference();
+        }
+    };
+    let source = source.into();
+    Tree::from(Expression::Raw { source, variables }).into_reference()
+}
+
+impl<T: Referable> Template<T> {
+    /// The same value as a reference, to select from it or compute with it.
+    pub fn to_ref(&self) -> T::Ref {
+        self.tree.clone().into_reference()
+    }
+
+    /// The same value as one that may be unset, to build something on it only if it is set.
+    pub fn to_optional(&self) -> Optional<T> {
+        Optional::of(self.tree.clone())
+    }
+}
+
+impl<T> Reference for Expr<T> {
+    fn from_template(template: Template) -> Self {
+        Self {
+            template,
+            value_type: PhantomData,
+        }
+    }
+
+    fn as_template(&self) -> &Template {
+        &self.template
+    }
+}
+
+impl<T> Clone for Expr<T> {
+    fn clone(&self) -> Self {
+        Self::from_template(self.template.clone())
+    }
+}
+
+impl<T> std::fmt::Debug for Expr<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.template.fmt(f)
+    }
+}

@@ -1,0 +1,125 @@
+//! Comparison, arithmetic and logic on expressions.
+
+use std::ops;
+
+use serde_json::Value;
+
+use super::Expr;
+use crate::tree::{Expression, Tree};
+use crate::{Input, Template};
+
+impl<T> Expr<T> {
+    pub(super) fn infix<R>(&self, operator: &'static str, other: Tree) -> Expr<R> {
+        Tree::from(Expression::Infix(self.tree(), operator, other)).into_reference()
+    }
+
+    pub(super) fn method<R>(&self, name: &'static str, argument: Option<Tree>) -> Expr<R> {
+        Tree::from(Expression::Method {
+            target: self.tree(),
+            name,
+            arguments: argument.into_iter().collect(),
+        })
+        .into_reference()
+    }
+
+    /// `self == other`
+    pub fn eq(&self, other: impl Input<T>) -> Expr<bool> {
+        self.infix("==", Tree::of(other))
+    }
+
+    /// `self != other`
+    pub fn ne(&self, other: impl Input<T>) -> Expr<bool> {
+        self.infix("!=", Tree::of(other))
+    }
+}
+
+macro_rules! ordered {
+    ($($ty:ty),*) => {$(
+        impl Expr<$ty> {
+            /// `self < other`
+            pub fn lt(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix("<", Tree::of(other))
+            }
+
+            /// `self <= other`
+            pub fn le(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix("<=", Tree::of(other))
+            }
+
+            /// `self > other`
+            pub fn gt(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix(">", Tree::of(other))
+            }
+
+            /// `self >= other`
+            pub fn ge(&self, other: impl Input<$ty>) -> Expr<bool> {
+                self.infix(">=", Tree::of(other))
+            }
+        }
+    )*};
+}
+
+ordered!(i32, i64, f64, String);
+
+macro_rules! arithmetic {
+    ($ty:ty: $($operator:ident $method:ident $symbol:literal),*) => {$(
+        impl<I: Input<$ty>> ops::$operator<I> for Expr<$ty> {
+            type Output = Self;
+
+            fn $method(self, other: I) -> Self {
+                self.infix($symbol, Tree::of(other))
+            }
+        }
+    )*};
+}
+
+arithmetic!(i32: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
+arithmetic!(i64: Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%");
+arithmetic!(f64: Add add "+", Sub sub "-", Mul mul "*", Div div "/");
+
+impl ops::Not for Expr<bool> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Tree::from(Expression::Prefix("!", self.into_tree())).into_reference()
+    }
+}
+
+impl Expr<bool> {
+    /// `self && other`
+    pub fn and(&self, other: impl Input<bool>) -> Self {
+        self.infix("&&", Tree::of(other))
+    }
+
+    /// `self || other`
+    pub fn or(&self, other: impl Input<bool>) -> Self {
+        self.infix("||", Tree::of(other))
+    }
+
+    /// `then` if this is true, and `otherwise` if not.
+    pub fn then_else<T>(&self, then: impl Input<T>, otherwise: impl Input<T>) -> Template<T> {
+        let tree = match self.tree() {
+            Tree::Literal(Value::Bool(true)) => Tree::of(then),
+            Tree::Literal(Value::Bool(false)) => Tree::of(otherwise),
+            condition => Tree::conditional(condition, Tree::of(then), Tree::of(otherwise)),
+        };
+        tree.typed()
+    }
+}
+
+impl Expr<String> {
+    /// Whether the text starts with `prefix`.
+    pub fn starts_with(&self, prefix: impl Input<String>) -> Expr<bool> {
+        self.method("startsWith", Some(Tree::of(prefix)))
+    }
+
+    /// Whether the text ends with `suffix`.
+    pub fn ends_with(&self, suffix: impl Input<String>) -> Expr<bool> {
+        self.method("endsWith", Some(Tree::of(suffix)))
+    }
+
+    /// Whether the text holds `part`.
+    pub fn contains(&self, part: impl Input<String>) -> Expr<bool> {
+        self.method("contains", Some(Tree::of(part)))
+    }
+}

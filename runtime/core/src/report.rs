@@ -1,0 +1,74 @@
+//! What validation found in several objects.
+
+use std::fmt;
+
+use crdsmith_check::{Outcome, Report};
+
+/// What validation found in one object of a graph.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ObjectReport<'a> {
+    /// Names the object for people. Its wording may change.
+    pub label: &'a str,
+    /// The findings.
+    pub report: &'a Report,
+}
+
+/// What validation found in each object of a graph.
+#[derive(Clone)]
+pub struct GraphReport {
+    objects: Vec<(String, Report)>,
+}
+
+impl GraphReport {
+    /// Takes each object's label and report.
+    pub fn new(objects: Vec<(String, Report)>) -> Self {
+        Self { objects }
+    }
+
+    /// Each object's report, in dependency order.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectReport<'_>> {
+        self.objects
+            .iter()
+            .map(|(label, report)| ObjectReport { label, report })
+    }
+
+    /// The worst outcome of any object.
+    pub fn outcome(&self) -> Outcome {
+        for outcome in [Outcome::Invalid, Outcome::Unchecked] {
+            if self.objects().any(|one| one.report.outcome() == outcome) {
+                return outcome;
+            }
+        }
+        Outcome::Valid
+    }
+}
+
+/// The errors if there are any, and otherwise the warnings and what went unchecked.
+impl fmt::Display for GraphReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = Vec::new();
+        let is_invalid = self.outcome() == Outcome::Invalid;
+        for (label, report) in &self.objects {
+            if is_invalid {
+                for error in report.errors() {
+                    lines.push(format!("{label} is invalid: {error}"));
+                }
+            } else if report.outcome() != Outcome::Valid || !report.warnings().is_empty() {
+                for line in report.to_string().lines() {
+                    lines.push(format!("{label}: {line}"));
+                }
+            }
+        }
+        if lines.is_empty() {
+            return f.write_str("valid");
+        }
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl fmt::Debug for GraphReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

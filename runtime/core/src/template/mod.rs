@@ -1,0 +1,77 @@
+//! Values in which any part may still be a reference.
+
+mod input;
+mod macros;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+pub use input::{Input, Null, Unset};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::tree::Tree;
+
+/// A `T` that may hold references. It is what every [`Input`] becomes, so it lets one list or one `if` mix literals,
+/// factories and references.
+///
+/// ```
+/// use crdsmith_runtime_core::{Expr, Template};
+///
+/// fn host(live: Option<Expr<String>>) -> Template<String> {
+///     live.map_or_else(|| Template::new("localhost"), Template::new)
+/// }
+/// ```
+pub struct Template<T = Value> {
+    pub(crate) tree: Tree,
+    value_type: PhantomData<fn() -> T>,
+}
+
+impl<T> Template<T> {
+    /// Any input for a `T`.
+    pub fn new(input: impl Input<T>) -> Self {
+        input.into_template()
+    }
+
+    /// Any serializable value, taken for a `T` on the caller's word. `build` and `validate` still check it.
+    pub fn from_serializable(value: &impl Serialize) -> Self {
+        Tree::serialize(value).typed()
+    }
+
+    /// No value, but a mistake: whatever holds it fails with `cause` when it is built, validated or deployed.
+    pub fn error(cause: impl Into<String>) -> Self {
+        Tree::invalid(cause).typed()
+    }
+
+    /// The same value, for a free-form field.
+    pub fn untyped(self) -> Template {
+        self.tree.typed()
+    }
+}
+
+impl Tree {
+    /// This tree, taken for a `T`.
+    pub fn typed<T>(self) -> Template<T> {
+        Template {
+            tree: self,
+            value_type: PhantomData,
+        }
+    }
+
+    /// The tree of a literal, a factory or a reference.
+    pub fn of<T>(input: impl Input<T>) -> Self {
+        input.into_template().tree
+    }
+}
+
+impl<T> Clone for Template<T> {
+    fn clone(&self) -> Self {
+        self.tree.clone().typed()
+    }
+}
+
+impl<T> fmt::Debug for Template<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.tree.fmt(f)
+    }
+}

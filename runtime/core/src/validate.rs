@@ -1,0 +1,62 @@
+//! Offline validation of generated objects and factories.
+
+use crdsmith_check::{Cause, Report, Validator};
+use crdsmith_schema::FieldPath;
+use serde_json::Value;
+
+use crate::{Error, GraphReport, KindInfo, Template};
+
+/// A generated object or factory, which can be judged as the API server would judge it, with no I/O.
+///
+/// Validation fails only on what is invalid. The report says what went unchecked: values that are
+/// still references, and the rules that a type was generated without.
+///
+/// The trait is sealed: only generated code implements it.
+pub trait Validate: ToTemplate {
+    /// Validates against the schema that the type was generated from.
+    fn validate(&self) -> Result<Report, Error> {
+        self.validate_with(&Validator::default())
+    }
+
+    /// Validates against `validator`'s schema for this kind if it has one, such as a CRD with all
+    /// its rules.
+    fn validate_with(&self, validator: &Validator) -> Result<Report, Error> {
+        let (template, info) = self.to_template();
+        let mut unknown = Vec::new();
+        let object = template.tree.to_json(&mut |path| {
+            unknown.push(path);
+            Ok(Value::Null)
+        })?;
+        let validators = [validator, info.validator()].map(Validator::clone);
+        let report = validate_with_first(validators, &object, &unknown);
+        let label = template.tree.label().unwrap_or(info.kind().to_owned());
+        GraphReport::new(vec![(label, report.clone())]).into_result()?;
+        Ok(report)
+    }
+}
+
+impl<T: ToTemplate> Validate for T {}
+
+/// What generated code implements to get [`Validate`].
+pub trait ToTemplate {
+    /// The object, and what is known of its kind.
+    fn to_template(&self) -> (Template, &'static KindInfo);
+}
+
+/// The report of the first validator that has a schema for `object`. The `unknown` fields have no
+/// value yet.
+pub fn validate_with_first(
+    validators: impl IntoIterator<Item = Validator>,
+    object: &Value,
+    unknown: &[FieldPath],
+) -> Report {
+    let mut report = Report::default();
+    for validator in validators {
+        report = validator.validate_partial(object, unknown);
+        let mut unchecked = report.unchecked().iter();
+        if unchecked.all(|finding| finding.cause() != Cause::NoSchema) {
+            break;
+        }
+    }
+    report
+}

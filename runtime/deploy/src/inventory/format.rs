@@ -1,0 +1,239 @@
+//! The stored form. Every later release must read it: `tests/compatibility` keeps a sample.
+//!
+//! The head ConfigMap has the keys `format`, `instance` ([`Head`]) and `page` (the first [`Page`]). Each further page is
+//! an immutable ConfigMap named after its content. A release that adds anything must write a higher format.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use crdsmith_schema::FieldPath;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::status::StoredStatus;
+use crate::{Error, ErrorKind};
+use crate::{ObjectId, Phase, text};
+
+pub(super) const FORMAT: u32 = 1;
+/// A ConfigMap holds 1 MiB, and the head also holds the status.
+const PAGE_BYTES: usize = 400_000;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Head {
+    #[serde(with = "StoredPhase")]
+    pub(crate) phase: Phase,
+    /// The `Kind.group` of the composition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) composition: Option<String>,
+    /// Set for a singleton.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fingerprint: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) status: Option<StoredStatus>,
+    /// How many objects the instance manages.
+    pub(crate) objects: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) shards: Vec<String>,
+}
+
+// These two spell the public types here, so that those can change their output and this format cannot.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Phase", rename_all = "lowercase")]
+enum StoredPhase {
+    Partial,
+    Applied,
+    Deleting,
+    Retained,
+    #[serde(skip)]
+    Unreadable,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ObjectId", rename_all = "camelCase", deny_unknown_fields)]
+struct StoredId {
+    api_version: String,
+    kind: String,
+    namespace: Option<String>,
+    // With a getter, serde builds the remote type through `From`.
+    #[serde(getter = "name_of")]
+    name: String,
+}
+
+fn name_of(id: &ObjectId) -> &String {
+    &id.name
+}
+
+impl From<StoredId> for ObjectId {
+    fn from(id: StoredId) -> Self {
+        Self::new(id.api_version, id.kind, id.namespace, id.name)
+    }
+}
+
+impl Head {
+    pub(crate) fn unreadable() -> Self {
+        Self {
+            phase: Phase::Unreadable,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Relation {
+    #[default]
+    Managed,
+    External,
+    /// The object's name and namespace are those of another instance.
+    Singleton,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Record {
+    #[serde(with = "StoredId")]
+    pub(crate) object: ObjectId,
+    pub(crate) node: String,
+    /// Its place in the node's loop.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) item: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) relation: Relation,
+    /// `None` is an intent: the object may exist, and is ours only if its `managedFields` say so. After a restore from
+    /// backup it is the word `restored`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) uid: Option<String>,
+    /// The nodes that it depends on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) needs: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) scopes: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) persistent: bool,
+    /// It has left the graph, and was retained.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) stale: bool,
+    /// It is a hook, or a Job that the cluster deletes by itself, and it need not run again until it changes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) finished: bool,
+    /// The paths whose values are secret.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) secret: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) digest: Option<String>,
+    /// The JSON of its evaluator, which only a status needs to understand. The page stores each once.
+    #[serde(skip)]
+    pub(crate) rule: Arc<str>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Record {
+    pub(crate) fn is_managed(&self) -> bool {
+        self.relation == Relation::Managed
+    }
+
+    /// A path that cannot be read stands for the whole object.
+    pub(crate) fn secret_paths(&self) -> Vec<FieldPath> {
+        self.secret
+            .iter()
+            .map(|path| path.parse().unwrap_or_default())
+            .collect()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Page {
+    rules: Vec<Value>,
+    /// Each with the index of its rule, and after all that it needs.
+    objects: Vec<(usize, Record)>,
+}
+
+/// Always at least one page.
+pub(super) fn write_pages(records: &[&Record]) -> Vec<String> {
+    let (mut pages, mut rest) = (Vec::new(), records.iter().peekable());
+    while pages.is_empty() || rest.peek().is_some() {
+        let (mut rules, mut indices, mut objects, mut size) =
+            (Vec::new(), HashMap::new(), Vec::new(), 0);
+        while let Some(record) = rest.next_if(|_| size < PAGE_BYTES) {
+            let rule = *indices.entry(&*record.rule).or_insert_with(|| {
+                size += record.rule.len();
+                rules.push(&*record.rule);
+                rules.len() - 1
+            });
+            let json = serde_json::to_string(&(rule, record)).unwrap_or_default();
+            size += json.len();
+            objects.push(json);
+        }
+        pages.push(format!(
+            "{{\"rules\":[{}],\"objects\":[\n{}\n]}}",
+            rules.join(","),
+            objects.join(",\n")
+        ));
+    }
+    pages
+}
+
+pub(super) fn read_page(config_map: &Value) -> Result<Vec<Record>, Error> {
+    let page: Page = read(config_map, "page")?;
+    let rules: Vec<Arc<str>> = page
+        .rules
+        .iter()
+        .map(|rule| rule.to_string().into())
+        .collect();
+    let complete = |(rule, record): (usize, Record)| match rules.get(rule) {
+        Some(rule) => Ok(Record {
+            rule: rule.clone(),
+            ..record
+        }),
+        None => Err(damaged(config_map, "an object has no rule")),
+    };
+    page.objects.into_iter().map(complete).collect()
+}
+
+pub(crate) fn read_head(config_map: &Value) -> Result<Head, Error> {
+    read(config_map, "instance")
+}
+
+fn read<T: serde::de::DeserializeOwned>(config_map: &Value, key: &str) -> Result<T, Error> {
+    match text(&config_map["data"]["format"]).parse::<u32>() {
+        Ok(FORMAT) => serde_json::from_str(text(&config_map["data"][key]))
+            .map_err(|error| damaged(config_map, &format!("`{key}` cannot be read: {error}"))),
+        Ok(newer) if newer > FORMAT => Err(Error::new(
+            ErrorKind::Inventory,
+            format!(
+                "the inventory in {} has format {newer}, and this release reads up to {FORMAT}\n  help: update crdsmith",
+                describe(config_map)
+            ),
+        )),
+        _ => Err(Error::new(
+            ErrorKind::Inventory,
+            format!(
+                "{} is not an inventory\n  help: give the instance another name",
+                describe(config_map)
+            ),
+        )),
+    }
+}
+
+pub(super) fn damaged(config_map: &Value, cause: &str) -> Error {
+    let help = "restore it from a backup, or delete it and apply again: objects that the graph still has are recognised";
+    let message = format!(
+        "the inventory in {} is damaged: {cause}\n  help: {help}",
+        describe(config_map)
+    );
+    Error::new(ErrorKind::Inventory, message)
+}
+
+fn describe(config_map: &Value) -> String {
+    let metadata = &config_map["metadata"];
+    format!(
+        "ConfigMap {}/{}",
+        text(&metadata["namespace"]),
+        text(&metadata["name"])
+    )
+}

@@ -1,0 +1,276 @@
+//! A plan, and how it prints.
+
+use std::fmt;
+
+use crdsmith_schema::printable;
+use serde::Serialize;
+use serde_json::Value;
+use similar::TextDiff;
+
+use crate::{Action, ObjectId};
+use crate::{Error, ErrorKind};
+
+const LONGEST_VALUE: usize = 200;
+/// How much is shown before the first difference between two long values.
+const LEAD_IN: usize = 40;
+
+/// What an apply or a delete would do. It prints for people, and never holds a secret value.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// One for each object: the graph's in dependency order, with those of its singletons, then those that have left it.
+    pub changes: Vec<Change>,
+    /// The steps that an apply would run.
+    pub steps: Vec<String>,
+    /// What the plan could not find out, what an apply would wait for, and that it would create the home namespace.
+    pub warnings: Vec<String>,
+    /// The version of the inventory that it was made from, if there was one.
+    pub(crate) basis: Option<String>,
+    pub(crate) prunes_most: bool,
+}
+
+/// What would be done to one object.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The object. Its name is `(known after apply)` while it comes from a value that does not exist yet.
+    #[serde(flatten)]
+    pub object: ObjectId,
+    /// What would be done.
+    pub action: Action,
+    /// For an update, how it would differ from the live object. For a create, the fields that have no value yet.
+    pub fields: Vec<FieldChange>,
+    /// How this interrupts service, if it does.
+    pub interruption: Option<String>,
+    /// Why it would fail, if that is known.
+    pub refusal: Option<String>,
+    /// Why it is retained, what is uncertain about it, or how a CRD's schema changes. It may have several lines.
+    pub note: Option<String>,
+    #[serde(skip)]
+    pub(crate) refusal_kind: Option<ErrorKind>,
+    /// Whether the refusal is that of a policy or a webhook, which the graph itself may change.
+    #[serde(skip)]
+    pub(crate) is_refused_by_policy: bool,
+}
+
+/// One field that would change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FieldChange {
+    /// Such as `spec.ports[0].port`.
+    pub path: String,
+    /// What the live object has.
+    pub before: FieldValue,
+    /// What it would have.
+    pub after: FieldValue,
+}
+
+/// One side of a [`FieldChange`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase", tag = "type", content = "value")]
+#[non_exhaustive]
+pub enum FieldValue {
+    /// The field is not set.
+    Absent,
+    /// Its value.
+    Value(Value),
+    /// It has a value, which is not shown.
+    Secret,
+    /// Its value is known only after apply.
+    Unknown,
+}
+
+impl Plan {
+    /// Whether anything would be created, updated or deleted.
+    pub fn has_changes(&self) -> bool {
+        self.changes
+            .iter()
+            .any(|change| !matches!(change.action, Action::Unchanged | Action::Retain))
+    }
+
+    /// Whether it prunes more than half of its instance and more than five objects, as a wrong path or a cut pipe would.
+    ///
+    /// A release of Flux or Argo CD counts with the objects that its controller would uninstall.
+    pub fn prunes_most(&self) -> bool {
+        self.prunes_most
+    }
+
+    /// Whether something in it is known to fail.
+    pub fn is_refused(&self) -> bool {
+        self.changes.iter().any(|change| change.refusal.is_some())
+    }
+}
+
+impl Change {
+    pub(super) fn new(object: ObjectId, action: Action) -> Self {
+        Self {
+            object,
+            action,
+            fields: Vec::new(),
+            interruption: None,
+            refusal: None,
+            note: None,
+            refusal_kind: None,
+            is_refused_by_policy: false,
+        }
+    }
+
+    /// The first cause stands.
+    pub(super) fn refuse(&mut self, cause: &Error) {
+        self.refusal_kind.get_or_insert(cause.kind());
+        self.refusal.get_or_insert_with(|| cause.to_string());
+    }
+
+    pub(super) fn add_note(&mut self, line: impl fmt::Display) {
+        self.note = Some(match self.note.take() {
+            Some(earlier) => format!("{earlier}\n{line}"),
+            None => line.to_string(),
+        });
+    }
+}
+
+fn sign(action: Action) -> char {
+    match action {
+        Action::Create => '+',
+        Action::Update => '~',
+        Action::Delete => '-',
+        Action::Retain => '!',
+        _ => '=',
+    }
+}
+
+impl fmt::Display for FieldValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Absent => f.write_str("(none)"),
+            Self::Secret => f.write_str("(secret)"),
+            Self::Unknown => f.write_str(super::UNKNOWN),
+            Self::Value(value) => f.write_str(&excerpt(&value.to_string(), 0)),
+        }
+    }
+}
+
+/// As much of a text as is shown, from its character `start` on.
+fn excerpt(text: &str, start: usize) -> String {
+    let mut rest = text.chars().skip(start);
+    let shown: String = rest.by_ref().take(LONGEST_VALUE).collect();
+    let dots = |is_cut| if is_cut { "..." } else { "" };
+    format!(
+        "{}{}{}",
+        dots(start > 0),
+        printable(&shown),
+        dots(rest.next().is_some())
+    )
+}
+
+/// A text of several lines shows only the lines that differ.
+impl fmt::Display for FieldChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:", printable(&self.path))?;
+        match (&self.before, &self.after) {
+            (FieldValue::Value(Value::String(before)), FieldValue::Value(Value::String(after)))
+                if before.trim_end().contains('\n') || after.trim_end().contains('\n') =>
+            {
+                let diff = TextDiff::configure()
+                    .timeout(std::time::Duration::from_secs(1))
+                    .diff_lines(before, after);
+                let hunks = diff.unified_diff().context_radius(1).to_string();
+                hunks
+                    .lines()
+                    .try_for_each(|line| write!(f, "\n  {}", printable(line)))
+            }
+            (FieldValue::Value(before), FieldValue::Value(after)) => {
+                let (before, after) = (before.to_string(), after.to_string());
+                // Long values that start alike would otherwise look the same.
+                let alike = before
+                    .chars()
+                    .zip(after.chars())
+                    .take_while(|(old, new)| old == new)
+                    .count();
+                let start = if alike < LONGEST_VALUE {
+                    0
+                } else {
+                    alike - LEAD_IN
+                };
+                write!(
+                    f,
+                    " {} -> {}",
+                    excerpt(&before, start),
+                    excerpt(&after, start)
+                )
+            }
+            (FieldValue::Absent, after) => write!(f, " {after}"),
+            (before, after) => write!(f, " {before} -> {after}"),
+        }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:9} {}", sign(self.action), self.action, self.object)?;
+        if let Some(how) = &self.interruption {
+            write!(f, "  (interrupts service: {})", printable(how))?;
+        }
+        let refusal = self.refusal.iter().map(|cause| format!("refused: {cause}"));
+        for detail in refusal
+            .chain(self.note.clone())
+            .chain(self.fields.iter().map(ToString::to_string))
+        {
+            detail
+                .lines()
+                .try_for_each(|line| write!(f, "\n    {}", printable(line)))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.changes
+            .iter()
+            .try_for_each(|change| writeln!(f, "{change}"))?;
+        self.steps
+            .iter()
+            .try_for_each(|step| writeln!(f, "> run       {}", printable(step)))?;
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
+        let [create, update, unchanged, delete, retain] = [
+            Action::Create,
+            Action::Update,
+            Action::Unchanged,
+            Action::Delete,
+            Action::Retain,
+        ]
+        .map(|action| {
+            self.changes
+                .iter()
+                .filter(|change| change.action == action)
+                .count()
+        });
+        write!(
+            f,
+            "{create} to create, {update} to update, {unchanged} unchanged, {delete} to delete, {retain} to retain"
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_values_are_shown_where_they_differ() {
+        let value = |end| FieldValue::Value(format!("{}{end}", "é".repeat(500)).into());
+        let change = FieldChange {
+            path: "query".to_owned(),
+            before: value(" > 1"),
+            after: value(" > 2"),
+        };
+        let lead_in = "é".repeat(LEAD_IN - " > ".len());
+        assert_eq!(
+            change.to_string(),
+            format!(r#"query: ...{lead_in} > 1" -> ...{lead_in} > 2""#)
+        );
+    }
+}

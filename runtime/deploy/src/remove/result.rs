@@ -1,0 +1,200 @@
+//! What became of each object that was to be deleted.
+
+use std::fmt;
+
+use crdsmith_schema::printable;
+use serde::Serialize;
+
+use crate::session::Stop;
+use crate::{Action, AppliedObject, ObjectId, some_of};
+use crate::{Error, ErrorKind};
+
+/// What a delete achieved. Each list is in the order of deletion.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[must_use = "objects may remain: call `into_result` or `is_complete`"]
+pub struct Deletion {
+    /// The objects that it deleted, and saw go.
+    pub deleted: Vec<ObjectId>,
+    /// Those that it kept on purpose.
+    pub retained: Vec<Retained>,
+    /// Those that should have gone, and are not known to have.
+    pub remaining: Vec<Remaining>,
+    /// Such as a confirmation that names no object.
+    pub warnings: Vec<String>,
+    /// Why it did not run to its end.
+    pub(crate) stop: Option<Stop>,
+    /// Whether an object remains for want of a right.
+    pub(crate) lacks_rights: bool,
+    /// In a rehearsal, how many more objects the controllers of the deleted releases would delete.
+    pub(crate) uninstalled: usize,
+}
+
+/// An object that was kept on purpose.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Retained {
+    /// The object.
+    #[serde(flatten)]
+    pub object: ObjectId,
+    /// Why, for programs.
+    pub reason: Retention,
+    /// Why, for people, and how to delete it after all.
+    pub message: String,
+}
+
+/// Why an object was kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub enum Retention {
+    /// It is persistent, is marked to be kept, or would take claims with it, and it was not [confirmed](crate::Deployer::confirm).
+    Persistent,
+    /// Its [scope](crate::Deployer::scopes) was not named.
+    Scope,
+    /// It is the namespace, the CRD, the volume or the owner of an object that stays, or a claim's holder needs it.
+    InUse,
+    /// It is a namespace or a CRD that holds others' objects.
+    Occupied,
+    /// It has the name of the instance's object, but is someone else's.
+    NotOurs,
+    /// It is a singleton, which others may depend on.
+    Shared,
+    /// It has another UID than was recorded, but may be a restored copy. It stays on record until it is confirmed.
+    Restored,
+    /// It has left the graph, and [pruning](crate::Deployer::prune) is off.
+    NotPruned,
+}
+
+/// An object that is not known to have gone.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Remaining {
+    /// The object.
+    #[serde(flatten)]
+    pub object: ObjectId,
+    /// What is in the way, for programs.
+    pub blocker: Blocker,
+    /// What is in the way, for people.
+    pub message: String,
+    /// The finalizers that hold it.
+    pub finalizers: Vec<String>,
+}
+
+/// What keeps an object from being deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub enum Blocker {
+    /// The server has taken the delete, but finalizers or a grace period still hold the object.
+    Finalizers,
+    /// Its turn never came: something that depends on it remains, or the run was stopped.
+    NotReached,
+    /// It, or what it holds, could not be read, so deleting it is not known to be safe.
+    Unreadable,
+    /// The server refused the delete, or did not answer.
+    Refused,
+}
+
+impl Deletion {
+    /// Whether each object has gone or was retained.
+    pub fn is_complete(&self) -> bool {
+        self.remaining.is_empty()
+    }
+
+    /// Whether deleting again can do no more than finish this delete. It cannot be promised once another run has taken
+    /// the lock, since that one may have deployed the instance anew.
+    pub fn retry_is_safe(&self) -> bool {
+        self.stop != Some(Stop::LockLost)
+    }
+
+    /// An error that lists what remains, unless the deletion is complete.
+    pub fn into_result(self) -> Result<Self, Error> {
+        if self.is_complete() {
+            return Ok(self);
+        }
+        let (kind, advice) = match self.stop {
+            Some(Stop::Unreachable) => (
+                ErrorKind::Unreachable,
+                "the cluster stopped answering; running it again is safe",
+            ),
+            Some(Stop::LockLost) => (
+                ErrorKind::Locked,
+                "another run has taken over the instance; look at it before you retry",
+            ),
+            Some(Stop::Cancelled) => (
+                ErrorKind::Cancelled,
+                "it was interrupted; running it again is safe, and finishes the work",
+            ),
+            _ if self.lacks_rights => (
+                ErrorKind::Forbidden,
+                "grant the missing rights, and run it again",
+            ),
+            _ => (
+                ErrorKind::Blocked,
+                "running it again is safe, and goes on from here",
+            ),
+        };
+        let mut remaining: Vec<&Remaining> = self.remaining.iter().collect();
+        remaining.sort_by_key(|remaining| remaining.blocker == Blocker::NotReached);
+        let lines = some_of(remaining.into_iter().map(ToString::to_string).collect());
+        Err(Error::new(
+            kind,
+            format!("objects remain:{lines}\n  help: {advice}"),
+        ))
+    }
+
+    pub(crate) fn as_applied(&self) -> impl Iterator<Item = AppliedObject> {
+        let deleted = self
+            .deleted
+            .iter()
+            .map(|object| (object, Action::Delete, None));
+        let retained = self
+            .retained
+            .iter()
+            .map(|it| (&it.object, Action::Retain, Some(it.message.clone())));
+        let applied = |(object, action, note): (&ObjectId, _, _)| {
+            AppliedObject::new(object.clone(), action, None, note)
+        };
+        deleted.chain(retained).map(applied)
+    }
+}
+
+impl fmt::Display for Retained {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.object, printable(&self.message))
+    }
+}
+
+impl fmt::Display for Remaining {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}: {}",
+            self.object,
+            printable(self.message.lines().next().unwrap_or_default())
+        )
+    }
+}
+
+/// One line for each object, and a summary.
+impl fmt::Display for Deletion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deleted
+            .iter()
+            .try_for_each(|object| writeln!(f, "deleted    {object}"))?;
+        self.retained
+            .iter()
+            .try_for_each(|retained| writeln!(f, "retained   {retained}"))?;
+        self.remaining
+            .iter()
+            .try_for_each(|remaining| writeln!(f, "remaining  {remaining}"))?;
+        let (deleted, retained, remaining) = (
+            self.deleted.len(),
+            self.retained.len(),
+            self.remaining.len(),
+        );
+        write!(
+            f,
+            "{deleted} deleted, {retained} retained, {remaining} remaining"
+        )
+    }
+}

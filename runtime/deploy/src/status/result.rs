@@ -1,0 +1,165 @@
+//! What is reported of deployed instances.
+
+use crdsmith_check::{State, Verdict};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::inventory::Head;
+use crate::{ObjectId, text};
+
+/// A deployed instance.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct InstanceSummary {
+    /// Its name.
+    pub name: String,
+    /// Where its inventory is.
+    pub namespace: String,
+    /// How far its last run came. That says nothing of readiness.
+    pub phase: Phase,
+    /// How many objects it manages.
+    pub objects: usize,
+    /// The `Kind.group` of its composition, if it has one.
+    pub composition: Option<String>,
+    /// The fingerprint of its spec, if it is a singleton.
+    pub fingerprint: Option<String>,
+}
+
+/// How far the last run on an instance came.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Phase {
+    /// An apply is under way, or ended before it had written every object.
+    #[default]
+    Partial,
+    /// Every object was written.
+    Applied,
+    /// A delete is under way, or left objects behind that should have gone.
+    Deleting,
+    /// It was deleted, and lists only the objects that were retained.
+    Retained,
+    /// A newer release wrote its inventory, or that is damaged.
+    Unreadable,
+}
+
+/// An object that an instance has recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// The object.
+    #[serde(flatten)]
+    pub object: ObjectId,
+    /// The id of its node, which the objects of a loop share.
+    pub node: String,
+    /// What it is to the instance.
+    pub role: MemberRole,
+    /// The ids of the nodes that it depends on.
+    pub needs: Vec<String>,
+    /// Its scopes.
+    pub scopes: Vec<String>,
+    /// Whether it must be confirmed by name to be deleted.
+    pub persistent: bool,
+}
+
+/// What an object is to an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum MemberRole {
+    /// Its own.
+    Managed,
+    /// Its own, and retained when it left the graph.
+    Retained,
+    /// Someone else's, which it reads.
+    External,
+    /// A shared instance, which it uses.
+    Singleton,
+}
+
+/// An instance as it is now.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct InstanceStatus {
+    /// Which instance.
+    pub instance: InstanceSummary,
+    /// Its objects, those that it reads and its singletons, dependencies first.
+    pub objects: Vec<ObjectStatus>,
+    /// A composition's status. A field that has no value yet is left out.
+    pub status: Option<Value>,
+}
+
+/// One object as it is now.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ObjectStatus {
+    /// The object.
+    #[serde(flatten)]
+    pub object: ObjectId,
+    /// By the rule that it was deployed with. An object that has gone, or is now someone else's, is failed.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+impl InstanceStatus {
+    /// Whether all of the graph was applied, and each object is ready or has no way to say so.
+    pub fn is_ready(&self) -> bool {
+        self.instance.phase == Phase::Applied && self.objects.iter().all(ObjectStatus::is_done)
+    }
+
+    /// Ready, or else the verdict on its worst object.
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self
+            .objects
+            .iter()
+            .filter(|it| !it.is_done())
+            .min_by_key(|it| it.verdict.state != State::Failed)
+        {
+            Some(ObjectStatus { object, verdict }) => Verdict::new(
+                verdict.state,
+                &verdict.reason,
+                format!("{object}: {}", verdict.message),
+            ),
+            None if self.is_ready() => {
+                Verdict::new(State::Ready, "Ready", "all its objects are ready")
+            }
+            None => Verdict::new(
+                State::Progressing,
+                "NotApplied",
+                format!("its phase is {}", self.instance.phase),
+            ),
+        }
+    }
+}
+
+impl ObjectStatus {
+    fn is_done(&self) -> bool {
+        self.verdict.is_ready() || self.verdict.no_signal
+    }
+}
+
+impl std::fmt::Display for Phase {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(text(&json!(self)))
+    }
+}
+
+impl InstanceSummary {
+    pub(super) fn new(name: &str, namespace: &str, head: Head) -> Self {
+        let Head {
+            phase,
+            objects,
+            composition,
+            fingerprint,
+            ..
+        } = head;
+        Self {
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            phase,
+            objects,
+            composition,
+            fingerprint,
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! A user's own async code as a node.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Entry, Graph, Node, Role};
+use crate::tree::{Tree, UserFuture};
+use crate::{Expr, Input, Template, template};
+
+pub(crate) type StepFn = Arc<dyn Fn(Value) -> UserFuture<Value> + Send + Sync>;
+
+pub(crate) fn user_future<T, E: Display>(
+    future: impl Future<Output = Result<T, E>> + Send + 'static,
+) -> UserFuture<T> {
+    Box::pin(async move { future.await.map_err(|error| format!("{error:#}")) })
+}
+
+impl Graph {
+    /// Adds async code of your own, such as a migration. It gets the value of `input` once all that this reads is
+    /// ready, and the node refers to what it returns. If the input holds a secret, the output is secret too.
+    ///
+    /// It runs in every apply and never in a plan, so it must be safe to repeat, and to drop at a timeout.
+    pub fn step<F, T, E>(
+        &mut self,
+        name: &str,
+        input: impl Input<Value>,
+        run: impl Fn(Value) -> F + Send + Sync + 'static,
+    ) -> Node<Expr<Value>>
+    where
+        F: Future<Output = Result<T, E>> + Send + 'static,
+        T: Serialize + 'static,
+        E: Display + 'static,
+    {
+        let run = move |input| {
+            let output = user_future(run(input));
+            user_future(async move {
+                serde_json::to_value(output.await?).map_err(|_| "its output is not JSON".to_owned())
+            })
+        };
+        let input = Template::new(input);
+        let tree = template!({"apiVersion": "crdsmith.dev/v1", "kind": "Step", "metadata": {"name": name}, "input": input});
+        self.push(Entry {
+            role: Role::Step(Arc::new(run)),
+            ..Entry::new(Tree::of(tree))
+        })
+    }
+}
