@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crdsmith_testkit::{Cli, Outcome, checkout};
+use crdsmith_testkit::{Cli, ClosedPort, Outcome, checkout};
 use serde_json::json;
 
 use crate::CRDSMITH;
@@ -105,13 +105,8 @@ const CONNECTING: [&str; 6] = [
 
 #[test]
 fn a_cluster_that_is_not_there_is_an_error() {
-    let cli = pointed_at(
-        cli(CRDSMITH),
-        TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap(),
-    );
+    let port = ClosedPort::default();
+    let cli = pointed_at(cli(CRDSMITH), port.address());
     for line in CONNECTING {
         let said = cli.run(line.split(' ')).exits(2).stderr;
         assert!(

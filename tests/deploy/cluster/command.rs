@@ -3,7 +3,10 @@ use std::process::{Command, Stdio};
 use crdsmith_testkit::Outcome;
 use serde_json::json;
 
-use super::{World, claim, eventually, inside, namespaced_rights, pod, unawaited, widget};
+use super::{
+    PASSWORD, World, assert_hidden, claim, cli_for, eventually, inside, namespaced_rights, pod,
+    unawaited, widget,
+};
 use crate::{annotated, assert_says, config_map, manifests, object};
 
 /// These fields of each JSON line, joined.
@@ -22,7 +25,7 @@ fn columns(outcome: Outcome, fields: &[&str]) -> Vec<String> {
 #[ignore = "needs a control plane"]
 async fn an_instance_is_planned_applied_read_and_deleted() {
     let world = World::new().await;
-    let cli = world.cli();
+    let cli = cli_for(&world);
     let run = |arguments: &str| world.run(&cli, arguments);
     let name = format!("{}:\"<a&b>\" ?#", world.namespace);
     let role = object(
@@ -116,7 +119,7 @@ async fn an_instance_is_planned_applied_read_and_deleted() {
 #[ignore = "needs a control plane"]
 async fn a_negative_answer_exits_with_one() {
     let world = World::new().await;
-    let cli = world.cli();
+    let cli = cli_for(&world);
     let run = |arguments: &str| world.run(&cli, arguments);
     let mut held = widget("w", json!({}));
     held["metadata"]["finalizers"] = json!(["example.com/hold"]);
@@ -167,7 +170,7 @@ async fn a_negative_answer_exits_with_one() {
 #[ignore = "needs a control plane"]
 async fn an_interrupt_ends_the_run_and_releases_the_lock() {
     let world = World::new().await;
-    let cli = world.cli();
+    let cli = cli_for(&world);
     for signal in ["INT", "TERM"] {
         let name = signal.to_lowercase();
         cli.write("app.yaml", manifests([widget(&name, json!({}))]));
@@ -199,7 +202,7 @@ async fn an_interrupt_ends_the_run_and_releases_the_lock() {
 #[ignore = "needs a control plane"]
 async fn a_denied_object_exits_with_one_and_a_missing_right_with_two() {
     let world = World::new().await;
-    let cli = world.cli();
+    let cli = cli_for(&world);
     world.restrict_pods().await;
     cli.write("pod.yaml", manifests([pod("web", "")]));
     assert_says(
@@ -232,7 +235,7 @@ async fn a_denied_object_exits_with_one_and_a_missing_right_with_two() {
 #[ignore = "needs a control plane"]
 async fn objects_outside_an_explicit_namespace_are_warned_of_and_fields_have_one_shape() {
     let (world, other) = (World::new().await, World::new().await);
-    let (cli, own) = (world.cli(), format!("{}-own", world.namespace));
+    let (cli, own) = (cli_for(&world), format!("{}-own", world.namespace));
     let write = |first: serde_json::Value| {
         let rest = [
             inside(&other.namespace, config_map("stray", "")),
@@ -281,7 +284,7 @@ async fn one_signal_ends_a_command_whose_output_nobody_reads() {
     use std::os::fd::OwnedFd;
 
     let world = World::new().await;
-    let cli = world.cli();
+    let cli = cli_for(&world);
     for name in ["stdout", "stderr"] {
         let (_unread, mut full) = std::os::unix::net::UnixStream::pair().unwrap();
         full.set_nonblocking(true).unwrap();
@@ -313,5 +316,58 @@ async fn one_signal_ends_a_command_whose_output_nobody_reads() {
             .unwrap();
         let status = tokio::time::timeout(super::PATIENCE, child.wait()).await;
         assert_eq!(status.unwrap().unwrap().code(), Some(2), "{name}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn the_commands_print_and_log_no_value() {
+    let world = World::new().await;
+    let cli = cli_for(&world).env("RUST_LOG", "trace");
+    let secret = |rest| object("v1", "Secret", "db", rest);
+    cli.write(
+        "theirs.yaml",
+        manifests([secret(json!({"stringData": {"old": PASSWORD}}))]),
+    );
+    let mut kubectl = world.plane.kubectl();
+    assert!(
+        kubectl
+            .args(["apply", "-n", &world.namespace, "-f"])
+            .arg(cli.folder().join("theirs.yaml"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    cli.write(
+        "good.yaml",
+        manifests([secret(json!({"stringData": {"key": PASSWORD}}))]),
+    );
+    cli.write(
+        "typed.yaml",
+        manifests([secret(json!({"data": {"key": [PASSWORD]}}))]),
+    );
+    cli.write(
+        "raw.yaml",
+        manifests([secret(json!({"data": {"key": PASSWORD}}))]),
+    );
+    cli.write(
+        "docker.yaml",
+        manifests([secret(
+            json!({"type": "kubernetes.io/dockercfg", "stringData": {".dockercfg": PASSWORD}}),
+        )]),
+    );
+    for (command, code) in [
+        ("plan app -f good.yaml --adopt", 0),
+        ("plan app -f good.yaml --adopt -o json", 0),
+        ("apply app -f good.yaml --adopt", 0),
+        ("plan app -f docker.yaml", 1),
+        ("apply app -f docker.yaml --rollback", 1),
+        ("apply app -f typed.yaml", 1),
+        ("apply app -f raw.yaml", 1),
+        ("status app", 0),
+        ("delete app --yes", 0),
+    ] {
+        assert_hidden(format!("{:?}", world.run(&cli, command).exits(code)));
     }
 }

@@ -4,15 +4,16 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crdsmith_runtime::{Graph, template, text};
+use crdsmith_runtime::{Deployer, Graph, template, text};
+use crdsmith_testkit::Access;
 use futures::future::join_all;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::sync::Notify;
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{PATIENCE, World, claim, unawaited};
-use crate::{annotated, app, config_map, manifests, object};
+use super::{PATIENCE, World, claim, cli_for, unawaited};
+use crate::{annotated, config_map, manifests, object};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Work {
@@ -23,6 +24,19 @@ enum Work {
 
 /// The write at which a run ends, counted from 0, and whether the server still gets it.
 type Point = (usize, bool);
+
+/// The instance `app`, read as the command reads it.
+fn app(objects: impl IntoIterator<Item = Value>) -> Graph {
+    let mut graph = Graph::new("app");
+    graph.add_yaml(&manifests(objects)).unwrap();
+    graph
+}
+
+async fn deployer_for(world: &World, access: &Access) -> Deployer {
+    Deployer::new(access.client().await)
+        .namespace(&world.namespace)
+        .timeout(PATIENCE)
+}
 
 fn is_counted(request: &Request) -> bool {
     // Renewals come by the clock.
@@ -89,14 +103,14 @@ async fn kill_at(work: Work, point: Point) -> Option<usize> {
             .map(|claim| claim["metadata"]["uid"].clone())
     };
     if work != Work::FirstApply {
-        world
-            .deployer()
+        deployer_for(&world, world.plane.admin())
+            .await
             .apply(&app(version(&world, 1)))
             .await
             .unwrap();
     }
     let (proxy, sprung) = trap(&world, point).await;
-    let cli = world.cli().kubeconfig(proxy.access.kubeconfig());
+    let cli = cli_for(&world).kubeconfig(proxy.access.kubeconfig());
     cli.write("app.yaml", manifests(version(&world, 2)));
     let mut command = tokio::process::Command::from(cli.command());
     let arguments = if work == Work::Delete {
@@ -120,7 +134,9 @@ async fn kill_at(work: Work, point: Point) -> Option<usize> {
         }
     }
 
-    let deployer = world.deployer().timeout(2 * PATIENCE);
+    let deployer = deployer_for(&world, world.plane.admin())
+        .await
+        .timeout(2 * PATIENCE);
     if work != Work::Delete {
         // A third version, so that only the inventory can tell what the killed run left.
         let data = claim_uid().await;
@@ -205,12 +221,19 @@ async fn a_dropped_call_loses_no_object_whose_name_came_from_the_cluster() {
             );
         }
         let (proxy, sprung) = trap(&world, point).await;
-        let deployer = world.deployer_as(&proxy.access).await;
+        let deployer = deployer_for(&world, &proxy.access).await;
         tokio::select! {
             () = sprung.notified() => {}
             result = deployer.apply(&graph) => panic!("{point:?} was not reached: {result:?}"),
         }
-        assert!(world.deployer().delete("app").await.unwrap().is_complete());
+        assert!(
+            deployer_for(&world, world.plane.admin())
+                .await
+                .delete("app")
+                .await
+                .unwrap()
+                .is_complete()
+        );
         assert!(
             world.names("configmaps").await.is_empty() && world.names("leases").await.is_empty(),
             "{point:?}"

@@ -8,7 +8,8 @@ use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::Folder;
 
 /// The `crdsmith` command, with a temporary home, cache and working folder that last as long as this value.
 ///
@@ -17,13 +18,13 @@ use tempfile::TempDir;
 pub struct Cli {
     program: PathBuf,
     variables: BTreeMap<String, OsString>,
-    root: TempDir,
+    root: Folder,
 }
 
 impl Cli {
     /// In a test or benchmark of the root package, `program` is `env!("CARGO_BIN_EXE_crdsmith")`.
     pub fn new(program: impl AsRef<Path>) -> Self {
-        let root = tempfile::tempdir().unwrap();
+        let root = Folder::default();
         for folder in ["home", "mirror", "work"] {
             fs::create_dir(root.path().join(folder)).unwrap();
         }
@@ -74,10 +75,7 @@ impl Cli {
 
     /// Writes a file, and the folders above it, in the working folder. Returns its whole path.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.folder().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, content).unwrap();
-        path
+        self.root.write(self.folder().join(path), content)
     }
 
     /// The command with no arguments yet, for a test that spawns, kills or [`crate::measure()`]s it.

@@ -4,9 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tempfile::TempDir;
-
-use crate::Outcome;
+use crate::{Folder, Outcome};
 
 /// The checkout's root.
 pub fn checkout() -> &'static Path {
@@ -19,7 +17,7 @@ pub fn checkout() -> &'static Path {
 /// A crate in a temporary folder. All share one target folder, so their dependencies are built once.
 pub struct Consumer {
     name: String,
-    folder: TempDir,
+    folder: Folder,
 }
 
 impl Consumer {
@@ -28,7 +26,7 @@ impl Consumer {
     pub fn new(name: &str, dependencies: &str) -> Self {
         let consumer = Self {
             name: name.to_owned(),
-            folder: tempfile::tempdir().unwrap(),
+            folder: Folder::default(),
         };
         let manifest = format!(
             "[package]\nname = \"{name}\"\nedition = \"2024\"\n\n[dependencies]\n\
@@ -60,9 +58,7 @@ impl Consumer {
 
     /// Writes one of its files.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-        let path = self.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
+        self.folder.write(path, content);
     }
 
     /// Where the shared build products are.

@@ -3,7 +3,7 @@ use crdsmith_runtime::{Graph, template};
 use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Treatment};
-use super::{World, claim, deployment, goose, goose_crd, unawaited};
+use super::{Deployers, World, claim, deployment, goose, goose_crd, unawaited};
 use crate::{app, assert_says, config_map, object};
 
 fn lines(plan: &Plan) -> Vec<String> {

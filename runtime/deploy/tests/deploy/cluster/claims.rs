@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment};
 use super::{
-    World, actions, claim, deleted, deployment, eventually, marked, namespaced_rights, retained,
-    unawaited, widget,
+    Deployers, World, actions, claim, deleted, deployment, eventually, marked, namespaced_rights,
+    retained, unawaited, widget,
 };
 use crate::{annotated, app, assert_says, config_map, object};
 

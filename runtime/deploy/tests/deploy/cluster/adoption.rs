@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{Running, World, deployment, marked, retained, unawaited, widget};
+use super::{Deployers, Running, World, deployment, marked, retained, unawaited, widget};
 use crate::{app, assert_says, config_map, manifests, object};
 
 fn web(rest: Value) -> Value {
@@ -79,24 +79,24 @@ async fn what_kubectl_had_set_goes_when_the_manifest_drops_it() {
 #[ignore = "needs a control plane"]
 async fn helm_cannot_uninstall_what_was_adopted_and_an_operators_labels_stay() {
     let world = World::new().await;
-    let cli = world.cli();
+    let folder = crdsmith_testkit::Folder::default();
     let operated = marked(
         unawaited(widget("w", json!({"size": 1}))),
         "labels",
         "team",
         "blue",
     );
-    cli.write(
+    folder.write(
         "chart/Chart.yaml",
         "{apiVersion: v2, name: shop, version: 1.0.0}",
     );
-    cli.write(
+    folder.write(
         "chart/templates/all.yaml",
         manifests([config_map("taken", "1"), config_map("left", "1"), operated]),
     );
     let helm = |arguments: &str| {
         let mut helm = world.plane.helm();
-        helm.current_dir(cli.folder())
+        helm.current_dir(folder.path())
             .args(arguments.split(' '))
             .args(["-n", &world.namespace]);
         Outcome::from(helm.output().unwrap()).exits(0);
@@ -218,7 +218,10 @@ async fn a_rollback_gives_an_adopted_object_its_dropped_fields_back() {
 #[ignore = "needs a control plane"]
 async fn helm_takes_no_adopted_object_by_its_namespace_a_rollback_or_a_store_elsewhere() {
     let (world, store) = (World::new().await, World::new().await);
-    let (cli, inner) = (world.cli(), format!("{}-inner", world.namespace));
+    let (folder, inner) = (
+        crdsmith_testkit::Folder::default(),
+        format!("{}-inner", world.namespace),
+    );
     let kept = marked(
         super::inside(&inner, config_map("kept", "")),
         "annotations",
@@ -226,17 +229,17 @@ async fn helm_takes_no_adopted_object_by_its_namespace_a_rollback_or_a_store_els
         "keep",
     );
     let taken = || super::inside(&inner, config_map("taken", ""));
-    cli.write(
+    folder.write(
         "chart/Chart.yaml",
         "{apiVersion: v2, name: shop, version: 1.0.0}",
     );
-    cli.write(
+    folder.write(
         "chart/templates/all.yaml",
         manifests([object("v1", "Namespace", &inner, json!({})), taken(), kept]),
     );
     let helm = |arguments: &str| {
         let mut helm = world.plane.helm();
-        helm.current_dir(cli.folder())
+        helm.current_dir(folder.path())
             .args(arguments.split(' '))
             .args(["-n", &world.namespace]);
         Outcome::from(helm.output().unwrap()).exits(0);

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crdsmith_testkit::Access;
 use http_body_util::BodyExt;
 use kube::Client;
 use serde_json::{Value, json};
@@ -11,24 +10,26 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 
+use crate::Access;
+
 #[derive(Clone, Debug)]
-pub(super) struct Request {
-    pub(super) method: String,
-    pub(super) url: String,
-    pub(super) accept: String,
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    pub accept: String,
 }
 
 impl Request {
-    pub(super) fn writes(&self) -> bool {
+    pub fn writes(&self) -> bool {
         self.method != "GET" && !self.url.contains("dryRun=All")
     }
 
-    pub(super) fn watches(&self) -> bool {
+    pub fn watches(&self) -> bool {
         self.url.contains("watch=true")
     }
 }
 
-pub(super) enum Treatment {
+pub enum Treatment {
     Pass,
     /// Passes it on after a pause.
     Delay(Duration),
@@ -49,7 +50,7 @@ pub(super) enum Treatment {
     },
 }
 
-pub(super) fn status(code: u16, reason: &str, message: &str) -> Value {
+pub fn status(code: u16, reason: &str, message: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "reason": reason, "message": message})
 }
 
@@ -61,13 +62,13 @@ struct Shared {
 }
 
 /// It runs until the test's runtime ends.
-pub(super) struct Proxy {
-    pub(super) access: Access,
+pub struct Proxy {
+    pub access: Access,
     shared: Arc<Shared>,
 }
 
 impl Proxy {
-    pub(super) async fn start(
+    pub async fn start(
         user: &Access,
         treat: impl Fn(&Request) -> Treatment + Send + Sync + 'static,
     ) -> Self {
@@ -94,12 +95,12 @@ impl Proxy {
     }
 
     /// The requests since the last call.
-    pub(super) fn take(&self) -> Vec<Request> {
+    pub fn take(&self) -> Vec<Request> {
         std::mem::take(&mut self.shared.requests.lock().unwrap())
     }
 
     /// The most requests that were delayed at once.
-    pub(super) fn most_delayed(&self) -> usize {
+    pub fn most_delayed(&self) -> usize {
         self.shared.in_flight.lock().unwrap().1
     }
 }

@@ -4,11 +4,8 @@ use crdsmith_runtime::{ErrorKind, Expr, Graph, Input, Template, secret, template
 use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{Running, World, actions};
-use crate::{app, assert_says, manifests, object};
-
-const PASSWORD: &str = "Tr0ub4dor&3";
-const ENCODED: &str = "VHIwdWI0ZG9yJjM=";
+use super::{Deployers, ENCODED, PASSWORD, Running, World, actions, assert_hidden};
+use crate::{app, assert_says, object};
 
 fn resolved(value: &'static str) -> Expr<String> {
     secret::from_resolver("vault/db", move || async move {
@@ -26,17 +23,6 @@ fn holding(kind: &str, name: &str, value: impl Input<Value>) -> Template {
         Template::new(value),
     );
     template!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, field: {"key": value}})
-}
-
-#[track_caller]
-fn assert_hidden(text: impl ToString) {
-    let text = text.to_string();
-    assert!(
-        !["tr0ub4", &ENCODED[..8].to_lowercase()]
-            .iter()
-            .any(|it| text.to_lowercase().contains(it)),
-        "{text}"
-    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -253,76 +239,4 @@ async fn no_message_of_the_server_a_controller_or_a_step_shows_a_value() {
         assert_says(&error, &[cause]);
         assert_hidden(error);
     }
-}
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs a control plane"]
-async fn the_commands_print_and_log_no_value() {
-    let world = World::new().await;
-    let cli = world.cli().env("RUST_LOG", "trace");
-    let secret = |rest| object("v1", "Secret", "db", rest);
-    cli.write(
-        "theirs.yaml",
-        manifests([secret(json!({"stringData": {"old": PASSWORD}}))]),
-    );
-    let mut kubectl = world.plane.kubectl();
-    assert!(
-        kubectl
-            .args(["apply", "-n", &world.namespace, "-f"])
-            .arg(cli.folder().join("theirs.yaml"))
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    cli.write(
-        "good.yaml",
-        manifests([secret(json!({"stringData": {"key": PASSWORD}}))]),
-    );
-    cli.write(
-        "typed.yaml",
-        manifests([secret(json!({"data": {"key": [PASSWORD]}}))]),
-    );
-    cli.write(
-        "raw.yaml",
-        manifests([secret(json!({"data": {"key": PASSWORD}}))]),
-    );
-    cli.write(
-        "docker.yaml",
-        manifests([secret(
-            json!({"type": "kubernetes.io/dockercfg", "stringData": {".dockercfg": PASSWORD}}),
-        )]),
-    );
-    for (command, code) in [
-        ("plan app -f good.yaml --adopt", 0),
-        ("plan app -f good.yaml --adopt -o json", 0),
-        ("apply app -f good.yaml --adopt", 0),
-        ("plan app -f docker.yaml", 1),
-        ("apply app -f docker.yaml --rollback", 1),
-        ("apply app -f typed.yaml", 1),
-        ("apply app -f raw.yaml", 1),
-        ("status app", 0),
-        ("delete app --yes", 0),
-    ] {
-        assert_hidden(format!("{:?}", world.run(&cli, command).exits(code)));
-    }
-}
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs a control plane"]
-async fn a_secret_is_pruned_for_an_emptied_file_only_on_request() {
-    let world = World::new().await;
-    let cli = world.cli();
-    cli.write("base/app.yaml", manifests([crate::config_map("app", "")]));
-    cli.write(
-        "base/db.yaml",
-        "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\ndata:\n  token:\n",
-    );
-    world.run(&cli, "apply app -f base").exits(0);
-    world.run(&cli, "plan app -f base --check").exits(0);
-    cli.write("base/db.yaml", "");
-    world.run(&cli, "apply app -f base").exits(1);
-    assert_eq!(world.get("secrets/db").await["data"], json!({"token": ""}));
-    world.run(&cli, "apply app -f base --allow-empty").exits(0);
-    assert!(!world.has("secrets/db").await && world.has("configmaps/app").await);
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{World, actions, claim, goose, goose_crd};
+use super::{Deployers, World, actions, claim, goose, goose_crd};
 use crate::{annotated, app, assert_says, config_map, object};
 
 fn service(name: &str, spec: Value) -> Value {

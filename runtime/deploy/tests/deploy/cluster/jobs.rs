@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Running, World, actions, eventually, job, widget};
+use super::{Deployers, Running, World, actions, eventually, job, widget};
 use crate::{annotated, app, config_map};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -9,7 +9,8 @@ use serde_json::json;
 
 use super::proxy::{Proxy, Request, Treatment};
 use super::{
-    Running, World, actions, deployment, eventually, namespaced_rights, unawaited, widget,
+    Deployers, Running, World, actions, deployment, eventually, namespaced_rights, unawaited,
+    widget,
 };
 use crate::{annotated, app, assert_says, config_map, object};
 
@@ -71,7 +72,15 @@ async fn a_run_that_has_lost_its_lock_writes_no_more() {
     let inventory = world.get("configmaps/crdsmith-app").await;
     world.make_ready("w").await;
     first.until(&["/w: ready"]).await;
-    tokio::time::sleep(Duration::from_millis(500)).await;
+    // It is free to write now, and tries its lock first.
+    proxy.take();
+    let tried_lock = async || {
+        proxy
+            .take()
+            .into_iter()
+            .find(|request| request.url.contains("/leases"))
+    };
+    super::eventually("a try at the lock", tried_lock).await;
     is_cut_off.store(false, Ordering::SeqCst);
 
     assert_eq!(
@@ -192,7 +201,7 @@ async fn a_large_inventory_is_sharded_and_shrinks_again() {
 #[ignore = "needs a control plane"]
 async fn an_inventory_in_the_first_format_is_understood() {
     let world = World::new().await;
-    let mut text = include_str!("../../compatibility/v0_1/inventory.yaml")
+    let mut text = include_str!("../../../../../tests/compatibility/v0_1/inventory.yaml")
         .replace("NAMESPACE", &world.namespace);
     for name in ["theirs", "first", "item", "scoped", "kept"] {
         let created = world.create(config_map(name, name)).await;

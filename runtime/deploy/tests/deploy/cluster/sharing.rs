@@ -4,7 +4,7 @@ use crdsmith_runtime::ErrorKind;
 use crdsmith_runtime::deploy::Action;
 use serde_json::{Value, json};
 
-use super::{World, actions, deployment, eventually, goose, goose_crd, unawaited};
+use super::{Deployers, World, actions, deployment, eventually, goose, goose_crd, unawaited};
 use crate::{annotated, app, assert_says, config_map, object};
 
 fn web(image: &str, replicas: Option<u8>) -> Value {
@@ -26,10 +26,8 @@ fn autoscaler(least: u8) -> Value {
     )
 }
 
-impl World {
-    async fn replicas(&self) -> Value {
-        self.get("deployments/web").await["spec"]["replicas"].clone()
-    }
+async fn live_replicas(world: &World) -> Value {
+    world.get("deployments/web").await["spec"]["replicas"].clone()
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -47,7 +45,7 @@ async fn an_autoscalers_count_is_never_reset() {
             world.create(autoscaler(3)).await;
         }
         eventually("the autoscaler", async || {
-            (world.replicas().await == 3).then_some(())
+            (live_replicas(&world).await == 3).then_some(())
         })
         .await;
         let plan = world.deployer().plan(&graph("v2", Some(1))).await.unwrap();
@@ -67,7 +65,7 @@ async fn an_autoscalers_count_is_never_reset() {
                 .apply(&graph(image, replicas))
                 .await
                 .unwrap();
-            assert_eq!(world.replicas().await, 3);
+            assert_eq!(live_replicas(&world).await, 3);
             assert!(
                 !world
                     .deployer()
@@ -107,14 +105,14 @@ async fn handing_the_count_to_an_autoscaler_keeps_it() {
         .apply(&failing)
         .await
         .unwrap_err();
-    assert_eq!(world.replicas().await, 4);
+    assert_eq!(live_replicas(&world).await, 4);
     // With the autoscaler gone from the graph, the manifest's count holds again.
     world
         .deployer()
         .apply(&app([web("v1", Some(5))]))
         .await
         .unwrap();
-    assert_eq!(world.replicas().await, 5);
+    assert_eq!(live_replicas(&world).await, 5);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -127,14 +125,14 @@ async fn the_count_is_taken_back_only_once_its_autoscaler_is_pruned() {
         .await
         .unwrap();
     eventually("the autoscaler", async || {
-        (world.replicas().await == 3).then_some(())
+        (live_replicas(&world).await == 3).then_some(())
     })
     .await;
 
     let mut failing = app([web("v2", Some(1))]);
     failing.step("fail", json!(null), |_| async { Err::<(), _>("no") });
     world.deployer().apply(&failing).await.unwrap_err();
-    assert_eq!(world.replicas().await, 3);
+    assert_eq!(live_replicas(&world).await, 3);
     assert_eq!(
         world.get("deployments/web").await["metadata"]["generation"],
         3,
@@ -147,7 +145,7 @@ async fn the_count_is_taken_back_only_once_its_autoscaler_is_pruned() {
     assert_says(plan, &["spec.replicas: 3 -> 1"]);
     let applied = world.deployer().apply(&fixed).await.unwrap();
     assert_eq!(applied.objects[0].action, Action::Update);
-    assert_eq!(world.replicas().await, 1);
+    assert_eq!(live_replicas(&world).await, 1);
     assert!(!world.deployer().plan(&fixed).await.unwrap().has_changes());
 }
 
@@ -163,7 +161,7 @@ async fn an_autoscaler_that_is_retained_keeps_the_count() {
         .await
         .unwrap();
     eventually("the autoscaler", async || {
-        (world.replicas().await == 3).then_some(())
+        (live_replicas(&world).await == 3).then_some(())
     })
     .await;
 
@@ -174,7 +172,7 @@ async fn an_autoscaler_that_is_retained_keeps_the_count() {
         .apply(&without)
         .await
         .unwrap();
-    assert_eq!(world.replicas().await, 3);
+    assert_eq!(live_replicas(&world).await, 3);
     assert_eq!(
         world.get("deployments/web").await["metadata"]["generation"],
         3,
@@ -380,7 +378,7 @@ async fn the_count_outlives_a_recreation_and_an_autoscaler_that_is_retained() {
         .await
         .unwrap();
     eventually("the autoscaler", async || {
-        (world.replicas().await == 3).then_some(())
+        (live_replicas(&world).await == 3).then_some(())
     })
     .await;
     world

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::proxy::{Proxy, Request, Treatment, status};
 use super::{
-    World, actions, claim, deleted, deployment, eventually, goose, goose_crd, job, retained,
-    unawaited,
+    Deployers, World, actions, claim, deleted, deployment, eventually, goose, goose_crd, job,
+    retained, unawaited,
 };
 use crate::{annotated, app, assert_says, config_map, object};
 
@@ -471,15 +471,20 @@ async fn a_renamed_object_still_goes_before_what_it_depended_on() {
         .await;
     let mut run = super::Running::start(world.deployer(), app([web("web2")]));
     run.until(&["/web1: waiting"]).await;
-    tokio::time::sleep(Duration::from_millis(300)).await;
-    assert!(world.has("configmaps/db").await);
-    world
-        .patch("configmaps/web1", json!({"metadata": {"finalizers": null}}))
-        .await;
+    let release = json!({"metadata": {"finalizers": null}});
+    world.patch("configmaps/web1", release).await;
+    let (applied, events) = run.finish().await;
     assert_eq!(
-        actions(&run.succeed().await),
+        actions(&applied.unwrap()),
         ["create web2", "delete web1", "delete db"]
     );
+    let first = |text| {
+        events
+            .iter()
+            .position(|event| event.to_string().contains(text))
+            .unwrap()
+    };
+    assert!(first("/web1: deleted") < first("/db: "), "{events:#?}");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -3,7 +3,7 @@
 use crdsmith_runtime::ErrorKind;
 use serde_json::json;
 
-use super::{World, actions, goose, goose_crd, pod};
+use super::{Deployers, World, actions, goose, goose_crd, pod};
 use crate::{annotated, app, assert_says, config_map, object};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -6,7 +6,9 @@ use crdsmith_schema::Kind;
 use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{Running, World, actions, claim, deployment, goose, goose_crd, job, unawaited, widget};
+use super::{
+    Deployers, Running, World, actions, claim, deployment, goose, goose_crd, job, unawaited, widget,
+};
 use crate::{annotated, app, assert_says, config_map, object};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crdsmith_runtime::Graph;
 use serde_json::{Value, json};
 
-use super::{Running, World, actions, job, marked, widget};
+use super::{Deployers, Running, World, actions, job, marked, widget};
 use crate::{app, assert_says, config_map, object};
 
 fn hook(object: Value, events: &str) -> Value {

@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::sync::Notify;
 
 use super::proxy::{Proxy, Request, Treatment};
-use super::{Running, World, actions, eventually, inside};
+use super::{Deployers, Running, World, actions, eventually, inside};
 use crate::{annotated, app, assert_says, config_map, object};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -280,7 +280,7 @@ async fn kubectls_copy_of_a_secret_is_neither_kept_nor_sent() {
     const COPY: &str = "kubectl.kubernetes.io/last-applied-configuration";
     let world = World::new().await;
     let secret = |data| object("v1", "Secret", "db", json!({"stringData": data}));
-    let file = world.cli();
+    let file = crdsmith_testkit::Folder::default();
     let path = file.write(
         "secret.json",
         secret(json!({"kept": "1", "gone": "hunter2"})).to_string(),

@@ -9,7 +9,8 @@ use tokio::sync::Notify;
 
 use super::proxy::{Proxy, Request, Treatment};
 use super::{
-    Running, World, actions, claim, deployment, goose, goose_crd, marked, unawaited, widget,
+    Deployers, Running, World, actions, claim, deployment, goose, goose_crd, marked, unawaited,
+    widget,
 };
 use crate::{annotated, app, assert_says, config_map, object};
 

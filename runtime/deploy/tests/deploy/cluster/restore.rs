@@ -3,27 +3,26 @@
 use crdsmith_runtime::deploy::Retention;
 use serde_json::{Value, json};
 
-use super::{World, actions, deleted, retained};
+use super::{Deployers, World, actions, deleted, retained};
 use crate::{app, assert_says, config_map};
 
-impl World {
-    /// Deletes every ConfigMap and creates it again, as a restore does.
-    async fn restore(&self, keeps_managers: bool) {
-        for name in self.names("configmaps").await {
-            let path = format!("configmaps/{name}");
-            let mut object = self.get(&path).await;
-            let managers = object["metadata"]["managedFields"].clone();
-            self.delete(&path).await;
-            object["metadata"]
-                .as_object_mut()
-                .unwrap()
-                .retain(|key, _| ["name", "labels", "annotations"].contains(&&**key));
-            self.kubectl("create -f -", [object]);
-            // Creating an object makes its creator the manager of all of it, so Velero puts the managers back afterwards.
-            if keeps_managers {
-                self.patch(&path, json!({"metadata": {"managedFields": managers}}))
-                    .await;
-            }
+/// Deletes every ConfigMap and creates it again, as a restore does.
+async fn restore(world: &World, keeps_managers: bool) {
+    for name in world.names("configmaps").await {
+        let path = format!("configmaps/{name}");
+        let mut object = world.get(&path).await;
+        let managers = object["metadata"]["managedFields"].clone();
+        world.delete(&path).await;
+        object["metadata"]
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| ["name", "labels", "annotations"].contains(&&**key));
+        world.kubectl("create -f -", [object]);
+        // Creating an object makes its creator the manager of all of it, so Velero puts the managers back afterwards.
+        if keeps_managers {
+            world
+                .patch(&path, json!({"metadata": {"managedFields": managers}}))
+                .await;
         }
     }
 }
@@ -52,7 +51,7 @@ async fn a_restored_instance_knows_its_objects_or_keeps_them_on_record() {
                 json!({"data": {"key": "by a controller"}}),
             )
             .await;
-        world.restore(keeps_managers).await;
+        restore(&world, keeps_managers).await;
         assert!(deployer.status("app").await.unwrap().is_ready());
 
         for value in ["1", "2"] {
@@ -90,7 +89,7 @@ async fn a_restored_inventory_takes_no_object_of_someone_else() {
         .apply(&app(maps(&["a"], "")))
         .await
         .unwrap();
-    world.restore(false).await;
+    restore(&world, false).await;
     world.delete("configmaps/a").await;
     world.create(config_map("a", "theirs")).await;
     assert_says(

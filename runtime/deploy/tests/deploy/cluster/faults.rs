@@ -9,7 +9,7 @@ use crdsmith_testkit::ControlPlane;
 use serde_json::json;
 
 use super::proxy::{Proxy, Request, Treatment, status};
-use super::{CRDS, Running, World, eventually, widget};
+use super::{CRDS, Deployers, Running, World, eventually, widget};
 use crate::{annotated, app, assert_says, config_map, object};
 
 async fn through_faults(seed: u64) -> usize {

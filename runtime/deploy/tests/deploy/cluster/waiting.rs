@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment, status};
 use super::{
-    Running, World, actions, claim, deployment, eventually, inside, marked, namespaced_rights,
-    warnings, widget,
+    Deployers, Running, World, actions, claim, deployment, eventually, inside, marked,
+    namespaced_rights, warnings, widget,
 };
 use crate::{annotated, app, assert_says, config_map, manifests, object};
 
@@ -24,19 +24,24 @@ async fn objects_of_one_kind_share_a_watch_and_are_not_polled() {
     for name in &names {
         run.until(&[&format!("/{name}: waiting")]).await;
     }
-    tokio::time::sleep(Duration::from_secs(2)).await;
+    let reads = || {
+        let mut requests = proxy.take();
+        requests.retain(|request| request.method == "GET" && request.url.contains("/widgets"));
+        requests
+    };
+    let early = reads();
+    // One after the other, so that whoever polls needs a read for each.
     for name in &names {
         world.make_ready(name).await;
+        run.until(&[&format!("/{name}: ready")]).await;
     }
     run.succeed().await;
-    let reads: Vec<Request> = proxy
-        .take()
-        .into_iter()
-        .filter(|it| it.method == "GET" && it.url.contains("/widgets"))
-        .collect();
-    assert_eq!(reads.iter().filter(|it| it.watches()).count(), 1);
+    let late = reads();
+    assert!(late.len() < names.len(), "{late:#?}");
+    let all = [early, late].concat();
+    assert_eq!(all.iter().filter(|read| read.watches()).count(), 1);
     // One read at most for each, when the watch has not shown it yet.
-    assert!(reads.len() <= names.len() + 4, "{reads:#?}");
+    assert!(all.len() <= names.len() + 4, "{all:#?}");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -48,8 +53,9 @@ async fn an_update_is_not_ready_on_the_status_of_the_former_spec() {
     run.succeed().await;
     let mut run = Running::start(world.deployer(), app([widget("w", json!({"size": 2}))]));
     run.until(&["GenerationNotObserved"]).await;
-    tokio::time::sleep(Duration::from_millis(500)).await;
-    assert!(!run.task.is_finished());
+    // Only a run that is still waiting can tell of this.
+    world.report("w", "Reconciling", "resizing").await;
+    run.until(&["waiting", "resizing"]).await;
     world.make_ready("w").await;
     assert_eq!(actions(&run.succeed().await), ["update w"]);
 }

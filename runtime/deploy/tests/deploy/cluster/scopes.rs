@@ -4,7 +4,7 @@ use crdsmith_runtime::deploy::Phase;
 use crdsmith_runtime::{ErrorKind, Graph, template};
 use serde_json::Value;
 
-use super::{World, actions};
+use super::{Deployers, World, actions};
 use crate::{annotated, app, config_map};
 
 const UNSCOPED: [&str; 0] = [];
