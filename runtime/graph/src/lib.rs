@@ -3,6 +3,8 @@
 //! Programs use these through `crdsmith-runtime`. A back end, such as the deployer, starts from a
 //! graph's blueprint.
 
+#[cfg(feature = "compose")]
+pub mod backend;
 #[cfg(feature = "validate")]
 pub mod blueprint;
 #[cfg(feature = "compose")]
@@ -12,6 +14,8 @@ pub mod graph;
 pub mod kro;
 #[cfg(feature = "validate")]
 pub mod manifests;
+#[cfg(feature = "validate")]
+mod old_names;
 #[cfg(feature = "validate")]
 pub mod secret;
 #[cfg(feature = "validate")]

@@ -8,7 +8,7 @@ use crdsmith_check::Evaluator;
 use crdsmith_schema::{Document, FieldPath, Input, Source, group_of, printable};
 use serde_json::Value;
 
-use crate::graph::{Check, Entry, Update, lock};
+use crate::graph::{Check, Entry, UpdatePolicy, lock};
 use crate::tree::Key;
 use crate::tree::Tree;
 use crate::{Error, ErrorKind, Expr, Graph, Node};
@@ -46,46 +46,6 @@ impl Graph {
     /// As [`add_files`](Self::add_files), for text that is already at hand.
     pub fn add_yaml(&mut self, text: &str) -> Result<Vec<Node<Expr<Value>>>, Error> {
         self.add_inputs([Source::new("YAML text", text).map(Input::from)])
-    }
-
-    /// Refuses a graph to which a file, a folder or a text has added no object.
-    #[doc(hidden)]
-    pub fn check_inputs(&self) -> Result<(), Error> {
-        if self.empty_inputs.is_empty() {
-            return Ok(());
-        }
-        let causes: String = self
-            .empty_inputs
-            .iter()
-            .map(|name| format!("{}: holds no object\n", printable(name)))
-            .collect();
-        let help = "check the path, or the command that fills it; to prune what it held, allow empty input";
-        Err(Error::definition(format!("{causes}  help: {help}")))
-    }
-
-    /// The `apiVersion` and kind of each node.
-    #[doc(hidden)]
-    pub fn kinds(&self) -> BTreeSet<(String, String)> {
-        let text = |entry: &Entry, key| entry.tree.text_at(&[key]).map(str::to_owned);
-        let entries = self.entries.iter().map(|entry| lock(entry));
-        entries
-            .filter_map(|entry| text(&entry, "apiVersion").zip(text(&entry, "kind")))
-            .collect()
-    }
-
-    /// The group and kind that each CRD in the graph defines.
-    #[doc(hidden)]
-    pub fn defined_kinds(&self) -> BTreeSet<(String, String)> {
-        let mut kinds = BTreeSet::new();
-        for entry in self.entries.iter().map(|entry| lock(entry)) {
-            if entry.tree.text_at(&["kind"]) == Some("CustomResourceDefinition")
-                && let Some(group) = entry.tree.text_at(&["spec", "group"])
-                && let Some(kind) = entry.tree.text_at(&["spec", "names", "kind"])
-            {
-                kinds.insert((group.to_owned(), kind.to_owned()));
-            }
-        }
-        kinds
     }
 
     fn add_inputs(
@@ -134,6 +94,44 @@ impl Graph {
         };
         manifests.into_iter().map(link).collect()
     }
+}
+
+/// Refuses a graph to which a file, a folder or a text has added no object.
+pub fn check_inputs(graph: &Graph) -> Result<(), Error> {
+    if graph.empty_inputs.is_empty() {
+        return Ok(());
+    }
+    let causes: String = graph
+        .empty_inputs
+        .iter()
+        .map(|name| format!("{}: holds no object\n", printable(name)))
+        .collect();
+    let help =
+        "check the path, or the command that fills it; to prune what it held, allow empty input";
+    Err(Error::definition(format!("{causes}  help: {help}")))
+}
+
+/// The `apiVersion` and kind of each node.
+pub fn used_kinds(graph: &Graph) -> BTreeSet<(String, String)> {
+    let text = |entry: &Entry, key| entry.tree.text_at(&[key]).map(str::to_owned);
+    let entries = graph.entries.iter().map(|entry| lock(entry));
+    entries
+        .filter_map(|entry| text(&entry, "apiVersion").zip(text(&entry, "kind")))
+        .collect()
+}
+
+/// The group and kind that each CRD in the graph defines.
+pub fn defined_kinds(graph: &Graph) -> BTreeSet<(String, String)> {
+    let mut kinds = BTreeSet::new();
+    for entry in graph.entries.iter().map(|entry| lock(entry)) {
+        if entry.tree.text_at(&["kind"]) == Some("CustomResourceDefinition")
+            && let Some(group) = entry.tree.text_at(&["spec", "group"])
+            && let Some(kind) = entry.tree.text_at(&["spec", "names", "kind"])
+        {
+            kinds.insert((group.to_owned(), kind.to_owned()));
+        }
+    }
+    kinds
 }
 
 struct Manifest {
@@ -281,8 +279,8 @@ fn annotate(entry: &mut Entry, name: &str, text: &str) -> Result<(), ReadError> 
         "id" => entry.id = Some(text.to_owned()),
         "persistent" => entry.persistent = Some(boolean()?),
         "scopes" => entry.scopes.extend(items(text).map(str::to_owned)),
-        "update" if text == "recreate" => entry.update = Update::Recreate,
-        "update" if text == "never" => entry.update = Update::Never,
+        "update" if text == "recreate" => entry.update = UpdatePolicy::Recreate,
+        "update" if text == "never" => entry.update = UpdatePolicy::Never,
         "update" => return Err(expected("`recreate` or `never`")),
         "wait" if boolean()? => {}
         "wait" | "ready-when" if entry.ready_when.is_some() => {

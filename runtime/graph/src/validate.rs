@@ -7,7 +7,7 @@ use crdsmith_schema::{FieldPath, Kind, group_of};
 use serde_json::Value;
 
 use crate::KindInfo;
-use crate::blueprint::{Blueprint, Expansion, Known, Part, Values};
+use crate::blueprint::{Blueprint, CompiledNode, Expansion, PartialValue, Variables};
 use crate::graph::Role;
 use crate::{Error, Graph, GraphReport};
 
@@ -22,35 +22,34 @@ impl Graph {
     /// As [`validate`](Self::validate), but `validator`'s schemas outrank those of the generated types.
     pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport, Error> {
         let blueprint = Blueprint::new(self, None)?;
-        blueprint.validate(blueprint.initial_values(), validator)
+        blueprint.validate(blueprint.initial_variables(), validator)
     }
 }
 
 impl Blueprint {
     /// `values` holds what is known before anything is deployed, such as a composition's instance.
-    pub fn validate(&self, values: Values, given: &Validator) -> Result<GraphReport, Error> {
-        let mut objects = Vec::new();
-        self.validate_each(values, given, |_, _, label, report| {
-            objects.push((label, report))
-        })?;
-        GraphReport::new(objects).into_result()
+    pub fn validate(&self, values: Variables, given: &Validator) -> Result<GraphReport, Error> {
+        let objects = self.validate_objects(values, given)?.into_iter();
+        GraphReport::new(objects.map(|one| (one.label, one.report)).collect()).into_result()
     }
 
-    /// Hands each object to `found`, with its part, its label and its report.
-    pub fn validate_each<'a>(
-        &'a self,
-        values: Values,
+    /// Validates each object that the graph writes. An invalid one is no error here.
+    pub fn validate_objects(
+        &self,
+        values: Variables,
         given: &Validator,
-        mut found: impl FnMut(&'a Part, &Known, String, Report),
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<ValidatedObject<'_>>, Error> {
+        let mut found = Vec::new();
         let mut objects = Vec::new();
         for (part, expansion) in self.parts.iter().zip(self.preview(values)?) {
             match expansion {
                 _ if !matches!(part.role, Role::Managed) => {}
                 Expansion::Excluded => {}
-                Expansion::Undecided(_) => {
-                    objects.push((part, part.body.render(&Values::default(), &[])?, false))
-                }
+                Expansion::Undecided(_) => objects.push((
+                    part,
+                    part.template.render(&Variables::default(), &[])?,
+                    false,
+                )),
                 Expansion::Objects(all) => {
                     objects.extend(all.into_iter().map(|object| (part, object, true)))
                 }
@@ -83,15 +82,28 @@ impl Blueprint {
                 .place
                 .as_ref()
                 .map_or_else(|| label.clone(), |place| format!("{place}: {label}"));
-            found(
-                part,
-                object,
+            let report = judge(object, [&own, given].into_iter().chain(generated));
+            found.push(ValidatedObject {
+                node: part,
+                object: object.clone(),
                 label,
-                judge(object, [&own, given].into_iter().chain(generated)),
-            );
+                report,
+            });
         }
-        Ok(())
+        Ok(found)
     }
+}
+
+/// One object, with the verdict on it.
+pub struct ValidatedObject<'a> {
+    /// The node that it comes from.
+    pub node: &'a CompiledNode,
+    /// As much of it as is known.
+    pub object: PartialValue,
+    /// How messages name it.
+    pub label: String,
+    /// What validation found.
+    pub report: Report,
 }
 
 fn touches_identity(path: &FieldPath) -> bool {
@@ -109,7 +121,7 @@ fn label(object: &Value, fallback: &str) -> String {
 }
 
 /// The report of the first validator that knows the object's kind.
-fn judge<'a>(object: &Known, validators: impl IntoIterator<Item = &'a Validator>) -> Report {
+fn judge<'a>(object: &PartialValue, validators: impl IntoIterator<Item = &'a Validator>) -> Report {
     let unknown: Vec<FieldPath> = object
         .unknown
         .iter()

@@ -31,12 +31,12 @@ impl Graph {
 }
 
 fn render(blueprint: &Blueprint) -> Result<String, Error> {
-    blueprint.validate(blueprint.initial_values(), &Validator::default())?;
+    blueprint.validate(blueprint.initial_variables(), &Validator::default())?;
     let (mut objects, mut expected, mut obstacles) = (Vec::new(), BTreeSet::new(), Vec::new());
     for (part, expansion) in blueprint
         .parts
         .iter()
-        .zip(blueprint.preview(blueprint.initial_values())?)
+        .zip(blueprint.preview(blueprint.initial_variables())?)
     {
         let label = &part.label;
         match (expansion, &part.role) {

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::ids::Ids;
 use super::print::{Names, print};
-use super::{Blueprint, Body, INSTANCE, Judge, Part, order};
-use crate::graph::{Check, Entry, Role, Update, lock};
+use super::{Blueprint, CompiledNode, CompiledTemplate, INSTANCE, ReadinessChecks, order};
+use crate::graph::{Check, Entry, Role, UpdatePolicy, lock};
 use crate::secret;
 use crate::tree::Key;
 use crate::tree::SecretSource;
@@ -59,7 +59,7 @@ impl Blueprint {
         {
             // A secret that only a guard reads need not be resolved.
             let (values, secrets) = (
-                super::Values::of_instance(instance.as_ref()),
+                super::Variables::of_instance(instance.as_ref()),
                 RefCell::default(),
             );
             for guard in &graph.guards {
@@ -87,7 +87,8 @@ impl Blueprint {
             .map(freeze)
             .collect::<Result<Vec<_>, _>>()?;
         order::add_implied_edges(&mut parts, namespace);
-        let status = origin.map(|origin| Body::compile(&origin.status, &mut names(Vec::new())));
+        let status =
+            origin.map(|origin| CompiledTemplate::compile(&origin.status, &mut names(Vec::new())));
         let blueprint = Self {
             parts: order::sort(parts)?,
             kind: origin.map(|origin| origin.kind.clone()),
@@ -170,10 +171,10 @@ impl Names for GraphNames<'_> {
     }
 }
 
-fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, Error> {
+fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<CompiledNode, Error> {
     let label = entry.describe();
     if !matches!(entry.role, Role::Managed)
-        && (entry.persistent.is_some() || entry.update != Update::InPlace)
+        && (entry.persistent.is_some() || entry.update != UpdatePolicy::InPlace)
     {
         let calls = "`persistent`, `create_only` and `recreate_if_immutable`";
         return Err(Error::definition(format!(
@@ -183,7 +184,7 @@ fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, E
     if entry
         .conditions
         .iter()
-        .any(|tree| Body::constant(tree).is_some_and(|body| body.is_never()))
+        .any(|tree| CompiledTemplate::constant(tree).is_some_and(|body| body.is_never()))
     {
         // The rest may be built on the very value that the condition finds unset.
         entry.tree = Tree::map(
@@ -191,7 +192,7 @@ fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, E
         );
         (entry.conditions, entry.loops) = (vec![Tree::Literal(false.into())], Vec::new());
     }
-    let body = Body::compile(&entry.tree, &mut names)?;
+    let body = CompiledTemplate::compile(&entry.tree, &mut names)?;
     let identity = |field| match entry.tree.text_at(&[field]).filter(|text| !text.is_empty()) {
         Some(text) => Ok(text.to_owned()),
         None => Err(Error::definition(format!(
@@ -201,8 +202,9 @@ fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, E
     let (api_version, kind) = (identity("apiVersion")?, identity("kind")?);
     // Conditions and lists are settled before there is an item.
     let items = std::mem::take(&mut names.items);
-    let mut compile =
-        |tree, place| Body::compile(tree, &mut names).map_err(|error| error.about(place));
+    let mut compile = |tree, place| {
+        CompiledTemplate::compile(tree, &mut names).map_err(|error| error.about(place))
+    };
     let conditions = entry
         .conditions
         .iter()
@@ -218,12 +220,13 @@ fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, E
             .variable(*key)
             .map_err(|cause| Error::definition(format!("`after` {cause}")))?;
     }
-    Ok(Part {
+    Ok(CompiledNode {
         id: id.to_owned(),
         label,
         api_version,
         kind,
         info: entry.kind,
+        template: body.clone(),
         body,
         conditions,
         loops,
@@ -240,10 +243,10 @@ fn part(mut entry: Entry, id: &str, mut names: GraphNames<'_>) -> Result<Part, E
     })
 }
 
-fn judge(entry: &Entry) -> Result<Judge, String> {
-    let mut judge = Judge {
+fn judge(entry: &Entry) -> Result<ReadinessChecks, String> {
+    let mut judge = ReadinessChecks {
         base: entry.kind.map(|info| info.evaluator().clone()),
-        ..Judge::default()
+        ..ReadinessChecks::default()
     };
     let replacement = entry.ready_when.iter().map(|check| (check, true));
     for (check, replaces) in

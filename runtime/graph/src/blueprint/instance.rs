@@ -4,19 +4,19 @@
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value};
 
-use super::{Blueprint, Body, Known, Values};
+use super::{Blueprint, CompiledTemplate, PartialValue, Variables};
 use crate::Error;
 
 /// The variable that holds the instance, as in kro.
 pub const INSTANCE: &str = "schema";
 
-impl Values {
+impl Variables {
     /// What is known of an instance before anything is deployed.
     pub fn of_instance(instance: Option<&Value>) -> Self {
         let known = |instance: &Value| {
-            let mut known = Known {
+            let mut known = PartialValue {
                 is_given: true,
-                ..Known::complete(instance.clone())
+                ..PartialValue::complete(instance.clone())
             };
             if instance["metadata"]["namespace"].is_null() {
                 let path: FieldPath = ["metadata", "namespace"]
@@ -35,22 +35,22 @@ impl Values {
 
 impl Blueprint {
     /// Where every walk over the parts starts.
-    pub fn initial_values(&self) -> Values {
-        Values::of_instance(self.instance.as_ref())
+    pub fn initial_variables(&self) -> Variables {
+        Variables::of_instance(self.instance.as_ref())
     }
 }
 
-impl Body {
+impl CompiledTemplate {
     /// This template as a status. As under kro, a field that has no value yet is left out. So is a secret one, and one
     /// whose expression fails, which `failed` is told of.
-    pub fn render_status(&self, values: &Values, failed: &mut dyn FnMut(Error)) -> Value {
+    pub fn render_status(&self, values: &Variables, failed: &mut dyn FnMut(Error)) -> Value {
         self.status_field(values, &FieldPath::default(), failed)
             .unwrap_or_else(|| Map::new().into())
     }
 
     fn status_field(
         &self,
-        values: &Values,
+        values: &Variables,
         path: &FieldPath,
         failed: &mut dyn FnMut(Error),
     ) -> Option<Value> {

@@ -5,15 +5,15 @@ use std::collections::{BinaryHeap, HashMap};
 
 use crdsmith_schema::group_of;
 
-use super::Part;
-use super::body::Spelling;
+use super::CompiledNode;
+use super::template::TextOrCel;
 use crate::Error;
 
 /// An object waits for the graph's Namespace that it lives in, and for the graph's CRD that defines it.
-pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&str>) {
+pub(super) fn add_implied_edges(parts: &mut [CompiledNode], default_namespace: Option<&str>) {
     let (mut namespaces, mut crds) = (HashMap::new(), HashMap::new());
     for (index, part) in parts.iter().enumerate() {
-        let spelling = |path| part.body.spelling(path);
+        let spelling = |path| part.template.text_or_cel_at(path);
         match (part.api_version.as_str(), part.kind.as_str()) {
             ("v1", "Namespace") => {
                 namespaces.extend(spelling(&["metadata", "name"]).map(|name| (name, index)))
@@ -28,7 +28,7 @@ pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&s
             _ => {}
         }
     }
-    let implied = |part: &Part| {
+    let implied = |part: &CompiledNode| {
         let group = group_of(&part.api_version);
         // A manifest does not tell its scope, but waiting for the namespace does no harm unless it is one of these.
         let namespaced = part.info.map_or(
@@ -36,15 +36,15 @@ pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&s
             |info| info.is_namespaced(),
         );
         let namespace = part
-            .body
-            .spelling(&["metadata", "namespace"])
-            .or(default_namespace.map(Spelling::Text));
+            .template
+            .text_or_cel_at(&["metadata", "namespace"])
+            .or(default_namespace.map(TextOrCel::Text));
         let namespace = namespace
             .filter(|_| namespaced)
             .and_then(|name| namespaces.get(&name));
         namespace
             .into_iter()
-            .chain(crds.get(&(Spelling::Text(group), Spelling::Text(&part.kind))))
+            .chain(crds.get(&(TextOrCel::Text(group), TextOrCel::Text(&part.kind))))
             .copied()
             .collect()
     };
@@ -56,7 +56,7 @@ pub(super) fn add_implied_edges(parts: &mut [Part], default_namespace: Option<&s
 
 /// The place of each node in an order that has it after its `dependencies`, and is otherwise the given one. The error
 /// is a cycle, with its first node again at its end.
-pub fn places(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
+pub fn topological_ranks(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
     let mut waiting: Vec<usize> = dependencies.iter().map(Vec::len).collect();
     let mut dependents = vec![Vec::new(); waiting.len()];
     for (index, all) in dependencies.iter().enumerate() {
@@ -96,12 +96,12 @@ pub fn places(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
     }
 }
 
-pub(super) fn sort(parts: Vec<Part>) -> Result<Vec<Part>, Error> {
+pub(super) fn sort(parts: Vec<CompiledNode>) -> Result<Vec<CompiledNode>, Error> {
     let dependencies: Vec<_> = parts
         .iter()
         .map(|part| part.dependencies().collect())
         .collect();
-    let places = places(&dependencies).map_err(|cycle| {
+    let places = topological_ranks(&dependencies).map_err(|cycle| {
         let cycle = cycle
             .into_iter()
             .map(|index| parts[index].label.as_str())
@@ -112,9 +112,9 @@ pub(super) fn sort(parts: Vec<Part>) -> Result<Vec<Part>, Error> {
             "objects wait for each other in a cycle: {cycle}\n  help: {help}"
         ))
     })?;
-    let mut sorted: Vec<(usize, Part)> = places.iter().copied().zip(parts).collect();
+    let mut sorted: Vec<(usize, CompiledNode)> = places.iter().copied().zip(parts).collect();
     sorted.sort_by_key(|(place, _)| *place);
-    let renumber = |(_, mut part): (usize, Part)| {
+    let renumber = |(_, mut part): (usize, CompiledNode)| {
         for edges in [&mut part.needs, &mut part.implied] {
             *edges = edges.iter().map(|&index| places[index]).collect();
         }

@@ -4,9 +4,8 @@ use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Schema, Shape};
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value};
 
-use super::{Blueprint, Body, INSTANCE, Known, Part, Values, steps};
+use super::{CompiledNode, CompiledTemplate, INSTANCE, PartialValue, Variables, steps};
 use crate::Error;
-use crate::graph::Role;
 
 /// kro's default limit on the objects of one loop.
 pub const MAX_OBJECTS_PER_LOOP: usize = 1000;
@@ -16,7 +15,7 @@ pub enum Expansion {
     Excluded,
     /// The CEL of a condition or a list that has no value yet.
     Undecided(String),
-    Objects(Vec<Known>),
+    Objects(Vec<PartialValue>),
 }
 
 /// An object of which one field is known.
@@ -39,16 +38,16 @@ impl Schema for OneField {
 }
 
 struct Renderer<'a> {
-    values: &'a Values,
-    items: &'a [(&'a str, Known)],
+    values: &'a Variables,
+    items: &'a [(&'a str, PartialValue)],
     path: Vec<Step>,
-    rendered: Known,
+    rendered: PartialValue,
     /// `None` for a value that becomes no object.
-    part: Option<&'a Part>,
+    part: Option<&'a CompiledNode>,
 }
 
 impl<'a> Renderer<'a> {
-    fn variable(&self, name: &str) -> Option<&'a Known> {
+    fn variable(&self, name: &str) -> Option<&'a PartialValue> {
         self.items
             .iter()
             .find(|(item, _)| *item == name)
@@ -68,17 +67,17 @@ impl<'a> Renderer<'a> {
     }
 
     /// `None` for an empty optional, which leaves its field out.
-    fn body(&mut self, body: &Body) -> Result<Option<Value>, Error> {
+    fn body(&mut self, body: &CompiledTemplate) -> Result<Option<Value>, Error> {
         Ok(Some(match body {
-            Body::Literal(value) => value.clone(),
-            Body::List(items) => {
+            CompiledTemplate::Literal(value) => value.clone(),
+            CompiledTemplate::List(items) => {
                 let mut list = Vec::new();
                 for item in items {
                     list.extend(self.child(list.len().into(), item)?);
                 }
                 list.into()
             }
-            Body::Map(entries) => {
+            CompiledTemplate::Map(entries) => {
                 let mut map = Map::new();
                 for (key, value) in entries {
                     map.extend(
@@ -88,11 +87,11 @@ impl<'a> Renderer<'a> {
                 }
                 map.into()
             }
-            Body::Formula(program) => return self.formula(program),
+            CompiledTemplate::Formula(program) => return self.formula(program),
         }))
     }
 
-    fn child(&mut self, step: Step, body: &Body) -> Result<Option<Value>, Error> {
+    fn child(&mut self, step: Step, body: &CompiledTemplate) -> Result<Option<Value>, Error> {
         self.path.push(step);
         let value = self.body(body);
         self.path.pop();
@@ -170,22 +169,26 @@ fn lacking(program: &Program, place: &FieldPath, what: impl std::fmt::Display) -
     )
 }
 
-impl Body {
-    pub fn render(&self, values: &Values, items: &[(&str, Known)]) -> Result<Known, Error> {
+impl CompiledTemplate {
+    pub fn render(
+        &self,
+        values: &Variables,
+        items: &[(&str, PartialValue)],
+    ) -> Result<PartialValue, Error> {
         self.render_as(values, items, None)
     }
 
     fn render_as(
         &self,
-        values: &Values,
-        items: &[(&str, Known)],
-        part: Option<&Part>,
-    ) -> Result<Known, Error> {
+        values: &Variables,
+        items: &[(&str, PartialValue)],
+        part: Option<&CompiledNode>,
+    ) -> Result<PartialValue, Error> {
         let mut renderer = Renderer {
             values,
             items,
             path: Vec::new(),
-            rendered: Known::default(),
+            rendered: PartialValue::default(),
             part,
         };
         renderer.rendered.value = renderer.body(self)?.unwrap_or_default();
@@ -193,9 +196,9 @@ impl Body {
     }
 }
 
-impl Part {
+impl CompiledNode {
     /// The objects that this part stands for, given what is known of the others.
-    pub fn expand(&self, values: &Values) -> Result<Expansion, Error> {
+    pub fn expand(&self, values: &Variables) -> Result<Expansion, Error> {
         let expansion = self
             .expand_unlabelled(values)
             .map_err(|error| error.about(&self.label))?;
@@ -205,7 +208,7 @@ impl Part {
         Ok(expansion)
     }
 
-    fn expand_unlabelled(&self, values: &Values) -> Result<Expansion, Error> {
+    fn expand_unlabelled(&self, values: &Variables) -> Result<Expansion, Error> {
         let mut undecided = None;
         for condition in &self.conditions {
             let mut known = condition.render_as(values, &[], Some(self))?;
@@ -250,10 +253,10 @@ impl Part {
             let item = |value: &Value| {
                 (
                     name.as_str(),
-                    Known {
+                    PartialValue {
                         secret: secret.clone(),
                         is_given,
-                        ..Known::complete(value.clone())
+                        ..PartialValue::complete(value.clone())
                     },
                 )
             };
@@ -267,47 +270,16 @@ impl Part {
         }
         combinations
             .iter()
-            .map(|items| self.body.render_as(values, items, Some(self)))
+            .map(|items| self.template.render_as(values, items, Some(self)))
             .collect::<Result<_, _>>()
             .map(Expansion::Objects)
     }
 
     /// What other parts read under this one's id.
-    pub fn as_variable(&self, objects: &[Known]) -> Known {
+    pub fn as_variable(&self, objects: &[PartialValue]) -> PartialValue {
         match objects {
             [only] if self.loops.is_empty() => only.clone(),
-            _ => Known::list(objects),
+            _ => PartialValue::list(objects),
         }
-    }
-}
-
-impl Blueprint {
-    /// Expands every part with no cluster. A reference to a field that the graph itself sets has that field's value.
-    pub fn preview(&self, mut values: Values) -> Result<Vec<Expansion>, Error> {
-        let mut is_read = vec![false; self.parts.len()];
-        self.parts
-            .iter()
-            .flat_map(|part| &part.needs)
-            .for_each(|&index| is_read[index] = true);
-        let mut expansions = Vec::with_capacity(self.parts.len());
-        for (part, is_read) in self.parts.iter().zip(is_read) {
-            let left_out = part
-                .needs
-                .iter()
-                .any(|&index| matches!(expansions.get(index), Some(Expansion::Excluded)));
-            let expansion = if left_out {
-                Expansion::Excluded
-            } else {
-                part.expand(&values)?
-            };
-            // What a step returns has nothing to do with its template.
-            if let (Expansion::Objects(objects), true) =
-                (&expansion, is_read && !matches!(part.role, Role::Step(_)))
-            {
-                values.0.insert(part.id.clone(), part.as_variable(objects));
-            }
-            expansions.push(expansion);
-        }
-        Ok(expansions)
     }
 }

@@ -6,7 +6,7 @@ use crdsmith_check::SchemaValidator;
 use crdsmith_schema::Schema;
 
 use crate::blueprint::Names;
-use crate::blueprint::{Body, Values};
+use crate::blueprint::{CompiledTemplate, Variables};
 use crate::graph::{Entry, lock};
 use crate::tree::Tree;
 use crate::{Error, GraphReport};
@@ -41,24 +41,24 @@ impl Guard {
     }
 
     /// Judges as much of the value as `values` lets it know.
-    pub(crate) fn check(&self, values: &Values, names: &mut dyn Names) -> Result<(), Error> {
+    pub(crate) fn check(&self, values: &Variables, names: &mut dyn Names) -> Result<(), Error> {
         let entry = lock(&self.entry).clone();
         let about = |error: Error| error.about(&self.label);
         let conditions = entry
             .conditions
             .iter()
-            .map(|tree| Body::compile(tree, names));
+            .map(|tree| CompiledTemplate::compile(tree, names));
         let conditions = conditions.collect::<Result<Vec<_>, _>>().map_err(about)?;
-        if conditions.iter().any(Body::is_never) {
+        if conditions.iter().any(CompiledTemplate::is_never) {
             return Ok(());
         }
-        let body = Body::compile(&entry.tree, names).map_err(about)?;
-        let holds = |condition: &Body| {
+        let body = CompiledTemplate::compile(&entry.tree, names).map_err(about)?;
+        let holds = |condition: &CompiledTemplate| {
             condition
                 .render(values, &[])
                 .is_ok_and(|known| known.value == true)
         };
-        let nothing = Values::default();
+        let nothing = Variables::default();
         let known = body
             .render(
                 if conditions.iter().all(holds) {

@@ -27,7 +27,7 @@ pub use singleton::SingletonRef;
 pub(crate) use singleton::{share_singletons, singleton_of};
 
 use crate::blueprint::Blueprint;
-use crate::graph::Origin;
+use crate::graph::CompositionInfo;
 use crate::tree::Tree;
 use crate::tree::{Expression, Key};
 use crate::{Error, Graph, GraphReport, Input, Referable, Validator};
@@ -124,9 +124,9 @@ impl<K: Composable> Composition<K> {
 
     /// As [`validate`](Self::validate), with schemas for raw manifests. They outrank those of the generated types.
     pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport, Error> {
-        let signature = Self::signature()?;
+        let signature = Signature::of::<K>()?;
         let blueprint = checked(&self.graph(&signature)?, &signature, validator)?;
-        blueprint.validate(blueprint.initial_values(), validator)
+        blueprint.validate(blueprint.initial_variables(), validator)
     }
 
     /// One instance, ready to plan, deploy or render. Deploying under the same name again is an update.
@@ -134,7 +134,7 @@ impl<K: Composable> Composition<K> {
     /// # Errors
     /// If the name or the spec is invalid, or the definition is faulty.
     pub fn instance(&self, name: &str, spec: K::Spec) -> Result<Instance<K>, Error> {
-        let signature = Self::signature()?;
+        let signature = Signature::of::<K>()?;
         let spec =
             serde_json::to_value(spec).map_err(|error| Error::definition(error.to_string()))?;
         let (api_version, kind) = (signature.api_version(), &signature.kind.name);
@@ -159,34 +159,13 @@ impl<K: Composable> Composition<K> {
 
     /// As [`to_kro`](Self::to_kro), with schemas for raw manifests. They outrank those of the generated types.
     pub fn to_kro_with(&self, validator: &Validator) -> Result<crate::kro::Definition, Error> {
-        crate::kro::export(&self.graph(&Self::signature()?)?, validator)
-    }
-
-    /// For the places where an overlay would reach further than the caller's own instance.
-    pub fn check_no_overlay(&self, danger: &str, remedy: &str) -> Result<(), Error> {
-        let refuse = |overlay| {
-            Err(Error::definition(format!(
-                "cannot have {overlay:?}: {danger}\n  help: {remedy}"
-            )))
-        };
-        self.overlays.first().map_or(Ok(()), refuse)
-    }
-
-    pub fn signature() -> Result<Arc<Signature>, Error> {
-        let mut crd =
-            serde_json::to_value(K::crd()).map_err(|error| Error::definition(error.to_string()))?;
-        crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema")
-            .into_iter()
-            .for_each(signature::keep_free_form);
-        Signature::from_crd(&crd)
-            .map(Arc::new)
-            .map_err(|error| error.about(K::crd_name()))
+        crate::kro::export(&self.graph(&Signature::of::<K>()?)?, validator)
     }
 
     fn graph(&self, signature: &Arc<Signature>) -> Result<Graph, Error> {
         let key = Key::unique();
         let (mut graph, status) = self.expand(signature, Expression::Variable(key).into())?;
-        graph.origin = Some(Origin::new(signature.clone(), key, None, status));
+        graph.origin = Some(CompositionInfo::new(signature.clone(), key, None, status));
         Ok(graph)
     }
 
@@ -207,13 +186,41 @@ impl<K: Composable> Composition<K> {
     }
 }
 
+/// Refuses a composition with an overlay, where that would reach further than the caller's own instance.
+pub fn check_no_overlay<K>(
+    composition: &Composition<K>,
+    danger: &str,
+    help: &str,
+) -> Result<(), Error> {
+    match composition.overlays.first() {
+        Some(overlay) => {
+            Err(Error::definition(format!("cannot have {overlay:?}: {danger}")).with_help(help))
+        }
+        None => Ok(()),
+    }
+}
+
+impl Signature {
+    /// The signature of a composition's kind.
+    pub fn of<K: Composable>() -> Result<Arc<Self>, Error> {
+        let mut crd =
+            serde_json::to_value(K::crd()).map_err(|error| Error::definition(error.to_string()))?;
+        crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema")
+            .into_iter()
+            .for_each(signature::keep_free_form);
+        Self::from_crd(&crd)
+            .map(Arc::new)
+            .map_err(|error| error.about(K::crd_name()))
+    }
+}
+
 fn checked(graph: &Graph, signature: &Signature, given: &Validator) -> Result<Blueprint, Error> {
     let blueprint = Blueprint::new(graph, None)?;
     types::check(&blueprint, signature, given)?;
     Ok(blueprint)
 }
 
-impl Origin {
+impl CompositionInfo {
     pub(crate) fn new(
         signature: Arc<Signature>,
         key: Key,

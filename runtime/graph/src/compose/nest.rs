@@ -10,7 +10,7 @@ use heck::ToLowerCamelCase;
 use serde_json::Value;
 
 use super::{Composable, Composition, Guard};
-use crate::blueprint::{Body, id_fault};
+use crate::blueprint::{CompiledTemplate, id_fault};
 use crate::graph::{Entry, Role, lock};
 use crate::tree::Tree;
 use crate::tree::{Expression, Key};
@@ -151,11 +151,12 @@ impl<K> Dependency for Nested<K> {
 fn unconditional(entries: &[Arc<Mutex<Entry>>]) -> Vec<Node<Expr<Value>>> {
     let (mut readers, mut pending) = (HashMap::<Key, Vec<Key>>::new(), Vec::new());
     for entry in entries.iter().map(|entry| lock(entry)) {
-        if !entry
-            .conditions
-            .iter()
-            .all(|tree| matches!(Body::constant(tree), Some(Body::Literal(Value::Bool(true)))))
-        {
+        if !entry.conditions.iter().all(|tree| {
+            matches!(
+                CompiledTemplate::constant(tree),
+                Some(CompiledTemplate::Literal(Value::Bool(true)))
+            )
+        }) {
             pending.push(entry.key);
         }
         let trees = entry

@@ -10,7 +10,9 @@ use crdsmith_schema::{Definitions, FieldPath, Kind, Schema, Step, Type as Json, 
 
 use super::Signature;
 use crate::Error;
-use crate::blueprint::{Blueprint, Body, DECODED_SECRET, INSTANCE, OneField, Part, steps};
+use crate::blueprint::{
+    Blueprint, CompiledNode, CompiledTemplate, DECODED_SECRET, INSTANCE, OneField, steps,
+};
 
 /// How strings with a `format` are seen.
 #[derive(Clone, Copy, PartialEq)]
@@ -272,9 +274,9 @@ impl<'a> Types<'a> {
     }
 
     /// The types of a part's loop variables.
-    pub(crate) fn items<'t>(&'t self, part: &'t Part) -> Vec<(&'t str, Type<'t>)> {
-        let item = |list: &Body| match list {
-            Body::Formula(program) => self
+    pub(crate) fn items<'t>(&'t self, part: &'t CompiledNode) -> Vec<(&'t str, Type<'t>)> {
+        let item = |list: &CompiledTemplate| match list {
+            CompiledTemplate::Formula(program) => self
                 .check(program, &[])
                 .map_or(Type::Dyn, |list| within(list, &[0.into()])),
             _ => Type::Dyn,
@@ -367,7 +369,7 @@ impl Mistake {
     }
 }
 
-pub(crate) fn schema_of(part: &Part) -> Option<(&'static Kind, &'static Version)> {
+pub(crate) fn schema_of(part: &CompiledNode) -> Option<(&'static Kind, &'static Version)> {
     let info = part.info?;
     let kind = info.definition()?;
     Some((kind, kind.version(info.version())?))
@@ -391,16 +393,16 @@ pub(super) fn check(
     given: &Validator,
 ) -> Result<(), Error> {
     let types = Types::of_blueprint(blueprint, signature, given, Formats::Ignored);
-    let check_alone = |body: &Body, place: &str| {
+    let check_alone = |body: &CompiledTemplate, place: &str| {
         let check = |(path, program)| {
             types
                 .check(program, &[])
                 .map(drop)
                 .map_err(|it| it.at(&path).about(place))
         };
-        body.formulas().into_iter().try_for_each(check)
+        body.expressions().into_iter().try_for_each(check)
     };
-    let check_part = |part: &Part| {
+    let check_part = |part: &CompiledNode| {
         part.conditions
             .iter()
             .try_for_each(|body| check_alone(body, "in its condition"))?;
@@ -408,8 +410,8 @@ pub(super) fn check(
             .iter()
             .try_for_each(|(_, body)| check_alone(body, "in its list"))?;
         let items = types.items(part);
-        part.body
-            .formulas()
+        part.template
+            .expressions()
             .into_iter()
             .try_for_each(|(path, program)| {
                 let fits = types

@@ -9,10 +9,12 @@ mod step;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+pub use UpdatePolicy as Update;
 pub use node::{Dependency, Node};
 pub(crate) use node::{Entry, lock};
-pub use node::{Role, Update};
-pub(crate) use origin::{Origin, Singleton};
+pub use node::{Role, UpdatePolicy};
+pub(crate) use origin::CompositionInfo;
+pub use origin::Singleton;
 #[cfg(feature = "validate")]
 pub(crate) use ready::Check;
 pub use ready::ReadyCheck;
@@ -35,7 +37,7 @@ pub struct Graph {
         not(feature = "validate"),
         expect(dead_code, reason = "only a blueprint reads it")
     )]
-    pub(crate) origin: Option<Origin>,
+    pub(crate) origin: Option<CompositionInfo>,
     /// The names of the files, folders and texts that were added, but held no object.
     #[cfg(feature = "validate")]
     pub(crate) empty_inputs: Vec<String>,

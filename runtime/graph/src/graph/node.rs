@@ -31,7 +31,7 @@ pub enum Role {
 
 /// What becomes of an object that exists and differs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Update {
+pub enum UpdatePolicy {
     InPlace,
     /// In place, unless the server calls a changed field immutable.
     Recreate,
@@ -62,7 +62,7 @@ pub(crate) struct Entry {
     pub(crate) scopes: BTreeSet<String>,
     /// `None` leaves it to the kind.
     pub(crate) persistent: Option<bool>,
-    pub(crate) update: Update,
+    pub(crate) update: UpdatePolicy,
     /// The file and line of a manifest.
     pub(crate) place: Option<String>,
     /// Its expressions were written for kro, to which the values of a Secret are bytes and not base64.
@@ -85,7 +85,7 @@ impl Entry {
             also_ready_when: Vec::new(),
             scopes: BTreeSet::new(),
             persistent: None,
-            update: Update::InPlace,
+            update: UpdatePolicy::InPlace,
             place: None,
             is_read_as_by_kro: false,
         }
@@ -225,12 +225,12 @@ impl<R: Reference> Node<R> {
 
     /// Deletes the object and creates it anew when an immutable field changes, as a Job's template is.
     pub fn recreate_if_immutable(&self) -> Self {
-        self.edit(|entry| entry.update = Update::Recreate)
+        self.edit(|entry| entry.update = UpdatePolicy::Recreate)
     }
 
     /// Creates the object if it is missing, and never updates it.
     pub fn create_only(&self) -> Self {
-        self.edit(|entry| entry.update = Update::Never)
+        self.edit(|entry| entry.update = UpdatePolicy::Never)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::tree::Key;
 use crate::tree::Tree;
 
 #[derive(Clone)]
-pub(crate) struct Origin {
+pub(crate) struct CompositionInfo {
     /// The composition's `Kind.group`, by which its instances are listed.
     pub kind: String,
     /// The variable by which expressions read the instance.

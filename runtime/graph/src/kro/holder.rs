@@ -137,3 +137,13 @@ pub(super) fn unwrap(mut definition: Value) -> Value {
     definition["spec"]["resources"] = all.into();
     definition
 }
+
+/// A kind whose instances each hold one object, to keep kro from pruning that object's children.
+pub struct Holder {
+    /// The `apiVersion` of the kind that `definition` defines.
+    pub api_version: &'static str,
+    /// That kind.
+    pub kind: String,
+    /// The ResourceGraphDefinition.
+    pub definition: Value,
+}

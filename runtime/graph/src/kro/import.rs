@@ -12,7 +12,7 @@ use super::parts::{self, Resource, list, text};
 use super::text::{Segment, scan};
 use crate::blueprint::{INSTANCE, hides_built_in};
 use crate::compose::Signature;
-use crate::graph::{Check, Entry, Origin, Role};
+use crate::graph::{Check, CompositionInfo, Entry, Role};
 use crate::tree::Tree;
 use crate::tree::{Expression, Key};
 use crate::{Error, Expr, Graph};
@@ -56,7 +56,7 @@ pub(super) fn graph(
             .tree(status, &[])
             .map_err(|error| error.about("in the status"))?,
     };
-    graph.origin = Some(Origin::new(
+    graph.origin = Some(CompositionInfo::new(
         signature.clone(),
         instance_key,
         Some(instance),

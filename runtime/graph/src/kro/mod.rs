@@ -2,10 +2,10 @@
 //! with no controller.
 
 mod check;
-mod export;
-mod holder;
+pub(crate) mod export;
+pub(crate) mod holder;
 mod import;
-mod parts;
+pub(crate) mod parts;
 mod simple_schema;
 mod text;
 

@@ -8,7 +8,9 @@ use crdsmith_schema::{FieldPath, Step, value_at, value_at_mut};
 use serde_json::Value;
 
 use crate::Error;
-use crate::blueprint::{Blueprint, Body, Expansion, INSTANCE, Known, Part, overlap, steps};
+use crate::blueprint::{
+    Blueprint, CompiledNode, CompiledTemplate, Expansion, INSTANCE, PartialValue, overlap, steps,
+};
 use crate::graph::Role;
 
 /// A place in the instance, or in the output of a step.
@@ -46,10 +48,10 @@ struct Variable {
     is_list: bool,
 }
 
-struct Variables(HashMap<String, Variable>);
+struct Provenance(HashMap<String, Variable>);
 
-impl Variables {
-    fn new(parts: &[Part]) -> Self {
+impl Provenance {
+    fn new(parts: &[CompiledNode]) -> Self {
         let instance = Variable {
             same_as: Some(Input::at(INSTANCE, &[])),
             ..Variable::default()
@@ -66,8 +68,8 @@ impl Variables {
         variables
     }
 
-    fn item_of(&self, list: &Body) -> Variable {
-        if let Body::Formula(program) = list
+    fn item_of(&self, list: &CompiledTemplate) -> Variable {
+        if let CompiledTemplate::Formula(program) = list
             && let Some(read) = only_selection(program)
             && let Some(mut input) = self.selected(&read)
         {
@@ -85,16 +87,16 @@ impl Variables {
         }
     }
 
-    fn result_of(&self, part: &Part) -> Variable {
+    fn result_of(&self, part: &CompiledNode) -> Variable {
         if matches!(part.role, Role::Step(_)) {
-            let computed = vec![(FieldPath::default(), self.inputs(part.body.programs()))];
+            let computed = vec![(FieldPath::default(), self.inputs(part.template.programs()))];
             return Variable {
                 same_as: Some(Input::at(&part.id, &[])),
                 computed,
                 is_list: false,
             };
         }
-        let formulas = part.body.formulas().into_iter();
+        let formulas = part.template.expressions().into_iter();
         let computed = formulas
             .map(|(place, program)| (above_lists(&place), self.inputs([program])))
             .collect();
@@ -167,7 +169,7 @@ struct ClearPlace {
 }
 
 impl ClearPlace {
-    fn new(inputs: BTreeSet<Input>, place: &FieldPath, objects: &[Known]) -> Self {
+    fn new(inputs: BTreeSet<Input>, place: &FieldPath, objects: &[PartialValue]) -> Self {
         let place = above_lists(place);
         let values = objects
             .iter()
@@ -221,7 +223,7 @@ fn names_the_instance(path: &FieldPath) -> bool {
 }
 
 pub struct SecretInputs {
-    variables: Variables,
+    variables: Provenance,
     /// Each with the words that name it in an error.
     secrets: Vec<(Input, String)>,
     /// The instance, with another value in place of each secret one.
@@ -230,10 +232,14 @@ pub struct SecretInputs {
 
 impl Blueprint {
     pub fn secret_inputs(&self, instance: &Value) -> Result<SecretInputs, Error> {
-        let variables = Variables::new(&self.parts);
+        let variables = Provenance::new(&self.parts);
         let (mut in_secrets, mut clear) = (BTreeSet::new(), Vec::new());
-        for (part, expansion) in self.parts.iter().zip(self.preview(self.initial_values())?) {
-            for (place, program) in part.body.formulas() {
+        for (part, expansion) in self
+            .parts
+            .iter()
+            .zip(self.preview(self.initial_variables())?)
+        {
+            for (place, program) in part.template.expressions() {
                 let inputs = variables.inputs([program]);
                 let is_data = ["data", "stringData"]
                     .iter()
@@ -277,7 +283,7 @@ impl Blueprint {
 
 impl SecretInputs {
     /// Names a secret value that `body` reads, by itself or by way of objects and steps.
-    pub fn read_by(&self, body: &Body) -> Option<&str> {
+    pub fn read_by(&self, body: &CompiledTemplate) -> Option<&str> {
         let reads = self.variables.inputs(body.programs());
         let found = self
             .secrets

@@ -1,6 +1,7 @@
 //! Where secrets flow in a blueprint, as far as its expressions tell.
 
 mod inputs;
+pub use inputs::SecretInputs;
 
 use std::collections::HashMap;
 
@@ -8,17 +9,17 @@ use crdsmith_cel::{Program, Reference};
 use crdsmith_check::__private::slipped_keys;
 use crdsmith_schema::FieldPath;
 
-use super::{Blueprint, Body, Known, Part, overlap, steps};
+use super::{Blueprint, CompiledNode, CompiledTemplate, PartialValue, overlap, steps};
 use crate::graph::Role;
 use crate::{Error, GraphReport, secret};
 
-impl Part {
+impl CompiledNode {
     fn is_secret(&self) -> bool {
         self.api_version == "v1" && self.kind == "Secret"
     }
 
     /// Refuses a Secret with a key that may be a piece of a value. A plan or the server's answer would show that key.
-    pub(super) fn check_secret_keys(&self, objects: &[Known]) -> Result<(), Error> {
+    pub(super) fn check_secret_keys(&self, objects: &[PartialValue]) -> Result<(), Error> {
         if !self.is_secret() || !matches!(self.role, Role::Managed) {
             return Ok(());
         }
@@ -55,21 +56,21 @@ impl SecretPlaces {
         })
     }
 
-    fn within(&self, body: &Body) -> Vec<FieldPath> {
+    fn within(&self, body: &CompiledTemplate) -> Vec<FieldPath> {
         let is_secret = |program: &Program| {
             program
                 .references()
                 .iter()
                 .any(|read| self.is_reached(read))
         };
-        body.formulas()
+        body.expressions()
             .into_iter()
             .filter(|(_, program)| is_secret(program))
             .map(|(path, _)| path)
             .collect()
     }
 
-    fn add(&mut self, part: &Part) {
+    fn add(&mut self, part: &CompiledNode) {
         let whole = |places: Vec<FieldPath>| {
             places
                 .first()
@@ -81,7 +82,7 @@ impl SecretPlaces {
             self.0
                 .insert(item.clone(), (whole(self.within(list)), false));
         }
-        let mut places = self.within(&part.body);
+        let mut places = self.within(&part.template);
         places.extend(part.is_secret().then(|| FieldPath::from_iter(["data"])));
         let places = if matches!(part.role, Role::Step(_)) {
             whole(places)
@@ -104,7 +105,7 @@ impl Blueprint {
                 .filter(|it| it.is_secret())
                 .collect();
             let is_string_data = |read: Reference| {
-                let is_read = |it: &&Part| {
+                let is_read = |it: &&CompiledNode| {
                     it.id == read.variable
                         && steps(&read).get(usize::from(!it.loops.is_empty()))
                             == Some(&"stringData".into())

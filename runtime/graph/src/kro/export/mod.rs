@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use self::template::Writer;
 use super::parts::{API_VERSION, FINGERPRINT, KIND, definition_name};
 use super::{Checked, Definition, Shared, holder, simple_schema};
-use crate::blueprint::{Blueprint, Body, Part};
+use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate};
 use crate::compose::Signature;
 use crate::compose::types::{Formats, Mistake, Types};
 use crate::graph::{Role, Singleton};
@@ -120,12 +120,14 @@ impl<'a> Presence<'a> {
                     .iter()
                     .any(|&it| ids.contains(&*blueprint.parts[it].id))
             };
-            if part.conditions.iter().any(Body::is_never) || needs_one_of(&presence.never) {
+            if part.conditions.iter().any(CompiledTemplate::is_never)
+                || needs_one_of(&presence.never)
+            {
                 presence.never.insert(&part.id);
             } else if part
                 .conditions
                 .iter()
-                .any(|it| !matches!(it, Body::Literal(_)))
+                .any(|it| !matches!(it, CompiledTemplate::Literal(_)))
                 || needs_one_of(&presence.sometimes)
             {
                 presence.sometimes.insert(&part.id);
@@ -197,11 +199,11 @@ fn schema(signature: &Signature, status: Map<String, Value>) -> Result<Value, Er
 }
 
 fn status(
-    body: &Body,
+    body: &CompiledTemplate,
     presence: &Presence<'_>,
     types: &Types<'_>,
 ) -> Result<Map<String, Value>, Error> {
-    let Body::Map(fields) = body else {
+    let CompiledTemplate::Map(fields) = body else {
         return Err(cannot(
             "a status that is one reference",
             "set its fields one by one, on its `factory()`",
@@ -224,7 +226,7 @@ fn status(
 }
 
 /// Says of a mistake in the exported definition which node it is about.
-fn blame(error: Error, parts: &[&Part]) -> Error {
+fn blame(error: Error, parts: &[&CompiledNode]) -> Error {
     let first = error
         .report()
         .and_then(|report| report.objects().next()?.report.errors().first());
@@ -238,5 +240,35 @@ fn blame(error: Error, parts: &[&Part]) -> Error {
             .at(&rest.iter().cloned().collect())
             .about(&parts[*index].label),
         _ => mistake.at(finding.path()),
+    }
+}
+
+/// What to give kro for a composition's graph, in this order.
+pub struct Export {
+    /// The definitions that it needs and that have no instance of their own.
+    pub holders: Vec<super::holder::Holder>,
+    /// Each singleton's definition and instance.
+    pub singletons: Vec<(Value, Value)>,
+    /// Its own ResourceGraphDefinition.
+    pub definition: Value,
+}
+
+impl Export {
+    /// Exports a graph that a composition made.
+    pub fn new(graph: &Graph, validator: &Validator) -> Result<Self, Error> {
+        let all = export(graph, validator)?;
+        let holder = |definition| super::holder::Holder {
+            api_version: super::HOLDER.0,
+            kind: super::HOLDER.1.into(),
+            definition,
+        };
+        Ok(Self {
+            holders: all.holder().map(holder).into_iter().collect(),
+            singletons: all
+                .singletons()
+                .map(|(a, b)| (a.clone(), b.clone()))
+                .collect(),
+            definition: all.resource_graph_definition().clone(),
+        })
     }
 }

@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use super::template::Writer;
 use super::{Presence, cannot};
 use crate::Error;
-use crate::blueprint::{Blueprint, Body, Part};
+use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate};
 use crate::compose::types::{Types, schema_of};
-use crate::graph::{Role, Update};
+use crate::graph::{Role, UpdatePolicy};
 use crate::kro::parts::{EACH, add_waits, instance_evaluator};
 use crate::kro::text::wrapped;
 
 pub(super) fn write(
-    part: &Part,
+    part: &CompiledNode,
     blueprint: &Blueprint,
     presence: &Presence<'_>,
     types: &Types<'_>,
@@ -26,7 +26,7 @@ pub(super) fn write(
         types,
         items: &items,
     }
-    .object(&part.body, &part.kind)?;
+    .object(&part.template, &part.kind)?;
     let mut resource = json!({"id": part.id});
     let mut conditions: Vec<_> = part.conditions.iter().collect();
     if matches!(part.role, Role::Managed) {
@@ -51,7 +51,7 @@ pub(super) fn write(
 
     let conditions = conditions
         .into_iter()
-        .filter(|condition| !matches!(condition, Body::Literal(Value::Bool(true))));
+        .filter(|condition| !matches!(condition, CompiledTemplate::Literal(Value::Bool(true))));
     let mut conditions = conditions
         .map(|condition| alone.condition(condition))
         .collect::<Result<Vec<_>, _>>()?;
@@ -80,7 +80,7 @@ pub(super) fn write(
     Ok(resource)
 }
 
-fn check_expressible(part: &Part, blueprint: &Blueprint) -> Result<(), Error> {
+fn check_expressible(part: &CompiledNode, blueprint: &Blueprint) -> Result<(), Error> {
     let is_crd = |&index: &usize| blueprint.parts[index].kind == "CustomResourceDefinition";
     let (construct, remedy) = match part.role {
         Role::Step(_) => ("a step", "deploy directly, or make the step a Job"),
@@ -95,7 +95,7 @@ fn check_expressible(part: &Part, blueprint: &Blueprint) -> Result<(), Error> {
             "retention: it deletes every object with its instance",
             "call `persistent(false)` if that is acceptable, or make the object external",
         ),
-        _ if part.update != Update::InPlace => {
+        _ if part.update != UpdatePolicy::InPlace => {
             ("`create_only` or `recreate_if_immutable`", "drop that call")
         }
         _ if part.implied.iter().any(is_crd) => (
@@ -108,7 +108,7 @@ fn check_expressible(part: &Part, blueprint: &Blueprint) -> Result<(), Error> {
 }
 
 /// The parts that it was put after, and that none of its expressions reads.
-fn unread(part: &Part, blueprint: &Blueprint) -> Vec<usize> {
+fn unread(part: &CompiledNode, blueprint: &Blueprint) -> Vec<usize> {
     let read: HashSet<&str> = part
         .programs()
         .flat_map(|program| program.variables())
@@ -135,12 +135,12 @@ fn reachable<I: IntoIterator<Item = usize>>(
 
 /// The edges that no expression gives kro. An external object has no template to hold its own, so its dependents do.
 fn explicit_edges<'a>(
-    part: &Part,
+    part: &CompiledNode,
     blueprint: &'a Blueprint,
     presence: &Presence<'_>,
 ) -> Vec<(&'a str, bool)> {
     let passed_on = |index: usize| match &blueprint.parts[index] {
-        Part {
+        CompiledNode {
             role: Role::Managed,
             ..
         } => Vec::new(),
@@ -168,7 +168,7 @@ fn explicit_edges<'a>(
         .collect()
 }
 
-fn ready_when(part: &Part) -> Result<Option<String>, Error> {
+fn ready_when(part: &CompiledNode) -> Result<Option<String>, Error> {
     let usual = match (&part.role, part.info) {
         (Role::Singleton(_), _) => instance_evaluator(),
         (_, Some(info)) => info.evaluator().clone(),

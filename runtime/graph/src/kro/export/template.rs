@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::cannot;
 use crate::Error;
-use crate::blueprint::{Body, INSTANCE};
+use crate::blueprint::{CompiledTemplate, INSTANCE};
 use crate::blueprint::{literal, map_literal};
 use crate::compose::types::{Locals, Types, content};
 use crate::kro::text::{escape, wrapped};
@@ -22,15 +22,20 @@ pub(super) struct Writer<'t, 'a> {
 impl<'t> Writer<'t, '_> {
     /// A whole object. kro needs its top level and its `metadata` written out, so there an unset field must become a
     /// value that means the same.
-    pub(super) fn object(&self, body: &Body, kind: &str) -> Result<Value, Error> {
+    pub(super) fn object(&self, body: &CompiledTemplate, kind: &str) -> Result<Value, Error> {
         self.written_out(body, kind, &FieldPath::default())
     }
 
-    fn written_out(&self, body: &Body, kind: &str, path: &FieldPath) -> Result<Value, Error> {
-        let Body::Map(fields) = body else {
+    fn written_out(
+        &self,
+        body: &CompiledTemplate,
+        kind: &str,
+        path: &FieldPath,
+    ) -> Result<Value, Error> {
+        let CompiledTemplate::Map(fields) = body else {
             return self.value(body, path);
         };
-        let field = |(key, body): (&String, &Body)| {
+        let field = |(key, body): (&String, &CompiledTemplate)| {
             let path = path.join(key.as_str());
             let same_as_unset = match (path.to_string().as_str(), kind) {
                 ("metadata", _) => return Ok((key.clone(), self.written_out(body, kind, &path)?)),
@@ -63,15 +68,19 @@ impl<'t> Writer<'t, '_> {
 
     /// kro writes a null for an empty optional, which is not the same as leaving it out. So a list or a map that holds
     /// one becomes a single expression, in which CEL can leave it out.
-    fn value(&self, body: &Body, path: &FieldPath) -> Result<Value, Error> {
+    fn value(&self, body: &CompiledTemplate, path: &FieldPath) -> Result<Value, Error> {
         Ok(match body {
-            Body::Literal(value) => escaped(value),
-            Body::List(items) if !items.iter().any(|item| self.is_optional(item)) => items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| self.value(item, &path.join(index)))
-                .collect::<Result<_, _>>()?,
-            Body::Map(fields) if !fields.values().any(|field| self.is_optional(field)) => {
+            CompiledTemplate::Literal(value) => escaped(value),
+            CompiledTemplate::List(items) if !items.iter().any(|item| self.is_optional(item)) => {
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, item)| self.value(item, &path.join(index)))
+                    .collect::<Result<_, _>>()?
+            }
+            CompiledTemplate::Map(fields)
+                if !fields.values().any(|field| self.is_optional(field)) =>
+            {
                 let fields = fields
                     .iter()
                     .map(|(key, it)| Ok((key.clone(), self.value(it, &path.join(key.as_str()))?)));
@@ -81,8 +90,8 @@ impl<'t> Writer<'t, '_> {
         })
     }
 
-    fn cel(&self, body: &Body, path: &FieldPath) -> Result<String, Error> {
-        let member = |key: String, body: &Body, step: Step| {
+    fn cel(&self, body: &CompiledTemplate, path: &FieldPath) -> Result<String, Error> {
+        let member = |key: String, body: &CompiledTemplate, step: Step| {
             let cel = self.cel(body, &path.join(step))?;
             Ok::<_, Error>(if self.is_optional(body) {
                 format!("?{key}{cel}")
@@ -91,21 +100,21 @@ impl<'t> Writer<'t, '_> {
             })
         };
         Ok(match body {
-            Body::Literal(value) => literal(value),
-            Body::List(items) => {
+            CompiledTemplate::Literal(value) => literal(value),
+            CompiledTemplate::List(items) => {
                 let items = items
                     .iter()
                     .enumerate()
                     .map(|(index, item)| member(String::new(), item, index.into()));
                 format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(", "))
             }
-            Body::Map(fields) => {
+            CompiledTemplate::Map(fields) => {
                 let fields = fields
                     .iter()
                     .map(|(key, it)| member(format!("{}: ", quote(key)), it, key.as_str().into()));
                 map_literal(fields.collect::<Result<_, _>>()?)
             }
-            Body::Formula(program) => {
+            CompiledTemplate::Formula(program) => {
                 self.check_bytes(program).map_err(|error| {
                     if path.is_empty() {
                         error
@@ -138,24 +147,29 @@ impl<'t> Writer<'t, '_> {
         self.types.check(program, self.items).unwrap_or(Type::Dyn)
     }
 
-    fn is_optional(&self, body: &Body) -> bool {
-        matches!(body, Body::Formula(program) if matches!(self.type_of(program), Type::Optional(_)))
+    fn is_optional(&self, body: &CompiledTemplate) -> bool {
+        matches!(body, CompiledTemplate::Formula(program) if matches!(self.type_of(program), Type::Optional(_)))
     }
 
     /// kro takes only what is certainly a bool.
-    pub(super) fn condition(&self, body: &Body) -> Result<String, Error> {
+    pub(super) fn condition(&self, body: &CompiledTemplate) -> Result<String, Error> {
         self.settled(body, "false", " == true")
             .map_err(|error| error.about("in its condition"))
     }
 
     /// kro takes only what is certainly a list.
-    pub(super) fn list(&self, body: &Body) -> Result<String, Error> {
+    pub(super) fn list(&self, body: &CompiledTemplate) -> Result<String, Error> {
         self.settled(body, "[]", ".map(item_, item_)")
             .map_err(|error| error.about("in its list"))
     }
 
-    fn settled(&self, body: &Body, when_unset: &str, typing: &str) -> Result<String, Error> {
-        let found = if let Body::Formula(program) = body {
+    fn settled(
+        &self,
+        body: &CompiledTemplate,
+        when_unset: &str,
+        typing: &str,
+    ) -> Result<String, Error> {
+        let found = if let CompiledTemplate::Formula(program) = body {
             self.type_of(program)
         } else {
             Type::Null
@@ -178,22 +192,22 @@ impl<'t> Writer<'t, '_> {
     /// The fields of a status. One that reads a part that `is_dropped` would never get a value.
     pub(super) fn status(
         &self,
-        fields: &BTreeMap<String, Body>,
+        fields: &BTreeMap<String, CompiledTemplate>,
         is_dropped: &dyn Fn(&str) -> bool,
         path: &FieldPath,
     ) -> Result<Map<String, Value>, Error> {
         let mut written = Map::new();
         for (key, body) in fields {
-            let (path, formulas) = (path.join(key.as_str()), body.formulas());
+            let (path, formulas) = (path.join(key.as_str()), body.expressions());
             let mut variables = formulas
                 .iter()
                 .flat_map(|(_, program)| program.variables())
                 .peekable();
             let value = match body {
-                Body::Map(inner) => Some(self.status(inner, is_dropped, &path)?)
+                CompiledTemplate::Map(inner) => Some(self.status(inner, is_dropped, &path)?)
                     .filter(|it| !it.is_empty())
                     .map(Value::from),
-                Body::Literal(Value::Null) => None,
+                CompiledTemplate::Literal(Value::Null) => None,
                 // kro refuses a field that reads nothing.
                 _ if variables.peek().is_none() => {
                     let constant = self.cel(body, &path)?;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 /// A value, with the places in it that have none yet and those that are secret.
 #[derive(Clone, Default)]
-pub struct Known {
+pub struct PartialValue {
     pub value: Value,
     /// Where `value` holds a null in place of an expression, and that expression's CEL.
     pub unknown: Vec<(FieldPath, String)>,
@@ -21,9 +21,35 @@ pub struct Known {
 
 /// What expressions can read, by name. A part with loops is a list of its objects.
 #[derive(Clone, Default)]
-pub struct Values(pub HashMap<String, Known>);
+pub struct Variables(pub HashMap<String, PartialValue>);
 
-impl Known {
+impl Variables {
+    /// The value of a variable.
+    pub fn get(&self, name: &str) -> Option<&PartialValue> {
+        self.0.get(name)
+    }
+
+    /// Gives a variable a value.
+    pub fn insert(&mut self, name: impl Into<String>, value: PartialValue) {
+        self.0.insert(name.into(), value);
+    }
+}
+
+impl PartialValue {
+    /// The same value, and all of it secret if `is_secret`.
+    #[must_use]
+    pub fn secret_if(mut self, is_secret: bool) -> Self {
+        if is_secret {
+            self.secret = vec![FieldPath::default()];
+        }
+        self
+    }
+
+    /// The fields that have no value yet.
+    pub fn unknown_paths(&self) -> Vec<FieldPath> {
+        self.unknown.iter().map(|(path, _)| path.clone()).collect()
+    }
+
     pub fn complete(value: Value) -> Self {
         Self {
             value,

@@ -13,14 +13,14 @@ use crate::tree::Key;
 use crate::tree::Tree;
 
 #[derive(Clone)]
-pub enum Body {
+pub enum CompiledTemplate {
     Literal(Value),
-    List(Vec<Body>),
-    Map(BTreeMap<String, Body>),
+    List(Vec<CompiledTemplate>),
+    Map(BTreeMap<String, CompiledTemplate>),
     Formula(Arc<Program>),
 }
 
-impl Body {
+impl CompiledTemplate {
     pub(crate) fn compile(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
         Self::compile_at(tree, names, &mut Vec::new())
     }
@@ -85,11 +85,11 @@ impl Body {
     }
 
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
-        self.formulas().into_iter().map(|(_, program)| program)
+        self.expressions().into_iter().map(|(_, program)| program)
     }
 
     /// Each expression, with its place.
-    pub fn formulas(&self) -> Vec<(crdsmith_schema::FieldPath, &Program)> {
+    pub fn expressions(&self) -> Vec<(crdsmith_schema::FieldPath, &Program)> {
         let (mut found, mut pending) = (
             Vec::new(),
             vec![(crdsmith_schema::FieldPath::default(), self)],
@@ -121,23 +121,31 @@ impl Body {
         matches!(self, Self::Literal(Value::Bool(false) | Value::Null))
     }
 
+    /// The literal text at a path of keys.
+    pub fn text_at(&self, path: &[&str]) -> Option<&str> {
+        match self.text_or_cel_at(path)? {
+            TextOrCel::Text(text) => Some(text),
+            TextOrCel::Cel(_) => None,
+        }
+    }
+
     /// The literal text at a path of keys, or the CEL that gives it. Two that are equal have the same value.
-    pub fn spelling(&self, path: &[&str]) -> Option<Spelling<'_>> {
+    pub fn text_or_cel_at(&self, path: &[&str]) -> Option<TextOrCel<'_>> {
         match (self, path) {
             (Self::Literal(value), _) => path
                 .iter()
                 .fold(value, |value, key| &value[*key])
                 .as_str()
-                .map(Spelling::Text),
-            (Self::Map(entries), [key, rest @ ..]) => entries.get(*key)?.spelling(rest),
-            (Self::Formula(program), []) => Some(Spelling::Cel(program.source())),
+                .map(TextOrCel::Text),
+            (Self::Map(entries), [key, rest @ ..]) => entries.get(*key)?.text_or_cel_at(rest),
+            (Self::Formula(program), []) => Some(TextOrCel::Cel(program.source())),
             _ => None,
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Spelling<'a> {
+pub enum TextOrCel<'a> {
     Text(&'a str),
     Cel(&'a str),
 }

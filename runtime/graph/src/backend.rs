@@ -1,0 +1,7 @@
+//! What a back end needs of compositions and of kro, beyond a graph's
+//! [blueprint](crate::blueprint).
+
+pub use crate::compose::{Signature, check_no_overlay};
+pub use crate::kro::export::Export;
+pub use crate::kro::holder::Holder;
+pub use crate::kro::parts::{API_VERSION, FINGERPRINT, KIND, definition_name, instance_evaluator};

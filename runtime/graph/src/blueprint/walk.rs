@@ -1,0 +1,110 @@
+//! The one walk over a blueprint, which validation, rendering, plans and applies all make.
+
+use std::collections::HashSet;
+
+use crdsmith_cel::Program;
+use crdsmith_runtime_core::Error;
+
+use super::{Blueprint, CompiledTemplate, Expansion, PartialValue, Variables};
+use crate::graph::Role;
+
+/// How far a walk has come: which nodes are left out, and what expressions can read of the others.
+///
+/// [Expand](Self::expand) a node, act on its objects, and then [publish](Self::publish_objects)
+/// them. Any order will do in which a node comes after all that it needs, so concurrent tasks can
+/// share one walk behind a mutex. Nodes are named by their index in [`Blueprint::nodes`].
+pub struct Walk<'a> {
+    blueprint: &'a Blueprint,
+    variables: Variables,
+    is_excluded: Vec<bool>,
+    is_read: Vec<bool>,
+}
+
+impl<'a> Walk<'a> {
+    /// Starts from [`Blueprint::initial_variables`], to which the caller may have added secrets.
+    pub fn new(blueprint: &'a Blueprint, variables: Variables) -> Self {
+        let nodes = blueprint.nodes();
+        let status = blueprint.status.iter().flat_map(CompiledTemplate::programs);
+        let in_status: HashSet<&str> = status.flat_map(Program::variables).collect();
+        let mut is_read: Vec<bool> = nodes
+            .iter()
+            .map(|node| in_status.contains(&*node.id))
+            .collect();
+        for &need in nodes.iter().flat_map(|node| &node.needs) {
+            is_read[need] = true;
+        }
+        Self {
+            blueprint,
+            variables,
+            is_excluded: vec![false; nodes.len()],
+            is_read,
+        }
+    }
+
+    /// The objects that a node stands for, given what has been published so far. It may be asked
+    /// again when more is known.
+    ///
+    /// A node is left out if one of its conditions is false, or a node that it needs is left out.
+    pub fn expand(&mut self, index: usize) -> Result<Expansion, Error> {
+        let node = &self.blueprint.nodes()[index];
+        let lacks_need = node.needs.iter().any(|&need| self.is_excluded[need]);
+        let expansion = if lacks_need || self.is_excluded[index] {
+            Expansion::Excluded
+        } else {
+            node.expand(&self.variables)?
+        };
+        self.is_excluded[index] = matches!(expansion, Expansion::Excluded);
+        Ok(expansion)
+    }
+
+    /// Leaves a node out whatever its conditions say, and with it all that need it.
+    pub fn exclude(&mut self, index: usize) {
+        self.is_excluded[index] = true;
+    }
+
+    /// Whether another node or the status may read this node. If not, publishing it does nothing.
+    pub fn is_read(&self, index: usize) -> bool {
+        self.is_read[index]
+    }
+
+    /// Lets expressions read a node's objects: as a list if it has a loop, or else its one object.
+    pub fn publish_objects(&mut self, index: usize, objects: &[PartialValue]) {
+        if self.is_read[index] {
+            self.publish(index, self.blueprint.nodes()[index].as_variable(objects));
+        }
+    }
+
+    /// Lets expressions read `value` under a node's id, such as the output of a step. It replaces
+    /// what was published before.
+    pub fn publish(&mut self, index: usize, value: PartialValue) {
+        if self.is_read[index] {
+            self.variables
+                .insert(&self.blueprint.nodes()[index].id, value);
+        }
+    }
+
+    /// What expressions can read so far.
+    pub fn variables(&self) -> &Variables {
+        &self.variables
+    }
+}
+
+impl Blueprint {
+    /// Expands every node with no cluster. A reference to a field that the graph itself sets has
+    /// that field's value.
+    pub fn preview(&self, variables: Variables) -> Result<Vec<Expansion>, Error> {
+        let mut walk = Walk::new(self, variables);
+        let mut expansions = Vec::new();
+        for (index, node) in self.nodes().iter().enumerate() {
+            let expansion = walk.expand(index)?;
+            // What a step returns has nothing to do with its template.
+            if let Expansion::Objects(objects) = &expansion
+                && !matches!(node.role, Role::Step(_))
+            {
+                walk.publish_objects(index, objects);
+            }
+            expansions.push(expansion);
+        }
+        Ok(expansions)
+    }
+}
