@@ -1,6 +1,6 @@
 //! The command line.
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use crate::{Answer, commands};
 
@@ -50,7 +50,7 @@ impl Command {
             Self::Graph(args) => args.run(),
             Self::Delete(args) => args.run(),
             Self::Validate(args) => args.run(),
-            Self::Completions(args) => args.run(),
+            Self::Completions(args) => args.run(Cli::command()),
         }
     }
 }

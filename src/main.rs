@@ -1,4 +1,4 @@
-//! The `crdsmith` command: arguments, downloads and terminal output.
+//! The `crdsmith` command: arguments and terminal output.
 
 mod cli;
 mod cluster;
@@ -41,7 +41,7 @@ fn main() -> ExitCode {
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {
             if !output::is_closed_pipe(&error) {
-                output::note(format_args!("error: {error:#}"));
+                output::note(format_args!("error: {}", output::describe(&error)));
             }
             ExitCode::from(2)
         }

@@ -7,6 +7,8 @@ use std::io::{self, Write};
 use crdsmith_schema::printable;
 use serde::Serialize;
 
+const WIDEST_COLUMN: usize = 120;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
     /// For people
@@ -47,30 +49,41 @@ pub(crate) fn table<const N: usize>(
     headings: [&str; N],
     rows: &[[String; N]],
 ) -> io::Result<()> {
-    let cells = rows
-        .iter()
-        .map(|row| row.each_ref().map(|cell| printable(cell)));
-    let lines: Vec<_> = [headings.map(Into::into)]
-        .into_iter()
-        .chain(cells)
-        .collect();
-    // One very long cell must not widen every row.
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        lines
-            .iter()
-            .map(|line| line[column].chars().count().min(120))
-            .max()
-            .unwrap_or(0)
-    });
+    let mut lines = vec![headings.map(Cow::from)];
+    for row in rows {
+        lines.push(row.each_ref().map(|cell| printable(cell)));
+    }
+    let mut widths = [0; N];
     for line in &lines {
-        let padded: String = line
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:width$}  "))
-            .collect();
+        for (width, cell) in widths.iter_mut().zip(line) {
+            // One very long cell must not widen every row.
+            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
+        }
+    }
+    for line in &lines {
+        let mut padded = String::new();
+        for (cell, width) in line.iter().zip(widths) {
+            padded += &format!("{cell:width$}  ");
+        }
         writeln!(out, "{}", padded.trim_end())?;
     }
     Ok(())
+}
+
+/// An error with its causes.
+pub(crate) fn describe(error: &anyhow::Error) -> String {
+    let mut causes = Vec::new();
+    for cause in error.chain() {
+        causes.push(cause.to_string());
+        // These print their own causes.
+        if cause.is::<crdsmith_runtime::Error>()
+            || cause.is::<crdsmith_codegen::Error>()
+            || cause.is::<crdsmith_schema::Error>()
+        {
+            break;
+        }
+    }
+    causes.join(": ")
 }
 
 /// Writes a progress line, warning or error.

@@ -2,10 +2,7 @@
 
 use std::io::{self, Write};
 
-use clap::CommandFactory;
-
 use crate::Answer;
-use crate::cli::Cli;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -14,10 +11,10 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+    pub(crate) fn run(self, mut command: clap::Command) -> anyhow::Result<Answer> {
         // The generator panics on a failed write, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "crdsmith", &mut script);
+        clap_complete::generate(self.shell, &mut command, "crdsmith", &mut script);
         io::stdout().write_all(&script)?;
         Ok(Answer::Yes)
     }

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_schema::json::{entries, items};
+use crdsmith_schema::{FieldPath, is_secret};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::kind::KindInfo;
 use crate::tree::Tree;
-use crate::{Error, Input, ObjectReference, Template};
+use crate::{Error, ErrorKind, Input, ObjectReference, Template};
 
 /// The content of a factory. Generated factories differ only in their setters.
 #[derive(Clone)]
@@ -23,10 +24,7 @@ impl Draft {
     }
 
     pub fn object(info: &KindInfo, name: impl Input<String>) -> Self {
-        Self::empty()
-            .with(&["apiVersion"], info.api_version())
-            .with(&["kind"], info.kind())
-            .with(&["metadata", "name"], name)
+        Self(Tree::object(info, name))
     }
 
     /// Sets a field. The type is spelt out by the setter that calls this.
@@ -44,15 +42,9 @@ impl Draft {
         self.put_tree(path, Tree::invalid("is required, but was not set"))
     }
 
-    fn with(self, path: &[&str], text: impl Input<String>) -> Self {
-        self.put(path, text)
-    }
-
     fn put_tree(mut self, path: &[&str], value: Tree) -> Self {
-        self.0.set(
-            &path.iter().map(|&key| Step::from(key)).collect::<Vec<_>>(),
-            value,
-        );
+        let path: FieldPath = path.iter().copied().collect();
+        self.0.set(&path, value);
         self
     }
 
@@ -69,31 +61,33 @@ impl Draft {
         }
     }
 
-    fn finish(&self) -> Result<Value, Error> {
+    fn build<T: Serialize + DeserializeOwned>(&self) -> Result<T, Error> {
         let json = self.0.to_json(&mut |path| {
-            Err(Error::at(
-                &path,
-                "holds a reference, which has no value yet; add the object to a Graph instead",
-            ))
-        });
-        json.map_err(|error| self.blame(error))
-    }
-
-    fn blame(&self, error: Error) -> Error {
-        match (
-            self.0.text_at(&["kind"]),
-            self.0.text_at(&["metadata", "name"]),
-        ) {
-            (Some(kind), Some(name)) => error.about(format_args!("{kind} {name}")),
-            _ => error,
-        }
+            let error = Error::at(&path, "holds a reference, which has no value yet");
+            Err(error.with_help("add the object to a Graph instead"))
+        })?;
+        let built: T = serde_path_to_error::deserialize(&json).map_err(|error| {
+            if is_secret(&json) {
+                // serde's own message may quote the value.
+                return Error::definition("does not fit its type").about(error.path());
+            }
+            Error::from_source(ErrorKind::Definition, error)
+        })?;
+        let kept = serde_json::to_value(&built)
+            .map_err(|error| Error::from_source(ErrorKind::Definition, error))?;
+        check_nothing_is_lost(&json, &kept, &mut FieldPath::default())?;
+        Ok(built)
     }
 }
 
 impl Tree {
     /// An object that has only its `apiVersion`, `kind` and name.
     pub fn object(info: &KindInfo, name: impl Input<String>) -> Self {
-        Draft::object(info, name).0
+        let draft = Draft::empty()
+            .put::<String>(&["apiVersion"], info.api_version())
+            .put::<String>(&["kind"], info.kind())
+            .put(&["metadata", "name"], name);
+        draft.0
     }
 }
 
@@ -132,54 +126,32 @@ pub trait Factory: Sized {
     /// If a reference is left, a required field is unset, or a field was set that the data type cannot hold.
     fn build(self) -> Result<Self::Output, Error> {
         let draft = self.into_draft();
-        let json = draft.finish()?;
-        let failed = |error: &dyn fmt::Display| draft.blame(Error::definition(error.to_string()));
-        let built: Self::Output =
-            serde_path_to_error::deserialize(&json).map_err(|error| match is_secret(&json) {
-                true => failed(&format_args!("{}: does not fit its type", error.path())),
-                false => failed(&error),
-            })?;
-        match first_lost(
-            &json,
-            &serde_json::to_value(&built).map_err(|error| failed(&error))?,
-        ) {
-            None => Ok(built),
-            Some(mut steps) => {
-                steps.reverse();
-                Err(draft.blame(Error::at(
-                    &steps.into_iter().collect(),
-                    "would be lost, since k8s-openapi's type lacks it",
-                )))
-            }
-        }
+        draft.build().map_err(|error| match draft.0.label() {
+            Some(label) => error.about(label),
+            None => error,
+        })
     }
 }
 
-fn is_secret(object: &Value) -> bool {
-    object["kind"] == "Secret"
-}
-
-/// The path, innermost step first, of a value in `sent` that `kept` lacks.
-fn first_lost(sent: &Value, kept: &Value) -> Option<Vec<Step>> {
-    let within = |step: Step, sent: &Value, kept: &Value| {
-        let mut path = if kept.is_null() && !sent.is_null() {
-            Vec::new()
-        } else {
-            first_lost(sent, kept)?
-        };
-        path.push(step);
-        Some(path)
-    };
-    match sent {
-        Value::Object(entries) => entries
-            .iter()
-            .find_map(|(key, value)| within(key.as_str().into(), value, &kept[key])),
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .find_map(|(index, item)| within(index.into(), item, &kept[index])),
-        _ => None,
+/// k8s-openapi's types drop the fields that they do not declare, and say nothing.
+fn check_nothing_is_lost(given: &Value, kept: &Value, path: &mut FieldPath) -> Result<(), Error> {
+    if kept.is_null() && !given.is_null() {
+        return Err(Error::at(
+            path,
+            "would be lost, since k8s-openapi's type lacks it",
+        ));
     }
+    for (key, value) in entries(given) {
+        path.push(key.as_str());
+        check_nothing_is_lost(value, &kept[key], path)?;
+        path.pop();
+    }
+    for (index, item) in items(given).iter().enumerate() {
+        path.push(index);
+        check_nothing_is_lost(item, &kept[index], path)?;
+        path.pop();
+    }
+    Ok(())
 }
 
 /// The metadata of a factory for a whole object. The names are ones that a schema's `labels` or `namespace` cannot hide.
@@ -187,10 +159,8 @@ pub trait ObjectFactory: Factory {
     /// Sets `metadata.namespace`. Without one, an object goes to the deployer's namespace.
     #[must_use]
     fn in_namespace(self, namespace: impl Input<String>) -> Self {
-        Self::from_draft(
-            self.into_draft()
-                .with(&["metadata", "namespace"], namespace),
-        )
+        let draft = self.into_draft();
+        Self::from_draft(draft.put(&["metadata", "namespace"], namespace))
     }
 
     /// Adds a label.
@@ -202,10 +172,8 @@ pub trait ObjectFactory: Factory {
     /// Adds labels. A reference to a whole map replaces those added so far.
     #[must_use]
     fn with_labels(self, labels: impl Input<BTreeMap<String, String>>) -> Self {
-        Self::from_draft(
-            self.into_draft()
-                .extend_metadata("labels", Tree::of(labels)),
-        )
+        let draft = self.into_draft();
+        Self::from_draft(draft.extend_metadata("labels", Tree::of(labels)))
     }
 
     /// Adds an annotation.
@@ -217,10 +185,8 @@ pub trait ObjectFactory: Factory {
     /// Adds annotations. A reference to a whole map replaces those added so far.
     #[must_use]
     fn with_annotations(self, annotations: impl Input<BTreeMap<String, String>>) -> Self {
-        Self::from_draft(
-            self.into_draft()
-                .extend_metadata("annotations", Tree::of(annotations)),
-        )
+        let draft = self.into_draft();
+        Self::from_draft(draft.extend_metadata("annotations", Tree::of(annotations)))
     }
 }
 

@@ -21,18 +21,17 @@ impl Debug for View<'_> {
             Self::Json(value) => fmt::Display::fmt(value, f),
             Self::Foreign(Ok(value)) => fmt::Display::fmt(value, f),
             Self::Foreign(Err(error)) => error.fmt(f),
-            Self::List(list) => f
-                .debug_list()
-                .entries((0..list.count()).map(|index| list.item(index).view()))
-                .finish(),
-            Self::Map(map) => f
-                .debug_map()
-                .entries(
-                    map.entries()
-                        .into_iter()
-                        .map(|(key, slot)| (key, slot.view())),
-                )
-                .finish(),
+            Self::List(list) => {
+                let items = (0..list.count()).map(|index| list.item(index).view());
+                f.debug_list().entries(items).finish()
+            }
+            Self::Map(map) => {
+                let mut entries = f.debug_map();
+                for (key, slot) in map.entries() {
+                    entries.entry(&key, &slot.view());
+                }
+                entries.finish()
+            }
             Self::Record(record) => {
                 let mut result = Ok(());
                 record.fields(&mut |layout, slots, unknown| {

@@ -81,11 +81,10 @@ impl<'de> Visitor<'de> for Fill<'_> {
                 while access.next_element_seed(Append(list))?.is_some() {}
                 Ok(())
             }
-            target => put(
-                target,
-                Value::deserialize(SeqAccessDeserializer::new(access))?,
-            )
-            .map_err(Error::custom),
+            target => {
+                let json = Value::deserialize(SeqAccessDeserializer::new(access))?;
+                put(target, json).map_err(Error::custom)
+            }
         }
     }
 
@@ -104,11 +103,10 @@ impl<'de> Visitor<'de> for Fill<'_> {
                 }
                 Ok(())
             }
-            target => put(
-                target,
-                Value::deserialize(MapAccessDeserializer::new(access))?,
-            )
-            .map_err(Error::custom),
+            target => {
+                let json = Value::deserialize(MapAccessDeserializer::new(access))?;
+                put(target, json).map_err(Error::custom)
+            }
         }
     }
 }
@@ -132,7 +130,7 @@ fn read_fields<'de, A: MapAccess<'de>>(
 ) -> Result<(), A::Error> {
     while let Some(key) = access.next_key_seed(KeyOf(layout))? {
         match key {
-            Key::Known(index) => access.next_value_seed(Fill(take(slots, index)))?,
+            Key::Declared(index) => access.next_value_seed(Fill(take(slots, index)))?,
             Key::Unknown(name) => access.next_value_seed(Fill(unknown_slot(unknown, name)))?,
         }
     }
@@ -163,18 +161,17 @@ fn finish(
         }
     }
     // A field that was read has been taken, and an optional one is absent. Whatever still shows a value is required.
-    let is_missing = |&(name, slot): &(&&str, &&mut dyn Slot)| {
+    for (name, slot) in layout.fields.iter().zip(slots) {
         let is_metadata = layout.identity.is_some() && *name == "metadata";
-        !is_metadata && !matches!(slot.view(), View::Absent)
-    };
-    match layout.fields.iter().zip(slots).find(is_missing) {
-        Some((name, _)) => Err(format!("missing field `{name}` in {}", layout.name)),
-        None => Ok(()),
+        if !is_metadata && !matches!(slot.view(), View::Absent) {
+            return Err(format!("missing field `{name}` in {}", layout.name));
+        }
     }
+    Ok(())
 }
 
 enum Key {
-    Known(usize),
+    Declared(usize),
     Unknown(String),
 }
 
@@ -202,7 +199,7 @@ impl Visitor<'_> for KeyOf {
 
 fn look_up(layout: &Layout, name: &str) -> Key {
     match layout.fields.iter().position(|field| *field == name) {
-        Some(index) => Key::Known(index),
+        Some(index) => Key::Declared(index),
         None => Key::Unknown(name.to_owned()),
     }
 }

@@ -20,6 +20,7 @@ pub trait Slot {
     }
 }
 
+/// A field's value, to write out.
 pub enum View<'a> {
     Absent,
     Null,
@@ -34,6 +35,7 @@ pub enum View<'a> {
     Foreign(serde_json::Result<Value>),
 }
 
+/// A field, to read a value into.
 pub enum ViewMut<'a> {
     Bool(&'a mut bool),
     I32(&'a mut i32),

@@ -25,21 +25,18 @@ impl<T: Referable> Optional<T> {
 
     /// Whether it has a value.
     pub fn is_set(&self) -> Expr<bool> {
-        (if self.tree.may_be_unset() {
-            self.tree.is_set()
-        } else {
-            Tree::Literal(true.into())
-        })
-        .into_reference()
+        if !self.tree.may_be_unset() {
+            return Tree::Literal(true.into()).into_reference();
+        }
+        self.tree.is_set().into_reference()
     }
 
     /// Its value, or `fallback` when it has none.
     pub fn unwrap_or(&self, fallback: impl Input<T>) -> T::Ref {
-        let tree = if self.tree.may_be_unset() {
-            self.tree.clone().or(Tree::of(fallback))
-        } else {
-            self.tree.clone()
-        };
+        let mut tree = self.tree.clone();
+        if tree.may_be_unset() {
+            tree = tree.or(Tree::of(fallback));
+        }
         tree.into_reference()
     }
 

@@ -5,20 +5,16 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::factory::Draft;
-use crate::tree::Tree;
-use crate::tree::{Expression, Selector};
+use crate::tree::{Expression, Selector, Tree};
 use crate::{Input, Optional, Referable, Reference, Template};
 
 fn select(whole: &Template, name: &str) -> Tree {
-    let mut field = whole
-        .tree
-        .clone()
-        .select_by(Selector::Field(name.to_owned()), Expression::SelectOptional);
-    // serde writes `None` as a null.
-    if matches!(field, Tree::Literal(Value::Null)) {
-        field = Tree::Unset;
+    let whole = whole.tree.clone();
+    match whole.select_by(Selector::Field(name.to_owned()), Expression::SelectOptional) {
+        // serde writes `None` as a null.
+        Tree::Literal(Value::Null) => Tree::Unset,
+        field => field,
     }
-    field
 }
 
 pub fn optional_field<T: Referable>(whole: &Template, name: &str) -> Optional<T> {
@@ -26,27 +22,26 @@ pub fn optional_field<T: Referable>(whole: &Template, name: &str) -> Optional<T>
 }
 
 pub fn defaulted_field<R: Reference>(whole: &Template, name: &str, default: &impl Serialize) -> R {
-    let field = select(whole, name);
-    let default = || Tree::serialize(default);
-    (if field.may_be_unset() {
-        field.or(default())
-    } else {
-        field
-    })
-    .into_reference()
+    let mut field = select(whole, name);
+    if field.may_be_unset() {
+        field = field.or(Tree::serialize(default));
+    }
+    field.into_reference()
 }
 
 pub fn flatten<T>(mut draft: Draft, value: impl Input<T>) -> Draft {
     let mut fields = Tree::of(value);
     fields.open();
     match fields {
-        Tree::Map(fields) => fields
-            .into_iter()
-            .for_each(|(key, value)| draft.0.set(&[key.as_str().into()], value)),
+        Tree::Map(fields) => {
+            for (key, value) in fields {
+                draft.0.set(&[key.into()], value);
+            }
+        }
         Tree::Unset => {}
         _ => {
-            draft.0 =
-                Tree::invalid("a flattened field takes a factory or a literal, not a reference")
+            let cause = "a flattened field takes a factory or a literal, not a reference";
+            draft.0 = Tree::invalid(cause);
         }
     }
     draft
@@ -54,32 +49,33 @@ pub fn flatten<T>(mut draft: Draft, value: impl Input<T>) -> Draft {
 
 /// A derived type, whose JSON may hold nulls that only stand for `None`.
 pub fn literal<T: Referable + Serialize>(value: &T) -> Template<T> {
-    let json = serde_json::to_value(value).map(|mut json| {
-        T::drop_nones(&mut json);
-        json
-    });
-    Tree::from_json(json).typed()
+    let mut tree = Tree::serialize(value);
+    if let Tree::Literal(json) = &mut tree {
+        T::drop_nones(json);
+    }
+    tree.typed()
 }
 
-/// For a field that holds `T`s inside so many lists or maps.
+/// For a field that holds `T`s inside `depth` lists or maps.
 pub fn drop_nones<T: Referable>(whole: &mut Value, name: &str, depth: usize) {
-    fn within<T: Referable>(value: &mut Value, depth: usize) {
-        match (value, depth.checked_sub(1)) {
-            (Value::Array(items), Some(depth)) => {
-                items.iter_mut().for_each(|item| within::<T>(item, depth))
-            }
-            (Value::Object(entries), Some(depth)) => entries
-                .values_mut()
-                .for_each(|item| within::<T>(item, depth)),
-            (value, _) => T::drop_nones(value),
-        }
-    }
     let Some(fields) = whole.as_object_mut() else {
         return;
     };
-    match fields.get_mut(name) {
-        Some(Value::Null) => _ = fields.remove(name),
-        Some(field) => within::<T>(field, depth),
-        None => {}
+    if fields.get(name).is_some_and(Value::is_null) {
+        fields.remove(name);
+    }
+    if let Some(field) = fields.get_mut(name) {
+        drop_nones_within::<T>(field, depth);
+    }
+}
+
+fn drop_nones_within<T: Referable>(value: &mut Value, depth: usize) {
+    let children: Vec<_> = match value {
+        Value::Array(items) if depth > 0 => items.iter_mut().collect(),
+        Value::Object(entries) if depth > 0 => entries.values_mut().collect(),
+        _ => return T::drop_nones(value),
+    };
+    for child in children {
+        drop_nones_within::<T>(child, depth - 1);
     }
 }

@@ -49,7 +49,7 @@ impl Tree {
     }
 
     // Not generic, so that it is compiled once and not for each generated type.
-    pub(crate) fn from_json(json: serde_json::Result<Value>) -> Self {
+    fn from_json(json: serde_json::Result<Value>) -> Self {
         match json {
             Ok(json) => Self::Literal(json),
             Err(error) => Self::invalid(error.to_string()),
@@ -154,10 +154,10 @@ impl Tree {
 
     /// The JSON of this tree, in which `evaluate` gives the value of each expression.
     pub(crate) fn to_json(&self, evaluate: Evaluate<'_>) -> Result<Value, Error> {
-        self.json_at(&mut Vec::new(), evaluate)
+        self.json_at(&mut FieldPath::default(), evaluate)
     }
 
-    fn json_at(&self, path: &mut Vec<Step>, evaluate: Evaluate<'_>) -> Result<Value, Error> {
+    fn json_at(&self, path: &mut FieldPath, evaluate: Evaluate<'_>) -> Result<Value, Error> {
         let mut child = |step: Step, tree: &Self| {
             path.push(step);
             let json = tree.json_at(path, evaluate);
@@ -180,8 +180,8 @@ impl Tree {
                 }
                 Ok(object.into())
             }
-            Self::Expression(_) => evaluate(path[..].into()),
-            Self::Invalid(error) => Err(error.clone().in_field(&path[..].into())),
+            Self::Expression(_) => evaluate(path.clone()),
+            Self::Invalid(error) => Err(error.clone().in_field(path)),
         }
     }
 }
