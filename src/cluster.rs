@@ -4,6 +4,7 @@ use std::future::Future;
 use std::path::PathBuf;
 
 use crdsmith_runtime::connect::{Connection, Options};
+use crdsmith_runtime::deploy::Setting;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Cluster")]
@@ -32,6 +33,18 @@ impl ClusterArgs {
             .context(self.context.clone().unwrap_or_default())
             .namespace(self.namespace.clone().unwrap_or_default());
         Ok(options.connect().await?)
+    }
+}
+
+/// The flag for a setting that a message suggests.
+pub(crate) fn flag(setting: &Setting) -> String {
+    match setting {
+        Setting::Adopt => "--adopt".to_owned(),
+        Setting::ForceConflicts => "--force-conflicts".to_owned(),
+        Setting::AllowEmpty => "--allow-empty".to_owned(),
+        Setting::Confirm(object) => format!("--confirm {object}"),
+        Setting::Scope(scope) => format!("--scope {scope}"),
+        other => other.to_string(),
     }
 }
 

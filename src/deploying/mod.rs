@@ -52,6 +52,7 @@ impl ConnectionArgs {
         // In whole seconds, since a message may show it.
         let left = limit.saturating_sub(Duration::from_secs(start.elapsed().as_secs()));
         let deployer = Deployer::new(connection.client())
+            .setting_names(crate::cluster::flag)
             .timeout(left)
             .concurrency(self.concurrency.into());
         Ok((

@@ -109,7 +109,7 @@ fn a_broken_api_service_is_named_and_passed_over() {
     let validate = |manifest| cli.run_with_stdin(["validate", "--from-cluster", "-"], manifest);
     validate(CONFIG_MAP).exits(0);
     let words = [
-        "the APIService v1.metrics.example.com is not available",
+        "the APIService v1.metrics.example.com is unavailable",
         "service/absent",
     ];
     assert_says(&validate(GAUGE).exits(1).stderr, &words);

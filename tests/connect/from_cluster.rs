@@ -70,7 +70,11 @@ fn a_lasting_failure_of_the_api_server_itself_is_an_error() {
     let trial = cluster(|_| Some(status(403, "you may not")));
     assert_says(
         &validate(&trial, CONFIG_MAP).exits(2).stderr,
-        &["the CRDs of context main (https://", "you may not"],
+        &[
+            "cannot list the CRDs",
+            "context main (https://",
+            "you may not",
+        ],
     );
     assert_eq!(trial.server.take().len(), 1);
 

@@ -273,6 +273,7 @@ impl Desired {
     pub(crate) fn refusal(&self, api: &Api, id: &ObjectId, failure: &Failure) -> Error {
         let conflicts = failure.conflicts();
         if !conflicts.is_empty() {
+            let conflicts: Vec<_> = conflicts.iter().map(ToString::to_string).collect();
             let fields = api.redactor.clean(&conflicts.join(", "));
             let help = "leave those fields out, or force the conflicts (--force-conflicts)";
             return Error::new(

@@ -4,233 +4,227 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use crdsmith_check::{Evaluator, ReadinessSource, Validator};
-use crdsmith_schema::{FieldPath, Kind, Version, split_api_version};
+use crdsmith_runtime_core::KindInfo;
+use crdsmith_runtime_graph::blueprint::CompiledNode;
+use crdsmith_schema::{FieldPath, Kind, Version, built_in, group_of, split_api_version};
 use serde_json::json;
 use tokio::sync::OnceCell;
 
-use super::cluster::Resource;
-use super::session::Session;
-use super::{group_of, lock};
-use crate::KindInfo;
-use crate::blueprint::Part;
+use crate::cluster::Resource;
+use crate::inventory::stored_rule;
+use crate::session::Session;
+use crate::util::lock;
 use crate::{Error, ErrorKind};
 
-/// How a part's objects are judged, closures aside.
-pub(super) struct Rule {
-    pub(super) evaluator: Evaluator,
-    pub(super) json: Arc<str>,
+/// How a node's objects are judged, closures aside.
+pub(crate) struct Rule {
+    pub(crate) evaluator: Evaluator,
+    pub(crate) json: Arc<str>,
     /// Nothing is known of the kind, so existing has to do.
-    pub(super) is_blind: bool,
+    pub(crate) is_blind: bool,
 }
 
-type Once<T> = Mutex<HashMap<(String, String), Arc<OnceCell<T>>>>;
-
-pub(super) struct Kinds {
-    /// The CRDs in the graph.
-    pub(super) own: Validator,
-    in_cluster: Once<Option<Arc<Kind>>>,
-    rules: Once<Arc<Rule>>,
+impl Rule {
+    pub(crate) fn new(evaluator: Evaluator, is_blind: bool) -> Self {
+        Self {
+            json: stored_rule(&evaluator),
+            evaluator,
+            is_blind,
+        }
+    }
 }
 
-fn cell<T>(cells: &Once<T>, part: &Part) -> Arc<OnceCell<T>> {
-    lock(cells)
-        .entry((part.api_version.clone(), part.kind.clone()))
-        .or_default()
-        .clone()
+/// A value for each API version and kind, which is computed once.
+type PerKind<T> = Mutex<HashMap<(String, String), Arc<OnceCell<T>>>>;
+
+fn cell<T>(cells: &PerKind<T>, node: &CompiledNode) -> Arc<OnceCell<T>> {
+    let key = (node.api_version.clone(), node.kind.clone());
+    lock(cells).entry(key).or_default().clone()
+}
+
+fn definition<'a>(kinds: &'a Validator, node: &CompiledNode) -> Option<(&'a Kind, &'a Version)> {
+    kinds.find(&node.api_version, &node.kind)
+}
+
+fn evaluator_by(kinds: &Validator, node: &CompiledNode) -> Option<Evaluator> {
+    let (kind, version) = definition(kinds, node)?;
+    Some(Evaluator::for_kind(kind, version))
+}
+
+fn is_built_in(api_version: &str) -> bool {
+    built_in::is_group(group_of(api_version))
 }
 
 /// The cluster's CRD for a kind, if it has one and lets us read it.
-pub(super) async fn read_crd(
+pub(crate) async fn read_crd(
     session: &Session,
     resource: &Resource,
 ) -> Result<Option<Arc<Kind>>, Error> {
-    let group = group_of(&resource.api_version);
-    if !group.contains('.') {
+    if is_built_in(&resource.api_version) {
         return Ok(None);
     }
-    match session
-        .api
-        .get(&Resource::crds().object("", &format!("{}.{group}", resource.plural)))
-        .await
-    {
+    match session.api.get(&resource.crd()).await {
         Ok(crd) => Ok(crd.and_then(|crd| Kind::from_crd(&crd).ok()).map(Arc::new)),
         Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
         Err(error) => Err(error),
     }
 }
 
+pub(crate) struct Kinds {
+    /// The CRDs in the graph.
+    pub(crate) own: Validator,
+    in_cluster: PerKind<Option<Arc<Kind>>>,
+    inferred: PerKind<Arc<Rule>>,
+}
+
 impl Kinds {
-    pub(super) fn new(own: Validator) -> Self {
+    pub(crate) fn new(own: Validator) -> Self {
         Self {
             own,
             in_cluster: Mutex::default(),
-            rules: Mutex::default(),
+            inferred: Mutex::default(),
         }
     }
 
-    pub(super) fn is_own(&self, part: &Part) -> bool {
-        self.own.find(&part.api_version, &part.kind).is_some()
+    pub(crate) fn is_own(&self, node: &CompiledNode) -> bool {
+        definition(&self.own, node).is_some()
     }
 
     /// The best guess while the cluster does not serve the kind.
-    pub(super) fn is_namespaced(
+    pub(crate) fn is_namespaced(
         &self,
         session: &Session,
-        part: &Part,
+        node: &CompiledNode,
         served: Option<&Resource>,
     ) -> bool {
-        let defined = [&self.own, &session.settings.validator]
-            .map(|kinds| kinds.find(&part.api_version, &part.kind));
-        let [own, given] = defined.map(|found| found.map(|(kind, _)| kind.namespaced));
-        served
-            .map(|resource| resource.namespaced)
-            .or(own)
-            .or(part.info.map(|info| info.is_namespaced()))
-            .or(given)
-            != Some(false)
+        if let Some(resource) = served {
+            resource.namespaced
+        } else if let Some((kind, _)) = definition(&self.own, node) {
+            kind.namespaced
+        } else if let Some(info) = node.info {
+            info.is_namespaced()
+        } else {
+            definition(&session.settings.validator, node).is_none_or(|(kind, _)| kind.namespaced)
+        }
     }
 
-    pub(super) async fn in_cluster(
+    pub(crate) async fn in_cluster(
         &self,
         session: &Session,
-        part: &Part,
+        node: &CompiledNode,
         resource: &Resource,
     ) -> Result<Option<Arc<Kind>>, Error> {
-        cell(&self.in_cluster, part)
-            .get_or_try_init(|| Box::pin(read_crd(session, resource)))
-            .await
-            .cloned()
+        let cell = cell(&self.in_cluster, node);
+        let read = || Box::pin(read_crd(session, resource));
+        cell.get_or_try_init(read).await.cloned()
     }
 
-    /// The CRD that will be in force when a part's objects are written, as far as that is known.
-    pub(super) async fn with_crd<T>(
+    /// The CRD that will be in force when a node's objects are written, as far as that is known.
+    pub(crate) async fn with_crd<T>(
         &self,
         session: &Session,
-        part: &Part,
+        node: &CompiledNode,
         resource: &Resource,
         look: impl FnOnce(&Version) -> T,
     ) -> Result<Option<T>, Error> {
-        if let Some((_, version)) = self.own.find(&part.api_version, &part.kind) {
+        if let Some((_, version)) = definition(&self.own, node) {
             return Ok(Some(look(version)));
         }
-        let kind = self.in_cluster(session, part, resource).await?;
-        Ok(kind
-            .as_ref()
-            .and_then(|kind| kind.version(split_api_version(&part.api_version).1))
-            .map(look))
+        let kind = self.in_cluster(session, node, resource).await?;
+        let (_, version) = split_api_version(&node.api_version);
+        Ok(kind.and_then(|kind| kind.version(version).map(look)))
     }
 
     /// Where an object has the count that an autoscaler would set; `None` if its kind cannot be scaled.
-    pub(super) async fn replicas_path(
+    pub(crate) async fn replicas_path(
         &self,
         session: &Session,
-        part: &Part,
+        node: &CompiledNode,
         resource: &Resource,
     ) -> Result<Option<FieldPath>, Error> {
         if !resource.has_scale_subresource {
             return Ok(None);
         }
-        let path = self
-            .with_crd(session, part, resource, |version| version.scale.clone())
-            .await?
-            .flatten();
-        let path = path
-            .as_ref()
-            .map_or(".spec.replicas", |scale| &scale.spec_replicas_path);
-        Ok(Some(path.split('.').skip(1).collect()))
+        let scale = self.with_crd(session, node, resource, |version| version.scale.clone());
+        let path = match scale.await?.flatten() {
+            Some(scale) => scale.spec_replicas_path.split('.').skip(1).collect(),
+            None => ["spec", "replicas"].into_iter().collect(),
+        };
+        Ok(Some(path))
     }
 
     /// `served` may be `None` only for a kind whose CRD is in the graph.
-    pub(super) async fn rule(
+    pub(crate) async fn rule(
         &self,
         session: &Session,
-        part: &Part,
+        node: &CompiledNode,
         served: Option<&Resource>,
     ) -> Result<Arc<Rule>, Error> {
-        let judge = &part.readiness;
-        let generated = part.info.map(KindInfo::evaluator);
-        let for_kind = session
-            .settings
-            .evaluators
-            .get(&(group_of(&part.api_version).to_owned(), part.kind.clone()));
-        let chosen = judge
-            .base
-            .as_ref()
-            .filter(|base| Some(*base) != generated)
-            .or(for_kind);
-        let base =
-            match chosen.or(generated.filter(|generated| **generated != Evaluator::default())) {
-                Some(evaluator) => Arc::new(Rule::new(evaluator.clone(), false)),
-                None => cell(&self.rules, part)
-                    .get_or_try_init(|| Box::pin(self.infer(session, part, served)))
-                    .await?
-                    .clone(),
-            };
-        Ok(match judge.stricter.is_empty() {
-            true => base,
-            false => Arc::new(Rule::new(
-                judge
-                    .stricter
-                    .iter()
-                    .cloned()
-                    .fold(base.evaluator.clone(), Evaluator::and),
-                false,
-            )),
-        })
+        let base = match chosen_evaluator(session, node) {
+            Some(evaluator) => Arc::new(Rule::new(evaluator.clone(), false)),
+            None => {
+                let cell = cell(&self.inferred, node);
+                let infer = || Box::pin(self.infer(session, node, served));
+                cell.get_or_try_init(infer).await?.clone()
+            }
+        };
+        if node.readiness.stricter.is_empty() {
+            return Ok(base);
+        }
+        let stricter = node.readiness.stricter.iter().cloned();
+        let evaluator = stricter.fold(base.evaluator.clone(), Evaluator::and);
+        Ok(Arc::new(Rule::new(evaluator, false)))
     }
 
     async fn infer(
         &self,
         session: &Session,
-        part: &Part,
+        node: &CompiledNode,
         served: Option<&Resource>,
     ) -> Result<Arc<Rule>, Error> {
-        let from = |kinds: &Validator| {
-            kinds
-                .find(&part.api_version, &part.kind)
-                .map(|(kind, version)| Evaluator::for_kind(kind, version))
-        };
-        let by_name =
-            Evaluator::for_object(&json!({"apiVersion": part.api_version, "kind": part.kind}));
-        let mut known = Some(by_name)
-            .filter(|it| it.source() == ReadinessSource::Contract)
-            .or_else(|| from(&self.own));
-        if let (None, Some(resource)) = (&known, served) {
-            known = from(
-                &self
-                    .in_cluster(session, part, resource)
-                    .await?
-                    .into_iter()
-                    .collect(),
-            );
-        }
-        let rule = match (known.or_else(|| from(&session.settings.validator)), served) {
-            (Some(evaluator), _) => Rule::new(evaluator, false),
+        let has_no_status = served.is_some_and(|resource| !resource.has_status_subresource);
+        let rule = match self.evaluator_of_kind(session, node, served).await? {
+            Some(evaluator) => Rule::new(evaluator, false),
             // Judged by the object alone, it would wait for ever for a status that may never come.
-            (None, Some(resource)) if !resource.has_status_subresource => {
-                let group = group_of(&part.api_version);
-                Rule::new(
-                    Evaluator::exists(),
-                    group.contains('.') && !group.ends_with(".k8s.io"),
-                )
+            None if has_no_status => {
+                Rule::new(Evaluator::exists(), !is_built_in(&node.api_version))
             }
-            (None, _) => Rule::new(Evaluator::default(), false),
+            None => Rule::new(Evaluator::default(), false),
         };
         Ok(Arc::new(rule))
     }
+
+    /// By the kind's contract, or else by its CRD in the graph, in the cluster or in the deployer's validator.
+    async fn evaluator_of_kind(
+        &self,
+        session: &Session,
+        node: &CompiledNode,
+        served: Option<&Resource>,
+    ) -> Result<Option<Evaluator>, Error> {
+        let by_name = json!({"apiVersion": node.api_version, "kind": node.kind});
+        let by_name = Evaluator::for_object(&by_name);
+        if by_name.source() == ReadinessSource::Contract {
+            return Ok(Some(by_name));
+        }
+        let mut found = evaluator_by(&self.own, node);
+        if found.is_none()
+            && let Some(resource) = served
+        {
+            let crd = self.in_cluster(session, node, resource).await?;
+            found = evaluator_by(&crd.into_iter().collect(), node);
+        }
+        Ok(found.or_else(|| evaluator_by(&session.settings.validator, node)))
+    }
 }
 
-impl Rule {
-    pub(super) fn new(evaluator: Evaluator, is_blind: bool) -> Self {
-        // By way of a `Value`, so that it is spelt as it will be when it has been read back.
-        let json = serde_json::to_value(&evaluator)
-            .unwrap_or_default()
-            .to_string()
-            .into();
-        Self {
-            evaluator,
-            json,
-            is_blind,
-        }
+/// The node's own evaluator, or else the deployer's for the kind, or else a generated one that is not the default.
+fn chosen_evaluator<'a>(session: &'a Session, node: &'a CompiledNode) -> Option<&'a Evaluator> {
+    let generated = node.info.map(KindInfo::evaluator);
+    let of_node = node.readiness.base.as_ref();
+    if of_node.is_some() && of_node != generated {
+        return of_node;
     }
+    let key = (group_of(&node.api_version).to_owned(), node.kind.clone());
+    let generated = generated.filter(|generated| **generated != Evaluator::default());
+    session.settings.evaluators.get(&key).or(generated)
 }

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
+use crdsmith_schema::json::text;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
@@ -10,10 +11,10 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::cluster::{Api, Call, Failure, Resource, Target, Tenure};
-use super::inventory::INSTANCE_OF;
-use super::{Owner, text};
 use crate::Error;
+use crate::cluster::{Api, Call, Resource, Target, Tenure};
+use crate::inventory::INSTANCE_OF;
+use crate::object::{Owner, resource_version};
 
 /// A lease that has not changed for this long is free. Waiters time that themselves, so no two clocks are compared.
 const DURATION: Duration = Duration::from_secs(10);
@@ -40,6 +41,7 @@ pub(crate) struct Lease {
     may_hold: bool,
 }
 
+/// This run's claim to the lease.
 #[derive(Clone)]
 struct Claim {
     api: Api,
@@ -53,14 +55,11 @@ fn now() -> Value {
 
 impl Lease {
     pub(crate) fn new(api: &Api, owner: &Owner) -> Self {
+        let random = RandomState::new().hash_one(());
         let claim = Claim {
             api: api.side_channel(),
             target: Resource::leases().object(&owner.namespace, &owner.state_name()),
-            holder: format!(
-                "process-{}-{:x}",
-                std::process::id(),
-                RandomState::new().hash_one(())
-            ),
+            holder: format!("process-{}-{random:x}", std::process::id()),
         };
         Self {
             claim: Some(claim),
@@ -76,7 +75,6 @@ impl Lease {
         let Some(claim) = self.claim.clone() else {
             return Ok(Attempt::NoNamespace);
         };
-        let explain = |failure: Failure| claim.api.explain(&failure, "cannot lock the instance");
         let spec = json!({
             "holderIdentity": claim.holder,
             "leaseDurationSeconds": DURATION.as_secs(),
@@ -92,58 +90,55 @@ impl Lease {
             };
             let call = match &existing {
                 None => {
-                    let metadata = json!({"name": claim.target.id.name, "labels": {INSTANCE_OF: self.instance}});
+                    let labels = json!({INSTANCE_OF: self.instance});
+                    let metadata = json!({"name": claim.target.id.name, "labels": labels});
                     Call::create(&claim.target, &json!({"metadata": metadata, "spec": spec}))
                 }
                 Some(lease) => {
-                    let (version, holder) = (
-                        &lease["metadata"]["resourceVersion"],
-                        &lease["spec"]["holderIdentity"],
-                    );
-                    if !["", &claim.holder].contains(&text(holder)) && !self.has_expired(lease) {
-                        return Ok(Attempt::HeldBy(text(holder).to_owned()));
+                    let holder = text(&lease["spec"]["holderIdentity"]);
+                    if !holder.is_empty() && holder != claim.holder && !self.has_expired(lease) {
+                        return Ok(Attempt::HeldBy(holder.to_owned()));
                     }
-                    Call::patch(
-                        &claim.target,
-                        &json!({"metadata": {"resourceVersion": version}, "spec": spec}),
-                    )
+                    let metadata = json!({"resourceVersion": resource_version(lease)});
+                    Call::patch(&claim.target, &json!({"metadata": metadata, "spec": spec}))
                 }
             };
             self.may_hold = true;
-            match claim.api.send(&call).await {
-                Ok(_) => {
-                    let (sender, receiver) = watch::channel(Tenure::Until(start + TENURE));
-                    guarded.guard(receiver);
-                    self.renewal = Some(tokio::spawn(claim.renew(sender)));
-                    return Ok(Attempt::Held);
-                }
-                Err(failure) if failure.is_namespace_missing() => return Ok(Attempt::NoNamespace),
-                Err(failure) if failure.is_namespace_terminating() => {
-                    return Ok(Attempt::NamespaceTerminating);
-                }
-                Err(failure)
-                    if failure.code() == 409 || (failure.code() == 404 && existing.is_some()) =>
-                {
-                    self.watched.get_or_insert_with(|| (String::new(), start));
-                }
-                Err(failure) => {
-                    self.may_hold = false;
-                    return Err(explain(failure));
-                }
+            let Err(failure) = claim.api.send(&call).await else {
+                let (sender, receiver) = watch::channel(Tenure::Until(start + TENURE));
+                guarded.guard(receiver);
+                self.renewal = Some(tokio::spawn(claim.renew(sender)));
+                return Ok(Attempt::Held);
+            };
+            if failure.is_namespace_missing() {
+                return Ok(Attempt::NoNamespace);
             }
+            if failure.is_namespace_terminating() {
+                return Ok(Attempt::NamespaceTerminating);
+            }
+            let is_lost_race =
+                failure.code() == 409 || (failure.code() == 404 && existing.is_some());
+            if !is_lost_race {
+                self.may_hold = false;
+                return Err(claim.api.explain(&failure, "cannot lock the instance"));
+            }
+            // From now on, each attempt reads the lease first.
+            self.watched.get_or_insert((String::new(), start));
         }
     }
 
     fn has_expired(&mut self, lease: &Value) -> bool {
-        let version = text(&lease["metadata"]["resourceVersion"]);
-        self.watched.take_if(|(watched, _)| watched != version);
-        let (_, since) = self
-            .watched
-            .get_or_insert_with(|| (version.to_owned(), Instant::now()));
-        since.elapsed()
-            > lease["spec"]["leaseDurationSeconds"]
-                .as_u64()
-                .map_or(DURATION, Duration::from_secs)
+        let version = resource_version(lease);
+        let seconds = lease["spec"]["leaseDurationSeconds"].as_u64();
+        match &self.watched {
+            Some((watched, since)) if watched == version => {
+                since.elapsed() > seconds.map_or(DURATION, Duration::from_secs)
+            }
+            _ => {
+                self.watched = Some((version.to_owned(), Instant::now()));
+                false
+            }
+        }
     }
 
     pub(crate) async fn release(&mut self) {
@@ -153,15 +148,21 @@ impl Lease {
         }
     }
 
+    /// Stops renewing, and returns what is still to be released.
     fn stop(&mut self) -> Option<Claim> {
-        self.renewal.take().inspect(JoinHandle::abort);
-        self.claim.take().filter(|_| self.may_hold)
+        if let Some(renewal) = self.renewal.take() {
+            renewal.abort();
+        }
+        let claim = self.claim.take();
+        if self.may_hold { claim } else { None }
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let (Some(claim), Ok(runtime)) = (self.stop(), tokio::runtime::Handle::try_current()) {
+        if let Some(claim) = self.stop()
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
             runtime.spawn(claim.release());
         }
     }
@@ -178,12 +179,8 @@ impl Claim {
                 {"op": "test", "path": "/spec/holderIdentity", "value": self.holder},
                 {"op": "replace", "path": "/spec/renewTime", "value": now()},
             ]);
-            pause = match timeout(
-                TENURE,
-                self.api.send_once(&Call::patch(&self.target, &patch)),
-            )
-            .await
-            {
+            let call = Call::patch(&self.target, &patch);
+            pause = match timeout(TENURE, self.api.send_once(&call)).await {
                 Ok(Ok(_)) => {
                     tenure.send_replace(Tenure::Until(start + TENURE));
                     RENEW_EVERY
@@ -203,15 +200,11 @@ impl Claim {
             while let Ok(Some(lease)) = self.api.get(&self.target).await
                 && lease["spec"]["holderIdentity"] == self.holder
             {
-                let unchanged = json!({"resourceVersion": lease["metadata"]["resourceVersion"]});
-                // A last renewal may still be on its way.
-                if !self
-                    .api
-                    .send(&Call::delete(&self.target, unchanged))
-                    .await
-                    .is_err_and(|it| it.code() == 409)
-                {
-                    break;
+                let unchanged = json!({"resourceVersion": resource_version(&lease)});
+                match self.api.send(&Call::delete(&self.target, unchanged)).await {
+                    // A last renewal was still on its way.
+                    Err(failure) if failure.code() == 409 => {}
+                    _ => break,
                 }
             }
         };

@@ -1,4 +1,4 @@
-//! What a run tells while it runs.
+//! The events that a run reports while it runs.
 
 use std::fmt;
 use std::pin::Pin;
@@ -9,7 +9,8 @@ use crdsmith_schema::printable;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender};
 use futures::{Stream, StreamExt};
 
-use super::{Action, ObjectId, lock};
+use crate::util::lock;
+use crate::{Action, ObjectId};
 
 /// One thing that happened in a run. It prints as one line, and never holds a secret value.
 #[derive(Clone, Debug)]
@@ -84,11 +85,8 @@ impl fmt::Display for Progress {
             Self::Warning { message } => ("warning: ", message.as_str()),
             Self::Note { message } => ("", message.as_str()),
         };
-        write!(
-            f,
-            "{word}{}",
-            printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
-        )
+        let words: Vec<&str> = text.split_whitespace().collect();
+        write!(f, "{word}{}", printable(&words.join(" ")))
     }
 }
 
@@ -100,7 +98,7 @@ impl fmt::Display for Event {
 
 /// A `Stream` of a deployer's events. It ends when the deployer and its clones are dropped.
 #[derive(Debug)]
-pub struct Events(pub(super) UnboundedReceiver<Event>);
+pub struct Events(pub(crate) UnboundedReceiver<Event>);
 
 impl Events {
     /// The next event, for callers that use no stream library.
@@ -165,21 +163,24 @@ impl Reporter {
     pub(crate) fn tell(&self, subject: &Subject, progress: Progress) {
         tracing::debug!("{}: {progress}", printable(&subject.label));
         for listener in &self.listeners {
-            let Subject {
-                node,
-                object,
-                label,
-            } = subject.clone();
-            let (instance, progress) = (self.instance.clone(), progress.clone());
             // Nobody has to listen.
             let _ = listener.unbounded_send(Event {
-                instance,
-                node,
-                object,
-                subject: label,
-                progress,
+                instance: self.instance.clone(),
+                node: subject.node.clone(),
+                object: subject.object.clone(),
+                subject: subject.label.clone(),
+                progress: progress.clone(),
             });
         }
+    }
+
+    pub(crate) fn waiting(&self, subject: &Subject, message: String) {
+        self.tell(subject, Progress::Waiting { message });
+    }
+
+    /// A warning about the whole instance.
+    pub(crate) fn warn_of_instance(&self, text: String) {
+        self.warn(&self.instance(), text);
     }
 
     /// A warning that the run's result lists too.

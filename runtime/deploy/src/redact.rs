@@ -6,10 +6,10 @@ use std::sync::Mutex;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use crdsmith_check::Verdict;
-use crdsmith_schema::FieldPath;
+use crdsmith_schema::{FieldPath, value_at};
 use serde_json::Value;
 
-use super::{lock, value_at};
+use crate::util::lock;
 
 const MASK: &str = "(secret)";
 /// A shorter value is hidden only where it is a whole word, or no message would be left to read.
@@ -21,19 +21,17 @@ pub(crate) struct Redactor(Mutex<HashMap<Vec<u8>, HashSet<String>>>);
 
 impl Redactor {
     pub(crate) fn learn_at(&self, object: &Value, paths: &[FieldPath]) {
-        paths
-            .iter()
-            .for_each(|path| self.learn(value_at(object, path.steps())));
+        for path in paths {
+            self.learn(value_at(object, path));
+        }
     }
 
     pub(crate) fn learn(&self, value: &Value) {
         match value {
             Value::String(text) => {
                 self.learn_text(text);
-                if let Some(decoded) = BASE64
-                    .decode(text)
-                    .ok()
-                    .and_then(|bytes| String::from_utf8(bytes).ok())
+                if let Ok(bytes) = BASE64.decode(text)
+                    && let Ok(decoded) = String::from_utf8(bytes)
                 {
                     self.learn_text(&decoded);
                 }
@@ -61,74 +59,66 @@ impl Redactor {
                 .replace('&', r"\u0026");
             spellings.extend([piece.to_owned(), json.to_owned(), go_json]);
         }
+        spellings.retain(|spelling| !spelling.is_empty());
         let mut known = lock(&self.0);
-        for spelling in spellings
-            .into_iter()
-            .filter(|spelling| !spelling.is_empty())
-        {
-            known
-                .entry(spelling.bytes().take(PREFIX).collect())
-                .or_default()
-                .insert(spelling);
+        for spelling in spellings {
+            let prefix = spelling.bytes().take(PREFIX).collect();
+            known.entry(prefix).or_default().insert(spelling);
         }
     }
 
+    /// Every position is tried, also inside a match, so that two values that overlap are hidden under one mask.
     pub(crate) fn clean(&self, message: &str) -> String {
         let known = lock(&self.0);
-        let (mut clean, mut hidden_until) = (String::new(), 0);
+        let mut clean = String::new();
+        let mut hidden_until = 0;
         for (start, character) in message.char_indices() {
             let (before, rest) = message.split_at(start);
-            let is_here = |secret: &&String| {
-                let is_word = |after: &str| {
-                    !before.ends_with(char::is_alphanumeric)
-                        && !after.starts_with(char::is_alphanumeric)
-                };
-                rest.strip_prefix(secret.as_str())
-                    .is_some_and(|after| secret.len() >= PREFIX || is_word(after))
-            };
-            let candidates = (1..=PREFIX)
+            let longest = (1..=PREFIX)
                 .filter_map(|length| known.get(rest.as_bytes().get(..length)?))
-                .flatten();
-            let end = start
-                + candidates
-                    .filter(is_here)
-                    .map(String::len)
-                    .max()
-                    .unwrap_or(0);
+                .flatten()
+                .filter(|secret| stands_between(secret, before, rest))
+                .map(String::len)
+                .max();
             if start >= hidden_until {
-                if end > start {
-                    clean.push_str(MASK)
-                } else {
-                    clean.push(character)
+                match longest {
+                    Some(_) => clean.push_str(MASK),
+                    None => clean.push(character),
                 }
             }
-            hidden_until = hidden_until.max(end);
+            hidden_until = hidden_until.max(start + longest.unwrap_or(0));
         }
         clean
     }
 
     pub(crate) fn clean_verdict(&self, mut verdict: Verdict) -> Verdict {
-        (verdict.reason, verdict.message) =
-            (self.clean(&verdict.reason), self.clean(&verdict.message));
         let details = &mut verdict.details;
-        for name in [
-            &mut details.listener,
-            &mut details.parent,
-            &mut details.container,
-        ]
-        .into_iter()
-        .flatten()
-        {
-            *name = self.clean(name);
+        let texts = [&mut verdict.reason, &mut verdict.message]
+            .into_iter()
+            .chain(&mut details.listener)
+            .chain(&mut details.parent)
+            .chain(&mut details.container);
+        for text in texts {
+            *text = self.clean(text);
         }
         verdict
     }
 }
 
+/// Whether `rest` starts with `secret`, and with a short one as a whole word.
+fn stands_between(secret: &str, before: &str, rest: &str) -> bool {
+    let Some(after) = rest.strip_prefix(secret) else {
+        return false;
+    };
+    secret.len() >= PREFIX
+        || !(before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric))
+}
+
 /// A server's message about an object that holds a secret, without anything that it quotes but the `harmless` words.
 /// Knowing the values is not enough there: the server may cut them short, or print their bytes.
 pub(crate) fn without_quotations(message: &str, harmless: &[&str]) -> String {
-    let (mut kept, mut rest) = (String::new(), message);
+    let mut kept = String::new();
+    let mut rest = message;
     while let Some(start) = rest.find(['"', '{']) {
         let (before, quotation) = rest.split_at(start);
         let (quotation, after) = quotation.split_at(quotation_length(quotation));
@@ -136,13 +126,8 @@ pub(crate) fn without_quotations(message: &str, harmless: &[&str]) -> String {
         let is_name = ["webhook ", "User ", "resource ", "API group "]
             .iter()
             .any(|word| before.ends_with(word));
-        kept.push_str(
-            if is_name || harmless.contains(&quotation.trim_matches('"')) {
-                quotation
-            } else {
-                MASK
-            },
-        );
+        let is_shown = is_name || harmless.contains(&quotation.trim_matches('"'));
+        kept.push_str(if is_shown { quotation } else { MASK });
         rest = after;
     }
     kept + rest
@@ -150,11 +135,14 @@ pub(crate) fn without_quotations(message: &str, harmless: &[&str]) -> String {
 
 /// The length of the string or the braced value that `text` starts with; all of it, if that never ends.
 fn quotation_length(text: &str) -> usize {
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
-    for (index, byte) in text.bytes().enumerate() {
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut bytes = text.bytes().enumerate();
+    while let Some((index, byte)) = bytes.next() {
         match byte {
-            _ if escaped => escaped = false,
-            b'\\' if in_string => escaped = true,
+            b'\\' if in_string => {
+                bytes.next();
+            }
             b'"' => in_string = !in_string,
             b'{' if !in_string => depth += 1,
             b'}' if !in_string => depth = depth.saturating_sub(1),

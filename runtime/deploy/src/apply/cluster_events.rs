@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::board::Place;
 use super::parts::Job;
-use crate::cluster::{Api, Catalog, Resource};
+use crate::cluster::{Api, Discovery, Resource};
 use crate::progress::{Reporter, Subject};
 use crate::session::Session;
 use crate::{Progress, items, lock, text, uid};
@@ -57,7 +57,7 @@ struct Feed {
 #[derive(Clone)]
 pub(super) struct ClusterEvents {
     api: Api,
-    catalog: Arc<Catalog>,
+    catalog: Arc<Discovery>,
     reporter: Arc<Reporter>,
     feed: Arc<Mutex<Feed>>,
 }

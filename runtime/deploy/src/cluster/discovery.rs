@@ -1,185 +1,48 @@
-//! Which kinds the cluster serves, and under which URLs. Only the groups in use are asked for.
+//! Which kinds the cluster serves. Only the groups in use are asked for.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crdsmith_schema::json::{items, text};
+use crdsmith_schema::{group_of, split_api_version};
 use futures::future::join_all;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIResource, APIResourceList};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::api::escape;
-use super::{Api, Call, served};
-use crate::{Error, ErrorKind};
-use crate::{ObjectId, group_of, lock, text};
+use super::call::escape;
+use super::resource::version_url;
+use super::{Api, Resource, Target, served};
+use crate::util::lock;
+use crate::{Error, ErrorKind, ObjectId};
 
 /// Callers that miss a kind at the same time share one request.
 const FRESH_FOR: Duration = Duration::from_millis(10);
 
-pub(crate) struct Resource {
-    pub(crate) api_version: String,
-    pub(crate) kind: String,
-    pub(crate) plural: String,
-    pub(crate) namespaced: bool,
-    pub(crate) has_status_subresource: bool,
-    pub(crate) has_scale_subresource: bool,
-    /// Whether its objects can be listed and deleted, unlike metrics and reviews.
-    pub(crate) is_stored: bool,
-}
-
-/// One object, and how to reach it.
-#[derive(Clone)]
-pub(crate) struct Target {
-    pub(crate) id: ObjectId,
-    pub(crate) resource: Arc<Resource>,
-}
-
-impl Resource {
-    pub(crate) fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Arc<Self> {
-        let (api_version, kind, plural) =
-            (api_version.to_owned(), kind.to_owned(), plural.to_owned());
-        Arc::new(Self {
-            api_version,
-            kind,
-            plural,
-            namespaced,
-            has_status_subresource: false,
-            has_scale_subresource: false,
-            is_stored: true,
-        })
-    }
-
-    pub(crate) fn secrets() -> Arc<Self> {
-        Self::new("v1", "Secret", "secrets", true)
-    }
-
-    pub(crate) fn services() -> Arc<Self> {
-        Self::new("v1", "Service", "services", true)
-    }
-
-    pub(crate) fn claims() -> Arc<Self> {
-        Self::new(
-            "v1",
-            "PersistentVolumeClaim",
-            "persistentvolumeclaims",
-            true,
-        )
-    }
-
-    pub(crate) fn volumes() -> Arc<Self> {
-        Self::new("v1", "PersistentVolume", "persistentvolumes", false)
-    }
-
-    pub(crate) fn config_maps() -> Arc<Self> {
-        Self::new("v1", "ConfigMap", "configmaps", true)
-    }
-
-    pub(crate) fn namespaces() -> Arc<Self> {
-        Self::new("v1", "Namespace", "namespaces", false)
-    }
-
-    pub(crate) fn events() -> Arc<Self> {
-        Self::new("v1", "Event", "events", true)
-    }
-
-    pub(crate) fn leases() -> Arc<Self> {
-        Self::new("coordination.k8s.io/v1", "Lease", "leases", true)
-    }
-
-    pub(crate) fn crds() -> Arc<Self> {
-        Self::new(
-            "apiextensions.k8s.io/v1",
-            "CustomResourceDefinition",
-            "customresourcedefinitions",
-            false,
-        )
-    }
-
-    pub(crate) fn storage_classes() -> Arc<Self> {
-        Self::new("storage.k8s.io/v1", "StorageClass", "storageclasses", false)
-    }
-
-    /// `namespace` counts only for a namespaced kind.
-    pub(crate) fn object(self: &Arc<Self>, namespace: &str, name: &str) -> Target {
-        let id = ObjectId::new(
-            self.api_version.clone(),
-            self.kind.clone(),
-            self.namespaced.then(|| namespace.to_owned()),
-            name.to_owned(),
-        );
-        Target {
-            id,
-            resource: self.clone(),
-        }
-    }
-
-    pub(crate) fn at(self: &Arc<Self>, id: &ObjectId) -> Target {
-        self.object(id.namespace_or_empty(), &id.name)
-    }
-
-    pub(crate) fn url(&self, namespace: Option<&str>) -> String {
-        let namespace = namespace
-            .map(|name| format!("/namespaces/{}", escape(name)))
-            .unwrap_or_default();
-        format!(
-            "{}{namespace}/{}",
-            version_url(&self.api_version),
-            escape(&self.plural)
-        )
-    }
-
-    /// The object that an item of this resource's list stands for.
-    pub(crate) fn of_item(self: &Arc<Self>, item: &Value) -> Target {
-        self.object(
-            text(&item["metadata"]["namespace"]),
-            text(&item["metadata"]["name"]),
-        )
-    }
-
-    /// The items of a built-in kind's list do not say what they are.
-    pub(super) fn stamp(&self, object: &mut Value) {
-        if let Some(fields) = object.as_object_mut() {
-            fields.insert("apiVersion".into(), self.api_version.as_str().into());
-            fields.insert("kind".into(), self.kind.as_str().into());
-        }
-    }
-}
-
-impl Target {
-    pub(crate) fn collection_url(&self) -> String {
-        self.resource.url(self.id.namespace.as_deref())
-    }
-
-    pub(crate) fn url(&self) -> String {
-        format!("{}/{}", self.collection_url(), escape(&self.id.name))
-    }
-}
-
-fn version_url(api_version: &str) -> String {
-    match api_version.split_once('/') {
-        Some((group, version)) => format!("/apis/{}/{}", escape(group), escape(version)),
-        None => format!("/api/{}", escape(api_version)),
-    }
-}
-
+/// What one API version serves.
 #[derive(Default)]
 struct Served {
     read_at: Option<Instant>,
     resources: Vec<Arc<Resource>>,
 }
 
-pub(crate) struct Catalog {
+impl Served {
+    fn find(&self, kind: &str) -> Option<Arc<Resource>> {
+        let found = self.resources.iter().find(|found| found.kind == kind);
+        found.cloned()
+    }
+}
+
+pub(crate) struct Discovery {
     api: Api,
     versions: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Served>>>>,
 }
 
-impl Catalog {
+impl Discovery {
     pub(crate) fn new(api: Api) -> Self {
-        Self {
-            api,
-            versions: Mutex::default(),
-        }
+        let versions = Mutex::default();
+        Self { api, versions }
     }
 
     /// A kind that is missing is asked for again each time, since it may have been installed.
@@ -188,34 +51,41 @@ impl Catalog {
         api_version: &str,
         kind: &str,
     ) -> Result<Option<Arc<Resource>>, Error> {
-        let served = lock(&self.versions)
-            .entry(api_version.to_owned())
-            .or_default()
-            .clone();
+        let served = Arc::clone(lock(&self.versions).entry(api_version.into()).or_default());
         let mut served = served.lock().await;
-        let find = |served: &Served| {
-            served
-                .resources
-                .iter()
-                .find(|resource| resource.kind == kind)
-                .cloned()
-        };
-        if find(&served).is_none() && served.read_at.is_none_or(|time| time.elapsed() > FRESH_FOR) {
-            let resources = Box::pin(self.resources(api_version)).await?;
-            *served = Served {
-                resources,
-                read_at: Some(Instant::now()),
-            };
+        let is_stale = served.read_at.is_none_or(|time| time.elapsed() > FRESH_FOR);
+        if is_stale && served.find(kind).is_none() {
+            served.resources = Box::pin(self.resources(api_version)).await?;
+            served.read_at = Some(Instant::now());
         }
-        Ok(find(&served))
+        Ok(served.find(kind))
     }
 
     /// An object that was recorded earlier, in another version if its own is served no more.
     pub(crate) async fn locate(&self, id: &ObjectId) -> Result<Option<Target>, Error> {
-        Ok(self
-            .find_in_any_version(&id.api_version, &id.kind)
-            .await?
-            .map(|resource| resource.at(id)))
+        let resource = self.find_in_any_version(&id.api_version, &id.kind).await?;
+        Ok(resource.map(|resource| resource.at(id)))
+    }
+
+    /// As [`locate`](Self::locate) for each object that is given. A kind is looked up once, even if it is missing.
+    pub(crate) async fn locate_all(
+        &self,
+        ids: Vec<Option<&ObjectId>>,
+    ) -> Vec<Result<Option<Target>, Error>> {
+        let mut kinds = HashMap::new();
+        let mut targets = Vec::new();
+        for id in ids {
+            let Some(id) = id else {
+                targets.push(Ok(None));
+                continue;
+            };
+            let key = (&id.api_version, &id.kind);
+            if !kinds.contains_key(&key) {
+                kinds.insert(key, self.find_in_any_version(key.0, key.1).await);
+            }
+            targets.push(kinds[&key].clone().map(|found| Some(found?.at(id))));
+        }
+        targets
     }
 
     /// As [`find`](Self::find), but in another version of the group if this one is not served.
@@ -224,15 +94,12 @@ impl Catalog {
         api_version: &str,
         kind: &str,
     ) -> Result<Option<Arc<Resource>>, Error> {
-        if let Some(resource) = self.find(api_version, kind).await? {
-            return Ok(Some(resource));
-        }
+        let found = self.find(api_version, kind).await?;
         let group = group_of(api_version);
-        let group = if group.is_empty() {
-            None
-        } else {
-            self.read(format!("/apis/{}", escape(group))).await?
-        };
+        if found.is_some() || group.is_empty() {
+            return Ok(found);
+        }
+        let group = self.read(&format!("/apis/{}", escape(group))).await?;
         for version in group.iter().flat_map(versions) {
             if let Some(resource) = self.find(version, kind).await? {
                 return Ok(Some(resource));
@@ -243,14 +110,12 @@ impl Catalog {
 
     /// Every kind whose objects can be listed and deleted, once, and the errors of the groups that did not answer.
     pub(crate) async fn stored_kinds(&self) -> Result<(Vec<Arc<Resource>>, Vec<Error>), Error> {
-        let groups = self.read("/apis".to_owned()).await?.unwrap_or_default();
-        let groups = groups["groups"]
-            .as_array()
-            .ok_or_else(|| unreadable("/apis"))?;
-        let all: Vec<&str> = ["v1"]
-            .into_iter()
-            .chain(groups.iter().flat_map(versions))
-            .collect();
+        let list = self.read("/apis").await?.unwrap_or_default();
+        let Some(groups) = list["groups"].as_array() else {
+            return Err(unreadable("/apis"));
+        };
+        let mut all = vec!["v1"];
+        all.extend(groups.iter().flat_map(versions));
         let (mut kinds, mut errors) = (Vec::new(), Vec::new());
         for found in join_all(all.iter().map(|version| self.resources(version))).await {
             match found {
@@ -260,72 +125,56 @@ impl Catalog {
         }
         let mut seen = HashSet::new();
         kinds.retain(|kind| {
-            kind.is_stored
-                && seen.insert((group_of(&kind.api_version).to_owned(), kind.kind.clone()))
+            let group = group_of(&kind.api_version).to_owned();
+            kind.is_stored && seen.insert((group, kind.kind.clone()))
         });
         Ok((kinds, errors))
     }
 
     async fn resources(&self, api_version: &str) -> Result<Vec<Arc<Resource>>, Error> {
-        let (group, version) = crdsmith_schema::split_api_version(api_version);
+        let (group, version) = split_api_version(api_version);
+        let url = version_url(api_version);
         let list = tokio::select! {
-            list = self.read(version_url(api_version)) => list?,
-            cause = served::until_unavailable(&self.api, group, version) => {
-                return Err(Error::new(ErrorKind::Unreachable, cause));
-            }
+            list = self.read(&url) => list?,
+            error = served::until_unavailable(&self.api, group, version) => return Err(error),
         };
         let Some(list) = list else {
             return Ok(Vec::new());
         };
-        let list: APIResourceList =
-            serde_json::from_value(list).map_err(|_| unreadable(api_version))?;
-        let has_subresource = |found: &APIResource, name: &str| {
-            list.resources
-                .iter()
-                .any(|other| other.name.split_once('/') == Some((&found.name, name)))
-        };
-        let resource = |found: &APIResource| Resource {
-            api_version: api_version.to_owned(),
-            kind: found.kind.clone(),
-            plural: found.name.clone(),
-            namespaced: found.namespaced,
-            has_status_subresource: has_subresource(found, "status"),
-            has_scale_subresource: has_subresource(found, "scale"),
-            is_stored: ["list", "delete"]
-                .iter()
-                .all(|verb| found.verbs.iter().any(|has| has == verb)),
-        };
-        Ok(list
-            .resources
-            .iter()
-            .filter(|found| !found.name.contains('/'))
-            .map(resource)
-            .map(Arc::new)
-            .collect())
+        let list: APIResourceList = serde_json::from_value(list)
+            .map_err(|error| unreadable(api_version).with_source(error))?;
+        let names: HashSet<&str> = list.resources.iter().map(|found| &*found.name).collect();
+        let mut resources = Vec::new();
+        for found in &list.resources {
+            if found.name.contains('/') {
+                continue;
+            }
+            let has_subresource = |name| names.contains(&*format!("{}/{name}", found.name));
+            let allows = |verb| found.verbs.iter().any(|allowed| allowed == verb);
+            resources.push(Arc::new(Resource {
+                api_version: api_version.to_owned(),
+                kind: found.kind.clone(),
+                plural: found.name.clone(),
+                namespaced: found.namespaced,
+                has_status_subresource: has_subresource("status"),
+                has_scale_subresource: has_subresource("scale"),
+                is_stored: allows("list") && allows("delete"),
+            }));
+        }
+        Ok(resources)
     }
 
-    async fn read(&self, url: String) -> Result<Option<Value>, Error> {
-        match self.api.send(&Call::get(url.clone())).await {
-            Ok(reply) => Ok(Some(reply.body)),
-            Err(failure) if failure.code() == 404 => Ok(None),
-            Err(failure) => Err(self
-                .api
-                .explain(&failure, format_args!("cannot read {url}"))),
-        }
+    async fn read(&self, url: &str) -> Result<Option<Value>, Error> {
+        self.api.get_url(url.to_owned(), url).await
     }
 }
 
 fn versions(group: &Value) -> impl Iterator<Item = &str> {
-    group["versions"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|version| text(&version["groupVersion"]))
+    let versions = items(&group["versions"]).iter();
+    versions.map(|version| text(&version["groupVersion"]))
 }
 
 fn unreadable(what: &str) -> Error {
-    Error::new(
-        ErrorKind::Unreachable,
-        format!("the answer for {what} is not that of a Kubernetes API server"),
-    )
+    let message = format!("the answer for {what} is not that of a Kubernetes API server");
+    Error::new(ErrorKind::Unreachable, message)
 }

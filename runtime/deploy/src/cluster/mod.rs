@@ -1,14 +1,22 @@
 //! Talking to the API server. Nothing in here knows of graphs or inventories.
 
 mod api;
+mod call;
 mod discovery;
 mod failure;
+mod resource;
+mod retry;
+mod schemas;
 mod served;
 mod snapshot;
 mod watch;
 
-pub(super) use api::{Api, Call, PATCH_MANAGER, Reply, Tenure};
-pub(super) use discovery::{Catalog, Resource, Target};
-pub(super) use failure::Failure;
-pub(super) use snapshot::Snapshot;
-pub(super) use watch::Watches;
+pub(crate) use api::{Api, Reply, Tenure};
+pub(crate) use call::{Call, PATCH_MANAGER};
+pub(crate) use discovery::Discovery;
+pub(crate) use failure::{Conflict, Failure};
+pub(crate) use resource::{Resource, Target};
+pub(crate) use retry::Backoff;
+pub use schemas::ServedKinds;
+pub(crate) use snapshot::Snapshot;
+pub(crate) use watch::Watches;

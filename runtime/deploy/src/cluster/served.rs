@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
-use super::api::escape;
+use super::call::escape;
 use super::{Api, Call};
-use crate::{items, text};
+use crate::object::name_of;
+use crate::{Error, ErrorKind};
 
+pub(super) const API_SERVICES: &str = "/apis/apiregistration.k8s.io/v1/apiservices";
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// Whether discovery confirms that nothing is served at `url`.
@@ -33,45 +36,35 @@ pub(super) async fn is_absent(api: &Api, url: &str) -> bool {
     let (["namespaces", _, plural, ..] | [plural, ..]) = rest else {
         return false;
     };
-    let Some(list) = read(api, version_url, "APIResourceList").await else {
-        return false;
-    };
-    !items(&list["resources"])
-        .iter()
-        .any(|resource| resource["name"] == *plural)
+    let list = read(api, &version_url, "APIResourceList").await;
+    list.is_some_and(|list| find(&list["resources"], "name", plural).is_none())
 }
 
 async fn lacks_group(api: &Api, group: &str, version: Option<&str>) -> bool {
-    let Some(list) = read(api, "/apis".to_owned(), "APIGroupList").await else {
+    let Some(list) = read(api, "/apis", "APIGroupList").await else {
         return false;
     };
-    let Some(found) = items(&list["groups"])
-        .iter()
-        .find(|found| found["name"] == group)
-    else {
+    let Some(found) = find(&list["groups"], "name", group) else {
         return true;
     };
-    version.is_some_and(|version| {
-        !items(&found["versions"])
-            .iter()
-            .any(|served| served["version"] == version)
-    })
+    version.is_some_and(|version| find(&found["versions"], "version", version).is_none())
 }
 
-async fn read(api: &Api, url: String, kind: &str) -> Option<Value> {
+fn find<'a>(list: &'a Value, key: &str, value: &str) -> Option<&'a Value> {
+    items(list).iter().find(|item| item[key] == value)
+}
+
+async fn read(api: &Api, url: &str, kind: &str) -> Option<Value> {
     let body = api.send_once(&Call::get(url)).await.ok()?.body;
     (body["kind"] == kind).then_some(body)
 }
 
-/// Ends, with the cause, once the APIService behind an API version says that it is unavailable.
+/// Ends once the APIService behind an API version says that it is unavailable.
 ///
 /// It runs beside the request that hangs or fails, since the caller's client may hide a 503 by retrying it for minutes.
-pub(super) async fn until_unavailable(api: &Api, group: &str, version: &str) -> String {
+pub(super) async fn until_unavailable(api: &Api, group: &str, version: &str) -> Error {
     let name = format!("{version}.{group}");
-    let call = Call::get(format!(
-        "/apis/apiregistration.k8s.io/v1/apiservices/{}",
-        escape(&name)
-    ));
+    let call = Call::get(format!("{API_SERVICES}/{}", escape(&name)));
     loop {
         tokio::time::sleep(CHECK_EVERY).await;
         let service = match api.send_once(&call).await {
@@ -79,13 +72,16 @@ pub(super) async fn until_unavailable(api: &Api, group: &str, version: &str) -> 
             Err(failure) if failure.is_temporary() => continue,
             Err(_) => return std::future::pending().await,
         };
-        let is_down =
-            |condition: &&Value| condition["type"] == "Available" && condition["status"] == "False";
-        if let Some(condition) = items(&service["status"]["conditions"]).iter().find(is_down) {
-            let cause = text(&condition["message"]);
-            return format!(
-                "the APIService {name} is unavailable: {cause}\n  help: repair it, or delete it"
-            );
+        if let Some(cause) = outage(&service) {
+            return Error::new(ErrorKind::Unreachable, cause).with_help("repair it, or delete it");
         }
     }
+}
+
+/// Why an APIService is unavailable, if it is.
+pub(super) fn outage(service: &Value) -> Option<String> {
+    let condition = find(&service["status"]["conditions"], "type", "Available")?;
+    let (name, cause) = (name_of(service), text(&condition["message"]));
+    (condition["status"] == "False")
+        .then(|| format!("the APIService {name} is unavailable: {cause}"))
 }

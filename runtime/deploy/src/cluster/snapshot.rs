@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use crdsmith_runtime_core::outcome::Identity;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::Value;
 
 use super::{Api, Call, Target};
 use crate::Error;
-use crate::{Identity, lock, text};
+use crate::object::name_of;
+use crate::util::lock;
 
 /// One page of a list costs about as much as this many single reads.
 const READS_PER_PAGE: usize = 8;
@@ -24,10 +26,8 @@ impl Snapshot {
     pub(crate) async fn read(api: &Api, selector: &str, targets: Vec<&Target>) -> Self {
         let mut collections: HashMap<String, HashMap<&str, &Target>> = HashMap::new();
         for target in targets {
-            collections
-                .entry(target.collection_url())
-                .or_default()
-                .insert(&target.id.name, target);
+            let collection = collections.entry(target.collection_url()).or_default();
+            collection.insert(&target.id.name, target);
         }
         let snapshot = Self::default();
         let reads: FuturesUnordered<_> = collections
@@ -50,32 +50,22 @@ impl Snapshot {
             target.resource.stamp(&mut item);
             self.put(target, Ok(Some(item)));
         };
-        pick(
-            api,
-            Call::get(url.clone()).with("labelSelector", selector),
-            &mut wanted,
-            keep,
-        )
-        .await;
-        let mut unlabelled = Vec::new();
-        // Only a whole list shows that an object is absent.
-        if pick(
-            api,
-            Call::get(url).metadata_only(),
-            &mut wanted,
-            |target, _| unlabelled.push(target),
-        )
-        .await
-        {
-            wanted
-                .drain()
-                .for_each(|(_, target)| self.put(target, Ok(None)));
+        let labelled = Call::get(&url).with("labelSelector", selector);
+        pick(api, labelled, &mut wanted, keep).await;
+
+        let all = Call::get(url).metadata_only();
+        let mut rest = Vec::new();
+        let is_whole = pick(api, all, &mut wanted, |target, _| rest.push(target)).await;
+        for target in wanted.into_values() {
+            // Only a whole list shows that an object is absent.
+            if is_whole {
+                self.put(target, Ok(None));
+            } else {
+                rest.push(target);
+            }
         }
-        let rest = wanted.into_values().chain(unlabelled);
-        rest.map(|target| self.read_one(api, target))
-            .collect::<FuturesUnordered<_>>()
-            .count()
-            .await;
+        let reads = rest.into_iter().map(|target| self.read_one(api, target));
+        FuturesUnordered::from_iter(reads).count().await;
     }
 
     async fn read_one(&self, api: &Api, target: &Target) {
@@ -109,7 +99,8 @@ impl Snapshot {
 
     pub(crate) fn forget(&self, target: &Target) {
         // That an object was absent needs no second look, since a create fails if it no longer is.
-        let (mut all, identity) = (lock(&self.0), target.id.identity());
+        let identity = target.id.identity();
+        let mut all = lock(&self.0);
         if !matches!(all.get(&identity), Some(Ok(None))) {
             all.remove(&identity);
         }
@@ -134,7 +125,7 @@ async fn pick<'a>(
     }
     let take = |items: Vec<Value>| {
         for item in items {
-            if let Some(target) = wanted.remove(text(&item["metadata"]["name"])) {
+            if let Some(target) = wanted.remove(name_of(&item)) {
                 found(target, item);
             }
         }

@@ -4,10 +4,10 @@
 //! whole cluster, and once there are too many watches the remaining objects are polled.
 
 use std::collections::{HashMap, HashSet};
-use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crdsmith_schema::split_api_version;
 use futures::StreamExt;
 use kube::api::{ApiResource, DynamicObject};
 use kube::runtime::watcher::{self, Event, watcher};
@@ -15,19 +15,22 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use super::{Api, Failure, Resource, Target};
+use super::retry::LONGEST_PAUSE;
+use super::{Api, Backoff, Failure, Resource, Target};
 use crate::Error;
-use crate::{group_of, lock, text, uid};
+use crate::object::{INSTANCE_LABEL, key_of, resource_version, uid};
+use crate::util::lock;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// A kind is watched in this many namespaces one by one.
 const NAMESPACES_PER_KIND: usize = 4;
 const MAX_WATCHES: usize = 64;
 const POLL_EVERY: Duration = Duration::from_secs(1);
 
-#[derive(Clone)]
+/// What a watch knows of one object.
+#[derive(Clone, Default)]
 enum Seen {
+    #[default]
     NotYet,
     Object(Arc<Value>),
     /// Not in the watch. That proves nothing: the watch may lag, or the object may have lost its label.
@@ -38,18 +41,21 @@ enum Seen {
 }
 
 /// What one watch has seen.
-struct Slots {
+#[derive(Default)]
+struct Store {
     /// By `namespace/name`.
-    by_name: HashMap<String, watch::Sender<Seen>>,
-    /// What holds for every other name.
+    by_key: HashMap<String, watch::Sender<Seen>>,
+    /// What holds for every other object.
     others: Seen,
+    /// The keys in the list that the watch last started with.
+    listed: HashSet<String>,
 }
 
 /// Its watches end when it is dropped.
 pub(crate) struct Watches {
     api: Api,
-    /// The label that this instance's objects have, and its value.
-    label: (&'static str, String),
+    /// The value of [`INSTANCE_LABEL`] on the instance's objects.
+    instance: String,
     open: Mutex<Open>,
     tasks: Mutex<JoinSet<()>>,
 }
@@ -57,20 +63,20 @@ pub(crate) struct Watches {
 #[derive(Default)]
 struct Open {
     /// By the URL of the collection or the object.
-    by_url: HashMap<String, Arc<Mutex<Slots>>>,
+    by_url: HashMap<String, Arc<Mutex<Store>>>,
     /// For each kind's URL, how many namespaces have a watch of their own.
     namespaces: HashMap<String, usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
+enum Scope {
     Object,
     Namespace,
     Cluster,
 }
 
 enum Feed {
-    Watch(Reach, watch::Receiver<Seen>),
+    Watch(Scope, watch::Receiver<Seen>),
     Poll,
 }
 
@@ -83,17 +89,18 @@ pub(crate) struct Follower<'a> {
     newest: Option<Arc<Value>>,
     /// The state in which the watch saw it go.
     last_seen: Option<Arc<Value>>,
-    /// With whether the object had the instance's label when it was chosen.
-    feed: Option<(bool, Feed)>,
+    feed: Option<Feed>,
+    /// Whether the object had the instance's label when the feed was chosen.
+    had_label: bool,
     may_watch_cluster: bool,
     must_read: bool,
 }
 
 impl Watches {
-    pub(crate) fn new(api: Api, label: (&'static str, String)) -> Self {
+    pub(crate) fn new(api: Api, instance: &str) -> Self {
         Self {
             api,
-            label,
+            instance: instance.to_owned(),
             open: Mutex::default(),
             tasks: Mutex::default(),
         }
@@ -105,81 +112,66 @@ impl Watches {
         target: &'a Target,
         current: Option<Arc<Value>>,
     ) -> Follower<'a> {
-        let newest = current.clone();
         Follower {
             watches: self,
             target,
-            newest,
+            newest: current.clone(),
             current,
             last_seen: None,
             feed: None,
+            had_label: false,
             may_watch_cluster: true,
             must_read: false,
         }
     }
 
     fn subscribe(&self, target: &Target, has_label: bool, may_watch_cluster: bool) -> Feed {
-        let mut open = lock(&self.open);
+        let open = &mut *lock(&self.open);
         let everywhere = target.resource.url(None);
-        let is_widespread = open
-            .namespaces
-            .get(&everywhere)
-            .is_some_and(|count| *count >= NAMESPACES_PER_KIND);
-        let (reach, url) = if !has_label {
-            (Reach::Object, target.url())
-        } else if is_widespread
-            && may_watch_cluster
-            && !open.by_url.contains_key(&target.collection_url())
-        {
-            (Reach::Cluster, everywhere.clone())
+        let collection = target.collection_url();
+        let namespaces = open.namespaces.entry(everywhere.clone()).or_default();
+        let is_widespread = *namespaces >= NAMESPACES_PER_KIND;
+        let (scope, url) = if !has_label {
+            (Scope::Object, target.url())
+        } else if is_widespread && may_watch_cluster && !open.by_url.contains_key(&collection) {
+            (Scope::Cluster, everywhere)
         } else {
-            (Reach::Namespace, target.collection_url())
+            (Scope::Namespace, collection)
         };
-        let slots = match open.by_url.get(&url) {
-            Some(slots) => slots.clone(),
-            None if open.by_url.len() >= MAX_WATCHES => return Feed::Poll,
-            None => {
-                let slots = self.start(target, reach);
-                open.by_url.insert(url, slots.clone());
-                *open.namespaces.entry(everywhere).or_default() +=
-                    usize::from(reach == Reach::Namespace);
-                slots
+        if open.by_url.len() >= MAX_WATCHES && !open.by_url.contains_key(&url) {
+            return Feed::Poll;
+        }
+        let store = open.by_url.entry(url).or_insert_with(|| {
+            if scope == Scope::Namespace {
+                *namespaces += 1;
             }
-        };
-        let name = format!("{}/{}", target.id.namespace_or_empty(), target.id.name);
-        let mut receiver = lock(&slots).slot(&name).subscribe();
+            self.start(target, scope)
+        });
+        let key = format!("{}/{}", target.id.namespace_or_empty(), target.id.name);
+        let mut receiver = lock(store).sender(key).subscribe();
         receiver.mark_changed();
-        Feed::Watch(reach, receiver)
+        Feed::Watch(scope, receiver)
     }
 
-    fn start(&self, target: &Target, reach: Reach) -> Arc<Mutex<Slots>> {
-        let config = if reach == Reach::Object {
-            let name = target
-                .id
-                .name
-                .replace('\\', r"\\")
-                .replace(',', r"\,")
-                .replace('=', r"\=");
-            watcher::Config::default().fields(&format!("metadata.name={name}"))
+    fn start(&self, target: &Target, scope: Scope) -> Arc<Mutex<Store>> {
+        let config = watcher::Config::default();
+        let config = if scope == Scope::Object {
+            let name = target.id.name.replace('\\', r"\\");
+            let name = name.replace(',', r"\,").replace('=', r"\=");
+            config.fields(&format!("metadata.name={name}"))
         } else {
-            watcher::Config::default().labels(&format!("{}={}", self.label.0, self.label.1))
+            config.labels(&format!("{INSTANCE_LABEL}={}", self.instance))
         };
-        let namespace = if reach == Reach::Cluster {
-            None
-        } else {
-            target.id.namespace.clone()
+        let namespace = match scope {
+            Scope::Cluster => None,
+            _ => target.id.namespace.clone(),
         };
-        let slots = Arc::new(Mutex::new(Slots {
-            by_name: HashMap::new(),
-            others: Seen::NotYet,
-        }));
-        let (shared, mut listed) = (slots.clone(), HashSet::new());
-        let take = move |event| lock(&shared).take(event, &mut listed);
-        self.spawn(
-            self.api
-                .watch(target.resource.clone(), namespace, config, take),
-        );
-        slots
+        let store = Arc::<Mutex<Store>>::default();
+        let shared = store.clone();
+        let take = move |event| lock(&shared).take(event);
+        let resource = target.resource.clone();
+        self.spawn(self.api.watch(resource, namespace, config, take));
+        store
     }
 
     /// Runs a task for as long as the watches run.
@@ -188,52 +180,43 @@ impl Watches {
     }
 }
 
-impl Slots {
-    fn slot(&mut self, name: &str) -> &watch::Sender<Seen> {
-        self.by_name
-            .entry(name.to_owned())
-            .or_insert_with(|| watch::Sender::new(self.others.clone()))
+impl Store {
+    fn sender(&mut self, key: String) -> &watch::Sender<Seen> {
+        let unseen = || watch::Sender::new(self.others.clone());
+        self.by_key.entry(key).or_insert_with(unseen)
     }
 
-    fn take(&mut self, event: Result<Event<Value>, Failure>, listed: &mut HashSet<String>) {
-        let name = |object: &Value| {
-            format!(
-                "{}/{}",
-                text(&object["metadata"]["namespace"]),
-                text(&object["metadata"]["name"])
-            )
-        };
+    fn take(&mut self, event: Result<Event<Value>, Failure>) {
         match event {
-            Ok(Event::Init) => listed.clear(),
+            Ok(Event::Init) => self.listed.clear(),
             Ok(Event::InitApply(object)) => {
-                listed.insert(name(&object));
-                self.slot(&name(&object))
-                    .send_replace(Seen::Object(Arc::new(object)));
+                self.listed.insert(key_of(&object));
+                self.set(object, Seen::Object);
             }
-            Ok(Event::Apply(object)) => drop(
-                self.slot(&name(&object))
-                    .send_replace(Seen::Object(Arc::new(object))),
-            ),
-            Ok(Event::Delete(object)) => drop(
-                self.slot(&name(&object))
-                    .send_replace(Seen::Left(Arc::new(object))),
-            ),
-            Ok(Event::InitDone) => self.set_all_but(listed, Seen::Missing),
-            // The kind has gone, and its objects with it.
-            Err(failure) if failure.code() == 404 => {
-                self.set_all_but(&HashSet::new(), Seen::Missing)
+            Ok(Event::Apply(object)) => self.set(object, Seen::Object),
+            Ok(Event::Delete(object)) => self.set(object, Seen::Left),
+            Ok(Event::InitDone) => self.set_unlisted(Seen::Missing),
+            Err(failure) => {
+                self.listed.clear();
+                self.set_unlisted(match failure.code() {
+                    // The kind has gone, and its objects with it.
+                    404 => Seen::Missing,
+                    _ => Seen::Refused(Arc::new(failure)),
+                });
             }
-            Err(failure) => self.set_all_but(&HashSet::new(), Seen::Refused(Arc::new(failure))),
         }
     }
 
-    fn set_all_but(&mut self, spared: &HashSet<String>, seen: Seen) {
-        for (_, slot) in self
-            .by_name
-            .iter()
-            .filter(|(name, _)| !spared.contains(*name))
-        {
-            slot.send_replace(seen.clone());
+    fn set(&mut self, object: Value, seen: fn(Arc<Value>) -> Seen) {
+        let sender = self.sender(key_of(&object));
+        sender.send_replace(seen(Arc::new(object)));
+    }
+
+    fn set_unlisted(&mut self, seen: Seen) {
+        for (key, sender) in &self.by_key {
+            if !self.listed.contains(key) {
+                sender.send_replace(seen.clone());
+            }
         }
         self.others = seen;
     }
@@ -249,11 +232,10 @@ impl Api {
         config: watcher::Config,
         mut take: F,
     ) -> impl Future<Output = ()> + Send + use<F> {
+        let (group, version) = split_api_version(&resource.api_version);
         let dynamic = ApiResource {
-            group: group_of(&resource.api_version).to_owned(),
-            version: crdsmith_schema::split_api_version(&resource.api_version)
-                .1
-                .to_owned(),
+            group: group.to_owned(),
+            version: version.to_owned(),
             api_version: resource.api_version.clone(),
             kind: resource.kind.clone(),
             plural: resource.plural.clone(),
@@ -263,40 +245,33 @@ impl Api {
             None => kube::Api::all_with(self.client.clone(), &dynamic),
         };
         async move {
-            let (mut pause, mut refusals) = (FIRST_PAUSE, 0);
+            let mut backoff = Backoff::new(FIRST_PAUSE, LONGEST_PAUSE);
+            let mut refusals = 0;
             loop {
-                let mut events = pin!(watcher(api.clone(), config.clone()));
-                while let Some(event) = events.next().await {
-                    let status = match event {
-                        Ok(event) => {
-                            if matches!(event, Event::Apply(_) | Event::Delete(_)) {
-                                (pause, refusals) = (FIRST_PAUSE, 0);
-                            }
-                            take(Ok(as_json(event, &resource)));
-                            continue;
-                        }
-                        Err(error) => status_of(error),
+                let mut events = Box::pin(watcher(api.clone(), config.clone()));
+                let failure = loop {
+                    let event = match events.next().await {
+                        Some(Ok(event)) => event,
+                        Some(Err(error)) => break status_of(error),
+                        None => break None,
                     };
-                    let code = status.as_ref().map(Failure::code);
-                    tracing::debug!(
-                        kind = resource.kind,
-                        namespace,
-                        code,
-                        "a watch ended, and starts again"
-                    );
-                    refusals = if matches!(code, Some(401 | 403 | 405)) {
-                        refusals + 1
-                    } else {
-                        0
-                    };
-                    let gives_up = code == Some(404) || refusals > 3;
-                    if gives_up && let Some(status) = status {
-                        take(Err(status));
+                    if matches!(event, Event::Apply(_) | Event::Delete(_)) {
+                        backoff = Backoff::new(FIRST_PAUSE, LONGEST_PAUSE);
+                        refusals = 0;
                     }
-                    break;
+                    take(Ok(as_json(event, &resource)));
+                };
+                let code = failure.as_ref().map(Failure::code);
+                tracing::debug!(kind = resource.kind, namespace, code, "a watch restarts");
+                refusals = match code {
+                    Some(401 | 403 | 405) => refusals + 1,
+                    _ => 0,
+                };
+                let gives_up = code == Some(404) || refusals > 3;
+                if gives_up && let Some(failure) = failure {
+                    take(Err(failure));
                 }
-                tokio::time::sleep(pause).await;
-                pause = LONGEST_PAUSE.min(pause * 2);
+                backoff.wait().await;
             }
         }
     }
@@ -334,61 +309,53 @@ impl Follower<'_> {
     pub(crate) async fn next(&mut self) -> Result<Option<Arc<Value>>, Error> {
         loop {
             let next = if self.must_read {
-                let read = Box::pin(self.watches.api.get(self.target))
-                    .await?
-                    .map(Arc::new);
+                let read = Box::pin(self.watches.api.get(self.target)).await?;
                 self.must_read = false;
-                read
+                read.map(Arc::new)
             } else {
-                match self.seen().await {
-                    Seen::NotYet => continue,
-                    Seen::Object(object) => match self
-                        .newest
-                        .as_deref()
-                        .map(|newest| is_newer(&object, newest))
-                    {
-                        None | Some(Some(true)) => Some(object),
-                        Some(Some(false)) => continue,
-                        Some(None) => {
-                            self.must_read = true;
-                            continue;
-                        }
-                    },
-                    Seen::Missing => {
-                        self.must_read = self.current.is_some();
-                        continue;
-                    }
-                    Seen::Left(last) => {
-                        if self
-                            .newest
-                            .as_deref()
-                            .is_some_and(|newest| is_newer(&last, newest) == Some(true))
-                        {
-                            self.last_seen = Some(last);
-                        }
-                        self.must_read = self.current.is_some();
-                        continue;
-                    }
-                    Seen::Refused(_)
-                        if matches!(self.feed, Some((_, Feed::Watch(Reach::Cluster, _)))) =>
-                    {
-                        (self.feed, self.may_watch_cluster) = (None, false);
-                        continue;
-                    }
-                    Seen::Refused(failure) => {
-                        return Err(self
-                            .watches
-                            .api
-                            .explain(&failure, format_args!("cannot watch {}", self.target.id)));
-                    }
-                }
+                let seen = self.seen().await;
+                let Some(object) = self.accept(seen)? else {
+                    continue;
+                };
+                Some(object)
             };
-            if next.as_deref().map(version) != self.current.as_deref().map(version) {
+            if next.as_deref().map(resource_version)
+                != self.current.as_deref().map(resource_version)
+            {
                 self.newest = next.clone().or(self.newest.take());
                 self.current = next.clone();
                 return Ok(next);
             }
         }
+    }
+
+    /// The object, if the watch has a newer state of it. Where the watch leaves a doubt, this asks for a read.
+    fn accept(&mut self, seen: Seen) -> Result<Option<Arc<Value>>, Error> {
+        let newest = self.newest.as_deref();
+        match seen {
+            Seen::NotYet => {}
+            Seen::Object(object) => match newest.map(|newest| is_newer(&object, newest)) {
+                None | Some(Some(true)) => return Ok(Some(object)),
+                Some(Some(false)) => {}
+                Some(None) => self.must_read = true,
+            },
+            Seen::Missing => self.must_read = self.current.is_some(),
+            Seen::Left(last) => {
+                if newest.and_then(|newest| is_newer(&last, newest)) == Some(true) {
+                    self.last_seen = Some(last);
+                }
+                self.must_read = self.current.is_some();
+            }
+            Seen::Refused(failure) => {
+                let Some(Feed::Watch(Scope::Cluster, _)) = self.feed else {
+                    let doing = format!("cannot watch {}", self.target.id);
+                    return Err(self.watches.api.explain(&failure, doing));
+                };
+                self.feed = None;
+                self.may_watch_cluster = false;
+            }
+        }
+        Ok(None)
     }
 
     /// The state in which the object was deleted, if the watch saw that.
@@ -397,26 +364,21 @@ impl Follower<'_> {
     }
 
     async fn seen(&mut self) -> Seen {
-        let (key, value) = &self.watches.label;
-        let has_label = self
-            .current
-            .as_ref()
-            .is_some_and(|object| object["metadata"]["labels"][key] == *value);
-        self.feed.take_if(|(had_label, _)| *had_label != has_label);
-        let subscribe = || {
-            (
-                has_label,
-                self.watches
-                    .subscribe(self.target, has_label, self.may_watch_cluster),
-            )
-        };
+        let watches = self.watches;
+        let object = self.current.as_deref().unwrap_or(&Value::Null);
+        let has_label = object["metadata"]["labels"][INSTANCE_LABEL] == watches.instance;
+        if has_label != self.had_label {
+            self.had_label = has_label;
+            self.feed = None;
+        }
+        let subscribe = || watches.subscribe(self.target, has_label, self.may_watch_cluster);
         match self.feed.get_or_insert_with(subscribe) {
-            (_, Feed::Watch(_, receiver)) => {
+            Feed::Watch(_, receiver) => {
                 // The senders live as long as the watches that this borrows.
                 let _ = receiver.changed().await;
                 receiver.borrow_and_update().clone()
             }
-            (_, Feed::Poll) => {
+            Feed::Poll => {
                 tokio::time::sleep(POLL_EVERY).await;
                 self.must_read = true;
                 Seen::NotYet
@@ -425,14 +387,11 @@ impl Follower<'_> {
     }
 }
 
-fn version(object: &Value) -> &str {
-    text(&object["metadata"]["resourceVersion"])
-}
-
 /// `None` when only a read can tell: an extension server's resource versions need not be numbers.
 fn is_newer(object: &Value, known: &Value) -> Option<bool> {
     if uid(object) != uid(known) {
         return None;
     }
-    Some(version(object).parse::<u128>().ok()? > version(known).parse().ok()?)
+    let number = |object| resource_version(object).parse::<u128>().ok();
+    Some(number(object)? > number(known)?)
 }

@@ -1,7 +1,7 @@
 //! What became of several instances.
 
-use crate::{Deletion, some_of};
-use crate::{Error, ErrorKind};
+use crate::util::some_of;
+use crate::{Deletion, Error, ErrorKind};
 
 /// What [`Instances::delete_all`](super::Instances::delete_all) achieved.
 #[derive(Clone, Debug)]
@@ -22,19 +22,17 @@ impl Deletions {
 
     /// An error that lists the instances that remain, unless there are none.
     pub fn into_result(self) -> Result<(), Error> {
-        if self.is_complete() {
+        let mut failures = Vec::new();
+        for (name, result) in self.instances {
+            if let Err(error) = result.and_then(Deletion::into_result) {
+                failures.push(format!("{name}: {error}"));
+            }
+        }
+        if failures.is_empty() {
             return Ok(());
         }
-        let failures = self.instances.into_iter().filter_map(|(name, result)| {
-            result
-                .and_then(Deletion::into_result)
-                .err()
-                .map(|error| format!("{name}: {error}"))
-        });
-        Err(Error::new(
-            ErrorKind::Blocked,
-            format!("instances remain:{}", some_of(failures.collect())),
-        ))
+        let message = format!("instances remain:{}", some_of(failures));
+        Err(Error::new(ErrorKind::Blocked, message))
     }
 }
 

@@ -48,15 +48,16 @@ impl<S> fmt::Display for Health<S> {
             State::Suspended,
             State::Terminating,
         ] {
-            match self.count(state) {
-                0 => {}
-                count => write!(f, ", {count} {state}")?,
+            let count = self.count(state);
+            if count > 0 {
+                write!(f, ", {count} {state}")?;
             }
         }
-        let mut unready = self
-            .instances
-            .iter()
-            .filter(|instance| !instance.verdict.is_ready());
-        unready.try_for_each(|instance| write!(f, "\n  {}: {}", instance.name, instance.verdict))
+        for Observed { name, verdict, .. } in &self.instances {
+            if !verdict.is_ready() {
+                write!(f, "\n  {name}: {verdict}")?;
+            }
+        }
+        Ok(())
     }
 }

@@ -7,15 +7,20 @@ mod kro;
 
 use std::fmt;
 
-use crdsmith_check::Verdict;
+use crdsmith_check::{State, Verdict};
+use crdsmith_runtime_graph::backend::{Signature, check_no_overlay};
+use crdsmith_runtime_graph::{Composable, Composition};
 pub use deletions::Deletions;
 use futures::future::join_all;
 pub use health::{Health, Observed};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::kro::Kro;
-use super::{Deletion, Deployer, some_of};
-use crate::{Composable, Composition, Error, ErrorKind, State};
+use crate::util::some_of;
+use crate::{Deletion, Deployer, Error, ErrorKind};
+
+/// Each instance makes many requests of its own.
+const AT_ONCE: usize = 4;
 
 /// The instances of one composition in one namespace, with their typed status.
 ///
@@ -56,13 +61,15 @@ impl Deployer {
 
 impl<K: Composable> Instances<K> {
     fn kro(&self, name: &str) -> Result<Option<Kro>, Error> {
-        self.through_kro
-            .then(|| Kro::new(&self.deployer, name, Composition::<K>::signature()?))
-            .transpose()
+        if !self.through_kro {
+            return Ok(None);
+        }
+        let signature = Signature::of::<K>()?;
+        Ok(Some(Kro::new(self.deployer.session(name)?, signature)))
     }
 
     fn kind() -> Result<String, Error> {
-        Ok(Composition::<K>::signature()?.qualified_kind())
+        Ok(Signature::of::<K>()?.qualified_kind())
     }
 
     /// Creates or updates an instance, waits until it is ready, and gives its status. The spec is validated first.
@@ -73,38 +80,31 @@ impl<K: Composable> Instances<K> {
     /// # Errors
     /// Before any write, if the deployer does not [`wait`](Deployer::wait), or if an overlay would go through kro.
     pub async fn deploy(&self, name: &str, spec: K::Spec) -> Result<K::Status, Error> {
-        if !self.deployer.waits {
+        if !self.deployer.settings.waits {
+            let error = Error::definition("there is no status to give without waiting");
             let help =
                 "drop `wait(false)`, or pass the composition's `instance` to `Deployer::apply`";
-            return Err(Error::definition(format!(
-                "there is no status to give without waiting\n  help: {help}"
-            )));
+            return Err(error.with_help(help));
         }
         if self.through_kro {
             let danger = "all instances share one definition, so it would change them all";
             let help = "say it in the spec, or deploy directly; to change them all, apply what `to_kro` gives";
-            self.composition
-                .check_no_overlay(danger, help)
+            check_no_overlay(&self.composition, danger, help)
                 .map_err(|error| error.about(format_args!("{name} through kro")))?;
         }
         let instance = self.composition.instance(name, spec)?;
         let (status, warnings) = match self.kro(name)? {
             Some(kro) => (Box::pin(kro.deploy(&instance)).await?, Vec::new()),
-            None => self
-                .deployer
-                .apply(&instance)
-                .await
-                .map(|it| (it.status.unwrap_or_default(), it.warnings))?,
+            None => {
+                let applied = self.deployer.apply(&instance).await?;
+                (applied.status.unwrap_or_default(), applied.warnings)
+            }
         };
         typed::<K>(status).map_err(|cause| {
+            let warnings = some_of(warnings);
+            let message = format!("{name} is deployed, but its status is not whole: {cause}{warnings}");
             let help = "make a field an `Option` if it may have no value, as when it reads a conditional object";
-            Error::new(
-                ErrorKind::Failed,
-                format!(
-                    "{name} is deployed, but its status is not whole: {cause}{}\n  help: {help}",
-                    some_of(warnings)
-                ),
-            )
+            Error::new(ErrorKind::Failed, message).with_help(help)
         })
     }
 
@@ -131,26 +131,20 @@ impl<K: Composable> Instances<K> {
 
     /// How each instance is now. One that cannot be read counts as failed.
     pub async fn health(&self) -> Result<Health<K::Status>, Error> {
-        let observe = async |name: &String| match self.status(name).await {
-            Ok(observed) => Some(observed),
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Err(error) => {
-                let verdict = Verdict::new(State::Failed, "Unreadable", error.to_string());
-                Some(Observed {
-                    name: name.clone(),
-                    verdict,
-                    status: None,
-                })
-            }
-        };
         let mut instances = Vec::new();
         for names in self.list().await?.chunks(AT_ONCE) {
-            instances.extend(
-                join_all(names.iter().map(observe))
-                    .await
-                    .into_iter()
-                    .flatten(),
-            );
+            let statuses = join_all(names.iter().map(|name| self.status(name))).await;
+            for (name, status) in names.iter().zip(statuses) {
+                match status {
+                    Ok(observed) => instances.push(observed),
+                    Err(error) if error.kind() == ErrorKind::NotFound => {}
+                    Err(error) => instances.push(Observed {
+                        name: name.clone(),
+                        verdict: Verdict::new(State::Failed, "Unreadable", error.to_string()),
+                        status: None,
+                    }),
+                }
+            }
         }
         Ok(Health { instances })
     }
@@ -165,16 +159,12 @@ impl<K: Composable> Instances<K> {
 
     /// Deletes every instance that [`list`](Self::list) gives, and goes on past those that fail.
     pub async fn delete_all(&self) -> Result<Deletions, Error> {
-        let mut results = Vec::new();
+        let mut instances = Vec::new();
         for names in self.list().await?.chunks(AT_ONCE) {
-            results.extend(
-                names
-                    .iter()
-                    .cloned()
-                    .zip(join_all(names.iter().map(|name| self.delete(name))).await),
-            );
+            let results = join_all(names.iter().map(|name| self.delete(name))).await;
+            instances.extend(names.iter().cloned().zip(results));
         }
-        Ok(Deletions { instances: results })
+        Ok(Deletions { instances })
     }
 
     /// Deletes the ResourceGraphDefinition; direct deployment has none. It is refused if somebody else applied it,
@@ -187,28 +177,17 @@ impl<K: Composable> Instances<K> {
     }
 }
 
-/// Each instance makes many requests of its own.
-const AT_ONCE: usize = 4;
-
 fn typed<K: Composable>(status: Value) -> Result<K::Status, impl fmt::Display> {
-    serde_path_to_error::deserialize(if status.is_null() {
-        serde_json::Map::new().into()
-    } else {
-        status
-    })
+    let status = if status.is_null() { json!({}) } else { status };
+    serde_path_to_error::deserialize(status)
 }
 
 impl<K: Composable> fmt::Debug for Instances<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            deployer,
-            composition,
-            through_kro,
-        } = self;
         f.debug_tuple("Instances")
-            .field(composition)
-            .field(deployer)
-            .field(through_kro)
+            .field(&self.composition)
+            .field(&self.deployer)
+            .field(&self.through_kro)
             .finish()
     }
 }

@@ -4,15 +4,18 @@
 //! an immutable ConfigMap named after its content. A release that adds anything must write a higher format.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fmt;
 use std::sync::Arc;
 
+use crdsmith_check::Evaluator;
 use crdsmith_schema::FieldPath;
+use crdsmith_schema::json::text;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::status::StoredStatus;
-use crate::{Error, ErrorKind};
-use crate::{ObjectId, Phase, text};
+use crate::object::key_of;
+use crate::{Error, ErrorKind, ObjectId};
 
 pub(super) const FORMAT: u32 = 1;
 /// A ConfigMap holds 1 MiB, and the head also holds the status.
@@ -34,7 +37,31 @@ pub(crate) struct Head {
     /// How many objects the instance manages.
     pub(crate) objects: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) shards: Vec<String>,
+    pub(crate) shards: Vec<String>,
+}
+
+/// How far the last run on an instance came.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Phase {
+    /// An apply is under way, or ended before it had written every object.
+    #[default]
+    Partial,
+    /// Every object was written.
+    Applied,
+    /// A delete is under way, or left objects behind that should have gone.
+    Deleting,
+    /// It was deleted, and lists only the objects that were retained.
+    Retained,
+    /// A newer release wrote its inventory, or that is damaged.
+    Unreadable,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(text(&json!(self)))
+    }
 }
 
 // These two spell the public types here, so that those can change their output and this format cannot.
@@ -67,15 +94,6 @@ fn name_of(id: &ObjectId) -> &String {
 impl From<StoredId> for ObjectId {
     fn from(id: StoredId) -> Self {
         Self::new(id.api_version, id.kind, id.namespace, id.name)
-    }
-}
-
-impl Head {
-    pub(crate) fn unreadable() -> Self {
-        Self {
-            phase: Phase::Unreadable,
-            ..Self::default()
-        }
     }
 }
 
@@ -127,6 +145,12 @@ pub(crate) struct Record {
     pub(crate) rule: Arc<str>,
 }
 
+/// An evaluator as a [`Record`] holds it. It goes by way of a `Value`, so that it is spelt as it will be when read back.
+pub(crate) fn stored_rule(evaluator: &Evaluator) -> Arc<str> {
+    let json = serde_json::to_value(evaluator).unwrap_or_default();
+    json.to_string().into()
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -155,44 +179,47 @@ struct Page {
 
 /// Always at least one page.
 pub(super) fn write_pages(records: &[&Record]) -> Vec<String> {
-    let (mut pages, mut rest) = (Vec::new(), records.iter().peekable());
-    while pages.is_empty() || rest.peek().is_some() {
-        let (mut rules, mut indices, mut objects, mut size) =
-            (Vec::new(), HashMap::new(), Vec::new(), 0);
-        while let Some(record) = rest.next_if(|_| size < PAGE_BYTES) {
-            let rule = *indices.entry(&*record.rule).or_insert_with(|| {
-                size += record.rule.len();
-                rules.push(&*record.rule);
-                rules.len() - 1
-            });
-            let json = serde_json::to_string(&(rule, record)).unwrap_or_default();
-            size += json.len();
-            objects.push(json);
-        }
-        pages.push(format!(
-            "{{\"rules\":[{}],\"objects\":[\n{}\n]}}",
-            rules.join(","),
-            objects.join(",\n")
-        ));
+    let mut rest = records.iter();
+    let mut pages = vec![write_page(&mut rest)];
+    while rest.len() > 0 {
+        pages.push(write_page(&mut rest));
     }
     pages
 }
 
+/// Takes records until the page is full.
+fn write_page(records: &mut std::slice::Iter<'_, &Record>) -> String {
+    let (mut rules, mut objects) = (Vec::new(), Vec::new());
+    let mut indices = HashMap::new();
+    let mut size = 0;
+    while size < PAGE_BYTES
+        && let Some(record) = records.next()
+    {
+        let rule = *indices.entry(&*record.rule).or_insert_with(|| {
+            size += record.rule.len();
+            rules.push(&*record.rule);
+            rules.len() - 1
+        });
+        let json = serde_json::to_string(&(rule, record)).unwrap_or_default();
+        size += json.len();
+        objects.push(json);
+    }
+    let (rules, objects) = (rules.join(","), objects.join(",\n"));
+    format!("{{\"rules\":[{rules}],\"objects\":[\n{objects}\n]}}")
+}
+
 pub(super) fn read_page(config_map: &Value) -> Result<Vec<Record>, Error> {
-    let page: Page = read(config_map, "page")?;
-    let rules: Vec<Arc<str>> = page
-        .rules
-        .iter()
-        .map(|rule| rule.to_string().into())
-        .collect();
-    let complete = |(rule, record): (usize, Record)| match rules.get(rule) {
-        Some(rule) => Ok(Record {
-            rule: rule.clone(),
-            ..record
-        }),
-        None => Err(damaged(config_map, "an object has no rule")),
-    };
-    page.objects.into_iter().map(complete).collect()
+    let Page { rules, objects } = read(config_map, "page")?;
+    let rules: Vec<Arc<str>> = rules.iter().map(|rule| rule.to_string().into()).collect();
+    let mut records = Vec::new();
+    for (rule, mut record) in objects {
+        let Some(rule) = rules.get(rule) else {
+            return Err(damaged(config_map, "an object has no rule"));
+        };
+        record.rule = rule.clone();
+        records.push(record);
+    }
+    Ok(records)
 }
 
 pub(crate) fn read_head(config_map: &Value) -> Result<Head, Error> {
@@ -200,40 +227,28 @@ pub(crate) fn read_head(config_map: &Value) -> Result<Head, Error> {
 }
 
 fn read<T: serde::de::DeserializeOwned>(config_map: &Value, key: &str) -> Result<T, Error> {
-    match text(&config_map["data"]["format"]).parse::<u32>() {
-        Ok(FORMAT) => serde_json::from_str(text(&config_map["data"][key]))
-            .map_err(|error| damaged(config_map, &format!("`{key}` cannot be read: {error}"))),
-        Ok(newer) if newer > FORMAT => Err(Error::new(
-            ErrorKind::Inventory,
-            format!(
-                "the inventory in {} has format {newer}, and this release reads up to {FORMAT}\n  help: update crdsmith",
-                describe(config_map)
-            ),
-        )),
-        _ => Err(Error::new(
-            ErrorKind::Inventory,
-            format!(
-                "{} is not an inventory\n  help: give the instance another name",
-                describe(config_map)
-            ),
-        )),
+    let (name, data) = (key_of(config_map), &config_map["data"]);
+    match text(&data["format"]).parse::<u32>() {
+        Ok(FORMAT) => serde_json::from_str(text(&data[key])).map_err(|error| {
+            damaged(config_map, &format!("`{key}` cannot be read: {error}")).with_source(error)
+        }),
+        Ok(newer) if newer > FORMAT => {
+            let message = format!(
+                "the inventory in ConfigMap {name} has format {newer}, and this release reads up to {FORMAT}"
+            );
+            Err(Error::new(ErrorKind::Inventory, message).with_help("update crdsmith"))
+        }
+        _ => {
+            let message = format!("ConfigMap {name} is not an inventory");
+            let help = "give the instance another name";
+            Err(Error::new(ErrorKind::Inventory, message).with_help(help))
+        }
     }
 }
 
 pub(super) fn damaged(config_map: &Value, cause: &str) -> Error {
+    let name = key_of(config_map);
+    let message = format!("the inventory in ConfigMap {name} is damaged: {cause}");
     let help = "restore it from a backup, or delete it and apply again: objects that the graph still has are recognised";
-    let message = format!(
-        "the inventory in {} is damaged: {cause}\n  help: {help}",
-        describe(config_map)
-    );
-    Error::new(ErrorKind::Inventory, message)
-}
-
-fn describe(config_map: &Value) -> String {
-    let metadata = &config_map["metadata"];
-    format!(
-        "ConfigMap {}/{}",
-        text(&metadata["namespace"]),
-        text(&metadata["name"])
-    )
+    Error::new(ErrorKind::Inventory, message).with_help(help)
 }

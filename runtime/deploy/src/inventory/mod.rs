@@ -6,30 +6,40 @@ mod store;
 
 use std::collections::HashMap;
 
-pub(super) use format::{Head, Record, Relation, read_head};
+use crdsmith_runtime_core::outcome::Identity;
+pub use format::Phase;
+pub(super) use format::{Head, Record, Relation, read_head, stored_rule};
 pub(super) use status::StoredStatus;
 pub(super) use store::{Inventory, heads};
 
-use super::object::RESTORED;
-use super::{Identity, ObjectId};
+use crate::ObjectId;
+use crate::object::RESTORED;
 
 /// On the ConfigMaps and the Lease that hold an instance's state. Its value is the instance's name.
 pub(super) const INSTANCE_OF: &str = "crdsmith.dev/state-of";
 
-/// An object is managed once at most, but any number of nodes may refer to it.
+/// The key of a record. An object is managed once at most, but any number of nodes may refer to it.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Slot(Identity, Option<(String, Option<usize>)>);
+pub(super) struct Slot {
+    object: Identity,
+    /// The node and the item of its loop.
+    referrer: Option<(String, Option<usize>)>,
+}
 
 impl Slot {
     pub(super) fn managed(id: &ObjectId) -> Self {
-        Self(id.identity(), None)
+        Self {
+            object: id.identity(),
+            referrer: None,
+        }
     }
 
     pub(super) fn of(record: &Record) -> Self {
-        Self(
-            record.object.identity(),
-            (!record.is_managed()).then(|| (record.node.clone(), record.item)),
-        )
+        let mut slot = Self::managed(&record.object);
+        if !record.is_managed() {
+            slot.referrer = Some((record.node.clone(), record.item));
+        }
+        slot
     }
 }
 
@@ -68,9 +78,9 @@ impl Contents {
 
     /// Moves each record for which `place` has a position.
     pub(super) fn reorder(&mut self, place: impl Fn(&Record) -> Option<Position>) {
-        self.records
-            .values_mut()
-            .for_each(|(position, record)| *position = place(record).unwrap_or(*position));
+        for (position, record) in self.records.values_mut() {
+            *position = place(record).unwrap_or(*position);
+        }
     }
 
     pub(super) fn remove(&mut self, slot: &Slot) {
@@ -87,22 +97,17 @@ impl Contents {
             self.head = before.head.clone();
         }
         for (slot, (position, old)) in before.records.iter().filter(|(slot, _)| !kept(slot)) {
-            let uid = self
-                .get(slot)
-                .map_or(&old.uid, |record| &record.uid)
-                .clone();
+            let uid = self.get(slot).unwrap_or(old).uid.clone();
             self.put(*position, Record { uid, ..old.clone() });
         }
     }
 
     /// After a restore the UIDs say nothing, but that the objects had been written.
     fn forget_uids(&mut self) {
-        for uid in self
-            .records
-            .values_mut()
-            .filter_map(|(_, record)| record.uid.as_mut())
-        {
-            RESTORED.clone_into(uid);
+        for (_, record) in self.records.values_mut() {
+            if record.uid.is_some() {
+                record.uid = Some(RESTORED.to_owned());
+            }
         }
     }
 

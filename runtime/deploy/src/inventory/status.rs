@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crdsmith_cel::{Dialect, Program, Step};
+use crdsmith_runtime_graph::blueprint::{
+    Blueprint, CompiledTemplate, INSTANCE, PartialValue, Variables,
+};
 use crdsmith_schema::FieldPath;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::blueprint::{Blueprint, Body, INSTANCE, Known, Values};
 use crate::{Error, ErrorKind};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -35,43 +37,42 @@ impl StoredStatus {
         let (Some(status), Some(instance)) = (&blueprint.status, &blueprint.instance) else {
             return Ok(());
         };
-        settled(status, instance)?;
+        folded(status, instance)?;
         let secrets = blueprint.secret_inputs(instance)?;
         let mut pending = vec![(FieldPath::default(), status)];
         while let Some((path, field)) = pending.pop() {
-            if let Body::Map(fields) = field {
-                pending.extend(
-                    fields
-                        .iter()
-                        .rev()
-                        .map(|(key, field)| (path.join(key.as_str()), field)),
-                );
+            if let CompiledTemplate::Map(fields) = field {
+                for (key, field) in fields.iter().rev() {
+                    pending.push((path.join(key.as_str()), field));
+                }
             } else if let Some(secret) = secrets.read_by(field)
                 && !is_same_for(field, instance, &secrets.stand_in)
             {
-                return Err(Error::definition(format!(
+                let message = format!(
                     "the status field {path} is made from {secret}, which goes into a Secret, but a status is stored \
-                     and shown in clear\n  help: give the name of the Secret instead"
-                )));
+                     and shown in clear"
+                );
+                let help = "give the name of the Secret instead";
+                return Err(Error::definition(message).with_help(help));
             }
         }
         Ok(())
     }
 
     /// Keeps of each `constant` only the fields that are read, and nothing of one that holds a secret.
-    pub(crate) fn new<'a>(body: &Body, constant: impl Fn(&str) -> Option<&'a Known>) -> Self {
-        let settled = constant(INSTANCE).and_then(|instance| settled(body, &instance.value).ok());
-        let body = settled.as_ref().unwrap_or(body);
+    pub(crate) fn new<'a>(
+        body: &CompiledTemplate,
+        constant: impl Fn(&str) -> Option<&'a PartialValue>,
+    ) -> Self {
+        let folded = constant(INSTANCE).and_then(|instance| folded(body, &instance.value).ok());
+        let body = folded.as_ref().unwrap_or(body);
         let mut constants = BTreeMap::new();
         for reference in body.programs().flat_map(|program| program.references()) {
-            if let Some(known) =
-                constant(&reference.variable).filter(|known| known.secret.is_empty())
+            if let Some(value) = constant(&reference.variable)
+                && value.secret.is_empty()
             {
-                copy(
-                    &known.value,
-                    &reference.path,
-                    constants.entry(reference.variable).or_default(),
-                );
+                let kept = constants.entry(reference.variable).or_default();
+                copy(&value.value, &reference.path, kept);
             }
         }
         Self {
@@ -81,53 +82,46 @@ impl StoredStatus {
     }
 
     /// The template, and the values to which the live objects are still to be added.
-    pub(crate) fn compile(&self) -> Result<(Body, Values), Error> {
-        let known =
-            |(name, value): (&String, &Value)| (name.clone(), Known::complete(value.clone()));
-        Ok((
-            self.template.compile()?,
-            Values(self.constants.iter().map(known).collect()),
-        ))
+    pub(crate) fn compile(&self) -> Result<(CompiledTemplate, Variables), Error> {
+        let mut values = Variables::default();
+        for (name, value) in self.constants.clone() {
+            values.insert(name, PartialValue::complete(value));
+        }
+        Ok((self.template.compile()?, values))
     }
 }
 
 /// With a value for each field that reads only the instance, so that the spec need not be stored for it.
-fn settled(status: &Body, instance: &Value) -> Result<Body, Error> {
-    fn field(body: &Body, values: &Values) -> Result<Body, Error> {
-        Ok(match body {
-            Body::Map(fields) => {
-                let each = |(key, body): (&String, _)| {
-                    Ok((
-                        key.clone(),
-                        field(body, values).map_err(|it| it.about(key))?,
-                    ))
-                };
-                Body::Map(fields.iter().map(each).collect::<Result<_, Error>>()?)
-            }
-            _ if body
-                .programs()
-                .flat_map(Program::variables)
-                .all(|name| name == INSTANCE) =>
-            {
-                let known = body.render(values, &[])?;
-                Body::Literal(if known.unknown.is_empty() {
-                    known.value
-                } else {
-                    Value::Null
-                })
-            }
-            _ => body.clone(),
-        })
+fn folded(status: &CompiledTemplate, instance: &Value) -> Result<CompiledTemplate, Error> {
+    let mut values = Variables::default();
+    values.insert(INSTANCE, PartialValue::complete(instance.clone()));
+    fold(status, &values).map_err(|error| error.about("in the status"))
+}
+
+fn fold(body: &CompiledTemplate, values: &Variables) -> Result<CompiledTemplate, Error> {
+    if let CompiledTemplate::Map(fields) = body {
+        let mut fields = fields.clone();
+        for (key, field) in &mut fields {
+            *field = fold(field, values).map_err(|error| error.about(key))?;
+        }
+        return Ok(CompiledTemplate::Map(fields));
     }
-    let values = Values([(INSTANCE.to_owned(), Known::complete(instance.clone()))].into());
-    field(status, &values).map_err(|error| error.about("in the status"))
+    let mut variables = body.programs().flat_map(Program::variables);
+    if variables.any(|name| name != INSTANCE) {
+        return Ok(body.clone());
+    }
+    let rendered = body.render(values, &[])?;
+    if !rendered.unknown.is_empty() {
+        return Ok(CompiledTemplate::Literal(Value::Null));
+    }
+    Ok(CompiledTemplate::Literal(rendered.value))
 }
 
 /// Whether a field is stored as the same value for both instances. One that counts a list of logins is, whatever their
 /// passwords.
-fn is_same_for(field: &Body, one: &Value, other: &Value) -> bool {
-    match (settled(field, one), settled(field, other)) {
-        (Ok(Body::Literal(one)), Ok(Body::Literal(other))) => one == other,
+fn is_same_for(field: &CompiledTemplate, one: &Value, other: &Value) -> bool {
+    match (folded(field, one), folded(field, other)) {
+        (Ok(CompiledTemplate::Literal(one)), Ok(CompiledTemplate::Literal(other))) => one == other,
         _ => false,
     }
 }
@@ -147,40 +141,41 @@ fn copy(from: &Value, path: &[Step], to: &mut Value) {
 }
 
 impl Template {
-    fn of(body: &Body) -> Self {
+    fn of(body: &CompiledTemplate) -> Self {
         match body {
-            Body::Literal(value) => Self::Literal(value.clone()),
-            Body::List(items) => Self::List(items.iter().map(Self::of).collect()),
-            Body::Map(entries) => Self::Map(
+            CompiledTemplate::Literal(value) => Self::Literal(value.clone()),
+            CompiledTemplate::List(items) => Self::List(items.iter().map(Self::of).collect()),
+            CompiledTemplate::Map(entries) => Self::Map(
                 entries
                     .iter()
                     .map(|(key, body)| (key.clone(), Self::of(body)))
                     .collect(),
             ),
-            Body::Formula(program) => Self::Cel(program.source().to_owned()),
+            CompiledTemplate::Formula(program) => Self::Cel(program.source().to_owned()),
         }
     }
 
-    fn compile(&self) -> Result<Body, Error> {
+    fn compile(&self) -> Result<CompiledTemplate, Error> {
         Ok(match self {
-            Self::Literal(value) => Body::Literal(value.clone()),
+            Self::Literal(value) => CompiledTemplate::Literal(value.clone()),
             Self::List(items) => {
-                Body::List(items.iter().map(Self::compile).collect::<Result<_, _>>()?)
+                CompiledTemplate::List(items.iter().map(Self::compile).collect::<Result<_, _>>()?)
             }
             Self::Map(entries) => {
                 let compiled = entries
                     .iter()
                     .map(|(key, template)| Ok((key.clone(), template.compile()?)));
-                Body::Map(compiled.collect::<Result<_, Error>>()?)
+                CompiledTemplate::Map(compiled.collect::<Result<_, Error>>()?)
             }
-            Self::Cel(source) => Body::Formula(Arc::new(
-                Program::compile_open(source, Dialect::Kro).map_err(|error| {
-                    let message = format!(
-                        "the stored status cannot be read: {error}\n  help: update crdsmith"
-                    );
-                    Error::new(ErrorKind::Inventory, message)
-                })?,
-            )),
+            Self::Cel(source) => {
+                let program = Program::compile_open(source, Dialect::Kro).map_err(|error| {
+                    let error = Error::from_source(ErrorKind::Inventory, error);
+                    error
+                        .about("the stored status cannot be read")
+                        .with_help("update crdsmith")
+                })?;
+                CompiledTemplate::Formula(Arc::new(program))
+            }
         })
     }
 }

@@ -8,10 +8,11 @@ use futures::future::try_join_all;
 use serde_json::{Value, json};
 
 use super::format::{FORMAT, damaged, read_head, read_page, write_pages};
-use super::{Contents, INSTANCE_OF, Position};
-use crate::cluster::{Api, Call, Resource, Target};
+use super::{Contents, INSTANCE_OF, Position, Record};
+use crate::cluster::{Api, Call, Failure, Resource, Target};
+use crate::object::{Owner, name_of, resource_version, uid};
+use crate::util::{lock, short_hash};
 use crate::{Error, ErrorKind};
-use crate::{Owner, digest, lock, text, uid};
 
 /// Says `head` or `shard`.
 const PART: &str = "crdsmith.dev/inventory";
@@ -21,7 +22,7 @@ const OWN_UID: &str = "crdsmith.dev/uid";
 pub(crate) struct Inventory {
     api: Api,
     instance: String,
-    head: Target,
+    pub(crate) head: Target,
     contents: Mutex<Contents>,
     /// How many edits there have been.
     edits: AtomicU64,
@@ -43,26 +44,12 @@ struct Stored {
     is_in_doubt: bool,
 }
 
-/// The head ConfigMaps of a namespace or of all, each with its instance's name.
-pub(crate) async fn heads(
-    api: &Api,
-    namespace: Option<&str>,
-) -> Result<Vec<(String, Value)>, Error> {
-    let call = Call::get(Resource::config_maps().url(namespace))
-        .with("labelSelector", &format!("{PART}=head"));
-    let heads = api
-        .list_all(&call)
-        .await
-        .map_err(|failure| api.explain(&failure, "cannot list the instances"))?;
-    let named = |head: Value| {
-        Some((
-            text(&head["metadata"]["name"])
-                .strip_prefix("crdsmith-")?
-                .to_owned(),
-            head,
-        ))
-    };
-    Ok(heads.into_iter().filter_map(named).collect())
+/// The head ConfigMaps of a namespace or of all.
+pub(crate) async fn heads(api: &Api, namespace: Option<&str>) -> Result<Vec<Value>, Error> {
+    let call = Call::get(Resource::config_maps().url(namespace));
+    let call = call.with("labelSelector", &format!("{PART}=head"));
+    let heads = api.list_all(&call).await;
+    heads.map_err(|failure| api.explain(&failure, "cannot list the instances"))
 }
 
 impl Inventory {
@@ -84,12 +71,12 @@ impl Inventory {
                 },
             }
         };
-        if head
-            .as_ref()
-            .is_some_and(|head| own_uid(head).is_some_and(|own| own != uid(head)))
+        if let Some(head) = &head
+            && own_uid(head).is_some_and(|own| own != uid(head))
         {
             contents.forget_uids();
         }
+        let version = head.as_ref().map(|head| resource_version(head).to_owned());
         let stored = Stored {
             shards: contents.head.shards.iter().cloned().collect(),
             head,
@@ -101,11 +88,8 @@ impl Inventory {
             head: target,
             contents: Mutex::new(contents),
             edits: AtomicU64::new(0),
-            existed: stored.head.is_some(),
-            version: stored
-                .head
-                .as_ref()
-                .map(|head| text(&head["metadata"]["resourceVersion"]).to_owned()),
+            existed: version.is_some(),
+            version,
             stored: stored.into(),
         })
     }
@@ -128,6 +112,14 @@ impl Inventory {
         look(&lock(&self.contents))
     }
 
+    /// Copies of the records that fit, each after all that it needs.
+    pub(crate) fn select(&self, fits: impl Fn(&Record) -> bool) -> Vec<Record> {
+        self.read(|contents| {
+            let records = contents.records().into_iter();
+            records.filter(|record| fits(record)).cloned().collect()
+        })
+    }
+
     pub(crate) fn edit<T>(&self, change: impl FnOnce(&mut Contents) -> T) -> T {
         let mut contents = lock(&self.contents);
         self.edits.fetch_add(1, Ordering::Relaxed);
@@ -145,38 +137,32 @@ impl Inventory {
     }
 
     async fn write(&self, stored: &mut Stored) -> Result<(), Error> {
-        let (edits, mut head, mut pages) = self.read(|contents| {
-            let (records, mut head) = (contents.records(), contents.head.clone());
+        let mut edits = 0;
+        let (mut head, mut pages) = self.read(|contents| {
+            edits = self.edits.load(Ordering::Relaxed);
+            let records = contents.records();
+            let mut head = contents.head.clone();
             head.objects = records.iter().filter(|record| record.is_managed()).count();
-            (
-                self.edits.load(Ordering::Relaxed),
-                head,
-                write_pages(&records),
-            )
+            (head, write_pages(&records))
         });
         let first = pages.remove(0);
-        head.shards = pages
-            .iter()
-            .map(|page| format!("{}.{}", self.head.id.name, digest::of_text(page)))
-            .collect();
+        let shard_name = |page| format!("{}.{}", self.head.id.name, short_hash(page));
+        head.shards = pages.iter().map(shard_name).collect();
         let instance = serde_json::to_string(&head).unwrap_or_default();
         let data = json!({"format": FORMAT.to_string(), "instance": instance, "page": first});
         self.resolve_doubt(stored).await?;
-        let differs = stored
-            .head
-            .as_ref()
-            .is_none_or(|head| head["data"] != data || own_uid(head) != Some(uid(head)));
+        let differs = match &stored.head {
+            Some(old) => old["data"] != data || own_uid(old) != Some(uid(old)),
+            None => true,
+        };
         if differs {
-            let new = head
-                .shards
-                .iter()
-                .zip(&pages)
-                .filter(|(name, _)| !stored.shards.contains(*name));
-            try_join_all(
-                new.map(|(name, page)| self.add_shard(name, page))
-                    .collect::<Vec<_>>(),
-            )
-            .await?;
+            let mut additions = Vec::new();
+            for (name, page) in head.shards.iter().zip(&pages) {
+                if !stored.shards.contains(name) {
+                    additions.push(self.add_shard(name, page));
+                }
+            }
+            try_join_all(additions).await?;
             stored.is_in_doubt = true;
             stored.head = Some(self.swap_head(stored.head.as_ref(), data).await?);
             stored.is_in_doubt = false;
@@ -199,6 +185,11 @@ impl Inventory {
         Ok(())
     }
 
+    fn cannot(&self, verb: &str, failure: &Failure) -> Error {
+        let doing = format!("cannot {verb} the inventory");
+        self.api.explain(failure, doing)
+    }
+
     fn metadata(&self, name: &str, part: &str) -> Value {
         json!({"name": name, "labels": {PART: part, INSTANCE_OF: self.instance}})
     }
@@ -209,9 +200,7 @@ impl Inventory {
             json!({"metadata": self.metadata(name, "shard"), "immutable": true, "data": data});
         match self.api.send(&Call::create(&self.head, &shard)).await {
             // The same name means the same content.
-            Err(failure) if failure.code() != 409 => {
-                Err(self.api.explain(&failure, "cannot write the inventory"))
-            }
+            Err(failure) if failure.code() != 409 => Err(self.cannot("write", &failure)),
             _ => Ok(()),
         }
     }
@@ -240,17 +229,16 @@ impl Inventory {
                     "someone else changed the inventory during this run",
                 )),
             },
-            Err(failure) => Err(self.api.explain(&failure, "cannot write the inventory")),
+            Err(failure) => Err(self.cannot("write", &failure)),
         }
     }
 
     /// Drops the shards that a killed run may have left. A first commit of shards has done so already.
     pub(crate) async fn sweep(&self) -> Result<(), Error> {
-        if self.existed {
-            self.drop_shards_but(&self.stored.lock().await.shards).await
-        } else {
-            Ok(())
+        if !self.existed {
+            return Ok(());
         }
+        self.drop_shards_but(&self.stored.lock().await.shards).await
     }
 
     async fn drop_shards_but(&self, kept: &HashSet<String>) -> Result<(), Error> {
@@ -258,19 +246,17 @@ impl Inventory {
         let call = Call::get(self.head.collection_url())
             .with("labelSelector", &selector)
             .metadata_only();
-        let shards = self
-            .api
-            .list_all(&call)
-            .await
-            .map_err(|it| self.api.explain(&it, "cannot read the inventory"))?;
+        let shards = self.api.list_all(&call).await;
+        let shards = shards.map_err(|failure| self.cannot("read", &failure))?;
         let prefix = format!("{}.", self.head.id.name);
-        let is_unused = |name: &str| name.starts_with(&prefix) && !kept.contains(name);
-        let unused = shards
-            .iter()
-            .filter(|shard| is_unused(text(&shard["metadata"]["name"])));
-        try_join_all(unused.map(|shard| self.delete(shard)).collect::<Vec<_>>())
-            .await
-            .map(drop)
+        let mut deletions = Vec::new();
+        for shard in &shards {
+            if name_of(shard).starts_with(&prefix) && !kept.contains(name_of(shard)) {
+                deletions.push(self.delete(shard));
+            }
+        }
+        try_join_all(deletions).await?;
+        Ok(())
     }
 
     /// Removes the inventory from the cluster.
@@ -288,16 +274,10 @@ impl Inventory {
     }
 
     async fn delete(&self, config_map: &Value) -> Result<(), Error> {
-        let metadata = &config_map["metadata"];
-        let target = sibling(&self.head, text(&metadata["name"]));
-        match self
-            .api
-            .send(&Call::delete(&target, json!({"uid": metadata["uid"]})))
-            .await
-        {
-            Err(failure) if failure.code() != 404 => {
-                Err(self.api.explain(&failure, "cannot delete the inventory"))
-            }
+        let target = sibling(&self.head, name_of(config_map));
+        let call = Call::delete(&target, json!({"uid": uid(config_map)}));
+        match self.api.send(&call).await {
+            Err(failure) if failure.code() != 404 => Err(self.cannot("delete", &failure)),
             _ => Ok(()),
         }
     }
@@ -328,9 +308,8 @@ async fn read_contents(
         };
         records.extend(read_page(&shard)?);
     }
-    records
-        .into_iter()
-        .enumerate()
-        .for_each(|(index, record)| contents.put(Position::Stored(index), record));
+    for (index, record) in records.into_iter().enumerate() {
+        contents.put(Position::Stored(index), record);
+    }
     Ok(Some(contents))
 }

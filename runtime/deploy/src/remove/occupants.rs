@@ -3,24 +3,26 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use crdsmith_schema::group_of;
+use crdsmith_schema::json::{items, text};
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use crate::cluster::{Call, Resource};
+use crate::cluster::{Api, Call, Resource};
 use crate::inventory::INSTANCE_OF;
-use crate::marks::Marks;
-use crate::object::INSTANCE_LABEL;
+use crate::object::marks::Marks;
+use crate::object::{is_terminating, name_of, uid};
 use crate::session::Session;
 use crate::{Error, ErrorKind};
-use crate::{group_of, is_terminating, items, text, uid};
 
 const DISCOVERY_RETRIES: usize = 4;
+const DISCOVERY_LAG: Duration = Duration::from_millis(500);
 
-struct Survey<'a> {
+struct Search<'a> {
     session: &'a Session,
     namespace: &'a str,
     /// The UIDs of the objects that are being deleted anyway.
-    doomed: &'a HashSet<String>,
+    deleting: &'a HashSet<String>,
     namespaced_kinds: HashSet<&'a str>,
 }
 
@@ -28,98 +30,87 @@ struct Survey<'a> {
 pub(super) async fn find(
     session: &Session,
     namespace: &str,
-    doomed: &HashSet<String>,
+    deleting: &HashSet<String>,
 ) -> Result<Option<String>, Error> {
     for _ in 0..DISCOVERY_RETRIES {
-        match survey(session, namespace, doomed).await {
+        match find_once(session, namespace, deleting).await {
             // Discovery still names the kind of a CRD that has just been deleted.
-            Err(error) if error.kind() == ErrorKind::Rejected => {
-                tokio::time::sleep(Duration::from_millis(500)).await
-            }
+            Err(error) if error.kind() == ErrorKind::Rejected => {}
             settled => return settled,
         }
+        tokio::time::sleep(DISCOVERY_LAG).await;
     }
-    survey(session, namespace, doomed).await
+    find_once(session, namespace, deleting).await
 }
 
-async fn survey(
+async fn find_once(
     session: &Session,
     namespace: &str,
-    doomed: &HashSet<String>,
+    deleting: &HashSet<String>,
 ) -> Result<Option<String>, Error> {
-    let (mut kinds, errors) = session.catalog.stored_kinds().await?;
+    let (mut kinds, errors) = session.discovery.stored_kinds().await?;
     if let Some(error) = errors.into_iter().next() {
         return Err(error);
     }
     kinds.retain(|kind| kind.namespaced);
-    let survey = Survey {
+    let search = Search {
         session,
         namespace,
-        doomed,
-        namespaced_kinds: kinds.iter().map(|it| &*it.kind).collect(),
+        deleting,
+        namespaced_kinds: kinds.iter().map(|kind| &*kind.kind).collect(),
     };
-    let is_event = |kind: &Resource| {
-        kind.kind == "Event" && ["", "events.k8s.io"].contains(&group_of(&kind.api_version))
-    };
-    let searches: Vec<_> = kinds
-        .iter()
-        .filter(|kind| !is_event(kind))
-        .map(|kind| survey.search(kind))
-        .collect();
+    let searches: Vec<_> = kinds.iter().map(|kind| search.of_kind(kind)).collect();
     Ok(try_join_all(searches).await?.into_iter().flatten().next())
 }
 
 /// The metadata of the first object of a kind that `fits`, in one namespace or in all.
 pub(super) async fn first(
-    session: &Session,
+    api: &Api,
     kind: &Resource,
     namespace: Option<&str>,
     fits: impl Fn(&Value) -> bool,
 ) -> Result<Option<Value>, Error> {
-    let (api, mut found) = (&session.api, None);
+    let call = Call::get(kind.url(namespace)).metadata_only();
+    let mut found = None;
     let look = |objects: Vec<Value>| {
         found = objects.into_iter().find(&fits);
         found.is_none()
     };
-    match api
-        .list(&Call::get(kind.url(namespace)).metadata_only(), look)
-        .await
-    {
+    match api.list(&call, look).await {
         Ok(_) => Ok(found),
-        Err(failure) => Err(api.explain(&failure, format_args!("cannot list its {}", kind.plural))),
+        Err(failure) => Err(api.explain(&failure, format!("cannot list its {}", kind.plural))),
     }
 }
 
-impl Survey<'_> {
-    async fn search(&self, kind: &Resource) -> Result<Option<String>, Error> {
-        let found = first(self.session, kind, Some(self.namespace), |object| {
-            !self.is_expendable(kind, object)
-        })
-        .await?;
-        Ok(found.map(|object| format!("{} {}", kind.kind, text(&object["metadata"]["name"]))))
+impl Search<'_> {
+    async fn of_kind(&self, kind: &Resource) -> Result<Option<String>, Error> {
+        if kind.kind == "Event" && matches!(group_of(&kind.api_version), "" | "events.k8s.io") {
+            return Ok(None);
+        }
+        let stays = |object: &Value| !self.is_expendable(kind, object);
+        let found = first(&self.session.api, kind, Some(self.namespace), stays).await?;
+        Ok(found.map(|object| format!("{} {}", kind.kind, name_of(&object))))
     }
 
     fn is_expendable(&self, kind: &Resource, object: &Value) -> bool {
-        let (metadata, instance) = (&object["metadata"], &self.session.owner.name);
-        let is_our_state = metadata["labels"][INSTANCE_OF] == *instance
-            && self.namespace == self.session.owner.namespace;
+        if self.deleting.contains(uid(object)) || is_terminating(object) {
+            return true;
+        }
+        let (metadata, instance) = (&object["metadata"], &self.session.owner);
+        let is_our_state = metadata["labels"][INSTANCE_OF] == instance.name
+            && self.namespace == instance.namespace;
         // Its owner is judged in its place. One outside the namespace would not be, unless it is ours.
         let is_child = items(&metadata["ownerReferences"]).iter().any(|owner| {
             self.namespaced_kinds.contains(text(&owner["kind"]))
-                || self.doomed.contains(text(&owner["uid"]))
+                || self.deleting.contains(text(&owner["uid"]))
         });
-        let core_kind = if kind.api_version == "v1" {
-            kind.kind.as_str()
-        } else {
-            ""
-        };
-        match (core_kind, text(&metadata["name"])) {
-            _ if self.doomed.contains(uid(object)) || is_terminating(object) => true,
-            ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt") => true,
-            ("PersistentVolumeClaim", _) => false,
-            ("Secret" | "ConfigMap", _) if Marks::of_object(object).keeper().is_some() => false,
+        match (kind.api_version.as_str(), kind.kind.as_str()) {
+            ("v1", "ServiceAccount") if name_of(object) == "default" => true,
+            ("v1", "ConfigMap") if name_of(object) == "kube-root-ca.crt" => true,
+            ("v1", "PersistentVolumeClaim") => false,
+            ("v1", "Secret" | "ConfigMap") if Marks::of_object(object).keeper().is_some() => false,
             // They follow their Service without naming it as their owner.
-            ("Endpoints", _) => is_child || metadata["labels"][INSTANCE_LABEL] == *instance,
+            ("v1", "Endpoints") => is_child || instance.has_labelled(object),
             _ => is_child || is_our_state,
         }
     }

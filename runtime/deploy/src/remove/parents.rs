@@ -3,20 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use crdsmith_runtime_core::outcome::Identity;
+use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use crate::cluster::{Call, Resource};
-use crate::marks::{ARGO_KEEP, FLUX_KEEP, HELM_KEEP, Marks};
-use crate::object::Live;
+use super::releases::{self, APPLICATION, HELM_RELEASE, KUSTOMIZATION, Type};
+use crate::object::marks::{ARGO_KEEP, FLUX_KEEP, HELM_KEEP, Marks};
+use crate::object::{Live, uid};
 use crate::session::Session;
-use crate::sharing::HELM_MARKS;
-use crate::{Error, ErrorKind};
-use crate::{Identity, ObjectId, items, lock, text, uid};
-
-const HELM_RELEASE: (&str, &str) = ("helm.toolkit.fluxcd.io/v2", "HelmRelease");
-const KUSTOMIZATION: (&str, &str) = ("kustomize.toolkit.fluxcd.io/v1", "Kustomization");
-const APPLICATION: (&str, &str) = ("argoproj.io/v1alpha1", "Application");
+use crate::util::lock;
+use crate::{Error, ErrorKind, ObjectId};
 
 type Found = Option<Arc<(ObjectId, Value)>>;
 
@@ -29,84 +26,95 @@ struct Link {
     is_mark: bool,
 }
 
+impl Link {
+    fn to(id: ObjectId) -> Self {
+        Self {
+            id,
+            uid: String::new(),
+            is_mark: false,
+        }
+    }
+
+    fn mark(id: ObjectId) -> Self {
+        Self {
+            is_mark: true,
+            ..Self::to(id)
+        }
+    }
+
+    fn owner(id: ObjectId, uid: &str) -> Self {
+        Self {
+            uid: uid.to_owned(),
+            ..Self::to(id)
+        }
+    }
+}
+
+fn object_id((api_version, kind): Type<'_>, namespace: &str, name: &str) -> ObjectId {
+    let namespace = (!namespace.is_empty()).then(|| namespace.to_owned());
+    ObjectId::new(api_version.into(), kind.into(), namespace, name.into())
+}
+
 #[derive(Default)]
 pub(super) struct Ancestors {
-    /// Their UIDs.
-    pub(super) doomed: HashSet<String>,
+    /// The UIDs of those that are candidates for deletion.
+    pub(super) candidates: HashSet<String>,
     /// One that this identity may not read, so that what is above it is unknown.
     pub(super) unreadable: Option<ObjectId>,
     /// Why one could not be read although that is allowed.
     pub(super) failure: Option<Error>,
 }
 
-/// It reads each object once.
+/// Finds the candidates for deletion among objects' ancestors. It reads each object once.
 pub(super) struct Finder<'a> {
     session: &'a Session,
-    doomed: &'a [Live<'a>],
-    doomed_by_uid: HashMap<&'a str, Live<'a>>,
-    dooms_custom_object: bool,
+    /// By UID.
+    candidates: HashMap<&'a str, Live<'a>>,
+    has_custom_candidate: bool,
     read: Mutex<HashMap<Identity, Arc<OnceCell<Found>>>>,
     applications: OnceCell<Vec<ObjectId>>,
 }
 
 impl<'a> Finder<'a> {
-    pub(super) fn new(session: &'a Session, doomed: &'a [Live<'a>]) -> Self {
-        let doomed_by_uid = doomed
-            .iter()
-            .map(|live| (uid(live.object), *live))
-            .collect();
-        let dooms_custom_object = doomed.iter().any(|live| live.id.is_custom());
+    pub(super) fn new(session: &'a Session, candidates: &[Live<'a>]) -> Self {
         Self {
             session,
-            doomed,
-            doomed_by_uid,
-            dooms_custom_object,
+            candidates: candidates
+                .iter()
+                .map(|live| (uid(live.object), *live))
+                .collect(),
+            has_custom_candidate: candidates.iter().any(|live| live.id.is_custom()),
             read: Mutex::default(),
             applications: OnceCell::new(),
         }
     }
 
-    pub(super) async fn doomed_ancestors(&self, id: &ObjectId, object: &Value) -> Ancestors {
-        let (mut ancestors, mut seen) = (
-            Ancestors::default(),
-            HashSet::from([uid(object).to_owned()]),
-        );
+    pub(super) async fn ancestors(&self, id: &ObjectId, object: &Value) -> Ancestors {
+        let mut ancestors = Ancestors::default();
+        let mut seen = HashSet::from([uid(object).to_owned()]);
         let mut children = vec![Arc::new((id.clone(), object.clone()))];
         while let Some(child) = children.pop() {
-            let links = self
-                .links(&child.0, &child.1)
-                .await
-                .unwrap_or_else(|error| {
+            let (child_id, child) = &*child;
+            let links = match self.links(child_id, child).await {
+                Ok(links) => links,
+                Err(error) => {
                     ancestors.failure = Some(error);
-                    Vec::new()
-                });
-            for link in links {
-                let parent = match self.resolve(&link).await {
-                    Ok(Some(parent)) => parent,
-                    Ok(None) => continue,
-                    Err(error) if error.kind() != ErrorKind::Forbidden => {
-                        ancestors.failure = Some(error);
-                        continue;
-                    }
-                    Err(_) => {
-                        // Few may read namespaces and CRDs, and whoever may not cannot have installed them.
-                        if !link.id.is_namespace() && !link.id.is_crd() {
-                            ancestors.unreadable = Some(link.id);
-                        }
-                        continue;
-                    }
-                };
-                let live = Live {
-                    id: &parent.0,
-                    object: &parent.1,
-                };
-                if !deletes(live, &link, &child.0) || !seen.insert(uid(live.object).to_owned()) {
                     continue;
                 }
-                // A doomed namespace or CRD is spared by a rule of its own, which looks at all that it holds.
+            };
+            for link in links {
+                let Some(parent) = self.follow(&link, &mut ancestors).await else {
+                    continue;
+                };
+                let live = Live::new(&parent.0, &parent.1);
+                let uid = uid(live.object);
+                if !deletes(live, &link, child_id) || !seen.insert(uid.to_owned()) {
+                    continue;
+                }
+                // A namespace or a CRD is kept by a rule of its own, which looks at all that it holds.
                 let is_holder = link.uid.is_empty() && (live.id.is_namespace() || live.id.is_crd());
-                if !is_holder && self.doomed_by_uid.contains_key(uid(live.object)) {
-                    ancestors.doomed.insert(uid(live.object).to_owned());
+                if !is_holder && self.candidates.contains_key(uid) {
+                    ancestors.candidates.insert(uid.to_owned());
                 }
                 children.push(parent);
             }
@@ -115,87 +123,20 @@ impl<'a> Finder<'a> {
     }
 
     async fn links(&self, id: &ObjectId, object: &Value) -> Result<Vec<Link>, Error> {
-        let (metadata, namespace) = (&object["metadata"], id.namespace_or_empty());
-        let label = |key: &str| text(&metadata["labels"][key]);
-        let link =
-            |(api_version, kind): (&str, &str), namespace: &str, name: &str, uid: &str, is_mark| {
-                let namespace = (!namespace.is_empty()).then(|| namespace.to_owned());
-                let id = ObjectId::new(
-                    api_version.to_owned(),
-                    kind.to_owned(),
-                    namespace,
-                    name.to_owned(),
-                );
-                Link {
-                    id,
-                    uid: uid.to_owned(),
-                    is_mark,
-                }
-            };
-        let mut links = Vec::new();
-        for owner in items(&metadata["ownerReferences"]) {
-            let kind = (text(&owner["apiVersion"]), text(&owner["kind"]));
-            links.push(link(
-                kind,
-                namespace,
-                text(&owner["name"]),
-                text(&owner["uid"]),
-                false,
-            ));
-        }
-        let kept_from = Marks::of_object(object).keep;
-        // Flux labels the CRDs of a chart's `crds` folder too, which are no part of the release.
-        let is_in_release = !id.is_crd() || !metadata["annotations"][HELM_MARKS[0]].is_null();
-        if is_in_release && !kept_from.contains(&HELM_KEEP) {
-            let (namespace, name) = (
-                label("helm.toolkit.fluxcd.io/namespace"),
-                label("helm.toolkit.fluxcd.io/name"),
-            );
-            links.push(link(HELM_RELEASE, namespace, name, "", true));
-        }
-        if !kept_from.contains(&FLUX_KEEP) {
-            let namespace = label("kustomize.toolkit.fluxcd.io/namespace");
-            links.push(link(
-                KUSTOMIZATION,
-                namespace,
-                label("kustomize.toolkit.fluxcd.io/name"),
-                "",
-                true,
-            ));
-        }
-        let kro = |key: &str| label(&format!("kro.run/instance-{key}"));
-        let api_version = format!("{}/{}", kro("group"), kro("version"));
-        links.push(link(
-            (&api_version, kro("kind")),
-            kro("namespace"),
-            kro("name"),
-            kro("id"),
-            false,
-        ));
-
+        let mut links = direct_links(id, object);
         // Only an operator's object reaches a claim in these roundabout ways.
-        if self.dooms_custom_object {
-            let is_spared = text(&metadata["annotations"][ARGO_KEEP]).contains("Delete=false");
-            for application in if is_spared {
-                Vec::new()
-            } else {
-                self.applications_of(metadata).await?
-            } {
-                links.push(Link {
-                    id: application,
-                    uid: String::new(),
-                    is_mark: true,
-                });
-            }
-            links.push(link(("v1", "Namespace"), "", namespace, "", false));
+        if self.has_custom_candidate {
+            links.extend(self.applications_of(&object["metadata"]).await?);
+            let namespace = object_id(("v1", "Namespace"), "", id.namespace_or_empty());
+            links.push(Link::to(namespace));
             if id.is_custom()
-                && let Some(resource) = self.session.catalog.find(&id.api_version, &id.kind).await?
+                && let Some(kind) = self
+                    .session
+                    .discovery
+                    .find(&id.api_version, &id.kind)
+                    .await?
             {
-                let (crds, name) = (
-                    Resource::crds(),
-                    format!("{}.{}", resource.plural, id.group()),
-                );
-                links.push(link((&crds.api_version, &crds.kind), "", &name, "", false));
+                links.push(Link::to(kind.crd().id));
             }
         }
         links.retain(|link| !link.id.name.is_empty() || !link.uid.is_empty());
@@ -203,182 +144,119 @@ impl<'a> Finder<'a> {
     }
 
     /// Argo CD's marks give an Application's name, and its namespace only if that is not Argo CD's own.
-    async fn applications_of(&self, metadata: &Value) -> Result<Vec<ObjectId>, Error> {
-        let tracked = text(&metadata["annotations"]["argocd.argoproj.io/tracking-id"])
-            .split(':')
-            .next();
-        let labelled = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"]
-            .map(|key| metadata["labels"][key].as_str());
-        let Some(name) = [tracked]
-            .into_iter()
-            .chain(labelled)
-            .flatten()
-            .find(|name| !name.is_empty())
-        else {
-            return Ok(Vec::new());
+    async fn applications_of(&self, metadata: &Value) -> Result<Vec<Link>, Error> {
+        let (annotations, labels) = (&metadata["annotations"], &metadata["labels"]);
+        let tracking_id = text(&annotations["argocd.argoproj.io/tracking-id"]);
+        let names = [
+            tracking_id.split(':').next().unwrap_or_default(),
+            text(&labels["argocd.argoproj.io/instance"]),
+            text(&labels["app.kubernetes.io/instance"]),
+        ];
+        let name = match names.into_iter().find(|name| !name.is_empty()) {
+            Some(name) if !text(&annotations[ARGO_KEEP]).contains("Delete=false") => name,
+            _ => return Ok(Vec::new()),
         };
-        let all = self
-            .applications
-            .get_or_try_init(|| Box::pin(self.list_applications()))
-            .await?;
-        let is_named = |id: &&ObjectId| {
+        let list = || Box::pin(self.list_applications());
+        let all = self.applications.get_or_try_init(list).await?;
+        let named = all.iter().filter(|id| {
             id.name == name || name.split_once('_') == Some((id.namespace_or_empty(), &id.name))
-        };
-        Ok(all.iter().filter(is_named).cloned().collect())
+        });
+        Ok(named.cloned().map(Link::mark).collect())
     }
 
+    /// Those of the cluster, or those among the candidates if this identity may not list them.
     async fn list_applications(&self) -> Result<Vec<ObjectId>, Error> {
-        let Some(resource) = self
-            .session
-            .catalog
-            .find(APPLICATION.0, APPLICATION.1)
-            .await?
-        else {
+        let Session { api, discovery, .. } = self.session;
+        let Some(kind) = discovery.find(APPLICATION.0, APPLICATION.1).await? else {
             return Ok(Vec::new());
         };
-        match self
-            .session
-            .api
-            .list_all(&Call::get(resource.url(None)).metadata_only())
-            .await
-        {
-            Ok(all) => Ok(all.iter().map(|item| resource.of_item(item).id).collect()),
-            Err(failure) if failure.kind() == ErrorKind::Forbidden => Ok(self
-                .doomed
-                .iter()
-                .filter(|live| is(live.id, APPLICATION))
-                .map(|live| live.id.clone())
-                .collect()),
-            Err(failure) => Err(self
-                .session
-                .api
-                .explain(&failure, "cannot list Argo CD's applications")),
+        match api.list_metadata(&kind, None).await {
+            Ok(all) => Ok(all.iter().map(|item| kind.of_item(item).id).collect()),
+            Err(failure) if failure.kind() == ErrorKind::Forbidden => {
+                let ids = self.candidates.values().map(|live| live.id);
+                Ok(ids
+                    .filter(|id| releases::is(id, APPLICATION))
+                    .cloned()
+                    .collect())
+            }
+            Err(failure) => Err(api.explain(&failure, "cannot list Argo CD's applications")),
         }
     }
 
-    async fn resolve(&self, link: &Link) -> Result<Found, Error> {
-        if let Some(live) = self.doomed_by_uid.get(link.uid.as_str()) {
-            return Ok(Some(Arc::new((live.id.clone(), live.object.clone()))));
+    /// The parent, if it exists. One that cannot be read is noted in `ancestors`.
+    async fn follow(&self, link: &Link, ancestors: &mut Ancestors) -> Found {
+        if let Some(live) = self.candidates.get(link.uid.as_str()) {
+            return Some(Arc::new((live.id.clone(), live.object.clone())));
         }
         if link.id.kind.is_empty() || link.id.name.is_empty() {
-            return Ok(None);
+            return None;
         }
-        let read = async || {
-            let Some(target) = self.session.catalog.locate(&link.id).await? else {
-                return Ok(None);
-            };
-            let found = self.session.api.get(&target).await?;
-            Ok::<_, Error>(found.map(|object| Arc::new((target.id, object))))
+        let cell = Arc::clone(lock(&self.read).entry(link.id.identity()).or_default());
+        match cell.get_or_try_init(|| Box::pin(self.get(&link.id))).await {
+            Ok(Some(found)) if link.uid.is_empty() || link.uid == uid(&found.1) => {
+                return Some(found.clone());
+            }
+            Ok(_) => {}
+            Err(error) if error.kind() != ErrorKind::Forbidden => ancestors.failure = Some(error),
+            // Few may read namespaces and CRDs, and whoever may not cannot have installed them.
+            Err(_) if link.id.is_namespace() || link.id.is_crd() => {}
+            Err(_) => ancestors.unreadable = Some(link.id.clone()),
+        }
+        None
+    }
+
+    async fn get(&self, id: &ObjectId) -> Result<Found, Error> {
+        let Some(target) = self.session.discovery.locate(id).await? else {
+            return Ok(None);
         };
-        let cell = lock(&self.read)
-            .entry(link.id.identity())
-            .or_default()
-            .clone();
-        let found = cell.get_or_try_init(|| Box::pin(read())).await?.clone();
-        Ok(found.filter(|found| link.uid.is_empty() || link.uid == uid(&found.1)))
+        let found = self.session.api.get(&target).await?;
+        Ok(found.map(|object| Arc::new((target.id, object))))
     }
 }
 
-fn is(id: &ObjectId, (api_version, kind): (&str, &str)) -> bool {
-    id.is(crdsmith_schema::group_of(api_version), kind)
+/// An object's owner references, and the labels of Flux and kro. A label that is missing gives a link with no name.
+fn direct_links(id: &ObjectId, object: &Value) -> Vec<Link> {
+    let metadata = &object["metadata"];
+    let label = |prefix: &str, key: &str| text(&metadata["labels"][format!("{prefix}{key}")]);
+    let labelled =
+        |kind, prefix| object_id(kind, label(prefix, "namespace"), label(prefix, "name"));
+    let mut links = Vec::new();
+    for owner in items(&metadata["ownerReferences"]) {
+        let kind = (text(&owner["apiVersion"]), text(&owner["kind"]));
+        let parent = object_id(kind, id.namespace_or_empty(), text(&owner["name"]));
+        links.push(Link::owner(parent, text(&owner["uid"])));
+    }
+    let keep = Marks::of_object(object).keep;
+    // Flux labels the CRDs of a chart's `crds` folder too, which are no part of the release.
+    let is_in_release =
+        !id.is_crd() || !metadata["annotations"]["meta.helm.sh/release-name"].is_null();
+    if is_in_release && !keep.contains(&HELM_KEEP) {
+        let release = labelled(HELM_RELEASE, "helm.toolkit.fluxcd.io/");
+        links.push(Link::mark(release));
+    }
+    if !keep.contains(&FLUX_KEEP) {
+        let release = labelled(KUSTOMIZATION, "kustomize.toolkit.fluxcd.io/");
+        links.push(Link::mark(release));
+    }
+    let kro = "kro.run/instance-";
+    let api_version = format!("{}/{}", label(kro, "group"), label(kro, "version"));
+    let instance = labelled((&api_version, label(kro, "kind")), kro);
+    links.push(Link::owner(instance, label(kro, "id")));
+    links
 }
 
 fn deletes(parent: Live<'_>, link: &Link, child: &ObjectId) -> bool {
     if link.is_mark {
-        return uninstalls(parent);
+        return releases::uninstalls(parent);
+    }
+    if !parent.id.is("", "Pod") || !child.is_claim() {
+        return true;
     }
     // The claim of an ephemeral volume is scratch space, which goes whenever its Pod does.
     let is_scratch = |volume: &Value| {
         !volume["ephemeral"].is_null()
             && child.name == format!("{}-{}", parent.id.name, text(&volume["name"]))
     };
-    !(parent.id.is("", "Pod")
-        && child.is_claim()
-        && items(&parent.object["spec"]["volumes"])
-            .iter()
-            .any(is_scratch))
-}
-
-/// Whether it is a release of Flux or Argo CD whose deletion removes all that it has installed.
-pub(super) fn uninstalls(live: Live<'_>) -> bool {
-    let spec = &live.object["spec"];
-    if is(live.id, KUSTOMIZATION) {
-        match text(&spec["deletionPolicy"]) {
-            "" | "MirrorPrune" => spec["prune"] == true,
-            policy => policy != "Orphan",
-        }
-    } else if is(live.id, APPLICATION) {
-        let cascades = |finalizer: &Value| {
-            text(finalizer).starts_with("resources-finalizer.argocd.argoproj.io")
-        };
-        items(&live.object["metadata"]["finalizers"])
-            .iter()
-            .any(cascades)
-    } else {
-        is(live.id, HELM_RELEASE)
-    }
-}
-
-/// Whether Flux answers this update of a HelmRelease by uninstalling it and installing it anew.
-pub(super) fn is_reinstalled(before: Live<'_>, after: &Value) -> bool {
-    let place = |release: &Value| {
-        let (spec, metadata) = (&release["spec"], &release["metadata"]);
-        let or = |key: &str, default: &str| {
-            spec[key]
-                .as_str()
-                .filter(|it| !it.is_empty())
-                .unwrap_or(default)
-                .to_owned()
-        };
-        let default_name = match text(&spec["targetNamespace"]) {
-            "" => text(&metadata["name"]).to_owned(),
-            target => format!("{target}-{}", text(&metadata["name"])),
-        };
-        let own = text(&metadata["namespace"]);
-        [
-            or("releaseName", &default_name),
-            or("targetNamespace", own),
-            or("storageNamespace", own),
-        ]
-    };
-    // A chart in a git repository is named by its path, of which only the end counts.
-    let [old, new] = [before.object, after].map(|it| {
-        text(&it["spec"]["chart"]["spec"]["chart"])
-            .rsplit('/')
-            .next()
-    });
-    let is_other_chart = old != new && old != Some("") && new != Some("");
-    is(before.id, HELM_RELEASE) && (place(before.object) != place(after) || is_other_chart)
-}
-
-/// How many objects a release has installed, if its controller has said.
-pub(super) fn installed(release: Live<'_>) -> Option<usize> {
-    let status = &release.object["status"];
-    status["inventory"]["entries"]
-        .as_array()
-        .or(status["resources"].as_array())
-        .map(Vec::len)
-}
-
-pub(super) fn installs_elsewhere(live: Live<'_>) -> bool {
-    let (spec, destination) = (&live.object["spec"], &live.object["spec"]["destination"]);
-    let is_remote = !spec["kubeConfig"].is_null()
-        || !["", "in-cluster"].contains(&text(&destination["name"]))
-        || !["", "https://kubernetes.default.svc"]
-            .contains(&text(&destination["server"]).trim_end_matches('/'));
-    is_remote && uninstalls(live)
-}
-
-/// An object's own namespace, and the one that it installs into.
-pub(super) fn namespaces_reached(live: Live<'_>) -> Vec<&str> {
-    let mut namespaces = vec![live.id.namespace_or_empty()];
-    if uninstalls(live) {
-        let spec = &live.object["spec"];
-        namespaces.extend([
-            text(&spec["targetNamespace"]),
-            text(&spec["destination"]["namespace"]),
-        ]);
-    }
-    namespaces.retain(|namespace| !namespace.is_empty());
-    namespaces
+    let volumes = items(&parent.object["spec"]["volumes"]);
+    !volumes.iter().any(is_scratch)
 }

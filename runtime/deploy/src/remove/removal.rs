@@ -1,4 +1,4 @@
-//! Deleting a set of recorded objects: for a delete, a prune and a rollback alike.
+//! Deleting a set of recorded objects.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -7,21 +7,23 @@ use std::sync::Mutex;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
-use super::fate::{Fate, announce, await_deletion, request_deletion};
+use super::obstacles::obstacle;
 use super::sequence::{Sequence, in_dependency_order};
+use super::state::{DeletionState, await_deletion, request_deletion};
 use super::triage::Triage;
-use super::{Deletion, Retention, obstacle};
+use super::{Deletion, Retention};
 use crate::inventory::{Inventory, Record, Slot};
-use crate::lock;
 use crate::progress::Subject;
 use crate::session::Session;
+use crate::util::lock;
 
 pub(crate) struct Removal<'a> {
     session: &'a Session,
     inventory: &'a Inventory,
     /// Each after all that it needs.
     records: Vec<Record>,
-    fates: Mutex<Vec<Fate>>,
+    /// One for each record. They are always up to date, since the run may be stopped at any point.
+    states: Mutex<Vec<DeletionState>>,
     keeps_intents: bool,
     keeps_all: bool,
 }
@@ -33,11 +35,11 @@ impl<'a> Removal<'a> {
         records: Vec<Record>,
     ) -> Self {
         let records = in_dependency_order(&records);
-        let fates = Mutex::new(vec![Fate::Open; records.len()]);
+        let states = Mutex::new(vec![DeletionState::Pending; records.len()]);
         Self {
             session,
             inventory,
-            fates,
+            states,
             records,
             keeps_intents: false,
             keeps_all: false,
@@ -57,11 +59,9 @@ impl<'a> Removal<'a> {
     }
 
     /// Keeps the intents of absent objects, since the requests that create them may still be on their way.
-    pub(crate) fn after_dropped_writes(self) -> Self {
-        Self {
-            keeps_intents: true,
-            ..self
-        }
+    pub(crate) fn after_dropped_writes(mut self) -> Self {
+        self.keeps_intents = true;
+        self
     }
 
     async fn triage(&self) -> Triage<'_> {
@@ -70,102 +70,93 @@ impl<'a> Removal<'a> {
 
     /// Deletes what may be deleted, and drops the records of what has gone. The caller commits.
     pub(crate) async fn run(self) -> Deletion {
-        let work = async {
-            let triage = self.triage().await;
-            let (doomed, sequence) = (triage.doomed_uids(), triage.sequence());
-            *lock(&self.fates) = triage.into_fates();
-            let Sequence { groups, schedule } = sequence;
-            schedule
-                .run(|task| {
-                    self.delete_group(groups.get(task).cloned().unwrap_or_default(), &doomed)
-                })
-                .await;
-        };
-        let stop = if self.records.is_empty() {
-            None
-        } else {
-            self.session.until_stopped(work).await.err()
-        };
-        let fates = std::mem::take(&mut *lock(&self.fates));
+        let mut stop = None;
+        if !self.records.is_empty() {
+            stop = self.session.until_stopped(self.delete_all()).await.err();
+        }
+        let states = std::mem::take(&mut *lock(&self.states));
         self.inventory.edit(|contents| {
-            for (record, fate) in self
-                .records
-                .iter()
-                .zip(&fates)
-                .filter(|(record, _)| record.is_managed())
-            {
-                let may_appear = self.keeps_intents && record.uid.is_none();
-                if matches!(fate, Fate::Deleted | Fate::Retained(Retention::NotOurs, _))
-                    || (matches!(fate, Fate::Absent) && !may_appear)
-                {
+            for (record, state) in self.records.iter().zip(&states) {
+                let is_gone = match state {
+                    DeletionState::Deleted | DeletionState::Retained(Retention::NotOurs, _) => true,
+                    DeletionState::Absent => record.uid.is_some() || !self.keeps_intents,
+                    _ => false,
+                };
+                if is_gone && record.is_managed() {
                     contents.remove(&Slot::of(record));
                 }
             }
         });
         Deletion {
             stop,
-            ..self.summary(fates)
+            ..self.summary(states)
         }
     }
 
     /// What [`run`](Self::run) would do, and the UIDs of what it would delete.
-    pub(crate) async fn rehearse(self) -> (Deletion, HashSet<String>) {
+    pub(crate) async fn dry_run(self) -> (Deletion, HashSet<String>) {
         let triage = self.triage().await;
-        let (doomed, uninstalled) = (triage.doomed_uids(), triage.uninstalled());
-        let mut fates = triage.into_fates();
-        for fate in &mut fates {
-            if let Fate::Doomed(target, _) = fate {
-                *fate = obstacle(self.session, target, &doomed)
-                    .await
-                    .unwrap_or(Fate::Deleted);
+        let deleting = triage.scheduled_uids();
+        let uninstalled = triage.uninstalled();
+        let mut states = triage.into_states();
+        for state in &mut states {
+            if let DeletionState::Scheduled(target, _) = state {
+                let obstacle = obstacle(self.session, target, &deleting).await;
+                *state = obstacle.unwrap_or(DeletionState::Deleted);
             }
         }
-        (
-            Deletion {
-                uninstalled,
-                ..self.summary(fates)
-            },
-            doomed,
-        )
+        let mut deletion = self.summary(states);
+        deletion.uninstalled = uninstalled;
+        (deletion, deleting)
     }
 
-    fn summary(&self, fates: Vec<Fate>) -> Deletion {
+    fn summary(&self, states: Vec<DeletionState>) -> Deletion {
         let mut deletion = Deletion::default();
-        for (record, fate) in self.records.iter().zip(fates).rev() {
-            deletion.add(&record.object, fate);
+        for (record, state) in self.records.iter().zip(states).rev() {
+            deletion.add(&record.object, state);
         }
         deletion
     }
 
-    async fn delete_group(&self, group: Range<usize>, doomed: &HashSet<String>) -> bool {
-        let deletions: FuturesUnordered<_> =
-            group.map(|index| self.delete_one(index, doomed)).collect();
-        deletions
-            .collect::<Vec<bool>>()
-            .await
-            .into_iter()
-            .all(|is_settled| is_settled)
+    async fn delete_all(&self) {
+        let triage = self.triage().await;
+        let deleting = triage.scheduled_uids();
+        let Sequence { groups, schedule } = triage.sequence();
+        *lock(&self.states) = triage.into_states();
+        // The tasks past the last group are barriers, which delete nothing.
+        let run =
+            |task| self.delete_group(groups.get(task).cloned().unwrap_or_default(), &deleting);
+        schedule.run(run).await;
     }
 
-    async fn delete_one(&self, index: usize, doomed: &HashSet<String>) -> bool {
-        let record = &self.records[index];
+    /// Returns whether what the group depends on may go too.
+    async fn delete_group(&self, group: Range<usize>, deleting: &HashSet<String>) -> bool {
+        let deletions = group.map(|index| self.delete_one(index, deleting));
+        let settled: Vec<bool> = FuturesUnordered::from_iter(deletions).collect().await;
+        !settled.contains(&false)
+    }
+
+    async fn delete_one(&self, index: usize, deleting: &HashSet<String>) -> bool {
+        let (session, record) = (self.session, &self.records[index]);
         let subject = Subject::object(&record.node, &record.object);
-        let mut fate = lock(&self.fates)[index].clone();
-        if let Fate::Doomed(target, uid) = &fate {
-            let note = |fate| lock(&self.fates)[index] = fate;
-            fate = match Box::pin(obstacle(self.session, target, doomed)).await {
-                Some(obstacle) => obstacle,
-                None => match request_deletion(&self.session.api, target, uid).await {
-                    Ok(dying) => {
-                        Box::pin(await_deletion(self.session, &subject, target, dying, note)).await
-                    }
-                    Err(fate) => fate,
-                },
+        let note = |state| lock(&self.states)[index] = state;
+        let mut state = lock(&self.states)[index].clone();
+        if let DeletionState::Scheduled(target, uid) = &state {
+            let requested = match Box::pin(obstacle(session, target, deleting)).await {
+                Some(obstacle) => Err(obstacle),
+                None => request_deletion(&session.api, target, uid).await,
+            };
+            state = match requested {
+                Ok(live) => Box::pin(await_deletion(session, &subject, target, live, note)).await,
+                Err(settled) => settled,
             };
         }
-        announce(self.session, &subject, &fate);
-        let is_settled = !matches!(fate, Fate::Held(..) | Fate::Failed(..));
-        lock(&self.fates)[index] = fate;
+        state.announce(session, &subject);
+        let is_settled = !matches!(
+            state,
+            DeletionState::Terminating(..) | DeletionState::Failed(..)
+        );
+        note(state);
         is_settled
     }
 }

@@ -6,8 +6,8 @@ use crdsmith_schema::printable;
 use serde::Serialize;
 
 use crate::session::Stop;
-use crate::{Action, AppliedObject, ObjectId, some_of};
-use crate::{Error, ErrorKind};
+use crate::util::some_of;
+use crate::{Action, AppliedObject, Error, ErrorKind, ObjectId};
 
 /// What a delete achieved. Each list is in the order of deletion.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub struct Deletion {
     pub(crate) stop: Option<Stop>,
     /// Whether an object remains for want of a right.
     pub(crate) lacks_rights: bool,
-    /// In a rehearsal, how many more objects the controllers of the deleted releases would delete.
+    /// In a dry run, how many more objects the controllers of the deleted releases would delete.
     pub(crate) uninstalled: usize,
 }
 
@@ -124,7 +124,7 @@ impl Deletion {
                 ErrorKind::Cancelled,
                 "it was interrupted; running it again is safe, and finishes the work",
             ),
-            _ if self.lacks_rights => (
+            Some(Stop::Timeout) | None if self.lacks_rights => (
                 ErrorKind::Forbidden,
                 "grant the missing rights, and run it again",
             ),
@@ -136,25 +136,18 @@ impl Deletion {
         let mut remaining: Vec<&Remaining> = self.remaining.iter().collect();
         remaining.sort_by_key(|remaining| remaining.blocker == Blocker::NotReached);
         let lines = some_of(remaining.into_iter().map(ToString::to_string).collect());
-        Err(Error::new(
-            kind,
-            format!("objects remain:{lines}\n  help: {advice}"),
-        ))
+        Err(Error::new(kind, format!("objects remain:{lines}")).with_help(advice))
     }
 
     pub(crate) fn as_applied(&self) -> impl Iterator<Item = AppliedObject> {
-        let deleted = self
-            .deleted
-            .iter()
-            .map(|object| (object, Action::Delete, None));
-        let retained = self
-            .retained
-            .iter()
-            .map(|it| (&it.object, Action::Retain, Some(it.message.clone())));
-        let applied = |(object, action, note): (&ObjectId, _, _)| {
-            AppliedObject::new(object.clone(), action, None, note)
-        };
-        deleted.chain(retained).map(applied)
+        let deleted = self.deleted.iter().cloned();
+        let deleted = deleted.map(|object| AppliedObject::new(object, Action::Delete, None, None));
+        let retained = self.retained.iter().cloned();
+        deleted.chain(
+            retained.map(|kept| {
+                AppliedObject::new(kept.object, Action::Retain, None, Some(kept.message))
+            }),
+        )
     }
 }
 
@@ -166,35 +159,25 @@ impl fmt::Display for Retained {
 
 impl fmt::Display for Remaining {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}: {}",
-            self.object,
-            printable(self.message.lines().next().unwrap_or_default())
-        )
+        let first_line = self.message.lines().next().unwrap_or_default();
+        write!(f, "{}: {}", self.object, printable(first_line))
     }
 }
 
 /// One line for each object, and a summary.
 impl fmt::Display for Deletion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deleted
-            .iter()
-            .try_for_each(|object| writeln!(f, "deleted    {object}"))?;
-        self.retained
-            .iter()
-            .try_for_each(|retained| writeln!(f, "retained   {retained}"))?;
-        self.remaining
-            .iter()
-            .try_for_each(|remaining| writeln!(f, "remaining  {remaining}"))?;
-        let (deleted, retained, remaining) = (
-            self.deleted.len(),
-            self.retained.len(),
-            self.remaining.len(),
-        );
-        write!(
-            f,
-            "{deleted} deleted, {retained} retained, {remaining} remaining"
-        )
+        for object in &self.deleted {
+            writeln!(f, "deleted    {object}")?;
+        }
+        for retained in &self.retained {
+            writeln!(f, "retained   {retained}")?;
+        }
+        for remaining in &self.remaining {
+            writeln!(f, "remaining  {remaining}")?;
+        }
+        write!(f, "{} deleted, ", self.deleted.len())?;
+        write!(f, "{} retained, ", self.retained.len())?;
+        write!(f, "{} remaining", self.remaining.len())
     }
 }

@@ -6,10 +6,10 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::inventory::Record;
-use crate::marks::Marks;
-use crate::object::{ADMISSION, Live, RBAC};
+use crate::object::marks::Marks;
+use crate::object::{ADMISSION, Live, RBAC, operators};
 use crate::schedule::{Edge, Schedule, Until};
-use crate::{operators, workload};
+use crate::workload;
 
 /// A task for each group of records, and then barriers.
 pub(super) struct Sequence {
@@ -37,25 +37,16 @@ impl Sequence {
         let mut members = Vec::new();
         for (group, range) in groups.iter().enumerate() {
             let record = &records[range.start];
-            for &need in record
-                .needs
-                .iter()
-                .filter_map(|node| earlier.get(&**node))
-                .flatten()
-            {
-                schedule.add(need, gone(group));
+            for node in &record.needs {
+                for &need in earlier.get(node.as_str()).into_iter().flatten() {
+                    schedule.add(need, gone(group));
+                }
             }
             earlier.entry(&record.node).or_default().push(group);
             for index in range.clone() {
-                members.extend(lives[index].as_ref().map(|object| {
-                    (
-                        group,
-                        Live {
-                            id: &records[index].object,
-                            object,
-                        },
-                    )
-                }));
+                if let Some(object) = &lives[index] {
+                    members.push((group, Live::new(&records[index].object, object)));
+                }
             }
         }
         reverse_waves(&mut schedule, &members);
@@ -74,21 +65,20 @@ fn groups(records: &[Record]) -> Vec<Range<usize>> {
     groups
 }
 
+/// Makes each of Argo CD's waves wait until all later ones have gone.
 fn reverse_waves(schedule: &mut Schedule, members: &[Member<'_>]) {
     let mut waves: BTreeMap<i64, Vec<usize>> = BTreeMap::new();
     for (group, live) in members {
         let marks = Marks::of_object(live.object);
         if marks.hook.is_none() {
-            waves
-                .entry(marks.wave.unwrap_or(0))
-                .or_default()
-                .push(*group);
+            let wave = marks.wave.unwrap_or(0);
+            waves.entry(wave).or_default().push(*group);
         }
     }
     let (mut previous, mut wanted) = (None, Vec::new());
     for (later, earlier) in waves.values().rev().zip(waves.values().rev().skip(1)) {
-        let barrier =
-            gone(schedule.add_barrier(later.iter().copied().map(gone).chain(previous).collect()));
+        let edges = later.iter().copied().map(gone).chain(previous);
+        let barrier = gone(schedule.add_barrier(edges.collect()));
         wanted.extend(earlier.iter().map(|&group| (group, barrier)));
         previous = Some(barrier);
     }
@@ -103,10 +93,8 @@ fn hold_operators(schedule: &mut Schedule, members: &[Member<'_>]) {
     let (mut workloads, mut support) = (Vec::new(), Vec::new());
     for &(group, Live { id, object }) in members {
         if id.is_custom() {
-            by_api_group
-                .entry(id.group())
-                .or_default()
-                .push(gone(group));
+            let objects = by_api_group.entry(id.group()).or_default();
+            objects.push(gone(group));
         } else if workload::pod(object).is_some() {
             workloads.push(group);
         } else if [RBAC, ADMISSION].contains(&id.group())
@@ -134,25 +122,22 @@ fn hold_operators(schedule: &mut Schedule, members: &[Member<'_>]) {
 /// The records of several runs are stored in no common order, and may even form a cycle, which this cuts.
 pub(super) fn in_dependency_order(records: &[Record]) -> Vec<Record> {
     let mut unvisited = HashMap::<&str, VecDeque<usize>>::new();
-    records
-        .iter()
-        .enumerate()
-        .for_each(|(index, record)| unvisited.entry(&record.node).or_default().push_back(index));
+    for (index, record) in records.iter().enumerate() {
+        unvisited.entry(&record.node).or_default().push_back(index);
+    }
+    // A depth-first search with a stack of its own, since a chain may be thousands of records long.
     let (mut sorted, mut path) = (Vec::new(), Vec::new());
     for (index, record) in records.iter().enumerate() {
-        path.extend(
-            unvisited
-                .get_mut(&*record.node)
-                .and_then(|all| all.pop_front_if(|first| *first == index)),
-        );
+        let siblings = unvisited.entry(&record.node).or_default();
+        path.extend(siblings.pop_front_if(|first| *first == index));
         while let Some(&last) = path.last() {
-            match records[last]
-                .needs
-                .iter()
-                .find_map(|node| unvisited.get_mut(&**node)?.pop_front())
-            {
+            let mut needs = records[last].needs.iter();
+            match needs.find_map(|node| unvisited.get_mut(node.as_str())?.pop_front()) {
                 Some(need) => path.push(need),
-                None => sorted.extend(path.pop().map(|done| records[done].clone())),
+                None => {
+                    sorted.push(records[last].clone());
+                    path.pop();
+                }
             }
         }
     }

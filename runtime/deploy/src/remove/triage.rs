@@ -1,28 +1,30 @@
 //! Settling, before anything is deleted, which recorded objects may go.
+//!
+//! Each object is first judged alone. Two more passes then keep what holds data, and what a retained object is in.
 
 use std::collections::{HashMap, HashSet};
 
+use crdsmith_schema::json::text;
 use serde_json::Value;
 
 use super::cascade::Cascade;
-use super::fate::Fate;
 use super::sequence::Sequence;
-use super::{Retention, needed, parents, policy};
-use crate::Error;
+use super::state::DeletionState::{self, Absent, Failed, Retained, Scheduled};
+use super::{Retention, needed, policy, releases};
 use crate::cluster::{Snapshot, Target};
 use crate::inventory::{Inventory, Record, Relation, Slot};
-use crate::object::Live;
-use crate::plan::HANDFUL;
+use crate::object::{Live, is_terminating, uid};
 use crate::session::Session;
-use crate::status::locate_all;
-use crate::{is_terminating, text, uid};
+use crate::{Error, ObjectId};
+
+type Found = Result<Option<(Target, Value)>, Error>;
 
 pub(super) struct Triage<'a> {
     session: &'a Session,
     inventory: &'a Inventory,
-    /// Each after all that it needs.
+    /// Each after all that it needs. The two lists below have the same indices.
     records: &'a [Record],
-    fates: Vec<Fate>,
+    states: Vec<DeletionState>,
     lives: Vec<Option<Value>>,
 }
 
@@ -33,207 +35,191 @@ impl<'a> Triage<'a> {
         records: &'a [Record],
         keeps_all: bool,
     ) -> Self {
-        let targets = locate_all(session, records.iter().collect(), Record::is_managed).await;
+        let ids = records
+            .iter()
+            .map(|record| record.is_managed().then_some(&record.object));
+        let targets = session.discovery.locate_all(ids.collect()).await;
         let readable = targets.iter().flatten().flatten().collect();
         let snapshot = Snapshot::read(&session.api, &session.owner.selector(), readable).await;
+        let (mut states, mut lives) = (Vec::new(), Vec::new());
+        for (record, target) in records.iter().zip(targets) {
+            let found = match target {
+                Ok(Some(target)) => {
+                    let live = snapshot.take(&session.api, &target).await;
+                    live.map(|live| Some((target, live?)))
+                }
+                Ok(None) => Ok(None),
+                Err(error) => Err(error),
+            };
+            let mut state = judge_alone(session, record, &found);
+            if keeps_all && matches!(state, Scheduled(..) | Failed(..)) {
+                let message = "it has left the graph, but pruning is off";
+                state = DeletionState::retained(Retention::NotPruned, message);
+            }
+            states.push(state);
+            lives.push(found.unwrap_or_default().map(|(_, live)| live));
+        }
         let mut triage = Self {
             session,
             inventory,
             records,
-            fates: Vec::new(),
-            lives: Vec::new(),
+            states,
+            lives,
         };
-        for (record, target) in records.iter().zip(targets) {
-            let found = match target {
-                Ok(Some(target)) => snapshot
-                    .take(&session.api, &target)
-                    .await
-                    .map(|live| live.map(|live| (target, live))),
-                other => other.map(|_| None),
-            };
-            triage.fates.push(match triage.judge_alone(record, &found) {
-                Fate::Doomed(..) | Fate::Failed(..) if keeps_all => Fate::Retained(
-                    Retention::NotPruned,
-                    "it has left the graph, but pruning is off".to_owned(),
-                ),
-                fate => fate,
-            });
-            triage
-                .lives
-                .push(found.ok().flatten().map(|(_, live)| live));
-        }
-        Box::pin(triage.spare_what_holds_data()).await;
-        triage.spare_what_is_in_use();
+        Box::pin(triage.retain_what_holds_data()).await;
+        triage.retain_what_is_in_use();
         triage
     }
 
-    fn judge_alone(&self, record: &Record, found: &Result<Option<(Target, Value)>, Error>) -> Fate {
-        let (session, recorded_uid) = (self.session, record.uid.as_deref());
-        if record.relation == Relation::Singleton && session.settings.only_scopes.is_none() {
-            return Fate::Retained(
-                Retention::Shared,
-                "it is a singleton, which others may use".to_owned(),
-            );
-        }
-        let (target, live) = match found {
-            Ok(Some(found)) => found,
-            Ok(None) => return Fate::Absent,
-            Err(error) => {
-                return policy::retention(session, record)
-                    .unwrap_or_else(|| Fate::unreadable(error));
-            }
-        };
-        if !session.owner.owns(live, recorded_uid) {
-            if !session.owner.may_own(live, recorded_uid) {
-                return Fate::Retained(
-                    Retention::NotOurs,
-                    session.owner.refusal(live, recorded_uid),
-                );
-            }
-            if !policy::is_confirmed(session, &record.object) {
-                let cause = "it has another UID than was recorded, as after a restore from backup";
-                return Fate::Retained(
-                    Retention::Restored,
-                    policy::until_confirmed(session, &record.object, cause),
-                );
+    /// The live objects whose state fits, each with its index.
+    fn objects(&self, fits: fn(&DeletionState) -> bool) -> Vec<(usize, Live<'_>)> {
+        let mut objects = Vec::new();
+        for (index, live) in self.lives.iter().enumerate() {
+            if fits(&self.states[index])
+                && let Some(live) = live
+            {
+                objects.push((index, Live::new(&self.records[index].object, live)));
             }
         }
-        let retention = policy::retention(session, record)
-            .or_else(|| policy::marked(session, &record.object, live));
-        retention.unwrap_or_else(|| Fate::Doomed(target.clone(), uid(live).to_owned()))
-    }
-
-    fn live(&self, index: usize) -> Option<Live<'_>> {
-        Some(Live {
-            id: &self.records[index].object,
-            object: self.lives[index].as_ref()?,
-        })
-    }
-
-    fn those(&self, fits: impl Fn(&Fate) -> bool) -> Vec<(usize, Live<'_>)> {
-        let indices = (0..self.fates.len()).filter(|&index| fits(&self.fates[index]));
-        indices
-            .filter_map(|index| Some((index, self.live(index)?)))
-            .collect()
+        objects
     }
 
     /// Keeps each object whose deletion would take a claim, a volume or a retained object with it, and what it needs.
-    async fn spare_what_holds_data(&mut self) {
-        let mut doomed = self.those(|fate| matches!(fate, Fate::Doomed(..)));
+    async fn retain_what_holds_data(&mut self) {
+        let mut scheduled = self.objects(DeletionState::is_scheduled);
         // Nothing can stop those any more.
-        doomed.retain(|(_, live)| !is_terminating(live.object));
-        if doomed.is_empty() {
+        scheduled.retain(|(_, live)| !is_terminating(live.object));
+        if scheduled.is_empty() {
             return;
         }
-        let kept = self.those(
-            |fate| matches!(fate, Fate::Retained(reason, _) if *reason != Retention::NotOurs),
-        );
-        let all: Vec<Live<'_>> = doomed.iter().chain(&kept).map(|(_, live)| *live).collect();
-        let cascade = Cascade::find(self.session, &all, &all[doomed.len()..]).await;
+        let kept = self
+            .objects(|state| matches!(state, Retained(reason, _) if *reason != Retention::NotOurs));
+        let all: Vec<_> = scheduled
+            .iter()
+            .chain(&kept)
+            .map(|(_, live)| *live)
+            .collect();
+        let cascade = Cascade::find(self.session, &all, &all[scheduled.len()..]).await;
 
-        let going = self.doomed_uids();
-        let is_recorded = |id: &_| {
-            self.inventory
-                .read(|contents| contents.get(&Slot::managed(id)).is_some())
+        let deleting = self.scheduled_uids();
+        let is_recorded = |id: &ObjectId| {
+            let slot = Slot::managed(id);
+            self.inventory.read(|all| all.get(&slot).is_some())
         };
-        let mut spared = HashMap::new();
+        let mut changes = HashMap::new();
+        // The objects that stay and whose needs must stay with them.
         let mut users = Vec::new();
-        for &(index, live) in &doomed {
-            let fate = match &cascade {
-                Ok(cascade) => policy::holds_data(self.session, cascade, live, &going, is_recorded),
-                Err(error) => Some(Fate::unreadable(error)),
+        for &(index, live) in &scheduled {
+            let state = match &cascade {
+                Ok(found) => policy::by_cascade(self.session, found, live, &deleting, is_recorded),
+                Err(error) => Some(DeletionState::unreadable(error)),
             };
-            if let Some(fate) = fate {
+            if let Some(state) = state {
                 users.push((index, live));
-                spared.insert(index, fate);
+                changes.insert(index, state);
             }
         }
-        let holds_data = |live| {
-            cascade
-                .as_ref()
-                .is_ok_and(|cascade| !cascade.taken_by(live).is_empty())
-        };
-        users.extend(
-            kept.into_iter()
-                .filter(|(_, live)| holds_data(*live) || needed::awaits_operator(*live)),
-        );
-        doomed.retain(|(index, _)| !spared.contains_key(index));
-        for (index, user) in needed::find(self.records, &doomed, users) {
-            let message = format!("{} stays, and needs it", self.records[user].object);
-            spared.insert(index, Fate::Retained(Retention::InUse, message));
+        for (index, live) in kept {
+            let holds_data = matches!(&cascade, Ok(found) if !found.taken_by(live).is_empty());
+            if holds_data || needed::awaits_operator(live) {
+                users.push((index, live));
+            }
         }
-        for (index, fate) in spared {
-            self.fates[index] = fate;
+        scheduled.retain(|(index, _)| !changes.contains_key(index));
+        for (index, user) in needed::find(self.records, &scheduled, users) {
+            let message = format!("{} stays, and needs it", self.records[user].object);
+            changes.insert(index, Retained(Retention::InUse, message));
+        }
+        for (index, state) in changes {
+            self.states[index] = state;
         }
     }
 
     /// Deleting a namespace or a CRD would take the objects with it that are meant to stay.
-    fn spare_what_is_in_use(&mut self) {
-        let leaving = self
-            .records
-            .iter()
-            .zip(&self.fates)
-            .filter(|(_, fate)| fate.is_gone_or_going());
-        let leaving: HashSet<Slot> = leaving.map(|(record, _)| Slot::of(record)).collect();
+    fn retain_what_is_in_use(&mut self) {
+        let leaving: HashSet<Slot> = (self.records.iter().zip(&self.states))
+            .filter(|(_, state)| state.is_gone_or_going())
+            .map(|(record, _)| Slot::of(record))
+            .collect();
+        // The first object that stays, for each namespace and for each group and kind.
         let (mut namespaces, mut kinds) = (HashMap::new(), HashMap::new());
         self.inventory.read(|contents| {
-            let stays =
-                |record: &&Record| record.is_managed() && !leaving.contains(&Slot::of(record));
-            for Record { object: id, .. } in contents.records().into_iter().filter(stays) {
-                namespaces
-                    .entry(id.namespace.clone())
-                    .or_insert_with(|| id.to_string());
-                kinds
-                    .entry([id.group().to_owned(), id.kind.clone()])
-                    .or_insert_with(|| id.to_string());
+            for record in contents.records() {
+                if record.is_managed() && !leaving.contains(&Slot::of(record)) {
+                    let id = &record.object;
+                    let name = || id.to_string();
+                    let kind = format!("{}/{}", id.group(), id.kind);
+                    namespaces.entry(id.namespace.clone()).or_insert_with(name);
+                    kinds.entry(kind).or_insert_with(name);
+                }
             }
         });
-        namespaces
-            .entry(Some(self.session.owner.namespace.clone()))
-            .or_insert_with(|| "the inventory".to_owned());
-        for (fate, live) in self.fates.iter_mut().zip(&self.lives) {
-            let user = match (&fate, live) {
-                (Fate::Doomed(target, _), _) if target.id.is_namespace() => {
-                    namespaces.get(&Some(target.id.name.clone()))
-                }
-                (Fate::Doomed(target, _), Some(crd)) if target.id.is_crd() => kinds.get(
-                    &[&crd["spec"]["group"], &crd["spec"]["names"]["kind"]]
-                        .map(|it| text(it).to_owned()),
-                ),
-                _ => None,
+        let home = Some(self.session.owner.namespace.clone());
+        namespaces.entry(home).or_insert("the inventory".to_owned());
+        for (state, live) in self.states.iter_mut().zip(&self.lives) {
+            let (Scheduled(Target { id, .. }, _), Some(live)) = (&state, live) else {
+                continue;
+            };
+            let user = if id.is_namespace() {
+                namespaces.get(&Some(id.name.clone()))
+            } else if id.is_crd() {
+                let (group, kind) = (&live["spec"]["group"], &live["spec"]["names"]["kind"]);
+                kinds.get(&format!("{}/{}", text(group), text(kind)))
+            } else {
+                None
             };
             if let Some(user) = user {
-                *fate =
-                    Fate::Retained(Retention::InUse, format!("deleting it would delete {user}"));
+                *state = Retained(Retention::InUse, format!("deleting it would delete {user}"));
             }
         }
     }
 
-    pub(super) fn doomed_uids(&self) -> HashSet<String> {
-        let doomed = self.those(|fate| matches!(fate, Fate::Doomed(..)));
-        doomed
-            .into_iter()
-            .map(|(_, live)| uid(live.object).to_owned())
-            .collect()
+    pub(super) fn scheduled_uids(&self) -> HashSet<String> {
+        let scheduled = self.objects(DeletionState::is_scheduled);
+        let uids = scheduled.iter().map(|(_, live)| uid(live.object));
+        uids.map(str::to_owned).collect()
     }
 
-    /// How many objects the controllers of the doomed releases would delete. A release of unknown size counts as large.
+    /// How many objects the controllers of the scheduled releases would delete.
     pub(super) fn uninstalled(&self) -> usize {
-        let doomed = self
-            .those(|fate| matches!(fate, Fate::Doomed(..)))
-            .into_iter()
-            .map(|(_, live)| live);
-        doomed
-            .filter(|live| parents::uninstalls(*live))
-            .map(|live| parents::installed(live).unwrap_or(HANDFUL))
-            .sum()
+        let scheduled = self.objects(DeletionState::is_scheduled).into_iter();
+        scheduled.map(|(_, live)| releases::uninstalled(live)).sum()
     }
 
     pub(super) fn sequence(&self) -> Sequence {
         Sequence::new(self.records, &self.lives)
     }
 
-    pub(super) fn into_fates(self) -> Vec<Fate> {
-        self.fates
+    pub(super) fn into_states(self) -> Vec<DeletionState> {
+        self.states
     }
+}
+
+fn judge_alone(session: &Session, record: &Record, found: &Found) -> DeletionState {
+    let (owner, id) = (&session.owner, &record.object);
+    if record.relation == Relation::Singleton && session.settings.only_scopes.is_none() {
+        let message = "it is a singleton, which others may use";
+        return DeletionState::retained(Retention::Shared, message);
+    }
+    let (target, live) = match found {
+        Ok(Some(found)) => found,
+        Ok(None) => return Absent,
+        Err(error) => {
+            return policy::by_settings(session, record)
+                .unwrap_or(DeletionState::unreadable(error));
+        }
+    };
+    let recorded_uid = record.uid.as_deref();
+    if !owner.owns(live, recorded_uid) {
+        if !owner.may_own(live, recorded_uid) {
+            return Retained(Retention::NotOurs, owner.refusal(live, recorded_uid));
+        }
+        let cause = "it has another UID than was recorded, as after a restore from backup";
+        if let Some(state) = policy::until_confirmed(session, id, Retention::Restored, cause) {
+            return state;
+        }
+    }
+    policy::by_settings(session, record)
+        .or_else(|| policy::by_mark(session, id, live))
+        .unwrap_or_else(|| Scheduled(target.clone(), uid(live).to_owned()))
 }

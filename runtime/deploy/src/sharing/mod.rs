@@ -124,17 +124,19 @@ impl<'a> Request<'a> {
     }
 
     /// Whether a conflict that a dry run has met is gone once the managers have been edited.
-    pub(super) fn avoids(&self, conflict: &str) -> bool {
+    pub(super) fn avoids(&self, conflict: &crate::cluster::Conflict<'_>) -> bool {
         // The autoscaler may have moved since the object was read, and one that is gone still counts as a manager.
         let count = self
             .autoscaled
             .as_ref()
             .map(|(path, _)| path)
             .or(self.reclaimed.as_ref());
-        let is_count = count.is_some_and(|path| conflict.starts_with(&format!("{path} ")));
+        let is_count = count.is_some_and(|path| conflict.field == path.to_string());
         is_count
             || (self.needs_rehearsal
-                && conflict.contains(&format!("conflict with \"{PATCH_MANAGER}\"")))
+                && conflict
+                    .message
+                    .contains(&format!("conflict with \"{PATCH_MANAGER}\"")))
     }
 }
 

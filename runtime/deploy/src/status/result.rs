@@ -2,10 +2,10 @@
 
 use crdsmith_check::{State, Verdict};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::inventory::Head;
-use crate::{ObjectId, text};
+use crate::ObjectId;
+use crate::inventory::{Head, Phase};
 
 /// A deployed instance.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -23,24 +23,6 @@ pub struct InstanceSummary {
     pub composition: Option<String>,
     /// The fingerprint of its spec, if it is a singleton.
     pub fingerprint: Option<String>,
-}
-
-/// How far the last run on an instance came.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Phase {
-    /// An apply is under way, or ended before it had written every object.
-    #[default]
-    Partial,
-    /// Every object was written.
-    Applied,
-    /// A delete is under way, or left objects behind that should have gone.
-    Deleting,
-    /// It was deleted, and lists only the objects that were retained.
-    Retained,
-    /// A newer release wrote its inventory, or that is damaged.
-    Unreadable,
 }
 
 /// An object that an instance has recorded.
@@ -109,25 +91,16 @@ impl InstanceStatus {
 
     /// Ready, or else the verdict on its worst object.
     pub(crate) fn verdict(&self) -> Verdict {
-        match self
-            .objects
-            .iter()
-            .filter(|it| !it.is_done())
-            .min_by_key(|it| it.verdict.state != State::Failed)
-        {
-            Some(ObjectStatus { object, verdict }) => Verdict::new(
-                verdict.state,
-                &verdict.reason,
-                format!("{object}: {}", verdict.message),
-            ),
-            None if self.is_ready() => {
-                Verdict::new(State::Ready, "Ready", "all its objects are ready")
-            }
-            None => Verdict::new(
-                State::Progressing,
-                "NotApplied",
-                format!("its phase is {}", self.instance.phase),
-            ),
+        let unready = self.objects.iter().filter(|object| !object.is_done());
+        let worst = unready.min_by_key(|object| object.verdict.state != State::Failed);
+        if let Some(ObjectStatus { object, verdict }) = worst {
+            let message = format!("{object}: {}", verdict.message);
+            Verdict::new(verdict.state, &verdict.reason, message)
+        } else if self.is_ready() {
+            Verdict::new(State::Ready, "Ready", "all its objects are ready")
+        } else {
+            let message = format!("its phase is {}", self.instance.phase);
+            Verdict::new(State::Progressing, "NotApplied", message)
         }
     }
 }
@@ -138,28 +111,15 @@ impl ObjectStatus {
     }
 }
 
-impl std::fmt::Display for Phase {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(text(&json!(self)))
-    }
-}
-
 impl InstanceSummary {
     pub(super) fn new(name: &str, namespace: &str, head: Head) -> Self {
-        let Head {
-            phase,
-            objects,
-            composition,
-            fingerprint,
-            ..
-        } = head;
         Self {
             name: name.to_owned(),
             namespace: namespace.to_owned(),
-            phase,
-            objects,
-            composition,
-            fingerprint,
+            phase: head.phase,
+            objects: head.objects,
+            composition: head.composition,
+            fingerprint: head.fingerprint,
         }
     }
 }

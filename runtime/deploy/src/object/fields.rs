@@ -1,67 +1,66 @@
 //! Reading `metadata.managedFields`, whose trees say who has set which field.
 
+use crdsmith_schema::json::{entries, items, text};
 use serde_json::{Map, Value};
 
-use super::{Owner, items, text};
+use super::Owner;
+
+fn managed_fields(live: &Value) -> &[Value] {
+    items(&live["metadata"]["managedFields"])
+}
 
 pub(crate) fn managers(live: &Value) -> impl Iterator<Item = &str> {
-    items(&live["metadata"]["managedFields"])
+    managed_fields(live)
         .iter()
         .map(|entry| text(&entry["manager"]))
 }
 
 /// The fields that this instance applied last; null if it never has.
 pub(crate) fn applied_by<'a>(live: &'a Value, owner: &Owner) -> &'a Value {
-    let is_ours =
-        |entry: &&Value| entry["manager"] == owner.manager && entry["operation"] == "Apply";
-    items(&live["metadata"]["managedFields"])
+    managed_fields(live)
         .iter()
-        .find(is_ours)
+        .find(|entry| entry["manager"] == owner.manager && entry["operation"] == "Apply")
         .map_or(&Value::Null, |entry| &entry["fieldsV1"])
 }
 
-/// The sub-trees of a list's items, each with the key fields (`k:`) or the value (`v:`) that names its item.
+/// The key fields (`k:`) or the value (`v:`) by which a tree names an item of a list.
+fn item_name(key: &str) -> Option<Value> {
+    let json = key.strip_prefix("k:").or_else(|| key.strip_prefix("v:"))?;
+    serde_json::from_str(json).ok()
+}
+
+/// The sub-trees of a list's items, each with the name of its item.
 pub(crate) fn members(tree: &Value) -> Vec<(Value, &Value)> {
-    let named = tree
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(|(key, below)| {
-            let json = key.strip_prefix("k:").or_else(|| key.strip_prefix("v:"))?;
-            Some((serde_json::from_str(json).ok()?, below))
-        });
-    named.collect()
+    entries(tree)
+        .filter_map(|(key, below)| Some((item_name(key)?, below)))
+        .collect()
 }
 
 pub(crate) fn names_item(name: &Value, item: &Value) -> bool {
-    name.as_object().map_or(name == item, |keys| {
-        keys.iter().all(|(key, value)| item[key] == *value)
-    })
+    match name {
+        Value::Object(keys) => keys.iter().all(|(key, value)| item[key] == *value),
+        value => value == item,
+    }
 }
 
-/// The key under which a list's tree names an item. A key field that the item leaves out is taken to have its default.
+/// Whether an item's `given` key field stands for `key`. One that the item leaves out is taken to have its default.
+pub(crate) fn fits_key_field(field: &str, key: &Value, given: &Value) -> bool {
+    given == key || (given.is_null() && (field != "protocol" || key == "TCP"))
+}
+
+/// The key under which a list's tree names an item.
 pub(crate) fn key_of_item<'a>(tree: &'a Value, item: &Value) -> Option<&'a str> {
+    let fits = |(field, key): (&String, &Value)| fits_key_field(field, key, &item[field]);
     let mut by_default = None;
     for key in tree.as_object()?.keys() {
-        let Some(json) = key.strip_prefix("k:").or_else(|| key.strip_prefix("v:")) else {
-            continue;
-        };
-        let Ok(name) = serde_json::from_str::<Value>(json) else {
+        let Some(name) = item_name(key) else {
             continue;
         };
         if names_item(&name, item) {
             return Some(key);
         }
-        let is_default = |field: &str, value: &Value| {
-            item[field].is_null() && (field != "protocol" || value == "TCP")
-        };
-        let fits =
-            |(field, value): (&String, &Value)| item[field] == *value || is_default(field, value);
-        if name
-            .as_object()
-            .is_some_and(|fields| fields.len() > 1 && fields.iter().all(fits))
-        {
-            by_default = by_default.or(Some(key.as_str()));
+        if by_default.is_none() && entries(&name).count() > 1 && entries(&name).all(fits) {
+            by_default = Some(key.as_str());
         }
     }
     by_default
@@ -73,25 +72,30 @@ pub(crate) fn is_leaf(tree: &Value) -> bool {
 
 /// The part of `value` that a tree names, as a manager would apply it.
 pub(crate) fn extract(value: &Value, tree: &Value) -> Value {
+    if is_leaf(tree) {
+        return value.clone();
+    }
     match value {
-        _ if is_leaf(tree) => value.clone(),
-        Value::Object(entries) => {
-            let owned = |(key, value): (&String, _)| {
-                Some((key.clone(), extract(value, tree.get(format!("f:{key}"))?)))
-            };
-            Value::Object(entries.iter().filter_map(owned).collect())
+        Value::Object(fields) => {
+            let mut owned = Map::new();
+            for (key, value) in fields {
+                if let Some(below) = tree.get(format!("f:{key}")) {
+                    owned.insert(key.clone(), extract(value, below));
+                }
+            }
+            owned.into()
         }
         Value::Array(list) => {
             let members = members(tree);
-            let owned = |item: &Value| {
+            let owned = list.iter().filter_map(|item| {
                 let (name, below) = members.iter().find(|(name, _)| names_item(name, item))?;
                 let mut part = extract(item, below);
                 if let (Some(fields), Some(keys)) = (part.as_object_mut(), name.as_object()) {
                     fields.extend(keys.clone());
                 }
                 Some(part)
-            };
-            list.iter().filter_map(owned).collect()
+            });
+            owned.collect()
         }
         _ => value.clone(),
     }
@@ -100,13 +104,10 @@ pub(crate) fn extract(value: &Value, tree: &Value) -> Value {
 pub(crate) fn union(one: &Value, other: &Value) -> Value {
     match (one.as_object(), other.as_object()) {
         (Some(first), Some(second)) => {
-            let keys = first
-                .keys()
-                .chain(second.keys().filter(|key| !first.contains_key(*key)));
-            Value::Object(
-                keys.map(|key| (key.clone(), union(&one[key], &other[key])))
-                    .collect(),
-            )
+            let added = second.keys().filter(|key| !first.contains_key(*key));
+            let keys = first.keys().chain(added);
+            keys.map(|key| (key, union(&one[key], &other[key])))
+                .collect()
         }
         (Some(_), None) => one.clone(),
         (None, _) => other.clone(),
@@ -116,10 +117,8 @@ pub(crate) fn union(one: &Value, other: &Value) -> Value {
 /// The object's `managedFields` with this instance as the only manager of its fields, if that is a change. Otherwise
 /// the former owner, which set the same values, would conflict with each later edit and keep each dropped field alive.
 pub(crate) fn after_adoption(live: &Value, owner: &Owner) -> Option<Value> {
-    let (ours, before) = (
-        applied_by(live, owner),
-        items(&live["metadata"]["managedFields"]),
-    );
+    let ours = applied_by(live, owner);
+    let before = managed_fields(live);
     let reduced = |entry: &Value| {
         let mut entry = entry.clone();
         if owner.as_rival(text(&entry["manager"])).is_some() {
@@ -135,17 +134,16 @@ pub(crate) fn after_adoption(live: &Value, owner: &Owner) -> Option<Value> {
 }
 
 fn subtract(tree: &mut Value, taken: &Value) {
-    if let Some(entries) = tree.as_object_mut() {
-        entries.retain(|key, below| {
-            let Some(taken) = taken.get(key) else {
-                return true;
-            };
-            subtract(below, taken);
-            below
-                .as_object()
-                .is_some_and(|rest| rest.keys().any(|key| key != "."))
-        });
-    }
+    let Some(fields) = tree.as_object_mut() else {
+        return;
+    };
+    fields.retain(|key, below| {
+        let Some(taken) = taken.get(key) else {
+            return true;
+        };
+        subtract(below, taken);
+        entries(below).any(|(key, _)| key != ".")
+    });
 }
 
 #[cfg(test)]

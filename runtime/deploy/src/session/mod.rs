@@ -1,0 +1,178 @@
+//! One call on one instance: its connections, its limits and its lock.
+
+mod acquire;
+mod checks;
+mod recovery;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures::future::OptionFuture;
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::cluster::{Api, Discovery, Resource, Target, Watches};
+use crate::inventory::Inventory;
+use crate::object::{Owner, uid};
+use crate::progress::Reporter;
+use crate::settings::Settings;
+use crate::util::lock;
+use crate::{Error, ErrorKind};
+
+/// For the last commit of a run that has been stopped. Without it, the next run finds the objects by their intents.
+const LAST_COMMIT_TIMEOUT: Duration = Duration::from_secs(3);
+/// A singleton times out before its consumer does, so that its own reasons are heard.
+const SINGLETON_MARGIN: Duration = Duration::from_millis(500);
+
+pub(crate) struct Session {
+    pub(crate) settings: Settings,
+    pub(crate) owner: Owner,
+    pub(crate) api: Api,
+    pub(crate) discovery: Arc<Discovery>,
+    pub(crate) catalog: Arc<Discovery>,
+    pub(crate) watches: Watches,
+    pub(crate) reporter: Arc<Reporter>,
+    deadline: Mutex<Instant>,
+}
+
+/// Why work was dropped before its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Timeout,
+    Cancelled,
+    LockLost,
+    Unreachable,
+}
+
+/// `Instant` panics on overflow, and a caller may well ask for `Duration::MAX`.
+pub(crate) fn after(duration: Duration) -> Instant {
+    Instant::now() + duration.min(Duration::from_secs(365 * 24 * 3600))
+}
+
+impl Session {
+    pub(crate) fn new(settings: Settings, name: &str) -> Result<Self, Error> {
+        let api = Api::new(settings.client.clone(), settings.concurrency);
+        let discovery = Arc::new(Discovery::new(api.clone()));
+        Ok(Self {
+            owner: Owner::new(name, &settings.namespace)?,
+            catalog: discovery.clone(),
+            discovery,
+            watches: Watches::new(api.clone(), name),
+            reporter: Arc::new(Reporter::new(name, settings.listeners.clone())),
+            deadline: Mutex::new(after(settings.timeout)),
+            settings,
+            api,
+        })
+    }
+
+    /// A consumer never deletes anything of a singleton's that the singleton's own graph would keep.
+    pub(crate) fn for_singleton(&self, name: &str, namespace: &str) -> Result<Self, Error> {
+        let settings = Settings {
+            namespace: namespace.to_owned(),
+            rolls_back: false,
+            allows_empty: false,
+            scopes: Default::default(),
+            only_scopes: None,
+            confirmed: Default::default(),
+            ..self.settings.clone()
+        };
+        let left = lock(&self.deadline).saturating_duration_since(Instant::now());
+        let session = Self::new(settings, name)?;
+        *lock(&session.deadline) = after(left.saturating_sub(SINGLETON_MARGIN));
+        Ok(session)
+    }
+
+    /// The namespace that holds the inventory.
+    pub(crate) fn home(&self) -> Target {
+        Resource::namespaces().object("", &self.owner.namespace)
+    }
+
+    pub(crate) async fn load_inventory(&self) -> Result<Inventory, Error> {
+        Inventory::load(&self.api, &self.owner).await
+    }
+
+    pub(crate) fn restart_clock(&self) {
+        *lock(&self.deadline) = after(self.settings.timeout);
+    }
+
+    /// It boxes the work before it starts, which an `async fn` could not, so that callers' futures stay small.
+    pub(crate) fn until_stopped<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> impl Future<Output = Result<T, Stop>> {
+        let work = Box::pin(work);
+        async move {
+            let deadline = *lock(&self.deadline);
+            let cancellation = OptionFuture::from(self.settings.cancellation.clone());
+            tokio::select! {
+                biased;
+                Some(()) = cancellation => Err(Stop::Cancelled),
+                cause = self.api.lock_ended() => match cause {
+                    ErrorKind::Locked => Err(Stop::LockLost),
+                    _ => Err(Stop::Unreachable),
+                },
+                () = sleep_until(deadline) => Err(Stop::Timeout),
+                output = work => Ok(output),
+            }
+        }
+    }
+
+    pub(crate) fn within_limits<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> impl Future<Output = Result<T, Error>> {
+        let work = self.until_stopped(work);
+        async move { work.await.map_err(|stop| self.stopped(stop, ""))? }
+    }
+
+    /// `details` are appended to the message.
+    pub(crate) fn stopped(&self, stop: Stop, details: &str) -> Error {
+        use ErrorKind::{Cancelled, Locked, Timeout, Unreachable};
+        let timed_out = format!("timed out after {:?}", self.settings.timeout);
+        let (kind, cause) = match stop {
+            Stop::Timeout => (Timeout, timed_out.as_str()),
+            Stop::Cancelled => (Cancelled, "interrupted; running it again finishes the work"),
+            Stop::Unreachable => (Unreachable, "the cluster has not answered for a minute"),
+            Stop::LockLost => (
+                Locked,
+                "stopped, because this run has lost the instance's lock",
+            ),
+        };
+        Error::new(kind, format!("{cause}{details}"))
+    }
+
+    /// Commits what a run has learnt, however it ended. With the lock lost, the write is refused.
+    pub(crate) async fn commit_last(
+        &self,
+        inventory: &Inventory,
+        stop: Option<Stop>,
+    ) -> Result<(), Error> {
+        let stop = match stop {
+            Some(stop) => stop,
+            None => match self.until_stopped(inventory.commit()).await {
+                Ok(committed) => return committed,
+                Err(stop) => stop,
+            },
+        };
+        let last_attempt = timeout(LAST_COMMIT_TIMEOUT, inventory.commit()).await;
+        last_attempt.map_err(|_| self.stopped(stop, ""))?
+    }
+
+    /// Waits until this very object has gone, showing each of its states to `still_there`.
+    pub(crate) async fn await_gone(
+        &self,
+        target: &Target,
+        object: Value,
+        mut still_there: impl FnMut(&Value),
+    ) -> Result<(), Error> {
+        let first = Arc::new(object);
+        let mut follower = self.watches.follow(target, Some(first.clone()));
+        still_there(&first);
+        while let Some(object) = follower.next().await?
+            && uid(&object) == uid(&first)
+        {
+            still_there(&object);
+        }
+        Ok(())
+    }
+}
