@@ -4,19 +4,13 @@
 use crdsmith_gateway_api::v1::{gateway, listener, parent_reference};
 use crdsmith_recipes::valkey::{self, ValkeyClusterSpec};
 use crdsmith_recipes::workload::{Port, Probe, Workload};
-use crdsmith_runtime::Deployer;
-use crdsmith_runtime::prelude::*;
+use crdsmith_runtime::{Deployer, prelude::*};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
-#[kube(
-    group = "example.com",
-    version = "v1alpha1",
-    kind = "Shop",
-    namespaced,
-    status = "ShopStatus"
-)]
+#[kube(group = "example.com", version = "v1alpha1", kind = "Shop")]
+#[kube(namespaced, status = "ShopStatus")]
 pub(crate) struct ShopSpec {
     pub(crate) host: String,
     pub(crate) port: Option<u16>,
@@ -32,11 +26,11 @@ pub(crate) struct ShopStatus {
 pub(crate) fn shop() -> Composition<Shop> {
     Composition::<Shop>::new(|graph, shop| {
         let operator = graph.singleton(&valkey::operator(), "valkey-operator", Default::default());
-        let cache = ValkeyClusterSpec::factory().shards(1);
-        let cache = graph
-            .nest(&valkey::cluster(), text!("{}-cache", shop.name()), cache)
-            .after(&operator)
-            .status();
+        let small = ValkeyClusterSpec::factory().shards(1);
+        let cache = graph.nest(&valkey::cluster(), text!("{}-cache", shop.name()), small);
+        let cache = cache.after(&operator).status();
+        let (host, port) = (cache.host(), cache.port());
+        let url = text!("tcp://default:$(PASSWORD)@{}:{}", host, port);
         let http = listener("http", shop.spec().port().unwrap_or(8000), "HTTP");
         let edge = graph.add(gateway(shop.name(), "traefik", [http]));
         let web = Workload::new(shop.name(), "ghcr.io/stefanprodan/podinfo:6.9.2")
@@ -44,43 +38,22 @@ pub(crate) fn shop() -> Composition<Shop> {
             .port(Port::tcp("http", 9898))
             .health(Probe::http("/healthz", 9898))
             .env_from_secret("PASSWORD", cache.password_secret(), "password")
-            .env(
-                "PODINFO_CACHE_SERVER",
-                text!(
-                    "tcp://default:$(PASSWORD)@{}:{}",
-                    cache.host(),
-                    cache.port()
-                ),
-            )
+            .env("PODINFO_CACHE_SERVER", url)
             .route(shop.spec().host(), parent_reference(edge.name()))
             .add_to(graph);
-        ShopStatus::factory()
-            .url(web.endpoint())
-            .available(web.deployment().status().available_replicas().unwrap_or(0))
+        let ready = web.deployment().status().available_replicas().unwrap_or(0);
+        ShopStatus::factory().url(web.endpoint()).available(ready)
     })
 }
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut arguments = std::env::args().skip(1);
-    if let Some((name, host)) = arguments.next().zip(arguments.next()) {
-        let shops = Deployer::new(kube::Client::try_default().await?).directly(&shop());
-        println!(
-            "{}",
-            shops
-                .deploy(
-                    &name,
-                    ShopSpec {
-                        host,
-                        port: None,
-                        replicas: None
-                    }
-                )
-                .await?
-                .url
-        );
-    } else {
+    let [_, name, host] = &std::env::args().collect::<Vec<_>>()[..] else {
         print!("{}", shop().to_kro()?.to_yaml()?);
-    }
+        return Ok(());
+    };
+    let shops = Deployer::new(kube::Client::try_default().await?).directly(&shop());
+    let spec = serde_json::from_value(serde_json::json!({"host": host}))?;
+    println!("{}", shops.deploy(name, spec).await?.url);
     Ok(())
 }

@@ -1,24 +1,4 @@
-//! Compositions, kro's definitions and the recipes.
-#![allow(
-    clippy::panic,
-    clippy::unwrap_used,
-    reason = "helpers fail a test by panicking"
-)]
-
-mod cluster;
-mod derive;
-mod export;
-mod expressions;
-mod import;
-mod nesting;
-mod overlays;
-mod random;
-mod recipes;
-mod rules;
-#[path = "../../examples/shop.rs"]
-#[allow(dead_code, reason = "its `main`")]
-mod shop;
-mod yaml;
+//! A composition's kind and helpers for it, which the recipes' and the facade's tests use too.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -27,7 +7,6 @@ use crdsmith_runtime::kro::Definition;
 use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::{Composable, Error, InstanceRef};
 use crdsmith_schema::Source;
-use crdsmith_testkit::Cli;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -44,26 +23,26 @@ use serde_json::{Value, json};
     status = "AppStatus"
 )]
 #[serde(rename_all = "camelCase")]
-struct AppSpec {
+pub(crate) struct AppSpec {
     #[schemars(length(max = 40))]
-    title: String,
+    pub(crate) title: String,
     #[serde(default = "two")]
     #[schemars(range(min = 0, max = 100))]
-    count: i32,
+    pub(crate) count: i32,
     #[serde(default)]
-    ratio: f64,
+    pub(crate) ratio: f64,
     #[serde(default)]
-    enabled: bool,
+    pub(crate) enabled: bool,
     #[serde(default)]
-    tier: Tier,
+    pub(crate) tier: Tier,
     #[serde(default)]
-    regions: Vec<String>,
+    pub(crate) regions: Vec<String>,
     #[serde(default)]
-    labels: BTreeMap<String, String>,
-    host: Option<String>,
-    namespace: Option<String>,
-    node_port: Option<u16>,
-    login: Option<Login>,
+    pub(crate) labels: BTreeMap<String, String>,
+    pub(crate) host: Option<String>,
+    pub(crate) namespace: Option<String>,
+    pub(crate) node_port: Option<u16>,
+    pub(crate) login: Option<Login>,
 }
 
 fn two() -> i32 {
@@ -71,26 +50,26 @@ fn two() -> i32 {
 }
 
 #[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq)]
-enum Tier {
+pub(crate) enum Tier {
     #[default]
     Small,
     Large,
 }
 
 #[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default)]
-struct Login {
-    user: String,
-    realm: Option<String>,
+pub(crate) struct Login {
+    pub(crate) user: String,
+    pub(crate) realm: Option<String>,
 }
 
 #[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
-struct AppStatus {
-    text: Option<String>,
-    number: Option<i64>,
+pub(crate) struct AppStatus {
+    pub(crate) text: Option<String>,
+    pub(crate) number: Option<i64>,
 }
 
 /// A composition with an empty status.
-fn app<T>(
+pub(crate) fn app<T>(
     body: impl Fn(&mut Graph, InstanceRef<App>) -> T + Send + Sync + 'static,
 ) -> Composition<App> {
     Composition::<App>::new(move |graph, this| {
@@ -99,7 +78,7 @@ fn app<T>(
     })
 }
 
-fn spec(fields: Value) -> AppSpec {
+pub(crate) fn spec(fields: Value) -> AppSpec {
     let mut all = json!({"title": "Shop"});
     all.as_object_mut()
         .unwrap()
@@ -107,7 +86,7 @@ fn spec(fields: Value) -> AppSpec {
     serde_json::from_value(all).unwrap()
 }
 
-fn objects(yaml: &str) -> Vec<Value> {
+pub(crate) fn objects(yaml: &str) -> Vec<Value> {
     Source::new("test", yaml)
         .unwrap()
         .documents()
@@ -116,7 +95,7 @@ fn objects(yaml: &str) -> Vec<Value> {
 }
 
 /// The graph of an instance, by way of the exported definition's text.
-fn loaded_back<K: Composable>(
+pub(crate) fn loaded_back<K: Composable>(
     composition: &Composition<K>,
     name: &str,
     spec: &K::Spec,
@@ -128,7 +107,10 @@ fn loaded_back<K: Composable>(
 
 /// The objects of the instance `demo` in the namespace `home`, which must not differ by way of kro's definition.
 #[track_caller]
-fn rendered<K: Composable<Spec: Clone>>(composition: &Composition<K>, spec: K::Spec) -> Vec<Value> {
+pub(crate) fn rendered<K: Composable<Spec: Clone>>(
+    composition: &Composition<K>,
+    spec: K::Spec,
+) -> Vec<Value> {
     let direct = objects(
         &composition
             .instance("demo", spec.clone())
@@ -148,7 +130,7 @@ fn rendered<K: Composable<Spec: Clone>>(composition: &Composition<K>, spec: K::S
     direct
 }
 
-fn names(objects: &[Value]) -> Vec<String> {
+pub(crate) fn names(objects: &[Value]) -> Vec<String> {
     let name = |it: &Value| {
         format!(
             "{} {}",
@@ -160,15 +142,11 @@ fn names(objects: &[Value]) -> Vec<String> {
 }
 
 #[track_caller]
-fn refused<T: Debug>(result: Result<T, Error>, words: &[&str]) -> Error {
+pub(crate) fn refused<T: Debug>(result: Result<T, Error>, words: &[&str]) -> Error {
     let error = result.unwrap_err();
     assert!(
         words.iter().all(|word| error.to_string().contains(word)),
         "wanted {words:?} in: {error}"
     );
     error
-}
-
-fn cli() -> Cli {
-    Cli::new(env!("CARGO_BIN_EXE_crdsmith"))
 }

@@ -1,8 +1,8 @@
 //! What the recipes add to a graph.
 
 use crdsmith_gateway_api::v1::parent_reference;
-use crdsmith_kubernetes::core::v1::refs;
-use crdsmith_recipes::helm::{self, HelmInstallSpec};
+use crdsmith_kubernetes::core::v1::{config_map, refs};
+use crdsmith_recipes::helm::{self, HelmInstallSpec, HelmSourceSpec};
 use crdsmith_recipes::valkey::{self, ValkeyBootstrapSpec};
 use crdsmith_recipes::workload::{Port, Probe, Volume, Workload};
 use crdsmith_runtime::kro::Definition;
@@ -318,22 +318,38 @@ fn an_unset_variable_or_file_is_left_out() {
     );
 }
 
-/// kro would prune the operator's objects of each other kind in the Valkey's definition.
 #[test]
-fn under_kro_a_valkey_has_a_definition_to_itself() {
-    let all = crate::shop::shop().to_kro().unwrap().objects();
-    let kinds = |definition: &Value| -> Vec<Value> {
-        definition["spec"]["resources"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|it| it["template"]["kind"].clone())
-            .collect()
+fn one_singleton_has_one_spec() {
+    let twice = |url: &'static str| {
+        app(move |graph, _| {
+            graph.singleton(
+                &helm::repository(),
+                "shared",
+                HelmSourceSpec::new("oci://a.example"),
+            );
+            let again = graph.singleton(&helm::repository(), "shared", HelmSourceSpec::new(url));
+            graph.add(config_map("user").data([("source", again.status().name())]));
+        })
     };
-    assert_eq!(kinds(&all[0]), ["Valkey"]);
-    assert!(!all[1..].iter().flat_map(kinds).any(|kind| kind == "Valkey"));
+    let all = twice("oci://a.example").to_kro().unwrap().objects();
+    assert_eq!(
+        names(&all),
+        [
+            "Namespace crdsmith-singletons",
+            "ResourceGraphDefinition helmsources.recipes.crdsmith.dev",
+            "HelmSource shared",
+            "ResourceGraphDefinition apps.example.com"
+        ]
+    );
+    assert_eq!(all[3]["spec"]["resources"].as_array().unwrap().len(), 2);
+    refused(
+        twice("oci://b.example").validate(),
+        &["the singleton HelmSource shared", "two different specs"],
+    );
+}
 
-    // Run as kro runs them, the two definitions give the Valkey that direct deployment gives.
+#[test]
+fn a_holder_gives_the_valkey_that_direct_deployment_gives() {
     let composition = app(|graph, this| {
         graph.add(
             crdsmith_valkey::v1::valkey(this.name())

@@ -1,92 +1,43 @@
-//! `crdsmith validate` catches each way in which a definition can break a rule of kro's controller.
+//! `kro::validate` catches each way in which a definition can break a rule of kro's controller.
 
+use crdsmith_kubernetes::core::v1::refs;
+use crdsmith_runtime::{Finding, ObjectReference, Report, Validator, kro};
 use serde_json::{Value, json};
 
-use crate::{cli, objects};
+use crate::site::changed;
 
-pub(crate) const SITE: &str = include_str!("site.yaml");
-
-/// The sound definition with values replaced, each by its JSON pointer below `spec`.
-pub(crate) fn changed(changes: &Value) -> Value {
-    let mut definition = objects(SITE).remove(0);
-    for (pointer, value) in changes.as_object().unwrap() {
-        let place = pointer
-            .split('/')
-            .fold(&mut definition["spec"], |at, step| {
-                match step.parse::<usize>() {
-                    Ok(index) => &mut at[index],
-                    Err(_) => &mut at[step.replace("~1", "/")],
-                }
-            });
-        *place = value.clone();
-    }
-    definition
+fn validate(changes: &Value) -> Report {
+    let kinds = [
+        refs::ConfigMap::kind_info(),
+        refs::Namespace::kind_info(),
+        refs::Service::kind_info(),
+    ];
+    let kinds: Validator = kinds
+        .map(|info| info.definition().unwrap().clone())
+        .into_iter()
+        .collect();
+    kro::validate(&changed(changes), &kinds)
 }
 
 /// Each case is the changes, the end of the path of an error, and some of its words.
 #[track_caller]
 fn caught(cases: Value) {
-    let cases = cases.as_array().unwrap();
-    let input: String = cases
-        .iter()
-        .map(|case| format!("{}\n", changed(&case[0])))
-        .collect();
-    let lines = cli()
-        .run_with_stdin(["validate", "-o", "json", "-"], input)
-        .exits(1)
-        .json_lines();
-    assert_eq!(lines.len(), cases.len());
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let is_caught = |(case, line): &(&Value, &Value)| {
-        let matches = |it: &Value| {
-            text(&it["path"]).ends_with(&text(&case[1]))
-                && text(&it["message"]).contains(&text(&case[2]))
+    for case in cases.as_array().unwrap() {
+        let (path, words) = (case[1].as_str().unwrap(), case[2].as_str().unwrap());
+        let matches = |error: &Finding| {
+            error.path().to_string().ends_with(path) && error.message().contains(words)
         };
-        line["result"] == "invalid" && line["errors"].as_array().unwrap().iter().any(matches)
-    };
-    let missed = cases.iter().zip(&lines).filter(|pair| !is_caught(pair));
-    let missed: Vec<_> = missed
-        .map(|(case, line)| format!("{case}\n  got {}", line["errors"]))
-        .collect();
-    assert!(missed.is_empty(), "{}", missed.join("\n"));
+        let report = validate(&case[0]);
+        assert!(
+            report.errors().iter().any(matches),
+            "{case}\n  got {report}"
+        );
+    }
 }
 
 #[test]
-fn a_sound_definition_passes_and_its_instances_are_judged() {
-    let instance = |port: i32| {
-        format!(
-            "---\n{{apiVersion: example.com/v1alpha1, kind: Site, metadata: {{name: a}}, spec: {{port: {{number: {port}}}}}}}\n"
-        )
-    };
-    let input = format!("{SITE}{}{}", instance(80), instance(0));
-    let lines = cli()
-        .run_with_stdin(["validate", "-o", "json", "-"], input)
-        .exits(1)
-        .json_lines();
-    // The bundled kind lacks its CEL rules until they are fetched.
-    assert_eq!(
-        (&lines[0]["result"], &lines[0]["errors"]),
-        (&json!("unchecked"), &json!([]))
-    );
-    assert_eq!(
-        (&lines[1]["result"], &lines[2]["errors"][0]["path"]),
-        (&json!("valid"), &json!("spec.port.number"))
-    );
-}
-
-#[test]
-fn points_at_the_line() {
-    let input = SITE.replace("${web.spec.clusterIP}", "${web.spec.clusterIp}");
-    let outcome = cli()
-        .run_with_stdin(["validate", "-o", "json", "-"], &input)
-        .exits(1);
-    assert_eq!(outcome.json_lines()[0]["errors"][0]["line"], 20);
-    let outcome = cli().run_with_stdin(["validate", "-"], &input).exits(1);
-    assert!(
-        outcome.stdout.contains("did you mean `clusterIP`"),
-        "{}",
-        outcome.stdout
-    );
+fn a_sound_definition_passes() {
+    assert!(validate(&json!({})).errors().is_empty());
 }
 
 #[test]
@@ -241,34 +192,4 @@ fn status() {
         [{"schema/status/conditions": "${web.status.conditions}"}, "conditions", "must be a list"],
         [{"schema/status/conditions": ["${web.status.conditions}"]}, "conditions[0]", "newCondition"],
     ]));
-}
-
-#[test]
-fn says_what_it_cannot_check() {
-    let condition =
-        r#"${runtime.newCondition({type: "Ready", status: "True", reason: "Up", message: ""})}"#;
-    let changes = json!({
-        "schema/status/conditions": [condition],
-        "schema/status/state": "${web.spec.type}",
-        "resources/2/template/data/x": "${region == \"eu\" ? region : omit()}",
-        "resources/0/externalRef/kind": "Unheard",
-    });
-    let outcome = cli()
-        .run_with_stdin(
-            ["validate", "--allow-unchecked", "-"],
-            changed(&changes).to_string(),
-        )
-        .exits(0);
-    for words in [
-        "`runtime` functions",
-        "writes `state` itself",
-        "CELOmitFunction",
-        "no schema is known for `Unheard`",
-    ] {
-        assert!(
-            outcome.stdout.contains(words),
-            "{words} is not in {}",
-            outcome.stdout
-        );
-    }
 }

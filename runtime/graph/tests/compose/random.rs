@@ -6,7 +6,7 @@ use crdsmith_runtime::{Dependency, Expr, Node, Template, Unset, cel};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::{App, AppSpec, AppSpecRef, AppStatus, Tier, rendered, spec};
+use crate::{App, AppSpec, AppSpecRef, AppStatus, Tier, spec};
 
 const TEXTS: [&str; 8] = [
     "",
@@ -196,14 +196,4 @@ pub(crate) fn case(seed: u64, is_live: bool) -> (Composition<App>, AppSpec) {
         generate(seed, is_live, true),
         spec(fields.into_iter().filter(|_| rng.bool()).collect()),
     )
-}
-
-#[test]
-fn the_objects_are_the_same_by_way_of_kro() {
-    let count = |seed| {
-        println!("seed {seed}");
-        let (composition, spec) = case(seed, false);
-        rendered(&composition, spec).len()
-    };
-    assert!((0..60).map(count).sum::<usize>() > 200);
 }

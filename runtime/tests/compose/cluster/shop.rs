@@ -30,7 +30,23 @@ fn status(name: &str) -> ShopStatus {
 
 #[test]
 fn is_under_sixty_lines() {
-    assert!(include_str!("../../../examples/shop.rs").lines().count() < 60);
+    assert!(include_str!("../../../../examples/shop.rs").lines().count() < 60);
+}
+
+/// kro would prune the operator's objects of each other kind in the Valkey's definition.
+#[test]
+fn under_kro_a_valkey_has_a_definition_to_itself() {
+    let all = shop().to_kro().unwrap().objects();
+    let kinds = |definition: &serde_json::Value| -> Vec<_> {
+        definition["spec"]["resources"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|it| it["template"]["kind"].clone())
+            .collect()
+    };
+    assert_eq!(kinds(&all[0]), ["Valkey"]);
+    assert!(!all[1..].iter().flat_map(kinds).any(|kind| kind == "Valkey"));
 }
 
 /// One test, since a cluster has one operator, which is deployed either directly or through kro.

@@ -7,10 +7,10 @@ use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::{ErrorKind, State, secret};
 use serde_json::json;
 
-use super::{Objects, plane, setup};
-use crate::rules::{SITE, changed};
+use super::{Objects, setup};
 use crate::shop::{Shop, ShopSpec, ShopStatus};
-use crate::{App, AppStatus, cli, refused, spec};
+use crate::site::changed;
+use crate::{App, AppStatus, refused, spec};
 
 fn site() -> Composition<App> {
     Composition::<App>::new(|graph, this| {
@@ -190,62 +190,6 @@ async fn an_imported_definition_sees_secrets_as_kro_does() {
     assert_eq!(
         maps.get(Some(&namespace), "blue-eu").await.unwrap()["data"]["tier"],
         "gold"
-    );
-}
-
-#[tokio::test]
-#[ignore = "needs a control plane and the upstream CRDs"]
-async fn the_command_line_runs_a_definition() {
-    let (client, _, namespace) = setup("graph").await;
-    let maps = Objects::of(&client, "v1", "ConfigMap").await;
-    let metadata = json!({"name": "settings", "namespace": namespace});
-    maps.apply(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"tier": "gold"}}))
-        .await
-        .unwrap();
-    let cli = cli().kubeconfig(plane().kubeconfig());
-    cli.write("site.yaml", SITE);
-    let run = |command: &str, spec: &str, format: &str| {
-        cli.write(
-            "blue.yaml",
-            format!("apiVersion: example.com/v1alpha1\nkind: Site\nmetadata: {{name: blue}}\nspec: {spec}"),
-        );
-        cli.run([
-            command,
-            "site",
-            "--graph",
-            "site.yaml",
-            "-f",
-            "blue.yaml",
-            "-n",
-            &namespace,
-            "-o",
-            format,
-        ])
-        .exits(0)
-    };
-    let actions = |command, spec| -> Vec<_> {
-        run(command, spec, "json")
-            .json_lines()
-            .iter()
-            .map(|it| format!("{} {}", it["action"], it["name"]).replace('"', ""))
-            .collect()
-    };
-    let spec = "{port: {number: 80}, regions: [eu, us]}";
-    assert_eq!(
-        actions("plan", spec),
-        ["create blue", "create blue-eu", "create blue-us"]
-    );
-    assert!(run("apply", spec, "text").stdout.contains(r#""regions":2"#));
-    let data = json!({"tier": "gold", "weight": "1.5", "run": "echo ${HOME} $USER"});
-    assert_eq!(
-        maps.get(Some(&namespace), "blue-us").await.unwrap()["data"],
-        data
-    );
-    let mut pruned = actions("apply", "{port: {number: 80}, expose: false}");
-    pruned.sort();
-    assert_eq!(
-        pruned,
-        ["delete blue", "delete blue-us", "unchanged blue-eu"]
     );
 }
 

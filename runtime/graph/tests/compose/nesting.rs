@@ -1,7 +1,6 @@
 //! Compositions inside others, and singletons.
 
 use crdsmith_kubernetes::core::v1::config_map;
-use crdsmith_recipes::helm::{self, HelmSourceSpec};
 use crdsmith_runtime::prelude::*;
 use serde_json::json;
 
@@ -129,50 +128,6 @@ fn a_nested_spec_is_validated_when_it_counts() {
 }
 
 #[test]
-fn one_singleton_has_one_spec() {
-    let twice = |url: &'static str| {
-        app(move |graph, _| {
-            graph.singleton(
-                &helm::repository(),
-                "shared",
-                HelmSourceSpec::new("oci://a.example"),
-            );
-            let again = graph.singleton(&helm::repository(), "shared", HelmSourceSpec::new(url));
-            graph.add(config_map("user").data([("source", again.status().name())]));
-        })
-    };
-    let all = twice("oci://a.example").to_kro().unwrap().objects();
-    assert_eq!(
-        names(&all),
-        [
-            "Namespace crdsmith-singletons",
-            "ResourceGraphDefinition helmsources.recipes.crdsmith.dev",
-            "HelmSource shared",
-            "ResourceGraphDefinition apps.example.com"
-        ]
-    );
-    assert_eq!(all[3]["spec"]["resources"].as_array().unwrap().len(), 2);
-    refused(
-        twice("oci://b.example").validate(),
-        &["the singleton HelmSource shared", "two different specs"],
-    );
-
-    let own_kind = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({}))));
-    refused(
-        own_kind.to_kro(),
-        &["two different compositions of one kind"],
-    );
-    let invalid = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({"count": -1}))));
-    refused(invalid.validate(), &["the singleton shared", "spec.count"]);
-    let wandering = app(|graph, this| {
-        graph
-            .singleton(&inner(), "shared", spec(json!({})))
-            .in_namespace(this.name())
-    });
-    refused(wandering.validate(), &["literal text"]);
-}
-
-#[test]
 fn a_singleton_takes_no_overlay_and_no_setting_that_is_for_written_objects() {
     let changed = inner().with_overlay(Overlay::all().set("data.a", "b"));
     let overlaid = app(move |graph, _| graph.singleton(&changed, "shared", spec(json!({}))));
@@ -213,4 +168,21 @@ fn a_fingerprint_is_of_the_kind_and_of_what_differs_from_the_defaults() {
         fingerprint(spec(json!({"count": 3}))),
         "sha256:9500238174fe96c903edc87693f5fb8e54dfd62401e5f73e8b92b6d5f7894c32"
     );
+}
+
+#[test]
+fn a_singleton_must_be_valid_and_have_a_kind_and_a_namespace_of_its_own() {
+    let own_kind = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({}))));
+    refused(
+        own_kind.to_kro(),
+        &["two different compositions of one kind"],
+    );
+    let invalid = app(|graph, _| graph.singleton(&inner(), "shared", spec(json!({"count": -1}))));
+    refused(invalid.validate(), &["the singleton shared", "spec.count"]);
+    let wandering = app(|graph, this| {
+        graph
+            .singleton(&inner(), "shared", spec(json!({})))
+            .in_namespace(this.name())
+    });
+    refused(wandering.validate(), &["literal text"]);
 }

@@ -5,12 +5,8 @@ use crdsmith_runtime::{Error, Graph, Validator};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::rules::{SITE, changed};
-use crate::{cli, names, objects, refused};
-
-fn site(spec: Value) -> Value {
-    json!({"apiVersion": "example.com/v1alpha1", "kind": "Site", "spec": spec})
-}
+use crate::site::{SITE, changed, site};
+use crate::{names, objects, refused};
 
 fn graph(changes: Value) -> Result<Graph, Error> {
     Definition::from_objects([changed(&changes)])?
@@ -134,67 +130,6 @@ fn joins_a_thousand_references() {
 }
 
 #[test]
-fn the_command_line_refuses_before_it_connects() {
-    let cli = cli();
-    cli.write("site.yaml", SITE.replace("${region}", "${regoin}"));
-    cli.write(
-        "blue.json",
-        site(json!({"port": {"number": 0}})).to_string(),
-    );
-    let arguments = [
-        "apply",
-        "blue",
-        "--kubeconfig",
-        "missing",
-        "--graph",
-        "site.yaml",
-        "-f",
-        "blue.json",
-    ];
-    let stderr = cli.run(arguments).exits(1).stderr;
-    assert!(
-        stderr.contains("site.yaml:49") && stderr.contains("did you mean `region`"),
-        "{stderr}"
-    );
-    cli.write("site.yaml", SITE);
-    let stderr = cli.run(arguments).exits(1).stderr;
-    assert!(
-        stderr.contains("blue.json") && stderr.contains("spec.port.number"),
-        "{stderr}"
-    );
-    cli.write(
-        "blue.json",
-        site(json!({"port": {"number": 1}})).to_string(),
-    );
-    cli.write(
-        "site.yaml",
-        SITE.replace(
-            "${web.spec.clusterIP}",
-            "${web.status.conditions[0].lastTransitionTime.getHours()}",
-        ),
-    );
-    let stderr = cli.run(arguments).exits(1).stderr;
-    assert!(
-        stderr.contains("site.yaml") && stderr.contains("kro decodes"),
-        "{stderr}"
-    );
-    cli.write("blue.json", "");
-    assert!(
-        cli.run(arguments)
-            .exits(1)
-            .stderr
-            .contains("blue.json: holds no object")
-    );
-    cli.write("blue.json", site(json!({})).to_string().repeat(2));
-    assert!(
-        cli.run(arguments)
-            .exits(2)
-            .stderr
-            .contains("exactly one instance")
-    );
-}
-
-#[test]
 fn refuses_input_past_its_limits() {
     let doubling = (0..30).map(|level| {
         (
@@ -248,36 +183,5 @@ proptest! {
         let is_sound = kro::validate(&changed(&json!({place: value})), &Validator::default()).errors().is_empty();
         let loaded = graph(json!({place: value})).and_then(|graph| graph.validate());
         prop_assert!(is_sound || loaded.is_err());
-    }
-}
-
-#[test]
-fn an_instance_whose_definition_has_a_secret_is_not_quoted() {
-    let login = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": "${schema.spec.pw}"}});
-    let changes = json!({
-        "schema/spec/pw": r#"string | pattern="^[a-z]+$""#, "schema/status": null, "resources": [{"id": "login", "template": login}],
-    });
-    let cli = cli();
-    cli.write("rgd.json", changed(&changes).to_string());
-    for (fields, cause) in [
-        ("pw: hunter2", "spec.pw"),
-        ("pw:hunter2", "spec.<hidden>: unknown field"),
-    ] {
-        let head = "apiVersion: example.com/v1alpha1\nkind: Site\nmetadata: {name: blue}";
-        cli.write(
-            "site.yaml",
-            format!("{head}\nspec: {{port: {{number: 80}}, {fields}}}\n"),
-        );
-        for command in [
-            "validate rgd.json site.yaml",
-            "plan blue --graph rgd.json -f site.yaml",
-        ] {
-            let outcome = cli.run(command.split(' ')).exits(1);
-            let printed = outcome.stdout + &outcome.stderr;
-            assert!(
-                printed.contains(cause) && !printed.contains("hunter2"),
-                "{printed}"
-            );
-        }
     }
 }

@@ -1,0 +1,22 @@
+//! Compositions, plain YAML and kro's definitions, with no cluster.
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
+
+mod app;
+mod derive;
+mod export;
+mod expressions;
+mod import;
+mod nesting;
+mod random;
+mod round_trip;
+mod rules;
+mod shop;
+mod site;
+mod walk;
+mod yaml;
+
+use app::*;
