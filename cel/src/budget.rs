@@ -1,3 +1,5 @@
+//! Bounds the work of evaluation, by the API server's measure of cost and by one of our own.
+
 use crate::error::{Error, ErrorKind, Result};
 
 /// How much work evaluations may do, in the API server's units of cost.
@@ -34,10 +36,12 @@ impl Budget {
     }
 
     pub(crate) fn settle(&mut self, meter: &Meter) -> Result<()> {
-        self.remaining = self
-            .remaining
-            .saturating_sub(meter.cost.max(meter.work / WORK_PER_COST));
-        meter.fatal.clone().map_or_else(|| meter.check(), Err)
+        let spent = meter.cost.max(meter.work / WORK_PER_COST);
+        self.remaining = self.remaining.saturating_sub(spent);
+        match &meter.fatal {
+            Some(error) => Err(error.clone()),
+            None => meter.check(),
+        }
     }
 }
 
@@ -101,10 +105,8 @@ impl Meter {
 
 #[cold]
 fn exceeded() -> Error {
-    Error::new(
-        ErrorKind::Budget,
-        "cost limit exceeded: the expression does too much work on this input",
-    )
+    let message = "cost limit exceeded: the expression does too much work on this input";
+    Error::new(ErrorKind::Budget, message)
 }
 
 /// The cost of passing over so many characters or items. It rounds as the server's floating point does.

@@ -1,3 +1,5 @@
+//! The one error type of compiling, checking and evaluating.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -76,6 +78,10 @@ impl Error {
         Self::new(ErrorKind::Other, message)
     }
 
+    pub(crate) fn wrong_type(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Type, message)
+    }
+
     pub(crate) fn syntax(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Syntax, message)
     }
@@ -86,14 +92,17 @@ impl Error {
         types: impl IntoIterator<Item = impl fmt::Display>,
     ) -> Self {
         let types: Vec<_> = types.into_iter().map(|name| name.to_string()).collect();
-        Self::new(
-            ErrorKind::Type,
-            format!(
-                "no such overload: `{function}` does not take ({})",
-                types.join(", ")
-            ),
-        )
+        let types = types.join(", ");
+        Self::wrong_type(format!(
+            "no such overload: `{function}` does not take ({types})"
+        ))
         .named(function)
+    }
+
+    pub(crate) fn unknown_function(name: &str, arguments: usize) -> Self {
+        let plural = if arguments == 1 { "" } else { "s" };
+        let message = format!("unknown function `{name}` with {arguments} argument{plural}");
+        Self::new(ErrorKind::UnknownFunction, message).named(name)
     }
 
     pub(crate) fn named(mut self, name: &str) -> Self {
@@ -105,7 +114,8 @@ impl Error {
         known.sort();
         known.dedup();
         let details = Arc::make_mut(&mut self.0);
-        (details.path, details.known) = (path, known);
+        details.path = path;
+        details.known = known;
         self
     }
 }
@@ -113,13 +123,14 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // The source is users' text, and this may reach a terminal.
-        self.0
-            .message
-            .chars()
-            .try_for_each(|c| match c.is_control() {
-                true => write!(f, "{}", c.escape_default()),
-                false => write!(f, "{c}"),
-            })
+        for c in self.0.message.chars() {
+            if c.is_control() {
+                write!(f, "{}", c.escape_default())?;
+            } else {
+                write!(f, "{c}")?;
+            }
+        }
+        Ok(())
     }
 }
 

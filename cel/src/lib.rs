@@ -32,8 +32,8 @@
 //!
 //! # Limits
 //!
-//! An expression has at most 100,000 characters, 64 levels of brackets, and 250 levels of brackets, operators and
-//! selections together (a run of `&&` or `||` is one level). Evaluation is bounded by a [`Budget`], and the
+//! An expression has at most 100,000 characters, 64 levels of brackets, and 250 levels of operators, calls and
+//! selections (a run of `&&` or `||` is one level). Evaluation is bounded by a [`Budget`], and the
 //! values that it builds nest at most 250 deep.
 //!
 //! # Where this differs from the API server
@@ -45,9 +45,9 @@
 //! - Maps are visited in the order of their keys, where the server's order is random.
 //! - The `format` library's formats find the same number of problems, but word them differently.
 
-mod analysis;
 mod budget;
 mod check;
+mod dialect;
 mod error;
 mod eval;
 mod formats;
@@ -55,20 +55,23 @@ mod library;
 mod names;
 mod pattern;
 mod program;
-mod quoting;
+mod references;
+mod rewrite;
 mod schema;
 mod syntax;
 mod types;
 mod value;
 mod write;
 
-pub use analysis::{Reference, Step};
 pub use budget::Budget;
+pub use dialect::Dialect;
 pub use error::{Error, ErrorKind};
+pub use eval::Binding;
 pub use formats::Format;
 pub use names::{escape_property, is_identifier};
 pub use pattern::Pattern;
-pub use program::{Binding, Dialect, Program};
+pub use program::Program;
+pub use references::{Reference, Step};
 pub use schema::{Schema, Shape};
 pub use types::Type;
 pub use write::{Element, Source, quote};

@@ -2,28 +2,10 @@
 
 use std::borrow::Cow;
 
-const RESERVED: [&str; 21] = [
-    "true",
-    "false",
-    "null",
-    "in",
-    "as",
-    "break",
-    "const",
-    "continue",
-    "else",
-    "for",
-    "function",
-    "if",
-    "import",
-    "let",
-    "loop",
-    "package",
-    "namespace",
-    "return",
-    "var",
-    "void",
-    "while",
+#[rustfmt::skip]
+pub(crate) const RESERVED: [&str; 21] = [
+    "true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if", "import",
+    "let", "loop", "package", "namespace", "return", "var", "void", "while",
 ];
 
 const ESCAPES: [(&str, &str); 4] = [
@@ -52,17 +34,15 @@ pub fn escape_property(name: &str) -> Option<String> {
     if RESERVED.contains(&name) {
         return Some(format!("__{name}__"));
     }
-    let escapable = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c));
-    escapable.then(|| {
-        ESCAPES
-            .iter()
-            .fold(name.to_owned(), |name, (plain, escape)| {
-                name.replace(plain, escape)
-            })
-    })
+    let is_escapable = |c: char| c.is_ascii_alphanumeric() || "_.-/".contains(c);
+    if !name.starts_with(|c: char| !c.is_ascii_digit()) || !name.chars().all(is_escapable) {
+        return None;
+    }
+    let mut escaped = name.to_owned();
+    for (plain, escape) in ESCAPES {
+        escaped = escaped.replace(plain, escape);
+    }
+    Some(escaped)
 }
 
 /// The property that a CEL name selects, or `None` if it holds an unknown escape.
@@ -70,32 +50,27 @@ pub(crate) fn unescape_property(name: &str) -> Option<Cow<'_, str>> {
     if !name.contains("__") {
         return Some(Cow::Borrowed(name));
     }
-    if let Some(word) = name
-        .strip_prefix("__")
-        .and_then(|rest| rest.strip_suffix("__"))
+    if let Some((word, "")) = split_escape(name)
         && RESERVED.contains(&word)
     {
         return Some(Cow::Borrowed(word));
     }
     let (mut plain, mut rest) = (String::new(), name);
     while let Some(c) = rest.chars().next() {
-        let word = rest
-            .strip_prefix("__")
-            .and_then(|after| after.split_once("__"))
-            .map(|(word, _)| word);
-        match word.filter(|word| !word.is_empty() && !word.contains('_')) {
-            Some(word) => {
-                let (text, escape) = ESCAPES
-                    .iter()
-                    .find(|(_, escape)| escape.trim_matches('_') == word)?;
-                plain.push_str(text);
-                rest = &rest[escape.len()..];
-            }
-            None => {
-                plain.push(c);
-                rest = &rest[c.len_utf8()..];
-            }
+        if let Some((word, after)) = split_escape(rest) {
+            let is_word = |(_, escape): &&(_, &str)| escape.trim_matches('_') == word;
+            plain.push_str(ESCAPES.iter().find(is_word)?.0);
+            rest = after;
+        } else {
+            plain.push(c);
+            rest = &rest[c.len_utf8()..];
         }
     }
     Some(Cow::Owned(plain))
+}
+
+/// Splits `__word__rest`.
+fn split_escape(text: &str) -> Option<(&str, &str)> {
+    let (word, rest) = text.strip_prefix("__")?.split_once("__")?;
+    (!word.is_empty() && !word.contains('_')).then_some((word, rest))
 }

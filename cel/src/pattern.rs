@@ -1,7 +1,5 @@
 //! Go's regular expressions, rewritten for the `regex` crate.
 
-use std::fmt::Write;
-
 use regex::{Regex, RegexBuilder};
 
 use crate::error::{Error, ErrorKind};
@@ -42,14 +40,12 @@ impl Pattern {
 
     pub(crate) fn build(pattern: &str, failure: ErrorKind) -> Result<Self, Error> {
         let (translated, _) = translate(pattern).map_err(|cause| invalid(failure, cause))?;
-        RegexBuilder::new(&translated)
-            .size_limit(MAX_COMPILED_BYTES)
-            .build()
-            .map(Self)
-            .map_err(|error| match error {
-                regex::Error::CompiledTooBig(_) => invalid(failure, "it is too large"),
-                _ => invalid(failure, "unknown character class"),
-            })
+        let mut builder = RegexBuilder::new(&translated);
+        match builder.size_limit(MAX_COMPILED_BYTES).build() {
+            Ok(regex) => Ok(Self(regex)),
+            Err(regex::Error::CompiledTooBig(_)) => Err(invalid(failure, "it is too large")),
+            Err(_) => Err(invalid(failure, "unknown character class")),
+        }
     }
 }
 
@@ -68,10 +64,8 @@ pub(crate) fn translate(pattern: &str) -> Translated<(String, usize)> {
     };
     let copies = translator.sequence(0)? as usize;
     let once = 32 * pattern.len() + 32_768 * translator.out.matches(r"\p").count();
-    Ok((
-        translator.out,
-        once.saturating_mul(copies).min(MAX_COMPILED_BYTES),
-    ))
+    let bytes = once.saturating_mul(copies).min(MAX_COMPILED_BYTES);
+    Ok((translator.out, bytes))
 }
 
 struct Translator<'p> {
@@ -79,7 +73,7 @@ struct Translator<'p> {
     out: String,
 }
 
-impl Translator<'_> {
+impl<'p> Translator<'p> {
     fn next(&mut self) -> Option<char> {
         let mut chars = self.rest.chars();
         let next = chars.next();
@@ -88,10 +82,16 @@ impl Translator<'_> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let rest = self.rest.strip_prefix(prefix);
+        self.rest = rest.unwrap_or(self.rest);
+        rest.is_some()
+    }
+
+    /// Passes on so many bytes unchanged.
+    fn copy(&mut self, length: usize) {
+        let (copied, rest) = self.rest.split_at(length);
+        self.out.push_str(copied);
+        self.rest = rest;
     }
 
     /// Translates up to the end of the group, and gives the most copies that it makes of any one atom.
@@ -141,11 +141,8 @@ impl Translator<'_> {
             },
             _ => return Ok(None),
         };
-        let (operator, rest) = self
-            .rest
-            .split_at(length + usize::from(self.rest[length..].starts_with('?')));
-        self.out.push_str(operator);
-        self.rest = rest;
+        let is_lazy = self.rest[length..].starts_with('?');
+        self.copy(length + usize::from(is_lazy));
         Ok(Some(times))
     }
 
@@ -164,11 +161,9 @@ impl Translator<'_> {
         } else if self.eat("?") {
             flags = self.flags()?;
             if self.next() == Some(')') {
-                self.out.extend(if flags.is_empty() {
-                    [""; 3]
-                } else {
-                    ["(?", &flags, ")"]
-                });
+                if !flags.is_empty() {
+                    self.out.extend(["(?", &flags, ")"]);
+                }
                 return Ok(None);
             }
         }
@@ -181,26 +176,21 @@ impl Translator<'_> {
     /// The flags up to `:` or `)`, each once.
     fn flags(&mut self) -> Translated<String> {
         const UNSUPPORTED: &str = "unsupported group syntax";
-        let (written, rest) = self
-            .rest
-            .split_at(self.rest.find([':', ')']).ok_or(UNSUPPORTED)?);
+        const FLAGS: &str = "imsU";
+        let end = self.rest.find([':', ')']).ok_or(UNSUPPORTED)?;
+        let (written, rest) = self.rest.split_at(end);
         let (on, off) = written.split_once('-').unwrap_or((written, ""));
-        if written.ends_with('-')
-            || !on
-                .chars()
-                .chain(off.chars())
-                .all(|flag| "imsU".contains(flag))
-        {
+        let mut letters = on.chars().chain(off.chars());
+        if written.ends_with('-') || !letters.all(|flag| FLAGS.contains(flag)) {
             return Err(UNSUPPORTED);
         }
         self.rest = rest;
-        let on = "imsU"
-            .chars()
-            .filter(|&flag| on.contains(flag) && !off.contains(flag));
-        Ok(on
-            .chain((!off.is_empty()).then_some('-'))
-            .chain("imsU".chars().filter(|&flag| off.contains(flag)))
-            .collect())
+        let mut flags = FLAGS.replace(|flag| !on.contains(flag) || off.contains(flag), "");
+        if !off.is_empty() {
+            flags.push('-');
+            flags.extend(FLAGS.chars().filter(|&flag| off.contains(flag)));
+        }
+        Ok(flags)
     }
 
     fn escape(&mut self) -> Translated<()> {
@@ -214,9 +204,12 @@ impl Translator<'_> {
             self.out.push_str(assertion);
         } else if self.eat("Q") {
             let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
-            self.out
-                .push_str(if quoted.is_empty() { "(?:)" } else { "" });
-            quoted.chars().for_each(|c| self.literal(c.into()));
+            if quoted.is_empty() {
+                self.out.push_str("(?:)");
+            }
+            for c in quoted.chars() {
+                self.literal(c.into());
+            }
             self.rest = rest;
         } else if !self.class_escape()? {
             let code = self.escaped_character()?;
@@ -237,44 +230,38 @@ impl Translator<'_> {
             's' => r"\t\n\f\r ".to_owned(),
             'w' => "0-9A-Za-z_".to_owned(),
             _ => {
-                let split = if self.eat("{") {
-                    self.rest.split_once('}')
-                } else {
-                    self.rest.split_at_checked(1)
-                };
-                let (name, rest) = split.ok_or("unknown character class")?;
-                self.rest = rest;
+                let name = self.class_name().ok_or("unknown character class")?;
                 negated ^= name.starts_with('^');
-                let name = name.strip_prefix('^').unwrap_or(name);
-                if name.is_empty()
-                    || !name
-                        .chars()
-                        .all(|c| c.is_ascii_alphabetic() || " _-".contains(c))
-                {
-                    return Err("unknown character class");
-                }
-                // No text holds a surrogate, and the regex crate has no class for them.
-                if name == "Cs" {
-                    "a&&b".to_owned()
-                } else {
-                    format!(r"\p{{{name}}}")
+                match name.trim_start_matches('^') {
+                    // No text holds a surrogate, and the regex crate has no class for them.
+                    "Cs" => "a&&b".to_owned(),
+                    name => format!(r"\p{{{name}}}"),
                 }
             }
         };
-        self.out
-            .extend([if negated { "[^" } else { "[" }, &members, "]"]);
+        let opening = if negated { "[^" } else { "[" };
+        self.out.extend([opening, &members, "]"]);
         Ok(true)
+    }
+
+    /// After `\p`, the name of a Unicode class, with any `^` before it.
+    fn class_name(&mut self) -> Option<&'p str> {
+        let (written, rest) = if self.eat("{") {
+            self.rest.split_once('}')?
+        } else {
+            self.rest.split_at_checked(1)?
+        };
+        self.rest = rest;
+        let name = written.strip_prefix('^').unwrap_or(written);
+        let is_in_name = |c: char| c.is_ascii_alphabetic() || " _-".contains(c);
+        (!name.is_empty() && name.chars().all(is_in_name)).then_some(written)
     }
 
     /// After a backslash, the code of the one character that it stands for.
     fn escaped_character(&mut self) -> Translated<u32> {
         const INVALID: &str = "invalid escape sequence";
-        let octal = self
-            .rest
-            .bytes()
-            .take(3)
-            .take_while(|digit| (b'0'..=b'7').contains(digit))
-            .count();
+        let next = self.rest.bytes().take(3);
+        let octal = next.take_while(|byte| matches!(byte, b'0'..=b'7')).count();
         let (digits, radix) = if octal > 1 || self.rest.starts_with('0') {
             (self.rest.split_at_checked(octal), 8)
         } else if self.eat("x{") {
@@ -288,21 +275,21 @@ impl Translator<'_> {
                 c => "a_tnvfr".find(c).map(|at| at as u32 + 7).ok_or(INVALID),
             };
         };
-        let (digits, rest) = digits
-            .filter(|(digits, _)| !digits.starts_with('+'))
-            .ok_or(INVALID)?;
+        let (digits, rest) = digits.ok_or(INVALID)?;
         self.rest = rest;
-        u32::from_str_radix(digits, radix)
-            .ok()
-            .filter(|code| *code <= char::MAX.into())
-            .ok_or(INVALID)
+        match u32::from_str_radix(digits, radix) {
+            Ok(code) if code <= char::MAX.into() && !digits.starts_with('+') => Ok(code),
+            _ => Err(INVALID),
+        }
     }
 
     fn class(&mut self) -> Translated<()> {
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out.push_str(opening);
-        let mut first = true;
-        while std::mem::take(&mut first) || !self.eat("]") {
+        // A `]` in the first place is a member.
+        let mut is_first = true;
+        while is_first || !self.eat("]") {
+            is_first = false;
             if self.posix_class()? {
                 continue;
             }
@@ -331,25 +318,20 @@ impl Translator<'_> {
     }
 
     fn posix_class(&mut self) -> Translated<bool> {
-        const NAMES: &str =
-            "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+        const NAMES: [&str; 14] = [
+            "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print",
+            "punct", "space", "upper", "word", "xdigit",
+        ];
         // Looking no further than a name could reach keeps the translation linear.
         let near = &self.rest[..self.rest.floor_char_boundary(64)];
-        let Some((name, _)) = near
-            .strip_prefix("[:")
-            .and_then(|rest| rest.split_once(":]"))
-        else {
+        let inside = near.strip_prefix("[:").unwrap_or_default();
+        let Some((name, _)) = inside.split_once(":]") else {
             return Ok(false);
         };
-        if !NAMES
-            .split(' ')
-            .any(|known| known == name.strip_prefix('^').unwrap_or(name))
-        {
+        if !NAMES.contains(&name.strip_prefix('^').unwrap_or(name)) {
             return Err("unknown character class");
         }
-        let (class, rest) = self.rest.split_at(name.len() + "[::]".len());
-        self.out.push_str(class);
-        self.rest = rest;
+        self.copy(name.len() + "[::]".len());
         Ok(true)
     }
 
@@ -371,7 +353,7 @@ impl Translator<'_> {
     fn literal(&mut self, code: u32) {
         match char::from_u32(code) {
             Some(c) if c.is_ascii_alphanumeric() => self.out.push(c),
-            Some(_) => _ = write!(self.out, r"\x{{{code:X}}}"),
+            Some(_) => self.out += &format!(r"\x{{{code:X}}}"),
             None => self.out.push_str("[a&&b]"),
         }
     }
@@ -381,18 +363,19 @@ impl Translator<'_> {
 fn counted(text: &str) -> Option<(usize, u32, Option<u32>)> {
     let inside = text.get(1..)?;
     let (inside, rest) = inside.split_at(inside.find(|c: char| !c.is_ascii_digit() && c != ',')?);
-    let number = |digits: &str| {
-        let plain = !digits.is_empty()
-            && !digits.contains(',')
-            && (digits == "0" || !digits.starts_with('0'));
-        plain.then(|| digits.parse().unwrap_or(u32::MAX))
-    };
     let (min, max) = inside.split_once(',').unwrap_or((inside, inside));
-    let max = if max.is_empty() {
-        None
-    } else {
-        Some(number(max)?)
+    let max = match max {
+        "" => None,
+        digits => Some(repeat_count(digits)?),
     };
-    rest.starts_with('}')
-        .then_some((inside.len() + 2, number(min)?, max))
+    let counted = (inside.len() + 2, repeat_count(min)?, max);
+    rest.starts_with('}').then_some(counted)
+}
+
+fn repeat_count(digits: &str) -> Option<u32> {
+    let has_leading_zero = digits.starts_with('0') && digits != "0";
+    if digits.is_empty() || digits.contains(',') || has_leading_zero {
+        return None;
+    }
+    Some(digits.parse().unwrap_or(u32::MAX))
 }

@@ -2,74 +2,21 @@
 
 use serde_json::Value as Json;
 
+use crate::budget::Budget;
+use crate::dialect::Dialect;
 use crate::error::{Error, ErrorKind};
-use crate::eval::Evaluator;
-use crate::syntax::{self, Name, Node};
+use crate::eval::{Binding, Evaluator};
+use crate::references::{self, Reference};
+use crate::syntax::{self, Tree};
+use crate::types::Type;
 use crate::value::Value;
-use crate::{Budget, Reference, Schema, Type, analysis, check};
-
-/// Which functions an expression may call. The [crate's documentation](crate#dialects) lists them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// `x-kubernetes-validations` in Kubernetes 1.34 and 1.35.
-    Kubernetes,
-    /// The expressions of a ResourceGraphDefinition in kro v0.9.3.
-    Kro,
-    /// Flux's `healthCheckExprs`.
-    Flux,
-}
-
-/// The value of a variable: borrowed JSON, with or without a schema.
-#[derive(Clone, Copy, Debug)]
-pub struct Binding<'a> {
-    pub(crate) value: Option<&'a Json>,
-    pub(crate) schema: Option<&'a dyn Schema>,
-    pub(crate) optional: bool,
-}
-
-impl<'a> Binding<'a> {
-    /// Plain JSON. Objects are maps, whole numbers are integers, and strings stay strings. Selecting a field tries
-    /// its name as written, then [unescaped](crate::escape_property).
-    pub fn json(value: &'a Json) -> Self {
-        Self {
-            value: Some(value),
-            schema: None,
-            optional: false,
-        }
-    }
-
-    /// JSON whose types come from a schema, as the API server sees `self`.
-    pub fn typed(value: &'a Json, schema: &'a dyn Schema) -> Self {
-        Self {
-            value: Some(value),
-            schema: Some(schema),
-            optional: false,
-        }
-    }
-
-    /// An optional that holds another binding's value, or is empty: `oldSelf` under `optionalOldSelf`.
-    pub fn optional(content: Option<Binding<'a>>) -> Self {
-        Self {
-            optional: true,
-            ..content.unwrap_or(Self {
-                value: None,
-                schema: None,
-                optional: true,
-            })
-        }
-    }
-}
+use crate::{check, rewrite};
 
 /// A compiled expression. It is `Send + Sync`: compile once, evaluate from any thread.
 #[derive(Debug)]
 pub struct Program {
-    pub(crate) source: String,
-    pub(crate) dialect: Dialect,
-    pub(crate) root: Node,
-    pub(crate) variables: Vec<String>,
-    /// What each bare name in the source stands for, in order.
-    pub(crate) names: Vec<Name>,
+    source: String,
+    tree: Tree,
 }
 
 impl Program {
@@ -78,7 +25,7 @@ impl Program {
     /// # Errors
     /// [`ErrorKind::Syntax`], [`ErrorKind::UnknownFunction`] or [`ErrorKind::UndeclaredVariable`].
     pub fn compile(source: &str, dialect: Dialect, variables: &[&str]) -> Result<Self, Error> {
-        syntax::compile(source, dialect, Some(variables))
+        Self::new(source, dialect, Some(variables))
     }
 
     /// Compiles an expression in which every free name is a variable, except the names of types such as `string`.
@@ -86,7 +33,13 @@ impl Program {
     /// # Errors
     /// [`ErrorKind::Syntax`] or [`ErrorKind::UnknownFunction`].
     pub fn compile_open(source: &str, dialect: Dialect) -> Result<Self, Error> {
-        syntax::compile(source, dialect, None)
+        Self::new(source, dialect, None)
+    }
+
+    fn new(source: &str, dialect: Dialect, variables: Option<&[&str]>) -> Result<Self, Error> {
+        let tree = syntax::compile(source, dialect, variables)?;
+        let source = source.to_owned();
+        Ok(Self { source, tree })
     }
 
     /// The text that was compiled.
@@ -96,7 +49,7 @@ impl Program {
 
     /// The variables that the expression uses, each once, in order of appearance.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
-        self.variables.iter().map(String::as_str)
+        self.tree.variables.iter().map(String::as_str)
     }
 
     /// Whether the expression uses this variable.
@@ -106,12 +59,12 @@ impl Program {
 
     /// Each distinct use of a variable with the fields selected on it, in order of appearance.
     pub fn references(&self) -> Vec<Reference> {
-        analysis::references(self, false)
+        references::find(&self.tree, false)
     }
 
     /// References that every evaluation reads, and fails without.
     pub fn required_references(&self) -> Vec<Reference> {
-        analysis::references(self, true)
+        references::find(&self.tree, true)
     }
 
     /// The source with variables replaced by the expressions that `replacement` gives; `None` keeps one.
@@ -125,7 +78,7 @@ impl Program {
         &self,
         mut replacement: impl FnMut(&str) -> Option<String>,
     ) -> Result<String, Error> {
-        analysis::substitute(self, &mut replacement)
+        rewrite::substitute(&self.source, &self.tree, &mut replacement)
     }
 
     /// The source on one line, with no comments, and with each string in plain double quotes.
@@ -133,7 +86,7 @@ impl Program {
     /// kro needs this form: it finds the end of `${...}` by counting braces, and skips only such
     /// strings. A bytes literal becomes a call of `base64.decode`.
     pub fn to_double_quoted(&self) -> String {
-        crate::quoting::double_quoted(&self.source).unwrap_or_else(|_| self.source.clone())
+        rewrite::double_quoted(&self.source)
     }
 
     /// Checks the expression against the types of its variables, and gives the type of its result.
@@ -142,7 +95,7 @@ impl Program {
     /// # Errors
     /// Every [`ErrorKind::UnknownField`] and [`ErrorKind::Type`] error that is certain; at least one.
     pub fn check<'a>(&self, type_of: impl Fn(&str) -> Type<'a>) -> Result<Type<'a>, Vec<Error>> {
-        check::check(self, self.variables().map(type_of).collect())
+        check::check(&self.tree, self.variables().map(type_of).collect())
     }
 
     /// Evaluates the expression, asking `bindings` for a variable each time that it is read.
@@ -174,10 +127,10 @@ impl Program {
     ) -> Result<bool, Error> {
         self.run(&|name| bindings(name), budget, |value, _| match value {
             Value::Bool(holds) => Ok(holds),
-            other => Err(Error::new(
-                ErrorKind::Type,
-                format!("the result is of type {}, not bool", other.type_name()),
-            )),
+            other => {
+                let message = format!("the result is of type {}, not bool", other.type_name());
+                Err(Error::new(ErrorKind::Type, message))
+            }
         })
     }
 
@@ -188,12 +141,12 @@ impl Program {
         finish: fn(Value<'a>, &mut Evaluator<'a, '_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut evaluator = Evaluator {
-            program: self,
+            tree: &self.tree,
             bindings,
             meter: budget.meter(),
         };
         let result = evaluator
-            .eval(&self.root, None)
+            .eval(&self.tree.root, None)
             .and_then(|value| finish(value, &mut evaluator));
         budget.settle(&evaluator.meter).and(result)
     }

@@ -139,10 +139,8 @@ impl Schema for Metadata {
     }
 
     fn property(&self, name: &str) -> Option<&dyn Schema> {
-        METADATA
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|(_, shape)| shape as _)
+        let (_, shape) = METADATA.iter().find(|(known, _)| *known == name)?;
+        Some(shape)
     }
 
     fn property_names(&self) -> Vec<&str> {

@@ -1,6 +1,8 @@
+//! The static types of expressions.
+
 use std::fmt;
 
-use crate::{Schema, Shape};
+use crate::schema::{Schema, Shape};
 
 /// The static type of a variable or of an expression's result.
 #[derive(Clone, Debug)]

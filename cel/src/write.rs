@@ -1,7 +1,7 @@
 //! Writes CEL source: literals, selections, calls and operators, with the brackets that they need.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde_json::Value as Json;
 
@@ -235,7 +235,7 @@ pub fn quote(text: &str) -> String {
             c if c.is_control()
                 || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') =>
             {
-                let _ = write!(literal, "\\u{:04x}", c as u32);
+                literal += &format!("\\u{:04x}", c as u32);
             }
             c => literal.push(c),
         }

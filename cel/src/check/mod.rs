@@ -2,30 +2,26 @@
 
 mod signatures;
 
+use crate::dialect::Dialect;
 use crate::error::{Error, ErrorKind};
 use crate::names::{escape_property, unescape_property};
-use crate::syntax::{Access, Binder, Call, Fold, Item, Loop, Mode, Node, Selector};
+use crate::schema::{self, Schema, Shape};
+use crate::syntax::{Access, Binder, Call, Fold, Item, Loop, Mode, Node, Selector, Tree};
+use crate::types::Type;
 use crate::value::Value;
-use crate::{Dialect, Program, Schema, Shape, Type, schema};
 use signatures::{Rules, common, join, list_of, map_of, optional_of};
 
-pub(crate) fn check<'a>(
-    program: &Program,
-    variables: Vec<Type<'a>>,
-) -> Result<Type<'a>, Vec<Error>> {
-    let rules = Rules(program.dialect);
-    let variables = variables
-        .into_iter()
-        .map(|variable| rules.as_seen(variable))
-        .collect();
+pub(crate) fn check<'a>(tree: &Tree, variables: Vec<Type<'a>>) -> Result<Type<'a>, Vec<Error>> {
+    let rules = Rules(tree.dialect);
+    let variables = variables.into_iter().map(|each| rules.as_seen(each));
     let mut checker = Checker {
-        program,
+        tree,
         rules,
-        variables,
+        variables: variables.collect(),
         locals: Vec::new(),
         errors: Vec::new(),
     };
-    let result = checker.infer(&program.root);
+    let result = checker.infer(&tree.root);
     if checker.errors.is_empty() {
         Ok(result)
     } else {
@@ -37,31 +33,40 @@ pub(crate) fn check<'a>(
 const MAX_ERRORS: usize = 100;
 
 struct Checker<'a, 'p> {
-    program: &'p Program,
+    tree: &'p Tree,
     rules: Rules,
     variables: Vec<Type<'a>>,
-    /// With the path of the value, where it has one.
-    locals: Vec<(Type<'a>, Option<String>)>,
+    locals: Vec<Local<'a>>,
     errors: Vec<Error>,
 }
 
+/// A macro's variable.
+struct Local<'a> {
+    of_type: Type<'a>,
+    /// Where in the variables its value comes from.
+    path: Option<String>,
+}
+
 impl<'a> Checker<'a, '_> {
+    fn local(&self, distance: usize) -> Option<&Local<'a>> {
+        self.locals.iter().nth_back(distance)
+    }
+
     fn infer(&mut self, node: &Node) -> Type<'a> {
         match node {
             Node::Constant(value) => type_of(value),
             Node::Variable(index) => self.variables[*index].clone(),
-            Node::Local(distance) => self
-                .locals
-                .iter()
-                .nth_back(*distance)
-                .map_or(Type::Dyn, |local| local.0.clone()),
+            Node::Local(distance) => match self.local(*distance) {
+                Some(local) => local.of_type.clone(),
+                None => Type::Dyn,
+            },
             Node::Access(access) => self.access(access),
             Node::List(items) => list_of(common(items.iter().map(|item| self.item(item)))),
             Node::Map(entries) => self.map(entries),
             Node::Logic { decisive, terms } => {
-                terms
-                    .iter()
-                    .for_each(|term| self.condition(term, if *decisive { "||" } else { "&&" }));
+                for term in terms {
+                    self.condition(term, if *decisive { "||" } else { "&&" });
+                }
                 Type::Bool
             }
             Node::Not(operand) => {
@@ -87,17 +92,20 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn expected(&mut self, place: &str, wanted: &str, found: &Type<'_>) -> Type<'a> {
-        self.report(Error::new(
-            ErrorKind::Type,
-            format!("`{place}` needs {wanted}, but is given {found}"),
-        ))
+        let message = format!("`{place}` needs {wanted}, but is given {found}");
+        self.report(Error::wrong_type(message))
     }
 
     fn condition(&mut self, node: &Node, place: &str) {
-        match self.infer(node) {
-            Type::Bool | Type::Dyn => {}
-            other => _ = self.expected(place, "a bool", &other),
+        let found = self.infer(node);
+        self.expect_bool(&found, place);
+    }
+
+    fn expect_bool(&mut self, found: &Type<'_>, place: &str) -> Type<'a> {
+        if !matches!(found, Type::Bool | Type::Dyn) {
+            self.expected(place, "a bool", found);
         }
+        Type::Bool
     }
 
     fn content(&mut self, optional: Type<'a>, place: &str) -> Type<'a> {
@@ -134,11 +142,9 @@ impl<'a> Checker<'a, '_> {
     /// The type of a value that is one of two.
     fn either(&mut self, place: &str, a: Type<'a>, b: Type<'a>) -> Type<'a> {
         // Flux does not check types, so there each may have its own.
-        if self.program.dialect != Dialect::Flux && !self.rules.agree(&a, &b) {
-            return self.report(Error::new(
-                ErrorKind::Type,
-                format!("`{place}` gives either {a} or {b}; use one type"),
-            ));
+        if self.tree.dialect != Dialect::Flux && !self.rules.agree(&a, &b) {
+            let message = format!("`{place}` gives either {a} or {b}; use one type");
+            return self.report(Error::wrong_type(message));
         }
         join(a, b)
     }
@@ -155,30 +161,23 @@ impl<'a> Checker<'a, '_> {
         let place = if unwrap { "orValue" } else { "or" };
         let (first, second) = (self.infer(first), self.infer(second));
         let first = self.content(first, place);
-        self.either(
-            place,
-            if unwrap { first } else { optional_of(first) },
-            second,
-        )
+        let first = if unwrap { first } else { optional_of(first) };
+        self.either(place, first, second)
     }
 
-    fn call(&mut self, call: &Call) -> Type<'a> {
-        let arguments: Vec<_> = call
-            .arguments
-            .iter()
-            .map(|argument| self.infer(argument))
-            .collect();
-        self.rules
-            .result(call, &arguments)
-            .unwrap_or_else(|| self.report(Error::no_overload(call.name, &arguments)))
+    fn call(&mut self, Call { callee, arguments }: &Call) -> Type<'a> {
+        let arguments: Vec<_> = arguments.iter().map(|each| self.infer(each)).collect();
+        match self.rules.result(callee, &arguments) {
+            Some(result) => result,
+            None => self.report(Error::no_overload(callee.name, &arguments)),
+        }
     }
 
     fn access(&mut self, access: &Access) -> Type<'a> {
         let container = self.infer(&access.operand);
-        let key = if let Selector::Index(index) = &access.selector {
-            self.infer(index)
-        } else {
-            Type::String
+        let key = match &access.selector {
+            Selector::Index(index) => self.infer(index),
+            Selector::Field(_) => Type::String,
         };
         let (container, chained) = match container {
             Type::Optional(content) => (*content, true),
@@ -200,11 +199,10 @@ impl<'a> Checker<'a, '_> {
             (Type::Map(keys, values), _) if self.rules.agree(key, &keys) => *values,
             (Type::List(items), _) if self.rules.agree(key, &Type::Int) => *items,
             (other, Some(name)) => {
-                let owner = self
-                    .path(&access.operand)
-                    .map_or("a value".to_owned(), |path| format!("`{path}`"));
+                let path = self.path(&access.operand);
+                let owner = path.map_or("a value".to_owned(), |path| format!("`{path}`"));
                 let message = format!("{owner} is of type {other}, so it has no field `{name}`");
-                self.report(Error::new(ErrorKind::Type, message).named(name))
+                self.report(Error::wrong_type(message).named(name))
             }
             (other, None) => self.report(Error::no_overload("[]", [&other, key])),
         }
@@ -216,34 +214,27 @@ impl<'a> Checker<'a, '_> {
         };
         let name = unescape_property(written).unwrap_or(written.into());
         // Bound as plain JSON, the name as written is found too.
-        if let Some(found) = [&*name, written]
-            .iter()
-            .find_map(|name| schema::property(object, resource, name))
-        {
-            return self.rules.as_seen(Type::of(found));
+        for name in [&*name, written] {
+            if let Some(found) = schema::property(object, resource, name) {
+                return self.rules.as_seen(Type::of(found));
+            }
         }
         let mut known = object.property_names();
         // An object that declares nothing is free-form in the schemas of built-in kinds.
         if open || known.is_empty() {
             return Type::Dyn;
         }
-        known.extend(
-            ["apiVersion", "kind", "metadata"]
-                .into_iter()
-                .filter(|_| resource),
-        );
+        if resource {
+            known.extend(["apiVersion", "kind", "metadata"]);
+        }
+        let known = known.into_iter().filter_map(escape_property).collect();
         let path = self.path(operand);
-        let owner = path
-            .as_ref()
-            .map_or("the object".to_owned(), |path| format!("`{path}`"));
-        let error = Error::new(
-            ErrorKind::UnknownField,
-            format!("{owner} has no field `{written}`"),
-        );
-        self.report(error.named(written).among(
-            path,
-            known.into_iter().filter_map(escape_property).collect(),
-        ))
+        let message = match &path {
+            Some(path) => format!("`{path}` has no field `{written}`"),
+            None => format!("the object has no field `{written}`"),
+        };
+        let error = Error::new(ErrorKind::UnknownField, message);
+        self.report(error.named(written).among(path, known))
     }
 
     fn comprehension(&mut self, plan: &Loop) -> Type<'a> {
@@ -256,20 +247,8 @@ impl<'a> Checker<'a, '_> {
         let body = self.infer(&plan.body);
         self.locals.truncate(outer);
         match (plan.fold, body) {
-            (Fold::All | Fold::Exists | Fold::ExistsOne, body) => {
-                if !matches!(body, Type::Bool | Type::Dyn) {
-                    self.expected(
-                        if plan.fold == Fold::All {
-                            "all"
-                        } else {
-                            "exists"
-                        },
-                        "a bool",
-                        &body,
-                    );
-                }
-                Type::Bool
-            }
+            (Fold::All, body) => self.expect_bool(&body, "all"),
+            (Fold::Exists | Fold::ExistsOne, body) => self.expect_bool(&body, "exists"),
             (Fold::List, body) => list_of(body),
             (Fold::Map, body) => map_of(key, body),
             (Fold::MapEntries, entries @ Type::Map(..)) => entries,
@@ -282,7 +261,7 @@ impl<'a> Checker<'a, '_> {
 
     /// Declares a loop's variables, and gives the type of its indexes or keys.
     fn declare(&mut self, plan: &Loop, range: &Type<'a>) -> Type<'a> {
-        let (key, value) = match range {
+        let (key, of_type) = match range {
             Type::List(items) => (Type::Int, (**items).clone()),
             Type::Map(keys, values) => ((**keys).clone(), (**values).clone()),
             Type::Object(_) => (Type::String, Type::Dyn),
@@ -290,26 +269,32 @@ impl<'a> Checker<'a, '_> {
             other => {
                 let message =
                     format!("a comprehension needs a list or a map, but is given {other}");
-                (self.report(Error::new(ErrorKind::Type, message)), Type::Dyn)
+                (self.report(Error::wrong_type(message)), Type::Dyn)
             }
         };
         let path = self.path(&plan.range).map(|path| path + "[]");
         let is_list = matches!(range, Type::List(_));
-        self.locals
-            .extend((plan.pairs || !is_list).then(|| (key.clone(), None)));
-        self.locals
-            .extend((plan.pairs || is_list).then_some((value, path)));
+        if plan.pairs || !is_list {
+            let of_type = key.clone();
+            self.locals.push(Local {
+                of_type,
+                path: None,
+            });
+        }
+        if plan.pairs || is_list {
+            self.locals.push(Local { of_type, path });
+        }
         key
     }
 
     fn bind(&mut self, binder: Binder, [value, body]: &[Node; 2]) -> Type<'a> {
         let found = self.infer(value);
-        let local = if binder == Binder::Bind {
-            found
-        } else {
-            self.content(found, "optMap")
+        let of_type = match binder {
+            Binder::Bind => found,
+            Binder::OptMap | Binder::OptFlatMap => self.content(found, "optMap"),
         };
-        self.locals.push((local, self.path(value)));
+        let path = self.path(value);
+        self.locals.push(Local { of_type, path });
         let result = self.infer(body);
         self.locals.pop();
         match binder {
@@ -322,14 +307,14 @@ impl<'a> Checker<'a, '_> {
     /// Where in the variables a node's value comes from, if from one place.
     fn path(&self, node: &Node) -> Option<String> {
         match node {
-            Node::Variable(index) => Some(self.program.variables[*index].clone()),
-            Node::Local(distance) => self.locals.iter().nth_back(*distance)?.1.clone(),
+            Node::Variable(index) => Some(self.tree.variables[*index].clone()),
+            Node::Local(distance) => self.local(*distance)?.path.clone(),
             Node::Access(access) => {
                 let start = self.path(&access.operand)?;
-                Some(
-                    written_name(&access.selector)
-                        .map_or_else(|| format!("{start}[]"), |name| format!("{start}.{name}")),
-                )
+                Some(match written_name(&access.selector) {
+                    Some(name) => format!("{start}.{name}"),
+                    None => format!("{start}[]"),
+                })
             }
             Node::Loop(plan) if plan.fold == Fold::List && matches!(plan.body, Node::Local(0)) => {
                 self.path(&plan.range)
@@ -363,10 +348,8 @@ fn type_of<'a>(value: &Value<'_>) -> Type<'a> {
         Value::Map(map) => {
             let entries = map.sorted_entries();
             let values = entries.iter().flat_map(|(_, value)| value).map(type_of);
-            map_of(
-                common(entries.iter().map(|(key, _)| type_of(key))),
-                common(values),
-            )
+            let keys = entries.iter().map(|(key, _)| type_of(key));
+            map_of(common(keys), common(values))
         }
         Value::Optional(_) => optional_of(Type::Dyn),
         Value::Type(_) | Value::Special(_) => Type::Named(value.type_name()),

@@ -2,9 +2,9 @@
 
 use std::mem::discriminant;
 
-use crate::library::Param;
-use crate::syntax::Call;
-use crate::{Dialect, Type};
+use crate::dialect::Dialect;
+use crate::library::{Callee, Param};
+use crate::types::Type;
 
 /// Inferred types are `dyn` below this depth, since a chain of macros could nest them without end.
 const MAX_DEPTH: usize = 20;
@@ -14,11 +14,8 @@ fn bounded(inner: Type<'_>) -> Box<Type<'_>> {
         Type::List(inner) | Type::Map(_, inner) | Type::Optional(inner) => Some(inner),
         _ => None,
     });
-    Box::new(if contents.count() > MAX_DEPTH {
-        Type::Dyn
-    } else {
-        inner
-    })
+    let is_too_deep = contents.count() > MAX_DEPTH;
+    Box::new(if is_too_deep { Type::Dyn } else { inner })
 }
 
 pub(super) fn list_of(items: Type<'_>) -> Type<'_> {
@@ -26,10 +23,8 @@ pub(super) fn list_of(items: Type<'_>) -> Type<'_> {
 }
 
 pub(super) fn map_of<'a>(keys: Type<'a>, values: Type<'a>) -> Type<'a> {
-    Type::Map(
-        Box::new(if has_order(&keys) { keys } else { Type::Dyn }),
-        bounded(values),
-    )
+    let keys = if has_order(&keys) { keys } else { Type::Dyn };
+    Type::Map(Box::new(keys), bounded(values))
 }
 
 pub(super) fn optional_of(content: Type<'_>) -> Type<'_> {
@@ -37,14 +32,10 @@ pub(super) fn optional_of(content: Type<'_>) -> Type<'_> {
 }
 
 pub(super) fn has_order(of: &Type<'_>) -> bool {
+    use Type::*;
     !matches!(
         of,
-        Type::Null
-            | Type::List(_)
-            | Type::Map(..)
-            | Type::Object(_)
-            | Type::Optional(_)
-            | Type::Named(_)
+        Null | List(_) | Map(..) | Object(_) | Optional(_) | Named(_)
     )
 }
 
@@ -76,8 +67,10 @@ pub(super) struct Rules(pub(super) Dialect);
 impl Rules {
     /// Flux has no schema either: it sees formatted strings as strings, and whole doubles as integers.
     pub(super) fn as_seen(self, declared: Type<'_>) -> Type<'_> {
+        if self.0 != Dialect::Flux {
+            return declared;
+        }
         match declared {
-            declared if self.0 != Dialect::Flux => declared,
             Type::Double | Type::Bytes | Type::Duration | Type::Timestamp => Type::Dyn,
             Type::List(items) => list_of(self.as_seen(*items)),
             Type::Map(keys, values) => map_of(*keys, self.as_seen(*values)),
@@ -103,21 +96,18 @@ impl Rules {
     }
 
     /// What a call gives, or `None` if no signature takes these arguments.
-    pub(super) fn result<'a>(self, call: &Call, arguments: &[Type<'a>]) -> Option<Type<'a>> {
-        let signatures = call
-            .candidates
-            .iter()
-            .flat_map(|function| function.signatures);
-        let results = signatures.filter_map(|(params, result)| {
+    pub(super) fn result<'a>(self, callee: &Callee, arguments: &[Type<'a>]) -> Option<Type<'a>> {
+        let mut results = Vec::new();
+        for (params, result) in callee.candidates.iter().flat_map(|each| each.signatures) {
             let mut bound = None;
-            let met = params.len() == arguments.len()
-                && params
-                    .iter()
-                    .zip(arguments)
-                    .all(|(param, argument)| self.meets(argument, param, &mut bound));
-            met.then(|| instantiate(result, &bound.unwrap_or(Type::Dyn)))
-        });
-        results.reduce(join)
+            let mut pairs = params.iter().zip(arguments);
+            if params.len() == arguments.len()
+                && pairs.all(|(param, argument)| self.meets(argument, param, &mut bound))
+            {
+                results.push(instantiate(result, &bound.unwrap_or(Type::Dyn)));
+            }
+        }
+        results.into_iter().reduce(join)
     }
 
     /// `bound` is what the signature's type variable stands for so far.

@@ -48,8 +48,8 @@ impl<'a> Evaluator<'a, '_> {
         };
         for (key, value) in pairs {
             if matches!(plan.fold, Fold::All | Fold::Exists) {
-                self.meter
-                    .charge(if plan.fold == Fold::All { 2 } else { 3 })?;
+                let cost = if plan.fold == Fold::All { 2 } else { 3 };
+                self.meter.charge(cost)?;
                 if gathered.hits > 0 {
                     break;
                 }
@@ -62,11 +62,8 @@ impl<'a> Evaluator<'a, '_> {
                 value,
                 outer: if plan.pairs { Some(&first) } else { scope },
             };
-            let inner = if plan.pairs || matches!(range, Value::List(_)) {
-                &second
-            } else {
-                &first
-            };
+            let binds_value = plan.pairs || matches!(range, Value::List(_));
+            let inner = if binds_value { &second } else { &first };
             self.step(plan, key, Some(inner), &mut gathered)?;
         }
         self.finish(plan.fold, range, gathered)
@@ -89,7 +86,8 @@ impl<'a> Evaluator<'a, '_> {
             Fold::All | Fold::Exists => {
                 match self.condition(&plan.body, scope) {
                     Ok(holds) => so_far.hits += usize::from(holds == (plan.fold == Fold::Exists)),
-                    Err(error) => _ = so_far.failure.get_or_insert(error),
+                    Err(error) if so_far.failure.is_none() => so_far.failure = Some(error),
+                    Err(_) => {}
                 }
                 1
             }
@@ -100,10 +98,9 @@ impl<'a> Evaluator<'a, '_> {
             }
             Fold::List | Fold::SortBy => {
                 so_far.items.push(self.eval(&plan.body, scope)?);
-                if matches!(plan.body, Node::Constant(_)) {
-                    2
-                } else {
-                    LIST_COST + 2
+                match plan.body {
+                    Node::Constant(_) => 2,
+                    _ => LIST_COST + 2,
                 }
             }
             Fold::Map => {
@@ -140,31 +137,29 @@ impl<'a> Evaluator<'a, '_> {
         gathered: Gathered<'a>,
     ) -> Result<Value<'a>> {
         self.meter.charge(1)?;
-        let Gathered {
-            hits,
-            failure,
-            items,
-            entries,
-        } = gathered;
+        let hits = gathered.hits;
         match (fold, range) {
-            (Fold::All | Fold::Exists, _) => match failure {
+            (Fold::All | Fold::Exists, _) => match gathered.failure {
                 Some(error) if hits == 0 => Err(error),
                 _ => Ok(Value::Bool((hits > 0) == (fold == Fold::Exists))),
             },
-            (Fold::ExistsOne, _) => self.meter.charge(1).map(|()| Value::Bool(hits == 1)),
+            (Fold::ExistsOne, _) => {
+                self.meter.charge(1)?;
+                Ok(Value::Bool(hits == 1))
+            }
             (Fold::SortBy, Value::List(list)) => {
                 self.meter.charge(2)?;
-                sort_by_keys(list.to_vec(&mut self.meter)?, items, &mut self.meter)
+                let items = list.to_vec(&mut self.meter)?;
+                sort_by_keys(items, gathered.items, &mut self.meter)
             }
-            (Fold::List | Fold::SortBy, _) => Value::list(items),
+            (Fold::List | Fold::SortBy, _) => Value::list(gathered.items),
             (Fold::Map | Fold::MapEntries, _) => {
-                let count = entries.len();
-                let map = Map::new(entries)?;
+                let count = gathered.entries.len();
+                let map = Map::new(gathered.entries)?;
                 if map.len() < count {
-                    Err(Error::other("insert failed: a key already exists"))
-                } else {
-                    Ok(Value::Map(map))
+                    return Err(Error::other("insert failed: a key already exists"));
                 }
+                Ok(Value::Map(map))
             }
         }
     }

@@ -2,20 +2,20 @@
 //!
 //! Each kind of node has a function of its own, the rarer ones not inlined, to keep the recursion's frames small.
 
+mod binding;
 mod loops;
 
-use crate::budget::{Meter, traversal};
+pub use self::binding::Binding;
+use crate::budget::Meter;
 use crate::error::{Error, ErrorKind, Result};
-use crate::library::Arguments;
-use crate::syntax::{Access, Binder, Call, Item, Mode, Node, Selector};
-use crate::value::{Map, Value, locate};
-use crate::{Binding, Dialect, Program};
+use crate::syntax::{Access, Binder, Call, Item, Mode, Node, Selector, Tree};
+use crate::value::{Map, Value, comparison_cost, locate};
 
 const LIST_COST: u64 = 10;
 const MAP_COST: u64 = 30;
 
 pub(crate) struct Evaluator<'a, 'b> {
-    pub(crate) program: &'a Program,
+    pub(crate) tree: &'a Tree,
     pub(crate) bindings: &'b dyn Fn(&str) -> Option<Binding<'a>>,
     pub(crate) meter: Meter,
 }
@@ -53,10 +53,11 @@ impl<'a> Evaluator<'a, '_> {
         match node {
             Node::Logic { decisive, terms } => self.logic(*decisive, terms, scope),
             Node::Equal { negated, operands } => self.equal(*negated, operands, scope),
-            Node::Not(operand) => self
-                .condition(operand, scope)
-                .and_then(|holds| self.meter.charge(1).map(|()| !holds)),
-
+            Node::Not(operand) => {
+                let holds = self.condition(operand, scope)?;
+                self.meter.charge(1)?;
+                Ok(!holds)
+            }
             _ => match self.eval(node, scope) {
                 Ok(Value::Bool(holds)) => Ok(holds),
                 other => Err(expected("bool", &other?)),
@@ -66,62 +67,50 @@ impl<'a> Evaluator<'a, '_> {
 
     fn variable(&mut self, index: usize) -> Result<Value<'a>> {
         self.meter.charge(1)?;
-        let name = &self.program.variables[index];
-        let binding = (self.bindings)(name).ok_or_else(|| {
-            Error::new(ErrorKind::Missing, format!("`{name}` has no value")).named(name)
-        })?;
+        let name = &self.tree.variables[index];
+        let Some(binding) = (self.bindings)(name) else {
+            let message = format!("`{name}` has no value");
+            return Err(Error::new(ErrorKind::Missing, message).named(name));
+        };
         match binding.value {
             Some(json) if !binding.optional => Value::view(json, binding.schema),
-            content => Value::optional(
-                content
-                    .map(|json| Value::view(json, binding.schema))
-                    .transpose()?,
-            ),
+            Some(json) => Value::optional(Some(Value::view(json, binding.schema)?)),
+            None => Ok(Value::Optional(None)),
         }
     }
 
     fn local(&mut self, distance: usize, scope: Scope<'a, '_>) -> Result<Value<'a>> {
         self.meter.charge(1)?;
-        let local = std::iter::successors(scope, |local| local.outer).nth(distance);
-        local.map_or_else(
-            || Err(Error::other("a macro's variable is out of scope")),
-            |local| local.value.clone(),
-        )
-    }
-
-    fn sees_undeclared(&self) -> bool {
-        self.program.dialect != Dialect::Kubernetes
+        match std::iter::successors(scope, |local| local.outer).nth(distance) {
+            Some(local) => local.value.clone(),
+            None => Err(Error::other("a macro's variable is out of scope")),
+        }
     }
 
     fn access(&mut self, access: &'a Access, scope: Scope<'a, '_>) -> Result<Value<'a>> {
-        match (self.eval(&access.operand, scope)?, &access.selector) {
-            // A field of an object in the input, which needs nothing but the look-up.
-            (Value::Map(Map::Json(fields, schema)), Selector::Field(field))
-                if access.mode != Mode::Optional && is_attribute(&access.operand) =>
-            {
-                match locate(
-                    fields,
-                    schema,
-                    &field.written,
-                    field.unescaped.as_deref(),
-                    self.sees_undeclared(),
-                ) {
-                    None if access.mode == Mode::Presence => Ok(Value::Bool(false)),
-                    Some((json, schema)) if access.mode == Mode::Presence => {
-                        Value::view(json, schema).map(|_| Value::Bool(true))
-                    }
-                    Some((json, schema)) => self
-                        .meter
-                        .charge(1)
-                        .and_then(|()| Value::view(json, schema)),
-                    None => self
-                        .meter
-                        .charge(1)
-                        .and(Err(missing(&access.selector, &Value::Null))),
+        let operand = self.eval(&access.operand, scope)?;
+        // A field of an object in the input needs nothing but the look-up.
+        if let (Value::Map(Map::Json(fields, schema)), Selector::Field(field)) =
+            (&operand, &access.selector)
+            && access.mode != Mode::Optional
+            && is_attribute(&access.operand)
+        {
+            let unescaped = field.unescaped.as_deref();
+            let undeclared = self.tree.dialect.reads_undeclared();
+            let found = locate(fields, *schema, &field.written, unescaped, undeclared);
+            if access.mode == Mode::Presence {
+                if let Some((json, schema)) = found {
+                    Value::view(json, schema)?;
                 }
+                return Ok(Value::Bool(found.is_some()));
             }
-            (operand, _) => self.select(access, operand, scope),
+            self.meter.charge(1)?;
+            return match found {
+                Some((json, schema)) => Value::view(json, schema),
+                None => Err(missing(&access.selector, &operand)),
+            };
         }
+        self.select(access, operand, scope)
     }
 
     #[inline(never)]
@@ -139,7 +128,7 @@ impl<'a> Evaluator<'a, '_> {
             Value::Optional(Some(content)) => (&**content, true),
             plain => (plain, false),
         };
-        let undeclared = self.sees_undeclared();
+        let undeclared = self.tree.dialect.reads_undeclared();
         let found = match (&access.selector, container) {
             (Selector::Field(field), Value::Map(map)) => {
                 map.field(&field.written, field.unescaped.as_deref(), undeclared)
@@ -148,37 +137,28 @@ impl<'a> Evaluator<'a, '_> {
                 element(other, &Value::str(&field.written), undeclared)
             }
             (Selector::Index(index), _) => element(container, &self.key(index, scope)?, undeclared),
-        };
-        self.deliver(access, container, found?, chained)
-    }
-
-    fn deliver(
-        &mut self,
-        access: &Access,
-        from: &Value<'a>,
-        found: Option<Value<'a>>,
-        chained: bool,
-    ) -> Result<Value<'a>> {
+        }?;
         let start = u64::from(!is_attribute(&access.operand));
         match access.mode {
-            Mode::Presence => self
-                .meter
-                .charge(start)
-                .map(|()| Value::Bool(found.is_some())),
+            Mode::Presence => {
+                self.meter.charge(start)?;
+                Ok(Value::Bool(found.is_some()))
+            }
             Mode::Required if !chained => {
                 self.meter.charge(start + 1)?;
-                found.ok_or_else(|| missing(&access.selector, from))
+                found.ok_or_else(|| missing(&access.selector, container))
             }
-            _ => self
-                .meter
-                .charge(start + u64::from(found.is_some()))
-                .and_then(|()| Value::optional(found)),
+            _ => {
+                self.meter.charge(start + u64::from(found.is_some()))?;
+                Value::optional(found)
+            }
         }
     }
 
     fn key(&mut self, index: &'a Node, scope: Scope<'a, '_>) -> Result<Value<'a>> {
         let key = self.unpriced(index, scope)?;
-        self.meter.touch_bytes(key.size()).map(|()| key)
+        self.meter.touch_bytes(key.size())?;
+        Ok(key)
     }
 
     /// Evaluates a node in a place where cel-go resolves a variable without counting it.
@@ -218,7 +198,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         self.meter.charge(MAP_COST)?;
         self.meter.touch_values(2 * entries.len())?;
-        Map::new(values).map(Value::Map)
+        Value::map(values)
     }
 
     fn logic(&mut self, decisive: bool, terms: &'a [Node], scope: Scope<'a, '_>) -> Result<bool> {
@@ -239,12 +219,8 @@ impl<'a> Evaluator<'a, '_> {
         [test, then, otherwise]: &'a [Node; 3],
         scope: Scope<'a, '_>,
     ) -> Result<Value<'a>> {
-        let branch = if self.condition(test, scope)? {
-            then
-        } else {
-            otherwise
-        };
-        self.unpriced(branch, scope)
+        let holds = self.condition(test, scope)?;
+        self.unpriced(if holds { then } else { otherwise }, scope)
     }
 
     fn equal(
@@ -258,10 +234,8 @@ impl<'a> Evaluator<'a, '_> {
         if let (Value::String(text), Node::Constant(literal @ Value::String(wanted))) =
             (&left, &operands[1])
         {
-            return self
-                .meter
-                .charge(comparison_cost(&left, literal))
-                .map(|()| (**text == **wanted) != negated);
+            self.meter.charge(comparison_cost(&left, literal))?;
+            return Ok((**text == **wanted) != negated);
         }
         let mut values = [left, self.eval(&operands[1], scope)?];
         type_empty_sum(operands, &mut values);
@@ -301,23 +275,15 @@ impl<'a> Evaluator<'a, '_> {
                 self.apply(call, &values)
             }
             more => {
-                let values: Result<Vec<_>> = more
-                    .iter()
-                    .map(|argument| self.eval(argument, scope))
-                    .collect();
-                self.apply(call, &values?)
+                let values = more.iter().map(|argument| self.eval(argument, scope));
+                let values = values.collect::<Result<Vec<_>>>()?;
+                self.apply(call, &values)
             }
         }
     }
 
     fn apply(&mut self, call: &Call, values: &[Value<'a>]) -> Result<Value<'a>> {
-        Arguments {
-            values,
-            call,
-            dialect: self.program.dialect,
-            meter: &mut self.meter,
-        }
-        .dispatch()
+        call.callee.call(values, self.tree.dialect, &mut self.meter)
     }
 
     #[inline(never)]
@@ -333,22 +299,18 @@ impl<'a> Evaluator<'a, '_> {
             empty @ (Ok(Value::Optional(None)) | Err(_)) => return self.meter.charge(2).and(empty),
             Ok(other) => return Err(expected("optional", &other)),
         };
-        match (
-            binder,
-            self.eval(
-                body,
-                Some(&Local {
-                    value,
-                    outer: scope,
-                }),
-            )?,
-        ) {
-            (Binder::Bind, result) => Ok(result),
-            (Binder::OptFlatMap, result) => self.meter.charge(3).map(|()| result),
-            (Binder::OptMap, result) => self
-                .meter
-                .charge(4)
-                .and_then(|()| Value::optional(Some(result))),
+        let outer = scope;
+        let result = self.eval(body, Some(&Local { value, outer }))?;
+        match binder {
+            Binder::Bind => Ok(result),
+            Binder::OptFlatMap => {
+                self.meter.charge(3)?;
+                Ok(result)
+            }
+            Binder::OptMap => {
+                self.meter.charge(4)?;
+                Value::optional(Some(result))
+            }
         }
     }
 }
@@ -358,7 +320,8 @@ impl<'a> Evaluator<'a, '_> {
 #[inline]
 fn type_empty_sum(operands: &[Node], values: &mut [Value<'_>; 2]) {
     for (sum, other) in [(0, 1), (1, 0)] {
-        if matches!((&values[sum], &operands[sum]), (Value::Int(0), Node::Call(call)) if call.name == "sum")
+        if let (Value::Int(0), Node::Call(call)) = (&values[sum], &operands[sum])
+            && call.callee.name == "sum"
         {
             values[sum] = match values[other] {
                 Value::Uint(_) => Value::Uint(0),
@@ -378,26 +341,6 @@ fn is_attribute(node: &Node) -> bool {
     )
 }
 
-pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
-    match (left, right) {
-        (Value::Int(_), Value::Int(_)) => 1,
-        (Value::Optional(Some(content)), other) | (other, Value::Optional(Some(content))) => {
-            comparison_cost(content, other)
-        }
-        (Value::String(a), Value::String(b)) if a.len().min(b.len()) <= 10 => {
-            u64::from(!a.is_empty() && !b.is_empty())
-        }
-        // Counting the characters of the longer one could take far longer than is charged.
-        (Value::String(a), Value::String(b)) => {
-            traversal(if a.len() < b.len() { a } else { b }.chars().count())
-        }
-        (Value::String(text), other) | (other, Value::String(text)) => {
-            traversal(text.chars().take(other.size()).count())
-        }
-        _ => traversal(left.size().min(right.size())),
-    }
-}
-
 /// What a container holds under a key or index. To cel-go, anything else holds nothing.
 fn element<'a>(
     container: &Value<'a>,
@@ -407,15 +350,15 @@ fn element<'a>(
     match container {
         Value::Map(map) => map.get(key, undeclared),
         Value::List(list) => {
-            let index = key
-                .whole()
-                .filter(|_| matches!(key, Value::Int(_)) || !container.is_kubernetes_type());
-            let index = index.ok_or_else(|| Error::no_overload("[]", ["list", key.type_name()]))?;
-            usize::try_from(index)
-                .ok()
-                .filter(|index| *index < list.len())
-                .map(|index| list.get(index))
-                .transpose()
+            // The server's own lists take only an int.
+            let takes_type = matches!(key, Value::Int(_)) || !container.is_kubernetes_type();
+            let (Some(index), true) = (key.whole(), takes_type) else {
+                return Err(Error::no_overload("[]", ["list", key.type_name()]));
+            };
+            match usize::try_from(index) {
+                Ok(index) if index < list.len() => list.get(index).map(Some),
+                _ => Ok(None),
+            }
         }
         _ => Ok(None),
     }
@@ -435,11 +378,8 @@ fn missing(selector: &Selector, container: &Value<'_>) -> Error {
 
 #[cold]
 fn expected(wanted: &str, found: &Value<'_>) -> Error {
-    Error::new(
-        ErrorKind::Type,
-        format!(
-            "no such overload: expected {wanted}, found {}",
-            found.type_name()
-        ),
-    )
+    let found = found.type_name();
+    Error::wrong_type(format!(
+        "no such overload: expected {wanted}, found {found}"
+    ))
 }

@@ -1,6 +1,6 @@
 //! Durations, in nanoseconds.
 
-use super::{split_digits, split_sign};
+use super::{split_before, split_digits, split_sign};
 
 pub(crate) const SECOND: i64 = 1_000_000_000;
 pub(crate) const MINUTE: i64 = 60 * SECOND;
@@ -16,13 +16,11 @@ pub(crate) fn parse_go(text: &str) -> Option<i64> {
     loop {
         let (whole, after) = split_digits(rest);
         let (fraction, after) = after.strip_prefix('.').map_or(("", after), split_digits);
-        let (unit, after) = after.split_at(
-            after
-                .find(|c: char| c == '.' || c.is_ascii_digit())
-                .unwrap_or(after.len()),
-        );
+        if whole.is_empty() && fraction.is_empty() {
+            return None;
+        }
+        let (unit, after) = split_before(after, |c| c == '.' || c.is_ascii_digit());
         let unit = match unit {
-            _ if whole.is_empty() && fraction.is_empty() => return None,
             "ns" => 1,
             "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
             "ms" => 1_000_000,
@@ -31,10 +29,10 @@ pub(crate) fn parse_go(text: &str) -> Option<i64> {
             "h" => HOUR,
             _ => return None,
         };
-        let whole = if whole.is_empty() {
+        let whole: u64 = if whole.is_empty() {
             0
         } else {
-            whole.parse::<u64>().ok()?
+            whole.parse().ok()?
         };
         let fraction = &fraction[..fraction.len().min(18)];
         let part = fraction.parse::<u64>().unwrap_or(0) as f64
@@ -74,11 +72,10 @@ pub(crate) fn parse_field(text: &str) -> Option<i64> {
             continue;
         }
         let number: i64 = number.parse().ok()?;
-        if let Some((.., unit)) = UNITS
-            .iter()
-            .find(|(short, long, _)| short.contains(&&*word) || word.starts_with(long))
-        {
-            total = Some(number.wrapping_mul(*unit).wrapping_add(total.unwrap_or(0)));
+        for (short, long, unit) in UNITS {
+            if short.contains(&&*word) || word.starts_with(long) {
+                total = Some(number.wrapping_mul(unit).wrapping_add(total.unwrap_or(0)));
+            }
         }
     }
     total
@@ -92,20 +89,16 @@ pub(crate) fn seconds(nanoseconds: i64) -> f64 {
 pub(crate) fn go_text(nanoseconds: i64) -> String {
     let sign = if nanoseconds < 0 { "-" } else { "" };
     let size = nanoseconds.unsigned_abs();
-    let (minutes, under_minute) = (size / MINUTE as u64, size % MINUTE as u64);
+    let (hours, minutes) = (size / HOUR as u64, size / MINUTE as u64 % 60);
+    let seconds = decimal(size % MINUTE as u64, 9);
     match size {
         0 => "0s".to_owned(),
         1..1_000 => format!("{sign}{size}ns"),
         1_000..1_000_000 => format!("{sign}{}\u{b5}s", decimal(size, 3)),
         1_000_000..1_000_000_000 => format!("{sign}{}ms", decimal(size, 6)),
-        _ if minutes == 0 => format!("{sign}{}s", decimal(size, 9)),
-        _ if minutes < 60 => format!("{sign}{minutes}m{}s", decimal(under_minute, 9)),
-        _ => format!(
-            "{sign}{}h{}m{}s",
-            minutes / 60,
-            minutes % 60,
-            decimal(under_minute, 9)
-        ),
+        1_000_000_000..60_000_000_000 => format!("{sign}{seconds}s"),
+        60_000_000_000..3_600_000_000_000 => format!("{sign}{minutes}m{seconds}s"),
+        _ => format!("{sign}{hours}h{minutes}m{seconds}s"),
     }
 }
 

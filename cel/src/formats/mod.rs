@@ -2,6 +2,7 @@
 
 pub(crate) mod duration;
 mod names;
+pub(crate) mod network;
 pub(crate) mod number;
 pub(crate) mod quantity;
 pub(crate) mod time;
@@ -9,6 +10,8 @@ pub(crate) mod url;
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
+use self::quantity::Quantity;
 
 /// A format of strings that Kubernetes checks, quirks included.
 ///
@@ -77,10 +80,7 @@ impl Format {
             Self::Date => (time::parse_date(text).is_some(), "invalid date"),
             Self::DateTime => (time::is_date_time(text), "invalid datetime"),
             Self::Duration => (duration::parse_field(text).is_some(), "invalid duration"),
-            Self::Quantity => (
-                quantity::Quantity::parse(text).is_some(),
-                "invalid quantity",
-            ),
+            Self::Quantity => (Quantity::parse(text).is_some(), "invalid quantity"),
         };
         if accepted {
             Vec::new()
@@ -92,19 +92,18 @@ impl Format {
 
 /// Each dash is optional.
 fn is_uuid(text: &str) -> bool {
-    let after_groups = [8, 4, 4, 4, 12].into_iter().try_fold(text, |rest, length| {
-        let rest = if length == 8 {
-            rest
-        } else {
-            rest.strip_prefix('-').unwrap_or(rest)
-        };
-        let (group, rest) = rest.split_at_checked(length)?;
-        group
-            .bytes()
-            .all(|digit| digit.is_ascii_hexdigit())
-            .then_some(rest)
-    });
-    after_groups == Some("")
+    let mut rest = text;
+    for length in [8, 4, 4, 4, 12] {
+        if length != 8 {
+            rest = rest.strip_prefix('-').unwrap_or(rest);
+        }
+        let digits = rest.bytes().take_while(u8::is_ascii_hexdigit);
+        if digits.take(length).count() < length {
+            return false;
+        }
+        rest = &rest[length..];
+    }
+    rest.is_empty()
 }
 
 fn is_base64(text: &str) -> bool {
@@ -133,8 +132,15 @@ fn split_digits(text: &str) -> (&str, &str) {
 
 /// Splits off a sign, and tells whether it is a minus.
 fn split_sign(text: &str) -> (bool, &str) {
-    (
-        text.starts_with('-'),
-        text.strip_prefix(['+', '-']).unwrap_or(text),
-    )
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    (text.starts_with('-'), unsigned)
+}
+
+/// Splits before the first character that passes the test, or at the end.
+fn split_before(text: &str, test: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(test).unwrap_or(text.len()))
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 const LABEL_LENGTH: usize = 63;
 const SUBDOMAIN_LENGTH: usize = 253;
-const ENDS: &str = "start and end with a letter or digit";
+const LABEL_FORM: &str =
+    "must hold only letters, digits, '-', '_' and '.', and start and end with a letter or digit";
 
 /// Whether the text has only letters, digits and, away from its ends, the `inner` characters.
 fn is_word(text: &str, upper_case: bool, inner: &[u8]) -> bool {
@@ -25,96 +26,71 @@ fn is_subdomain(text: &str) -> bool {
     text.split('.').all(is_label)
 }
 
-fn problems(
-    text: &str,
-    max_length: usize,
-    well_formed: bool,
-    form: impl FnOnce() -> String,
-) -> Vec<String> {
-    let too_long =
-        (text.len() > max_length).then(|| format!("must be no more than {max_length} characters"));
-    too_long
-        .into_iter()
-        .chain((!well_formed).then(form))
-        .collect()
+/// `form` says what a text that is not well formed must be like.
+fn problems(text: &str, max_length: usize, well_formed: bool, form: &str) -> Vec<String> {
+    let mut problems = Vec::new();
+    if text.len() > max_length {
+        problems.push(format!("must be no more than {max_length} characters"));
+    }
+    if !well_formed {
+        problems.push(form.to_owned());
+    }
+    problems
 }
 
 pub(super) fn dns1123_label(text: &str) -> Vec<String> {
-    problems(text, LABEL_LENGTH, is_label(text), || {
-        match is_subdomain(text) {
-            true => "must not contain dots".to_owned(),
-            false => {
-                format!("a lowercase RFC 1123 label must hold only a-z, 0-9 and '-', and {ENDS}")
-            }
-        }
-    })
+    let form = if is_subdomain(text) {
+        "must not contain dots"
+    } else {
+        "a lowercase RFC 1123 label must hold only a-z, 0-9 and '-', and start and end with a letter or digit"
+    };
+    problems(text, LABEL_LENGTH, is_label(text), form)
 }
 
 pub(super) fn dns1123_subdomain(text: &str) -> Vec<String> {
-    problems(text, SUBDOMAIN_LENGTH, is_subdomain(text), || {
-        format!(
-            "a lowercase RFC 1123 subdomain must hold only a-z, 0-9, '-' and '.', and each part must {ENDS}"
-        )
-    })
+    let form = "a lowercase RFC 1123 subdomain must hold only a-z, 0-9, '-' and '.', \
+                and each part must start and end with a letter or digit";
+    problems(text, SUBDOMAIN_LENGTH, is_subdomain(text), form)
 }
 
 pub(super) fn dns1035_label(text: &str) -> Vec<String> {
-    problems(
-        text,
-        LABEL_LENGTH,
-        is_label(text) && text.starts_with(|c: char| c.is_ascii_lowercase()),
-        || {
-            "a DNS-1035 label must hold only a-z, 0-9 and '-', start with a letter, and end with a letter or digit".into()
-        },
-    )
+    let form = "a DNS-1035 label must hold only a-z, 0-9 and '-', start with a letter, and end with a letter or digit";
+    let well_formed = is_label(text) && text.starts_with(|c: char| c.is_ascii_lowercase());
+    problems(text, LABEL_LENGTH, well_formed, form)
 }
 
 /// A name that a prefix could grow into. As in the server, a final dash takes the byte before it along.
 pub(super) fn complete(prefix: &str) -> Cow<'_, str> {
-    match prefix.strip_suffix('-').filter(|start| !start.is_empty()) {
-        Some(start) => start
-            .get(..start.len() - 1)
-            .map_or(prefix.into(), |kept| format!("{kept}a").into()),
-        None => prefix.into(),
+    if prefix.len() > 1
+        && prefix.ends_with('-')
+        && let Some(kept) = prefix.get(..prefix.len() - 2)
+    {
+        return format!("{kept}a").into();
     }
-}
-
-fn label_word(text: &str) -> Vec<String> {
-    problems(text, LABEL_LENGTH, is_word(text, true, b"-_."), || {
-        format!("must hold only letters, digits, '-', '_' and '.', and {ENDS}")
-    })
+    prefix.into()
 }
 
 pub(super) fn label_value(text: &str) -> Vec<String> {
-    if text.is_empty() {
-        Vec::new()
-    } else {
-        label_word(text)
-    }
+    let well_formed = text.is_empty() || is_word(text, true, b"-_.");
+    problems(text, LABEL_LENGTH, well_formed, LABEL_FORM)
 }
 
 pub(super) fn qualified_name(text: &str) -> Vec<String> {
-    let empty = || vec!["must be non-empty".to_owned()];
-    let (prefix, name) = match text.split_once('/') {
+    const EMPTY: &str = "must be non-empty";
+    let (of_prefix, name) = match text.split_once('/') {
         None => (Vec::new(), text),
         Some((_, name)) if name.contains('/') => {
-            return vec![
-                "a qualified name must have at most one '/', after a DNS subdomain".to_owned(),
-            ];
+            let problem = "a qualified name must have at most one '/', after a DNS subdomain";
+            return vec![problem.to_owned()];
         }
-        Some(("", name)) => (empty(), name),
+        Some(("", name)) => (vec![EMPTY.to_owned()], name),
         Some((prefix, name)) => (dns1123_subdomain(prefix), name),
     };
-    let name = name
-        .is_empty()
-        .then(empty)
-        .into_iter()
-        .flatten()
-        .chain(label_word(name));
-    let prefix = prefix
-        .into_iter()
-        .map(|problem| format!("prefix part {problem}"));
-    prefix
-        .chain(name.map(|problem| format!("name part {problem}")))
-        .collect()
+    let of_name = match name {
+        "" => vec![EMPTY.to_owned(), LABEL_FORM.to_owned()],
+        _ => label_value(name),
+    };
+    let of_prefix = of_prefix.iter().map(|text| format!("prefix part {text}"));
+    let of_name = of_name.iter().map(|text| format!("name part {text}"));
+    of_prefix.chain(of_name).collect()
 }

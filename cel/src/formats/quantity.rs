@@ -26,10 +26,13 @@ impl Quantity {
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
+        if text.is_empty() {
+            return None;
+        }
         let (negative, rest) = split_sign(text);
         let (whole, rest) = split_digits(rest);
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-        let (power_of_ten, bits) = scale(suffix).filter(|_| !text.is_empty())?;
+        let (power_of_ten, bits) = scale(suffix)?;
         let significant = whole.trim_start_matches('0');
         let width = (significant.len().max(1) + fraction.len()) as i64;
         let exponent = power_of_ten - fraction.len() as i64;
@@ -45,27 +48,22 @@ impl Quantity {
         if !compact && quantity.digits != 0 {
             quantity = quantity.rescaled(NANO);
             if bits > 0 && quantity.order(Self::from_int(i64::MAX)).is_gt() {
-                quantity = Self {
-                    compact,
-                    ..Self::from_int(i64::MAX)
-                };
+                quantity = Self::from_int(i64::MAX);
+                quantity.compact = false;
             }
         }
-        Some(if negative {
-            quantity.negated()
-        } else {
-            quantity
-        })
+        if negative {
+            quantity = quantity.negated();
+        }
+        Some(quantity)
     }
 
     /// Decimal digits times 2 ^ `bits`, rounded up to our precision.
     fn from_digits(decimal: &str, bits: i64, exponent: i64, compact: bool) -> Self {
         let (mut product, mut carry) = (Vec::new(), 0_i128);
-        let mut digits = decimal.trim_start_matches('0').bytes().rev().peekable();
-        while digits.peek().is_some() || carry > 0 {
-            carry += digits
-                .next()
-                .map_or(0, |digit| i128::from(digit - b'0') << bits);
+        let mut digits = decimal.trim_start_matches('0').bytes().rev();
+        while digits.len() > 0 || carry > 0 {
+            carry += i128::from(digits.next().unwrap_or(b'0') - b'0') << bits;
             product.push((carry % 10) as u8);
             carry /= 10;
         }
@@ -87,7 +85,8 @@ impl Quantity {
             return Self { exponent, ..self };
         }
         while self.exponent > exponent && self.digits.abs() < 10_i128.pow(PRECISION as u32) {
-            (self.digits, self.exponent) = (self.digits * 10, self.exponent - 1);
+            self.digits *= 10;
+            self.exponent -= 1;
         }
         if self.exponent < exponent {
             let divisor = 10_u128.pow((exponent - self.exponent).min(38) as u32);
@@ -117,18 +116,12 @@ impl Quantity {
             _ => {}
         }
         let finest = self.exponent.min(other.exponent);
-        let exponent = self
-            .rescaled(finest)
-            .exponent
-            .max(other.rescaled(finest).exponent);
-        let (a, b) = (
-            self.rescaled(exponent).digits,
-            other.rescaled(exponent).digits,
-        );
-        let compact = compact
-            && [a, b, a + b]
-                .iter()
-                .all(|digits| i64::try_from(*digits).is_ok());
+        let (ours, theirs) = (self.rescaled(finest), other.rescaled(finest));
+        let exponent = ours.exponent.max(theirs.exponent);
+        let a = self.rescaled(exponent).digits;
+        let b = other.rescaled(exponent).digits;
+        let fits = |digits| i64::try_from(digits).is_ok();
+        let compact = compact && fits(a) && fits(b) && fits(a + b);
         let sum = Self {
             digits: a + b,
             exponent,
@@ -146,46 +139,38 @@ impl Quantity {
     }
 
     pub(crate) fn as_integer(self) -> Option<i64> {
-        let exponent = u32::try_from(self.exponent).ok().filter(|_| self.compact)?;
-        if self.digits == 0 {
-            Some(0)
-        } else {
-            self.digits
-                .checked_mul(10_i128.checked_pow(exponent)?)?
-                .try_into()
-                .ok()
+        if !self.compact {
+            return None;
         }
+        let exponent = u32::try_from(self.exponent).ok()?;
+        if self.digits == 0 {
+            return Some(0);
+        }
+        let value = self.digits.checked_mul(10_i128.checked_pow(exponent)?)?;
+        value.try_into().ok()
     }
 
     /// Multiplies as Go does, so that `100m` rounds the same way.
     pub(crate) fn as_float(self) -> f64 {
         let power = |exponent: i64| format!("1e{exponent}").parse().unwrap_or(f64::INFINITY);
-        let (coarse, fine) = (
-            power(self.exponent / 32 * 32),
-            power(self.exponent.abs() % 32),
-        );
-        self.digits as f64
-            * if self.exponent < 0 {
-                coarse / fine
-            } else {
-                coarse * fine
-            }
+        let coarse = power(self.exponent / 32 * 32);
+        let fine = power(self.exponent.abs() % 32);
+        match self.exponent {
+            ..0 => self.digits as f64 * (coarse / fine),
+            0.. => self.digits as f64 * (coarse * fine),
+        }
     }
 }
 
 /// The powers of ten and of two that a suffix stands for.
 fn scale(suffix: &str) -> Option<(i64, i64)> {
-    let position = |suffixes: &[&str]| {
-        suffixes
-            .iter()
-            .position(|known| *known == suffix)
-            .map(|at| at as i64)
-    };
-    if let Some(at) = position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]) {
-        return Some((NANO + 3 * at, 0));
+    const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+    const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+    if let Some(at) = DECIMAL.iter().position(|known| *known == suffix) {
+        return Some((NANO + 3 * at as i64, 0));
     }
-    if let Some(at) = position(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
-        return Some((0, 10 * (at + 1)));
+    if let Some(at) = BINARY.iter().position(|known| *known == suffix) {
+        return Some((0, 10 * (at as i64 + 1)));
     }
     let exponent: i64 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
     Some(((exponent as i32).into(), 0))

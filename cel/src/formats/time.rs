@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 
 use super::duration::{self, SECOND};
-use super::split_digits;
+use super::is_digits;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 /// The years 1 to 9999.
@@ -21,19 +21,18 @@ pub(crate) struct Timestamp {
 }
 
 impl Timestamp {
-    pub(crate) const FIRST: Self = Self {
-        seconds: *RANGE.start(),
-        subsecond: 0,
-        offset: 0,
-    };
+    pub(crate) const FIRST: Self = Self::utc(*RANGE.start());
 
-    pub(crate) fn from_seconds(seconds: i64) -> Option<Self> {
+    const fn utc(seconds: i64) -> Self {
         Self {
             seconds,
             subsecond: 0,
             offset: 0,
         }
-        .in_range()
+    }
+
+    pub(crate) fn from_seconds(seconds: i64) -> Option<Self> {
+        Self::utc(seconds).in_range()
     }
 
     pub(crate) fn in_range(self) -> Option<Self> {
@@ -44,15 +43,11 @@ impl Timestamp {
         i128::from(self.seconds) * i128::from(SECOND) + i128::from(self.subsecond)
     }
 
-    pub(crate) fn shifted(self, nanoseconds: i128) -> Option<Self> {
+    pub(crate) fn shifted(mut self, nanoseconds: i128) -> Option<Self> {
         let total = self.nanoseconds() + nanoseconds;
-        let seconds = total.div_euclid(SECOND.into()).try_into().ok()?;
-        Self {
-            seconds,
-            subsecond: total.rem_euclid(SECOND.into()) as u32,
-            ..self
-        }
-        .in_range()
+        self.seconds = total.div_euclid(SECOND.into()).try_into().ok()?;
+        self.subsecond = total.rem_euclid(SECOND.into()) as u32;
+        self.in_range()
     }
 
     pub(crate) fn in_zone(self, offset: i32) -> Self {
@@ -72,17 +67,12 @@ impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fraction = duration::decimal(self.subsecond.into(), 9);
         write!(f, "{:.0}{}", self.civil(), fraction.trim_start_matches('0'))?;
-        let minutes = self.offset.abs() / 60;
-        match self.offset {
-            0 => f.write_str("Z"),
-            offset => write!(
-                f,
-                "{}{:02}:{:02}",
-                if offset < 0 { '-' } else { '+' },
-                minutes / 60,
-                minutes % 60
-            ),
+        if self.offset == 0 {
+            return f.write_str("Z");
         }
+        let sign = if self.offset < 0 { '-' } else { '+' };
+        let minutes = self.offset.abs() / 60;
+        write!(f, "{sign}{:02}:{:02}", minutes / 60, minutes % 60)
     }
 }
 
@@ -91,11 +81,11 @@ fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> O
     let mut parts = text.split(separator);
     let mut numbers = [0; N];
     for (number, width) in numbers.iter_mut().zip(widths) {
-        *number = parts
-            .next()
-            .filter(|part| part.len() == width && split_digits(part).1.is_empty())?
-            .parse()
-            .ok()?;
+        let part = parts.next()?;
+        if part.len() != width || !is_digits(part) {
+            return None;
+        }
+        *number = part.parse().ok()?;
     }
     parts.next().is_none().then_some(numbers)
 }
@@ -108,11 +98,7 @@ fn seconds_of_day([hour, minute, second]: [i16; 3]) -> Option<i64> {
 pub(crate) fn parse_date(text: &str) -> Option<Timestamp> {
     let [year, month, day] = numbers(text, '-', [4, 2, 2])?;
     let date = Date::new(year, month as i8, day as i8).ok()?;
-    Some(Timestamp {
-        seconds: date.duration_since(EPOCH.date()).as_secs(),
-        subsecond: 0,
-        offset: 0,
-    })
+    Some(Timestamp::utc(date.duration_since(EPOCH.date()).as_secs()))
 }
 
 /// RFC 3339 as Go reads it: the hour may have one digit, and a comma may start the fraction.
@@ -121,14 +107,16 @@ pub(crate) fn parse_rfc3339(text: &str) -> Option<Timestamp> {
     let (clock, zone) = rest.split_at(rest.find(['Z', '+', '-'])?);
     let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
     let clock = numbers(clock, ':', [2, 2, 2]).or_else(|| numbers(clock, ':', [1, 2, 2]))?;
-    if fraction.is_empty() || !split_digits(fraction).1.is_empty() {
+    if fraction.is_empty() || !is_digits(fraction) {
         return None;
     }
     let offset = match zone.split_at(1) {
-        ("Z", rest) => rest.is_empty().then_some(0)?,
+        ("Z", "") => 0,
+        ("Z", _) => return None,
         (sign, rest) => {
-            let [hours, minutes] = numbers(rest, ':', [2, 2])
-                .filter(|[hours, minutes]| *hours <= 24 && *minutes <= 60)?;
+            let [hours @ ..=24, minutes @ ..=60] = numbers(rest, ':', [2, 2])? else {
+                return None;
+            };
             i32::from(hours * 60 + minutes) * if sign == "-" { -60 } else { 60 }
         }
     };
@@ -151,21 +139,22 @@ pub(crate) fn parse_field(text: &str) -> Option<Timestamp> {
 /// Whether the server admits a `date-time`. It ignores case and what follows a second `T`, and lets any character
 /// start the fraction.
 pub(super) fn is_date_time(text: &str) -> bool {
+    written_fraction(text).is_some_and(|fraction| {
+        let digits = fraction.strip_prefix(|c| c != '\n').unwrap_or_default();
+        fraction.is_empty() || !digits.is_empty() && is_digits(digits)
+    })
+}
+
+/// What stands between a valid date and clock and a valid zone.
+fn written_fraction(text: &str) -> Option<&str> {
     let mut parts = text.split(['T', 't']);
-    let mut checked = || {
-        parse_date(parts.next()?)?;
-        let (clock, rest) = parts.next()?.split_at_checked(8)?;
-        seconds_of_day(numbers(clock, ':', [2, 2, 2])?)?;
-        let fraction = rest.strip_suffix(['Z', 'z']).or_else(|| {
-            let (fraction, zone) = rest.split_at_checked(rest.len().checked_sub(6)?)?;
-            numbers(zone.strip_prefix(['+', '-'])?, ':', [2, 2]).map(|_| fraction)
-        })?;
-        let digits = if fraction.is_empty() {
-            "0"
-        } else {
-            fraction.strip_prefix(|c| c != '\n')?
-        };
-        Some(!digits.is_empty() && split_digits(digits).1.is_empty())
-    };
-    checked() == Some(true)
+    parse_date(parts.next()?)?;
+    let (clock, rest) = parts.next()?.split_at_checked(8)?;
+    seconds_of_day(numbers(clock, ':', [2, 2, 2])?)?;
+    if let Some(fraction) = rest.strip_suffix(['Z', 'z']) {
+        return Some(fraction);
+    }
+    let (fraction, zone) = rest.split_at_checked(rest.len().checked_sub(6)?)?;
+    numbers(zone.strip_prefix(['+', '-'])?, ':', [2, 2])?;
+    Some(fraction)
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::Ipv6Addr;
 
+use super::{is_digits, split_before};
+
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Url {
     pub(crate) scheme: String,
@@ -24,110 +26,96 @@ pub(crate) fn is_request_uri(text: &str) -> bool {
 impl Url {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (before, fragment) = text.split_once('#').unwrap_or((text, ""));
-        unescape(fragment).filter(|_| is_request_uri(text))?;
-        Some(Self {
-            fragment: fragment.to_owned(),
-            ..Self::read(before, false)?
-        })
+        if !is_request_uri(text) || unescape(fragment).is_none() {
+            return None;
+        }
+        let mut url = Self::read(before, false)?;
+        url.fragment = fragment.to_owned();
+        Some(url)
     }
 
     /// In a request, `//` starts an authority only after a scheme.
     fn read(text: &str, request: bool) -> Option<Self> {
+        let mut url = Self::default();
         if text == "*" {
-            return Some(Self {
-                escaped_path: text.to_owned(),
-                ..Self::default()
-            });
+            url.escaped_path = text.to_owned();
+            return Some(url);
         }
         if text.bytes().any(|byte| byte.is_ascii_control()) {
             return None;
         }
-        let (scheme, rest) = text
-            .split_once(':')
-            .filter(|(scheme, _)| is_scheme(scheme))
-            .unwrap_or(("", text));
-        let (mut path, query) = rest
-            .split_once('?')
-            .map_or((rest, None), |(path, query)| (path, Some(query)));
-        let mut url = Self {
-            scheme: scheme.to_ascii_lowercase(),
-            query: query.map(Into::into),
-            ..Self::default()
-        };
-        if !path.starts_with('/') {
-            return (!scheme.is_empty()).then(|| Self {
-                opaque: path.to_owned(),
-                ..url
-            });
-        }
-        if let Some(rest) = path.strip_prefix("//")
-            && (!scheme.is_empty() || !request && !rest.starts_with('/'))
+        let mut rest = text;
+        if let Some((scheme, after)) = rest.split_once(':')
+            && is_scheme(scheme)
         {
-            let authority;
-            (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-            let (user, host) = authority
-                .rsplit_once('@')
-                .map_or((None, authority), |(user, host)| (Some(user), host));
-            url.host = read_host(host)?;
-            if let Some(user) = user {
-                url.user = Some(
-                    unescape(user)
-                        .filter(|_| user.bytes().all(|c| is_among(c, "!$&'()*+,;=:%@")))?,
-                );
-            }
+            url.scheme = scheme.to_ascii_lowercase();
+            rest = after;
         }
-        url.escaped_path = escape_path(path)?;
+        if let Some((before, query)) = rest.split_once('?') {
+            url.query = Some(query.to_owned());
+            rest = before;
+        }
+        let has_scheme = !url.scheme.is_empty();
+        if !rest.starts_with('/') {
+            url.opaque = rest.to_owned();
+            return has_scheme.then_some(url);
+        }
+        if let Some(after) = rest.strip_prefix("//")
+            && (has_scheme || !request && !after.starts_with('/'))
+        {
+            let (authority, path) = split_before(after, |c| c == '/');
+            url.read_authority(authority)?;
+            rest = path;
+        }
+        url.escaped_path = escape_path(rest)?;
         Some(url)
+    }
+
+    fn read_authority(&mut self, mut authority: &str) -> Option<()> {
+        if let Some((user, host)) = authority.rsplit_once('@') {
+            if !user.bytes().all(|byte| is_among(byte, "!$&'()*+,;=:%@")) {
+                return None;
+            }
+            self.user = Some(unescape(user)?);
+            authority = host;
+        }
+        self.host = read_host(authority)?;
+        Some(())
     }
 
     /// The host without brackets, and the port.
     pub(crate) fn hostname_and_port(&self) -> (&str, &str) {
-        let (name, port) = self
-            .host
-            .rsplit_once(':')
-            .filter(|(_, port)| is_port(port))
-            .unwrap_or((&self.host, ""));
-        (
-            name.strip_prefix('[')
-                .and_then(|name| name.strip_suffix(']'))
-                .unwrap_or(name),
-            port,
-        )
+        let (name, port) = match self.host.rsplit_once(':') {
+            Some((name, port)) if is_digits(port) => (name, port),
+            _ => (&*self.host, ""),
+        };
+        let inside = name
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'));
+        (inside.unwrap_or(name), port)
     }
 
     /// Malformed pairs are left out.
     pub(crate) fn query(&self) -> BTreeMap<String, Vec<String>> {
-        let decode = |text: &str| {
-            Some(String::from_utf8_lossy(&unescape(&text.replace('+', " "))?).into_owned())
-        };
         let mut values = BTreeMap::<_, Vec<_>>::new();
         for pair in self.query.iter().flat_map(|query| query.split('&')) {
-            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            if let (Some(key), Some(value), false) = (
-                decode(key),
-                decode(value),
-                pair.is_empty() || pair.contains(';'),
-            ) {
+            let pair = pair.replace('+', " ");
+            let (key, value) = pair.split_once('=').unwrap_or((&pair, ""));
+            if !pair.is_empty()
+                && !pair.contains(';')
+                && let (Some(key), Some(value)) = (unescape_text(key), unescape_text(value))
+            {
                 values.entry(key).or_default().push(value);
             }
         }
         values
     }
 
+    /// How many bytes of text it holds.
     pub(crate) fn len(&self) -> usize {
-        let parts = [
-            &self.scheme,
-            &self.host,
-            &self.escaped_path,
-            &self.opaque,
-            &self.fragment,
-        ];
-        parts
-            .into_iter()
-            .chain(&self.query)
-            .map(String::len)
-            .chain(self.user.as_ref().map(Vec::len))
-            .sum()
+        let start = self.scheme.len() + self.user.as_ref().map_or(0, Vec::len) + self.host.len();
+        let end = self.query.as_ref().map_or(0, String::len) + self.fragment.len();
+        start + self.escaped_path.len() + self.opaque.len() + end
     }
 }
 
@@ -138,10 +126,6 @@ fn is_scheme(text: &str) -> bool {
             .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
 }
 
-fn is_port(text: &str) -> bool {
-    text.bytes().all(|digit| digit.is_ascii_digit())
-}
-
 /// Whether a byte is unreserved or one of `others`.
 fn is_among(byte: u8, others: &str) -> bool {
     byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) || others.as_bytes().contains(&byte)
@@ -149,46 +133,48 @@ fn is_among(byte: u8, others: &str) -> bool {
 
 fn read_host(host: &str) -> Option<String> {
     let Some((_, bracketed)) = host.rsplit_once('[') else {
-        return unescape_host(host, false)
-            .filter(|_| host.rsplit_once(':').is_none_or(|(_, port)| is_port(port)));
+        return match host.rsplit_once(':') {
+            Some((_, port)) if !is_digits(port) => None,
+            _ => unescape_host(host, false),
+        };
     };
     let (inside, port) = bracketed.rsplit_once(']')?;
     let (address, zone) = inside.split_at(inside.find("%25").unwrap_or(inside.len()));
-    let valid = address.parse::<Ipv6Addr>().is_ok()
-        && zone != "%25"
-        && (port.is_empty() || port.strip_prefix(':').is_some_and(is_port));
-    Some(format!(
-        "[{address}{}]{port}",
-        unescape_host(zone, true).filter(|_| valid)?
-    ))
+    let is_port = port.is_empty() || port.strip_prefix(':').is_some_and(is_digits);
+    if address.parse::<Ipv6Addr>().is_err() || zone == "%25" || !is_port {
+        return None;
+    }
+    Some(format!("[{address}{}]{port}", unescape_host(zone, true)?))
 }
 
 /// A host may escape only `%` and what is not ASCII; a zone only `%`, a space and what needs no escape.
 fn unescape_host(text: &str, zone: bool) -> Option<String> {
     let plain = |byte: u8| is_among(byte, "!$&'()*+,;=:[]<>\"%");
-    let may_escape = |byte: u8| {
-        if zone {
+    for escape in text.split('%').skip(1) {
+        let byte = escaped_byte(escape)?;
+        let may_escape = if zone {
             plain(byte) || byte == b' '
         } else {
             byte == b'%' || !byte.is_ascii()
+        };
+        if !may_escape {
+            return None;
         }
-    };
-    let valid = text.bytes().all(|byte| plain(byte) || !byte.is_ascii())
-        && text
-            .split('%')
-            .skip(1)
-            .all(|escape| escaped_byte(escape).is_some_and(may_escape));
-    Some(String::from_utf8_lossy(&unescape(text).filter(|_| valid)?).into_owned())
+    }
+    if text.bytes().any(|byte| byte.is_ascii() && !plain(byte)) {
+        return None;
+    }
+    unescape_text(text)
 }
 
 fn escaped_byte(after_percent: &str) -> Option<u8> {
-    u8::from_str_radix(
-        after_percent
-            .get(..2)
-            .filter(|digits| !digits.starts_with('+'))?,
-        16,
-    )
-    .ok()
+    let mut digits = after_percent.chars().map(|digit| digit.to_digit(16));
+    let (high, low) = (digits.next()??, digits.next()??);
+    Some((high * 16 + low) as u8)
+}
+
+fn unescape_text(text: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&unescape(text)?).into_owned())
 }
 
 fn unescape(text: &str) -> Option<Vec<u8>> {
@@ -207,12 +193,13 @@ fn escape_path(path: &str) -> Option<String> {
     if path.bytes().all(|byte| is_among(byte, "!$&'()*+,;=:@[]%/")) {
         return Some(path.to_owned());
     }
-    let escape = |byte| {
+    let mut escaped = String::new();
+    for byte in bytes {
         if is_among(byte, "$&+,/:;=@") {
-            char::from(byte).into()
+            escaped.push(byte.into());
         } else {
-            format!("%{byte:02X}")
+            escaped += &format!("%{byte:02X}");
         }
-    };
-    Some(bytes.into_iter().map(escape).collect())
+    }
+    Some(escaped)
 }

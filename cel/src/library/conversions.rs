@@ -18,6 +18,18 @@ const TO_INT: &[Signature] = &[
     (&[Timestamp], Int),
     (&[Duration], Int),
 ];
+const TO_UINT: &[Signature] = &[
+    (&[Uint], Uint),
+    (&[Int], Uint),
+    (&[Double], Uint),
+    (&[Str], Uint),
+];
+const TO_DOUBLE: &[Signature] = &[
+    (&[Double], Double),
+    (&[Int], Double),
+    (&[Uint], Double),
+    (&[Str], Double),
+];
 const TO_STRING: &[Signature] = &[
     (&[Str], Str),
     (&[Int], Str),
@@ -34,26 +46,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Value::Type(args.value(0).type_name()))
     }),
     global("int", TO_INT, to_int),
-    global(
-        "uint",
-        &[
-            (&[Uint], Uint),
-            (&[Int], Uint),
-            (&[Double], Uint),
-            (&[Str], Uint),
-        ],
-        to_uint,
-    ),
-    global(
-        "double",
-        &[
-            (&[Double], Double),
-            (&[Int], Double),
-            (&[Uint], Double),
-            (&[Str], Double),
-        ],
-        to_double,
-    ),
+    global("uint", TO_UINT, to_uint),
+    global("double", TO_DOUBLE, to_double),
     global("string", TO_STRING, to_string),
     global("string", &[(&[Bytes], Str)], to_string).costing(one_pass),
     global("bytes", &[(&[Bytes], Bytes)], unchanged),
@@ -69,17 +63,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     global("duration", &[(&[Duration], Duration)], unchanged),
     global("duration", &[(&[Str], Duration)], |args| {
-        let parsed = duration::parse_go(args.str(0)?);
-        parsed
-            .map(Value::Duration)
-            .ok_or_else(|| args.failure("the string is not a duration such as 1h30m"))
+        let parsed = duration::parse_go(args.str(0)?).map(Value::Duration);
+        args.require(parsed, "the string is not a duration such as 1h30m")
     }),
     global("timestamp", &[(&[Timestamp], Timestamp)], unchanged),
     global("timestamp", &[(&[Str], Timestamp)], |args| {
         let parsed = time::parse_rfc3339(args.str(0)?).and_then(time::Timestamp::in_range);
-        parsed
-            .map(Value::Timestamp)
-            .ok_or_else(|| args.failure("the string is not an RFC 3339 timestamp"))
+        let cause = "the string is not an RFC 3339 timestamp";
+        args.require(parsed.map(Value::Timestamp), cause)
     }),
     global("timestamp", &[(&[Int], Timestamp)], |args| {
         time::Timestamp::from_seconds(args.int(0)?)
@@ -100,10 +91,10 @@ pub(super) const ENCODERS: &[Function] = &[
         Ok(Value::string(BASE64.encode(args.bytes(0)?)))
     }),
     global("base64.decode", &[(&[Str], Bytes)], |args| {
-        let decoded = BASE64.decode(args.str(0)?.replace(['\r', '\n'], ""));
-        decoded
-            .map(|bytes| Value::Bytes(bytes.into()))
-            .map_err(|_| args.failure("the string is not base64"))
+        match BASE64.decode(args.str(0)?.replace(['\r', '\n'], "")) {
+            Ok(bytes) => Ok(Value::Bytes(bytes.into())),
+            Err(_) => Err(args.failure("the string is not base64")),
+        }
     }),
 ];
 
@@ -119,24 +110,20 @@ fn to_int<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         Value::Duration(nanoseconds) => Some(*nanoseconds),
         integer => integer.whole(),
     };
-    converted
-        .map(Value::Int)
-        .ok_or_else(|| args.failure("the value is not a number in the range of int"))
+    let cause = "the value is not a number in the range of int";
+    args.require(converted.map(Value::Int), cause)
 }
 
 fn to_uint<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let converted = match args.value(0) {
         Value::String(text) if !text.starts_with('+') => text.parse().ok(),
-        Value::Double(value) => (0.0..u64::MAX as f64)
-            .contains(value)
-            .then_some(*value as u64),
+        Value::Double(value) if (0.0..u64::MAX as f64).contains(value) => Some(*value as u64),
         Value::Int(value) => u64::try_from(*value).ok(),
         Value::Uint(value) => Some(*value),
         _ => None,
     };
-    converted
-        .map(Value::Uint)
-        .ok_or_else(|| args.failure("the value is not a number in the range of uint"))
+    let cause = "the value is not a number in the range of uint";
+    args.require(converted.map(Value::Uint), cause)
 }
 
 fn to_double<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -147,17 +134,13 @@ fn to_double<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         Value::Double(value) => Some(*value),
         _ => None,
     };
-    converted
-        .map(Value::Double)
-        .ok_or_else(|| args.failure("the string is not a number"))
+    args.require(converted.map(Value::Double), "the string is not a number")
 }
 
 fn to_string<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     match args.value(0) {
         text @ Value::String(_) => Ok(text.clone()),
-        other => text_of(other)
-            .map(Value::string)
-            .ok_or_else(|| args.failure("the bytes are not UTF-8")),
+        other => args.require(text_of(other).map(Value::string), "the bytes are not UTF-8"),
     }
 }
 

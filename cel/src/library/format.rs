@@ -2,12 +2,13 @@
 
 use super::Param::{self, List, Named, Optional, Str};
 use super::regex::search_cost;
-use super::{Arguments, Function, Special, global, method};
-use crate::Format;
+use super::{Arguments, Function, Signature, global, method};
 use crate::error::Result;
-use crate::value::Value;
+use crate::formats::Format;
+use crate::value::{Special, Value};
 
 const FORMAT: Param = Named(Special::FORMAT);
+const VALIDATE: &[Signature] = &[(&[FORMAT, Str], Optional(&List(&Str)))];
 
 /// Each format's name, and the length of the pattern by which the server prices it.
 const FORMATS: [(&str, Format, usize); 13] = [
@@ -43,25 +44,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
     global("format.named", &[(&[Str], Optional(&FORMAT))], |args| {
         Value::optional(by_name(args.str(0)?))
     }),
-    method(
-        "validate",
-        &[(&[FORMAT, Str], Optional(&List(&Str)))],
-        validate,
-    )
-    .costing(cost),
+    method("validate", VALIDATE, validate).costing(cost),
 ];
 
 const fn constant(name: &'static str) -> Function {
     global(name, &[(&[], FORMAT)], |args| {
-        by_name(args.call.name.trim_start_matches("format.")).ok_or_else(|| args.mismatch())
+        by_name(args.callee.name.trim_start_matches("format.")).ok_or_else(|| args.mismatch())
     })
 }
 
 fn by_name<'a>(name: &str) -> Option<Value<'a>> {
-    FORMATS
-        .iter()
-        .find(|(known, ..)| *known == name)
-        .map(|(_, format, _)| Special::Format(*format).into())
+    let (_, format, _) = FORMATS.iter().find(|(known, ..)| *known == name)?;
+    Some(Special::Format(*format).into())
 }
 
 fn validate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -69,11 +63,10 @@ fn validate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         return Err(args.mismatch());
     };
     let problems = format.problems(args.str(1)?);
-    Value::optional(
-        (!problems.is_empty())
-            .then(|| args.strings(problems))
-            .transpose()?,
-    )
+    if problems.is_empty() {
+        return Ok(Value::Optional(None));
+    }
+    Value::optional(Some(args.strings(problems)?))
 }
 
 fn cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {

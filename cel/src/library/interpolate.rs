@@ -4,8 +4,8 @@
 use super::Arguments;
 use super::conversions::text_of;
 use super::strings::quote;
-use crate::Dialect;
 use crate::budget::Meter;
+use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::formats::number::with_padded_exponent;
 use crate::value::Value;
@@ -27,12 +27,13 @@ pub(super) fn interpolate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>>
             rest = after;
             continue;
         }
-        let (precision, verb);
-        (precision, verb, rest) =
-            read_clause(clause).ok_or_else(|| failure("a clause is malformed"))?;
-        let value = values
-            .next()
-            .ok_or_else(|| failure("there are more clauses than arguments"))??;
+        let Some((precision, verb, after)) = read_clause(clause) else {
+            return Err(failure("a clause is malformed"));
+        };
+        rest = after;
+        let Some(value) = values.next().transpose()? else {
+            return Err(failure("there are more clauses than arguments"));
+        };
         let formatted = formatter.clause(verb, precision.into(), &value)?;
         formatter.meter.touch_bytes(formatted.len())?;
         text.push_str(&formatted);
@@ -44,16 +45,13 @@ fn read_clause(clause: &str) -> Option<(u16, char, &str)> {
     let (precision, rest) = match clause.strip_prefix('.') {
         Some(rest) => {
             let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-            (
-                digits
-                    .parse()
-                    .ok()
-                    .filter(|precision| *precision <= MAX_PRECISION)?,
-                rest,
-            )
+            (digits.parse().ok()?, rest)
         }
         None => (DEFAULT_PRECISION, clause),
     };
+    if precision > MAX_PRECISION {
+        return None;
+    }
     let mut chars = rest.chars();
     Some((precision, chars.next()?, chars.as_str()))
 }
@@ -63,10 +61,8 @@ fn failure(cause: &str) -> Error {
 }
 
 fn unfit(value: &Value<'_>) -> Error {
-    failure(&format!(
-        "a clause cannot take this value of type {}",
-        value.type_name()
-    ))
+    let name = value.type_name();
+    failure(&format!("a clause cannot take this value of type {name}"))
 }
 
 struct Formatter<'m> {
@@ -90,25 +86,18 @@ impl Formatter<'_> {
             ('x' | 'X', Value::Bytes(bytes)) => Some(hexadecimal(bytes)),
             _ => None,
         };
-        formatted
-            .map(|text| {
-                if verb == 'X' {
-                    text.to_ascii_uppercase()
-                } else {
-                    text
-                }
-            })
-            .ok_or_else(|| unfit(value))
+        match formatted {
+            Some(text) if verb == 'X' => Ok(text.to_ascii_uppercase()),
+            Some(text) => Ok(text),
+            None => Err(unfit(value)),
+        }
     }
 
     fn plain(&mut self, value: &Value<'_>) -> Result<String> {
         let text = match value {
             Value::List(list) => {
-                let items = list
-                    .iter()
-                    .map(|item| self.nested(&item?))
-                    .collect::<Result<Vec<_>>>()?;
-                format!("[{}]", items.join(", "))
+                let items = list.iter().map(|item| self.nested(&item?));
+                format!("[{}]", items.collect::<Result<Vec<_>>>()?.join(", "))
             }
             Value::Map(map) => {
                 let mut entries = Vec::new();
@@ -116,16 +105,15 @@ impl Formatter<'_> {
                     entries.push([self.nested(&key)?, self.nested(&value?)?]);
                 }
                 entries.sort();
-                let entries: Vec<_> = entries
-                    .iter()
-                    .map(|entry| entry.join(if self.pinned { ":" } else { ": " }))
-                    .collect();
+                let colon = if self.pinned { ":" } else { ": " };
+                let entries: Vec<_> = entries.iter().map(|entry| entry.join(colon)).collect();
                 format!("{{{}}}", entries.join(", "))
             }
             scalar => self.scalar(scalar).ok_or_else(|| unfit(value))?,
         };
         self.meter.touch_values(1)?;
-        self.meter.touch_bytes(text.len()).map(|()| text)
+        self.meter.touch_bytes(text.len())?;
+        Ok(text)
     }
 
     fn scalar(&self, value: &Value<'_>) -> Option<String> {
@@ -143,16 +131,12 @@ impl Formatter<'_> {
     /// A value inside a collection.
     fn nested(&mut self, value: &Value<'_>) -> Result<String> {
         let text = self.plain(value)?;
-        // Go also escapes unassigned and private characters, and the rarer formatting ones.
-        let hidden = |c: char| {
-            c.is_control()
-                || c.is_whitespace() && c != ' '
-                || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}')
-        };
+        if !self.pinned {
+            return Ok(text);
+        }
         Ok(match value {
-            _ if !self.pinned => text,
-            Value::String(_) => quote(&text, hidden),
-            Value::Bytes(_) => format!("b{}", quote(&text, hidden)),
+            Value::String(_) => quote(&text, is_unprintable),
+            Value::Bytes(_) => format!("b{}", quote(&text, is_unprintable)),
             Value::Double(value) if value.is_finite() => format!("{value:.6}"),
             Value::Double(_) => format!("\"{text}\""),
             Value::Timestamp(_) => format!("timestamp(\"{text}\")"),
@@ -160,6 +144,13 @@ impl Formatter<'_> {
             _ => text,
         })
     }
+}
+
+/// Go also escapes unassigned and private characters, and the rarer formatting ones.
+fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || c.is_whitespace() && c != ' '
+        || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}')
 }
 
 fn in_radix(verb: char, negative: bool, size: u64) -> String {
@@ -182,10 +173,12 @@ fn floating(verb: char, precision: usize, value: &Value<'_>) -> Option<String> {
         Value::Uint(value) => value as f64,
         _ => return None,
     };
+    if !number.is_finite() {
+        return Some(number.to_string().replace("inf", "Infinity"));
+    }
     Some(match verb {
-        _ if !number.is_finite() => number.to_string().replace("inf", "Infinity"),
         'f' => format!("{number:.precision$}"),
-        _ => with_padded_exponent(&format!("{number:.precision$e}"), "e"),
+        _ => with_padded_exponent(&format!("{number:.precision$e}")),
     })
 }
 
@@ -205,15 +198,11 @@ fn localized(verb: char, precision: usize, value: &Value<'_>) -> Option<String> 
     } else if verb == 'f' {
         let fixed = format!("{size:.precision$}");
         let (whole, fraction) = fixed.split_at(fixed.find('.').unwrap_or(fixed.len()));
-        let groups: Vec<_> = whole
-            .as_bytes()
-            .rchunks(3)
-            .rev()
-            .map(String::from_utf8_lossy)
-            .collect();
+        let groups = whole.as_bytes().rchunks(3).rev();
+        let groups: Vec<_> = groups.map(String::from_utf8_lossy).collect();
         groups.join(",") + fraction
     } else {
-        let scientific = with_padded_exponent(&format!("{size:.6e}"), "e");
+        let scientific = with_padded_exponent(&format!("{size:.6e}"));
         let (mantissa, exponent) = scientific.split_once('e')?;
         let raised = exponent
             .chars()

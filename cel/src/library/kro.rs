@@ -7,10 +7,12 @@ use sha2::{Digest, Sha256};
 use super::Param::{Bytes, Dyn, Int, List, Map, Str, T};
 use super::{Arguments, Function, Signature, global, method};
 use crate::error::{Error, Result};
-use crate::value::{self, Value};
+use crate::value::Value;
 
 const HASH: &[Signature] = &[(&[Str], Bytes)];
 const PUT: &[Signature] = &[(&[List(&T), Int, T], List(&T))];
+const REMOVE: &[Signature] = &[(&[List(&T), Int], List(&T))];
+const MERGE: &[Signature] = &[(&[Map(&Dyn, &T), Map(&Dyn, &T)], Map(&Dyn, &T))];
 
 pub(super) const FUNCTIONS: &[Function] = &[
     global("random.seededString", &[(&[Int, Str], Str)], seeded_string),
@@ -22,68 +24,47 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Value::Bytes(Md5::digest(args.str(0)?)[..].into()))
     }),
     global("hash.fnv64a", HASH, |args| {
-        let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        Ok(Value::Bytes(
-            args.str(0)?
-                .bytes()
-                .fold(0xcbf2_9ce4_8422_2325, step)
-                .to_be_bytes()
-                .into(),
-        ))
+        let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+        for byte in args.str(0)?.bytes() {
+            hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        }
+        Ok(Value::Bytes(hash.to_be_bytes().into()))
     }),
     global("json.marshal", &[(&[Dyn], Str)], |args| {
         Ok(Value::string(marshal(&args.value(0).to_json(args.meter)?)))
     }),
     global("json.unmarshal", &[(&[Str], Dyn)], |args| {
         args.meter.touch_values(args.str(0)?.len() / 2)?;
-        unmarshal(
-            serde_json::from_str(args.str(0)?)
-                .map_err(|_| args.failure("the string is not JSON"))?,
-        )
+        let json = serde_json::from_str(args.str(0)?).ok();
+        unmarshal(args.require(json, "the string is not JSON")?)
     }),
     global("lists.setAtIndex", PUT, |args| splice(args, 1)),
     global("lists.insertAtIndex", PUT, |args| splice(args, 0)),
-    global(
-        "lists.removeAtIndex",
-        &[(&[List(&T), Int], List(&T))],
-        |args| splice(args, 1),
-    ),
-    method(
-        "merge",
-        &[(&[Map(&Dyn, &T), Map(&Dyn, &T)], Map(&Dyn, &T))],
-        |args| {
-            let entries = [
-                args.map(0)?.entries(args.meter)?,
-                args.map(1)?.entries(args.meter)?,
-            ]
-            .into_iter()
-            .flatten();
-            value::Map::new(
-                entries
-                    .map(|(key, value)| Ok((key, value?)))
-                    .collect::<Result<_>>()?,
-            )
-            .map(Value::Map)
-        },
-    ),
+    global("lists.removeAtIndex", REMOVE, |args| splice(args, 1)),
+    method("merge", MERGE, merge),
 ];
+
+fn merge<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
+    let mut merged = Vec::new();
+    for at in [0, 1] {
+        for (key, value) in args.map(at)?.entries(args.meter)? {
+            merged.push((key, value?));
+        }
+    }
+    Value::map(merged)
+}
 
 /// Each character comes from four bytes of one hash, so the string repeats after eight.
 fn seeded_string<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    let length = usize::try_from(args.int(0)?)
-        .ok()
-        .filter(|length| *length > 0);
-    let length = length.ok_or_else(|| args.failure("the length must be positive"))?;
+    let Ok(length @ 1..) = usize::try_from(args.int(0)?) else {
+        return Err(args.failure("the length must be positive"));
+    };
     args.meter.touch_bytes(length)?;
     let hash = Sha256::digest(args.str(1)?);
-    let characters = hash
-        .as_chunks()
-        .0
-        .iter()
-        .filter_map(|word| char::from_digit(u32::from_be_bytes(*word) % 36, 36));
-    Ok(Value::string(
-        characters.cycle().take(length).collect::<String>(),
-    ))
+    let words = hash.as_chunks().0.iter();
+    let characters = words.filter_map(|word| char::from_digit(u32::from_be_bytes(*word) % 36, 36));
+    let text: String = characters.cycle().take(length).collect();
+    Ok(Value::string(text))
 }
 
 fn seeded_int<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -91,22 +72,18 @@ fn seeded_int<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     if min >= max {
         return Err(args.failure("the minimum must be less than the maximum"));
     }
-    let drawn = Sha256::digest(args.str(2)?)
-        .iter()
-        .take(8)
-        .fold(0, |number, &byte| number << 8 | u64::from(byte));
-    Ok(Value::Int(
-        min.wrapping_add_unsigned(drawn % max.abs_diff(min)),
-    ))
+    let hash = Sha256::digest(args.str(2)?);
+    let drawn = u64::from_be_bytes(hash.as_chunks().0[0]) % max.abs_diff(min);
+    Ok(Value::Int(min.wrapping_add_unsigned(drawn)))
 }
 
 /// Removes so many items at the index, and puts the last argument there if there is one.
 fn splice<'a>(args: &mut Arguments<'a, '_>, removed: usize) -> Result<Value<'a>> {
     let mut items = args.items(0)?;
-    let start = usize::try_from(args.int(1)?)
-        .ok()
-        .filter(|start| start.saturating_add(removed) <= items.len());
-    let start = start.ok_or_else(|| args.failure("the index is not within the list"))?;
+    let start = match usize::try_from(args.int(1)?) {
+        Ok(start) if start.saturating_add(removed) <= items.len() => start,
+        _ => return Err(args.failure("the index is not within the list")),
+    };
     items.splice(start..start + removed, args.values.get(2).cloned());
     Value::list(items)
 }
@@ -114,10 +91,10 @@ fn splice<'a>(args: &mut Arguments<'a, '_>, removed: usize) -> Result<Value<'a>>
 /// As Go writes JSON: keys sorted, whole doubles without a point, and characters that mean something in HTML escaped.
 fn marshal(json: &Json) -> String {
     match json {
-        Json::Array(items) => format!(
-            "[{}]",
-            items.iter().map(marshal).collect::<Vec<_>>().join(",")
-        ),
+        Json::Array(items) => {
+            let items: Vec<_> = items.iter().map(marshal).collect();
+            format!("[{}]", items.join(","))
+        }
         Json::Object(fields) => {
             let mut fields: Vec<_> = fields.iter().collect();
             fields.sort_by_key(|(name, _)| *name);
@@ -127,20 +104,21 @@ fn marshal(json: &Json) -> String {
             format!("{{{}}}", fields.collect::<Vec<_>>().join(","))
         }
         Json::String(text) => marshal_text(text),
-        scalar => match scalar.as_f64().filter(|_| scalar.is_f64()) {
-            Some(large) if large.abs() >= 1e21 => format!("{large:e}").replace('e', "e+"),
-            Some(small) if small != 0.0 && small.abs() < 1e-6 => format!("{small:e}"),
-            Some(double) => double.to_string(),
-            None => scalar.to_string(),
+        Json::Number(number) if number.is_f64() => match number.as_f64().unwrap_or_default() {
+            large if large.abs() >= 1e21 => format!("{large:e}").replace('e', "e+"),
+            small if small != 0.0 && small.abs() < 1e-6 => format!("{small:e}"),
+            double => double.to_string(),
         },
+        scalar => scalar.to_string(),
     }
 }
 
 fn marshal_text(text: &str) -> String {
-    let escape = |quoted: String, c: char| quoted.replace(c, &format!("\\u{:04x}", c as u32));
-    ['<', '>', '&', '\u{2028}', '\u{2029}']
-        .into_iter()
-        .fold(Json::from(text).to_string(), escape)
+    let mut quoted = Json::from(text).to_string();
+    for c in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        quoted = quoted.replace(c, &format!("\\u{:04x}", c as u32));
+    }
+    quoted
 }
 
 /// Go reads every number as a double.
@@ -158,7 +136,7 @@ fn unmarshal<'a>(json: Json) -> Result<Value<'a>> {
             let entries = fields
                 .into_iter()
                 .map(|(name, value)| Ok((Value::string(name), unmarshal(value)?)));
-            value::Map::new(entries.collect::<Result<_>>()?).map(Value::Map)
+            Value::map(entries.collect::<Result<_>>()?)
         }
     }
 }

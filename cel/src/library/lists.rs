@@ -6,9 +6,9 @@ use std::mem::discriminant;
 use super::Param::{Bool, Double, Duration, Dyn, Int, List, Ordered, T, Uint};
 use super::operators::add;
 use super::{Arguments, Function, Signature, global, method};
-use crate::Shape;
 use crate::budget::Meter;
 use crate::error::{Error, Result};
+use crate::schema::Shape;
 use crate::value::{self, Value};
 
 const SUM: &[Signature] = &[
@@ -20,6 +20,10 @@ const SUM: &[Signature] = &[
 const SEARCH: &[Signature] = &[(&[List(&T), T], Int)];
 const EXTREME: &[Signature] = &[(&[List(&Ordered)], Ordered)];
 const CHANGE: &[Signature] = &[(&[List(&T)], List(&T))];
+const FLATTEN: &[Signature] = &[
+    (&[List(&List(&T))], List(&T)),
+    (&[List(&Dyn), Int], List(&Dyn)),
+];
 const SET_TEST: &[Signature] = &[(&[List(&T), List(&T)], Bool)];
 
 /// What cel-go charges for a call that makes a list, before its items.
@@ -40,23 +44,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Value::list(args.items(0)?.into_iter().rev().collect())
     })
     .costing(by_result),
-    method(
-        "flatten",
-        &[
-            (&[List(&List(&T))], List(&T)),
-            (&[List(&Dyn), Int], List(&Dyn)),
-        ],
-        flatten,
-    )
-    .costing(|values, _| {
-        let depth = values
-            .get(1)
-            .map_or(Some(1), Value::whole)
-            .and_then(|depth| depth.try_into().ok());
-        (values[0].size() as u64)
-            .saturating_mul(depth.unwrap_or(0))
-            .saturating_add(NEW_LIST)
-    }),
+    method("flatten", FLATTEN, flatten).costing(flatten_cost),
     method("distinct", CHANGE, distinct).costing(|values, _| match values {
         [Value::List(list)] => pairwise_cost(list.len(), list.get(0).ok().as_ref()),
         _ => NEW_LIST,
@@ -68,8 +56,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .costing(|_, _| 0),
     global("lists.range", &[(&[Int], List(&Int))], |args| {
         let count = args.int(0)?;
-        args.meter
-            .touch_values(count.max(0).try_into().unwrap_or(usize::MAX))?;
+        let length = count.max(0).try_into().unwrap_or(usize::MAX);
+        args.meter.touch_values(length)?;
         Value::list((0..count).map(Value::Int).collect())
     })
     .costing(by_result),
@@ -87,9 +75,8 @@ pub(super) const SETS: &[Function] = &[
     global("sets.intersects", SET_TEST, |args| {
         let other = args.list(1)?;
         let mut items = args.items(0)?.into_iter();
-        Ok(Value::Bool(
-            items.any(|item| other.contains(&item, args.meter) == Ok(true)),
-        ))
+        let intersects = items.any(|item| other.contains(&item, args.meter) == Ok(true));
+        Ok(Value::Bool(intersects))
     })
     .costing(|values, _| 1 + pairs(values)),
 ];
@@ -98,10 +85,7 @@ pub(super) const SETS: &[Function] = &[
 pub(super) fn deep_pass(values: &[Value<'_>], _: &Value<'_>) -> u64 {
     // A list that holds one value many times over could take for ever to price; by then it is too dear anyway.
     let mut visits = 1 << 24;
-    values
-        .first()
-        .and_then(|receiver| deep_cost(receiver, &mut visits))
-        .unwrap_or(u64::MAX)
+    deep_cost(&values[0], &mut visits).unwrap_or(u64::MAX)
 }
 
 fn deep_cost(value: &Value<'_>, visits: &mut usize) -> Option<u64> {
@@ -121,6 +105,12 @@ fn deep_cost(value: &Value<'_>, visits: &mut usize) -> Option<u64> {
     }
 }
 
+fn flatten_cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
+    let depth = values.get(1).and_then(Value::whole).unwrap_or(1);
+    let passes = (values[0].size() as u64).saturating_mul(depth.try_into().unwrap_or(0));
+    passes.saturating_add(NEW_LIST)
+}
+
 fn by_result(_: &[Value<'_>], result: &Value<'_>) -> u64 {
     NEW_LIST + result.size() as u64
 }
@@ -130,10 +120,9 @@ fn pairs(values: &[Value<'_>]) -> u64 {
 }
 
 fn pairwise_cost(count: usize, first: Option<&Value<'_>>) -> u64 {
-    let factor = if matches!(first, Some(Value::String(_) | Value::Bytes(_))) {
-        2.1
-    } else {
-        2.0
+    let factor = match first {
+        Some(Value::String(_) | Value::Bytes(_)) => 2.1,
+        _ => 2.0,
     };
     NEW_LIST.saturating_add(((count as f64).powi(2) * factor) as u64)
 }
@@ -149,61 +138,59 @@ fn ordered_items<'a>(args: &mut Arguments<'a, '_>) -> Result<Vec<Value<'a>>> {
 }
 
 fn has_order(value: &Value<'_>) -> bool {
+    use Value::*;
     !matches!(
         value,
-        Value::Null
-            | Value::List(_)
-            | Value::Map(_)
-            | Value::Optional(_)
-            | Value::Type(_)
-            | Value::Special(_)
+        Null | List(_) | Map(_) | Optional(_) | Type(_) | Special(_)
     )
 }
 
 fn is_sorted<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let items = ordered_items(args)?;
-    Ok(Value::Bool(items.is_sorted_by(|a, b| {
-        a.exact_order(b) != Some(Ordering::Greater)
-    })))
+    let is_sorted = items.is_sorted_by(|a, b| a.exact_order(b) != Some(Ordering::Greater));
+    Ok(Value::Bool(is_sorted))
 }
 
 /// The first item to which no later one is preferred. An item is `beaten` if it stands in that order to another.
 fn extreme<'a>(args: &mut Arguments<'a, '_>, beaten: Ordering) -> Result<Value<'a>> {
-    let best = ordered_items(args)?.into_iter().reduce(|a, b| {
-        if a.exact_order(&b) == Some(beaten) {
-            b
-        } else {
-            a
+    let mut items = ordered_items(args)?.into_iter();
+    let mut best = args.require(items.next(), "the list is empty")?;
+    for item in items {
+        if best.exact_order(&item) == Some(beaten) {
+            best = item;
         }
-    });
-    best.ok_or_else(|| args.failure("the list is empty"))
+    }
+    Ok(best)
 }
 
 fn sum<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let items = args.items(0)?;
-    let zero = match (items.first(), args.list(0)?.item_shape()) {
+    let mut total = match (items.first(), args.list(0)?.item_shape()) {
         (Some(Value::Double(_)), _) | (None, Some(Shape::Double)) => Value::Double(0.0),
         (Some(Value::Duration(_)), _) | (None, Some(Shape::Duration)) => Value::Duration(0),
         (Some(Value::Uint(_)), _) => Value::Uint(0),
         _ => Value::Int(0),
     };
-    items
-        .iter()
-        .try_fold(zero, |total, item| add(&total, item, args.meter))
+    for item in &items {
+        total = add(&total, item, args.meter)?;
+    }
+    Ok(total)
 }
 
 fn find<'a>(
     args: &mut Arguments<'a, '_>,
-    mut positions: impl Iterator<Item = usize>,
+    positions: impl Iterator<Item = usize>,
 ) -> Result<Value<'a>> {
     let (list, wanted) = (args.list(0)?, args.value(1));
     args.meter.touch_values(list.len())?;
-    let found = positions.find(|&at| {
-        list.get(at)
-            .and_then(|item| item.equals(wanted, args.meter))
-            == Ok(true)
-    });
-    Ok(found.map_or(Value::Int(-1), Value::count))
+    for at in positions {
+        if let Ok(item) = list.get(at)
+            && item.equals(wanted, args.meter) == Ok(true)
+        {
+            return Ok(Value::count(at));
+        }
+    }
+    Ok(Value::Int(-1))
 }
 
 fn slice<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -217,11 +204,9 @@ fn slice<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
 }
 
 fn flatten<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    let depth = args
-        .optional_int(1)
-        .unwrap_or(1)
-        .try_into()
-        .map_err(|_| args.failure("the depth is negative"))?;
+    let Ok(depth) = args.optional_int(1).unwrap_or(1).try_into() else {
+        return Err(args.failure("the depth is negative"));
+    };
     let mut flat = Vec::new();
     flatten_into(&mut flat, args.list(0)?, depth, args.meter)?;
     Value::list(flat)
@@ -246,10 +231,8 @@ fn distinct<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let mut unique = Vec::new();
     for item in args.items(0)? {
         args.meter.touch_values(1)?;
-        if !unique
-            .iter()
-            .any(|seen| item.equals(seen, args.meter) == Ok(true))
-        {
+        let mut seen = unique.iter();
+        if !seen.any(|seen| item.equals(seen, args.meter) == Ok(true)) {
             unique.push(item);
         }
     }
@@ -263,13 +246,10 @@ pub(crate) fn sort_by_keys<'a>(
 ) -> Result<Value<'a>> {
     meter.charge(pairwise_cost(keys.len(), keys.first()))?;
     meter.touch_bytes(keys.iter().map(Value::size).sum())?;
-    if !keys
-        .iter()
-        .all(|key| has_order(key) && discriminant(key) == discriminant(&keys[0]))
-    {
-        return Err(Error::other(
-            "sorting failed: the keys must all be of one type that has an order",
-        ));
+    let is_sortable = |key| has_order(key) && discriminant(key) == discriminant(&keys[0]);
+    if !keys.iter().all(is_sortable) {
+        let message = "sorting failed: the keys must all be of one type that has an order";
+        return Err(Error::other(message));
     }
     let mut pairs: Vec<_> = keys.into_iter().zip(items).collect();
     let is_nan = |key: &Value<'_>| matches!(key, Value::Double(value) if value.is_nan());

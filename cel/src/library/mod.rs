@@ -12,7 +12,6 @@ mod optionals;
 mod quantity;
 mod regex;
 mod semver;
-mod special;
 mod strings;
 mod time;
 mod url;
@@ -20,13 +19,13 @@ mod url;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::Dialect::{self, Flux, Kro, Kubernetes};
 use crate::budget::traversal;
+use crate::dialect::Dialect::{self, Flux, Kro, Kubernetes};
 use crate::error::Result;
 use crate::value::Value;
-pub(crate) use arguments::Arguments;
+use arguments::Arguments;
+pub(crate) use arguments::Callee;
 pub(crate) use lists::sort_by_keys;
-pub(crate) use special::Special;
 
 /// A type in a signature.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,9 +95,8 @@ impl Function {
     }
 
     pub(crate) fn takes(&self, arguments: usize) -> bool {
-        self.signatures
-            .iter()
-            .any(|(params, _)| params.len() == arguments)
+        let mut overloads = self.signatures.iter();
+        overloads.any(|(params, _)| params.len() == arguments)
     }
 }
 
@@ -141,10 +139,8 @@ pub(crate) fn named(
         let mut by_name = HashMap::<_, Vec<_>>::new();
         for &(dialects, functions) in LIBRARIES {
             for function in functions {
-                by_name
-                    .entry(function.name)
-                    .or_default()
-                    .push((dialects, function));
+                let entries = by_name.entry(function.name).or_default();
+                entries.push((dialects, function));
             }
         }
         by_name

@@ -1,17 +1,20 @@
-//! IP addresses and CIDR ranges.
+//! The functions on IP addresses and CIDR ranges.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr};
 
 use super::Param::{self, Bool, Int, Named, Str};
-use super::{Arguments, Function, Signature, Special, global, method, one_pass, two_passes};
+use super::{Arguments, Function, Signature, global, method, one_pass, two_passes};
 use crate::budget::traversal;
 use crate::error::Result;
-use crate::value::Value;
+use crate::formats::network::{Cidr, parse_ip};
+use crate::value::{Special, Value};
 
 const IP: Param = Named(Special::IP);
 const CIDR: Param = Named(Special::CIDR);
 const TEXT_TEST: &[Signature] = &[(&[Str], Bool)];
 const IP_TEST: &[Signature] = &[(&[IP], Bool)];
+const HOLDS_IP: &[Signature] = &[(&[CIDR, IP], Bool), (&[CIDR, Str], Bool)];
+const HOLDS_CIDR: &[Signature] = &[(&[CIDR, CIDR], Bool), (&[CIDR, Str], Bool)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
     global("isIP", TEXT_TEST, |args| {
@@ -49,10 +52,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     method("isGlobalUnicast", IP_TEST, |args| {
         let address = ip(args, 0)?;
-        let reserved = address.is_unspecified() || address.is_loopback() || address.is_multicast();
-        Ok(Value::Bool(
-            !reserved && !is_link_local(address) && address != Ipv4Addr::BROADCAST,
-        ))
+        let is_local = address.is_unspecified() || address.is_loopback() || is_link_local(address);
+        let is_group = address.is_multicast() || address == Ipv4Addr::BROADCAST;
+        Ok(Value::Bool(!is_local && !is_group))
     }),
     global("isCIDR", TEXT_TEST, |args| {
         Ok(Value::Bool(Cidr::parse(args.str(0)?).is_some()))
@@ -63,7 +65,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .costing(one_pass),
     global("string", &[(&[CIDR], Str)], |args| {
-        cidr(args, 0).map(|Cidr { address, prefix }| Value::string(format!("{address}/{prefix}")))
+        let Cidr { address, prefix } = cidr(args, 0)?;
+        Ok(Value::string(format!("{address}/{prefix}")))
     }),
     method("ip", &[(&[CIDR], IP)], |args| {
         Ok(Special::Ip(cidr(args, 0)?.address).into())
@@ -74,64 +77,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
     method("masked", &[(&[CIDR], CIDR)], |args| {
         Ok(Special::Cidr(cidr(args, 0)?.masked()).into())
     }),
-    method(
-        "containsIP",
-        &[(&[CIDR, IP], Bool), (&[CIDR, Str], Bool)],
-        |args| Ok(Value::Bool(cidr(args, 0)?.contains(ip(args, 1)?))),
-    )
+    method("containsIP", HOLDS_IP, |args| {
+        Ok(Value::Bool(cidr(args, 0)?.contains(ip(args, 1)?)))
+    })
     .costing(|values, _| containment_cost(values, |bytes| traversal(2 * bytes))),
-    method(
-        "containsCIDR",
-        &[(&[CIDR, CIDR], Bool), (&[CIDR, Str], Bool)],
-        |args| {
-            let (outer, inner) = (cidr(args, 0)?, cidr(args, 1)?);
-            Ok(Value::Bool(
-                outer.prefix <= inner.prefix && outer.contains(inner.address),
-            ))
-        },
-    )
+    method("containsCIDR", HOLDS_CIDR, |args| {
+        let (outer, inner) = (cidr(args, 0)?, cidr(args, 1)?);
+        let holds = outer.prefix <= inner.prefix && outer.contains(inner.address);
+        Ok(Value::Bool(holds))
+    })
     .costing(|values, _| {
         containment_cost(values, |bytes| traversal(2 * bytes) + traversal(bytes) + 1)
     }),
 ];
-
-/// The address may have bits set beyond the prefix.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Cidr {
-    address: IpAddr,
-    prefix: u8,
-}
-
-impl Cidr {
-    fn parse(text: &str) -> Option<Self> {
-        let (address, written) = text.split_once('/')?;
-        let (address, prefix) = (parse_ip(address)?, written.parse::<u8>().ok()?);
-        (prefix.to_string() == written && prefix <= if address.is_ipv4() { 32 } else { 128 })
-            .then_some(Self { address, prefix })
-    }
-
-    fn masked(self) -> Self {
-        let host_bits = u128::MAX.checked_shr(self.prefix.into()).unwrap_or(0);
-        let address = match self.address {
-            IpAddr::V4(address) => {
-                Ipv4Addr::from_bits(address.to_bits() & !(host_bits >> 96) as u32).into()
-            }
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() & !host_bits).into(),
-        };
-        Self { address, ..self }
-    }
-
-    fn contains(self, address: IpAddr) -> bool {
-        Self { address, ..self }.masked() == self.masked()
-    }
-}
-
-/// Kubernetes refuses zones, leading zeros, and IPv4 addresses mapped into IPv6.
-fn parse_ip(text: &str) -> Option<IpAddr> {
-    text.parse::<IpAddr>()
-        .ok()
-        .filter(|address| address.to_canonical() == *address)
-}
 
 fn is_link_local(address: IpAddr) -> bool {
     match address {
@@ -143,16 +101,14 @@ fn is_link_local(address: IpAddr) -> bool {
 fn ip(args: &Arguments<'_, '_>, at: usize) -> Result<IpAddr> {
     match args.special(at) {
         Some(Special::Ip(address)) => Ok(*address),
-        _ => parse_ip(args.str(at)?).ok_or_else(|| args.failure("the string is not an IP address")),
+        _ => args.require(parse_ip(args.str(at)?), "the string is not an IP address"),
     }
 }
 
 fn cidr(args: &Arguments<'_, '_>, at: usize) -> Result<Cidr> {
     match args.special(at) {
         Some(Special::Cidr(range)) => Ok(*range),
-        _ => {
-            Cidr::parse(args.str(at)?).ok_or_else(|| args.failure("the string is not a CIDR range"))
-        }
+        _ => args.require(Cidr::parse(args.str(at)?), "the string is not a CIDR range"),
     }
 }
 
@@ -163,10 +119,9 @@ fn containment_cost(values: &[Value<'_>], by_prefix_bytes: fn(usize) -> u64) -> 
     let Special::Cidr(range) = &**range else {
         return 1;
     };
-    let parsing = if let Value::String(_) = other {
-        traversal(other.size())
-    } else {
-        0
+    let parsing = match other {
+        Value::String(_) => traversal(other.size()),
+        _ => 0,
     };
     by_prefix_bytes(range.prefix.div_ceil(8).into()) + parsing
 }

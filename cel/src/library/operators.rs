@@ -6,11 +6,9 @@ use super::Param::{
     Bool, Bytes, Double, Duration, Dyn, Int, List, Map, Ordered, Str, T, Timestamp, Uint,
 };
 use super::{Arguments, Function, Signature, global, method};
-use crate::Dialect;
 use crate::budget::{Meter, traversal};
 use crate::error::{Error, Result};
-use crate::eval::comparison_cost;
-use crate::value::{self, Value};
+use crate::value::{self, Value, comparison_cost};
 
 const ARITHMETIC: &[Signature] = &[
     (&[Int, Int], Int),
@@ -49,18 +47,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         arithmetic(args, i64::checked_sub, u64::checked_sub, |a, b| a - b)
     }),
     global("-", TIME_DIFFERENCES, subtract_times),
-    global(
-        "-",
-        &[(&[Int], Int), (&[Double], Double)],
-        |args| match args.value(0) {
-            Value::Double(value) => Ok(Value::Double(-value)),
-            _ => args
-                .int(0)?
-                .checked_neg()
-                .map(Value::Int)
-                .ok_or_else(overflow),
-        },
-    ),
+    global("-", &[(&[Int], Int), (&[Double], Double)], negate),
     global("*", ARITHMETIC, |args| {
         arithmetic(args, i64::checked_mul, u64::checked_mul, |a, b| a * b)
     }),
@@ -76,11 +63,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         _ => values.last().map_or(0, Value::size) as u64,
     }),
     global("in", &[(&[T, Map(&T, &Dyn)], Bool)], |args| {
-        Ok(Value::Bool(
-            args.map(1)?
-                .get(args.value(0), args.dialect != Dialect::Kubernetes)?
-                .is_some(),
-        ))
+        let undeclared = args.dialect.reads_undeclared();
+        let found = args.map(1)?.get(args.value(0), undeclared)?;
+        Ok(Value::Bool(found.is_some()))
     }),
     global("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
     method("size", SIZED, |args| Ok(Value::count(args.value(0).size()))),
@@ -104,23 +89,25 @@ pub(super) fn overflow() -> Error {
 }
 
 fn relation<'a>(args: &Arguments<'a, '_>, holds: fn(Ordering) -> bool) -> Result<Value<'a>> {
-    Ok(Value::Bool(holds(
-        args.value(0).order(args.value(1), args.call.name)?,
-    )))
+    let order = args.value(0).order(args.value(1), args.callee.name)?;
+    Ok(Value::Bool(holds(order)))
 }
 
 fn relation_cost(values: &[Value<'_>], _: &Value<'_>) -> u64 {
-    if let [left, right] = values {
-        comparison_cost(left, right)
-    } else {
-        1
-    }
+    comparison_cost(&values[0], &values[1])
 }
 
 fn list_contains<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    args.list(1)?
-        .contains(args.value(0), args.meter)
-        .map(Value::Bool)
+    let list = args.list(1)?;
+    list.contains(args.value(0), args.meter).map(Value::Bool)
+}
+
+fn negate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
+    let negated = match args.value(0) {
+        Value::Double(value) => Some(Value::Double(-value)),
+        _ => args.int(0)?.checked_neg().map(Value::Int),
+    };
+    negated.ok_or_else(overflow)
 }
 
 fn plus<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -141,10 +128,8 @@ pub(super) fn add<'a>(left: &Value<'a>, right: &Value<'a>, meter: &mut Meter) ->
             at.shifted((*by).into()).map(Value::Timestamp)
         }
         _ => {
-            return Err(Error::no_overload(
-                "+",
-                [left.type_name(), right.type_name()],
-            ));
+            let types = [left.type_name(), right.type_name()];
+            return Err(Error::no_overload("+", types));
         }
     };
     sum.ok_or_else(overflow)
@@ -162,13 +147,11 @@ fn arithmetic<'a>(
         [Value::Double(a), Value::Double(b)] => Some(Value::Double(double(a, b))),
         _ => return Err(args.mismatch()),
     };
-    result.ok_or_else(|| {
-        if args.value(1).whole() == Some(0) {
-            Error::other("division by zero")
-        } else {
-            overflow()
-        }
-    })
+    match result {
+        Some(result) => Ok(result),
+        None if args.value(1).whole() == Some(0) => Err(Error::other("division by zero")),
+        None => Err(overflow()),
+    }
 }
 
 fn subtract_times<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -177,10 +160,10 @@ fn subtract_times<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
         [Value::Timestamp(at), Value::Duration(by)] => {
             at.shifted(-i128::from(by)).map(Value::Timestamp)
         }
-        [Value::Timestamp(a), Value::Timestamp(b)] => (a.nanoseconds() - b.nanoseconds())
-            .try_into()
-            .ok()
-            .map(Value::Duration),
+        [Value::Timestamp(a), Value::Timestamp(b)] => {
+            let difference = a.nanoseconds() - b.nanoseconds();
+            difference.try_into().ok().map(Value::Duration)
+        }
         _ => return Err(args.mismatch()),
     };
     difference.ok_or_else(overflow)

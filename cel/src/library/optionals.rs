@@ -15,16 +15,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
     global("optional.of", &[(&[T], Optional(&T))], |args| {
         Value::optional(Some(args.value(0).clone()))
     }),
-    global("optional.ofNonZeroValue", &[(&[T], Optional(&T))], |args| {
-        Value::optional(Some(args.value(0)).filter(|value| !is_zero(value)).cloned())
-    }),
+    global(
+        "optional.ofNonZeroValue",
+        &[(&[T], Optional(&T))],
+        |args| match args.value(0) {
+            zero if is_zero(zero) => Ok(Value::Optional(None)),
+            value => Value::optional(Some(value.clone())),
+        },
+    ),
     global("optional.unwrap", UNWRAP, unwrap),
     method("unwrapOpt", UNWRAP, unwrap),
     method("hasValue", &[(&[Optional(&T)], Bool)], |args| {
-        Ok(Value::Bool(matches!(
-            args.value(0),
-            Value::Optional(Some(_))
-        )))
+        let has_value = matches!(args.value(0), Value::Optional(Some(_)));
+        Ok(Value::Bool(has_value))
     }),
     method("value", &[(&[Optional(&T)], T)], |args| {
         match args.value(0) {
@@ -41,9 +44,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 fn is_zero(value: &Value<'_>) -> bool {
+    // The server's own lists and maps do not say when they are empty.
+    if value.is_kubernetes_type() {
+        return false;
+    }
     match value {
-        // The server's own lists and maps do not say when they are empty.
-        _ if value.is_kubernetes_type() => false,
         Value::Null | Value::Bool(false) | Value::Duration(0) => true,
         Value::String(_) | Value::Bytes(_) | Value::List(_) | Value::Map(_) => value.size() == 0,
         Value::Timestamp(timestamp) => timestamp.nanoseconds() == Timestamp::FIRST.nanoseconds(),

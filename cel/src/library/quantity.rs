@@ -1,10 +1,12 @@
+//! The functions on resource quantities.
+
 use std::cmp::Ordering;
 
 use super::Param::{self, Bool, Double, Int, Named, Str};
-use super::{Arguments, Function, Signature, Special, global, method, one_pass};
+use super::{Arguments, Function, Signature, global, method, one_pass};
 use crate::error::Result;
 use crate::formats::quantity::Quantity;
-use crate::value::Value;
+use crate::value::{Special, Value};
 
 const QUANTITY: Param = Named(Special::QUANTITY);
 const TEST: &[Signature] = &[(&[QUANTITY, QUANTITY], Bool)];
@@ -19,9 +21,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .costing(one_pass),
     global("quantity", &[(&[Str], QUANTITY)], |args| {
-        Quantity::parse(args.str(0)?)
-            .map(wrap)
-            .ok_or_else(|| args.failure("the string is not a quantity"))
+        let parsed = Quantity::parse(args.str(0)?);
+        args.require(parsed.map(wrap), "the string is not a quantity")
     })
     .costing(one_pass),
     // Kubernetes documents a method, but declares a global function.
@@ -32,10 +33,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Value::Bool(operand(args, 0)?.as_integer().is_some()))
     }),
     method("asInteger", &[(&[QUANTITY], Int)], |args| {
-        operand(args, 0)?
-            .as_integer()
-            .map(Value::Int)
-            .ok_or_else(|| args.failure("the quantity is not an integer"))
+        let integer = operand(args, 0)?.as_integer();
+        args.require(integer.map(Value::Int), "the quantity is not an integer")
     }),
     method("asApproximateFloat", &[(&[QUANTITY], Double)], |args| {
         Ok(Value::Double(operand(args, 0)?.as_float()))

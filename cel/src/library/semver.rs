@@ -1,31 +1,29 @@
+//! The functions on semantic versions.
+
 use std::cmp::Ordering;
 
 use semver::Version;
 
 use super::Param::{self, Bool, Int, Named, Str};
-use super::{Arguments, Function, Signature, Special, global, method, one_pass};
+use super::{Arguments, Function, Signature, global, method, one_pass};
 use crate::error::Result;
-use crate::value::Value;
+use crate::value::{Special, Value};
 
 const SEMVER: Param = Named(Special::SEMVER);
+const IS_SEMVER: &[Signature] = &[(&[Str], Bool), (&[Str, Bool], Bool)];
+const TO_SEMVER: &[Signature] = &[(&[Str], SEMVER), (&[Str, Bool], SEMVER)];
 const PART: &[Signature] = &[(&[SEMVER], Int)];
 const TEST: &[Signature] = &[(&[SEMVER, SEMVER], Bool)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    global(
-        "isSemver",
-        &[(&[Str], Bool), (&[Str, Bool], Bool)],
-        |args| Ok(Value::Bool(parse(args).is_some())),
-    )
+    global("isSemver", IS_SEMVER, |args| {
+        Ok(Value::Bool(parse(args).is_some()))
+    })
     .costing(one_pass),
-    global(
-        "semver",
-        &[(&[Str], SEMVER), (&[Str, Bool], SEMVER)],
-        |args| match parse(args) {
-            Some(version) => Ok(Special::Semver(version).into()),
-            None => Err(args.failure("the string is not a semantic version")),
-        },
-    )
+    global("semver", TO_SEMVER, |args| {
+        let version = args.require(parse(args), "the string is not a semantic version")?;
+        Ok(Special::Semver(version).into())
+    })
     .costing(one_pass),
     method("major", PART, |args| {
         Ok(Value::Int(operand(args, 0)?.major as i64))
@@ -53,27 +51,31 @@ fn parse(args: &Arguments<'_, '_>) -> Option<Version> {
         Value::Bool(true) => Version::parse(&normalized(text)?),
         _ => Version::parse(text),
     };
-    let fits = |part: &str| {
-        part.parse::<u64>().is_ok() || !part.bytes().all(|digit| digit.is_ascii_digit())
-    };
+    let fits =
+        |part: &str| part.parse::<u64>().is_ok() || part.contains(|c: char| !c.is_ascii_digit());
+    let version = version.ok()?;
     version
-        .ok()
-        .filter(|version| version.pre.split_terminator('.').all(fits))
+        .pre
+        .split_terminator('.')
+        .all(fits)
+        .then_some(version)
+}
+
+fn without_leading_zeros(part: &str) -> String {
+    let trimmed = part.trim_start_matches('0');
+    if part.len() < 2 {
+        part.to_owned()
+    } else if trimmed.starts_with(|c: char| c.is_ascii_digit()) {
+        trimmed.to_owned()
+    } else {
+        format!("0{trimmed}")
+    }
 }
 
 /// Without a `v` or leading zeros, and with all three numbers.
 fn normalized(text: &str) -> Option<String> {
-    let trim = |part: &str| match part.trim_start_matches('0') {
-        _ if part.len() < 2 => part.to_owned(),
-        trimmed if trimmed.starts_with(|c: char| c.is_ascii_digit()) => trimmed.to_owned(),
-        trimmed => format!("0{trimmed}"),
-    };
-    let mut parts: Vec<_> = text
-        .strip_prefix('v')
-        .unwrap_or(text)
-        .splitn(3, '.')
-        .map(trim)
-        .collect();
+    let text = text.strip_prefix('v').unwrap_or(text);
+    let mut parts: Vec<_> = text.splitn(3, '.').map(without_leading_zeros).collect();
     if parts.len() < 3 && parts.last()?.contains(['+', '-']) {
         return None;
     }
@@ -82,10 +84,9 @@ fn normalized(text: &str) -> Option<String> {
 }
 
 fn operand<'c>(args: &Arguments<'_, 'c>, at: usize) -> Result<&'c Version> {
-    if let Some(Special::Semver(version)) = args.special(at) {
-        Ok(version)
-    } else {
-        Err(args.mismatch())
+    match args.special(at) {
+        Some(Special::Semver(version)) => Ok(version),
+        _ => Err(args.mismatch()),
     }
 }
 

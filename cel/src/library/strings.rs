@@ -11,6 +11,10 @@ use crate::value::Value;
 const TEST: &[Signature] = &[(&[Str, Str], Bool)];
 const CHANGE: &[Signature] = &[(&[Str], Str)];
 const SEARCH: &[Signature] = &[(&[Str, Str], Int), (&[Str, Str, Int], Int)];
+const SUBSTRING: &[Signature] = &[(&[Str, Int], Str), (&[Str, Int, Int], Str)];
+const REPLACE: &[Signature] = &[(&[Str, Str, Str], Str), (&[Str, Str, Str, Int], Str)];
+const SPLIT: &[Signature] = &[(&[Str, Str], List(&Str)), (&[Str, Str, Int], List(&Str))];
+const JOIN: &[Signature] = &[(&[List(&Str)], Str), (&[List(&Str), Str], Str)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
     method("contains", TEST, |args| {
@@ -27,9 +31,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .costing(one_pass),
     method("charAt", &[(&[Str, Int], Str)], |args| {
         let rest = &args.str(0)?[byte_offset(args, args.int(1)?)?..];
-        Ok(Value::string(
-            &rest[..rest.chars().next().map_or(0, char::len_utf8)],
-        ))
+        Ok(Value::string(&rest[..rest.ceil_char_boundary(1)]))
     }),
     method("indexOf", SEARCH, index_of).costing(deep_pass),
     method("lastIndexOf", SEARCH, last_index_of).costing(deep_pass),
@@ -45,30 +47,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Value::string(args.str(0)?.trim()))
     })
     .costing(one_pass),
-    method(
-        "substring",
-        &[(&[Str, Int], Str), (&[Str, Int, Int], Str)],
-        substring,
-    )
-    .costing(one_pass),
-    method(
-        "replace",
-        &[(&[Str, Str, Str], Str), (&[Str, Str, Str, Int], Str)],
-        replace,
-    )
-    .costing(two_passes),
-    method(
-        "split",
-        &[(&[Str, Str], List(&Str)), (&[Str, Str, Int], List(&Str))],
-        split,
-    )
-    .costing(two_passes),
-    method(
-        "join",
-        &[(&[List(&Str)], Str), (&[List(&Str), Str], Str)],
-        join,
-    )
-    .costing(|_, joined| traversal(2 * joined.size())),
+    method("substring", SUBSTRING, substring).costing(one_pass),
+    method("replace", REPLACE, replace).costing(two_passes),
+    method("split", SPLIT, split).costing(two_passes),
+    method("join", JOIN, join).costing(|_, joined| traversal(2 * joined.size())),
     method("format", &[(&[Str, List(&Dyn)], Str)], interpolate).costing(one_pass),
     global("strings.quote", CHANGE, |args| {
         Ok(Value::string(quote(args.str(0)?, |_| false)))
@@ -78,28 +60,23 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// From versions of the extension after the one that Kubernetes pins.
 pub(super) const LATER: &[Function] = &[method("reverse", CHANGE, |args| {
-    Ok(Value::string(
-        args.str(0)?.chars().rev().collect::<String>(),
-    ))
+    let reversed: String = args.str(0)?.chars().rev().collect();
+    Ok(Value::string(reversed))
 })];
 
 /// Where a position falls in the receiver. The position after its last character is one too.
 fn byte_offset(args: &Arguments<'_, '_>, position: i64) -> Result<usize> {
     let text = args.str(0)?;
-    let mut offsets = text
-        .char_indices()
-        .map(|(offset, _)| offset)
-        .chain([text.len()]);
-    usize::try_from(position)
-        .ok()
-        .and_then(|at| offsets.nth(at))
-        .ok_or_else(|| args.failure("index out of range"))
+    let mut offsets = (0..=text.len()).filter(|offset| text.is_char_boundary(*offset));
+    let offset = position.try_into().ok().and_then(|at| offsets.nth(at));
+    args.require(offset, "index out of range")
 }
 
 fn position<'a>(text: &str, offset: Option<usize>) -> Value<'a> {
-    offset.map_or(Value::Int(-1), |offset| {
-        Value::count(text[..offset].chars().count())
-    })
+    match offset {
+        Some(offset) => Value::count(text[..offset].chars().count()),
+        None => Value::Int(-1),
+    }
 }
 
 /// Searches from a position, which may lie past the end.
@@ -108,17 +85,13 @@ fn search<'a>(
     from: i64,
     find: impl Fn(usize) -> Option<usize>,
 ) -> Result<Value<'a>> {
-    match byte_offset(args, from) {
-        _ if args.str(1)?.is_empty() => Ok(Value::Int(from)),
-        Err(error) if from < 0 => Err(error),
-        start => Ok(position(
-            args.str(0)?,
-            start
-                .ok()
-                .filter(|_| from < args.value(0).size() as i64)
-                .and_then(find),
-        )),
+    if args.str(1)?.is_empty() {
+        return Ok(Value::Int(from));
     }
+    if from >= args.value(0).size() as i64 {
+        return Ok(Value::Int(-1));
+    }
+    Ok(position(args.str(0)?, find(byte_offset(args, from)?)))
 }
 
 fn index_of<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -140,12 +113,12 @@ fn last_index_of<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
 
 fn substring<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     let (text, start) = (args.str(0)?, byte_offset(args, args.int(1)?)?);
-    let end = args
-        .optional_int(2)
-        .map_or(Ok(text.len()), |end| byte_offset(args, end))?;
-    text.get(start..end)
-        .map(Value::string)
-        .ok_or_else(|| args.failure("the start is after the end"))
+    let end = match args.optional_int(2) {
+        Some(end) => byte_offset(args, end)?,
+        None => text.len(),
+    };
+    let part = args.require(text.get(start..end), "the start is after the end")?;
+    Ok(Value::string(part))
 }
 
 fn replace<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
@@ -162,20 +135,18 @@ fn split<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     }
     let characters = text.char_indices().take(limit).enumerate();
     args.strings(characters.map(|(at, (start, c))| {
-        &text[start..if at + 1 == limit {
+        let is_last = at + 1 == limit;
+        let end = if is_last {
             text.len()
         } else {
             start + c.len_utf8()
-        }]
+        };
+        &text[start..end]
     }))
 }
 
 fn join<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
-    let separator = if args.values.len() > 1 {
-        args.str(1)?
-    } else {
-        ""
-    };
+    let separator = args.optional_str(1);
     let mut joined = String::new();
     for (at, item) in args.items(0)?.iter().enumerate() {
         let Value::String(text) = item else {
@@ -194,7 +165,7 @@ pub(super) fn quote(text: &str, hidden: fn(char) -> bool) -> String {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
             '\x07'..='\r' => quoted.extend(['\\', b"abtnvfr"[c as usize - 7].into()]),
-            _ if !hidden(c) => quoted.push(c),
+            c if !hidden(c) => quoted.push(c),
             ..='\x7f' => quoted += &format!("\\x{:02x}", c as u32),
             ..='\u{ffff}' => quoted += &format!("\\u{:04x}", c as u32),
             _ => quoted += &format!("\\U{:08x}", c as u32),

@@ -1,8 +1,10 @@
+//! The functions on URLs.
+
 use super::Param::{self, Bool, List, Map, Named, Str};
-use super::{Arguments, Function, Signature, Special, global, method, one_pass};
+use super::{Arguments, Function, Signature, global, method, one_pass};
 use crate::error::Result;
 use crate::formats::url::{self, Url};
-use crate::value::{self, Value};
+use crate::value::{Special, Value};
 
 const URL: Param = Named(Special::URL);
 const PART: &[Signature] = &[(&[URL], Str)];
@@ -37,14 +39,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         args.meter.touch_bytes(receiver(args)?.len())?;
         let query = receiver(args)?.query().into_iter();
         let entries = query.map(|(key, values)| Ok((Value::string(key), args.strings(values)?)));
-        value::Map::new(entries.collect::<Result<_>>()?).map(Value::Map)
+        Value::map(entries.collect::<Result<_>>()?)
     }),
 ];
 
 fn receiver<'c>(args: &Arguments<'_, 'c>) -> Result<&'c Url> {
-    if let Some(Special::Url(url)) = args.special(0) {
-        Ok(url)
-    } else {
-        Err(args.mismatch())
+    match args.special(0) {
+        Some(Special::Url(url)) => Ok(url),
+        _ => Err(args.mismatch()),
     }
 }

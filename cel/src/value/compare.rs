@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Map, Value};
-use crate::budget::Meter;
+use crate::budget::{Meter, traversal};
 use crate::error::{Error, ErrorKind, Result};
 use crate::names::escape_property;
 
@@ -12,19 +12,16 @@ impl<'a> Value<'a> {
     pub(crate) fn equals(&self, other: &Self, meter: &mut Meter) -> Result<bool> {
         meter.touch_values(1)?;
         match (self, other) {
-            (Self::String(a), Self::String(b)) => meter
-                .touch_bytes(a.len().min(b.len()) / 8)
-                .map(|()| **a == **b),
-            (Self::Bytes(a), Self::Bytes(b)) => {
-                meter.touch_bytes(a.len().min(b.len()) / 8).map(|()| a == b)
-            }
+            (Self::String(a), Self::String(b)) => same_bytes(a.as_bytes(), b.as_bytes(), meter),
+            (Self::Bytes(a), Self::Bytes(b)) => same_bytes(a, b, meter),
             (Self::List(a), Self::List(b)) => a.equals(b, meter),
             (Self::Map(a), Self::Map(b)) => a.equals(b, meter),
             (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b, meter),
             (Self::Null, Self::Null) | (Self::Optional(None), Self::Optional(None)) => Ok(true),
             (Self::Type(a), Self::Type(b)) => Ok(a == b),
             (Self::Special(a), Self::Special(b)) => {
-                meter.touch_bytes(a.text_length()).map(|()| a.equals(b))
+                meter.touch_bytes(a.text_length())?;
+                Ok(a.equals(b))
             }
             (_, Self::Null) => Ok(false),
             (a, b) if a.is_kubernetes_type() => {
@@ -36,13 +33,10 @@ impl<'a> Value<'a> {
 
     /// Equality within one of CEL's own collections, where only a plain `false` is a difference.
     pub(super) fn equals_as_item(&self, other: &Self, meter: &mut Meter) -> Result<bool> {
-        self.equals(other, meter).or_else(|error| {
-            if error.kind() == ErrorKind::Budget {
-                Err(error)
-            } else {
-                Ok(true)
-            }
-        })
+        match self.equals(other, meter) {
+            Err(error) if error.kind() != ErrorKind::Budget => Ok(true),
+            outcome => outcome,
+        }
     }
 
     /// The server's own types refuse to be compared with another type, where CEL's are just unequal.
@@ -93,10 +87,34 @@ impl<'a> Value<'a> {
             Self::Double(value) => value as i128,
             _ => 0,
         };
-        Some(
-            self.partial_order(other)?
-                .then_with(|| integer(self).cmp(&integer(other))),
-        )
+        let rounded = self.partial_order(other)?;
+        Some(rounded.then_with(|| integer(self).cmp(&integer(other))))
+    }
+}
+
+fn same_bytes(a: &[u8], b: &[u8], meter: &mut Meter) -> Result<bool> {
+    meter.touch_bytes(a.len().min(b.len()) / 8)?;
+    Ok(a == b)
+}
+
+/// What the server charges for comparing two values.
+pub(crate) fn comparison_cost(left: &Value<'_>, right: &Value<'_>) -> u64 {
+    match (left, right) {
+        (Value::Int(_), Value::Int(_)) => 1,
+        (Value::Optional(Some(content)), other) | (other, Value::Optional(Some(content))) => {
+            comparison_cost(content, other)
+        }
+        (Value::String(a), Value::String(b)) if a.len().min(b.len()) <= 10 => {
+            u64::from(!a.is_empty() && !b.is_empty())
+        }
+        // Counting the characters of the longer one could take far longer than is charged.
+        (Value::String(a), Value::String(b)) => {
+            traversal(if a.len() < b.len() { a } else { b }.chars().count())
+        }
+        (Value::String(text), other) | (other, Value::String(text)) => {
+            traversal(text.chars().take(other.size()).count())
+        }
+        _ => traversal(left.size().min(right.size())),
     }
 }
 
@@ -109,24 +127,23 @@ impl Identity {
     pub(super) fn of(item: &Value<'_>, keys: &[String], meter: &mut Meter) -> Result<Self> {
         let json = match item {
             Value::Map(object) if !keys.is_empty() => {
-                // The server looks a key up by its escaped name, so one such as `namespace` tells nothing apart.
-                let keys = keys
-                    .iter()
-                    .filter(|key| escape_property(key).is_none_or(|escaped| escaped == **key));
-                keys.map(|key| {
-                    object
-                        .by_json_name(key)?
-                        .unwrap_or(Value::Null)
-                        .to_json(meter)
-                })
-                .collect()
+                let mut fields = Vec::new();
+                for key in keys {
+                    // The server looks a key up by its escaped name, so one such as `namespace` tells nothing apart.
+                    if escape_property(key).is_none_or(|escaped| escaped == *key) {
+                        let field = object.by_json_name(key)?.unwrap_or(Value::Null);
+                        fields.push(field.to_json(meter)?);
+                    }
+                }
+                fields.into()
             }
             // The server panics on these, and rejects the object.
-            Value::Map(_) | Value::List(_) | Value::Bytes(_) => Err(meter.abort(Error::other(
-                format!("a set cannot compare items of type {}", item.type_name()),
-            ))),
-            _ => item.to_json(meter),
+            Value::Map(_) | Value::List(_) | Value::Bytes(_) => {
+                let message = format!("a set cannot compare items of type {}", item.type_name());
+                return Err(meter.abort(Error::other(message)));
+            }
+            _ => item.to_json(meter)?,
         };
-        Ok(Self(json?.to_string()))
+        Ok(Self(json.to_string()))
     }
 }

@@ -4,11 +4,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value as Json;
 
+use super::map::Fields;
 use super::{List, Map, Value};
 use crate::budget::Meter;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::formats::{self, duration, time};
-use crate::{Schema, Shape};
+use crate::schema::{Schema, Shape};
 
 impl<'a> Value<'a> {
     /// Sees JSON as its schema says, or as it is if there is none.
@@ -77,23 +78,20 @@ impl<'a> Value<'a> {
     pub(crate) fn to_json(&self, meter: &mut Meter) -> Result<Json> {
         meter.touch_values(1)?;
         match self {
-            Self::List(List::Json(items, _)) => {
-                items.iter().map(|item| copy(item, meter)).collect()
-            }
-            Self::Map(Map::Json(fields, _)) => fields
-                .iter()
-                .map(|(name, value)| copy_field(name, value, meter))
-                .collect(),
+            Self::List(List::Json(items, _)) => copy_items(items, meter),
+            Self::Map(Map::Json(fields, _)) => copy_fields(fields, meter),
             Self::List(list) => list.iter().map(|item| item?.to_json(meter)).collect(),
-            Self::Map(Map::Built(built)) => (built.entries.iter())
-                .map(|(key, value)| match key.to_json(meter)? {
-                    Json::String(name) => Ok((name, value.to_json(meter)?)),
-                    _ => Err(Error::new(
-                        ErrorKind::Type,
-                        "a map can be JSON only if its keys are strings",
-                    )),
-                })
-                .collect(),
+            Self::Map(Map::Built(built)) => {
+                let mut fields = Fields::new();
+                for (key, value) in &built.entries {
+                    let Json::String(name) = key.to_json(meter)? else {
+                        let message = "a map can be JSON only if its keys are strings";
+                        return Err(Error::wrong_type(message));
+                    };
+                    fields.insert(name, value.to_json(meter)?);
+                }
+                Ok(fields.into())
+            }
             Self::Optional(Some(content)) => content.to_json(meter),
             scalar => scalar.scalar_to_json(meter),
         }
@@ -108,19 +106,16 @@ impl<'a> Value<'a> {
             Self::Uint(value) => Json::from(*value),
             Self::Double(value) if value.is_finite() => Json::from(*value),
             Self::Double(_) => {
-                return Err(Error::other(
-                    "JSON cannot hold an infinite or undefined number",
-                ));
+                let message = "JSON cannot hold an infinite or undefined number";
+                return Err(Error::other(message));
             }
             Self::String(text) => Json::from(&**text),
             Self::Bytes(bytes) => Json::from(BASE64_STANDARD.encode(bytes)),
             Self::Duration(nanoseconds) => Json::from(duration::go_text(*nanoseconds)),
             Self::Timestamp(timestamp) => Json::from(timestamp.in_zone(0).to_string()),
             other => {
-                return Err(Error::new(
-                    ErrorKind::Type,
-                    format!("a value of type {} is not JSON", other.type_name()),
-                ));
+                let message = format!("a value of type {} is not JSON", other.type_name());
+                return Err(Error::wrong_type(message));
             }
         })
     }
@@ -129,18 +124,24 @@ impl<'a> Value<'a> {
 fn copy(json: &Json, meter: &mut Meter) -> Result<Json> {
     meter.touch_values(1)?;
     match json {
-        Json::Array(items) => items.iter().map(|item| copy(item, meter)).collect(),
-        Json::Object(fields) => fields
-            .iter()
-            .map(|(name, value)| copy_field(name, value, meter))
-            .collect(),
-        scalar => meter
-            .touch_bytes(scalar.as_str().map_or(0, str::len))
-            .map(|()| scalar.clone()),
+        Json::Array(items) => copy_items(items, meter),
+        Json::Object(fields) => copy_fields(fields, meter),
+        scalar => {
+            meter.touch_bytes(scalar.as_str().map_or(0, str::len))?;
+            Ok(scalar.clone())
+        }
     }
 }
 
-fn copy_field(name: &str, value: &Json, meter: &mut Meter) -> Result<(String, Json)> {
-    meter.touch_bytes(name.len())?;
-    Ok((name.to_owned(), copy(value, meter)?))
+fn copy_items(items: &[Json], meter: &mut Meter) -> Result<Json> {
+    items.iter().map(|item| copy(item, meter)).collect()
+}
+
+fn copy_fields(fields: &Fields, meter: &mut Meter) -> Result<Json> {
+    let mut copied = Fields::new();
+    for (name, value) in fields {
+        meter.touch_bytes(name.len())?;
+        copied.insert(name.clone(), copy(value, meter)?);
+    }
+    Ok(copied.into())
 }

@@ -1,3 +1,5 @@
+//! Lists, with the server's rules for sets and for lists that are keyed like maps.
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -6,7 +8,7 @@ use serde_json::Value as Json;
 use super::{Identity, Value, depth_around};
 use crate::budget::Meter;
 use crate::error::{Error, ErrorKind, Result};
-use crate::{Schema, Shape};
+use crate::schema::{Schema, Shape};
 
 #[derive(Clone, Debug)]
 pub(crate) enum List<'a> {
@@ -74,24 +76,26 @@ impl<'a> List<'a> {
     }
 
     pub(crate) fn get(&self, index: usize) -> Result<Value<'a>> {
-        let item = match self {
-            Self::Json(items, schema) => items
-                .get(index)
-                .map(|item| Value::view(item, schema.and_then(item_schema))),
-            Self::Literal(built) => built.items.get(index).map(|item| Ok(item.borrowed())),
-            Self::Built(built) => built.items.get(index).map(|item| match item {
+        let out_of_bounds = || Error::new(ErrorKind::Missing, "index out of bounds");
+        match self {
+            Self::Json(items, schema) => {
+                let item = items.get(index).ok_or_else(out_of_bounds)?;
+                Value::view(item, schema.and_then(item_schema))
+            }
+            Self::Literal(built) => {
+                Ok(built.items.get(index).ok_or_else(out_of_bounds)?.borrowed())
+            }
+            Self::Built(built) => {
+                let item = built.items.get(index).ok_or_else(out_of_bounds)?;
                 // The server expects the text of these in its own lists, but adds the parsed values.
-                Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)
-                    if built.schema.is_some() && index >= built.original =>
-                {
-                    Err(Error::other(
-                        "invalid data: a formatted value was added to a list that has a schema",
-                    ))
+                if is_formatted(item) && built.schema.is_some() && index >= built.original {
+                    let message =
+                        "invalid data: a formatted value was added to a list that has a schema";
+                    return Err(Error::other(message));
                 }
-                item => Ok(item.clone()),
-            }),
-        };
-        item.unwrap_or_else(|| Err(Error::new(ErrorKind::Missing, "index out of bounds")))
+                Ok(item.clone())
+            }
+        }
     }
 
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Result<Value<'a>>> {
@@ -106,13 +110,12 @@ impl<'a> List<'a> {
     pub(crate) fn contains(&self, wanted: &Value<'a>, meter: &mut Meter) -> Result<bool> {
         let (mut outcome, typed) = (Ok(false), self.schema().is_some());
         for item in self.iter() {
-            match item.and_then(|item| {
-                if typed {
-                    item.equals(wanted, meter)
-                } else {
-                    wanted.equals(&item, meter)
-                }
-            }) {
+            let is_equal = match item {
+                Ok(item) if typed => item.equals(wanted, meter),
+                Ok(item) => wanted.equals(&item, meter),
+                Err(error) => Err(error),
+            };
+            match is_equal {
                 Ok(true) => return Ok(true),
                 Ok(false) => {}
                 Err(error) if error.kind() == ErrorKind::Budget => return Err(error),
@@ -212,17 +215,20 @@ fn positions(
     keys: &[String],
     meter: &mut Meter,
 ) -> Result<HashMap<Identity, usize>> {
-    let findable = |item: &Value<'_>| match item {
-        Value::Double(_) => item.whole().is_none(),
-        _ => !matches!(
-            item,
-            Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)
-        ),
-    };
-    items
-        .iter()
-        .enumerate()
-        .filter(|(_, item)| findable(item))
-        .map(|(at, item)| Ok((Identity::of(item, keys, meter)?, at)))
-        .collect()
+    let mut positions = HashMap::new();
+    for (at, item) in items.iter().enumerate() {
+        let is_whole_double = matches!(item, Value::Double(_)) && item.whole().is_some();
+        if !is_whole_double && !is_formatted(item) {
+            positions.insert(Identity::of(item, keys, meter)?, at);
+        }
+    }
+    Ok(positions)
+}
+
+/// Whether JSON holds such a value as a string with a `format`.
+fn is_formatted(value: &Value<'_>) -> bool {
+    matches!(
+        value,
+        Value::Duration(_) | Value::Timestamp(_) | Value::Bytes(_)
+    )
 }

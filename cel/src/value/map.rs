@@ -1,3 +1,5 @@
+//! Maps, and objects, which to the server are maps with escaped keys.
+
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -5,13 +7,12 @@ use serde_json::Value as Json;
 
 use super::{Value, depth_around};
 use crate::budget::Meter;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::names::{escape_property, unescape_property};
-use crate::{Schema, Shape, schema};
+use crate::schema::{self, Schema, Shape};
 
-type Fields = serde_json::Map<String, Json>;
+pub(super) type Fields = serde_json::Map<String, Json>;
 
-/// A map, or an object: the server's objects are maps with escaped keys.
 #[derive(Clone, Debug)]
 pub(crate) enum Map<'a> {
     Json(&'a Fields, Option<&'a dyn Schema>),
@@ -29,10 +30,8 @@ impl<'a> Map<'a> {
     /// Of two entries with one key, the later wins.
     pub(crate) fn new(mut entries: Vec<(Value<'a>, Value<'a>)>) -> Result<Self> {
         if let Some((key, _)) = entries.iter().find(|(key, _)| key_rank(key).is_none()) {
-            return Err(Error::new(
-                ErrorKind::Type,
-                format!("a map's key cannot be of type {}", key.type_name()),
-            ));
+            let message = format!("a map's key cannot be of type {}", key.type_name());
+            return Err(Error::wrong_type(message));
         }
         entries.reverse();
         entries.sort_by(|(a, _), (b, _)| key_order(a, b));
@@ -61,19 +60,18 @@ impl<'a> Map<'a> {
         let Self::Json(fields, schema) = self else {
             return self.get(&Value::str(written), undeclared);
         };
-        let found = locate(fields, *schema, written, unescaped, undeclared);
-        found
-            .map(|(value, schema)| Value::view(value, schema))
-            .transpose()
+        match locate(fields, *schema, written, unescaped, undeclared) {
+            Some((value, schema)) => Value::view(value, schema).map(Some),
+            None => Ok(None),
+        }
     }
 
     pub(crate) fn get(&self, key: &Value<'_>, undeclared: bool) -> Result<Option<Value<'a>>> {
         match (self, key) {
             (Self::Built(built), _) => {
-                let at = built
-                    .entries
-                    .binary_search_by(|(known, _)| key_order(known, key));
-                Ok(at.ok().map(|at| built.entries[at].1.clone()))
+                let entries = &built.entries;
+                let at = entries.binary_search_by(|(known, _)| key_order(known, key));
+                Ok(at.ok().map(|at| entries[at].1.clone()))
             }
             (Self::Json(_, None), Value::String(name)) => self.field(name, None, undeclared),
             (Self::Json(..), Value::String(name)) => {
@@ -86,44 +84,44 @@ impl<'a> Map<'a> {
 
     /// The entries in the order of their keys. A value is an error only for those who read it.
     pub(crate) fn entries(&self, meter: &mut Meter) -> Result<Vec<(Value<'a>, Result<Value<'a>>)>> {
-        meter
-            .touch_values(self.len())
-            .map(|()| self.sorted_entries())
+        meter.touch_values(self.len())?;
+        Ok(self.sorted_entries())
     }
 
     /// As [`entries`](Self::entries), for a caller that bounds the work itself.
     pub(crate) fn sorted_entries(&self) -> Vec<(Value<'a>, Result<Value<'a>>)> {
-        let (fields, schema) = match self {
+        let mut entries = Vec::with_capacity(self.len());
+        match self {
             Self::Built(built) => {
-                return built
-                    .entries
-                    .iter()
-                    .map(|(key, value)| (key.clone(), Ok(value.clone())))
-                    .collect();
+                for (key, value) in &built.entries {
+                    entries.push((key.clone(), Ok(value.clone())));
+                }
             }
-            Self::Json(fields, schema) => (*fields, *schema),
-        };
-
-        let key = |name: &'a str| match is_object(schema).then(|| escape_property(name)).flatten() {
-            Some(escaped) => Value::string(escaped),
-            None => Value::str(name),
-        };
-        let mut entries: Vec<_> = fields
-            .iter()
-            .map(|(name, value)| (key(name), Value::view(value, field_schema(schema, name))))
-            .collect();
-        entries.sort_by(|(a, _), (b, _)| key_order(a, b));
+            Self::Json(fields, schema) => {
+                for (name, value) in *fields {
+                    let key = if is_object(*schema)
+                        && let Some(escaped) = escape_property(name)
+                    {
+                        Value::string(escaped)
+                    } else {
+                        Value::str(name)
+                    };
+                    entries.push((key, Value::view(value, field_schema(*schema, name))));
+                }
+                entries.sort_by(|(a, _), (b, _)| key_order(a, b));
+            }
+        }
         entries
     }
 
     /// The value under a JSON name, null or not.
     pub(super) fn by_json_name(&self, name: &str) -> Result<Option<Value<'a>>> {
-        match self {
-            Self::Json(fields, schema) => fields
-                .get(name)
-                .map(|value| Value::view(value, field_schema(*schema, name)))
-                .transpose(),
-            Self::Built(_) => self.get(&Value::str(name), true),
+        let Self::Json(fields, schema) = self else {
+            return self.get(&Value::str(name), true);
+        };
+        match fields.get(name) {
+            Some(value) => Value::view(value, field_schema(*schema, name)).map(Some),
+            None => Ok(None),
         }
     }
 
@@ -131,21 +129,24 @@ impl<'a> Map<'a> {
         if self.len() != other.len() {
             return Ok(false);
         }
-        let differs = |outcome: &Result<bool>| !matches!(outcome, Ok(true));
-        let outcome = match self {
-            Self::Json(fields, schema) => fields
-                .iter()
-                .map(|(name, value)| other.has_equal(name, value, *schema, meter))
-                .find(differs),
-            Self::Built(built) => (built.entries.iter())
-                .map(|(key, value)| {
-                    other
-                        .get(key, true)?
-                        .map_or(Ok(false), |theirs| value.equals_as_item(&theirs, meter))
-                })
-                .find(differs),
-        };
-        outcome.unwrap_or(Ok(true))
+        match self {
+            Self::Json(fields, schema) => {
+                for (name, value) in *fields {
+                    if !other.has_equal(name, value, *schema, meter)? {
+                        return Ok(false);
+                    }
+                }
+            }
+            Self::Built(built) => {
+                for (key, value) in &built.entries {
+                    match other.get(key, true)? {
+                        Some(theirs) if value.equals_as_item(&theirs, meter)? => {}
+                        _ => return Ok(false),
+                    }
+                }
+            }
+        }
+        Ok(true)
     }
 
     /// Whether this holds the same as a field of a left operand with the schema `owner`.
@@ -176,31 +177,27 @@ pub(crate) fn locate<'a>(
 ) -> Option<(&'a Json, Option<&'a dyn Schema>)> {
     match schema.map(|schema| (schema, schema.shape())) {
         Some((_, Shape::Map(values))) => fields.get(written).map(|value| (value, Some(values))),
-        Some((object, Shape::Object { open, resource })) => unescaped.and_then(|name| {
+        Some((object, Shape::Object { open, resource })) => {
+            let name = unescaped?;
             let value = find(fields, name).filter(|value| !value.is_null())?;
             let property = schema::property(object, resource, name);
             (property.is_some() || open && undeclared).then_some((value, property))
-        }),
-        _ => {
-            let escaped = || fields.get(unescaped.filter(|name| name.len() != written.len())?);
-            fields
-                .get(written)
-                .or_else(escaped)
-                .map(|value| (value, None))
         }
+        _ => match (fields.get(written), unescaped) {
+            (Some(value), _) => Some((value, None)),
+            (None, Some(name)) if name.len() != written.len() => Some((fields.get(name)?, None)),
+            _ => None,
+        },
     }
 }
 
 /// In a small object, comparing lengths first beats both a search and a hash.
 fn find<'a>(fields: &'a Fields, name: &str) -> Option<&'a Json> {
     if fields.len() > 8 {
-        fields.get(name)
-    } else {
-        fields
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|(_, value)| value)
+        return fields.get(name);
     }
+    let (_, value) = fields.iter().find(|(known, _)| *known == name)?;
+    Some(value)
 }
 
 fn is_object(schema: Option<&dyn Schema>) -> bool {

@@ -4,16 +4,17 @@ mod compare;
 mod json;
 mod list;
 mod map;
+mod special;
 
 use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::formats::time::Timestamp;
-use crate::library::Special;
-pub(crate) use compare::Identity;
+pub(crate) use compare::{Identity, comparison_cost};
 pub(crate) use list::List;
 pub(crate) use map::{Map, locate};
+pub(crate) use special::Special;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Value<'a> {
@@ -55,24 +56,15 @@ impl Deref for Text<'_> {
 const DURATION: &str = "google.protobuf.Duration";
 const TIMESTAMP: &str = "google.protobuf.Timestamp";
 
+#[rustfmt::skip]
+const TYPE_NAMES: [&str; 15] = [
+    "bool", "int", "uint", "double", "string", "bytes", "list", "map", "type", "null_type", "optional_type",
+    DURATION, TIMESTAMP, Special::IP, Special::CIDR,
+];
+
 /// The type that a name in the source denotes.
 pub(crate) fn type_named(name: &str) -> Option<&'static str> {
-    [
-        "bool",
-        "int",
-        "uint",
-        "double",
-        "string",
-        "bytes",
-        "list",
-        "map",
-        "type",
-        "null_type",
-        "optional_type",
-    ]
-    .into_iter()
-    .chain([DURATION, TIMESTAMP, "net.IP", "net.CIDR"])
-    .find(|known| *known == name)
+    TYPE_NAMES.into_iter().find(|known| *known == name)
 }
 
 /// How deep the values that an expression builds may nest, so that walking or dropping one has stack enough.
@@ -80,12 +72,12 @@ const MAX_DEPTH: usize = 250;
 
 /// The depth of a value that holds these.
 fn depth_around<'v, 'a: 'v>(contents: impl IntoIterator<Item = &'v Value<'a>>) -> Result<usize> {
-    match contents.into_iter().map(Value::depth).max().unwrap_or(0) {
-        MAX_DEPTH.. => Err(Error::other(format!(
-            "a value nests deeper than {MAX_DEPTH} levels"
-        ))),
-        depth => Ok(depth + 1),
+    let depth = contents.into_iter().map(Value::depth).max().unwrap_or(0);
+    if depth >= MAX_DEPTH {
+        let message = format!("a value nests deeper than {MAX_DEPTH} levels");
+        return Err(Error::other(message));
     }
+    Ok(depth + 1)
 }
 
 impl<'a> Value<'a> {
@@ -99,6 +91,10 @@ impl<'a> Value<'a> {
 
     pub(crate) fn list(items: Vec<Self>) -> Result<Self> {
         List::new(items).map(Self::List)
+    }
+
+    pub(crate) fn map(entries: Vec<(Self, Self)>) -> Result<Self> {
+        Map::new(entries).map(Self::Map)
     }
 
     pub(crate) fn optional(content: Option<Self>) -> Result<Self> {

@@ -81,6 +81,11 @@ fn the_limits_of_brackets_and_of_depth_hold_together() {
         ")".repeat(62)
     );
     assert_eq!(exercise(&source), Ok(()));
+    for step in [".map(x, x)", ".trim()", ".optMap(x, x)"] {
+        let (opening, closing) = ("[1].map(x, ".repeat(63), ")".repeat(63));
+        let source = format!("{opening}a.li{}{closing}", step.repeat(186));
+        assert_eq!(exercise(&source), Ok(()));
+    }
 }
 
 #[test]

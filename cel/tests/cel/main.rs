@@ -4,8 +4,10 @@
 
 mod analysis;
 mod checking;
+mod dependencies;
 mod dialects;
 mod fixture;
 mod limits;
 mod server;
+mod syntax;
 mod untyped;

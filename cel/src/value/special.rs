@@ -1,13 +1,14 @@
+//! The values that Kubernetes' libraries add to CEL's own.
+
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::network::Cidr;
-use crate::Format;
+use super::Value;
+use crate::formats::Format;
+use crate::formats::network::Cidr;
 use crate::formats::quantity::Quantity;
 use crate::formats::url::Url;
-use crate::value::Value;
 
-/// A value of a type that one of Kubernetes' libraries adds.
 #[derive(Debug)]
 pub(crate) enum Special {
     Url(Url),
@@ -19,12 +20,12 @@ pub(crate) enum Special {
 }
 
 impl Special {
-    pub(super) const URL: &str = "kubernetes.URL";
-    pub(super) const QUANTITY: &str = "kubernetes.Quantity";
-    pub(super) const IP: &str = "net.IP";
-    pub(super) const CIDR: &str = "net.CIDR";
-    pub(super) const SEMVER: &str = "kubernetes.Semver";
-    pub(super) const FORMAT: &str = "kubernetes.NamedFormat";
+    pub(crate) const URL: &str = "kubernetes.URL";
+    pub(crate) const QUANTITY: &str = "kubernetes.Quantity";
+    pub(crate) const IP: &str = "net.IP";
+    pub(crate) const CIDR: &str = "net.CIDR";
+    pub(crate) const SEMVER: &str = "kubernetes.Semver";
+    pub(crate) const FORMAT: &str = "kubernetes.NamedFormat";
 
     pub(crate) fn type_name(&self) -> &'static str {
         match self {
