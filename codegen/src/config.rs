@@ -1,12 +1,13 @@
-//! The build script's API.
+//! The builder through which build scripts and programs use the generator.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::job::Job;
-use crate::options::Options;
-use crate::output::Changes;
-use crate::{Error, Part};
+use crdsmith_schema::Kind;
+
+use crate::emit::ModuleTree;
+use crate::input::Inputs;
+use crate::options::{Effect, Options};
+use crate::{Error, Generated, Part, engine};
 
 /// What to generate, and how. Repeated calls add up.
 ///
@@ -35,9 +36,11 @@ use crate::{Error, Part};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Config {
-    inputs: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
+    kinds: Vec<Kind>,
     options: Options,
-    unwatched: bool,
+    pub(crate) out_dir: Option<PathBuf>,
+    pub(crate) unwatched: bool,
 }
 
 impl Config {
@@ -49,20 +52,24 @@ impl Config {
     /// Reads a file or a folder of CRDs or OpenAPI v3 documents. A folder that holds `sources.yaml` is read through
     /// it: those of its sources that name no crate.
     pub fn input(mut self, path: impl AsRef<Path>) -> Self {
-        self.inputs.push(path.as_ref().to_owned());
+        self.paths.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// Adds kinds that are already loaded, such as those of a cluster.
+    pub fn kinds(mut self, kinds: impl IntoIterator<Item = Kind>) -> Self {
+        self.kinds.extend(kinds);
         self
     }
 
     /// Generates only the kinds that this or another `include` selects.
-    pub fn include(mut self, selector: impl Into<String>) -> Self {
-        self.options.include.push(selector.into());
-        self
+    pub fn include(self, selector: impl Into<String>) -> Self {
+        self.with(selector, Effect::Include)
     }
 
     /// Leaves out the selected kinds.
-    pub fn exclude(mut self, selector: impl Into<String>) -> Self {
-        self.options.exclude.push(selector.into());
-        self
+    pub fn exclude(self, selector: impl Into<String>) -> Self {
+        self.with(selector, Effect::Exclude)
     }
 
     /// Puts a group's versions in the module at `path`, such as `gateway`, `net::gateway`, or `self` for the root.
@@ -72,49 +79,34 @@ impl Config {
     }
 
     /// Names the selected type, or, with a name in lower case, the selected field.
-    pub fn rename(mut self, selector: impl Into<String>, name: impl Into<String>) -> Self {
-        self.options.rename.push((selector.into(), name.into()));
-        self
+    pub fn rename(self, selector: impl Into<String>, name: impl Into<String>) -> Self {
+        self.with(selector, Effect::rename(name.into()))
     }
 
     /// Puts another type in the selected place of the data types. It must have serde's traits, `Clone` and
     /// `PartialEq`, and `Default` if the field is required. For a type of k8s-openapi, a warning lists what it would lose.
-    pub fn extern_type(
-        mut self,
-        selector: impl Into<String>,
-        rust_type: impl Into<String>,
-    ) -> Self {
-        self.options
-            .extern_types
-            .push((selector.into(), rust_type.into()));
-        self
+    pub fn extern_type(self, selector: impl Into<String>, rust_type: impl Into<String>) -> Self {
+        self.with(selector, Effect::Extern(rust_type.into()))
     }
 
     /// Adds a derive to the selected types.
-    pub fn derive(mut self, selector: impl Into<String>, path: impl Into<String>) -> Self {
-        self.options.derive.push((selector.into(), path.into()));
-        self
+    pub fn derive(self, selector: impl Into<String>, path: impl Into<String>) -> Self {
+        self.with(selector, Effect::Derive(path.into()))
     }
 
     /// Adds an attribute to the selected types.
-    pub fn attribute(mut self, selector: impl Into<String>, attribute: impl Into<String>) -> Self {
-        self.options
-            .attributes
-            .push((selector.into(), attribute.into()));
-        self
+    pub fn attribute(self, selector: impl Into<String>, attribute: impl Into<String>) -> Self {
+        self.with(selector, Effect::Attribute(attribute.into()))
     }
 
     /// Makes an enum of a bare string. Other values stay valid, and setters still take text.
     pub fn known_values(
-        mut self,
+        self,
         selector: impl Into<String>,
         values: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        self.options.known_values.push((
-            selector.into(),
-            values.into_iter().map(Into::into).collect(),
-        ));
-        self
+        let values = values.into_iter().map(Into::into).collect();
+        self.with(selector, Effect::KnownValues(values))
     }
 
     /// Judges a kind's readiness by CEL rules, which are checked against its schema.
@@ -126,7 +118,7 @@ impl Config {
 
     /// Leaves out a part of the output.
     pub fn without(mut self, part: Part) -> Self {
-        self.options.without.insert(part);
+        self.options.without.push(part);
         self
     }
 
@@ -142,47 +134,56 @@ impl Config {
         self
     }
 
-    /// Writes the modules below `OUT_DIR`, for `crdsmith_runtime::include_crds!()`. It never downloads.
+    /// Makes [`compile`](Self::compile) write `mod.rs` and its modules into this folder. Declare them
+    /// with `mod`, since `include_crds!()` looks only in `OUT_DIR`.
+    pub fn out_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.out_dir = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Generates `mod.rs` and its modules in memory. It writes and prints nothing.
+    ///
+    /// ```
+    /// # std::env::set_current_dir("../crd-sources/demo")?;
+    /// let generated = crdsmith_codegen::Config::new().input("websites.yaml").generate()?;
+    /// assert_eq!(generated.kinds[0].rust_path, "demo_crdsmith_dev::v1::Website");
+    /// assert!(generated.files["mod.rs"].contains("pub mod demo_crdsmith_dev;"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
-    /// A broken or missing input, or an override that matches nothing. Earlier output then stays as it was.
-    pub fn compile(self) -> Result<(), Error> {
-        let out = std::env::var_os("OUT_DIR").ok_or_else(|| {
-            Error::new(
-                "OUT_DIR is not set",
-                "call `compile` from build.rs, or use `crdsmith generate`",
-            )
-        })?;
-        let mut job = Job::new(self.options)?;
-        for path in &self.inputs {
-            job.read(path)?;
+    /// An input is broken or missing, or an override matches nothing.
+    pub fn generate(self) -> Result<Generated, Error> {
+        let mut tree = ModuleTree::default();
+        let mut generated = self.generate_into(&mut tree)?;
+        generated.files = tree.into_files()?;
+        Ok(generated)
+    }
+
+    /// Generates a whole crate in memory, with its `Cargo.toml`.
+    ///
+    /// # Errors
+    /// Those of [`generate`](Self::generate), or the crate has a name that Cargo refuses.
+    #[cfg(feature = "package")]
+    pub fn generate_package(self, package: &crate::Package) -> Result<Generated, Error> {
+        let mut tree = ModuleTree::default();
+        let generated = self.generate_into(&mut tree)?;
+        package.assemble(tree, generated)
+    }
+
+    pub(crate) fn generate_into(self, tree: &mut ModuleTree) -> Result<Generated, Error> {
+        let mut inputs = Inputs::new(self.options)?;
+        for path in &self.paths {
+            inputs.read(path)?;
         }
-        let watched = if self.unwatched {
-            Vec::new()
-        } else {
-            job.watched.clone()
-        };
-        let generated = job.run()?;
-        let mut stdout = io::stdout().lock();
-        let reruns = watched
-            .iter()
-            .map(|path| ("rerun-if-changed", path.display().to_string()));
-        for (key, value) in reruns.chain(
-            generated
-                .warnings
-                .iter()
-                .map(|warning| ("warning", warning.clone())),
-        ) {
-            // A line break would let a CRD give Cargo instructions of its own.
-            writeln!(
-                stdout,
-                "cargo::{key}={}",
-                crdsmith_schema::printable(&value)
-            )
-            .map_err(|error| Error::io(Path::new("standard output"), "written", &error))?;
+        for kind in self.kinds {
+            inputs.add(kind);
         }
-        let mut changes = Changes::default();
-        changes.replace_folder(&Path::new(&out).join("crdsmith"), generated.files)?;
-        changes.commit()
+        engine::generate(inputs, tree)
+    }
+
+    fn with(mut self, selector: impl Into<String>, effect: Effect) -> Self {
+        self.options.overrides.push((selector.into(), effect));
+        self
     }
 }

@@ -1,358 +1,322 @@
-//! One run of the generator: sorts kinds into units, and takes each through the passes.
+//! Sorts kinds into units, and takes each unit through the passes: lower, merge, name and emit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crdsmith_schema::{Kind, Version, embed, version_priority};
+use crdsmith_sources::UnitRecord;
 
-use crate::emit::tree::ModuleTree;
-use crate::input::{Inputs, Packed, Settings};
-use crate::job::Generated;
+use crate::emit::{self, ModuleTree};
+use crate::input::{Inputs, PackedKind};
 use crate::model::{Module, Root, Unit};
-use crate::naming::ident;
-use crate::overrides::Overrides;
-use crate::record::{Records, UnitRecord};
-use crate::selector::Place;
-use crate::{Error, Part, cycles, emit, lower, merge, naming, promises};
+use crate::overrides::Settings;
+use crate::record::Records;
+use crate::selector::SchemaPath;
+use crate::{Error, Generated, Part, compatibility, cycles, ident, lower, merge, naming};
 
 /// What the lock calls the kinds of OpenAPI documents, whatever their groups.
 const BUILT_IN: &str = "built-in kinds";
 
-/// A kind, with where it came from and the static that will hold its schema.
-struct Member<'a> {
+/// Adds the modules of `inputs` to `tree`. The result has no files yet.
+pub(crate) fn generate(inputs: Inputs, tree: &mut ModuleTree) -> Result<Generated, Error> {
+    if inputs.custom.is_empty() && inputs.built_in.is_empty() {
+        let help = "name a file or a folder of CRDs; sources that name a crate need plain `crdsmith generate`";
+        return Err(Error::new("there is nothing to generate", help));
+    }
+    let overrides = inputs.overrides.clone();
+    let generated = Engine::run(inputs, tree, true)?;
+    overrides.iter().try_for_each(|layer| layer.check_used())?;
+    Ok(generated)
+}
+
+/// Stops after naming, which is enough for the lock.
+#[cfg(feature = "package")]
+pub(crate) fn name(inputs: Inputs) -> Result<Generated, Error> {
+    Engine::run(inputs, &mut ModuleTree::default(), false)
+}
+
+/// A kind with only the versions to generate.
+struct SelectedKind {
     kind: Kind,
-    settings: &'a Settings,
-    overrides: Vec<&'a Overrides>,
+    settings: Rc<Settings>,
+    /// The module that holds those of its versions.
+    group_module: Vec<String>,
+    /// The path of the static that holds its schema.
     schemas: Option<Vec<String>>,
 }
 
-pub(crate) struct Run<'a> {
-    records: &'a Records,
+struct Engine<'a> {
+    records: Records,
     emits: bool,
-    tree: ModuleTree,
-    /// The default module name of each group.
-    defaults: BTreeMap<String, String>,
+    tree: &'a mut ModuleTree,
+    /// The module of each group for which the user chose none.
+    default_modules: HashMap<String, String>,
     generated: Generated,
 }
 
-impl<'r> Run<'r> {
-    pub(crate) fn new(records: &'r Records, emits: bool) -> Self {
-        let defaults = records
-            .units
-            .iter()
-            .filter_map(|unit| Some((unit.group.clone(), unit.module.clone()?)));
-        let defaults = defaults
-            .filter(|(_, module)| ident::is_plain(module))
-            .collect();
-        Self {
-            records,
-            emits,
-            tree: ModuleTree::default(),
-            defaults,
-            generated: Generated::default(),
+impl Engine<'_> {
+    fn run(inputs: Inputs, tree: &mut ModuleTree, emits: bool) -> Result<Generated, Error> {
+        let mut default_modules = HashMap::new();
+        for unit in &inputs.records.units {
+            if let Some(module) = &unit.module
+                && ident::is_plain(module)
+            {
+                default_modules.insert(unit.group.clone(), module.clone());
+            }
         }
-    }
-
-    pub(crate) fn all(mut self, inputs: Inputs) -> Result<(ModuleTree, Generated), Error> {
-        let mut groups = BTreeMap::<_, Vec<Packed>>::new();
+        let mut engine = Engine {
+            records: inputs.records,
+            emits,
+            tree,
+            default_modules,
+            generated: Generated::default(),
+        };
+        engine.generated.inputs = inputs.paths;
+        engine.built_in(&inputs.built_in)?;
+        let mut units = BTreeMap::<_, Vec<PackedKind>>::new();
         for packed in inputs.custom {
+            let module = packed.settings.module(&packed.group);
             let key = (
                 packed.group.clone(),
-                packed.settings.module(&packed.group),
+                module,
                 packed.settings.feature.clone(),
             );
-            groups.entry(key).or_default().push(packed);
+            units.entry(key).or_default().push(packed);
         }
-        self.built_in(inputs.built_in)?;
-        for ((group, chosen, _), packed) in groups {
-            self.group(&group, chosen, packed)?;
+        for ((group, module, _), kinds) in units {
+            engine.custom(&group, module, kinds)?;
         }
-        Ok((self.tree, self.generated))
+        Ok(engine.generated)
     }
 
     fn default_module(&mut self, group: &str) -> String {
-        if let Some(name) = self.defaults.get(group) {
+        if let Some(name) = self.default_modules.get(group) {
             return name.clone();
         }
+        let mut name = ident::snake(if group.is_empty() { "core" } else { group });
         // `a-b.c` and `a.b-c` are different groups.
-        let mut name = if group.is_empty() {
-            "core".to_owned()
-        } else {
-            ident::snake(&group.replace('.', " "))
-        };
-        while self.defaults.values().any(|taken| *taken == name) {
+        while self.default_modules.values().any(|taken| *taken == name) {
             name.push('_');
         }
-        self.defaults.insert(group.to_owned(), name.clone());
+        self.default_modules.insert(group.to_owned(), name.clone());
         name
     }
 
-    fn group(
+    fn custom(
         &mut self,
         group: &str,
-        chosen: Option<Vec<String>>,
-        packed: Vec<Packed>,
+        chosen_module: Option<Vec<String>>,
+        kinds: Vec<PackedKind>,
     ) -> Result<(), Error> {
-        let module = chosen.is_none().then(|| self.default_module(group));
-        let path: &[String] = &chosen.unwrap_or_else(|| module.clone().into_iter().collect());
-        let settings: Vec<_> = packed
-            .iter()
-            .map(|packed| packed.settings.clone())
-            .collect();
-        let mut members: Vec<Member<'_>> = Vec::new();
-        for (packed, settings) in packed.into_iter().zip(&settings) {
-            for kind in packed.unpack()? {
-                let Some(mut member) = self.select(kind, settings, &members) else {
-                    continue;
-                };
-                if !settings.any(|options| options.without.contains(&Part::Schema)) {
-                    let kinds = [&member.kind];
-                    member.schemas = Some(self.tree.add_schemas(
-                        path,
-                        &member.kind.plural,
-                        packed.text.clone(),
-                        kinds,
-                        &settings.feature,
-                    ));
-                }
-                members.push(member);
-            }
-        }
-        self.unit(group, module, &members, &|_| path.to_vec())
-    }
-
-    /// Built-in kinds share their types across groups, so they are one unit with one file of schemas.
-    fn built_in(&mut self, kinds: Vec<(Kind, Rc<Settings>)>) -> Result<(), Error> {
-        let Some(first) = kinds.first().map(|(_, settings)| settings.clone()) else {
-            return Ok(());
-        };
-        let mut members: Vec<Member<'_>> = Vec::new();
-        let mut kept = Vec::new();
-        for (kind, settings) in &kinds {
-            let member = self.select(kind.clone(), settings, &members);
-            kept.extend(
-                (member.is_some() || settings.any(|options| options.all_schemas)).then_some(kind),
-            );
-            members.extend(member);
-        }
-        if !kept.is_empty() && !first.any(|options| options.without.contains(&Part::Schema)) {
-            let schemas = self.tree.add_schemas(
-                &[],
-                "built_in",
-                embed::encode(kept.iter().copied()),
-                kept,
-                &first.feature,
-            );
-            members
-                .iter_mut()
-                .for_each(|member| member.schemas = Some(schemas.clone()));
-        }
-        let mut paths = HashMap::new();
-        for Member { kind, settings, .. } in &members {
-            let path = settings
-                .module(&kind.group)
-                .unwrap_or_else(|| vec![self.default_module(&kind.group)]);
-            paths.insert(kind.group.clone(), path);
-        }
-        self.unit(BUILT_IN, None, &members, &|group| paths[group].clone())
-    }
-
-    /// The kind with only the versions to generate, if there are any.
-    fn select<'a>(
-        &mut self,
-        mut kind: Kind,
-        settings: &'a Settings,
-        earlier: &[Member<'_>],
-    ) -> Option<Member<'a>> {
-        let overrides: Vec<&Overrides> = settings.overrides.iter().map(Rc::as_ref).collect();
-        let file = |kind: &Kind| {
-            kind.origin
-                .as_ref()
-                .map_or_else(String::new, |origin| origin.file.clone())
-        };
-        let mut versions = std::mem::take(&mut kind.versions);
-        let none_served = versions.iter().all(|version| !version.served);
-        if none_served {
-            versions.sort_by_key(|version| (!version.storage, version_priority(&version.name)));
-            versions.truncate(1);
-        }
-        let is_new = |version: &Version, warnings: &mut Vec<String>| {
-            let namesakes = earlier
-                .iter()
-                .map(|member| &member.kind)
-                .filter(|other| other.name == kind.name && other.group == kind.group);
-            let Some((other, same)) = namesakes
-                .filter_map(|other| Some((other, other.version(&version.name)?)))
-                .next()
-            else {
-                return true;
+        let default_module = chosen_module.is_none().then(|| self.default_module(group));
+        let path = chosen_module.unwrap_or_else(|| Vec::from_iter(default_module.clone()));
+        let mut selected = Vec::new();
+        for packed in kinds {
+            let Some(kind) = self.select(packed.unpack()?, &packed.settings, &selected) else {
+                continue;
             };
-            if same.schema != version.schema {
-                let (name, version) = (&kind.name, &version.name);
-                warnings.push(format!(
-                    "{}: {version}/{name} is passed over: {} defines it first, differently",
-                    file(&kind),
-                    file(other)
-                ));
-            }
-            false
-        };
-        versions.retain(|version| {
-            let place = Place {
-                group: &kind.group,
-                version: &version.name,
-                head: &kind.name,
-                steps: Vec::new(),
-            };
-            // Not `all`: each set of overrides must be asked, to notice that its selectors were used.
-            (version.served || none_served)
-                && overrides
-                    .iter()
-                    .filter(|overrides| !overrides.selects(&place))
-                    .count()
-                    == 0
-                && is_new(version, &mut self.generated.warnings)
-        });
-        if let Some(version) = versions.first().filter(|_| none_served) {
-            let warning = format!(
-                "{}: {} serves no version, so {} is generated",
-                file(&kind),
-                kind.name,
-                version.name
-            );
-            self.generated.warnings.push(warning);
-        }
-        kind.versions = versions;
-        (!kind.versions.is_empty()).then_some(Member {
-            kind,
-            settings,
-            overrides,
-            schemas: None,
-        })
-    }
-
-    fn unit(
-        &mut self,
-        group: &str,
-        module: Option<String>,
-        members: &[Member<'_>],
-        group_module: &dyn Fn(&str) -> Vec<String>,
-    ) -> Result<(), Error> {
-        let Some(first) = members.first() else {
-            return Ok(());
-        };
-        check_same_parts(members)?;
-        let mut versions: Vec<_> = members
-            .iter()
-            .flat_map(|member| {
-                member
-                    .kind
-                    .versions
-                    .iter()
-                    .map(move |version| (member, version))
-            })
-            .collect();
-        versions.sort_by_key(|(member, version)| {
-            (
-                &member.kind.group,
-                version_priority(&version.name),
-                &member.kind.name,
-            )
-        });
-        let k8s_openapi_types =
-            first.kind.built_in && first.settings.any(|options| options.k8s_openapi_types);
-        let mut unit = Unit {
-            modules: Vec::new(),
-            roots: Vec::new(),
-            k8s_openapi_types,
-        };
-        for (member, version) in versions {
-            let (group, name) = (member.kind.group.as_str(), version.name.as_str());
-            if unit
-                .modules
-                .last()
-                .is_none_or(|module| (module.group, module.version) != (group, name))
-            {
-                let path = [group_module(group), vec![ident::snake(name)]].concat();
-                self.tree.add_version(
-                    &path,
-                    &member.kind.api_version(version),
-                    &member.settings.feature,
-                )?;
-                unit.modules.push(Module {
-                    path,
-                    group,
-                    version: name,
-                });
-            }
-            let (module, schemas) = (unit.modules.len() - 1, member.schemas.as_deref());
-            unit.roots.push(Root {
-                kind: &member.kind,
-                version,
-                module,
-                overrides: &member.overrides,
+            let settings = packed.settings;
+            let schemas = settings.has(Part::Schema).then(|| {
+                let (stem, feature) = (&kind.plural, &settings.feature);
+                self.tree
+                    .add_schemas(&path, stem, packed.text, &[&kind], feature)
+            });
+            selected.push(SelectedKind {
+                kind,
+                settings,
+                group_module: path.clone(),
                 schemas,
             });
         }
-        let sources: BTreeSet<String> = members
-            .iter()
-            .filter_map(|member| member.settings.source.clone())
-            .collect();
+        self.run_passes(group, default_module, &selected)
+    }
+
+    /// Built-in kinds share their types across groups, so they are one unit with one file of schemas.
+    fn built_in(&mut self, kinds: &[(Kind, Rc<Settings>)]) -> Result<(), Error> {
+        let mut selected = Vec::new();
+        let mut embedded = Vec::new();
+        for (whole, settings) in kinds {
+            let kind = self.select(whole.clone(), settings, &selected);
+            if kind.is_some() || settings.options().any(|options| options.all_schemas) {
+                embedded.push(whole);
+            }
+            let Some(kind) = kind else { continue };
+            let chosen = settings.module(&kind.group);
+            selected.push(SelectedKind {
+                group_module: chosen.unwrap_or_else(|| vec![self.default_module(&kind.group)]),
+                kind,
+                settings: settings.clone(),
+                schemas: None,
+            });
+        }
+        if let Some((_, settings)) = kinds.first()
+            && settings.has(Part::Schema)
+            && !embedded.is_empty()
+        {
+            let (text, feature) = (embed::encode(embedded.clone()), &settings.feature);
+            let schemas = self
+                .tree
+                .add_schemas(&[], "built_in", text, &embedded, feature);
+            for kind in &mut selected {
+                kind.schemas = Some(schemas.clone());
+            }
+        }
+        self.run_passes(BUILT_IN, None, &selected)
+    }
+
+    /// The kind with only the versions to generate, if there are any.
+    fn select(
+        &mut self,
+        mut kind: Kind,
+        settings: &Settings,
+        earlier: &[SelectedKind],
+    ) -> Option<Kind> {
+        let mut versions = std::mem::take(&mut kind.versions);
+        let serves_none = versions.iter().all(|version| !version.served);
+        if serves_none {
+            let rank = |version: &Version| (!version.storage, version_priority(&version.name));
+            versions = Vec::from_iter(versions.into_iter().min_by_key(rank));
+        } else {
+            versions.retain(|version| version.served);
+        }
+        versions.retain(|version| {
+            settings.selects(&SchemaPath::of_kind(&kind, version))
+                && !self.is_duplicate(&kind, version, earlier)
+        });
+        let first = &versions.first()?.name;
+        if serves_none {
+            let (file, name) = (lower::file_of(&kind), &kind.name);
+            let warning = format!("{file}: {name} serves no version, so {first} is generated");
+            self.generated.warnings.push(warning);
+        }
+        kind.versions = versions;
+        Some(kind)
+    }
+
+    /// Whether an earlier file defines this version of the kind. It warns if the two differ.
+    fn is_duplicate(&mut self, kind: &Kind, version: &Version, earlier: &[SelectedKind]) -> bool {
+        for SelectedKind { kind: other, .. } in earlier {
+            if other.name == kind.name
+                && other.group == kind.group
+                && let Some(first) = other.version(&version.name)
+            {
+                if first.schema != version.schema {
+                    self.generated.warnings.push(format!(
+                        "{}: {}/{} is passed over: {} defines it first, differently",
+                        lower::file_of(kind),
+                        version.name,
+                        kind.name,
+                        lower::file_of(other)
+                    ));
+                }
+                return true;
+            }
+        }
+        false
+    }
+
+    fn run_passes(
+        &mut self,
+        group: &str,
+        default_module: Option<String>,
+        kinds: &[SelectedKind],
+    ) -> Result<(), Error> {
+        let Some(first) = kinds.first() else {
+            return Ok(());
+        };
+        check_same_parts(kinds)?;
+        let unit = self.unit(kinds)?;
+        let mut sources = BTreeSet::new();
+        sources.extend(kinds.iter().filter_map(|kind| kind.settings.source.clone()));
         let recorded = self.records.of(group, &sources);
+
         let lowered = lower::lower(&unit, &mut self.generated.warnings);
         let mut types = merge::merge(&unit, lowered, &recorded);
         cycles::break_cycles(&mut types);
-        let names = naming::name(&unit, &types, &recorded)
-            .map_err(|error| first.overrides[0].blame(error))?;
-        let is_unkept = self.records.is_read_only
-            && members
-                .iter()
-                .all(|member| member.settings.source.is_some());
-        promises::review(
-            &unit,
-            &types,
-            &names.records,
-            &recorded,
-            is_unkept,
-            &mut self.generated,
-        );
-        if self.emits {
-            emit::emit(&unit, &types, &names, &mut self.generated)?;
+        let names = naming::name(&unit, &types, &recorded);
+        let names = names.map_err(|error| first.settings.blame(error))?;
+        let generated = &mut self.generated;
+        let unrecorded = compatibility::review(&unit, &types, &names.records, &recorded, generated);
+        if let Some(path) = unrecorded
+            && self.records.is_read_only
+            && kinds.iter().all(|kind| kind.settings.source.is_some())
+        {
+            generated.warnings.push(format!(
+                "sources.lock has no record of {path}, so names can change by themselves; run `crdsmith generate`"
+            ));
         }
+        if self.emits {
+            emit::emit(&unit, &types, &names, self.tree, &mut generated.kinds)?;
+        }
+
         if !sources.is_empty() {
-            let mut types = names.records;
-            types.sort_by(|a, b| (&a.name, &a.at).cmp(&(&b.name, &b.at)));
-            self.generated.records.units.push(UnitRecord {
-                group: group.to_owned(),
-                sources,
-                module,
-                types,
-            });
+            let mut record = UnitRecord::default();
+            record.group = group.to_owned();
+            record.sources = sources;
+            record.module = default_module;
+            record.types = names.records;
+            record
+                .types
+                .sort_by(|a, b| (&a.name, &a.at).cmp(&(&b.name, &b.at)));
+            generated.records.push(record);
         }
         Ok(())
+    }
+
+    /// Gives each group and version a module, the most stable version first.
+    fn unit<'k>(&mut self, kinds: &'k [SelectedKind]) -> Result<Unit<'k>, Error> {
+        let mut versions = Vec::new();
+        for selected in kinds {
+            versions.extend(selected.kind.versions.iter().map(|one| (selected, one)));
+        }
+        versions.sort_by_key(|(SelectedKind { kind, .. }, version)| {
+            (&kind.group, version_priority(&version.name), &kind.name)
+        });
+        let mut options = kinds[0].settings.options();
+        let mut unit = Unit {
+            modules: Vec::new(),
+            roots: Vec::new(),
+            k8s_openapi_types: kinds[0].kind.built_in && options.any(|one| one.k8s_openapi_types),
+        };
+        for (selected, version) in versions {
+            let SelectedKind { kind, settings, .. } = selected;
+            let last = unit.modules.last();
+            if last.is_none_or(|last| last.group != kind.group || last.version != version.name) {
+                let mut path = selected.group_module.clone();
+                path.push(ident::snake(&version.name));
+                self.tree
+                    .add_version(&path, &kind.api_version(version), &settings.feature)?;
+                unit.modules.push(Module {
+                    path,
+                    group: &kind.group,
+                    version: &version.name,
+                });
+            }
+            unit.roots.push(Root {
+                kind,
+                version,
+                module: unit.modules.len() - 1,
+                settings,
+                schemas: selected.schemas.as_deref(),
+            });
+        }
+        Ok(unit)
     }
 }
 
 /// Kinds that share types cannot differ in what those types have.
-fn check_same_parts(members: &[Member<'_>]) -> Result<(), Error> {
-    let left_out = |member: &Member<'_>| {
-        [Part::Factories, Part::Readiness, Part::Docs].map(|part| {
-            member
-                .settings
-                .any(|options| options.without.contains(&part))
-        })
-    };
-    match members
-        .array_windows()
-        .find(|[one, other]| left_out(one) != left_out(other))
-    {
-        Some([one, other]) => Err(other.overrides[0].blame(Error::new(
-            format!(
-                "{} and {} share their types, but differ in `without`",
-                one.kind.name, other.kind.name
-            ),
-            "leave the same parts out of both, or give one another module",
-        ))),
-        None => Ok(()),
+fn check_same_parts(kinds: &[SelectedKind]) -> Result<(), Error> {
+    for [a, b] in kinds.array_windows() {
+        for part in [Part::Factories, Part::Readiness, Part::Docs] {
+            if a.settings.has(part) != b.settings.has(part) {
+                let message = format!(
+                    "{} and {} share their types, but differ in `without`",
+                    a.kind.name, b.kind.name
+                );
+                let help = "leave the same parts out of both, or give one another module";
+                return Err(b.settings.blame(Error::new(message, help)));
+            }
+        }
     }
+    Ok(())
 }

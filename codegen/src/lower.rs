@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crdsmith_schema::{Form, Schema, embed};
+use crdsmith_schema::{Form, Kind, Schema, embed};
 
 use crate::core_types;
 use crate::model::{Body, Field, Origin, Presence, Root, Shape, Site, Type, TypeId, Unit};
-use crate::overrides::{Effect, Override};
-use crate::selector::{Place, Step};
+use crate::options::Effect;
+use crate::overrides::Override;
+use crate::selector::{SchemaPath, Step};
 
 /// rustc proves `Send` for a type one layer at a time, and by default gives up after 128 of them. What lies deeper than
 /// this stays JSON, which leaves room for the futures and collections that hold the object.
@@ -25,7 +26,7 @@ pub(crate) fn lower<'k>(unit: &Unit<'k>, warnings: &mut Vec<String>) -> Vec<Type
     };
     for (index, root) in unit.roots.iter().enumerate() {
         let site = Site {
-            place: root.place(),
+            path: SchemaPath::of_kind(root.kind, root.version),
             root: index,
             route: Vec::new(),
             schema: &root.version.schema,
@@ -36,23 +37,16 @@ pub(crate) fn lower<'k>(unit: &Unit<'k>, warnings: &mut Vec<String>) -> Vec<Type
     lowering.types
 }
 
+/// The name of the file that a kind was read from.
+pub(crate) fn file_of(kind: &Kind) -> &str {
+    kind.origin.as_ref().map_or("", |origin| &origin.file)
+}
+
 struct Lowering<'a, 'k> {
     unit: &'a Unit<'k>,
     types: Vec<Type<'k>>,
     definitions: HashMap<&'k str, Shape>,
     warnings: &'a mut Vec<String>,
-}
-
-impl<'k> Site<'k> {
-    fn step(&self, step: Step<'k>, schema: &'k Schema) -> Self {
-        let mut site = Self {
-            schema,
-            ..self.clone()
-        };
-        site.place.steps.push(step);
-        site.route.push(step);
-        site
-    }
 }
 
 impl<'k> Lowering<'_, 'k> {
@@ -61,24 +55,12 @@ impl<'k> Lowering<'_, 'k> {
     }
 
     fn overrides(&self, site: &Site<'k>) -> Vec<&'k Override> {
-        self.root(site)
-            .overrides
-            .iter()
-            .flat_map(|overrides| overrides.at(&site.place))
-            .collect()
+        self.root(site).settings.at(&site.path)
     }
 
-    fn warn(&mut self, site: &Site<'k>, what: &str) {
-        let file = self
-            .root(site)
-            .kind
-            .origin
-            .as_ref()
-            .map_or("", |origin| &origin.file);
-        self.warnings.push(format!(
-            "{file}: {}/{}: {what}",
-            site.place.version, site.place
-        ));
+    fn warn(&mut self, site: &Site<'k>, message: &str) {
+        let (file, path) = (file_of(self.root(site).kind), site.path.with_version());
+        self.warnings.push(format!("{file}: {path}: {message}"));
     }
 
     fn untyped(&mut self, site: &Site<'k>, why: &str) -> Shape {
@@ -102,16 +84,17 @@ impl<'k> Lowering<'_, 'k> {
         self.types.len() - 1
     }
 
+    /// Applies the overrides that concern a whole type.
     fn decorate(&mut self, id: TypeId, site: &Site<'k>) {
-        for one in self.overrides(site) {
-            let decorated = &mut self.types[id];
-            match &one.effect {
-                Effect::RenameType(name) => decorated.rename = Some(name),
-                Effect::Derive(path) => decorated.derives.extend([path.as_str()]),
-                Effect::Attribute(attribute) => decorated.attributes.extend([attribute.as_str()]),
+        for item in self.overrides(site) {
+            let ty = &mut self.types[id];
+            match &item.effect {
+                Effect::RenameType(name) => ty.rename = Some(name),
+                Effect::Derive(path) => ty.derives.extend([path.as_str()]),
+                Effect::Attribute(attribute) => ty.attributes.extend([attribute.as_str()]),
                 _ => continue,
             }
-            one.apply();
+            item.mark_used();
         }
     }
 
@@ -124,25 +107,19 @@ impl<'k> Lowering<'_, 'k> {
             }
             let inner = site.step(Step::Field(name), schema);
             // Controllers write their status a field at a time.
-            let is_status = matches!(
-                inner.route.as_slice(),
-                [Step::Field("status")] | [Step::Field("status"), _]
-            );
-            let presence = match (
-                site.schema.requires(name) && !is_status,
-                schema.default.is_some(),
-            ) {
-                (true, false) => Presence::Required,
-                (true, true) => Presence::Defaulted,
-                (false, _) => Presence::Optional,
+            let is_status = inner.is_in_status() && inner.route.len() <= 2;
+            let presence = if is_status || !site.schema.requires(name) {
+                Presence::Optional
+            } else if schema.default.is_some() {
+                Presence::Defaulted
+            } else {
+                Presence::Required
             };
-            let rename = self.field_rename(&inner);
-            let shape = self.shape(&inner, layers + STRUCT_LAYERS);
             let field = Field {
-                shape,
+                rename: self.field_rename(&inner),
+                shape: self.shape(&inner, layers + STRUCT_LAYERS),
                 presence,
                 schemas: vec![schema],
-                rename,
                 boxed: false,
                 had_default: false,
                 is_mixed: false,
@@ -154,9 +131,9 @@ impl<'k> Lowering<'_, 'k> {
 
     fn field_rename(&self, site: &Site<'k>) -> Option<&'k str> {
         let mut rename = None;
-        for one in self.overrides(site) {
-            if let Effect::RenameField(name) = &one.effect {
-                one.apply();
+        for item in self.overrides(site) {
+            if let Effect::RenameField(name) = &item.effect {
+                item.mark_used();
                 rename = Some(name.as_str());
             }
         }
@@ -164,19 +141,21 @@ impl<'k> Lowering<'_, 'k> {
     }
 
     fn shape(&mut self, site: &Site<'k>, layers: usize) -> Shape {
-        if self.root(site).kind.is_crd()
-            && let Some(keyword) = site.schema.unknown_keywords().next()
+        let kind = self.root(site).kind;
+        if kind.is_crd()
+            && let Some(word) = site.schema.unknown_keywords().next()
         {
-            self.warn(
-                site,
-                &format!("`{keyword}` is not a keyword of a CRD's schema, so it has no effect"),
-            );
+            let message =
+                format!("`{word}` is not a keyword of a CRD's schema, so it has no effect");
+            self.warn(site, &message);
         }
         let mut shape = self.bare_shape(site, layers);
-        for one in self.overrides(site) {
-            if let Effect::Extern(path) = &one.effect {
-                one.apply();
-                self.report_losses(site, path);
+        for item in self.overrides(site) {
+            if let Effect::Extern(path) = &item.effect {
+                item.mark_used();
+                for loss in core_types::losses(path, site.schema, &kind.definitions) {
+                    self.warn(site, &format!("{path} {loss}"));
+                }
                 shape = Shape::Extern(path.clone(), Box::new(shape));
             }
         }
@@ -184,12 +163,6 @@ impl<'k> Lowering<'_, 'k> {
             Shape::Nullable(Box::new(shape))
         } else {
             shape
-        }
-    }
-
-    fn report_losses(&mut self, site: &Site<'k>, path: &str) {
-        for loss in core_types::losses(path, site.schema, &self.root(site).kind.definitions) {
-            self.warn(site, &format!("{path} {loss}"));
         }
     }
 
@@ -211,26 +184,17 @@ impl<'k> Lowering<'_, 'k> {
             Form::Untyped if schema.contradicts_its_enum() => {
                 self.untyped(site, "no value of its enum has its type")
             }
-            Form::Untyped => self.untyped(
-                site,
-                schema
-                    .unsupported
-                    .as_deref()
-                    .unwrap_or("it has no single type"),
-            ),
-            _ if layers > MAX_LAYERS => {
+            Form::Untyped => {
+                let why = schema.unsupported.as_deref();
+                self.untyped(site, why.unwrap_or("it has no single type"))
+            }
+            Form::List | Form::Map | Form::Object if layers > MAX_LAYERS => {
                 self.untyped(site, "it is nested deeper than rustc follows types")
             }
-            Form::List => Shape::List(Box::new(self.each(
-                site,
-                schema.items.as_deref(),
-                layers + LIST_LAYERS,
-            ))),
-            Form::Map => Shape::Map(Box::new(self.each(
-                site,
-                schema.map_values(),
-                layers + MAP_LAYERS,
-            ))),
+            Form::List => {
+                Shape::List(self.each(site, schema.items.as_deref(), layers + LIST_LAYERS))
+            }
+            Form::Map => Shape::Map(self.each(site, schema.map_values(), layers + MAP_LAYERS)),
             Form::Object => {
                 let id = self.add(site, Origin::Inline, None);
                 self.fill(id, site, layers);
@@ -239,24 +203,20 @@ impl<'k> Lowering<'_, 'k> {
         }
     }
 
-    fn each(&mut self, site: &Site<'k>, schema: Option<&'k Schema>, layers: usize) -> Shape {
-        match schema {
+    fn each(&mut self, site: &Site<'k>, schema: Option<&'k Schema>, layers: usize) -> Box<Shape> {
+        Box::new(match schema {
             Some(schema) => self.shape(&site.step(Step::Each, schema), layers),
             None => self.untyped(site, "its items have no schema"),
-        }
+        })
     }
 
     fn string(&mut self, site: &Site<'k>) -> Shape {
-        let mut values: Vec<&str> = site
-            .schema
-            .listed_values()
-            .iter()
-            .filter_map(|value| value.as_str())
-            .collect();
+        let listed = site.schema.listed_values();
+        let mut values: Vec<&str> = listed.iter().filter_map(|value| value.as_str()).collect();
         let open = values.is_empty();
-        for one in self.overrides(site).into_iter().filter(|_| open) {
-            if let Effect::KnownValues(known) = &one.effect {
-                one.apply();
+        for item in self.overrides(site) {
+            if open && let Effect::KnownValues(known) = &item.effect {
+                item.mark_used();
                 values.extend(known.iter().map(String::as_str));
             }
         }
@@ -270,25 +230,23 @@ impl<'k> Lowering<'_, 'k> {
         Shape::Named(id)
     }
 
+    /// A named definition is lowered once, where it is first used.
     fn definition(&mut self, site: &Site<'k>, name: &'k str, layers: usize) -> Shape {
         if !self.definitions.contains_key(name) {
             let Some(schema) = self.root(site).kind.definitions.get(name) else {
                 return Shape::Json;
             };
             let mut segments = name.rsplit('.');
-            let [head, version, group] = [(); 3].map(|()| segments.next().unwrap_or_default());
-            let inner = Site {
-                place: Place {
-                    group,
-                    version,
-                    head,
-                    steps: Vec::new(),
-                },
-                schema,
-                ..site.clone()
+            let mut inner = site.clone();
+            inner.schema = schema;
+            inner.path = SchemaPath {
+                head: segments.next().unwrap_or_default(),
+                version: segments.next().unwrap_or_default(),
+                group: segments.next().unwrap_or_default(),
+                steps: Vec::new(),
             };
             if schema.form() == Form::Object && layers <= MAX_LAYERS {
-                let definition = Some(name).filter(|_| !self.is_mapped_to_json(&inner));
+                let definition = (!self.is_mapped_to_json(&inner)).then_some(name);
                 let id = self.add(&inner, Origin::Definition, definition);
                 self.definitions.insert(name, Shape::Named(id));
                 self.fill(id, &inner, layers);
@@ -306,12 +264,17 @@ impl<'k> Lowering<'_, 'k> {
         shape
     }
 
-    /// Whether a definition is one that some versions of k8s-openapi lack, so that its factory must build JSON.
+    /// Whether some versions of k8s-openapi lack a definition, so that its factory must build JSON.
     fn is_mapped_to_json(&self, site: &Site<'k>) -> bool {
-        let externs = self
-            .overrides(site)
-            .into_iter()
-            .filter(|one| matches!(&one.effect, Effect::Extern(path) if path.ends_with("serde_json::Value")));
-        self.unit.k8s_openapi_types && externs.map(Override::apply).count() > 0
+        let mut is_mapped = false;
+        for item in self.overrides(site) {
+            if self.unit.k8s_openapi_types
+                && matches!(&item.effect, Effect::Extern(path) if path.ends_with("serde_json::Value"))
+            {
+                item.mark_used();
+                is_mapped = true;
+            }
+        }
+        is_mapped
     }
 }

@@ -2,20 +2,22 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crdsmith_sources::TypeRecord;
+
 use crate::model::{Body, Field, Origin, Presence, Shape, Type, TypeId, Unit};
-use crate::record::{self, Record};
-use crate::selector::Step;
+use crate::record;
 
 pub(crate) fn merge<'k>(
     unit: &Unit<'k>,
     mut types: Vec<Type<'k>>,
-    records: &[Record],
+    records: &[TypeRecord],
 ) -> Vec<Type<'k>> {
     let recorded = record::by_path(records);
-    for one in types.iter_mut().filter(|_| !recorded.is_empty()) {
-        one.record = recorded
-            .get(record::path(unit, one.site(), one.origin).as_str())
-            .copied();
+    if !recorded.is_empty() {
+        for ty in &mut types {
+            let path = record::path(unit, ty.site(), ty.origin);
+            ty.record = recorded.get(path.as_str()).copied();
+        }
     }
     let mut merger = Merger {
         merged_into: (0..types.len()).collect(),
@@ -26,6 +28,7 @@ pub(crate) fn merge<'k>(
     merger.compact()
 }
 
+/// A union-find over the types, which leaves ids valid until `compact` renumbers them.
 struct Merger<'k> {
     types: Vec<Type<'k>>,
     merged_into: Vec<TypeId>,
@@ -60,18 +63,19 @@ impl<'k> Merger<'k> {
 
     /// Paths that shared a type go on sharing it, unless a field that it had now has two types. Then the largest part
     /// keeps the name.
-    fn reunite_recorded(&mut self, records: &[Record]) {
-        let mut groups = BTreeMap::<usize, Vec<TypeId>>::new();
-        for (id, one) in self.types.iter().enumerate() {
-            if let Some(record) = one.record {
-                groups.entry(record).or_default().push(id);
+    fn reunite_recorded(&mut self, records: &[TypeRecord]) {
+        let mut groups = vec![Vec::new(); records.len()];
+        for (id, ty) in self.types.iter().enumerate() {
+            if let Some(record) = ty.record {
+                groups[record].push(id);
             }
         }
+        // Children go before their parents, whose fields can only agree once those are one.
         let heights = self.heights();
-        let mut groups: Vec<_> = groups.into_iter().collect();
+        let mut groups: Vec<_> = records.iter().zip(groups).collect();
         groups.sort_by_key(|(_, members)| members.iter().map(|&id| heights[id]).max());
         for (record, members) in groups {
-            self.settle_fields(&records[record], &members);
+            self.settle_fields(record, &members);
             let mut parts: Vec<TypeId> = Vec::new();
             for id in members {
                 let id = self.find(id);
@@ -81,36 +85,39 @@ impl<'k> Merger<'k> {
                 }
             }
             let keeper = parts.iter().copied().rev().max_by_key(|&part| {
-                (
-                    self.types[part].rename.is_none(),
-                    self.types[part].sites.len(),
-                )
+                let ty = &self.types[part];
+                (ty.rename.is_none(), ty.sites.len())
             });
-            parts
-                .into_iter()
-                .filter(|part| Some(*part) != keeper)
-                .for_each(|part| self.types[part].record = None);
+            for part in parts {
+                if Some(part) != keeper {
+                    self.types[part].record = None;
+                }
+            }
         }
     }
 
     /// A new field on which the paths of a recorded type disagree becomes JSON, so that the type stays one.
-    fn settle_fields(&mut self, record: &Record, members: &[TypeId]) {
+    fn settle_fields(&mut self, record: &TypeRecord, members: &[TypeId]) {
         let members: Vec<TypeId> = members.iter().map(|&id| self.find(id)).collect();
-        let is_renamed = |one: &Type<'_>| one.rename.is_some_and(|name| name != record.name);
-        let is_shared = |id: &&TypeId| !is_renamed(&self.types[**id]);
-        let (mut first, mut mixed) = (HashMap::<&str, &Shape>::new(), HashSet::new());
-        for (name, field) in members
-            .iter()
-            .filter(is_shared)
-            .flat_map(|&id| self.types[id].fields())
-        {
-            let is_open = !record.members.contains_key(name)
-                || record.mixed.iter().any(|known| known == name);
-            if is_open && !self.can_unify(first.entry(name).or_insert(&field.shape), &field.shape) {
-                mixed.insert(name);
+        let is_renamed = |ty: &Type<'_>| ty.rename.is_some_and(|name| name != record.name);
+        let was_mixed = |name: &str| record.mixed.iter().any(|known| known == name);
+        let mut first_shapes = HashMap::<&str, &Shape>::new();
+        let mut mixed = HashSet::new();
+        let mut is_split = false;
+        for &id in &members {
+            if is_renamed(&self.types[id]) {
+                is_split = true;
+                continue;
+            }
+            for (name, field) in self.types[id].fields() {
+                if !record.members.contains_key(name) || was_mixed(name) {
+                    let first = first_shapes.entry(name).or_insert(&field.shape);
+                    if !self.can_unify(first, &field.shape) {
+                        mixed.insert(name);
+                    }
+                }
             }
         }
-        let is_split = members.iter().filter(is_shared).count() < members.len();
         for id in members {
             let is_renamed = is_renamed(&self.types[id]);
             let Body::Struct(fields) = &mut self.types[id].body else {
@@ -118,9 +125,9 @@ impl<'k> Merger<'k> {
             };
             for (name, field) in fields {
                 field.had_default = record.defaults.iter().any(|known| known == name);
-                let was_mixed = !is_split && record.mixed.iter().any(|known| known == name);
-                if was_mixed || (!is_renamed && mixed.contains(name)) {
-                    (field.shape, field.is_mixed) = (Shape::Json, true);
+                if (!is_split && was_mixed(name)) || (!is_renamed && mixed.contains(name)) {
+                    field.shape = Shape::Json;
+                    field.is_mixed = true;
                 }
             }
         }
@@ -140,34 +147,31 @@ impl<'k> Merger<'k> {
         reached
     }
 
-    fn can_widen(&self, one: TypeId, other: TypeId) -> bool {
-        let (one, other) = (self.find(one), self.find(other));
-        let (a, b) = (&self.types[one], &self.types[other]);
-        one == other
-            || (a.origin == Origin::Inline
-                && b.origin == Origin::Inline
-                && agree(a.record, b.record)
-                && agree(a.rename, b.rename)
-                && match (&a.body, &b.body) {
-                    (Body::Struct(a), Body::Struct(b)) => a.iter().all(|(name, field)| {
-                        b.get(name)
-                            .is_none_or(|other| self.can_unify(&field.shape, &other.shape))
-                    }),
-                    (Body::Enum { .. }, Body::Enum { .. }) => true,
-                    _ => false,
-                })
+    /// Whether one type could hold the values of both.
+    fn can_widen(&self, a: TypeId, b: TypeId) -> bool {
+        if self.find(a) == self.find(b) {
+            return true;
+        }
+        let (a, b) = (&self.types[self.find(a)], &self.types[self.find(b)]);
+        a.origin == Origin::Inline
+            && b.origin == Origin::Inline
+            && a.is_struct() == b.is_struct()
+            && agree(a.record, b.record)
+            && agree(a.rename, b.rename)
+            && a.fields().all(|(name, field)| {
+                let other = b.field(name);
+                other.is_none_or(|other| self.can_unify(&field.shape, &other.shape))
+            })
     }
 
-    fn can_unify(&self, one: &Shape, other: &Shape) -> bool {
-        match (one, other) {
-            (Shape::Named(one), Shape::Named(other)) => self.can_widen(*one, *other),
-            (Shape::List(one), Shape::List(other))
-            | (Shape::Map(one), Shape::Map(other))
-            | (Shape::Nullable(one), Shape::Nullable(other)) => self.can_unify(one, other),
-            (Shape::Extern(a, one), Shape::Extern(b, other)) => {
-                a == b && self.can_unify(one, other)
-            }
-            _ => one == other,
+    fn can_unify(&self, a: &Shape, b: &Shape) -> bool {
+        match (a, b) {
+            (Shape::Named(a), Shape::Named(b)) => self.can_widen(*a, *b),
+            (Shape::List(a), Shape::List(b))
+            | (Shape::Map(a), Shape::Map(b))
+            | (Shape::Nullable(a), Shape::Nullable(b)) => self.can_unify(a, b),
+            (Shape::Extern(x, a), Shape::Extern(y, b)) => x == y && self.can_unify(a, b),
+            _ => a == b,
         }
     }
 
@@ -186,12 +190,13 @@ impl<'k> Merger<'k> {
         into.attributes.append(&mut from.attributes);
         into.rename = into.rename.or(from.rename);
         into.record = into.record.or(from.record);
-        let mut children = Vec::new();
-        match (
-            &mut into.body,
-            std::mem::replace(&mut from.body, Body::Struct(BTreeMap::new())),
-        ) {
-            (Body::Struct(fields), Body::Struct(others)) => children = unite_fields(fields, others),
+        let other = std::mem::replace(&mut from.body, Body::Struct(BTreeMap::new()));
+        match (&mut into.body, other) {
+            (Body::Struct(fields), Body::Struct(others)) => {
+                for (kept, other) in unite_fields(fields, others) {
+                    self.unite(kept, other);
+                }
+            }
             (
                 Body::Enum { values, open },
                 Body::Enum {
@@ -205,158 +210,139 @@ impl<'k> Merger<'k> {
             }
             _ => {}
         }
-        for (kept, other) in children {
-            self.unite(kept, other);
-        }
     }
 
-    /// How many inline types lie below each type. Equal types are equally high, and their children are lower.
+    /// How many levels of inline types each type spans. Equal types are equally high.
     fn heights(&self) -> Vec<usize> {
-        fn height(merger: &Merger<'_>, id: TypeId, known: &mut [usize]) -> usize {
-            if known[id] == 0 {
-                known[id] = 1;
-                let children = merger.types[id].children().map(|child| merger.find(child));
-                let inline = children.filter(|&child| merger.types[child].origin == Origin::Inline);
-                known[id] = 1 + inline
-                    .map(|child| height(merger, child, known))
-                    .max()
-                    .unwrap_or(0);
-            }
-            known[id]
+        let mut heights = vec![0; self.types.len()];
+        for id in 0..self.types.len() {
+            self.height(id, &mut heights);
         }
-        let mut known = vec![0; self.types.len()];
-        (0..self.types.len())
-            .map(|id| height(self, id, &mut known))
-            .collect()
+        heights
     }
 
-    fn merge_equal(&mut self) {
-        let (heights, reachable) = (self.heights(), self.reachable());
-        let mut levels = BTreeMap::<usize, Vec<TypeId>>::new();
-        for id in (0..self.types.len())
-            .filter(|&id| reachable[id] && self.types[id].origin == Origin::Inline)
-        {
-            levels.entry(heights[id]).or_default().push(id);
-        }
-        for mut level in levels.into_values() {
-            // Those with a name go first, so that the others can join them.
-            level.sort_by_key(|&id| {
-                (
-                    self.types[id].record.is_none(),
-                    self.types[id].rename.is_none(),
-                )
-            });
-            let mut buckets = HashMap::<Signature<'k>, Vec<TypeId>>::new();
-            for id in level {
-                let bucket = buckets.entry(self.signature(id)).or_default();
-                match self.host(bucket, id) {
-                    Some(host) => self.unite(host, id),
-                    None => bucket.push(id),
+    fn height(&self, id: TypeId, heights: &mut [usize]) -> usize {
+        if heights[id] == 0 {
+            heights[id] = 1;
+            let mut below = 0;
+            for child in self.types[id].children().map(|child| self.find(child)) {
+                if self.types[child].origin == Origin::Inline {
+                    below = below.max(self.height(child, heights));
                 }
             }
+            heights[id] += below;
+        }
+        heights[id]
+    }
+
+    /// Works from the leaves up, so that a signature can name its children by their ids.
+    fn merge_equal(&mut self) {
+        let (heights, reachable) = (self.heights(), self.reachable());
+        let mut inline: Vec<TypeId> = (0..self.types.len())
+            .filter(|&id| reachable[id] && self.types[id].origin == Origin::Inline)
+            .collect();
+        // Those with a name go first, so that the others can join them.
+        inline.sort_by_key(|&id| {
+            let ty = &self.types[id];
+            (heights[id], ty.record.is_none(), ty.rename.is_none())
+        });
+        let mut buckets = HashMap::<_, Vec<TypeId>>::new();
+        for id in inline {
+            let equals = buckets
+                .entry((heights[id], self.signature(id)))
+                .or_default();
+            match self.merge_target(equals, &self.types[id]) {
+                Some(target) => self.unite(target, id),
+                None => equals.push(id),
+            }
         }
     }
 
-    /// Which of the equal types a newcomer joins: by preference one that stands under a field of the same name.
-    fn host(&self, equals: &[TypeId], id: TypeId) -> Option<TypeId> {
-        let newcomer = &self.types[id];
-        let takes = |host: &&TypeId| {
-            let host = &self.types[**host];
-            let keeps_getters = |(name, field): (&str, &Field<'_>)| {
-                field.default().is_none_or(|default| {
-                    newcomer.field(name).and_then(Field::default) == Some(default)
-                })
-            };
-            newcomer.record.is_none()
-                && (newcomer.rename.is_none() || newcomer.rename == host.rename)
-                && (host.record.is_none() || host.fields().all(keeps_getters))
-        };
-        let field = newcomer.site().place.field();
-        let mut hosts = equals.iter().filter(takes).copied();
-        let is_namesake = |&host: &TypeId| {
-            self.types[host]
-                .sites
-                .iter()
-                .any(|site| site.place.field() == field)
-        };
-        hosts
-            .clone()
-            .filter(|_| equals.len() > 1)
-            .find(is_namesake)
-            .or(hosts.next())
+    /// Which of the equal types `new` joins: by preference one under a field of the same name.
+    fn merge_target(&self, equals: &[TypeId], new: &Type<'k>) -> Option<TypeId> {
+        let mut targets = equals.to_vec();
+        targets.retain(|&id| can_join(new, &self.types[id]));
+        if let [only] = targets[..] {
+            return Some(only);
+        }
+        let field = new.site().path.field();
+        let namesake = targets.iter().find(|&&id| {
+            let mut sites = self.types[id].sites.iter();
+            sites.any(|site| site.path.field() == field)
+        });
+        namesake.or(targets.first()).copied()
     }
 
     fn signature(&self, id: TypeId) -> Signature<'k> {
-        let one = &self.types[id];
-        match &one.body {
-            Body::Struct(fields) if fields.is_empty() => Signature::Empty(one.site().place.field()),
-            Body::Struct(fields) => {
-                let entry = |(name, field): (&&'k str, &Field<'k>)| {
-                    let mut shape = field.shape.clone();
-                    shape
-                        .named()
-                        .into_iter()
-                        .for_each(|child| shape.set_named(self.find(child)));
-                    let default = field
-                        .default()
-                        .filter(|_| field.presence == Presence::Defaulted);
-                    FieldSignature {
-                        name,
-                        shape,
-                        presence: field.presence,
-                        default: default.map(ToString::to_string),
-                        rename: field.rename,
-                    }
-                };
-                Signature::Struct(fields.iter().map(entry).collect())
-            }
-            Body::Enum { values, open } => {
-                let mut values = values.clone();
-                values.sort_unstable();
-                Signature::Enum(values, *open)
-            }
+        let ty = &self.types[id];
+        if let Body::Enum { values, open } = &ty.body {
+            let mut values = values.clone();
+            values.sort_unstable();
+            return Signature::Enum(values, *open);
         }
+        let mut fields = Vec::new();
+        for (name, field) in ty.fields() {
+            let mut shape = field.shape.clone();
+            shape.map_named(&|child| self.find(child));
+            let default = match field.presence {
+                Presence::Defaulted => field.default().map(ToString::to_string),
+                Presence::Required | Presence::Optional => None,
+            };
+            fields.push(FieldSignature {
+                name,
+                shape,
+                presence: field.presence,
+                default,
+                rename: field.rename,
+            });
+        }
+        if fields.is_empty() {
+            return Signature::Empty(ty.site().path.field());
+        }
+        Signature::Struct(fields)
     }
 
     /// Drops the types that were folded into others, and numbers the rest in the order of their first path.
     fn compact(self) -> Vec<Type<'k>> {
-        let (reachable, mut numbers, mut order) = (self.reachable(), HashMap::new(), Vec::new());
-        let renumbered: Vec<TypeId> = (0..self.types.len())
-            .map(|id| {
-                *numbers.entry(self.find(id)).or_insert_with(|| {
-                    order.extend(reachable[self.find(id)].then(|| self.find(id)));
-                    order.len().saturating_sub(1)
-                })
-            })
-            .collect();
-        let mut types: Vec<_> = self.types.into_iter().map(Some).collect();
-        let mut kept: Vec<Type<'k>> = order
-            .into_iter()
-            .filter_map(|id| types[id].take())
-            .collect();
-        for one in &mut kept {
-            one.sites.sort_by_cached_key(|site| {
-                (
-                    site.route.first() == Some(&Step::Field("status")),
-                    site.route.len(),
-                    site.root,
-                    site.place.to_string(),
-                )
+        let reachable = self.reachable();
+        let survivors: Vec<TypeId> = (0..self.types.len()).map(|id| self.find(id)).collect();
+        let mut old: Vec<_> = self.types.into_iter().map(Some).collect();
+        let mut new_ids = vec![0; old.len()];
+        let mut kept = Vec::new();
+        for &id in &survivors {
+            if reachable[id]
+                && let Some(ty) = old[id].take()
+            {
+                new_ids[id] = kept.len();
+                kept.push(ty);
+            }
+        }
+        for ty in &mut kept {
+            // The first site gives a type its name and its docs.
+            ty.sites.sort_by_cached_key(|site| {
+                let path = site.path.to_string();
+                (site.is_in_status(), site.route.len(), site.root, path)
             });
-            for field in one.fields_mut() {
-                field
-                    .shape
-                    .named()
-                    .into_iter()
-                    .for_each(|child| field.shape.set_named(renumbered[child]));
+            for field in ty.fields_mut() {
+                field.shape.map_named(&|child| new_ids[survivors[child]]);
             }
         }
         kept
     }
 }
 
-fn agree<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
-    one.is_none() || other.is_none() || one == other
+/// A type may not lose its name by joining another, nor cost a recorded one a getter.
+fn can_join(new: &Type<'_>, target: &Type<'_>) -> bool {
+    let keeps_getter = |(name, field): (&str, &Field<'_>)| {
+        field.default().is_none() || field.default() == new.field(name).and_then(Field::default)
+    };
+    new.record.is_none()
+        && (new.rename.is_none() || new.rename == target.rename)
+        && (target.record.is_none() || target.fields().all(keeps_getter))
+}
+
+fn agree<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+    a.is_none() || b.is_none() || a == b
 }
 
 /// Gives the pairs of types that must now be one too.
@@ -364,22 +350,16 @@ fn unite_fields<'k>(
     fields: &mut BTreeMap<&'k str, Field<'k>>,
     others: BTreeMap<&'k str, Field<'k>>,
 ) -> Vec<(TypeId, TypeId)> {
-    for (_, field) in fields
-        .iter_mut()
-        .filter(|(name, _)| !others.contains_key(*name))
-    {
-        field.presence = Presence::Optional;
+    for (name, field) in fields.iter_mut() {
+        if !others.contains_key(name) {
+            field.presence = Presence::Optional;
+        }
     }
     let mut children = Vec::new();
     for (name, mut other) in others {
         let Some(field) = fields.get_mut(name) else {
-            fields.insert(
-                name,
-                Field {
-                    presence: Presence::Optional,
-                    ..other
-                },
-            );
+            other.presence = Presence::Optional;
+            fields.insert(name, other);
             continue;
         };
         children.extend(field.shape.named().zip(other.shape.named()));

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crdsmith_schema::{Kind, Schema, Version};
 use serde_json::Value;
 
-use crate::overrides::Overrides;
-use crate::selector::{Place, Step};
+use crate::overrides::Settings;
+use crate::selector::{SchemaPath, Step};
 
 pub(crate) type TypeId = usize;
 pub(crate) type ModuleId = usize;
@@ -32,20 +32,9 @@ pub(crate) struct Root<'k> {
     pub(crate) kind: &'k Kind,
     pub(crate) version: &'k Version,
     pub(crate) module: ModuleId,
-    pub(crate) overrides: &'k [&'k Overrides],
+    pub(crate) settings: &'k Settings,
     /// The path of the static that holds its schema, from the output's root.
     pub(crate) schemas: Option<&'k [String]>,
-}
-
-impl<'k> Root<'k> {
-    pub(crate) fn place(&self) -> Place<'k> {
-        Place {
-            group: &self.kind.group,
-            version: &self.version.name,
-            head: &self.kind.name,
-            steps: Vec::new(),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -89,13 +78,14 @@ impl Shape {
         }
     }
 
-    pub(crate) fn set_named(&mut self, to: TypeId) {
+    /// Replaces the struct or enum at the bottom.
+    pub(crate) fn map_named(&mut self, map: &dyn Fn(TypeId) -> TypeId) {
         match self {
-            Self::Named(id) => *id = to,
+            Self::Named(id) => *id = map(*id),
             Self::List(inner)
             | Self::Map(inner)
             | Self::Nullable(inner)
-            | Self::Extern(_, inner) => inner.set_named(to),
+            | Self::Extern(_, inner) => inner.map_named(map),
             _ => {}
         }
     }
@@ -113,7 +103,6 @@ pub(crate) enum Presence {
     Optional,
 }
 
-#[derive(Clone)]
 pub(crate) struct Field<'k> {
     pub(crate) shape: Shape,
     pub(crate) presence: Presence,
@@ -131,14 +120,23 @@ pub(crate) struct Field<'k> {
 impl<'k> Field<'k> {
     /// The default, if it is the same at every path. A path with none does not take away a getter that programs may use.
     pub(crate) fn default(&self) -> Option<&'k Value> {
-        let all = self.schemas.iter().map(|schema| schema.default.as_ref());
-        let mut defaults = all.filter(|default| default.is_some() || !self.had_default);
-        let first = defaults.next()?;
-        first.filter(|_| defaults.all(|default| default == first))
+        let mut defaults = self.schemas.iter().map(|schema| schema.default.as_ref());
+        let first = defaults.clone().flatten().next()?;
+        let agree = defaults.all(|default| default.map_or(self.had_default, |one| one == first));
+        agree.then_some(first)
+    }
+
+    pub(crate) fn description(&self) -> Option<&'k String> {
+        let mut schemas = self.schemas.iter();
+        schemas.find_map(|schema| schema.description.as_ref())
+    }
+
+    /// A nullable field is optional even when required, since one `Option` would write null as absent.
+    pub(crate) fn is_optional(&self) -> bool {
+        self.presence != Presence::Required || matches!(self.shape, Shape::Nullable(_))
     }
 }
 
-#[derive(Clone)]
 pub(crate) enum Body<'k> {
     Struct(BTreeMap<&'k str, Field<'k>>),
     /// `open` when the values are only the user's known ones.
@@ -151,11 +149,25 @@ pub(crate) enum Body<'k> {
 /// One path at which a type stands.
 #[derive(Clone)]
 pub(crate) struct Site<'k> {
-    pub(crate) place: Place<'k>,
+    pub(crate) path: SchemaPath<'k>,
     pub(crate) root: usize,
-    /// The way from the root, which differs from the place inside a named definition.
+    /// The steps from the root, which differ from those of `path` inside a named definition.
     pub(crate) route: Vec<Step<'k>>,
     pub(crate) schema: &'k Schema,
+}
+
+impl<'k> Site<'k> {
+    pub(crate) fn step(&self, step: Step<'k>, schema: &'k Schema) -> Self {
+        let mut site = self.clone();
+        site.schema = schema;
+        site.path.steps.push(step);
+        site.route.push(step);
+        site
+    }
+
+    pub(crate) fn is_in_status(&self) -> bool {
+        self.route.first() == Some(&Step::Field("status"))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -166,7 +178,6 @@ pub(crate) enum Origin {
     Inline,
 }
 
-#[derive(Clone)]
 pub(crate) struct Type<'k> {
     pub(crate) body: Body<'k>,
     pub(crate) origin: Origin,
@@ -186,30 +197,27 @@ impl<'k> Type<'k> {
         &self.sites[0]
     }
 
-    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'k str, &Field<'k>)> {
-        let fields = match &self.body {
-            Body::Struct(fields) => Some(fields),
-            Body::Enum { .. } => None,
-        };
-        fields
-            .into_iter()
-            .flatten()
-            .map(|(name, field)| (*name, field))
-    }
-
-    pub(crate) fn field(&self, name: &str) -> Option<&Field<'k>> {
+    fn field_map(&self) -> Option<&BTreeMap<&'k str, Field<'k>>> {
         match &self.body {
-            Body::Struct(fields) => fields.get(name),
+            Body::Struct(fields) => Some(fields),
             Body::Enum { .. } => None,
         }
     }
 
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'k str, &Field<'k>)> {
+        let fields = self.field_map().map(BTreeMap::iter).unwrap_or_default();
+        fields.map(|(name, field)| (*name, field))
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&Field<'k>> {
+        self.field_map()?.get(name)
+    }
+
     pub(crate) fn fields_mut(&mut self) -> impl Iterator<Item = &mut Field<'k>> {
-        let fields = match &mut self.body {
-            Body::Struct(fields) => Some(fields),
-            Body::Enum { .. } => None,
-        };
-        fields.into_iter().flat_map(BTreeMap::values_mut)
+        match &mut self.body {
+            Body::Struct(fields) => fields.values_mut(),
+            Body::Enum { .. } => Default::default(),
+        }
     }
 
     pub(crate) fn is_struct(&self) -> bool {

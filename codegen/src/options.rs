@@ -1,44 +1,86 @@
-//! What a user can ask of the generator, alike in `build.rs` and in `sources.yaml`.
+//! What a user can ask of the generator, in `build.rs` or in `sources.yaml`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use crdsmith_check::Rules;
-use serde::Deserialize;
+use crdsmith_sources::SourceSpec;
 
-/// A part of the output that can be left out. The data types cannot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Part {
-    /// Factories and references.
-    Factories,
-    /// Readiness evaluators.
-    Readiness,
-    /// The schema, and with it `validate()`, `crd()` and `JsonSchema`.
-    Schema,
-    /// Descriptions in doc comments. The facts stay.
-    Docs,
+use crate::{Part, Rules};
+
+/// The options of one source or of one [`Config`](crate::Config), not yet checked.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    /// Each with its selector.
+    pub(crate) overrides: Vec<(String, Effect)>,
+    pub(crate) modules: BTreeMap<String, String>,
+    pub(crate) without: Vec<Part>,
+    pub(crate) readiness: Vec<Rules>,
+    pub(crate) strip_text: bool,
+    pub(crate) reference: Option<String>,
+    pub(crate) k8s_openapi_types: bool,
+    pub(crate) all_schemas: bool,
 }
 
-/// The overrides of one source, or of one build script, as they were written.
-#[derive(Clone, Debug, Default)]
-#[allow(missing_docs, reason = "public only to the command")]
-pub struct Options {
-    pub include: Vec<String>,
-    pub exclude: Vec<String>,
-    pub without: BTreeSet<Part>,
-    pub readiness: Vec<Rules>,
-    pub(crate) rename: Vec<(String, String)>,
-    pub(crate) extern_types: Vec<(String, String)>,
-    pub(crate) derive: Vec<(String, String)>,
-    pub(crate) attributes: Vec<(String, String)>,
-    pub(crate) known_values: Vec<(String, Vec<String>)>,
-    pub(crate) modules: BTreeMap<String, String>,
-    pub(crate) strip_text: bool,
-    /// The URL of the API's own documentation.
-    pub(crate) reference: Option<String>,
-    /// Built-in kinds take k8s-openapi's structs for their data types.
-    pub(crate) k8s_openapi_types: bool,
-    /// The schemas of OpenAPI kinds are kept even if the kinds are not included.
-    pub(crate) all_schemas: bool,
+/// What an override does to the things that it selects.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Effect {
+    Include,
+    Exclude,
+    RenameType(String),
+    RenameField(String),
+    Extern(String),
+    Derive(String),
+    Attribute(String),
+    KnownValues(Vec<String>),
+}
+
+impl Effect {
+    pub(crate) fn rename(name: String) -> Self {
+        if name.starts_with(|c: char| c.is_ascii_uppercase()) {
+            Self::RenameType(name)
+        } else {
+            Self::RenameField(name)
+        }
+    }
+}
+
+impl From<&SourceSpec> for Options {
+    fn from(source: &SourceSpec) -> Self {
+        let mut overrides = Vec::new();
+        let mut add = |selector: &String, effect| overrides.push((selector.clone(), effect));
+        for selector in &source.include {
+            add(selector, Effect::Include);
+        }
+        for selector in &source.exclude {
+            add(selector, Effect::Exclude);
+        }
+        for (selector, name) in &source.rename {
+            add(selector, Effect::rename(name.clone()));
+        }
+        for (selector, path) in &source.extern_types {
+            add(selector, Effect::Extern(path.clone()));
+        }
+        for (selector, paths) in &source.derive {
+            for path in paths {
+                add(selector, Effect::Derive(path.clone()));
+            }
+        }
+        for (selector, attributes) in &source.attributes {
+            for attribute in attributes {
+                add(selector, Effect::Attribute(attribute.clone()));
+            }
+        }
+        for (selector, values) in &source.known_values {
+            add(selector, Effect::KnownValues(values.clone()));
+        }
+        Self {
+            overrides,
+            modules: source.modules.clone(),
+            without: source.without.clone(),
+            readiness: source.readiness.clone(),
+            strip_text: source.upstream_text == Some(false),
+            reference: source.reference.as_ref().map(|url| source.expand(url)),
+            k8s_openapi_types: source.k8s_openapi_types,
+            all_schemas: source.all_schemas,
+        }
+    }
 }

@@ -1,27 +1,15 @@
 //! Options that have been checked, and that notice whether anything used them.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::rc::Rc;
 
-use crdsmith_check::Rules;
 use crdsmith_schema::Kind;
+use syn::parse::Parser;
 
-use crate::Error;
-use crate::naming::ident;
-use crate::options::Options;
-use crate::selector::{Place, Selector};
-
-pub(crate) enum Effect {
-    Include,
-    Exclude,
-    RenameType(String),
-    RenameField(String),
-    Extern(String),
-    Derive(String),
-    Attribute(String),
-    KnownValues(Vec<String>),
-}
+use crate::options::{Effect, Options};
+use crate::selector::{SchemaPath, Selector};
+use crate::{Error, Part, Rules, ident};
 
 pub(crate) struct Override {
     selector: Selector,
@@ -30,236 +18,243 @@ pub(crate) struct Override {
 }
 
 impl Override {
-    /// Says that the override has met something that it can act on.
-    pub(crate) fn apply(&self) -> &Effect {
+    fn new(text: &str, effect: &Effect) -> Result<Self, Error> {
+        check_effect(effect)?;
+        let selector = Selector::parse(text)?;
+        if matches!(effect, Effect::Include | Effect::Exclude) && !selector.is_kind() {
+            let help = "include and exclude whole kinds, as in `v1/Widget`";
+            return Err(Error::new(format!("`{text}` names a field"), help));
+        }
+        Ok(Self {
+            selector,
+            effect: effect.clone(),
+            used: Cell::new(false),
+        })
+    }
+
+    pub(crate) fn mark_used(&self) {
         self.used.set(true);
-        &self.effect
+    }
+
+    fn unused_error(&self) -> Error {
+        let of_kind = "check the kind's spelling, and that this version is served";
+        let of_type = "it must select an object or an enum; the items of a list are `list[]`";
+        let of_field = "a name in lower case renames a field, so it must select one";
+        let of_value = "it must select a field by its JSON names, or the items of one with `[]`";
+        let (name, help) = match self.effect {
+            Effect::Include => ("include", of_kind),
+            Effect::Exclude => ("exclude", of_kind),
+            Effect::RenameType(_) => ("rename", of_type),
+            Effect::RenameField(_) => ("rename", of_field),
+            Effect::Extern(_) => ("extern", of_value),
+            Effect::Derive(_) => ("derive", of_type),
+            Effect::Attribute(_) => ("attribute", of_type),
+            Effect::KnownValues(_) => ("known values", "it must select a string that has no enum"),
+        };
+        let text = &self.selector.text;
+        let message = format!("the selector `{text}` ({name}) matches nothing");
+        Error::new(message, help)
     }
 }
 
+fn check_effect(effect: &Effect) -> Result<(), Error> {
+    match effect {
+        Effect::Include | Effect::Exclude => Ok(()),
+        Effect::RenameType(name) | Effect::RenameField(name) => {
+            let wanted = "a name such as `Listener` for a type, or `pod_ip` for a field";
+            require(ident::is_plain(name), name, wanted)
+        }
+        Effect::Extern(path) => {
+            let parses = syn::parse_str::<syn::Type>(path).is_ok();
+            require(parses, path, "a type, such as `::std::net::IpAddr`")
+        }
+        Effect::Derive(path) => {
+            let parses = syn::parse_str::<syn::Path>(path).is_ok();
+            require(parses, path, "the path of one derive, such as `Eq`")
+        }
+        Effect::Attribute(text) => {
+            let parses = syn::Attribute::parse_outer.parse_str(text).is_ok();
+            require(parses, text, "an attribute, such as `#[must_use]`")
+        }
+        Effect::KnownValues(values) => {
+            require(!values.is_empty(), "[]", "a list of at least one value")
+        }
+    }
+}
+
+fn require(is_valid: bool, text: &str, wanted: &str) -> Result<(), Error> {
+    if is_valid {
+        return Ok(());
+    }
+    let message = format!("`{text}` cannot be used here");
+    Err(Error::new(message, format!("write {wanted}")))
+}
+
+/// The module that the user chose for a group.
+struct GroupModule {
+    group: String,
+    path: Vec<String>,
+    used: Cell<bool>,
+}
+
+impl GroupModule {
+    fn new(group: &str, text: &str) -> Result<Self, Error> {
+        let path = match text {
+            "self" => Vec::new(),
+            _ => text.split("::").map(str::to_owned).collect(),
+        };
+        for name in &path {
+            let is_module = ident::is_plain(name) && *name == name.to_ascii_lowercase();
+            let wanted = "a module path such as `gateway`, or `self` for the root";
+            require(is_module, text, wanted)?;
+        }
+        Ok(Self {
+            group: group.to_owned(),
+            path,
+            used: Cell::new(false),
+        })
+    }
+}
+
+/// The checked options of one source or of one [`Config`](crate::Config).
+#[derive(Default)]
 pub(crate) struct Overrides {
     pub(crate) options: Options,
     all: Vec<Override>,
-    modules: BTreeMap<String, (Vec<String>, Cell<bool>)>,
+    modules: Vec<GroupModule>,
     rules_used: Vec<Cell<bool>>,
-    /// The file and the source that hold them; none for a build script or the command line.
+    /// The `sources.yaml` and the name of the source that hold them.
     source: Option<(PathBuf, String)>,
 }
 
 impl Overrides {
-    pub(crate) fn new(options: Options, source: Option<(&Path, &str)>) -> Result<Self, Error> {
+    pub(crate) fn new(options: Options, source: Option<(PathBuf, String)>) -> Result<Self, Error> {
         let mut overrides = Self {
-            all: Vec::new(),
-            modules: BTreeMap::new(),
             rules_used: vec![Cell::new(false); options.readiness.len()],
-            source: source.map(|(file, name)| (file.to_owned(), name.to_owned())),
+            source,
             options,
+            ..Self::default()
         };
         overrides.parse().map_err(|error| overrides.blame(error))?;
         Ok(overrides)
     }
 
     fn parse(&mut self) -> Result<(), Error> {
-        let options = &self.options;
-        let mut add = |text: &str, effect| -> Result<(), Error> {
-            let selector = Selector::parse(text)?;
-            if matches!(effect, Effect::Include | Effect::Exclude) && !selector.is_kind() {
-                return Err(Error::new(
-                    format!("`{text}` names a field"),
-                    "include and exclude whole kinds, as in `v1/Widget`",
-                ));
-            }
-            self.all.push(Override {
-                selector,
-                effect,
-                used: Cell::new(false),
-            });
-            Ok(())
-        };
-        options
-            .include
-            .iter()
-            .try_for_each(|selector| add(selector, Effect::Include))?;
-        options
-            .exclude
-            .iter()
-            .try_for_each(|selector| add(selector, Effect::Exclude))?;
-        for (selector, name) in &options.rename {
-            check(
-                ident::is_plain(name),
-                name,
-                "a name such as `Listener` for a type, or `pod_ip` for a field",
-            )?;
-            let is_type = name.starts_with(|c: char| c.is_ascii_uppercase());
-            add(
-                selector,
-                if is_type {
-                    Effect::RenameType(name.clone())
-                } else {
-                    Effect::RenameField(name.clone())
-                },
-            )?;
+        for (selector, effect) in &self.options.overrides {
+            self.all.push(Override::new(selector, effect)?);
         }
-        for (selector, path) in &options.extern_types {
-            check(
-                syn::parse_str::<syn::Type>(path).is_ok(),
-                path,
-                "a type, such as `::std::net::IpAddr`",
-            )?;
-            add(selector, Effect::Extern(path.clone()))?;
-        }
-        for (selector, path) in &options.derive {
-            check(
-                syn::parse_str::<syn::Path>(path).is_ok(),
-                path,
-                "the path of one derive, such as `Eq`",
-            )?;
-            add(selector, Effect::Derive(path.clone()))?;
-        }
-        for (selector, attribute) in &options.attributes {
-            let parses =
-                syn::parse::Parser::parse_str(syn::Attribute::parse_outer, attribute).is_ok();
-            check(parses, attribute, "an attribute, such as `#[must_use]`")?;
-            add(selector, Effect::Attribute(attribute.clone()))?;
-        }
-        for (selector, values) in &options.known_values {
-            check(!values.is_empty(), "[]", "a list of at least one value")?;
-            add(selector, Effect::KnownValues(values.clone()))?;
-        }
-        for (group, path) in &options.modules {
-            let segments: Vec<String> = path
-                .split("::")
-                .filter(|_| path != "self")
-                .map(str::to_owned)
-                .collect();
-            let is_module = |name: &String| {
-                ident::is_plain(name) && !name.contains(|c: char| c.is_ascii_uppercase())
-            };
-            check(
-                segments.iter().all(is_module),
-                path,
-                "a module path such as `gateway`, or `self` for the root",
-            )?;
-            self.modules
-                .insert(group.clone(), (segments, Cell::new(false)));
+        for (group, path) in &self.options.modules {
+            self.modules.push(GroupModule::new(group, path)?);
         }
         Ok(())
     }
 
-    pub(crate) fn at<'a>(&'a self, place: &Place<'_>) -> Vec<&'a Override> {
-        self.all
-            .iter()
-            .filter(|one| one.selector.matches(place))
-            .collect()
-    }
-
-    /// Whether a version of a kind is to be generated.
-    pub(crate) fn selects(&self, kind: &Place<'_>) -> bool {
-        let (mut included, mut excluded) = (self.options.include.is_empty(), false);
-        for one in self
-            .at(kind)
-            .into_iter()
-            .filter(|one| matches!(one.effect, Effect::Include | Effect::Exclude))
-        {
-            if matches!(one.apply(), Effect::Include) {
-                included = true
-            } else {
-                excluded = true
+    fn selects(&self, kind: &SchemaPath<'_>) -> bool {
+        let mut included = self.all.iter().all(|item| item.effect != Effect::Include);
+        let mut excluded = false;
+        for item in self.all.iter().filter(|item| item.selector.matches(kind)) {
+            match item.effect {
+                Effect::Include => included = true,
+                Effect::Exclude => excluded = true,
+                _ => continue,
             }
+            item.mark_used();
         }
         included && !excluded
     }
 
-    pub(crate) fn module(&self, group: &str) -> Option<&[String]> {
-        let (path, used) = self
-            .modules
-            .get(if group.is_empty() { "core" } else { group })?;
-        used.set(true);
-        Some(path)
-    }
-
-    pub(crate) fn rules(&self, kind: &Kind) -> Option<&Rules> {
-        let found = Rules::find(&self.options.readiness, &kind.group, &kind.name)?;
-        let same = self
-            .options
-            .readiness
-            .iter()
-            .zip(&self.rules_used)
-            .filter(|(rules, _)| *rules == found);
-        same.for_each(|(_, used)| used.set(true));
-        Some(found)
-    }
-
     /// An override that did nothing is a typo, or has been overtaken by an update.
     pub(crate) fn check_used(&self) -> Result<(), Error> {
-        let unused = |what: String, remedy: &str| {
-            Err(self.blame(Error::new(format!("{what} matches nothing"), remedy)))
-        };
-        if let Some(one) = self.all.iter().find(|one| !one.used.get()) {
-            let of_kind = "check the kind's spelling, and that this version is served";
-            let of_type = "it must select an object or an enum; the items of a list are `list[]`";
-            let (name, remedy) = match one.effect {
-                Effect::Include => ("include", of_kind),
-                Effect::Exclude => ("exclude", of_kind),
-                Effect::RenameType(_) => ("rename", of_type),
-                Effect::RenameField(_) => (
-                    "rename",
-                    "a name in lower case renames a field, so it must select one",
-                ),
-                Effect::Extern(_) => (
-                    "extern",
-                    "it must select a field by its JSON names, or the items of one with `[]`",
-                ),
-                Effect::Derive(_) => ("derive", of_type),
-                Effect::Attribute(_) => ("attribute", of_type),
-                Effect::KnownValues(_) => {
-                    ("known values", "it must select a string that has no enum")
-                }
-            };
-            return unused(
-                format!("the selector `{}` ({name})", one.selector.text),
-                remedy,
-            );
+        if let Some(unused) = self.all.iter().find(|item| !item.used.get()) {
+            return Err(self.blame(unused.unused_error()));
         }
-        if let Some((group, _)) = self.modules.iter().find(|(_, (_, used))| !used.get()) {
-            return unused(
-                format!("the group `{group}` (modules)"),
-                "use the group's whole name, or `core`",
-            );
+        if let Some(unused) = self.modules.iter().find(|module| !module.used.get()) {
+            let message = format!("the group `{}` (modules) matches nothing", unused.group);
+            let help = "use the group's whole name, or `core`";
+            return Err(self.blame(Error::new(message, help)));
         }
-        match self
-            .options
-            .readiness
-            .iter()
-            .zip(&self.rules_used)
-            .find(|(_, used)| !used.get())
-        {
-            Some((rules, _)) => unused(
-                format!(
-                    "the readiness rule for {} {}",
-                    rules.api_version, rules.kind
-                ),
-                "check its apiVersion and kind",
-            ),
-            None => Ok(()),
+        if let Some(index) = self.rules_used.iter().position(|used| !used.get()) {
+            let rules = &self.options.readiness[index];
+            let (version, kind) = (&rules.api_version, &rules.kind);
+            let message = format!("the readiness rule for {version} {kind} matches nothing");
+            return Err(self.blame(Error::new(message, "check its apiVersion and kind")));
         }
+        Ok(())
     }
 
+    /// Points an error at the entry of `sources.yaml` that these come from.
     pub(crate) fn blame(&self, error: Error) -> Error {
         match &self.source {
-            Some((file, name)) => error.at(file, ["sources", name].into_iter().collect()),
+            Some((file, name)) => error.in_source(file, name),
             None => error,
         }
     }
 }
 
-fn check(is_right: bool, text: &str, wanted: &str) -> Result<(), Error> {
-    if is_right {
-        Ok(())
-    } else {
-        Err(Error::new(
-            format!("`{text}` cannot be used here"),
-            format!("write {wanted}"),
-        ))
+/// What applies to all kinds of one source.
+#[derive(Default)]
+pub(crate) struct Settings {
+    /// Its name in `sources.yaml`.
+    pub(crate) source: Option<String>,
+    /// The Cargo feature that its modules are behind.
+    pub(crate) feature: Option<String>,
+    /// The source's own, then those of the `Config`, which win. Each lookup visits all of them, so
+    /// that one which loses still counts as used.
+    pub(crate) layers: Vec<Rc<Overrides>>,
+}
+
+impl Settings {
+    pub(crate) fn options(&self) -> impl Iterator<Item = &Options> {
+        self.layers.iter().map(|layer| &layer.options)
+    }
+
+    pub(crate) fn has(&self, part: Part) -> bool {
+        self.options().all(|layer| !layer.without.contains(&part))
+    }
+
+    pub(crate) fn at(&self, path: &SchemaPath<'_>) -> Vec<&Override> {
+        let all = self.layers.iter().flat_map(|layer| &layer.all);
+        all.filter(|item| item.selector.matches(path)).collect()
+    }
+
+    /// Whether a version of a kind is to be generated.
+    pub(crate) fn selects(&self, kind: &SchemaPath<'_>) -> bool {
+        let mut selected = true;
+        for layer in &self.layers {
+            selected &= layer.selects(kind);
+        }
+        selected
+    }
+
+    /// The module that holds a group's versions, if the user chose one.
+    pub(crate) fn module(&self, group: &str) -> Option<Vec<String>> {
+        let group = if group.is_empty() { "core" } else { group };
+        let mut chosen = None;
+        for module in self.layers.iter().flat_map(|layer| &layer.modules) {
+            if module.group == group {
+                module.used.set(true);
+                chosen = Some(module.path.clone());
+            }
+        }
+        chosen
+    }
+
+    /// A kind's readiness rules, with the overrides that hold them.
+    pub(crate) fn rules(&self, kind: &Kind) -> Option<(&Rules, &Overrides)> {
+        let mut chosen = None;
+        for layer in &self.layers {
+            let all = &layer.options.readiness;
+            if let Some(found) = Rules::find(all, &kind.group, &kind.name) {
+                for (rules, used) in all.iter().zip(&layer.rules_used) {
+                    used.set(used.get() || rules == found);
+                }
+                chosen = Some((found, layer.as_ref()));
+            }
+        }
+        chosen
+    }
+
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        self.layers[0].blame(error)
     }
 }

@@ -1,62 +1,34 @@
 //! Chooses each kind's evaluator.
 
-use crdsmith_check::{Evaluator, Rules};
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use serde_json::Value;
+use crdsmith_check::Evaluator;
 
-use crate::Error;
 use crate::model::Root;
+use crate::{Error, Rules};
 
 /// The user's rules, or else the kind's contract, or else what its schema tells.
 pub(crate) fn evaluator(root: &Root<'_>) -> Result<Evaluator, Error> {
-    let found = root.overrides.iter().fold(None, |found, overrides| {
-        overrides
-            .rules(root.kind)
-            .map(|rules| (overrides, rules))
-            .or(found)
-    });
-    match found {
-        Some((overrides, rules)) => from_rules(rules, root).map_err(|error| overrides.blame(error)),
+    match root.settings.rules(root.kind) {
+        Some((rules, overrides)) => from_rules(rules, root).map_err(|error| overrides.blame(error)),
         None => Ok(Evaluator::for_kind(root.kind, root.version)),
     }
 }
 
-/// An item that fails to compile against a runtime which is too old to read this stored evaluator.
-pub(crate) fn revision_guard(stored: &Value) -> Option<TokenStream> {
-    let revision = stored["revision"]
-        .as_u64()
-        .filter(|revision| *revision > 1)?;
-    let marker = format_ident!("READS_EVALUATOR_REVISION_{revision}");
-    Some(quote!(const _: () = rt::#marker;))
-}
-
 #[cfg(feature = "cel")]
 fn from_rules(rules: &Rules, root: &Root<'_>) -> Result<Evaluator, Error> {
-    rules
-        .check(root.kind, root.version)
-        .and_then(|()| Evaluator::from_rules(rules))
-        .map_err(|error| {
-            let (kind, version) = (&root.kind.name, &root.version.name);
-            let cause = format!(
-                "the readiness rule `{}` does not fit {version}/{kind}: {}",
-                error.path(),
-                error.cause()
-            );
-            Error::new(
-                cause,
-                error
-                    .remedy()
-                    .unwrap_or("correct the expression, or exclude that version"),
-            )
-        })
+    let checked = rules.check(root.kind, root.version);
+    let evaluator = checked.and_then(|()| Evaluator::from_rules(rules));
+    evaluator.map_err(|error| {
+        let (kind, version) = (&root.kind.name, &root.version.name);
+        let (rule, cause) = (error.path(), error.cause());
+        let message = format!("the readiness rule `{rule}` does not fit {version}/{kind}: {cause}");
+        let otherwise = "correct the expression, or exclude that version";
+        Error::new(message, error.remedy().unwrap_or(otherwise)).with_source(error)
+    })
 }
 
 #[cfg(not(feature = "cel"))]
 fn from_rules(_: &Rules, root: &Root<'_>) -> Result<Evaluator, Error> {
-    let cause = format!("{} has a readiness rule in CEL", root.kind.name);
-    Err(Error::new(
-        cause,
-        "turn on the `cel` feature of crdsmith-codegen, and `validate` of crdsmith-runtime",
-    ))
+    let message = format!("{} has a readiness rule in CEL", root.kind.name);
+    let help = "turn on the `cel` feature of crdsmith-codegen, and `validate` of crdsmith-runtime";
+    Err(Error::new(message, help))
 }

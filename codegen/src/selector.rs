@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crdsmith_schema::{Kind, Version};
+
 use crate::Error;
 
 /// A step from a type to one inside it.
@@ -14,29 +16,39 @@ pub(crate) enum Step<'k> {
 
 /// Where a schema stands: in a kind, or in a named definition of an OpenAPI document.
 #[derive(Clone)]
-pub(crate) struct Place<'k> {
+pub(crate) struct SchemaPath<'k> {
     pub(crate) group: &'k str,
     pub(crate) version: &'k str,
+    /// The name of the kind or the definition.
     pub(crate) head: &'k str,
     pub(crate) steps: Vec<Step<'k>>,
 }
 
-impl<'k> Place<'k> {
-    /// The name of the last field on the way.
-    pub(crate) fn field(&self) -> Option<&'k str> {
-        self.fields().next_back()
+impl<'k> SchemaPath<'k> {
+    pub(crate) fn of_kind(kind: &'k Kind, version: &'k Version) -> Self {
+        Self {
+            group: &kind.group,
+            version: &version.name,
+            head: &kind.name,
+            steps: Vec::new(),
+        }
     }
 
-    pub(crate) fn fields(&self) -> impl DoubleEndedIterator<Item = &'k str> {
-        self.steps.iter().filter_map(|step| match step {
+    /// The name of the last field on the way.
+    pub(crate) fn field(&self) -> Option<&'k str> {
+        self.steps.iter().rev().find_map(|step| match step {
             Step::Field(name) => Some(*name),
             Step::Each => None,
         })
     }
+
+    pub(crate) fn with_version(&self) -> String {
+        format!("{}/{self}", self.version)
+    }
 }
 
 /// As a selector, without group and version.
-impl fmt::Display for Place<'_> {
+impl fmt::Display for SchemaPath<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.head)?;
         self.steps.iter().try_for_each(|step| match step {
@@ -49,7 +61,7 @@ impl fmt::Display for Place<'_> {
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(PartialEq)]
 enum Pattern {
     Field(String),
     Each,
@@ -57,7 +69,6 @@ enum Pattern {
     AnyDepth,
 }
 
-#[derive(Clone)]
 pub(crate) struct Selector {
     pub(crate) text: String,
     qualifiers: Vec<String>,
@@ -76,32 +87,13 @@ impl Selector {
     }
 
     fn try_parse(text: &str) -> Option<Self> {
-        let before_brackets = text.split('[').next()?;
-        let (qualifiers, path) = match before_brackets.rfind('/') {
-            Some(slash) => (
-                text[..slash].split('/').map(str::to_owned).collect(),
-                &text[slash + 1..],
-            ),
-            None => (Vec::new(), text),
-        };
+        let slash = text.split('[').next()?.rfind('/');
+        let (qualifiers, path) = text.split_at(slash.map_or(0, |slash| slash + 1));
+        let qualifiers: Vec<_> = qualifiers.split_terminator('/').map(String::from).collect();
         let (head, mut rest) = word(path)?;
         let mut steps = Vec::new();
         while !rest.is_empty() {
-            let (step, after) = if let Some(after) = rest.strip_prefix("[]") {
-                (Pattern::Each, after)
-            } else if let Some(quoted) = rest.strip_prefix('[') {
-                let mut strings = serde_json::Deserializer::from_str(quoted).into_iter();
-                (
-                    Pattern::Field(strings.next()?.ok()?),
-                    quoted.get(strings.byte_offset()..)?.strip_prefix(']')?,
-                )
-            } else {
-                match word(rest.strip_prefix('.')?)? {
-                    ("*", after) => (Pattern::AnyField, after),
-                    ("**", after) => (Pattern::AnyDepth, after),
-                    (name, after) => (Pattern::Field(name.to_owned()), after),
-                }
-            };
+            let (step, after) = pattern(rest)?;
             steps.push(step);
             rest = after;
         }
@@ -117,17 +109,14 @@ impl Selector {
         self.steps.is_empty()
     }
 
-    pub(crate) fn matches(&self, place: &Place<'_>) -> bool {
-        let is_group =
-            |name: &str| name == place.group || (name == "core" && place.group.is_empty());
+    pub(crate) fn matches(&self, path: &SchemaPath<'_>) -> bool {
+        let is_group = |name: &str| name == path.group || (name == "core" && path.group.is_empty());
         let qualifies = match self.qualifiers.as_slice() {
-            [either] => is_group(either) || either == place.version,
-            [group, version] => is_group(group) && version == place.version,
+            [either] => is_group(either) || either == path.version,
+            [group, version] => is_group(group) && version == path.version,
             _ => true,
         };
-        qualifies
-            && (self.head == "*" || self.head == place.head)
-            && self.matches_steps(&place.steps)
+        qualifies && (self.head == "*" || self.head == path.head) && self.matches_steps(&path.steps)
     }
 
     /// Follows every way through the `**`s at once, so that many of them cost no more than one.
@@ -136,11 +125,9 @@ impl Selector {
         reached[0] = true;
         for pattern in &self.steps {
             if *pattern == Pattern::AnyDepth {
-                let first = reached
-                    .iter()
-                    .position(|&reached| reached)
-                    .unwrap_or(reached.len());
-                reached[first..].fill(true);
+                if let Some(first) = reached.iter().position(|&reached| reached) {
+                    reached[first..].fill(true);
+                }
                 continue;
             }
             for (index, step) in steps.iter().enumerate().rev() {
@@ -157,9 +144,27 @@ impl Selector {
     }
 }
 
+/// The first step of `text`, and the text after it.
+fn pattern(text: &str) -> Option<(Pattern, &str)> {
+    if let Some(rest) = text.strip_prefix("[]") {
+        return Some((Pattern::Each, rest));
+    }
+    if let Some(quoted) = text.strip_prefix('[') {
+        let mut strings = serde_json::Deserializer::from_str(quoted).into_iter();
+        let name = strings.next()?.ok()?;
+        let rest = quoted.get(strings.byte_offset()..)?.strip_prefix(']')?;
+        return Some((Pattern::Field(name), rest));
+    }
+    Some(match word(text.strip_prefix('.')?)? {
+        ("*", rest) => (Pattern::AnyField, rest),
+        ("**", rest) => (Pattern::AnyDepth, rest),
+        (name, rest) => (Pattern::Field(name.to_owned()), rest),
+    })
+}
+
 fn word(text: &str) -> Option<(&str, &str)> {
-    Some(text.split_at(text.find(['.', '[']).unwrap_or(text.len())))
-        .filter(|(word, _)| !word.is_empty())
+    let end = text.find(['.', '[']).unwrap_or(text.len());
+    (end > 0).then(|| text.split_at(end))
 }
 
 #[cfg(test)]
@@ -174,7 +179,7 @@ mod tests {
             Step::Each,
             Step::Field("name"),
         ];
-        let place = Place {
+        let path = SchemaPath {
             group: "example.com",
             version: "v1",
             head: "Lamp",
@@ -192,19 +197,19 @@ mod tests {
             ("Lamp.spec.*.name", false),
         ] {
             assert_eq!(
-                Selector::parse(text).unwrap().matches(&place),
+                Selector::parse(text).unwrap().matches(&path),
                 expected,
                 "{text}"
             );
         }
-        for place in [
-            Place {
+        for path in [
+            SchemaPath {
                 steps: vec![Step::Field("a/b")],
-                ..place
+                ..path
             },
-            place,
+            path,
         ] {
-            assert!(Selector::parse(&place.to_string()).unwrap().matches(&place));
+            assert!(Selector::parse(&path.to_string()).unwrap().matches(&path));
         }
         for text in ["", "Lamp..spec", "Lamp[0]", "a/b/c/Lamp", "Lamp.spec["] {
             assert!(Selector::parse(text).is_err(), "{text}");

@@ -1,1 +1,43 @@
 //! Pins, caches and fetches the CRDs that a crdsmith project names in `sources.yaml`.
+//!
+//! ```no_run
+//! use crdsmith_sources::Project;
+//!
+//! if let Some(project) = Project::at("crd-sources".as_ref())? {
+//!     for name in project.sources.keys() {
+//!         println!("{name} has {} kinds", project.kinds(name)?.len());
+//!     }
+//! }
+//! # Ok::<(), crdsmith_sources::Error>(())
+//! ```
+//!
+//! Reading a project never downloads. The `fetch` feature adds `Project::{add, update, pin}`.
+
+mod cache;
+mod changes;
+#[cfg(feature = "fetch")]
+mod download;
+#[cfg(feature = "fetch")]
+mod edit;
+mod error;
+mod format;
+mod lock;
+#[cfg(feature = "fetch")]
+mod pinning;
+mod project;
+mod source;
+#[cfg(feature = "fetch")]
+mod update;
+mod url;
+
+pub use cache::Cache;
+pub use changes::Changes;
+#[cfg(feature = "fetch")]
+pub use download::Downloader;
+pub use error::Error;
+pub use lock::{Lock, TypeRecord, UnitRecord};
+pub use project::{Project, read_kinds};
+pub use source::{CrateSpec, Part, Pin, PinnedFile, SourceSpec};
+#[cfg(feature = "fetch")]
+pub use update::Update;
+pub use url::without_credentials;

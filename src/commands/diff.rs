@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use crdsmith_codegen::__cli::BrokenPromise;
+use crdsmith_codegen::BreakingChange;
 use crdsmith_schema::{Change, diff};
 use serde::Serialize;
 
@@ -36,119 +36,91 @@ pub(super) struct Line<'a> {
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         let changes = diff(&kinds::read(&self.old)?, &kinds::read(&self.new)?);
-        print(
-            &changes.iter().map(Line::from).collect::<Vec<_>>(),
-            self.output.format,
-        )?;
+        let lines: Vec<_> = changes.iter().map(Line::from).collect();
+        print(&lines, self.output.format)?;
         Ok(Answer::yes_if(!changes.iter().any(Change::is_breaking)))
     }
 }
 
 impl<'a> From<&'a Change> for Line<'a> {
-    fn from(
-        one @ Change {
-            group,
-            kind,
-            version,
-            path,
-            change,
-            message,
-            ..
-        }: &'a Change,
-    ) -> Self {
-        let all = [
-            ("manifests", one.breaks_manifests),
-            ("code", one.breaks_code),
-            ("struct-fields", one.breaks_struct_fields),
-        ];
-        let breaks = all
-            .into_iter()
-            .filter_map(|(what, can)| can.then_some(what))
-            .collect();
+    fn from(change: &'a Change) -> Self {
+        let mut breaks = Vec::new();
+        for (what, can_break) in [
+            ("manifests", change.breaks_manifests),
+            ("code", change.breaks_code),
+            ("struct-fields", change.breaks_struct_fields),
+        ] {
+            if can_break {
+                breaks.push(what);
+            }
+        }
         Self {
-            group,
-            kind,
-            version,
-            path,
-            change,
-            breaking: one.is_breaking(),
+            group: &change.group,
+            kind: &change.kind,
+            version: &change.version,
+            path: &change.path,
+            change: change.change,
+            breaking: change.is_breaking(),
             breaks,
-            message,
+            message: &change.message,
         }
     }
 }
 
-impl<'a> From<&'a BrokenPromise> for Line<'a> {
-    fn from(
-        BrokenPromise {
-            group,
-            kind,
-            version,
-            path,
-            change,
-            message,
-        }: &'a BrokenPromise,
-    ) -> Self {
+impl<'a> From<&'a BreakingChange> for Line<'a> {
+    fn from(change: &'a BreakingChange) -> Self {
         Self {
-            group,
-            kind,
-            version,
-            path,
-            change,
+            group: &change.group,
+            kind: &change.kind,
+            version: &change.version,
+            path: &change.path,
+            change: change.change,
             breaking: true,
             breaks: vec!["code"],
-            message,
+            message: &change.message,
         }
+    }
+}
+
+impl Line<'_> {
+    fn row(&self) -> [String; 4] {
+        let breaks = match self.breaks.as_slice() {
+            [] => "-".to_owned(),
+            all => all.join(", "),
+        };
+        let change = match self.path {
+            "" => self.message.to_owned(),
+            path => format!("{path}: {}", self.message),
+        };
+        [self.kind.into(), self.version.into(), breaks, change]
     }
 }
 
 pub(super) fn print(lines: &[Line<'_>], format: Format) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    match format {
-        Format::Json => lines
-            .iter()
-            .try_for_each(|line| output::json_line(&mut out, line))?,
-        Format::Text if lines.is_empty() => writeln!(out, "No changes.")?,
-        Format::Text => {
-            let row = |Line {
-                           kind,
-                           version,
-                           path,
-                           breaks,
-                           message,
-                           ..
-                       }: &Line<'_>| {
-                let breaks = if breaks.is_empty() {
-                    "-".to_owned()
-                } else {
-                    breaks.join(", ")
-                };
-                let what = if path.is_empty() {
-                    (*message).to_owned()
-                } else {
-                    format!("{path}: {message}")
-                };
-                [(*kind).to_owned(), (*version).to_owned(), breaks, what]
-            };
-            output::table(
-                &mut out,
-                ["KIND", "VERSION", "CAN BREAK", "CHANGE"],
-                &lines.iter().map(row).collect::<Vec<_>>(),
-            )?;
-            let [manifests, code, fields] = ["manifests", "code", "struct-fields"].map(|what| {
-                lines
-                    .iter()
-                    .filter(|line| line.breaks.contains(&what))
-                    .count()
-            });
-            writeln!(
-                out,
-                "\nChanges: {}. Can break manifests: {manifests}. Can break Rust code: {code}.",
-                lines.len()
-            )?;
-            if fields > 0 {
-                writeln!(out, "Struct fields that become an Option: {fields}.")?;
-            }
+    if format == Format::Json {
+        for line in lines {
+            output::json_line(&mut out, line)?;
+        }
+    } else if lines.is_empty() {
+        writeln!(out, "No changes.")?;
+    } else {
+        let rows: Vec<_> = lines.iter().map(Line::row).collect();
+        output::table(&mut out, ["KIND", "VERSION", "CAN BREAK", "CHANGE"], &rows)?;
+        let count = |what| {
+            lines
+                .iter()
+                .filter(|line| line.breaks.contains(&what))
+                .count()
+        };
+        let (all, manifests, code) = (lines.len(), count("manifests"), count("code"));
+        writeln!(
+            out,
+            "\nChanges: {all}. Can break manifests: {manifests}. Can break Rust code: {code}."
+        )?;
+        let fields = count("struct-fields");
+        if fields > 0 {
+            writeln!(out, "Struct fields that become an Option: {fields}.")?;
         }
     }
     out.flush()

@@ -1,9 +1,10 @@
 //! `crdsmith sync`.
 
-use crdsmith_codegen::__cli::{Changes, Project};
+use crdsmith_sources::{Cache, Downloader, Project};
 
+use super::generate::report::warn;
 use crate::kinds::Bundled;
-use crate::sources::{DEFAULT_FOLDER, Downloader, ProjectArgs, pin_all};
+use crate::sources::{DEFAULT_FOLDER, ProjectArgs, downloader};
 use crate::{Answer, output};
 
 /// Download what sources.yaml lists and the bundled CRDs, and check them against their pins
@@ -15,39 +16,35 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        let downloader = Downloader::new();
-        let fetch_bundled = || {
-            Bundled::pins()?
-                .iter()
-                .try_for_each(|file| downloader.fetch(file).map(drop))
-        };
-        if self.project.folder.as_os_str() == DEFAULT_FOLDER
-            && Project::at(&self.project.folder)?.is_none()
-        {
-            fetch_bundled()?;
+        let downloader = downloader();
+        let folder = &self.project.folder;
+        if folder.as_os_str() == DEFAULT_FOLDER && Project::at(folder)?.is_none() {
+            fetch_bundled(&downloader)?;
             output::note(
                 "The bundled CRDs are cached, so `crdsmith validate` has all their rules.",
             );
             return Ok(Answer::Yes);
         }
-        let (mut project, mut changes) = (self.project.open()?, Changes::default());
-        pin_all(&mut project, &[], &downloader, &mut changes)?;
-        // A build script reads the names in the lock, and cannot write them.
-        for warning in project.record_names()? {
-            output::note(format_args!(
-                "warning: {}",
-                crdsmith_schema::printable(&warning)
-            ));
+        let mut project = self.project.open()?;
+        project.pin(&downloader)?;
+        for warning in crdsmith_codegen::record_names(&mut project)? {
+            warn(&warning);
         }
-        project.write_lock(&mut changes)?;
-        changes.commit()?;
+        project.changes.commit()?;
         output::note(format_args!("{} is in sync.", project.folder.display()));
         // A project's own mirror need not hold these.
-        if let Err(error) = fetch_bundled() {
+        if let Err(error) = fetch_bundled(&downloader) {
             output::note(format_args!(
-                "warning: `crdsmith validate` will lack rules of the bundled kinds: {error:#}"
+                "warning: `crdsmith validate` will lack rules of the bundled kinds: {error}"
             ));
         }
         Ok(Answer::Yes)
     }
+}
+
+fn fetch_bundled(downloader: &Downloader) -> anyhow::Result<()> {
+    for file in Bundled::pins()? {
+        file.fetch(&Cache::default(), downloader)?;
+    }
+    Ok(())
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crdsmith_check::__private::nearest;
-use crdsmith_codegen::__cli::{Lock, PinnedFile, Project};
 use crdsmith_schema::{Kind, Source, version_priority};
+use crdsmith_sources::{Cache, Lock, PinnedFile, Project};
 
 use super::project::LazyFile;
 
@@ -95,7 +95,9 @@ impl Bundled {
             .iter()
             .filter(|file| file.url.contains(&format!("/{group}_")))
         {
-            let Some(bytes) = file.cached() else { continue };
+            let Some(bytes) = file.cached(&Cache::default()) else {
+                continue;
+            };
             let whole = LazyFile::new(Source::new(&file.url, bytes)?).find(group, name)?;
             if !whole.is_empty() {
                 return Ok(whole);

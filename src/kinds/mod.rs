@@ -12,8 +12,8 @@ use std::sync::Arc;
 pub(crate) use bundled::Bundled;
 pub(crate) use cluster::FromClusterArgs;
 use crdsmith_check::Rules;
-use crdsmith_codegen::__cli::Project;
 use crdsmith_schema::{Kind, Source, files, split_api_version};
+use crdsmith_sources::Project;
 pub(crate) use definitions::{defined_kinds, is_definition, may_define_kinds};
 use rayon::prelude::*;
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crdsmith_check::Rules;
-use crdsmith_codegen::__cli::Project;
 use crdsmith_schema::{Error, Kind, Source, files};
+use crdsmith_sources::Project;
 
 #[derive(Default)]
 pub(super) struct ProjectKinds {
@@ -62,12 +62,7 @@ impl ProjectKinds {
         };
         kinds.rules = rules(&project);
         for name in project.sources.keys() {
-            let pinned = project.pinned_files(name).and_then(|all| {
-                all.into_iter()
-                    .map(|file| project.read_pinned(name, file))
-                    .collect::<Result<Vec<_>, _>>()
-            });
-            match pinned {
+            match project.downloads(name) {
                 Ok(sources) => kinds.files.extend(sources.into_iter().map(LazyFile::new)),
                 // Its kinds are then unchecked, which the report says.
                 Err(error) => tracing::warn!(

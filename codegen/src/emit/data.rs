@@ -5,179 +5,138 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
-use super::docs::{self, Docs, code};
+use super::docs::{self, Docs};
+use super::markdown::{self, code};
+use super::roots;
 use super::scope::Scope;
-use super::{name, not_rust, roots};
-use crate::model::{Body, Field, Origin, Presence, Shape, Type, TypeId};
-use crate::naming::ident;
+use super::syntax::{self, name, not_rust};
+use crate::model::{Body, Field, Origin, Shape, Type, TypeId};
 use crate::selector::Step;
-use crate::{Error, Part};
-
-/// A user's derive of one of these would clash with ours.
-const ON_STRUCTS: &str = "Clone Debug Default PartialEq Serialize Deserialize JsonSchema";
-const ON_ENUMS: &str = "Clone Debug Default PartialEq Serialize Deserialize JsonSchema Eq Hash";
+use crate::{Error, Part, ident};
 
 pub(super) fn items(
-    scope: &Scope<'_, '_>,
+    scope: &Scope<'_>,
     id: TypeId,
     evaluator: Option<&Evaluator>,
 ) -> Result<TokenStream, Error> {
-    let one = &scope.types[id];
+    let ty = &scope.types[id];
     if scope.unit.k8s_openapi_types {
-        return Ok(one
-            .definition
-            .map(|definition| borrowed(scope, id, definition))
-            .unwrap_or_default());
+        return Ok(reexport(scope, id).unwrap_or_default());
     }
-    let docs = type_docs(scope, id, evaluator);
-    let ours = if one.is_struct() {
-        ON_STRUCTS
-    } else {
-        ON_ENUMS
-    };
-    let derives = one.derives.iter().filter(|path| {
-        !ours
-            .split(' ')
-            .any(|ours| path.rsplit("::").next() == Some(ours))
-    });
-    let derives = derives
-        .map(|path| path.parse::<TokenStream>())
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(not_rust)?;
-    let attributes = one
-        .attributes
-        .iter()
-        .filter(|text| one.is_struct() || **text != "#[non_exhaustive]");
-    let attributes = attributes
-        .map(|text| text.parse::<TokenStream>())
-        .collect::<Result<TokenStream, _>>()
-        .map_err(not_rust)?;
-    let definition = match &one.body {
+    let mut derives = TokenStream::new();
+    for path in ty.derives.iter().filter(|path| !is_implemented(ty, path)) {
+        let path: TokenStream = path.parse().map_err(not_rust)?;
+        derives.extend(quote!(, #path));
+    }
+    let mut attributes = TokenStream::new();
+    for &text in &ty.attributes {
+        if ty.is_struct() || text != "#[non_exhaustive]" {
+            attributes.extend(text.parse::<TokenStream>().map_err(not_rust)?);
+        }
+    }
+    let definition = match &ty.body {
         Body::Struct(_) => {
-            let (deprecation, body) = (roots::deprecation(scope, id), record(scope, id));
-            quote!(#[derive(Clone, Default, PartialEq #(, #derives)*)] #attributes #deprecation #body)
+            let (deprecation, body) = (roots::deprecation(scope, id), structure(scope, id));
+            quote!(#[derive(Clone, Default, PartialEq #derives)] #attributes #deprecation #body)
         }
         Body::Enum { values, .. } => {
-            let body = choice(scope, id, values);
-            quote!(#[derive(Clone #(, #derives)*)] #attributes #[non_exhaustive] #body)
+            let body = enumeration(scope, id, values);
+            quote!(#[derive(Clone #derives)] #attributes #[non_exhaustive] #body)
         }
     };
-    let json_schema = json_schema(scope, id);
+    let (docs, json_schema) = (type_docs(scope, id, evaluator), json_schema(scope, id));
     Ok(quote!(#docs #definition #json_schema))
 }
 
-/// `io.k8s.api.core.v1.Pod` is `k8s_openapi::api::core::v1::Pod`.
-fn borrowed(scope: &Scope<'_, '_>, id: TypeId, definition: &str) -> TokenStream {
-    let (modules, original) = definition
-        .trim_start_matches("io.k8s.")
-        .rsplit_once('.')
-        .unwrap_or_default();
-    let modules = modules.split('.').map(|module| name(&ident::snake(module)));
-    let alias = (original != scope.local(id))
-        .then(|| scope.name(id))
-        .into_iter();
-    let original = name(&ident::kind(original));
-    quote!(pub use rt::k8s_openapi::#(#modules::)*#original #(as #alias)*;)
-}
-
-pub(super) fn description(
-    scope: &Scope<'_, '_>,
-    text: Option<&String>,
-    clean: fn(&str) -> String,
-) -> String {
-    text.filter(|_| scope.has(Part::Docs))
-        .map(|text| clean(text))
-        .unwrap_or_default()
-}
-
-fn type_docs(scope: &Scope<'_, '_>, id: TypeId, evaluator: Option<&Evaluator>) -> Docs {
-    let one = &scope.types[id];
-    let described = Docs::new(description(
-        scope,
-        one.site().schema.description.as_ref(),
-        docs::prose,
-    ));
-    if one.origin == Origin::Root {
-        return roots::docs(scope, id, evaluator, described);
+/// Whether a user's derive would clash with a trait that the type has anyway.
+fn is_implemented(ty: &Type<'_>, derive: &str) -> bool {
+    match derive.rsplit("::").next().unwrap_or(derive) {
+        "Clone" | "Debug" | "Default" | "PartialEq" => true,
+        "Serialize" | "Deserialize" | "JsonSchema" => true,
+        "Eq" | "Hash" => !ty.is_struct(),
+        _ => false,
     }
-    described
-        .and(whereabouts(one))
-        .and(roots::reference_link(scope, id))
 }
 
-fn whereabouts(one: &Type<'_>) -> String {
-    let mut places: Vec<String> = Vec::new();
-    for place in one.sites.iter().map(|site| site.place.to_string()) {
-        if !places.contains(&place) {
-            places.push(place);
+/// `io.k8s.api.core.v1.Pod` is `k8s_openapi::api::core::v1::Pod`.
+fn reexport(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
+    let definition = scope.types[id].definition?.trim_start_matches("io.k8s.");
+    let (modules, original) = definition.rsplit_once('.').unwrap_or_default();
+    let modules = modules.split('.').map(|module| name(&ident::snake(module)));
+    let item = syntax::import(&ident::kind(original), scope.local(id));
+    Some(quote!(pub use rt::k8s_openapi::#(#modules::)*#item;))
+}
+
+fn description(scope: &Scope<'_>, text: Option<&String>) -> Docs {
+    match text {
+        Some(text) if scope.has(Part::Docs) => Docs::new(&markdown::prose(text)),
+        _ => Docs::default(),
+    }
+}
+
+fn type_docs(scope: &Scope<'_>, id: TypeId, evaluator: Option<&Evaluator>) -> Docs {
+    let ty = &scope.types[id];
+    let mut docs = description(scope, ty.site().schema.description.as_ref());
+    if ty.origin == Origin::Root {
+        roots::describe(scope.root_of(id), &mut docs);
+    } else {
+        docs.push(&format!("The value at {}.", first_paths(ty)));
+    }
+    docs.push(&roots::reference_link(scope, id));
+    if let Some(evaluator) = evaluator {
+        docs.push("# Readiness");
+        docs.push(&markdown::prose(&evaluator.describe()));
+    }
+    docs
+}
+
+fn first_paths(ty: &Type<'_>) -> String {
+    let mut paths = Vec::new();
+    let mut shown = Vec::new();
+    for path in ty.sites.iter().map(|site| site.path.to_string()) {
+        if paths.contains(&path) {
+            continue;
         }
-        if places.len() > 3 {
+        if paths.len() == 3 {
+            shown.push("and elsewhere".to_owned());
             break;
         }
+        shown.push(code(&path));
+        paths.push(path);
     }
-    let more = if places.len() > 3 {
-        ", and elsewhere"
-    } else {
-        ""
-    };
-    format!(
-        "The value at {}{more}.",
-        places
-            .iter()
-            .take(3)
-            .map(|place| code(place))
-            .collect::<Vec<_>>()
-            .join(", ")
-    )
+    shown.join(", ")
 }
 
-pub(super) fn field_type(scope: &Scope<'_, '_>, field: &Field<'_>) -> TokenStream {
-    let value = scope.data_type(&field.shape, field.boxed);
-    if is_optional(field) {
-        scope.option(&value)
-    } else {
-        value
-    }
-}
-
-/// A nullable field is, even when required, since one `Option` alone would write null as absent.
-pub(super) fn is_optional(field: &Field<'_>) -> bool {
-    field.presence != Presence::Required || matches!(field.shape, Shape::Nullable(_))
-}
-
-fn record(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
-    let (one, members, type_name) = (
-        &scope.types[id],
-        &scope.names.records[id].members,
-        scope.name(id),
-    );
-    let (mut fields, mut table, mut getters) = (Vec::new(), Vec::new(), Vec::new());
+fn structure(scope: &Scope<'_>, id: TypeId) -> TokenStream {
+    let (ty, type_name) = (&scope.types[id], scope.name(id));
     let mut identity = TokenStream::new();
-    if one.origin == Origin::Root {
+    let mut fields = TokenStream::new();
+    let mut table = Vec::new();
+    let mut getters = TokenStream::new();
+    if ty.origin == Origin::Root {
         let root = scope.root_of(id);
         let (api_version, kind) = (root.kind.api_version(root.version), &root.kind.name);
         identity = quote!(#api_version #kind);
-        fields
-            .push(quote!(#[doc = " The object's name, namespace, labels and the like."] pub metadata: rt::ObjectMeta));
+        fields = quote! {
+            #[doc = " The object's name, namespace, labels and the like."]
+            pub metadata: rt::ObjectMeta,
+        };
         table.push(quote!(metadata "metadata"));
     }
-    for (json, field) in one.fields() {
-        let (member, rust_type) = (name(&members[json]), field_type(scope, field));
-        let text = field
-            .schemas
-            .iter()
-            .find_map(|schema| schema.description.as_ref());
-        let docs = Docs::new(description(scope, text, docs::prose))
-            .and(format!("{}. {}", code(json), docs::facts(field)).trim_end());
+    for (json, field) in ty.fields() {
+        let member = &scope.names.records[id].members[json];
+        getters.extend(default_getter(scope, member, field));
+        let mut docs = description(scope, field.description());
+        docs.push(&format!("{}.{}", code(json), docs::facts(field)));
+        let (member, rust_type) = (name(member), scope.field_type(field));
         let wrapper = field.shape.has_extern().then(|| quote!(Foreign));
-        fields.push(quote!(#docs pub #member: #rust_type));
+        fields.extend(quote!(#docs pub #member: #rust_type,));
         table.push(quote!(#member #json #wrapper));
-        getters.extend(getter(scope, &members[json], field));
     }
-    let getters = (!getters.is_empty()).then(|| quote!(impl #type_name { #(#getters)* }));
+    let getters = (!getters.is_empty()).then(|| quote!(impl #type_name { #getters }));
     quote! {
         pub struct #type_name {
-            #(#fields,)*
+            #fields
             #[doc = " Fields that the schema does not declare."]
             pub unknown_fields: rt::UnknownFields,
         }
@@ -186,56 +145,47 @@ fn record(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
     }
 }
 
-fn getter(scope: &Scope<'_, '_>, member: &str, field: &Field<'_>) -> Option<TokenStream> {
-    let default = field
-        .default()
-        .filter(|_| is_optional(field) && !field.shape.has_extern())?;
-    let stem = member
-        .strip_suffix('_')
-        .filter(|stem| !ident::is_plain(stem))
-        .unwrap_or(member);
-    let (method, member) = (name(&format!("{stem}_or_default")), name(member));
-    let literal = match (&field.shape, default) {
-        (Shape::Bool, Value::Bool(value)) => Some(quote!(#value)),
-        (Shape::I32 | Shape::I64, _) => default
-            .as_i64()
-            .map(Literal::i64_unsuffixed)
-            .map(|value| quote!(#value)),
-        _ => None,
+fn default_getter(scope: &Scope<'_>, member: &str, field: &Field<'_>) -> Option<TokenStream> {
+    let default = field.default()?;
+    if !field.is_optional() || field.shape.has_extern() {
+        return None;
+    }
+    let stem = match member.strip_suffix('_') {
+        Some(keyword) if !ident::is_plain(keyword) => keyword,
+        _ => member,
     };
-    let (output, body) = match (literal, default) {
-        (Some(literal), _) => (
-            scope.data_type(&field.shape, false),
-            quote!(self.#member.unwrap_or(#literal)),
-        ),
-        (_, Value::String(text)) if field.shape == Shape::Text => (
-            quote!(&str),
-            quote!(self.#member.as_deref().unwrap_or(#text)),
-        ),
+    let (method, member) = (name(&format!("{stem}_or_default")), name(member));
+    let json = docs::json(default);
+    let mut output = scope.data_type(&field.shape, field.boxed);
+    let body = match (&field.shape, default, default.as_i64()) {
+        (Shape::Bool, Value::Bool(flag), _) => quote!(self.#member.unwrap_or(#flag)),
+        (Shape::I32 | Shape::I64, _, Some(number)) => {
+            let number = Literal::i64_unsuffixed(number);
+            quote!(self.#member.unwrap_or(#number))
+        }
+        (Shape::Text, Value::String(text), _) => {
+            output = quote!(&str);
+            quote!(self.#member.as_deref().unwrap_or(#text))
+        }
         _ => {
-            let json = docs::json(default);
-            let body = quote!(::core::clone::Clone::clone(&self.#member).unwrap_or_else(|| rt::default(#json)));
-            (scope.data_type(&field.shape, field.boxed), body)
+            quote!(::core::clone::Clone::clone(&self.#member).unwrap_or_else(|| rt::default(#json)))
         }
     };
-    let docs = Docs::new(format!(
+    let docs = Docs::new(&format!(
         "The field, or the default that the server would give it: {}.",
-        code(&docs::json(default))
+        code(&json)
     ));
     Some(quote!(#docs #[inline] pub fn #method(&self) -> #output { #body }))
 }
 
-fn choice(scope: &Scope<'_, '_>, id: TypeId, values: &[&str]) -> TokenStream {
-    let (members, type_name, string) = (
-        &scope.names.records[id].members,
-        scope.name(id),
-        scope.string(),
-    );
+fn enumeration(scope: &Scope<'_>, id: TypeId, values: &[&str]) -> TokenStream {
+    let members = &scope.names.records[id].members;
+    let (type_name, string) = (scope.name(id), scope.string());
     // In the order of their text, so that reordering a schema's list changes nothing.
     let mut values = values.to_vec();
     values.sort_unstable();
     let variants: Vec<_> = values.iter().map(|value| name(&members[*value])).collect();
-    let docs = values.iter().map(|value| Docs::new(code(value)));
+    let docs = values.iter().map(|value| Docs::new(&code(value)));
     quote! {
         pub enum #type_name {
             #(#docs #variants,)*
@@ -247,21 +197,19 @@ fn choice(scope: &Scope<'_, '_>, id: TypeId, values: &[&str]) -> TokenStream {
 }
 
 /// The schema is the one at the path where the type has the most fields, which matters once it has widened.
-fn json_schema(scope: &Scope<'_, '_>, id: TypeId) -> Option<TokenStream> {
+fn json_schema(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
     let sites = scope.types[id].sites.iter().rev();
     let site =
         sites.max_by_key(|site| (site.schema.properties.len(), site.schema.enum_values.len()))?;
     let root = &scope.unit.roots[site.root];
     root.schemas?;
     let root_id = scope.names.roots[site.root];
-    let root_type = match root.module == scope.module {
-        true => scope.data(root_id),
-        false => {
-            let name = scope.names.visible[root.module][&root_id].clone();
-            scope.path_from_root(
-                &[scope.unit.modules[root.module].path.clone(), vec![name]].concat(),
-            )
-        }
+    let root_type = if root.module == scope.module {
+        scope.data(root_id)
+    } else {
+        let module = scope.path_from_root(&scope.unit.modules[root.module].path);
+        let name = name(&scope.names.visible[root.module][&root_id]);
+        quote!(#module::#name)
     };
     let steps = site.route.iter().map(|step| match step {
         Step::Field(name) => *name,

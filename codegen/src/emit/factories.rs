@@ -3,170 +3,137 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::data::description;
-use super::docs::{self, Docs, code};
-use super::methods::{self, Method};
+use super::docs::{self, Docs};
+use super::markdown::{self, code};
+use super::methods::Methods;
+use super::roots;
 use super::scope::Scope;
-use super::{name, print, roots};
-use crate::model::{Body, Origin, Presence, TypeId};
+use super::syntax::{name, print};
+use crate::model::{Body, Origin, TypeId};
 use crate::naming::members::{self, Setter};
-use crate::{Error, core_types};
+use crate::{Error, Part, core_types};
 
-pub(super) fn items(scope: &Scope<'_, '_>, id: TypeId) -> Result<String, Error> {
-    let (one, record) = (&scope.types[id], &scope.names.records[id]);
+pub(super) fn items(scope: &Scope<'_>, id: TypeId) -> Result<String, Error> {
+    let ty = &scope.types[id];
     let (factory, target, data) = (scope.name(id), scope.target(id), scope.data(id));
-    if let Body::Enum { open, .. } = one.body {
+    if let Body::Enum { open, .. } = ty.body {
         let string = scope.string();
         let text = open.then(|| quote!(, &str, #string));
-        return print([quote!(rt::input! { #target: #data #text })]);
+        return print(quote!(rt::input! { #target: #data #text }));
     }
-    let setters = members::setters(one, scope.types);
-    let names = if one.origin == Origin::Root {
-        &record.setters
-    } else {
-        &record.members
-    };
-    let setters: Vec<_> = setters
-        .iter()
-        .map(|setter| (setter, members::method(&names[&setter.key])))
-        .collect();
-    let methods = setters
-        .iter()
-        .map(|(setter, method)| self::setter(scope, setter, method));
-    let constructor = constructor(scope, id, &setters);
+    let setters = members::setters(ty, scope.types);
+    let mut methods = Methods::default();
+    for setter in &setters {
+        let (docs, name) = (setter_docs(scope, setter), method(scope, id, setter));
+        let input = scope.input_type(&setter.field.shape);
+        methods.setter(&docs, &name, &setter.path, &input);
+    }
 
-    let lookalikes = record
-        .accepts
-        .iter()
-        .filter_map(|core| core_types::by_name(core))
-        .filter_map(|core| core.path().parse::<TokenStream>().ok());
-    let docs = Docs::new(format!(
+    let constructor = constructor(scope, id, &setters);
+    let accepted = scope.names.records[id].accepts.iter();
+    let accepted = accepted.filter_map(|core| core_types::by_name(core)?.path().parse().ok());
+    let accepted: Vec<TokenStream> = accepted.collect();
+    let docs = Docs::new(&format!(
         "Puts together one {}. Start with [`{}()`].",
         code(scope.local(id)),
         scope.constructor(id)
     ));
-    let object = (one.origin == Origin::Root).then(|| {
-        let reference = scope.reference(id);
-        let validate = scope
-            .root_of(id)
-            .schemas
-            .map(|_| quote!(rt::validate! { factory #factory, #target }));
-        let data = (!scope.unit.k8s_openapi_types)
-            .then(|| quote!(rt::object_factory! { data #data, #reference }));
-        quote!(rt::object_factory! { #factory, #reference, #target } #data #validate)
-    });
-    let items = quote! {
+    let mut items = quote! {
         #constructor
         #docs
         #[must_use]
         pub struct #factory(rt::Draft);
         rt::factory! { #factory, #target, #data }
-        rt::input! { #target: #data #(, rt::k8s_openapi::#lookalikes)* }
-        #object
+        rt::input! { #target: #data #(, rt::k8s_openapi::#accepted)* }
     };
-    Ok(print([items])? + &methods::block(&factory, methods))
-}
-
-fn setter<'a>(scope: &Scope<'_, '_>, setter: &'a Setter<'_, '_>, method: &str) -> Method<'a> {
-    let text = setter
-        .field
-        .schemas
-        .iter()
-        .find_map(|schema| schema.description.as_ref());
-    let sentences = [
-        format!("Sets {}.", code(&setter.key)),
-        description(scope, text, docs::summary),
-        docs::facts(setter.field),
-    ];
-    let docs = Docs::new(
-        sentences
-            .into_iter()
-            .filter(|sentence| !sentence.is_empty())
-            .collect::<Vec<_>>()
-            .join(" "),
-    );
-    Method::Setter {
-        name: name(method),
-        docs,
-        path: &setter.path,
-        input: scope.input_type(&setter.field.shape),
+    if ty.origin == Origin::Root {
+        let reference = scope.reference(id);
+        items.extend(quote!(
+            rt::object_factory! { #factory, #reference, #target }
+        ));
+        if !scope.unit.k8s_openapi_types {
+            items.extend(quote!(rt::object_factory! { data #data, #reference }));
+        }
+        if scope.root_of(id).schemas.is_some() {
+            items.extend(quote!(rt::validate! { factory #factory, #target }));
+        }
     }
+    Ok(print(items)? + &methods.block(&factory))
 }
 
-fn constructor(
-    scope: &Scope<'_, '_>,
-    id: TypeId,
-    setters: &[(&Setter<'_, '_>, String)],
-) -> TokenStream {
-    let (one, arguments) = (&scope.types[id], &scope.names.records[id].arguments);
-    let (is_root, spreads_spec) = (
-        one.origin == Origin::Root,
-        members::spec_of(one, scope.types).is_some(),
-    );
-    let (mut parameters, mut calls) = (Vec::new(), Vec::new());
+fn method(scope: &Scope<'_>, id: TypeId, setter: &Setter<'_, '_>) -> String {
+    let record = &scope.names.records[id];
+    members::method(match scope.types[id].origin {
+        Origin::Root => &record.setters[&setter.key],
+        Origin::Definition | Origin::Inline => &record.members[&setter.key],
+    })
+}
+
+fn setter_docs(scope: &Scope<'_>, setter: &Setter<'_, '_>) -> Docs {
+    let mut text = format!("Sets {}.", code(&setter.key));
+    if scope.has(Part::Docs)
+        && let Some(description) = setter.field.description()
+    {
+        text = format!("{text} {}", markdown::summary(description));
+    }
+    Docs::new(&[text.trim_end(), &docs::facts(setter.field)].concat())
+}
+
+fn constructor(scope: &Scope<'_>, id: TypeId, setters: &[Setter<'_, '_>]) -> TokenStream {
+    let ty = &scope.types[id];
+    let arguments = &scope.names.records[id].arguments;
+    let method = |setter| method(scope, id, setter);
+    let mut parameters = Vec::new();
     let mut draft = quote!(rt::Draft::empty());
-    if is_root {
+    if ty.origin == Origin::Root {
         let (string, target) = (scope.string(), scope.target(id));
-        let start = spreads_spec.then(|| quote!(.start(&["spec"])));
+        let start = members::spec_of(ty, scope.types).map(|_| quote!(.start(&["spec"])));
         parameters.push(quote!(name: impl rt::Input<#string>));
         draft = quote!(rt::Draft::object(<#target as rt::HasKind>::kind_info(), name) #start);
     }
-    for (setter, method) in arguments
-        .iter()
-        .filter_map(|key| setters.iter().find(|(setter, _)| setter.key == *key))
-    {
-        let mut parameter = method.clone();
-        while is_root
-            && (parameter == "name"
-                || (parameter != *method && setters.iter().any(|(_, other)| *other == parameter)))
-        {
-            parameter.insert_str(0, "spec_");
+
+    let mut calls = Vec::new();
+    for key in arguments {
+        let Some(setter) = setters.iter().find(|setter| setter.key == *key) else {
+            continue;
+        };
+        let mut parameter = method(setter);
+        // A root's own name is already a parameter.
+        if ty.origin == Origin::Root && parameter == "name" {
+            while setters.iter().any(|other| method(other) == parameter) {
+                parameter.insert_str(0, "spec_");
+            }
         }
-        let (parameter, method, input) = (
-            name(&parameter),
-            name(method),
-            scope.input_type(&setter.field.shape),
-        );
+        let (parameter, method) = (name(&parameter), name(&method(setter)));
+        let input = scope.input_type(&setter.field.shape);
         parameters.push(quote!(#parameter: impl rt::Input<#input>));
         calls.push(quote!(.#method(#parameter)));
     }
-    let is_left = |(setter, _): &&(&Setter<'_, '_>, String)| {
-        setter.field.presence == Presence::Required
-            && !arguments.contains(&setter.key)
-            && (!spreads_spec || setter.path != ["spec"])
-    };
-    let left: Vec<_> = setters.iter().filter(is_left).collect();
-    let paths = left
-        .iter()
-        .map(|(setter, _)| &setter.path)
-        .map(|path| quote!(&[#(#path),*]));
-    let still_needed = match left.as_slice() {
-        [] => String::new(),
-        _ => format!(
-            "These setters must be called: {}.",
-            left.iter()
-                .map(|(_, method)| code(method))
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
-    };
-    let docs = Docs::new(format!("Starts a new {}.", code(scope.local(id)))).and(still_needed);
-    let docs = if scope.unit.k8s_openapi_types {
-        docs.and(roots::reference_link(scope, id))
-    } else {
-        docs
-    };
-    let (function, factory, deprecation) = (
-        scope.constructor(id),
-        scope.name(id),
-        roots::deprecation(scope, id),
-    );
+
+    let mut still_required = Vec::new();
+    for setter in setters {
+        if setter.is_required && !arguments.contains(&setter.key) {
+            let path = &setter.path;
+            draft.extend(quote!(.require(&[#(#path),*])));
+            still_required.push(code(&method(setter)));
+        }
+    }
+    let mut docs = Docs::new(&format!("Starts a new {}.", code(scope.local(id))));
+    if !still_required.is_empty() {
+        let list = still_required.join(", ");
+        docs.push(&format!("These setters must be called: {list}."));
+    }
+    if scope.unit.k8s_openapi_types {
+        docs.push(&roots::reference_link(scope, id));
+    }
+    let (function, factory) = (scope.constructor(id), scope.name(id));
+    let deprecation = roots::deprecation(scope, id);
     quote! {
         #docs
         #deprecation
         #[inline]
         pub fn #function(#(#parameters),*) -> #factory {
-            #factory(#draft #(.require(#paths))*) #(#calls)*
+            #factory(#draft) #(#calls)*
         }
     }
 }

@@ -1,86 +1,50 @@
-//! Setters and getters, written as text. They have one shape and are most of the output, so parsing them only to
-//! print them would take a quarter of the generator's time.
-
-use std::fmt::{self, Display};
+//! Setters and getters, written as text. They have one shape and are most of the output, so parsing
+//! them only to print them would take a quarter of the generator's time.
 
 use proc_macro2::{Ident, Literal, TokenStream};
 
 use super::docs::Docs;
 
-pub(super) enum Method<'a> {
-    Setter {
-        name: Ident,
-        docs: Docs,
-        path: &'a [&'a str],
-        input: TokenStream,
-    },
-    Getter {
-        name: Ident,
-        docs: Docs,
-        field: &'a str,
-        output: TokenStream,
-    },
-}
+/// The methods of one `impl` block.
+#[derive(Default)]
+pub(super) struct Methods(String);
 
-pub(super) fn block<'a>(owner: &Ident, methods: impl IntoIterator<Item = Method<'a>>) -> String {
-    let methods: String = methods
-        .into_iter()
-        .map(|method| method.to_string())
-        .collect();
-    if methods.is_empty() {
-        methods
-    } else {
-        format!("impl {owner} {{\n{methods}}}\n")
+impl Methods {
+    pub(super) fn setter(&mut self, docs: &Docs, name: &str, path: &[&str], input: &TokenStream) {
+        let input = type_text(input);
+        let path: Vec<_> = path.iter().map(|field| literal(field)).collect();
+        let signature = format!("pub fn {name}(self, value: impl rt::Input<{input}>) -> Self");
+        let body = format!("Self(self.0.put(&[{}], value))", path.join(", "));
+        self.push(docs, &signature, &body);
     }
-}
 
-impl Display for Method<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Setter { docs, .. } | Self::Getter { docs, .. }) = self;
-        docs.lines()
-            .try_for_each(|line| writeln!(out, "    ///{line}"))?;
-        match self {
-            Self::Setter {
-                name, path, input, ..
-            } => {
-                let path: Vec<_> = path
-                    .iter()
-                    .map(|field| Literal::string(field).to_string())
-                    .collect();
-                writeln!(
-                    out,
-                    "    pub fn {name}(self, value: impl rt::Input<{}>) -> Self {{",
-                    spelt(input)
-                )?;
-                writeln!(
-                    out,
-                    "        Self(self.0.put(&[{}], value))",
-                    path.join(", ")
-                )?;
-            }
-            Self::Getter {
-                name,
-                field,
-                output,
-                ..
-            } => {
-                writeln!(
-                    out,
-                    "    #[inline]\n    pub fn {name}(&self) -> {} {{",
-                    spelt(output)
-                )?;
-                writeln!(
-                    out,
-                    "        rt::field(&self.0, {})",
-                    Literal::string(field)
-                )?;
-            }
+    pub(super) fn getter(&mut self, docs: &Docs, name: &str, field: &str, output: &TokenStream) {
+        let output = type_text(output);
+        let signature = format!("#[inline]\n    pub fn {name}(&self) -> {output}");
+        let body = format!("rt::field(&self.0, {})", literal(field));
+        self.push(docs, &signature, &body);
+    }
+
+    fn push(&mut self, docs: &Docs, signature: &str, body: &str) {
+        for line in &docs.0 {
+            self.0.extend(["    ///", line, "\n"]);
         }
-        writeln!(out, "    }}")
+        self.0 += &format!("    {signature} {{\n        {body}\n    }}\n");
     }
+
+    pub(super) fn block(self, owner: &Ident) -> String {
+        if self.0.is_empty() {
+            return String::new();
+        }
+        format!("impl {owner} {{\n{}}}\n", self.0)
+    }
+}
+
+fn literal(text: &str) -> String {
+    Literal::string(text).to_string()
 }
 
 /// These types are only paths with arguments, so no space in them means anything.
-fn spelt(rust_type: &TokenStream) -> String {
+fn type_text(rust_type: &TokenStream) -> String {
     rust_type.to_string().replace(' ', "").replace(',', ", ")
 }

@@ -3,170 +3,125 @@
 mod data;
 mod docs;
 mod factories;
-pub(crate) mod manifest;
+mod markdown;
 mod methods;
 mod refs;
 mod roots;
 mod scope;
-pub(crate) mod tree;
+mod syntax;
+mod tree;
 
-use std::collections::BTreeMap;
-
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use self::scope::{Scope, Submodule};
-use crate::job::Generated;
-use crate::model::{ModuleId, Type, TypeId, Unit};
-use crate::naming::{Names, ident};
-use crate::{Error, Part};
+use self::syntax::{name, print};
+pub(crate) use self::tree::ModuleTree;
+use crate::model::{Origin, Type, TypeId, Unit};
+use crate::naming::Names;
+use crate::{Error, GeneratedKind, Part, ident, readiness};
 
 pub(crate) fn emit(
     unit: &Unit<'_>,
     types: &[Type<'_>],
     names: &Names,
-    generated: &mut Generated,
+    tree: &mut ModuleTree,
+    kinds: &mut Vec<GeneratedKind>,
 ) -> Result<(), Error> {
-    for module in 0..unit.modules.len() {
-        let scope = |submodule| Scope::new(unit, types, names, module, submodule);
-        let folder = unit.modules[module].path.join("/");
-        let mut own: Vec<TypeId> = names.visible[module]
-            .keys()
-            .copied()
-            .filter(|&id| names.homes[id] == module)
-            .collect();
-        own.sort_by_key(|id| &names.visible[module][id]);
+    for (module, visible) in names.visible.iter().enumerate() {
+        let path = &unit.modules[module].path;
+        let mut own: Vec<TypeId> = visible.keys().copied().collect();
+        own.retain(|&id| names.homes[id] == module);
+        own.sort_by_key(|id| &visible[id]);
 
-        let top = scope(None);
-        let mut text = print([header(&top, &own)])?;
+        let scope = Scope::new(unit, types, names, module);
+        let mut text = print(header(&scope, &own))?;
         for &id in &own {
-            let evaluator = roots::evaluator(&top, id)?;
-            let data = data::items(&top, id, evaluator.as_ref())?;
-            text += &print([
-                data,
-                roots::items(&top, id, evaluator, &mut generated.kinds)?,
-            ])?;
+            if types[id].origin != Origin::Root {
+                text += &print(data::items(&scope, id, None)?)?;
+                continue;
+            }
+            let mut evaluator = None;
+            if scope.has(Part::Readiness) {
+                evaluator = Some(readiness::evaluator(scope.root_of(id))?);
+            }
+            text += &print(data::items(&scope, id, evaluator.as_ref())?)?;
+            text += &print(roots::items(&scope, id, evaluator.as_ref())?)?;
+            kinds.push(roots::summary(&scope, id, evaluator.as_ref()));
         }
-        let mut keep = |file: &str, mut text: String| {
-            text.shrink_to_fit();
-            generated.files.insert(format!("{folder}/{file}"), text);
-        };
-        keep("mod.rs", text);
-        if top.has(Part::Factories) {
-            keep(
-                "factories.rs",
-                submodule(&scope(Some(Submodule::Factories)), &own, factories::items)?,
-            );
-            keep(
-                "refs.rs",
-                submodule(&scope(Some(Submodule::Refs)), &own, refs::items)?,
-            );
+        tree.add_file(path, "mod.rs", text);
+
+        if !scope.has(Part::Factories) {
+            continue;
+        }
+        for submodule in [Submodule::Factories, Submodule::Refs] {
+            let scope = scope.within(submodule);
+            let mut text = print(imports(&scope))?;
+            for &id in &own {
+                text += &match submodule {
+                    Submodule::Factories => factories::items(&scope, id)?,
+                    Submodule::Refs => refs::items(&scope, id)?,
+                };
+            }
+            tree.add_file(path, &format!("{}.rs", submodule.name()), text);
         }
     }
     Ok(())
 }
 
-fn submodule(
-    scope: &Scope<'_, '_>,
-    own: &[TypeId],
-    items: fn(&Scope<'_, '_>, TypeId) -> Result<String, Error>,
-) -> Result<String, Error> {
-    [print([imports(scope)])]
-        .into_iter()
-        .chain(own.iter().map(|&id| items(scope, id)))
-        .collect()
-}
-
-/// Every name that reaches this has been through `naming`, or was checked as an override.
-fn name(text: &str) -> Ident {
-    Ident::new(text, Span::call_site())
-}
-
-/// Parses the tokens, so that a fault shows here and not in the user's build, and prints them with a blank line between.
-fn print(groups: impl IntoIterator<Item = TokenStream>) -> Result<String, Error> {
-    let mut text = String::new();
-    for tokens in groups.into_iter().filter(|tokens| !tokens.is_empty()) {
-        let file = syn::parse2(tokens).map_err(not_rust)?;
-        text.push('\n');
-        text.push_str(&prettyplease::unparse(&file));
-    }
-    Ok(text)
-}
-
-fn not_rust(error: impl std::fmt::Display) -> Error {
-    Error::new(
-        format!("the generated code is not valid Rust: {error}"),
-        "report this, with the CRD and the overrides",
-    )
-}
-
-fn header(scope: &Scope<'_, '_>, own: &[TypeId]) -> TokenStream {
-    let imports = imports(scope);
-    let aliases = scope.names.aliases[scope.module]
-        .iter()
-        .filter(|_| !scope.unit.k8s_openapi_types)
-        .map(|(alias, &id)| {
-            let (alias, original) = (name(alias), scope.name(id));
-            quote!(pub use self::#original as #alias;)
-        });
-    let constructors = own
-        .iter()
-        .filter(|&&id| scope.types[id].is_struct())
-        .map(|&id| scope.constructor(id));
-    let submodules = scope.has(Part::Factories).then(|| {
-        quote! {
+fn header(scope: &Scope<'_>, own: &[TypeId]) -> TokenStream {
+    let mut items = imports(scope);
+    if scope.has(Part::Factories) {
+        let structs = own.iter().filter(|&&id| scope.types[id].is_struct());
+        let constructors = structs.map(|&id| scope.constructor(id));
+        items.extend(quote! {
             /// The types that this module's constructor functions return.
             pub mod factories;
             /// Typed references into live objects.
             pub mod refs;
             pub use self::factories::{#(#constructors),*};
+        });
+    }
+    if !scope.unit.k8s_openapi_types {
+        for (alias, &id) in &scope.names.aliases[scope.module] {
+            let (alias, original) = (name(alias), scope.name(id));
+            items.extend(quote!(pub use self::#original as #alias;));
         }
-    });
-    quote!(#imports #submodules #(#aliases)*)
+    }
+    items
 }
 
 /// The runtime, and the types that this module uses but another defines.
-fn imports(scope: &Scope<'_, '_>) -> TokenStream {
-    let mut by_home = BTreeMap::<ModuleId, Vec<(String, String)>>::new();
-    for (&id, local) in scope.names.visible[scope.module]
-        .iter()
-        .filter(|(id, _)| scope.names.homes[**id] != scope.module)
-    {
-        let (home, is_struct) = (scope.names.homes[id], scope.types[id].is_struct());
-        let (original, imports) = (
-            &scope.names.visible[home][&id],
-            by_home.entry(home).or_default(),
-        );
-        if scope
-            .submodule
-            .map_or(scope.has_data_type(id), |_| is_struct)
-        {
-            imports.push((original.clone(), local.clone()));
+fn imports(scope: &Scope<'_>) -> TokenStream {
+    let mut by_home = vec![Vec::new(); scope.unit.modules.len()];
+    for (&id, local) in &scope.names.visible[scope.module] {
+        let home = scope.names.homes[id];
+        if home == scope.module {
+            continue;
+        }
+        let original = &scope.names.visible[home][&id];
+        let is_struct = scope.types[id].is_struct();
+        let exists_here = match scope.submodule {
+            Some(_) => is_struct,
+            None => scope.has_data_type(id),
+        };
+        if exists_here {
+            by_home[home].push((original.clone(), local.clone()));
         }
         if scope.submodule.is_none() && is_struct && scope.has(Part::Factories) {
-            imports.push((ident::snake(original), ident::snake(local)));
+            by_home[home].push((ident::snake(original), ident::snake(local)));
         }
     }
-    let uses = by_home
-        .into_iter()
-        .filter(|(_, imports)| !imports.is_empty())
-        .map(|(home, mut imports)| {
-            imports.sort();
-            let items = imports.iter().map(|(original, local)| {
-                let (alias, original) = (
-                    (original != local).then(|| name(local)).into_iter(),
-                    name(original),
-                );
-                quote!(#original #(as #alias)*)
-            });
-            let (path, submodule) = (
-                scope.path_from_root(&scope.unit.modules[home].path),
-                scope.submodule.into_iter(),
-            );
-            quote!(pub use #path::#(#submodule::)*{#(#items),*};)
-        });
-    quote! {
-        use ::crdsmith_runtime::__private::v1 as rt;
-        #(#uses)*
+    let mut items = quote! { use ::crdsmith_runtime::__private::v1 as rt; };
+    for (home, mut names) in scope.unit.modules.iter().zip(by_home) {
+        if names.is_empty() {
+            continue;
+        }
+        names.sort();
+        let names = names.iter().map(|(from, to)| syntax::import(from, to));
+        let path = scope.path_from_root(&home.path);
+        let submodule = scope.submodule.iter();
+        items.extend(quote!(pub use #path::#(#submodule::)*{#(#names),*};));
     }
+    items
 }

@@ -2,126 +2,125 @@
 
 use crdsmith_check::{Evaluator, ReadinessSource};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 
-use super::data::{field_type, is_optional};
-use super::docs::{self, Docs, code};
-use super::not_rust;
+use super::docs::{self, Docs};
+use super::markdown::{self, code};
 use super::scope::Scope;
-use crate::job::GeneratedKind;
-use crate::model::{Origin, TypeId};
-use crate::{Error, Part, readiness};
+use super::syntax::not_rust;
+use crate::model::{Origin, Root, TypeId};
+use crate::{Error, GeneratedKind, Part};
 
-pub(super) fn items(
-    scope: &Scope<'_, '_>,
+pub(super) fn summary(
+    scope: &Scope<'_>,
     id: TypeId,
-    evaluator: Option<Evaluator>,
-    kinds: &mut Vec<GeneratedKind>,
-) -> Result<TokenStream, Error> {
-    if scope.types[id].origin != Origin::Root {
-        return Ok(TokenStream::new());
+    evaluator: Option<&Evaluator>,
+) -> GeneratedKind {
+    let Root { kind, version, .. } = scope.root_of(id);
+    let module = scope.unit.modules[scope.module].path.join("::");
+    let readiness = evaluator.map(Evaluator::source);
+    GeneratedKind {
+        group: kind.group.clone(),
+        version: version.name.clone(),
+        kind: kind.name.clone(),
+        rust_path: format!("{module}::{}", scope.local(id)),
+        readiness,
+        suggested_rules: match readiness {
+            Some(ReadinessSource::NoSignal) => Evaluator::suggested_rules(kind, version),
+            _ => None,
+        },
     }
-    let (root, type_name) = (scope.root_of(id), scope.name(id));
-    kinds.push(GeneratedKind {
-        group: root.kind.group.clone(),
-        version: root.version.name.clone(),
-        kind: root.kind.name.clone(),
-        rust_path: format!(
-            "{}::{type_name}",
-            scope.unit.modules[scope.module].path.join("::")
-        ),
-        readiness: evaluator.as_ref().map(Evaluator::source),
-        suggested_rules: evaluator
-            .as_ref()
-            .filter(|evaluator| evaluator.source() == ReadinessSource::NoSignal)
-            .and_then(|_| Evaluator::suggested_rules(root.kind, root.version)),
-    });
-
-    let (api_version, kind, plural) = (
-        root.kind.api_version(root.version),
-        &root.kind.name,
-        &root.kind.plural,
-    );
-    let namespaced = root.kind.namespaced.then(|| quote!(.namespaced()));
-    let stored = evaluator
-        .as_ref()
-        .map(serde_json::to_value)
-        .transpose()
-        .map_err(not_rust)?;
-    let needs_revision = stored.as_ref().and_then(crate::readiness::revision_guard);
-    let stored = stored.iter().map(docs::json);
-    let schemas = root
-        .schemas
-        .map(|path| scope.path_from_root(path))
-        .into_iter();
-    let needs_cel = evaluator
-        .as_ref()
-        .filter(|evaluator| evaluator.source() == ReadinessSource::Rule)
-        .map(|_| quote!(rt::needs_cel! { #kind }));
-    let target = scope.target(id);
-    let info = quote! {
-        rt::kind! { #target, rt::KindInfo::new(#api_version, #kind, #plural) #namespaced #(.readiness(#stored))* #(.schemas(&#schemas))* }
-        #needs_cel
-        #needs_revision
-    };
-    if scope.unit.k8s_openapi_types {
-        return Ok(if scope.has(Part::Factories) {
-            info
-        } else {
-            TokenStream::new()
-        });
-    }
-
-    let resource_scope = if root.kind.namespaced {
-        quote!(NamespaceResourceScope)
-    } else {
-        quote!(ClusterResourceScope)
-    };
-    let readiness = evaluator
-        .map(|evaluator| docs::prose(&evaluator.describe()))
-        .map(|doc| quote!(rt::readiness! { #type_name, #doc }));
-    let validate = root.schemas.map(|_| quote!(rt::validate! { #type_name }));
-    let crd = root
-        .schemas
-        .filter(|_| root.kind.is_crd() && !root.kind.text_withheld)
-        .map(|_| {
-            let (crd_name, short_names) = (
-                format!("{plural}.{}", root.kind.group),
-                &root.kind.short_names,
-            );
-            quote!(rt::crd! { #type_name, #crd_name, [#(#short_names),*] })
-        });
-    let sections = sections(scope, id);
-    Ok(
-        quote!(#info rt::object! { #type_name, #resource_scope } #readiness #validate #crd #sections),
-    )
 }
 
-pub(super) fn evaluator(scope: &Scope<'_, '_>, id: TypeId) -> Result<Option<Evaluator>, Error> {
-    let has_one = scope.types[id].origin == Origin::Root && scope.has(Part::Readiness);
-    has_one
-        .then(|| readiness::evaluator(scope.root_of(id)))
-        .transpose()
+pub(super) fn items(
+    scope: &Scope<'_>,
+    id: TypeId,
+    evaluator: Option<&Evaluator>,
+) -> Result<TokenStream, Error> {
+    // k8s-openapi's types have kube's traits, and ours can only be on a reference type.
+    if scope.unit.k8s_openapi_types && !scope.has(Part::Factories) {
+        return Ok(TokenStream::new());
+    }
+    let mut items = kind_info(scope, id, evaluator)?;
+    if scope.unit.k8s_openapi_types {
+        return Ok(items);
+    }
+
+    let Root { kind, schemas, .. } = scope.root_of(id);
+    let type_name = scope.name(id);
+    items.extend(if kind.namespaced {
+        quote!(rt::object! { #type_name, NamespaceResourceScope })
+    } else {
+        quote!(rt::object! { #type_name, ClusterResourceScope })
+    });
+    if let Some(evaluator) = evaluator {
+        let doc = markdown::prose(&evaluator.describe());
+        items.extend(quote!(rt::readiness! { #type_name, #doc }));
+    }
+    if schemas.is_some() {
+        items.extend(quote!(rt::validate! { #type_name }));
+    }
+    if schemas.is_some() && kind.is_crd() && !kind.text_withheld {
+        let crd_name = format!("{}.{}", kind.plural, kind.group);
+        let short_names = &kind.short_names;
+        items.extend(quote!(
+            rt::crd! { #type_name, #crd_name, [#(#short_names),*] }
+        ));
+    }
+    items.extend(sections(scope, id));
+    Ok(items)
+}
+
+fn kind_info(
+    scope: &Scope<'_>,
+    id: TypeId,
+    evaluator: Option<&Evaluator>,
+) -> Result<TokenStream, Error> {
+    let root = scope.root_of(id);
+    let api_version = root.kind.api_version(root.version);
+    let (kind, plural) = (&root.kind.name, &root.kind.plural);
+    let mut info = quote!(rt::KindInfo::new(#api_version, #kind, #plural));
+    if root.kind.namespaced {
+        info.extend(quote!(.namespaced()));
+    }
+    // These fail to compile against a runtime that could not run the evaluator.
+    let mut guards = TokenStream::new();
+    if let Some(evaluator) = evaluator {
+        let stored = serde_json::to_value(evaluator).map_err(not_rust)?;
+        let text = docs::json(&stored);
+        info.extend(quote!(.readiness(#text)));
+        if evaluator.source() == ReadinessSource::Rule {
+            guards.extend(quote!(rt::needs_cel! { #kind }));
+        }
+        if let Some(revision @ 2..) = stored["revision"].as_u64() {
+            let marker = format_ident!("READS_EVALUATOR_REVISION_{revision}");
+            guards.extend(quote!(const _: () = rt::#marker;));
+        }
+    }
+    if let Some(path) = root.schemas {
+        let path = scope.path_from_root(path);
+        info.extend(quote!(.schemas(&#path)));
+    }
+    let target = scope.target(id);
+    Ok(quote!(rt::kind! { #target, #info } #guards))
 }
 
 /// `new`, `HasSpec` and `HasStatus`, as kube's derive would give them.
-fn sections(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
-    let (one, type_name) = (&scope.types[id], scope.name(id));
-    let section = |json: &str| {
-        one.field(json)
-            .filter(|_| scope.names.records[id].members[json] == json)
-    };
-    let spec = section("spec").map(|field| {
-        let (whole, given) = (
-            field_type(scope, field),
-            scope.data_type(&field.shape, field.boxed),
-        );
-        let value = if is_optional(field) {
+fn sections(scope: &Scope<'_>, id: TypeId) -> TokenStream {
+    let (ty, type_name) = (&scope.types[id], scope.name(id));
+    let members = &scope.names.records[id].members;
+    let mut items = TokenStream::new();
+    if let Some(field) = ty.field("spec")
+        && members["spec"] == "spec"
+    {
+        let whole = scope.field_type(field);
+        let given = scope.data_type(&field.shape, field.boxed);
+        let value = if field.is_optional() {
             quote!(::core::option::Option::Some(spec))
         } else {
             quote!(spec)
         };
-        quote! {
+        items.extend(quote! {
             rt::section! { #type_name, spec: #whole }
             impl #type_name {
                 /// An object with just a name and a spec.
@@ -132,78 +131,56 @@ fn sections(scope: &Scope<'_, '_>, id: TypeId) -> TokenStream {
                     object
                 }
             }
-        }
-    });
-    let status = section("status")
-        .map(|field| scope.data_type(&field.shape, field.boxed))
-        .into_iter();
-    quote!(#spec #(rt::section! { #type_name, status: #status })*)
+        });
+    }
+    if let Some(field) = ty.field("status")
+        && members["status"] == "status"
+    {
+        let status = scope.data_type(&field.shape, field.boxed);
+        items.extend(quote!(rt::section! { #type_name, status: #status }));
+    }
+    items
 }
 
-pub(super) fn docs(
-    scope: &Scope<'_, '_>,
-    id: TypeId,
-    evaluator: Option<&Evaluator>,
-    described: Docs,
-) -> Docs {
-    let root = scope.root_of(id);
-    let lives = if root.kind.namespaced {
+/// Says which kind a type is, and which rules it lacks.
+pub(super) fn describe(root: &Root<'_>, docs: &mut Docs) {
+    let Root { kind, version, .. } = root;
+    let scope = if kind.namespaced {
         "in a namespace"
     } else {
         "outside namespaces"
     };
+    let (name, api_version) = (code(&kind.name), code(&kind.api_version(version)));
+    docs.push(&format!(
+        "The kind {name} in {api_version}. Its objects live {scope}."
+    ));
     let mut withheld = 0;
-    root.version
+    version
         .schema
         .walk(&mut |schema| withheld += schema.withheld_rules);
-    let rules = match withheld {
-        0 => String::new(),
-        _ => format!(
+    if withheld > 0 {
+        docs.push(&format!(
             "It was generated without its CEL rules ({withheld} of them), so validation reports those as unchecked."
-        ),
-    };
-    let identity = format!(
-        "The kind {} in {}. Its objects live {lives}.",
-        code(&root.kind.name),
-        code(&root.kind.api_version(root.version))
-    );
-    let docs = described
-        .and(identity)
-        .and(rules)
-        .and(reference_link(scope, id));
-    match evaluator {
-        Some(evaluator) => docs
-            .and("# Readiness")
-            .and(docs::prose(&evaluator.describe())),
-        None => docs,
+        ));
     }
 }
 
-pub(super) fn reference_link(scope: &Scope<'_, '_>, id: TypeId) -> String {
-    let url = scope
-        .root_of(id)
-        .overrides
-        .iter()
-        .find_map(|overrides| overrides.options.reference.as_ref());
-    url.map(|url| format!("See the [API reference](<{url}>)."))
-        .unwrap_or_default()
+pub(super) fn reference_link(scope: &Scope<'_>, id: TypeId) -> String {
+    let mut options = scope.root_of(id).settings.options();
+    match options.find_map(|options| options.reference.as_ref()) {
+        Some(url) => format!("See the [API reference](<{url}>)."),
+        None => String::new(),
+    }
 }
 
-pub(super) fn deprecation(scope: &Scope<'_, '_>, id: TypeId) -> Option<TokenStream> {
-    let root = scope.root_of(id);
-    (scope.types[id].origin == Origin::Root && root.version.deprecated).then(|| {
-        let standard = || {
-            format!(
-                "{} {} is deprecated",
-                root.kind.api_version(root.version),
-                root.kind.name
-            )
-        };
-        let note = root
-            .version
-            .deprecation_warning
-            .as_deref()
-            .map_or_else(standard, docs::summary);
-        quote!(#[deprecated(note = #note)])
-    })
+pub(super) fn deprecation(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
+    let Root { kind, version, .. } = scope.root_of(id);
+    if scope.types[id].origin != Origin::Root || !version.deprecated {
+        return None;
+    }
+    let note = match &version.deprecation_warning {
+        Some(warning) => markdown::summary(warning),
+        None => format!("{} {} is deprecated", kind.api_version(version), kind.name),
+    };
+    Some(quote!(#[deprecated(note = #note)]))
 }

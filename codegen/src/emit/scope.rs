@@ -3,10 +3,10 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
-use super::name;
-use crate::Part;
-use crate::model::{ModuleId, Root, Shape, Type, TypeId, Unit};
-use crate::naming::{Names, ident};
+use super::syntax::{self, name};
+use crate::model::{Field, ModuleId, Root, Shape, Type, TypeId, Unit};
+use crate::naming::Names;
+use crate::{Part, ident};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Submodule {
@@ -14,20 +14,25 @@ pub(super) enum Submodule {
     Refs,
 }
 
-impl ToTokens for Submodule {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        name(if *self == Self::Factories {
-            "factories"
-        } else {
-            "refs"
-        })
-        .to_tokens(tokens);
+impl Submodule {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Factories => "factories",
+            Self::Refs => "refs",
+        }
     }
 }
 
-pub(super) struct Scope<'a, 'k> {
-    pub(super) unit: &'a Unit<'k>,
-    pub(super) types: &'a [Type<'k>],
+impl ToTokens for Submodule {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        name(self.name()).to_tokens(tokens);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub(super) unit: &'a Unit<'a>,
+    pub(super) types: &'a [Type<'a>],
     pub(super) names: &'a Names,
     pub(super) module: ModuleId,
     pub(super) submodule: Option<Submodule>,
@@ -35,13 +40,12 @@ pub(super) struct Scope<'a, 'k> {
     hides_prelude: bool,
 }
 
-impl<'a, 'k> Scope<'a, 'k> {
+impl<'a> Scope<'a> {
     pub(super) fn new(
-        unit: &'a Unit<'k>,
-        types: &'a [Type<'k>],
+        unit: &'a Unit<'a>,
+        types: &'a [Type<'a>],
         names: &'a Names,
         module: ModuleId,
-        submodule: Option<Submodule>,
     ) -> Self {
         let hides_prelude = names.visible[module]
             .values()
@@ -51,25 +55,26 @@ impl<'a, 'k> Scope<'a, 'k> {
             types,
             names,
             module,
-            submodule,
+            submodule: None,
             hides_prelude,
         }
     }
 
-    /// Kinds that share types cannot differ in their parts, so the first one tells.
-    pub(super) fn has(&self, part: Part) -> bool {
-        self.unit
-            .roots
-            .iter()
-            .take(1)
-            .flat_map(|root| root.overrides)
-            .all(|overrides| !overrides.options.without.contains(&part))
+    pub(super) fn within(mut self, submodule: Submodule) -> Self {
+        self.submodule = Some(submodule);
+        self
     }
 
-    pub(super) fn root_of(&self, id: TypeId) -> &'a Root<'k> {
+    /// Kinds that share types cannot differ in their parts, so the first one tells.
+    pub(super) fn has(&self, part: Part) -> bool {
+        self.unit.roots[0].settings.has(part)
+    }
+
+    pub(super) fn root_of(&self, id: TypeId) -> &'a Root<'a> {
         &self.unit.roots[self.types[id].site().root]
     }
 
+    /// What this module calls a type.
     pub(super) fn local(&self, id: TypeId) -> &'a str {
         &self.names.visible[self.module][&id]
     }
@@ -86,11 +91,9 @@ impl<'a, 'k> Scope<'a, 'k> {
     pub(super) fn path_from_root(&self, path: &[String]) -> TokenStream {
         let depth =
             self.unit.modules[self.module].path.len() + usize::from(self.submodule.is_some());
-        let (ups, segments) = (
-            std::iter::repeat_n(quote!(super), depth),
-            path.iter().map(|segment| name(segment)),
-        );
-        quote!(#(#ups::)* #(#segments)::*)
+        let supers = std::iter::repeat_n(quote!(super), depth);
+        let path = syntax::path(path);
+        quote!(#(#supers::)* #path)
     }
 
     /// A type's namesake in this module, or in one of its submodules.
@@ -142,9 +145,18 @@ impl<'a, 'k> Scope<'a, 'k> {
         self.prelude("string", "String")
     }
 
-    pub(super) fn option(&self, inner: &TokenStream) -> TokenStream {
+    fn option(&self, inner: &TokenStream) -> TokenStream {
         let option = self.prelude("option", "Option");
         quote!(#option<#inner>)
+    }
+
+    pub(super) fn field_type(&self, field: &Field<'_>) -> TokenStream {
+        let value = self.data_type(&field.shape, field.boxed);
+        if field.is_optional() {
+            self.option(&value)
+        } else {
+            value
+        }
     }
 
     /// A shape as a field of a data type has it.

@@ -1,44 +1,43 @@
 //! The modules above the versions, the schemas that they hold, and the output's entry file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use crdsmith_check::ReadinessSource;
 use crdsmith_schema::Kind;
-use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::docs::{Docs, code};
-use super::manifest::Package;
-use super::{name, print};
-use crate::Error;
-use crate::job::Generated;
-use crate::naming::ident;
+use super::docs::Docs;
+use super::markdown::code;
+use super::syntax::{name, print};
+use crate::output::{Files, mark};
+use crate::{Error, ident};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ModuleTree {
-    root: Branch,
+    root: Module,
+    files: Files,
     /// The group, the kind and the static of each schema that is behind no feature.
-    index: BTreeSet<(String, String, Vec<String>)>,
+    index: Vec<(String, String, Vec<String>)>,
 }
 
-#[derive(Default)]
-struct Branch {
-    children: BTreeMap<String, Branch>,
-    /// Set for the module of a version, whose files are written elsewhere.
+#[derive(Clone, Default)]
+struct Module {
+    children: BTreeMap<String, Module>,
+    /// Set for the module of a version, whose files the other emitters write.
     api_version: Option<String>,
-    /// The features that anything at or below it is behind.
-    features: BTreeSet<Option<String>>,
-    /// By file stem: the text, and the feature.
-    schemas: BTreeMap<String, (String, Option<String>)>,
+    /// For each thing at or below it, the feature that this is behind.
+    features: Vec<Option<String>>,
+    /// The feature of each file of schemas, by its stem.
+    schemas: BTreeMap<String, Option<String>>,
 }
 
 impl ModuleTree {
-    fn branch(&mut self, path: &[String], feature: &Option<String>) -> &mut Branch {
-        path.iter().fold(&mut self.root, |branch, segment| {
-            let child = branch.children.entry(segment.clone()).or_default();
-            child.features.insert(feature.clone());
-            child
-        })
+    fn module(&mut self, path: &[String], feature: &Option<String>) -> &mut Module {
+        let mut module = &mut self.root;
+        for segment in path {
+            module = module.children.entry(segment.clone()).or_default();
+            module.features.push(feature.clone());
+        }
+        module
     }
 
     pub(crate) fn add_version(
@@ -47,105 +46,171 @@ impl ModuleTree {
         api_version: &str,
         feature: &Option<String>,
     ) -> Result<(), Error> {
-        match self
-            .branch(path, feature)
-            .api_version
-            .replace(api_version.to_owned())
-        {
+        let module = self.module(path, feature);
+        let path = path.join("::");
+        match module.api_version.replace(api_version.to_owned()) {
             None => Ok(()),
-            Some(other) => Err(clash(
-                &path.join("::"),
-                &format!("{other} and {api_version}"),
+            Some(other) if other == api_version => Err(Error::new(
+                format!("{other} is generated twice into the module `{path}`"),
+                "generate its kinds together, or give some of them another module",
             )),
+            Some(other) => Err(clash(&path, &format!("{other} and {api_version}"))),
         }
     }
 
+    pub(super) fn add_file(&mut self, module: &[String], name: &str, mut text: String) {
+        text.shrink_to_fit();
+        self.files.insert(file_path(module, name), text);
+    }
+
     /// Stores schemas in the module at `path`, and gives the path of their static.
-    pub(crate) fn add_schemas<'a>(
+    pub(crate) fn add_schemas(
         &mut self,
         path: &[String],
         stem: &str,
         text: String,
-        kinds: impl IntoIterator<Item = &'a Kind>,
+        kinds: &[&Kind],
         feature: &Option<String>,
     ) -> Vec<String> {
-        let (stem, schemas) = (ident::snake(stem), &mut self.branch(path, feature).schemas);
-        let mut stems = [stem.clone()]
-            .into_iter()
-            .chain((2..).map(|number: usize| format!("{stem}_{number}")));
-        let stem = stems
-            .find(|stem| !schemas.contains_key(stem))
-            .unwrap_or_default();
-        let item = [path.to_vec(), vec![static_name(&stem)]].concat();
-        schemas.insert(stem, (text, feature.clone()));
-        let listed = kinds.into_iter().filter(|_| feature.is_none());
-        self.index
-            .extend(listed.map(|kind| (kind.group.clone(), kind.name.clone(), item.clone())));
+        let schemas = &mut self.module(path, feature).schemas;
+        let wanted = ident::snake(stem);
+        let mut stem = wanted.clone();
+        let mut number = 1;
+        while schemas.contains_key(&stem) {
+            number += 1;
+            stem = format!("{wanted}_{number}");
+        }
+        schemas.insert(stem.clone(), feature.clone());
+        self.add_file(path, &format!("{stem}.json"), text);
+        let item = [path, &[static_name(&stem)]].concat();
+        if feature.is_none() {
+            for kind in kinds {
+                self.index
+                    .push((kind.group.clone(), kind.name.clone(), item.clone()));
+            }
+        }
         item
     }
 
-    /// Adds the remaining files, moves all below `src` for a crate, and marks each as ours.
-    pub(crate) fn finish(
-        self,
-        package: Option<&Package>,
-        generated: &mut Generated,
-    ) -> Result<(), Error> {
-        let needs_cel = generated
-            .kinds
-            .iter()
-            .any(|kind| kind.readiness == Some(ReadinessSource::Rule));
-        let files = &mut generated.files;
-        let features = self
-            .root
-            .children
-            .values()
-            .flat_map(|child| &child.features)
-            .flatten()
-            .cloned()
-            .collect();
-        if let Some(module) = ["bin", "lib"]
-            .into_iter()
-            .find(|name| package.is_some() && self.root.children.contains_key(*name))
-        {
-            return Err(clash(module, "Cargo and a group"));
-        }
-        let items = self.root.items("", None, files)?;
-        match package {
-            None => files.extend([("mod.rs".to_owned(), print(items)?)]),
-            Some(package) => {
-                let rows = self.index.iter().map(|(group, kind, path)| {
-                    let path = path.iter().map(|segment| name(segment));
-                    quote!((#group, #kind, &#(#path)::*))
-                });
-                let doc = format!(
-                    " {}",
-                    super::docs::prose(&package.description()).replace('\n', " ")
-                );
-                let top = quote!(#![doc = #doc] pub use ::crdsmith_runtime;);
-                let index = quote! {
-                    #[doc(hidden)]
-                    #[rustfmt::skip]
-                    pub static __SCHEMAS: &[(&str, &str, &::crdsmith_runtime::__private::v1::Schemas)] = &[#(#rows),*];
-                };
-                files.insert(
-                    "lib.rs".to_owned(),
-                    print([top].into_iter().chain(items).chain([index]))?,
-                );
-                *files = std::mem::take(files)
-                    .into_iter()
-                    .map(|(path, text)| (format!("src/{path}"), text))
-                    .collect();
-                files.insert(
-                    "Cargo.toml".to_owned(),
-                    package.manifest(&features, needs_cel, &mut generated.warnings)?,
-                );
+    /// All files, with `mod.rs` as their entry.
+    pub(crate) fn into_files(mut self) -> Result<Files, Error> {
+        let text = self.root.declarations(&[], None, &mut self.files)?;
+        self.files.insert("mod.rs".to_owned(), text);
+        Ok(mark(self.files))
+    }
+}
+
+#[cfg(feature = "package")]
+impl ModuleTree {
+    pub(crate) fn features(&self) -> std::collections::BTreeSet<String> {
+        let all = self.root.children.values().flat_map(|top| &top.features);
+        all.flatten().cloned().collect()
+    }
+
+    /// All files of a crate's `src`, not yet marked.
+    pub(crate) fn into_library(mut self, description: &str) -> Result<Files, Error> {
+        for reserved in ["bin", "lib"] {
+            if self.root.children.contains_key(reserved) {
+                return Err(clash(reserved, "Cargo and a group"));
             }
         }
-        for (path, text) in files {
-            crate::output::mark(path, text);
-        }
-        Ok(())
+        let doc = format!(
+            " {}",
+            super::markdown::prose(description).replace('\n', " ")
+        );
+        let mut text = print(quote!(#![doc = #doc] pub use ::crdsmith_runtime;))?;
+        text += &self.root.declarations(&[], None, &mut self.files)?;
+        self.index.sort();
+        self.index.dedup();
+        let rows = self.index.iter().map(|(group, kind, path)| {
+            let path = super::syntax::path(path);
+            quote!((#group, #kind, &#path))
+        });
+        text += &print(quote! {
+            #[doc(hidden)]
+            #[rustfmt::skip]
+            pub static __SCHEMAS: &[(&str, &str, &::crdsmith_runtime::__private::v1::Schemas)] = &[#(#rows),*];
+        })?;
+        self.files.insert("lib.rs".to_owned(), text);
+        Ok(self.files)
     }
+}
+
+impl Module {
+    /// The text of this module, whose inner modules are added to `files`. `inherited` is the feature
+    /// that it is behind itself.
+    fn declarations(
+        &self,
+        path: &[String],
+        inherited: Option<&String>,
+        files: &mut Files,
+    ) -> Result<String, Error> {
+        let cfg = |feature: Option<&String>| match (feature, inherited) {
+            (Some(feature), None) => quote!(#[cfg(feature = #feature)]),
+            _ => quote!(),
+        };
+        // The output compiles under its user's lints, and must stay as it is under their rustfmt.
+        let outer = path.is_empty().then(|| {
+            quote! {
+                #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, dead_code, deprecated, nonstandard_style, unreachable_pub, unused_imports, unused_qualifications)]
+                #[rustfmt::skip]
+            }
+        });
+        let mut text = String::new();
+        for (segment, child) in &self.children {
+            let (docs, cfg, module) = (child.docs(), cfg(child.feature()), name(segment));
+            text += &print(quote!(#docs #cfg #outer pub mod #module;))?;
+            match &child.api_version {
+                Some(_) if child.children.is_empty() => {}
+                Some(version) => return Err(clash(segment, &format!("{version} and a group"))),
+                None => {
+                    let mut path = path.to_vec();
+                    path.push(segment.clone());
+                    let inner = child.declarations(&path, child.feature(), files)?;
+                    files.insert(file_path(&path, "mod.rs"), inner);
+                }
+            }
+        }
+        for (stem, feature) in &self.schemas {
+            let (cfg, item) = (cfg(feature.as_ref()), name(&static_name(stem)));
+            let file = format!("{stem}.json");
+            text += &print(quote! {
+                #cfg
+                #[allow(dead_code)]
+                #[rustfmt::skip]
+                pub(crate) static #item: ::crdsmith_runtime::__private::v1::Schemas =
+                    ::crdsmith_runtime::__private::v1::Schemas::new(::core::include_str!(#file));
+            })?;
+        }
+        Ok(text)
+    }
+
+    /// The feature that everything in it is behind.
+    fn feature(&self) -> Option<&String> {
+        let first = self.features.first()?;
+        if self.features.iter().any(|other| other != first) {
+            return None;
+        }
+        first.as_ref()
+    }
+
+    fn docs(&self) -> Docs {
+        if let Some(api_version) = &self.api_version {
+            return Docs::new(&format!("The kinds of {}.", code(api_version)));
+        }
+        let mut children = self.children.values();
+        let Some(api_version) = children.find_map(|child| child.api_version.as_ref()) else {
+            return Docs::new("API groups.");
+        };
+        match api_version.rsplit_once('/') {
+            Some((group, _)) => Docs::new(&format!("The API group {}.", code(group))),
+            None => Docs::new("The core API group."),
+        }
+    }
+}
+
+fn file_path(module: &[String], name: &str) -> String {
+    [module, &[name.to_owned()]].concat().join("/")
 }
 
 fn static_name(stem: &str) -> String {
@@ -153,83 +218,9 @@ fn static_name(stem: &str) -> String {
 }
 
 fn clash(module: &str, between: &str) -> Error {
+    let message = format!("{between} would share the module `{module}`");
     Error::new(
-        format!("{between} would share the module `{module}`"),
-        "give one of them another, under `modules`",
+        message,
+        "give one of them another, with `modules` in sources.yaml or `module` in build.rs",
     )
-}
-
-impl Branch {
-    /// The declarations in this module. `inherited` is the feature that it is behind itself.
-    fn items(
-        self,
-        folder: &str,
-        inherited: Option<&String>,
-        files: &mut BTreeMap<String, String>,
-    ) -> Result<Vec<TokenStream>, Error> {
-        let gate = |feature: Option<&String>| {
-            feature
-                .filter(|_| inherited.is_none())
-                .map(|feature| quote!(#[cfg(feature = #feature)]))
-        };
-        // The output compiles under its user's lints, and must stay as it is under their rustfmt.
-        let outer = folder.is_empty().then(|| {
-            quote! {
-                #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, dead_code, deprecated, nonstandard_style, unreachable_pub, unused_imports, unused_qualifications)]
-                #[rustfmt::skip]
-            }
-        });
-        let mut items = Vec::new();
-        for (segment, child) in self.children {
-            let feature = child
-                .features
-                .first()
-                .filter(|_| child.features.len() == 1)
-                .cloned()
-                .flatten();
-            let (cfg, module, docs) = (gate(feature.as_ref()), name(&segment), child.docs());
-            items.push(quote!(#docs #cfg #outer pub mod #module;));
-            let inner = format!("{folder}{segment}/");
-            match &child.api_version {
-                Some(version) if !child.children.is_empty() => {
-                    return Err(clash(&segment, &format!("{version} and a group")));
-                }
-                Some(_) => {}
-                None => {
-                    let text = print(child.items(&inner, feature.as_ref(), files)?)?;
-                    files.insert(format!("{inner}mod.rs"), text);
-                }
-            }
-        }
-        for (stem, (text, feature)) in self.schemas {
-            let (cfg, item, file) = (
-                gate(feature.as_ref()),
-                name(&static_name(&stem)),
-                format!("{stem}.json"),
-            );
-            items.push(quote! {
-                #cfg
-                #[allow(dead_code)]
-                #[rustfmt::skip]
-                pub(crate) static #item: ::crdsmith_runtime::__private::v1::Schemas =
-                    ::crdsmith_runtime::__private::v1::Schemas::new(::core::include_str!(#file));
-            });
-            files.insert(format!("{folder}{file}"), text);
-        }
-        Ok(items)
-    }
-
-    fn docs(&self) -> Docs {
-        let group = self
-            .children
-            .values()
-            .find_map(|child| child.api_version.as_ref())
-            .map(|version| version.rsplit_once('/'));
-        Docs::new(match (&self.api_version, group) {
-            (Some(api_version), _) => format!("The kinds of {}.", code(api_version)),
-            (None, Some(Some((group, _)))) => format!("The API group {}.", code(group)),
-            (None, Some(None)) => "The core API group.".to_owned(),
-            (None, None) => "API groups.".to_owned(),
-        })
-    }
 }

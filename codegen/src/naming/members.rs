@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::ident;
+use crdsmith_sources::TypeRecord;
+
 use crate::model::{Body, Field, Origin, Presence, Shape, Type};
-use crate::record::Record;
-use crate::{Error, core_types};
+use crate::{Error, core_types, ident};
 
 /// Above this many required fields, arguments are harder to read than setters.
 const MAX_ARGUMENTS: usize = 3;
@@ -14,7 +14,17 @@ const MAX_ARGUMENTS: usize = 3;
 const ALWAYS_RESERVED: [&str; 5] = ["build", "validate", "validate_with", "clone", "into"];
 
 /// A field that joins a recorded type must not take over a call that meant a trait's method.
-const RESERVED_LATER: &str = "set in_namespace with_label with_labels with_annotation with_annotations untyped is_set unwrap_or";
+const RESERVED_LATER: &[&str] = &[
+    "set",
+    "in_namespace",
+    "with_label",
+    "with_labels",
+    "with_annotation",
+    "with_annotations",
+    "untyped",
+    "is_set",
+    "unwrap_or",
+];
 
 /// A field that a factory sets, which for a root may be one of `spec`.
 pub(crate) struct Setter<'a, 'k> {
@@ -22,43 +32,43 @@ pub(crate) struct Setter<'a, 'k> {
     pub(crate) field: &'a Field<'k>,
     /// What a record calls it.
     pub(crate) key: String,
+    /// The field is required, and is not a `spec` whose own fields have setters.
+    pub(crate) is_required: bool,
 }
 
-pub(crate) fn setters<'a, 'k>(one: &'a Type<'k>, types: &'a [Type<'k>]) -> Vec<Setter<'a, 'k>> {
-    let own = one.fields().map(|(name, field)| {
+pub(crate) fn setters<'a, 'k>(ty: &'a Type<'k>, types: &'a [Type<'k>]) -> Vec<Setter<'a, 'k>> {
+    let spec = spec_of(ty, types);
+    let mut setters = Vec::new();
+    for (name, field) in ty.fields() {
         // A root's field called `spec.a` is not the `a` of its `spec`.
-        let mark = if one.origin == Origin::Root && name.contains('.') {
-            "."
-        } else {
-            ""
-        };
-        Setter {
+        let is_ambiguous = ty.origin == Origin::Root && name.contains('.');
+        let is_spread = name == "spec" && spec.is_some();
+        setters.push(Setter {
             path: vec![name],
             field,
-            key: format!("{mark}{name}"),
-        }
-    });
-    let of_spec = spec_of(one, types).into_iter().flat_map(Type::fields);
-    own.chain(of_spec.map(|(name, field)| Setter {
-        path: vec!["spec", name],
-        field,
-        key: format!("spec.{name}"),
-    }))
-    .collect()
+            key: format!("{}{name}", if is_ambiguous { "." } else { "" }),
+            is_required: field.presence == Presence::Required && !is_spread,
+        });
+    }
+    for (name, field) in spec.into_iter().flat_map(Type::fields) {
+        setters.push(Setter {
+            path: vec!["spec", name],
+            field,
+            key: format!("spec.{name}"),
+            is_required: field.presence == Presence::Required,
+        });
+    }
+    setters
 }
 
 /// The struct of a root's `spec`.
-pub(crate) fn spec_of<'a, 'k>(one: &Type<'k>, types: &'a [Type<'k>]) -> Option<&'a Type<'k>> {
-    let shape = &one
-        .field("spec")
-        .filter(|_| one.origin == Origin::Root)?
-        .shape;
-    let is_collection = shape
-        .layers()
-        .any(|layer| matches!(layer, Shape::List(_) | Shape::Map(_)));
-    types
-        .get(shape.named().filter(|_| !is_collection)?)
-        .filter(|spec| spec.is_struct())
+pub(crate) fn spec_of<'a, 'k>(ty: &Type<'k>, types: &'a [Type<'k>]) -> Option<&'a Type<'k>> {
+    let shape = &ty.field("spec")?.shape;
+    let is_collection = |layer| matches!(layer, &Shape::List(_) | &Shape::Map(_));
+    if ty.origin != Origin::Root || shape.layers().any(is_collection) {
+        return None;
+    }
+    types.get(shape.named()?).filter(|spec| spec.is_struct())
 }
 
 /// The name of a field's setter and getter.
@@ -72,213 +82,175 @@ pub(crate) fn method(member: &str) -> String {
 
 /// Fills in everything of a type's record but its name and paths.
 pub(crate) fn describe(
-    one: &Type<'_>,
+    ty: &Type<'_>,
     types: &[Type<'_>],
-    recorded: Option<&Record>,
-) -> Result<Record, Error> {
-    let later = RESERVED_LATER.split(' ').filter(|_| recorded.is_some());
-    let fields = match &one.body {
-        Body::Struct(fields) => fields,
-        Body::Enum { values, .. } => {
-            let wishes = values.iter().map(|value| variant_wish(value)).collect();
-            return Ok(Record {
-                members: assign(
-                    wishes,
-                    recorded.map(|record| &record.members),
-                    ["Unlisted"],
-                    [],
-                )?,
-                ..Record::default()
-            });
-        }
-    };
-    let wishes = fields
-        .iter()
-        .map(|(name, field)| field_wish((*name).to_owned(), name, field))
-        .collect();
-    let ours = ["unknown_fields"]
-        .into_iter()
-        .chain((one.origin == Origin::Root).then_some("metadata"));
-    let members = assign(
-        wishes,
-        recorded.map(|record| &record.members),
-        ours,
-        later.clone(),
-    )?;
-
-    let setters = setters(one, types);
-    let wish = |setter: &Setter<'_, '_>| {
-        let mut wish = field_wish(
-            setter.key.clone(),
-            setter.path.last().unwrap_or(&""),
-            setter.field,
-        );
-        wish.names.insert(
-            1,
-            format!(
-                "{}_{}",
-                if setter.path.len() > 1 {
-                    "spec"
-                } else {
-                    "root"
-                },
-                wish.names[0]
-            ),
-        );
-        wish
-    };
-    let root_wishes = setters
-        .iter()
-        .filter(|_| one.origin == Origin::Root)
-        .map(wish)
-        .collect();
-    let names: Vec<&str> = fields.keys().copied().collect();
-    let mut accepts = recorded
-        .map(|record| record.accepts.clone())
-        .unwrap_or_default();
-    if one.origin == Origin::Inline {
-        accepts.extend(
-            core_types::lookalikes(&names)
-                .iter()
-                .map(|core| core.name.to_owned()),
-        );
+    recorded: Option<&TypeRecord>,
+) -> Result<TypeRecord, Error> {
+    let mut record = TypeRecord::default();
+    let old_members = recorded.map(|old| &old.members);
+    if let Body::Enum { values, .. } = &ty.body {
+        let variants = values.iter().map(|value| Member::variant(value)).collect();
+        record.members = assign(variants, old_members, &["Unlisted"], &[])?;
+        return Ok(record);
     }
-    accepts.sort();
-    accepts.dedup();
-    let named = |test: fn(&Field<'_>) -> bool| {
-        fields
-            .iter()
-            .filter(|(_, field)| test(field))
-            .map(|(name, _)| (*name).to_owned())
-            .collect()
+
+    let mut fields = Vec::new();
+    for (name, field) in ty.fields() {
+        fields.push(Member::field(name, name, field));
+        if field.default().is_some() {
+            record.defaults.push(name.to_owned());
+        }
+        if field.is_mixed {
+            record.mixed.push(name.to_owned());
+        }
+    }
+    let reserved: &[&str] = match ty.origin {
+        Origin::Root => &["unknown_fields", "metadata"],
+        _ => &["unknown_fields"],
     };
-    Ok(Record {
-        members,
-        setters: assign(
-            root_wishes,
-            recorded.map(|record| &record.setters),
-            [],
-            later,
-        )?,
-        arguments: arguments(&setters, spec_of(one, types).is_some(), recorded),
-        accepts,
-        defaults: named(|field| field.default().is_some()),
-        mixed: named(|field| field.is_mixed),
-        ..Record::default()
-    })
+    let reserved_later = if recorded.is_some() {
+        RESERVED_LATER
+    } else {
+        &[]
+    };
+    record.members = assign(fields, old_members, reserved, reserved_later)?;
+
+    let setters = setters(ty, types);
+    record.arguments = arguments(&setters, recorded);
+    record.accepts = recorded.map(|old| old.accepts.clone()).unwrap_or_default();
+    if ty.origin == Origin::Root {
+        let members = setters.iter().map(Member::root_setter).collect();
+        record.setters = assign(
+            members,
+            recorded.map(|old| &old.setters),
+            &[],
+            reserved_later,
+        )?;
+    } else if ty.origin == Origin::Inline {
+        let names: Vec<&str> = ty.fields().map(|(name, _)| name).collect();
+        let lookalikes = core_types::lookalikes(&names);
+        record.accepts.extend(lookalikes.map(str::to_owned));
+    }
+    record.accepts.sort();
+    record.accepts.dedup();
+    Ok(record)
 }
 
-fn arguments(
-    setters: &[Setter<'_, '_>],
-    spec_is_spread: bool,
-    recorded: Option<&Record>,
-) -> Vec<String> {
+fn arguments(setters: &[Setter<'_, '_>], recorded: Option<&TypeRecord>) -> Vec<String> {
     if let Some(recorded) = recorded {
         let exists = |key: &&String| setters.iter().any(|setter| setter.key == **key);
         return recorded.arguments.iter().filter(exists).cloned().collect();
     }
-    let is_argument = |setter: &&Setter<'_, '_>| {
-        setter.field.presence == Presence::Required && !(spec_is_spread && setter.path == ["spec"])
-    };
-    let mut required: Vec<String> = setters
-        .iter()
-        .filter(is_argument)
-        .map(|setter| setter.key.clone())
-        .collect();
-    required.sort_by_key(|key| key != "name");
-    if required.len() > MAX_ARGUMENTS {
-        Vec::new()
-    } else {
-        required
+    let required = setters.iter().filter(|setter| setter.is_required);
+    let mut keys: Vec<String> = required.map(|setter| setter.key.clone()).collect();
+    if keys.len() > MAX_ARGUMENTS {
+        return Vec::new();
     }
+    if let Some(name) = keys.iter().position(|key| key == "name") {
+        keys[..=name].rotate_right(1);
+    }
+    keys
 }
 
-/// A member, and the names that would do for it.
-struct Wish {
+/// A field, a setter or a variant that needs a name.
+struct Member {
     key: String,
-    chosen: Option<String>,
+    /// The name that the user chose.
+    rename: Option<String>,
     /// Best first; never empty.
-    names: Vec<String>,
-    /// Of two with one name, the one that is spelt just so gets it.
-    is_exact: bool,
+    candidates: Vec<String>,
 }
 
-fn field_wish(key: String, name: &str, field: &Field<'_>) -> Wish {
-    let plain = ident::snake(name);
-    let is_exact = key == plain;
-    Wish {
-        key,
-        chosen: field.rename.map(str::to_owned),
-        names: vec![plain.clone(), format!("{}_", plain.trim_end_matches('_'))],
-        is_exact,
+impl Member {
+    fn field(key: &str, name: &str, field: &Field<'_>) -> Self {
+        let plain = ident::snake(name);
+        let escaped = format!("{}_", plain.trim_end_matches('_'));
+        Self {
+            key: key.to_owned(),
+            rename: field.rename.map(str::to_owned),
+            candidates: vec![plain, escaped],
+        }
+    }
+
+    fn root_setter(setter: &Setter<'_, '_>) -> Self {
+        let name = setter.path[setter.path.len() - 1];
+        let prefix = if setter.path.len() > 1 {
+            "spec"
+        } else {
+            "root"
+        };
+        let mut member = Self::field(&setter.key, name, setter.field);
+        let qualified = format!("{prefix}_{}", member.candidates[0]);
+        member.candidates.insert(1, qualified);
+        member
+    }
+
+    fn variant(value: &str) -> Self {
+        let plain = ident::variant(value);
+        let has_lower = value.contains(char::is_lowercase);
+        let case = match (has_lower, value.contains(char::is_uppercase)) {
+            (true, false) => "Lower",
+            (false, true) => "Upper",
+            _ => "Value",
+        };
+        Self {
+            key: value.to_owned(),
+            rename: None,
+            candidates: vec![plain.clone(), plain + case],
+        }
+    }
+
+    /// Of two with one candidate, the one that is spelt just so gets it.
+    fn rank(&self) -> (bool, &str) {
+        (self.key != self.candidates[0], &self.key)
     }
 }
 
-fn variant_wish(value: &str) -> Wish {
-    let plain = ident::variant(value);
-    let case = match (
-        value.contains(char::is_lowercase),
-        value.contains(char::is_uppercase),
-    ) {
-        (true, false) => "Lower",
-        (false, true) => "Upper",
-        _ => "Value",
-    };
-    Wish {
-        key: value.to_owned(),
-        chosen: None,
-        is_exact: plain == value,
-        names: vec![plain.clone(), format!("{plain}{case}")],
-    }
-}
-
-/// The user's choices go first, then the lock's, then the rest in an order that their place in the schema has no part in.
-fn assign<'a>(
-    mut wishes: Vec<Wish>,
+/// The user's names go first, then the lock's, then the rest in an order that does not depend on
+/// the schema's. Only the rest must keep clear of `reserved_later`.
+fn assign(
+    mut members: Vec<Member>,
     recorded: Option<&BTreeMap<String, String>>,
-    ours: impl IntoIterator<Item = &'a str>,
-    closed_to_newcomers: impl IntoIterator<Item = &'a str>,
+    reserved: &[&str],
+    reserved_later: &[&str],
 ) -> Result<BTreeMap<String, String>, Error> {
-    let mut taken: HashSet<String> = ours.into_iter().map(str::to_owned).collect();
+    let mut taken: HashSet<String> = reserved.iter().map(ToString::to_string).collect();
     let mut names = BTreeMap::new();
-    for (key, name) in wishes
-        .iter()
-        .filter_map(|wish| Some((&wish.key, wish.chosen.as_ref()?)))
-    {
+    for Member { key, rename, .. } in &members {
+        let Some(name) = rename else { continue };
         if !taken.insert(method(name)) {
-            return Err(Error::new(
-                format!("`{key}` cannot be renamed to `{name}`, which is taken"),
-                "choose another name",
-            ));
+            let message = format!("`{key}` cannot be renamed to `{name}`, which is taken");
+            return Err(Error::new(message, "choose another name"));
         }
         names.insert(key.clone(), name.clone());
     }
-    for wish in wishes.iter().filter(|wish| wish.chosen.is_none()) {
-        let kept = recorded
-            .and_then(|recorded| recorded.get(&wish.key))
-            .filter(|name| ident::is_plain(name) && taken.insert(method(name)));
-        names.extend(kept.map(|name| (wish.key.clone(), name.clone())));
+    for member in &members {
+        if member.rename.is_none()
+            && let Some(name) = recorded.and_then(|recorded| recorded.get(&member.key))
+            && ident::is_plain(name)
+            && taken.insert(method(name))
+        {
+            names.insert(member.key.clone(), name.clone());
+        }
     }
-    taken.extend(closed_to_newcomers.into_iter().map(str::to_owned));
-    wishes.retain(|wish| !names.contains_key(&wish.key));
-    wishes.sort_by(|a, b| (!a.is_exact, &a.key).cmp(&(!b.is_exact, &b.key)));
-    // Everyone's first choice comes before anyone's second.
-    wishes.retain(|wish| {
-        !(taken.insert(method(&wish.names[0]))
-            && names
-                .insert(wish.key.clone(), wish.names[0].clone())
-                .is_none())
-    });
-    for (position, wish) in wishes.into_iter().enumerate() {
-        let numbered = (position + 2..)
-            .map(|number| format!("{}_{number}", wish.names[0].trim_end_matches('_')));
-        let name = wish
-            .names
-            .iter()
-            .cloned()
-            .chain(numbered)
-            .find(|name| taken.insert(method(name)));
-        names.insert(wish.key, name.unwrap_or_default());
+    taken.extend(reserved_later.iter().map(ToString::to_string));
+    members.retain(|member| !names.contains_key(&member.key));
+    members.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    // Every first candidate comes before any second one.
+    let mut clashing = Vec::new();
+    for mut member in members {
+        if taken.insert(method(&member.candidates[0])) {
+            names.insert(member.key, member.candidates.swap_remove(0));
+        } else {
+            clashing.push(member);
+        }
+    }
+    for (position, member) in clashing.into_iter().enumerate() {
+        let stem = member.candidates[0].trim_end_matches('_');
+        let numbered = (position + 2..).map(|number| format!("{stem}_{number}"));
+        let mut candidates = member.candidates.iter().cloned().chain(numbered);
+        let name = candidates.find(|name| taken.insert(method(name)));
+        names.insert(member.key, name.unwrap_or_default());
     }
     Ok(names)
 }

@@ -1,15 +1,13 @@
 //! `crdsmith generate`.
 
-mod report;
+pub(super) mod report;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
-use crdsmith_codegen::__cli::{Changes, Job, Options, Package, Project, Runtime};
-use crdsmith_codegen::Part;
+use crdsmith_codegen::{Config, Error, Generated, Package, Part, Runtime};
+use crdsmith_sources::{Changes, Project};
 
-use self::report::Report;
 use crate::Answer;
 use crate::kinds::FromClusterArgs;
 use crate::output::{self, OutputArgs};
@@ -86,57 +84,57 @@ impl From<OptionalPart> for Part {
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         let mut changes = Changes::default();
-        let report = match &self.out {
-            Some(out) => self.generate_into(out, &mut changes)?,
-            None => regenerate(&mut self.project.open()?, &mut changes)?,
+        let outputs = if let Some(out) = &self.out {
+            let mut generated = self.generate(out)?;
+            generated.stage(out, &mut changes)?;
+            vec![generated]
+        } else {
+            let mut project = self.project.open()?;
+            let outputs = regenerate(&mut project)?;
+            changes = project.changes;
+            outputs
         };
-        let stale: Vec<String> = changes
-            .paths()
-            .filter(|_| self.check)
-            .map(|path| format!("stale: {}", path.display()))
-            .collect();
         if !self.check {
             changes.commit()?;
+            report::print(&outputs, self.output.format)?;
+            return Ok(Answer::Yes);
         }
-        report.print(self.output.format)?;
-        if !stale.is_empty() {
-            output::note(format_args!(
-                "{}\n  help: run `crdsmith generate` without --check",
-                stale.join("\n")
-            ));
+        report::print(&outputs, self.output.format)?;
+        if changes.paths().next().is_none() {
+            return Ok(Answer::Yes);
         }
-        Ok(Answer::yes_if(stale.is_empty()))
+        for path in changes.paths() {
+            output::note(format_args!("stale: {}", path.display()));
+        }
+        output::note("  help: run `crdsmith generate` without --check");
+        Ok(Answer::No)
     }
 
-    fn generate_into(&self, out: &Path, changes: &mut Changes) -> anyhow::Result<Report> {
-        let mut options = Options::default();
-        (options.include, options.exclude) = (self.include.clone(), self.exclude.clone());
-        options.without = self.without.iter().copied().map(Part::from).collect();
-        options.readiness = self.rules.read()?;
-        let mut job = Job::new(options)?;
-        job.package = self.package.clone().map(|name| Package {
-            name,
-            folder: out.to_owned(),
-            runtime: self
-                .runtime
-                .as_ref()
-                .map_or_else(own_runtime, |text| Runtime::named(text, Path::new(""))),
-            metadata: BTreeMap::new(),
-        });
-        self.paths.iter().try_for_each(|path| job.read(path))?;
-        self.cluster
-            .load()?
-            .into_iter()
-            .for_each(|kind| job.add(kind));
-        let mut generated = job.run()?;
-        changes.replace_folder(out, std::mem::take(&mut generated.files))?;
-        Ok(Report(vec![(None, generated)]))
+    fn generate(&self, out: &Path) -> anyhow::Result<Generated> {
+        let mut config = self.paths.iter().fold(Config::new(), Config::input);
+        config = self.include.iter().fold(config, Config::include);
+        config = self.exclude.iter().fold(config, Config::exclude);
+        for &part in &self.without {
+            config = config.without(part.into());
+        }
+        for rules in self.rules.read()? {
+            config = config.readiness(rules);
+        }
+        config = config.kinds(self.cluster.load()?);
+        let Some(name) = &self.package else {
+            return Ok(config.generate()?);
+        };
+        let runtime = match &self.runtime {
+            Some(text) => Runtime::parse(text, Path::new("")),
+            None => own_runtime(),
+        };
+        Ok(config.generate_package(&Package::new(name, out, runtime))?)
     }
 }
 
 /// Generates all of a project's crates, and its lock.
-pub(super) fn regenerate(project: &mut Project, changes: &mut Changes) -> anyhow::Result<Report> {
-    Ok(Report(project.generate(&own_runtime(), changes)?))
+pub(super) fn regenerate(project: &mut Project) -> Result<Vec<Generated>, Error> {
+    crdsmith_codegen::generate_project(project, &own_runtime())
 }
 
 /// A program that was installed from git has its runtime beside its source, and no registry need have that version.

@@ -1,17 +1,15 @@
 //! What was generated, and where each kind's readiness comes from.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 
 use crdsmith_check::{ReadinessSource, Rules};
-use crdsmith_codegen::__cli::{BrokenPromise, Generated, GeneratedKind};
+use crdsmith_codegen::{Generated, GeneratedKind};
+use crdsmith_schema::printable;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::output::{self, Format};
-
-/// Each output, with the name of its crate if it is one of a project's.
-pub(crate) struct Report(pub(super) Vec<(Option<String>, Generated)>);
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -27,106 +25,78 @@ struct Line<'a> {
     suggested_rule: Option<&'a Rules>,
 }
 
-impl Report {
-    fn kinds(&self) -> impl Iterator<Item = (Option<&str>, &GeneratedKind)> {
-        self.0.iter().flat_map(|(package, generated)| {
-            generated
-                .kinds
-                .iter()
-                .map(move |kind| (package.as_deref(), kind))
-        })
-    }
-
-    pub(crate) fn broken(&self) -> impl Iterator<Item = &BrokenPromise> {
-        self.0.iter().flat_map(|(_, generated)| &generated.broken)
-    }
-
-    pub(crate) fn print_warnings(&self) {
-        for warning in self.0.iter().flat_map(|(_, generated)| &generated.warnings) {
-            output::note(format_args!(
-                "warning: {}",
-                crdsmith_schema::printable(warning)
-            ));
-        }
-        let mut named = BTreeSet::new();
-        let silent = self
-            .kinds()
-            .map(|(_, kind)| kind)
-            .filter(|kind| kind.readiness == Some(ReadinessSource::NoSignal));
-        for kind in silent.filter(|kind| named.insert((&kind.group, &kind.kind))) {
-            output::note(format_args!(
-                "note: the schema of {} gives no readiness signal",
-                kind.kind
-            ));
-            if let Some(Rules {
-                api_version,
-                kind,
-                current,
-                ..
-            }) = &kind.suggested_rules
-            {
-                let rule = format!(
-                    "{{apiVersion: {api_version}, kind: {kind}, current: {}}}",
-                    Value::from(current.as_str())
-                );
-                output::note(format_args!(
-                    "  help: adapt this rule, for `readiness` in sources.yaml or for --rules:\n  - {rule}"
-                ));
-            }
+impl<'a> Line<'a> {
+    fn new(output: &'a Generated, kind: &'a GeneratedKind) -> Self {
+        Self {
+            group: &kind.group,
+            version: &kind.version,
+            kind: &kind.kind,
+            rust_path: &kind.rust_path,
+            package: output.package.as_deref(),
+            readiness: kind.readiness,
+            suggested_rule: kind.suggested_rules.as_ref(),
         }
     }
 
-    pub(crate) fn print(&self, format: Format) -> io::Result<()> {
-        self.print_warnings();
-        let mut out = BufWriter::new(io::stdout().lock());
-        if format == Format::Json {
-            for (
-                package,
-                GeneratedKind {
-                    group,
-                    version,
-                    kind,
-                    rust_path,
-                    readiness,
-                    suggested_rules,
-                },
-            ) in self.kinds()
-            {
-                let (readiness, suggested_rule) = (*readiness, suggested_rules.as_ref());
-                output::json_line(
-                    &mut out,
-                    &Line {
-                        group,
-                        version,
-                        kind,
-                        rust_path,
-                        package,
-                        readiness,
-                        suggested_rule,
-                    },
-                )?;
-            }
-            return out.flush();
-        }
-        let row = |(package, kind): (Option<&str>, &GeneratedKind)| {
-            let prefix = package
-                .map(|name| format!("{}::", name.replace('-', "_")))
-                .unwrap_or_default();
-            [
-                kind.kind.clone(),
-                format!("{}/{}", kind.group, kind.version)
-                    .trim_start_matches('/')
-                    .to_owned(),
-                kind.readiness
-                    .map_or_else(|| "-".to_owned(), |source| source.to_string()),
-                format!("{prefix}{}", kind.rust_path),
-            ]
+    fn row(&self) -> [String; 4] {
+        let api_version = match self.group {
+            "" => self.version.to_owned(),
+            group => format!("{group}/{}", self.version),
         };
+        let readiness = self.readiness.map_or("-".into(), |from| from.to_string());
+        let rust_path = match self.package {
+            Some(name) => format!("{}::{}", name.replace('-', "_"), self.rust_path),
+            None => self.rust_path.to_owned(),
+        };
+        [self.kind.to_owned(), api_version, readiness, rust_path]
+    }
+}
+
+pub(crate) fn warn(warning: &str) {
+    output::note(format_args!("warning: {}", printable(warning)));
+}
+
+pub(crate) fn print_warnings(outputs: &[Generated]) {
+    for warning in outputs.iter().flat_map(|output| &output.warnings) {
+        warn(warning);
+    }
+    let mut named = HashSet::new();
+    for kind in outputs.iter().flat_map(|output| &output.kinds) {
+        let name = &kind.kind;
+        if kind.readiness != Some(ReadinessSource::NoSignal) || !named.insert((&kind.group, name)) {
+            continue;
+        }
+        output::note(format!(
+            "note: the schema of {name} gives no readiness signal"
+        ));
+        if let Some(rules) = &kind.suggested_rules {
+            let (api_version, current) = (&rules.api_version, Value::from(&*rules.current));
+            output::note(format_args!(
+                "  help: adapt this rule, for `readiness` in sources.yaml or for --rules:\n  \
+                 - {{apiVersion: {api_version}, kind: {name}, current: {current}}}"
+            ));
+        }
+    }
+}
+
+pub(crate) fn print(outputs: &[Generated], format: Format) -> io::Result<()> {
+    print_warnings(outputs);
+    let mut lines = Vec::new();
+    for output in outputs {
+        lines.extend(output.kinds.iter().map(|kind| Line::new(output, kind)));
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    if format == Format::Json {
+        for line in &lines {
+            output::json_line(&mut out, line)?;
+        }
+    } else {
+        let rows: Vec<_> = lines.iter().map(Line::row).collect();
         output::table(
             &mut out,
             ["KIND", "API VERSION", "READINESS", "RUST"],
-            &self.kinds().map(row).collect::<Vec<_>>(),
+            &rows,
         )?;
-        out.flush()
     }
+    out.flush()
 }

@@ -9,7 +9,7 @@
 
 use crdsmith_cel::{Binding, Budget, Dialect, Pattern, Program, Type, quote};
 use crdsmith_check::{Evaluator, Validator};
-use crdsmith_codegen::__cli::{Job, Options};
+use crdsmith_codegen::Config;
 use crdsmith_runtime::kro::Definition;
 use crdsmith_schema::{FieldPath, Kind, Source, diff, embed};
 use serde_json::{Value, json};
@@ -106,11 +106,8 @@ fn schema(text: &str) {
         );
         old = object;
     }
-    let mut job = Job::new(Options::default()).unwrap();
-    job.add(kind);
-    for (_, code) in job
-        .run()
-        .unwrap()
+    let generated = Config::new().kinds([kind]).generate().unwrap();
+    for (_, code) in generated
         .files
         .iter()
         .filter(|(path, _)| path.ends_with(".rs"))

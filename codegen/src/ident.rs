@@ -1,49 +1,42 @@
 //! Foreign text to Rust identifiers.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
-const KEYWORDS: &str = "Self _ abstract as async await become box break const continue crate do dyn else enum extern \
-    false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct \
-    super trait true try type typeof unsafe unsized use virtual where while yield";
-
-static KEYWORD_SET: LazyLock<HashSet<&str>> = LazyLock::new(|| KEYWORDS.split(' ').collect());
+/// Sorted.
+const KEYWORDS: &[&str] = &[
+    "Self", "_", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue",
+    "crate", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if",
+    "impl", "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub",
+    "ref", "return", "self", "static", "struct", "super", "trait", "true", "try", "type", "typeof",
+    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
 
 /// Whether text is an ASCII identifier as it stands.
 pub(crate) fn is_plain(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !KEYWORD_SET.contains(name)
+        && KEYWORDS.binary_search(&name).is_err()
 }
 
 /// Keeps the ASCII words of a name, and respells those that heck would cut in the wrong place.
 fn words(name: &str) -> String {
-    let run_together = [
+    let mut text = name.replace(|c: char| !c.is_ascii_alphanumeric(), " ");
+    for (from, to) in [
         ("IPv", "Ipv"),
         ("HTTPURL", "HTTP URL"),
         ("HTTPCORS", "HTTP CORS"),
-    ];
-    let found = run_together.iter().filter(|(from, _)| name.contains(from));
-    let respelt = found.fold(name.to_owned(), |name, (from, to)| name.replace(from, to));
-    let chars: Vec<char> = respelt
-        .chars()
-        .map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' })
-        .collect();
-    let is_upper = |index: Option<usize>| {
-        index
-            .and_then(|index| chars.get(index))
-            .is_some_and(char::is_ascii_uppercase)
-    };
-    let mut respelt = String::with_capacity(chars.len());
-    for (index, &c) in chars.iter().enumerate() {
+    ] {
+        if text.contains(from) {
+            text = text.replace(from, to);
+        }
+    }
+    let bytes = text.as_bytes();
+    let mut respelt = String::with_capacity(text.len());
+    for (index, c) in text.char_indices() {
         // The plural of an acronym, as in `podIPs`.
-        let ends_word = chars
-            .get(index + 1)
-            .is_none_or(|next| !next.is_ascii_lowercase());
-        if c == 's' && ends_word && is_upper(index.checked_sub(1)) && is_upper(index.checked_sub(2))
-        {
+        let is_plural = matches!(bytes[..=index], [.., b'A'..=b'Z', b'A'..=b'Z', b's'])
+            && !bytes.get(index + 1).is_some_and(u8::is_ascii_lowercase);
+        if is_plural {
             respelt.push_str("S ");
         } else {
             respelt.push(c);
@@ -105,17 +98,14 @@ pub(crate) fn variant(value: &str) -> String {
         ("~", "Tilde"),
         ("%", "Percent"),
     ];
-    let spelt = symbols
-        .iter()
-        .fold(value.to_owned(), |text, (symbol, word)| {
-            text.replace(symbol, &format!(" {word} "))
-        });
-    // Digits on both sides of a dot must not run together, or 1.12 would be 11.2.
+    let mut spelt = value.to_owned();
+    for (symbol, word) in symbols {
+        spelt = spelt.replace(symbol, &format!(" {word} "));
+    }
     let mut name = String::new();
-    for word in words(&spelt)
-        .split_whitespace()
-        .map(ToUpperCamelCase::to_upper_camel_case)
-    {
+    for word in words(&spelt).split_whitespace() {
+        let word = word.to_upper_camel_case();
+        // Digits on both sides of a dot must not run together, or 1.12 would be 11.2.
         if name.ends_with(|c: char| c.is_ascii_digit())
             && word.starts_with(|c: char| c.is_ascii_digit())
         {
@@ -167,61 +157,82 @@ pub(crate) fn singular(word: &str) -> String {
 /// The words of a type's name: `HTTPRouteRule` has three.
 pub(crate) fn split(name: &str) -> Vec<&str> {
     let bytes = name.as_bytes();
-    let starts_word = |&index: &usize| {
+    let mut words = Vec::new();
+    let mut start = 0;
+    for index in 1..bytes.len() {
         let before_lower = bytes.get(index + 1).is_some_and(u8::is_ascii_lowercase);
-        index == 0
-            || (bytes[index].is_ascii_uppercase()
-                && (!bytes[index - 1].is_ascii_uppercase() || before_lower))
-    };
-    let starts: Vec<usize> = (0..bytes.len())
-        .filter(starts_word)
-        .chain([bytes.len()])
-        .collect();
-    starts
-        .windows(2)
-        .filter_map(|pair| name.get(pair[0]..pair[1]))
-        .collect()
+        let after_upper = bytes[index - 1].is_ascii_uppercase();
+        if bytes[index].is_ascii_uppercase() && (before_lower || !after_upper) {
+            words.push(&name[start..index]);
+            start = index;
+        }
+    }
+    if !name.is_empty() {
+        words.push(&name[start..]);
+    }
+    words
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn check(convert: impl Fn(&str) -> String, cases: &str) {
-        for (from, to) in cases.split(' ').filter_map(|case| case.rsplit_once(':')) {
-            assert_eq!(convert(from), to);
-        }
+    #[test]
+    fn keywords_are_sorted() {
+        assert!(KEYWORDS.is_sorted());
     }
 
     #[test]
     fn fields() {
-        check(
-            snake,
-            "podIPs:pod_ips clusterIPsOnly:cluster_ips_only IPv6Address:ipv6_address type:type_ self:self_ gen:gen_",
-        );
-        check(
-            snake,
-            "2fa:_2fa $id:id vm.swappiness:vm_swappiness _:unnamed größe:gr_e HTTPRoute:http_route",
-        );
+        for (from, to) in [
+            ("podIPs", "pod_ips"),
+            ("clusterIPsOnly", "cluster_ips_only"),
+            ("IPv6Address", "ipv6_address"),
+            ("type", "type_"),
+            ("self", "self_"),
+            ("gen", "gen_"),
+            ("2fa", "_2fa"),
+            ("$id", "id"),
+            ("vm.swappiness", "vm_swappiness"),
+            ("_", "unnamed"),
+            ("größe", "gr_e"),
+            ("HTTPRoute", "http_route"),
+        ] {
+            assert_eq!(snake(from), to);
+        }
     }
 
     #[test]
     fn variants() {
-        check(
-            variant,
-            ":Empty >=:GreaterOrEqual 1h:V1h Self:Self_ TLS1.2:Tls1_2 text/plain:TextPlain /:Symbol GET:Get",
-        );
+        for (from, to) in [
+            ("", "Empty"),
+            (">=", "GreaterOrEqual"),
+            ("1h", "V1h"),
+            ("Self", "Self_"),
+            ("TLS1.2", "Tls1_2"),
+            ("text/plain", "TextPlain"),
+            ("/", "Symbol"),
+            ("GET", "Get"),
+        ] {
+            assert_eq!(variant(from), to);
+        }
     }
 
     #[test]
     fn list_items() {
-        check(
-            singular,
-            "Policies:Policy Addresses:Address Matches:Match Status:Status Env:Env HostAliases:HostAlias",
-        );
-        check(
-            singular,
-            "Databases:Database AllowList:Allow List:List Tls:Tls",
-        );
+        for (from, to) in [
+            ("Policies", "Policy"),
+            ("Addresses", "Address"),
+            ("Matches", "Match"),
+            ("Status", "Status"),
+            ("Env", "Env"),
+            ("HostAliases", "HostAlias"),
+            ("Databases", "Database"),
+            ("AllowList", "Allow"),
+            ("List", "List"),
+            ("Tls", "Tls"),
+        ] {
+            assert_eq!(singular(from), to);
+        }
     }
 }

@@ -1,0 +1,95 @@
+//! Generates all of a project's sources, and keeps the names in its lock.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crdsmith_sources::{CrateSpec, Project};
+
+use crate::emit::ModuleTree;
+use crate::input::Inputs;
+use crate::options::Options;
+use crate::{Error, Generated, Package, Runtime, engine};
+
+/// Generates each crate that a project names, and adds its files and the lock to the project's
+/// changes. `runtime` serves the crates that choose none.
+///
+/// The sources that name no crate are generated in memory only. That records their names, which a
+/// build script cannot do.
+pub fn generate_project(project: &mut Project, runtime: &Runtime) -> Result<Vec<Generated>, Error> {
+    let mut outputs = Vec::new();
+    let mut folders = HashSet::new();
+    for name in package_names(project) {
+        let mut tree = ModuleTree::default();
+        let mut generated = engine::generate(inputs(project, name.as_deref())?, &mut tree)?;
+        if let Some(name) = &name {
+            let package = package(project, name, runtime)?;
+            if !folders.insert(package.folder.clone()) {
+                let error = Error::new("is the path of two crates", "give each crate its own");
+                return Err(error.in_file(&package.folder));
+            }
+            generated = package.assemble(tree, generated)?;
+            generated.stage(&package.folder, &mut project.changes)?;
+        } else {
+            generated.files = tree.into_files()?;
+        }
+        generated.package = name;
+        outputs.push(generated);
+    }
+    let records = outputs.iter_mut().flat_map(|one| one.records.drain(..));
+    project.lock.types = records.collect();
+    project.write_lock()?;
+    Ok(outputs)
+}
+
+/// Brings the names in a project's lock up to date, and generates no code. Returns the warnings.
+pub fn record_names(project: &mut Project) -> Result<Vec<String>, Error> {
+    let mut records = Vec::new();
+    let mut warnings = Vec::new();
+    for name in package_names(project) {
+        let named = engine::name(inputs(project, name.as_deref())?)?;
+        records.extend(named.records);
+        warnings.extend(named.warnings);
+    }
+    project.lock.types = records;
+    project.write_lock()?;
+    Ok(warnings)
+}
+
+/// Gives an updated project the names that it had `before`, even if nobody had recorded them yet.
+pub fn inherit_names(project: &mut Project, mut before: Project) {
+    // Overrides that were written for the new version may not fit the old one.
+    if record_names(&mut before).is_ok() {
+        project.lock.types = before.lock.types;
+    }
+}
+
+/// `None` stands for the sources that name no crate.
+fn package_names(project: &Project) -> BTreeSet<Option<String>> {
+    let targets = project.sources.values().map(|spec| spec.target.as_ref());
+    targets.map(|target| Some(target?.name.clone())).collect()
+}
+
+fn inputs(project: &Project, package: Option<&str>) -> Result<Inputs, Error> {
+    let mut inputs = Inputs::new(Options::default())?;
+    inputs.add_project(project, package)?;
+    Ok(inputs)
+}
+
+/// Joins what the sources of one crate say about it.
+fn package(project: &Project, name: &str, runtime: &Runtime) -> Result<Package, Error> {
+    let targets = project.sources.values().flat_map(|spec| &spec.target);
+    let specs: Vec<&CrateSpec> = targets.filter(|spec| spec.name == name).collect();
+    let runtime = match specs.iter().find_map(|spec| spec.runtime.as_ref()) {
+        Some(text) => Runtime::parse(text, &project.folder),
+        None => runtime.clone(),
+    };
+    let mut package = Package::new(name, &project.folder.join(&specs[0].path), runtime);
+    for spec in specs {
+        if project.folder.join(&spec.path) != package.folder {
+            let message = format!("the crate {name} has two paths");
+            let error = Error::new(message, "give each of its sources the same one");
+            return Err(error.in_file(&project.file()));
+        }
+        package.metadata.extend(spec.package.clone());
+    }
+    Ok(package)
+}

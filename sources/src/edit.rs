@@ -1,0 +1,87 @@
+//! Changes `sources.yaml` as text, so that its comments and layout stay. The caller checks that the
+//! result says what it should.
+
+use crdsmith_schema::{Document, FieldPath, Source};
+use serde_json::Value;
+
+use crate::SourceSpec;
+
+fn parse(text: &str) -> Option<Document> {
+    Source::new("", text).ok()?.documents().next()?.ok()
+}
+
+/// Text is quoted unless every YAML reader takes it as it is.
+fn scalar(value: &Value) -> String {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./:{}+%=?&@".contains(c);
+    if let Some(text) = value.as_str()
+        && text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !text.ends_with(':')
+        && text.chars().all(is_safe)
+        && parse(&format!("key: {text}")).is_some_and(|document| document.value["key"] == text)
+    {
+        return text.to_owned();
+    }
+    value.to_string()
+}
+
+pub(crate) fn set_version(text: &str, name: &str, version: &str) -> Option<String> {
+    let path = FieldPath::from_iter(["sources", name, "version"]);
+    let old = parse(text)?.locate(&path).bytes;
+    let (before, after) = (text.get(..old.start)?, text.get(old.end..)?);
+    Some(format!("{before}{}{after}", scalar(&version.into())))
+}
+
+/// Puts a new source first under `sources`, indented like the one after it.
+pub(crate) fn add_source(text: &str, name: &str, source: &SourceSpec) -> Option<String> {
+    let document = parse(text)?;
+    let path = FieldPath::from_iter(["sources"]);
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let sources = document.value["sources"].as_object();
+    let first = sources.and_then(|sources| sources.keys().next());
+    let column = match first {
+        Some(first) => document.locate_key(&path.join(first.as_str())).column,
+        None => 3,
+    };
+    // A formatting width panics past 65,535.
+    let margin = " ".repeat(column.saturating_sub(1));
+    let mut block = String::new();
+    for line in entry(name, source) {
+        block += &format!("{margin}{line}{newline}");
+    }
+
+    if document.value.get("sources").is_none() {
+        let text = text.trim_end();
+        return Some(format!("{text}{newline}sources:{newline}{block}"));
+    }
+    let (before, rest) = text.split_at_checked(document.locate_key(&path).bytes.start)?;
+    let (key_line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+    let key_line = match first {
+        Some(_) => key_line.to_owned(),
+        None => key_line.replacen("{}", "", 1),
+    };
+    let key_line = key_line.trim_end();
+    Some(format!("{before}{key_line}{newline}{block}{after}"))
+}
+
+/// The lines that say where a source's files come from.
+fn entry(name: &str, source: &SourceSpec) -> Vec<String> {
+    let mut keys = vec![
+        ("version", Value::from(source.version.clone())),
+        ("save", Value::from(source.save)),
+    ];
+    if let Some(remote) = source.remote() {
+        keys.extend(remote.keys());
+    }
+    let mut lines = vec![format!("{}:", scalar(&name.into()))];
+    for (key, value) in keys {
+        match value {
+            Value::Null => {}
+            Value::Array(items) => {
+                lines.push(format!("  {key}:"));
+                lines.extend(items.iter().map(|item| format!("    - {}", scalar(item))));
+            }
+            value => lines.push(format!("  {key}: {}", scalar(&value))),
+        }
+    }
+    lines
+}

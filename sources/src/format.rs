@@ -1,0 +1,66 @@
+//! Reads our own YAML files, each of which states the version of its format.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_yaml::{Deserializer, Value};
+
+use crate::Error;
+
+pub(crate) const FORMAT: u64 = 1;
+
+/// A file to read, and the help for errors in it.
+pub(crate) struct YamlFile<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) help: &'a str,
+}
+
+impl YamlFile<'_> {
+    /// The file's one document, as plain values and as a deserializer whose errors have lines.
+    ///
+    /// Plain values come first because they show duplicate keys, and the version of a format whose
+    /// other keys we would not understand.
+    pub(crate) fn document<'t>(&self, text: &'t str) -> Result<(Value, Deserializer<'t>), Error> {
+        let mut documents = Vec::new();
+        for (index, document) in Deserializer::from_str(text).enumerate() {
+            let value = Value::deserialize(document).map_err(|error| self.invalid(error))?;
+            if !value.is_null() {
+                documents.push((index, value));
+            }
+        }
+        if documents.len() != 1 {
+            let count = documents.len();
+            return Err(self.error(&format!("holds {count} documents, but must hold one")));
+        }
+        let (index, value) = documents.remove(0);
+        match value.get("format").and_then(Value::as_u64) {
+            Some(FORMAT) => {}
+            Some(newer) if newer > FORMAT => {
+                let message = format!("has format {newer}, and this release reads only {FORMAT}");
+                return Err(self.error(&message).with_help("update crdsmith"));
+            }
+            _ => {
+                let error = self.error("does not say its format as a number");
+                return Err(error.with_help("start it with `format: 1`"));
+            }
+        }
+        let deserializer = Deserializer::from_str(text).nth(index);
+        Ok((value, deserializer.ok_or_else(|| self.error("is empty"))?))
+    }
+
+    pub(crate) fn error(&self, message: &str) -> Error {
+        Error::new(message, self.help).in_file(self.path)
+    }
+
+    pub(crate) fn invalid(&self, error: serde_yaml::Error) -> Error {
+        let text = error.to_string();
+        let Some(at) = error.location() else {
+            return self.error(&text).with_source(error);
+        };
+        // serde_yaml gives its message only with the position at the end.
+        let (message, _) = text.rsplit_once(" at line ").unwrap_or((&text, ""));
+        let position = format!("{}:{}:{}", self.path.display(), at.line(), at.column());
+        let located = self.error(message).in_file(Path::new(&position));
+        located.with_source(error)
+    }
+}

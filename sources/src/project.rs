@@ -1,0 +1,205 @@
+//! Reads a folder that holds `sources.yaml`, and the kinds of its sources. Nothing here downloads.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crdsmith_schema::{Kind, Source, files};
+
+use crate::source::parse_sources;
+use crate::{Cache, Changes, Error, Lock, PinnedFile, SourceSpec, without_credentials};
+
+const RUN_SYNC: &str = "run `crdsmith sync`";
+
+/// A folder with `sources.yaml`, its lock and its saved files.
+///
+/// Methods that change it only add to [`changes`](Self::changes), so a run that fails halfway
+/// leaves the folder as it was.
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// Where it is.
+    pub folder: PathBuf,
+    /// Its sources, by name.
+    pub sources: BTreeMap<String, SourceSpec>,
+    /// Its lock, which is empty if there is none yet.
+    pub lock: Lock,
+    /// Where its downloads are kept.
+    pub cache: Cache,
+    /// What has yet to be written.
+    pub changes: Changes,
+    #[cfg_attr(not(feature = "fetch"), expect(dead_code, reason = "for editing"))]
+    pub(crate) text: String,
+}
+
+impl Project {
+    /// The name of the file that lists the sources.
+    pub const SOURCES: &str = "sources.yaml";
+    /// The name of the lock.
+    pub const LOCK: &str = "sources.lock";
+    /// The text of a `sources.yaml` that lists nothing yet.
+    pub const EMPTY: &str = "format: 1\nsources:\n";
+
+    /// Opens the project, if `path` is the folder or the `sources.yaml` of one.
+    pub fn at(path: &Path) -> Result<Option<Self>, Error> {
+        let folder = match path.parent() {
+            Some(parent) if path.ends_with(Self::SOURCES) => parent,
+            _ => path,
+        };
+        let file = folder.join(Self::SOURCES);
+        if !file.is_file() {
+            return Ok(None);
+        }
+        let source = Source::read(&file)?;
+        // The CRD of a kind called Source is in a file of this name too.
+        if let Some(Ok(first)) = source.documents().next()
+            && first.value.get("apiVersion").is_some()
+        {
+            return Ok(None);
+        }
+        let mut project = Self::new(folder, source.text())?;
+        let lock = folder.join(Self::LOCK);
+        if lock.exists() {
+            project.lock = Lock::parse(Source::read(&lock)?.text(), &lock)?;
+        }
+        Ok(Some(project))
+    }
+
+    /// A project with this text as its `sources.yaml`, and an empty lock.
+    pub fn new(folder: &Path, text: &str) -> Result<Self, Error> {
+        Ok(Self {
+            folder: folder.to_owned(),
+            sources: parse_sources(text, &folder.join(Self::SOURCES))?,
+            lock: Lock::default(),
+            cache: Cache::default(),
+            changes: Changes::default(),
+            text: text.to_owned(),
+        })
+    }
+
+    /// The path of its `sources.yaml`.
+    pub fn file(&self) -> PathBuf {
+        self.folder.join(Self::SOURCES)
+    }
+
+    /// Adds the lock, as it is now, to the changes.
+    pub fn write_lock(&mut self) -> Result<(), Error> {
+        let text = self.lock.to_text()?;
+        let file = self.folder.join(Self::LOCK);
+        self.changes.write(file, text.into());
+        Ok(())
+    }
+
+    /// The local files and folders of a source.
+    pub fn paths(&self, source: &str) -> Vec<PathBuf> {
+        let paths = self.sources.get(source).map_or(&[][..], |spec| &spec.paths);
+        paths.iter().map(|path| self.folder.join(path)).collect()
+    }
+
+    /// The downloaded files of a source, each checked against the lock.
+    pub fn downloads(&self, source: &str) -> Result<Vec<Source>, Error> {
+        let Some(remote) = self.sources.get(source).and_then(SourceSpec::remote) else {
+            return Ok(Vec::new());
+        };
+        let pin = self.lock.sources.get(source);
+        let selected = remote.select(pin.map_or(&[], |pin| &pin.files));
+        let files = selected.map_err(|error| error.in_file(&self.file()))?;
+        files.iter().map(|file| self.read(source, file)).collect()
+    }
+
+    /// The kinds that a source defines at its version.
+    pub fn kinds(&self, source: &str) -> Result<Vec<Kind>, Error> {
+        let mut kinds = Vec::new();
+        for file in self.downloads(source)? {
+            kinds.extend(file.kinds()?);
+        }
+        for path in self.paths(source) {
+            read_kinds(&path, &mut |kind| kinds.push(kind))?;
+        }
+        if kinds.is_empty() {
+            let message = format!("sources.{source}: its files hold no CRD");
+            let help = "use the URL of the raw file, not of a page that shows it";
+            return Err(Error::new(message, help).in_file(&self.file()));
+        }
+        Ok(kinds)
+    }
+
+    /// The same, and then as deprecated the versions that `keep-dropped` has kept.
+    pub fn kinds_with_dropped(&self, source: &str) -> Result<Vec<Kind>, Error> {
+        let mut kinds = self.kinds(source)?;
+        if let Some(pin) = self.lock.sources.get(source) {
+            for file in &pin.dropped {
+                kinds.extend(self.dropped_since(source, file, &kinds)?);
+            }
+        }
+        Ok(kinds)
+    }
+
+    /// What `file` serves and `current` does not, as deprecated versions.
+    pub(crate) fn dropped_since(
+        &self,
+        source: &str,
+        file: &PinnedFile,
+        current: &[Kind],
+    ) -> Result<Vec<Kind>, Error> {
+        let mut kinds = self.read(source, file)?.kinds()?;
+        for kind in &mut kinds {
+            // This keeps `crd()` away: installing it would turn off the versions served now.
+            kind.text_withheld = true;
+            for version in &mut kind.versions {
+                let is_still_served = current
+                    .iter()
+                    .filter(|other| other.group == kind.group && other.name == kind.name)
+                    .flat_map(|other| &other.versions)
+                    .any(|other| other.served && other.name == version.name);
+                version.served &= !is_still_served;
+                version.deprecated = true;
+                version.deprecation_warning =
+                    Some("Upstream no longer serves this version.".to_owned());
+            }
+        }
+        kinds.retain(|kind| kind.versions.iter().any(|version| version.served));
+        Ok(kinds)
+    }
+
+    pub(crate) fn saved_path(&self, source: &str, file: &PinnedFile) -> Option<PathBuf> {
+        Some(self.folder.join(source).join(file.saved.as_ref()?))
+    }
+
+    /// Reads a pinned file from its saved copy, or from the cache if it has none.
+    fn read(&self, source: &str, file: &PinnedFile) -> Result<Source, Error> {
+        let Some(path) = self.saved_path(source, file) else {
+            let url = without_credentials(&file.url);
+            return match file.cached(&self.cache) {
+                Some(bytes) => Ok(Source::new(url, bytes)?),
+                None => Err(Error::new(format!("{url} is not in the cache"), RUN_SYNC)),
+            };
+        };
+        let bytes = self.changes.read(&path);
+        let bytes = bytes.map_err(|error| Error::io(&path, "read", error).with_help(RUN_SYNC))?;
+        let Some(bytes) = file.verify(&bytes) else {
+            let message = "does not have the SHA-256 that the lock pins";
+            let help = "delete it and run `crdsmith sync`; to keep an edited CRD, move it to a source with `paths`";
+            return Err(Error::new(message, help).in_file(&path));
+        };
+        Ok(Source::new(path.display().to_string(), bytes)?)
+    }
+}
+
+/// Gives `take` each kind in a file or a folder. Only one file is in memory at a time.
+///
+/// # Errors
+/// A file is broken, or there is no kind at all.
+pub fn read_kinds(path: &Path, take: &mut dyn FnMut(Kind)) -> Result<(), Error> {
+    let mut is_empty = true;
+    for file in files(path) {
+        for kind in Source::read(&file?)?.kinds()? {
+            is_empty = false;
+            take(kind);
+        }
+    }
+    if is_empty {
+        let message = "holds no CRD and no OpenAPI v3 document with kinds";
+        let help = "check the path; other documents are passed over";
+        return Err(Error::new(message, help).in_file(path));
+    }
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! The keys of `sources.yaml`. The manual's page on generating describes each.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crdsmith_check::Rules;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Error;
+use crate::format::YamlFile;
+use crate::url::is_url;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SourcesFile {
+    #[serde(rename = "format")]
+    _format: u64,
+    sources: Option<BTreeMap<String, SourceSpec>>,
+}
+
+/// One source: where its files are, and what to generate from them.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct SourceSpec {
+    /// What `{version}` stands for.
+    pub version: Option<String>,
+    /// Files to download.
+    pub urls: Vec<String>,
+    /// Local files and folders, from the folder of `sources.yaml`.
+    pub paths: Vec<PathBuf>,
+    /// With `false`, downloads stay in the cache only.
+    pub save: Option<bool>,
+    /// Whether versions that an update drops stay, deprecated.
+    pub keep_dropped: bool,
+    /// The crate to generate it into.
+    #[serde(rename = "crate")]
+    pub target: Option<CrateSpec>,
+    /// Readiness rules in CEL.
+    pub readiness: Vec<Rules>,
+    /// With `false`, the output holds no description and no CEL rule.
+    pub upstream_text: Option<bool>,
+    /// A URL that the doc comments link to.
+    pub reference: Option<String>,
+    /// Selectors of the only kinds to generate.
+    pub include: Vec<String>,
+    /// Selectors of kinds to leave out.
+    pub exclude: Vec<String>,
+    /// Parts of the output to leave out.
+    pub without: Vec<Part>,
+    /// Module paths, by group.
+    pub modules: BTreeMap<String, String>,
+    /// Names of types and fields, by selector.
+    pub rename: BTreeMap<String, String>,
+    /// Rust types to use instead of generated ones, by selector.
+    #[serde(rename = "extern")]
+    pub extern_types: BTreeMap<String, String>,
+    /// More derives, by selector.
+    pub derive: BTreeMap<String, Vec<String>>,
+    /// More attributes, by selector.
+    pub attributes: BTreeMap<String, Vec<String>>,
+    /// Enum values for bare strings, by selector.
+    pub known_values: BTreeMap<String, Vec<String>>,
+    /// Whether built-in kinds use k8s-openapi's structs as their data types.
+    pub k8s_openapi_types: bool,
+    /// Whether the schemas of OpenAPI kinds are kept even if the kinds are not included.
+    pub all_schemas: bool,
+}
+
+/// The crate that a source is generated into.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CrateSpec {
+    /// Its name.
+    pub name: String,
+    /// Its folder, from that of `sources.yaml`.
+    pub path: PathBuf,
+    /// The Cargo feature that this source is behind.
+    pub feature: Option<String>,
+    /// Where it gets the runtime: a folder, a git URL or `registry`.
+    pub runtime: Option<String>,
+    /// More keys for `[package]`.
+    #[serde(default)]
+    pub package: BTreeMap<String, Value>,
+}
+
+/// A part of the generated code that can be left out. The data types cannot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Part {
+    /// Factories and references.
+    Factories,
+    /// Readiness evaluators.
+    Readiness,
+    /// The schema, and with it `validate()`, `crd()` and `JsonSchema`.
+    Schema,
+    /// Descriptions in doc comments. The facts stay.
+    Docs,
+}
+
+pub(crate) fn parse_sources(
+    text: &str,
+    path: &Path,
+) -> Result<BTreeMap<String, SourceSpec>, Error> {
+    let help = "see \"sources.yaml\" in the manual's page on generating";
+    let file = YamlFile { path, help };
+    let (value, document) = file.document(text)?;
+    // Only plain values can have their `<<` keys merged, at the cost of the lines in errors.
+    let mut merged = value.clone();
+    merged.apply_merge().map_err(|error| file.invalid(error))?;
+    let parsed = if merged == value {
+        SourcesFile::deserialize(document)
+    } else {
+        SourcesFile::deserialize(merged)
+    };
+    let sources = parsed.map_err(|error| file.invalid(error))?.sources;
+    let sources = sources.unwrap_or_default();
+    for (name, source) in &sources {
+        let checked = source.check(name);
+        checked.map_err(|error| error.in_source(path, name))?;
+    }
+    Ok(sources)
+}
+
+impl SourceSpec {
+    /// The Cargo feature that it is behind.
+    pub fn feature(&self) -> Option<&str> {
+        self.target.as_ref()?.feature.as_deref()
+    }
+
+    /// Puts its version in place of `{version}`.
+    pub fn expand(&self, url: &str) -> String {
+        url.replace("{version}", self.version.as_deref().unwrap_or_default())
+    }
+
+    pub(crate) fn check(&self, name: &str) -> Result<(), Error> {
+        if !is_word(name, "-_.") {
+            let help = "use letters, digits, `-`, `_` and `.`";
+            return Err(Error::new("the name is also a folder's", help));
+        }
+        if let Some(version) = &self.version
+            && (!is_word(version, "-_.+/@") || version.contains(".."))
+        {
+            let message = "the version is not a tag, a branch or a commit";
+            return Err(Error::new(message, "write one such as `v1.2.3`"));
+        }
+        if let Some(remote) = self.remote() {
+            remote.check()?;
+        } else if self.paths.is_empty() {
+            let help = "give it `urls` or `paths`";
+            return Err(Error::new("has nothing to read", help));
+        }
+        if let Some(url) = &self.reference {
+            self.check_url(url)?;
+        }
+        self.target.as_ref().map_or(Ok(()), CrateSpec::check)
+    }
+
+    pub(super) fn check_url(&self, url: &str) -> Result<(), Error> {
+        if is_url(&self.expand(url)) {
+            return Ok(());
+        }
+        let help =
+            "start it with https://, and percent-encode spaces; local files go under `paths`";
+        Err(Error::new("has a URL that is not one", help))
+    }
+}
+
+impl CrateSpec {
+    fn check(&self) -> Result<(), Error> {
+        if let Some("default" | "schemars" | "validate") = self.feature.as_deref() {
+            let message = "every generated crate has a feature of that name";
+            return Err(Error::new(message, "choose another `feature`"));
+        }
+        let is_scalar = |value: &Value| value.is_string() || value.is_boolean();
+        for value in self.package.values() {
+            let is_list = value
+                .as_array()
+                .is_some_and(|list| list.iter().all(is_scalar));
+            if !is_scalar(value) && !is_list {
+                let message = "a value under `crate.package` is not text";
+                let help = "write text, a boolean or a list, and quote numbers";
+                return Err(Error::new(message, help));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_word(text: &str, punctuation: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || punctuation.contains(c);
+    text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(is_allowed)
+}
