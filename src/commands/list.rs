@@ -32,36 +32,29 @@ impl Args {
         })?;
         let mut out = BufWriter::new(io::stdout().lock());
         match self.output.format {
-            Format::Json => instances
-                .iter()
-                .try_for_each(|instance| output::json_line(&mut out, instance))?,
+            Format::Json => {
+                for instance in &instances {
+                    output::json_line(&mut out, instance)?;
+                }
+            }
             Format::Text if instances.is_empty() => output::note("found no instance"),
             Format::Text => {
-                let cells = |InstanceSummary {
-                                 name,
-                                 namespace,
-                                 phase,
-                                 objects,
-                                 composition,
-                                 ..
-                             }| {
-                    [
-                        namespace,
-                        name,
-                        phase.to_string(),
-                        objects.to_string(),
-                        composition.unwrap_or_default(),
-                    ]
-                };
-                let rows: Vec<_> = instances.into_iter().map(cells).collect();
-                output::table(
-                    &mut out,
-                    ["NAMESPACE", "NAME", "PHASE", "OBJECTS", "COMPOSITION"],
-                    &rows,
-                )?;
+                let header = ["NAMESPACE", "NAME", "PHASE", "OBJECTS", "COMPOSITION"];
+                let rows: Vec<_> = instances.into_iter().map(row).collect();
+                output::table(&mut out, header, &rows)?;
             }
         }
         out.flush()?;
         Ok(Answer::Yes)
     }
+}
+
+fn row(instance: InstanceSummary) -> [String; 5] {
+    [
+        instance.namespace,
+        instance.name,
+        instance.phase.to_string(),
+        instance.objects.to_string(),
+        instance.composition.unwrap_or_default(),
+    ]
 }

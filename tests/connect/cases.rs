@@ -4,11 +4,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use crate::server::{Server, empty_cluster};
-use crate::{Program, SECRET, Trial, certificate, pem};
+use crate::mock::{SECRET, Server, V1, answer, certificate, empty_cluster, exec, pem};
+use crate::{Program, Trial};
 
 const AS_USUAL: &str = "default, Bearer hunter2";
-const V1: &str = "client.authentication.k8s.io/v1";
 
 pub(crate) fn files(program: &Program) {
     let trial = || Trial::new(program);
@@ -273,23 +272,6 @@ pub(crate) fn users(program: &Program) {
     let config = json!({"id-token": "e30.eyJleHAiOjF9.c2ln", "idp-issuer-url": "https://127.0.0.1:{port}", "client-id": "a"});
     user(json!({"auth-provider": {"name": "oidc", "config": config}})).fails(&["has expired"]);
     user(json!({"auth-provider": {"name": "gcp"}})).fails(&["`gcp`", "use an exec plugin"]);
-}
-
-/// A user with the plugin of [`Trial::plugin`], and these settings for it.
-pub(crate) fn exec(settings: Value) -> Value {
-    let mut exec = json!({"apiVersion": V1, "command": "./login", "interactiveMode": "Never"});
-    exec.as_object_mut()
-        .unwrap()
-        .extend(settings.as_object().unwrap().clone());
-    json!({"token": "", "exec": exec})
-}
-
-/// A script that answers with this status.
-pub(crate) fn answer(status: Value) -> String {
-    format!(
-        "cat <<END\n{}\nEND",
-        json!({"apiVersion": V1, "kind": "ExecCredential", "status": status})
-    )
 }
 
 pub(crate) fn plugins(program: &Program) {

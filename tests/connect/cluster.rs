@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use crdsmith_testkit::{Cli, ControlPlane, Outcome};
 use serde_json::json;
 
-use crate::cases::{self, answer, exec};
 use crate::from_cluster::{CONFIG_MAP, GAUGE};
-use crate::{CRDSMITH, Program, Trial, assert_says};
+use crate::mock::{answer, assert_says, exec};
+use crate::{CRDSMITH, Program, Trial, cases};
 
 fn kubectl() -> Program {
     Program::Kubectl(ControlPlane::shared().kubectl().get_program().into())

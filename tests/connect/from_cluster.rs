@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use crdsmith_testkit::Outcome;
 use serde_json::{Value, json};
 
-use crate::server::{Request, Server, empty_cluster, status};
-use crate::{Program, SECRET, Trial, assert_says};
+use crate::mock::{Request, SECRET, Server, assert_says, empty_cluster, status};
+use crate::{Program, Trial};
 
 pub(crate) const CONFIG_MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}";
 pub(crate) const GAUGE: &str =

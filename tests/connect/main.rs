@@ -13,35 +13,15 @@
 mod cases;
 mod cluster;
 mod from_cluster;
-mod library;
+#[path = "../../runtime/deploy/tests/connect/mock/mod.rs"]
+mod mock;
 mod proxy;
-mod server;
 mod trial;
 
-use std::path::{Path, PathBuf};
-
-use trial::{Program, SECRET, Trial};
+use mock::SECRET;
+use trial::{Program, Trial};
 
 const CRDSMITH: &str = env!("CARGO_BIN_EXE_crdsmith");
-
-fn certificate(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/connect/certificates")
-        .join(file)
-}
-
-fn pem(file: &str) -> String {
-    std::fs::read_to_string(certificate(file)).unwrap()
-}
-
-#[track_caller]
-fn assert_says(text: &str, words: &[&str]) {
-    assert!(
-        words.iter().all(|word| text.contains(word)),
-        "expected {words:?} in:\n{text}"
-    );
-    assert!(!text.contains(SECRET), "{text}");
-}
 
 #[test]
 fn kubeconfigs_are_found_and_merged() {

@@ -8,7 +8,7 @@ use std::thread;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::server::Request;
+use crate::mock::Request;
 
 pub(crate) struct Proxy {
     pub(crate) port: u16,

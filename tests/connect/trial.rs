@@ -1,19 +1,14 @@
 //! One run of a command, on a kubeconfig that a case has edited.
 
 use std::ffi::OsStr;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use crdsmith_testkit::{Cli, Outcome};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::CRDSMITH;
+use crate::mock::{self, Request, Server, assert_says, empty_cluster};
 use crate::proxy::Proxy;
-use crate::server::{Request, Server, empty_cluster};
-use crate::{CRDSMITH, assert_says, certificate};
-
-/// No message may show it.
-pub(crate) const SECRET: &str = "hunter2";
 
 pub(crate) enum Program {
     Crdsmith,
@@ -39,27 +34,18 @@ impl Trial {
 
     pub(crate) fn on(program: &Program, server: Server) -> Self {
         let (cli, arguments) = match program {
-            Program::Crdsmith => (Cli::new(CRDSMITH), "list"),
-            Program::Kubectl(path) => (Cli::new(path), "get configmaps"),
+            Program::Crdsmith => (Cli::new(CRDSMITH), &["list"][..]),
+            Program::Kubectl(path) => (Cli::new(path), &["get", "configmaps"][..]),
         };
-        let cluster = json!({"server": "https://127.0.0.1:{port}", "certificate-authority": certificate("ca.crt")});
-        let config = json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "main",
-            "contexts": [{"name": "main", "context": {"cluster": "mock", "user": "me"}}],
-            "clusters": [{"name": "mock", "cluster": cluster}],
-            "users": [{"name": "me", "user": {"token": SECRET}}],
-        });
         Self {
             proxy: Proxy::start(server.port),
             server,
             cli: cli.kubeconfig("kube/config"),
             is_kubectl: matches!(program, Program::Kubectl(_)),
-            config,
+            config: mock::kubeconfig("https://127.0.0.1:{port}"),
             path: "kube/config",
             encode: String::into_bytes,
-            arguments: arguments.split(' ').map(str::to_owned).collect(),
+            arguments: arguments.iter().map(ToString::to_string).collect(),
         }
     }
 
@@ -102,32 +88,13 @@ impl Trial {
         self
     }
 
-    /// Makes `kube/login` a plugin that notes what it is told in the file `runs`, and then runs this script.
     pub(crate) fn plugin(self, script: &str) -> Self {
-        let runs = self.cli.folder().join("runs");
-        let script = format!(
-            "#!/bin/sh\necho \"$KUBERNETES_EXEC_INFO\" >> '{}'\n{script}\n",
-            runs.display()
-        );
-        let source = self.cli.write("login.txt", script);
-        fs::set_permissions(&source, Permissions::from_mode(0o755)).unwrap();
-        // A file that this process has written may still be open in another test's child, and so could not be run.
-        fs::create_dir_all(self.cli.folder().join("kube")).unwrap();
-        let copy = std::process::Command::new("cp")
-            .arg(source)
-            .arg(self.cli.folder().join("kube/login"))
-            .status();
-        assert!(copy.unwrap().success());
+        mock::install_plugin(&self.cli.folder(), script);
         self
     }
 
-    /// What the plugin was told, each time that it ran.
     pub(crate) fn plugin_runs(&self) -> Vec<Value> {
-        let runs = fs::read_to_string(self.cli.folder().join("runs")).unwrap_or_default();
-        serde_json::Deserializer::from_str(&runs)
-            .into_iter()
-            .map(Result::unwrap)
-            .collect()
+        mock::plugin_runs(&self.cli.folder())
     }
 
     pub(crate) fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -151,16 +118,11 @@ impl Trial {
 
     /// Writes the kubeconfig, with one top-level key on each line.
     pub(crate) fn save(&self) -> PathBuf {
-        let lines = self
-            .config
-            .as_object()
-            .unwrap()
-            .iter()
-            .map(|(key, value)| format!("{key}: {value}\n"));
-        self.cli.write(
-            self.path,
-            (self.encode)(self.fill(&lines.collect::<String>())),
-        )
+        let mut text = String::new();
+        for (key, value) in self.config.as_object().unwrap() {
+            text += &format!("{key}: {value}\n");
+        }
+        self.cli.write(self.path, (self.encode)(self.fill(&text)))
     }
 
     pub(crate) fn run(&self) -> Outcome {
@@ -172,13 +134,8 @@ impl Trial {
     #[track_caller]
     pub(crate) fn sees(&self, expected: &str) -> Outcome {
         let outcome = self.run().exits(0);
-        let requests = self.server.take();
-        let mut seen = describe(
-            requests
-                .iter()
-                .rfind(|it| it.target.contains("/namespaces/"))
-                .unwrap(),
-        );
+        let is_list = |request: &Request| request.target.contains("/namespaces/");
+        let mut seen = describe(&self.server.take().into_iter().rfind(is_list).unwrap());
         if let Some(request) = self.proxy.last_request() {
             seen += &format!(", by {request}");
         }
@@ -205,16 +162,13 @@ fn describe(request: &Request) -> String {
         parts.push("under /prefix".to_owned());
     }
     parts.extend(request.headers.get("authorization").cloned());
-    parts.extend(
-        request
-            .certificate
-            .map(|name| format!("certificate {name}")),
-    );
+    if let Some(name) = request.certificate {
+        parts.push(format!("certificate {name}"));
+    }
     for (name, value) in &request.headers {
-        parts.extend(
-            name.strip_prefix("impersonate-")
-                .map(|name| format!("{name}={value}")),
-        );
+        if let Some(name) = name.strip_prefix("impersonate-") {
+            parts.push(format!("{name}={value}"));
+        }
     }
     parts.join(", ")
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
-use crdsmith_schema::{Document, FieldPath, Source, value_at};
+use crdsmith_schema::{Document, FieldPath, Position, Source, value_at};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -122,10 +122,8 @@ impl Kubeconfig {
     /// Adds a file. What an earlier file has defined stays as it is.
     pub(super) fn add(&mut self, path: &Path) -> Result<(), Error> {
         let absolute = std::path::absolute(path).map_err(|error| {
-            Error::new(
-                ErrorKind::File,
-                format!("{}: cannot be read: {error}", path.display()),
-            )
+            let message = format!("{}: cannot be read: {error}", path.display());
+            unusable(message).with_source(error)
         })?;
         let source = Source::read(&absolute).map_err(file_error)?;
         self.files.push(path.to_owned());
@@ -142,10 +140,8 @@ impl Kubeconfig {
 
         let header: Header = file.read(&FieldPath::default())?;
         if !matches!(header.kind.as_str(), "" | "Config") {
-            return Err(file.error(
-                FieldPath::from_iter(["kind"]),
-                "must be `Config` in a kubeconfig",
-            ));
+            let kind = FieldPath::from_iter(["kind"]);
+            return Err(file.error(&kind, "must be `Config` in a kubeconfig"));
         }
         if self.current_context.is_empty() {
             self.current_context = header.current_context;
@@ -166,24 +162,20 @@ fn add_entries<T: DeserializeOwned + Default>(
     for (index, Named { name }) in items.into_iter().enumerate() {
         let path = list.join(index).join(noun);
         let settings = file.read(&path)?;
-        match merged.get(&name) {
-            Some(earlier) if Arc::ptr_eq(&earlier.file, file) => {
-                let cause =
-                    format!("the {noun} `{name}` is defined twice\n  help: remove or rename one");
-                return Err(file.error(list.join(index), cause));
-            }
-            Some(_) => {}
-            None => {
-                merged.insert(
-                    name,
-                    Entry {
-                        settings,
-                        file: file.clone(),
-                        path,
-                    },
-                );
-            }
+        if let Some(earlier) = merged.get(&name)
+            && Arc::ptr_eq(&earlier.file, file)
+        {
+            let cause = format!("the {noun} `{name}` is defined twice");
+            return Err(file
+                .error(&list.join(index), cause)
+                .with_help("remove or rename one"));
         }
+        let file = file.clone();
+        merged.entry(name).or_insert(Entry {
+            settings,
+            file,
+            path,
+        });
     }
     Ok(())
 }
@@ -204,8 +196,21 @@ fn remove_nulls(value: &mut Value) {
     }
 }
 
-pub(super) fn file_error(error: crdsmith_schema::Error) -> Error {
-    Error::new(ErrorKind::File, error.to_string())
+/// An error in the settings, from a kubeconfig or the environment.
+pub(super) fn unusable(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::File, message)
+}
+
+fn file_error(error: crdsmith_schema::Error) -> Error {
+    let mut bare = crdsmith_schema::Error::new(error.cause()).with_path(error.path().clone());
+    if let Some(file) = error.file() {
+        bare = bare.in_file(file, error.position().cloned());
+    }
+    let converted = unusable(bare.to_string());
+    match error.remedy() {
+        Some(help) => converted.with_help(help),
+        None => converted,
+    }
 }
 
 struct File {
@@ -215,42 +220,33 @@ struct File {
 
 impl File {
     fn read<T: DeserializeOwned + Default>(&self, path: &FieldPath) -> Result<T, Error> {
-        let value = value_at(&self.document.value, path.steps());
+        let value = value_at(&self.document.value, path);
         if value.is_null() {
             return Ok(T::default());
         }
         serde_path_to_error::deserialize(value).map_err(|error| {
             let mut path = path.clone();
             for segment in error.path() {
-                path = match segment {
-                    Segment::Seq { index } => path.join(*index),
-                    Segment::Map { key } => path.join(key.as_str()),
+                match segment {
+                    Segment::Seq { index } => path.push(*index),
+                    Segment::Map { key } => path.push(key.as_str()),
                     _ => break,
-                };
+                }
             }
             // The start of serde's message quotes the value, which may be a credential.
             let message = error.inner().to_string();
             match message.rsplit_once(", expected ") {
-                Some((_, expected)) => self.error(path, format!("must be {expected}")),
-                None => self.error(path, "is not valid in a kubeconfig"),
+                Some((_, expected)) => self.error(&path, format!("must be {expected}")),
+                None => self.error(&path, "is not valid in a kubeconfig"),
             }
         })
     }
 
-    fn error(&self, path: FieldPath, cause: impl Display) -> Error {
-        let position = self.document.locate_key(&path);
-        let place = format!(
-            "{}:{}:{}",
-            self.document.source().name(),
-            position.line,
-            position.column
-        );
-        let field = if path.is_empty() {
-            String::new()
-        } else {
-            format!("{path}: ")
-        };
-        Error::new(ErrorKind::File, format!("{place}: {field}{cause}"))
+    fn error(&self, path: &FieldPath, cause: impl Display) -> Error {
+        let Position { line, column, .. } = self.document.locate_key(path);
+        let file = self.document.source().name();
+        let error = unusable(cause.to_string()).in_field(path);
+        error.about(format_args!("{file}:{line}:{column}"))
     }
 }
 
@@ -272,10 +268,17 @@ impl<T> Deref for Entry<T> {
 impl<T> Entry<T> {
     /// An error at one of its fields, such as `exec.command`.
     pub(super) fn error(&self, field: &str, cause: impl Display) -> Error {
-        let path = field
-            .split('.')
-            .fold(self.path.clone(), |path, key| path.join(key));
-        self.file.error(path, cause)
+        let mut path = self.path.clone();
+        for key in field.split('.') {
+            path.push(key);
+        }
+        self.file.error(&path, cause)
+    }
+
+    /// An error at a field that excludes the `other` setting.
+    pub(super) fn conflict(&self, field: &str, other: &str) -> Error {
+        let error = self.error(field, format!("{other} is set too"));
+        error.with_help("remove one of them")
     }
 
     /// A relative path starts at the kubeconfig's folder. As in kubectl, `..` steps back over a link, not through it.
@@ -298,33 +301,28 @@ impl<T> Entry<T> {
     pub(super) fn pem(&self, field: &str, file: &str, data: &str) -> Result<Option<Pem>, Error> {
         const BASE64: GeneralPurpose =
             GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
-        match (file, data) {
-            ("", "") => Ok(None),
+        let (bytes, path) = match (file, data) {
+            ("", "") => return Ok(None),
             (file, "") => {
                 let path = self.resolve(file);
-                match std::fs::read(&path) {
-                    Ok(bytes) => Ok(Some(Pem {
-                        bytes,
-                        path: Some(path),
-                    })),
-                    // The path is not shown, since it may be a key that was pasted into the wrong field.
-                    Err(error) => {
-                        Err(self.error(field, format!("this file cannot be read: {error}")))
-                    }
-                }
+                // The path is not shown, since it may be a key that was pasted into the wrong field.
+                let bytes = std::fs::read(&path).map_err(|error| {
+                    let cause = format!("this file cannot be read: {error}");
+                    self.error(field, cause).with_source(error)
+                })?;
+                (bytes, Some(path))
             }
-            ("", data) => match BASE64.decode(data.split_ascii_whitespace().collect::<String>()) {
-                Ok(bytes) => Ok(Some(Pem { bytes, path: None })),
-                Err(_) => Err(self.error(
-                    &format!("{field}-data"),
-                    "is not base64\n  help: encode the whole PEM file",
-                )),
-            },
-            _ => Err(self.error(
-                field,
-                format!("`{field}-data` is set too\n  help: remove one of them"),
-            )),
-        }
+            ("", data) => {
+                let data: String = data.split_ascii_whitespace().collect();
+                let bytes = BASE64.decode(data).map_err(|_| {
+                    let error = self.error(&format!("{field}-data"), "is not base64");
+                    error.with_help("encode the whole PEM file")
+                })?;
+                (bytes, None)
+            }
+            _ => return Err(self.conflict(field, &format!("`{field}-data`"))),
+        };
+        Ok(Some(Pem { bytes, path }))
     }
 }
 

@@ -9,10 +9,11 @@ use http::HeaderValue;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::kubeconfig::{AuthProvider, Cluster, Entry, Pem, User};
+use super::credentials::{BAD_TOKEN, ClientCertificate, Credentials, bearer, secret_header};
+use super::kubeconfig::{AuthProvider, Cluster, Entry, Pem, User, unusable};
 use super::plugin::Plugin;
 use super::url::UserInfo;
-use crate::{Error, ErrorKind};
+use crate::Error;
 
 /// The kubelet and certificate managers replace the files while a program runs.
 const REREAD_AFTER: SignedDuration = SignedDuration::from_mins(1);
@@ -28,20 +29,6 @@ pub(super) struct Login {
     token: String,
     certificate_and_key: Option<(Pem, Pem)>,
     plugin: Option<Plugin>,
-}
-
-/// What proves who the user is.
-pub(super) struct Credentials {
-    pub(super) authorization: Option<HeaderValue>,
-    pub(super) certificate: Option<ClientCertificate>,
-    pub(super) expiry: Option<Timestamp>,
-}
-
-/// Both in PEM format.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct ClientCertificate {
-    pub(super) chain: Vec<u8>,
-    pub(super) key: Vec<u8>,
 }
 
 impl Login {
@@ -69,48 +56,33 @@ impl Login {
             login.token_file = Some(path);
         }
         if HeaderValue::from_str(&login.token).is_err() {
-            let field = if user.token.is_empty() {
-                "tokenFile"
-            } else {
-                "token"
+            let field = match user.token.as_str() {
+                "" => "tokenFile",
+                _ => "token",
             };
-            return Err(user.error(
-                field,
-                "the token holds a line break or another control character",
-            ));
+            return Err(user.error(field, BAD_TOKEN));
         }
         if !user.username.is_empty() {
             if !login.token.is_empty() {
-                return Err(
-                    user.error("username", "a token is set too\n  help: remove one of them")
-                );
+                return Err(user.conflict("username", "a token"));
             }
             login.basic = Some(UserInfo {
                 name: user.username.clone(),
                 password: user.password.clone(),
             });
         }
-        if let Some(chain) = user.pem(
-            "client-certificate",
-            &user.client_certificate,
-            &user.client_certificate_data,
-        )? {
-            let key = user.pem("client-key", &user.client_key, &user.client_key_data)?;
-            let key = key.ok_or_else(|| {
-                user.error("client-key", "must be set for the client certificate")
-            })?;
+        let (file, data) = (&user.client_certificate, &user.client_certificate_data);
+        if let Some(chain) = user.pem("client-certificate", file, data)? {
+            let Some(key) = user.pem("client-key", &user.client_key, &user.client_key_data)? else {
+                return Err(user.error("client-key", "must be set for the client certificate"));
+            };
             login.certificate_and_key = Some((chain, key));
         }
 
         let has_header = !login.token.is_empty() || login.basic.is_some();
         match (&user.auth_provider, &user.exec) {
-            (Some(_), Some(_)) => {
-                return Err(user.error("auth-provider", "`exec` is set too\n  help: remove one"));
-            }
-            (Some(provider), None) if !has_header => {
-                login.token =
-                    id_token(provider).map_err(|cause| user.error("auth-provider", cause))?;
-            }
+            (Some(_), Some(_)) => return Err(user.conflict("auth-provider", "`exec`")),
+            (Some(provider), None) if !has_header => login.token = id_token(user, provider)?,
             (None, Some(exec)) if !has_header && login.certificate_and_key.is_none() => {
                 login.plugin = Some(Plugin::new(user, exec, cluster, authority)?);
             }
@@ -136,24 +108,20 @@ impl Login {
             match read_token(path) {
                 Ok(token) => self.token = token,
                 Err(cause) if self.token.is_empty() => {
-                    return Err(Error::new(ErrorKind::File, cause).about(path.display()));
+                    return Err(unusable(cause).about(path.display()));
                 }
                 // Some programs remove the file once it has been read.
                 Err(_) => {}
             }
         }
-        let certificate = self
-            .certificate_and_key
-            .as_ref()
-            .map(|(chain, key)| ClientCertificate {
-                chain: chain.latest(),
-                key: key.latest(),
-            });
-        let expiry = Timestamp::now().checked_add(REREAD_AFTER).ok();
+        let pair = self.certificate_and_key.as_ref();
         Ok(Credentials {
             authorization: bearer(&self.token)?,
-            certificate,
-            expiry,
+            certificate: pair.map(|(chain, key)| ClientCertificate {
+                chain: chain.latest(),
+                key: key.latest(),
+            }),
+            expiry: Timestamp::now().checked_add(REREAD_AFTER).ok(),
         })
     }
 }
@@ -168,48 +136,26 @@ fn read_token(path: &Path) -> Result<String, String> {
 }
 
 /// The token that kubectl's `oidc` provider last stored. Renewing it here could void the one that kubectl renews with.
-fn id_token(provider: &AuthProvider) -> Result<String, String> {
+fn id_token(user: &Entry<User>, provider: &AuthProvider) -> Result<String, Error> {
     if provider.name != "oidc" {
-        return Err(format!(
-            "kubectl no longer has the provider `{}`\n  help: use an exec plugin",
-            provider.name
-        ));
+        let cause = format!("kubectl no longer has the provider `{}`", provider.name);
+        return Err(user
+            .error("auth-provider", cause)
+            .with_help("use an exec plugin"));
     }
     match provider.config.get("id-token") {
         Some(token) if !token.is_empty() && !has_expired(token) => Ok(token.clone()),
-        _ => Err(
-            "the id-token is missing or has expired\n  help: run `kubectl version` to renew it"
-                .to_owned(),
-        ),
+        _ => {
+            let error = user.error("auth-provider", "the id-token is missing or has expired");
+            Err(error.with_help("run `kubectl version` to renew it"))
+        }
     }
 }
 
 fn has_expired(token: &str) -> bool {
-    let payload = token
-        .split('.')
-        .nth(1)
-        .and_then(|payload| URL_SAFE_NO_PAD.decode(payload).ok());
-    let claims: Value = serde_json::from_slice(&payload.unwrap_or_default()).unwrap_or_default();
-    claims["exp"]
-        .as_i64()
-        .is_some_and(|expiry| expiry <= Timestamp::now().as_second())
-}
-
-pub(super) fn bearer(token: &str) -> Result<Option<HeaderValue>, Error> {
-    if token.is_empty() {
-        Ok(None)
-    } else {
-        secret_header(&format!("Bearer {token}")).map(Some)
-    }
-}
-
-pub(super) fn secret_header(value: &str) -> Result<HeaderValue, Error> {
-    let mut header = HeaderValue::from_str(value).map_err(|_| {
-        Error::new(
-            ErrorKind::Forbidden,
-            "the token holds a line break or another control character",
-        )
-    })?;
-    header.set_sensitive(true);
-    Ok(header)
+    let payload = token.split('.').nth(1).unwrap_or_default();
+    let payload = URL_SAFE_NO_PAD.decode(payload).unwrap_or_default();
+    let claims: Value = serde_json::from_slice(&payload).unwrap_or_default();
+    let now = Timestamp::now().as_second();
+    claims["exp"].as_i64().is_some_and(|expiry| expiry <= now)
 }

@@ -18,12 +18,14 @@
 //! feature: an X.509 v1 client certificate, a server whose certificate is its own authority, and a password for a
 //! SOCKS5 proxy.
 
+mod credentials;
+mod files;
 mod kubeconfig;
 mod login;
 mod no_proxy;
 mod plugin;
 mod proxy;
-mod session;
+mod renewal;
 mod target;
 mod transport;
 mod url;
@@ -81,17 +83,11 @@ impl Options {
     /// [`File`](crate::ErrorKind::File) if the settings are missing or cannot be used, and
     /// [`Forbidden`](crate::ErrorKind::Forbidden) if logging in fails. No error shows a credential.
     pub async fn connect(&self) -> Result<Connection, Error> {
-        let Target {
-            context,
-            route,
-            login,
-        } = Target::choose(self)?;
-        let server = route.server.to_string();
-        let client = session::start(route, login).await?;
+        let target = Target::choose(self)?;
         Ok(Connection {
-            context,
-            server,
-            client,
+            context: target.context,
+            server: target.route.server.to_string(),
+            client: renewal::log_in(target.route, target.login).await?,
         })
     }
 }

@@ -9,9 +9,9 @@ use super::url::Url;
 pub(super) fn bypasses(server: &Url, no_proxy: &str) -> bool {
     let is_loopback =
         server.host == "localhost" || ip(&server.host).is_some_and(|ip| ip.is_loopback());
+    let entries = no_proxy.to_lowercase();
     is_loopback
-        || no_proxy
-            .to_lowercase()
+        || entries
             .split(',')
             .any(|entry| matches(entry.trim(), server))
 }
@@ -27,9 +27,12 @@ fn matches(entry: &str, server: &Url) -> bool {
     }
     let (host, port) = match entry.rsplit_once(':') {
         Some((host, port)) if host.ends_with(']') || !host.contains(':') => (host, port),
-        _ if entry.starts_with('[') => return false,
         _ => (entry, ""),
     };
+    // Go takes the brackets off an IPv6 address only before a port.
+    if host == entry && entry.starts_with('[') {
+        return false;
+    }
     if host.is_empty() || !(port.is_empty() || port == server.port.to_string()) {
         return false;
     }
@@ -44,12 +47,8 @@ fn matches(entry: &str, server: &Url) -> bool {
 }
 
 fn ip(host: &str) -> Option<IpAddr> {
-    Some(
-        host.trim_matches(['[', ']'])
-            .parse::<IpAddr>()
-            .ok()?
-            .to_canonical(),
-    )
+    let address: IpAddr = host.trim_matches(['[', ']']).parse().ok()?;
+    Some(address.to_canonical())
 }
 
 #[cfg(test)]
@@ -59,49 +58,38 @@ mod tests {
     #[test]
     fn entries_match_as_in_go() {
         for (server, no_proxy, expected) in [
-            ("https://localhost:6443", "", true),
-            ("https://127.8.0.1", "", true),
-            ("https://[::1]", "", true),
-            ("https://[::ffff:127.0.0.1]", "", true),
-            ("https://api.example.com", "", false),
-            ("https://api.example.com.", ",", false),
-            ("https://api.example.com", "a, *", true),
-            ("https://api.example.com", "example.com", true),
-            (
-                "https://API.example.com",
-                " <local>,, Api.Example.COM ,",
-                true,
-            ),
-            ("https://api.example.com", "ample.com", false),
-            ("https://api.example.com", ".example.com", true),
-            ("https://api.example.com", "*.example.com", true),
-            ("https://api.example.com", "*example.com", false),
-            ("https://example.com", ".example.com,*.example.com", false),
-            ("https://example.com", "example.com:443", true),
-            ("https://example.com", "example.com:", true),
-            ("https://example.com:6443", "example.com:443,:6443", false),
-            ("https://example.com", "https://example.com", false),
-            ("https://example.com", "a example.com,a;example.com", false),
-            ("https://example.com", "0.0.0.0/0", false),
-            ("https://10.1.2.3", "10.1.2.3", true),
-            ("https://10.1.2.3", "10.9.9.9/8", true),
-            (
-                "https://10.1.2.3",
-                "10.0.0.0/16,10.0.0.0/33,10.*,.3,2.3",
-                false,
-            ),
-            ("https://10.1.2.3:6443", "10.1.2.3:6443", true),
-            ("https://10.1.2.3:6443", "10.1.2.3:443", false),
-            ("https://[fd00::1]", "fd00:0::1", true),
-            ("https://[fd00::1]", "[fd00::1]:443", true),
-            ("https://[fd00::1]", "[fd00::1]", false),
-            ("https://[fd00::1]", "fd00::/8", true),
+            ("localhost:6443", "", true),
+            ("127.8.0.1", "", true),
+            ("[::1]", "", true),
+            ("[::ffff:127.0.0.1]", "", true),
+            ("api.example.com", "", false),
+            ("api.example.com.", ",", false),
+            ("api.example.com", "a, *", true),
+            ("api.example.com", "example.com", true),
+            ("API.example.com", " <local>,, Api.Example.COM ,", true),
+            ("api.example.com", "ample.com", false),
+            ("api.example.com", ".example.com", true),
+            ("api.example.com", "*.example.com", true),
+            ("api.example.com", "*example.com", false),
+            ("example.com", ".example.com,*.example.com", false),
+            ("example.com", "example.com:443", true),
+            ("example.com", "example.com:", true),
+            ("example.com:6443", "example.com:443,:6443", false),
+            ("example.com", "https://example.com", false),
+            ("example.com", "a example.com,a;example.com", false),
+            ("example.com", "0.0.0.0/0", false),
+            ("10.1.2.3", "10.1.2.3", true),
+            ("10.1.2.3", "10.9.9.9/8", true),
+            ("10.1.2.3", "10.0.0.0/16,10.0.0.0/33,10.*,.3,2.3", false),
+            ("10.1.2.3:6443", "10.1.2.3:6443", true),
+            ("10.1.2.3:6443", "10.1.2.3:443", false),
+            ("[fd00::1]", "fd00:0::1", true),
+            ("[fd00::1]", "[fd00::1]:443", true),
+            ("[fd00::1]", "[fd00::1]", false),
+            ("[fd00::1]", "fd00::/8", true),
         ] {
-            assert_eq!(
-                bypasses(&Url::parse(server).unwrap(), no_proxy),
-                expected,
-                "{server} with {no_proxy}"
-            );
+            let url = Url::parse(&format!("https://{server}")).unwrap();
+            assert_eq!(bypasses(&url, no_proxy), expected, "{url} with {no_proxy}");
         }
     }
 }

@@ -13,8 +13,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
+use super::credentials::{ClientCertificate, Credentials, bearer};
 use super::kubeconfig::{Cluster, Entry, Exec, Pem, User};
-use super::login::{ClientCertificate, Credentials, bearer};
 use crate::{Error, ErrorKind};
 
 const V1: &str = "client.authentication.k8s.io/v1";
@@ -58,24 +58,8 @@ impl Plugin {
         if ![V1, V1BETA1].contains(&exec.api_version.as_str()) {
             return Err(user.error("exec.apiVersion", format!("must be {V1} or {V1BETA1}")));
         }
-        let has_terminal = io::stdin().is_terminal();
-        let is_interactive = match (exec.interactive_mode.as_str(), exec.api_version.as_str()) {
-            ("Never", _) => false,
-            ("IfAvailable", _) | ("", V1BETA1) => has_terminal,
-            ("Always", _) if has_terminal => true,
-            ("Always", _) => {
-                return Err(user.error(
-                    "exec.interactiveMode",
-                    "is Always, but standard input is not a terminal",
-                ));
-            }
-            _ => {
-                return Err(user.error(
-                    "exec.interactiveMode",
-                    "must be Never, IfAvailable or Always",
-                ));
-            }
-        };
+        let is_interactive =
+            is_interactive(exec).map_err(|cause| user.error("exec.interactiveMode", cause))?;
         let program = if exec.command.contains(std::path::is_separator) {
             user.resolve(&exec.command)
         } else if exec.env.iter().any(|variable| variable.name == "PATH") {
@@ -90,106 +74,97 @@ impl Plugin {
             spec["cluster"] = cluster_info(cluster, authority);
         }
         let request =
-            json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": spec})
-                .to_string();
+            json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": spec});
         Ok(Self {
             exec: exec.clone(),
             program,
             is_interactive,
-            request,
+            request: request.to_string(),
         })
     }
 
     pub(super) async fn run(&self) -> Result<Credentials, Error> {
         let mut command = Command::new(&self.program);
-        command
-            .args(&self.exec.args)
-            .envs(
-                self.exec
-                    .env
-                    .iter()
-                    .map(|variable| (&variable.name, &variable.value)),
-            )
-            .env("KUBERNETES_EXEC_INFO", &self.request)
-            .stdin(if self.is_interactive {
-                Stdio::inherit()
-            } else {
-                Stdio::null()
-            })
-            .stdout(Stdio::piped())
-            // Even a plugin that reads no input may say there where to sign in.
-            .stderr(Stdio::inherit())
-            .kill_on_drop(true);
-        let child = command
-            .spawn()
-            .map_err(|error| self.explain_failed_start(&error))?;
-        let output = child
-            .wait_with_output()
-            .await
-            .map_err(|error| self.error(format!("failed: {error}")))?;
-        if !output.status.success() {
-            return Err(self.error(format!("failed ({})", output.status)));
+        for variable in &self.exec.env {
+            command.env(&variable.name, &variable.value);
         }
-        self.credentials(&output.stdout)
+        if !self.is_interactive {
+            command.stdin(Stdio::null());
+        }
+        // Standard error is inherited: even a plugin that reads no input may say there where to sign in.
+        let child = command
+            .args(&self.exec.args)
+            .env("KUBERNETES_EXEC_INFO", &self.request)
+            .stdout(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| self.explain_failed_start(error))?;
+        match child.wait_with_output().await {
+            Ok(output) if output.status.success() => self.credentials(&output.stdout),
+            Ok(output) => Err(self.error(format!("failed ({})", output.status))),
+            Err(error) => Err(self.error(format!("failed: {error}")).with_source(error)),
+        }
     }
 
     fn credentials(&self, output: &[u8]) -> Result<Credentials, Error> {
         let answer = parse(output).ok_or_else(|| self.error("gave no ExecCredential"))?;
-        if answer
-            .api_version
-            .is_some_and(|version| !version.is_empty() && version != self.exec.api_version)
+        let wanted = &self.exec.api_version;
+        if let Some(version) = answer.api_version
+            && !version.is_empty()
+            && version != *wanted
         {
-            return Err(self.error(format!(
-                "answered in another apiVersion than {}",
-                self.exec.api_version
-            )));
+            return Err(self.error(format!("answered in another apiVersion than {wanted}")));
         }
         let status = answer.status.unwrap_or_default();
         let token = status.token.unwrap_or_default();
         let chain = status.client_certificate_data.unwrap_or_default();
         let key = status.client_key_data.unwrap_or_default();
-        let certificate = match (chain.is_empty(), key.is_empty()) {
-            (false, false) => Some(ClientCertificate {
+        if chain.is_empty() != key.is_empty() {
+            return Err(self.error("gave only one of a certificate and its key"));
+        }
+        if chain.is_empty() && token.is_empty() {
+            return Err(self.error("gave neither a token nor a certificate"));
+        }
+        let expiry = status.expiration_timestamp.map(|time| time.0);
+        Ok(Credentials {
+            authorization: bearer(&token)
+                .map_err(|error| self.error(format!("failed: {error}")))?,
+            certificate: (!chain.is_empty()).then(|| ClientCertificate {
                 chain: chain.into(),
                 key: key.into(),
             }),
-            (true, true) if token.is_empty() => {
-                return Err(self.error("gave neither a token nor a certificate"));
-            }
-            (true, true) => None,
-            _ => return Err(self.error("gave only one of a certificate and its key")),
-        };
-        let authorization =
-            bearer(&token).map_err(|error| self.error(format!("failed: {error}")))?;
-        // Go's zero time, in the year 1, means that there is no expiry.
-        let expiry = status
-            .expiration_timestamp
-            .map(|time| time.0)
-            .filter(|time| time.as_second() >= 0);
-        Ok(Credentials {
-            authorization,
-            certificate,
-            expiry,
+            // Go's zero time, in the year 1, means that there is no expiry.
+            expiry: expiry.filter(|time| time.as_second() >= 0),
         })
     }
 
-    fn explain_failed_start(&self, error: &io::Error) -> Error {
+    fn explain_failed_start(&self, error: io::Error) -> Error {
         if error.kind() != io::ErrorKind::NotFound {
-            return self.error(format!("cannot be run: {error}"));
+            return self
+                .error(format!("cannot be run: {error}"))
+                .with_source(error);
         }
-        match self.exec.install_hint.trim() {
-            "" => self.error(
-                "was not found\n  help: install it, or correct the kubeconfig's exec.command",
-            ),
-            hint => self.error(format!("was not found\n  help: {hint}")),
-        }
+        let help = match self.exec.install_hint.trim() {
+            "" => "install it, or correct the kubeconfig's exec.command",
+            hint => hint,
+        };
+        self.error("was not found").with_help(help)
     }
 
     fn error(&self, cause: impl fmt::Display) -> Error {
-        Error::new(
-            ErrorKind::Forbidden,
-            format!("the login plugin {} {cause}", self.program.display()),
-        )
+        let message = format!("the login plugin {} {cause}", self.program.display());
+        Error::new(ErrorKind::Forbidden, message)
+    }
+}
+
+fn is_interactive(exec: &Exec) -> Result<bool, &'static str> {
+    let has_terminal = io::stdin().is_terminal();
+    match (exec.interactive_mode.as_str(), exec.api_version.as_str()) {
+        ("Never", _) => Ok(false),
+        ("IfAvailable", _) | ("", V1BETA1) => Ok(has_terminal),
+        ("Always", _) if has_terminal => Ok(true),
+        ("Always", _) => Err("is Always, but standard input is not a terminal"),
+        _ => Err("must be Never, IfAvailable or Always"),
     }
 }
 
@@ -208,11 +183,11 @@ fn find_in_path(name: &str) -> Option<PathBuf> {
 
 /// What `provideClusterInfo` asks for.
 fn cluster_info(cluster: &Cluster, authority: Option<&Pem>) -> Value {
-    let extension = cluster
-        .extensions
-        .iter()
-        .find(|extension| extension.name == CLUSTER_EXTENSION);
-    let mut info = json!({"server": cluster.server, "config": extension.map(|extension| &extension.extension)});
+    let mut extensions = cluster.extensions.iter();
+    let config = extensions
+        .find(|found| found.name == CLUSTER_EXTENSION)
+        .map(|found| &found.extension);
+    let mut info = json!({"server": cluster.server, "config": config});
     if !cluster.tls_server_name.is_empty() {
         info["tls-server-name"] = cluster.tls_server_name.clone().into();
     }

@@ -1,16 +1,16 @@
-//! Chooses the proxy.
+//! Chooses the proxy, from the kubeconfig or the environment.
 
 use std::{env, fmt};
 
 use http::Uri;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::kubeconfig::{Cluster, Entry};
+use super::kubeconfig::{Cluster, Entry, unusable};
 use super::no_proxy;
 use super::url::Url;
-use crate::{Error, ErrorKind};
+use crate::Error;
 
-const REMEDY: &str =
-    "help: write it like http://proxy.example.com:3128, and percent-encode any password";
+const HELP: &str = "write it like http://proxy.example.com:3128, and percent-encode any password";
 
 #[derive(Clone)]
 pub(super) struct Proxy {
@@ -30,37 +30,30 @@ impl Proxy {
         }
         match Url::parse(&cluster.proxy_url) {
             Some(url) if url.is_socks() || url.is_https() || url.scheme == "http" => {
-                Ok(Some(Self {
-                    url,
-                    setting: "the kubeconfig's proxy-url".to_owned(),
-                }))
+                let setting = "the kubeconfig's proxy-url".to_owned();
+                Ok(Some(Self { url, setting }))
             }
-            _ => Err(cluster.error(
-                "proxy-url",
-                format!("is not an http, https or socks5 URL\n  {REMEDY}"),
-            )),
+            _ => {
+                let error = cluster.error("proxy-url", "is not an http, https or socks5 URL");
+                Err(error.with_help(HELP))
+            }
         }
     }
 
     pub(super) fn from_environment(server: &Url) -> Result<Option<Self>, Error> {
-        let Some((setting, value)) = variable(if server.is_https() {
-            "HTTPS_PROXY"
-        } else {
-            "HTTP_PROXY"
-        }) else {
+        let name = format!("{}_PROXY", server.scheme.to_ascii_uppercase());
+        let Some((setting, value)) = variable(&name) else {
             return Ok(None);
         };
         let (_, exempt) = variable("NO_PROXY").unwrap_or_default();
         if no_proxy::bypasses(server, &exempt) {
             return Ok(None);
         }
-        if !server.is_https()
-            && env::var_os("REQUEST_METHOD").is_some_and(|method| !method.is_empty())
-        {
-            let message = format!(
+        let is_cgi = env::var_os("REQUEST_METHOD").is_some_and(|method| !method.is_empty());
+        if is_cgi && !server.is_https() {
+            return Err(unusable(format!(
                 "{setting} is not trusted in a CGI program, where a request's header can set it"
-            );
-            return Err(Error::new(ErrorKind::File, message));
+            )));
         }
         let url = Url::parse(&value).ok_or_else(|| malformed(&setting))?;
         Ok(Some(Self { url, setting }))
@@ -68,25 +61,18 @@ impl Proxy {
 
     /// The whole URL, with its password and its port.
     pub(super) fn uri_with_credentials(&self) -> Result<Uri, Error> {
-        let Url {
-            host, port, user, ..
-        } = &self.url;
-        // Go takes every other scheme for HTTP.
-        let scheme = if self.url.is_socks() || self.url.is_https() {
-            &self.url.scheme
-        } else {
-            "http"
+        let url = &self.url;
+        let scheme = match url.scheme.as_str() {
+            scheme if url.is_socks() || url.is_https() => scheme,
+            // Go takes every other scheme for HTTP.
+            _ => "http",
         };
-        let encode =
-            |text| percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC);
-        let text = match user {
-            Some(user) => format!(
-                "{scheme}://{}:{}@{host}:{port}",
-                encode(&user.name),
-                encode(&user.password)
-            ),
-            None => format!("{scheme}://{host}:{port}"),
+        let encode = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
+        let user = match &url.user {
+            Some(user) => format!("{}:{}@", encode(&user.name), encode(&user.password)),
+            None => String::new(),
         };
+        let text = format!("{scheme}://{user}{}:{}", url.host, url.port);
         text.parse().map_err(|_| malformed(&self.setting))
     }
 }
@@ -98,18 +84,17 @@ impl fmt::Display for Proxy {
 }
 
 fn malformed(setting: &str) -> Error {
-    Error::new(
-        ErrorKind::File,
-        format!("{setting} is not a valid URL\n  {REMEDY}"),
-    )
+    unusable(format!("{setting} is not a valid URL")).with_help(HELP)
 }
 
 /// The name and the value of the upper-case variable, or else of the lower-case one. An empty one is unset.
 fn variable(name: &str) -> Option<(String, String)> {
-    [name.to_owned(), name.to_ascii_lowercase()]
-        .into_iter()
-        .find_map(|name| {
-            let value = env::var_os(&name).filter(|value| !value.is_empty())?;
-            Some((name, value.to_string_lossy().into_owned()))
-        })
+    for name in [name.to_owned(), name.to_ascii_lowercase()] {
+        if let Some(value) = env::var_os(&name)
+            && !value.is_empty()
+        {
+            return Some((name, value.to_string_lossy().into_owned()));
+        }
+    }
+    None
 }

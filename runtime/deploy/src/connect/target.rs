@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use kube::Config;
 
 use super::Options;
-use super::kubeconfig::{Cluster, Context, Entry, Kubeconfig, Pem, User};
+use super::files::Files;
+use super::kubeconfig::{Cluster, Context, Entry, Kubeconfig, Pem, User, unusable};
 use super::login::Login;
 use super::proxy::Proxy;
 use super::transport::Route;
@@ -22,7 +23,7 @@ pub(super) struct Target {
 
 impl Target {
     pub(super) fn choose(options: &Options) -> Result<Self, Error> {
-        let files = Files::choose(options);
+        let files = Files::choose(&options.kubeconfig);
         let kubeconfig = files.read()?;
         let name = if options.context.is_empty() {
             &kubeconfig.current_context
@@ -37,40 +38,34 @@ impl Target {
         let is_unconfigured =
             matches!(files, Files::Home(_)) && kubeconfig.clusters.is_empty() && names_no_cluster;
         let is_in_pod = env::var_os("KUBERNETES_SERVICE_HOST").is_some_and(|host| !host.is_empty());
-        let mut target = match context {
-            _ if is_unconfigured && is_in_pod => Self::of_pod()?,
-            Some(context) => Self::of_context(name, context, &kubeconfig)?,
-            None => {
-                return Err(Error::new(
-                    ErrorKind::File,
-                    files.explain_missing_context(name, &kubeconfig),
-                ));
-            }
+        let mut target = if is_unconfigured && is_in_pod {
+            Self::of_pod()?
+        } else if let Some(context) = context {
+            Self::of_context(name, context, &kubeconfig)?
+        } else {
+            return Err(files.missing_context(name, &kubeconfig));
         };
 
-        if !options.namespace.is_empty() {
-            options
-                .namespace
-                .clone_into(&mut target.route.config.default_namespace);
-        } else if let Some(context) = context.filter(|context| !context.namespace.is_empty()) {
-            context
-                .namespace
-                .clone_into(&mut target.route.config.default_namespace);
+        let namespace = match context {
+            Some(context) if options.namespace.is_empty() => &context.namespace,
+            _ => &options.namespace,
+        };
+        if !namespace.is_empty() {
+            target.route.config.default_namespace = namespace.clone();
         }
         Ok(target)
     }
 
     fn of_pod() -> Result<Self, Error> {
-        let unusable = |cause: String| {
-            let remedy = "help: mount the ServiceAccount's token, or set KUBECONFIG";
-            let message = format!(
-                "found no kubeconfig, and this Pod's cluster cannot be used: {cause}\n  {remedy}"
-            );
-            Error::new(ErrorKind::File, message)
+        let explain = |error: Error| {
+            error
+                .about("found no kubeconfig, and this Pod's cluster cannot be used")
+                .with_help("mount the ServiceAccount's token, or set KUBECONFIG")
         };
-        let mut config = Config::incluster().map_err(|error| unusable(error.to_string()))?;
+        let mut config = Config::incluster()
+            .map_err(|error| explain(Error::from_source(ErrorKind::File, error)))?;
         let server = Url::parse(&config.cluster_url.to_string())
-            .ok_or_else(|| unusable("KUBERNETES_SERVICE_HOST is not a host".to_owned()))?;
+            .ok_or_else(|| explain(unusable("KUBERNETES_SERVICE_HOST is not a host")))?;
         config.default_namespace = match env::var("POD_NAMESPACE") {
             Ok(namespace) if !namespace.is_empty() => namespace,
             _ => config.default_namespace.trim().to_owned(),
@@ -134,15 +129,17 @@ fn undefined(noun: &str, name: &str) -> String {
 }
 
 fn server(cluster: &Entry<Cluster>) -> Result<Url, Error> {
-    let cause = match Url::parse(&cluster.server) {
-        Some(url) if url.is_https() || url.scheme == "http" => return Ok(url),
-        _ if cluster.server.is_empty() => "is not set",
+    if let Some(url) = Url::parse(&cluster.server)
+        && (url.is_https() || url.scheme == "http")
+    {
+        return Ok(url);
+    }
+    let cause = match cluster.server.as_str() {
+        "" => "is not set",
         _ => "is not an http or https URL",
     };
-    Err(cluster.error(
-        "server",
-        format!("{cause}\n  help: write it like https://example.com:6443"),
-    ))
+    let help = "write it like https://example.com:6443";
+    Err(cluster.error("server", cause).with_help(help))
 }
 
 /// Says how the server's certificate is verified, and returns the authority for that.
@@ -152,17 +149,15 @@ fn trust(cluster: &Entry<Cluster>, config: &mut Config) -> Result<Option<Pem>, E
     if !cluster.tls_server_name.is_empty() {
         config.tls_server_name = Some(cluster.tls_server_name.clone());
     }
-    let Some(authority) = cluster.pem(
-        FIELD,
+    let (file, data) = (
         &cluster.certificate_authority,
         &cluster.certificate_authority_data,
-    )?
-    else {
+    );
+    let Some(authority) = cluster.pem(FIELD, file, data)? else {
         return Ok(None);
     };
     if cluster.insecure_skip_tls_verify {
-        let cause = "a certificate authority is set too\n  help: remove one of them";
-        return Err(cluster.error("insecure-skip-tls-verify", cause));
+        return Err(cluster.conflict("insecure-skip-tls-verify", "a certificate authority"));
     }
     let blocks = pem::parse_many(&authority.bytes).unwrap_or_default();
     let certificates: Vec<_> = blocks
@@ -171,12 +166,8 @@ fn trust(cluster: &Entry<Cluster>, config: &mut Config) -> Result<Option<Pem>, E
         .map(pem::Pem::into_contents)
         .collect();
     if certificates.is_empty() {
-        let field = if cluster.certificate_authority.is_empty() {
-            "certificate-authority-data"
-        } else {
-            FIELD
-        };
-        return Err(cluster.error(field, "holds no certificate in PEM format"));
+        let field = format!("{FIELD}{}", if file.is_empty() { "-data" } else { "" });
+        return Err(cluster.error(&field, "holds no certificate in PEM format"));
     }
     config.root_cert = Some(certificates);
     Ok(Some(authority))
@@ -187,100 +178,15 @@ fn impersonate(user: &Entry<User>, config: &mut Config) -> Result<(), Error> {
         if user.as_uid.is_empty() && user.as_groups.is_empty() && user.as_user_extra.is_empty() {
             return Ok(());
         }
-        return Err(user.error(
-            "as",
-            "must be set for `as-uid`, `as-groups` and `as-user-extra`",
-        ));
+        let cause = "must be set for `as-uid`, `as-groups` and `as-user-extra`";
+        return Err(user.error("as", cause));
     }
     let identity = &mut config.auth_info;
     identity.impersonate = Some(user.as_user.clone());
-    identity.impersonate_uid = Some(user.as_uid.clone()).filter(|uid| !uid.is_empty());
+    if !user.as_uid.is_empty() {
+        identity.impersonate_uid = Some(user.as_uid.clone());
+    }
     identity.impersonate_groups = Some(user.as_groups.clone());
     identity.impersonate_user_extra = Some(user.as_user_extra.clone().into_iter().collect());
     Ok(())
-}
-
-/// Where the kubeconfig is looked for.
-enum Files {
-    /// The one that the caller has named, which must exist.
-    Named(PathBuf),
-    /// Those of `KUBECONFIG`.
-    Listed(Vec<PathBuf>),
-    Home(Option<PathBuf>),
-}
-
-impl Files {
-    fn choose(options: &Options) -> Self {
-        if !options.kubeconfig.as_os_str().is_empty() {
-            return Self::Named(options.kubeconfig.clone());
-        }
-        match env::var_os("KUBECONFIG") {
-            Some(list) if !list.is_empty() => Self::Listed(env::split_paths(&list).collect()),
-            _ => Self::Home(env::home_dir().map(|home| home.join(".kube").join("config"))),
-        }
-    }
-
-    fn read(&self) -> Result<Kubeconfig, Error> {
-        let paths = match self {
-            Self::Named(path) => std::slice::from_ref(path),
-            Self::Listed(paths) => paths.as_slice(),
-            Self::Home(path) => path.as_slice(),
-        };
-        let mut kubeconfig = Kubeconfig::default();
-        for path in paths {
-            // A file that cannot be read is not passed over, since the next one may choose another cluster.
-            let is_missing = matches!(path.try_exists(), Ok(false));
-            if !is_missing || matches!(self, Self::Named(_)) {
-                kubeconfig.add(path)?;
-            }
-        }
-        Ok(kubeconfig)
-    }
-
-    fn explain_missing_context(&self, name: &str, kubeconfig: &Kubeconfig) -> String {
-        let list = |paths: &[PathBuf]| {
-            paths
-                .iter()
-                .map(|path| path.to_string_lossy())
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        if kubeconfig.files.is_empty() {
-            let cause = match self {
-                // CI systems often put the file's content, and so its credentials, where its path belongs.
-                Self::Listed(paths)
-                    if paths
-                        .iter()
-                        .any(|path| looks_like_content(&path.to_string_lossy())) =>
-                {
-                    "KUBECONFIG holds text that is not a path".to_owned()
-                }
-                Self::Listed(paths) => {
-                    format!("KUBECONFIG names no file that exists: {}", list(paths))
-                }
-                _ => "KUBECONFIG is not set, and there is no ~/.kube/config".to_owned(),
-            };
-            return format!(
-                "found no cluster: {cause}\n  help: set KUBECONFIG to the path of a kubeconfig"
-            );
-        }
-        let files = list(&kubeconfig.files);
-        let names = kubeconfig
-            .contexts
-            .keys()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(", ");
-        match name {
-            _ if names.is_empty() => format!("found no cluster: no context is defined in {files}"),
-            "" => format!("no current context is set in {files}\n  help: choose one of {names}"),
-            _ => format!(
-                "the context `{name}` is not defined in {files}\n  help: choose one of {names}"
-            ),
-        }
-    }
-}
-
-fn looks_like_content(path: &str) -> bool {
-    path.len() > 255 || path.contains(['\n', '{'])
 }

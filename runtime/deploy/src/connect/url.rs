@@ -1,4 +1,6 @@
 //! The URL of a server or a proxy.
+//!
+//! It is read by the `http` crate, which like Go refuses what a browser's parser would repair.
 
 use std::fmt;
 
@@ -32,27 +34,20 @@ pub(super) struct UserInfo {
 impl Url {
     /// As in Go's clients, `host:port` alone stands for plain HTTP.
     pub(super) fn parse(text: &str) -> Option<Self> {
-        if text.len() > MAX_BYTES {
+        let has_scheme = text.contains("://");
+        let default_scheme = if has_scheme { "" } else { "http://" };
+        let whole: Uri = format!("{default_scheme}{text}").parse().ok()?;
+        let path = whole.path().trim_end_matches('/');
+        if text.len() > MAX_BYTES || !(has_scheme || path.is_empty()) {
             return None;
         }
-        let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
-        let rest = rest.split(['?', '#']).next()?;
-        let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let path = path.trim_end_matches('/');
-        if !text.contains("://") && !path.is_empty() {
-            return None;
-        }
+        let authority = whole.authority()?.as_str();
         let (user, address) = match authority.rsplit_once('@') {
             Some((user, address)) => (Some(UserInfo::parse(user)), address),
             None => (None, authority),
         };
-        let scheme = scheme.to_ascii_lowercase();
-        let uri = Uri::builder()
-            .scheme(&*scheme)
-            .authority(address)
-            .path_and_query(format!("{path}/"))
-            .build()
-            .ok()?;
+        let scheme = whole.scheme_str()?.to_ascii_lowercase();
+        let uri: Uri = format!("{scheme}://{address}{path}/").parse().ok()?;
         let host = uri.host().filter(|host| !host.is_empty())?;
         // `Uri` takes a malformed port for a missing one, which would lead to another server.
         let port = match (address.strip_prefix(host)?, scheme.as_str()) {
@@ -97,10 +92,8 @@ impl UserInfo {
 
     /// The value of an `Authorization` header.
     pub(super) fn basic(&self) -> String {
-        format!(
-            "Basic {}",
-            STANDARD.encode(format!("{}:{}", self.name, self.password))
-        )
+        let pair = format!("{}:{}", self.name, self.password);
+        format!("Basic {}", STANDARD.encode(pair))
     }
 }
 

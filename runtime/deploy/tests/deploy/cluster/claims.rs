@@ -67,7 +67,7 @@ async fn an_owner_of_a_claim_at_any_depth_stays_with_what_it_needs() {
                 "would delete PersistentVolumeClaim {}/data",
                 world.namespace
             ),
-            "--confirm Widget/db",
+            r#"Deployer::confirm(["Widget/db"])"#,
         ],
     );
     let applied = world.deployer().apply(&rest).await.unwrap();

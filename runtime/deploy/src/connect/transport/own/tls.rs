@@ -16,9 +16,9 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
 
-use super::unusable;
 use crate::Error;
-use crate::connect::login::ClientCertificate;
+use crate::connect::credentials::ClientCertificate;
+use crate::connect::transport::unusable;
 
 #[derive(Clone)]
 pub(super) struct Tls {
@@ -37,30 +37,22 @@ impl Tls {
 
         // kube's verifiers serve for the system's authorities, for none, and for a Pod's, which it reads again.
         let mut for_kube = config.clone();
-        let authorities = for_kube
-            .root_cert
-            .as_mut()
-            .map(std::mem::take)
-            .unwrap_or_default();
+        let authorities = for_kube.root_cert.as_mut().map(std::mem::take);
+        let authorities = authorities.unwrap_or_default();
         let mut tls = for_kube.rustls_client_config().map_err(unusable)?;
         let provider = tls.crypto_provider().clone();
         if !authorities.is_empty() && config.root_cert_file.is_none() {
-            tls.dangerous()
-                .set_certificate_verifier(Arc::new(Verifier::new(authorities, provider.clone())?));
+            let verifier = Verifier::new(authorities, provider.clone())?;
+            tls.dangerous().set_certificate_verifier(Arc::new(verifier));
         }
         if let Some(certificate) = certificate {
-            tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(certified_key(
-                certificate,
-                &provider,
-            )?));
+            let key = certified_key(certificate, &provider)?;
+            tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(key));
         }
-        let server_name = config
-            .tls_server_name
-            .clone()
-            .map(ServerName::try_from)
-            .transpose();
-        let server_name =
-            server_name.map_err(|_| unusable("its tls-server-name is not a host name"))?;
+        let server_name = config.tls_server_name.clone().map(ServerName::try_from);
+        let Ok(server_name) = server_name.transpose() else {
+            return Err(unusable("its tls-server-name is not a host name"));
+        };
         Ok(Self {
             config: Arc::new(tls),
             server_name,
@@ -96,14 +88,12 @@ fn certified_key(
     let key = provider.key_provider.load_private_key(key).map_err(|_| {
         unusable("the client key is damaged, or is not an ECDSA key, an Ed25519 key or an RSA key of 2048 bits or more")
     })?;
-    if let Some(public) = key.public_key()
-        && !leaf
-            .windows(public.len().max(1))
-            .any(|bytes| bytes == public.as_ref())
-    {
-        return Err(unusable(
-            "the client key does not belong to the client certificate",
-        ));
+    if let Some(public) = key.public_key() {
+        let mut windows = leaf.windows(public.len().max(1));
+        if !windows.any(|bytes| bytes == public.as_ref()) {
+            let cause = "the client key does not belong to the client certificate";
+            return Err(unusable(cause));
+        }
     }
     Ok(CertifiedKey::new(chain, key))
 }
@@ -139,18 +129,11 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self
-            .standard
-            .verify_server_cert(certificate, intermediates, name, ocsp, now)
-        {
+        let is_authority = self.authorities.iter().any(|known| known == certificate);
+        let standard = &self.standard;
+        match standard.verify_server_cert(certificate, intermediates, name, ocsp, now) {
             // The dates have passed their check by then, and the name has not had its own.
-            Err(error)
-                if is_untrusted(&error)
-                    && self
-                        .authorities
-                        .iter()
-                        .any(|authority| authority == certificate) =>
-            {
+            Err(error) if is_authority && is_untrusted(&error) => {
                 verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
                 Ok(ServerCertVerified::assertion())
             }
@@ -185,28 +168,24 @@ impl ServerCertVerifier for Verifier {
 
 /// Whether no authority vouches for the server's certificate, which may be a self-signed one.
 fn is_untrusted(error: &rustls::Error) -> bool {
+    let rustls::Error::InvalidCertificate(error) = error else {
+        return false;
+    };
     match error {
-        rustls::Error::InvalidCertificate(
-            CertificateError::UnknownIssuer | CertificateError::BadSignature,
-        ) => true,
-        // rustls has no variant for it.
-        rustls::Error::InvalidCertificate(CertificateError::Other(other)) => {
-            other.to_string() == "CaUsedAsEndEntity"
-        }
+        CertificateError::UnknownIssuer | CertificateError::BadSignature => true,
+        // rustls has no variant for it, and does not export webpki's.
+        CertificateError::Other(other) => other.to_string() == "CaUsedAsEndEntity",
         _ => false,
     }
 }
 
 /// Puts the failures that rustls gives only a name into words.
 pub(super) fn explain(error: &rustls::Error) -> String {
-    match error {
-        _ if is_untrusted(error) => {
-            "its certificate is not signed by a certificate authority that the kubeconfig trusts"
-                .to_owned()
-        }
-        rustls::Error::InvalidMessage(_) => {
-            "it does not answer in TLS, so its URL may need http://".to_owned()
-        }
-        _ => error.to_string(),
+    if is_untrusted(error) {
+        "its certificate is not signed by a certificate authority that the kubeconfig trusts".into()
+    } else if matches!(error, rustls::Error::InvalidMessage(_)) {
+        "it does not answer in TLS, so its URL may need http://".into()
+    } else {
+        error.to_string()
     }
 }

@@ -16,9 +16,9 @@ use hyper_util::client::legacy::connect::{Connect, Connected, Connection, HttpCo
 use tower::{BoxError, Service, ServiceExt, service_fn};
 
 use super::tls::{self, Tls};
-use super::{CONNECT_TIMEOUT, Route};
-use crate::connect::login::secret_header;
+use crate::connect::credentials::secret_header;
 use crate::connect::proxy::Proxy;
+use crate::connect::transport::{CONNECT_TIMEOUT, Route};
 use crate::connect::url::Url;
 use crate::{Error, ErrorKind};
 
@@ -31,9 +31,12 @@ type Connecting = BoxFuture<'static, Result<Stream, BoxError>>;
 pub(super) struct Dialer {
     server: Url,
     tls: Tls,
-    proxy: Option<Hop>,
+    hop: Option<Hop>,
+    /// Whether the proxy reads each request and forwards it. Many allow a tunnel only for HTTPS.
+    is_forwarded: bool,
 }
 
+/// The way to a proxy.
 #[derive(Clone)]
 struct Hop {
     proxy: Proxy,
@@ -43,45 +46,21 @@ struct Hop {
 
 impl Dialer {
     pub(super) fn new(route: &Route, tls: Tls) -> Result<Self, Error> {
-        let mut dialer = Self {
+        let hop = route.proxy.as_ref().map(Hop::new).transpose()?;
+        let has_http_proxy = hop.as_ref().is_some_and(|hop| !hop.proxy.url.is_socks());
+        Ok(Self {
             server: route.server.clone(),
             tls,
-            proxy: None,
-        };
-        if let Some(proxy) = &route.proxy {
-            let authorization = proxy
-                .url
-                .user
-                .as_ref()
-                .map(|user| secret_header(&user.basic()))
-                .transpose()?;
-            dialer.proxy = Some(Hop {
-                proxy: proxy.clone(),
-                uri: proxy.uri_with_credentials()?,
-                authorization,
-            });
-        }
-        Ok(dialer)
-    }
-
-    /// Whether the proxy reads each request and forwards it. Many allow a tunnel only for HTTPS.
-    fn is_forwarded(&self) -> bool {
-        !self.server.is_https()
-            && self
-                .proxy
-                .as_ref()
-                .is_some_and(|hop| !hop.proxy.url.is_socks())
+            hop,
+            is_forwarded: has_http_proxy && !route.server.is_https(),
+        })
     }
 
     /// What each request must carry for a proxy that forwards it.
     pub(super) fn header_for_proxy(&self) -> Option<(HeaderName, HeaderValue)> {
-        if !self.is_forwarded() {
-            return None;
-        }
-        Some((
-            PROXY_AUTHORIZATION,
-            self.proxy.as_ref()?.authorization.clone()?,
-        ))
+        let authorization = self.hop.as_ref()?.authorization.clone()?;
+        self.is_forwarded
+            .then_some((PROXY_AUTHORIZATION, authorization))
     }
 
     pub(super) fn into_connector(self) -> impl Connect + Clone + Send + Sync + 'static {
@@ -90,21 +69,17 @@ impl Dialer {
 
     async fn connect(self) -> Result<Stream, Error> {
         let dialer = self.clone();
-        let secured = self
-            .tls
-            .over(service_fn(move |_: Uri| dialer.clone().reach_server()));
-        let connecting = open(secured, self.server.uri.clone());
+        let plain = service_fn(move |_: Uri| dialer.clone().reach_server());
+        let connecting = open(self.tls.over(plain), self.server.uri.clone());
         let cause = match tokio::time::timeout(CONNECT_TIMEOUT, connecting).await {
-            Ok(Ok(stream)) => {
-                return Ok(Stream {
-                    is_forwarded: self.is_forwarded(),
-                    ..stream
-                });
+            Ok(Ok(mut stream)) => {
+                stream.is_forwarded = self.is_forwarded;
+                return Ok(stream);
             }
             Ok(Err(error)) => root_cause(&*error),
             Err(_) => format!("no answer within {CONNECT_TIMEOUT:?}"),
         };
-        let message = match &self.proxy {
+        let message = match &self.hop {
             Some(hop) => format!("{cause} ({}, through {})", self.server, hop.proxy),
             None => format!("{cause} ({})", self.server),
         };
@@ -113,10 +88,10 @@ impl Dialer {
 
     /// A stream of bytes that ends at the server, or at a proxy that forwards requests.
     fn reach_server(self) -> Connecting {
-        let Some(hop) = self.proxy.clone() else {
+        let Some(hop) = self.hop.clone() else {
             return open(tcp(), self.server.uri);
         };
-        if self.is_forwarded() {
+        if self.is_forwarded {
             return hop.reach_proxy(&self.tls);
         }
         if hop.proxy.url.is_socks() {
@@ -136,6 +111,15 @@ impl Dialer {
 }
 
 impl Hop {
+    fn new(proxy: &Proxy) -> Result<Self, Error> {
+        let user = proxy.url.user.as_ref();
+        Ok(Self {
+            proxy: proxy.clone(),
+            uri: proxy.uri_with_credentials()?,
+            authorization: user.map(|user| secret_header(&user.basic())).transpose()?,
+        })
+    }
+
     /// Like kubectl, this judges an `https` proxy's certificate by the cluster's settings.
     fn reach_proxy(&self, tls: &Tls) -> Connecting {
         let uri = self.uri.clone();
@@ -185,21 +169,18 @@ where
 
 fn root_cause(error: &(dyn StdError + 'static)) -> String {
     // The `source` of an I/O error skips the error that it wraps.
-    if let Some(wrapped) = error
-        .downcast_ref::<io::Error>()
-        .and_then(io::Error::get_ref)
-    {
+    if let Some(wrapped) = error.downcast_ref().and_then(io::Error::get_ref) {
         return root_cause(wrapped);
     }
     if let Some(error) = error.downcast_ref::<rustls::Error>() {
         return tls::explain(error);
     }
-    match error.source() {
-        Some(source) => root_cause(source),
-        None => error
-            .to_string()
-            .replace("tunnel error: ", "the proxy opened no tunnel: "),
+    if let Some(source) = error.source() {
+        return root_cause(source);
     }
+    // hyper-util does not export the type of this error.
+    let message = error.to_string();
+    message.replace("tunnel error: ", "the proxy opened no tunnel: ")
 }
 
 trait Io: Read + Write + Send + Unpin {}

@@ -17,7 +17,7 @@ use rustls::{
 };
 use serde_json::{Value, json};
 
-use crate::certificate;
+use super::certificate;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
@@ -76,11 +76,8 @@ impl Server {
             port: listener.local_addr().unwrap().port(),
             requests: Arc::default(),
         };
-        let (tls, requests, answer) = (
-            certificate.map(tls),
-            server.requests.clone(),
-            Arc::new(answer),
-        );
+        let tls = certificate.map(tls);
+        let (requests, answer) = (server.requests.clone(), Arc::new(answer));
         thread::spawn(move || {
             for mut stream in listener.incoming().map_while(Result::ok) {
                 let (tls, requests, answer) = (tls.clone(), requests.clone(), answer.clone());
@@ -141,11 +138,8 @@ fn serve(
 pub(crate) fn empty_cluster(request: &Request) -> (u16, Value) {
     let maps =
         json!({"name": "configmaps", "namespaced": true, "kind": "ConfigMap", "verbs": ["list"]});
-    let body = match request
-        .path()
-        .find("/api")
-        .map_or("", |start| &request.path()[start..])
-    {
+    let path = request.path();
+    let body = match &path[path.find("/api").unwrap_or(0)..] {
         "/api" => json!({"kind": "APIVersions", "versions": ["v1"]}),
         "/apis" => json!({"kind": "APIGroupList", "apiVersion": "v1", "groups": []}),
         "/api/v1" => json!({"kind": "APIResourceList", "groupVersion": "v1", "resources": [maps]}),
