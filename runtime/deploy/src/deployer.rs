@@ -248,6 +248,7 @@ impl Deployer {
     }
 
     async fn list_in(&self, namespace: Option<&str>) -> Result<Vec<InstanceSummary>, Error> {
+        // A session needs the name of an instance, though a list reads none.
         let session = self.session("any")?;
         session
             .within_limits(status::list(&session.api, namespace))

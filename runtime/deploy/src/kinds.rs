@@ -14,7 +14,7 @@ use crate::cluster::Resource;
 use crate::inventory::stored_rule;
 use crate::session::Session;
 use crate::util::lock;
-use crate::{Error, ErrorKind};
+use crate::{ErrorKind, Result};
 
 /// How a node's objects are judged, closures aside.
 pub(crate) struct Rule {
@@ -56,10 +56,7 @@ fn is_built_in(api_version: &str) -> bool {
 }
 
 /// The cluster's CRD for a kind, if it has one and lets us read it.
-pub(crate) async fn read_crd(
-    session: &Session,
-    resource: &Resource,
-) -> Result<Option<Arc<Kind>>, Error> {
+pub(crate) async fn read_crd(session: &Session, resource: &Resource) -> Result<Option<Arc<Kind>>> {
     if is_built_in(&resource.api_version) {
         return Ok(None);
     }
@@ -113,7 +110,7 @@ impl Kinds {
         session: &Session,
         node: &CompiledNode,
         resource: &Resource,
-    ) -> Result<Option<Arc<Kind>>, Error> {
+    ) -> Result<Option<Arc<Kind>>> {
         let cell = cell(&self.in_cluster, node);
         let read = || Box::pin(read_crd(session, resource));
         cell.get_or_try_init(read).await.cloned()
@@ -126,7 +123,7 @@ impl Kinds {
         node: &CompiledNode,
         resource: &Resource,
         look: impl FnOnce(&Version) -> T,
-    ) -> Result<Option<T>, Error> {
+    ) -> Result<Option<T>> {
         if let Some((_, version)) = definition(&self.own, node) {
             return Ok(Some(look(version)));
         }
@@ -141,7 +138,7 @@ impl Kinds {
         session: &Session,
         node: &CompiledNode,
         resource: &Resource,
-    ) -> Result<Option<FieldPath>, Error> {
+    ) -> Result<Option<FieldPath>> {
         if !resource.has_scale_subresource {
             return Ok(None);
         }
@@ -159,7 +156,7 @@ impl Kinds {
         session: &Session,
         node: &CompiledNode,
         served: Option<&Resource>,
-    ) -> Result<Arc<Rule>, Error> {
+    ) -> Result<Arc<Rule>> {
         let base = match chosen_evaluator(session, node) {
             Some(evaluator) => Arc::new(Rule::new(evaluator.clone(), false)),
             None => {
@@ -181,7 +178,7 @@ impl Kinds {
         session: &Session,
         node: &CompiledNode,
         served: Option<&Resource>,
-    ) -> Result<Arc<Rule>, Error> {
+    ) -> Result<Arc<Rule>> {
         let has_no_status = served.is_some_and(|resource| !resource.has_status_subresource);
         let rule = match self.evaluator_of_kind(session, node, served).await? {
             Some(evaluator) => Rule::new(evaluator, false),
@@ -200,7 +197,7 @@ impl Kinds {
         session: &Session,
         node: &CompiledNode,
         served: Option<&Resource>,
-    ) -> Result<Option<Evaluator>, Error> {
+    ) -> Result<Option<Evaluator>> {
         let by_name = json!({"apiVersion": node.api_version, "kind": node.kind});
         let by_name = Evaluator::for_object(&by_name);
         if by_name.source() == ReadinessSource::Contract {

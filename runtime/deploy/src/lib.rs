@@ -43,6 +43,7 @@ pub use progress::{Event, Events, Progress};
 pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};
 pub use settings::Setting;
 pub use status::{InstanceStatus, InstanceSummary, Member, MemberRole, ObjectStatus};
+use util::Result;
 
 // These go once their last user imports them directly.
 #[allow(unused_imports)]

@@ -19,7 +19,7 @@ use super::failure::Origin;
 use super::retry::retry;
 use super::{Call, Failure, Resource, Target, served};
 use crate::redact::Redactor;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// A cluster that has never answered is more likely misconfigured than restarting, so it gets less time.
 pub(super) const SHORT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -189,15 +189,11 @@ impl Api {
     }
 
     /// `None` only when the server says that there is no such object.
-    pub(crate) async fn get(&self, target: &Target) -> Result<Option<Value>, Error> {
+    pub(crate) async fn get(&self, target: &Target) -> Result<Option<Value>> {
         self.get_url(target.url(), &target.id).await
     }
 
-    pub(super) async fn get_url(
-        &self,
-        url: String,
-        what: impl Display,
-    ) -> Result<Option<Value>, Error> {
+    pub(super) async fn get_url(&self, url: String, what: impl Display) -> Result<Option<Value>> {
         match self.send(&Call::get(url)).await {
             Ok(reply) => Ok(Some(reply.body)),
             Err(failure) if failure.code() == 404 => Ok(None),

@@ -15,7 +15,7 @@ use super::call::escape;
 use super::resource::version_url;
 use super::{Api, Resource, Target, served};
 use crate::util::lock;
-use crate::{Error, ErrorKind, ObjectId};
+use crate::{Error, ErrorKind, ObjectId, Result};
 
 /// Callers that miss a kind at the same time share one request.
 const FRESH_FOR: Duration = Duration::from_millis(10);
@@ -50,7 +50,7 @@ impl Discovery {
         &self,
         api_version: &str,
         kind: &str,
-    ) -> Result<Option<Arc<Resource>>, Error> {
+    ) -> Result<Option<Arc<Resource>>> {
         let served = Arc::clone(lock(&self.versions).entry(api_version.into()).or_default());
         let mut served = served.lock().await;
         let is_stale = served.read_at.is_none_or(|time| time.elapsed() > FRESH_FOR);
@@ -62,7 +62,7 @@ impl Discovery {
     }
 
     /// An object that was recorded earlier, in another version if its own is served no more.
-    pub(crate) async fn locate(&self, id: &ObjectId) -> Result<Option<Target>, Error> {
+    pub(crate) async fn locate(&self, id: &ObjectId) -> Result<Option<Target>> {
         let resource = self.find_in_any_version(&id.api_version, &id.kind).await?;
         Ok(resource.map(|resource| resource.at(id)))
     }
@@ -71,7 +71,7 @@ impl Discovery {
     pub(crate) async fn locate_all(
         &self,
         ids: Vec<Option<&ObjectId>>,
-    ) -> Vec<Result<Option<Target>, Error>> {
+    ) -> Vec<Result<Option<Target>>> {
         let mut kinds = HashMap::new();
         let mut targets = Vec::new();
         for id in ids {
@@ -93,7 +93,7 @@ impl Discovery {
         &self,
         api_version: &str,
         kind: &str,
-    ) -> Result<Option<Arc<Resource>>, Error> {
+    ) -> Result<Option<Arc<Resource>>> {
         let found = self.find(api_version, kind).await?;
         let group = group_of(api_version);
         if found.is_some() || group.is_empty() {
@@ -109,7 +109,7 @@ impl Discovery {
     }
 
     /// Every kind whose objects can be listed and deleted, once, and the errors of the groups that did not answer.
-    pub(crate) async fn stored_kinds(&self) -> Result<(Vec<Arc<Resource>>, Vec<Error>), Error> {
+    pub(crate) async fn stored_kinds(&self) -> Result<(Vec<Arc<Resource>>, Vec<Error>)> {
         let list = self.read("/apis").await?.unwrap_or_default();
         let Some(groups) = list["groups"].as_array() else {
             return Err(unreadable("/apis"));
@@ -131,7 +131,7 @@ impl Discovery {
         Ok((kinds, errors))
     }
 
-    async fn resources(&self, api_version: &str) -> Result<Vec<Arc<Resource>>, Error> {
+    async fn resources(&self, api_version: &str) -> Result<Vec<Arc<Resource>>> {
         let (group, version) = split_api_version(api_version);
         let url = version_url(api_version);
         let list = tokio::select! {
@@ -164,7 +164,7 @@ impl Discovery {
         Ok(resources)
     }
 
-    async fn read(&self, url: &str) -> Result<Option<Value>, Error> {
+    async fn read(&self, url: &str) -> Result<Option<Value>> {
         self.api.get_url(url.to_owned(), url).await
     }
 }

@@ -17,7 +17,7 @@ use super::retry::retry;
 use super::served::{API_SERVICES, outage};
 use super::{Api, Call, Failure, Resource};
 use crate::object::name_of;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// Some CRDs take megabytes, and a page must stay below the limit on one file.
 const CRDS_PER_PAGE: u32 = 25;
@@ -53,7 +53,7 @@ impl ServedKinds {
     }
 
     /// They are read as text, since k8s-openapi's type would round large bounds.
-    async fn add_crds(&mut self, api: &Api) -> Result<(), Error> {
+    async fn add_crds(&mut self, api: &Api) -> Result<()> {
         let list = Call::get(Resource::crds().url(None));
         let mut token = String::new();
         loop {
@@ -69,7 +69,7 @@ impl ServedKinds {
     }
 
     /// Adds the kinds that no CRD defines: built-in ones, and those of aggregated API servers.
-    async fn add_published(&mut self, api: &Api) -> Result<(), Error> {
+    async fn add_published(&mut self, api: &Api) -> Result<()> {
         let index = get(api, &Call::get("/openapi/v3"), false).await;
         let index = index.map_err(|failure| api.explain(&failure, "/openapi/v3"))?;
         let index: Value = serde_json::from_slice(&index).map_err(unusable)?;
@@ -114,7 +114,7 @@ impl ServedKinds {
         Ok(())
     }
 
-    fn add(&mut self, name: &str, document: Vec<u8>) -> Result<(), Error> {
+    fn add(&mut self, name: &str, document: Vec<u8>) -> Result<()> {
         let source = Source::new(name, document).map_err(unusable)?;
         self.kinds.extend(source.kinds().map_err(unusable)?);
         Ok(())

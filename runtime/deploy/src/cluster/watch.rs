@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 
 use super::retry::LONGEST_PAUSE;
 use super::{Api, Backoff, Failure, Resource, Target};
-use crate::Error;
+use crate::Result;
 use crate::object::{INSTANCE_LABEL, key_of, resource_version, uid};
 use crate::util::lock;
 
@@ -306,7 +306,7 @@ fn as_json(event: Event<DynamicObject>, resource: &Resource) -> Event<Value> {
 impl Follower<'_> {
     /// The next state, which is never older than the last; `None` once the server confirms that the object is gone.
     /// Dropping the future loses no change.
-    pub(crate) async fn next(&mut self) -> Result<Option<Arc<Value>>, Error> {
+    pub(crate) async fn next(&mut self) -> Result<Option<Arc<Value>>> {
         loop {
             let next = if self.must_read {
                 let read = Box::pin(self.watches.api.get(self.target)).await?;
@@ -330,7 +330,7 @@ impl Follower<'_> {
     }
 
     /// The object, if the watch has a newer state of it. Where the watch leaves a doubt, this asks for a read.
-    fn accept(&mut self, seen: Seen) -> Result<Option<Arc<Value>>, Error> {
+    fn accept(&mut self, seen: Seen) -> Result<Option<Arc<Value>>> {
         let newest = self.newest.as_deref();
         match seen {
             Seen::NotYet => {}

@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]
 pub(super) struct Kubeconfig {
@@ -120,7 +120,7 @@ struct Named {
 
 impl Kubeconfig {
     /// Adds a file. What an earlier file has defined stays as it is.
-    pub(super) fn add(&mut self, path: &Path) -> Result<(), Error> {
+    pub(super) fn add(&mut self, path: &Path) -> Result<()> {
         let absolute = std::path::absolute(path).map_err(|error| {
             let message = format!("{}: cannot be read: {error}", path.display());
             unusable(message).with_source(error)
@@ -156,7 +156,7 @@ fn add_entries<T: DeserializeOwned + Default>(
     merged: &mut BTreeMap<String, Entry<T>>,
     file: &Arc<File>,
     noun: &str,
-) -> Result<(), Error> {
+) -> Result<()> {
     let list = FieldPath::from_iter([format!("{noun}s").as_str()]);
     let items: Vec<Named> = file.read(&list)?;
     for (index, Named { name }) in items.into_iter().enumerate() {
@@ -219,7 +219,7 @@ struct File {
 }
 
 impl File {
-    fn read<T: DeserializeOwned + Default>(&self, path: &FieldPath) -> Result<T, Error> {
+    fn read<T: DeserializeOwned + Default>(&self, path: &FieldPath) -> Result<T> {
         let value = value_at(&self.document.value, path);
         if value.is_null() {
             return Ok(T::default());
@@ -298,7 +298,7 @@ impl<T> Entry<T> {
     }
 
     /// The content of a setting that is given either as a file in `field`, or as base64 in `field-data`.
-    pub(super) fn pem(&self, field: &str, file: &str, data: &str) -> Result<Option<Pem>, Error> {
+    pub(super) fn pem(&self, field: &str, file: &str, data: &str) -> Result<Option<Pem>> {
         const BASE64: GeneralPurpose =
             GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
         let (bytes, path) = match (file, data) {

@@ -13,7 +13,7 @@ use super::credentials::{BAD_TOKEN, ClientCertificate, Credentials, bearer, secr
 use super::kubeconfig::{AuthProvider, Cluster, Entry, Pem, User, unusable};
 use super::plugin::Plugin;
 use super::url::UserInfo;
-use crate::Error;
+use crate::Result;
 
 /// The kubelet and certificate managers replace the files while a program runs.
 const REREAD_AFTER: SignedDuration = SignedDuration::from_mins(1);
@@ -43,7 +43,7 @@ impl Login {
         user: &Entry<User>,
         cluster: &Cluster,
         authority: Option<&Pem>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let mut login = Self {
             token: user.token.clone(),
             ..Self::default()
@@ -92,7 +92,7 @@ impl Login {
     }
 
     /// Runs the plugin, or reads the files, anew.
-    pub(super) async fn credentials(&mut self) -> Result<Credentials, Error> {
+    pub(super) async fn credentials(&mut self) -> Result<Credentials> {
         let mut credentials = match &self.plugin {
             Some(plugin) => plugin.run().await?,
             None => self.read_files()?,
@@ -103,7 +103,7 @@ impl Login {
         Ok(credentials)
     }
 
-    fn read_files(&mut self) -> Result<Credentials, Error> {
+    fn read_files(&mut self) -> Result<Credentials> {
         if let Some(path) = &self.token_file {
             match read_token(path) {
                 Ok(token) => self.token = token,
@@ -136,7 +136,7 @@ fn read_token(path: &Path) -> Result<String, String> {
 }
 
 /// The token that kubectl's `oidc` provider last stored. Renewing it here could void the one that kubectl renews with.
-fn id_token(user: &Entry<User>, provider: &AuthProvider) -> Result<String, Error> {
+fn id_token(user: &Entry<User>, provider: &AuthProvider) -> Result<String> {
     if provider.name != "oidc" {
         let cause = format!("kubectl no longer has the provider `{}`", provider.name);
         return Err(user

@@ -15,7 +15,7 @@ use tokio::process::Command;
 
 use super::credentials::{ClientCertificate, Credentials, bearer};
 use super::kubeconfig::{Cluster, Entry, Exec, Pem, User};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 const V1: &str = "client.authentication.k8s.io/v1";
 const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
@@ -51,7 +51,7 @@ impl Plugin {
         exec: &Exec,
         cluster: &Cluster,
         authority: Option<&Pem>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         if exec.command.is_empty() {
             return Err(user.error("exec.command", "is not set"));
         }
@@ -83,7 +83,7 @@ impl Plugin {
         })
     }
 
-    pub(super) async fn run(&self) -> Result<Credentials, Error> {
+    pub(super) async fn run(&self) -> Result<Credentials> {
         let mut command = Command::new(&self.program);
         for variable in &self.exec.env {
             command.env(&variable.name, &variable.value);
@@ -106,7 +106,7 @@ impl Plugin {
         }
     }
 
-    fn credentials(&self, output: &[u8]) -> Result<Credentials, Error> {
+    fn credentials(&self, output: &[u8]) -> Result<Credentials> {
         let answer = parse(output).ok_or_else(|| self.error("gave no ExecCredential"))?;
         let wanted = &self.exec.api_version;
         if let Some(version) = answer.api_version

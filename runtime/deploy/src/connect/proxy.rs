@@ -8,7 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::kubeconfig::{Cluster, Entry, unusable};
 use super::no_proxy;
 use super::url::Url;
-use crate::Error;
+use crate::{Error, Result};
 
 const HELP: &str = "write it like http://proxy.example.com:3128, and percent-encode any password";
 
@@ -21,10 +21,7 @@ pub(super) struct Proxy {
 
 impl Proxy {
     /// A `proxy-url` holds for a loopback server too, and whatever `NO_PROXY` says.
-    pub(super) fn of_cluster(
-        cluster: &Entry<Cluster>,
-        server: &Url,
-    ) -> Result<Option<Self>, Error> {
+    pub(super) fn of_cluster(cluster: &Entry<Cluster>, server: &Url) -> Result<Option<Self>> {
         if cluster.proxy_url.is_empty() {
             return Self::from_environment(server);
         }
@@ -40,7 +37,7 @@ impl Proxy {
         }
     }
 
-    pub(super) fn from_environment(server: &Url) -> Result<Option<Self>, Error> {
+    pub(super) fn from_environment(server: &Url) -> Result<Option<Self>> {
         let name = format!("{}_PROXY", server.scheme.to_ascii_uppercase());
         let Some((setting, value)) = variable(&name) else {
             return Ok(None);
@@ -60,7 +57,7 @@ impl Proxy {
     }
 
     /// The whole URL, with its password and its port.
-    pub(super) fn uri_with_credentials(&self) -> Result<Uri, Error> {
+    pub(super) fn uri_with_credentials(&self) -> Result<Uri> {
         let url = &self.url;
         let scheme = match url.scheme.as_str() {
             scheme if url.is_socks() || url.is_https() => scheme,

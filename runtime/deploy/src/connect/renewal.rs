@@ -15,13 +15,13 @@ use super::credentials::Credentials;
 use super::login::Login;
 use super::transport::Route;
 use crate::util::lock;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// The requests that waited for a login share its failure, instead of each asking the user again.
 const FAILURE_LASTS: Duration = Duration::from_secs(1);
 
 /// Returns a client that stays logged in.
-pub(super) async fn log_in(route: Route, mut login: Login) -> Result<Client, Error> {
+pub(super) async fn log_in(route: Route, mut login: Login) -> Result<Client> {
     let credentials = login.credentials().await?;
     let transport = route.open(credentials.certificate.as_ref())?;
     let namespace = route.config.default_namespace.clone();
@@ -71,7 +71,7 @@ impl Authenticator {
         Ok(response)
     }
 
-    async fn renew(self: Arc<Self>, stale: Arc<Grant>) -> Result<Arc<Grant>, Error> {
+    async fn renew(self: Arc<Self>, stale: Arc<Grant>) -> Result<Arc<Grant>> {
         let mut login = self.login.lock().await;
         let current = lock(&self.current).clone();
         if !Arc::ptr_eq(&current, &stale) {
@@ -90,7 +90,7 @@ impl Authenticator {
         renewed
     }
 
-    async fn replace(&self, login: &mut Login, stale: &Grant) -> Result<Arc<Grant>, Error> {
+    async fn replace(&self, login: &mut Login, stale: &Grant) -> Result<Arc<Grant>> {
         let credentials = login.credentials().await?;
         // A certificate is shown only when a connection is made, so a new one needs new connections.
         let transport = if credentials.certificate == stale.credentials.certificate {

@@ -12,7 +12,7 @@ use super::login::Login;
 use super::proxy::Proxy;
 use super::transport::Route;
 use super::url::Url;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Target {
     /// `None` for a Pod's own cluster.
@@ -22,7 +22,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn choose(options: &Options) -> Result<Self, Error> {
+    pub(super) fn choose(options: &Options) -> Result<Self> {
         let files = Files::choose(&options.kubeconfig);
         let kubeconfig = files.read()?;
         let name = if options.context.is_empty() {
@@ -56,7 +56,7 @@ impl Target {
         Ok(target)
     }
 
-    fn of_pod() -> Result<Self, Error> {
+    fn of_pod() -> Result<Self> {
         let explain = |error: Error| {
             error
                 .about("found no kubeconfig, and this Pod's cluster cannot be used")
@@ -82,11 +82,7 @@ impl Target {
         })
     }
 
-    fn of_context(
-        name: &str,
-        context: &Entry<Context>,
-        kubeconfig: &Kubeconfig,
-    ) -> Result<Self, Error> {
+    fn of_context(name: &str, context: &Entry<Context>, kubeconfig: &Kubeconfig) -> Result<Self> {
         let Some(cluster) = kubeconfig.clusters.get(&context.cluster) else {
             return Err(context.error("cluster", undefined("cluster", &context.cluster)));
         };
@@ -128,7 +124,7 @@ fn undefined(noun: &str, name: &str) -> String {
     }
 }
 
-fn server(cluster: &Entry<Cluster>) -> Result<Url, Error> {
+fn server(cluster: &Entry<Cluster>) -> Result<Url> {
     if let Some(url) = Url::parse(&cluster.server)
         && (url.is_https() || url.scheme == "http")
     {
@@ -143,7 +139,7 @@ fn server(cluster: &Entry<Cluster>) -> Result<Url, Error> {
 }
 
 /// Says how the server's certificate is verified, and returns the authority for that.
-fn trust(cluster: &Entry<Cluster>, config: &mut Config) -> Result<Option<Pem>, Error> {
+fn trust(cluster: &Entry<Cluster>, config: &mut Config) -> Result<Option<Pem>> {
     const FIELD: &str = "certificate-authority";
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify;
     if !cluster.tls_server_name.is_empty() {
@@ -173,7 +169,7 @@ fn trust(cluster: &Entry<Cluster>, config: &mut Config) -> Result<Option<Pem>, E
     Ok(Some(authority))
 }
 
-fn impersonate(user: &Entry<User>, config: &mut Config) -> Result<(), Error> {
+fn impersonate(user: &Entry<User>, config: &mut Config) -> Result<()> {
     if user.as_user.is_empty() {
         if user.as_uid.is_empty() && user.as_groups.is_empty() && user.as_user_extra.is_empty() {
             return Ok(());

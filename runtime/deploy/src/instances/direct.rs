@@ -3,9 +3,9 @@
 use crdsmith_check::{State, Verdict};
 use serde_json::Value;
 
-use crate::{Deletion, Deployer, Error, ErrorKind, Phase};
+use crate::{Deletion, Deployer, Error, ErrorKind, Phase, Result};
 
-fn check_kind(name: &str, found: Option<&str>, wanted: &str) -> Result<(), Error> {
+fn check_kind(name: &str, found: Option<&str>, wanted: &str) -> Result<()> {
     if found == Some(wanted) {
         return Ok(());
     }
@@ -18,7 +18,7 @@ pub(super) async fn observe(
     deployer: &Deployer,
     kind: &str,
     name: &str,
-) -> Result<(Verdict, Value), Error> {
+) -> Result<(Verdict, Value)> {
     let found = deployer.status(name).await?;
     check_kind(name, found.instance.composition.as_deref(), kind)?;
     let verdict = match found.instance.phase {
@@ -31,7 +31,7 @@ pub(super) async fn observe(
     Ok((verdict, found.status.unwrap_or_default()))
 }
 
-pub(super) async fn list(deployer: &Deployer, kind: &str) -> Result<Vec<String>, Error> {
+pub(super) async fn list(deployer: &Deployer, kind: &str) -> Result<Vec<String>> {
     let mut instances = deployer.list().await?;
     instances.retain(|instance| {
         instance.composition.as_deref() == Some(kind)
@@ -41,7 +41,7 @@ pub(super) async fn list(deployer: &Deployer, kind: &str) -> Result<Vec<String>,
     Ok(instances.into_iter().map(|found| found.name).collect())
 }
 
-pub(super) async fn delete(deployer: &Deployer, kind: &str, name: &str) -> Result<Deletion, Error> {
+pub(super) async fn delete(deployer: &Deployer, kind: &str, name: &str) -> Result<Deletion> {
     let session = deployer.session(name)?;
     let inventory = session.within_limits(session.load_inventory()).await?;
     if inventory.existed {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::status::StoredStatus;
 use crate::object::key_of;
-use crate::{Error, ErrorKind, ObjectId};
+use crate::{Error, ErrorKind, ObjectId, Result};
 
 pub(super) const FORMAT: u32 = 1;
 /// A ConfigMap holds 1 MiB, and the head also holds the status.
@@ -208,7 +208,7 @@ fn write_page(records: &mut std::slice::Iter<'_, &Record>) -> String {
     format!("{{\"rules\":[{rules}],\"objects\":[\n{objects}\n]}}")
 }
 
-pub(super) fn read_page(config_map: &Value) -> Result<Vec<Record>, Error> {
+pub(super) fn read_page(config_map: &Value) -> Result<Vec<Record>> {
     let Page { rules, objects } = read(config_map, "page")?;
     let rules: Vec<Arc<str>> = rules.iter().map(|rule| rule.to_string().into()).collect();
     let mut records = Vec::new();
@@ -222,11 +222,11 @@ pub(super) fn read_page(config_map: &Value) -> Result<Vec<Record>, Error> {
     Ok(records)
 }
 
-pub(crate) fn read_head(config_map: &Value) -> Result<Head, Error> {
+pub(crate) fn read_head(config_map: &Value) -> Result<Head> {
     read(config_map, "instance")
 }
 
-fn read<T: serde::de::DeserializeOwned>(config_map: &Value, key: &str) -> Result<T, Error> {
+fn read<T: serde::de::DeserializeOwned>(config_map: &Value, key: &str) -> Result<T> {
     let (name, data) = (key_of(config_map), &config_map["data"]);
     match text(&data["format"]).parse::<u32>() {
         Ok(FORMAT) => serde_json::from_str(text(&data[key])).map_err(|error| {

@@ -11,7 +11,7 @@ use crdsmith_schema::FieldPath;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,7 +33,7 @@ enum Template {
 
 impl StoredStatus {
     /// Refuses a status whose part that reads only the instance fails, or that would give away what goes into a Secret.
-    pub(crate) fn check(blueprint: &Blueprint) -> Result<(), Error> {
+    pub(crate) fn check(blueprint: &Blueprint) -> Result<()> {
         let (Some(status), Some(instance)) = (&blueprint.status, &blueprint.instance) else {
             return Ok(());
         };
@@ -82,7 +82,7 @@ impl StoredStatus {
     }
 
     /// The template, and the values to which the live objects are still to be added.
-    pub(crate) fn compile(&self) -> Result<(CompiledTemplate, Variables), Error> {
+    pub(crate) fn compile(&self) -> Result<(CompiledTemplate, Variables)> {
         let mut values = Variables::default();
         for (name, value) in self.constants.clone() {
             values.insert(name, PartialValue::complete(value));
@@ -92,13 +92,13 @@ impl StoredStatus {
 }
 
 /// With a value for each field that reads only the instance, so that the spec need not be stored for it.
-fn folded(status: &CompiledTemplate, instance: &Value) -> Result<CompiledTemplate, Error> {
+fn folded(status: &CompiledTemplate, instance: &Value) -> Result<CompiledTemplate> {
     let mut values = Variables::default();
     values.insert(INSTANCE, PartialValue::complete(instance.clone()));
     fold(status, &values).map_err(|error| error.about("in the status"))
 }
 
-fn fold(body: &CompiledTemplate, values: &Variables) -> Result<CompiledTemplate, Error> {
+fn fold(body: &CompiledTemplate, values: &Variables) -> Result<CompiledTemplate> {
     if let CompiledTemplate::Map(fields) = body {
         let mut fields = fields.clone();
         for (key, field) in &mut fields {
@@ -155,7 +155,7 @@ impl Template {
         }
     }
 
-    fn compile(&self) -> Result<CompiledTemplate, Error> {
+    fn compile(&self) -> Result<CompiledTemplate> {
         Ok(match self {
             Self::Literal(value) => CompiledTemplate::Literal(value.clone()),
             Self::List(items) => {
@@ -165,7 +165,7 @@ impl Template {
                 let compiled = entries
                     .iter()
                     .map(|(key, template)| Ok((key.clone(), template.compile()?)));
-                CompiledTemplate::Map(compiled.collect::<Result<_, Error>>()?)
+                CompiledTemplate::Map(compiled.collect::<Result<_>>()?)
             }
             Self::Cel(source) => {
                 let program = Program::compile_open(source, Dialect::Kro).map_err(|error| {

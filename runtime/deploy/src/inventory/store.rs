@@ -12,7 +12,7 @@ use super::{Contents, INSTANCE_OF, Position, Record};
 use crate::cluster::{Api, Call, Failure, Resource, Target};
 use crate::object::{Owner, name_of, resource_version, uid};
 use crate::util::{lock, short_hash};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// Says `head` or `shard`.
 const PART: &str = "crdsmith.dev/inventory";
@@ -45,7 +45,7 @@ struct Stored {
 }
 
 /// The head ConfigMaps of a namespace or of all.
-pub(crate) async fn heads(api: &Api, namespace: Option<&str>) -> Result<Vec<Value>, Error> {
+pub(crate) async fn heads(api: &Api, namespace: Option<&str>) -> Result<Vec<Value>> {
     let call = Call::get(Resource::config_maps().url(namespace));
     let call = call.with("labelSelector", &format!("{PART}=head"));
     let heads = api.list_all(&call).await;
@@ -53,7 +53,7 @@ pub(crate) async fn heads(api: &Api, namespace: Option<&str>) -> Result<Vec<Valu
 }
 
 impl Inventory {
-    pub(crate) async fn load(api: &Api, owner: &Owner) -> Result<Self, Error> {
+    pub(crate) async fn load(api: &Api, owner: &Owner) -> Result<Self> {
         let target = Resource::config_maps().object(&owner.namespace, &owner.state_name());
         let mut head = api.get(&target).await?;
         let mut contents = loop {
@@ -127,7 +127,7 @@ impl Inventory {
     }
 
     /// Makes all edits so far durable. Callers at the same time share a commit, and no change means no write.
-    pub(crate) async fn commit(&self) -> Result<(), Error> {
+    pub(crate) async fn commit(&self) -> Result<()> {
         let wanted = self.edits.load(Ordering::Relaxed);
         let mut stored = self.stored.lock().await;
         if stored.edits < wanted {
@@ -136,7 +136,7 @@ impl Inventory {
         Ok(())
     }
 
-    async fn write(&self, stored: &mut Stored) -> Result<(), Error> {
+    async fn write(&self, stored: &mut Stored) -> Result<()> {
         let mut edits = 0;
         let (mut head, mut pages) = self.read(|contents| {
             edits = self.edits.load(Ordering::Relaxed);
@@ -177,7 +177,7 @@ impl Inventory {
     }
 
     /// Only this run can have changed the head, since its writes wait for the lock.
-    async fn resolve_doubt(&self, stored: &mut Stored) -> Result<(), Error> {
+    async fn resolve_doubt(&self, stored: &mut Stored) -> Result<()> {
         if stored.is_in_doubt {
             stored.head = self.api.get(&self.head).await?;
             stored.is_in_doubt = false;
@@ -194,7 +194,7 @@ impl Inventory {
         json!({"name": name, "labels": {PART: part, INSTANCE_OF: self.instance}})
     }
 
-    async fn add_shard(&self, name: &str, page: &str) -> Result<(), Error> {
+    async fn add_shard(&self, name: &str, page: &str) -> Result<()> {
         let data = json!({"format": FORMAT.to_string(), "page": page});
         let shard =
             json!({"metadata": self.metadata(name, "shard"), "immutable": true, "data": data});
@@ -205,7 +205,7 @@ impl Inventory {
         }
     }
 
-    async fn swap_head(&self, old: Option<&Value>, data: Value) -> Result<Value, Error> {
+    async fn swap_head(&self, old: Option<&Value>, data: Value) -> Result<Value> {
         let mut head = json!({"metadata": self.metadata(&self.head.id.name, "head"), "data": data});
         let call = match old {
             None => Call::create(&self.head, &head),
@@ -234,14 +234,14 @@ impl Inventory {
     }
 
     /// Drops the shards that a killed run may have left. A first commit of shards has done so already.
-    pub(crate) async fn sweep(&self) -> Result<(), Error> {
+    pub(crate) async fn sweep(&self) -> Result<()> {
         if !self.existed {
             return Ok(());
         }
         self.drop_shards_but(&self.stored.lock().await.shards).await
     }
 
-    async fn drop_shards_but(&self, kept: &HashSet<String>) -> Result<(), Error> {
+    async fn drop_shards_but(&self, kept: &HashSet<String>) -> Result<()> {
         let selector = format!("{PART}=shard,{INSTANCE_OF}={}", self.instance);
         let call = Call::get(self.head.collection_url())
             .with("labelSelector", &selector)
@@ -260,7 +260,7 @@ impl Inventory {
     }
 
     /// Removes the inventory from the cluster.
-    pub(crate) async fn destroy(&self) -> Result<(), Error> {
+    pub(crate) async fn destroy(&self) -> Result<()> {
         let mut stored = self.stored.lock().await;
         self.resolve_doubt(&mut stored).await?;
         if let Some(head) = &stored.head {
@@ -273,7 +273,7 @@ impl Inventory {
         self.drop_shards_but(&stored.shards).await
     }
 
-    async fn delete(&self, config_map: &Value) -> Result<(), Error> {
+    async fn delete(&self, config_map: &Value) -> Result<()> {
         let target = sibling(&self.head, name_of(config_map));
         let call = Call::delete(&target, json!({"uid": uid(config_map)}));
         match self.api.send(&call).await {
@@ -292,11 +292,7 @@ fn sibling(head: &Target, name: &str) -> Target {
 }
 
 /// `None` if a shard is missing.
-async fn read_contents(
-    api: &Api,
-    target: &Target,
-    config_map: &Value,
-) -> Result<Option<Contents>, Error> {
+async fn read_contents(api: &Api, target: &Target, config_map: &Value) -> Result<Option<Contents>> {
     let mut contents = Contents {
         head: read_head(config_map)?,
         ..Contents::default()

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{fields, uid};
-use crate::Error;
 use crate::util::short_hash;
+use crate::{Error, Result};
 
 /// Selects an instance's objects for people and for watches. It decides nothing, since operators copy labels.
 pub(crate) const INSTANCE_LABEL: &str = "crdsmith.dev/instance";
@@ -24,7 +24,7 @@ pub(crate) struct Owner {
 }
 
 impl Owner {
-    pub(crate) fn new(name: &str, namespace: &str) -> Result<Self, Error> {
+    pub(crate) fn new(name: &str, namespace: &str) -> Result<Self> {
         check_label("an instance", name)?;
         check_label("a namespace", namespace)?;
         let mut manager = format!("{MANAGER_PREFIX}{namespace}/{name}");
@@ -107,7 +107,7 @@ impl Owner {
     }
 }
 
-pub(crate) fn check_label(what: &str, name: &str) -> Result<(), Error> {
+pub(crate) fn check_label(what: &str, name: &str) -> Result<()> {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     if (1..=63).contains(&name.len())
         && name.chars().all(is_allowed)

@@ -14,7 +14,7 @@ use super::releases::{installs_elsewhere, namespaces_reached};
 use crate::cluster::{Api, Resource};
 use crate::object::{Live, is_terminating, uid};
 use crate::session::Session;
-use crate::{Error, ErrorKind, ObjectId};
+use crate::{Error, ErrorKind, ObjectId, Result};
 
 /// Past this many namespaces, one list of the whole cluster is cheaper.
 const MAX_LISTS: usize = 4;
@@ -30,12 +30,12 @@ pub(super) struct Cascade {
 }
 
 impl Cascade {
-    /// Besides claims and volumes, it looks after the `kept` objects.
+    /// Finds what each of the `candidates` would take with it: claims, volumes, and the `kept` objects.
     pub(super) async fn find(
         session: &Session,
         candidates: &[Live<'_>],
         kept: &[Live<'_>],
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let mut cascade = Self::default();
         let mut starts = cascade.list_storage(&session.api, candidates).await?;
         for live in kept {
@@ -72,7 +72,7 @@ impl Cascade {
         &mut self,
         api: &Api,
         candidates: &[Live<'_>],
-    ) -> Result<Vec<(ObjectId, Value)>, Error> {
+    ) -> Result<Vec<(ObjectId, Value)>> {
         let mut namespaces = BTreeSet::new();
         let mut reaches_far = false;
         for live in candidates {
@@ -135,7 +135,7 @@ async fn list(
     api: &Api,
     kind: Arc<Resource>,
     namespace: Option<&str>,
-) -> Result<Option<Vec<(ObjectId, Value)>>, Error> {
+) -> Result<Option<Vec<(ObjectId, Value)>>> {
     match api.list_metadata(&kind, namespace).await {
         Ok(all) => {
             let named = all.into_iter().map(|item| (kind.of_item(&item).id, item));

@@ -1,25 +1,23 @@
 //! Deleting an instance: its objects, then its inventory, then its namespace if it made that.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use super::obstacles::obstacle;
 use super::state::{DeletionState, await_deletion, request_deletion};
-use super::{Blocker, Deletion, Removal, Retained, Retention, policy};
+use super::{Blocker, Deletion, Removal, Retained, Retention, Uids, policy};
 use crate::cluster::Target;
 use crate::inventory::{Inventory, Phase, Record};
 use crate::lease::{Attempt, Lease};
 use crate::object::{is_terminating, uid};
 use crate::progress::Subject;
 use crate::session::{Session, Stop};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// With `planned`, the version of the inventory that a plan has seen, it refuses an instance that has changed since.
 pub(crate) async fn delete(
     session: &Session,
     planned: Option<&Option<String>>,
-) -> Result<Deletion, Error> {
+) -> Result<Deletion> {
     let mut lease = Lease::new(&session.api, &session.owner);
     let deletion = match session.acquire(&mut lease, false).await {
         Ok((Attempt::NoNamespace, _)) => Ok(Deletion::default()),
@@ -42,7 +40,7 @@ async fn delete_members(
     planned: Option<&Option<String>>,
     lease: &mut Lease,
     is_locked: bool,
-) -> Result<Deletion, Error> {
+) -> Result<Deletion> {
     let inventory = &session.within_limits(session.load_inventory()).await?;
     if !inventory.existed {
         let recovery = session.recover_lost_records(inventory);
@@ -87,7 +85,7 @@ async fn delete_members(
 }
 
 /// What [`delete`] would do.
-pub(crate) async fn dry_run(session: &Session, inventory: &Inventory) -> Result<Deletion, Error> {
+pub(crate) async fn dry_run(session: &Session, inventory: &Inventory) -> Result<Deletion> {
     if !inventory.existed {
         session.recover_lost_records(inventory).await;
     }
@@ -117,7 +115,7 @@ fn goes_last(session: &Session, record: &Record) -> bool {
 }
 
 /// All records but the home's, once the settings have been checked against them.
-fn candidates(session: &Session, inventory: &Inventory) -> Result<Vec<Record>, Error> {
+fn candidates(session: &Session, inventory: &Inventory) -> Result<Vec<Record>> {
     if inventory.existed {
         session.check_settings(inventory, [])?;
     }
@@ -140,7 +138,7 @@ pub(crate) async fn conclude(
     with_home: bool,
     lease: &mut Lease,
     deletion: &mut Deletion,
-) -> Result<(), Error> {
+) -> Result<()> {
     let stays = |record: &Record| record.is_managed() && !goes_last(session, record);
     let lists_more = inventory.read(|contents| contents.records().into_iter().any(stays));
     if lists_more || !deletion.is_complete() {
@@ -166,7 +164,7 @@ fn home_in_use() -> DeletionState {
 }
 
 /// The home namespace, if this instance created or adopted it and the result does not name it yet.
-async fn own_home(session: &Session, deletion: &Deletion) -> Result<Option<Value>, Error> {
+async fn own_home(session: &Session, deletion: &Deletion) -> Result<Option<Value>> {
     let home = session.home();
     if deletion.retained.iter().any(|kept| kept.object == home.id) {
         return Ok(None);
@@ -182,7 +180,7 @@ async fn keeps_home(
     session: &Session,
     home: &Target,
     live: &Value,
-    deleting: &HashSet<String>,
+    deleting: &Uids,
 ) -> Option<DeletionState> {
     match policy::by_mark(session, &home.id, live) {
         Some(state) => Some(state),
@@ -200,7 +198,7 @@ async fn remove_home(session: &Session, lease: &mut Lease, deletion: &mut Deleti
             Ok(None) => return Err(DeletionState::Absent),
             Err(error) => return Err(DeletionState::unreadable(&error)),
         };
-        match keeps_home(session, &home, &live, &HashSet::new()).await {
+        match keeps_home(session, &home, &live, &Uids::new()).await {
             Some(state) => Err(state),
             None => request_deletion(&session.api, &home, uid(&live)).await,
         }

@@ -24,6 +24,9 @@ pub use result::{Blocker, Deletion, Remaining, Retained, Retention};
 pub(crate) use state::describe_blockers;
 pub(crate) use updates::{refusal_to_recreate, refusal_to_update};
 
+/// The UIDs of the objects that a run is deleting.
+type Uids = std::collections::HashSet<String>;
+
 // The former names.
 use crate::inventory::Inventory;
 use crate::session::Session;

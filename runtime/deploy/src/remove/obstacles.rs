@@ -1,13 +1,11 @@
 //! Objects that must stay for the sake of others: namespaces, CRDs and volumes.
 
-use std::collections::HashSet;
-
 use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
 use super::state::DeletionState;
-use super::{Retention, occupants};
-use crate::Error;
+use super::{Retention, Uids, occupants};
+use crate::Result;
 use crate::cluster::{Api, Resource, Target};
 use crate::object::{is_terminating, is_true, uid};
 use crate::session::Session;
@@ -16,7 +14,7 @@ use crate::session::Session;
 pub(super) async fn obstacle(
     session: &Session,
     target: &Target,
-    deleting: &HashSet<String>,
+    deleting: &Uids,
 ) -> Option<DeletionState> {
     let found = if target.id.is_namespace() {
         occupants::find(session, &target.id.name, deleting).await
@@ -40,11 +38,7 @@ pub(super) async fn obstacle(
 }
 
 /// An object of a CRD's kind that stays.
-async fn object_of_kind(
-    api: &Api,
-    crd: &Target,
-    deleting: &HashSet<String>,
-) -> Result<Option<String>, Error> {
+async fn object_of_kind(api: &Api, crd: &Target, deleting: &Uids) -> Result<Option<String>> {
     let crd = api.get(crd).await?.unwrap_or_default();
     if !is_true(&crd, "Established") || is_terminating(&crd) {
         return Ok(None);
@@ -72,11 +66,7 @@ async fn object_of_kind(
 }
 
 /// The claim that a volume is bound to, if that stays.
-async fn claim_of(
-    api: &Api,
-    volume: &Target,
-    deleting: &HashSet<String>,
-) -> Result<Option<String>, Error> {
+async fn claim_of(api: &Api, volume: &Target, deleting: &Uids) -> Result<Option<String>> {
     let volume = api.get(volume).await?.unwrap_or_default();
     let reference = &volume["spec"]["claimRef"];
     let bound_uid = match reference["uid"].as_str() {

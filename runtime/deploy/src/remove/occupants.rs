@@ -8,12 +8,13 @@ use crdsmith_schema::json::{items, text};
 use futures::future::try_join_all;
 use serde_json::Value;
 
+use super::Uids;
 use crate::cluster::{Api, Call, Resource};
 use crate::inventory::INSTANCE_OF;
 use crate::object::marks::Marks;
 use crate::object::{is_terminating, name_of, uid};
 use crate::session::Session;
-use crate::{Error, ErrorKind};
+use crate::{ErrorKind, Result};
 
 const DISCOVERY_RETRIES: usize = 4;
 const DISCOVERY_LAG: Duration = Duration::from_millis(500);
@@ -21,8 +22,7 @@ const DISCOVERY_LAG: Duration = Duration::from_millis(500);
 struct Search<'a> {
     session: &'a Session,
     namespace: &'a str,
-    /// The UIDs of the objects that are being deleted anyway.
-    deleting: &'a HashSet<String>,
+    deleting: &'a Uids,
     namespaced_kinds: HashSet<&'a str>,
 }
 
@@ -30,8 +30,8 @@ struct Search<'a> {
 pub(super) async fn find(
     session: &Session,
     namespace: &str,
-    deleting: &HashSet<String>,
-) -> Result<Option<String>, Error> {
+    deleting: &Uids,
+) -> Result<Option<String>> {
     for _ in 0..DISCOVERY_RETRIES {
         match find_once(session, namespace, deleting).await {
             // Discovery still names the kind of a CRD that has just been deleted.
@@ -43,11 +43,7 @@ pub(super) async fn find(
     find_once(session, namespace, deleting).await
 }
 
-async fn find_once(
-    session: &Session,
-    namespace: &str,
-    deleting: &HashSet<String>,
-) -> Result<Option<String>, Error> {
+async fn find_once(session: &Session, namespace: &str, deleting: &Uids) -> Result<Option<String>> {
     let (mut kinds, errors) = session.discovery.stored_kinds().await?;
     if let Some(error) = errors.into_iter().next() {
         return Err(error);
@@ -69,7 +65,7 @@ pub(super) async fn first(
     kind: &Resource,
     namespace: Option<&str>,
     fits: impl Fn(&Value) -> bool,
-) -> Result<Option<Value>, Error> {
+) -> Result<Option<Value>> {
     let call = Call::get(kind.url(namespace)).metadata_only();
     let mut found = None;
     let look = |objects: Vec<Value>| {
@@ -83,7 +79,7 @@ pub(super) async fn first(
 }
 
 impl Search<'_> {
-    async fn of_kind(&self, kind: &Resource) -> Result<Option<String>, Error> {
+    async fn of_kind(&self, kind: &Resource) -> Result<Option<String>> {
         if kind.kind == "Event" && matches!(group_of(&kind.api_version), "" | "events.k8s.io") {
             return Ok(None);
         }

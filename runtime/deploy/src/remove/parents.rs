@@ -13,7 +13,7 @@ use crate::object::marks::{ARGO_KEEP, FLUX_KEEP, HELM_KEEP, Marks};
 use crate::object::{Live, uid};
 use crate::session::Session;
 use crate::util::lock;
-use crate::{Error, ErrorKind, ObjectId};
+use crate::{Error, ErrorKind, ObjectId, Result};
 
 type Found = Option<Arc<(ObjectId, Value)>>;
 
@@ -122,7 +122,7 @@ impl<'a> Finder<'a> {
         ancestors
     }
 
-    async fn links(&self, id: &ObjectId, object: &Value) -> Result<Vec<Link>, Error> {
+    async fn links(&self, id: &ObjectId, object: &Value) -> Result<Vec<Link>> {
         let mut links = direct_links(id, object);
         // Only an operator's object reaches a claim in these roundabout ways.
         if self.has_custom_candidate {
@@ -144,7 +144,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Argo CD's marks give an Application's name, and its namespace only if that is not Argo CD's own.
-    async fn applications_of(&self, metadata: &Value) -> Result<Vec<Link>, Error> {
+    async fn applications_of(&self, metadata: &Value) -> Result<Vec<Link>> {
         let (annotations, labels) = (&metadata["annotations"], &metadata["labels"]);
         let tracking_id = text(&annotations["argocd.argoproj.io/tracking-id"]);
         let names = [
@@ -165,7 +165,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Those of the cluster, or those among the candidates if this identity may not list them.
-    async fn list_applications(&self) -> Result<Vec<ObjectId>, Error> {
+    async fn list_applications(&self) -> Result<Vec<ObjectId>> {
         let Session { api, discovery, .. } = self.session;
         let Some(kind) = discovery.find(APPLICATION.0, APPLICATION.1).await? else {
             return Ok(Vec::new());
@@ -205,7 +205,7 @@ impl<'a> Finder<'a> {
         None
     }
 
-    async fn get(&self, id: &ObjectId) -> Result<Found, Error> {
+    async fn get(&self, id: &ObjectId) -> Result<Found> {
         let Some(target) = self.session.discovery.locate(id).await? else {
             return Ok(None);
         };

@@ -1,12 +1,10 @@
 //! Which objects are kept although their instance is done with them. Each rule gives `None` if it lets the object go.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
-use super::Retention;
 use super::cascade::Cascade;
 use super::state::DeletionState;
+use super::{Retention, Uids};
 use crate::ObjectId;
 use crate::inventory::Record;
 use crate::object::Live;
@@ -35,12 +33,8 @@ pub(super) fn by_settings(session: &Session, record: &Record) -> Option<Deletion
     if !record.persistent {
         return None;
     }
-    until_confirmed(
-        session,
-        &record.object,
-        Retention::Persistent,
-        "it is persistent",
-    )
+    let cause = "it is persistent";
+    until_confirmed(session, &record.object, Retention::Persistent, cause)
 }
 
 /// Keeps an object that someone has marked so in the cluster.
@@ -55,7 +49,7 @@ pub(super) fn by_cascade(
     session: &Session,
     cascade: &Cascade,
     live: Live<'_>,
-    deleting: &HashSet<String>,
+    deleting: &Uids,
     is_recorded: impl Fn(&ObjectId) -> bool,
 ) -> Option<DeletionState> {
     if let Some(error) = cascade.failure(live) {
@@ -86,7 +80,7 @@ pub(super) fn by_cascade(
 /// As [`by_cascade`], for an object that is deleted alone.
 pub(super) async fn by_own_cascade(session: &Session, live: Live<'_>) -> Option<DeletionState> {
     match Cascade::find(session, &[live], &[]).await {
-        Ok(cascade) => by_cascade(session, &cascade, live, &HashSet::new(), |_| false),
+        Ok(cascade) => by_cascade(session, &cascade, live, &Uids::new(), |_| false),
         Err(error) => Some(DeletionState::unreadable(&error)),
     }
 }

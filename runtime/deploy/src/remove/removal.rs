@@ -1,6 +1,5 @@
 //! Deleting a set of recorded objects.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -11,7 +10,7 @@ use super::obstacles::obstacle;
 use super::sequence::{Sequence, in_dependency_order};
 use super::state::{DeletionState, await_deletion, request_deletion};
 use super::triage::Triage;
-use super::{Deletion, Retention};
+use super::{Deletion, Retention, Uids};
 use crate::inventory::{Inventory, Record, Slot};
 use crate::progress::Subject;
 use crate::session::Session;
@@ -94,7 +93,7 @@ impl<'a> Removal<'a> {
     }
 
     /// What [`run`](Self::run) would do, and the UIDs of what it would delete.
-    pub(crate) async fn dry_run(self) -> (Deletion, HashSet<String>) {
+    pub(crate) async fn dry_run(self) -> (Deletion, Uids) {
         let triage = self.triage().await;
         let deleting = triage.scheduled_uids();
         let uninstalled = triage.uninstalled();
@@ -130,13 +129,13 @@ impl<'a> Removal<'a> {
     }
 
     /// Returns whether what the group depends on may go too.
-    async fn delete_group(&self, group: Range<usize>, deleting: &HashSet<String>) -> bool {
+    async fn delete_group(&self, group: Range<usize>, deleting: &Uids) -> bool {
         let deletions = group.map(|index| self.delete_one(index, deleting));
         let settled: Vec<bool> = FuturesUnordered::from_iter(deletions).collect().await;
         !settled.contains(&false)
     }
 
-    async fn delete_one(&self, index: usize, deleting: &HashSet<String>) -> bool {
+    async fn delete_one(&self, index: usize, deleting: &Uids) -> bool {
         let (session, record) = (self.session, &self.records[index]);
         let subject = Subject::object(&record.node, &record.object);
         let note = |state| lock(&self.states)[index] = state;

@@ -37,10 +37,6 @@ impl DeletionState {
         matches!(self, Self::Scheduled(..))
     }
 
-    pub(super) fn is_gone_or_going(&self) -> bool {
-        matches!(self, Self::Scheduled(..) | Self::Absent | Self::Deleted)
-    }
-
     pub(super) fn announce(&self, session: &Session, subject: &Subject) {
         let failed = |message| Progress::Failed { message };
         let progress = match self {

@@ -10,14 +10,14 @@ use serde_json::Value;
 use super::cascade::Cascade;
 use super::sequence::Sequence;
 use super::state::DeletionState::{self, Absent, Failed, Retained, Scheduled};
-use super::{Retention, needed, policy, releases};
+use super::{Retention, Uids, needed, policy, releases};
 use crate::cluster::{Snapshot, Target};
 use crate::inventory::{Inventory, Record, Relation, Slot};
 use crate::object::{Live, is_terminating, uid};
 use crate::session::Session;
-use crate::{Error, ObjectId};
+use crate::{ObjectId, Result};
 
-type Found = Result<Option<(Target, Value)>, Error>;
+type Found = Result<Option<(Target, Value)>>;
 
 pub(super) struct Triage<'a> {
     session: &'a Session,
@@ -137,10 +137,12 @@ impl<'a> Triage<'a> {
 
     /// Deleting a namespace or a CRD would take the objects with it that are meant to stay.
     fn retain_what_is_in_use(&mut self) {
-        let leaving: HashSet<Slot> = (self.records.iter().zip(&self.states))
-            .filter(|(_, state)| state.is_gone_or_going())
-            .map(|(record, _)| Slot::of(record))
-            .collect();
+        let mut leaving = HashSet::new();
+        for (record, state) in self.records.iter().zip(&self.states) {
+            if matches!(state, Scheduled(..) | Absent) {
+                leaving.insert(Slot::of(record));
+            }
+        }
         // The first object that stays, for each namespace and for each group and kind.
         let (mut namespaces, mut kinds) = (HashMap::new(), HashMap::new());
         self.inventory.read(|contents| {
@@ -174,7 +176,7 @@ impl<'a> Triage<'a> {
         }
     }
 
-    pub(super) fn scheduled_uids(&self) -> HashSet<String> {
+    pub(super) fn scheduled_uids(&self) -> Uids {
         let scheduled = self.objects(DeletionState::is_scheduled);
         let uids = scheduled.iter().map(|(_, live)| uid(live.object));
         uids.map(str::to_owned).collect()
@@ -190,6 +192,7 @@ impl<'a> Triage<'a> {
         Sequence::new(self.records, &self.lives)
     }
 
+    /// Frees the live objects.
     pub(super) fn into_states(self) -> Vec<DeletionState> {
         self.states
     }

@@ -1,12 +1,10 @@
 //! Updates that are refused because they would delete what a deletion would retain.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use super::obstacles::obstacle;
 use super::state::DeletionState;
-use super::{policy, releases};
+use super::{Uids, policy, releases};
 use crate::cluster::Target;
 use crate::object::Live;
 use crate::session::Session;
@@ -27,7 +25,7 @@ pub(crate) async fn refusal_to_recreate(
     }
     let state = match policy::retention_of(session, Live::new(&target.id, live)).await {
         Some(state) => state,
-        None => obstacle(session, target, &HashSet::new()).await?,
+        None => obstacle(session, target, &Uids::new()).await?,
     };
     refusal(lead, state)
 }

@@ -9,7 +9,7 @@ use super::{Session, Stop};
 use crate::cluster::Call;
 use crate::lease::{Attempt, Lease};
 use crate::object::INSTANCE_LABEL;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 const LOCK_POLL: Duration = Duration::from_millis(200);
 
@@ -19,7 +19,7 @@ impl Session {
         &self,
         lease: &mut Lease,
         makes_home: bool,
-    ) -> Result<(Attempt, bool), Error> {
+    ) -> Result<(Attempt, bool)> {
         let mut created = false;
         // What it is waiting for, and the kind of error that a timeout then is.
         let (mut obstacle, mut kind) = (String::new(), ErrorKind::Timeout);
@@ -58,7 +58,7 @@ impl Session {
     }
 
     /// The namespace's `managedFields` are the record that it is ours, since no inventory can exist before it does.
-    async fn create_home(&self) -> Result<bool, Error> {
+    async fn create_home(&self) -> Result<bool> {
         let (home, owner) = (self.home(), &self.owner);
         let labels = json!({INSTANCE_LABEL: owner.name});
         // With this version, the apply creates a missing namespace and conflicts with one that exists.

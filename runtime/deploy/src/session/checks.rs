@@ -6,7 +6,7 @@ use crdsmith_runtime_graph::manifests::ObjectName;
 
 use super::Session;
 use crate::inventory::{Inventory, Record};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 impl Session {
     /// Refuses a limit to a scope that nothing has, and a confirmation that does not pick one object.
@@ -14,7 +14,7 @@ impl Session {
         &self,
         inventory: &Inventory,
         graph_scopes: impl IntoIterator<Item = &'a String>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let in_graph: BTreeSet<&String> = graph_scopes.into_iter().collect();
         inventory.read(|contents| {
             let records = contents.records();
@@ -34,7 +34,7 @@ impl Session {
         })
     }
 
-    fn check_confirmation(&self, text: &str, records: &[&Record]) -> Result<(), Error> {
+    fn check_confirmation(&self, text: &str, records: &[&Record]) -> Result<()> {
         if ObjectName::parse(text).is_none() {
             let cause = format!("the confirmation {text} is not an object's name");
             return Err(Error::definition(cause).with_help(ObjectName::HELP));

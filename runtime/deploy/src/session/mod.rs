@@ -17,7 +17,7 @@ use crate::object::{Owner, uid};
 use crate::progress::Reporter;
 use crate::settings::Settings;
 use crate::util::lock;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// For the last commit of a run that has been stopped. Without it, the next run finds the objects by their intents.
 const LAST_COMMIT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -50,7 +50,7 @@ pub(crate) fn after(duration: Duration) -> Instant {
 }
 
 impl Session {
-    pub(crate) fn new(settings: Settings, name: &str) -> Result<Self, Error> {
+    pub(crate) fn new(settings: Settings, name: &str) -> Result<Self> {
         let api = Api::new(settings.client.clone(), settings.concurrency);
         let discovery = Arc::new(Discovery::new(api.clone()));
         Ok(Self {
@@ -66,7 +66,7 @@ impl Session {
     }
 
     /// A consumer never deletes anything of a singleton's that the singleton's own graph would keep.
-    pub(crate) fn for_singleton(&self, name: &str, namespace: &str) -> Result<Self, Error> {
+    pub(crate) fn for_singleton(&self, name: &str, namespace: &str) -> Result<Self> {
         let settings = Settings {
             namespace: namespace.to_owned(),
             rolls_back: false,
@@ -87,7 +87,7 @@ impl Session {
         Resource::namespaces().object("", &self.owner.namespace)
     }
 
-    pub(crate) async fn load_inventory(&self) -> Result<Inventory, Error> {
+    pub(crate) async fn load_inventory(&self) -> Result<Inventory> {
         Inventory::load(&self.api, &self.owner).await
     }
 
@@ -119,8 +119,8 @@ impl Session {
 
     pub(crate) fn within_limits<T>(
         &self,
-        work: impl Future<Output = Result<T, Error>>,
-    ) -> impl Future<Output = Result<T, Error>> {
+        work: impl Future<Output = Result<T>>,
+    ) -> impl Future<Output = Result<T>> {
         let work = self.until_stopped(work);
         async move { work.await.map_err(|stop| self.stopped(stop, ""))? }
     }
@@ -146,7 +146,7 @@ impl Session {
         &self,
         inventory: &Inventory,
         stop: Option<Stop>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let stop = match stop {
             Some(stop) => stop,
             None => match self.until_stopped(inventory.commit()).await {
@@ -164,7 +164,7 @@ impl Session {
         target: &Target,
         object: Value,
         mut still_there: impl FnMut(&Value),
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let first = Arc::new(object);
         let mut follower = self.watches.follow(target, Some(first.clone()));
         still_there(&first);

@@ -14,12 +14,9 @@ use crate::cluster::Api;
 use crate::inventory::{self, Head, Inventory, Phase, Record, Relation};
 use crate::object::{STATE_PREFIX, name_of, namespace_of};
 use crate::session::Session;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
-pub(crate) async fn list(
-    api: &Api,
-    namespace: Option<&str>,
-) -> Result<Vec<InstanceSummary>, Error> {
+pub(crate) async fn list(api: &Api, namespace: Option<&str>) -> Result<Vec<InstanceSummary>> {
     let mut instances = Vec::new();
     for config_map in inventory::heads(api, namespace).await? {
         let Some(name) = name_of(&config_map).strip_prefix(STATE_PREFIX) else {
@@ -35,7 +32,7 @@ pub(crate) async fn list(
     Ok(instances)
 }
 
-async fn load_existing(session: &Session) -> Result<Inventory, Error> {
+async fn load_existing(session: &Session) -> Result<Inventory> {
     let inventory = session.load_inventory().await?;
     if !inventory.existed {
         let (name, namespace) = (&session.owner.name, &session.owner.namespace);
@@ -45,7 +42,7 @@ async fn load_existing(session: &Session) -> Result<Inventory, Error> {
     Ok(inventory)
 }
 
-pub(crate) async fn members(session: &Session) -> Result<Vec<Member>, Error> {
+pub(crate) async fn members(session: &Session) -> Result<Vec<Member>> {
     let inventory = load_existing(session).await?;
     Ok(inventory.read(|contents| contents.records().into_iter().map(member).collect()))
 }
@@ -66,16 +63,13 @@ fn member(record: &Record) -> Member {
     }
 }
 
-pub(crate) async fn status(session: &Session) -> Result<InstanceStatus, Error> {
+pub(crate) async fn status(session: &Session) -> Result<InstanceStatus> {
     let inventory = load_existing(session).await?;
     Box::pin(observe(session, &inventory, true, 0)).await
 }
 
 /// A composition's status, for which only the objects that it names are read.
-pub(crate) async fn evaluate(
-    session: &Session,
-    inventory: &Inventory,
-) -> Result<Option<Value>, Error> {
+pub(crate) async fn evaluate(session: &Session, inventory: &Inventory) -> Result<Option<Value>> {
     let found = Box::pin(observe(session, inventory, false, 0)).await?;
     Ok(found.status)
 }

@@ -12,7 +12,7 @@ use super::{InstanceStatus, InstanceSummary, ObjectStatus, waits_for_consumer};
 use crate::cluster::Snapshot;
 use crate::inventory::{Inventory, Record, Relation};
 use crate::session::Session;
-use crate::{Error, ErrorKind, ObjectId, desired};
+use crate::{Error, ErrorKind, ObjectId, Result, desired};
 
 /// Singletons may use singletons, but inventories that were edited by hand could name each other.
 const MAX_SINGLETON_DEPTH: usize = 16;
@@ -26,7 +26,7 @@ pub(super) async fn observe(
     inventory: &Inventory,
     judges_all: bool,
     depth: usize,
-) -> Result<InstanceStatus, Error> {
+) -> Result<InstanceStatus> {
     let Session { api, owner, .. } = session;
     let head = inventory.read(|contents| contents.head.clone());
     let mut compiled = None;
@@ -47,7 +47,7 @@ pub(super) async fn observe(
     let targets = targets.into_iter().collect::<Result<Vec<_>, _>>()?;
     let snapshot = Snapshot::read(api, &owner.selector(), targets.iter().flatten().collect()).await;
 
-    let mut verdicts = Vec::new();
+    let mut objects = Vec::new();
     let mut evaluators = HashMap::new();
     let mut nodes: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for (record, target) in records.iter().zip(targets) {
@@ -60,23 +60,20 @@ pub(super) async fn observe(
         } else {
             (absent_verdict(record), None)
         };
-        verdicts.push(verdict);
+        let object = record.object.clone();
+        objects.push(ObjectStatus { object, verdict });
         if read.contains(&record.node) {
-            let objects = nodes.entry(&record.node).or_default();
-            objects.push((record.item, value));
+            let items = nodes.entry(&record.node).or_default();
+            items.push((record.item, value));
         }
     }
     // Only now are all the secrets known that a message could quote.
-    let objects = records
-        .iter()
-        .zip(verdicts)
-        .map(|(record, verdict)| ObjectStatus {
-            object: record.object.clone(),
-            verdict: api.redactor.clean_verdict(verdict),
-        });
+    for ObjectStatus { verdict, .. } in &mut objects {
+        *verdict = api.redactor.clean_verdict(verdict.clone());
+    }
     let status = compiled.map(|(body, mut values)| {
-        for (node, objects) in nodes {
-            if let Some(value) = variable(objects) {
+        for (node, items) in nodes {
+            if let Some(value) = variable(items) {
                 values.insert(node, value);
             }
         }
@@ -87,7 +84,7 @@ pub(super) async fn observe(
     });
     Ok(InstanceStatus {
         instance: InstanceSummary::new(&owner.name, &owner.namespace, head),
-        objects: objects.collect(),
+        objects,
         status,
     })
 }
@@ -124,7 +121,7 @@ async fn judge(
     record: &Record,
     live: Value,
     evaluators: &mut HashMap<Arc<str>, Evaluator>,
-) -> Result<Observation, Error> {
+) -> Result<Observation> {
     let Session { api, owner, .. } = session;
     let recorded_uid = record.uid.as_deref();
     if record.is_managed() && !owner.recognises(&live, recorded_uid) {
@@ -155,7 +152,7 @@ fn observe_singleton<'a>(
     consumer: &'a Session,
     id: &'a ObjectId,
     depth: usize,
-) -> BoxFuture<'a, Result<Observation, Error>> {
+) -> BoxFuture<'a, Result<Observation>> {
     Box::pin(async move {
         if depth == MAX_SINGLETON_DEPTH {
             let message = format!("{id}: singletons are nested more than {depth} deep");

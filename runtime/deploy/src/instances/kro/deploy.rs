@@ -16,13 +16,13 @@ use crate::inventory::Inventory;
 use crate::object::{Owner, is_terminating, name_of, namespace_of};
 use crate::session::after;
 use crate::util::lock;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 const PAUSE: Duration = Duration::from_millis(100);
 
 impl Kro {
     /// Returns the instance's status.
-    pub(crate) async fn deploy(&self, graph: &Graph) -> Result<Value, Error> {
+    pub(crate) async fn deploy(&self, graph: &Graph) -> Result<Value> {
         let export = Export::new(graph, &self.session.settings.validator)?;
         graph.validate_with(&self.session.settings.validator)?;
         let mut instance = graph.instance().cloned().unwrap_or_default();
@@ -51,7 +51,7 @@ impl Kro {
     }
 
     /// Refuses, before any write, an instance that is deployed directly, and a singleton that has another spec.
-    async fn check_unclaimed(&self, instance: &Value) -> Result<(), Error> {
+    async fn check_unclaimed(&self, instance: &Value) -> Result<()> {
         let (api, name) = (&self.session.api, name_of(instance));
         let namespace = instance["metadata"]["namespace"].as_str();
         let namespace = namespace.unwrap_or(&self.session.owner.namespace);
@@ -77,7 +77,7 @@ impl Kro {
         Ok(())
     }
 
-    async fn define(&self, definitions: &Arc<Resource>, definition: &Value) -> Result<(), Error> {
+    async fn define(&self, definitions: &Arc<Resource>, definition: &Value) -> Result<()> {
         let target = definitions.of_item(definition);
         if let Some(live) = self.get_settled(&target).await? {
             self.check_ours(&target, &live)?;
@@ -92,7 +92,7 @@ impl Kro {
     }
 
     /// The live object, once it is no longer being deleted.
-    async fn get_settled(&self, target: &Target) -> Result<Option<Value>, Error> {
+    async fn get_settled(&self, target: &Target) -> Result<Option<Value>> {
         match self.session.api.get(target).await? {
             Some(live) if is_terminating(&live) => {
                 self.await_gone(target, live, "it is being deleted").await?;
@@ -103,7 +103,7 @@ impl Kro {
     }
 
     /// Found by group and kind, since kro chooses the plural. A CRD that is being deleted still looks established.
-    async fn await_crd(&self, api_version: &str, kind: &str) -> Result<Arc<Resource>, Error> {
+    async fn await_crd(&self, api_version: &str, kind: &str) -> Result<Arc<Resource>> {
         loop {
             if let Some(resource) = self.discover(api_version, kind).await?
                 && let Some(crd) = self.session.api.get(&resource.crd()).await?
@@ -117,7 +117,7 @@ impl Kro {
         }
     }
 
-    async fn instantiate(&self, instance: &Value) -> Result<Value, Error> {
+    async fn instantiate(&self, instance: &Value) -> Result<Value> {
         let settings = &self.session.settings;
         let (api_version, kind) = (text(&instance["apiVersion"]), text(&instance["kind"]));
         let target = self.await_crd(api_version, kind).await?.of_item(instance);
@@ -152,7 +152,7 @@ impl Kro {
         self.await_ready(&target, live, &instance_evaluator()).await
     }
 
-    async fn create_namespace(&self, name: &str) -> Result<(), Error> {
+    async fn create_namespace(&self, name: &str) -> Result<()> {
         let target = Resource::namespaces().object("", name);
         let object = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
         match self.session.api.send(&Call::create(&target, &object)).await {
@@ -166,7 +166,7 @@ impl Kro {
         target: &Target,
         live: Value,
         evaluator: &Evaluator,
-    ) -> Result<Value, Error> {
+    ) -> Result<Value> {
         let failed = |cause: &str| Error::new(ErrorKind::Failed, cause).about(&target.id);
         let grace_period = self.session.settings.grace_period;
         let mut live = Arc::new(live);
@@ -192,7 +192,7 @@ impl Kro {
     }
 }
 
-fn check_fingerprint(live: &Value, wanted: &Value) -> Result<(), Error> {
+fn check_fingerprint(live: &Value, wanted: &Value) -> Result<()> {
     if fingerprint(live) == fingerprint(wanted) {
         return Ok(());
     }

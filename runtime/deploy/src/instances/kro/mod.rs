@@ -18,7 +18,7 @@ use crate::remove::policy::retention_of;
 use crate::remove::state::DeletionState;
 use crate::session::Session;
 use crate::util::{lock, some_of};
-use crate::{Deletion, Error, ErrorKind};
+use crate::{Deletion, Error, ErrorKind, Result};
 
 /// All instances share a definition, so they share its field manager too.
 const MANAGER: &str = "crdsmith";
@@ -40,10 +40,7 @@ impl Kro {
         }
     }
 
-    async fn within_limits<T>(
-        &self,
-        work: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
+    async fn within_limits<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let outcome = self.session.until_stopped(work).await;
         outcome.map_err(|stop| self.session.stopped(stop, &lock(&self.obstacle)))?
     }
@@ -54,7 +51,7 @@ impl Kro {
         self.session.reporter.waiting(&subject, cause.to_owned());
     }
 
-    async fn await_gone(&self, target: &Target, live: Value, cause: &str) -> Result<(), Error> {
+    async fn await_gone(&self, target: &Target, live: Value, cause: &str) -> Result<()> {
         let report = |_: &Value| self.waiting(target, cause);
         self.session.await_gone(target, live, report).await
     }
@@ -64,15 +61,11 @@ impl Kro {
         self.session.api.explain(failure, doing)
     }
 
-    async fn discover(
-        &self,
-        api_version: &str,
-        kind: &str,
-    ) -> Result<Option<Arc<Resource>>, Error> {
+    async fn discover(&self, api_version: &str, kind: &str) -> Result<Option<Arc<Resource>>> {
         self.session.discovery.find(api_version, kind).await
     }
 
-    async fn definitions(&self) -> Result<Arc<Resource>, Error> {
+    async fn definitions(&self) -> Result<Arc<Resource>> {
         self.discover(API_VERSION, KIND).await?.ok_or_else(|| {
             let message = format!("the cluster does not serve {KIND}");
             Error::new(ErrorKind::Rejected, message).with_help("install kro, or deploy directly")
@@ -80,12 +73,12 @@ impl Kro {
     }
 
     /// `None` until kro has made the CRD.
-    async fn instances(&self) -> Result<Option<Arc<Resource>>, Error> {
+    async fn instances(&self) -> Result<Option<Arc<Resource>>> {
         let api_version = self.signature.api_version();
         self.discover(&api_version, &self.signature.kind.name).await
     }
 
-    fn check_ours(&self, target: &Target, definition: &Value) -> Result<(), Error> {
+    fn check_ours(&self, target: &Target, definition: &Value) -> Result<()> {
         if self.session.settings.adopts || fields::managers(definition).any(|name| name == MANAGER)
         {
             return Ok(());
@@ -95,7 +88,7 @@ impl Kro {
         Err(Error::new(ErrorKind::Conflict, cause).with_help(help))
     }
 
-    async fn find(&self, name: &str) -> Result<Option<(Target, Value)>, Error> {
+    async fn find(&self, name: &str) -> Result<Option<(Target, Value)>> {
         let Some(kind) = self.instances().await? else {
             return Ok(None);
         };
@@ -104,7 +97,7 @@ impl Kro {
         Ok(live.map(|live| (target, live)))
     }
 
-    pub(super) async fn observe(&self, name: &str) -> Result<(Verdict, Value), Error> {
+    pub(super) async fn observe(&self, name: &str) -> Result<(Verdict, Value)> {
         let Some((_, live)) = self.within_limits(self.find(name)).await? else {
             let (kind, namespace) = (&self.signature.kind.name, &self.session.owner.namespace);
             let message = format!("there is no {kind} {name} in {namespace}");
@@ -117,7 +110,7 @@ impl Kro {
         &self,
         kind: Option<Arc<Resource>>,
         namespace: Option<&str>,
-    ) -> Result<Vec<Value>, Error> {
+    ) -> Result<Vec<Value>> {
         let Some(kind) = kind else {
             return Ok(Vec::new());
         };
@@ -127,7 +120,7 @@ impl Kro {
         all.map_err(|failure| api.explain(&failure, format!("cannot list {}", kind.plural)))
     }
 
-    pub(super) async fn list(&self) -> Result<Vec<String>, Error> {
+    pub(super) async fn list(&self) -> Result<Vec<String>> {
         let home = &self.session.owner.namespace;
         let list = async { self.list_in(self.instances().await?, Some(home)).await };
         let mut all = self.within_limits(list).await?;
@@ -137,7 +130,7 @@ impl Kro {
         Ok(names)
     }
 
-    async fn remove(&self, target: &Target, live: Value) -> Result<(), Error> {
+    async fn remove(&self, target: &Target, live: Value) -> Result<()> {
         let call = Call::delete(target, json!({"uid": uid(&live)}));
         match self.session.api.send(&call).await {
             Ok(_) => self.await_gone(target, live, "kro is deleting it").await,
@@ -147,7 +140,7 @@ impl Kro {
         }
     }
 
-    pub(super) async fn delete(&self, name: &str) -> Result<Deletion, Error> {
+    pub(super) async fn delete(&self, name: &str) -> Result<Deletion> {
         let mut deletion = Deletion::default();
         if let Some((target, live)) = self.within_limits(self.find(name)).await? {
             deletion.add(&target.id, self.delete_instance(&target, live).await?);
@@ -155,7 +148,7 @@ impl Kro {
         Ok(deletion)
     }
 
-    async fn delete_instance(&self, target: &Target, live: Value) -> Result<DeletionState, Error> {
+    async fn delete_instance(&self, target: &Target, live: Value) -> Result<DeletionState> {
         if !is_terminating(&live) {
             let check =
                 async { Ok(retention_of(&self.session, Live::new(&target.id, &live)).await) };
@@ -174,7 +167,7 @@ impl Kro {
         }
     }
 
-    pub(super) async fn delete_definition(&self) -> Result<(), Error> {
+    pub(super) async fn delete_definition(&self) -> Result<()> {
         let work = async {
             let name = definition_name(&self.signature);
             let target = self.definitions().await?.object("", &name);

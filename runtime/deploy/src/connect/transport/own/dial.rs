@@ -20,7 +20,7 @@ use crate::connect::credentials::secret_header;
 use crate::connect::proxy::Proxy;
 use crate::connect::transport::{CONNECT_TIMEOUT, Route};
 use crate::connect::url::Url;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// Keeps firewalls from dropping a quiet watch.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
@@ -45,7 +45,7 @@ struct Hop {
 }
 
 impl Dialer {
-    pub(super) fn new(route: &Route, tls: Tls) -> Result<Self, Error> {
+    pub(super) fn new(route: &Route, tls: Tls) -> Result<Self> {
         let hop = route.proxy.as_ref().map(Hop::new).transpose()?;
         let has_http_proxy = hop.as_ref().is_some_and(|hop| !hop.proxy.url.is_socks());
         Ok(Self {
@@ -67,7 +67,7 @@ impl Dialer {
         service_fn(move |_: Uri| self.clone().connect().boxed())
     }
 
-    async fn connect(self) -> Result<Stream, Error> {
+    async fn connect(self) -> Result<Stream> {
         let dialer = self.clone();
         let plain = service_fn(move |_: Uri| dialer.clone().reach_server());
         let connecting = open(self.tls.over(plain), self.server.uri.clone());
@@ -111,7 +111,7 @@ impl Dialer {
 }
 
 impl Hop {
-    fn new(proxy: &Proxy) -> Result<Self, Error> {
+    fn new(proxy: &Proxy) -> Result<Self> {
         let user = proxy.url.user.as_ref();
         Ok(Self {
             proxy: proxy.clone(),

@@ -16,7 +16,7 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
 
-use crate::Error;
+use crate::Result;
 use crate::connect::credentials::ClientCertificate;
 use crate::connect::transport::unusable;
 
@@ -27,10 +27,7 @@ pub(super) struct Tls {
 }
 
 impl Tls {
-    pub(super) fn new(
-        config: &Config,
-        certificate: Option<&ClientCertificate>,
-    ) -> Result<Self, Error> {
+    pub(super) fn new(config: &Config, certificate: Option<&ClientCertificate>) -> Result<Self> {
         // kube does the same under its feature of this name, as rustls cannot choose when both providers are built.
         #[cfg(feature = "aws-lc-rs")]
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
@@ -76,7 +73,7 @@ impl Tls {
 fn certified_key(
     certificate: &ClientCertificate,
     provider: &CryptoProvider,
-) -> Result<CertifiedKey, Error> {
+) -> Result<CertifiedKey> {
     let chain: Vec<_> = CertificateDer::pem_slice_iter(&certificate.chain)
         .map_while(Result::ok)
         .collect();
@@ -106,7 +103,7 @@ struct Verifier {
 }
 
 impl Verifier {
-    fn new(authorities: Vec<Vec<u8>>, provider: Arc<CryptoProvider>) -> Result<Self, Error> {
+    fn new(authorities: Vec<Vec<u8>>, provider: Arc<CryptoProvider>) -> Result<Self> {
         let authorities: Vec<_> = authorities.into_iter().map(CertificateDer::from).collect();
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(authorities.iter().cloned());
