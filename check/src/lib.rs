@@ -11,7 +11,8 @@ pub use cel_schema::CelSchema;
 pub use readiness::*;
 #[cfg(feature = "cel")]
 pub use validate::{
-    Cause, Finding, HIDDEN, Level, Outcome, Report, SchemaValidator, Validator, check_secret_keys,
+    Cause, Finding, HIDDEN, Level, Outcome, Report, SchemaValidator, StoredObjects, Validator,
+    check_secret_keys,
 };
 
 /// What crdsmith's other crates share with this crate. It may change in any release.
@@ -19,7 +20,7 @@ pub use validate::{
 #[doc(hidden)]
 pub mod __private {
     pub use crate::readiness::{double_quoted, ready_when_alone};
-    pub use crate::validate::{HIDDEN, check_schema, check_secret_keys as slipped_keys};
+    pub use crate::validate::{HIDDEN, check_secret_keys as slipped_keys};
     pub use crdsmith_schema::holds_secret;
     pub use crdsmith_schema::spelling::{field_help, nearest};
 

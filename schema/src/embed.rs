@@ -8,11 +8,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::load::field::Field;
+use crate::load::schema::DEFINITION_NAME;
 use crate::load::{crd, schema};
 use crate::{Definitions, Error, Kind, Schema, Version, json_parser};
 
 const FORMAT: u64 = 1;
-pub(crate) const DEFINITION_NAME: &str = "x-crdsmith-definition";
 
 /// The name of the OpenAPI definition that a version's schema came from, such as `io.k8s.api.apps.v1.Deployment`.
 pub fn definition_name(version: &Version) -> Option<&str> {
@@ -26,18 +26,13 @@ pub fn encode<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
         let mut entry = json!({"builtIn": kind.built_in, "isCrd": kind.is_crd(), "textWithheld": kind.text_withheld});
         entry["crd"] = kind.crd_shape();
         lines.push(sorted(entry));
-        let mut pending: Vec<&Schema> = kind
-            .versions
-            .iter()
-            .map(|version| &version.schema)
-            .collect();
+        let roots = kind.versions.iter().map(|version| &version.schema);
+        let mut pending: Vec<&Schema> = roots.collect();
         while let Some(schema) = pending.pop() {
             schema.walk(&mut |inner| {
-                if let Some((name, definition)) = inner
-                    .reference
-                    .as_deref()
-                    .and_then(|name| Some((name, kind.definitions.get(name)?)))
+                if let Some(name) = inner.reference.as_deref()
                     && !reached.contains_key(name)
+                    && let Some(definition) = kind.definitions.get(name)
                 {
                     reached.insert(name, definition);
                     pending.push(definition);
@@ -63,18 +58,18 @@ fn sorted(mut value: Value) -> String {
 
 /// Reads what [`encode`] wrote.
 pub fn decode(text: &str) -> Result<Vec<Kind>, Error> {
-    let mut remarks = json_parser::Remarks::new(usize::MAX);
-    let stored = json_parser::parse(text, &mut remarks).map_err(|error| match remarks.excess {
-        Some(excess) => excess,
-        None => Error::new(format!("the generated schemas are damaged: {error}"))
-            .with_remedy("generate them again"),
+    let mut state = json_parser::State::new(usize::MAX);
+    let stored = json_parser::parse(text, &mut state).map_err(|error| {
+        let damaged = Error::new(format!("the generated schemas are damaged: {error}"));
+        state
+            .excess
+            .unwrap_or(damaged.with_remedy("generate them again"))
     })?;
-    if stored["format"] != FORMAT {
-        let error = Error::new(format!(
-            "the generated schemas have format {}, which is newer than this library",
-            stored["format"]
-        ));
-        return Err(error.with_remedy("update crdsmith-runtime"));
+    let format = &stored["format"];
+    if *format != FORMAT {
+        let cause =
+            format!("the generated schemas have format {format}, which is newer than this library");
+        return Err(Error::new(cause).with_remedy("update crdsmith-runtime"));
     }
     let root = Field::root(&stored);
     let definitions = Definitions(Arc::new(schema::read_named(root.get("definitions"))?));

@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::{FieldPath, printable};
+use crate::path::FieldPath;
+use crate::text::printable;
 
-/// A place in a file.
+/// A position in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Position {
@@ -18,10 +20,10 @@ pub struct Position {
 }
 
 /// What is wrong with an input, where, and what to do about it.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default)]
 struct Details {
     file: Option<String>,
     position: Option<Position>,
@@ -29,6 +31,7 @@ struct Details {
     cause: String,
     remedy: Option<String>,
     past_limit: bool,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
@@ -44,6 +47,13 @@ impl Error {
     #[must_use]
     pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
         self.0.remedy = Some(remedy.into());
+        self
+    }
+
+    /// Keeps the error that led to this one. It is not printed, so the cause must tell enough.
+    #[must_use]
+    pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
         self
     }
 
@@ -111,9 +121,10 @@ impl fmt::Display for Error {
             write!(f, "{}: ", printable(&self.path().to_string()))?;
         }
         write!(f, "{}", printable(self.cause()))?;
-        self.remedy().map_or(Ok(()), |remedy| {
-            write!(f, "\n  help: {}", printable(remedy))
-        })
+        if let Some(remedy) = self.remedy() {
+            write!(f, "\n  help: {}", printable(remedy))?;
+        }
+        Ok(())
     }
 }
 
@@ -124,4 +135,19 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
+
+// Sources cannot be compared.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.file(), self.position(), self.path())
+            == (other.file(), other.position(), other.path())
+            && (self.cause(), self.remedy()) == (other.cause(), other.remedy())
+    }
+}
+
+impl Eq for Error {}

@@ -6,20 +6,20 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 use crate::Error;
-use crate::limits::{Ledger, MAPPING_BYTES, MAX_DEPTH, VALUE_BYTES, too_deep};
+use crate::limits::{Budget, MAPPING_BYTES, MAX_DEPTH, VALUE_BYTES, too_deep};
 use crate::path::LazyPath;
 
-/// What a parse noticed beside the value.
-pub(crate) struct Remarks {
-    pub(crate) ledger: Ledger,
+/// What a parse keeps beside the value, since serde's errors carry only text.
+pub(crate) struct State {
+    pub(crate) budget: Budget,
     /// The limit that stopped the parse.
     pub(crate) excess: Option<Error>,
 }
 
-impl Remarks {
-    pub(crate) fn new(most_value_bytes: usize) -> Self {
+impl State {
+    pub(crate) fn new(max_value_bytes: usize) -> Self {
         Self {
-            ledger: Ledger::new(most_value_bytes),
+            budget: Budget::new(max_value_bytes),
             excess: None,
         }
     }
@@ -29,21 +29,21 @@ impl Remarks {
     }
 
     fn charge<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
-        self.ledger
+        self.budget
             .charge(bytes)
             .map_err(|excess| self.stop(excess))
     }
 }
 
-pub(crate) fn parse(text: &str, remarks: &mut Remarks) -> serde_json::Result<Value> {
+pub(crate) fn parse(text: &str, state: &mut State) -> serde_json::Result<Value> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
     deserializer.disable_recursion_limit();
-    let value = Reader {
-        trail: LazyPath::Root,
+    let reader = Reader {
+        path: LazyPath::Root,
         depth: 0,
-        remarks,
-    }
-    .deserialize(&mut deserializer)?;
+        state,
+    };
+    let value = reader.deserialize(&mut deserializer)?;
     deserializer.end().map(|()| value)
 }
 
@@ -58,15 +58,15 @@ pub(crate) fn number(float: f64) -> Value {
 }
 
 struct Reader<'a> {
-    trail: LazyPath<'a>,
+    path: LazyPath<'a>,
     depth: usize,
-    remarks: &'a mut Remarks,
+    state: &'a mut State,
 }
 
 impl Reader<'_> {
     fn is_list_item(&self) -> bool {
         matches!(
-            self.trail,
+            self.path,
             LazyPath::Index(LazyPath::Key(LazyPath::Root, "items"), _)
         )
     }
@@ -75,7 +75,7 @@ impl Reader<'_> {
         if self.depth < MAX_DEPTH {
             Ok(self.depth + 1)
         } else {
-            Err(self.remarks.stop(too_deep()))
+            Err(self.state.stop(too_deep()))
         }
     }
 }
@@ -85,9 +85,9 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         if self.is_list_item() {
-            self.remarks.ledger.start_list_item();
+            self.state.budget.start_list_item();
         }
-        self.remarks.charge(VALUE_BYTES)?;
+        self.state.charge(VALUE_BYTES)?;
         deserializer.deserialize_any(self)
     }
 }
@@ -120,7 +120,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Value, E> {
-        self.remarks.charge(value.len())?;
+        self.state.charge(value.len())?;
         Ok(value.into())
     }
 
@@ -128,9 +128,9 @@ impl<'de> Visitor<'de> for Reader<'_> {
         let depth = self.inner_depth()?;
         let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(Reader {
-            trail: LazyPath::Index(&self.trail, items.len()),
+            path: LazyPath::Index(&self.path, items.len()),
             depth,
-            remarks: self.remarks,
+            state: self.state,
         })? {
             items.push(item);
         }
@@ -139,21 +139,20 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut access: A) -> Result<Value, A::Error> {
         let depth = self.inner_depth()?;
-        self.remarks.charge(MAPPING_BYTES - VALUE_BYTES)?;
+        self.state.charge(MAPPING_BYTES - VALUE_BYTES)?;
         let mut entries = Map::new();
         while let Some(key) = access.next_key::<String>()? {
-            self.remarks.charge(VALUE_BYTES + key.len())?;
-            let trail = LazyPath::Key(&self.trail, &key);
+            self.state.charge(VALUE_BYTES + key.len())?;
+            let path = LazyPath::Key(&self.path, &key);
             let value = access.next_value_seed(Reader {
-                trail,
+                path,
                 depth,
-                remarks: self.remarks,
+                state: self.state,
             })?;
             if entries.contains_key(&key) {
                 let is_in_object = depth == 1 || self.is_list_item();
-                self.remarks
-                    .ledger
-                    .repeat_key(is_in_object, || trail.to_path());
+                let budget = &mut self.state.budget;
+                budget.repeat_key(is_in_object, || path.to_path());
             }
             entries.insert(key, value);
         }

@@ -10,6 +10,7 @@
 //! ```
 
 pub mod built_in;
+mod catalog;
 #[cfg(feature = "read")]
 mod diff;
 pub mod embed;
@@ -20,6 +21,7 @@ mod limits;
 mod load;
 mod model;
 mod path;
+mod path_parser;
 #[cfg(feature = "read")]
 mod read;
 mod secret;
@@ -27,6 +29,7 @@ pub mod spelling;
 mod text;
 mod write;
 
+pub use catalog::{Catalog, KindSource};
 #[cfg(feature = "read")]
 pub use diff::{Change, diff};
 pub use error::{Error, Position};
@@ -37,6 +40,6 @@ pub use model::{
 };
 pub use path::{FieldPath, LazyPath, Step, try_value_at, value_at, value_at_mut};
 #[cfg(feature = "read")]
-pub use read::{Document, Input, Objects, Parsed, Part, Source, files};
+pub use read::{Document, Input, LazyKinds, Objects, Parsed, Part, Source, files, manifest_files};
 pub use secret::{holds_secret, is_core_secret, is_secret, is_secret_kind};
 pub use text::printable;

@@ -31,44 +31,41 @@ pub(crate) fn alias_budget(document_bytes: usize) -> usize {
         .min(64 << 20)
 }
 
-pub(crate) fn too_deep() -> Error {
-    Error::new(format!(
-        "lists and mappings are nested more than {MAX_DEPTH} deep"
-    ))
-    .with_remedy("flatten the document")
-    .past_limit()
+pub(crate) fn past_limit(cause: impl Into<String>, remedy: &str) -> Error {
+    Error::new(cause).with_remedy(remedy).past_limit()
 }
 
-/// What the reading of one document has used up, and the repeated keys that it has met.
-pub(crate) struct Ledger {
-    most_value_bytes: usize,
+pub(crate) fn too_deep() -> Error {
+    let cause = format!("lists and mappings are nested more than {MAX_DEPTH} deep");
+    past_limit(cause, "flatten the document")
+}
+
+/// The memory that one document has used so far, and the repeated keys that it has.
+#[derive(Default)]
+pub(crate) struct Budget {
+    max_value_bytes: usize,
     value_bytes: usize,
     path_bytes: usize,
     pub(crate) duplicate_keys: BTreeSet<FieldPath>,
 }
 
-impl Ledger {
-    pub(crate) fn new(most_value_bytes: usize) -> Self {
+impl Budget {
+    pub(crate) fn new(max_value_bytes: usize) -> Self {
         Self {
-            most_value_bytes,
-            value_bytes: 0,
-            path_bytes: 0,
-            duplicate_keys: BTreeSet::new(),
+            max_value_bytes,
+            ..Self::default()
         }
     }
 
     pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), Error> {
         self.value_bytes += bytes;
-        if self.value_bytes <= self.most_value_bytes {
+        if self.value_bytes <= self.max_value_bytes {
             return Ok(());
         }
-        let cause = format!(
-            "this document takes over {} MiB of memory",
-            self.most_value_bytes >> 20
-        );
-        Err(Error::new(cause)
-            .with_remedy("split it; the server takes no object over 3 MiB")
-            .past_limit())
+        let limit = self.max_value_bytes >> 20;
+        let cause = format!("this document takes over {limit} MiB of memory");
+        let remedy = "split it; the server takes no object over 3 MiB";
+        Err(past_limit(cause, remedy))
     }
 
     pub(crate) fn start_list_item(&mut self) {
@@ -80,15 +77,8 @@ impl Ledger {
     pub(crate) fn repeat_key(&mut self, is_in_object: bool, path: impl FnOnce() -> FieldPath) {
         if is_in_object || self.path_bytes < MAX_PATH_BYTES {
             let path = path();
-            let step_bytes = |step: &Step| {
-                VALUE_BYTES
-                    + if let Step::Key(key) = step {
-                        key.len()
-                    } else {
-                        0
-                    }
-            };
-            self.path_bytes += path.steps().iter().map(step_bytes).sum::<usize>();
+            let keys: usize = path.iter().filter_map(Step::key).map(str::len).sum();
+            self.path_bytes += path.len() * VALUE_BYTES + keys;
             self.duplicate_keys.insert(path);
         }
     }

@@ -3,12 +3,8 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Deref;
-use std::str::FromStr;
 
 use serde_json::Value;
-
-use crate::Error;
-use crate::limits::{MAX_DEPTH, too_deep};
 
 /// One step of a [`FieldPath`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -173,57 +169,6 @@ impl fmt::Display for FieldPath {
         }
         Ok(())
     }
-}
-
-impl FromStr for FieldPath {
-    type Err = Error;
-
-    /// Reads what [`Display`](fmt::Display) writes.
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let malformed = || {
-            Error::new(format!(
-                "`{text}` is not a path such as `spec.ports[0].name` or `data[\"a.conf\"]`"
-            ))
-        };
-        let (mut steps, mut rest) = (Vec::new(), text);
-        while !rest.is_empty() {
-            if steps.len() == MAX_DEPTH {
-                return Err(too_deep());
-            }
-            let (step, after) = match rest.strip_prefix('[') {
-                Some(inside) => bracketed(inside).ok_or_else(malformed)?,
-                None => {
-                    let name = if steps.is_empty() {
-                        rest
-                    } else {
-                        rest.strip_prefix('.').ok_or_else(malformed)?
-                    };
-                    let (key, after) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
-                    (
-                        Step::from(
-                            Some(key)
-                                .filter(|key| !key.is_empty())
-                                .ok_or_else(malformed)?,
-                        ),
-                        after,
-                    )
-                }
-            };
-            steps.push(step);
-            rest = after;
-        }
-        Ok(Self(steps))
-    }
-}
-
-/// The quoted key or the index after a `[`, and the text after its `]`.
-fn bracketed(inside: &str) -> Option<(Step, &str)> {
-    let mut values = serde_json::Deserializer::from_str(inside).into_iter();
-    let step = match values.next()?.ok()? {
-        Value::String(key) => Step::Key(key),
-        index => Step::Index(index.as_u64()?.try_into().ok()?),
-    };
-    Some((step, inside.get(values.byte_offset()..)?.strip_prefix(']')?))
 }
 
 /// A path that lives on the stack, so that a recursive walk pays for it only when it reports something.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crdsmith_check::{Report, Validator};
 use crdsmith_runtime::kro;
+use crdsmith_schema::json::items;
 use crdsmith_schema::{Document, Kind};
 use serde_json::Value;
 
@@ -23,17 +24,18 @@ pub(crate) fn may_define_kinds(text: &str) -> bool {
 
 /// The kinds of a sound CRD, or of a sound definition's instances.
 pub(crate) fn defined_kinds(document: &Document) -> Vec<Kind> {
-    match document.value["kind"] == CRD {
-        true => document.kinds().unwrap_or_default(),
-        false => instance_kind(&document.value).into_iter().collect(),
+    if document.value["kind"] == CRD {
+        document.kinds().unwrap_or_default()
+    } else if is_definition(&document.value) {
+        Vec::from_iter(instance_kind(&document.value))
+    } else {
+        Vec::new()
     }
 }
 
 fn instance_kind(definition: &Value) -> Option<Kind> {
-    let mut crd =
-        kro::Definition::from_objects([is_definition(definition).then(|| definition.clone())?])
-            .ok()?
-            .crd();
+    let definition = kro::Definition::from_objects([definition.clone()]).ok()?;
+    let mut crd = definition.crd();
     // kro labels the CRD that it makes, and the label chooses the readiness contract.
     crd["metadata"]["labels"]["kro.run/resource-graph-definition-id"] = "any".into();
     Kind::from_crd(&crd).ok()
@@ -45,19 +47,19 @@ impl KnownKinds {
         Ok(kro::validate(definition, &self.used_by([definition])?))
     }
 
+    /// The kinds of the definitions' resources.
     pub(crate) fn used_by<'a>(
         &self,
         definitions: impl IntoIterator<Item = &'a Value>,
     ) -> anyhow::Result<Validator> {
-        let resources = definitions
-            .into_iter()
-            .filter_map(|it| it["spec"]["resources"].as_array())
-            .flatten();
-        let objects =
-            resources.flat_map(|resource| [&resource["template"], &resource["externalRef"]]);
-        let names: BTreeSet<_> = objects
-            .filter_map(|it| it["apiVersion"].as_str().zip(it["kind"].as_str()))
-            .collect();
+        let mut names = BTreeSet::new();
+        for definition in definitions {
+            for resource in items(&definition["spec"]["resources"]) {
+                for object in [&resource["template"], &resource["externalRef"]] {
+                    names.extend(object["apiVersion"].as_str().zip(object["kind"].as_str()));
+                }
+            }
+        }
         let mut kinds = Validator::default();
         for (api_version, kind) in names {
             kinds.extend(self.find(api_version, kind)?);

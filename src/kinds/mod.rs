@@ -3,21 +3,18 @@
 mod bundled;
 mod cluster;
 mod definitions;
-mod project;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use bundled::Bundled;
 pub(crate) use cluster::FromClusterArgs;
 use crdsmith_check::Rules;
-use crdsmith_schema::{Kind, Source, files, split_api_version};
+use crdsmith_schema::{Catalog, Error, Kind, LazyKinds, Source, files};
 use crdsmith_sources::Project;
 pub(crate) use definitions::{defined_kinds, is_definition, may_define_kinds};
 use rayon::prelude::*;
 
-use self::project::ProjectKinds;
 use crate::sources::DEFAULT_FOLDER;
 
 #[derive(Clone, clap::Args)]
@@ -34,16 +31,15 @@ impl KindArgs {
 
     /// The same, with a cluster's kinds ranked just below those of --crds.
     pub(crate) fn load_over(&self, served: Vec<Kind>) -> anyhow::Result<KnownKinds> {
-        let mut known = KnownKinds {
-            project: ProjectKinds::at(Path::new(DEFAULT_FOLDER))?,
-            ..KnownKinds::default()
-        };
-        served.into_iter().for_each(|kind| known.add(kind));
+        let mut known = KnownKinds::default();
+        known.add_project(Path::new(DEFAULT_FOLDER))?;
+        known.catalog.add_fallback(Bundled::default());
+        known.catalog.extend(served);
         for path in &self.crds {
-            known
-                .rules
-                .extend(Project::at(path)?.iter().flat_map(project::rules));
-            read(path)?.into_iter().for_each(|kind| known.add(kind));
+            if let Some(project) = Project::at(path)? {
+                known.add_rules(&project);
+            }
+            known.catalog.extend(read(path)?);
         }
         Ok(known)
     }
@@ -51,89 +47,80 @@ impl KindArgs {
 
 /// The kinds in a file or a folder. A folder that holds `sources.yaml` is read through it.
 pub(crate) fn read(path: &Path) -> anyhow::Result<Vec<Kind>> {
-    let loaded = match Project::at(path)? {
-        Some(project) => project
-            .sources
-            .keys()
-            .map(|name| project.kinds(name))
-            .collect::<Result<Vec<_>, _>>()?,
-        None => files(path)
+    let mut kinds = Vec::new();
+    if let Some(project) = Project::at(path)? {
+        for name in project.sources.keys() {
+            kinds.extend(project.kinds(name)?);
+        }
+    } else {
+        let each = files(path)
             .into_par_iter()
-            .map(|file| Source::read(&file?)?.kinds())
-            .collect::<Result<_, _>>()?,
-    };
-    let kinds: Vec<Kind> = loaded.into_iter().flatten().collect();
-    anyhow::ensure!(
-        !kinds.is_empty(),
-        "{}: holds no CRD and no OpenAPI v3 document with kinds",
-        path.display()
-    );
+            .map(|file| Source::read(&file?)?.kinds());
+        kinds.extend(each.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
+    }
+    if kinds.is_empty() {
+        let path = path.display();
+        anyhow::bail!("{path}: holds no CRD and no OpenAPI v3 document with kinds");
+    }
     Ok(kinds)
 }
 
 /// In order of rank: the kinds that were given, the project's, and the bundled ones.
 #[derive(Default)]
 pub(crate) struct KnownKinds {
-    given: HashMap<(String, String), Vec<Arc<Kind>>>,
+    catalog: Catalog,
     rules: Vec<Rules>,
-    project: ProjectKinds,
-    bundled: Bundled,
 }
 
 impl KnownKinds {
     /// Adds a kind that outranks all known so far, such as one from a CRD among the manifests.
     pub(crate) fn add(&mut self, kind: Kind) {
-        self.given
-            .entry((kind.group.clone(), kind.name.clone()))
-            .or_default()
-            .push(Arc::new(kind));
+        self.catalog.add(kind);
     }
 
-    /// The definition for objects of this `apiVersion` and kind. When none has that version, one that lacks it.
-    ///
-    /// The first call for a group may read files, so callers keep the answer.
-    pub(crate) fn find(&self, api_version: &str, kind: &str) -> anyhow::Result<Option<Arc<Kind>>> {
-        let (group, version) = split_api_version(api_version);
-        let mut namesakes: Vec<_> = self
-            .given
-            .get(&(group.to_owned(), kind.to_owned()))
-            .into_iter()
-            .flatten()
-            .rev()
-            .cloned()
-            .collect();
-        // The first place that knows a kind decides its versions too: a CRD that has dropped one must not fall back on
-        // an older CRD. Built-in kinds come a version at a time.
-        if namesakes.is_empty() {
-            namesakes = self.project.find(group, kind)?;
-        }
-        if namesakes
-            .iter()
-            .all(|kind| kind.built_in && kind.version(version).is_none())
-        {
-            namesakes.extend(self.bundled.find(group, kind)?);
-        }
-        Ok(namesakes
-            .iter()
-            .find(|kind| kind.version(version).is_some())
-            .or(namesakes.first())
-            .cloned())
-    }
-
-    /// What to write in place of a built-in kind that does not exist.
-    pub(crate) fn built_in_help(&self, kind: &str) -> anyhow::Result<String> {
-        Ok(match self.bundled.nearest_built_in(kind)? {
-            Some((api_version, meant)) if meant == kind => format!("use {api_version}"),
-            Some((api_version, meant)) => format!("did you mean `{meant}`, in {api_version}?"),
-            None => {
-                "it may have been removed; a custom resource's apiVersion is like `example.com/v1`"
-                    .to_owned()
-            }
-        })
+    /// See [`Catalog::find`].
+    pub(crate) fn find(&self, api_version: &str, kind: &str) -> Result<Option<Arc<Kind>>, Error> {
+        self.catalog.find(api_version, kind)
     }
 
     /// The readiness rules of `sources.yaml`, weakest first.
     pub(crate) fn rules(&self) -> impl Iterator<Item = &Rules> {
-        self.project.rules().chain(&self.rules)
+        self.rules.iter()
     }
+
+    /// `folder` need not exist, nor hold a `sources.yaml`.
+    fn add_project(&mut self, folder: &Path) -> anyhow::Result<()> {
+        let mut sources = Vec::new();
+        if let Some(project) = Project::at(folder)? {
+            self.add_rules(&project);
+            for name in project.sources.keys() {
+                match project.downloads(name) {
+                    Ok(pinned) => sources.extend(pinned),
+                    // Its kinds are then unchecked, which the report says.
+                    Err(error) => {
+                        let cause = error.to_string().replace('\n', ";");
+                        tracing::warn!("the source {name} is left out: {cause}");
+                    }
+                }
+                for path in project.paths(name) {
+                    sources.extend(read_files(&path)?);
+                }
+            }
+        } else if folder.is_dir() {
+            sources = read_files(folder)?;
+        }
+        self.catalog.add_fallback(LazyKinds::new(sources));
+        Ok(())
+    }
+
+    fn add_rules(&mut self, project: &Project) {
+        for source in project.sources.values() {
+            self.rules.extend(source.readiness.clone());
+        }
+    }
+}
+
+fn read_files(path: &Path) -> Result<Vec<Source>, Error> {
+    let files = files(path).into_iter();
+    files.map(|file| Source::read(&file?)).collect()
 }

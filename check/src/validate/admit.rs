@@ -4,14 +4,11 @@
 use crdsmith_schema::Type;
 use serde_json::{Map, Value};
 
-use super::findings::Findings;
-use super::node::Node;
-use super::place::Place;
-use super::report::Cause;
-use super::{metadata, numbers};
+use super::wording::Wanted;
+use super::{Cause, Findings, Location, Node, metadata, numbers};
 
 /// Defaults inside defaults can multiply.
-const MOST_DEFAULTED_VALUES: usize = 200_000;
+const MAX_DEFAULTED_VALUES: usize = 200_000;
 
 const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
@@ -22,7 +19,7 @@ pub(super) fn admit(
     value: &mut Value,
     node: &Node,
     drops_status: bool,
-    root: Place<'_>,
+    root: Location<'_>,
     findings: &mut Findings,
 ) -> bool {
     let mut admission = Admission {
@@ -33,13 +30,10 @@ pub(super) fn admit(
         defaulted: 0,
     };
     admission.visit(value, node, false, root);
-    let is_complete = admission.defaulted <= MOST_DEFAULTED_VALUES;
+    let is_complete = admission.defaulted <= MAX_DEFAULTED_VALUES;
     if !is_complete {
-        findings.error(
-            Cause::Size,
-            root,
-            format!("the schema's defaults add more than {MOST_DEFAULTED_VALUES} values"),
-        );
+        let message = format!("the schema's defaults add more than {MAX_DEFAULTED_VALUES} values");
+        findings.error(Cause::Size, root, message);
     }
     is_complete
 }
@@ -53,33 +47,39 @@ pub(super) fn apply_defaults(value: &mut Value, node: &Node) {
         drops_status: false,
         defaulted: 0,
     };
-    admission.visit(value, node, false, Place::PLAIN);
+    admission.visit(value, node, false, Location::ROOT);
 }
 
 struct Admission<'a> {
     findings: &'a mut Findings,
+    /// Whether unknown fields are refused.
     prunes: bool,
+    /// Whether dropped nulls draw a warning.
     warns: bool,
     drops_status: bool,
+    /// How many values the defaults have added.
     defaulted: usize,
 }
 
 impl Admission<'_> {
     /// A list that preserves unknown fields passes that on to its items; a mapping does not.
-    fn visit(&mut self, value: &mut Value, node: &Node, inherits_preserving: bool, at: Place<'_>) {
-        if at.is_hole() {
+    fn visit(
+        &mut self,
+        value: &mut Value,
+        node: &Node,
+        inherits_preserving: bool,
+        at: Location<'_>,
+    ) {
+        if at.is_unresolved() {
             // A value of the wrong type is an error to whichever CEL rule reads it, and to no other.
-            *value = if node.value_type == Some(Type::Boolean) {
-                0.into()
-            } else {
-                false.into()
-            };
+            let is_boolean = node.wanted == Some(Wanted::Type(Type::Boolean));
+            *value = if is_boolean { 0.into() } else { false.into() };
             return;
         }
         let preserves = inherits_preserving || node.preserves_unknown || node.unsupported.is_some();
-        if let Some(wanted) = node
-            .wanted_type()
-            .filter(|_| holds_fields(value) && !node.has_type_of(value))
+        if let Some(wanted) = node.wanted
+            && holds_fields(value)
+            && !node.has_type_of(value)
         {
             // The server calls these fields unknown, but the mistake is the type.
             if self.prunes && !preserves {
@@ -103,7 +103,7 @@ impl Admission<'_> {
         }
     }
 
-    fn visit_items(&mut self, items: &mut [Value], node: &Node, preserves: bool, at: Place<'_>) {
+    fn visit_items(&mut self, items: &mut [Value], node: &Node, preserves: bool, at: Location<'_>) {
         for (index, item) in items.iter_mut().enumerate() {
             let at = at.index(index);
             match &node.default {
@@ -120,57 +120,47 @@ impl Admission<'_> {
         fields: &mut Map<String, Value>,
         node: &Node,
         preserves: bool,
-        at: Place<'_>,
+        at: Location<'_>,
     ) {
         let warns = self.warns;
         fields.retain(|name, value| {
             self.warns = warns && !(self.drops_status && at.is_root() && name == "status");
-            self.keeps_field(name, value, node, preserves, at.key(name))
+            self.visit_field(name, value, node, preserves, at.key(name))
         });
         self.warns = warns;
         for (name, property) in &node.properties {
-            if let Some(default) = property
-                .default
-                .as_ref()
-                .filter(|_| !fields.contains_key(name))
+            if let Some(default) = &property.default
+                && !fields.contains_key(name)
             {
                 fields.insert(name.clone(), self.complete(default, property, at.key(name)));
             }
         }
     }
 
-    fn keeps_field(
+    /// Admits one field, and tells whether it stays.
+    fn visit_field(
         &mut self,
         name: &str,
         value: &mut Value,
         parent: &Node,
         preserves: bool,
-        at: Place<'_>,
+        at: Location<'_>,
     ) -> bool {
         if parent.is_resource && RESOURCE_FIELDS.contains(&name) {
             if name == "metadata" && self.prunes {
                 metadata::decode(value, at, self.findings);
             }
-            match parent.declared(name) {
-                _ if at.is_hole() => *value = false.into(),
-                Some(node) => self.visit_quietly(value, node, at),
-                None => {}
+            if at.is_unresolved() {
+                *value = false.into();
+            } else if let Some(node) = parent.declared(name) {
+                self.visit_quietly(value, node, at);
             }
             return true;
         }
         match parent.field(name) {
-            Some(node) if is_unwanted_null(value, node, at) => match &node.default {
-                Some(default) => *value = self.complete(default, node, at),
-                None => {
-                    if self.warns && node.wanted_type().is_some() {
-                        let message = "is null, which a create drops but server-side apply refuses";
-                        self.findings
-                            .warning(Cause::Null, at, message)
-                            .help("leave the field out, or give it a value");
-                    }
-                    return false;
-                }
-            },
+            Some(node) if is_unwanted_null(value, node, at) => {
+                return self.replace_null(value, node, at);
+            }
             Some(node) => self.visit(value, node, false, at),
             None if parent.allows_others.is_some() => self.refuse_fields(value, at),
             None if preserves || !self.prunes => {}
@@ -186,10 +176,22 @@ impl Admission<'_> {
         true
     }
 
+    /// Puts the default in place of a null. False if there is none, so that the field must go.
+    fn replace_null(&mut self, value: &mut Value, node: &Node, at: Location<'_>) -> bool {
+        if let Some(default) = &node.default {
+            *value = self.complete(default, node, at);
+        } else if self.warns && node.wanted.is_some() {
+            let message = "is null, which a create drops but server-side apply refuses";
+            let finding = self.findings.warning(Cause::Null, at, message);
+            finding.set_help("leave the field out, or give it a value");
+        }
+        node.default.is_some()
+    }
+
     /// A default, with the defaults inside it.
-    fn complete(&mut self, default: &Value, node: &Node, at: Place<'_>) -> Value {
+    fn complete(&mut self, default: &Value, node: &Node, at: Location<'_>) -> Value {
         self.defaulted = self.defaulted.saturating_add(count_values(default));
-        if self.defaulted > MOST_DEFAULTED_VALUES {
+        if self.defaulted > MAX_DEFAULTED_VALUES {
             return Value::Null;
         }
         let mut value = default.clone();
@@ -197,7 +199,7 @@ impl Admission<'_> {
         value
     }
 
-    fn visit_quietly(&mut self, value: &mut Value, node: &Node, at: Place<'_>) {
+    fn visit_quietly(&mut self, value: &mut Value, node: &Node, at: Location<'_>) {
         let before = (self.prunes, self.warns);
         (self.prunes, self.warns) = (false, false);
         self.visit(value, node, false, at);
@@ -205,14 +207,15 @@ impl Admission<'_> {
     }
 
     /// Where no schema reaches, every field is unknown.
-    fn refuse_fields(&mut self, value: &mut Value, at: Place<'_>) {
+    fn refuse_fields(&mut self, value: &mut Value, at: Location<'_>) {
+        if !self.prunes {
+            return;
+        }
         match value {
-            _ if !self.prunes => {}
             Value::Array(items) => {
-                items
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(index, item)| self.refuse_fields(item, at.index(index)));
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.refuse_fields(item, at.index(index));
+                }
             }
             Value::Object(fields) => {
                 for name in std::mem::take(fields).keys() {
@@ -225,8 +228,8 @@ impl Admission<'_> {
     }
 }
 
-fn is_unwanted_null(value: &Value, node: &Node, at: Place<'_>) -> bool {
-    value.is_null() && !node.nullable && !at.is_hole()
+fn is_unwanted_null(value: &Value, node: &Node, at: Location<'_>) -> bool {
+    value.is_null() && !node.nullable && !at.is_unresolved()
 }
 
 fn holds_fields(value: &Value) -> bool {

@@ -1,28 +1,22 @@
 //! The OpenAPI keywords of a custom resource's schema.
 
-use crdsmith_schema::spelling;
+use crdsmith_schema::spelling::{nearest, short_list};
 use crdsmith_schema::{FieldPath, Type};
 use serde_json::{Map, Value};
 
-use super::findings::Findings;
-use super::node::{Alternatives, Extent, Node};
-use super::place::{Below, Place};
+use super::node::{Alternatives, Extent};
 use super::previous::{OldItems, is_unchanged};
-use super::report::{Cause, Finding};
-use super::{numbers, wording};
+use super::wording::{self, Wanted};
+use super::{Cause, Finding, Findings, Location, Node, numbers};
 
 pub(super) fn check(
     value: &Value,
     old: Option<&Value>,
     node: &Node,
-    root: Place<'_>,
+    root: Location<'_>,
     findings: &mut Findings,
 ) {
-    Checker {
-        findings,
-        in_doubt: false,
-    }
-    .visit(value, old, node, root);
+    Checker::new(findings).visit(value, old, node, root);
 }
 
 struct Checker<'a> {
@@ -39,19 +33,22 @@ enum Trial {
     Fails(Finding),
 }
 
-impl Checker<'_> {
-    fn visit(&mut self, value: &Value, old: Option<&Value>, node: &Node, at: Place<'_>) {
-        if at.is_hole() {
+impl<'a> Checker<'a> {
+    fn new(findings: &'a mut Findings) -> Self {
+        Self {
+            findings,
+            in_doubt: false,
+        }
+    }
+
+    fn visit(&mut self, value: &Value, old: Option<&Value>, node: &Node, at: Location<'_>) {
+        if at.is_unresolved() {
             self.in_doubt = true;
             return;
         }
         let errors_before = self.findings.errors().len();
         if let Some(why) = &node.unsupported {
-            self.findings.unchecked(
-                Cause::UnsupportedSchema,
-                at,
-                format!("its schema cannot be used: {why}"),
-            );
+            self.unsupported(at, format!("its schema cannot be used: {why}"));
         }
         if self.check_type(value, node, at) {
             match value {
@@ -64,7 +61,9 @@ impl Checker<'_> {
             if !node.enum_values.is_empty() {
                 self.check_enum(value, &node.enum_values, at);
             }
-            if let Some(alternatives) = node.alternatives.as_deref().filter(|_| !value.is_null()) {
+            if let Some(alternatives) = &node.alternatives
+                && !value.is_null()
+            {
                 self.check_alternatives(value, alternatives, at);
             }
         }
@@ -76,109 +75,97 @@ impl Checker<'_> {
         }
     }
 
-    fn check_type(&mut self, value: &Value, node: &Node, at: Place<'_>) -> bool {
-        let is_numeric =
-            node.int_or_string || matches!(node.value_type, Some(Type::Integer | Type::Number));
+    fn unsupported(&mut self, at: Location<'_>, message: String) {
+        self.findings
+            .unchecked(Cause::UnsupportedSchema, at, message);
+    }
+
+    fn check_type(&mut self, value: &Value, node: &Node, at: Location<'_>) -> bool {
+        let has_format = node.format.is_some();
+        let is_numeric = matches!(
+            node.wanted,
+            Some(Wanted::IntOrString | Wanted::Type(Type::Integer | Type::Number))
+        );
         let fits = match value {
-            Value::Null => node.nullable || node.wanted_type().is_none(),
+            Value::Null => node.nullable || node.wanted.is_none(),
             // With a format that it knows, the server takes any string or list in place of the type.
-            Value::String(_) | Value::Array(_) if node.format.is_some() && !is_numeric => true,
-            _ if node.format.is_some() && node.wanted_type().is_none() => false,
-            _ => node.has_type_of(value),
+            Value::String(_) | Value::Array(_) if has_format && !is_numeric => true,
+            _ => node.has_type_of(value) && (!has_format || node.wanted.is_some()),
         };
-        let wanted = node.wanted_type().unwrap_or("a string");
+        let wanted = node.wanted.unwrap_or(Wanted::STRING);
         if !fits {
             self.findings.wrong_type(at, value, wanted);
-        } else if node.format.is_some() && !value.is_null() && !node.has_type_of(value) {
-            let message = format!("should be {wanted}, but is {}", wording::type_of(value));
-            self.findings
-                .warning(Cause::Type, at, message)
-                .help("the server stores it, but a controller may fail to read it");
+        } else if has_format && !value.is_null() && !node.has_type_of(value) {
+            let actual = wording::type_of(value);
+            let message = format!("should be {}, but is {actual}", wanted.words());
+            let finding = self.findings.warning(Cause::Type, at, message);
+            finding.set_help("the server stores it, but a controller may fail to read it");
         }
         fits
     }
 
-    fn check_string(&mut self, text: &str, value: &Value, node: &Node, at: Place<'_>) {
-        if node.length.min.or(node.length.max).is_some() {
+    fn check_string(&mut self, text: &str, value: &Value, node: &Node, at: Location<'_>) {
+        if node.length != (None, None) {
             self.check_extent(text.chars().count(), node.length, "character", at);
         }
         if let Some(pattern) = &node.pattern {
             match pattern.get() {
                 Ok(compiled) if compiled.is_match(text) => {}
                 Ok(_) => {
-                    self.findings.must(
-                        Cause::Pattern,
-                        at,
-                        format_args!("match `{}`", pattern.source),
-                        value,
-                    );
+                    let demand = format_args!("match `{}`", pattern.source);
+                    self.findings.must(Cause::Pattern, at, demand, value);
                 }
-                Err(error) => {
-                    self.findings.unchecked(
-                        Cause::UnsupportedSchema,
-                        at,
-                        format!("its pattern cannot be used: {error}"),
-                    );
-                }
+                Err(error) => self.unsupported(at, format!("its pattern cannot be used: {error}")),
             }
         }
-        if let Some(format) = node.format.filter(|format| !(format.accepts)(text)) {
-            self.findings.must(
-                Cause::Format,
-                at,
-                format_args!("be {}", format.words),
-                value,
-            );
+        if let Some(format) = node.format
+            && !(format.accepts)(text)
+        {
+            let demand = format_args!("be {}", format.words);
+            self.findings.must(Cause::Format, at, demand, value);
         }
     }
 
-    fn check_extent(&mut self, size: usize, extent: Extent, noun: &str, at: Place<'_>) {
+    fn check_extent(&mut self, size: usize, extent: Extent, noun: &str, at: Location<'_>) {
         let size = size as u64;
         let (words, limit) = match extent {
-            Extent { min: Some(min), .. } if size < min => ("at least", min),
-            Extent { max: Some(max), .. } if size > max => ("at most", max),
+            (Some(min), _) if size < min => ("at least", min),
+            (_, Some(max)) if size > max => ("at most", max),
             _ => return,
         };
-        let actual = if self.findings.show_values {
-            format!(", but has {size}")
-        } else {
-            String::new()
-        };
-        self.findings.error(
-            Cause::Bounds,
-            at,
-            format!("must have {words} {}{actual}", wording::count(limit, noun)),
-        );
+        let mut message = format!("must have {words} {}", wording::count(limit, noun));
+        if self.findings.show_values {
+            message += &format!(", but has {size}");
+        }
+        self.findings.error(Cause::Bounds, at, message);
     }
 
-    fn check_enum(&mut self, value: &Value, choices: &[Value], at: Place<'_>) {
-        if at.holds_hole() {
+    fn check_enum(&mut self, value: &Value, choices: &[Value], at: Location<'_>) {
+        if at.holds_unresolved() {
             self.in_doubt = true;
-        } else if !choices
+            return;
+        }
+        if choices
             .iter()
             .any(|choice| numbers::is_choice(value, choice))
         {
-            let written = value.as_str().filter(|_| self.findings.show_values);
-            let meant = written.and_then(|written| {
-                spelling::nearest(written, choices.iter().filter_map(Value::as_str))
-            });
-            let listed = spelling::short_list(
-                choices
-                    .iter()
-                    .filter(|choice| !choice.is_null())
-                    .map(Value::to_string),
-            );
-            let demand = format!(
-                "be {}{listed}",
-                if choices.len() > 1 { "one of " } else { "" }
-            );
-            self.findings
-                .must(Cause::Enum, at, demand, value)
-                .maybe_help(meant.map(|it| format!("did you mean `{it}`?")));
+            return;
+        }
+        let listed = choices.iter().filter(|choice| !choice.is_null());
+        let listed = short_list(listed.map(Value::to_string));
+        let one_of = if choices.len() > 1 { "one of " } else { "" };
+        let demand = format_args!("be {one_of}{listed}");
+        let show_values = self.findings.show_values;
+        let finding = self.findings.must(Cause::Enum, at, demand, value);
+        if show_values
+            && let Some(written) = value.as_str()
+            && let Some(meant) = nearest(written, choices.iter().filter_map(Value::as_str))
+        {
+            finding.set_help(format!("did you mean `{meant}`?"));
         }
     }
 
-    fn visit_items(&mut self, items: &[Value], old: Option<&Value>, node: &Node, at: Place<'_>) {
+    fn visit_items(&mut self, items: &[Value], old: Option<&Value>, node: &Node, at: Location<'_>) {
         self.check_extent(items.len(), node.item_count, "item", at);
         let Some(item_node) = node.items.as_deref() else {
             return;
@@ -194,38 +181,31 @@ impl Checker<'_> {
         fields: &Map<String, Value>,
         old: Option<&Value>,
         node: &Node,
-        at: Place<'_>,
+        at: Location<'_>,
     ) {
         self.check_extent(fields.len(), node.field_count, "field", at);
         for (name, value) in fields {
-            match node.field(name) {
-                Some(child) => {
-                    let is_type = at.is_root() && matches!(name.as_str(), "apiVersion" | "kind");
-                    self.visit(
-                        value,
-                        old.filter(|_| !is_type).and_then(|old| old.get(name)),
-                        child,
-                        at.key(name),
-                    );
-                }
-                None if node.allows_others == Some(false) => {
-                    self.findings
-                        .unknown_field(at.key(name), name, node.field_names());
-                }
-                None => {}
+            if let Some(child) = node.field(name) {
+                let is_type_meta = at.is_root() && matches!(name.as_str(), "apiVersion" | "kind");
+                let old = match old {
+                    Some(old) if !is_type_meta => old.get(name),
+                    _ => None,
+                };
+                self.visit(value, old, child, at.key(name));
+            } else if node.allows_others == Some(false) {
+                let known = node.field_names();
+                self.findings.unknown_field(at.key(name), name, known);
             }
         }
-        for name in node
-            .required
-            .iter()
-            .filter(|name| !fields.contains_key(*name))
-        {
-            self.findings.missing(at.key(name));
+        for name in &node.required {
+            if !fields.contains_key(name) {
+                self.findings.missing(at.key(name));
+            }
         }
     }
 
     /// The server forgives nothing inside an alternative, so none is given the old value.
-    fn check_alternatives(&mut self, value: &Value, alternatives: &Alternatives, at: Place<'_>) {
+    fn check_alternatives(&mut self, value: &Value, alternatives: &Alternatives, at: Location<'_>) {
         for node in &alternatives.all_of {
             self.visit(value, None, node, at);
         }
@@ -236,12 +216,12 @@ impl Checker<'_> {
         };
         match self.try_node(value, forbidden, at) {
             Trial::Matches => {
-                let message = match (required_fields(forbidden), forbidden.enum_values.as_slice()) {
-                    (Some(fields), _) => format!("must not have {fields}"),
-                    (None, [_, ..]) if self.findings.show_values => {
-                        format!("must not be {}", wording::quote(value))
-                    }
-                    _ => "matches what the schema forbids with `not`".to_owned(),
+                let message = if let Some(fields) = required_fields(forbidden) {
+                    format!("must not have {fields}")
+                } else if !forbidden.enum_values.is_empty() && self.findings.show_values {
+                    format!("must not be {}", wording::quote(value))
+                } else {
+                    "matches what the schema forbids with `not`".to_owned()
                 };
                 self.findings.error(Cause::Alternatives, at, message);
             }
@@ -250,7 +230,8 @@ impl Checker<'_> {
         }
     }
 
-    fn check_choice(&mut self, value: &Value, nodes: &[Node], only_one: bool, at: Place<'_>) {
+    /// Checks `anyOf`, or with `only_one` checks `oneOf`.
+    fn check_choice(&mut self, value: &Value, nodes: &[Node], only_one: bool, at: Location<'_>) {
         let (mut matched, mut in_doubt, mut failures) = (0, false, Vec::new());
         for node in nodes {
             match self.try_node(value, node, at) {
@@ -260,73 +241,42 @@ impl Checker<'_> {
                 Trial::Fails(finding) => failures.push(finding),
             }
         }
-        if matched <= 1 && (in_doubt || matched == 1 || nodes.is_empty()) {
+        if matched == 1 || (matched == 0 && (in_doubt || nodes.is_empty())) {
             self.in_doubt |= in_doubt;
-        } else {
-            self.report_choice(nodes, only_one, matched, &failures, at);
+            return;
         }
-    }
 
-    fn report_choice(
-        &mut self,
-        nodes: &[Node],
-        only_one: bool,
-        matched: usize,
-        failures: &[Finding],
-        at: Place<'_>,
-    ) {
-        let how_many = if only_one {
-            "exactly one"
-        } else {
-            "at least one"
+        let how_many = if only_one { "exactly" } else { "at least" };
+        let actual = match matched {
+            0 => "none".to_owned(),
+            count => count.to_string(),
         };
-        let actual = if matched == 0 {
-            "none".to_owned()
-        } else {
-            matched.to_string()
-        };
-        if let Some(fields) = nodes
-            .iter()
-            .map(required_fields)
-            .collect::<Option<Vec<_>>>()
-        {
-            let message = format!(
-                "must have {how_many} of {}, but has {actual}",
-                spelling::short_list(fields)
-            );
+        let fields: Option<Vec<_>> = nodes.iter().map(required_fields).collect();
+        if let Some(fields) = fields.map(short_list) {
+            let message = format!("must have {how_many} one of {fields}, but has {actual}");
             self.findings.error(Cause::Alternatives, at, message);
             return;
         }
-        let reasons = failures.iter().zip(1..).map(|(failure, number)| {
-            match FieldPath::from(Below(at, failure.path())) {
-                path if path.is_empty() => format!("({number}) {}", failure.message()),
-                path => format!("({number}) {path} {}", failure.message()),
-            }
-        });
-        let help = (matched == 0 && !self.findings.is_full())
-            .then(|| format!("why each fails: {}", spelling::short_list(reasons)));
+        let count = nodes.len();
         let message = format!(
-            "must match {how_many} of the schema's {} alternatives, but matches {actual}",
-            nodes.len()
+            "must match {how_many} one of the schema's {count} alternatives, but matches {actual}"
         );
-        self.findings
-            .error(Cause::Alternatives, at, message)
-            .maybe_help(help);
+        let has_room = !self.findings.is_full();
+        let finding = self.findings.error(Cause::Alternatives, at, message);
+        if matched == 0 && has_room {
+            finding.set_help(explain_failures(&failures, &at.into()));
+        }
     }
 
-    fn try_node(&mut self, value: &Value, node: &Node, at: Place<'_>) -> Trial {
+    fn try_node(&mut self, value: &Value, node: &Node, at: Location<'_>) -> Trial {
         let mut findings = self.findings.scratch();
-        let mut trial = Checker {
-            findings: &mut findings,
-            in_doubt: false,
-        };
+        let mut trial = Checker::new(&mut findings);
         // Most failures here are never shown, so they do not pay for the path above.
         trial.visit(value, None, node, at.rerooted());
         let in_doubt = trial.in_doubt;
         if let Some(failure) = findings.errors().iter().min() {
-            return Trial::Fails(failure.clone());
-        }
-        if self.findings.take_unchecked(findings, at) || in_doubt {
+            Trial::Fails(failure.clone())
+        } else if self.findings.take_unchecked(findings, at) || in_doubt {
             Trial::InDoubt
         } else {
             Trial::Matches
@@ -334,15 +284,19 @@ impl Checker<'_> {
     }
 }
 
+fn explain_failures(failures: &[Finding], at: &FieldPath) -> String {
+    let reasons = failures.iter().zip(1..).map(|(failure, number)| {
+        let path = at.join_all(failure.path());
+        let space = if path.is_empty() { "" } else { " " };
+        format!("({number}) {path}{space}{}", failure.message())
+    });
+    format!("why each fails: {}", short_list(reasons))
+}
+
 /// The fields that an alternative requires, if that is all that it does to a mapping.
 fn required_fields(node: &Node) -> Option<String> {
-    let only_requires =
-        !node.required.is_empty() && node.properties.is_empty() && node.alternatives.is_none();
-    only_requires.then(|| {
-        node.required
-            .iter()
-            .map(|name| format!("`{name}`"))
-            .collect::<Vec<_>>()
-            .join(" with ")
-    })
+    if node.required.is_empty() || !node.properties.is_empty() || node.alternatives.is_some() {
+        return None;
+    }
+    Some(format!("`{}`", node.required.join("` with `")))
 }

@@ -1,31 +1,21 @@
 //! Collects what the checks find.
 
 use std::collections::HashSet;
-use std::fmt;
+use std::fmt::Display;
 
-use crdsmith_schema::spelling;
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_schema::{FieldPath, Step, spelling};
 use serde_json::Value;
 
-use super::place::{Below, Place};
-use super::report::{Cause, Finding, HIDDEN, Report};
-use super::wording;
+use super::wording::{Wanted, quote, type_of};
+use super::{Cause, Finding, HIDDEN, Level, Location, Report};
 
 /// Each finding holds its whole path, so a long key above many errors would multiply. This is some 100,000 findings.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
-/// Fields that land in the wrong place, or that a tool adds. They are no piece of a secret value.
+/// Fields that land in the wrong place, or that a tool adds. They are never a piece of a secret value.
+#[rustfmt::skip]
 const FAMILIAR_KEYS: [&str; 10] = [
-    "annotations",
-    "data",
-    "labels",
-    "name",
-    "namespace",
-    "sops",
-    "spec",
-    "status",
-    "stringData",
-    "type",
+    "annotations", "data", "labels", "name", "namespace", "sops", "spec", "status", "stringData", "type",
 ];
 
 /// A report in the making.
@@ -37,65 +27,14 @@ pub(super) struct Findings {
     /// A line of a value that lost its indentation reads as a key.
     pub(super) show_unknown_keys: bool,
     /// The paths whose last key no finding may show.
-    hidden: HashSet<Vec<Step>>,
-}
-
-/// A finding that was just added.
-pub(super) struct Added<'a>(&'a mut Finding);
-
-impl Added<'_> {
-    pub(super) fn help(self, help: impl Into<String>) {
-        self.0.help = Some(help.into());
-    }
-
-    pub(super) fn maybe_help(self, help: Option<String>) {
-        self.0.help = help;
-    }
-}
-
-fn add<'a>(
-    to: &'a mut Vec<Finding>,
-    room: &mut usize,
-    cause: Cause,
-    at: impl Into<FieldPath>,
-    message: String,
-) -> Added<'a> {
-    if *room == 0 {
-        // It still counts, and all of its like become one in the report.
-        let message = "there are more findings than can be listed".to_owned();
-        return Added(to.push_mut(Finding::new(FieldPath::default(), Cause::Size, message)));
-    }
-    let path = at.into();
-    let step_bytes = |step: &Step| {
-        size_of::<Step>()
-            + if let Step::Key(key) = step {
-                key.len()
-            } else {
-                0
-            }
-    };
-    *room = room.saturating_sub(message.len() + path.steps().iter().map(step_bytes).sum::<usize>());
-    Added(to.push_mut(Finding::new(path, cause, message)))
-}
-
-fn mask(finding: &mut Finding, hidden: &HashSet<Vec<Step>>) {
-    let steps = finding.path.steps();
-    if let Some(depth) = (0..steps.len()).find(|&last| hidden.contains(&steps[..=last])) {
-        let masked = steps
-            .iter()
-            .take(depth)
-            .cloned()
-            .chain([HIDDEN.into()])
-            .collect();
-        finding.written_path = Some(std::mem::replace(&mut finding.path, masked));
-    }
+    hidden: HashSet<FieldPath>,
 }
 
 impl Findings {
     pub(super) fn new(show_values: bool) -> Self {
         Self {
             report: Report::default(),
-            room: MOST_BYTES,
+            room: MAX_BYTES,
             show_values,
             show_unknown_keys: true,
             hidden: HashSet::new(),
@@ -116,8 +55,21 @@ impl Findings {
         self.room == 0
     }
 
+    /// The path of a location, unless no finding could show it any more.
+    pub(super) fn path_of(&self, at: Location<'_>) -> FieldPath {
+        if self.is_full() {
+            FieldPath::default()
+        } else {
+            at.into()
+        }
+    }
+
     pub(super) fn errors(&self) -> &[Finding] {
         &self.report.errors
+    }
+
+    pub(super) fn errors_mut(&mut self) -> &mut [Finding] {
+        &mut self.report.errors
     }
 
     pub(super) fn error(
@@ -125,29 +77,17 @@ impl Findings {
         cause: Cause,
         at: impl Into<FieldPath>,
         message: impl Into<String>,
-    ) -> Added<'_> {
-        add(
-            &mut self.report.errors,
-            &mut self.room,
-            cause,
-            at,
-            message.into(),
-        )
+    ) -> &mut Finding {
+        self.add(Level::Error, cause, at, message.into())
     }
 
     pub(super) fn warning(
         &mut self,
         cause: Cause,
-        at: impl Into<FieldPath>,
+        at: Location<'_>,
         message: impl Into<String>,
-    ) -> Added<'_> {
-        add(
-            &mut self.report.warnings,
-            &mut self.room,
-            cause,
-            at,
-            message.into(),
-        )
+    ) -> &mut Finding {
+        self.add(Level::Warning, cause, at, message.into())
     }
 
     pub(super) fn unchecked(
@@ -155,29 +95,37 @@ impl Findings {
         cause: Cause,
         at: impl Into<FieldPath>,
         message: impl Into<String>,
-    ) -> Added<'_> {
-        add(
-            &mut self.report.unchecked,
-            &mut self.room,
-            cause,
-            at,
-            message.into(),
-        )
+    ) -> &mut Finding {
+        self.add(Level::Unchecked, cause, at, message.into())
+    }
+
+    fn add(
+        &mut self,
+        level: Level,
+        cause: Cause,
+        at: impl Into<FieldPath>,
+        message: String,
+    ) -> &mut Finding {
+        let finding = if self.is_full() {
+            // It still counts, and the report merges all of these into one.
+            let message = "there are more findings than can be listed";
+            Finding::new(FieldPath::default(), Cause::Size, message)
+        } else {
+            let path = at.into();
+            let keys: usize = path.iter().filter_map(Step::key).map(str::len).sum();
+            let bytes = message.len() + size_of_val(path.steps()) + keys;
+            self.room = self.room.saturating_sub(bytes);
+            Finding::new(path, cause, message)
+        };
+        self.report.at_level(level).push_mut(finding)
     }
 
     /// Takes over what a trial of the value `at` could not check, and tells whether there was any.
-    pub(super) fn take_unchecked(&mut self, trial: Self, at: Place<'_>) -> bool {
+    pub(super) fn take_unchecked(&mut self, trial: Self, at: Location<'_>) -> bool {
         let any = !trial.report.unchecked.is_empty();
-        for Finding {
-            path,
-            cause,
-            message,
-            help,
-            ..
-        } in trial.report.unchecked
-        {
-            self.unchecked(cause, Below(at, &path), message)
-                .maybe_help(help);
+        for finding in trial.report.unchecked {
+            let path = self.path_of(at).join_all(&finding.path);
+            self.unchecked(finding.cause, path, finding.message).help = finding.help;
         }
         any
     }
@@ -185,8 +133,7 @@ impl Findings {
     /// Turns the errors after the first `kept` into warnings, as the server does for a value that has not changed.
     pub(super) fn forgive(&mut self, kept: usize) {
         for mut finding in self.report.errors.split_off(kept) {
-            finding.help =
-                Some("the server lets this pass only while the value stays as it is".to_owned());
+            finding.set_help("the server lets this pass only while the value stays as it is");
             self.report.warnings.push(finding);
         }
     }
@@ -195,65 +142,88 @@ impl Findings {
     pub(super) fn must(
         &mut self,
         cause: Cause,
-        at: Place<'_>,
-        demand: impl fmt::Display,
+        at: Location<'_>,
+        demand: impl Display,
         actual: &Value,
-    ) -> Added<'_> {
-        let message = match self.show_values {
-            true => format!("must {demand}, but is {}", wording::quote(actual)),
-            false => format!("must {demand}"),
-        };
+    ) -> &mut Finding {
+        let mut message = format!("must {demand}");
+        if self.show_values {
+            message += &format!(", but is {}", quote(actual));
+        }
         self.error(cause, at, message)
     }
 
-    pub(super) fn missing(&mut self, at: Place<'_>) {
-        self.error(Cause::Required, at, "is required, but missing");
+    pub(super) fn missing(&mut self, at: Location<'_>) -> &mut Finding {
+        self.error(Cause::Required, at, "is required, but missing")
     }
 
-    pub(super) fn wrong_type(&mut self, at: Place<'_>, value: &Value, wanted: &str) {
-        let help = wording::type_help(value, wanted, self.show_values);
-        self.error(
-            Cause::Type,
-            at,
-            format!("must be {wanted}, but is {}", wording::type_of(value)),
-        )
-        .maybe_help(help);
+    pub(super) fn wrong_type(&mut self, at: Location<'_>, value: &Value, wanted: Wanted) {
+        let message = format!("must be {}, but is {}", wanted.words(), type_of(value));
+        let help = wanted.help(value, self.show_values);
+        self.error(Cause::Type, at, message).help = help.map(str::to_owned);
+    }
+
+    /// The text of a required string. It reports any other value but a reference.
+    pub(super) fn require_text<'a>(
+        &mut self,
+        value: &'a Value,
+        at: Location<'_>,
+    ) -> Option<&'a str> {
+        if at.is_unresolved() {
+            return None;
+        }
+        match value {
+            Value::String(text) if !text.is_empty() => return Some(text),
+            Value::String(_) | Value::Null => {
+                self.missing(at);
+            }
+            _ => self.wrong_type(at, value, Wanted::STRING),
+        }
+        None
     }
 
     pub(super) fn unknown_field<'a>(
         &mut self,
-        at: Place<'_>,
+        at: Location<'_>,
         name: &str,
         known: impl Iterator<Item = &'a str> + Clone,
     ) {
-        let is_familiar =
-            || FAMILIAR_KEYS.contains(&name) || spelling::nearest(name, known.clone()).is_some();
-        if !self.show_unknown_keys && !self.is_full() && !is_familiar() {
+        let may_be_secret = !self.show_unknown_keys
+            && !self.is_full()
+            && !FAMILIAR_KEYS.contains(&name)
+            && spelling::nearest(name, known.clone()).is_none();
+        if may_be_secret {
             self.hide_key(at);
         }
-        self.error(Cause::UnknownField, at, "unknown field")
-            .maybe_help(spelling::field_help(name, known));
+        let help = spelling::field_help(name, known);
+        self.error(Cause::UnknownField, at, "unknown field").help = help;
     }
 
     /// Keeps a key out of the paths of all findings, earlier ones too.
-    pub(super) fn hide_key(&mut self, at: Place<'_>) {
-        self.hidden.insert(FieldPath::from(at).steps().to_vec());
+    pub(super) fn hide_key(&mut self, at: Location<'_>) {
+        self.hidden.insert(at.into());
     }
 
     pub(super) fn into_report(mut self) -> Report {
-        for findings in [
-            &mut self.report.errors,
-            &mut self.report.warnings,
-            &mut self.report.unchecked,
-        ] {
+        for level in [Level::Error, Level::Unchecked, Level::Warning] {
+            let findings = self.report.at_level(level);
             if !self.hidden.is_empty() {
-                findings
-                    .iter_mut()
-                    .for_each(|finding| mask(finding, &self.hidden));
+                for finding in findings.iter_mut() {
+                    mask(finding, &self.hidden);
+                }
             }
             findings.sort();
             findings.dedup();
         }
         self.report
+    }
+}
+
+/// Cuts the finding's path at its first hidden key.
+fn mask(finding: &mut Finding, hidden: &HashSet<FieldPath>) {
+    let steps = finding.path.steps();
+    if let Some(depth) = (0..steps.len()).find(|&last| hidden.contains(&steps[..=last])) {
+        let masked = FieldPath::from(&steps[..depth]).join(HIDDEN);
+        finding.written_path = Some(std::mem::replace(&mut finding.path, masked));
     }
 }

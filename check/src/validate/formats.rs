@@ -25,28 +25,19 @@ macro_rules! is_match {
 
 impl StringFormat {
     pub(super) fn named(name: &str) -> Option<Self> {
+        #[rustfmt::skip]
         let (words, accepts): (_, fn(&str) -> bool) = match name.replace('-', "").as_str() {
-            "bsonobjectid" => ("24 hexadecimal digits", |text| {
-                text.len() == 24 && is_hex(text)
-            }),
+            "bsonobjectid" => ("24 hexadecimal digits", |text| text.len() == 24 && is_hex(text)),
             "byte" => ("base64, with padding", |text| Format::Byte.accepts(text)),
             "cidr" => ("a CIDR such as 10.0.0.0/8", is_cidr),
             "creditcard" => ("a credit card number", is_card_number),
-            "date" => ("a date such as 2030-01-31", |text| {
-                Format::Date.accepts(text)
-            }),
-            "datetime" => ("a time such as 2030-01-31T12:00:00Z", |text| {
-                Format::DateTime.accepts(text)
-            }),
-            "duration" => ("a duration such as 1h30m", |text| {
-                Format::Duration.accepts(text)
-            }),
+            "date" => ("a date such as 2030-01-31", |text| Format::Date.accepts(text)),
+            "datetime" => ("a time such as 2030-01-31T12:00:00Z", |text| Format::DateTime.accepts(text)),
+            "duration" => ("a duration such as 1h30m", |text| Format::Duration.accepts(text)),
             "email" => ("an email address", is_email),
             "hexcolor" => ("a colour such as #00ff00", is_hex_colour),
             "hostname" => ("a host name such as example.com", is_hostname),
-            "ipv4" => ("an IPv4 address", |text| {
-                text.contains('.') && lenient_ip(text).is_some()
-            }),
+            "ipv4" => ("an IPv4 address", |text| text.contains('.') && lenient_ip(text).is_some()),
             "ipv6" => ("an IPv6 address", |text| text.parse::<Ipv6Addr>().is_ok()),
             "isbn" => ("an ISBN", |text| is_isbn10(text) || is_isbn13(text)),
             "isbn10" => ("an ISBN-10", is_isbn10),
@@ -54,9 +45,7 @@ impl StringFormat {
             "mac" => ("a MAC address", is_mac),
             "password" => ("a string", |_| true),
             "rgbcolor" => ("a colour such as rgb(0,255,0)", is_rgb_colour),
-            "ssn" => ("a social security number", |text| {
-                is_match!(text, r"\d{3}[- ]\d\d[- ]\d{4}")
-            }),
+            "ssn" => ("a social security number", |text| is_match!(text, r"\d{3}[- ]\d\d[- ]\d{4}")),
             "uri" => ("an absolute URI or path", |text| Format::Uri.accepts(text)),
             "uuid" => ("a UUID", |text| Format::Uuid.accepts(text)),
             "uuid3" => ("a version 3 UUID", |text| is_uuid(text, b'3')),
@@ -70,12 +59,8 @@ impl StringFormat {
 
 /// RFC 3339 as Go's own types read it, which is stricter than `format: date-time`.
 pub(super) fn is_go_time(text: &str) -> bool {
-    is_match!(
-        text,
-        r"\d{4}-\d\d-\d\dT([01]?\d|2[0-3])(:[0-5]\d){2}([.,]\d+)?(Z|[-+]([01]\d|2[0-4]):([0-5]\d|60))"
-    ) && text
-        .get(..10)
-        .is_some_and(|date| Format::Date.accepts(date))
+    const TIME: &str = r"\d{4}-\d\d-\d\dT([01]?\d|2[0-3])(:[0-5]\d){2}([.,]\d+)?(Z|[-+]([01]\d|2[0-4]):([0-5]\d|60))";
+    is_match!(text, TIME) && Format::Date.accepts(text.get(..10).unwrap_or_default())
 }
 
 pub(super) fn is_go_micro_time(text: &str) -> bool {
@@ -98,40 +83,27 @@ fn is_hex_colour(text: &str) -> bool {
 }
 
 fn is_rgb_colour(text: &str) -> bool {
-    let Some(inner) = text
-        .strip_prefix("rgb(")
-        .and_then(|rest| rest.strip_suffix(')'))
-    else {
-        return false;
-    };
-    let is_channel = |text: &str| {
-        text.parse::<u8>()
-            .is_ok_and(|level| level.to_string() == text)
-    };
-    inner.split(',').count() == 3
-        && inner
-            .split(',')
-            .all(|channel| is_channel(channel.trim_ascii()))
+    const LEVEL: &str = r"\s*(\d|[1-9]\d|1\d\d|2[0-4]\d|25[0-5])\s*";
+    is_match!(text, format!(r"rgb\({LEVEL},{LEVEL},{LEVEL}\)"))
 }
 
 fn is_uuid(text: &str, version: u8) -> bool {
     let digits = text.replace('-', "").into_bytes();
+    let has_variant = digits
+        .get(16)
+        .is_some_and(|digit| b"89abAB".contains(digit));
     Format::Uuid.accepts(text)
         && digits.get(12) == Some(&version)
-        && (version == b'3'
-            || digits
-                .get(16)
-                .is_some_and(|variant| b"89abAB".contains(variant)))
+        && (version == b'3' || has_variant)
 }
 
 fn is_mac(text: &str) -> bool {
-    [(':', 2), ('-', 2), ('.', 4)]
-        .into_iter()
-        .any(|(separator, width)| {
-            text.split(separator)
-                .all(|group| group.len() == width && is_hex(group))
-                && matches!(text.split(separator).count() * width, 12 | 16 | 40)
-        })
+    let forms = [(':', 2), ('-', 2), ('.', 4)];
+    forms.into_iter().any(|(separator, width)| {
+        let mut groups = text.split(separator);
+        matches!(groups.clone().count() * width, 12 | 16 | 40)
+            && groups.all(|group| group.len() == width && is_hex(group))
+    })
 }
 
 /// A name with no dot may have a dash only in second place. Any other ends in two or more letters.
@@ -157,15 +129,13 @@ fn lenient_ip(text: &str) -> Option<IpAddr> {
 }
 
 fn is_cidr(text: &str) -> bool {
-    text.split_once('/').is_some_and(|(address, bits)| {
-        let most = lenient_ip(address).map(|address| if address.is_ipv4() { 32 } else { 128 });
-        !bits.starts_with('+')
-            && bits
-                .parse::<u8>()
-                .ok()
-                .zip(most)
-                .is_some_and(|(bits, most)| bits <= most)
-    })
+    let (address, bits) = text.split_once('/').unwrap_or_default();
+    let max_bits = match lenient_ip(address) {
+        Some(IpAddr::V4(_)) => 32,
+        Some(IpAddr::V6(_)) => 128,
+        None => return false,
+    };
+    !bits.starts_with('+') && bits.parse().is_ok_and(|bits: u8| bits <= max_bits)
 }
 
 /// Go also refuses a display name that starts with an RFC 2047 word in a character set that it lacks.
@@ -191,14 +161,13 @@ fn mailbox_pattern() -> String {
     format!("{mailbox}|{blank}{phrase}:{mailbox};{gap}")
 }
 
-fn digit_values(digits: &str) -> impl DoubleEndedIterator<Item = usize> {
-    digits.bytes().map(|digit| {
-        if digit == b'X' {
-            10
-        } else {
-            usize::from(digit - b'0')
-        }
-    })
+/// Each digit times its weight. An `X` counts as ten.
+fn weighted(
+    digits: impl Iterator<Item = u8>,
+    weights: impl Iterator<Item = u32>,
+) -> impl Iterator<Item = u32> {
+    let values = digits.map(|digit| char::from(digit).to_digit(10).unwrap_or(10));
+    values.zip(weights).map(|(value, weight)| value * weight)
 }
 
 fn isbn_digits(text: &str) -> String {
@@ -207,45 +176,26 @@ fn isbn_digits(text: &str) -> String {
 
 fn is_isbn10(text: &str) -> bool {
     let digits = isbn_digits(text);
-    is_match!(&digits, r"\d{9}[\dX]")
-        && digit_values(&digits)
-            .zip(1..)
-            .map(|(digit, weight)| digit * weight)
-            .sum::<usize>()
-            % 11
-            == 0
+    is_match!(&digits, r"\d{9}[\dX]") && weighted(digits.bytes(), 1..).sum::<u32>() % 11 == 0
 }
 
 fn is_isbn13(text: &str) -> bool {
     let digits = isbn_digits(text);
     let weights = [1, 3].into_iter().cycle();
-    is_match!(&digits, r"\d{13}")
-        && digit_values(&digits)
-            .zip(weights)
-            .map(|(digit, weight)| digit * weight)
-            .sum::<usize>()
-            % 10
-            == 0
+    is_match!(&digits, r"\d{13}") && weighted(digits.bytes(), weights).sum::<u32>() % 10 == 0
 }
 
 /// A known issuer's prefix and length, and Luhn's check digit. All but the digits is ignored.
 fn is_card_number(text: &str) -> bool {
     let digits = text.replace(|c: char| !c.is_ascii_digit(), "");
-    let prefixes = match digits.len() {
-        13 => "4",
-        14 => "300 301 302 303 304 305 36 38",
-        15 => "34 37 1800 2131",
-        16 => "35 4 51 52 53 54 55 6011 65",
+    let prefixes: &[&str] = match digits.len() {
+        13 => &["4"],
+        14 => &["300", "301", "302", "303", "304", "305", "36", "38"],
+        15 => &["34", "37", "1800", "2131"],
+        16 => &["35", "4", "51", "52", "53", "54", "55", "6011", "65"],
         _ => return false,
     };
-    let products = digit_values(&digits)
-        .rev()
-        .zip([1, 2].into_iter().cycle())
-        .map(|(digit, weight)| digit * weight);
-    prefixes.split(' ').any(|prefix| digits.starts_with(prefix))
-        && products
-            .map(|product| product / 10 + product % 10)
-            .sum::<usize>()
-            % 10
-            == 0
+    let products = weighted(digits.bytes().rev(), [1, 2].into_iter().cycle());
+    let sum: u32 = products.map(|product| product / 10 + product % 10).sum();
+    prefixes.iter().any(|prefix| digits.starts_with(prefix)) && sum.is_multiple_of(10)
 }

@@ -1,29 +1,28 @@
 //! The `metadata` of objects and of embedded resources.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
 use std::sync::LazyLock;
 
 use crdsmith_cel::Format;
-use crdsmith_schema::{Definitions, Schema};
+use crdsmith_schema::Schema;
+use crdsmith_schema::json::{entries, items, text};
 use serde_json::{Value, json};
 
-use super::findings::Findings;
-use super::place::Place;
-use super::report::Cause;
-use super::typed;
+use super::validator::Request;
+use super::{Cause, Findings, Location, decode};
 
-const MOST_ANNOTATION_BYTES: usize = 256 << 10;
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+const API_VERSION_FORM: &str = "be VERSION or GROUP/VERSION";
 
 /// The server cuts `generateName` to this, and adds five random characters such as these.
 const LONGEST_PREFIX: usize = 58;
 const GENERATED_SUFFIX: &str = "x7k2p";
 
 pub(super) static OBJECT_META: LazyLock<Schema> = LazyLock::new(|| {
-    let (text, integer, flag) = (
-        json!({"type": "string"}),
-        json!({"type": "integer"}),
-        json!({"type": "boolean"}),
-    );
+    let text = json!({"type": "string"});
+    let integer = json!({"type": "integer"});
+    let flag = json!({"type": "boolean"});
     let time = json!({"type": "string", "format": "date-time"});
     let map = json!({"type": "object", "additionalProperties": text});
     let list_of =
@@ -69,11 +68,7 @@ impl NameRule {
             Self::PathSegment if !is_prefix && matches!(name, "." | "..") => {
                 return vec!["must not be '.' or '..'".to_owned()];
             }
-            Self::IpAddress
-                if !name
-                    .parse::<IpAddr>()
-                    .is_ok_and(|address| address.to_string() == name) =>
-            {
+            Self::IpAddress if !is_canonical_ip(name) => {
                 return vec!["must be an IP address in its canonical form".to_owned()];
             }
             Self::PathSegment | Self::IpAddress => return Vec::new(),
@@ -82,347 +77,237 @@ impl NameRule {
     }
 }
 
+fn is_canonical_ip(name: &str) -> bool {
+    name.parse()
+        .is_ok_and(|address: IpAddr| address.to_string() == name)
+}
+
 /// Checks the fields and their types, and leaves the value as it comes back out of Go's `ObjectMeta`.
-pub(super) fn decode(metadata: &mut Value, at: Place<'_>, findings: &mut Findings) {
-    static NO_DEFINITIONS: LazyLock<Definitions> = LazyLock::new(Definitions::default);
-    typed::check(metadata, &OBJECT_META, &NO_DEFINITIONS, at, findings);
+pub(super) fn decode(metadata: &mut Value, at: Location<'_>, findings: &mut Findings) {
+    decode::check(metadata, &OBJECT_META, at, findings);
     if metadata.is_null() {
         *metadata = json!({});
     }
     let Some(fields) = metadata.as_object_mut() else {
         return;
     };
-    fields.retain(|name, value| match value {
-        _ if at.key(name).is_hole() => {
+    fields.retain(|name, value| {
+        if at.key(name).is_unresolved() {
             *value = false.into();
-            true
         }
-        Value::Null => false,
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(entries) => {
-            entries
-                .values_mut()
-                .filter(|entry| entry.is_null())
-                .for_each(|entry| *entry = "".into());
-            !entries.is_empty()
+        match value {
+            Value::Null => false,
+            Value::String(text) => !text.is_empty(),
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(entries) => {
+                for entry in entries.values_mut().filter(|entry| entry.is_null()) {
+                    *entry = "".into();
+                }
+                !entries.is_empty()
+            }
+            _ => true,
         }
-        _ => true,
     });
 }
 
 /// A name that the server could make up for an object that has none.
 pub(super) fn generated_name(metadata: &Value) -> Option<String> {
-    let prefix = text(metadata, "generateName")
-        .filter(|_| metadata["name"].is_null() || metadata["name"] == "")?;
-    Some(format!(
-        "{}{GENERATED_SUFFIX}",
-        prefix.get(..prefix.floor_char_boundary(LONGEST_PREFIX))?
-    ))
+    let prefix = non_empty(&metadata["generateName"])?;
+    let prefix = &prefix[..prefix.floor_char_boundary(LONGEST_PREFIX)];
+    is_blank(&metadata["name"], Location::ROOT).then(|| format!("{prefix}{GENERATED_SUFFIX}"))
 }
 
-fn text<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
-    value.get(key)?.as_str().filter(|text| !text.is_empty())
+fn non_empty(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
 }
 
 /// Whether Go would read the empty string here. A value of the wrong type has been reported already.
-fn is_blank(value: &Value, at: Place<'_>) -> bool {
-    !at.is_hole() && (value.is_null() || value == "")
+fn is_blank(value: &Value, at: Location<'_>) -> bool {
+    !at.is_unresolved() && (value.is_null() || value == "")
 }
 
-fn items(list: &Value) -> impl Iterator<Item = (usize, &Value)> + Clone {
-    list.as_array().into_iter().flatten().enumerate()
-}
-
-fn report(findings: &mut Findings, at: Place<'_>, what: &str, problems: Vec<String>) {
+fn report(findings: &mut Findings, at: Location<'_>, what: &str, problems: Vec<String>) {
     if !problems.is_empty() {
-        findings.error(
-            Cause::Metadata,
-            at,
-            format!("is not a valid {what}: {}", problems.join("; ")),
-        );
+        let message = format!("is not a valid {what}: {}", problems.join("; "));
+        findings.error(Cause::Metadata, at, message);
     }
 }
 
-pub(super) fn check_root(
-    object: &Value,
-    old: Option<&Value>,
-    rule: NameRule,
-    namespaced: bool,
-    root: Place<'_>,
-    findings: &mut Findings,
-) {
-    let (metadata, at) = (&object["metadata"], root.key("metadata"));
+pub(super) fn check_root(request: Request<'_>, rule: NameRule, findings: &mut Findings) {
+    let (metadata, at) = (&request.object["metadata"], request.root.key("metadata"));
     if !metadata.is_object() && !metadata.is_null() {
         return;
     }
-    // A stored object keeps its name, whatever the rule for new ones.
-    check_names(
-        metadata,
-        if old.is_some() {
-            NameRule::PathSegment
-        } else {
-            rule
-        },
-        at,
-        findings,
-    );
-    if ["name", "generateName"]
-        .into_iter()
-        .all(|key| is_blank(&metadata[key], at.key(key)))
-    {
-        findings
-            .error(Cause::Required, at.key("name"), "is required, but missing")
-            .help("add `name` or `generateName`");
+    if let Some(old) = request.old {
+        // A stored object keeps its name, whatever the rule for new ones.
+        check_names(metadata, NameRule::PathSegment, at, findings);
+        check_update(metadata, &old["metadata"], at, findings);
+    } else {
+        check_names(metadata, rule, at, findings);
     }
-    // The server clears the namespace of an object that is in none.
-    if namespaced {
+    if is_blank(&metadata["name"], at.key("name"))
+        && is_blank(&metadata["generateName"], at.key("generateName"))
+    {
+        let finding = findings.missing(at.key("name"));
+        finding.set_help("add `name` or `generateName`");
+    }
+    // The server clears the namespace of a cluster-scoped object.
+    if request.kind.namespaced {
         check_namespace(metadata, at, findings);
     }
-    check_shared(metadata, true, at, findings);
-    if let Some(old) = old {
-        check_update(metadata, &old["metadata"], at, findings);
-    }
+    check_labels_and_annotations(metadata, at, findings);
+    check_finalizers(metadata, at, findings);
+    check_owners(metadata, true, at, findings);
 }
 
-pub(super) fn check_embedded(object: &Value, at: Place<'_>, findings: &mut Findings) {
-    for key in ["apiVersion", "kind"] {
-        let (value, at) = (&object[key], at.key(key));
-        match value.as_str() {
-            _ if at.is_hole() => {}
-            _ if is_blank(value, at) => findings.missing(at),
-            Some(kind) if key == "kind" => {
-                report(
-                    findings,
-                    at,
-                    "kind",
-                    Format::Dns1035Label.problems(&kind.to_lowercase()),
-                );
-            }
-            Some(version) if version.matches('/').count() > 1 => {
-                findings.must(Cause::Metadata, at, "be VERSION or GROUP/VERSION", value);
-            }
-            Some(_) => {}
-            None => findings.wrong_type(at, value, "a string"),
-        }
+pub(super) fn check_embedded(object: &Value, at: Location<'_>, findings: &mut Findings) {
+    let (api_version, version_at) = (&object["apiVersion"], at.key("apiVersion"));
+    if let Some(text) = findings.require_text(api_version, version_at)
+        && text.matches('/').count() > 1
+    {
+        findings.must(Cause::Metadata, version_at, API_VERSION_FORM, api_version);
+    }
+    if let Some(kind) = findings.require_text(&object["kind"], at.key("kind")) {
+        let problems = Format::Dns1035Label.problems(&kind.to_lowercase());
+        report(findings, at.key("kind"), "kind", problems);
     }
     let (metadata, at) = (&object["metadata"], at.key("metadata"));
     check_names(metadata, NameRule::PathSegment, at, findings);
     check_namespace(metadata, at, findings);
-    check_shared(metadata, false, at, findings);
+    check_labels_and_annotations(metadata, at, findings);
+    check_finalizers(metadata, at, findings);
+    check_owners(metadata, false, at, findings);
+
     // At the root the server overwrites these itself.
-    if metadata["generation"]
-        .as_i64()
-        .is_some_and(i64::is_negative)
-    {
-        findings.must(
-            Cause::Metadata,
-            at.key("generation"),
-            "be at least 0",
-            &metadata["generation"],
-        );
+    let generation = &metadata["generation"];
+    if generation.as_i64().is_some_and(i64::is_negative) {
+        let at = at.key("generation");
+        findings.must(Cause::Metadata, at, "be at least 0", generation);
     }
     let at = at.key("managedFields");
-    for (index, entry) in
-        items(&metadata["managedFields"]).filter(|(index, _)| !at.index(*index).holds_hole())
-    {
-        let at = at.index(index);
-        if !matches!(text(entry, "operation"), Some("Apply" | "Update")) {
-            findings.error(
-                Cause::Metadata,
-                at.key("operation"),
-                "must be `Apply` or `Update`",
-            );
-        }
-        if text(entry, "fieldsType").is_some_and(|name| name != "FieldsV1") {
-            findings.error(Cause::Metadata, at.key("fieldsType"), "must be `FieldsV1`");
-        }
-        if text(entry, "manager")
-            .is_some_and(|name| name.len() > 128 || name.contains(char::is_control))
-        {
-            findings.error(
-                Cause::Metadata,
-                at.key("manager"),
-                "must be at most 128 bytes of printable text",
-            );
-        }
-        if text(entry, "subresource").is_some_and(|name| name.len() > 256) {
-            findings.error(
-                Cause::Metadata,
-                at.key("subresource"),
-                "must be at most 256 bytes",
-            );
+    for (index, entry) in items(&metadata["managedFields"]).iter().enumerate() {
+        if !at.index(index).holds_unresolved() {
+            check_managed_fields(entry, at.index(index), findings);
         }
     }
 }
 
-fn check_names(metadata: &Value, rule: NameRule, at: Place<'_>, findings: &mut Findings) {
-    if let Some(name) = text(metadata, "name") {
+fn check_managed_fields(entry: &Value, at: Location<'_>, findings: &mut Findings) {
+    let mut refuse = |key, message| {
+        findings.error(Cause::Metadata, at.key(key), message);
+    };
+    if !matches!(text(&entry["operation"]), "Apply" | "Update") {
+        refuse("operation", "must be `Apply` or `Update`");
+    }
+    if !matches!(text(&entry["fieldsType"]), "" | "FieldsV1") {
+        refuse("fieldsType", "must be `FieldsV1`");
+    }
+    let manager = text(&entry["manager"]);
+    if manager.len() > 128 || manager.contains(char::is_control) {
+        refuse("manager", "must be at most 128 bytes of printable text");
+    }
+    if text(&entry["subresource"]).len() > 256 {
+        refuse("subresource", "must be at most 256 bytes");
+    }
+}
+
+fn check_names(metadata: &Value, rule: NameRule, at: Location<'_>, findings: &mut Findings) {
+    if let Some(name) = non_empty(&metadata["name"]) {
         report(findings, at.key("name"), "name", rule.problems(name, false));
     }
-    if let Some(prefix) = text(metadata, "generateName") {
+    if let Some(prefix) = non_empty(&metadata["generateName"]) {
         let mut problems = rule.problems(prefix, true);
-        if let Some(name) =
-            generated_name(metadata).filter(|_| problems.is_empty() && !at.key("name").is_hole())
+        if problems.is_empty()
+            && !at.key("name").is_unresolved()
+            && let Some(name) = generated_name(metadata)
         {
             problems = rule.problems(&name, false);
         }
-        report(
-            findings,
-            at.key("generateName"),
-            "start of a name",
-            problems,
-        );
+        let at = at.key("generateName");
+        report(findings, at, "start of a name", problems);
     }
 }
 
-fn check_namespace(metadata: &Value, at: Place<'_>, findings: &mut Findings) {
-    if let Some(namespace) = text(metadata, "namespace") {
-        report(
-            findings,
-            at.key("namespace"),
-            "namespace",
-            Format::Dns1123Label.problems(namespace),
-        );
+fn check_namespace(metadata: &Value, at: Location<'_>, findings: &mut Findings) {
+    if let Some(namespace) = non_empty(&metadata["namespace"]) {
+        let problems = Format::Dns1123Label.problems(namespace);
+        report(findings, at.key("namespace"), "namespace", problems);
     }
-}
-
-fn check_shared(metadata: &Value, is_root: bool, at: Place<'_>, findings: &mut Findings) {
-    check_labels_and_annotations(metadata, at, findings);
-    check_finalizers(&metadata["finalizers"], at.key("finalizers"), findings);
-    check_owners(
-        &metadata["ownerReferences"],
-        is_root,
-        at.key("ownerReferences"),
-        findings,
-    );
 }
 
 pub(super) fn check_labels_and_annotations(
     metadata: &Value,
-    at: Place<'_>,
+    at: Location<'_>,
     findings: &mut Findings,
 ) {
     let (labels, annotations) = (at.key("labels"), at.key("annotations"));
-    for (key, value) in metadata["labels"].as_object().into_iter().flatten() {
-        report(
-            findings,
-            labels.key(key),
-            "label key",
-            Format::QualifiedName.problems(key),
-        );
-        report(
-            findings,
-            labels.key(key),
-            "label value",
-            Format::LabelValue.problems(value.as_str().unwrap_or_default()),
-        );
+    for (key, value) in entries(&metadata["labels"]) {
+        let problems = Format::QualifiedName.problems(key);
+        report(findings, labels.key(key), "label key", problems);
+        let problems = Format::LabelValue.problems(text(value));
+        report(findings, labels.key(key), "label value", problems);
     }
     let mut bytes = 0;
-    for (key, value) in metadata["annotations"].as_object().into_iter().flatten() {
-        report(
-            findings,
-            annotations.key(key),
-            "annotation key",
-            Format::QualifiedName.problems(&key.to_lowercase()),
-        );
-        bytes += key.len() + value.as_str().map_or(0, str::len);
+    for (key, value) in entries(&metadata["annotations"]) {
+        let problems = Format::QualifiedName.problems(&key.to_lowercase());
+        report(findings, annotations.key(key), "annotation key", problems);
+        bytes += key.len() + text(value).len();
     }
-    if bytes > MOST_ANNOTATION_BYTES {
-        findings.error(
-            Cause::Size,
-            annotations,
-            format!("must hold at most {MOST_ANNOTATION_BYTES} bytes in all"),
-        );
+    if bytes > MAX_ANNOTATION_BYTES {
+        let message = format!("must hold at most {MAX_ANNOTATION_BYTES} bytes in all");
+        findings.error(Cause::Size, annotations, message);
     }
 }
 
-fn check_finalizers(finalizers: &Value, at: Place<'_>, findings: &mut Findings) {
-    for (index, finalizer) in items(finalizers) {
-        if let Some(name) = finalizer
-            .as_str()
-            .or(is_blank(finalizer, at.index(index)).then_some(""))
-        {
-            report(
-                findings,
-                at.index(index),
-                "finalizer",
-                Format::QualifiedName.problems(name),
-            );
+fn check_finalizers(metadata: &Value, at: Location<'_>, findings: &mut Findings) {
+    let (finalizers, at) = (items(&metadata["finalizers"]), at.key("finalizers"));
+    for (index, finalizer) in finalizers.iter().enumerate() {
+        if finalizer.is_string() || is_blank(finalizer, at.index(index)) {
+            let problems = Format::QualifiedName.problems(text(finalizer));
+            report(findings, at.index(index), "finalizer", problems);
         }
     }
-    if ["orphan", "foregroundDeletion"]
-        .into_iter()
-        .all(|name| items(finalizers).any(|(_, listed)| listed == name))
-    {
-        findings.error(
-            Cause::Metadata,
-            at,
-            "must not hold both `orphan` and `foregroundDeletion`",
-        );
+    let has = |name: &str| finalizers.iter().any(|listed| listed == name);
+    if has("orphan") && has("foregroundDeletion") {
+        let message = "must not hold both `orphan` and `foregroundDeletion`";
+        findings.error(Cause::Metadata, at, message);
     }
 }
 
-pub(super) fn check_finalizer_domains(object: &Value, root: Place<'_>, findings: &mut Findings) {
-    let is_bare = |name: &str| {
-        !name.contains('/') && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
-    };
-    for (index, _) in items(&object["metadata"]["finalizers"])
-        .filter(|(_, name)| name.as_str().is_some_and(is_bare))
-    {
-        findings
-            .error(
-                Cause::Metadata,
-                root.key("metadata").key("finalizers").index(index),
-                "is not a standard finalizer",
-            )
-            .help("give it a domain, as in `example.com/cleanup`");
-    }
-}
-
-fn check_owners(owners: &Value, is_root: bool, at: Place<'_>, findings: &mut Findings) {
-    let mut controller: Option<(usize, &Value)> = None;
-    for (index, owner) in items(owners).filter(|(_, owner)| owner.is_object() || owner.is_null()) {
+fn check_owners(metadata: &Value, is_root: bool, at: Location<'_>, findings: &mut Findings) {
+    let at = at.key("ownerReferences");
+    let mut controller = None;
+    for (index, owner) in items(&metadata["ownerReferences"]).iter().enumerate() {
+        if !owner.is_object() && !owner.is_null() {
+            continue;
+        }
         let at = at.index(index);
-        for key in ["apiVersion", "kind", "name", "uid"]
-            .into_iter()
-            .filter(|key| is_blank(&owner[key], at.key(key)))
-        {
-            findings.missing(at.key(key));
-        }
-        match text(owner, "apiVersion") {
-            Some(version) if version.ends_with('/') || version.matches('/').count() > 1 => {
-                findings.must(
-                    Cause::Metadata,
-                    at.key("apiVersion"),
-                    "be VERSION or GROUP/VERSION",
-                    &owner["apiVersion"],
-                );
+        for key in ["apiVersion", "kind", "name", "uid"] {
+            if is_blank(&owner[key], at.key(key)) {
+                findings.missing(at.key(key));
             }
-            Some("v1" | "/v1") if owner["kind"] == "Event" => {
-                findings.error(Cause::Metadata, at, "an Event cannot be an owner");
-            }
-            _ => {}
         }
-        // At the root the server drops an exact repeat before it counts.
-        if owner["controller"] == true
-            && let (first, known) = *controller.get_or_insert((index, owner))
-            && first != index
-            && !(is_root && known == owner)
-        {
-            findings.error(
-                Cause::Metadata,
-                at.key("controller"),
-                format!("only one owner can be the controller, and item {first} is"),
-            );
+        let version = text(&owner["apiVersion"]);
+        if version.ends_with('/') || version.matches('/').count() > 1 {
+            let at = at.key("apiVersion");
+            findings.must(Cause::Metadata, at, API_VERSION_FORM, &owner["apiVersion"]);
+        } else if matches!(version, "v1" | "/v1") && owner["kind"] == "Event" {
+            findings.error(Cause::Metadata, at, "an Event cannot be an owner");
+        }
+        if owner["controller"] == true {
+            let (first, known) = *controller.get_or_insert((index, owner));
+            // At the root the server drops an exact repeat before it counts.
+            if first != index && !(is_root && known == owner) {
+                let message = format!("only one owner can be the controller, and item {first} is");
+                findings.error(Cause::Metadata, at.key("controller"), message);
+            }
         }
     }
 }
 
-fn check_update(new: &Value, old: &Value, at: Place<'_>, findings: &mut Findings) {
-    if text(new, "uid")
-        .zip(text(old, "uid"))
-        .is_some_and(|(new, old)| new != old)
+fn check_update(new: &Value, old: &Value, at: Location<'_>, findings: &mut Findings) {
+    if let (Some(new), Some(old)) = (non_empty(&new["uid"]), non_empty(&old["uid"]))
+        && new != old
     {
         findings.error(Cause::Metadata, at.key("uid"), "cannot be changed");
     }
@@ -432,15 +317,13 @@ fn check_update(new: &Value, old: &Value, at: Place<'_>, findings: &mut Findings
                 findings.error(Cause::Metadata, at.key(key), "cannot be set by an update");
             }
         }
-    } else {
-        let kept: std::collections::HashSet<&Value> =
-            items(&old["finalizers"]).map(|(_, name)| name).collect();
-        for (index, _) in items(&new["finalizers"]).filter(|(_, name)| !kept.contains(name)) {
-            findings.error(
-                Cause::Metadata,
-                at.key("finalizers").index(index),
-                "cannot be added while the object is being deleted",
-            );
+        return;
+    }
+    let kept: HashSet<&Value> = items(&old["finalizers"]).iter().collect();
+    for (index, name) in items(&new["finalizers"]).iter().enumerate() {
+        if !kept.contains(name) {
+            let message = "cannot be added while the object is being deleted";
+            findings.error(Cause::Metadata, at.key("finalizers").index(index), message);
         }
     }
 }

@@ -7,8 +7,10 @@ use crdsmith_cel::{self as cel, Dialect, Pattern, Program, Shape};
 use crdsmith_schema::{Additional, Kind, ListType, Rule, Schema, Type, Version};
 use serde_json::Value;
 
+use super::Location;
 use super::formats::StringFormat;
-use super::numbers::NumberBounds;
+use super::numbers::{NumberBounds, is_nearly_whole};
+use super::wording::Wanted;
 use crate::cel_schema::{bare_shape, with_elements};
 
 /// Source text and what it compiles to. Schemas repeat their patterns and rules, so nodes share these.
@@ -27,11 +29,8 @@ impl Lazy<Pattern> {
 
 impl Lazy<Program> {
     pub(super) fn get(&self) -> Result<&Program, &cel::Error> {
-        self.compiled
-            .get_or_init(|| {
-                Program::compile(&self.source, Dialect::Kubernetes, &["self", "oldSelf"])
-            })
-            .as_ref()
+        let compile = || Program::compile(&self.source, Dialect::Kubernetes, &["self", "oldSelf"]);
+        self.compiled.get_or_init(compile).as_ref()
     }
 }
 
@@ -41,12 +40,8 @@ pub(super) struct CompiledRule {
     pub(super) message: Option<Arc<Lazy<Program>>>,
 }
 
-/// The least and the most of a length or count.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Extent {
-    pub(super) min: Option<u64>,
-    pub(super) max: Option<u64>,
-}
+/// The minimum and the maximum of a length or count.
+pub(super) type Extent = (Option<u64>, Option<u64>);
 
 #[derive(Default)]
 pub(super) struct Alternatives {
@@ -58,8 +53,7 @@ pub(super) struct Alternatives {
 
 #[derive(Default)]
 pub(super) struct Node {
-    pub(super) value_type: Option<Type>,
-    pub(super) int_or_string: bool,
+    pub(super) wanted: Option<Wanted>,
     pub(super) nullable: bool,
     pub(super) default: Option<Value>,
     pub(super) enum_values: Vec<Value>,
@@ -116,24 +110,23 @@ impl Node {
     pub(super) fn of_resource(kind: &Kind, version: &Version) -> Option<Self> {
         let mut is_go_type = kind.built_in;
         version.schema.walk(&mut |schema| {
-            is_go_type |= schema
-                .reference
-                .as_ref()
-                .is_some_and(|name| !name.ends_with(".ObjectMeta"));
+            if let Some(name) = &schema.reference {
+                is_go_type |= !name.ends_with(".ObjectMeta");
+            }
         });
         (!is_go_type).then(|| Self::of_root(&version.schema))
     }
 
     pub(super) fn declared(&self, name: &str) -> Option<&Self> {
+        let properties = &self.properties;
         // Most names differ in length, which makes a scan of a few faster than a search.
-        let position = match self.properties.len() {
-            ..32 => self.properties.iter().position(|(known, _)| known == name),
-            _ => self
-                .properties
-                .binary_search_by(|(known, _)| known.as_str().cmp(name))
-                .ok(),
-        }?;
-        self.properties.get(position).map(|(_, node)| node)
+        let position = if properties.len() < 32 {
+            properties.iter().position(|(known, _)| known == name)
+        } else {
+            let found = properties.binary_search_by_key(&name, |(known, _)| known);
+            found.ok()
+        };
+        Some(&properties[position?].1)
     }
 
     /// The node of a property, or of a map's value.
@@ -145,59 +138,56 @@ impl Node {
         self.properties.iter().map(|(name, _)| name.as_str())
     }
 
-    /// The type that it asks for, in a message's words.
-    pub(super) fn wanted_type(&self) -> Option<&'static str> {
-        if self.int_or_string {
-            Some("an integer or a string")
-        } else {
-            self.value_type.map(type_in_words)
+    /// Calls `visit` on each field or item of `value` that has a node.
+    pub(super) fn for_each_child(
+        &self,
+        value: &Value,
+        at: Location<'_>,
+        mut visit: impl FnMut(&Value, &Self, Location<'_>),
+    ) {
+        match (value, &self.items) {
+            (Value::Object(fields), _) => {
+                for (name, value) in fields {
+                    if let Some(node) = self.field(name) {
+                        visit(value, node, at.key(name));
+                    }
+                }
+            }
+            (Value::Array(items), Some(node)) => {
+                for (index, item) in items.iter().enumerate() {
+                    visit(item, node, at.index(index));
+                }
+            }
+            _ => {}
         }
     }
 
     pub(super) fn has_type_of(&self, value: &Value) -> bool {
-        match self.value_type {
-            _ if self.int_or_string => value.is_string() || is_of_type(value, Type::Integer),
-            Some(wanted) => is_of_type(value, wanted),
-            None => true,
+        match self.wanted {
+            Some(Wanted::Type(Type::Boolean)) => value.is_boolean(),
+            Some(Wanted::Type(Type::Integer)) => is_integer(value),
+            Some(Wanted::Type(Type::Number)) => value.is_number(),
+            Some(Wanted::Type(Type::String)) => value.is_string(),
+            Some(Wanted::Type(Type::Array)) => value.is_array(),
+            Some(Wanted::Type(Type::Object)) => value.is_object(),
+            Some(Wanted::IntOrString) => value.is_string() || is_integer(value),
+            Some(Wanted::Quantity) | None => true,
         }
     }
 
     /// Whether CEL takes the type of its values from the values.
     pub(super) fn is_dynamic(&self) -> bool {
-        self.int_or_string || self.value_type.is_none()
+        !matches!(self.wanted, Some(Wanted::Type(_)))
     }
 
     fn children(&self) -> impl Iterator<Item = &Self> {
-        self.properties
-            .iter()
-            .map(|(_, node)| node)
-            .chain(self.items.as_deref())
-            .chain(self.map_values.as_deref())
+        let elements = self.items.iter().chain(&self.map_values).map(Box::as_ref);
+        self.properties.iter().map(|(_, node)| node).chain(elements)
     }
 }
 
-pub(super) fn type_in_words(value_type: Type) -> &'static str {
-    match value_type {
-        Type::Boolean => "a boolean",
-        Type::Integer => "an integer",
-        Type::Number => "a number",
-        Type::String => "a string",
-        Type::Array => "a list",
-        Type::Object => "a mapping",
-    }
-}
-
-fn is_of_type(value: &Value, wanted: Type) -> bool {
-    match wanted {
-        Type::Boolean => value.is_boolean(),
-        Type::Integer => {
-            value.is_i64() || value.as_f64().is_some_and(super::numbers::is_nearly_whole)
-        }
-        Type::Number => value.is_number(),
-        Type::String => value.is_string(),
-        Type::Array => value.is_array(),
-        Type::Object => value.is_object(),
-    }
+fn is_integer(value: &Value) -> bool {
+    value.is_i64() || value.as_f64().is_some_and(is_nearly_whole)
 }
 
 impl cel::Schema for Node {
@@ -278,26 +268,23 @@ impl<'a> Compiler<'a> {
         });
         Box::new(Node {
             rules: rules.collect(),
-            value_type: schema.value_type,
-            int_or_string: schema.int_or_string,
+            wanted: if schema.int_or_string {
+                Some(Wanted::IntOrString)
+            } else {
+                schema.value_type.map(Wanted::Type)
+            },
             nullable: schema.nullable,
             default: schema.default.clone(),
             enum_values: schema.enum_values.clone(),
             bounds: NumberBounds::of(schema),
-            length: Extent {
-                min: schema.min_length,
-                max: schema.max_length,
-            },
+            length: (schema.min_length, schema.max_length),
             pattern: schema
                 .pattern
                 .as_deref()
                 .map(|pattern| shared(&mut self.patterns, pattern)),
             format: schema.format.as_deref().and_then(StringFormat::named),
             shape: Some(bare_shape(schema, false)),
-            item_count: Extent {
-                min: schema.min_items,
-                max: schema.max_items,
-            },
+            item_count: (schema.min_items, schema.max_items),
             // The server refuses a CRD with `uniqueItems`, but a bare schema may have it.
             list_type: schema
                 .list_type
@@ -308,10 +295,7 @@ impl<'a> Compiler<'a> {
                 Some(Additional::Allowed(allowed)) => Some(allowed),
                 _ => None,
             },
-            field_count: Extent {
-                min: schema.min_properties,
-                max: schema.max_properties,
-            },
+            field_count: (schema.min_properties, schema.max_properties),
             preserves_unknown: schema.preserve_unknown_fields || schema.reference.is_some(),
             is_resource: schema.embedded_resource,
             withheld_rules: schema.withheld_rules,

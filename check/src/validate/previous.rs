@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crdsmith_schema::ListType;
 use serde_json::Value;
 
-use super::node::Node;
+use super::Node;
 
 /// The old items of a list, by their keys. Only the items of a map list can be paired.
 pub(super) struct OldItems<'a> {
@@ -16,16 +16,14 @@ pub(super) struct OldItems<'a> {
 impl<'a> OldItems<'a> {
     pub(super) fn new(list: &'a Node, old: Option<&'a Value>) -> Self {
         let keys = list.list_map_keys.as_slice();
-        let old = old
-            .and_then(Value::as_array)
-            .filter(|_| list.list_type == Some(ListType::Map));
-        // Of two with one key the first counts, so it goes in last.
-        let items = old.map(|old| {
-            old.iter()
-                .rev()
-                .filter_map(|item| Some((key_of(item, keys)?, item)))
-                .collect()
-        });
+        let mut items = None;
+        if let (Some(ListType::Map), Some(Value::Array(old))) = (list.list_type, old) {
+            let keyed = old
+                .iter()
+                .filter_map(|item| Some((key_of(item, keys)?, item)));
+            // Of two with one key the first counts, so it goes in last.
+            items = Some(keyed.rev().collect());
+        }
         Self { keys, items }
     }
 

@@ -93,6 +93,10 @@ pub enum Cause {
     UnsupportedSchema,
     /// Unchecked: the value is still a reference.
     Reference,
+    /// A CustomResourceDefinition is not one that the server would install.
+    Crd,
+    /// Unchecked: the object names no namespace, and could replace several stored ones.
+    AmbiguousOld,
 }
 
 impl fmt::Display for Cause {
@@ -118,6 +122,8 @@ impl fmt::Display for Cause {
             Self::UnknownFunction => "unknown-function",
             Self::UnsupportedSchema => "unsupported-schema",
             Self::Reference => "reference",
+            Self::Crd => "crd",
+            Self::AmbiguousOld => "ambiguous-old",
         })
     }
 }
@@ -149,6 +155,10 @@ impl Finding {
     #[must_use]
     pub fn with_help(self, help: Option<String>) -> Self {
         Self { help, ..self }
+    }
+
+    pub(super) fn set_help(&mut self, help: impl Into<String>) {
+        self.help = Some(help.into());
     }
 
     /// The value that it is about, which may be missing; empty for the whole object. It ends in `<hidden>` where a key
@@ -184,8 +194,10 @@ impl fmt::Display for Finding {
             write!(f, "{}: ", printable(&self.path.to_string()))?;
         }
         f.write_str(&printable(&self.message))?;
-        self.help()
-            .map_or(Ok(()), |help| write!(f, "\n  help: {}", printable(help)))
+        if let Some(help) = self.help() {
+            write!(f, "\n  help: {}", printable(help))?;
+        }
+        Ok(())
     }
 }
 
@@ -238,10 +250,12 @@ impl Report {
 
     /// Invalid if there is an error; otherwise unchecked if a check did not run; otherwise valid.
     pub fn outcome(&self) -> Outcome {
-        match (self.errors.is_empty(), self.unchecked.is_empty()) {
-            (false, _) => Outcome::Invalid,
-            (true, false) => Outcome::Unchecked,
-            (true, true) => Outcome::Valid,
+        if !self.errors.is_empty() {
+            Outcome::Invalid
+        } else if !self.unchecked.is_empty() {
+            Outcome::Unchecked
+        } else {
+            Outcome::Valid
         }
     }
 

@@ -7,12 +7,9 @@ use crdsmith_cel::{self as cel, Binding, Budget, ErrorKind, Program};
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
-use super::findings::Findings;
-use super::node::{CompiledRule, Node};
-use super::place::Place;
+use super::node::CompiledRule;
 use super::previous::{OldItems, is_unchanged};
-use super::report::Cause;
-use super::wording;
+use super::{Cause, Findings, Location, Node, wording};
 
 /// Past this the server falls back from `messageExpression` to `message`.
 const LONGEST_MESSAGE: usize = 5 << 10;
@@ -23,51 +20,52 @@ pub(super) fn check(
     value: &Value,
     old: Option<&Value>,
     node: &Node,
-    root: Place<'_>,
+    root: Location<'_>,
     findings: &mut Findings,
 ) {
     if !node.holds_rules {
         return;
     }
-    let structural = findings.errors().iter().filter(|error| {
-        matches!(
-            error.cause(),
-            Cause::UnknownField
-                | Cause::Required
-                | Cause::Type
-                | Cause::Enum
-                | Cause::Format
-                | Cause::Size
-        )
-    });
-    let broken = structural.map(|error| error.path().clone()).collect();
     let mut runner = Runner {
+        broken: structural_errors(findings),
         findings,
-        broken,
         budget: Some(Budget::default()),
         withheld: HashSet::new(),
-        lacking: 0,
+        withheld_rules: 0,
     };
     runner.visit(value, old, node, None, root);
-    if runner.lacking > 0 {
-        let message = format!(
-            "its schema lacks {} that would apply",
-            wording::count(runner.lacking, "CEL rule")
-        );
-        findings
-            .unchecked(Cause::WithheldRules, root, message)
-            .help("load the kind's own CRD, which has them");
+    if runner.withheld_rules > 0 {
+        let rules = wording::count(runner.withheld_rules, "CEL rule");
+        let message = format!("its schema lacks {rules} that would apply");
+        let finding = findings.unchecked(Cause::WithheldRules, root, message);
+        finding.set_help("load the kind's own CRD, which has them");
     }
+}
+
+fn structural_errors(findings: &Findings) -> HashSet<FieldPath> {
+    use Cause::{Enum, Format, Required, Size, Type, UnknownField};
+
+    let errors = findings.errors().iter();
+    errors
+        .filter(|error| {
+            matches!(
+                error.cause,
+                UnknownField | Required | Type | Enum | Format | Size
+            )
+        })
+        .map(|error| error.path.clone())
+        .collect()
 }
 
 struct Runner<'a> {
     findings: &'a mut Findings,
+    /// The paths of the errors that would stop the server from running rules.
     broken: HashSet<FieldPath>,
     /// `None` once it is spent.
     budget: Option<Budget>,
-    /// The nodes whose withheld rules are counted in `lacking`.
+    /// The nodes whose withheld rules are counted in `withheld_rules`.
     withheld: HashSet<*const Node>,
-    lacking: u64,
+    withheld_rules: u64,
 }
 
 /// A value and the one that it replaces.
@@ -79,10 +77,9 @@ struct Change<'a> {
 }
 
 impl Change<'_> {
-    fn is_none(&self) -> bool {
-        *self
-            .unchanged
-            .get_or_init(|| is_unchanged(self.new, self.old, self.node))
+    fn is_unchanged(&self) -> bool {
+        let compare = || is_unchanged(self.new, self.old, self.node);
+        *self.unchanged.get_or_init(compare)
     }
 }
 
@@ -94,74 +91,59 @@ struct Subject<'a> {
     node: &'a Node,
     /// The change of this value, or else of the nearest one around it that can be paired.
     change: Option<&'a Change<'a>>,
-    at: Place<'a>,
+    at: Location<'a>,
 }
+
+/// Says whether an unresolved reference with this node matters.
+type Matters = fn(Option<&Node>) -> bool;
 
 impl<'a> Subject<'a> {
     fn bindings(self, rule: &CompiledRule) -> impl Fn(&str) -> Option<Binding<'a>> {
-        let old = self.old.map(|old| Binding::typed(old, self.node));
-        let old = if rule.written.optional_old_self {
-            Some(Binding::optional(old))
-        } else {
-            old
-        };
-        move |name| {
-            if name == "self" {
-                Some(Binding::typed(self.value, self.node))
-            } else {
-                old
-            }
+        let mut old = self.old.map(|old| Binding::typed(old, self.node));
+        if rule.written.optional_old_self {
+            old = Some(Binding::optional(old));
+        }
+        move |name| match name {
+            "self" => Some(Binding::typed(self.value, self.node)),
+            _ => old,
         }
     }
 
-    /// Whether the program may read a reference for which `counts` holds.
-    fn reads_hole(&self, program: &Program, counts: fn(Option<&Node>) -> bool) -> bool {
-        let mut uses = self
-            .at
-            .holds_hole()
-            .then(|| program.references())
-            .into_iter()
-            .flatten();
-        uses.any(|used| {
-            used.variable == "self"
-                && finds_hole(self.value, Some(self.node), &used.path, self.at, counts)
-        })
+    /// Whether the program may read an unresolved reference that matters.
+    fn reads_unresolved(&self, program: &Program, matters: Matters) -> bool {
+        self.at.holds_unresolved()
+            && program.references().iter().any(|used| {
+                used.variable == "self"
+                    && finds_unresolved(self.value, Some(self.node), &used.path, self.at, matters)
+            })
     }
 }
 
 /// Whether there is such a reference on the way of `path`, or anywhere below its end.
-fn finds_hole(
+fn finds_unresolved(
     value: &Value,
     node: Option<&Node>,
     path: &[cel::Step],
-    at: Place<'_>,
-    counts: fn(Option<&Node>) -> bool,
+    at: Location<'_>,
+    matters: Matters,
 ) -> bool {
-    let (step, rest) = path
-        .split_first()
-        .map_or((None, path), |(step, rest)| (Some(step), rest));
+    if !at.holds_unresolved() {
+        return false;
+    }
+    if at.is_unresolved() {
+        return matters(node);
+    }
+    let (step, rest) = (path.first(), path.get(1..).unwrap_or_default());
     match value {
-        _ if !at.holds_hole() => false,
-        _ if at.is_hole() => counts(node),
         Value::Object(fields) => fields.iter().any(|(name, value)| {
-            !matches!(step, Some(cel::Step::Field(wanted)) if wanted != name)
-                && finds_hole(
-                    value,
-                    node.and_then(|node| node.field(name)),
-                    rest,
-                    at.key(name),
-                    counts,
-                )
+            let is_passed = matches!(step, Some(cel::Step::Field(wanted)) if wanted != name);
+            let node = node.and_then(|node| node.field(name));
+            !is_passed && finds_unresolved(value, node, rest, at.key(name), matters)
         }),
         Value::Array(items) => items.iter().enumerate().any(|(index, item)| {
-            !matches!(step, Some(cel::Step::Index(wanted)) if *wanted != index)
-                && finds_hole(
-                    item,
-                    node.and_then(|node| node.items.as_deref()),
-                    rest,
-                    at.index(index),
-                    counts,
-                )
+            let is_passed = matches!(step, Some(cel::Step::Index(wanted)) if *wanted != index);
+            let node = node.and_then(|node| node.items.as_deref());
+            !is_passed && finds_unresolved(item, node, rest, at.index(index), matters)
         }),
         _ => false,
     }
@@ -174,9 +156,9 @@ impl Runner<'_> {
         old: Option<&Value>,
         node: &Node,
         around: Option<&Change<'_>>,
-        at: Place<'_>,
+        at: Location<'_>,
     ) {
-        if !node.holds_rules || value.is_null() || at.is_hole() {
+        if !node.holds_rules || value.is_null() || at.is_unresolved() {
             return;
         }
         let own = old.map(|old| Change {
@@ -185,46 +167,39 @@ impl Runner<'_> {
             node,
             unchanged: OnceCell::new(),
         });
-        let change = own.as_ref().or(around).filter(|_| !at.is_root());
+        // A whole object never counts as unchanged.
+        let change = if at.is_root() {
+            None
+        } else {
+            own.as_ref().or(around)
+        };
         if node.withheld_rules > 0 && self.withheld.insert(node) {
-            self.lacking = self.lacking.saturating_add(node.withheld_rules);
+            self.withheld_rules = self.withheld_rules.saturating_add(node.withheld_rules);
         }
+        let subject = Subject {
+            value,
+            old: old.filter(|old| !old.is_null()),
+            node,
+            change,
+            at,
+        };
         for rule in &node.rules {
-            self.run(
-                rule,
-                Subject {
-                    value,
-                    old: old.filter(|old| !old.is_null()),
-                    node,
-                    change,
-                    at,
-                },
-            );
+            self.run(rule, subject);
         }
         match (value, node.items.as_deref()) {
             (Value::Object(fields), _) => {
                 for (name, value) in fields {
                     if let Some(node) = node.field(name) {
-                        self.visit(
-                            value,
-                            old.and_then(|old| old.get(name)),
-                            node,
-                            change,
-                            at.key(name),
-                        );
+                        let old = old.and_then(|old| old.get(name));
+                        self.visit(value, old, node, change, at.key(name));
                     }
                 }
             }
             (Value::Array(items), Some(item_node)) if item_node.holds_rules => {
-                let old = OldItems::new(node, old);
+                let old_items = OldItems::new(node, old);
                 for (index, item) in items.iter().enumerate() {
-                    self.visit(
-                        item,
-                        old.replaced_by(item),
-                        item_node,
-                        change,
-                        at.index(index),
-                    );
+                    let old = old_items.replaced_by(item);
+                    self.visit(item, old, item_node, change, at.index(index));
                 }
             }
             _ => {}
@@ -243,10 +218,8 @@ impl Runner<'_> {
                     _ => Cause::UnsupportedSchema,
                 };
                 let message = format!("a rule cannot be run: {error}");
-                return self
-                    .findings
-                    .unchecked(cause, subject.at, message)
-                    .help(rule_text(rule));
+                self.findings.unchecked(cause, subject.at, message).help = Some(rule_text(rule));
+                return;
             }
         };
         if subject.old.is_none() && !rule.written.optional_old_self && program.uses("oldSelf") {
@@ -260,79 +233,64 @@ impl Runner<'_> {
                 if is_spent {
                     self.budget = None;
                 }
-                if self.broken.is_empty() && (is_spent || !subject.reads_hole(program, |_| true)) {
+                if self.broken.is_empty()
+                    && (is_spent || !subject.reads_unresolved(program, |_| true))
+                {
                     let message = format!("a rule could not be evaluated: {error}");
-                    self.findings
-                        .error(Cause::Rule, subject.at, message)
-                        .help(rule_text(rule));
+                    let finding = self.findings.error(Cause::Rule, subject.at, message);
+                    finding.set_help(rule_text(rule));
                 }
             }
         }
     }
 
     fn report_failure(&mut self, rule: &CompiledRule, program: &Program, subject: Subject<'_>) {
-        let at = if self.findings.is_full() {
-            FieldPath::default()
-        } else {
-            FieldPath::from(subject.at)
-        };
+        let mut path = self.findings.path_of(subject.at);
         // Reading a reference is an error where the schema gives its type. Elsewhere its stand-in may have decided.
-        if self.broken.contains(&at)
-            || subject.reads_hole(program, |node| node.is_none_or(Node::is_dynamic))
+        if self.broken.contains(&path)
+            || subject.reads_unresolved(program, |node| node.is_none_or(Node::is_dynamic))
         {
             return;
         }
-        let inner = rule
+        if let Some(inner) = rule
             .written
             .field_path
             .as_deref()
             .and_then(parse_field_path)
-            .unwrap_or_default();
-        let path: FieldPath = at.steps().iter().cloned().chain(inner).collect();
-        let written = rule
-            .written
-            .message
-            .as_deref()
-            .map(str::trim)
-            .filter(|message| !message.is_empty());
-        let message = self
-            .computed_message(rule, subject)
-            .or(written.map(str::to_owned));
+        {
+            path = path.join_all(&inner);
+        }
+        let written = rule.written.message.as_deref().unwrap_or_default().trim();
+        let message = match self.computed_message(rule, subject) {
+            Some(computed) => computed,
+            None if written.is_empty() => format!("failed rule: {}", one_line(rule)),
+            None => written.to_owned(),
+        };
         let errors_before = self.findings.errors().len();
-        self.findings.error(
-            Cause::Rule,
-            path,
-            message.unwrap_or_else(|| format!("failed rule: {}", one_line(rule))),
-        );
-        if !program.uses("oldSelf") && subject.change.is_some_and(Change::is_none) {
+        self.findings.error(Cause::Rule, path, message);
+        if !program.uses("oldSelf") && subject.change.is_some_and(Change::is_unchanged) {
             self.findings.forgive(errors_before);
         }
     }
 
+    /// The result of the rule's `messageExpression`, if it may be shown and the server would use it.
     fn computed_message(&mut self, rule: &CompiledRule, subject: Subject<'_>) -> Option<String> {
-        let program = rule
-            .message
-            .as_ref()
-            .filter(|_| self.findings.show_values)?
-            .get()
-            .ok()?;
-        let computed = program
-            .evaluate(subject.bindings(rule), self.budget.as_mut()?)
-            .ok()?;
+        if !self.findings.show_values {
+            return None;
+        }
+        let program = rule.message.as_ref()?.get().ok()?;
+        let budget = self.budget.as_mut()?;
+        let computed = program.evaluate(subject.bindings(rule), budget).ok()?;
         let message = computed.as_str()?.trim();
         let is_usable = (1..=LONGEST_MESSAGE).contains(&message.len()) && !message.contains('\n');
-        (is_usable && !subject.reads_hole(program, |_| true)).then(|| message.to_owned())
+        (is_usable && !subject.reads_unresolved(program, |_| true)).then(|| message.to_owned())
     }
 }
 
 fn one_line(rule: &CompiledRule) -> String {
-    rule.written
-        .rule
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
+    let lines = rule.written.rule.lines().map(str::trim);
+    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+    lines.join(" ")
 }
 
 fn rule_text(rule: &CompiledRule) -> String {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crdsmith_schema::Type;
 use serde_json::Value;
 
 const LONGEST_QUOTE: usize = 80;
@@ -18,36 +19,60 @@ pub(super) fn type_of(value: &Value) -> &'static str {
     }
 }
 
-pub(super) fn type_help(value: &Value, wanted: &str, show_values: bool) -> Option<String> {
-    let help = match value {
-        Value::Bool(_) if wanted.contains("string") => {
-            "put it in quotes: YAML also reads y, n, yes, no, on and off as booleans"
-        }
-        Value::Number(_) if wanted.contains("string") => "put it in quotes",
-        Value::String(text) if show_values && reads_as(text, wanted) => "remove the quotes",
-        Value::Null => return None,
-        _ if wanted == "a list" => "start each item with `- `",
-        _ => return None,
-    };
-    Some(help.to_owned())
+/// The type that a schema asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Type(Type),
+    IntOrString,
+    Quantity,
 }
 
-fn reads_as(text: &str, wanted: &str) -> bool {
+impl Wanted {
+    pub(super) const STRING: Self = Self::Type(Type::String);
+
+    pub(super) fn words(self) -> &'static str {
+        match self {
+            Self::Type(Type::Boolean) => "a boolean",
+            Self::Type(Type::Integer) => "an integer",
+            Self::Type(Type::Number) => "a number",
+            Self::Type(Type::String) => "a string",
+            Self::Type(Type::Array) => "a list",
+            Self::Type(Type::Object) => "a mapping",
+            Self::IntOrString => "an integer or a string",
+            Self::Quantity => "a quantity",
+        }
+    }
+
+    /// How to mend a value of another type.
+    pub(super) fn help(self, value: &Value, show_values: bool) -> Option<&'static str> {
+        match (self, value) {
+            (Self::STRING | Self::IntOrString, Value::Bool(_)) => {
+                Some("put it in quotes: YAML also reads y, n, yes, no, on and off as booleans")
+            }
+            (Self::STRING | Self::IntOrString, Value::Number(_)) => Some("put it in quotes"),
+            (Self::Type(Type::Array), value) if !value.is_null() => {
+                Some("start each item with `- `")
+            }
+            (Self::Type(wanted), Value::String(text)) if show_values && reads_as(text, wanted) => {
+                Some("remove the quotes")
+            }
+            _ => None,
+        }
+    }
+}
+
+fn reads_as(text: &str, wanted: Type) -> bool {
     match wanted {
-        "a boolean" => text.to_ascii_lowercase().parse::<bool>().is_ok(),
-        "an integer" => text.parse::<i64>().is_ok(),
-        "a number" => text.parse().is_ok_and(f64::is_finite),
+        Type::Boolean => text.to_ascii_lowercase().parse::<bool>().is_ok(),
+        Type::Integer => text.parse::<i64>().is_ok(),
+        Type::Number => text.parse().is_ok_and(f64::is_finite),
         _ => false,
     }
 }
 
 pub(super) fn clip(text: &str) -> Cow<'_, str> {
-    match text
-        .char_indices()
-        .nth(LONGEST_QUOTE)
-        .and_then(|(end, _)| text.get(..end))
-    {
-        Some(start) => format!("{start}...").into(),
+    match text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("{}...", &text[..end]).into(),
         None => text.into(),
     }
 }

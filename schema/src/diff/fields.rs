@@ -31,12 +31,10 @@ pub(super) fn defaults<'a>(
     let mut found = Defaults::new();
     for (_, version) in versions {
         version.schema.walk(&mut |schema| {
-            for key in schema
-                .properties
-                .iter()
-                .filter_map(|(name, field)| Some((name.as_str(), field.default.as_ref()?)))
-            {
-                *found.entry(key).or_default() += 1;
+            for (name, field) in &schema.properties {
+                if let Some(default) = &field.default {
+                    *found.entry((name, default)).or_default() += 1;
+                }
             }
         });
     }
@@ -95,322 +93,220 @@ impl<'a> Comparison<'a> {
             return;
         }
         if old.nullable != new.nullable {
-            let message = if new.nullable {
-                "may now be null"
-            } else {
-                "may no longer be null"
-            };
-            self.log.add(
-                "nullable-changed",
-                Breaks {
-                    manifests: old.nullable,
-                    code: true,
-                },
-                message,
-            );
+            let breaks = Breaks::new(old.nullable, true);
+            let messages = ["may now be null", "may no longer be null"];
+            self.log
+                .flipped("nullable-changed", breaks, new.nullable, messages);
         }
         let names = old.reference.as_deref().zip(new.reference.as_deref());
         if names.is_some_and(|names| !self.seen.insert(names)) {
             return;
         }
-        let (old, new) = (
-            self.old_definitions.resolve(old),
-            self.log.kind.definitions.resolve(new),
-        );
+        let old = self.old_definitions.resolve(old);
+        let new = self.log.kind.definitions.resolve(new);
         if self.log.path.len() > MAX_PATH_BYTES {
             if old != new {
                 let message = "differs, below a path that is too long to say how";
-                self.log.add(
-                    "type-changed",
-                    Breaks {
-                        manifests: true,
-                        code: true,
-                    },
-                    message,
-                );
+                self.log.add("type-changed", Breaks::BOTH, message);
             }
             return;
         }
-        if !self.forms(old, new) {
+        if !compare_forms(old, new, &mut self.log) {
             return;
         }
-        self.values(old, new);
+        compare_enums(old, new, &mut self.log);
         constraints::compare(old, new, &mut self.log);
-        for name in old
-            .properties
-            .keys()
-            .chain(new.properties.keys())
-            .collect::<BTreeSet<_>>()
-        {
-            let is_ours = matches!(
-                (self.log.path.as_str(), name.as_str()),
-                ("", "apiVersion" | "kind" | "metadata") | ("metadata", "name" | "generateName")
-            );
-            match (is_ours, old.properties.get(name), new.properties.get(name)) {
-                (true, old, new) => {
-                    let undeclared = &UNDECLARED[usize::from(name != "metadata")];
-                    self.within(name, |this| {
-                        this.schemas(old.unwrap_or(undeclared), new.unwrap_or(undeclared))
-                    });
-                }
-                _ => {
-                    // The status and the fields directly under it are optional in Rust whatever the schema says.
-                    let is_status =
-                        self.log.path == "status" || (self.log.path.is_empty() && name == "status");
-                    let step = FieldPath::from_iter([name.as_str()]).to_string();
-                    self.within(&step, |this| this.field(name, old, new, !is_status));
-                }
-            }
+        for name in BTreeSet::from_iter(old.properties.keys().chain(new.properties.keys())) {
+            self.property(name, old, new);
         }
-        for (old, new) in [
-            old.items.as_deref().zip(new.items.as_deref()),
-            old.map_values().zip(new.map_values()),
-        ]
-        .into_iter()
-        .flatten()
-        {
+        if let (Some(old), Some(new)) = (&old.items, &new.items) {
+            self.within("[]", |this| this.schemas(old, new));
+        }
+        if let (Some(old), Some(new)) = (old.map_values(), new.map_values()) {
             self.within("[]", |this| this.schemas(old, new));
         }
     }
 
-    /// Gives whether the two are still alike enough to compare further.
-    fn forms(&mut self, old: &Schema, new: &Schema) -> bool {
-        let (from, to) = (old.form(), new.form());
-        if from == to
-            && old.value_type != new.value_type
-            && matches!(to, Form::FreeForm | Form::Untyped)
+    fn property(&mut self, name: &'a str, old: &'a Schema, new: &'a Schema) {
+        let location = (self.log.path.as_str(), name);
+        if let ("", "apiVersion" | "kind" | "metadata") | ("metadata", "name" | "generateName") =
+            location
         {
-            let [from, to] =
-                [old, new].map(|schema| schema.value_type.map_or("any JSON", Type::as_str));
-            self.log.add(
-                "type-changed",
-                Breaks::manifests(new.value_type.is_some()),
-                format!("was {from}, and is {to}"),
-            );
+            let undeclared = &UNDECLARED[usize::from(name != "metadata")];
+            let [old, new] = [old, new].map(|all| all.properties.get(name).unwrap_or(undeclared));
+            return self.within(name, |this| this.schemas(old, new));
         }
-        // A root and its metadata have their types whatever they declare.
-        if from == to
-            || self.log.path.is_empty()
-            || self.log.path.split('.').next() == Some("metadata")
-        {
-            return true;
-        }
-        let is_alike = old.value_type == new.value_type
-            && old.value_type.is_some()
-            && old.int_or_string == new.int_or_string;
-        let takes_all = match (from, to) {
-            (Form::Int32 | Form::Int64, Form::Number)
-            | (
-                Form::Int32 | Form::Int64 | Form::Text | Form::Choice,
-                Form::IntOrString | Form::Quantity,
-            ) => true,
-            (_, Form::FreeForm | Form::Untyped) => new.value_type.is_none() || is_alike,
-            (Form::FreeForm | Form::Map, _) | (_, Form::Map) => false,
-            _ => is_alike,
+        let field = Field {
+            name,
+            old_parent: old,
+            new_parent: new,
+            // The status and the fields directly under it are optional in Rust whatever the schema says.
+            follows_required: !matches!(location, ("status", _) | ("", "status")),
         };
-        let is_object = matches!(to, Form::FreeForm | Form::Map | Form::Object);
-        self.log.add(
-            "type-changed",
-            Breaks {
-                manifests: !takes_all,
-                code: true,
-            },
-            format!("was {}, and is {}", name(from), name(to)),
-        );
-        is_alike && !is_object
-    }
-
-    fn values(&mut self, old: &Schema, new: &Schema) {
-        let (before, after) = (old.listed_values(), new.listed_values());
-        let list = |values: &[&Value]| {
-            values
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let only_in = |one: &'_ [Value], other: &[Value]| {
-            let other: HashSet<&Value> = other.iter().collect();
-            list(
-                &one.iter()
-                    .filter(|value| !other.contains(value))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let (added, removed) = (only_in(after, before), only_in(before, after));
-        match (before.is_empty(), after.is_empty()) {
-            (true, true) => {}
-            (true, false) => self.log.add(
-                "enum-added",
-                Breaks::manifests(true),
-                format!("takes only {added}"),
-            ),
-            (false, true) => self
-                .log
-                .add("enum-removed", Breaks::NOTHING, "takes any value"),
-            (false, false) => {
-                if !added.is_empty() {
-                    self.log.add(
-                        "enum-value-added",
-                        Breaks::NOTHING,
-                        format!("also takes {added}"),
-                    );
+        let step = FieldPath::from_iter([name]).to_string();
+        self.within(&step, |this| {
+            match (old.properties.get(name), new.properties.get(name)) {
+                (Some(old), Some(new)) => {
+                    field.compare_required(&mut this.log);
+                    this.compare_defaults(&field, &old.default, &new.default);
+                    this.schemas(old, new);
                 }
-                if !removed.is_empty() {
-                    let breaks = Breaks {
-                        manifests: true,
-                        code: new.form() == Form::Choice,
-                    };
-                    self.log.add(
-                        "enum-value-removed",
-                        breaks,
-                        format!("no longer takes {removed}"),
-                    );
+                (None, Some(new)) => field.log_added(new, &mut this.log),
+                (_, None) => {
+                    let breaks = Breaks::new(!takes_unknown(new), true);
+                    this.log.add("field-removed", breaks, "is gone");
                 }
             }
-        }
+        });
     }
 
-    /// `is_typed_so` when being required shows in the field's Rust type.
-    fn field(
-        &mut self,
-        name: &'a str,
-        old_parent: &'a Schema,
-        new_parent: &'a Schema,
-        is_typed_so: bool,
-    ) {
-        let must_be_set = |parent: &Schema| {
-            parent.requires(name)
-                && parent
-                    .properties
-                    .get(name)
-                    .is_some_and(|field| field.default.is_none())
-        };
-        let (was_needed, is_needed) = (must_be_set(old_parent), must_be_set(new_parent));
-        let (old, new) = match (
-            old_parent.properties.get(name),
-            new_parent.properties.get(name),
-        ) {
-            (Some(old), Some(new)) => (old, new),
-            (None, _) if is_needed => {
-                return self.log.add(
-                    "field-added",
-                    Breaks {
-                        manifests: true,
-                        code: is_typed_so,
-                    },
-                    "is new, and required",
-                );
-            }
-            (None, _) if takes_unknown(old_parent) => {
-                return self.log.add(
-                    "field-added",
-                    Breaks::manifests(true),
-                    "is new, where any value was kept before",
-                );
-            }
-            (None, Some(new))
-                if new.default.is_some() && minds_presence(old_parent, new_parent, name) =>
-            {
-                return self.log.add(
-                    "field-added",
-                    Breaks::manifests(true),
-                    "is new, with a default that its parent's rules see",
-                );
-            }
-            (None, _) => {
-                return self
-                    .log
-                    .add("field-added", Breaks::NOTHING, "is new, and optional");
-            }
-            (_, None) => {
-                return self.log.add(
-                    "field-removed",
-                    Breaks {
-                        manifests: !takes_unknown(new_parent),
-                        code: true,
-                    },
-                    "is gone",
-                );
-            }
-        };
-        if is_needed && !was_needed {
-            self.log.add(
-                "field-required",
-                Breaks {
-                    manifests: true,
-                    code: is_typed_so,
-                },
-                "is now required",
-            );
-        } else if was_needed && !is_needed {
-            let note = if is_typed_so {
-                "; factories stay as they are, but code that uses the struct's field gets an Option"
-            } else {
-                ""
-            };
-            self.log.add(
-                "field-optional",
-                Breaks::NOTHING,
-                format!("is now optional{note}"),
-            );
-            self.log
-                .changes
-                .last_mut()
-                .into_iter()
-                .for_each(|change| change.breaks_struct_fields = is_typed_so);
-        }
-        match (&old.default, &new.default) {
+    fn compare_defaults(&mut self, field: &Field<'_>, old: &Option<Value>, new: &Option<Value>) {
+        match (old, new) {
             (None, Some(to)) => {
-                let breaks = Breaks::manifests(minds_presence(old_parent, new_parent, name));
+                let breaks = Breaks::new(field.parent_sees_default(), false);
                 self.log
                     .add("default-added", breaks, format!("defaults to {to}"));
             }
-            (Some(from), None) => self.log.add(
-                "default-removed",
-                Breaks {
-                    manifests: false,
-                    code: true,
-                },
-                format!("no longer defaults to {from}"),
-            ),
-            // A type that serves two paths has a getter only while their defaults agree.
+            (Some(from), None) => {
+                let message = format!("no longer defaults to {from}");
+                self.log.add("default-removed", Breaks::CODE, message);
+            }
             (Some(from), Some(to)) if from != to => {
-                let [before, after] = [(&self.defaults[0], from), (&self.defaults[1], to)]
-                    .map(|(all, value)| all.get(&(name, value)).copied());
-                let breaks = Breaks {
-                    manifests: minds_presence(old_parent, new_parent, name),
-                    code: after < before,
-                };
-                self.log.add(
-                    "default-changed",
-                    breaks,
-                    format!("defaulted to {from}, and defaults to {to}"),
-                );
+                // A type that serves two paths has a getter only while their defaults agree.
+                let before = self.defaults[0].get(&(field.name, from));
+                let after = self.defaults[1].get(&(field.name, to));
+                let breaks = Breaks::new(field.parent_sees_default(), after < before);
+                let message = format!("defaulted to {from}, and defaults to {to}");
+                self.log.add("default-changed", breaks, message);
             }
             _ => {}
         }
-        self.schemas(old, new);
     }
 }
 
-/// Whether a demand that the parent already made can turn on a field, so that a default can trip it.
-fn minds_presence(old: &Schema, new: &Schema, name: &str) -> bool {
-    let mut alternatives = new.one_of.iter().chain(new.not.as_deref());
-    new.max_properties.is_some()
-        || alternatives.any(|one| one.requires(name))
-        || new
-            .rules
-            .iter()
-            .any(|rule| rule.rule.contains(name) && old.rules.contains(rule))
+/// Tells whether the two are still alike enough to compare further.
+fn compare_forms(old: &Schema, new: &Schema, log: &mut Log<'_>) -> bool {
+    use Form::*;
+
+    let (from, to) = (old.form(), new.form());
+    if from == to && old.value_type != new.value_type && matches!(to, FreeForm | Untyped) {
+        let breaks = Breaks::new(new.value_type.is_some(), false);
+        let [from, to] = [old, new].map(|one| one.value_type.map_or("any JSON", Type::as_str));
+        log.add("type-changed", breaks, format!("was {from}, and is {to}"));
+    }
+    // A root and its metadata have their types whatever they declare.
+    if from == to || log.path.is_empty() || log.path.split('.').next() == Some("metadata") {
+        return true;
+    }
+    let is_alike = old.value_type == new.value_type
+        && old.value_type.is_some()
+        && old.int_or_string == new.int_or_string;
+    let takes_all = match (from, to) {
+        (Int32 | Int64, Number) | (Int32 | Int64 | Text | Choice, IntOrString | Quantity) => true,
+        (_, FreeForm | Untyped) => new.value_type.is_none() || is_alike,
+        (FreeForm | Map, _) | (_, Map) => false,
+        _ => is_alike,
+    };
+    let message = format!("was {}, and is {}", name(from), name(to));
+    log.add("type-changed", Breaks::new(!takes_all, true), message);
+    is_alike && !matches!(to, FreeForm | Map | Object)
+}
+
+fn compare_enums(old: &Schema, new: &Schema, log: &mut Log<'_>) {
+    let (before, after) = (old.listed_values(), new.listed_values());
+    let (added, removed) = (only_in(after, before), only_in(before, after));
+    if before.is_empty() && !after.is_empty() {
+        return log.add(
+            "enum-added",
+            Breaks::MANIFESTS,
+            format!("takes only {added}"),
+        );
+    }
+    if after.is_empty() && !before.is_empty() {
+        return log.add("enum-removed", Breaks::NOTHING, "takes any value");
+    }
+    if !added.is_empty() {
+        let message = format!("also takes {added}");
+        log.add("enum-value-added", Breaks::NOTHING, message);
+    }
+    if !removed.is_empty() {
+        let breaks = Breaks::new(true, new.form() == Form::Choice);
+        let message = format!("no longer takes {removed}");
+        log.add("enum-value-removed", breaks, message);
+    }
+}
+
+/// Lists the `values` that are not among the `others`.
+fn only_in(values: &[Value], others: &[Value]) -> String {
+    let others: HashSet<&Value> = others.iter().collect();
+    let only = values.iter().filter(|value| !others.contains(value));
+    only.map(Value::to_string).collect::<Vec<_>>().join(", ")
+}
+
+/// A property that the old or the new schema declares.
+struct Field<'a> {
+    name: &'a str,
+    old_parent: &'a Schema,
+    new_parent: &'a Schema,
+    /// Whether being required shows in its Rust type.
+    follows_required: bool,
+}
+
+impl Field<'_> {
+    fn must_be_set(&self, parent: &Schema) -> bool {
+        let field = parent.properties.get(self.name);
+        parent.requires(self.name) && field.is_some_and(|field| field.default.is_none())
+    }
+
+    fn log_added(&self, new: &Schema, log: &mut Log<'_>) {
+        let (breaks, how) = if self.must_be_set(self.new_parent) {
+            (Breaks::new(true, self.follows_required), "and required")
+        } else if takes_unknown(self.old_parent) {
+            (Breaks::MANIFESTS, "where any value was kept before")
+        } else if new.default.is_some() && self.parent_sees_default() {
+            (
+                Breaks::MANIFESTS,
+                "with a default that its parent's rules see",
+            )
+        } else {
+            (Breaks::NOTHING, "and optional")
+        };
+        log.add("field-added", breaks, format!("is new, {how}"));
+    }
+
+    fn compare_required(&self, log: &mut Log<'_>) {
+        let was_required = self.must_be_set(self.old_parent);
+        let is_required = self.must_be_set(self.new_parent);
+        if is_required && !was_required {
+            let breaks = Breaks::new(true, self.follows_required);
+            log.add("field-required", breaks, "is now required");
+        } else if was_required && !is_required {
+            let mut message = "is now optional".to_owned();
+            if self.follows_required {
+                message += "; factories stay as they are, but code that uses the struct's field gets an Option";
+            }
+            log.add("field-optional", Breaks::NOTHING, message);
+            if let Some(change) = log.changes.last_mut() {
+                change.breaks_struct_fields = self.follows_required;
+            }
+        }
+    }
+
+    /// Whether a demand that the parent already made depends on the field's presence, so that a default can trip it.
+    fn parent_sees_default(&self) -> bool {
+        let (name, old, new) = (self.name, self.old_parent, self.new_parent);
+        let mut alternatives = new.one_of.iter().chain(new.not.as_deref());
+        let mut rules = new.rules.iter();
+        new.max_properties.is_some()
+            || alternatives.any(|one| one.requires(name))
+            || rules.any(|rule| rule.rule.contains(name) && old.rules.contains(rule))
+    }
 }
 
 pub(super) fn takes_unknown(schema: &Schema) -> bool {
     schema.preserve_unknown_fields
-        || !matches!(
-            schema.additional_properties,
-            None | Some(Additional::Allowed(false))
-        )
+        || schema.map_values().is_some()
+        || schema.additional_properties == Some(Additional::Allowed(true))
 }
 
 fn name(form: Form) -> &'static str {

@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Kind, Version};
 
+const NOT_SERVED: &str = "the version is no longer served";
+
 /// One difference between two sets of kinds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,20 +47,13 @@ struct Breaks {
 }
 
 impl Breaks {
-    const NOTHING: Self = Self {
-        manifests: false,
-        code: false,
-    };
-    const BOTH: Self = Self {
-        manifests: true,
-        code: true,
-    };
+    const NOTHING: Self = Self::new(false, false);
+    const MANIFESTS: Self = Self::new(true, false);
+    const CODE: Self = Self::new(false, true);
+    const BOTH: Self = Self::new(true, true);
 
-    fn manifests(can: bool) -> Self {
-        Self {
-            manifests: can,
-            code: false,
-        }
+    const fn new(manifests: bool, code: bool) -> Self {
+        Self { manifests, code }
     }
 }
 
@@ -87,8 +82,14 @@ impl Log<'_> {
             breaks_struct_fields: false,
         });
     }
+
+    /// Logs a switch that has flipped, with the message for its new state.
+    fn flipped(&mut self, change: &'static str, breaks: Breaks, is_on: bool, [on, off]: [&str; 2]) {
+        self.add(change, breaks, if is_on { on } else { off });
+    }
 }
 
+/// By group, kind and version.
 type Served<'a> = BTreeMap<(&'a str, &'a str, &'a str), (&'a Kind, &'a Version)>;
 
 /// Lists what differs between the served versions of two sets of kinds. Descriptions do not count.
@@ -111,14 +112,12 @@ pub fn diff(old: &[Kind], new: &[Kind]) -> Vec<Change> {
         };
         match (old.get(key), new.contains_key(key)) {
             (None, _) if has_kind(&old, group, name) => {
-                log.add("version-added", Breaks::NOTHING, "the version is new")
+                log.add("version-added", Breaks::NOTHING, "the version is new");
             }
             (None, _) => log.add("kind-added", Breaks::NOTHING, "the kind is new"),
-            (_, false) if has_kind(&new, group, name) => log.add(
-                "version-removed",
-                Breaks::BOTH,
-                "the version is no longer served",
-            ),
+            (_, false) if has_kind(&new, group, name) => {
+                log.add("version-removed", Breaks::BOTH, NOT_SERVED);
+            }
             (_, false) => log.add("kind-removed", Breaks::BOTH, "the kind is no longer served"),
             (Some(&(old_kind, old_version)), true) => {
                 compare_versions(old_kind, old_version, &mut log);
@@ -134,11 +133,11 @@ fn served(kinds: &[Kind]) -> Served<'_> {
     let mut all = Served::new();
     for kind in kinds {
         let none_served = kind.versions.iter().all(|version| !version.served);
-        for version in kind.versions.iter().filter(|version| {
-            version.served || (none_served && (version.storage || kind.versions.len() == 1))
-        }) {
-            all.entry((&kind.group, &kind.name, &version.name))
-                .or_insert((kind, version));
+        for version in &kind.versions {
+            if version.served || (none_served && (version.storage || kind.versions.len() == 1)) {
+                let key = (&*kind.group, &*kind.name, &*version.name);
+                all.entry(key).or_insert((kind, version));
+            }
         }
     }
     all
@@ -147,57 +146,28 @@ fn served(kinds: &[Kind]) -> Served<'_> {
 fn compare_versions(old_kind: &Kind, old: &Version, log: &mut Log<'_>) {
     let (kind, new) = (log.kind, log.version);
     if old_kind.namespaced != kind.namespaced {
-        log.add(
-            "scope-changed",
-            Breaks::BOTH,
-            if kind.namespaced {
-                "now namespaced"
-            } else {
-                "now cluster-scoped"
-            },
-        );
+        let messages = ["now namespaced", "now cluster-scoped"];
+        log.flipped("scope-changed", Breaks::BOTH, kind.namespaced, messages);
     }
     if old_kind.plural != kind.plural {
-        log.add(
-            "plural-changed",
-            Breaks::NOTHING,
-            format!("the plural was {}, and is {}", old_kind.plural, kind.plural),
-        );
+        let message = format!("the plural was {}, and is {}", old_kind.plural, kind.plural);
+        log.add("plural-changed", Breaks::NOTHING, message);
     }
     if old.served && !new.served {
-        log.add(
-            "version-removed",
-            Breaks::manifests(true),
-            "the version is no longer served",
-        );
+        log.add("version-removed", Breaks::MANIFESTS, NOT_SERVED);
     }
     if new.deprecated && !old.deprecated {
-        log.add(
-            "version-deprecated",
-            Breaks::NOTHING,
-            "the version is deprecated",
-        );
+        let message = "the version is deprecated";
+        log.add("version-deprecated", Breaks::NOTHING, message);
     }
     if new.storage && !old.storage {
-        log.add(
-            "storage-changed",
-            Breaks::NOTHING,
-            "objects are now stored in this version",
-        );
+        let message = "objects are now stored in this version";
+        log.add("storage-changed", Breaks::NOTHING, message);
     }
-    if old.status_subresource != new.status_subresource {
-        let message = if new.status_subresource {
-            "status is now a subresource"
-        } else {
-            "status is no longer a subresource"
-        };
-        log.add(
-            "subresource-changed",
-            Breaks {
-                manifests: false,
-                code: true,
-            },
-            message,
-        );
+    let is_subresource = new.status_subresource;
+    if old.status_subresource != is_subresource {
+        let tense = if is_subresource { "now" } else { "no longer" };
+        let message = format!("status is {tense} a subresource");
+        log.add("subresource-changed", Breaks::CODE, message);
     }
 }

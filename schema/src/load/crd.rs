@@ -1,36 +1,36 @@
 //! Reads a CustomResourceDefinition.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use super::field::Field;
 use super::schema;
+use crate::json::entries;
 use crate::{Error, Kind, PrinterColumn, Scale, Version};
+
+pub(crate) const API_VERSION: &str = "apiextensions.k8s.io/v1";
+pub(crate) const RENDER_FIRST: &str =
+    "render it first, for example with `helm template --include-crds`";
 
 impl Kind {
     /// Reads an `apiextensions.k8s.io/v1` CustomResourceDefinition.
     pub fn from_crd(crd: &Value) -> Result<Self, Error> {
         let root = Field::root(crd);
         let api_version = root.get("apiVersion");
-        match api_version
-            .required_text("apiextensions.k8s.io/v1")?
-            .as_str()
-        {
-            "apiextensions.k8s.io/v1" => {}
+        match api_version.required_text(API_VERSION)?.as_str() {
+            API_VERSION => {}
             "apiextensions.k8s.io/v1beta1" => {
-                return Err(api_version.error(
-                    "this is a v1beta1 CRD, which Kubernetes has not served since 1.22",
-                    "get the project's apiextensions.k8s.io/v1 CRD, or read the installed one with `kubectl get crd NAME -o yaml`",
-                ));
+                let cause = "this is a v1beta1 CRD, which Kubernetes has not served since 1.22";
+                let remedy = "get the project's apiextensions.k8s.io/v1 CRD, or read the installed one with `kubectl get crd NAME -o yaml`";
+                return Err(api_version.error(cause, remedy));
             }
             _ => {
-                return Err(api_version.error(
-                    "is not a CRD's apiVersion",
-                    "write `apiextensions.k8s.io/v1`",
-                ));
+                let remedy = format!("write `{API_VERSION}`");
+                return Err(api_version.error("is not a CRD's apiVersion", remedy));
             }
         }
-        let spec = root.get("spec");
-        spec.get("group").required_text("example.com")?;
+        root.get("spec").get("group").required_text("example.com")?;
         let mut kind = read(crd)?;
         refuse_references(&mut kind);
         Ok(kind)
@@ -42,10 +42,8 @@ pub(crate) fn refuse_references(kind: &mut Kind) {
         version.schema.walk_mut(&mut |schema| {
             if let Some(name) = schema.reference.take() {
                 schema.unsupported = Some("a CRD cannot use `$ref`".to_owned());
-                schema.other.insert(
-                    "$ref".to_owned(),
-                    format!("{}{name}", schema::REFERENCE_PREFIX).into(),
-                );
+                let written = format!("{}{name}", schema::REFERENCE_PREFIX);
+                schema.other.insert("$ref".to_owned(), written.into());
             }
         });
     }
@@ -73,37 +71,28 @@ pub(crate) fn read(crd: &Value) -> Result<Kind, Error> {
         versions: versions.list(read_version)?,
         manifest: json!({
             "metadata": lasting_metadata(&crd["metadata"]),
-            "spec": without(spec.mapping()?, "versions"),
+            "spec": without(spec.value, "versions"),
         }),
         ..Kind::default()
     };
     if kind.versions.is_empty() {
-        return Err(versions.error(
-            "lists no version",
-            "add one, with a `name`, `served`, `storage` and a `schema`",
-        ));
+        let remedy = "add one, with a `name`, `served`, `storage` and a `schema`";
+        return Err(versions.error("lists no version", remedy));
     }
-    let mut seen = std::collections::BTreeSet::new();
-    match kind
-        .versions
-        .iter()
-        .find(|version| !seen.insert(&version.name))
-    {
-        Some(twice) => Err(versions.error(
-            format!("lists {} twice", twice.name),
-            "remove or rename one",
-        )),
-        None => Ok(kind),
+    let mut seen = BTreeSet::new();
+    for Version { name, .. } in &kind.versions {
+        if !seen.insert(name) {
+            return Err(versions.error(format!("lists {name} twice"), "remove or rename one"));
+        }
     }
+    Ok(kind)
 }
 
 /// These names end up in URLs, file names and Rust, so nothing that the server would refuse gets through.
 pub(super) fn is_name(text: &str, punctuation: &[char]) -> bool {
     text.len() <= 253
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(&c))
+        && !text.contains(|c: char| !c.is_ascii_alphanumeric() && !punctuation.contains(&c))
 }
 
 fn name(field: Field<'_>, example: &str, punctuation: &[char]) -> Result<String, Error> {
@@ -111,20 +100,15 @@ fn name(field: Field<'_>, example: &str, punctuation: &[char]) -> Result<String,
     if is_name(&text, punctuation) {
         Ok(text)
     } else if text.contains("{{") {
-        Err(field.error(
-            "this looks like a Helm template",
-            "render it first, for example with `helm template --include-crds`",
-        ))
+        Err(field.error("this looks like a Helm template", RENDER_FIRST))
     } else {
-        Err(field.error(
-            "is not a name that Kubernetes takes",
-            format!("use ASCII letters and digits, as in `{example}`"),
-        ))
+        let remedy = format!("use ASCII letters and digits, as in `{example}`");
+        Err(field.error("is not a name that Kubernetes takes", remedy))
     }
 }
 
 fn read_version(field: Field<'_>) -> Result<Version, Error> {
-    let manifest = without(field.mapping()?, "schema");
+    field.mapping()?;
     let (wrapper, subresources) = (field.get("schema"), field.get("subresources"));
     let (root, scale) = (wrapper.get("openAPIV3Schema"), subresources.get("scale"));
     if root.mapping()?.is_none() {
@@ -139,48 +123,46 @@ fn read_version(field: Field<'_>) -> Result<Version, Error> {
         deprecation_warning: field.get("deprecationWarning").text()?,
         schema: schema::read(root)?,
         status_subresource: subresources.get("status").mapping()?.is_some(),
-        scale: scale.mapping()?.map(|_| read_scale(scale)).transpose()?,
+        scale: read_scale(scale)?,
         printer_columns: field.get("additionalPrinterColumns").list(|column| {
             Ok(PrinterColumn {
                 name: column.get("name").required_text("Ready")?,
                 json_path: column.get("jsonPath").required_text(".status.ready")?,
             })
         })?,
-        manifest,
+        manifest: without(field.value, "schema"),
     })
 }
 
-fn read_scale(field: Field<'_>) -> Result<Scale, Error> {
-    Ok(Scale {
-        spec_replicas_path: field
-            .get("specReplicasPath")
-            .required_text(".spec.replicas")?,
-        status_replicas_path: field
-            .get("statusReplicasPath")
-            .required_text(".status.replicas")?,
+fn read_scale(field: Field<'_>) -> Result<Option<Scale>, Error> {
+    if field.mapping()?.is_none() {
+        return Ok(None);
+    }
+    let path = |key, example| field.get(key).required_text(example);
+    Ok(Some(Scale {
+        spec_replicas_path: path("specReplicasPath", ".spec.replicas")?,
+        status_replicas_path: path("statusReplicasPath", ".status.replicas")?,
         label_selector_path: field.get("labelSelectorPath").text()?,
-    })
+    }))
 }
 
-fn without(entries: Option<&Map<String, Value>>, left_out: &str) -> Map<String, Value> {
-    let kept = entries
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| *key != left_out);
+fn without(mapping: &Value, left_out: &str) -> Map<String, Value> {
+    let kept = entries(mapping).filter(|(key, _)| *key != left_out);
     kept.map(|(key, value)| (key.clone(), value.clone()))
         .collect()
 }
 
 /// A CRD read from a cluster also carries that cluster's bookkeeping.
 fn lasting_metadata(metadata: &Value) -> Map<String, Value> {
-    let annotations = without(
-        metadata["annotations"].as_object(),
-        "kubectl.kubernetes.io/last-applied-configuration",
-    );
-    let labels = metadata["labels"].as_object().cloned().unwrap_or_default();
-    let maps = [("annotations", annotations), ("labels", labels)]
-        .into_iter()
-        .filter(|(_, map)| !map.is_empty());
-    maps.map(|(key, map)| (key.to_owned(), Value::Object(map)))
-        .collect()
+    let mut lasting = Map::new();
+    for key in ["annotations", "labels"] {
+        let kept = without(
+            &metadata[key],
+            "kubectl.kubernetes.io/last-applied-configuration",
+        );
+        if !kept.is_empty() {
+            lasting.insert(key.to_owned(), kept.into());
+        }
+    }
+    lasting
 }

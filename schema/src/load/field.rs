@@ -3,39 +3,42 @@
 use serde_json::{Map, Number, Value};
 
 use crate::Error;
+use crate::json::items;
 use crate::path::LazyPath;
 
 /// A value and the way to it. A missing field is null, as it is to the API server.
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
     pub(crate) value: &'a Value,
-    trail: LazyPath<'a>,
+    path: LazyPath<'a>,
 }
 
 impl<'a> Field<'a> {
     pub(crate) fn root(value: &'a Value) -> Self {
         Self {
             value,
-            trail: LazyPath::Root,
+            path: LazyPath::Root,
         }
     }
 
     pub(crate) fn get<'b>(&'b self, key: &'b str) -> Field<'b> {
         Field {
             value: &self.value[key],
-            trail: LazyPath::Key(&self.trail, key),
+            path: LazyPath::Key(&self.path, key),
         }
     }
 
     pub(crate) fn error(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
         Error::new(cause)
             .with_remedy(remedy)
-            .with_path(self.trail.to_path())
+            .with_path(self.path.to_path())
     }
 
     fn expect<T>(&self, wanted: &str, found: Option<T>) -> Result<Option<T>, Error> {
+        if found.is_some() {
+            return Ok(found);
+        }
         let actual = match self.value {
-            _ if found.is_some() => return Ok(found),
             Value::Null => return Ok(None),
             Value::Bool(_) => "a boolean",
             Value::Number(_) => "a number",
@@ -55,13 +58,13 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn required_text(&self, example: &str) -> Result<String, Error> {
-        let text = self.text()?.filter(|text| !text.is_empty());
-        text.ok_or_else(|| {
-            self.error(
-                "is missing",
-                format!("add it, with a value such as `{example}`"),
-            )
-        })
+        if let Some(text) = self.text()?
+            && !text.is_empty()
+        {
+            return Ok(text);
+        }
+        let remedy = format!("add it, with a value such as `{example}`");
+        Err(self.error("is missing", remedy))
     }
 
     pub(crate) fn flag(&self) -> Result<bool, Error> {
@@ -74,12 +77,8 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn count(&self) -> Result<Option<u64>, Error> {
-        self.expect(
-            "a whole number",
-            self.value
-                .as_i64()
-                .map(|count| count.try_into().unwrap_or(0)),
-        )
+        let count = self.expect("a whole number", self.value.as_i64())?;
+        Ok(count.map(|count| count.try_into().unwrap_or(0)))
     }
 
     pub(crate) fn mapping(&self) -> Result<Option<&'a Map<String, Value>>, Error> {
@@ -90,19 +89,13 @@ impl<'a> Field<'a> {
         &self,
         read: impl Fn(Field<'_>) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
-        let items = self
-            .expect("a list", self.value.as_array())?
-            .into_iter()
-            .flatten()
-            .enumerate();
-        items
-            .map(|(index, value)| {
-                read(Field {
-                    value,
-                    trail: LazyPath::Index(&self.trail, index),
-                })
-            })
-            .collect()
+        self.expect("a list", self.value.as_array())?;
+        let mut list = Vec::new();
+        for (index, value) in items(self.value).iter().enumerate() {
+            let path = LazyPath::Index(&self.path, index);
+            list.push(read(Field { value, path })?);
+        }
+        Ok(list)
     }
 
     pub(crate) fn texts(&self) -> Result<Vec<String>, Error> {

@@ -9,10 +9,9 @@ pub(crate) mod schema;
 /// The kinds that a document defines, whatever it is.
 #[cfg(feature = "read")]
 pub(crate) fn kinds(document: &serde_json::Value) -> Result<Vec<crate::Kind>, crate::Error> {
+    let api_version = document["apiVersion"].as_str();
     let is_crd = document["kind"] == "CustomResourceDefinition"
-        && document["apiVersion"]
-            .as_str()
-            .is_none_or(|version| version.starts_with("apiextensions"));
+        && api_version.is_none_or(|version| version.starts_with("apiextensions"));
     if is_crd {
         crate::Kind::from_crd(document).map(|kind| vec![kind])
     } else if document["openapi"].is_string() && document.get("kind").is_none() {

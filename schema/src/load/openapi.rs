@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use openapiv3::{Components, Paths};
+use openapiv3::Paths;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::crd::is_name;
 use super::field::Field;
-use super::schema::{REFERENCE_PREFIX, read_named};
+use super::schema::{DEFINITION_NAME, REFERENCE_PREFIX, read_named};
 use crate::{Definitions, Error, Kind, Schema, Type, Version};
 
 const GROUP_VERSION_KIND: &str = "x-kubernetes-group-version-kind";
+const REMEDY: &str = "use a document as a cluster serves it below /openapi/v3";
 
 #[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Identity {
@@ -32,103 +33,81 @@ struct Endpoint {
 pub(super) fn kinds(document: &Value) -> Result<Vec<Kind>, Error> {
     let root = Field::root(document);
     let (paths, components) = (root.get("paths"), root.get("components"));
-    let remedy = "use a document as a cluster serves it below /openapi/v3";
-    let broken =
-        |field: &Field<'_>, error| field.error(format!("is not valid OpenAPI v3: {error}"), remedy);
-    let endpoints = match paths.mapping()? {
-        Some(_) => {
-            endpoints(&Paths::deserialize(paths.value).map_err(|error| broken(&paths, error))?)
-        }
-        None => BTreeMap::new(),
-    };
-    // Our own reader goes first for its error paths, and keeps the keywords that openapiv3 drops beside `allOf`.
-    let mut schemas = read_named(components.get("schemas"))?;
+    let schemas_field = components.get("schemas");
+    let endpoints = endpoints(&read_paths(paths)?);
+    // openapiv3 would drop the keywords beside `allOf`, and give no path with an error.
+    components.mapping()?;
+    let mut schemas = read_named(schemas_field)?;
     let mut roots = BTreeMap::new();
-    if components.mapping()?.is_some() {
-        let typed = Components::deserialize(components.value)
-            .map_err(|error| broken(&components, error))?;
-        for (name, schema) in typed.schemas {
-            let listed = schema.into_item().and_then(|mut schema| {
-                schema
-                    .schema_data
-                    .extensions
-                    .swap_remove(GROUP_VERSION_KIND)
-            });
-            let identities = listed.and_then(|listed| Vec::<Identity>::deserialize(listed).ok());
-            roots.extend(
-                identities
-                    .into_iter()
-                    .flatten()
-                    .map(|identity| (identity, name.clone())),
-            );
-        }
-    }
     for (name, schema) in &mut schemas {
+        let listed = schema.other.get(GROUP_VERSION_KIND).unwrap_or(&Value::Null);
+        if schema.reference.is_none()
+            && let Ok(identities) = Vec::<Identity>::deserialize(listed)
+        {
+            roots.extend(identities.into_iter().map(|one| (one, name.clone())));
+        }
         normalise(name, schema);
     }
-    follow_chains(&mut schemas).map_err(|(cause, name)| {
-        components.get("schemas").get(&name).error(
-            cause,
-            format!("define what it refers to below {REFERENCE_PREFIX}"),
-        )
-    })?;
+    follow_chains(&mut schemas, schemas_field)?;
     let definitions = Definitions(Arc::new(schemas));
 
     let mut kinds = Vec::new();
     for (identity, endpoint) in endpoints {
-        let Some((name, schema)) = roots
-            .get(&identity)
-            .and_then(|name| Some((name, definitions.get(name)?)))
-        else {
+        let Some(name) = roots.get(&identity) else {
+            continue;
+        };
+        let Some(mut schema) = definitions.get(name).cloned() else {
             continue;
         };
         let names = [&identity.kind, &identity.version, &endpoint.plural];
         if !names.iter().all(|name| is_name(name, &['-']))
             || !(identity.group.is_empty() || is_name(&identity.group, &['-', '.']))
         {
-            return Err(components
-                .get("schemas")
-                .get(name)
-                .error("has a name that Kubernetes does not take", remedy));
+            let cause = "has a name that Kubernetes does not take";
+            return Err(schemas_field.get(name).error(cause, REMEDY));
         }
-        let mut schema = schema.clone();
-        schema.other.insert(
-            crate::embed::DEFINITION_NAME.to_owned(),
-            name.as_str().into(),
-        );
-        let (served, storage, status_subresource) = (true, true, endpoint.status_subresource);
+        schema
+            .other
+            .insert(DEFINITION_NAME.into(), name.as_str().into());
+        let version = Version {
+            name: identity.version,
+            served: true,
+            storage: true,
+            status_subresource: endpoint.status_subresource,
+            schema,
+            ..Version::default()
+        };
         kinds.push(Kind {
             group: identity.group,
             name: identity.kind,
             plural: endpoint.plural,
             namespaced: endpoint.namespaced,
-            versions: vec![Version {
-                name: identity.version,
-                served,
-                storage,
-                status_subresource,
-                schema,
-                ..Version::default()
-            }],
+            versions: vec![version],
             definitions: definitions.clone(),
-            built_in: is_built_in(name),
+            built_in: is_go_type(name),
             ..Kind::default()
         });
     }
     Ok(kinds)
 }
 
+fn read_paths(field: Field<'_>) -> Result<Paths, Error> {
+    if field.mapping()?.is_none() {
+        return Ok(Paths::default());
+    }
+    Paths::deserialize(field.value)
+        .map_err(|error| field.error(format!("is not valid OpenAPI v3: {error}"), REMEDY))
+}
+
 /// Go types are named by their import path. A CRD's name is its reversed group, its version and its kind.
-fn is_built_in(definition: &str) -> bool {
+fn is_go_type(definition: &str) -> bool {
     definition.starts_with("io.k8s.api.") || definition.contains(".pkg.")
 }
 
 fn endpoints(paths: &Paths) -> BTreeMap<Identity, Endpoint> {
     let mut found = BTreeMap::<Identity, Endpoint>::new();
-    for (url, item) in paths
-        .iter()
-        .filter_map(|(url, item)| Some((url, item.as_item()?)))
-    {
+    for (url, item) in paths.iter() {
+        let Some(item) = item.as_item() else { continue };
         let segments: Vec<&str> = url.trim_matches('/').split('/').collect();
         let (["api", _, resource @ ..] | ["apis", _, _, resource @ ..]) = segments.as_slice()
         else {
@@ -141,10 +120,11 @@ fn endpoints(paths: &Paths) -> BTreeMap<Identity, Endpoint> {
         let ([plural] | [plural, "{name}", "status"]) = resource else {
             continue;
         };
-        let identities = item
-            .iter()
-            .filter_map(|(_, operation)| operation.extensions.get(GROUP_VERSION_KIND));
-        for identity in identities.filter_map(|identity| Identity::deserialize(identity).ok()) {
+        for (_, operation) in item.iter() {
+            let listed = operation.extensions.get(GROUP_VERSION_KIND);
+            let Some(Ok(identity)) = listed.map(Identity::deserialize) else {
+                continue;
+            };
             let endpoint = found.entry(identity).or_default();
             (*plural).clone_into(&mut endpoint.plural);
             endpoint.namespaced |= namespaced;
@@ -156,15 +136,11 @@ fn endpoints(paths: &Paths) -> BTreeMap<Identity, Endpoint> {
 
 /// Undoes what publishing does to a schema, so that it reads like a CRD's.
 fn normalise(name: &str, definition: &mut Schema) {
-    let built_in = is_built_in(name);
+    let built_in = is_go_type(name);
     definition.walk_mut(&mut |schema| {
         // A reference cannot have siblings, so one with a description is wrapped in `allOf`.
-        if let [
-            Schema {
-                reference: Some(target),
-                ..
-            },
-        ] = schema.all_of.as_slice()
+        if let [only] = schema.all_of.as_slice()
+            && let Some(target) = &only.reference
         {
             schema.reference = Some(target.clone());
             schema.all_of.clear();
@@ -191,24 +167,24 @@ fn normalise(name: &str, definition: &mut Schema) {
     });
 }
 
-/// Points each reference at a definition that has a shape of its own. An error holds its cause and the definition at fault.
-fn follow_chains(schemas: &mut BTreeMap<String, Schema>) -> Result<(), (String, String)> {
+/// Points each reference at a definition that has a shape of its own.
+///
+/// The end of each chain is remembered for all its links, so that a long chain is followed only once.
+fn follow_chains(schemas: &mut BTreeMap<String, Schema>, field: Field<'_>) -> Result<(), Error> {
+    let remedy = format!("define what it refers to below {REFERENCE_PREFIX}");
     let mut ends = BTreeMap::<String, String>::new();
     for name in schemas.keys() {
         let (mut passed, mut current) = (BTreeSet::new(), name);
-        while let Some(next) = schemas
-            .get(current)
-            .and_then(|schema| schema.reference.as_ref())
+        while let Some(schema) = schemas.get(current)
+            && let Some(next) = &schema.reference
         {
             if let Some(end) = ends.get(current) {
                 current = end;
                 break;
             }
             if !passed.insert(current) {
-                return Err((
-                    "is nothing but a reference to itself".to_owned(),
-                    name.clone(),
-                ));
+                let cause = "is nothing but a reference to itself";
+                return Err(field.get(name).error(cause, remedy));
             }
             current = next;
         }
@@ -229,10 +205,8 @@ fn follow_chains(schemas: &mut BTreeMap<String, Schema>) -> Result<(), (String, 
             }
         });
         if let Some(target) = missing {
-            return Err((
-                format!("refers to `{target}`, which is not defined"),
-                name.clone(),
-            ));
+            let cause = format!("refers to `{target}`, which is not defined");
+            return Err(field.get(name).error(cause, remedy));
         }
     }
     Ok(())

@@ -5,28 +5,25 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::field::Field;
+use crate::json::{entries, text};
 use crate::{Additional, Error, ListType, Rule, Schema, Type};
 
 pub(crate) const REFERENCE_PREFIX: &str = "#/components/schemas/";
+pub(crate) const DEFINITION_NAME: &str = "x-crdsmith-definition";
 pub(crate) const WITHHELD_RULES: &str = "x-crdsmith-withheld-rules";
 
 /// Keywords that the server knows, and that the model keeps unread.
 const TEXT_KEYWORDS: [&str; 4] = ["$schema", "id", "title", "x-kubernetes-map-type"];
-const OTHER_KEYWORDS: &str = "$ref additionalItems definitions dependencies example externalDocs items patternProperties type";
+#[rustfmt::skip]
+const OTHER_KEYWORDS: [&str; 9] = [
+    "$ref", "additionalItems", "definitions", "dependencies", "example", "externalDocs", "items", "patternProperties", "type",
+];
 
 impl Schema {
     /// Its keywords that the server would drop, misspelt ones among them.
     pub fn unknown_keywords(&self) -> impl Iterator<Item = &str> {
-        let is_known = |keyword: &str| {
-            TEXT_KEYWORDS
-                .into_iter()
-                .chain(OTHER_KEYWORDS.split(' '))
-                .any(|known| known == keyword)
-        };
-        self.other
-            .keys()
-            .map(String::as_str)
-            .filter(move |keyword| !is_known(keyword))
+        let keywords = self.other.keys().map(String::as_str);
+        keywords.filter(|word| !TEXT_KEYWORDS.contains(word) && !OTHER_KEYWORDS.contains(word))
     }
 
     /// Reads a schema, as it stands under a CRD's `openAPIV3Schema`.
@@ -41,11 +38,8 @@ pub(crate) fn read(field: Field<'_>) -> Result<Schema, Error> {
 
 pub(crate) fn read_named(field: Field<'_>) -> Result<BTreeMap<String, Schema>, Error> {
     let mut schemas = BTreeMap::new();
-    for name in field
-        .mapping()?
-        .into_iter()
-        .flat_map(|entries| entries.keys())
-    {
+    field.mapping()?;
+    for (name, _) in entries(field.value) {
         schemas.insert(name.clone(), *read_boxed(field.get(name))?);
     }
     Ok(schemas)
@@ -54,12 +48,8 @@ pub(crate) fn read_named(field: Field<'_>) -> Result<BTreeMap<String, Schema>, E
 // Schemas are large and nest deeply, so the recursion holds them on the heap and leaves plain keywords to a leaf function.
 fn read_boxed(field: Field<'_>) -> Result<Box<Schema>, Error> {
     let mut schema = Box::<Schema>::default();
-    for (keyword, value) in field
-        .mapping()?
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null())
-    {
+    field.mapping()?;
+    for (keyword, value) in entries(field.value).filter(|(_, value)| !value.is_null()) {
         let field = field.get(keyword);
         match keyword.as_str() {
             "properties" => schema.properties = read_named(field)?,
@@ -97,14 +87,13 @@ fn read_keyword(schema: &mut Schema, keyword: &str, field: Field<'_>) -> Result<
             schema.value_type = known;
         }
         "items" => keep_unsupported("`items` is a list of schemas".to_owned()),
-        "$ref" => match field
-            .text()?
-            .unwrap_or_default()
-            .strip_prefix(REFERENCE_PREFIX)
-        {
-            Some(name) => schema.reference = Some(name.to_owned()),
-            None => keep_unsupported("`$ref` leads out of the schema".to_owned()),
-        },
+        "$ref" => {
+            field.text()?;
+            match text(field.value).strip_prefix(REFERENCE_PREFIX) {
+                Some(name) => schema.reference = Some(name.to_owned()),
+                None => keep_unsupported("`$ref` leads out of the schema".to_owned()),
+            }
+        }
         "format" => schema.format = field.text()?.filter(|format| !format.is_empty()),
         "description" => schema.description = field.text()?,
         "nullable" => schema.nullable = field.flag()?,
@@ -125,12 +114,11 @@ fn read_keyword(schema: &mut Schema, keyword: &str, field: Field<'_>) -> Result<
         "minProperties" => schema.min_properties = field.count()?,
         "maxProperties" => schema.max_properties = field.count()?,
         "x-kubernetes-list-type" => {
-            let known = ListType::ALL
-                .into_iter()
-                .find(|known| field.value == known.as_str());
-            schema.list_type = Some(
-                known.ok_or_else(|| field.error("is not a list type", "use atomic, set or map"))?,
-            );
+            let mut known = ListType::ALL.into_iter();
+            schema.list_type = known.find(|known| field.value == known.as_str());
+            if schema.list_type.is_none() {
+                return Err(field.error("is not a list type", "use atomic, set or map"));
+            }
         }
         "x-kubernetes-list-map-keys" => schema.list_map_keys = field.texts()?,
         "x-kubernetes-preserve-unknown-fields" => schema.preserve_unknown_fields = field.flag()?,

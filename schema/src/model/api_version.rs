@@ -14,22 +14,19 @@ pub fn group_of(api_version: &str) -> &str {
 
 /// A sort key that puts version names in Kubernetes' order of preference: `v2`, `v1`, `v1beta2`, `v1alpha1`, others.
 pub fn version_priority(name: &str) -> impl Ord + use<> {
-    let rank = || {
-        let rest = name.strip_prefix('v')?;
-        let (major, stage) = rest.split_at(
-            rest.find(|c: char| !c.is_ascii_digit())
-                .unwrap_or(rest.len()),
-        );
-        let (stability, minor) = match (stage.strip_prefix("beta"), stage.strip_prefix("alpha")) {
-            _ if stage.is_empty() => (2, "0"),
-            (Some(minor), _) => (1, minor),
-            (_, minor) => (0, minor?),
-        };
-        Some((
-            stability,
-            major.parse::<u64>().ok()?,
-            minor.parse::<u64>().ok()?,
-        ))
-    };
-    (Reverse(rank()), name.to_owned())
+    (Reverse(rank(name)), name.to_owned())
+}
+
+/// The stability, the major number and the minor number.
+fn rank(name: &str) -> Option<(u8, u64, u64)> {
+    let rest = name.strip_prefix('v')?;
+    let stage = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let major = rest.strip_suffix(stage)?.parse().ok()?;
+    if stage.is_empty() {
+        Some((2, major, 0))
+    } else if let Some(minor) = stage.strip_prefix("beta") {
+        Some((1, major, minor.parse().ok()?))
+    } else {
+        Some((0, major, stage.strip_prefix("alpha")?.parse().ok()?))
+    }
 }

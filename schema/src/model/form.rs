@@ -38,29 +38,29 @@ pub enum Form {
 impl Schema {
     /// The sort of Rust type that it gets. Resolve its reference first.
     pub fn form(&self) -> Form {
-        let has_fields = !self.properties.is_empty();
+        if self.unsupported.is_some() {
+            return Form::Untyped;
+        } else if self.int_or_string {
+            return Form::IntOrString;
+        } else if self.contradicts_its_enum() {
+            return Form::Untyped;
+        }
+        let (has_fields, is_map) = (!self.properties.is_empty(), self.map_values().is_some());
         let is_open = self.preserve_unknown_fields
             || self.embedded_resource
             || self.additional_properties.is_some();
         // Without a type, a value that keeps unknown fields need not be an object at all.
-        let implied = ((has_fields || self.map_values().is_some())
-            && !self.preserve_unknown_fields)
-            .then_some(Type::Object);
-        match self.value_type.or(implied) {
-            _ if self.unsupported.is_some() => Form::Untyped,
-            _ if self.int_or_string => Form::IntOrString,
-            _ if self.contradicts_its_enum() => Form::Untyped,
+        let implies_object = (has_fields || is_map) && !self.preserve_unknown_fields;
+        match self.value_type.or(implies_object.then_some(Type::Object)) {
             Some(Type::Boolean) => Form::Boolean,
             Some(Type::Integer) if self.fits_32_bits() => Form::Int32,
             Some(Type::Integer) => Form::Int64,
             Some(Type::Number) => Form::Number,
-            Some(Type::String) if self.listed_values().iter().any(|value| value.is_string()) => {
-                Form::Choice
-            }
+            Some(Type::String) if self.listed_values().iter().any(Value::is_string) => Form::Choice,
             Some(Type::String) => Form::Text,
             Some(Type::Array) => Form::List,
             Some(Type::Object) if has_fields || !is_open => Form::Object,
-            Some(Type::Object) if self.map_values().is_some() => Form::Map,
+            Some(Type::Object) if is_map => Form::Map,
             Some(Type::Object) => Form::FreeForm,
             None if self.is_string_or(Type::Integer) => Form::IntOrString,
             None if self.is_string_or(Type::Number) => Form::Quantity,
@@ -71,11 +71,9 @@ impl Schema {
 
     /// The values of its `enum`, which some generators put inside `allOf`.
     pub fn listed_values(&self) -> &[Value] {
-        let mut lists = [self]
-            .into_iter()
-            .chain(&self.all_of)
-            .map(|schema| schema.enum_values.as_slice());
-        lists.find(|values| !values.is_empty()).unwrap_or_default()
+        let mut schemas = std::iter::once(self).chain(&self.all_of);
+        let listing = schemas.find(|schema| !schema.enum_values.is_empty());
+        listing.map_or(&[], |schema| &schema.enum_values)
     }
 
     /// Whether no value of its `enum` has its type, so that nobody can tell which was meant.
@@ -89,33 +87,22 @@ impl Schema {
             Some(Type::Object) => value.is_object(),
             None => true,
         };
-        self.listed_values().iter().any(|value| !value.is_null())
-            && !self.listed_values().iter().any(fits)
+        let values = self.listed_values();
+        !values.iter().all(Value::is_null) && !values.iter().any(fits)
     }
 
     fn is_string_or(&self, other: Type) -> bool {
-        let choices: Vec<_> = self
-            .any_of
-            .iter()
-            .chain(&self.one_of)
-            .map(|choice| choice.value_type)
-            .collect();
-        choices.len() == 2
-            && choices.contains(&Some(Type::String))
-            && choices.contains(&Some(other))
+        let choices = self.any_of.iter().chain(&self.one_of);
+        let types: Vec<_> = choices.map(|choice| choice.value_type).collect();
+        types.len() == 2 && types.contains(&Some(Type::String)) && types.contains(&Some(other))
     }
 
     /// `format: int32` alone binds nobody, so the other numbers of the schema must agree with it.
     fn fits_32_bits(&self) -> bool {
-        let stated = self
-            .enum_values
-            .iter()
-            .chain(&self.default)
-            .filter_map(|value| value.as_number());
-        let mut numbers = stated
-            .chain(&self.minimum)
-            .chain(&self.maximum)
-            .filter_map(|number| number.as_f64());
+        let values = self.enum_values.iter().chain(&self.default);
+        let bounds = self.minimum.iter().chain(&self.maximum);
+        let numbers = values.filter_map(Value::as_number).chain(bounds);
+        let mut numbers = numbers.filter_map(|number| number.as_f64());
         self.format.as_deref() == Some("int32")
             && numbers.all(|number| (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&number))
     }

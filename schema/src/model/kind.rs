@@ -94,6 +94,11 @@ pub struct PrinterColumn {
 }
 
 impl Kind {
+    /// Whether it has this group and this name.
+    pub fn is(&self, group: &str, name: &str) -> bool {
+        self.group == group && self.name == name
+    }
+
     /// The version of this name.
     pub fn version(&self, name: &str) -> Option<&Version> {
         self.versions.iter().find(|version| version.name == name)
@@ -120,29 +125,19 @@ impl Kind {
             version.schema.strip_text();
             version.deprecation_warning = None;
             version.manifest.remove("deprecationWarning");
-            let columns = version
-                .manifest
-                .get_mut("additionalPrinterColumns")
-                .and_then(Value::as_array_mut);
-            for column in columns
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_object_mut)
+            if let Some(Value::Array(columns)) =
+                version.manifest.get_mut("additionalPrinterColumns")
             {
-                column.remove("description");
+                for column in columns.iter_mut().filter_map(Value::as_object_mut) {
+                    column.remove("description");
+                }
             }
         }
-        if let Some(metadata) = self
-            .manifest
-            .get_mut("metadata")
-            .and_then(Value::as_object_mut)
-        {
+        if let Some(Value::Object(metadata)) = self.manifest.get_mut("metadata") {
             metadata.remove("annotations");
         }
-        if !self.definitions.0.is_empty() {
-            Arc::make_mut(&mut self.definitions.0)
-                .values_mut()
-                .for_each(Schema::strip_text);
+        for definition in Arc::make_mut(&mut self.definitions.0).values_mut() {
+            definition.strip_text();
         }
     }
 }

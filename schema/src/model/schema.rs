@@ -206,17 +206,10 @@ impl Schema {
             self.items.as_deref(),
             self.map_values(),
             self.not.as_deref(),
-        ]
-        .into_iter()
-        .flatten();
-        for child in self
-            .properties
-            .values()
-            .chain(single)
-            .chain(&self.all_of)
-            .chain(&self.any_of)
-            .chain(&self.one_of)
-        {
+        ];
+        let choices = self.all_of.iter().chain(&self.any_of).chain(&self.one_of);
+        let children = self.properties.values().chain(single.into_iter().flatten());
+        for child in children.chain(choices) {
             child.walk(visit);
         }
     }
@@ -227,15 +220,13 @@ impl Schema {
             Some(Additional::Schema(values)) => Some(&mut **values),
             _ => None,
         };
-        let single = [self.items.as_deref_mut(), values, self.not.as_deref_mut()]
-            .into_iter()
-            .flatten();
-        let choices = self
-            .all_of
-            .iter_mut()
-            .chain(&mut self.any_of)
-            .chain(&mut self.one_of);
-        for child in self.properties.values_mut().chain(single).chain(choices) {
+        let single = [self.items.as_deref_mut(), values, self.not.as_deref_mut()];
+        let choices = [&mut self.all_of, &mut self.any_of, &mut self.one_of];
+        let children = self
+            .properties
+            .values_mut()
+            .chain(single.into_iter().flatten());
+        for child in children.chain(choices.into_iter().flatten()) {
             child.walk_mut(visit);
         }
     }
@@ -264,10 +255,7 @@ impl Definitions {
     /// The schema that gives `schema` its shape: the definition that it refers to, or itself.
     pub fn resolve<'a>(&'a self, schema: &'a Schema) -> &'a Schema {
         // Loading has replaced chains of references by their ends.
-        schema
-            .reference
-            .as_deref()
-            .and_then(|name| self.get(name))
-            .unwrap_or(schema)
+        let name = schema.reference.as_deref();
+        name.and_then(|name| self.get(name)).unwrap_or(schema)
     }
 }

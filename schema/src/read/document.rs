@@ -1,5 +1,6 @@
 //! One document of a file, before and after parsing.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -10,6 +11,7 @@ use super::events::{Failure, Span};
 use super::positions::{Found, Positions};
 use super::yaml::{self, Built};
 use crate::limits::MAX_VALUE_BYTES;
+use crate::load::crd::RENDER_FIRST;
 use crate::{Error, FieldPath, Kind, Origin, Position, Step, json_parser, load};
 
 /// Longer than any real `kind` or `apiVersion`. A list's are copied into each of its items, so they must be short.
@@ -74,6 +76,16 @@ impl Part {
             .unwrap_or_default()
     }
 
+    /// Where its first U+FFFD stands, if its source [is lossy](Source::is_lossy).
+    pub fn first_replacement(&self) -> Option<Position> {
+        if !self.source.is_lossy() {
+            return None;
+        }
+        let mut span = Span::at(self.text(), self.text().find(char::REPLACEMENT_CHARACTER)?);
+        span.end += char::REPLACEMENT_CHARACTER.len_utf8();
+        Some(self.to_position(span))
+    }
+
     /// Parses it.
     pub fn parse(self) -> Result<Parsed, Error> {
         let built = match self.syntax {
@@ -85,7 +97,7 @@ impl Part {
                 return Err(error.in_file(self.source.name(), Some(self.position)));
             }
         };
-        let Built { root, ledger, rest } = built.map_err(|failure| self.explain(failure))?;
+        let Built { root, budget, rest } = built.map_err(|failure| self.explain(failure))?;
         let passed_over = rest.map(|span| {
             let error = Error::new("the document has ended, so kubectl would silently pass over the text from here")
                 .with_remedy("start each document with a `---` line, and give all top-level keys one indentation");
@@ -98,20 +110,15 @@ impl Part {
             list_run_together: None,
         };
         if let Some((value, span)) = root {
-            let (position, duplicate_keys) = (
-                self.place(span),
-                ledger.duplicate_keys.into_iter().collect(),
-            );
-            let part = Arc::new(Located {
-                part: self,
-                positions: OnceLock::new(),
-            });
             let document = Document {
                 value,
-                part,
                 prefix: FieldPath::default(),
-                position,
-                duplicate_keys,
+                position: self.to_position(span),
+                duplicate_keys: budget.duplicate_keys.into_iter().collect(),
+                part: Arc::new(Located {
+                    part: self,
+                    positions: OnceLock::new(),
+                }),
             };
             document.flatten(&mut parsed);
         }
@@ -119,93 +126,91 @@ impl Part {
     }
 
     fn parse_json(&self) -> Result<Built<Value>, Failure> {
-        let (text, mut remarks) = (self.text(), json_parser::Remarks::new(MAX_VALUE_BYTES));
-        let error = match json_parser::parse(text, &mut remarks) {
-            Ok(value) => {
-                let root = (!value.is_null()).then_some((
-                    value,
-                    Span {
-                        end: text.len(),
-                        ..Span::default()
-                    },
-                ));
-                return Ok(Built {
-                    root,
-                    ledger: remarks.ledger,
-                    rest: None,
-                });
+        let (text, mut state) = (self.text(), json_parser::State::new(MAX_VALUE_BYTES));
+        let value = match json_parser::parse(text, &mut state) {
+            Ok(value) => value,
+            Err(error) => {
+                let (mistake, span) = explain_json(text, &error);
+                return Err((state.excess.unwrap_or(mistake), span));
             }
-            Err(error) => error,
         };
-        let line_start: usize = text
-            .split_inclusive('\n')
-            .take(error.line().saturating_sub(1))
-            .map(str::len)
-            .sum();
-        let span = Span::at(
-            text,
-            text.floor_char_boundary(line_start + error.column().saturating_sub(1)),
-        );
-        let message = error.to_string();
-        let cause = message.split(" at line ").next().unwrap_or_default();
-        let mistake = Error::new(format!("not valid JSON: {cause}"))
-            .with_remedy("check the commas and brackets here");
-        Err((remarks.excess.unwrap_or(mistake), span))
+        let span = Span {
+            end: text.len(),
+            ..Span::default()
+        };
+        Ok(Built {
+            root: (!value.is_null()).then_some((value, span)),
+            budget: state.budget,
+            rest: None,
+        })
     }
 
-    /// Places an error. A parser stumbles a little after some slips, so the lines before it may tell the cause better.
-    fn explain(&self, (error, span): Failure) -> Error {
-        let lines = self
-            .text()
-            .lines()
-            .take(span.line + 1)
-            .skip(span.line.saturating_sub(2));
-        let slip = lines
-            .filter(|_| !error.is_past_limit())
-            .find_map(likely_slip);
-        slip.unwrap_or(error)
-            .in_file(self.source.name(), Some(self.place(span)))
+    fn parse_positions(&self) -> Option<Positions> {
+        let mut text = Cow::from(self.text());
+        if let Syntax::Json = self.syntax {
+            // YAML lacks these escapes, and any other of the same length keeps the positions.
+            for (json, yaml) in [(r"\ud", r"\u0"), (r"\uD", r"\u0"), (r"\/", r"\n")] {
+                text = text.replace(json, yaml).into();
+            }
+        }
+        Some(yaml::parse(&text).ok()?.root?.0)
+    }
+
+    /// Gives an error its position. A parser stumbles a little after some slips, so the lines before it may tell the
+    /// cause better.
+    fn explain(&self, (mut error, span): Failure) -> Error {
+        if !error.is_past_limit() {
+            let lines = self.text().lines().take(span.line + 1);
+            let mut nearby = lines.skip(span.line.saturating_sub(2));
+            error = nearby.find_map(likely_slip).unwrap_or(error);
+        }
+        error.in_file(self.source.name(), Some(self.to_position(span)))
     }
 
     /// From a span of this part to a position in the file.
-    fn place(&self, span: Span) -> Position {
-        let base = self.position.bytes.start;
+    fn to_position(&self, span: Span) -> Position {
+        let Position {
+            line,
+            column,
+            bytes,
+        } = &self.position;
         Position {
-            line: self.position.line + span.line,
-            column: span.column
-                + if span.line == 0 {
-                    self.position.column
-                } else {
-                    1
-                },
-            bytes: base + span.start..base + span.end.max(span.start),
+            line: line + span.line,
+            column: span.column + if span.line == 0 { *column } else { 1 },
+            bytes: bytes.start + span.start..bytes.start + span.end.max(span.start),
         }
     }
 }
 
-fn likely_slip(line: &str) -> Option<Error> {
-    let bare = line.split(['"', '\'', '#']).next()?;
-    let (cause, remedy) = if bare.contains("{{") {
-        (
-            "this looks like a Helm template: `{{ ... }}` is not YAML",
-            "render it first, for example with `helm template --include-crds`",
-        )
-    } else if bare.contains(":\u{a0}") {
-        (
-            "a no-break space (U+00A0) follows a colon, on this line or just above",
-            "replace it with a plain space",
-        )
-    } else if bare.trim_start().starts_with("//") {
-        (
-            "`//` starts no comment in JSON or YAML, on this line or just above",
-            "remove the comment",
-        )
-    } else {
-        return None;
-    };
-    Some(Error::new(cause).with_remedy(remedy))
+fn explain_json(text: &str, error: &serde_json::Error) -> Failure {
+    let lines = text.split_inclusive('\n').map(str::len);
+    let line_start: usize = lines.take(error.line().saturating_sub(1)).sum();
+    let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+    // serde_json has no accessor for its message without the position.
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    let error = Error::new(format!("not valid JSON: {cause}"));
+    let error = error.with_remedy("check the commas and brackets here");
+    (error, Span::at(text, offset))
 }
 
+fn likely_slip(line: &str) -> Option<Error> {
+    let bare = line.split(['"', '\'', '#']).next()?;
+    if bare.contains("{{") {
+        let cause = "this looks like a Helm template: `{{ ... }}` is not YAML";
+        Some(Error::new(cause).with_remedy(RENDER_FIRST))
+    } else if bare.contains(":\u{a0}") {
+        let cause = "a no-break space (U+00A0) follows a colon, on this line or just above";
+        Some(Error::new(cause).with_remedy("replace it with a plain space"))
+    } else if bare.trim_start().starts_with("//") {
+        let cause = "`//` starts no comment in JSON or YAML, on this line or just above";
+        Some(Error::new(cause).with_remedy("remove the comment"))
+    } else {
+        None
+    }
+}
+
+/// A part, and where its values stand once somebody has asked.
 struct Located {
     part: Part,
     positions: OnceLock<Option<Positions>>,
@@ -261,8 +266,9 @@ impl Document {
 
     /// Where the value at `path` stands. For a missing value, where the key of its nearest parent does.
     pub fn locate(&self, path: &FieldPath) -> Position {
-        self.find(path, |found| {
-            found.key.filter(|_| !found.exact).unwrap_or(found.value)
+        self.find(path, |found| match found.key {
+            Some(key) if !found.exact => key,
+            _ => found.value,
         })
     }
 
@@ -294,38 +300,29 @@ impl Document {
             return self.position.clone();
         }
         let Located { part, positions } = &*self.part;
-        let parse = || match part.syntax {
-            // YAML has no surrogate pairs, and any escape of their length stands in the same place.
-            Syntax::Json => yaml::parse(
-                &part
-                    .text()
-                    .replace(r"\ud", r"\u0")
-                    .replace(r"\uD", r"\u0")
-                    .replace(r"\/", r"\n"),
-            ),
-            _ => yaml::parse(part.text()),
-        };
-        match positions.get_or_init(|| Some(parse().ok()?.root?.0)) {
-            Some(positions) => part.place(choose(
-                positions.find(self.prefix.steps().iter().chain(path.steps())),
-            )),
+        match positions.get_or_init(|| part.parse_positions()) {
+            Some(positions) => {
+                let found = positions.find(self.prefix.iter().chain(path.steps()));
+                part.to_position(choose(found))
+            }
             // Some JSON is not YAML, such as a key of over 1024 characters.
             None => self.position.clone(),
         }
     }
 
+    /// The kind of a `List`'s items, which is empty for a plain `List`. `None` if this is no list.
+    fn item_kind(&self) -> Option<&str> {
+        let kind = self.value["kind"].as_str()?;
+        let item_kind = kind.strip_suffix("List")?;
+        // kubectl takes no list without an `apiVersion`.
+        let api_version = self.value["apiVersion"].as_str()?;
+        let is_short = kind.len().max(api_version.len()) <= MAX_NAME_BYTES;
+        is_short.then_some(item_kind)
+    }
+
+    /// Adds the document to `parsed`, or its items if it is a `List`. As with kubectl, a list among those stays whole.
     fn flatten(mut self, parsed: &mut Parsed) {
-        let name = |key: &str| {
-            self.value[key]
-                .as_str()
-                .filter(|name| name.len() <= MAX_NAME_BYTES)
-        };
-        let item_kind = name("kind")
-            .and_then(|kind| kind.strip_suffix("List"))
-            .map(str::to_owned);
-        // kubectl takes no list without an `apiVersion`, and none inside another.
-        let item_kind =
-            item_kind.filter(|_| name("apiVersion").is_some() && self.prefix.is_empty());
+        let item_kind = self.item_kind().map(str::to_owned);
         let (item_kind, items) = match (item_kind, self.value.get_mut("items")) {
             (Some(kind), Some(Value::Array(items))) => (kind, std::mem::take(items)),
             (Some(kind), Some(Value::Null)) => (kind, Vec::new()),
@@ -335,33 +332,30 @@ impl Document {
         let mut duplicate_keys = vec![Vec::new(); items.len()];
         for path in &self.duplicate_keys {
             if let [Step::Key(key), Step::Index(index), rest @ ..] = path.steps()
-                && let Some(keys) = duplicate_keys.get_mut(*index).filter(|_| key == "items")
+                && key == "items"
+                && let Some(keys) = duplicate_keys.get_mut(*index)
             {
-                keys.push(rest.iter().cloned().collect());
+                keys.push(rest.into());
             }
         }
-        for (index, (mut value, duplicate_keys)) in
-            items.into_iter().zip(duplicate_keys).enumerate()
-        {
+        for (index, mut value) in items.into_iter().enumerate() {
             // The server leaves the kind off the items of a typed list.
-            if let Some(item) = value
-                .as_object_mut()
-                .filter(|item| !item_kind.is_empty() && !item.contains_key("kind"))
+            if let Value::Object(item) = &mut value
+                && !item_kind.is_empty()
+                && !item.contains_key("kind")
             {
                 item.insert("kind".to_owned(), item_kind.as_str().into());
-                item.entry("apiVersion")
-                    .or_insert_with(|| self.value["apiVersion"].clone());
+                let api_version = self.value["apiVersion"].clone();
+                item.entry("apiVersion").or_insert(api_version);
             }
-            let position = self.locate(&FieldPath::default().join("items").join(index));
             let prefix = self.prefix.join("items").join(index);
-            Document {
+            parsed.documents.push(Document {
                 value,
                 part: self.part.clone(),
+                position: self.locate(&prefix),
                 prefix,
-                position,
-                duplicate_keys,
-            }
-            .flatten(parsed);
+                duplicate_keys: std::mem::take(&mut duplicate_keys[index]),
+            });
         }
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct Events<'a> {
     text: &'a str,
     parser: Parser<BufReader<Chain<&'a [u8], &'a [u8]>>>,
     /// Goes ahead through the text with its tags masked, if it may hold one that the parser cannot take.
-    scout: Option<Box<Parser<Cursor<Vec<u8>>>>>,
+    lookahead: Option<Box<Parser<Cursor<Vec<u8>>>>>,
     last: Span,
 }
 
@@ -45,33 +45,32 @@ impl<'a> Events<'a> {
         let mut parser = Parser::new();
         parser.set_encoding(Encoding::Utf8);
         parser.set_input(BufReader::new(text.as_bytes().chain(line_end)));
-        let scout = mask_tags_before_commas(text).map(|masked| {
-            let mut scout = Box::new(Parser::new());
-            scout.set_encoding(Encoding::Utf8);
-            scout.set_input(Cursor::new(masked));
-            scout
+        let lookahead = mask_tags_before_commas(text).map(|masked| {
+            let mut lookahead = Box::new(Parser::new());
+            lookahead.set_encoding(Encoding::Utf8);
+            lookahead.set_input(Cursor::new(masked));
+            lookahead
         });
         Self {
             text,
             parser,
-            scout,
+            lookahead,
             last: Span::default(),
         }
     }
 
     pub(super) fn next(&mut self) -> Result<(EventData, Span), Failure> {
-        if let Some(Err(error)) = self.scout.as_mut().map(|scout| scout.parse()) {
-            let tag = error.problem_mark().map(|mark| self.span(mark, mark));
-            return Err(
-                match tag.filter(|tag| self.text.as_bytes().get(tag.start) == Some(&b'!')) {
-                    Some(tag) => (
-                        Error::new("a comma follows a `!tag`")
-                            .with_remedy("quote a value that starts with `!`"),
-                        tag,
-                    ),
-                    None => self.explain(&error),
-                },
-            );
+        if let Some(lookahead) = &mut self.lookahead
+            && let Err(error) = lookahead.parse()
+        {
+            if let Some(mark) = error.problem_mark()
+                && self.byte_at(mark) == Some(b'!')
+            {
+                let error = Error::new("a comma follows a `!tag`");
+                let error = error.with_remedy("quote a value that starts with `!`");
+                return Err((error, self.span(mark, mark)));
+            }
+            return Err(self.explain(&error));
         }
         let event = self.parser.parse().map_err(|error| self.explain(&error))?;
         self.last = self.span(event.start_mark, event.end_mark);
@@ -85,24 +84,23 @@ impl<'a> Events<'a> {
         style: ScalarStyle,
         is_in_flow: bool,
     ) -> Result<(), Error> {
-        let written = || {
-            self.text
-                .get(self.last.start..self.last.end)
-                .unwrap_or_default()
-        };
-        match style {
-            ScalarStyle::Plain if is_in_flow && value.contains('?') => Err(Error::new(
-                "kubectl takes no bare `?` inside `[...]` or `{...}`",
-            )
-            .with_remedy("quote the value")),
-            ScalarStyle::DoubleQuoted
-                if value.contains('/') && written().replace(r"\\", "").contains(r"\/") =>
-            {
-                Err(Error::new(r"kubectl takes no `\/` in YAML")
-                    .with_remedy("remove the backslash"))
-            }
-            _ => Ok(()),
+        if style == ScalarStyle::Plain && is_in_flow && value.contains('?') {
+            let error = Error::new("kubectl takes no bare `?` inside `[...]` or `{...}`");
+            return Err(error.with_remedy("quote the value"));
         }
+        if style == ScalarStyle::DoubleQuoted
+            && value.contains('/')
+            && let Some(written) = self.text.get(self.last.start..self.last.end)
+            && written.replace(r"\\", "").contains(r"\/")
+        {
+            let error = Error::new(r"kubectl takes no `\/` in YAML");
+            return Err(error.with_remedy("remove the backslash"));
+        }
+        Ok(())
+    }
+
+    fn byte_at(&self, mark: Mark) -> Option<u8> {
+        self.text.as_bytes().get(mark.index as usize).copied()
     }
 
     fn span(&self, start: Mark, end: Mark) -> Span {
@@ -123,36 +121,33 @@ impl<'a> Events<'a> {
             };
             let error = Error::new("YAML takes no control character");
             let error = error.with_remedy("remove it, or write it as an escape in double quotes");
-            return (
-                error,
-                Span::at(self.text, self.text.find(is_refused).unwrap_or_default()),
-            );
+            let offset = self.text.find(is_refused).unwrap_or_default();
+            return (error, Span::at(self.text, offset));
         };
         // A key with no colon, or a quote or bracket left open, is noticed only later.
-        let is_inside = |mark: &Mark| (mark.index as usize) < self.text.len();
-        let is_late = error.problem().ends_with("':'") || !is_inside(&found);
-        let mark = error.context_mark().filter(|_| is_late).unwrap_or(found);
-        let span = if is_inside(&mark) {
-            self.span(mark, mark)
-        } else {
-            self.last
+        let lacks_colon = error.problem().ends_with("':'");
+        let is_at_end = self.byte_at(found).is_none();
+        let mark = match error.context_mark() {
+            Some(start) if lacks_colon || is_at_end => start,
+            _ => found,
         };
-        let explained = match self.text.as_bytes().get(span.start) {
-            _ if error
-                .context()
-                .is_some_and(|context| context.contains("directive")) =>
-            {
-                directive()
-            }
-            _ if self.text.starts_with('%') => return (directive(), Span::default()),
-            Some(b'\t') => Error::new("a tab stands where YAML takes only spaces")
-                .with_remedy("indent with spaces"),
-            _ if !is_inside(&found) && !error.problem().ends_with("':'") => {
-                Error::new("not valid YAML or JSON: a quote or bracket is left open")
-                    .with_remedy("close it")
-            }
-            _ => Error::new(format!("not valid YAML or JSON: {}", error.problem()))
-                .with_remedy("check the indentation, quotes and brackets here"),
+        let span = match self.byte_at(mark) {
+            Some(_) => self.span(mark, mark),
+            None => self.last,
+        };
+        let explained = if error.context().unwrap_or_default().contains("directive") {
+            directive()
+        } else if self.text.starts_with('%') {
+            return (directive(), Span::default());
+        } else if self.text.as_bytes().get(span.start) == Some(&b'\t') {
+            Error::new("a tab stands where YAML takes only spaces")
+                .with_remedy("indent with spaces")
+        } else if is_at_end && !lacks_colon {
+            Error::new("not valid YAML or JSON: a quote or bracket is left open")
+                .with_remedy("close it")
+        } else {
+            Error::new(format!("not valid YAML or JSON: {}", error.problem()))
+                .with_remedy("check the indentation, quotes and brackets here")
         };
         (explained, span)
     }
@@ -164,20 +159,14 @@ fn mask_tags_before_commas(text: &str) -> Option<Vec<u8>> {
     let (mut masked, mut start) = (None, 0);
     while let Some(gap) = text[start..].find('!') {
         start += gap;
-        let word = text[start..]
-            .split([' ', '\t', '\r', '\n'])
-            .next()
-            .unwrap_or_default();
+        let rest = &text[start..];
+        let word = &rest[..rest.find([' ', '\t', '\r', '\n']).unwrap_or(rest.len())];
         // A comma belongs to a tag in angle brackets.
         let (comma, after_bracket) = (word.rfind(','), word.rfind(">,"));
         for (at, _) in word.match_indices('!') {
-            if Some(at)
-                < if word[at..].starts_with("!<") {
-                    after_bracket
-                } else {
-                    comma
-                }
-            {
+            let is_bracketed = word[at..].starts_with("!<");
+            let comma = if is_bracketed { after_bracket } else { comma };
+            if comma.is_some_and(|comma| at < comma) {
                 masked.get_or_insert_with(|| [text.as_bytes(), b"\n"].concat())[start + at] = b'@';
             }
         }

@@ -1,10 +1,15 @@
-//! Finds the manifests that a path stands for.
+//! The one walk that decides which files a path stands for.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
-use crate::Error;
+use super::Source;
+use crate::{Error, group_of};
+
+/// The names by which kustomize finds its file.
+const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// The files that `path` stands for, in a stable order.
 ///
@@ -14,44 +19,79 @@ pub fn files(path: &Path) -> Vec<Result<PathBuf, Error>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
-    WalkDir::new(path)
-        .follow_links(true)
-        .sort_by_file_name()
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+    let visible = walk
         .into_iter()
-        .filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        })
-        .filter(|entry| entry.as_ref().map_or_else(matters, is_manifest))
-        .map(|entry| {
-            entry.map(DirEntry::into_path).map_err(|error| {
-                let cause = error
-                    .io_error()
-                    .map_or_else(|| error.to_string(), ToString::to_string);
-                Error::new(format!("cannot be listed: {cause}"))
-                    .in_file(error.path().unwrap_or(path).display().to_string(), None)
-            })
-        })
-        .collect()
+        .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path()));
+    let mut found = Vec::new();
+    for entry in visible {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && has_manifest_extension(entry.path()) => {
+                found.push(Ok(entry.into_path()));
+            }
+            Ok(_) => {}
+            // Editors leave hidden dangling links as lock files. Any other may have been a folder of manifests.
+            Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => {}
+            Err(error) => {
+                let name = error.path().unwrap_or(path).display().to_string();
+                // The only other error is a link back to a parent, which holds nothing new.
+                if let Some(cause) = error.into_io_error() {
+                    let error = Error::new(format!("cannot be listed: {cause}"));
+                    found.push(Err(error.with_source(cause).in_file(name, None)));
+                }
+            }
+        }
+    }
+    found
+}
+
+/// As [`files`], but without the files in a folder that are kustomize's own.
+pub fn manifest_files(path: &Path) -> Vec<Result<PathBuf, Error>> {
+    let mut found = files(path);
+    // A file that cannot be read stays, so that its reader reports it.
+    found.retain(
+        |file| !matches!(file, Ok(file) if file != path && is_kustomization(file) == Ok(true)),
+    );
+    found
+}
+
+/// The outermost folder that kustomize must build, given the [`files`] of `path`.
+pub(super) fn kustomize_folder(path: &Path, files: &[PathBuf]) -> Result<Option<PathBuf>, Error> {
+    let mut candidates = vec![path.to_owned()];
+    if path.is_dir() {
+        let parents = files.iter().flat_map(|file| file.ancestors().skip(1));
+        let inside = parents.filter(|folder| folder.starts_with(path));
+        for folder in BTreeSet::from_iter(inside.chain([path])) {
+            candidates.extend(KUSTOMIZATIONS.map(|name| folder.join(name)));
+        }
+    }
+    for file in candidates {
+        if is_kustomization(&file)? {
+            let folder = file.parent().filter(|folder| *folder != Path::new(""));
+            return Ok(Some(folder.unwrap_or(Path::new(".")).to_owned()));
+        }
+    }
+    Ok(None)
+}
+
+/// The name does not tell alone: people also give it to Flux's Kustomization, which is an object like any other.
+fn is_kustomization(file: &Path) -> Result<bool, Error> {
+    if !KUSTOMIZATIONS.iter().any(|name| file.ends_with(name)) || !file.is_file() {
+        return Ok(false);
+    }
+    let Some(Ok(first)) = Source::read(file)?.documents().next() else {
+        return Ok(true);
+    };
+    let group = first.value["apiVersion"].as_str().map(group_of);
+    Ok(matches!(group, None | Some("kustomize.config.k8s.io")))
 }
 
 fn has_manifest_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| {
-        ["yaml", "yml", "json"]
-            .iter()
-            .any(|known| found.eq_ignore_ascii_case(known))
-    })
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    matches!(extension.to_str(), Some("yaml" | "yml" | "json"))
 }
 
-fn is_manifest(entry: &DirEntry) -> bool {
-    entry.file_type().is_file() && has_manifest_extension(entry.path())
-}
-
-/// A link back to a parent holds nothing new, and editors leave hidden dangling links as lock files. Any other dangling
-/// link may have been a folder of manifests.
-fn matters(error: &walkdir::Error) -> bool {
-    let hidden = |path: &Path| {
-        path.file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    };
-    error.loop_ancestor().is_none() && (error.depth() == 0 || !error.path().is_some_and(hidden))
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
 }

@@ -1,14 +1,11 @@
 //! The objects of one input to a deployment. What is missing from it gets pruned, so it is read more strictly than
 //! kubectl reads it.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Document, Source, files};
-use crate::{Error, group_of};
-
-/// The names by which kustomize finds its file.
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+use super::files::{files, kustomize_folder};
+use super::{Document, Source};
+use crate::Error;
 
 /// A file, a folder, standard input, or text.
 #[derive(Debug)]
@@ -32,10 +29,8 @@ impl Input {
     /// Reads the [`files`] that `path` stands for.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let files = files(path).into_iter().collect::<Result<Vec<_>, _>>()?;
-        let sources = files
-            .iter()
-            .map(|file| Source::read(file))
-            .collect::<Result<Vec<_>, _>>()?;
+        let sources = files.iter().map(|file| Source::read(file));
+        let sources = sources.collect::<Result<Vec<_>, _>>()?;
         let name = match sources.first() {
             Some(source) if !path.is_dir() => source.name().to_owned(),
             _ => path.display().to_string(),
@@ -66,11 +61,8 @@ impl Input {
             for part in source.lossless()?.parts() {
                 let parsed = part.parse()?;
                 let run_together = parsed.documents.iter().find_map(Document::run_together);
-                if let Some(error) = parsed
-                    .list_run_together
-                    .or(run_together)
-                    .or(parsed.passed_over)
-                {
+                let mistake = parsed.list_run_together.or(run_together);
+                if let Some(error) = mistake.or(parsed.passed_over) {
                     return Err(error);
                 }
                 objects.documents.extend(parsed.documents);
@@ -91,39 +83,4 @@ impl From<Source> for Input {
             kustomize_folder: None,
         }
     }
-}
-
-fn kustomize_folder(path: &Path, files: &[PathBuf]) -> Result<Option<PathBuf>, Error> {
-    let mut candidates = Vec::new();
-    if path.is_dir() {
-        let parents = files.iter().flat_map(|file| file.ancestors().skip(1));
-        let folders: BTreeSet<&Path> = parents
-            .filter(|folder| folder.starts_with(path))
-            .chain([path])
-            .collect();
-        for folder in folders {
-            candidates.extend(KUSTOMIZATIONS.map(|name| folder.join(name)));
-        }
-    } else if KUSTOMIZATIONS.iter().any(|name| path.ends_with(name)) {
-        candidates.push(path.to_owned());
-    }
-    for file in candidates {
-        if file.is_file() && is_kustomization(&Source::read(&file)?) {
-            let folder = file
-                .parent()
-                .filter(|folder| !folder.as_os_str().is_empty());
-            return Ok(Some(folder.unwrap_or(Path::new(".")).to_owned()));
-        }
-    }
-    Ok(None)
-}
-
-/// People give the same file name to Flux's Kustomization, which is an object like any other.
-fn is_kustomization(source: &Source) -> bool {
-    let Some(Ok(document)) = source.documents().next() else {
-        return true;
-    };
-    document.value["apiVersion"]
-        .as_str()
-        .is_none_or(|version| group_of(version) == "kustomize.config.k8s.io")
 }

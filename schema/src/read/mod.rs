@@ -4,6 +4,7 @@ mod document;
 mod events;
 mod files;
 mod input;
+mod lazy;
 mod pieces;
 mod positions;
 mod scalar;
@@ -12,6 +13,7 @@ mod split;
 mod yaml;
 
 pub use document::{Document, Parsed, Part};
-pub use files::files;
+pub use files::{files, manifest_files};
 pub use input::{Input, Objects};
+pub use lazy::LazyKinds;
 pub use source::Source;

@@ -31,30 +31,25 @@ pub(super) struct Found {
 
 impl Positions {
     pub(super) fn find<'a>(&self, steps: impl Iterator<Item = &'a Step>) -> Found {
-        let (mut key, mut node) = (None, self);
+        let (mut key, mut node, mut exact) = (None, self, true);
         for step in steps {
-            let child = match (&node.children, step) {
-                (Children::Items(items), Step::Index(index)) => {
-                    items.get(*index).map(|item| (None, item))
-                }
-                (Children::Entries(entries), Step::Key(name)) => {
-                    entries.get(name).map(|(key, value)| (Some(*key), value))
-                }
-                _ => None,
-            };
-            let Some(child) = child else {
-                return Found {
-                    key,
-                    value: node.span,
-                    exact: false,
-                };
+            let Some(child) = node.child(step) else {
+                exact = false;
+                break;
             };
             (key, node) = child;
         }
-        Found {
-            key,
-            value: node.span,
-            exact: true,
+        let value = node.span;
+        Found { key, value, exact }
+    }
+
+    fn child(&self, step: &Step) -> Option<(Option<Span>, &Self)> {
+        match (&self.children, step) {
+            (Children::Items(items), Step::Index(index)) => Some((None, items.get(*index)?)),
+            (Children::Entries(entries), Step::Key(name)) => {
+                entries.get(name).map(|(key, value)| (Some(*key), value))
+            }
+            _ => None,
         }
     }
 }
@@ -63,24 +58,18 @@ impl Tree for Positions {
     type Entries = HashMap<String, (Span, Positions)>;
 
     fn scalar(_: Value, span: Span) -> Self {
-        Self {
-            span,
-            children: Children::None,
-        }
+        let children = Children::None;
+        Self { span, children }
     }
 
     fn list(items: Vec<Self>, span: Span) -> Self {
-        Self {
-            span,
-            children: Children::Items(items),
-        }
+        let children = Children::Items(items);
+        Self { span, children }
     }
 
     fn mapping(entries: Self::Entries, span: Span) -> Self {
-        Self {
-            span,
-            children: Children::Entries(entries),
-        }
+        let children = Children::Entries(entries);
+        Self { span, children }
     }
 
     fn contains(entries: &Self::Entries, key: &str) -> bool {

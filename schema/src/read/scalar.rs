@@ -17,7 +17,7 @@ pub(super) enum Scalar {
 }
 
 impl Scalar {
-    /// `tag` is the name of a core tag, such as `str`; any other tag makes the scalar a string.
+    /// `tag` is the name of a core tag, such as `str`.
     pub(super) fn read(text: String, plain: bool, tag: Option<&str>) -> Result<Self, Error> {
         let mismatch = |tag| {
             Error::new(format!("the value does not fit its tag !!{tag}"))
@@ -27,9 +27,8 @@ impl Scalar {
             None if plain => Ok(resolve(&text).unwrap_or(Self::Text(text))),
             Some("binary") => {
                 let bytes = base64::prelude::BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
-                Ok(Self::Text(
-                    String::from_utf8_lossy(&bytes.map_err(|_| mismatch("binary"))?).into_owned(),
-                ))
+                let bytes = bytes.map_err(|_| mismatch("binary"))?;
+                Ok(Self::Text(String::from_utf8_lossy(&bytes).into_owned()))
             }
             Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, resolve(&text)) {
                 ("null", Some(found @ Self::Null))
@@ -76,46 +75,53 @@ impl Scalar {
 /// Go's shortest `%g` of a 32-bit float.
 fn float_key(float: f32) -> String {
     let scientific = format!("{float:e}");
-    match scientific
-        .split_once('e')
-        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    if let Some((digits, exponent)) = scientific.split_once('e')
+        && let Ok(exponent @ (..-4 | 6..)) = exponent.parse::<i32>()
     {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
-            format!("{digits}e{exponent:+03}")
-        }
-        _ if float.is_nan() => ".nan".to_owned(),
-        _ => float.to_string().replace("inf", ".inf"),
+        format!("{digits}e{exponent:+03}")
+    } else if float.is_nan() {
+        ".nan".to_owned()
+    } else {
+        float.to_string().replace("inf", ".inf")
     }
 }
 
+/// What an unquoted scalar means, unless it is text.
 fn resolve(text: &str) -> Option<Scalar> {
-    Some(match text {
-        "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Some(Scalar::Null),
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
-            Scalar::Bool(true)
+            Some(Scalar::Bool(true))
         }
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
-            Scalar::Bool(false)
+            Some(Scalar::Bool(false))
         }
-        _ if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => {
-            return None;
+        _ => number(text),
+    }
+}
+
+fn number(text: &str) -> Option<Scalar> {
+    if !matches!(text.as_bytes(), [b'0'..=b'9' | b'+' | b'-' | b'.', ..]) {
+        return None;
+    }
+    match text {
+        ".nan" | ".NaN" | ".NAN" => return Some(Scalar::Float(f64::NAN)),
+        "-.inf" | "-.Inf" | "-.INF" => return Some(Scalar::Float(f64::NEG_INFINITY)),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => {
+            return Some(Scalar::Float(f64::INFINITY));
         }
-        ".nan" | ".NaN" | ".NAN" => Scalar::Float(f64::NAN),
-        "-.inf" | "-.Inf" | "-.INF" => Scalar::Float(f64::NEG_INFINITY),
-        _ if matches!(without_sign(text), ".inf" | ".Inf" | ".INF") => Scalar::Float(f64::INFINITY),
-        _ if text.starts_with('.') && !underscores_part_digits(text) => return None,
-        _ => {
-            let digits = text.replace('_', "");
-            let signed_binary = || {
-                i64::from_str_radix(digits.strip_prefix("0b")?, 2)
-                    .ok()
-                    .map(Scalar::Integer)
-            };
-            integer(&digits)
-                .or_else(|| float(&digits))
-                .or_else(signed_binary)?
-        }
-    })
+        _ => {}
+    }
+    if text.starts_with('.') && !underscores_part_digits(text) {
+        return None;
+    }
+    let digits = text.replace('_', "");
+    if let Some(number) = integer(&digits).or_else(|| float(&digits)) {
+        return Some(number);
+    }
+    // Go also takes a sign after `0b`.
+    let binary = i64::from_str_radix(digits.strip_prefix("0b")?, 2);
+    binary.ok().map(Scalar::Integer)
 }
 
 fn underscores_part_digits(text: &str) -> bool {
@@ -124,12 +130,8 @@ fn underscores_part_digits(text: &str) -> bool {
         .all(|(at, _)| is_digit(at.wrapping_sub(1)) && is_digit(at + 1))
 }
 
-fn without_sign(text: &str) -> &str {
-    text.strip_prefix(['+', '-']).unwrap_or(text)
-}
-
 fn integer(text: &str) -> Option<Scalar> {
-    let unsigned = without_sign(text);
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, unsigned.get(2..)?),
         [b'0', b'o' | b'O', ..] => (8, unsigned.get(2..)?),
@@ -154,8 +156,6 @@ fn integer(text: &str) -> Option<Scalar> {
 
 /// A number too large for a float, such as the hash `12e4567`, stays text.
 fn float(text: &str) -> Option<Scalar> {
-    text.parse()
-        .ok()
-        .filter(|float: &f64| float.is_finite())
-        .map(Scalar::Float)
+    let float: f64 = text.parse().ok()?;
+    float.is_finite().then_some(Scalar::Float(float))
 }

@@ -1,6 +1,5 @@
 //! One file's text.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Take};
@@ -9,7 +8,7 @@ use std::sync::Arc;
 
 use super::split::Parts;
 use super::{Document, Part};
-use crate::limits::MAX_FILE_BYTES;
+use crate::limits::{MAX_FILE_BYTES, past_limit};
 use crate::{Error, Kind};
 
 /// The text of one file, which holds YAML documents or a stream of JSON values. Clones share the text.
@@ -36,6 +35,13 @@ pub(super) struct Start {
     pub(super) is_within_json: bool,
 }
 
+impl Start {
+    pub(super) const FILE: Self = Self {
+        line: 1,
+        is_within_json: false,
+    };
+}
+
 impl Source {
     /// Decodes a file's bytes: UTF-8, or UTF-16 with a byte order mark. Errors and positions use `name`.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
@@ -48,21 +54,13 @@ impl Source {
         start: Option<Start>,
     ) -> Result<Self, Error> {
         if bytes.len() > MAX_FILE_BYTES {
-            return Err(too_large(name));
+            return Err(too_large(&name));
         }
-        let (text, _, lossy) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, lossy) = decode_text(bytes);
         if text.contains('\0') {
-            let error =
-                Error::new("holds NUL bytes, so it is binary, or UTF-16 without a byte order mark");
-            return Err(error.with_remedy("save it as UTF-8").in_file(name, None));
+            let cause = "holds NUL bytes, so it is binary, or UTF-16 without a byte order mark";
+            return Err(not_utf8(cause, &name));
         }
-        let text = match text {
-            // Plain UTF-8 stays where it is, so that a large file is not in memory twice.
-            Cow::Borrowed(whole) if whole.len() == bytes.len() => {
-                String::from_utf8(bytes).unwrap_or_default()
-            }
-            decoded => decoded.into_owned(),
-        };
         Ok(Self(Arc::new(Text {
             name,
             text,
@@ -74,8 +72,7 @@ impl Source {
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let (mut reader, mut bytes) = (Reader::open(path)?, Vec::new());
-        let count = reader.bytes.read_to_end(&mut bytes);
-        reader.check(count)?;
+        reader.read(usize::MAX, &mut bytes)?;
         Self::new(reader.name, bytes)
     }
 
@@ -84,8 +81,8 @@ impl Source {
         self.0.start.is_some()
     }
 
-    pub(super) fn start(&self) -> Option<Start> {
-        self.0.start
+    pub(super) fn start(&self) -> Start {
+        self.0.start.unwrap_or(Start::FILE)
     }
 
     /// The file's name.
@@ -105,14 +102,11 @@ impl Source {
 
     /// Refuses a source that [is lossy](Self::is_lossy), for readers that would pass its values on.
     pub fn lossless(self) -> Result<Self, Error> {
-        let error = Error::new("holds bytes that are not text, which would be deployed as U+FFFD");
         if self.is_lossy() {
-            Err(error
-                .with_remedy("save it as UTF-8")
-                .in_file(self.name(), None))
-        } else {
-            Ok(self)
+            let cause = "holds bytes that are not text, which would be deployed as U+FFFD";
+            return Err(not_utf8(cause, self.name()));
         }
+        Ok(self)
     }
 
     /// The top-level documents, not yet parsed, so that the caller can parse them on several threads.
@@ -123,12 +117,10 @@ impl Source {
     /// Every document, with lists flattened and empty documents left out. A broken one does not hide the next.
     pub fn documents(&self) -> impl Iterator<Item = Result<Document, Error>> + use<> {
         self.parts().flat_map(|part| match part.parse() {
-            Ok(parsed) => parsed
-                .documents
-                .into_iter()
-                .map(Ok)
-                .chain(parsed.passed_over.map(Err))
-                .collect(),
+            Ok(parsed) => {
+                let documents = parsed.documents.into_iter().map(Ok);
+                documents.chain(parsed.passed_over.map(Err)).collect()
+            }
             Err(error) => vec![Err(error)],
         })
     }
@@ -143,58 +135,82 @@ impl Source {
     }
 }
 
+/// The text without its byte order mark, and whether some bytes had to be replaced.
+fn decode_text(mut bytes: Vec<u8>) -> (String, bool) {
+    match bytes.as_slice() {
+        [0xfe, 0xff, rest @ ..] => return decode_utf16(rest, u16::from_be_bytes),
+        [0xff, 0xfe, rest @ ..] => return decode_utf16(rest, u16::from_le_bytes),
+        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
+        _ => {}
+    }
+    // Valid UTF-8 stays where it is, so that a large file is not in memory twice.
+    match String::from_utf8(bytes) {
+        Ok(text) => (text, false),
+        Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), true),
+    }
+}
+
+fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
+    let (pairs, odd) = bytes.as_chunks();
+    let mut lossy = false;
+    // Half a unit at the end is as broken as a lone surrogate.
+    let units = pairs.iter().copied().map(unit);
+    let units = units.chain(odd.iter().map(|_| 0xd800));
+    let text = char::decode_utf16(units).map(|decoded| {
+        lossy |= decoded.is_err();
+        decoded.unwrap_or(char::REPLACEMENT_CHARACTER)
+    });
+    (text.collect(), lossy)
+}
+
 /// An open file, or standard input, that ends just past the limit.
 pub(super) struct Reader {
     pub(super) name: String,
-    pub(super) bytes: Take<Box<dyn Read + Send>>,
+    bytes: Take<Box<dyn Read + Send>>,
 }
 
 impl Reader {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let from_stdin = path == Path::new("-");
-        let name = if from_stdin {
-            "<stdin>".to_owned()
-        } else {
-            path.display().to_string()
-        };
-        let bytes: Box<dyn Read + Send> = if from_stdin {
-            Box::new(io::stdin())
-        } else {
-            let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
-            if file
-                .metadata()
-                .map_err(|error| unreadable(&name, &error))?
-                .len()
-                > MAX_FILE_BYTES as u64
-            {
-                return Err(too_large(name));
-            }
-            Box::new(file)
-        };
-        Ok(Self {
-            name,
-            bytes: bytes.take(MAX_FILE_BYTES as u64 + 1),
-        })
-    }
-
-    /// Gives the outcome of a read the file's name, and fails if it passed the limit.
-    pub(super) fn check(&self, count: io::Result<usize>) -> Result<usize, Error> {
-        match self.bytes.limit() {
-            0 => Err(too_large(self.name.clone())),
-            _ => count.map_err(|error| unreadable(&self.name, &error)),
+        if path == Path::new("-") {
+            return Ok(Self::new("<stdin>".to_owned(), Box::new(io::stdin())));
         }
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| unreadable(&name, error))?;
+        let metadata = file.metadata().map_err(|error| unreadable(&name, error))?;
+        if metadata.len() > MAX_FILE_BYTES as u64 {
+            return Err(too_large(&name));
+        }
+        Ok(Self::new(name, Box::new(file)))
+    }
+
+    fn new(name: String, bytes: Box<dyn Read + Send>) -> Self {
+        let bytes = bytes.take(MAX_FILE_BYTES as u64 + 1);
+        Self { name, bytes }
+    }
+
+    /// Appends `limit` bytes, or all that are left, and gives their count.
+    pub(super) fn read(&mut self, limit: usize, to: &mut Vec<u8>) -> Result<usize, Error> {
+        let count = (&mut self.bytes).take(limit as u64).read_to_end(to);
+        if self.bytes.limit() == 0 {
+            return Err(too_large(&self.name));
+        }
+        count.map_err(|error| unreadable(&self.name, error))
     }
 }
 
-fn unreadable(name: &str, error: &io::Error) -> Error {
-    Error::new(format!("cannot be read: {error}")).in_file(name, None)
+fn unreadable(name: &str, error: io::Error) -> Error {
+    let cause = format!("cannot be read: {error}");
+    Error::new(cause).with_source(error).in_file(name, None)
 }
 
-fn too_large(name: String) -> Error {
-    Error::new(format!("is larger than {} MiB", MAX_FILE_BYTES >> 20))
-        .with_remedy("split it into several files")
-        .in_file(name, None)
-        .past_limit()
+fn not_utf8(cause: &str, name: &str) -> Error {
+    let error = Error::new(cause).with_remedy("save it as UTF-8");
+    error.in_file(name, None)
+}
+
+fn too_large(name: &str) -> Error {
+    let cause = format!("is larger than {} MiB", MAX_FILE_BYTES >> 20);
+    past_limit(cause, "split it into several files").in_file(name, None)
 }
 
 // The text may hold a Secret.

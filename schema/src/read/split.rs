@@ -17,20 +17,16 @@ pub(super) struct Parts {
 
 impl Parts {
     pub(super) fn new(source: Source) -> Self {
-        let (line, values_before) = source.start().map_or((1, 0), |start| {
-            (start.line, 2 * usize::from(start.is_within_json))
-        });
-        let json_values = source
-            .text()
-            .trim_start()
-            .starts_with('{')
-            .then_some(values_before);
+        let start = source.start();
+        // Within a stream of JSON values it is too late to fall back on YAML.
+        let values_before = if start.is_within_json { 2 } else { 0 };
+        let may_be_json = source.text().trim_start().starts_with('{');
         Self {
             source,
             offset: 0,
-            line,
+            line: start.line,
             column: 1,
-            json_values,
+            json_values: may_be_json.then_some(values_before),
         }
     }
 
@@ -81,25 +77,21 @@ impl Parts {
     }
 
     fn next_yaml(&mut self) -> Option<Part> {
-        while let Some(line) = self
-            .rest()
-            .split_inclusive('\n')
-            .next()?
-            .strip_prefix("---")
-        {
-            let (length, after) = (line.len() + 3, line.trim());
+        loop {
+            let line = self.rest().split_inclusive('\n').next()?;
+            let Some(after) = line.strip_prefix("---") else {
+                break;
+            };
+            let (length, after) = (line.len(), after.trim());
             if !after.is_empty() && !after.starts_with('#') {
                 return Some(self.take_part(length, Syntax::CrowdedSeparator));
             }
             self.advance(length);
         }
         // Files that were joined keep their byte order marks.
-        self.offset += self.rest().len()
-            - self
-                .rest()
-                .strip_prefix('\u{feff}')
-                .unwrap_or(self.rest())
-                .len();
+        if self.rest().starts_with('\u{feff}') {
+            self.offset += '\u{feff}'.len_utf8();
+        }
         let rest = self.rest();
         let length = rest.find("\n---").map_or(rest.len(), |found| found + 1);
         Some(self.take_part(length, Syntax::Yaml))

@@ -9,7 +9,8 @@ use super::document::IDENTITY_KEYS;
 use super::events::{Events, Failure, Span};
 use super::scalar::Scalar;
 use crate::limits::{
-    Ledger, MAPPING_BYTES, MAX_DEPTH, MAX_VALUE_BYTES, VALUE_BYTES, alias_budget, too_deep,
+    Budget, MAPPING_BYTES, MAX_DEPTH, MAX_VALUE_BYTES, VALUE_BYTES, alias_budget, past_limit,
+    too_deep,
 };
 use crate::{Error, FieldPath, Step};
 
@@ -54,10 +55,8 @@ impl Tree for Value {
             Self::Object(merged) => entries.extend(merged),
             // The first mapping of a list wins, so it goes in last.
             Self::Array(all) => {
-                return all
-                    .into_iter()
-                    .rev()
-                    .all(|one| one.is_object() && one.merge_into(entries));
+                let mut reversed = all.into_iter().rev();
+                return reversed.all(|one| one.is_object() && one.merge_into(entries));
             }
             _ => return false,
         }
@@ -68,7 +67,7 @@ impl Tree for Value {
 pub(super) struct Built<T> {
     /// `None` for a document of only comments.
     pub(super) root: Option<(T, Span)>,
-    pub(super) ledger: Ledger,
+    pub(super) budget: Budget,
     /// Where the text goes on after the document's end. kubectl does not look at it.
     pub(super) rest: Option<Span>,
 }
@@ -80,7 +79,7 @@ pub(super) fn parse<T: Tree>(text: &str) -> Result<Built<T>, Failure> {
         anchors: HashMap::new(),
         alias_budget: alias_budget(text.len()),
         root: None,
-        ledger: Ledger::new(MAX_VALUE_BYTES),
+        budget: Budget::new(MAX_VALUE_BYTES),
     };
     loop {
         match builder.events.next()? {
@@ -94,7 +93,7 @@ pub(super) fn parse<T: Tree>(text: &str) -> Result<Built<T>, Failure> {
     };
     Ok(Built {
         root: builder.root,
-        ledger: builder.ledger,
+        budget: builder.budget,
         rest,
     })
 }
@@ -122,15 +121,32 @@ enum Key {
 
 enum Content<T: Tree> {
     List(Vec<T>),
-    Mapping {
-        entries: T::Entries,
-        key: Option<Key>,
-        merged: bool,
-        /// Which of the [`IDENTITY_KEYS`] were written, rather than merged in.
-        identity: [bool; IDENTITY_KEYS.len()],
-    },
+    Mapping(Mapping<T::Entries>),
 }
 
+#[derive(Default)]
+struct Mapping<Entries> {
+    entries: Entries,
+    /// The key that awaits its value.
+    key: Option<Key>,
+    merged: bool,
+    /// Which of the [`IDENTITY_KEYS`] were written, rather than merged in.
+    identity: [bool; IDENTITY_KEYS.len()],
+}
+
+impl<T: Tree> Content<T> {
+    fn pending_key(&self) -> Option<&str> {
+        match self {
+            Self::Mapping(Mapping {
+                key: Some(Key::Named(key, _)),
+                ..
+            }) => Some(key),
+            _ => None,
+        }
+    }
+}
+
+/// A list or a mapping whose end has not been read yet.
 struct Open<T: Tree> {
     content: Content<T>,
     is_flow: bool,
@@ -146,7 +162,7 @@ struct Builder<'a, T: Tree> {
     anchors: HashMap<String, Anchored<T>>,
     alias_budget: usize,
     root: Option<(T, Span)>,
-    ledger: Ledger,
+    budget: Budget,
 }
 
 impl<T: Tree> Builder<'_, T> {
@@ -159,41 +175,30 @@ impl<T: Tree> Builder<'_, T> {
                 tag,
                 ..
             } => {
-                self.events.check_scalar(
-                    &value,
-                    style,
-                    self.open.last().is_some_and(|open| open.is_flow),
-                )?;
+                let is_in_flow = self.open.last().is_some_and(|open| open.is_flow);
+                self.events.check_scalar(&value, style, is_in_flow)?;
                 let plain = style == ScalarStyle::Plain;
-                let tag = tag
-                    .as_deref()
-                    .map(|tag| tag.strip_prefix("tag:yaml.org,2002:").unwrap_or("str"));
+                let tag = tag.as_deref().map(core_tag);
                 if value == "<<" && tag.map_or(plain, |tag| tag == "merge") && self.expects_key() {
                     self.set_key(Key::Merge, 0);
                     return Ok(());
                 }
                 let bytes = VALUE_BYTES + value.len();
-                self.ledger.charge(bytes)?;
+                self.budget.charge(bytes)?;
                 let scalar = Scalar::read(value, plain, tag)?;
-                self.anchors
-                    .extend(anchor.map(|name| (name, Anchored::Scalar(scalar.clone(), bytes))));
+                if let Some(name) = anchor {
+                    let anchored = Anchored::Scalar(scalar.clone(), bytes);
+                    self.anchors.insert(name, anchored);
+                }
                 self.add_scalar(scalar, bytes, span)
             }
             EventData::Alias { anchor } => self.add_alias(&anchor, span),
-            EventData::SequenceStart { anchor, style, .. } => self.start(
-                Content::List(Vec::new()),
-                style == SequenceStyle::Flow,
-                anchor,
-                span,
-            ),
+            EventData::SequenceStart { anchor, style, .. } => {
+                let content = Content::List(Vec::new());
+                self.start(content, style == SequenceStyle::Flow, anchor, span)
+            }
             EventData::MappingStart { anchor, style, .. } => {
-                let (entries, identity) = Default::default();
-                let content = Content::Mapping {
-                    entries,
-                    key: None,
-                    merged: false,
-                    identity,
-                };
+                let content = Content::Mapping(Mapping::default());
                 self.start(content, style == MappingStyle::Flow, anchor, span)
             }
             EventData::SequenceEnd | EventData::MappingEnd => self.end(span),
@@ -202,65 +207,66 @@ impl<T: Tree> Builder<'_, T> {
     }
 
     fn expects_key(&self) -> bool {
-        matches!(
-            self.open.last(),
-            Some(Open {
-                content: Content::Mapping { key: None, .. },
-                ..
-            })
-        )
+        let content = self.open.last().map(|open| &open.content);
+        matches!(content, Some(Content::Mapping(Mapping { key: None, .. })))
     }
 
-    fn set_key(&mut self, found: Key, key_bytes: usize) {
-        if let Some(Open {
-            content: Content::Mapping { key, .. },
-            bytes,
-            ..
-        }) = self.open.last_mut()
+    fn set_key(&mut self, key: Key, bytes: usize) {
+        if let Some(open) = self.open.last_mut()
+            && let Content::Mapping(mapping) = &mut open.content
         {
-            *bytes += key_bytes;
-            *key = Some(found);
+            open.bytes += bytes;
+            mapping.key = Some(key);
         }
     }
 
     fn add_scalar(&mut self, scalar: Scalar, bytes: usize, span: Span) -> Result<(), Error> {
-        match scalar {
-            _ if self.expects_key() => self.set_key(Key::Named(scalar.into_key()?, span), bytes),
-            Scalar::Null if self.open.is_empty() => {}
-            _ => self.add(
+        if self.expects_key() {
+            self.set_key(Key::Named(scalar.into_key()?, span), bytes);
+        } else if !(matches!(scalar, Scalar::Null) && self.open.is_empty()) {
+            let (tree, height) = (T::scalar(scalar.into_value()?, span), 0);
+            self.add(
                 Node {
-                    tree: T::scalar(scalar.into_value()?, span),
+                    tree,
                     bytes,
-                    height: 0,
+                    height,
                 },
                 span,
-            )?,
+            )?;
         }
         Ok(())
     }
 
     fn add_alias(&mut self, anchor: &str, span: Span) -> Result<(), Error> {
         match self.anchors.get(anchor).cloned() {
-            None => Err(
-                Error::new("this alias has no anchor before it in the same document")
-                    .with_remedy("define the anchor above, or quote a value that starts with `*`"),
-            ),
-            Some(Anchored::Unfinished) => Err(Error::new(
-                "this alias stands inside the value that it names",
-            )
-            .with_remedy("write the value out")),
+            None => {
+                let error = Error::new("this alias has no anchor before it in the same document");
+                let remedy = "define the anchor above, or quote a value that starts with `*`";
+                Err(error.with_remedy(remedy))
+            }
+            Some(Anchored::Unfinished) => {
+                let error = Error::new("this alias stands inside the value that it names");
+                Err(error.with_remedy("write the value out"))
+            }
             Some(Anchored::Scalar(scalar, bytes)) => {
                 self.charge_copy(bytes)?;
                 self.add_scalar(scalar, bytes, span)
             }
-            Some(Anchored::Collection(_)) if self.expects_key() => Err(collection_as_key()),
-            Some(Anchored::Collection(node)) if self.open.len() + node.height > MAX_DEPTH => {
-                Err(too_deep())
-            }
             Some(Anchored::Collection(node)) => {
+                self.check_collection_fits(node.height)?;
                 self.charge_copy(node.bytes)?;
                 self.add(node, span)
             }
+        }
+    }
+
+    fn check_collection_fits(&self, height: usize) -> Result<(), Error> {
+        if self.expects_key() {
+            Err(Error::new("a key is a list or a mapping").with_remedy("use text as the key"))
+        } else if self.open.len() + height > MAX_DEPTH {
+            Err(too_deep())
+        } else {
+            Ok(())
         }
     }
 
@@ -271,22 +277,17 @@ impl<T: Tree> Builder<'_, T> {
         anchor: Option<String>,
         span: Span,
     ) -> Result<(), Error> {
-        if self.expects_key() {
-            return Err(collection_as_key());
-        }
-        if self.open.len() >= MAX_DEPTH {
-            return Err(too_deep());
-        }
+        self.check_collection_fits(1)?;
         if is_items(&self.open) {
-            self.ledger.start_list_item();
+            self.budget.start_list_item();
         }
-        let bytes = if matches!(content, Content::List(_)) {
-            VALUE_BYTES
-        } else {
-            MAPPING_BYTES
+        let bytes = match content {
+            Content::List(_) => VALUE_BYTES,
+            Content::Mapping(_) => MAPPING_BYTES,
         };
-        self.anchors
-            .extend(anchor.clone().map(|name| (name, Anchored::Unfinished)));
+        if let Some(name) = &anchor {
+            self.anchors.insert(name.clone(), Anchored::Unfinished);
+        }
         self.open.push(Open {
             content,
             is_flow,
@@ -295,71 +296,55 @@ impl<T: Tree> Builder<'_, T> {
             bytes,
             height: 1,
         });
-        self.ledger.charge(bytes)
+        self.budget.charge(bytes)
     }
 
     fn end(&mut self, end: Span) -> Result<(), Error> {
-        let Some(Open {
-            content,
-            span,
-            anchor,
-            bytes,
-            height,
-            ..
-        }) = self.open.pop()
-        else {
+        let Some(mut open) = self.open.pop() else {
             return Ok(());
         };
-        let span = Span {
-            end: end.end,
-            ..span
-        };
-        let tree = match content {
-            Content::List(items) => T::list(items, span),
-            Content::Mapping { entries, .. } => T::mapping(entries, span),
-        };
+        open.span.end = end.end;
         let node = Node {
-            tree,
-            bytes,
-            height,
+            tree: match open.content {
+                Content::List(items) => T::list(items, open.span),
+                Content::Mapping(mapping) => T::mapping(mapping.entries, open.span),
+            },
+            bytes: open.bytes,
+            height: open.height,
         };
         // A value inside it may have taken over its anchor's name.
-        if let Some(name) =
-            anchor.filter(|name| matches!(self.anchors.get(name), Some(Anchored::Unfinished)))
+        if let Some(name) = open.anchor
+            && let Some(Anchored::Unfinished) = self.anchors.get(&name)
         {
-            self.charge_copy(bytes)?;
+            self.charge_copy(node.bytes)?;
             self.anchors
                 .insert(name, Anchored::Collection(node.clone()));
         }
-        self.add(node, span)
+        self.add(node, open.span)
     }
 
     /// Takes note of the key that awaits its value, and tells whether it was written before.
     fn repeats_key(&mut self) -> bool {
         let content = self.open.last_mut().map(|open| &mut open.content);
-        let Some(Content::Mapping {
-            entries,
-            key: Some(Key::Named(key, _)),
-            merged,
-            identity,
-        }) = content
-        else {
+        let Some(Content::Mapping(mapping)) = content else {
+            return false;
+        };
+        let Some(Key::Named(key, _)) = &mapping.key else {
             return false;
         };
         match IDENTITY_KEYS.iter().position(|name| name == key) {
-            Some(index) => std::mem::replace(&mut identity[index], true),
+            Some(index) => std::mem::replace(&mut mapping.identity[index], true),
             // To override a merged key is no mistake.
-            None => !*merged && T::contains(entries, key),
+            None => !mapping.merged && T::contains(&mapping.entries, key),
         }
     }
 
     fn add(&mut self, node: Node<T>, span: Span) -> Result<(), Error> {
-        if self.repeats_key() {
-            let is_in_object = self
-                .open
-                .split_last()
-                .is_some_and(|(_, outer)| outer.is_empty() || is_items(outer));
-            self.ledger.repeat_key(is_in_object, || path(&self.open));
+        if self.repeats_key()
+            && let Some((_, outer)) = self.open.split_last()
+        {
+            let is_in_object = outer.is_empty() || is_items(outer);
+            self.budget.repeat_key(is_in_object, || path(&self.open));
         }
         let Some(parent) = self.open.last_mut() else {
             self.root = Some((node.tree, span));
@@ -369,54 +354,46 @@ impl<T: Tree> Builder<'_, T> {
         parent.height = parent.height.max(node.height + 1);
         match &mut parent.content {
             Content::List(items) => items.push(node.tree),
-            Content::Mapping {
-                entries,
-                key,
-                merged,
-                ..
-            } => match key.take() {
-                Some(Key::Named(key, key_span)) => T::insert(entries, key, key_span, node.tree),
-                Some(Key::Merge) | None => {
-                    *merged = true;
-                    if !node.tree.merge_into(entries) {
-                        return Err(Error::new("`<<` takes a mapping or a list of mappings")
-                            .with_remedy("quote the key"));
-                    }
+            Content::Mapping(mapping) => {
+                if let Some(Key::Named(key, key_span)) = mapping.key.take() {
+                    T::insert(&mut mapping.entries, key, key_span, node.tree);
+                } else if node.tree.merge_into(&mut mapping.entries) {
+                    mapping.merged = true;
+                } else {
+                    let error = Error::new("`<<` takes a mapping or a list of mappings");
+                    return Err(error.with_remedy("quote the key"));
                 }
-            },
+            }
         }
         Ok(())
     }
 
     fn charge_copy(&mut self, bytes: usize) -> Result<(), Error> {
-        self.alias_budget = self.alias_budget.checked_sub(bytes).ok_or_else(|| {
-            Error::new("anchors and aliases expand this document past the limit")
-                .with_remedy("use fewer levels of aliases, or write the values out")
-                .past_limit()
-        })?;
+        if bytes > self.alias_budget {
+            let cause = "anchors and aliases expand this document past the limit";
+            let remedy = "use fewer levels of aliases, or write the values out";
+            return Err(past_limit(cause, remedy));
+        }
+        self.alias_budget -= bytes;
         Ok(())
     }
+}
+
+/// The name of a core tag. Any other tag makes a scalar a string.
+fn core_tag(tag: &str) -> &str {
+    tag.strip_prefix("tag:yaml.org,2002:").unwrap_or("str")
 }
 
 /// Whether what is open is the `items` of a `List`.
 fn is_items<T: Tree>(open: &[Open<T>]) -> bool {
     let [root, items] = open else { return false };
-    matches!(&root.content, Content::Mapping { key: Some(Key::Named(key, _)), .. } if key == "items")
-        && matches!(items.content, Content::List(_))
+    root.content.pending_key() == Some("items") && matches!(items.content, Content::List(_))
 }
 
 fn path<T: Tree>(open: &[Open<T>]) -> FieldPath {
-    let step = |open: &Open<T>| match &open.content {
+    let steps = open.iter().filter_map(|open| match &open.content {
         Content::List(items) => Some(Step::Index(items.len())),
-        Content::Mapping {
-            key: Some(Key::Named(key, _)),
-            ..
-        } => Some(Step::Key(key.clone())),
-        Content::Mapping { .. } => None,
-    };
-    open.iter().filter_map(step).collect()
-}
-
-fn collection_as_key() -> Error {
-    Error::new("a key is a list or a mapping").with_remedy("use text as the key")
+        mapping => mapping.pending_key().map(Step::from),
+    });
+    steps.collect()
 }

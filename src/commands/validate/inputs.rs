@@ -1,15 +1,19 @@
-//! The files to judge, cut into batches that can be judged side by side.
+//! The files to check, cut into batches that can be checked in parallel.
 
-use std::path::{Path, PathBuf};
+use std::iter;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crdsmith_schema::{Error, Part, Source, files};
+use crdsmith_schema::{Error, Parsed, Part, Source, manifest_files};
 
 use super::secrets;
 
 /// Enough text to make handing it to a thread worth while.
 const BATCH_BYTES: usize = 32 << 10;
+
+/// Tells from a text whether it is worth parsing.
+type Wanted = fn(&str) -> bool;
 
 pub(super) struct Inputs(Vec<Input>);
 
@@ -34,9 +38,9 @@ pub(super) enum Batch {
 
 /// Where a document starts in its file, as a number that sorts.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mark(u64);
+pub(super) struct Offset(u64);
 
-impl Mark {
+impl Offset {
     pub(super) fn of(part: &Part) -> Self {
         Self((part.position().line as u64) << 32 | part.position().column as u64)
     }
@@ -52,85 +56,77 @@ impl Input {
     }
 
     /// Whether no earlier document was past a limit.
-    pub(super) fn reaches(&self, mark: Mark) -> bool {
-        mark.0 <= self.stop.load(Ordering::Relaxed)
+    pub(super) fn reaches(&self, offset: Offset) -> bool {
+        offset.0 <= self.stop.load(Ordering::Relaxed)
     }
 
-    pub(super) fn end_at(&self, mark: Mark) {
-        self.stop.fetch_min(mark.0, Ordering::Relaxed);
+    /// The parts up to the first that is past a limit, which may turn out while they are read.
+    pub(super) fn reached<'a>(&self, parts: &'a [Part]) -> impl Iterator<Item = &'a Part> {
+        parts
+            .iter()
+            .take_while(|part| self.reaches(Offset::of(part)))
     }
 
+    /// Parses one of its parts. A part that is past a limit ends the input.
+    pub(super) fn parse(&self, part: &Part) -> Result<Parsed, Error> {
+        let parsed = part.clone().parse();
+        if parsed.as_ref().is_err_and(Error::is_past_limit) {
+            self.stop.fetch_min(Offset::of(part).0, Ordering::Relaxed);
+        }
+        parsed
+    }
+
+    /// The rest of a file that comes in pieces is not at hand, so it always may.
     pub(super) fn may_hold_secret(&self, source: &Source) -> bool {
-        source.is_piece()
-            || *self
-                .mentions_secret
-                .get_or_init(|| secrets::is_mentioned(source.text()))
+        let search = || secrets::is_mentioned(source.text());
+        source.is_piece() || *self.mentions_secret.get_or_init(search)
     }
 
     fn sources(&self) -> Box<dyn Iterator<Item = Result<Source, Error>> + Send> {
-        match (&self.path, &self.piped) {
-            (Ok(path), None) => Box::new(Source::read_in_pieces(path)),
-            (Ok(path), Some(piped)) => {
-                Box::new([piped.get_or_init(|| Source::read(path)).clone()].into_iter())
-            }
-            (Err(error), _) => Box::new([Err(error.clone())].into_iter()),
-        }
+        let whole = match (&self.path, &self.piped) {
+            (Ok(path), None) => return Box::new(Source::read_in_pieces(path)),
+            (Ok(path), Some(piped)) => piped.get_or_init(|| Source::read(path)).clone(),
+            (Err(error), _) => Err(error.clone()),
+        };
+        Box::new(iter::once(whole))
     }
 
-    fn batches(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = Batch> + Send {
-        let items = self.sources().flat_map(move |source| {
-            let parts = source
-                .as_ref()
-                .ok()
-                .filter(|source| wanted(source.text()))
-                .map(Source::parts);
-            parts
-                .into_iter()
-                .flatten()
-                .filter(move |part| wanted(part.text()))
-                .map(Ok)
-                .chain(source.err().map(Err))
+    fn batches(&self, wanted: Wanted) -> impl Iterator<Item = Batch> + Send {
+        let batches = self.sources().flat_map(move |source| {
+            let (parts, error) = match source {
+                Ok(source) if wanted(source.text()) => (Some(source.parts()), None),
+                Ok(_) => (None, None),
+                Err(error) => (None, Some(Batch::Unreadable(error))),
+            };
+            let parts = parts.into_iter().flatten();
+            let mut parts = parts.filter(move |part| wanted(part.text()));
+            iter::from_fn(move || next_batch(&mut parts)).chain(error)
         });
-        let mut items = items
-            .take_while(|item| {
-                item.as_ref()
-                    .map_or(true, |part| self.reaches(Mark::of(part)))
-            })
-            .fuse()
-            .peekable();
-        let batches = std::iter::from_fn(move || {
-            let (mut parts, mut bytes) = (Vec::new(), 0);
-            while let Some(Ok(part)) = items.next_if(|item| item.is_ok() && bytes < BATCH_BYTES) {
-                bytes += part.text().len().max(64);
-                parts.push(part);
-            }
-            if parts.is_empty() {
-                items.next()?.err().map(Batch::Unreadable)
-            } else {
-                Some(Batch::Parts(parts))
-            }
+        let reached = batches.take_while(|batch| match batch {
+            Batch::Parts(parts) => self.reached(parts).next().is_some(),
+            _ => true,
         });
-        batches.chain([Batch::End])
+        reached.chain([Batch::End])
     }
 }
 
-/// The files that a path stands for. kustomize's own file is no manifest.
-pub(crate) fn manifests(path: &Path) -> Vec<Result<PathBuf, Error>> {
-    let is_kustomization = |file: &PathBuf| {
-        file != path
-            && (file.ends_with("kustomization.yaml") || file.ends_with("kustomization.yml"))
-    };
-    files(path)
-        .into_iter()
-        .filter(|file| !file.as_ref().is_ok_and(is_kustomization))
-        .collect()
+fn next_batch(parts: &mut impl Iterator<Item = Part>) -> Option<Batch> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    while bytes < BATCH_BYTES
+        && let Some(part) = parts.next()
+    {
+        // Even an empty document takes some work.
+        bytes += part.text().len().max(64);
+        batch.push(part);
+    }
+    (!batch.is_empty()).then_some(Batch::Parts(batch))
 }
 
 impl Inputs {
     pub(super) fn list(paths: &[PathBuf]) -> Self {
         let mut inputs = Vec::new();
         for named in paths {
-            let mut found = manifests(named);
+            let mut found = manifest_files(named);
             if found.is_empty() {
                 let error = Error::new("holds no manifest")
                     .with_remedy("only .yaml, .yml and .json files are read");
@@ -149,12 +145,8 @@ impl Inputs {
     }
 
     /// The documents whose text is `wanted`.
-    pub(super) fn batches(
-        &self,
-        wanted: fn(&str) -> bool,
-    ) -> impl Iterator<Item = (&Input, Batch)> + Send {
-        self.0
-            .iter()
-            .flat_map(move |input| input.batches(wanted).map(move |batch| (input, batch)))
+    pub(super) fn batches(&self, wanted: Wanted) -> impl Iterator<Item = (&Input, Batch)> + Send {
+        let inputs = self.0.iter();
+        inputs.flat_map(move |input| iter::repeat(input).zip(input.batches(wanted)))
     }
 }

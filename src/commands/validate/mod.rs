@@ -1,29 +1,27 @@
 //! `crdsmith validate`.
 
-mod crds;
+mod checker;
 mod inputs;
-mod judge;
-mod old;
 mod ordered;
 mod report;
 mod secrets;
 mod snippet;
 mod verdict;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::bail;
-use crdsmith_schema::Error;
+use crdsmith_check::StoredObjects;
+use crdsmith_schema::{Error, Source, manifest_files};
 
-pub(crate) use self::inputs::manifests;
-use self::inputs::{Batch, Input, Inputs, Mark};
-use self::judge::Judge;
-use self::old::OldObjects;
+use self::checker::Checker;
+use self::inputs::{Batch, Input, Inputs, Offset};
 use self::report::{Entry, Format, Printer, Style};
-use self::verdict::{Tally, Verdict};
+use self::verdict::Verdict;
 use crate::kinds::{FromClusterArgs, KindArgs};
 use crate::{Answer, output};
+
+pub(crate) use crdsmith_schema::manifest_files as manifests;
 
 /// Check manifests offline, and say what the API server would
 ///
@@ -53,111 +51,121 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        if self
-            .paths
-            .iter()
-            .chain(&self.old)
-            .filter(|path| path.as_os_str() == "-")
-            .count()
-            > 1
-        {
+        let paths = self.paths.iter().chain(&self.old);
+        if paths.filter(|path| *path == "-").count() > 1 {
             bail!("standard input can be read only once, but `-` is given twice");
         }
-        let mut kinds = self.kinds.load_over(self.cluster.load()?)?;
-        let old = OldObjects::load(&self.old, self.cluster.namespace())?;
+        let kinds = self.kinds.load_over(self.cluster.load()?)?;
+        let mut checker = Checker::new(kinds, self.read_old()?);
         let inputs = Inputs::list(&self.paths);
-        let mut secret_kinds = HashSet::new();
-        for defined in crds::find(&inputs) {
-            if defined.has_secret {
-                secret_kinds.insert(defined.kind.name.clone());
-            }
-            kinds.add(defined.kind);
-        }
+        checker.add_kinds_defined_in(&inputs);
 
-        let judge = Judge::new(kinds, secret_kinds, old);
         let style = Style::new(self.format, self.allow_unchecked, self.deny_warnings);
         let mut printer = Printer::start(style)?;
-        let tally = judge_all(&inputs, &judge, style, &mut printer)?;
-        printer.finish(&tally)?;
-        if tally.unreadable > 0 {
+        check_all(&inputs, &checker, style, &mut printer)?;
+        let counts = printer.finish()?;
+        if counts.unreadable > 0 {
             bail!("not all of the input could be read");
         }
-        if tally.objects() == 0 {
+        if counts.objects() == 0 {
             bail!("the input holds no object");
         }
-        let is_doubtful = (tally.unchecked > 0 && !self.allow_unchecked)
-            || (tally.warnings > 0 && self.deny_warnings);
-        Ok(Answer::yes_if(tally.invalid == 0 && !is_doubtful))
+        let is_doubtful = (counts.unchecked > 0 && !self.allow_unchecked)
+            || (counts.warnings > 0 && self.deny_warnings);
+        Ok(Answer::yes_if(counts.invalid == 0 && !is_doubtful))
     }
-}
 
-fn judge_all(
-    inputs: &Inputs,
-    judge: &Judge,
-    style: Style,
-    printer: &mut Printer,
-) -> anyhow::Result<Tally> {
-    let (mut tally, mut is_empty, mut is_blank) = (Tally::default(), true, true);
-    ordered::map(
-        inputs.batches(|_| true),
-        |(input, batch)| {
-            (
-                input,
-                matches!(batch, Batch::End),
-                judge_batch(input, batch, judge, style),
-            )
-        },
-        |(input, is_end, judged)| {
-            let (entries, has_content) = judged?;
-            is_blank &= !has_content;
-            // Another thread may have judged a document before the limit ahead of it was found.
-            for (_, entry) in entries.into_iter().filter(|(mark, _)| input.reaches(*mark)) {
-                is_empty = false;
-                printer.print(entry, &mut tally)?;
+    fn read_old(&self) -> Result<StoredObjects, Error> {
+        let mut stored = StoredObjects::new(self.cluster.namespace());
+        for file in self.old.iter().flat_map(|path| manifest_files(path)) {
+            let file = file?;
+            let source = Source::read(&file)?;
+            // It is what a failed `kubectl get` leaves behind.
+            if self.old.contains(&file) && source.text().trim().is_empty() {
+                let error = Error::new("is empty").in_file(source.name(), None);
+                return Err(error.with_remedy("leave out --old if nothing is stored yet"));
             }
-            if is_end && is_empty {
-                let error = Error::new("holds no object").in_file(input.name(), None);
-                // As with kubectl, a folder may hold an empty file: a chart's template often renders to nothing.
-                // And a `List` of nothing is no mistake.
-                match input.is_named && is_blank {
-                    true => printer
-                        .print(style.render(&Verdict::unreadable(&error, None)), &mut tally)?,
-                    false => output::note(format_args!("warning: {error}")),
-                }
-            }
-            if is_end {
-                (is_empty, is_blank) = (true, true);
-            }
-            anyhow::Ok(())
-        },
-    )?;
-    Ok(tally)
-}
-
-/// The entries, and whether any part had content.
-fn judge_batch(
-    input: &Input,
-    batch: Batch,
-    judge: &Judge,
-    style: Style,
-) -> anyhow::Result<(Vec<(Mark, Entry)>, bool)> {
-    let (mut entries, mut has_content) = (Vec::new(), false);
-    match batch {
-        Batch::Parts(parts) => {
-            for part in parts
-                .iter()
-                .take_while(|part| input.reaches(Mark::of(part)))
-            {
-                has_content |= judge.part(part, input, &mut |verdict| {
-                    entries.push((Mark::of(part), style.render(&verdict)))
-                })?;
+            for document in source.documents() {
+                let mut document = document?;
+                let object = document.value.take();
+                stored.add(object).map_err(|error| document.place(error))?;
             }
         }
-        Batch::Unreadable(error) => entries.push((
-            Mark::default(),
-            style.render(&Verdict::unreadable(&error, None)),
-        )),
+        Ok(stored)
+    }
+}
+
+/// The rendered verdicts of one batch.
+struct CheckedBatch<'a> {
+    input: &'a Input,
+    entries: Vec<(Offset, Entry)>,
+    /// False if it has only comments and empty documents.
+    has_content: bool,
+    ends_input: bool,
+}
+
+fn check_all(
+    inputs: &Inputs,
+    checker: &Checker,
+    style: Style,
+    printer: &mut Printer,
+) -> anyhow::Result<()> {
+    let (mut has_entries, mut has_content) = (false, false);
+    let check = |(input, batch)| check_batch(input, batch, checker, style);
+    ordered::map(inputs.batches(|_| true), check, |checked| {
+        let checked = checked?;
+        let input = checked.input;
+        has_content |= checked.has_content;
+        for (offset, entry) in checked.entries {
+            // Another thread may have checked a document before the limit ahead of it was found.
+            if input.reaches(offset) {
+                has_entries = true;
+                printer.print(entry)?;
+            }
+        }
+        if checked.ends_input && !has_entries {
+            let error = Error::new("holds no object").in_file(input.name(), None);
+            // As with kubectl, a folder may hold an empty file: a chart's template often renders to nothing.
+            // And a `List` of nothing is no mistake.
+            if input.is_named && !has_content {
+                printer.print(style.render(&Verdict::unreadable(&error, None)))?;
+            } else {
+                output::note(format_args!("warning: {error}"));
+            }
+        }
+        if checked.ends_input {
+            (has_entries, has_content) = (false, false);
+        }
+        Ok(())
+    })
+}
+
+fn check_batch<'a>(
+    input: &'a Input,
+    batch: Batch,
+    checker: &Checker,
+    style: Style,
+) -> anyhow::Result<CheckedBatch<'a>> {
+    let (mut entries, mut has_content) = (Vec::new(), false);
+    match &batch {
+        Batch::Parts(parts) => {
+            for part in input.reached(parts) {
+                let mut take = |verdict: Verdict<'_>| {
+                    entries.push((Offset::of(part), style.render(&verdict)));
+                };
+                has_content |= checker.check_part(part, input, &mut take)?;
+            }
+        }
+        Batch::Unreadable(error) => {
+            let entry = style.render(&Verdict::unreadable(error, None));
+            entries.push((Offset::default(), entry));
+        }
         Batch::End => {}
     }
-    Ok((entries, has_content))
+    Ok(CheckedBatch {
+        input,
+        entries,
+        has_content,
+        ends_input: matches!(batch, Batch::End),
+    })
 }

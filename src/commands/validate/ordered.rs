@@ -10,10 +10,10 @@ use std::thread;
 const LEAD: usize = 4;
 
 /// Runs `work` on every core, and gives the results to `take` in the order of the jobs, until that fails.
-pub(super) fn map<Job, Done: Send, E>(
-    jobs: impl Iterator<Item = Job> + Send,
-    work: impl Fn(Job) -> Done + Sync,
-    take: impl FnMut(Done) -> Result<(), E>,
+pub(super) fn map<T, R: Send, E>(
+    jobs: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) -> R + Sync,
+    take: impl FnMut(R) -> Result<(), E>,
 ) -> Result<(), E> {
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let (queue, queued) = mpsc::sync_channel(threads * LEAD);
@@ -21,19 +21,19 @@ pub(super) fn map<Job, Done: Send, E>(
     let work = &work;
     thread::scope(move |scope| {
         for queue in std::iter::repeat_n(queue, threads) {
-            // A job takes its place in the queue while the lock is held, so the queue is in the jobs' order.
-            let next = move || {
-                let mut jobs = jobs.lock().ok()?;
-                let (job, (deliver, result)) = (jobs.next()?, mpsc::sync_channel(1));
-                queue.send(result).ok().map(|()| (job, deliver))
-            };
-            scope.spawn(move || {
-                std::iter::from_fn(next).try_for_each(|(job, deliver)| deliver.send(work(job)).ok())
+            scope.spawn(move || -> Option<()> {
+                loop {
+                    let (deliver, result) = mpsc::sync_channel(1);
+                    // A job joins the queue while the lock is held, so the queue is in the jobs' order.
+                    let mut jobs = jobs.lock().ok()?;
+                    let job = jobs.next()?;
+                    queue.send(result).ok()?;
+                    drop(jobs);
+                    deliver.send(work(job)).ok()?;
+                }
             });
         }
-        queued
-            .into_iter()
-            .map_while(|result| result.recv().ok())
-            .try_for_each(take)
+        let mut results = queued.into_iter().map_while(|result| result.recv().ok());
+        results.try_for_each(take)
     })
 }

@@ -1,16 +1,14 @@
 //! Which text may hold a Secret's values. When in doubt, it does.
 
-use crdsmith_check::__private::holds_secret;
-use crdsmith_schema::Document;
+use crdsmith_schema::{Document, holds_secret, is_secret_kind};
 
 /// Whether the text has the word `Secret` in any case, other than as a key, or has a Secret's own field.
 pub(super) fn is_mentioned(text: &str) -> bool {
-    let words = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric());
-    words.into_iter().any(|piece| {
-        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
-        word == "stringData"
-            || word == "SecretList"
-            || (word.eq_ignore_ascii_case("secret") && !piece.ends_with(':'))
+    let is_separator = |c: char| !c.is_ascii_alphanumeric();
+    text.split_inclusive(is_separator).any(|piece| {
+        let word = piece.trim_end_matches(is_separator);
+        matches!(word, "stringData" | "SecretList")
+            || (is_secret_kind(word) && !piece.ends_with(':'))
     })
 }
 

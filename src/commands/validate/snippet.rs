@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crdsmith_check::__private::HIDDEN;
+use crdsmith_check::HIDDEN;
 use crdsmith_schema::{Part, Position, printable};
 
 /// Characters shown on each side of the start of the mark. A line of JSON can be a whole file.
@@ -30,37 +30,26 @@ impl Excerpt {
             .start
             .checked_sub(part.position().bytes.start)?;
         let (before, rest) = part.text().split_at_checked(offset)?;
+        // One character past the reach shows that the line is cut.
         let in_line = |c: &char| !matches!(c, '\n' | '\r');
-        let start = offset
-            - before
-                .chars()
-                .rev()
-                .take_while(in_line)
-                .take(REACH)
-                .map(char::len_utf8)
-                .sum::<usize>();
-        let end: usize = rest
+        let mut before: Vec<char> = before
             .chars()
+            .rev()
             .take_while(in_line)
-            .take(REACH)
-            .map(char::len_utf8)
-            .sum();
-        let ((cut_before, before), (rest, cut_after)) =
-            (before.split_at_checked(start)?, rest.split_at_checked(end)?);
+            .take(REACH + 1)
+            .collect();
+        let mut rest: String = rest.chars().take_while(in_line).take(REACH + 1).collect();
+        if before.len() > REACH {
+            before.splice(REACH.., ['.'; 3]);
+        }
+        let is_cut = rest.chars().count() > REACH;
+        if is_cut {
+            rest.pop();
+        }
         let (marked, after) = rest.split_at_checked(position.bytes.len().min(rest.len()))?;
-        let dots = |next: Option<char>| {
-            if next.as_ref().is_some_and(in_line) {
-                "..."
-            } else {
-                ""
-            }
-        };
-        let before = format!("{}{before}", dots(cut_before.chars().next_back()));
-        Some(Self::new(
-            &before,
-            marked,
-            &format!("{after}{}", dots(cut_after.chars().next())),
-        ))
+        let before = String::from_iter(before.iter().rev());
+        let dots = if is_cut { "..." } else { "" };
+        Some(Self::new(&before, marked, &format!("{after}{dots}")))
     }
 
     /// A line made up from the key alone, so that no source text can slip into it.

@@ -10,21 +10,14 @@ pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
         .replace('%', "%25")
         .replace(':', "%3A")
         .replace(',', "%2C");
-    let commands = verdict.notes.iter().map(|note| {
-        let command = if style.fails(note) {
-            "error"
-        } else {
-            "warning"
-        };
-        let place = note
-            .place()
-            .map(|(line, column)| format!(",line={line},col={column}"))
-            .unwrap_or_default();
-        format!(
-            "::{command} file={file}{place},title={}::{}\n",
-            note.code,
-            sentence(verdict, note).replace('%', "%25")
-        )
-    });
-    commands.collect()
+    let mut commands = String::new();
+    for diagnostic in &verdict.diagnostics {
+        commands += &format!("::{} file={file}", style.severity(diagnostic));
+        if let Some((line, column)) = diagnostic.line_and_column() {
+            commands += &format!(",line={line},col={column}");
+        }
+        let message = sentence(verdict, diagnostic).replace('%', "%25");
+        commands += &format!(",title={}::{message}\n", diagnostic.code);
+    }
+    commands
 }

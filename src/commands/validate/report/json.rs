@@ -16,13 +16,13 @@ struct Line<'a> {
     name: Option<&'a str>,
     /// Input that cannot be read is no object, and has none.
     result: Option<String>,
-    errors: Vec<Remark<'a>>,
-    warnings: Vec<Remark<'a>>,
-    unchecked: Vec<Remark<'a>>,
+    errors: Vec<Finding<'a>>,
+    warnings: Vec<Finding<'a>>,
+    unchecked: Vec<Finding<'a>>,
 }
 
 #[derive(Serialize)]
-struct Remark<'a> {
+struct Finding<'a> {
     path: String,
     code: &'a str,
     message: &'a str,
@@ -32,32 +32,32 @@ struct Remark<'a> {
 }
 
 pub(super) fn render(verdict: &Verdict<'_>) -> String {
-    let remarks = |level: Level| {
-        let notes = verdict.notes.iter().filter(|note| note.level == level);
-        let remarks = notes.map(|note| {
-            let (line, column) = note.place().unzip();
-            Remark {
-                path: note.path.to_string(),
-                code: &note.code,
-                message: &note.message,
-                help: note.help.as_deref(),
+    let findings = |level: Level| {
+        let findings = verdict.at_level(level).map(|diagnostic| {
+            let (line, column) = diagnostic.line_and_column().unzip();
+            Finding {
+                path: diagnostic.path.to_string(),
+                code: &diagnostic.code,
+                message: &diagnostic.message,
+                help: diagnostic.help.as_deref(),
                 line,
                 column,
             }
         });
-        remarks.collect()
+        findings.collect()
     };
+    let object = verdict.object();
     let line = Line {
         file: verdict.file,
         line: verdict.line(),
-        api_version: verdict.field(["apiVersion"]),
-        kind: verdict.field(["kind"]),
-        namespace: verdict.field(["metadata", "namespace"]),
-        name: verdict.field(["metadata", "name"]),
+        api_version: object["apiVersion"].as_str(),
+        kind: object["kind"].as_str(),
+        namespace: object["metadata"]["namespace"].as_str(),
+        name: object["metadata"]["name"].as_str(),
         result: verdict.outcome().map(|outcome| outcome.to_string()),
-        errors: remarks(Level::Error),
-        warnings: remarks(Level::Warning),
-        unchecked: remarks(Level::Unchecked),
+        errors: findings(Level::Error),
+        warnings: findings(Level::Warning),
+        unchecked: findings(Level::Unchecked),
     };
     // Nothing in a `Line` can fail to serialise.
     output::json(&line).unwrap_or_default() + "\n"

@@ -5,26 +5,19 @@ use std::io::{self, Write};
 use crdsmith_check::Outcome;
 use crdsmith_schema::printable;
 
-use super::{Entry, Level, Note, Style, Verdict, sentence};
+use super::{Diagnostic, Entry, Level, Style, Verdict, sentence};
 
 pub(super) const HEAD: &str =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"crdsmith validate\">\n";
 pub(super) const TAIL: &str = "</testsuites>\n";
 
 fn escape(text: &str) -> String {
-    let entities = [
-        ('&', "&amp;"),
-        ('<', "&lt;"),
-        ('>', "&gt;"),
-        ('"', "&quot;"),
-        ('\u{fffe}', "?"),
-        ('\u{ffff}', "?"),
-    ];
-    entities
-        .into_iter()
-        .fold(printable(text).into_owned(), |text, (plain, entity)| {
-            text.replace(plain, entity)
-        })
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace(['\u{fffe}', '\u{ffff}'], "?")
 }
 
 /// The element that says why a case did not pass.
@@ -40,36 +33,28 @@ fn element(outcome: Option<Outcome>, has_warnings: bool, style: Style) -> Option
 
 pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
     let (file, line) = (escape(verdict.file), verdict.line());
-    let describe = |notes: &[&Note]| {
-        let lines = notes.iter().map(|note| {
-            let (line, column) = note.place().unwrap_or((1, 1));
-            format!(
-                "{file}:{line}:{column}: {}",
-                escape(&sentence(verdict, note))
-            )
+    let describe = |diagnostics: &[&Diagnostic]| {
+        let lines = diagnostics.iter().map(|diagnostic| {
+            let (line, column) = diagnostic.line_and_column().unwrap_or((1, 1));
+            let message = escape(&sentence(verdict, diagnostic));
+            format!("{file}:{line}:{column}: {message}")
         });
         lines.collect::<Vec<_>>().join("\n")
     };
     let (warnings, reasons): (Vec<_>, Vec<_>) = verdict
-        .notes
+        .diagnostics
         .iter()
-        .partition(|note| note.level == Level::Warning && !style.deny_warnings);
-    let has_warnings = verdict
-        .notes
-        .iter()
-        .any(|note| note.level == Level::Warning);
+        .partition(|diagnostic| diagnostic.level == Level::Warning && !style.deny_warnings);
+    let has_warnings = verdict.at_level(Level::Warning).next().is_some();
     let name = escape(&verdict.subject().unwrap_or_else(|| format!("line {line}")));
     let mut case = format!(
         "    <testcase classname=\"{file}\" name=\"{name}\" file=\"{file}\" line=\"{line}\">"
     );
-    if let Some((element, first)) =
-        element(verdict.outcome(), has_warnings, style).zip(reasons.first())
+    if let Some(element) = element(verdict.outcome(), has_warnings, style)
+        && let Some(first) = reasons.first()
     {
-        case += &format!(
-            "<{element} message=\"{}\">{}</{element}>",
-            escape(&first.headline()),
-            describe(&reasons)
-        );
+        let (message, body) = (escape(&first.headline()), describe(&reasons));
+        case += &format!("<{element} message=\"{message}\">{body}</{element}>");
     }
     if !warnings.is_empty() {
         case += &format!("<system-out>{}</system-out>", describe(&warnings));
@@ -81,7 +66,9 @@ pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
 #[derive(Default)]
 pub(super) struct Suite {
     file: String,
-    elements: Vec<Option<&'static str>>,
+    tests: usize,
+    /// The elements of the cases that did not pass.
+    elements: Vec<&'static str>,
     cases: String,
 }
 
@@ -96,35 +83,28 @@ impl Suite {
             self.end(out)?;
             self.file = entry.file;
         }
+        self.tests += 1;
         self.elements
-            .push(element(entry.outcome, entry.warnings > 0, style));
+            .extend(element(entry.outcome, entry.warnings > 0, style));
         self.cases += &entry.output;
         Ok(())
     }
 
     pub(super) fn end(&mut self, out: &mut impl Write) -> io::Result<()> {
-        let Self {
-            file,
-            elements,
-            cases,
-        } = std::mem::take(self);
-        if elements.is_empty() {
+        let suite = std::mem::take(self);
+        if suite.tests == 0 {
             return Ok(());
         }
-        let [failures, errors, skipped] = ["failure", "error", "skipped"].map(|name| {
-            elements
-                .iter()
-                .filter(|element| **element == Some(name))
-                .count()
-        });
-        let counts = format!(
-            "tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"",
-            elements.len()
-        );
-        writeln!(
-            out,
-            "  <testsuite name=\"{}\" {counts}>\n{cases}  </testsuite>",
-            escape(&file)
-        )
+        let (name, tests) = (escape(&suite.file), suite.tests);
+        write!(out, "  <testsuite name=\"{name}\" tests=\"{tests}\"")?;
+        for (attribute, element) in [
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ] {
+            let count = suite.elements.iter().filter(|&&one| one == element).count();
+            write!(out, " {attribute}=\"{count}\"")?;
+        }
+        writeln!(out, ">\n{}  </testsuite>", suite.cases)
     }
 }

@@ -8,9 +8,10 @@ mod text;
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
-use crdsmith_check::Outcome;
+use crdsmith_check::{Level, Outcome};
+use crdsmith_schema::printable;
 
-use super::verdict::{Level, Note, Tally, Verdict};
+use super::verdict::{Diagnostic, Verdict};
 use crate::output;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -59,12 +60,12 @@ impl Style {
         }
     }
 
-    /// Whether the note makes the command fail.
-    fn fails(self, note: &Note) -> bool {
-        match note.level {
-            Level::Error => true,
-            Level::Unchecked => !self.allow_unchecked,
-            Level::Warning => self.deny_warnings,
+    /// `error` if the diagnostic makes the command fail, and otherwise `warning`.
+    fn severity(self, diagnostic: &Diagnostic) -> &'static str {
+        match diagnostic.level {
+            Level::Unchecked if self.allow_unchecked => "warning",
+            Level::Warning if !self.deny_warnings => "warning",
+            _ => "error",
         }
     }
 
@@ -73,11 +74,7 @@ impl Style {
         Entry {
             file: verdict.file.to_owned(),
             outcome: verdict.outcome(),
-            warnings: verdict
-                .notes
-                .iter()
-                .filter(|note| note.level == Level::Warning)
-                .count(),
+            warnings: verdict.at_level(Level::Warning).count(),
             output: match self.format {
                 Format::Text if is_unreadable => String::new(),
                 Format::Text => text::render(verdict, self.colour),
@@ -91,24 +88,39 @@ impl Style {
     }
 }
 
-/// A note in one piece, for the formats that have a single message.
-fn sentence(verdict: &Verdict<'_>, note: &Note) -> String {
-    let subject = verdict
-        .subject()
-        .map(|subject| format!("{subject}: "))
-        .unwrap_or_default();
-    let help = note
-        .help
-        .as_ref()
-        .map(|help| format!(" ({help})"))
-        .unwrap_or_default();
-    crdsmith_schema::printable(&format!("{subject}{}{help}", note.headline())).into_owned()
+/// A diagnostic in one piece, for the formats that have a single message.
+fn sentence(verdict: &Verdict<'_>, diagnostic: &Diagnostic) -> String {
+    let mut sentence = diagnostic.headline();
+    if let Some(subject) = verdict.subject() {
+        sentence = format!("{subject}: {sentence}");
+    }
+    if let Some(help) = &diagnostic.help {
+        sentence += &format!(" ({help})");
+    }
+    printable(&sentence).into_owned()
+}
+
+#[derive(Default)]
+pub(super) struct Counts {
+    pub(super) valid: usize,
+    pub(super) invalid: usize,
+    pub(super) unchecked: usize,
+    pub(super) unreadable: usize,
+    pub(super) warnings: usize,
+}
+
+impl Counts {
+    pub(super) fn objects(&self) -> usize {
+        self.valid + self.invalid + self.unchecked
+    }
 }
 
 pub(super) struct Printer {
     style: Style,
     out: BufWriter<Stdout>,
-    is_first: bool,
+    counts: Counts,
+    /// What stands before the next SARIF result.
+    separator: &'static str,
     suite: junit::Suite,
 }
 
@@ -123,36 +135,37 @@ impl Printer {
         Ok(Self {
             style,
             out,
-            is_first: true,
+            counts: Counts::default(),
+            separator: "",
             suite: junit::Suite::default(),
         })
     }
 
-    pub(super) fn print(&mut self, entry: Entry, tally: &mut Tally) -> io::Result<()> {
-        tally.warnings += entry.warnings;
-        *match entry.outcome {
-            Some(Outcome::Valid) => &mut tally.valid,
-            Some(Outcome::Invalid) => &mut tally.invalid,
-            Some(Outcome::Unchecked) => &mut tally.unchecked,
-            None => &mut tally.unreadable,
-        } += 1;
+    pub(super) fn print(&mut self, entry: Entry) -> io::Result<()> {
+        self.counts.warnings += entry.warnings;
+        match entry.outcome {
+            Some(Outcome::Valid) => self.counts.valid += 1,
+            Some(Outcome::Invalid) => self.counts.invalid += 1,
+            Some(Outcome::Unchecked) => self.counts.unchecked += 1,
+            None => self.counts.unreadable += 1,
+        }
         if let Some(complaint) = &entry.complaint {
             self.out.flush()?;
             output::note(complaint);
         }
         match self.style.format {
             Format::Junit => self.suite.add(entry, self.style, &mut self.out),
-            _ if entry.output.is_empty() => Ok(()),
-            Format::Sarif if !std::mem::take(&mut self.is_first) => {
-                write!(self.out, ",\n{}", entry.output)
+            Format::Sarif if !entry.output.is_empty() => {
+                let separator = std::mem::replace(&mut self.separator, ",\n");
+                write!(self.out, "{separator}{}", entry.output)
             }
             _ => self.out.write_all(entry.output.as_bytes()),
         }
     }
 
-    pub(super) fn finish(mut self, tally: &Tally) -> io::Result<()> {
+    pub(super) fn finish(mut self) -> io::Result<Counts> {
         match self.style.format {
-            Format::Text | Format::Github => writeln!(self.out, "{}", text::summary(tally))?,
+            Format::Text | Format::Github => writeln!(self.out, "{}", text::summary(&self.counts))?,
             Format::Sarif => self.out.write_all(sarif::TAIL.as_bytes())?,
             Format::Junit => {
                 self.suite.end(&mut self.out)?;
@@ -160,6 +173,7 @@ impl Printer {
             }
             Format::Json => {}
         }
-        self.out.flush()
+        self.out.flush()?;
+        Ok(self.counts)
     }
 }

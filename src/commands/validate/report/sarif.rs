@@ -2,9 +2,17 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
 use super::{Style, Verdict, sentence};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b'/');
 
 pub(super) const TAIL: &str = "\n]}]}\n";
 
@@ -18,12 +26,12 @@ pub(super) fn head() -> String {
 }
 
 pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
-    let results = verdict.notes.iter().map(|note| {
-        let (line, column) = note.place().unwrap_or((1, 1));
+    let results = verdict.diagnostics.iter().map(|diagnostic| {
+        let (line, column) = diagnostic.line_and_column().unwrap_or((1, 1));
         let mut result = json!({
-            "ruleId": note.code,
-            "level": if style.fails(note) { "error" } else { "warning" },
-            "message": {"text": sentence(verdict, note)},
+            "ruleId": diagnostic.code,
+            "level": style.severity(diagnostic),
+            "message": {"text": sentence(verdict, diagnostic)},
             "locations": [{"physicalLocation": {
                 "artifactLocation": {"uri": uri(verdict.file)},
                 "region": {"startLine": line, "startColumn": column},
@@ -37,16 +45,10 @@ pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
 
 fn uri(file: &str) -> String {
     let path = file.replace(MAIN_SEPARATOR, "/");
-    let (scheme, path) = match Path::new(file).is_absolute() {
-        true => ("file:///", path.trim_start_matches('/')),
-        false => ("", path.strip_prefix("./").unwrap_or(&path)),
-    };
-    let encoded =
-        path.bytes().map(
-            |byte| match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
-                true => char::from(byte).to_string(),
-                false => format!("%{byte:02X}"),
-            },
-        );
-    [scheme.to_owned()].into_iter().chain(encoded).collect()
+    if Path::new(file).is_absolute() {
+        let path = path.trim_start_matches('/');
+        format!("file:///{}", utf8_percent_encode(path, ESCAPED))
+    } else {
+        utf8_percent_encode(path.strip_prefix("./").unwrap_or(&path), ESCAPED).to_string()
+    }
 }

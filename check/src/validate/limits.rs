@@ -1,26 +1,21 @@
-//! A first look at a whole value, before any walk that could be hurt by it.
+//! The limits of depth and size, which are checked before any walk that a huge value could hurt.
 
 use std::io;
 
 use crdsmith_schema::{MAX_DEPTH, holds_secret};
 use serde_json::Value;
 
-use super::findings::Findings;
-use super::place::Place;
-use super::report::Cause;
+use super::{Cause, Findings, Location};
 
 /// kube-apiserver's limit on the body of a request, which no flag changes.
 const MAX_REQUEST_BYTES: usize = 3 << 20;
 
 /// Hides the values if a Secret is among them, and tells whether the value can be walked.
-pub(super) fn screen(value: &Value, old: Option<&Value>, findings: &mut Findings) -> bool {
+pub(super) fn precheck(value: &Value, old: Option<&Value>, findings: &mut Findings) -> bool {
     let mut values = [value].into_iter().chain(old);
     if !values.clone().all(|value| fits(value, MAX_DEPTH)) {
-        findings.error(
-            Cause::Size,
-            Place::PLAIN,
-            format!("lists and mappings are nested more than {MAX_DEPTH} deep"),
-        );
+        let message = format!("lists and mappings are nested more than {MAX_DEPTH} deep");
+        findings.error(Cause::Size, Location::ROOT, message);
         return false;
     }
     findings.show_values = findings.show_values && !values.any(holds_secret);
@@ -37,8 +32,8 @@ fn fits(value: &Value, depth: usize) -> bool {
 
 /// Tells whether the server would read the object at all.
 pub(super) fn check_size(object: &Value, findings: &mut Findings) -> bool {
-    if most_bytes(object) <= MAX_REQUEST_BYTES
-        || serde_json::to_writer(Allowance(MAX_REQUEST_BYTES), object).is_ok()
+    if max_json_bytes(object) <= MAX_REQUEST_BYTES
+        || serde_json::to_writer(LimitedWriter(MAX_REQUEST_BYTES), object).is_ok()
     {
         return true;
     }
@@ -46,32 +41,30 @@ pub(super) fn check_size(object: &Value, findings: &mut Findings) -> bool {
         "as JSON the object is larger than the {} MiB that the server takes",
         MAX_REQUEST_BYTES >> 20
     );
-    findings.error(Cause::Size, Place::PLAIN, message);
+    findings.error(Cause::Size, Location::ROOT, message);
     false
 }
 
 /// A quick upper bound on the size as JSON: an escape takes six bytes, and no number over 24.
-fn most_bytes(value: &Value) -> usize {
+fn max_json_bytes(value: &Value) -> usize {
     32 + match value {
         Value::String(text) => text.len() * 6,
-        Value::Array(items) => items.iter().map(most_bytes).sum(),
+        Value::Array(items) => items.iter().map(max_json_bytes).sum(),
         Value::Object(fields) => fields
             .iter()
-            .map(|(name, field)| name.len() * 6 + most_bytes(field))
+            .map(|(name, field)| name.len() * 6 + max_json_bytes(field))
             .sum(),
         _ => 0,
     }
 }
 
 /// Takes so many bytes, and then fails.
-struct Allowance(usize);
+struct LimitedWriter(usize);
 
-impl io::Write for Allowance {
+impl io::Write for LimitedWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 = self
-            .0
-            .checked_sub(bytes.len())
-            .ok_or(io::ErrorKind::FileTooLarge)?;
+        let left = self.0.checked_sub(bytes.len());
+        self.0 = left.ok_or(io::ErrorKind::FileTooLarge)?;
         Ok(bytes.len())
     }
 

@@ -1,0 +1,52 @@
+//! What each built-in kind asks of its name and its finalizers.
+
+use crdsmith_schema::json::items;
+
+use crate::validate::metadata::{self, NameRule};
+use crate::validate::validator::Request;
+use crate::validate::{Cause, Findings};
+
+pub(super) fn check(request: Request<'_>, is_kubernetes: bool, findings: &mut Findings) {
+    let (group, kind) = (request.kind.group.as_str(), request.kind.name.as_str());
+    let rule = match (group, kind) {
+        // These requests are answered and never stored.
+        ("authentication.k8s.io" | "authorization.k8s.io", _) => return,
+        ("", "Namespace") | ("apps", "StatefulSet") => NameRule::Label,
+        ("", "Service") => NameRule::ServiceLabel,
+        ("networking.k8s.io", "IPAddress") => NameRule::IpAddress,
+        ("", "Event" | "Binding")
+        | ("policy" | "rbac.authorization.k8s.io", _)
+        | ("certificates.k8s.io" | "apiregistration.k8s.io", _) => NameRule::PathSegment,
+        _ if is_kubernetes => NameRule::Subdomain,
+        _ => NameRule::PathSegment,
+    };
+    metadata::check_root(request, rule, findings);
+    if is_kubernetes && !takes_bare_finalizers(group, kind) {
+        check_finalizer_domains(request, findings);
+    }
+}
+
+fn takes_bare_finalizers(group: &str, kind: &str) -> bool {
+    match group.trim_end_matches(".k8s.io") {
+        "admissionregistration" | "apiextensions" | "apiregistration" => true,
+        "coordination" | "node" | "policy" => true,
+        "" => matches!(kind, "Event" | "Binding"),
+        _ => false,
+    }
+}
+
+fn check_finalizer_domains(request: Request<'_>, findings: &mut Findings) {
+    let finalizers = items(&request.object["metadata"]["finalizers"]);
+    let metadata = request.root.key("metadata");
+    let at = metadata.key("finalizers");
+    for (index, finalizer) in finalizers.iter().enumerate() {
+        if let Some(name) = finalizer.as_str()
+            && !name.contains('/')
+            && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
+        {
+            let message = "is not a standard finalizer";
+            let finding = findings.error(Cause::Metadata, at.index(index), message);
+            finding.set_help("give it a domain, as in `example.com/cleanup`");
+        }
+    }
+}

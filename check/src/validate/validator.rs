@@ -1,0 +1,278 @@
+//! Picks the schema for an object, and runs the checks for its sort of kind.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use crdsmith_schema::{FieldPath, Kind, Version, is_secret, split_api_version, version_priority};
+use serde_json::Value;
+
+use super::stored::Pairing;
+use super::wording::{clip, type_of};
+use super::{Cause, Finding, Findings, Level, Location, Node, Report, StoredObjects, Unresolved};
+use super::{built_in, custom, limits};
+
+/// Judges objects of the kinds that it was given, as the API server would.
+///
+/// A version's schema is compiled when an object first needs it. Clones share that work.
+///
+/// ```
+/// use crdsmith_check::{Outcome, Validator};
+/// use crdsmith_schema::Kind;
+/// use serde_json::json;
+///
+/// let size = json!({"type": "integer", "x-kubernetes-validations": [{"rule": "self % 2 == 1"}]});
+/// let schema = json!({"type": "object", "properties": {"size": size}});
+/// let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "spec": {
+///     "group": "example.com", "scope": "Namespaced", "names": {"kind": "Quorum", "plural": "quorums"},
+///     "versions": [{"name": "v1", "served": true, "schema": {"openAPIV3Schema": schema}}],
+/// }});
+/// let validator = Validator::from_iter([Kind::from_crd(&crd)?]);
+///
+/// let object = json!({"apiVersion": "example.com/v1", "kind": "Quorum", "metadata": {"name": "a"}, "size": 2});
+/// let report = validator.validate(&object);
+/// assert_eq!(report.outcome(), Outcome::Invalid);
+/// assert_eq!(report.to_string(), "error: size: failed rule: self % 2 == 1");
+/// # Ok::<(), crdsmith_schema::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Validator {
+    by_name: Arc<HashMap<String, Vec<Arc<CompiledKind>>>>,
+    hide_values: bool,
+    hide_unknown_keys: bool,
+}
+
+struct CompiledKind {
+    kind: Arc<Kind>,
+    /// One for each version; `None` where the server decodes into a Go type instead.
+    nodes: Vec<OnceLock<Option<Node>>>,
+}
+
+/// One object under validation.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) object: &'a Value,
+    /// The stored object, if this is an update.
+    pub(super) old: Option<&'a Value>,
+    pub(super) kind: &'a Kind,
+    pub(super) version: &'a Version,
+    pub(super) root: Location<'a>,
+}
+
+impl Validator {
+    /// Adds a kind. For the versions that it has, it outranks those added before.
+    pub fn add(&mut self, kind: impl Into<Arc<Kind>>) {
+        let kind = kind.into();
+        let nodes = kind.versions.iter().map(|_| OnceLock::new()).collect();
+        let by_name = Arc::make_mut(&mut self.by_name);
+        let namesakes = by_name.entry(kind.name.clone()).or_default();
+        namesakes.push(Arc::new(CompiledKind { kind, nodes }));
+    }
+
+    /// The kind that judges objects of this `apiVersion` and kind, with that version.
+    pub fn find(&self, api_version: &str, kind: &str) -> Option<(&Kind, &Version)> {
+        let (group, version) = split_api_version(api_version);
+        self.candidates(group, kind)
+            .find_map(|compiled| Some((&*compiled.kind, compiled.kind.version(version)?)))
+    }
+
+    /// Whether it has this kind, in any version.
+    pub fn has_kind(&self, group: &str, kind: &str) -> bool {
+        self.candidates(group, kind).next().is_some()
+    }
+
+    /// The same validator, but no message holds a value of the object. A Secret's values are never shown anyway.
+    #[must_use]
+    pub fn hiding_values(&self) -> Self {
+        let mut validator = self.clone();
+        validator.hide_values = true;
+        validator
+    }
+
+    /// The same validator, for objects that are as secret as a Secret: it hides their unknown keys too.
+    #[must_use]
+    pub fn hiding_values_and_keys(&self) -> Self {
+        let mut validator = self.hiding_values();
+        validator.hide_unknown_keys = true;
+        validator
+    }
+
+    /// Judges the creation of an object.
+    pub fn validate(&self, object: &Value) -> Report {
+        self.check(object, None, &[])
+    }
+
+    /// Judges the replacement of `old` by `new`: transition rules run, and errors in unchanged values are forgiven.
+    pub fn validate_update(&self, new: &Value, old: &Value) -> Report {
+        self.check(new, Some(old), &[])
+    }
+
+    /// Judges an update if `stored` has an object of the same name, and otherwise a creation.
+    pub fn validate_against(&self, object: &Value, stored: &StoredObjects) -> Report {
+        match stored.pair(object) {
+            Pairing::New => self.validate(object),
+            Pairing::Update(old) => self.validate_update(object, old),
+            Pairing::Ambiguous => {
+                let path = FieldPath::from_iter(["metadata", "name"]);
+                let message = "is stored in several namespaces";
+                let mut finding = Finding::new(path, Cause::AmbiguousOld, message);
+                finding.set_help("choose one with metadata.namespace");
+                let mut report = self.validate(object);
+                report.add(Level::Unchecked, finding);
+                report
+            }
+        }
+    }
+
+    /// Judges a template whose values at the `unknown` paths are still references, and null.
+    ///
+    /// They count as present. What depends on them is left aside, and each is listed in [`Report::unchecked`].
+    pub fn validate_partial(&self, object: &Value, unknown: &[FieldPath]) -> Report {
+        self.check(object, None, unknown)
+    }
+
+    fn check(&self, object: &Value, old: Option<&Value>, unknown: &[FieldPath]) -> Report {
+        let mut findings = Findings::new(!self.hide_values);
+        findings.show_unknown_keys = !self.hide_unknown_keys && !is_secret(object);
+        if !limits::precheck(object, old, &mut findings)
+            || !limits::check_size(object, &mut findings)
+        {
+            return findings.into_report();
+        }
+        let unresolved = Unresolved::new(object, unknown, &mut findings);
+        let root = Location::root(&unresolved);
+        if let Some((compiled, index)) = self.select(object, root, &mut findings) {
+            let (kind, version) = (&*compiled.kind, &compiled.kind.versions[index]);
+            let request = Request {
+                object,
+                old,
+                kind,
+                version,
+                root,
+            };
+            match compiled.nodes[index].get_or_init(|| Node::of_resource(kind, version)) {
+                Some(node) => custom::check_resource(request, node, &mut findings),
+                None => built_in::check(request, &mut findings),
+            }
+        }
+        findings.into_report()
+    }
+
+    /// The definitions of a kind, highest rank first.
+    fn candidates<'a>(
+        &'a self,
+        group: &str,
+        kind: &str,
+    ) -> impl Iterator<Item = &'a Arc<CompiledKind>> {
+        let namesakes = self.by_name.get(kind).into_iter().flatten().rev();
+        namesakes.filter(move |compiled| compiled.kind.group == group)
+    }
+
+    /// The kind that judges the object, and the index of its version.
+    fn select(
+        &self,
+        object: &Value,
+        root: Location<'_>,
+        findings: &mut Findings,
+    ) -> Option<(&CompiledKind, usize)> {
+        let (api_version, name) = type_meta(object, root, findings)?;
+        let (group, version_name) = split_api_version(api_version);
+        let Some(latest) = self.candidates(group, name).next() else {
+            report_unknown_kind(api_version, name, root.key("kind"), findings);
+            return None;
+        };
+        let at = root.key("apiVersion");
+        for compiled in self.candidates(group, name) {
+            let versions = &compiled.kind.versions;
+            let Some(index) = versions.iter().position(|known| known.name == version_name) else {
+                continue;
+            };
+            let version = &versions[index];
+            if !version.served {
+                break;
+            }
+            if version.deprecated {
+                let written = version.deprecation_warning.clone();
+                let message =
+                    written.unwrap_or_else(|| format!("{api_version} {name} is deprecated"));
+                findings.warning(Cause::Version, at, message).help = better_version(&compiled.kind);
+            }
+            return Some((compiled, index));
+        }
+        let message = format!("{name} is not served in {}", clip(api_version));
+        findings.error(Cause::Version, at, message).help = better_version(&latest.kind);
+        None
+    }
+}
+
+/// The object's `apiVersion` and `kind`.
+fn type_meta<'a>(
+    object: &'a Value,
+    root: Location<'_>,
+    findings: &mut Findings,
+) -> Option<(&'a str, &'a str)> {
+    if root.is_unresolved() {
+        return None;
+    }
+    if !object.is_object() {
+        let message = format!("the document is {}, but must be a mapping", type_of(object));
+        let help = "give each object its own document, with apiVersion and kind";
+        findings.error(Cause::Type, root, message).set_help(help);
+        return None;
+    }
+    let api_version = findings.require_text(&object["apiVersion"], root.key("apiVersion"));
+    let kind = findings.require_text(&object["kind"], root.key("kind"));
+    api_version.zip(kind)
+}
+
+fn report_unknown_kind(api_version: &str, kind: &str, at: Location<'_>, findings: &mut Findings) {
+    use crdsmith_schema::built_in::{is_kind, suggestion};
+
+    // No CRD can add a kind to a group without a dot. In other built-in groups an approved one can.
+    let (group, _) = split_api_version(api_version);
+    if !group.contains('.') && !is_kind(group, kind) {
+        let removed =
+            "it may have been removed; a custom resource's apiVersion is like `example.com/v1`";
+        let message = "no such kind is served in this apiVersion";
+        let help = suggestion(kind).unwrap_or_else(|| removed.to_owned());
+        findings.error(Cause::Version, at, message).set_help(help);
+    } else {
+        let (kind, api_version) = (clip(kind), clip(api_version));
+        let message = format!("no schema is known for `{kind}` in `{api_version}`");
+        let finding = findings.unchecked(Cause::NoSchema, at, message);
+        finding.set_help("check its spelling, or load its CRD");
+    }
+}
+
+fn better_version(kind: &Kind) -> Option<String> {
+    let versions = kind.versions.iter();
+    let best = versions
+        .filter(|version| version.served && !version.deprecated)
+        .min_by_key(|version| version_priority(&version.name))?;
+    Some(format!("use {}", kind.api_version(best)))
+}
+
+impl<K: Into<Arc<Kind>>> Extend<K> for Validator {
+    fn extend<I: IntoIterator<Item = K>>(&mut self, kinds: I) {
+        for kind in kinds {
+            self.add(kind);
+        }
+    }
+}
+
+impl<K: Into<Arc<Kind>>> FromIterator<K> for Validator {
+    fn from_iter<I: IntoIterator<Item = K>>(kinds: I) -> Self {
+        let mut validator = Self::default();
+        validator.extend(kinds);
+        validator
+    }
+}
+
+impl fmt::Debug for Validator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds: usize = self.by_name.values().map(Vec::len).sum();
+        f.debug_struct("Validator")
+            .field("kinds", &kinds)
+            .finish_non_exhaustive()
+    }
+}
