@@ -7,7 +7,7 @@
     reason = "a benchmark stops at its first failure"
 )]
 
-#[path = "../tests/validate/differential.rs"]
+#[path = "../check/tests/validate/differential.rs"]
 mod differential;
 
 use std::process::ExitCode;
@@ -25,9 +25,9 @@ async fn main() -> ExitCode {
     for crd in differential::shuffled_catalog(&crd_catalog(), seed as u64) {
         let known = tally.misses.len();
         differential::compare(&client, &crd, each, &mut generator, &mut tally).await;
-        tally.misses[known..]
-            .iter()
-            .for_each(|miss| println!("{miss}\n"));
+        for miss in &tally.misses[known..] {
+            println!("{miss}\n");
+        }
         if tally.kinds == crds {
             break;
         }

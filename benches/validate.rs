@@ -59,8 +59,9 @@ fn write_routes(cli: &Cli, routes: usize, per_file: usize) -> PathBuf {
     for first in (0..routes).step_by(per_file) {
         let mut file =
             BufWriter::new(File::create(folder.join(format!("{first:06}.yaml"))).unwrap());
-        (first..first + per_file)
-            .for_each(|number| file.write_all(route(number).as_bytes()).unwrap());
+        for number in first..first + per_file {
+            file.write_all(route(number).as_bytes()).unwrap();
+        }
     }
     folder
 }

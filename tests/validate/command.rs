@@ -239,7 +239,7 @@ fn what_is_legal_but_hurts_is_a_warning() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| json!([it["code"], it["line"], it["column"]]));
+        .map(|one| json!([one["code"], one["line"], one["column"]]));
     assert_eq!(
         json!(warnings.collect::<Vec<_>>()),
         json!([["duplicate-key", 7, 3], ["null", 8, 3], ["encoding", 9, 12]])
@@ -296,4 +296,23 @@ fn objects_that_run_together_are_an_error() {
         );
         assert!(error["help"].as_str().unwrap().contains("`---`"));
     }
+}
+
+#[test]
+fn a_kind_that_a_built_in_group_lacks_is_invalid() {
+    let cli = cli();
+    cli.write("a.yaml", "apiVersion: apps/v1\nkind: Deploymnet\n");
+    let printed = validate(&cli, "--allow-unchecked a.yaml").exits(1).stdout;
+    assert!(printed.contains("did you mean `Deployment`, in apps/v1?"));
+}
+
+#[test]
+fn flux_s_kustomization_is_checked_whatever_its_file_is_called() {
+    let cli = cli();
+    let text = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n";
+    cli.write("app/kustomization.yaml", text);
+    assert_eq!(
+        column(&validate(&cli, "-o json app"), "kind"),
+        ["Kustomization"]
+    );
 }

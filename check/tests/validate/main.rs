@@ -1,18 +1,49 @@
 //! Validation through the library's public interface. The expected verdicts are those of kube-apiserver 1.34.
 #![cfg(feature = "cel")]
-#![allow(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
 
+mod cluster;
 mod creates;
+mod differential;
 mod gaps;
 mod keywords;
+mod kinds;
 mod limits;
+mod recorded;
 mod secrecy;
 mod templates;
 mod updates;
+mod upstream;
+
+use std::path::Path;
 
 use crdsmith_check::{Finding, Report, SchemaValidator, Validator};
-use crdsmith_schema::{Kind, Schema};
+use crdsmith_schema::{Kind, Schema, Source, files};
 use serde_json::{Value, json};
+
+const WIDGET_CRD: &str = include_str!("widget-crd.yaml");
+
+/// Built-in objects as a chart renders them, nulls and all.
+const CHART: &str = include_str!("chart.yaml");
+
+fn kinds_in(path: &Path) -> Vec<Kind> {
+    files(path)
+        .into_iter()
+        .flat_map(|file| Source::read(&file.unwrap()).unwrap().kinds().unwrap())
+        .collect()
+}
+
+fn objects_in(text: &str) -> Vec<Value> {
+    Source::new("objects.yaml", text)
+        .unwrap()
+        .documents()
+        .map(|document| document.unwrap().value)
+        .collect()
+}
 
 /// A CRD whose one version has the keys of `version` too.
 fn crd(root: Value, mut version: Value) -> Value {

@@ -1,6 +1,6 @@
 //! Transition rules and ratcheting.
 
-use crdsmith_check::Report;
+use crdsmith_check::{Outcome, Report, StoredObjects};
 use serde_json::{Value, json};
 
 use crate::{assert_errors, brief, map_list, mapping, validator, widget, with_rules};
@@ -102,4 +102,38 @@ fn a_rule_cannot_read_a_forgiven_value_of_the_wrong_type() {
         &update(&spec, json!({"port": true}), json!({"port": true})),
         &["spec rule"],
     );
+}
+
+#[test]
+fn objects_pair_with_stored_ones_by_namespace_and_name() {
+    let validator = validator(with_rules(json!({"type": "integer"}), &["self >= oldSelf"]));
+    let object = |namespace: &str, size: u8| {
+        let mut object = widget(size.into());
+        object["metadata"]["namespace"] = namespace.into();
+        object
+    };
+    // The manifest shrinks the first stored object, and no other.
+    for (namespaces, default, own, expected) in [
+        (&["p", "q"][..], None, "p", Outcome::Invalid),
+        (&["p", "q"], None, "q", Outcome::Valid),
+        (&["p", "q"], None, "r", Outcome::Valid),
+        (&["p", "q"], None, "", Outcome::Unchecked),
+        (&["p", "q"], Some("p"), "", Outcome::Invalid),
+        (&["p", "q"], Some("p"), "q", Outcome::Valid),
+        (&["default", "q"], None, "", Outcome::Invalid),
+        (&["p"], None, "", Outcome::Invalid),
+        (&[""], None, "r", Outcome::Invalid),
+    ] {
+        let mut stored = StoredObjects::new(default);
+        for (namespace, size) in namespaces.iter().zip([3, 1]) {
+            stored.add(object(namespace, size)).unwrap();
+        }
+        let report = validator.validate_against(&object(own, 2), &stored);
+        assert_eq!(
+            report.outcome(),
+            expected,
+            "{namespaces:?} {default:?} {own}"
+        );
+    }
+    assert!(StoredObjects::default().add(json!({"kind": "A"})).is_err());
 }

@@ -6,7 +6,7 @@ use crdsmith_testkit::{ControlPlane, Generator, Project};
 use kube::core::Request;
 
 use crate::differential::{Tally, compare, crds_in, send, url};
-use crate::{CHART, objects_in};
+use crate::{CHART, objects_in, recorded};
 
 async fn assert_agreement(crds: impl Iterator<Item = serde_json::Value>, each: usize) {
     let client = ControlPlane::shared().client().await;
@@ -86,17 +86,17 @@ async fn built_in_kinds_are_refused_only_when_the_server_refuses_them() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs a control plane"]
+async fn objects_for_every_keyword_get_the_server_s_verdicts() {
+    assert_agreement(crds_in(&recorded::path("crds")).into_iter(), 60).await;
+}
+
 mod corpus {
-    use crdsmith_testkit::{corpus, crd_catalog};
+    use crdsmith_testkit::crd_catalog;
 
     use super::assert_agreement;
-    use crate::differential::{crds_in, shuffled_catalog};
-
-    #[tokio::test]
-    #[ignore = "needs a control plane and the corpus"]
-    async fn objects_for_every_keyword_get_the_server_s_verdicts() {
-        assert_agreement(crds_in(&corpus().join("verdicts/crds")).into_iter(), 60).await;
-    }
+    use crate::differential::shuffled_catalog;
 
     #[tokio::test]
     #[ignore = "needs a control plane and the corpus"]

@@ -88,10 +88,8 @@ pub(crate) fn crds_in(path: &Path) -> Vec<Value> {
     let documents = files(path)
         .into_iter()
         .flat_map(|file| Source::read(&file.unwrap()).unwrap().documents());
-    let crds = documents
-        .filter_map(Result::ok)
-        .map(|it| it.value)
-        .filter(|it| it["kind"] == "CustomResourceDefinition");
+    let objects = documents.flatten().map(|document| document.value);
+    let crds = objects.filter(|object| object["kind"] == "CustomResourceDefinition");
     crds.map(|mut crd| {
         let mut version = crd["spec"]["versions"][0].take();
         (version["served"], version["storage"]) = (true.into(), true.into());
@@ -143,7 +141,7 @@ pub(crate) async fn compare(
 
     let mut base = Value::Null;
     for turn in 0..count {
-        let old = stored.get(turn / 4 % STORED).filter(|_| turn % 4 == 3);
+        let old = (turn % 4 == 3).then(|| &stored[turn / 4 % STORED]);
         let is_fresh = old.is_none() && (turn % 16 == 0 || base.is_null());
         let mut object = match old {
             Some(old) => old.clone(),
@@ -261,23 +259,16 @@ impl Tally {
         ours: &Report,
         theirs: &Result<Value, Refusal>,
     ) {
-        *if old.is_some() {
-            &mut self.updates
-        } else {
-            &mut self.creates
-        } += 1;
+        match old {
+            Some(_) => self.updates += 1,
+            None => self.creates += 1,
+        }
         self.accepted += usize::from(theirs.is_ok());
-        if ours.outcome()
-            != if theirs.is_ok() {
-                Outcome::Valid
-            } else {
-                Outcome::Invalid
-            }
-        {
-            let theirs = theirs.as_ref().map_or_else(
-                |(code, message)| format!("{code} {message}"),
-                |_| "valid".to_owned(),
-            );
+        let (expected, theirs) = match theirs {
+            Ok(_) => (Outcome::Valid, "valid".to_owned()),
+            Err((code, message)) => (Outcome::Invalid, format!("{code} {message}")),
+        };
+        if ours.outcome() != expected {
             let old = old.map(|old| format!("\nold: {old}")).unwrap_or_default();
             self.misses.push(format!(
                 "change: {change}\nserver: {theirs}\ncrdsmith: {ours}\nobject: {object}{old}"
