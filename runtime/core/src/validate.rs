@@ -1,7 +1,8 @@
 //! Offline validation of generated objects and factories.
 
-use crdsmith_check::{Cause, Report, Validator};
-use crdsmith_schema::FieldPath;
+use crdsmith_check::{Report, Validator};
+use crdsmith_schema::json::text;
+use crdsmith_schema::{FieldPath, group_of};
 use serde_json::Value;
 
 use crate::{Error, GraphReport, KindInfo, Template};
@@ -43,20 +44,20 @@ pub trait ToTemplate {
     fn to_template(&self) -> (Template, &'static KindInfo);
 }
 
-/// The report of the first validator that has a schema for `object`. The `unknown` fields have no
-/// value yet.
+/// The report of the first validator that has the kind of `object`, or else of the last. The
+/// `unknown` fields have no value yet.
 pub fn validate_with_first(
     validators: impl IntoIterator<Item = Validator>,
     object: &Value,
     unknown: &[FieldPath],
 ) -> Report {
-    let mut report = Report::default();
+    let group = group_of(text(&object["apiVersion"]));
+    let mut chosen = Validator::default();
     for validator in validators {
-        report = validator.validate_partial(object, unknown);
-        let mut unchecked = report.unchecked().iter();
-        if unchecked.all(|finding| finding.cause() != Cause::NoSchema) {
+        chosen = validator;
+        if chosen.has_kind(group, text(&object["kind"])) {
             break;
         }
     }
-    report
+    chosen.validate_partial(object, unknown)
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::process::run;
 use crate::{Result, cache, or_panic};
 
-/// The folder in `CRDSMITH_CORPUS`, which holds `readiness/`, `verdicts/`, `yaml-dialect/`, `crd-catalog.tar.xz`
+/// The folder in `CRDSMITH_CORPUS`, which holds `readiness/`, `verdicts/`, `crd-catalog.tar.xz`
 /// and `projects.tar.xz`.
 pub fn corpus() -> PathBuf {
     or_panic(locate())
