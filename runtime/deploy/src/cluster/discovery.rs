@@ -1,5 +1,6 @@
 //! Which kinds the cluster serves. Only the groups in use are asked for.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -80,8 +81,8 @@ impl Discovery {
                 continue;
             };
             let key = (&id.api_version, &id.kind);
-            if !kinds.contains_key(&key) {
-                kinds.insert(key, self.find_in_any_version(key.0, key.1).await);
+            if let Entry::Vacant(entry) = kinds.entry(key) {
+                entry.insert(self.find_in_any_version(&id.api_version, &id.kind).await);
             }
             targets.push(kinds[&key].clone().map(|found| Some(found?.at(id))));
         }

@@ -44,3 +44,34 @@ pub(super) async fn retry<T, F: Future<Output = Result<T, Failure>>>(
         .adjust(|failure, pause| Some(pause?.max(failure.retry_after.min(LONGEST_RETRY_AFTER))))
         .await
 }
+
+#[cfg(test)]
+mod tests {
+    use std::future::ready;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn pauses_double_and_never_undercut_retry_after() {
+        let mut retry_afters = [0, 0, 400].into_iter().map(Duration::from_millis);
+        let mut times = Vec::new();
+        let attempt = || {
+            times.push(Instant::now());
+            let Some(retry_after) = retry_afters.next() else {
+                return ready(Err::<(), _>(Failure::not_served()));
+            };
+            let mut failure = Failure::unreachable("down");
+            failure.retry_after = retry_after;
+            ready(Err(failure))
+        };
+        let patience = |failure: &Failure| match failure.code() {
+            404 => Duration::ZERO,
+            _ => Duration::MAX,
+        };
+        assert!(retry(attempt, patience).await.is_err());
+        assert_eq!(times.len(), 4);
+        for (pair, least) in times.windows(2).zip([50, 100, 400]) {
+            assert!((pair[1] - pair[0]).as_millis() >= least);
+        }
+    }
+}

@@ -38,7 +38,7 @@ impl Kro {
             }
             for holder in &export.holders {
                 self.define(&definitions, &holder.definition).await?;
-                self.await_crd(&holder.api_version, &holder.kind).await?;
+                self.await_crd(holder.api_version, &holder.kind).await?;
             }
             let mut live = Value::Null;
             for (definition, instance) in &pairs {

@@ -6,6 +6,7 @@ use crdsmith_runtime::deploy::{Action, Retention};
 use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment};
+use super::shortcuts::{DeleteApp, Shortcuts};
 use super::{
     Deployers, World, actions, claim, deleted, deployment, eventually, marked, namespaced_rights,
     retained, unawaited, widget,
@@ -42,14 +43,8 @@ async fn an_owner_of_a_claim_at_any_depth_stays_with_what_it_needs() {
         "ConfigMap/password",
     );
     world
-        .deployer()
-        .apply(&app([
-            config_map("password", ""),
-            database,
-            config_map("web", ""),
-        ]))
-        .await
-        .unwrap();
+        .apply([config_map("password", ""), database, config_map("web", "")])
+        .await;
     let middle = world
         .create(owned_by(
             &world.get("widgets/db").await,
@@ -77,12 +72,7 @@ async fn an_owner_of_a_claim_at_any_depth_stays_with_what_it_needs() {
     );
     assert_says(applied.objects[2].note.as_ref().unwrap(), &["/data"]);
 
-    let deletion = world
-        .deployer()
-        .confirm(["Widget/db"])
-        .delete("app")
-        .await
-        .unwrap();
+    let deletion = world.deployer().confirm(["Widget/db"]).delete_app().await;
     assert_eq!(deleted(&deletion), ["db", "password", "other"]);
 }
 
@@ -91,13 +81,8 @@ async fn an_owner_of_a_claim_at_any_depth_stays_with_what_it_needs() {
 async fn a_claim_that_is_said_to_be_retained_is_not_lost_with_its_owner() {
     let world = World::new().await;
     world
-        .deployer()
-        .apply(&app([
-            config_map("owner", ""),
-            unawaited(claim("data", "none")),
-        ]))
-        .await
-        .unwrap();
+        .apply([config_map("owner", ""), unawaited(claim("data", "none"))])
+        .await;
     world
         .patch(
             "persistentvolumeclaims/data",
@@ -107,22 +92,14 @@ async fn a_claim_that_is_said_to_be_retained_is_not_lost_with_its_owner() {
     let deletion = world
         .deployer()
         .confirm(["ConfigMap/owner"])
-        .delete("app")
-        .await
-        .unwrap();
+        .delete_app()
+        .await;
     assert_eq!(
         retained(&deletion),
         [("data", Retention::Persistent), ("owner", Retention::InUse)]
     );
     assert_eq!(
-        deleted(
-            &world
-                .deployer()
-                .confirm(["pvc/data"])
-                .delete("app")
-                .await
-                .unwrap()
-        ),
+        deleted(&world.deployer().confirm(["pvc/data"]).delete_app().await),
         ["data", "owner"]
     );
 }
@@ -146,7 +123,7 @@ async fn a_stateful_set_that_deletes_its_claims_is_neither_deleted_nor_recreated
             "recreate",
         )
     };
-    world.deployer().apply(&app([set("one")])).await.unwrap();
+    world.apply([set("one")]).await;
     let owners = async || {
         world.find("persistentvolumeclaims/data-db-0").await?["metadata"]
             .get("ownerReferences")
@@ -154,15 +131,11 @@ async fn a_stateful_set_that_deletes_its_claims_is_neither_deleted_nor_recreated
     };
     eventually("an owned claim", owners).await;
     assert_says(
-        world
-            .deployer()
-            .apply(&app([set("two")]))
-            .await
-            .unwrap_err(),
+        world.refusal([set("two")]).await,
         &["recreated", "/data-db-0"],
     );
     assert_eq!(
-        retained(&world.deployer().delete("app").await.unwrap()),
+        retained(&world.deployer().delete_app().await),
         [("db", Retention::Persistent)]
     );
 }
@@ -194,7 +167,7 @@ async fn scratch_space_and_an_explicit_no_keep_nothing() {
         ))
         .await;
     assert_eq!(
-        deleted(&world.deployer().delete("app").await.unwrap()),
+        deleted(&world.deployer().delete_app().await),
         ["cache", "worker"]
     );
 }
@@ -235,11 +208,7 @@ async fn a_release_stays_only_if_its_controller_would_delete_a_claim() {
         kustomization("orphaning", false),
         application("detached"),
     ];
-    world
-        .deployer()
-        .apply(&app(holders.into_iter().chain(others)))
-        .await
-        .unwrap();
+    world.apply(holders.into_iter().chain(others)).await;
 
     let by_flux = |tool: &str, name: &str| json!({format!("{tool}.toolkit.fluxcd.io/name"): name, format!("{tool}.toolkit.fluxcd.io/namespace"): world.namespace});
     let tracked = |name: &str| {
@@ -276,8 +245,8 @@ async fn a_release_stays_only_if_its_controller_would_delete_a_claim() {
         Vec::from_iter(
             plan.changes
                 .iter()
-                .filter(|it| it.action == action)
-                .map(|it| &*it.object.name),
+                .filter(|change| change.action == action)
+                .map(|change| &*change.object.name),
         )
     };
     assert_eq!(
@@ -300,20 +269,15 @@ async fn a_release_stays_only_if_its_controller_would_delete_a_claim() {
 async fn claims_that_cannot_be_listed_are_not_taken_for_absent() {
     let world = World::new().await;
     world
-        .deployer()
-        .apply(&app([
-            config_map("plain", ""),
-            unawaited(widget("db", json!({}))),
-        ]))
-        .await
-        .unwrap();
+        .apply([config_map("plain", ""), unawaited(widget("db", json!({})))])
+        .await;
     let (user, mut rights) = (world.plane.user(), namespaced_rights(&["widgets"]));
     rights
         .as_array_mut()
         .unwrap()
         .retain(|rule| rule["resources"][0] != "persistentvolumeclaims");
     world.plane.grant(&user, Some(&world.namespace), rights);
-    let deletion = world.deployer_as(&user).await.delete("app").await.unwrap();
+    let deletion = world.deployer_as(&user).await.delete_app().await;
     assert_eq!(
         (deleted(&deletion), retained(&deletion)),
         (vec!["plain"], vec![("db", Retention::Persistent)])
@@ -350,7 +314,7 @@ async fn keep_marks_count_in_the_manifest_and_on_the_live_object() {
         ));
         objects.push(config_map(&format!("live-{n}"), ""));
     }
-    world.deployer().apply(&app(objects)).await.unwrap();
+    world.apply(objects).await;
     for (n, (map, key, value)) in marks.into_iter().enumerate() {
         world
             .patch(
@@ -362,9 +326,8 @@ async fn keep_marks_count_in_the_manifest_and_on_the_live_object() {
     let deletion = world
         .deployer()
         .confirm(["ConfigMap/live-0"])
-        .delete("app")
-        .await
-        .unwrap();
+        .delete_app()
+        .await;
     assert_eq!(
         (deleted(&deletion), deletion.retained.len()),
         (vec!["live-0", "plain"], 9)
@@ -398,7 +361,7 @@ async fn a_release_that_stays_keeps_what_it_names_and_is_not_reinstalled() {
             world.deployer().apply(&graph("other")).await.unwrap_err(),
             &["Flux would uninstall", "/data"],
         );
-        let deletion = world.deployer().delete("app").await.unwrap();
+        let deletion = world.deployer().delete_app().await;
         assert_eq!(
             retained(&deletion),
             [("db", Retention::Persistent), ("values", Retention::InUse)]
@@ -415,15 +378,8 @@ async fn dropping_the_count_of_a_set_that_deletes_claims_when_it_shrinks_is_refu
     set["spec"]["persistentVolumeClaimRetentionPolicy"] = json!({"whenScaled": "Delete"});
     let mut larger = set.clone();
     larger["spec"]["replicas"] = 3.into();
-    world.deployer().apply(&app([larger])).await.unwrap();
-    assert_says(
-        world
-            .deployer()
-            .apply(&app([set.clone()]))
-            .await
-            .unwrap_err(),
-        &["shrinks to 1"],
-    );
+    world.apply([larger]).await;
+    assert_says(world.refusal([set.clone()]).await, &["shrinks to 1"]);
     world
         .deployer()
         .confirm(["StatefulSet/db"])
@@ -447,18 +403,13 @@ async fn a_claim_whose_owner_cannot_be_read_holds_up_only_its_own_namespace() {
     };
     let proxy = Proxy::start(world.plane.admin(), fail).await;
     for (world, remaining) in [(&world, 0), (&other, 1)] {
-        world
-            .deployer()
-            .apply(&app([unawaited(widget("w", json!({})))]))
-            .await
-            .unwrap();
+        world.apply([unawaited(widget("w", json!({})))]).await;
         assert_eq!(
             world
                 .deployer_as(&proxy.access)
                 .await
-                .delete("app")
+                .delete_app()
                 .await
-                .unwrap()
                 .remaining
                 .len(),
             remaining

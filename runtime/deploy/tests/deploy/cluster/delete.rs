@@ -1,10 +1,13 @@
+//! What a delete removes, what it retains, and in which order.
+
 use std::time::Duration;
 
 use crdsmith_runtime::ErrorKind;
 use crdsmith_runtime::deploy::{Action, Blocker, Phase, Retention};
 use serde_json::json;
 
-use super::proxy::{Proxy, Request, Treatment, status};
+use super::proxy::{Request, Treatment, status};
+use super::shortcuts::{DeleteApp, Shortcuts};
 use super::{
     Deployers, World, actions, claim, deleted, deployment, eventually, goose, goose_crd, job,
     retained, unawaited,
@@ -33,14 +36,13 @@ async fn a_finalizer_holds_back_what_its_object_depends_on() {
     let deletion = world
         .deployer()
         .timeout(Duration::from_secs(8))
-        .delete("app")
-        .await
-        .unwrap();
+        .delete_app()
+        .await;
     assert_eq!(deleted(&deletion), ["free", "top"]);
     let remaining: Vec<_> = deletion
         .remaining
         .iter()
-        .map(|it| (&*it.object.name, it.blocker, it.finalizers.concat()))
+        .map(|left| (&*left.object.name, left.blocker, left.finalizers.concat()))
         .collect();
     assert_eq!(
         remaining,
@@ -75,7 +77,7 @@ async fn a_finalizer_holds_back_what_its_object_depends_on() {
         ["held", "base"]
     );
     assert!(world.names("configmaps").await.is_empty());
-    assert!(deployer.delete("app").await.unwrap().is_complete());
+    assert!(deployer.delete_app().await.is_complete());
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -102,9 +104,8 @@ async fn persistent_objects_stay_with_their_namespace_until_each_is_confirmed() 
     let deletion = world
         .deployer()
         .confirm([format!("crd/{crd}"), "pvc/dta".into()])
-        .delete("app")
-        .await
-        .unwrap();
+        .delete_app()
+        .await;
     let (persistent, in_use) = (Retention::Persistent, Retention::InUse);
     assert_eq!(
         retained(&deletion),
@@ -144,7 +145,7 @@ async fn persistent_objects_stay_with_their_namespace_until_each_is_confirmed() 
             .all(|change| change.action == Action::Delete)
     );
     assert_eq!(
-        deleted(&deployer.delete("app").await.unwrap()),
+        deleted(&deployer.delete_app().await),
         ["web", "web", "goose", &crd, "data", home]
     );
     assert!(!world.has(&format!("namespaces/{home}")).await);
@@ -160,14 +161,8 @@ async fn a_namespace_that_holds_others_objects_stays() {
     );
     let namespace = |name| object("v1", "Namespace", name, json!({}));
     let applied = world
-        .deployer()
-        .apply(&app([
-            namespace(home),
-            namespace(&other),
-            config_map("a", ""),
-        ]))
-        .await
-        .unwrap();
+        .apply([namespace(home), namespace(&other), config_map("a", "")])
+        .await;
     assert!(
         applied
             .objects
@@ -182,7 +177,7 @@ async fn a_namespace_that_holds_others_objects_stays() {
         )
         .await;
     world.create(super::widget("theirs", json!({}))).await;
-    let deletion = world.deployer().delete("app").await.unwrap();
+    let deletion = world.deployer().delete_app().await;
     assert_eq!(
         retained(&deletion),
         [(&*other, Retention::Occupied), (home, Retention::InUse)]
@@ -192,7 +187,7 @@ async fn a_namespace_that_holds_others_objects_stays() {
     world
         .delete(&format!("/api/v1/namespaces/{other}/secrets/theirs"))
         .await;
-    let deletion = world.deployer().delete("app").await.unwrap();
+    let deletion = world.deployer().delete_app().await;
     assert_eq!(
         (deleted(&deletion), retained(&deletion)),
         (vec![&*other], vec![(home, Retention::Occupied)])
@@ -205,24 +200,25 @@ async fn a_namespace_that_holds_others_objects_stays() {
 async fn what_cannot_be_read_is_not_taken_for_absent() {
     let world = World::without_namespace().await;
     let secrets = (0..10).map(|n| object("v1", "Secret", &format!("s{n}"), json!({})));
-    world.deployer().apply(&app(secrets)).await.unwrap();
+    world.apply(secrets).await;
     for (hidden, remaining) in [("/secrets", 10), ("/widgets", 1), ("/configmaps", 0)] {
-        let refuse = move |request: &Request| match request.url.contains(hidden) {
-            true => Treatment::Answer(403, status(403, "Forbidden", "not for you")),
-            false => Treatment::Pass,
+        let refuse = move |request: &Request| {
+            if request.url.contains(hidden) {
+                Treatment::Answer(403, status(403, "Forbidden", "not for you"))
+            } else {
+                Treatment::Pass
+            }
         };
-        let deployer = world
-            .deployer_as(&Proxy::start(world.plane.admin(), refuse).await.access)
-            .await;
+        let deployer = world.deployer_through(refuse).await;
         if remaining == 0 {
             assert!(deployer.list().await.is_err() && deployer.delete("app").await.is_err());
         } else {
-            let deletion = deployer.delete("app").await.unwrap();
+            let deletion = deployer.delete_app().await;
             assert_eq!(
                 deletion
                     .remaining
                     .iter()
-                    .filter(|it| it.blocker == Blocker::Unreadable)
+                    .filter(|left| left.blocker == Blocker::Unreadable)
                     .count(),
                 remaining
             );
@@ -233,7 +229,7 @@ async fn what_cannot_be_read_is_not_taken_for_absent() {
         );
     }
     assert_eq!(
-        deleted(&world.deployer().delete("app").await.unwrap()),
+        deleted(&world.deployer().delete_app().await),
         [&world.namespace]
     );
 }
@@ -277,36 +273,17 @@ async fn scoped_objects_go_only_when_their_scope_is_named() {
     );
 
     assert_eq!(
-        deleted(
-            &world
-                .deployer()
-                .only_scopes(["two"])
-                .delete("app")
-                .await
-                .unwrap()
-        ),
+        deleted(&world.deployer().only_scopes(["two"]).delete_app().await),
         ["b"]
     );
     assert!(world.deployer().status("app").await.unwrap().is_ready());
-    let deletion = world
-        .deployer()
-        .scopes(["one"])
-        .delete("app")
-        .await
-        .unwrap();
+    let deletion = world.deployer().scopes(["one"]).delete_app().await;
     assert_eq!(
         (deleted(&deletion), retained(&deletion)),
         (vec!["plain", "a"], vec![("c", Retention::Scope)])
     );
     assert_eq!(
-        deleted(
-            &world
-                .deployer()
-                .only_scopes(["three"])
-                .delete("app")
-                .await
-                .unwrap()
-        ),
+        deleted(&world.deployer().only_scopes(["three"]).delete_app().await),
         ["c"]
     );
     assert!(world.names("configmaps").await.is_empty());
@@ -317,14 +294,12 @@ async fn scoped_objects_go_only_when_their_scope_is_named() {
 async fn a_jobs_pods_go_with_it_and_a_kind_that_has_gone_is_no_obstacle() {
     let (world, group) = (World::new().await, "gone.example.com");
     world
-        .deployer()
-        .apply(&app([
+        .apply([
             unawaited(job("task", "v1")),
             goose_crd(group, &[]),
             goose(group, json!({})),
-        ]))
-        .await
-        .unwrap();
+        ])
+        .await;
     let has_pods = async |wanted| (world.names("pods").await.is_empty() != wanted).then_some(());
     eventually("a pod", async || has_pods(true).await).await;
     world
@@ -335,15 +310,7 @@ async fn a_jobs_pods_go_with_it_and_a_kind_that_has_gone_is_no_obstacle() {
     })
     .await;
     assert_eq!(
-        deleted(
-            &world
-                .deployer()
-                .delete("app")
-                .await
-                .unwrap()
-                .into_result()
-                .unwrap()
-        ),
+        deleted(&world.deployer().delete_app().await.into_result().unwrap()),
         ["task"]
     );
     eventually("the pod to go", async || has_pods(false).await).await;
@@ -359,50 +326,38 @@ async fn a_crd_stays_while_others_have_objects_of_its_kind() {
         goose(group, json!({})),
     ]);
     world.deployer().apply(&graph).await.unwrap();
-    user.deployer()
-        .apply(&app([goose(group, json!({}))]))
-        .await
-        .unwrap();
+    user.apply([goose(group, json!({}))]).await;
 
     assert_says(
         world.deployer().plan_delete("app").await.unwrap(),
         &[&format!("Goose {}/goose", user.namespace)],
     );
-    let pruned = world
-        .deployer()
-        .apply(&app([config_map("a", "")]))
-        .await
-        .unwrap();
+    let pruned = world.apply([config_map("a", "")]).await;
     assert_eq!(
         actions(&pruned),
         ["create a", "delete goose", &format!("retain {crd}")]
     );
-    let hide = |request: &Request| match request.url.contains("/v1/geese") {
-        true => Treatment::Answer(403, status(403, "Forbidden", "not for you")),
-        false => Treatment::Pass,
+    let hide = |request: &Request| {
+        if request.url.contains("/v1/geese") {
+            Treatment::Answer(403, status(403, "Forbidden", "not for you"))
+        } else {
+            Treatment::Pass
+        }
     };
-    let blind = world
-        .deployer_as(&Proxy::start(world.plane.admin(), hide).await.access)
-        .await;
-    let deletion = blind.delete("app").await.unwrap();
+    let blind = world.deployer_through(hide).await;
+    let deletion = blind.delete_app().await;
     assert_eq!(deletion.remaining[0].blocker, Blocker::Unreadable);
     assert_eq!(
         deletion.into_result().unwrap_err().kind(),
         ErrorKind::Forbidden
     );
     assert_eq!(
-        retained(&world.deployer().delete("app").await.unwrap()),
+        retained(&world.deployer().delete_app().await),
         [(&*crd, Retention::Occupied)]
     );
 
-    assert_eq!(
-        deleted(&user.deployer().delete("app").await.unwrap()),
-        ["goose"]
-    );
-    assert_eq!(
-        deleted(&world.deployer().delete("app").await.unwrap()),
-        [&crd]
-    );
+    assert_eq!(deleted(&user.deployer().delete_app().await), ["goose"]);
+    assert_eq!(deleted(&world.deployer().delete_app().await), [&crd]);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -417,17 +372,12 @@ async fn a_volume_is_persistent_and_stays_with_its_claim() {
         object("v1", "PersistentVolume", name, json!({"spec": spec})),
         annotated(claim("data", name), "after", &volume),
     ];
-    world.deployer().apply(&app(objects)).await.unwrap();
+    world.apply(objects).await;
     for (confirmed, reason) in [
         (None, Retention::Persistent),
         (Some(&volume), Retention::InUse),
     ] {
-        let deletion = world
-            .deployer()
-            .confirm(confirmed)
-            .delete("app")
-            .await
-            .unwrap();
+        let deletion = world.deployer().confirm(confirmed).delete_app().await;
         assert_eq!(
             retained(&deletion),
             [("data", Retention::Persistent), (name, reason)]
@@ -442,9 +392,8 @@ async fn a_volume_is_persistent_and_stays_with_its_claim() {
             &world
                 .deployer()
                 .confirm([&*volume, "pvc/data"])
-                .delete("app")
+                .delete_app()
                 .await
-                .unwrap()
         ),
         ["data", name]
     );
@@ -456,13 +405,11 @@ async fn a_renamed_object_still_goes_before_what_it_depended_on() {
     let world = World::new().await;
     let web = |name| annotated(config_map(name, ""), "id", "web");
     world
-        .deployer()
-        .apply(&app([
+        .apply([
             config_map("db", ""),
             annotated(web("web1"), "after", "ConfigMap/db"),
-        ]))
-        .await
-        .unwrap();
+        ])
+        .await;
     world
         .patch(
             "configmaps/web1",
@@ -498,7 +445,7 @@ async fn a_confirmation_picks_one_object_and_a_plan_one_state_of_the_instance() 
             annotated(goose(group, json!({})), "persistent", "true"),
         ]
     });
-    world.deployer().apply(&app(geese.concat())).await.unwrap();
+    world.apply(geese.concat()).await;
     for (bad, cause) in [
         ("Goose/goose", "`Goose.left.example.com` or `Goose.right"),
         ("goose", "Kind/name"),

@@ -9,6 +9,7 @@ use crdsmith_testkit::ControlPlane;
 use serde_json::json;
 
 use super::proxy::{Proxy, Request, Treatment, status};
+use super::shortcuts::{DeleteApp, Shortcuts};
 use super::{CRDS, Deployers, Running, World, eventually, widget};
 use crate::{annotated, app, assert_says, config_map, object};
 
@@ -33,9 +34,7 @@ async fn through_faults(seed: u64) -> usize {
         counted.fetch_add(1, Ordering::SeqCst);
         treatment
     };
-    let deployer = world
-        .deployer_as(&Proxy::start(world.plane.admin(), treat).await.access)
-        .await;
+    let deployer = world.deployer_through(treat).await;
     let graph = |range: std::ops::Range<u8>, value| {
         let maps = range.map(|n| {
             annotated(
@@ -73,9 +72,8 @@ async fn through_faults(seed: u64) -> usize {
     );
     assert_eq!(
         deployer
-            .delete("app")
+            .delete_app()
             .await
-            .unwrap()
             .into_result()
             .unwrap()
             .deleted
@@ -122,7 +120,7 @@ async fn what_is_permanent_is_not_retried() {
         proxy
             .take()
             .iter()
-            .filter(|it| it.method == "PATCH" && it.url.contains("/bad"))
+            .filter(|sent| sent.method == "PATCH" && sent.url.contains("/bad"))
             .count(),
         1
     );
@@ -134,13 +132,16 @@ async fn a_watch_survives_expiry_and_cuts() {
     let (world, watches) = (World::new().await, AtomicUsize::new(0));
     let is_watch = |request: &Request| request.watches() && request.url.contains("/widgets");
     let expired = || status(410, "Expired", "too old resource version");
-    let treat = move |request: &Request| match is_watch(request)
-        .then(|| watches.fetch_add(1, Ordering::SeqCst))
-    {
-        Some(0) => Treatment::Answer(200, json!({"type": "ERROR", "object": expired()})),
-        Some(1) => Treatment::Answer(410, expired()),
-        Some(2) => Treatment::LoseAnswer,
-        _ => Treatment::Pass,
+    let treat = move |request: &Request| {
+        if !is_watch(request) {
+            return Treatment::Pass;
+        }
+        match watches.fetch_add(1, Ordering::SeqCst) {
+            0 => Treatment::Answer(200, json!({"type": "ERROR", "object": expired()})),
+            1 => Treatment::Answer(410, expired()),
+            2 => Treatment::LoseAnswer,
+            _ => Treatment::Pass,
+        }
     };
     let proxy = Proxy::start(world.plane.admin(), treat).await;
     let run = Running::start(
@@ -183,11 +184,7 @@ async fn a_wait_survives_a_restart_of_the_api_server() {
 #[ignore = "needs a control plane"]
 async fn only_the_api_server_proves_that_something_is_absent() {
     let world = World::without_namespace().await;
-    world
-        .deployer()
-        .apply(&app([config_map("a", "")]))
-        .await
-        .unwrap();
+    world.apply([config_map("a", "")]).await;
     let json_page = || {
         Treatment::Answer(
             404,
@@ -201,11 +198,7 @@ async fn only_the_api_server_proves_that_something_is_absent() {
             Treatment::Pass
         }
     };
-    let deletion = world
-        .deployer_as(&Proxy::start(world.plane.admin(), treat).await.access)
-        .await
-        .delete("app")
-        .await;
+    let deletion = world.deployer_through(treat).await.delete("app").await;
     assert_says(
         deletion.unwrap().into_result().unwrap_err(),
         &["/a: ", "did not come from the Kubernetes API"],
@@ -219,11 +212,7 @@ async fn only_the_api_server_proves_that_something_is_absent() {
             Treatment::Pass
         }
     };
-    let deletion = world
-        .deployer_as(&Proxy::start(world.plane.admin(), treat).await.access)
-        .await
-        .delete("app")
-        .await;
+    let deletion = world.deployer_through(treat).await.delete("app").await;
     assert_eq!(deletion.unwrap().remaining[0].blocker, Blocker::Unreadable);
     assert!(world.has("widgets/theirs").await);
 }
@@ -232,11 +221,7 @@ async fn only_the_api_server_proves_that_something_is_absent() {
 #[ignore = "needs a control plane"]
 async fn a_write_that_the_client_retries_by_itself_ends_with_the_lock() {
     let (world, is_throttled) = (World::new().await, Arc::new(AtomicBool::new(false)));
-    world
-        .deployer()
-        .apply(&app([config_map("a", "zero")]))
-        .await
-        .unwrap();
+    world.apply([config_map("a", "zero")]).await;
     let is_write = |request: &Request| request.writes() && request.url.contains("/configmaps/a?");
     let (throttle, has_begun) = (is_throttled.clone(), AtomicBool::new(false));
     let treat = move |request: &Request| {
@@ -261,11 +246,7 @@ async fn a_write_that_the_client_retries_by_itself_ends_with_the_lock() {
         is_throttled.load(Ordering::SeqCst).then_some(())
     })
     .await;
-    world
-        .deployer()
-        .apply(&app([config_map("a", "second")]))
-        .await
-        .unwrap();
+    world.apply([config_map("a", "second")]).await;
     proxy.take();
     is_throttled.store(false, Ordering::SeqCst);
 
@@ -299,13 +280,9 @@ async fn a_broken_api_service_is_named() {
     ];
     let served = app([object("metrics.example.com/v1", "Gauge", "g", json!({}))]);
     assert_says(world.deployer().plan(&served).await.unwrap_err(), &causes);
-    world
-        .deployer()
-        .apply(&app([config_map("a", "")]))
-        .await
-        .unwrap();
+    world.apply([config_map("a", "")]).await;
     assert_says(
-        world.deployer().delete("app").await.unwrap(),
+        world.deployer().delete_app().await,
         &["1 deleted", causes[0]],
     );
     PLANE.stop_api_server();

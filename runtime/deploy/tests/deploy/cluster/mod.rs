@@ -17,6 +17,7 @@ mod restore;
 mod scopes;
 mod secrets;
 mod sharing;
+mod shortcuts;
 mod state;
 mod waiting;
 

@@ -3,6 +3,7 @@
 use crdsmith_runtime::deploy::Retention;
 use serde_json::{Value, json};
 
+use super::shortcuts::{DeleteApp, Shortcuts};
 use super::{Deployers, World, actions, deleted, retained};
 use crate::{app, assert_says, config_map};
 
@@ -67,7 +68,7 @@ async fn a_restored_instance_knows_its_objects_or_keeps_them_on_record() {
         }
         // Without its manager only a label speaks for it, and a label decides no deletion.
         assert_eq!(world.has("configmaps/old").await, !keeps_managers);
-        let deletion = deployer.delete("app").await.unwrap();
+        let deletion = deployer.delete_app().await;
         assert_eq!(deleted(&deletion), ["filled", "a"]);
         assert_eq!(
             retained(&deletion),
@@ -84,31 +85,15 @@ async fn a_restored_instance_knows_its_objects_or_keeps_them_on_record() {
 #[ignore = "needs a control plane"]
 async fn a_restored_inventory_takes_no_object_of_someone_else() {
     let world = World::new().await;
-    world
-        .deployer()
-        .apply(&app(maps(&["a"], "")))
-        .await
-        .unwrap();
+    world.apply(maps(&["a"], "")).await;
     restore(&world, false).await;
     world.delete("configmaps/a").await;
     world.create(config_map("a", "theirs")).await;
     assert_says(
-        world
-            .deployer()
-            .apply(&app(maps(&["a"], "")))
-            .await
-            .unwrap_err(),
+        world.refusal(maps(&["a"], "")).await,
         &["not known to have been restored"],
     );
-    assert!(
-        world
-            .deployer()
-            .delete("app")
-            .await
-            .unwrap()
-            .deleted
-            .is_empty()
-    );
+    assert!(world.deployer().delete_app().await.deleted.is_empty());
     assert_eq!(world.value_of("a").await, "theirs");
 }
 
@@ -128,11 +113,7 @@ async fn a_lost_inventory_is_made_again_from_what_the_instance_has_written() {
         ["unchanged a", "retain old"]
     );
     world.delete("configmaps/crdsmith-app").await;
-    let deletion = deployer
-        .confirm(["ConfigMap/old"])
-        .delete("app")
-        .await
-        .unwrap();
+    let deletion = deployer.confirm(["ConfigMap/old"]).delete_app().await;
     assert_eq!(
         (deleted(&deletion), retained(&deletion)),
         (vec!["old"], vec![("a", Retention::Persistent)])

@@ -4,6 +4,7 @@ use crdsmith_runtime::deploy::Phase;
 use crdsmith_runtime::{ErrorKind, Graph, template};
 use serde_json::Value;
 
+use super::shortcuts::DeleteApp;
 use super::{Deployers, World, actions};
 use crate::{annotated, app, config_map};
 
@@ -27,7 +28,10 @@ async fn an_object_that_moves_to_another_scope_is_not_pruned() {
         let late = graph.add_manifest(
             template!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}}),
         );
-        scope.map(|scope| [kept.scope(scope), late.scope(scope)]);
+        if let Some(scope) = scope {
+            kept.scope(scope);
+            late.scope(scope);
+        }
         graph
     };
     world
@@ -78,6 +82,6 @@ async fn an_unknown_scope_is_refused_and_half_an_instance_is_not_ready() {
         ErrorKind::NotFound
     );
     assert_eq!(phase().await, Phase::Applied);
-    assert_eq!(unscoped.delete("app").await.unwrap().deleted.len(), 1);
+    assert_eq!(unscoped.delete_app().await.deleted.len(), 1);
     assert_eq!(phase().await, Phase::Partial);
 }

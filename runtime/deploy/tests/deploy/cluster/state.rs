@@ -1,3 +1,5 @@
+//! The lock and the inventory.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -5,9 +7,10 @@ use std::time::Duration;
 use crdsmith_runtime::deploy::{MemberRole, Phase, Retention};
 use crdsmith_runtime::{ErrorKind, Graph, State};
 use crdsmith_schema::Source;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment};
+use super::shortcuts::{DeleteApp, Shortcuts};
 use super::{
     Deployers, Running, World, actions, deployment, eventually, namespaced_rights, unawaited,
     widget,
@@ -49,8 +52,8 @@ async fn two_runs_on_one_instance_take_turns() {
 async fn a_run_that_has_lost_its_lock_writes_no_more() {
     let (world, is_cut_off) = (World::new().await, Arc::new(AtomicBool::new(false)));
     let switch = is_cut_off.clone();
-    let treat = move |it: &Request| {
-        if it.url.contains("/leases") && switch.load(Ordering::SeqCst) {
+    let treat = move |request: &Request| {
+        if request.url.contains("/leases") && switch.load(Ordering::SeqCst) {
             Treatment::Cut
         } else {
             Treatment::Pass
@@ -64,11 +67,7 @@ async fn a_run_that_has_lost_its_lock_writes_no_more() {
     let mut first = Running::start(world.deployer_as(&proxy.access).await, graph);
     first.until(&["/w: waiting"]).await;
     is_cut_off.store(true, Ordering::SeqCst);
-    world
-        .deployer()
-        .apply(&app([unawaited(widget("w", json!({})))]))
-        .await
-        .unwrap();
+    world.apply([unawaited(widget("w", json!({})))]).await;
     let inventory = world.get("configmaps/crdsmith-app").await;
     world.make_ready("w").await;
     first.until(&["/w: ready"]).await;
@@ -106,10 +105,7 @@ async fn a_dropped_call_releases_its_lock() {
         world.deployer().list().await.unwrap()[0].phase,
         Phase::Partial
     );
-    assert_eq!(
-        world.deployer().delete("app").await.unwrap().deleted[0].name,
-        "w"
-    );
+    assert_eq!(world.deployer().delete_app().await.deleted[0].name, "w");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -156,9 +152,8 @@ async fn a_namespaced_graph_needs_only_the_documented_rights() {
     );
     assert_eq!(
         deployer
-            .delete("app")
+            .delete_app()
             .await
-            .unwrap()
             .into_result()
             .unwrap()
             .deleted
@@ -193,7 +188,7 @@ async fn a_large_inventory_is_sharded_and_shrinks_again() {
         (shards().await, deployer.list().await.unwrap()[0].objects),
         (1, 60)
     );
-    assert_eq!(deployer.delete("app").await.unwrap().deleted.len(), 60);
+    assert_eq!(deployer.delete_app().await.deleted.len(), 60);
     assert!(world.names("configmaps").await.is_empty());
 }
 
@@ -256,7 +251,7 @@ async fn an_inventory_in_the_first_format_is_understood() {
         &["is a Shop.example.com"],
     );
 
-    let deletion = deployer.delete("app").await.unwrap();
+    let deletion = deployer.delete_app().await;
     assert_eq!(
         deletion
             .deleted
@@ -269,7 +264,7 @@ async fn an_inventory_in_the_first_format_is_understood() {
         deletion
             .retained
             .iter()
-            .map(|it| it.reason)
+            .map(|kept| kept.reason)
             .collect::<Vec<_>>(),
         [Retention::Persistent, Retention::Scope]
     );
@@ -324,4 +319,21 @@ async fn a_newer_or_damaged_inventory_is_refused_untouched() {
         actions(&deployer.apply(&graph).await.unwrap()),
         ["unchanged a"]
     );
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_stored_rule_that_cannot_be_read_is_an_error_and_no_obstacle_to_deleting() {
+    let world = World::new().await;
+    world.apply([config_map("a", "")]).await;
+    let head = world.get("configmaps/crdsmith-app").await;
+    let mut page: Value = serde_json::from_str(head["data"]["page"].as_str().unwrap()).unwrap();
+    page["rules"][0]["all"][0]["check"] = json!({"contract": "OfALaterRelease"});
+    let patch = json!({"data": {"page": page.to_string()}});
+    world.patch("configmaps/crdsmith-app", patch).await;
+
+    let error = world.deployer().status("app").await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Inventory);
+    assert_says(error, &["ConfigMap", "/a: "]);
+    assert_eq!(world.deployer().delete_app().await.deleted.len(), 1);
 }
