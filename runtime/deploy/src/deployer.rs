@@ -35,15 +35,23 @@ use crate::{Applied, Error, apply};
 #[derive(Clone)]
 #[must_use]
 pub struct Deployer {
+    client: Client,
     pub(crate) settings: Settings,
 }
 
 impl Deployer {
     /// A deployer for the client's default namespace. It makes no request yet.
     pub fn new(client: Client) -> Self {
-        Self {
-            settings: Settings::new(client),
-        }
+        let settings = Settings {
+            namespace: client.default_namespace().to_owned(),
+            timeout: Duration::from_secs(300),
+            grace_period: Duration::from_secs(30),
+            concurrency: 16,
+            waits: true,
+            prunes: true,
+            ..Settings::default()
+        };
+        Self { client, settings }
     }
 
     /// Where instances keep their state, and where objects go that name no namespace. It is created if it is missing.
@@ -172,7 +180,7 @@ impl Deployer {
 
     /// Gives the settings that messages suggest the names that your users know, such as command-line flags.
     pub fn setting_names(mut self, names: fn(&Setting) -> String) -> Self {
-        self.settings.names = names;
+        self.settings.names = Some(names);
         self
     }
 
@@ -260,7 +268,7 @@ impl Deployer {
     }
 
     pub(crate) fn session(&self, name: &str) -> Result<Session, Error> {
-        Session::new(self.settings.clone(), name)
+        Session::new(&self.client, self.settings.clone(), name)
     }
 }
 

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::Error;
+use crate::Result;
 use crate::cluster::{Api, Call, Resource, Target, Tenure};
 use crate::inventory::INSTANCE_OF;
 use crate::object::{Owner, resource_version};
@@ -32,7 +32,7 @@ pub(crate) enum Attempt {
 
 /// Dropping it releases the lease in the background.
 pub(crate) struct Lease {
-    claim: Option<Claim>,
+    claim: Claim,
     instance: String,
     /// The version of another's lease, and since when it has had it.
     watched: Option<(String, Instant)>,
@@ -62,7 +62,7 @@ impl Lease {
             holder: format!("process-{}-{random:x}", std::process::id()),
         };
         Self {
-            claim: Some(claim),
+            claim,
             instance: owner.name.clone(),
             watched: None,
             renewal: None,
@@ -71,10 +71,8 @@ impl Lease {
     }
 
     /// Tries once. On success the lease renews itself, and `guarded` writes only while it is held.
-    pub(crate) async fn try_acquire(&mut self, guarded: &Api) -> Result<Attempt, Error> {
-        let Some(claim) = self.claim.clone() else {
-            return Ok(Attempt::NoNamespace);
-        };
+    pub(crate) async fn try_acquire(&mut self, guarded: &Api) -> Result<Attempt> {
+        let claim = self.claim.clone();
         let spec = json!({
             "holderIdentity": claim.holder,
             "leaseDurationSeconds": DURATION.as_secs(),
@@ -153,8 +151,7 @@ impl Lease {
         if let Some(renewal) = self.renewal.take() {
             renewal.abort();
         }
-        let claim = self.claim.take();
-        if self.may_hold { claim } else { None }
+        std::mem::take(&mut self.may_hold).then(|| self.claim.clone())
     }
 }
 

@@ -8,7 +8,6 @@ use crdsmith_check::{Evaluator, Validator};
 use crdsmith_runtime_graph::manifests::ObjectName;
 use futures::channel::mpsc::UnboundedSender;
 use futures::future::{BoxFuture, Shared};
-use kube::Client;
 
 use crate::ObjectId;
 use crate::progress::Event;
@@ -43,9 +42,8 @@ impl fmt::Display for Setting {
 }
 
 /// The methods of [`Deployer`](crate::Deployer) describe each field.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Settings {
-    pub(crate) client: Client,
     pub(crate) namespace: String,
     pub(crate) timeout: Duration,
     pub(crate) grace_period: Duration,
@@ -66,39 +64,13 @@ pub(crate) struct Settings {
     pub(crate) evaluators: HashMap<(String, String), Evaluator>,
     pub(crate) listeners: Vec<UnboundedSender<Event>>,
     pub(crate) cancellation: Option<Shared<BoxFuture<'static, ()>>>,
-    pub(crate) names: fn(&Setting) -> String,
+    pub(crate) names: Option<fn(&Setting) -> String>,
 }
 
 impl Settings {
-    pub(crate) fn new(client: Client) -> Self {
-        Self {
-            namespace: client.default_namespace().to_owned(),
-            client,
-            timeout: Duration::from_secs(300),
-            grace_period: Duration::from_secs(30),
-            concurrency: 16,
-            waits: true,
-            adopts: false,
-            forces: false,
-            rolls_back: false,
-            allows_empty: false,
-            prunes: true,
-            guards_pruning: false,
-            normal_events: false,
-            scopes: BTreeSet::new(),
-            only_scopes: None,
-            confirmed: BTreeSet::new(),
-            validator: Validator::default(),
-            evaluators: HashMap::new(),
-            listeners: Vec::new(),
-            cancellation: None,
-            names: Setting::to_string,
-        }
-    }
-
     /// What the user calls a setting.
     pub(crate) fn name(&self, setting: Setting) -> String {
-        (self.names)(&setting)
+        self.names.unwrap_or(Setting::to_string)(&setting)
     }
 
     /// Whether the run works on an object with these scopes.

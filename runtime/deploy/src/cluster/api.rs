@@ -40,7 +40,7 @@ pub(crate) enum Tenure {
 
 #[derive(Clone)]
 pub(crate) struct Api {
-    pub(super) client: Client,
+    pub(crate) client: Client,
     pub(crate) redactor: Arc<Redactor>,
     permits: Arc<Semaphore>,
     has_answered: Arc<AtomicBool>,
@@ -237,9 +237,10 @@ impl Api {
         &self,
         kind: &Resource,
         namespace: Option<&str>,
-    ) -> Result<Vec<Value>, Failure> {
-        self.list_all(&Call::get(kind.url(namespace)).metadata_only())
-            .await
+    ) -> Result<Vec<Value>> {
+        let call = Call::get(kind.url(namespace)).metadata_only();
+        let explain = |failure| self.explain(&failure, format!("cannot list the {}", kind.plural));
+        self.list_all(&call).await.map_err(explain)
     }
 
     /// The error for a failure, cleared of secret values.

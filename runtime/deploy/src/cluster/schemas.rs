@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use crdsmith_schema::json::{entries, items};
+use crdsmith_schema::json::items;
 use crdsmith_schema::{Kind, Source};
 use futures::{StreamExt, stream};
 use kube::Client;
@@ -40,6 +40,11 @@ struct Page {
     metadata: ListMeta,
 }
 
+#[derive(Deserialize)]
+struct Index {
+    paths: BTreeMap<String, serde::de::IgnoredAny>,
+}
+
 impl ServedKinds {
     /// Reads them. It needs the right to list CRDs, and retries a temporary failure for a few seconds.
     pub async fn fetch(client: &Client) -> Result<Self, Error> {
@@ -72,18 +77,10 @@ impl ServedKinds {
     async fn add_published(&mut self, api: &Api) -> Result<()> {
         let index = get(api, &Call::get("/openapi/v3"), false).await;
         let index = index.map_err(|failure| api.explain(&failure, "/openapi/v3"))?;
-        let index: Value = serde_json::from_slice(&index).map_err(unusable)?;
-        if !index["paths"].is_object() {
-            return Err(Error::new(
-                ErrorKind::Unreachable,
-                "/openapi/v3 has no `paths`",
-            ));
-        }
+        let index: Index = serde_json::from_slice(&index).map_err(unusable)?;
         let outages = outages(api).await;
         let custom: HashSet<&str> = self.kinds.iter().map(|kind| &*kind.group).collect();
-        let mut paths: Vec<String> = entries(&index["paths"])
-            .map(|(path, _)| path.clone())
-            .collect();
+        let mut paths: Vec<String> = index.paths.into_keys().collect();
         paths.retain(|path| match path.split('/').collect::<Vec<_>>()[..] {
             ["api", _] => true,
             ["apis", group, version] => {
@@ -91,7 +88,6 @@ impl ServedKinds {
             }
             _ => false,
         });
-        paths.sort();
         for (api_version, cause) in &outages {
             self.leave_out(api_version, cause);
         }

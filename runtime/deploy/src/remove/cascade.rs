@@ -141,7 +141,7 @@ async fn list(
             let named = all.into_iter().map(|item| (kind.of_item(&item).id, item));
             Ok(Some(named.collect()))
         }
-        Err(failure) if failure.kind() == ErrorKind::Forbidden => Ok(None),
-        Err(failure) => Err(api.explain(&failure, format!("cannot list the {}", kind.plural))),
+        Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
+        Err(error) => Err(error),
     }
 }

@@ -172,14 +172,14 @@ impl<'a> Finder<'a> {
         };
         match api.list_metadata(&kind, None).await {
             Ok(all) => Ok(all.iter().map(|item| kind.of_item(item).id).collect()),
-            Err(failure) if failure.kind() == ErrorKind::Forbidden => {
+            Err(error) if error.kind() == ErrorKind::Forbidden => {
                 let ids = self.candidates.values().map(|live| live.id);
                 Ok(ids
                     .filter(|id| releases::is(id, APPLICATION))
                     .cloned()
                     .collect())
             }
-            Err(failure) => Err(api.explain(&failure, "cannot list Argo CD's applications")),
+            Err(error) => Err(error.about("Argo CD")),
         }
     }
 

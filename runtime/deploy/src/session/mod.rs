@@ -50,8 +50,8 @@ pub(crate) fn after(duration: Duration) -> Instant {
 }
 
 impl Session {
-    pub(crate) fn new(settings: Settings, name: &str) -> Result<Self> {
-        let api = Api::new(settings.client.clone(), settings.concurrency);
+    pub(crate) fn new(client: &kube::Client, settings: Settings, name: &str) -> Result<Self> {
+        let api = Api::new(client.clone(), settings.concurrency);
         let discovery = Arc::new(Discovery::new(api.clone()));
         Ok(Self {
             owner: Owner::new(name, &settings.namespace)?,
@@ -77,7 +77,7 @@ impl Session {
             ..self.settings.clone()
         };
         let left = lock(&self.deadline).saturating_duration_since(Instant::now());
-        let session = Self::new(settings, name)?;
+        let session = Self::new(&self.api.client, settings, name)?;
         *lock(&session.deadline) = after(left.saturating_sub(SINGLETON_MARGIN));
         Ok(session)
     }

@@ -114,10 +114,8 @@ impl Kro {
         let Some(kind) = kind else {
             return Ok(Vec::new());
         };
-        let api = &self.session.api;
         let namespace = if kind.namespaced { namespace } else { None };
-        let all = api.list_metadata(&kind, namespace).await;
-        all.map_err(|failure| api.explain(&failure, format!("cannot list {}", kind.plural)))
+        self.session.api.list_metadata(&kind, namespace).await
     }
 
     pub(super) async fn list(&self) -> Result<Vec<String>> {
