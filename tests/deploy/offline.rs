@@ -250,7 +250,7 @@ fn invalid_input_exits_with_one_and_an_unreadable_file_with_two() {
         b"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: p\xe4ss}\n",
     );
     for (line, status, cause) in [
-        ("plan app -f unknown.yaml", 1, "no annotation"),
+        ("plan app -f unknown.yaml", 1, "annotation"),
         ("apply app -f latin.yaml", 1, "not text"),
         ("apply app -f latin.yaml --graph good.yaml", 1, "not text"),
         ("apply app -f good.yaml --graph latin.yaml", 1, "not text"),

@@ -1,184 +1,181 @@
-//! What to do with an object of the graph that exists already, for a plan and an apply alike.
+//! What to do with one object of the graph. A plan and an apply both ask [`decide`], and only carry out its answer.
 
-use serde_json::Value;
+use crate::Action;
 
-use super::desired::Desired;
-use super::digest;
-use super::object::{RESTORED, is_true};
-use super::prepare::Prepared;
-use super::sharing::Managers;
-use crate::graph::Update;
+/// What the cluster has under the object's name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Found {
+    #[default]
+    Nothing,
+    Terminating,
+    Foreign,
+    /// A copy that came back from a backup, along with the inventory.
+    Restored,
+    Ours,
+}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Decision {
-    /// It is someone else's.
-    Refuse,
-    Take(Takeover),
-    /// It needs no request.
-    Keep,
-    /// It is a hook that is deleted and created again.
-    Rerun,
-    Update,
+/// All that the decision depends on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Facts {
+    pub(crate) found: Found,
+    /// It is a Job that has done its work and gone.
+    pub(crate) has_run: bool,
+    pub(crate) may_adopt: bool,
+    /// kubectl, Helm or another instance still manages some of its fields.
+    pub(crate) has_former_owner: bool,
+    pub(crate) is_create_only: bool,
+    /// It is a hook that has failed, or whose manifest has changed since it ran.
+    pub(crate) is_spent_hook: bool,
+    /// Neither the graph nor the cluster has changed it since it was written.
+    pub(crate) is_current: bool,
+    pub(crate) begun: Begun,
+}
+
+/// What earlier attempts of this run have begun. In a plan, that is nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Begun {
+    pub(crate) creation: bool,
+    pub(crate) takeover: Option<Takeover>,
+    pub(crate) recreation: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Takeover {
+pub(crate) enum Takeover {
     FromOwner,
     FromBackup,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Facts {
-    is_ours: bool,
-    /// It came back from a backup along with the inventory.
-    is_restored: bool,
-    may_adopt: bool,
-    /// kubectl, Helm or another instance still manages some of its fields.
-    has_former_owner: bool,
-    is_create_only: bool,
-    /// It is a hook that has failed, or whose manifest has changed since it ran.
-    is_spent_hook: bool,
-    /// Neither the graph nor the cluster has changed it since it was written.
-    is_current: bool,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Decision {
+    Create,
+    /// Leave a finished Job absent.
+    Skip,
+    /// Wait until it has gone, and decide again.
+    AwaitDeletion,
+    /// Fail, since it is someone else's.
+    Refuse,
+    /// Make someone else's object ours.
+    Adopt,
+    /// Take the fields that a former owner still has in our object.
+    TakeOver,
+    /// Make a restored copy ours.
+    TakeBack,
+    /// Send no request.
+    Keep,
+    /// Delete a hook, so that it is created again.
+    Rerun,
+    Update,
 }
 
-pub(super) fn decide(facts: Facts) -> Decision {
-    if facts.is_restored {
-        Decision::Take(Takeover::FromBackup)
-    } else if !facts.is_ours {
-        if facts.may_adopt {
-            Decision::Take(Takeover::FromOwner)
+pub(crate) fn decide(facts: Facts) -> Decision {
+    let begun = facts.begun;
+    match facts.found {
+        Found::Nothing if facts.has_run && !begun.recreation => Decision::Skip,
+        Found::Nothing => Decision::Create,
+        Found::Terminating => Decision::AwaitDeletion,
+        Found::Restored => Decision::TakeBack,
+        Found::Foreign if facts.may_adopt => Decision::Adopt,
+        Found::Foreign => Decision::Refuse,
+        Found::Ours => {
+            if facts.may_adopt && facts.has_former_owner && !facts.is_create_only {
+                Decision::TakeOver
+            } else if begun.creation || begun.takeover.is_some() {
+                // The earlier attempt's answer was lost, so its write must be finished and recorded.
+                Decision::Update
+            } else if facts.is_create_only {
+                Decision::Keep
+            } else if facts.is_spent_hook && !begun.recreation {
+                Decision::Rerun
+            } else if facts.is_current {
+                Decision::Keep
+            } else {
+                Decision::Update
+            }
+        }
+    }
+}
+
+impl Decision {
+    pub(crate) fn takeover(self) -> Option<Takeover> {
+        match self {
+            Self::Adopt | Self::TakeOver => Some(Takeover::FromOwner),
+            Self::TakeBack => Some(Takeover::FromBackup),
+            _ => None,
+        }
+    }
+}
+
+impl Begun {
+    /// Notes a decision that is about to be carried out. An object that is taken over is not one that this run created.
+    pub(crate) fn add(&mut self, decision: Decision) {
+        if let Some(takeover) = decision.takeover() {
+            self.takeover = Some(takeover);
+            self.creation = false;
+        }
+    }
+
+    /// What to report once the write has succeeded, unless that depends on whether it changed a field.
+    pub(crate) fn action(self) -> Option<Action> {
+        if self.recreation || self.takeover.is_some() {
+            Some(Action::Update)
         } else {
-            Decision::Refuse
-        }
-    } else if facts.is_create_only {
-        Decision::Keep
-    } else if facts.may_adopt && facts.has_former_owner {
-        Decision::Take(Takeover::FromOwner)
-    } else if facts.is_spent_hook {
-        Decision::Rerun
-    } else if facts.is_current {
-        Decision::Keep
-    } else {
-        Decision::Update
-    }
-}
-
-impl Facts {
-    pub(super) fn new(
-        prepared: &Prepared,
-        part: usize,
-        desired: &Desired,
-        live: &Value,
-        recorded_uid: Option<&str>,
-        recorded_digest: Option<&str>,
-    ) -> Self {
-        let (owner, may_adopt) = (&prepared.session.owner, prepared.session.settings.adopts);
-        let is_known = desired.unknown.is_empty();
-        let has_changed = || {
-            is_known
-                && recorded_digest.is_some()
-                && !digest::is_same_request(recorded_digest, desired)
-        };
-        Self {
-            is_ours: owner.owns(live, recorded_uid),
-            is_restored: recorded_uid == Some(RESTORED) && owner.recognises(live, recorded_uid),
-            may_adopt,
-            has_former_owner: may_adopt && Managers::new(live, owner).has_former_owner(),
-            is_create_only: prepared.blueprint.parts[part].update == Update::Never,
-            is_spent_hook: prepared.is_running_hook(part) && (has_failed(live) || has_changed()),
-            is_current: is_known && digest::is_current(recorded_digest, desired, live, owner),
+            self.creation.then_some(Action::Create)
         }
     }
-}
-
-fn has_failed(job_or_pod: &Value) -> bool {
-    job_or_pod["status"]["phase"] == "Failed" || is_true(job_or_pod, "Failed")
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Decision::{Keep, Refuse, Rerun, Take, Update};
-    use super::Takeover::{FromBackup, FromOwner};
+    use super::Decision::*;
+    use super::Found::*;
     use super::*;
+
+    type Fact = fn(&mut Facts);
+    const HAS_RUN: Fact = |facts| facts.has_run = true;
+    const MAY_ADOPT: Fact = |facts| facts.may_adopt = true;
+    const FORMER_OWNER: Fact = |facts| facts.has_former_owner = true;
+    const CREATE_ONLY: Fact = |facts| facts.is_create_only = true;
+    const SPENT_HOOK: Fact = |facts| facts.is_spent_hook = true;
+    const CURRENT: Fact = |facts| facts.is_current = true;
+    const CREATING: Fact = |facts| facts.begun.creation = true;
+    const ADOPTING: Fact = |facts| facts.begun.takeover = Some(Takeover::FromOwner);
+    const RECREATING: Fact = |facts| facts.begun.recreation = true;
+
+    const CASES: &[(Found, &[Fact], Decision)] = &[
+        (Nothing, &[], Create),
+        (Nothing, &[HAS_RUN], Skip),
+        (Nothing, &[HAS_RUN, RECREATING], Create),
+        (Terminating, &[MAY_ADOPT], AwaitDeletion),
+        (Foreign, &[], Refuse),
+        (Foreign, &[CURRENT, CREATE_ONLY], Refuse),
+        (Foreign, &[CREATING], Refuse),
+        (Foreign, &[MAY_ADOPT], Adopt),
+        (Restored, &[], TakeBack),
+        (Ours, &[], Update),
+        (Ours, &[MAY_ADOPT], Update),
+        (Ours, &[CURRENT], Keep),
+        (Ours, &[CURRENT, FORMER_OWNER], Keep),
+        (Ours, &[CURRENT, FORMER_OWNER, MAY_ADOPT], TakeOver),
+        (Ours, &[CREATE_ONLY, FORMER_OWNER, MAY_ADOPT], Keep),
+        (Ours, &[CREATE_ONLY, SPENT_HOOK], Keep),
+        (Ours, &[CREATE_ONLY, CREATING], Update),
+        (Ours, &[CURRENT, ADOPTING], Update),
+        (Ours, &[CURRENT, SPENT_HOOK], Rerun),
+        (Ours, &[SPENT_HOOK, CREATING], Update),
+        (Ours, &[SPENT_HOOK, RECREATING], Update),
+    ];
 
     #[test]
     fn each_case_has_its_decision() {
-        let theirs = Facts::default();
-        let ours = Facts {
-            is_ours: true,
-            ..theirs
-        };
-        let current = Facts {
-            is_current: true,
-            ..ours
-        };
-        let cases = [
-            (theirs, Refuse),
-            (
-                Facts {
-                    is_current: true,
-                    is_create_only: true,
-                    ..theirs
-                },
-                Refuse,
-            ),
-            (
-                Facts {
-                    may_adopt: true,
-                    ..theirs
-                },
-                Take(FromOwner),
-            ),
-            (
-                Facts {
-                    is_restored: true,
-                    ..theirs
-                },
-                Take(FromBackup),
-            ),
-            (ours, Update),
-            (
-                Facts {
-                    may_adopt: true,
-                    ..ours
-                },
-                Update,
-            ),
-            (
-                Facts {
-                    is_create_only: true,
-                    is_spent_hook: true,
-                    ..ours
-                },
-                Keep,
-            ),
-            (current, Keep),
-            (
-                Facts {
-                    has_former_owner: true,
-                    ..current
-                },
-                Keep,
-            ),
-            (
-                Facts {
-                    has_former_owner: true,
-                    may_adopt: true,
-                    ..current
-                },
-                Take(FromOwner),
-            ),
-            (
-                Facts {
-                    is_spent_hook: true,
-                    ..current
-                },
-                Rerun,
-            ),
-        ];
-        for (index, (facts, expected)) in cases.into_iter().enumerate() {
-            assert_eq!(decide(facts), expected, "case {index}");
+        for (row, &(found, given, expected)) in CASES.iter().enumerate() {
+            let mut facts = Facts {
+                found,
+                ..Facts::default()
+            };
+            for fact in given {
+                fact(&mut facts);
+            }
+            assert_eq!(decide(facts), expected, "row {row}");
         }
     }
 }

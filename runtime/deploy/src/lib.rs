@@ -6,15 +6,11 @@ pub mod connect;
 mod decide;
 mod deployer;
 mod desired;
-mod digest;
-mod dropped;
-mod holders;
 #[cfg(feature = "compose")]
 mod instances;
 mod inventory;
 mod kinds;
 mod lease;
-mod nulls;
 mod object;
 mod order;
 mod plan;
@@ -23,7 +19,6 @@ mod progress;
 mod redact;
 mod remove;
 mod schedule;
-mod secrets;
 mod session;
 mod settings;
 mod sharing;
@@ -44,13 +39,3 @@ pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};
 pub use settings::Setting;
 pub use status::{InstanceStatus, InstanceSummary, Member, MemberRole, ObjectStatus};
 use util::Result;
-
-// These go once their last user imports them directly.
-#[allow(unused_imports)]
-use {
-    crdsmith_runtime_core::{GraphReport, outcome::Identity, tree},
-    crdsmith_runtime_graph::{Graph, blueprint, blueprint::overlap, graph, secret},
-    crdsmith_schema::{group_of, json::items, json::text, value_at},
-    object::{Owner, fields, has_succeeded, is_finished, is_terminating, marks, operators, uid},
-    util::{lock, some_of},
-};

@@ -1,9 +1,10 @@
 //! Runs each task as soon as its own dependencies allow.
 
+use crdsmith_runtime_graph::blueprint::topological_ranks;
 use futures::stream::FuturesUnordered;
 use futures::{Stream, StreamExt};
 use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::DiGraph;
 
 /// How far a dependency must have come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,12 @@ pub(crate) enum Until {
 pub(crate) struct Edge {
     pub(crate) on: usize,
     pub(crate) until: Until,
+}
+
+impl Edge {
+    pub(crate) fn new(on: usize, until: Until) -> Self {
+        Self { on, until }
+    }
 }
 
 /// What each task waits for. It never holds a cycle.
@@ -59,14 +66,10 @@ impl Schedule {
         for _ in 0..self.len() {
             graph.add_node(());
         }
-        let existing = self
-            .0
-            .iter()
-            .enumerate()
-            .flat_map(|(task, edges)| edges.iter().map(move |edge| (task, *edge)));
-        for (task, edge) in existing.chain(wanted.iter().copied()) {
-            graph.add_edge(NodeIndex::new(task), NodeIndex::new(edge.on), ());
+        for (task, edges) in self.0.iter().enumerate() {
+            graph.extend_with_edges(edges.iter().map(|edge| (task, edge.on)));
         }
+        graph.extend_with_edges(wanted.iter().map(|(task, edge)| (*task, edge.on)));
         // An edge lies on a cycle exactly if both of its ends are in one strongly connected component.
         let mut component = vec![0; self.len()];
         for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
@@ -81,14 +84,11 @@ impl Schedule {
         }
     }
 
-    /// The place of each task in an order that has it after its dependencies, and is otherwise the given one.
+    /// The rank of each task: after its dependencies, and otherwise in the given order.
     pub(crate) fn ranks(&self) -> Vec<usize> {
-        let dependencies: Vec<_> = self
-            .0
-            .iter()
-            .map(|edges| edges.iter().map(|edge| edge.on).collect())
-            .collect();
-        crate::blueprint::places(&dependencies).unwrap_or_else(|_| (0..self.len()).collect())
+        let targets = |edges: &Vec<Edge>| edges.iter().map(|edge| edge.on).collect();
+        let dependencies: Vec<_> = self.0.iter().map(targets).collect();
+        topological_ranks(&dependencies).unwrap_or_else(|_| (0..self.len()).collect())
     }
 
     /// Each task says whether it succeeded. What depends on a failure never starts.
@@ -107,24 +107,18 @@ impl Schedule {
         let mut after_end = vec![Vec::new(); self.len()];
         for (index, edges) in self.0.iter().enumerate() {
             for edge in edges {
-                let dependents = if edge.until == Until::Done {
-                    &mut after_end
-                } else {
-                    &mut after_write
-                };
-                dependents[edge.on].push(index);
+                match edge.until {
+                    Until::Done => after_end[edge.on].push(index),
+                    Until::Written | Until::Settled => after_write[edge.on].push(index),
+                }
             }
         }
         let start = |index| {
             let task = task(index);
             async move { (index, task.await) }
         };
-        let mut running = FuturesUnordered::new();
-        running.extend(
-            (0..self.len())
-                .filter(|&index| waiting[index] == 0)
-                .map(&start),
-        );
+        let unblocked = (0..self.len()).filter(|&index| waiting[index] == 0);
+        let mut running: FuturesUnordered<_> = unblocked.map(&start).collect();
         loop {
             let (index, has_ended) = tokio::select! {
                 biased;
@@ -155,10 +149,7 @@ mod tests {
 
     #[test]
     fn a_later_edge_gives_way_where_it_would_close_a_cycle() {
-        let edge = |on| Edge {
-            on,
-            until: Until::Done,
-        };
+        let edge = |on| Edge::new(on, Until::Done);
         let mut schedule = Schedule::new(4);
         schedule.add(0, edge(1));
         schedule.add_where_acyclic(vec![(1, edge(2))]);

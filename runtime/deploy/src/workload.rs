@@ -1,24 +1,19 @@
 //! Reading the Pods that an object stands for.
 
+use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
-use super::{items, text};
-
-/// Where the kinds that run Pods keep the Pod, as JSON pointers. Custom kinds copy the second.
-const TEMPLATES: [&str; 3] = ["", "/spec/template", "/spec/jobTemplate/spec/template"];
-
+/// Where an object keeps its Pod, as a JSON pointer. Custom kinds tend to copy the Deployment.
 pub(crate) fn pointer(object: &Value) -> Option<&'static str> {
-    let candidates = if object["kind"] == "Pod" {
-        &TEMPLATES[..1]
+    let candidates: &[&str] = if object["kind"] == "Pod" {
+        &[""]
     } else {
-        &TEMPLATES[1..]
+        &["/spec/template", "/spec/jobTemplate/spec/template"]
     };
-    let holds_pod = |pointer: &&str| {
-        object
-            .pointer(pointer)
-            .is_some_and(|pod| pod["spec"]["containers"].is_array())
-    };
-    candidates.iter().copied().find(holds_pod)
+    candidates.iter().copied().find(|pointer| {
+        let pod = object.pointer(pointer);
+        pod.is_some_and(|pod| pod["spec"]["containers"].is_array())
+    })
 }
 
 /// A Pod itself, or the template of a workload's Pods.
@@ -31,14 +26,14 @@ pub(crate) fn pod_mut(object: &mut Value) -> Option<&mut Value> {
 }
 
 pub(crate) fn service_account(pod: &Value) -> &str {
-    let names = ["serviceAccountName", "serviceAccount"].map(|field| text(&pod["spec"][field]));
-    names
-        .into_iter()
-        .find(|name| !name.is_empty())
-        .unwrap_or("default")
+    let spec = &pod["spec"];
+    match [&spec["serviceAccountName"], &spec["serviceAccount"]].map(text) {
+        ["", ""] => "default",
+        ["", name] | [name, _] => name,
+    }
 }
 
-/// The namespace and name of each ServiceAccount to which a RoleBinding or ClusterRoleBinding gives its role.
+/// The namespace and name of each ServiceAccount to which a binding gives its role.
 pub(crate) fn bound_accounts<'a>(
     binding: &'a Value,
     own_namespace: &'a str,
@@ -46,19 +41,17 @@ pub(crate) fn bound_accounts<'a>(
     let mut accounts = Vec::new();
     for subject in items(&binding["subjects"]) {
         if subject["kind"] == "ServiceAccount" {
-            accounts.push((
-                subject["namespace"].as_str().unwrap_or(own_namespace),
-                text(&subject["name"]),
-            ));
+            let namespace = subject["namespace"].as_str().unwrap_or(own_namespace);
+            accounts.push((namespace, text(&subject["name"])));
         }
     }
     accounts
 }
 
-/// The class that a claim names; empty if it names none. The older annotation outranks the field, as on the server.
+/// The class that a claim names, or the empty string. As on the server, the older annotation
+/// outranks the field.
 pub(crate) fn storage_class(claim: &Value) -> &str {
     let annotation = &claim["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
-    annotation
-        .as_str()
-        .unwrap_or(text(&claim["spec"]["storageClassName"]))
+    let field = text(&claim["spec"]["storageClassName"]);
+    annotation.as_str().unwrap_or(field)
 }

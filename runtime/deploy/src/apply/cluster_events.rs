@@ -5,17 +5,19 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use crdsmith_schema::json::{items, text};
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
 use kube::runtime::watcher;
 use serde_json::Value;
 
-use super::board::Place;
-use super::parts::Job;
+use super::object::WorkItem;
+use super::table::RowId;
 use crate::cluster::{Api, Discovery, Resource};
-use crate::progress::{Reporter, Subject};
+use crate::object::uid;
+use crate::progress::{Progress, Reporter, Subject};
 use crate::session::Session;
-use crate::{Progress, items, lock, text, uid};
+use crate::util::lock;
 
 const MAX_NORMAL: usize = 10;
 const MAX_WARNINGS: usize = 20;
@@ -27,15 +29,18 @@ const MAX_UNCLAIMED: usize = 5000;
 const MAX_NAMESPACES: usize = 8;
 
 #[derive(Clone)]
-struct Note {
+struct Event {
     is_warning: bool,
-    /// The UID and the kind and name of the object that it is about.
-    about: (String, String),
+    /// These three are those of the involved object.
+    uid: String,
+    kind: String,
+    name: String,
     reason: String,
     message: String,
     time: String,
 }
 
+/// An awaited object, and what has been reported of it.
 struct Followed {
     subject: Subject,
     /// When we last changed the object. Earlier events are about another spec.
@@ -46,111 +51,112 @@ struct Followed {
 }
 
 #[derive(Default)]
-struct Feed {
+struct State {
     namespaces: HashSet<String>,
-    uids: HashMap<Place, String>,
+    uids: HashMap<RowId, String>,
     /// By UID.
     followed: HashMap<String, Followed>,
-    unclaimed: HashMap<String, Vec<Note>>,
+    unclaimed: HashMap<String, Vec<Event>>,
 }
 
 #[derive(Clone)]
 pub(super) struct ClusterEvents {
     api: Api,
-    catalog: Arc<Discovery>,
+    discovery: Arc<Discovery>,
     reporter: Arc<Reporter>,
-    feed: Arc<Mutex<Feed>>,
+    state: Arc<Mutex<State>>,
 }
 
 impl ClusterEvents {
     pub(super) fn new(session: &Session) -> Self {
-        let (catalog, reporter) = (session.catalog.clone(), session.reporter.clone());
         Self {
             api: session.api.side_channel(),
-            catalog,
-            reporter,
-            feed: Arc::default(),
+            discovery: session.discovery.clone(),
+            reporter: session.reporter.clone(),
+            state: Arc::default(),
         }
     }
 
     /// Events are stored, so a watch that starts only now still sees those since the object was written.
-    pub(super) fn follow(&self, session: &Session, job: &Job<'_>, object: &Value) {
-        let mut feed = lock(&self.feed);
-        if feed.followed.contains_key(uid(object)) {
+    pub(super) fn follow(&self, session: &Session, work: &WorkItem<'_>, object: &Value) {
+        let uid = uid(object);
+        let mut state = lock(&self.state);
+        if state.followed.contains_key(uid) {
             return;
         }
-        let entries = items(&object["metadata"]["managedFields"]).iter();
-        let ours = entries.filter(|entry| entry["manager"] == session.owner.manager);
-        let since = ours
-            .map(|entry| seconds(&entry["time"]))
-            .max()
-            .unwrap_or_default();
+        let writes = items(&object["metadata"]["managedFields"])
+            .iter()
+            .filter(|entry| entry["manager"] == session.owner.manager)
+            .map(|entry| seconds(&entry["time"]));
         let mut followed = Followed {
-            subject: job.subject(),
-            since,
+            subject: work.subject(),
+            since: writes.max().unwrap_or_default(),
             seen: HashSet::new(),
             normal: 0,
             warnings: Vec::new(),
         };
-        for note in feed.unclaimed.remove(uid(object)).unwrap_or_default() {
-            self.report(uid(object), &mut followed, &note);
+        for event in state.unclaimed.remove(uid).unwrap_or_default() {
+            self.report(uid, &mut followed, &event);
         }
-        feed.uids.insert(job.place(), uid(object).to_owned());
-        feed.followed.insert(uid(object).to_owned(), followed);
+        state.uids.insert(work.row(), uid.to_owned());
+        state.followed.insert(uid.to_owned(), followed);
 
         // That is where the events of cluster-scoped objects go.
-        let namespace = job.target.id.namespace.as_deref().unwrap_or("default");
-        if feed.namespaces.insert(namespace.to_owned())
-            && feed.namespaces.len() <= MAX_NAMESPACES + 1
-        {
-            let namespace = (feed.namespaces.len() <= MAX_NAMESPACES).then(|| namespace.to_owned());
-            let (sender, receiver) = unbounded();
-            let config = watcher::Config::default();
-            let config = if session.settings.normal_events {
-                config
-            } else {
-                config.fields("type=Warning")
-            };
-            let take = move |event| {
-                if let Ok(watcher::Event::Apply(event) | watcher::Event::InitApply(event)) = event {
-                    let _ = sender.unbounded_send(event);
-                }
-            };
-            session
-                .watches
-                .spawn(self.api.watch(Resource::events(), namespace, config, take));
-            session.watches.spawn(self.clone().attribute(receiver));
+        let namespace = work.target.id.namespace.as_deref().unwrap_or("default");
+        if state.namespaces.insert(namespace.to_owned()) {
+            if state.namespaces.len() <= MAX_NAMESPACES {
+                self.watch(session, Some(namespace.to_owned()));
+            } else if state.namespaces.len() == MAX_NAMESPACES + 1 {
+                self.watch(session, None);
+            }
         }
+    }
+
+    fn watch(&self, session: &Session, namespace: Option<String>) {
+        let mut config = watcher::Config::default();
+        if !session.settings.normal_events {
+            config = config.fields("type=Warning");
+        }
+        let (sender, receiver) = unbounded();
+        let take = move |event| {
+            if let Ok(watcher::Event::Apply(event) | watcher::Event::InitApply(event)) = event {
+                let _ = sender.unbounded_send(event);
+            }
+        };
+        let watch = self.api.watch(Resource::events(), namespace, config, take);
+        session.watches.spawn(watch);
+        session.watches.spawn(self.clone().attribute(receiver));
     }
 
     /// The latest warnings about one object of the run.
-    pub(super) fn warnings(&self, place: Place) -> Vec<String> {
-        let feed = lock(&self.feed);
-        let all = feed
-            .uids
-            .get(&place)
-            .and_then(|uid| feed.followed.get(uid))
-            .map_or(&[][..], |it| &it.warnings);
+    pub(super) fn warnings(&self, row: RowId) -> Vec<String> {
+        let state = lock(&self.state);
+        let Some(followed) = state.uids.get(&row).and_then(|uid| state.followed.get(uid)) else {
+            return Vec::new();
+        };
+        let all = &followed.warnings;
         all[all.len().saturating_sub(WARNINGS_IN_ERROR)..].to_vec()
     }
 
+    /// Offers each event to its object, and then to that object's owners in turn.
     async fn attribute(self, mut events: UnboundedReceiver<Value>) {
         let mut owners: HashMap<String, Option<Value>> = HashMap::new();
-        while let Some(event) = events.next().await {
-            let namespace = text(&event["metadata"]["namespace"]);
-            if !lock(&self.feed).namespaces.contains(namespace) {
+        while let Some(json) = events.next().await {
+            let namespace = text(&json["metadata"]["namespace"]);
+            if !lock(&self.state).namespaces.contains(namespace) {
                 continue;
             }
-            let (note, mut object) = (Note::of(&event), event["involvedObject"].clone());
+            let event = Event::new(&json);
+            let mut object = json["involvedObject"].clone();
             for _ in 0..MAX_OWNER_DEPTH {
-                let id = text(&object["uid"]).to_owned();
-                if self.offer(&id, &note) {
+                let uid = text(&object["uid"]);
+                if self.offer(uid, &event) {
                     break;
                 }
-                if !owners.contains_key(&id) {
-                    owners.insert(id.clone(), self.owner_of(namespace, &object).await);
+                if !owners.contains_key(uid) {
+                    owners.insert(uid.to_owned(), self.owner_of(namespace, &object).await);
                 }
-                let Some(Some(owner)) = owners.get(&id) else {
+                let Some(Some(owner)) = owners.get(uid) else {
                     break;
                 };
                 object = owner.clone();
@@ -159,80 +165,64 @@ impl ClusterEvents {
     }
 
     /// Returns whether the object is one of ours.
-    fn offer(&self, uid: &str, note: &Note) -> bool {
-        let mut feed = lock(&self.feed);
-        if let Some(followed) = feed.followed.get_mut(uid) {
-            self.report(uid, followed, note);
+    fn offer(&self, uid: &str, event: &Event) -> bool {
+        let mut state = lock(&self.state);
+        if let Some(followed) = state.followed.get_mut(uid) {
+            self.report(uid, followed, event);
             return true;
         }
-        if feed.unclaimed.len() < MAX_UNCLAIMED {
-            let notes = feed.unclaimed.entry(uid.to_owned()).or_default();
-            notes.extend((notes.len() < MAX_WARNINGS).then(|| note.clone()));
+        if state.unclaimed.len() < MAX_UNCLAIMED {
+            let events = state.unclaimed.entry(uid.to_owned()).or_default();
+            if events.len() < MAX_WARNINGS {
+                events.push(event.clone());
+            }
         }
         false
     }
 
     async fn owner_of(&self, namespace: &str, reference: &Value) -> Option<Value> {
         let api_version = reference["apiVersion"].as_str().unwrap_or("v1");
-        let resource = self
-            .catalog
-            .find(api_version, text(&reference["kind"]))
-            .await
-            .ok()??;
+        let kind = text(&reference["kind"]);
+        let resource = self.discovery.find(api_version, kind).await.ok()??;
         let name = reference["name"].as_str().filter(|name| !name.is_empty())?;
-        let object = self
-            .api
-            .get(&resource.object(namespace, name))
-            .await
-            .ok()??;
+        let target = resource.object(namespace, name);
+        let object = self.api.get(&target).await.ok()??;
         let owners = items(&object["metadata"]["ownerReferences"]);
-        owners
-            .iter()
-            .find(|owner| owner["controller"] == true)
-            .or(owners.first())
-            .cloned()
+        let controller = owners.iter().find(|owner| owner["controller"] == true);
+        controller.or(owners.first()).cloned()
     }
 
-    fn report(&self, uid: &str, followed: &mut Followed, note: &Note) {
-        let (child_uid, child) = &note.about;
-        let has_room = if note.is_warning {
+    fn report(&self, uid: &str, followed: &mut Followed, event: &Event) {
+        let has_room = if event.is_warning {
             followed.warnings.len() < MAX_WARNINGS
         } else {
             followed.normal < MAX_NORMAL
         };
+        let is_old = !event.time.is_empty() && event.time < followed.since;
         // The replicas of one workload say the same, but for their own names.
-        let name = child.rsplit(' ').next().unwrap_or_default();
-        let gist = (note.reason.clone(), note.message.replace(name, ""));
-        if !has_room
-            || (!note.time.is_empty() && note.time < followed.since)
-            || !followed.seen.insert(gist)
-        {
+        let gist = (event.reason.clone(), event.message.replace(&event.name, ""));
+        if !has_room || is_old || !followed.seen.insert(gist) {
             return;
         }
-        let about = if child_uid == uid {
-            String::new()
-        } else {
-            format!("{child}: ")
-        };
-        let line = self
-            .api
-            .redactor
-            .clean(&format!("{about}{}: {}", note.reason, note.message));
-        let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
-        if note.is_warning {
-            followed.warnings.push(line.clone());
-            self.reporter
-                .tell(&followed.subject, Progress::Warning { message: line });
+        let mut line = format!("{}: {}", event.reason, event.message);
+        if event.uid != uid {
+            line = format!("{} {}: {line}", event.kind, event.name);
+        }
+        let line = self.api.redactor.clean(&line);
+        let message = line.split_whitespace().collect::<Vec<_>>().join(" ");
+        let progress = if event.is_warning {
+            followed.warnings.push(message.clone());
+            Progress::Warning { message }
         } else {
             followed.normal += 1;
-            self.reporter
-                .tell(&followed.subject, Progress::Note { message: line });
-        }
+            Progress::Note { message }
+        };
+        self.reporter.tell(&followed.subject, progress);
     }
 }
 
-impl Note {
-    fn of(event: &Value) -> Self {
+impl Event {
+    fn new(event: &Value) -> Self {
         let object = &event["involvedObject"];
         let times = [
             &event["lastTimestamp"],
@@ -241,10 +231,9 @@ impl Note {
         ];
         Self {
             is_warning: event["type"] != "Normal",
-            about: (
-                text(&object["uid"]).to_owned(),
-                format!("{} {}", text(&object["kind"]), text(&object["name"])),
-            ),
+            uid: text(&object["uid"]).to_owned(),
+            kind: text(&object["kind"]).to_owned(),
+            name: text(&object["name"]).to_owned(),
             reason: text(&event["reason"]).to_owned(),
             message: text(&event["message"]).to_owned(),
             time: times.into_iter().map(seconds).max().unwrap_or_default(),
@@ -254,8 +243,6 @@ impl Note {
 
 /// The server writes all times in UTC, so cut to whole seconds they sort as text.
 fn seconds(time: &Value) -> String {
-    text(time)
-        .chars()
-        .take("2000-01-01T00:00:00".len())
-        .collect()
+    let length = "2000-01-01T00:00:00".len();
+    text(time).chars().take(length).collect()
 }

@@ -1,43 +1,47 @@
 //! Apply: the order of its phases, and what it returns.
 
-mod board;
 mod cluster_events;
-mod counts;
-mod parts;
+mod node;
+mod object;
 mod preflight;
 mod recover;
+mod replicas;
 mod rollback;
+mod table;
 mod wait;
 mod write;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
+use crdsmith_runtime_graph::blueprint::Walk;
 use futures::FutureExt;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::future::BoxFuture;
 use tokio::sync::SetOnce;
 use tokio::time::Instant;
-pub(super) use wait::waits_for_consumer;
-pub(super) use write::ADOPTION_HELP;
 
-use self::board::Board;
 use self::cluster_events::ClusterEvents;
-use self::counts::Postponed;
-use self::parts::Output;
+use self::node::Output;
+use self::replicas::Postponed;
 use self::rollback::Undo;
-use super::cluster::Snapshot;
-use super::inventory::{Inventory, Slot};
-use super::lease::{Attempt, Lease};
-use super::prepare::Prepared;
-use super::remove::Removal;
-use super::session::{Session, Stop};
-use super::sharing::release_from_helm;
-use super::{Applied, AppliedObject, Phase, Plan, Progress, lock, status};
-use crate::Error;
-use crate::blueprint::Values;
+use self::table::ProgressTable;
+use crate::cluster::Snapshot;
+use crate::inventory::{Inventory, Phase, Record, Slot};
+use crate::lease::{Attempt, Lease};
+use crate::plan::Plan;
+use crate::prepare::Prepared;
+use crate::progress::Progress;
+use crate::remove::Removal;
+use crate::session::{Session, Stop};
+use crate::sharing::release_from_helm;
+use crate::util::lock;
+use crate::{Applied, ObjectId, Result, status};
 
 /// One apply, under the lock.
+///
+/// It has a future for each object at once. So the rare and the late steps of an object are boxed, which keeps those
+/// futures small.
 struct Run<'a> {
     prepared: &'a Prepared,
     session: &'a Session,
@@ -45,27 +49,26 @@ struct Run<'a> {
     snapshot: Snapshot,
     snapshot_time: Instant,
     created_home: bool,
-    /// Takes each part whose objects have all been written.
+    /// Takes each node whose objects have all been written.
     written: UnboundedSender<usize>,
     /// Whether each task succeeded, once it has ended.
     ended: Vec<SetOnce<bool>>,
-    values: Mutex<Values>,
-    /// The live objects of the parts that others read.
+    walk: Mutex<Walk<'a>>,
+    /// The live objects of the nodes that others read.
     outputs: Mutex<HashMap<usize, Vec<Output>>>,
-    excluded: Mutex<HashSet<usize>>,
     /// The records of this graph's objects.
     current: Mutex<HashSet<Slot>>,
     undo: Mutex<HashMap<Slot, Undo>>,
-    postponed: Mutex<HashMap<Slot, Postponed>>,
-    board: Board<'a>,
+    postponed: Mutex<HashMap<Slot, Postponed<'a>>>,
+    table: ProgressTable<'a>,
     events: ClusterEvents,
 }
 
 /// With a `confirmed` plan, it prunes nothing that this does not.
-pub(super) fn apply<'a>(
+pub(crate) fn apply<'a>(
     prepared: &'a Prepared,
     confirmed: Option<&'a Plan>,
-) -> BoxFuture<'a, Result<Applied, Error>> {
+) -> BoxFuture<'a, Result<Applied>> {
     async move {
         let mut lease = Lease::new(&prepared.session.api, &prepared.session.owner);
         let applied = match acquire(prepared, &mut lease).await {
@@ -79,19 +82,19 @@ pub(super) fn apply<'a>(
 }
 
 /// Takes the lock, and says whether it created the home namespace for that. It creates none for a run that is refused.
-async fn acquire(prepared: &Prepared, lease: &mut Lease) -> Result<bool, Error> {
+async fn acquire(prepared: &Prepared, lease: &mut Lease) -> Result<bool> {
+    let session = &prepared.session;
     prepared.check_namespaces()?;
-    match prepared.session.acquire(lease, false).await?.0 {
+    match session.acquire(lease, false).await?.0 {
         Attempt::Held => return Ok(false),
-        Attempt::NoNamespace => drop(
-            prepared
-                .session
+        Attempt::NoNamespace => {
+            session
                 .within_limits(preflight::check(prepared, None))
-                .await?,
-        ),
+                .await?;
+        }
         _ => {}
     }
-    Ok(prepared.session.acquire(lease, true).await?.1)
+    Ok(session.acquire(lease, true).await?.1)
 }
 
 async fn apply_locked(
@@ -99,61 +102,49 @@ async fn apply_locked(
     confirmed: Option<&Plan>,
     lease: &mut Lease,
     created_home: bool,
-) -> Result<Applied, Error> {
-    let session = &prepared.session;
+) -> Result<Applied> {
+    let (session, schedule) = (&prepared.session, &prepared.order.schedule);
     let snapshot_time = Instant::now();
-    let (inventory, snapshot) = session
-        .within_limits(preflight::check(prepared, confirmed))
-        .await?;
+    let preflight = preflight::check(prepared, confirmed);
+    let (inventory, snapshot) = session.within_limits(preflight).await?;
     let (written, have_written) = unbounded();
-    let inventory = &inventory;
     let run = Run {
         prepared,
         session,
-        inventory,
+        inventory: &inventory,
         snapshot,
         snapshot_time,
-        written,
-        ended: (0..prepared.order.schedule.len())
-            .map(|_| SetOnce::new())
-            .collect(),
         created_home,
-        values: Mutex::new(prepared.values.clone()),
+        written,
+        ended: (0..schedule.len()).map(|_| SetOnce::new()).collect(),
+        walk: Mutex::new(prepared.walk()),
         outputs: Mutex::default(),
-        excluded: Mutex::default(),
         current: Mutex::default(),
         undo: Mutex::default(),
         postponed: Mutex::default(),
-        board: Board::new(prepared),
+        table: ProgressTable::new(prepared),
         events: ClusterEvents::new(session),
     };
-    let before = session
-        .settings
-        .rolls_back
-        .then(|| inventory.read(Clone::clone));
+    let rolls_back = session.settings.rolls_back;
+    let before = rolls_back.then(|| inventory.read(Clone::clone));
     inventory.edit(|contents| {
         prepared.intend_all(contents, &run.snapshot);
         if contents.head.phase != Phase::Applied {
-            contents.head.status = prepared.stored_status(&prepared.values);
+            contents.head.status = prepared.stored_status(&prepared.variables);
         }
     });
     session.within_limits(inventory.commit()).await?;
     if session.settings.adopts {
-        session
-            .within_limits(run.release_expected_from_helm())
-            .await?;
+        session.within_limits(run.release_all_from_helm()).await?;
     }
 
-    run.board.announce();
-    let tasks = prepared
-        .order
-        .schedule
-        .run_overlapping(have_written, |task| run.run_task(task));
+    run.table.announce();
+    let tasks = schedule.run_overlapping(have_written, |task| run.run_task(task));
     let stop = session.until_stopped(tasks).await.err();
-    let failure = run.board.failure(stop, &run.events);
+    let failure = run.table.failure(stop, &run.events);
     inventory.edit(|contents| {
-        contents.head.status = prepared.stored_status(&lock(&run.values));
-        let is_whole = run.board.has_written_all() && prepared.outside.is_deployed(contents);
+        contents.head.status = prepared.stored_status(lock(&run.walk).variables());
+        let is_whole = run.table.has_written_all() && prepared.outside.is_deployed(contents);
         contents.head.phase = if is_whole {
             Phase::Applied
         } else {
@@ -161,7 +152,7 @@ async fn apply_locked(
         };
     });
     let mut applied = Applied::default();
-    applied.objects = run.board.objects();
+    applied.objects = run.table.objects();
     let outcome = match (failure, before) {
         (None, _) => run.finish(&mut applied).await,
         (Some(error), Some(before)) if matches!(stop, None | Some(Stop::Timeout)) => {
@@ -169,7 +160,7 @@ async fn apply_locked(
         }
         (Some(error), _) => {
             // The failure matters more than this one, which costs nothing but the next run's time.
-            let _ = session.commit_last(inventory, stop).await;
+            let _ = session.commit_last(&inventory, stop).await;
             Err(error)
         }
     };
@@ -181,15 +172,10 @@ async fn apply_locked(
 }
 
 impl Run<'_> {
-    /// First, since a release is edited once for all of its objects, and since an adopted object no longer names it.
-    async fn release_expected_from_helm(&self) -> Result<(), Error> {
+    /// This comes first, since a release is edited once for all of its objects, and an adopted object no longer names it.
+    async fn release_all_from_helm(&self) -> Result<()> {
         let mut adopted = Vec::new();
-        for target in self
-            .prepared
-            .expected
-            .iter()
-            .filter_map(|expected| expected.target.as_ref())
-        {
+        for target in Vec::from_iter(self.prepared.targets()) {
             if let Some(live) = self.snapshot.get(&self.session.api, target).await? {
                 adopted.push((target.id.clone(), live["metadata"].clone()));
             }
@@ -198,36 +184,44 @@ impl Run<'_> {
     }
 
     /// Prunes, commits and computes the status.
-    async fn finish(&self, applied: &mut Applied) -> Result<(), Error> {
+    async fn finish(&self, applied: &mut Applied) -> Result<()> {
         let (session, inventory) = (self.session, self.inventory);
         self.snapshot.clear();
         let leftovers =
             inventory.edit(|contents| self.prepared.leftovers(contents, &lock(&self.current)));
         let pruned = Removal::prune(session, inventory, leftovers).run().await;
-        inventory.edit(|contents| {
-            for retained in &pruned.retained {
-                contents
-                    .get_mut(&Slot::managed(&retained.object))
-                    .into_iter()
-                    .for_each(|record| record.stale = true);
-            }
-        });
-        let counts = session
-            .within_limits(self.set_postponed_counts(&pruned.deleted))
-            .await;
-        applied.objects = self.board.objects();
+        for retained in &pruned.retained {
+            let slot = Slot::managed(&retained.object);
+            self.edit_record(&slot, |record| record.stale = true);
+        }
+        let counts = self.set_postponed_counts(&pruned.deleted);
+        let counts = session.within_limits(counts).await;
+        applied.objects = self.table.objects();
         applied.objects.extend(pruned.as_applied());
         session.commit_last(inventory, pruned.stop).await?;
-        let _ = pruned
-            .into_result()
-            .map_err(|error| error.about("all is applied, but pruning is not complete"))?;
+        if let Err(error) = pruned.into_result() {
+            return Err(error.about("all is applied, but pruning is not complete"));
+        }
         counts?;
         let last =
             async { futures::try_join!(status::evaluate(session, inventory), inventory.sweep()) };
-        applied.status = session.within_limits(last).await?.0;
-        session
-            .reporter
-            .tell(&session.reporter.instance(), Progress::Ready);
+        (applied.status, ()) = session.within_limits(last).await?;
+        let reporter = &session.reporter;
+        reporter.tell(&reporter.instance(), Progress::Ready);
         Ok(())
+    }
+
+    /// Whether it is the home namespace, and this run has created it.
+    fn is_new_home(&self, id: &ObjectId) -> bool {
+        self.created_home && id.is_namespace() && id.name == self.session.owner.namespace
+    }
+
+    fn read_record<T>(&self, slot: &Slot, read: impl FnOnce(Option<&Record>) -> T) -> T {
+        self.inventory.read(|contents| read(contents.get(slot)))
+    }
+
+    fn edit_record(&self, slot: &Slot, edit: impl FnOnce(&mut Record)) {
+        self.inventory
+            .edit(|contents| contents.get_mut(slot).map(edit));
     }
 }

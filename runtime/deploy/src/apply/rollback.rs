@@ -4,16 +4,17 @@ use crdsmith_schema::FieldPath;
 use futures::{StreamExt, stream};
 use serde_json::Value;
 
-use super::{Applied, AppliedObject, Run};
-use crate::Error;
+use super::Run;
 use crate::cluster::{Call, Target};
 use crate::desired::Desired;
 use crate::inventory::{Contents, Record, Slot};
 use crate::lease::Lease;
-use crate::progress::Subject;
+use crate::object::{fields, uid};
+use crate::progress::{Progress, Subject};
 use crate::remove::{self, Removal};
 use crate::sharing::{Managers, keep_instance_label};
-use crate::{Action, Progress, fields, lock, some_of, uid};
+use crate::util::{lock, some_of};
+use crate::{Action, Applied, AppliedObject, Error, ErrorKind, Result};
 
 /// Noted before the write is sent, since its answer may never come.
 pub(super) enum Undo {
@@ -36,148 +37,123 @@ impl Run<'_> {
         let (session, inventory) = (self.session, self.inventory);
         session.restart_clock();
         let undo = std::mem::take(&mut *lock(&self.undo));
-        let touched: Vec<Record> = inventory.edit(|contents| {
+        inventory.edit(|contents| {
             contents.retain(|slot, _| undo.contains_key(slot) || before.get(slot).is_some());
-            contents
-                .records()
-                .into_iter()
-                .filter(|record| undo.contains_key(&Slot::of(record)))
-                .cloned()
-                .collect()
         });
         let (mut created, mut restorations, mut recreated) = (Vec::new(), Vec::new(), Vec::new());
-        for record in touched {
-            match undo.get(&Slot::of(&record)) {
-                Some(Undo::Restore(target, old)) => {
-                    let was_secret = before
-                        .get(&Slot::of(&record))
-                        .map(Record::secret_paths)
-                        .unwrap_or_default();
-                    restorations.push(self.restore(record, was_secret, target, old));
+        for record in inventory.select(|record| undo.contains_key(&Slot::of(record))) {
+            let slot = Slot::of(&record);
+            match &undo[&slot] {
+                Undo::Restore(target, old) => {
+                    restorations.push(self.restore(record, before.get(&slot), target, old));
                 }
-                Some(Undo::Recreated) => {
-                    recreated.push(format!("{}: recreated, and not undone", record.object))
+                Undo::Recreated => {
+                    recreated.push(format!("{}: recreated, and not undone", record.object));
                 }
-                _ if self.created_home
-                    && record.object == session.home().id
-                    && !record.persistent => {}
-                _ => created.push(record),
+                // The home namespace goes last, with the inventory.
+                Undo::Delete if self.is_new_home(&record.object) && !record.persistent => {}
+                Undo::Delete => created.push(record),
             }
         }
 
         let mut problems = Vec::new();
-        let restore_all = stream::iter(restorations)
-            .buffered(session.settings.concurrency.max(1))
-            .collect::<Vec<_>>();
-        match session.until_stopped(restore_all).await {
-            Ok(results) => results.into_iter().for_each(|result| match result {
+        let restorations = stream::iter(restorations).buffered(session.settings.concurrency.max(1));
+        let results = session.until_stopped(restorations.collect()).await;
+        let stopped = |stop| vec![Err(session.stopped(stop, " while restoring"))];
+        for result in results.unwrap_or_else(stopped) {
+            match result {
                 Ok(restored) => applied.rolled_back.push(restored),
                 Err(error) => problems.push(error.to_string()),
-            }),
-            Err(stop) => problems.push(session.stopped(stop, " while restoring").to_string()),
+            }
         }
-        let mut deletion = Removal::new(session, inventory, created)
-            .after_dropped_writes()
-            .run()
-            .await;
+        let removal = Removal::new(session, inventory, created).after_dropped_writes();
+        let mut deletion = removal.run().await;
         if problems.is_empty() {
             let is_kept =
                 |slot: &Slot| matches!(undo.get(slot), Some(Undo::Delete | Undo::Recreated));
             inventory.edit(|contents| contents.revert(&before, is_kept));
         }
-        let stored = match inventory.existed {
-            true => session.commit_last(inventory, deletion.stop).await,
-            false => {
-                remove::conclude(session, inventory, self.created_home, lease, &mut deletion).await
-            }
+        let stored = if inventory.existed {
+            session.commit_last(inventory, deletion.stop).await
+        } else {
+            remove::conclude(session, inventory, self.created_home, lease, &mut deletion).await
         };
         applied.rolled_back.extend(deletion.as_applied());
         problems.extend(recreated);
         problems.extend(stored.err().map(|error| error.to_string()));
         problems.extend(deletion.remaining.iter().map(ToString::to_string));
 
-        let count = |action| {
-            applied
-                .rolled_back
-                .iter()
-                .filter(|object| object.action == action)
-                .count()
-        };
-        let [restored, deleted, retained] =
-            [Action::Update, Action::Delete, Action::Retain].map(count);
-        let state = if problems.is_empty() {
-            "rolled back"
+        let actions = || applied.rolled_back.iter().map(|object| object.action);
+        let [restored, deleted, retained] = [Action::Update, Action::Delete, Action::Retain]
+            .map(|action| actions().filter(|&other| other == action).count());
+        let extent = if problems.is_empty() {
+            ""
         } else {
-            "rolled back only in part"
+            " only in part"
         };
-        let summary = format!(
-            "{state}: {restored} restored, {deleted} deleted, {retained} retained{}",
+        let message = format!(
+            "{}\nrolled back{extent}: {restored} restored, {deleted} deleted, {retained} retained{}",
+            error.message(),
             some_of(problems)
         );
-        Error::new(error.kind(), format!("{error}\n{summary}"))
+        let summary = Error::new(error.kind(), message);
+        match error.help() {
+            Some(help) => summary.with_help(help),
+            None => summary,
+        }
     }
 
     /// Applies the former values of the fields that this instance had set, or has taken since.
     async fn restore(
         &self,
         record: Record,
-        was_secret: Vec<FieldPath>,
+        old_record: Option<&Record>,
         target: &Target,
         old: &Value,
-    ) -> Result<AppliedObject, Error> {
-        let (api, owner, id) = (&self.session.api, &self.session.owner, &target.id);
+    ) -> Result<AppliedObject> {
+        let (session, owner, id) = (self.session, &self.session.owner, &target.id);
         let about = |error: Error| error.about(format_args!("cannot restore {id}"));
-        let live = api
-            .get(target)
-            .await?
-            .filter(|live| owner.owns(live, record.uid.as_deref()) || uid(live) == uid(old));
-        let live = live.ok_or_else(|| {
-            about(Error::new(
-                crate::ErrorKind::Conflict,
-                "it is gone, or someone else's",
-            ))
-        })?;
-        // An adoption has also removed what only the former owners had set.
-        let mut before = Managers::new(old, owner);
-        if !owner.has_written(old) {
-            before.take_over(id, old);
-        }
-        let ours = fields::union(before.ours(), fields::applied_by(&live, owner));
-        // No fields means that an adoption never reached the server.
+        let live = match session.api.get(target).await? {
+            Some(live) if owner.owns(&live, record.uid.as_deref()) || uid(&live) == uid(old) => {
+                live
+            }
+            _ => {
+                let error = Error::new(ErrorKind::Conflict, "it is gone, or someone else's");
+                return Err(about(error));
+            }
+        };
+        // If this instance has no fields, an adoption never reached the server.
         if owner.has_written(&live) {
-            let mut desired = Desired::part_of(
-                old,
-                &ours,
-                [was_secret, record.secret_paths()].concat(),
-                id,
-                owner,
-            )?;
-            let is_scalable = target.resource.has_scale_subresource;
-            if is_scalable
-                && self
-                    .prepared
-                    .autoscalers
-                    .find(self.session, id, &live)
-                    .await?
-                    .is_some()
+            // An adoption has also removed what only the former owners had set.
+            let mut before = Managers::new(old, owner);
+            if !owner.has_written(old) {
+                before.take_over(id, old);
+            }
+            let ours = fields::union(before.ours(), fields::applied_by(&live, owner));
+            let mut secret = old_record.map(Record::secret_paths).unwrap_or_default();
+            secret.extend(record.secret_paths());
+            let mut desired = Desired::part_of(old, &ours, secret, id, owner)?;
+            let autoscalers = &self.prepared.autoscalers;
+            if target.resource.has_scale_subresource
+                && autoscalers.find(session, id, &live).await?.is_some()
             {
-                desired.set(
-                    &FieldPath::from_iter(["spec", "replicas"]),
-                    live["spec"]["replicas"].clone(),
-                );
+                let path = FieldPath::from_iter(["spec", "replicas"]);
+                desired.set(&path, live["spec"]["replicas"].clone());
             }
             if id.is_custom() {
                 keep_instance_label(&mut desired.object, &live);
             }
-            api.redactor.learn_at(&desired.object, &desired.secret);
+            session
+                .api
+                .redactor
+                .learn_at(&desired.object, &desired.secret);
             let call = Call::apply(target, &desired.guarded(Some(&live)), &owner.manager, true);
-            api.send(&call)
-                .await
-                .map_err(|failure| about(desired.refusal(api, id, &failure)))?;
+            if let Err(failure) = session.api.send(&call).await {
+                return Err(about(desired.refusal(session, id, &failure)));
+            }
         }
-        self.session
-            .reporter
-            .tell(&Subject::object(&record.node, id), Progress::Restored);
+        let subject = Subject::object(&record.node, id);
+        session.reporter.tell(&subject, Progress::Restored);
         Ok(AppliedObject::new(id.clone(), Action::Update, None, None))
     }
 }

@@ -4,87 +4,79 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crdsmith_check::{Evaluator, ReadinessSource, State, Verdict};
+use crdsmith_check::{Evaluator, State, Verdict};
+use crdsmith_schema::json::entries;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Run;
-use super::parts::Job;
-use crate::cluster::{Api, Call, Resource};
+use super::object::WorkItem;
+use crate::cluster::{Api, Backoff};
+use crate::object::{has_succeeded, is_finished, is_terminating, uid};
+use crate::progress::Progress;
 use crate::session::after;
-use crate::{Error, ErrorKind};
-use crate::{Progress, has_succeeded, is_finished, is_terminating, status, text, uid, workload};
+use crate::status::{finished_verdict, has_event, waits_for_consumer};
+use crate::{Error, ErrorKind, Result};
 
 impl Run<'_> {
     /// Returns the object as it was when it counted as done.
     pub(super) async fn await_ready(
         &self,
-        job: &Job<'_>,
+        work: &WorkItem<'_>,
         mut live: Option<Arc<Value>>,
-    ) -> Result<Arc<Value>, Error> {
+    ) -> Result<Arc<Value>> {
         let (session, settings) = (self.session, &self.session.settings);
-        let mut follower = session.watches.follow(&job.target, live.clone());
-        let written = if job.is_managed { live.clone() } else { None };
-        let (start, mut grace_ends) = (Instant::now(), None);
-        let evaluator_limit = job
-            .rule
-            .evaluator
+        let (id, row, evaluator) = (&work.target.id, work.row(), &work.rule.evaluator);
+        let mut follower = session.watches.follow(&work.target, live.clone());
+        let is_managed = self.prepared.manages(work.index.node);
+        let written = if is_managed { live.clone() } else { None };
+        let must_wait = settings.waits || id.is_crd();
+        let may_be_unbound = id.is_claim() && work.node.readiness.closures.is_empty();
+        let start = Instant::now();
+        let evaluator_limit = evaluator
             .timeout()
             .map(|limit| after(limit) + Duration::from_millis(1));
+        let mut grace_ends = None;
         loop {
             if let Some(written) = &written
                 && live.as_deref().map(uid) != Some(uid(written))
             {
-                return Box::pin(self.judge_vanished(job, written, follower.last_seen())).await;
+                return Box::pin(self.judge_vanished(work, written, follower.last_seen())).await;
             }
             let Some(object) = live else {
-                self.board
-                    .waiting(job.place(), "it does not exist".to_owned());
+                self.table.waiting(row, "it does not exist");
                 live = follower.next().await?;
                 continue;
             };
-            let verdict = session
-                .api
-                .redactor
-                .clean_verdict(judge(job, &object, start.elapsed()));
-            self.board.judged(job.place(), verdict.clone());
-            let must_wait = settings.waits || job.target.id.is_crd();
+            let verdict = judge(work, &object, start.elapsed());
+            let verdict = session.api.redactor.clean_verdict(verdict);
+            let lacks_status = id.is_custom() && entries(&object["status"]).next().is_none();
+            self.table.judged(row, verdict.clone(), lacks_status);
             if settings.normal_events || (must_wait && !verdict.is_ready()) {
-                self.events.follow(session, job, &object);
+                self.events.follow(session, work, &object);
             }
-            if self.counts_as_done(job, &verdict) || !must_wait {
-                self.board.done(
-                    job.place(),
-                    Some(Progress::Ready).filter(|_| must_wait || verdict.is_ready()),
-                );
+            if self.counts_as_done(work, &verdict) || !must_wait {
+                let is_ready = must_wait || verdict.is_ready();
+                self.table.done(row, is_ready.then_some(Progress::Ready));
                 return Ok(object);
             }
             grace_ends = match verdict.state {
-                State::Failed if is_final(job, &object, &verdict) => Some(start),
+                State::Failed if is_final(work, &object, &verdict) => Some(start),
                 State::Failed => grace_ends.or_else(|| Some(after(settings.grace_period))),
                 _ => None,
             };
             if grace_ends.is_some_and(|end| end <= Instant::now()) {
                 return Err(Error::new(ErrorKind::Failed, verdict.to_string()));
             }
-            self.board.waiting(job.place(), verdict.to_string());
-            let has_status = object["status"]
-                .as_object()
-                .is_some_and(|status| !status.is_empty());
-            self.board
-                .lacks_status(job.place(), job.target.id.is_custom() && !has_status);
-            let alarm = grace_ends
-                .into_iter()
-                .chain(evaluator_limit.filter(|limit| *limit > Instant::now()))
-                .min();
-            let is_unbound_claim =
-                job.target.id.is_claim() && job.part.readiness.closures.is_empty();
+            self.table.waiting(row, verdict.to_string());
+            // With no change to the object, the verdict can still change at these times.
+            let limit = evaluator_limit.filter(|limit| *limit > Instant::now());
+            let alarm = grace_ends.into_iter().chain(limit).min();
             live = tokio::select! {
                 next = follower.next() => next?,
                 () = sleep_until(alarm.unwrap_or(start)), if alarm.is_some() => Some(object),
-                verdict = first_consumer(&session.api, &job.rule.evaluator, &object), if is_unbound_claim => {
-                    self.board.judged(job.place(), verdict);
-                    self.board.done(job.place(), Some(Progress::Ready));
+                verdict = first_consumer(&session.api, evaluator, &object), if may_be_unbound => {
+                    self.table.ready(row, verdict);
                     return Ok(object);
                 }
             };
@@ -94,70 +86,63 @@ impl Run<'_> {
     /// A Job with no time to live goes the moment that it ends, which may be before a watch has seen how it ended.
     async fn judge_vanished(
         &self,
-        job: &Job<'_>,
+        work: &WorkItem<'_>,
         written: &Value,
         last: Option<Arc<Value>>,
-    ) -> Result<Arc<Value>, Error> {
-        let deleted = |cause: &str| Err(Error::new(ErrorKind::Failed, cause));
-        if !job.target.id.is("batch", "Job")
-            || !written["spec"]["ttlSecondsAfterFinished"].is_number()
-        {
-            return deleted("someone deleted it before it was ready");
+    ) -> Result<Arc<Value>> {
+        let fail = |cause: &str| Err(Error::new(ErrorKind::Failed, cause));
+        let has_ttl = written["spec"]["ttlSecondsAfterFinished"].is_number();
+        if !work.target.id.is("batch", "Job") || !has_ttl {
+            return fail("someone deleted it before it was ready");
         }
         let last = match last {
             Some(last) if has_succeeded(&last) => last,
             Some(last) => {
-                return deleted(&format!(
-                    "it has gone; {}",
-                    job.rule.evaluator.evaluate(&last)
-                ));
+                let verdict = work.rule.evaluator.evaluate(&last);
+                return fail(&format!("it has gone; {verdict}"));
             }
             None if has_completion_event(&self.session.api, written).await => {
                 let mut ended = written.clone();
                 ended["status"] = json!({"conditions": [{"type": "Complete", "status": "True"}]});
                 Arc::new(ended)
             }
-            None => return deleted("it has gone, and is not known to have succeeded"),
+            None => return fail("it has gone, and is not known to have succeeded"),
         };
-        self.board.judged(job.place(), status::finished_verdict());
-        self.board.done(job.place(), Some(Progress::Ready));
+        self.table.ready(work.row(), finished_verdict());
         Ok(last)
     }
 
     /// Some objects will never say that they are ready. They do not hold the run up, but it warns of them.
-    fn counts_as_done(&self, job: &Job<'_>, verdict: &Verdict) -> bool {
-        let warning = match verdict.state {
-            State::Ready if job.rule.is_blind && job.part.readiness.closures.is_empty() => {
-                "its CRD cannot be read, so nothing is known of its readiness".to_owned()
+    fn counts_as_done(&self, work: &WorkItem<'_>, verdict: &Verdict) -> bool {
+        let cause = match (verdict.state, verdict.no_signal) {
+            (State::Ready, _) if work.rule.is_blind && work.node.readiness.closures.is_empty() => {
+                "its CRD cannot be read, so nothing is known of its readiness"
             }
-            State::Ready => return true,
-            State::Suspended => "it is suspended".to_owned(),
-            _ if verdict.no_signal => verdict.message.clone(),
-            _ => return false,
+            (State::Ready, _) => return true,
+            (State::Suspended, _) => "it is suspended",
+            (_, true) => &verdict.message,
+            (_, false) => return false,
         };
-        self.session
-            .reporter
-            .warn(&job.subject(), format!("not waited for: {warning}"));
+        let warning = format!("not waited for: {cause}");
+        self.session.reporter.warn(&work.subject(), warning);
         true
     }
 }
 
-fn judge(job: &Job<'_>, object: &Value, waited: Duration) -> Verdict {
+fn judge(work: &WorkItem<'_>, object: &Value, waited: Duration) -> Verdict {
     // With a short time to live, a Job's success may first be seen when it is already being deleted.
     if is_terminating(object) && is_finished(object) {
-        return status::finished_verdict();
+        return finished_verdict();
     }
-    let judge = &job.part.readiness;
-    let mut verdict = match judge.closure_replaces_base {
-        true => judge
-            .stricter
-            .iter()
-            .cloned()
-            .fold(Evaluator::exists(), Evaluator::and)
-            .evaluate_after(object, waited),
-        false => job.rule.evaluator.evaluate_after(object, waited),
+    let checks = &work.node.readiness;
+    let evaluator = if checks.closure_replaces_base {
+        let stricter = checks.stricter.iter().cloned();
+        &stricter.fold(Evaluator::exists(), Evaluator::and)
+    } else {
+        &work.rule.evaluator
     };
-    for closure in &judge.closures {
+    let mut verdict = evaluator.evaluate_after(object, waited);
+    for closure in &checks.closures {
         if verdict.is_ready() || verdict.no_signal {
             verdict = closure(object);
         }
@@ -176,20 +161,12 @@ async fn has_completion_event(api: &Api, job: &Value) -> bool {
     false
 }
 
-async fn has_event(api: &Api, object: &Value, reason: &str) -> bool {
-    let events = Call::get(Resource::events().url(Some(text(&object["metadata"]["namespace"]))));
-    let selector = format!("involvedObject.uid={},reason={reason}", uid(object));
-    api.list_all(&events.with("fieldSelector", &selector))
-        .await
-        .is_ok_and(|events| !events.is_empty())
-}
-
 /// Whether a fault cannot clear, so that a grace period would only waste time.
-fn is_final(job: &Job<'_>, object: &Value, verdict: &Verdict) -> bool {
-    let id = &job.target.id;
-    let has_ended =
-        id.is("batch", "Job") || (id.is("", "Pod") && object["status"]["phase"] == "Failed");
-    has_ended || (job.rule.evaluator.timeout().is_some() && verdict.reason == "Timeout")
+fn is_final(work: &WorkItem<'_>, object: &Value, verdict: &Verdict) -> bool {
+    let id = &work.target.id;
+    id.is("batch", "Job")
+        || (id.is("", "Pod") && object["status"]["phase"] == "Failed")
+        || (work.rule.evaluator.timeout().is_some() && verdict.reason == "Timeout")
 }
 
 /// Ends once a claim is known to be waiting for a Pod. Its StorageClass, or the event that says so, may come later.
@@ -197,38 +174,11 @@ async fn first_consumer(api: &Api, evaluator: &Evaluator, claim: &Value) -> Verd
     if claim["status"]["phase"] != "Pending" {
         return pending().await;
     }
-    let mut pause = Duration::from_millis(50);
+    let mut backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(2));
     loop {
         if let Some(verdict) = waits_for_consumer(api, evaluator, claim).await {
             return verdict;
         }
-        sleep(pause).await;
-        pause = Duration::from_secs(2).min(pause * 2);
+        backoff.wait().await;
     }
-}
-
-/// A verdict of ready for a claim that will be bound only once a Pod uses it.
-pub(crate) async fn waits_for_consumer(
-    api: &Api,
-    evaluator: &Evaluator,
-    claim: &Value,
-) -> Option<Verdict> {
-    const MODE: &str = "WaitForFirstConsumer";
-    let is_pending =
-        claim["status"]["phase"] == "Pending" && claim["metadata"]["deletionTimestamp"].is_null();
-    // A user's own rule means what it says.
-    let is_standard = evaluator.source() != ReadinessSource::Rule;
-    let class = workload::storage_class(claim);
-    if !is_pending || !is_standard || class.is_empty() {
-        return None;
-    }
-    let waits = match api
-        .get(&Resource::storage_classes().object("", class))
-        .await
-    {
-        Ok(class) => class?["volumeBindingMode"] == MODE,
-        // Namespaced rights do not reach a StorageClass, but the volume controller says the same in an event.
-        Err(_) => has_event(api, claim, MODE).await,
-    };
-    waits.then(|| Verdict::new(State::Ready, MODE, "it is bound once a Pod uses it"))
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crdsmith_schema::json::text;
+
 use super::Object;
-use crate::object::Live;
+use crate::object::{Live, operators};
 use crate::schedule::{Edge, Until};
-use crate::{operators, text};
 
 /// A workload starts once the CRDs of each API group that it may watch are established.
 ///
@@ -13,28 +14,17 @@ use crate::{operators, text};
 pub(super) fn edges(objects: &[Object<'_>]) -> Vec<(usize, Edge)> {
     let mut crds: BTreeMap<&str, Vec<Edge>> = BTreeMap::new();
     for crd in objects.iter().filter(|object| object.id.is_crd()) {
-        crds.entry(text(&crd.value["spec"]["group"]))
-            .or_default()
-            .push(Edge {
-                on: crd.part,
-                until: Until::Settled,
-            });
+        let group = text(&crd.value["spec"]["group"]);
+        let established = Edge::new(crd.node, Until::Settled);
+        crds.entry(group).or_default().push(established);
     }
-    let objects: Vec<_> = objects
+    let candidates: Vec<_> = objects
         .iter()
-        .map(|it| {
-            (
-                it.part,
-                Live {
-                    id: &it.id,
-                    object: it.value,
-                },
-            )
-        })
+        .map(|object| (object.node, Live::new(&object.id, object.value)))
         .collect();
     let mut edges = Vec::new();
     for (api_group, established) in crds {
-        for workload in operators::watchers_of_group(&objects, api_group) {
+        for workload in operators::watchers_of_group(&candidates, api_group) {
             edges.extend(established.iter().map(|&edge| (workload, edge)));
         }
     }

@@ -10,30 +10,30 @@ mod webhooks;
 
 use std::collections::{HashMap, HashSet};
 
+use crdsmith_runtime_graph::blueprint::Blueprint;
 use serde_json::Value;
 
 use self::stages::{Stage, add_stages};
-use super::ObjectId;
-use super::marks::Marks;
-use super::schedule::{Edge, Schedule, Until};
-use crate::blueprint::Blueprint;
+use crate::ObjectId;
+use crate::object::marks::Marks;
+use crate::schedule::{Edge, Schedule, Until};
 
 /// One of the graph's own objects, as far as it is known before anything is written.
 pub(super) struct Object<'a> {
-    pub(super) part: usize,
+    pub(super) node: usize,
     pub(super) id: ObjectId,
     /// Empty while the kind is unknown.
-    pub(super) plural: String,
+    pub(super) plural: &'a str,
     pub(super) value: &'a Value,
 }
 
-/// A task for each part, in their order, and then the barriers between stages.
+/// A task for each node, in their order, and then the barriers between stages.
 #[derive(Default)]
 pub(super) struct Order {
     pub(super) schedule: Schedule,
-    /// Each task's place in dependency order.
+    /// Each task's rank in dependency order.
     pub(super) ranks: Vec<usize>,
-    /// The parts that configure a webhook which others follow.
+    /// The nodes that configure a webhook which others follow.
     pub(super) webhooks: HashSet<usize>,
 }
 
@@ -44,16 +44,10 @@ impl Order {
         objects: &[Object<'_>],
         is_upgrade: bool,
     ) -> Self {
-        let mut schedule = Schedule::new(blueprint.parts.len());
-        for (index, part) in blueprint.parts.iter().enumerate() {
-            for on in part.dependencies() {
-                schedule.add(
-                    index,
-                    Edge {
-                        on,
-                        until: Until::Done,
-                    },
-                );
+        let mut schedule = Schedule::new(blueprint.nodes().len());
+        for (index, node) in blueprint.nodes().iter().enumerate() {
+            for on in node.dependencies() {
+                schedule.add(index, Edge::new(on, Until::Done));
             }
         }
         let index = Index::new(objects);
@@ -63,8 +57,8 @@ impl Order {
         let mut stages = HashMap::new();
         for object in objects {
             stages
-                .entry(object.part)
-                .or_insert_with(|| Stage::new(&object.id, &marks[object.part], is_upgrade));
+                .entry(object.node)
+                .or_insert_with(|| Stage::new(&object.id, &marks[object.node], is_upgrade));
         }
         add_stages(&mut schedule, stages, &admission.blocked_until_patched);
 
@@ -96,14 +90,13 @@ struct Index<'a> {
 
 impl<'a> Index<'a> {
     fn new(objects: &'a [Object<'a>]) -> Self {
-        let name = |id: &'a ObjectId| [id.group(), &id.kind, id.namespace_or_empty(), &id.name];
-        Self {
-            objects,
-            by_name: objects
-                .iter()
-                .map(|object| (name(&object.id), object))
-                .collect(),
+        let mut by_name = HashMap::new();
+        for object in objects {
+            let id = &object.id;
+            let name = [id.group(), &id.kind, id.namespace_or_empty(), &id.name];
+            by_name.insert(name, object);
         }
+        Self { objects, by_name }
     }
 
     fn find(&self, name: Name<'a>) -> Option<&'a Object<'a>> {
@@ -112,8 +105,5 @@ impl<'a> Index<'a> {
 }
 
 fn written(on: &Object<'_>) -> Edge {
-    Edge {
-        on: on.part,
-        until: Until::Written,
-    }
+    Edge::new(on.node, Until::Written)
 }

@@ -3,12 +3,17 @@
 use std::collections::HashMap;
 
 use crdsmith_schema::group_of;
+use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
 use super::{Index, Name, Object, written};
 use crate::object::{ADMISSION, RBAC};
 use crate::schedule::Edge;
-use crate::{items, text, workload};
+use crate::workload;
+
+const NETWORKING: &str = "networking.k8s.io";
+const RESOURCE: &str = "resource.k8s.io";
+const STORAGE: &str = "storage.k8s.io";
 
 /// Each object follows the objects of the graph that it names.
 pub(super) fn edges(index: &Index<'_>) -> Vec<(usize, Edge)> {
@@ -29,189 +34,136 @@ pub(super) fn edges(index: &Index<'_>) -> Vec<(usize, Edge)> {
     for object in index.objects {
         let namespace = object.id.namespace_or_empty();
         let pod = workload::pod(object.value);
-        let mut found: Vec<Edge> = named_by(object)
-            .into_iter()
-            .filter_map(|it| index.find(it))
-            .map(written)
-            .collect();
+        let named = References::of(object).filter_map(|name| index.find(name));
+        let mut found: Vec<Edge> = named.map(written).collect();
         if let Some(pod) = pod {
-            found.extend(
-                bindings
-                    .get(&(namespace, workload::service_account(pod)))
-                    .into_iter()
-                    .flatten(),
-            );
+            let account = (namespace, workload::service_account(pod));
+            found.extend(bindings.get(&account).into_iter().flatten());
         }
         if pod.is_some() || object.id.is_claim() {
             found.extend(limits.get(namespace).into_iter().flatten());
         }
-        edges.extend(found.into_iter().map(|edge| (object.part, edge)));
+        edges.extend(found.into_iter().map(|edge| (object.node, edge)));
     }
     edges
 }
 
-fn named_by<'a>(object: &'a Object<'a>) -> Vec<Name<'a>> {
-    let (value, spec, namespace) = (
-        object.value,
-        &object.value["spec"],
-        object.id.namespace_or_empty(),
-    );
-    let mut names = match (object.id.group(), object.id.kind.as_str()) {
-        ("", "Secret") => {
-            let account =
-                text(&value["metadata"]["annotations"]["kubernetes.io/service-account.name"]);
-            vec![["", "ServiceAccount", namespace, account]]
+/// The objects that one object names. A field that is not set gives an empty name, which no object has.
+struct References<'a> {
+    namespace: &'a str,
+    names: Vec<Name<'a>>,
+}
+
+impl<'a> References<'a> {
+    fn of(object: &'a Object<'a>) -> impl Iterator<Item = Name<'a>> {
+        let mut references = Self {
+            namespace: object.id.namespace_or_empty(),
+            names: Vec::new(),
+        };
+        references.read_object(object);
+        if let Some(pod) = workload::pod(object.value) {
+            references.read_pod(pod);
         }
-        ("", "PersistentVolumeClaim") => named_by_claim(value),
-        ("apps", "StatefulSet") => {
-            let mut names: Vec<_> = items(&spec["volumeClaimTemplates"])
-                .iter()
-                .flat_map(named_by_claim)
-                .collect();
-            names.push(["", "Service", namespace, text(&spec["serviceName"])]);
-            names
-        }
-        ("autoscaling", "HorizontalPodAutoscaler") => {
-            let target = &spec["scaleTargetRef"];
-            vec![[
-                group_of(text(&target["apiVersion"])),
-                text(&target["kind"]),
-                namespace,
-                text(&target["name"]),
-            ]]
-        }
-        ("networking.k8s.io", "Ingress") => {
-            vec![[
-                "networking.k8s.io",
-                "IngressClass",
-                "",
-                text(&spec["ingressClassName"]),
-            ]]
-        }
-        (RBAC, "RoleBinding" | "ClusterRoleBinding") => {
-            let (kind, name) = (
-                text(&value["roleRef"]["kind"]),
-                text(&value["roleRef"]["name"]),
-            );
-            vec![[
-                RBAC,
-                kind,
-                if kind == "Role" { namespace } else { "" },
-                name,
-            ]]
-        }
-        (ADMISSION, binding) if binding.ends_with("PolicyBinding") => {
-            vec![[
-                ADMISSION,
-                binding.trim_end_matches("Binding"),
-                "",
-                text(&spec["policyName"]),
-            ]]
-        }
-        _ => Vec::new(),
-    };
-    if let Some(pod) = workload::pod(value) {
-        names.extend(named_by_pod(pod, namespace));
+        references.names.into_iter()
     }
-    names
-}
 
-fn named_by_claim(claim: &Value) -> Vec<Name<'_>> {
-    let spec = &claim["spec"];
-    vec![
-        [
-            "storage.k8s.io",
-            "StorageClass",
-            "",
-            workload::storage_class(claim),
-        ],
-        [
-            "storage.k8s.io",
-            "VolumeAttributesClass",
-            "",
-            text(&spec["volumeAttributesClassName"]),
-        ],
-        ["", "PersistentVolume", "", text(&spec["volumeName"])],
-    ]
-}
+    fn namespaced(&mut self, group: &'a str, kind: &'a str, name: &'a Value) {
+        self.names.push([group, kind, self.namespace, text(name)]);
+    }
 
-fn named_by_pod<'a>(pod: &'a Value, namespace: &'a str) -> Vec<Name<'a>> {
-    let spec = &pod["spec"];
-    let config_map = |name: &'a Value| ["", "ConfigMap", namespace, text(name)];
-    let secret = |name: &'a Value| ["", "Secret", namespace, text(name)];
-    let mut names = vec![
-        [
+    fn cluster_wide(&mut self, group: &'a str, kind: &'a str, name: &'a Value) {
+        self.names.push([group, kind, "", text(name)]);
+    }
+
+    fn config_map_and_secret(&mut self, config_map: &'a Value, secret: &'a Value) {
+        self.namespaced("", "ConfigMap", &config_map["name"]);
+        self.namespaced("", "Secret", &secret["name"]);
+    }
+
+    fn read_object(&mut self, Object { id, value, .. }: &'a Object<'a>) {
+        let spec = &value["spec"];
+        match (id.group(), id.kind.as_str()) {
+            ("", "Secret") => {
+                let account =
+                    &value["metadata"]["annotations"]["kubernetes.io/service-account.name"];
+                self.namespaced("", "ServiceAccount", account);
+            }
+            ("", "PersistentVolumeClaim") => self.read_claim(value),
+            ("apps", "StatefulSet") => {
+                for claim in items(&spec["volumeClaimTemplates"]) {
+                    self.read_claim(claim);
+                }
+                self.namespaced("", "Service", &spec["serviceName"]);
+            }
+            ("autoscaling", "HorizontalPodAutoscaler") => {
+                let target = &spec["scaleTargetRef"];
+                let group = group_of(text(&target["apiVersion"]));
+                self.namespaced(group, text(&target["kind"]), &target["name"]);
+            }
+            (NETWORKING, "Ingress") => {
+                self.cluster_wide(NETWORKING, "IngressClass", &spec["ingressClassName"]);
+            }
+            (RBAC, "RoleBinding" | "ClusterRoleBinding") => match text(&value["roleRef"]["kind"]) {
+                "Role" => self.namespaced(RBAC, "Role", &value["roleRef"]["name"]),
+                kind => self.cluster_wide(RBAC, kind, &value["roleRef"]["name"]),
+            },
+            (ADMISSION, binding) if binding.ends_with("PolicyBinding") => {
+                let kind = binding.trim_end_matches("Binding");
+                self.cluster_wide(ADMISSION, kind, &spec["policyName"]);
+            }
+            _ => {}
+        }
+    }
+
+    fn read_claim(&mut self, claim: &'a Value) {
+        let class = workload::storage_class(claim);
+        self.names.push([STORAGE, "StorageClass", "", class]);
+        let attributes = &claim["spec"]["volumeAttributesClassName"];
+        self.cluster_wide(STORAGE, "VolumeAttributesClass", attributes);
+        self.cluster_wide("", "PersistentVolume", &claim["spec"]["volumeName"]);
+    }
+
+    fn read_pod(&mut self, pod: &'a Value) {
+        let spec = &pod["spec"];
+        let account = [
             "",
             "ServiceAccount",
-            namespace,
+            self.namespace,
             workload::service_account(pod),
-        ],
-        [
-            "scheduling.k8s.io",
-            "PriorityClass",
-            "",
-            text(&spec["priorityClassName"]),
-        ],
-        [
-            "node.k8s.io",
-            "RuntimeClass",
-            "",
-            text(&spec["runtimeClassName"]),
-        ],
-    ];
-    for pull_secret in items(&spec["imagePullSecrets"]) {
-        names.push(secret(&pull_secret["name"]));
-    }
-    for claim in items(&spec["resourceClaims"]) {
-        names.push([
-            "resource.k8s.io",
-            "ResourceClaim",
-            namespace,
-            text(&claim["resourceClaimName"]),
-        ]);
-        names.push([
-            "resource.k8s.io",
-            "ResourceClaimTemplate",
-            namespace,
-            text(&claim["resourceClaimTemplateName"]),
-        ]);
-    }
-    for container in items(&spec["initContainers"])
-        .iter()
-        .chain(items(&spec["containers"]))
-    {
-        for source in items(&container["envFrom"]) {
-            names.push(config_map(&source["configMapRef"]["name"]));
-            names.push(secret(&source["secretRef"]["name"]));
+        ];
+        self.names.push(account);
+        let priority = &spec["priorityClassName"];
+        self.cluster_wide("scheduling.k8s.io", "PriorityClass", priority);
+        self.cluster_wide("node.k8s.io", "RuntimeClass", &spec["runtimeClassName"]);
+        for secret in items(&spec["imagePullSecrets"]) {
+            self.namespaced("", "Secret", &secret["name"]);
         }
-        for variable in items(&container["env"]) {
-            names.push(config_map(
-                &variable["valueFrom"]["configMapKeyRef"]["name"],
-            ));
-            names.push(secret(&variable["valueFrom"]["secretKeyRef"]["name"]));
+        for claim in items(&spec["resourceClaims"]) {
+            self.namespaced(RESOURCE, "ResourceClaim", &claim["resourceClaimName"]);
+            let template = &claim["resourceClaimTemplateName"];
+            self.namespaced(RESOURCE, "ResourceClaimTemplate", template);
+        }
+        let init_containers = items(&spec["initContainers"]).iter();
+        for container in init_containers.chain(items(&spec["containers"])) {
+            for source in items(&container["envFrom"]) {
+                self.config_map_and_secret(&source["configMapRef"], &source["secretRef"]);
+            }
+            for variable in items(&container["env"]) {
+                let source = &variable["valueFrom"];
+                self.config_map_and_secret(&source["configMapKeyRef"], &source["secretKeyRef"]);
+            }
+        }
+        for volume in items(&spec["volumes"]) {
+            self.namespaced("", "ConfigMap", &volume["configMap"]["name"]);
+            self.namespaced("", "Secret", &volume["secret"]["secretName"]);
+            self.namespaced("", "Secret", &volume["csi"]["nodePublishSecretRef"]["name"]);
+            self.cluster_wide(STORAGE, "CSIDriver", &volume["csi"]["driver"]);
+            let claim = &volume["persistentVolumeClaim"]["claimName"];
+            self.namespaced("", "PersistentVolumeClaim", claim);
+            self.read_claim(&volume["ephemeral"]["volumeClaimTemplate"]);
+            for source in items(&volume["projected"]["sources"]) {
+                self.config_map_and_secret(&source["configMap"], &source["secret"]);
+            }
         }
     }
-    for volume in items(&spec["volumes"]) {
-        names.push(config_map(&volume["configMap"]["name"]));
-        names.push(secret(&volume["secret"]["secretName"]));
-        names.push(secret(&volume["csi"]["nodePublishSecretRef"]["name"]));
-        names.push([
-            "storage.k8s.io",
-            "CSIDriver",
-            "",
-            text(&volume["csi"]["driver"]),
-        ]);
-        names.push([
-            "",
-            "PersistentVolumeClaim",
-            namespace,
-            text(&volume["persistentVolumeClaim"]["claimName"]),
-        ]);
-        names.extend(named_by_claim(&volume["ephemeral"]["volumeClaimTemplate"]));
-        for source in items(&volume["projected"]["sources"]) {
-            names.push(config_map(&source["configMap"]["name"]));
-            names.push(secret(&source["secret"]["name"]));
-        }
-    }
-    names
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::ObjectId;
-use crate::marks::{HookPhase, Marks};
+use crate::object::marks::{HookPhase, Marks};
 use crate::schedule::{Edge, Schedule, Until};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,13 +37,7 @@ impl Stage {
     }
 
     fn is_helm_hook(&self) -> bool {
-        matches!(
-            self,
-            Self::Wave {
-                is_helm_hook: true,
-                ..
-            }
-        )
+        matches!(self, Self::Wave { is_helm_hook, .. } if *is_helm_hook)
     }
 }
 
@@ -59,41 +53,29 @@ pub(super) fn add_stages(
     for (task, stage) in stages {
         members.entry(stage).or_default().push(task);
     }
-    if members
-        .keys()
-        .filter(|stage| **stage != Stage::Foundation)
-        .count()
-        < 2
-    {
+    let has_foundation = members.contains_key(&Stage::Foundation);
+    if members.len() - usize::from(has_foundation) < 2 {
         return;
     }
-    let (mut previous, mut wanted) = (None, Vec::new());
+    let mut previous = None;
+    let mut wanted = Vec::new();
     for ((stage, tasks), (next, next_tasks)) in members.iter().zip(members.iter().skip(1)) {
-        // By default Helm waits only for its hooks, so a chart's workloads may need a later hook to become ready.
+        // By default Helm waits only for its hooks, so a workload may need a later hook to start.
         let is_loose = next.is_helm_hook() && !stage.is_helm_hook();
-        let until = match stage {
-            _ if is_loose => Until::Settled,
+        let until = if is_loose {
+            Until::Settled
+        } else if stage.is_helm_hook() && matches!(stage, Stage::Wave { job: None, .. }) {
             // Of its hooks, Helm awaits only those that run.
-            Stage::Wave {
-                is_helm_hook: true,
-                job: None,
-                ..
-            } => Until::Written,
-            _ => Until::Done,
+            Until::Written
+        } else {
+            Until::Done
         };
-        let awaited = tasks
+        let edges = tasks
             .iter()
-            .filter(|task| !(is_loose && blocked.contains(task)));
-        let barrier = schedule.add_barrier(
-            awaited
-                .map(|&on| Edge { on, until })
-                .chain(previous)
-                .collect(),
-        );
-        let edge = Edge {
-            on: barrier,
-            until: Until::Done,
-        };
+            .filter(|task| !(is_loose && blocked.contains(task)))
+            .map(|&on| Edge::new(on, until));
+        let barrier = schedule.add_barrier(edges.chain(previous).collect());
+        let edge = Edge::new(barrier, Until::Done);
         wanted.extend(next_tasks.iter().map(|&task| (task, edge)));
         previous = Some(edge);
     }

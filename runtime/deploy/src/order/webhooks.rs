@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
 use super::{Index, Object, written};
 use crate::object::{ADMISSION, RBAC};
 use crate::schedule::{Edge, Until};
-use crate::{ObjectId, items, text, workload};
+use crate::{ObjectId, workload};
 
 #[derive(Default)]
 pub(super) struct Admission {
@@ -16,7 +17,7 @@ pub(super) struct Admission {
     /// An object follows the webhook that will judge it, and the workloads that serve it.
     pub(super) after_webhooks: Vec<(usize, Edge)>,
     pub(super) configurations: HashSet<usize>,
-    /// The parts whose webhook has no CA bundle yet. Charts fill that in from a hook.
+    /// The nodes whose webhook has no CA bundle yet. Charts fill that in from a hook.
     pub(super) blocked_until_patched: HashSet<usize>,
 }
 
@@ -38,17 +39,13 @@ impl Admission {
             } else if object.id.is("apiregistration.k8s.io", "APIService") {
                 admission.follow_backend(object, &Backend::new(index, &spec["service"]));
             } else if object.id.is_crd() && spec["conversion"]["strategy"] == "Webhook" {
-                let backend = Backend::new(
-                    index,
-                    &spec["conversion"]["webhook"]["clientConfig"]["service"],
-                );
+                let client = &spec["conversion"]["webhook"]["clientConfig"];
+                let backend = Backend::new(index, &client["service"]);
                 let (group, kind) = (text(&spec["group"]), text(&spec["names"]["kind"]));
-                for converted in index
-                    .objects
-                    .iter()
-                    .filter(|other| other.id.is(group, kind))
-                {
-                    admission.await_backend(converted, &backend);
+                for other in index.objects {
+                    if other.id.is(group, kind) {
+                        admission.await_backend(other, &backend);
+                    }
                 }
             }
         }
@@ -59,127 +56,93 @@ impl Admission {
         let client = &webhook["clientConfig"];
         let backend = Backend::new(index, &client["service"]);
         self.follow_backend(configuration, &backend);
-        for object in index
-            .objects
-            .iter()
-            .filter(|object| object.id.group() != ADMISSION)
-        {
-            let rules: Vec<&Value> = items(&webhook["rules"])
-                .iter()
-                .filter(|rule| judges(rule, object))
-                .collect();
-            if rules.is_empty() {
+        for object in index.objects {
+            let rules = items(&webhook["rules"]).iter();
+            let rules: Vec<&Value> = rules.filter(|rule| matches(rule, object)).collect();
+            if rules.is_empty() || object.id.group() == ADMISSION {
                 continue;
             }
             // A webhook for everything would also judge its own rights and settings, and could never start.
-            let is_caught_by_chance = rules.iter().all(|rule| lists(&rule["apiGroups"], "*"));
+            let is_caught_by_chance = rules.iter().all(|rule| lists(&rule["apiGroups"], &["*"]));
             if (is_caught_by_chance || is_setting(&object.id)) && backend.may_need(object) {
                 self.before_webhooks
-                    .push((configuration.part, written(object)));
+                    .push((configuration.node, written(object)));
                 continue;
             }
-            self.configurations.insert(configuration.part);
+            self.configurations.insert(configuration.node);
             self.after_webhooks
-                .push((object.part, written(configuration)));
+                .push((object.node, written(configuration)));
             self.await_backend(object, &backend);
             if backend.service.is_some() && text(&client["caBundle"]).is_empty() {
-                self.blocked_until_patched.insert(object.part);
+                self.blocked_until_patched.insert(object.node);
             }
         }
     }
 
     fn follow_backend(&mut self, object: &Object<'_>, backend: &Backend<'_>) {
         for on in backend.service.iter().chain(&backend.workloads) {
-            self.before_webhooks.push((object.part, written(on)));
+            self.before_webhooks.push((object.node, written(on)));
         }
     }
 
     fn await_backend(&mut self, object: &Object<'_>, backend: &Backend<'_>) {
-        self.after_webhooks.extend(
-            backend
-                .service
-                .map(|service| (object.part, written(service))),
-        );
+        if let Some(service) = backend.service {
+            self.after_webhooks.push((object.node, written(service)));
+        }
         for workload in &backend.workloads {
-            self.after_webhooks.push((
-                object.part,
-                Edge {
-                    on: workload.part,
-                    until: Until::Settled,
-                },
-            ));
+            let settled = Edge::new(workload.node, Until::Settled);
+            self.after_webhooks.push((object.node, settled));
         }
     }
 }
 
 impl<'a> Backend<'a> {
     fn new(index: &Index<'a>, reference: &'a Value) -> Self {
-        let service = index.find([
-            "",
-            "Service",
-            text(&reference["namespace"]),
-            text(&reference["name"]),
-        ]);
-        let workloads = match service {
-            Some(service) => index
-                .objects
-                .iter()
-                .filter(|object| selects(service, object))
-                .collect(),
-            None => Vec::new(),
-        };
+        let (namespace, name) = (text(&reference["namespace"]), text(&reference["name"]));
+        let service = index.find(["", "Service", namespace, name]);
+        let mut workloads = Vec::new();
+        if let Some(service) = service {
+            workloads.extend(index.objects.iter().filter(|other| selects(service, other)));
+        }
         Self { service, workloads }
     }
 
     fn may_need(&self, object: &Object<'_>) -> bool {
-        self.workloads
-            .iter()
-            .any(|it| object.id.namespace.is_none() || object.id.namespace == it.id.namespace)
+        let namespace = &object.id.namespace;
+        let mut workloads = self.workloads.iter();
+        workloads.any(|workload| namespace.is_none() || *namespace == workload.id.namespace)
     }
 }
 
 /// Whether it is of a kind that a program may read at its start, without its Pod naming it.
 fn is_setting(id: &ObjectId) -> bool {
-    id.group() == RBAC
-        || id.is_crd()
-        || ["ConfigMap", "Secret", "ServiceAccount", "Service"]
-            .iter()
-            .any(|kind| id.is("", kind))
+    let core_kinds = ["ConfigMap", "Secret", "ServiceAccount", "Service"];
+    id.group() == RBAC || id.is_crd() || core_kinds.iter().any(|kind| id.is("", kind))
 }
 
 fn selects(service: &Object<'_>, object: &Object<'_>) -> bool {
-    let (Some(selector), Some(pod)) = (
-        service.value["spec"]["selector"].as_object(),
-        workload::pod(object.value),
-    ) else {
+    let selector = service.value["spec"]["selector"].as_object();
+    let (Some(selector), Some(pod)) = (selector, workload::pod(object.value)) else {
         return false;
     };
+    let labels = &pod["metadata"]["labels"];
     service.id.namespace == object.id.namespace
         && !selector.is_empty()
-        && selector
-            .iter()
-            .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+        && selector.iter().all(|(key, value)| labels[key] == *value)
 }
 
-/// Whether a rule covers the object or its Pods. Selectors are left aside, since a needless edge does no harm.
-fn judges(rule: &Value, object: &Object<'_>) -> bool {
+/// Whether a rule covers the object or its Pods. Selectors are ignored, since a needless edge does no harm.
+fn matches(rule: &Value, object: &Object<'_>) -> bool {
     let covers = |group: &str, plural: &str| {
-        let has_group = ["*", group]
-            .iter()
-            .any(|word| lists(&rule["apiGroups"], word));
-        has_group
-            && ["*", "*/*", plural]
-                .iter()
-                .any(|word| lists(&rule["resources"], word))
+        lists(&rule["apiGroups"], &["*", group]) && lists(&rule["resources"], &["*", "*/*", plural])
     };
-    let writes = ["*", "CREATE", "UPDATE"]
-        .iter()
-        .any(|operation| lists(&rule["operations"], operation));
-    writes
-        && (covers(object.id.group(), &object.plural)
+    lists(&rule["operations"], &["*", "CREATE", "UPDATE"])
+        && (covers(object.id.group(), object.plural)
             || (covers("", "pods") && workload::pod(object.value).is_some()))
 }
 
-fn lists(list: &Value, word: &str) -> bool {
-    items(list).iter().any(|item| item == word)
+/// Whether a list has one of these words.
+fn lists(list: &Value, words: &[&str]) -> bool {
+    let mut listed = items(list).iter().filter_map(Value::as_str);
+    listed.any(|word| words.contains(&word))
 }

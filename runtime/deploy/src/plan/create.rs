@@ -1,14 +1,16 @@
 //! Asking the server whether it would create an object.
 
+use crdsmith_schema::json::text;
 use serde_json::{Value, json};
 
 use super::object::Case;
 use super::{Change, Planner};
-use crate::cluster::{Call, Failure, Resource};
+use crate::ObjectId;
+use crate::cluster::{Call, Failure};
 use crate::desired::Desired;
 use crate::object::check_label;
 use crate::prepare::Purpose;
-use crate::{ObjectId, dropped, lock, text};
+use crate::util::lock;
 
 /// Every cluster has it.
 const STAND_IN_NAMESPACE: &str = "default";
@@ -18,7 +20,7 @@ const SMALL_BYTES: usize = 100_000;
 
 impl Planner<'_> {
     pub(super) async fn try_create(&self, case: &Case<'_>, change: &mut Change) {
-        if !case.can_ask || !case.desired.unknown.is_empty() || self.has_tried_its_like(case) {
+        if !case.can_ask || !case.desired.unknown.is_empty() || self.has_tried_similar(case) {
             return;
         }
         let (mut target, mut object) = (case.target.clone(), case.desired.guarded(None));
@@ -35,7 +37,7 @@ impl Planner<'_> {
         match self.session.api.send_unless_refused(&call).await {
             Ok(reply) => self.check_stored(case, case.desired, &reply.body, change),
             Err(failure) if is_moved && depends_on_namespace(&target.id, &failure) => {}
-            Err(failure) => self.heed(case, &failure, change).await,
+            Err(failure) => self.report_failure(case, &failure, change).await,
         }
     }
 
@@ -46,33 +48,25 @@ impl Planner<'_> {
         stored: &Value,
         change: &mut Change,
     ) {
-        if let Err(error) = dropped::check(desired, stored)
+        if let Err(error) = desired.check_stored(stored)
             && !self.crd_may_change(case)
         {
             change.refuse(&error);
         }
     }
 
-    /// One that cannot be read is taken to exist.
     pub(super) async fn has_namespace(&self, name: &str) -> bool {
         let exists = lock(&self.namespaces)
             .entry(name.to_owned())
             .or_default()
             .clone();
-        let read = async || {
-            !matches!(
-                self.session
-                    .api
-                    .get(&Resource::namespaces().object("", name))
-                    .await,
-                Ok(None)
-            )
-        };
-        *exists.get_or_init(read).await
+        *exists
+            .get_or_init(|| self.prepared.has_namespace(name))
+            .await
     }
 
     /// A dry run for each of thousands of ConfigMaps would double an apply's time, and tell nothing new.
-    fn has_tried_its_like(&self, case: &Case<'_>) -> bool {
+    fn has_tried_similar(&self, case: &Case<'_>) -> bool {
         if self.prepared.purpose != Purpose::Apply {
             return false;
         }
@@ -86,10 +80,8 @@ impl Planner<'_> {
 
 /// Each namespace has its own policies, and its own defaults for the resources of a Pod.
 fn depends_on_namespace(id: &ObjectId, failure: &Failure) -> bool {
-    let is_about_resources = failure
-        .invalid_fields()
-        .iter()
-        .any(|field| field.contains(".resources"));
+    let fields = failure.invalid_fields();
+    let is_about_resources = fields.iter().any(|field| field.contains(".resources"));
     !failure.is_about_content() || (id.is("", "Pod") && is_about_resources)
 }
 
@@ -103,14 +95,11 @@ fn form(case: &Case<'_>) -> Option<String> {
     check_label("an object", &id.name).ok()?;
     let (mut form, mut size) = (object.clone(), 0);
     form["metadata"]["name"] = Value::Null;
-    for value in form
-        .get_mut("data")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flat_map(|data| data.values_mut())
-    {
-        size += value.as_str()?.len();
-        *value = json!("");
+    if let Some(Value::Object(data)) = form.get_mut("data") {
+        for value in data.values_mut() {
+            size += value.as_str()?.len();
+            *value = json!("");
+        }
     }
     (size < SMALL_BYTES).then(|| form.to_string())
 }

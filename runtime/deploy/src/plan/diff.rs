@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_schema::json::entries;
+use crdsmith_schema::{FieldPath, Step, value_at};
 use serde_json::Value;
 use similar::{Algorithm, capture_diff_slices_deadline};
 
 use super::{FieldChange, FieldValue};
-use crate::desired::LAST_APPLIED;
-use crate::{ObjectId, overlap, value_at};
+use crate::ObjectId;
+use crate::desired::last_applied_path;
 
 /// They change by themselves, or with every write.
 const BOOKKEEPING: [&[&str]; 4] = [
@@ -22,8 +23,16 @@ const BOOKKEEPING: [&[&str]; 4] = [
 struct Differ<'a> {
     /// Items move, so a list that holds a secret is secret as a whole.
     secret: Vec<&'a [Step]>,
-    path: Vec<Step>,
+    path: FieldPath,
     changes: Vec<FieldChange>,
+}
+
+/// An item of a list before and after. One side is null for an item that comes or goes.
+struct Pair<'a> {
+    /// In the new list, or for an item that goes in the old one.
+    index: usize,
+    old: &'a Value,
+    new: &'a Value,
 }
 
 pub(crate) fn differs(before: &Value, after: &Value) -> bool {
@@ -37,64 +46,50 @@ pub(super) fn changes(
     secret: &[FieldPath],
     unknown: &[FieldPath],
 ) -> Vec<FieldChange> {
-    let last_applied = FieldPath::from_iter(LAST_APPLIED);
-    let secret = secret.iter().chain([&last_applied]).map(FieldPath::steps);
-    let secret = secret
-        .filter_map(|steps| steps.split(|step| matches!(step, Step::Index(_))).next())
-        .collect();
+    let last_applied = last_applied_path();
+    let secret = secret.iter().chain([&last_applied]);
+    let up_to_list = secret.filter_map(|path| path.split(|step| step.key().is_none()).next());
     let mut differ = Differ {
-        secret,
-        path: Vec::new(),
+        secret: up_to_list.collect(),
+        path: FieldPath::default(),
         changes: Vec::new(),
     };
     differ.compare(before, after);
     for path in unknown {
-        differ.path = path.steps().to_vec();
-        let before = differ.show(value_at(before, path.steps()));
-        differ.changes.push(FieldChange {
-            path: path.to_string(),
-            before,
-            after: FieldValue::Unknown,
-        });
+        differ.path = path.clone();
+        differ.record(value_at(before, path), FieldValue::Unknown);
     }
     differ.changes
 }
 
 impl Differ<'_> {
     fn compare(&mut self, before: &Value, after: &Value) {
-        let is_at = |keys: &&[&str]| {
-            let is_key =
-                |(key, step): (&&str, &Step)| matches!(step, Step::Key(name) if name == key);
-            keys.len() == self.path.len() && keys.iter().zip(&self.path).all(is_key)
-        };
-        if before == after || BOOKKEEPING.iter().any(is_at) {
+        let here = || self.path.iter().map(Step::key);
+        let is_here = |keys: &&[&str]| here().eq(keys.iter().copied().map(Some));
+        if before == after || BOOKKEEPING.iter().any(is_here) {
             return;
         }
-        let is_filled_map =
-            |value: &Value| value.as_object().is_some_and(|entries| !entries.is_empty());
-        let is_map_or_absent = |value: &Value| value.is_object() || value.is_null();
         match (before, after) {
-            _ if [before, after].into_iter().all(is_map_or_absent)
-                && [before, after].into_iter().any(is_filled_map) =>
-            {
-                let keys = [before, after]
-                    .into_iter()
-                    .filter_map(Value::as_object)
-                    .flat_map(|entries| entries.keys());
-                for key in keys.collect::<BTreeSet<_>>() {
+            (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
+                let both = entries(before).chain(entries(after));
+                let keys: BTreeSet<_> = both.map(|(key, _)| key).collect();
+                if keys.is_empty() {
+                    self.record(before, self.show(after));
+                }
+                for key in keys {
                     self.descend(key.as_str().into(), &before[key], &after[key]);
                 }
             }
             (Value::Array(old), Value::Array(new)) => {
-                let pairs = pairs(old, new);
-                pairs
-                    .iter()
-                    .for_each(|&(index, old, new)| self.descend(index.into(), old, new));
+                let pairs = pair_by_name(old, new).unwrap_or_else(|| pair_by_content(old, new));
+                for pair in &pairs {
+                    self.descend(pair.index.into(), pair.old, pair.new);
+                }
                 if is_reordered(&pairs) {
-                    self.record(before, after);
+                    self.record(before, self.show(after));
                 }
             }
-            _ => self.record(before, after),
+            _ => self.record(before, self.show(after)),
         }
     }
 
@@ -102,92 +97,88 @@ impl Differ<'_> {
         let is_whole_item = matches!(step, Step::Index(_)) && before.is_null() != after.is_null();
         self.path.push(step);
         if is_whole_item {
-            self.record(before, after)
+            self.record(before, self.show(after));
         } else {
-            self.compare(before, after)
+            self.compare(before, after);
         }
         self.path.pop();
     }
 
-    fn record(&mut self, before: &Value, after: &Value) {
-        let path = self.path.iter().cloned().collect::<FieldPath>().to_string();
+    fn record(&mut self, before: &Value, after: FieldValue) {
         self.changes.push(FieldChange {
-            path,
+            path: self.path.to_string(),
             before: self.show(before),
-            after: self.show(after),
+            after,
         });
     }
 
     fn show(&self, value: &Value) -> FieldValue {
-        match value {
-            Value::Null => FieldValue::Absent,
-            _ if self.secret.iter().any(|secret| overlap(secret, &self.path)) => FieldValue::Secret,
-            _ => FieldValue::Value(value.clone()),
+        if value.is_null() {
+            FieldValue::Absent
+        } else if self.secret.iter().any(|secret| self.path.overlaps(secret)) {
+            FieldValue::Secret
+        } else {
+            FieldValue::Value(value.clone())
         }
     }
 }
 
-/// Matches the items of two lists: by name where each has its own, and otherwise by content.
-fn pairs<'a>(old: &'a [Value], new: &'a [Value]) -> Vec<(usize, &'a Value, &'a Value)> {
-    let by_name = |list: &'a [Value]| {
-        let named: HashMap<_, _> = list
-            .iter()
-            .filter_map(|item| Some((item["name"].as_str()?, item)))
-            .collect();
-        (named.len() == list.len()).then_some(named)
-    };
-    let or_null = |item: Option<&'a Value>| item.unwrap_or(&Value::Null);
-    let Some((old_names, new_names)) = by_name(old).zip(by_name(new)) else {
-        return pairs_between_equals(old, new);
-    };
-    let partner =
-        |names: &HashMap<&str, &'a Value>, item: &Value| names.get(item["name"].as_str()?).copied();
-    let removed = old
-        .iter()
-        .enumerate()
-        .filter(|(_, item)| partner(&new_names, item).is_none());
-    let kept = new
-        .iter()
-        .enumerate()
-        .map(|(at, item)| (at, or_null(partner(&old_names, item)), item));
-    removed
-        .map(|(at, item)| (at, item, &Value::Null))
-        .chain(kept)
-        .collect()
+impl<'a> Pair<'a> {
+    fn new(index: usize, old: Option<&'a Value>, new: Option<&'a Value>) -> Self {
+        let [old, new] = [old, new].map(|item| item.unwrap_or(&Value::Null));
+        Self { index, old, new }
+    }
 }
 
-/// Whether the items that both lists have come in another order.
-fn is_reordered(pairs: &[(usize, &Value, &Value)]) -> bool {
-    let kept = pairs
-        .iter()
-        .copied()
-        .filter(|(_, old, new)| !old.is_null() && !new.is_null());
-    // They come in the new order, and point into the old list.
-    !kept.map(|(_, old, _)| std::ptr::from_ref(old)).is_sorted()
+/// `None` unless each item has a name of its own.
+fn by_name(list: &[Value]) -> Option<HashMap<&str, &Value>> {
+    let mut named = HashMap::new();
+    for item in list {
+        named.insert(item["name"].as_str()?, item);
+    }
+    (named.len() == list.len()).then_some(named)
+}
+
+fn pair_by_name<'a>(old: &'a [Value], new: &'a [Value]) -> Option<Vec<Pair<'a>>> {
+    let (old_names, new_names) = (by_name(old)?, by_name(new)?);
+    let mut pairs = Vec::new();
+    for (index, item) in old.iter().enumerate() {
+        if !new_names.contains_key(item["name"].as_str()?) {
+            pairs.push(Pair::new(index, Some(item), None));
+        }
+    }
+    for (index, item) in new.iter().enumerate() {
+        let partner = old_names.get(item["name"].as_str()?).copied();
+        pairs.push(Pair::new(index, partner, Some(item)));
+    }
+    Some(pairs)
 }
 
 /// Passes over the items that both lists have, so that one more item is one change, and matches the rest by position.
-fn pairs_between_equals<'a>(
-    old: &'a [Value],
-    new: &'a [Value],
-) -> Vec<(usize, &'a Value, &'a Value)> {
+fn pair_by_content<'a>(old: &'a [Value], new: &'a [Value]) -> Vec<Pair<'a>> {
     let deadline = Instant::now() + Duration::from_secs(1);
     let mut pairs = Vec::new();
     for run in capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline)) {
         let (_, old_range, new_range) = run.as_tag_tuple();
         let (before, after) = (&old[old_range.clone()], &new[new_range.clone()]);
         for at in 0..before.len().max(after.len()) {
-            pairs.push(match after.get(at) {
-                Some(item) => (
-                    new_range.start + at,
-                    before.get(at).unwrap_or(&Value::Null),
-                    item,
-                ),
-                None => (old_range.start + at, &before[at], &Value::Null),
-            });
+            let range = if at < after.len() {
+                &new_range
+            } else {
+                &old_range
+            };
+            pairs.push(Pair::new(range.start + at, before.get(at), after.get(at)));
         }
     }
     pairs
+}
+
+/// Whether the items that both lists have come in another order.
+fn is_reordered(pairs: &[Pair<'_>]) -> bool {
+    let is_kept = |pair: &&Pair<'_>| !pair.old.is_null() && !pair.new.is_null();
+    // They come in the new order, and point into the old list.
+    let kept = pairs.iter().filter(is_kept);
+    !kept.map(|pair| std::ptr::from_ref(pair.old)).is_sorted()
 }
 
 /// How an update would interrupt service.
@@ -197,26 +188,25 @@ pub(super) fn interruption(id: &ObjectId, fields: &[FieldChange]) -> Option<&'st
             .iter()
             .filter(move |field| field.path.starts_with(prefix))
     };
-    let is_workload = ["Deployment", "StatefulSet", "DaemonSet"]
-        .iter()
-        .any(|kind| id.is("apps", kind));
+    let changes = |prefix| under(prefix).next().is_some();
     let takes_away = |prefix| under(prefix).any(|field| field.before != FieldValue::Absent);
-    let is_rerouted = under("spec.selector").next().is_some()
-        || takes_away("spec.ports")
-        || takes_away("spec.type");
-    if is_workload && under("spec.replicas").any(|field| field.after == FieldValue::Value(0.into()))
-    {
-        Some("it is scaled to zero")
-    } else if is_workload && under("spec.template.").next().is_some() {
-        Some("its pods are replaced")
-    } else if id.is("", "Pod") && under("spec.containers").next().is_some() {
-        Some("its containers restart")
-    } else if id.is("", "Service") && is_rerouted {
-        Some("its ports, type or selector change")
-    } else if id.is("gateway.networking.k8s.io", "Gateway") && takes_away("spec.listeners") {
-        Some("a listener changes")
-    } else {
-        None
+    match (id.group(), id.kind.as_str()) {
+        ("apps", "Deployment" | "StatefulSet" | "DaemonSet") => {
+            if under("spec.replicas").any(|field| field.after == FieldValue::Value(0.into())) {
+                return Some("it is scaled to zero");
+            }
+            changes("spec.template.").then_some("its pods are replaced")
+        }
+        ("", "Pod") => changes("spec.containers").then_some("its containers restart"),
+        ("", "Service") => {
+            let is_rerouted =
+                changes("spec.selector") || takes_away("spec.ports") || takes_away("spec.type");
+            is_rerouted.then_some("its ports, type or selector change")
+        }
+        ("gateway.networking.k8s.io", "Gateway") => {
+            takes_away("spec.listeners").then_some("a listener changes")
+        }
+        _ => None,
     }
 }
 

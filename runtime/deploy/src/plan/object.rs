@@ -3,24 +3,25 @@
 use std::sync::Arc;
 
 use crdsmith_check::Evaluator;
+use crdsmith_runtime_graph::blueprint::{CompiledNode, PartialValue, UpdatePolicy};
 use serde_json::Value;
 
-use super::{Action, Change, Planner, diff};
-use crate::blueprint::{Known, Part};
+use super::{Change, Planner, diff};
 use crate::cluster::Target;
+use crate::decide::{Decision, decide};
 use crate::desired::{self, Desired};
-use crate::graph::Update;
 use crate::inventory::Record;
 use crate::kinds::Rule;
-use crate::prepare::Mode;
+use crate::object::is_terminating;
+use crate::prepare::{Mode, ObjectIndex};
 use crate::progress::Subject;
-use crate::{Error, ErrorKind};
-use crate::{is_terminating, lock};
+use crate::util::lock;
+use crate::{Action, Error, ErrorKind, Result};
 
 /// A managed object that the cluster can be asked about.
 pub(super) struct Case<'a> {
+    /// That of its node.
     pub(super) index: usize,
-    pub(super) part: &'a Part,
     pub(super) target: &'a Target,
     pub(super) desired: &'a Desired,
     pub(super) record: &'a Record,
@@ -30,176 +31,145 @@ pub(super) struct Case<'a> {
 
 impl Planner<'_> {
     /// The change, if the object is managed, and what others may rely on of it.
-    pub(super) async fn object(
+    pub(super) async fn plan_object(
         &self,
-        index: usize,
-        item: usize,
-        known: Known,
-    ) -> Result<(Option<Change>, Known), Error> {
-        let (session, part) = (self.session, &self.prepared.blueprint.parts[index]);
-        let served = session.catalog.find(&part.api_version, &part.kind).await?;
-        let namespaced = self
-            .prepared
-            .kinds
-            .is_namespaced(session, part, served.as_deref());
-        let Some(id) = desired::identify(part, &known, namespaced, &session.owner)? else {
-            return Ok((
-                self.unnamed(
-                    index,
-                    &known,
-                    "its name is known only after apply".to_owned(),
-                ),
-                known,
-            ));
+        object_index: ObjectIndex,
+        mut rendered: PartialValue,
+    ) -> Result<(Option<Change>, PartialValue)> {
+        let Self {
+            prepared, session, ..
+        } = self;
+        let index = object_index.node;
+        let node = prepared.node(index);
+        let resource = session
+            .discovery
+            .find(&node.api_version, &node.kind)
+            .await?;
+        let served = resource.as_deref();
+        let Some(id) = prepared.identify(node, &rendered, served)? else {
+            let note = "its name is known only after apply".to_owned();
+            return Ok((self.plan_unnamed(index, &rendered, note), rendered));
         };
-        let rule = match &served {
-            Some(resource) => {
-                self.prepared
-                    .kinds
-                    .rule(session, part, Some(resource))
-                    .await?
-            }
+        let rule = match served {
+            Some(_) => prepared.kinds.rule(session, node, served).await?,
             None => Arc::new(Rule::new(Evaluator::default(), false)),
         };
-        let secret = desired::secret_paths(&id, &known.secret);
-        let record = self.inventory.edit(|contents| {
-            let is_recorded = self.prepared.modes[index] == Mode::Run;
-            let (slot, _) = is_recorded.then(|| {
-                self.prepared
-                    .intend(contents, (index, item), &id, &rule, &secret)
-            })?;
-            let record = contents.get(&slot).cloned();
-            lock(&self.state).current.insert(slot);
-            record
-        });
-        // A version that the graph's CRD is about to add is not served yet, though the object may exist in another.
-        let target = match &served {
+        let secret = desired::secret_paths(&id, &rendered.secret);
+        let mut record = None;
+        if prepared.modes[index] == Mode::Run {
+            self.inventory.edit(|contents| {
+                let (slot, _) = prepared.intend(contents, object_index, &id, &rule, &secret);
+                record = contents.get(&slot).cloned();
+                lock(&self.state).current.insert(slot);
+            });
+        }
+        let was_written = record.as_ref().is_some_and(|record| record.uid.is_some());
+        let target = match &resource {
             Some(resource) => Some(resource.at(&id)),
-            None if record.as_ref().is_some_and(|record| record.uid.is_some()) => {
-                session.catalog.locate(&id).await?
-            }
+            // A version that the graph's CRD is about to add is not served yet, though the object may exist in another.
+            None if was_written => session.discovery.locate(&id).await?,
             None => None,
         };
-        let found = match &target {
-            Some(target) => self.snapshot.get(&session.api, target).await,
-            None => Ok(None),
-        };
-        let (live, unreadable) = match found {
-            Err(error) if error.kind() == ErrorKind::Forbidden => (None, Some(error)),
-            found => (found?, None),
-        };
+        let (mut live, mut unreadable) = (None, None);
+        if let Some(target) = &target {
+            match self.snapshot.get(&session.api, target).await {
+                Err(error) if error.kind() == ErrorKind::Forbidden => unreadable = Some(error),
+                found => live = found?,
+            }
+        }
         // Until an object is ready, its status may yet change.
-        let as_it_is = |live: Value| Known {
-            complete: self.prepared.is_read[index] && rule.evaluator.evaluate(&live).is_ready(),
-            ..desired::as_known(&id, live, &secret)
+        let is_read = lock(&self.walk).is_read(index);
+        let as_it_is = |live: Value| PartialValue {
+            complete: is_read && rule.evaluator.evaluate(&live).is_ready(),
+            ..desired::as_value(&id, live, &secret)
         };
 
-        let Some(record) = record.filter(|_| self.prepared.manages(index)) else {
-            let absent = live
-                .is_none()
-                .then(|| "it does not exist, so an apply would wait for it".to_owned());
-            let warning = unreadable.map(|error| error.to_string()).or(absent);
-            if let Some(warning) = warning {
-                self.warn(&Subject::object(&part.id, &id), warning);
+        let (Some(record), true) = (record, prepared.manages(index)) else {
+            if let Some(live) = live {
+                return Ok((None, as_it_is(live)));
             }
-            return Ok((
-                None,
-                live.map_or(
-                    Known {
-                        secret: secret.clone(),
-                        ..known
-                    },
-                    as_it_is,
-                ),
-            ));
+            let warning = match unreadable {
+                Some(error) => error.to_string(),
+                None => "it does not exist, so an apply would wait for it".to_owned(),
+            };
+            self.warn(&Subject::object(&node.id, &id), warning);
+            rendered.secret = secret;
+            return Ok((None, rendered));
         };
-        let mut desired = self
-            .prepared
-            .desired(part, known, &id, served.as_deref())
-            .await?;
+        let mut desired = prepared.desired(node, rendered, &id, served).await?;
         session
             .api
             .redactor
             .learn_at(&desired.object, &desired.secret);
-        let mut change = Change::new(id.clone(), Action::Create);
-        let is_dying = live.as_ref().is_some_and(is_terminating);
-        let live = live.filter(|_| !is_dying);
-        if live.is_none() && unreadable.is_none() && self.prepared.has_run(index, &record, &desired)
+        // The plan is for what an apply finds once it has waited for the deletion.
+        let is_dying = live.take_if(|live| is_terminating(live)).is_some();
+        if live.is_none()
+            && unreadable.is_none()
+            && decide(prepared.facts(index, &desired, None, Some(&record))) == Decision::Skip
         {
-            return Ok((Some(Change::new(id, Action::Unchanged)), Known::default()));
+            let change = Change::new(id, Action::Unchanged);
+            return Ok((Some(change), PartialValue::default()));
         }
-        if let Some(live) = live.as_ref().filter(|_| part.update == Update::Never) {
+        if node.update == UpdatePolicy::Never
+            && let Some(live) = &live
+        {
             desired = desired.mark_only(live, &id, &session.owner)?;
         }
         desired.fill_unknown(live.as_ref().unwrap_or(&Value::Null));
-        let case = |target| Case {
-            index,
-            part,
-            target,
-            desired: &desired,
-            record: &record,
-            can_ask: served.is_some() && !self.crd_changes(part),
-        };
-        let mut expected = None;
-        match (&target, live) {
-            (Some(target), Some(live)) => {
-                expected = Box::pin(self.compare(&case(target), &live, &mut change)).await?;
-                if change.action == Action::Unchanged {
+
+        let mut change = Change::new(id.clone(), Action::Create);
+        let mut updated = None;
+        if let Some(target) = &target {
+            let case = Case {
+                index,
+                target,
+                desired: &desired,
+                record: &record,
+                can_ask: served.is_some() && !self.crd_changes(node),
+            };
+            if let Some(live) = live {
+                updated = Box::pin(self.plan_update(&case, &live, &mut change)).await?;
+                if !change.acts() {
                     return Ok((Some(change), as_it_is(live)));
                 }
+            } else if unreadable.is_none() && !is_dying {
+                Box::pin(self.try_create(&case, &mut change)).await;
             }
-            (Some(target), None) if unreadable.is_none() && !is_dying => {
-                Box::pin(self.try_create(&case(target), &mut change)).await;
-            }
-            _ => {}
         }
         if change.action == Action::Create {
             change.fields = diff::changes(&Value::Null, &Value::Null, &[], &desired.unknown);
         }
-        if let Some(cause) = self.prepared.lacks_namespace(&id) {
+        if let Some(cause) = prepared.lacks_namespace(&id) {
             change.refuse(&Error::new(ErrorKind::Invalid, cause));
         }
         if is_dying {
-            change.note =
-                Some("it is being deleted, so an apply would wait and then create it".to_owned());
+            change.add_note("it is being deleted, so an apply would wait and then create it");
         }
         if unreadable.is_some() {
-            change.action = if record.uid.is_some() {
-                Action::Update
-            } else {
-                Action::Create
-            };
-            change.note = Some(
-                "this identity may not read it, so it may be unchanged, or someone else's"
-                    .to_owned(),
+            if was_written {
+                change.action = Action::Update;
+            }
+            change.add_note(
+                "this identity may not read it, so it may be unchanged, or someone else's",
             );
         }
-        let mut value = expected.unwrap_or(desired.object);
-        value["metadata"]
-            .as_object_mut()
-            .map(|metadata| metadata.remove("resourceVersion"));
-        let unknown = desired
-            .unknown
-            .into_iter()
-            .map(|path| (path, String::new()))
-            .collect();
-        Ok((
-            Some(change),
-            Known {
-                unknown,
-                complete: false,
-                ..desired::as_known(&id, value, &secret)
-            },
-        ))
+        let mut object = updated.unwrap_or(desired.object);
+        if let Some(metadata) = object["metadata"].as_object_mut() {
+            metadata.remove("resourceVersion");
+        }
+        let mut value = desired::as_value(&id, object, &secret);
+        value.complete = false;
+        for path in desired.unknown {
+            value.unknown.push((path, String::new()));
+        }
+        Ok((Some(change), value))
     }
 
-    fn crd_changes(&self, part: &Part) -> bool {
+    fn crd_changes(&self, node: &CompiledNode) -> bool {
         let state = lock(&self.state);
-        let mut changes = part
-            .implied
-            .iter()
-            .filter_map(|index| state.changes.get(index))
-            .flatten();
-        changes.any(|change| change.object.is_crd() && change.action != Action::Unchanged)
+        let changes = node.implied.iter().filter_map(|on| state.changes.get(on));
+        changes
+            .flatten()
+            .any(|change| change.object.is_crd() && change.acts())
     }
 }

@@ -1,47 +1,51 @@
 //! Telling what an apply is certain to be refused from what may be different by then.
 
 use super::object::Case;
-use super::{Action, Change, Planner};
+use super::{Change, Planner};
+use crate::ObjectId;
 use crate::cluster::Failure;
-use crate::inventory::Slot;
+use crate::desired::port_is_taken;
 use crate::object::ADMISSION;
 use crate::schedule::Until;
-use crate::{ObjectId, holders, lock};
+use crate::util::lock;
+
+const REFUSED_FOR_NOW: &str = "it is refused as the cluster is now";
 
 impl Planner<'_> {
-    /// Much that refuses an object now, such as a missing namespace or webhook, may be there by the time it is applied.
-    pub(super) async fn heed(&self, case: &Case<'_>, failure: &Failure, change: &mut Change) {
+    /// Makes a failed dry run a refusal, or only a note if its cause may be gone by the time that the object is applied.
+    pub(super) async fn report_failure(
+        &self,
+        case: &Case<'_>,
+        failure: &Failure,
+        change: &mut Change,
+    ) {
         let (api, id) = (&self.session.api, &case.target.id);
-        if !case.desired.unknown.is_empty()
-            || !(failure.is_about_content() || failure.is_denied_by_admission())
-        {
+        let is_about_object = failure.is_about_content() || failure.is_denied_by_admission();
+        if !is_about_object || !case.desired.unknown.is_empty() {
             return;
         }
-        let mut cause = case.desired.refusal(api, id, failure);
-        let mut is_certain = if failure.is_about_content() {
-            !self.crd_may_change(case)
+        let mut cause = case.desired.refusal(self.session, id, failure);
+        let mut may_pass = if failure.is_about_content() {
+            self.crd_may_change(case)
         } else {
             // Admission goes by other objects, such as the namespace's labels, a ServiceAccount or a PriorityClass.
-            !(failure.misses_object()
+            failure.misses_object()
                 || failure.is_namespace_terminating()
-                || self.follows_change(case.index))
+                || self.follows_change(case.index)
         };
-        if let Some(holder) = holders::find(api, id, case.desired, failure).await {
+        if let Some(holder) = case.desired.find_port_holder(api, id, failure).await {
             // One that stays in the graph may be about to give it up.
-            let slot = Slot::managed(&holder);
-            is_certain = !self
-                .prepared
-                .expected
-                .iter()
-                .any(|expected| Slot::managed(&expected.id) == slot);
-            cause = holders::refusal(&holder);
+            let identity = holder.identity();
+            let mut expected = self.prepared.expected.iter();
+            may_pass = expected.any(|object| object.id.identity() == identity);
+            cause = port_is_taken(&holder);
         }
-        if is_certain {
+        if may_pass {
+            change.add_note(format!("{REFUSED_FOR_NOW}: {cause}"));
+        } else {
             change.is_refused_by_policy =
                 change.refusal.is_none() && failure.is_denied_by_admission();
             change.refuse(&cause);
-        } else {
-            change.add_note(format_args!("it is refused as the cluster is now: {cause}"));
         }
     }
 
@@ -63,28 +67,25 @@ impl Planner<'_> {
 /// A graph that has policies and changes something else may well change what refuses its objects, or a parameter of it.
 pub(super) fn lift_those_in_doubt(changes: &mut [Change]) {
     let has_policy = changes.iter().any(|change| is_policy(&change.object));
-    let mut changed = changes
-        .iter()
-        .filter(|change| change.action != Action::Unchanged && !change.is_refused_by_policy);
-    if !changed.any(|change| has_policy || limits_others(&change.object)) {
-        return;
-    }
-    for change in changes
-        .iter_mut()
-        .filter(|change| change.is_refused_by_policy)
-    {
-        change.refusal_kind = None;
-        if let Some(cause) = change.refusal.take() {
-            change.add_note(format_args!("it is refused as the cluster is now: {cause}"));
+    let may_lift = changes.iter().any(|change| {
+        change.acts()
+            && !change.is_refused_by_policy
+            && (has_policy || limits_others(&change.object))
+    });
+    for change in changes {
+        if may_lift
+            && change.is_refused_by_policy
+            && let Some(cause) = change.refusal.take()
+        {
+            change.refusal_kind = None;
+            change.add_note(format!("{REFUSED_FOR_NOW}: {cause}"));
         }
     }
 }
 
 fn is_policy(id: &ObjectId) -> bool {
-    let is_engines = ["kyverno.io", "gatekeeper.sh", "kubewarden.io"]
-        .iter()
-        .any(|domain| id.group().ends_with(domain));
-    is_engines || id.group() == ADMISSION
+    let engines = ["kyverno.io", "gatekeeper.sh", "kubewarden.io"];
+    id.group() == ADMISSION || engines.iter().any(|domain| id.group().ends_with(domain))
 }
 
 /// Whether the server's own admission goes by it.

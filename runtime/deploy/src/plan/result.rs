@@ -1,14 +1,14 @@
 //! A plan, and how it prints.
 
 use std::fmt;
+use std::time::Duration;
 
 use crdsmith_schema::printable;
 use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
 
-use crate::{Action, ObjectId};
-use crate::{Error, ErrorKind};
+use crate::{Action, Error, ErrorKind, ObjectId};
 
 const LONGEST_VALUE: usize = 200;
 /// How much is shown before the first difference between two long values.
@@ -115,6 +115,16 @@ impl Change {
         }
     }
 
+    /// Whether the object is anything but unchanged.
+    pub(super) fn acts(&self) -> bool {
+        self.action != Action::Unchanged
+    }
+
+    pub(super) fn with_note(mut self, note: String) -> Self {
+        self.add_note(note);
+        self
+    }
+
     /// The first cause stands.
     pub(super) fn refuse(&mut self, cause: &Error) {
         self.refusal_kind.get_or_insert(cause.kind());
@@ -154,13 +164,17 @@ impl fmt::Display for FieldValue {
 fn excerpt(text: &str, start: usize) -> String {
     let mut rest = text.chars().skip(start);
     let shown: String = rest.by_ref().take(LONGEST_VALUE).collect();
-    let dots = |is_cut| if is_cut { "..." } else { "" };
-    format!(
-        "{}{}{}",
-        dots(start > 0),
-        printable(&shown),
-        dots(rest.next().is_some())
-    )
+    let before = if start > 0 { "..." } else { "" };
+    let after = if rest.next().is_some() { "..." } else { "" };
+    format!("{before}{}{after}", printable(&shown))
+}
+
+/// Writes each line of a text on a new line, after `indent`.
+fn write_indented(f: &mut fmt::Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
+    for line in text.lines() {
+        write!(f, "\n{indent}{}", printable(line))?;
+    }
+    Ok(())
 }
 
 /// A text of several lines shows only the lines that differ.
@@ -172,32 +186,20 @@ impl fmt::Display for FieldChange {
                 if before.trim_end().contains('\n') || after.trim_end().contains('\n') =>
             {
                 let diff = TextDiff::configure()
-                    .timeout(std::time::Duration::from_secs(1))
+                    .timeout(Duration::from_secs(1))
                     .diff_lines(before, after);
-                let hunks = diff.unified_diff().context_radius(1).to_string();
-                hunks
-                    .lines()
-                    .try_for_each(|line| write!(f, "\n  {}", printable(line)))
+                write_indented(f, "  ", &diff.unified_diff().context_radius(1).to_string())
             }
             (FieldValue::Value(before), FieldValue::Value(after)) => {
                 let (before, after) = (before.to_string(), after.to_string());
                 // Long values that start alike would otherwise look the same.
-                let alike = before
-                    .chars()
-                    .zip(after.chars())
-                    .take_while(|(old, new)| old == new)
-                    .count();
-                let start = if alike < LONGEST_VALUE {
-                    0
-                } else {
-                    alike - LEAD_IN
+                let pairs = before.chars().zip(after.chars());
+                let start = match pairs.take_while(|(old, new)| old == new).count() {
+                    ..LONGEST_VALUE => 0,
+                    alike => alike - LEAD_IN,
                 };
-                write!(
-                    f,
-                    " {} -> {}",
-                    excerpt(&before, start),
-                    excerpt(&after, start)
-                )
+                let (before, after) = (excerpt(&before, start), excerpt(&after, start));
+                write!(f, " {before} -> {after}")
             }
             (FieldValue::Absent, after) => write!(f, " {after}"),
             (before, after) => write!(f, " {before} -> {after}"),
@@ -211,14 +213,12 @@ impl fmt::Display for Change {
         if let Some(how) = &self.interruption {
             write!(f, "  (interrupts service: {})", printable(how))?;
         }
-        let refusal = self.refusal.iter().map(|cause| format!("refused: {cause}"));
-        for detail in refusal
-            .chain(self.note.clone())
-            .chain(self.fields.iter().map(ToString::to_string))
-        {
-            detail
-                .lines()
-                .try_for_each(|line| write!(f, "\n    {}", printable(line)))?;
+        if let Some(cause) = &self.refusal {
+            write_indented(f, "    ", &format!("refused: {cause}"))?;
+        }
+        write_indented(f, "    ", self.note.as_deref().unwrap_or_default())?;
+        for field in &self.fields {
+            write_indented(f, "    ", &field.to_string())?;
         }
         Ok(())
     }
@@ -226,31 +226,25 @@ impl fmt::Display for Change {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.changes
-            .iter()
-            .try_for_each(|change| writeln!(f, "{change}"))?;
-        self.steps
-            .iter()
-            .try_for_each(|step| writeln!(f, "> run       {}", printable(step)))?;
-        self.warnings
-            .iter()
-            .try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
-        let [create, update, unchanged, delete, retain] = [
-            Action::Create,
-            Action::Update,
-            Action::Unchanged,
-            Action::Delete,
-            Action::Retain,
-        ]
-        .map(|action| {
-            self.changes
-                .iter()
-                .filter(|change| change.action == action)
-                .count()
-        });
+        for change in &self.changes {
+            writeln!(f, "{change}")?;
+        }
+        for step in &self.steps {
+            writeln!(f, "> run       {}", printable(step))?;
+        }
+        for warning in &self.warnings {
+            writeln!(f, "warning: {warning}")?;
+        }
+        let actions = || self.changes.iter().map(|change| change.action);
+        let count = |action| actions().filter(|&other| other == action).count();
         write!(
             f,
-            "{create} to create, {update} to update, {unchanged} unchanged, {delete} to delete, {retain} to retain"
+            "{} to create, {} to update, {} unchanged, {} to delete, {} to retain",
+            count(Action::Create),
+            count(Action::Update),
+            count(Action::Unchanged),
+            count(Action::Delete),
+            count(Action::Retain),
         )
     }
 }

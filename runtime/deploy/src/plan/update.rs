@@ -1,214 +1,190 @@
 //! The plan for an object that exists.
 
+use crdsmith_runtime_graph::blueprint::UpdatePolicy;
 use crdsmith_schema::value_at;
 use serde_json::Value;
 
 use super::estimate::estimate;
 use super::object::Case;
-use super::{Action, Change, Planner, diff};
-use crate::apply::ADOPTION_HELP;
+use super::{Change, Planner, diff};
 use crate::cluster::{Call, Failure};
-use crate::decide::{Decision, Facts, Takeover, decide};
-use crate::digest;
-use crate::graph::Update;
-use crate::remove::{objection, objection_to_update};
-use crate::sharing::{Request, find_remedy, rehearse};
-use crate::{Error, ErrorKind};
+use crate::decide::{Decision, Takeover, decide};
+use crate::desired::not_ours;
+use crate::remove::{refusal_to_recreate, refusal_to_update};
+use crate::sharing::Update;
+use crate::{Action, Result};
+
+/// What is known of how an update would end.
+enum Prediction {
+    /// The server would store this.
+    Stored(Value),
+    /// The server was not asked, or gave no object.
+    Unknown,
+    Recreated,
+}
 
 impl Planner<'_> {
     /// Fills in the change, and returns what the object would be, if it would stay the same one.
-    pub(super) async fn compare(
+    pub(super) async fn plan_update(
         &self,
         case: &Case<'_>,
         live: &Value,
         change: &mut Change,
-    ) -> Result<Option<Value>, Error> {
-        let (owner, record) = (&self.session.owner, case.record);
-        let (recorded_uid, recorded_digest) = (record.uid.as_deref(), record.digest.as_deref());
-        let decision = decide(Facts::new(
-            self.prepared,
-            case.index,
-            case.desired,
-            live,
-            recorded_uid,
-            recorded_digest,
-        ));
+    ) -> Result<Option<Value>> {
+        let (prepared, owner) = (self.prepared, &self.session.owner);
+        let node = prepared.node(case.index);
+        let mut facts = prepared.facts(case.index, case.desired, Some(live), Some(case.record));
+        let decision = decide(facts);
+        let mut takeover = decision.takeover();
+        let why_foreign = || owner.refusal(live, case.record.uid.as_deref());
         change.action = Action::Unchanged;
         match decision {
             Decision::Keep => return Ok(None),
             Decision::Refuse => {
-                let cause = owner.refusal(live, recorded_uid);
-                change.refuse(&Error::new(
-                    ErrorKind::Conflict,
-                    format!("{cause}\n  help: {ADOPTION_HELP}"),
-                ));
+                change.refuse(&not_ours(self.session, why_foreign()));
+                // The plan goes on to show what adopting it would change.
+                takeover = Some(Takeover::FromOwner);
             }
-            Decision::Take(Takeover::FromBackup) => {
-                change.add_note("it was restored from a backup, and is taken back");
+            Decision::Adopt => change.add_note(format!("it is adopted: {}", why_foreign())),
+            Decision::TakeOver => change.add_note("it is taken over from its former owner"),
+            Decision::TakeBack => {
+                change.add_note("it was restored from a backup, and is taken back")
             }
-            Decision::Take(_) if owner.owns(live, recorded_uid) => {
-                change.add_note("it is taken over from its former owner")
-            }
-            Decision::Take(_) => change.add_note(format_args!(
-                "it is adopted: {}",
-                owner.refusal(live, recorded_uid)
-            )),
-            Decision::Rerun | Decision::Update => {}
+            _ => {}
         }
-        let takeover = match decision {
-            Decision::Take(takeover) => Some(takeover),
-            // The plan shows what adopting it would change.
-            Decision::Refuse => Some(Takeover::FromOwner),
-            _ => None,
-        };
-        let adopting = takeover.is_some();
-        let request = Request::new(
-            self.prepared,
-            case.part,
-            case.target,
-            case.desired,
-            live,
-            takeover,
-            true,
-        )
-        .await?;
-        let desired = &request.desired;
-        if let Some((path, autoscaler)) = &request.autoscaled {
-            let (wanted, count) = (
-                value_at(&case.desired.object, path.steps()),
-                value_at(live, path.steps()),
-            );
-            if wanted != count {
-                change.add_note(format_args!(
-                    "{path} stays {count}, since {} sets it",
-                    autoscaler.label
-                ));
-            }
+
+        let desired = case.desired.clone();
+        let mut update = Update::new(owner, case.target, live, desired, node.update, takeover);
+        prepared.share_replicas(node, &mut update, true).await?;
+        if let Some((path, autoscaler)) = &update.autoscaled
+            && let count = value_at(live, path)
+            && count != value_at(&case.desired.object, path)
+        {
+            let autoscaler = &autoscaler.label;
+            change.add_note(format!("{path} stays {count}, since {autoscaler} sets it"));
         }
-        if request.leaves_placeholder {
+        if update.leaves_placeholder {
             change.add_note(
                 "a field that the graph leaves empty stays as a controller has filled it",
             );
         }
-        let is_known = desired.unknown.is_empty();
-        if decision == Decision::Update
-            && is_known
-            && digest::is_current(recorded_digest, desired, live, owner)
-        {
-            return Ok(None);
-        }
 
-        let mut is_recreated = decision == Decision::Rerun;
-        let mut answer = None;
-        if case.can_ask && !is_recreated {
-            match self.ask(case, live, &request, adopting, change).await {
-                Ok(after) => answer = Some(after),
-                Err(failure)
-                    if case.part.update == Update::Recreate && failure.may_need_recreation() =>
-                {
-                    is_recreated = true
-                }
-                Err(failure) => self.heed(case, &failure, change).await,
-            }
-        }
-        if is_recreated {
-            Box::pin(self.try_recreate(case, live, change)).await;
-        }
-        if let Some(after) = &answer {
-            self.check_stored(case, desired, after, change);
-        }
-        let is_exact = answer.is_some();
-        let after =
-            answer.unwrap_or_else(|| estimate(live, &desired.object, request.managers.ours()));
-        change.fields = diff::changes(live, &after, &record.secret_paths(), &desired.unknown);
-        if !is_recreated
-            && let Some(cause) =
-                objection_to_update(self.session, &case.target.id, live, &desired.object, &after)
-                    .await
-        {
-            change.refuse(&Error::new(ErrorKind::Rejected, cause));
-        }
-        let may_differ = !is_exact
-            && recorded_digest.is_some()
-            && !digest::is_same_request(recorded_digest, desired);
-        if adopting
-            || is_recreated
-            || may_differ
-            || !change.fields.is_empty()
-            || change.refusal.is_some()
-        {
+        // The recorded digest is of what was sent, which lacks the fields that are left to others.
+        facts.is_current = update.is_current(case.record);
+        let prediction = match decide(facts) {
+            Decision::Keep => return Ok(None),
+            Decision::Rerun => Prediction::Recreated,
+            _ => self.predict(case, &update, takeover, change).await,
+        };
+        if takeover.is_some() {
             change.action = Action::Update;
         }
-        change.interruption = match is_recreated {
-            true if self.prepared.is_running_hook(case.index) => {
-                change.add_note("it is a hook, and runs again");
-                None
+        Ok(self.describe(case, &update, prediction, change).await)
+    }
+
+    async fn predict(
+        &self,
+        case: &Case<'_>,
+        update: &Update<'_>,
+        takeover: Option<Takeover>,
+        change: &mut Change,
+    ) -> Prediction {
+        if !case.can_ask {
+            return Prediction::Unknown;
+        }
+        let force = takeover.is_some() || self.session.settings.forces;
+        let may_recreate = self.prepared.node(case.index).update == UpdatePolicy::Recreate;
+        match self.dry_run(update, force, change).await {
+            Ok(after) => Prediction::Stored(after),
+            Err(failure) if may_recreate && failure.may_need_recreation() => Prediction::Recreated,
+            Err(failure) => {
+                self.report_failure(case, &failure, change).await;
+                Prediction::Unknown
             }
-            true => Some("it is recreated".to_owned()),
-            false => diff::interruption(&change.object, &change.fields).map(str::to_owned),
-        };
-        if case.target.id.is_crd() && !change.fields.is_empty() {
-            Box::pin(self.review_crd(live, &after, &desired.unknown, change)).await;
         }
-        if !is_exact
-            && change.action == Action::Update
-            && change.refusal.is_none()
-            && !is_recreated
-            && change.note.is_none()
-        {
-            change.add_note("compared without a dry run, so the server may see it otherwise");
-        }
-        Ok((!is_recreated).then_some(after))
     }
 
     /// The object as the server would store it after the steps that an apply takes.
-    async fn ask(
+    async fn dry_run(
         &self,
-        case: &Case<'_>,
-        live: &Value,
-        request: &Request<'_>,
-        adopting: bool,
+        update: &Update<'_>,
+        force: bool,
         change: &mut Change,
     ) -> Result<Value, Failure> {
-        let (api, target) = (&self.session.api, case.target);
-        let mut desired = request.desired.clone();
+        let (api, target) = (&self.session.api, update.target);
+        let mut desired = update.desired.clone();
         // An apply gives the count up first. Here it must be sent, or it would be dropped.
-        if let Some((path, _)) = &request.autoscaled {
-            desired.set(path, value_at(live, path.steps()).clone());
+        if let Some((path, count)) = update.autoscaled_count() {
+            desired.set(&path, count);
         }
-        let dry_run = async |force| {
-            let call =
-                Call::apply(target, &desired.object, &self.session.owner.manager, force).dry_run();
-            api.send_unless_refused(&call).await.map(|reply| reply.body)
+        let send = async |force| {
+            let call = Call::apply(target, &desired.object, &self.session.owner.manager, force);
+            Ok(api.send_unless_refused(&call.dry_run()).await?.body)
         };
-        let mut answer = dry_run(adopting || self.session.settings.forces).await;
+        let mut answer: Result<Value, Failure> = send(force).await;
         if let Err(failure) = &answer
-            && !failure.conflicts().is_empty()
+            && let conflicts = failure.conflicts()
+            && !conflicts.is_empty()
         {
-            if !failure
-                .conflicts()
-                .iter()
-                .all(|conflict| request.avoids(conflict))
-            {
-                change.refuse(&desired.refusal(api, &target.id, failure));
+            if !conflicts.iter().all(|conflict| update.avoids(conflict)) {
+                change.refuse(&desired.refusal(self.session, &target.id, failure));
             }
-            answer = dry_run(true).await;
+            answer = send(true).await;
         }
         // That dry run kept the former owners' fields, so it only tells whether the object can be applied at all.
-        let is_applicable = answer
-            .as_ref()
-            .err()
-            .is_none_or(|failure| failure.code() != 500);
-        if is_applicable && request.needs_rehearsal {
-            answer = rehearse(api, target, live, &desired.object, &request.managers).await;
+        let is_malformed = matches!(&answer, Err(failure) if failure.code() == 500);
+        if update.needs_simulation && !is_malformed {
+            answer = update
+                .simulate(api, &desired.object, &update.managers)
+                .await;
         }
-        match answer {
-            Err(failure) => match find_remedy(api, target, live, request, &failure).await {
-                Some((_, after)) => Ok(after),
-                None => Err(failure),
-            },
-            taken => taken,
+        if let Err(failure) = &answer
+            && let Some((_, after)) = update.find_remedy(api, failure).await
+        {
+            return Ok(after);
         }
+        answer
+    }
+
+    /// Puts a prediction into the change, and returns the updated object unless it is recreated.
+    async fn describe(
+        &self,
+        case: &Case<'_>,
+        update: &Update<'_>,
+        prediction: Prediction,
+        change: &mut Change,
+    ) -> Option<Value> {
+        let (id, live, desired) = (&case.target.id, update.live, &update.desired);
+        let is_estimate = matches!(prediction, Prediction::Unknown);
+        let is_recreated = matches!(prediction, Prediction::Recreated);
+        let after = if let Prediction::Stored(after) = prediction {
+            self.check_stored(case, desired, &after, change);
+            after
+        } else {
+            estimate(live, &desired.object, update.managers.ours())
+        };
+        change.fields = diff::changes(live, &after, &case.record.secret_paths(), &desired.unknown);
+        if is_recreated {
+            Box::pin(self.try_recreate(case, live, change)).await;
+        } else {
+            let refusal = refusal_to_update(self.session, id, live, &desired.object, &after);
+            if let Some(error) = refusal.await {
+                change.refuse(&error);
+            }
+            change.interruption = diff::interruption(id, &change.fields).map(str::to_owned);
+        }
+        let digest = case.record.digest.as_deref();
+        let may_differ = is_estimate && digest.is_some_and(|old| !desired.is_same_request(old));
+        if is_recreated || may_differ || !change.fields.is_empty() || change.refusal.is_some() {
+            change.action = Action::Update;
+        }
+        if id.is_crd() && !change.fields.is_empty() {
+            Box::pin(self.review_crd(live, &after, &desired.unknown, change)).await;
+        }
+        if is_estimate && change.acts() && change.refusal.is_none() && change.note.is_none() {
+            change.add_note("compared without a dry run, so the server may see it otherwise");
+        }
+        (!is_recreated).then_some(after)
     }
 
     async fn try_recreate(&self, case: &Case<'_>, live: &Value, change: &mut Change) {
@@ -216,13 +192,15 @@ impl Planner<'_> {
         if let Err(failure) = self.session.api.send_unless_refused(&create).await
             && !failure.is_only_taken()
         {
-            self.heed(case, &failure, change).await;
+            self.report_failure(case, &failure, change).await;
         }
-        if !self.prepared.is_running_hook(case.index)
-            && let Some(cause) =
-                objection(self.session, case.target, live, case.record.persistent).await
-        {
-            change.refuse(&Error::new(ErrorKind::Rejected, cause));
+        if self.prepared.is_running_hook(case.index) {
+            return change.add_note("it is a hook, and runs again");
+        }
+        change.interruption = Some("it is recreated".to_owned());
+        let refusal = refusal_to_recreate(self.session, case.target, live, case.record.persistent);
+        if let Some(error) = refusal.await {
+            change.refuse(&error);
         }
     }
 }

@@ -1,163 +1,140 @@
-//! What keep marks and hooks mean for the parts of a graph.
+//! What keep marks and hooks mean for the nodes of a graph.
 
 use std::collections::HashMap;
 
 use crdsmith_check::Evaluator;
+use crdsmith_runtime_graph::blueprint::{
+    Blueprint, CompiledNode, CompiledTemplate, Role, UpdatePolicy,
+};
 
-use super::Prepared;
-use crate::Error;
-use crate::blueprint::{Blueprint, Body, Part};
-use crate::cluster::Snapshot;
-use crate::graph::{Role, Update};
-use crate::marks::{Hook, Marks};
+use super::{Prepared, kind_of};
+use crate::object::marks::{Hook, Marks};
 use crate::progress::Subject;
 use crate::session::Session;
+use crate::{Error, ErrorKind, Result};
 
-/// Reads each part's marks, and changes the part as they ask.
-pub(super) fn heed_marks(
-    blueprint: &mut Blueprint,
-    session: &Session,
-) -> Result<Vec<Marks>, Error> {
-    let read = |part: &Part| {
-        if matches!(part.role, Role::Managed) {
-            Marks::of_part(part)
-        } else {
-            Marks::default()
-        }
+/// Reads each node's marks, and changes the node as they ask.
+pub(super) fn read_marks(blueprint: &mut Blueprint, session: &Session) -> Result<Vec<Marks>> {
+    let nodes = blueprint.nodes_mut();
+    let read = |node: &CompiledNode| match node.role {
+        Role::Managed => Marks::of_part(node),
+        _ => Marks::default(),
     };
-    let mut all: Vec<Marks> = blueprint.parts.iter().map(read).collect();
-    merge_copies(blueprint, &mut all);
-    for (part, marks) in blueprint.parts.iter_mut().zip(&all) {
+    let mut all: Vec<Marks> = nodes.iter().map(read).collect();
+    merge_copies(nodes, &mut all);
+    for (node, marks) in nodes.iter_mut().zip(&all) {
         if marks.keeper().is_some() {
-            part.persistent.get_or_insert(true);
+            node.persistent.get_or_insert(true);
         }
         if marks.is_never_applied() {
-            part.conditions = vec![Body::Literal(false.into())];
+            leave_out(node);
+            let subject = Subject::node(&node.id, &node.label);
             let warning = "left out: it is a hook for a test, a deletion, a rollback or a failure";
-            session
-                .reporter
-                .warn(&Subject::node(&part.id, &part.label), warning.to_owned());
+            session.reporter.warn(&subject, warning.to_owned());
         } else if let Some(hook) = marks.hook {
-            if part.update == Update::InPlace {
+            if node.update == UpdatePolicy::InPlace {
                 // Charts generate passwords in a Secret for the install, and count on an upgrade leaving them alone.
-                let is_generated = hook.upgrade.is_none() && part.kind == "Secret";
-                part.update = if is_generated {
-                    Update::Never
+                node.update = if hook.upgrade.is_none() && node.kind == "Secret" {
+                    UpdatePolicy::Never
                 } else {
-                    Update::Recreate
+                    UpdatePolicy::Recreate
                 };
             }
-            if part.kind == "Pod" {
-                let has_ended = Evaluator::ready_when("self", ["self.status.phase == 'Succeeded'"]);
-                part.readiness
-                    .stricter
-                    .push(has_ended.map_err(|error| Error::definition(error.to_string()))?);
+            if node.kind == "Pod" {
+                let has_ended = Evaluator::ready_when("self", ["self.status.phase == 'Succeeded'"])
+                    .map_err(|error| Error::from_source(ErrorKind::Definition, error))?;
+                node.readiness.stricter.push(has_ended);
             }
         }
     }
     Ok(all)
 }
 
+fn leave_out(node: &mut CompiledNode) {
+    node.conditions = vec![CompiledTemplate::Literal(false.into())];
+}
+
 /// A chart may have one ServiceAccount or Secret as a hook and again as an ordinary object, or as two hooks. It is
 /// applied once, as the ordinary object or else the last copy, and in the turn of the earliest.
-fn merge_copies(blueprint: &mut Blueprint, marks: &mut [Marks]) {
+fn merge_copies(nodes: &mut [CompiledNode], marks: &mut [Marks]) {
     if marks.iter().all(|marks| marks.hook.is_none()) {
         return;
     }
     let mut copies: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, part) in blueprint.parts.iter().enumerate() {
-        let (name, namespace) = (
-            part.body.spelling(&["metadata", "name"]),
-            part.body.spelling(&["metadata", "namespace"]),
-        );
-        if name.is_some() && !runs(part) && !marks[index].is_never_applied() {
-            copies
-                .entry((&part.api_version, &part.kind, namespace, name))
-                .or_default()
-                .push(index);
+    for (index, node) in nodes.iter().enumerate() {
+        let name = node.template.text_or_cel_at(&["metadata", "name"]);
+        let namespace = node.template.text_or_cel_at(&["metadata", "namespace"]);
+        if name.is_some() && !is_job_or_pod(node) && !marks[index].is_never_applied() {
+            let key = (kind_of(node), namespace, name);
+            copies.entry(key).or_default().push(index);
         }
     }
     let mut spare = Vec::new();
     for indices in copies.into_values().filter(|indices| indices.len() > 1) {
-        let (hooks, ordinary): (Vec<usize>, Vec<usize>) = indices
-            .iter()
-            .partition(|&&index| marks[index].hook.is_some());
+        let is_hook = |index: &usize| marks[*index].hook.is_some();
+        let (hooks, ordinary): (Vec<_>, Vec<_>) = indices.into_iter().partition(is_hook);
         let Some(&kept) = ordinary.first().or(hooks.last()) else {
             continue;
         };
-        let first_turn = hooks
-            .iter()
-            .map(|&index| &marks[index])
-            .min_by_key(|it| it.hook.map(Hook::earliest));
-        if let Some(Marks {
-            hook: Some(hook),
-            wave,
-            ..
-        }) = first_turn.cloned()
+        let turn = |index: &&usize| marks[**index].hook.map(Hook::earliest);
+        if let Some(&first) = hooks.iter().min_by_key(turn)
+            && let Some(mut hook) = marks[first].hook
         {
-            let phase = hook.earliest();
-            (marks[kept].hook, marks[kept].wave) = (
-                Some(Hook {
-                    install: phase,
-                    upgrade: phase,
-                    ..hook
-                }),
-                wave,
-            );
+            hook.install = hook.earliest();
+            hook.upgrade = hook.install;
+            marks[kept].hook = Some(hook);
+            marks[kept].wave = marks[first].wave;
         }
         spare.extend(hooks.into_iter().filter(|&index| index != kept));
     }
     for index in spare {
-        blueprint.parts[index].conditions = vec![Body::Literal(false.into())];
+        leave_out(&mut nodes[index]);
     }
 }
 
-fn runs(part: &Part) -> bool {
-    matches!(
-        (part.api_version.as_str(), part.kind.as_str()),
-        ("batch/v1", "Job") | ("v1", "Pod")
-    )
+fn is_job_or_pod(node: &CompiledNode) -> bool {
+    matches!(kind_of(node), ("batch/v1", "Job") | ("v1", "Pod"))
 }
 
 impl Prepared {
-    /// Whether a part is a hook that is a Job or a Pod. Other hooks are ordinary objects but for their turn.
+    /// Whether a node is a hook that is a Job or a Pod. Other hooks are ordinary objects but for their turn.
     pub(crate) fn is_running_hook(&self, index: usize) -> bool {
-        self.marks[index].hook.is_some() && runs(&self.blueprint.parts[index])
+        self.marks[index].hook.is_some() && is_job_or_pod(self.node(index))
     }
 
-    /// Whether a part is a hook only for an upgrade and this is a first install, or the other way round.
+    /// Whether a node is a hook only for an upgrade and this is a first install, or the other way round.
     pub(super) fn is_for_other_occasion(&self, index: usize) -> bool {
-        self.marks[index]
-            .hook
-            .is_some_and(|hook| hook.phase(self.is_upgrade).is_none())
+        let hook = self.marks[index].hook;
+        hook.is_some_and(|hook| hook.phase(self.is_upgrade).is_none())
     }
 
     /// Whether the chart is installed already, by this instance or by whoever it is adopted from.
-    pub(super) async fn find_earlier_install(&self) -> Result<bool, Error> {
-        if !self
-            .marks
-            .iter()
-            .any(|marks| marks.hook.is_some_and(|hook| hook.is_helms))
-        {
+    pub(super) async fn find_earlier_install(&self) -> Result<bool> {
+        let mut hooks = self.marks.iter().filter_map(|marks| marks.hook);
+        if !hooks.any(|hook| hook.is_helms) {
             return Ok(false);
         }
-        // The others may be left over from an instance that has been deleted.
-        let tells = |part: usize| {
-            self.marks[part].hook.is_none() && !self.blueprint.parts[part].is_persistent()
-        };
-        let telling = self
-            .expected
-            .iter()
-            .filter(|it| tells(it.part) && !it.id.is_namespace());
-        let targets: Vec<_> = telling.filter_map(|it| it.target.as_ref()).collect();
-        let snapshot = Snapshot::read(
-            &self.session.api,
-            &self.session.owner.selector(),
-            targets.clone(),
-        )
-        .await;
-        let exists =
-            |target| snapshot.peek(target, |found| matches!(found, Ok(Some(_)))) == Some(true);
-        Ok(targets.into_iter().any(exists))
+        let mut targets = Vec::new();
+        for expected in &self.expected {
+            let index = expected.index.node;
+            // The others may be left over from an instance that has been deleted.
+            if self.marks[index].hook.is_none()
+                && !self.node(index).is_persistent()
+                && !expected.id.is_namespace()
+            {
+                targets.extend(&expected.target);
+            }
+        }
+        // All objects are read later, under the lock. In an upgrade, nearly any one of them settles this.
+        if let Some(last) = targets.pop()
+            && let Ok(Some(_)) = self.session.api.get(last).await
+        {
+            return Ok(true);
+        }
+        let snapshot = self.snapshot(targets.clone()).await;
+        let exists = |target| snapshot.peek(target, |found| matches!(found, Ok(Some(_))));
+        Ok(targets
+            .into_iter()
+            .any(|target| exists(target) == Some(true)))
     }
 }

@@ -6,71 +6,54 @@ use futures::future::join_all;
 
 use super::Prepared;
 use crate::cluster::Resource;
-use crate::{Error, ErrorKind};
-use crate::{ObjectId, some_of};
+use crate::util::some_of;
+use crate::{Error, ErrorKind, ObjectId, Result};
 
 impl Prepared {
-    /// One that cannot be read is left for the write to find out about.
-    pub(super) async fn find_missing_namespaces(&self) -> Result<BTreeSet<String>, Error> {
-        let follows = &self.follows_installer;
-        // Code that runs first may create a namespace, and so may a singleton's consumer.
-        let early = self
-            .expected
-            .iter()
-            .filter(|it| !follows[it.part] && self.fingerprint.is_none());
-        let mut names: BTreeSet<&String> =
-            early.filter_map(|it| it.id.namespace.as_ref()).collect();
-        let made = self
-            .expected
-            .iter()
-            .filter(|it| it.id.is_namespace())
-            .map(|it| &it.id.name);
-        for name in made.chain([&self.session.owner.namespace]) {
-            names.remove(name);
+    pub(super) async fn find_missing_namespaces(&self) -> Result<BTreeSet<String>> {
+        let mut names = BTreeSet::new();
+        for expected in &self.expected {
+            // Code that runs first may create a namespace, and so may a singleton's consumer.
+            if !self.follows_installer[expected.index.node] && self.fingerprint.is_none() {
+                names.extend(expected.id.namespace.as_ref());
+            }
         }
-        let targets: Vec<_> = names
-            .into_iter()
-            .map(|name| Resource::namespaces().object("", name))
-            .collect();
-        let found = join_all(
-            targets
-                .iter()
-                .map(|target| self.session.api.get(target))
-                .collect::<Vec<_>>(),
-        )
-        .await;
-        Ok(targets
-            .into_iter()
-            .zip(found)
-            .filter(|(_, it)| matches!(it, Ok(None)))
-            .map(|(it, _)| it.id.name)
-            .collect())
+        names.remove(&self.session.owner.namespace);
+        for expected in &self.expected {
+            if expected.id.is_namespace() {
+                names.remove(&expected.id.name);
+            }
+        }
+        let lookups: Vec<_> = names.iter().map(|name| self.has_namespace(name)).collect();
+        let found = names.iter().zip(join_all(lookups).await);
+        let missing = found.filter(|(_, exists)| !exists);
+        Ok(missing.map(|(&name, _)| name.clone()).collect())
     }
 
+    /// One that cannot be read is taken to exist, and left for the write to find out about.
+    pub(crate) async fn has_namespace(&self, name: &str) -> bool {
+        let target = Resource::namespaces().object("", name);
+        !matches!(self.session.api.get(&target).await, Ok(None))
+    }
+
+    /// Why an object cannot be written, if its namespace is missing.
     pub(crate) fn lacks_namespace(&self, id: &ObjectId) -> Option<String> {
-        let name = id
-            .namespace
-            .as_ref()
-            .filter(|name| self.missing_namespaces.contains(*name))?;
-        Some(format!(
-            "the namespace {name} does not exist; create it, or add it to the graph"
-        ))
+        let name = self.missing_namespaces.get(id.namespace.as_ref()?)?;
+        let remedy = "create it, or add it to the graph";
+        Some(format!("the namespace {name} does not exist; {remedy}"))
     }
 
-    pub(crate) fn check_namespaces(&self) -> Result<(), Error> {
-        let line = |id| Some(format!("{id}: {}", self.lacks_namespace(id)?));
-        let lines: Vec<String> = self
-            .expected
-            .iter()
-            .map(|it| &it.id)
-            .filter_map(line)
-            .collect();
-        match lines.is_empty() {
-            true => Ok(()),
-            false => Err(Error::new(
-                ErrorKind::Invalid,
-                format!("nothing was written:{}", some_of(lines)),
-            )),
+    pub(crate) fn check_namespaces(&self) -> Result<()> {
+        let mut lines = Vec::new();
+        for id in self.expected.iter().map(|expected| &expected.id) {
+            if let Some(cause) = self.lacks_namespace(id) {
+                lines.push(format!("{id}: {cause}"));
+            }
         }
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let message = format!("nothing was written:{}", some_of(lines));
+        Err(Error::new(ErrorKind::Invalid, message))
     }
 }

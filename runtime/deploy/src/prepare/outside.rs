@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{Mode, is_object};
-use crate::blueprint::{Blueprint, Expansion};
-use crate::graph::Role;
-use crate::inventory::{Contents, Record};
-use crate::{Identity, ObjectId, Owner, desired, group_of};
+use crdsmith_runtime_core::outcome::Identity;
+use crdsmith_runtime_graph::blueprint::{Blueprint, Expansion, Role};
+use crdsmith_schema::group_of;
+
+use super::{Mode, is_object, objects_of};
+use crate::inventory::Contents;
+use crate::object::Owner;
+use crate::{ObjectId, desired};
 
 #[derive(Default)]
 pub(crate) struct Outside {
@@ -25,34 +28,29 @@ impl Outside {
         owner: &Owner,
     ) -> Self {
         let mut outside = Self::default();
-        let parts = blueprint.parts.iter().zip(preview).zip(modes);
-        for ((part, expansion), _) in
-            parts.filter(|((part, _), mode)| **mode != Mode::Run && is_object(part))
-        {
-            let mut is_open = matches!(expansion, Expansion::Undecided(_));
-            for object in if let Expansion::Objects(objects) = expansion {
-                &objects[..]
-            } else {
-                &[]
-            } {
-                // The cluster is not asked about these kinds, so they may be namespaced or not.
-                let ids = [true, false]
-                    .map(|namespaced| desired::identify(part, object, namespaced, owner));
-                let ids: Vec<Identity> = ids
-                    .iter()
-                    .flatten()
-                    .flatten()
-                    .map(ObjectId::identity)
-                    .collect();
-                is_open |= ids.is_empty();
-                outside.identities.extend(ids.iter().cloned());
-                outside
-                    .managed
-                    .extend(matches!(part.role, Role::Managed).then(|| (part.id.clone(), ids)));
+        for (index, node) in blueprint.nodes().iter().enumerate() {
+            if modes[index] == Mode::Run || !is_object(node) {
+                continue;
             }
-            outside.kinds.extend(
-                is_open.then(|| [group_of(&part.api_version), &part.kind].map(str::to_owned)),
-            );
+            let mut has_unnamed = matches!(preview[index], Expansion::Undecided(_));
+            for object in objects_of(&preview[index]) {
+                // The cluster is not asked about these kinds, so they may be namespaced or not.
+                let mut ids = Vec::new();
+                for namespaced in [true, false] {
+                    if let Ok(Some(id)) = desired::identify(node, object, namespaced, owner) {
+                        ids.push(id.identity());
+                    }
+                }
+                has_unnamed |= ids.is_empty();
+                outside.identities.extend(ids.iter().cloned());
+                if matches!(node.role, Role::Managed) {
+                    outside.managed.push((node.id.clone(), ids));
+                }
+            }
+            if has_unnamed {
+                let kind = [group_of(&node.api_version), &node.kind];
+                outside.kinds.insert(kind.map(str::to_owned));
+            }
         }
         outside
     }
@@ -67,19 +65,15 @@ impl Outside {
         if self.managed.is_empty() {
             return true;
         }
-        let written: Vec<&Record> = contents
+        let (identities, nodes): (HashSet<_>, HashSet<_>) = contents
             .records()
             .into_iter()
             .filter(|record| record.uid.is_some())
-            .collect();
-        let identities: HashSet<Identity> = written
-            .iter()
-            .map(|record| record.object.identity())
-            .collect();
-        let nodes: HashSet<&String> = written.iter().map(|record| &record.node).collect();
-        self.managed.iter().all(|(node, ids)| match ids.is_empty() {
-            true => nodes.contains(node),
-            false => ids.iter().any(|id| identities.contains(id)),
+            .map(|record| (record.object.identity(), &record.node))
+            .unzip();
+        self.managed.iter().all(|(node, ids)| match &ids[..] {
+            [] => nodes.contains(node),
+            ids => ids.iter().any(|id| identities.contains(id)),
         })
     }
 }

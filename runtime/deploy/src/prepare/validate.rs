@@ -3,197 +3,139 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crdsmith_check::{Cause, Outcome, Report};
-use crdsmith_schema::{Step, value_at};
+use crdsmith_check::{Cause, Outcome};
+use crdsmith_runtime_core::GraphReport;
+use crdsmith_runtime_graph::blueprint::ValidatedObject;
+use crdsmith_schema::value_at;
 use futures::future::join_all;
+use serde_json::json;
 
-use super::{Prepared, Served, is_object, kind_of, unknown_kind};
-use crate::blueprint::{Known, Part};
+use super::{Prepared, Served, is_crd, kind_of, not_served};
 use crate::cluster::{Call, Resource};
-use crate::desired::identify;
-use crate::dropped;
 use crate::progress::Subject;
-use crate::{Error, GraphReport};
+use crate::{Error, ErrorKind, Result};
 
-struct Doubt<'a> {
-    part: &'a Part,
-    object: Known,
-    label: String,
-    report: Report,
-}
-
-pub(super) async fn validate(
-    prepared: &Prepared,
-    included: &[usize],
-    served: &Served,
-) -> Result<(), Error> {
-    let Prepared {
-        session,
-        blueprint,
-        kinds,
-        ..
-    } = prepared;
-    let follows = &prepared.follows_installer;
-    let parts = || {
-        included
+impl Prepared {
+    /// Validates the objects of the `included` nodes, and checks that the cluster has their kinds.
+    pub(super) async fn validate(&self, included: &[usize], served: &Served) -> Result<()> {
+        let session = &self.session;
+        let (late, early): (Vec<usize>, Vec<usize>) = included
             .iter()
-            .map(|&index| (&blueprint.parts[index], follows[index]))
-            .filter(|it| is_object(it.0))
-    };
-    let by_kind: HashMap<_, _> = blueprint.parts.iter().map(kind_of).zip(served).collect();
-    let resource_of = |part| {
-        by_kind
-            .get(&kind_of(part))
-            .and_then(|served| served.as_ref())
-    };
+            .partition(|&&index| self.follows_installer[index]);
 
-    // A CRD that this run may upgrade proves nothing yet.
-    let mut settled: HashSet<_> = parts()
-        .filter(|(_, follows)| *follows)
-        .map(|(part, _)| kind_of(part))
-        .collect();
-    let mut validator = session.settings.validator.clone();
-    let unsettled: Vec<&Part> = parts()
-        .map(|(part, _)| part)
-        .filter(|part| settled.insert(kind_of(part)))
-        .collect();
-    for part in unsettled {
-        if let Some(resource) = resource_of(part).filter(|_| !kinds.is_own(part))
-            && let Some(kind) = kinds.in_cluster(session, part, resource).await?
-        {
-            validator.add(kind);
-        }
-    }
-
-    let wanted: HashSet<&str> = parts().map(|(part, _)| &*part.id).collect();
-    let mut doubts = Vec::new();
-    blueprint.validate_each(
-        prepared.values.clone(),
-        &validator,
-        |part, object, label, report| {
-            if report.outcome() == Outcome::Invalid && wanted.contains(&*part.id) {
-                doubts.push(Doubt {
-                    part,
-                    object: object.clone(),
-                    label,
-                    report,
-                });
+        // A CRD that this run may upgrade proves nothing yet, so those kinds are not looked up.
+        let mut seen: HashSet<_> = late
+            .iter()
+            .map(|&index| kind_of(self.node(index)))
+            .collect();
+        let mut validator = session.settings.validator.clone();
+        for &index in &early {
+            let node = self.node(index);
+            if seen.insert(kind_of(node))
+                && !self.kinds.is_own(node)
+                && let Some(resource) = &served[index]
+                && let Some(kind) = self.kinds.in_cluster(session, node, resource).await?
+            {
+                validator.add(kind);
             }
-        },
-    )?;
-    let appeals: Vec<_> = doubts
-        .iter()
-        .map(|doubt| is_accepted(prepared, doubt, resource_of(doubt.part)))
-        .collect();
-    let accepted = join_all(appeals).await;
-    let mut objects = Vec::new();
-    for (
-        Doubt {
-            part,
-            label,
-            report,
-            ..
-        },
-        is_accepted,
-    ) in doubts.into_iter().zip(accepted)
-    {
-        match report.errors().first().filter(|_| is_accepted) {
-            Some(error) => {
-                let warning = format!(
-                    "the cluster accepts it, although the schema known here does not: {error}"
-                );
+        }
+
+        let mut resources = HashMap::new();
+        for &index in included {
+            resources.insert(&self.node(index).id, served[index].as_ref());
+        }
+        let variables = self.variables.clone();
+        let mut invalid = self.blueprint.validate_objects(variables, &validator)?;
+        invalid.retain(|one| {
+            one.report.outcome() == Outcome::Invalid && resources.contains_key(&one.node.id)
+        });
+        invalid.shrink_to_fit();
+        let mut dry_runs = Vec::new();
+        for one in &invalid {
+            dry_runs.push(self.is_accepted(one, resources[&one.node.id]));
+        }
+        let accepted = join_all(dry_runs).await;
+        let mut refused = Vec::new();
+        for (one, is_accepted) in invalid.into_iter().zip(accepted) {
+            if is_accepted && let Some(error) = one.report.errors().first() {
+                let warning = "the cluster accepts it, although the schema known here does not";
+                let subject = Subject::node(&one.node.id, &one.label);
                 session
                     .reporter
-                    .warn(&Subject::node(&part.id, &label), warning);
+                    .warn(&subject, format!("{warning}: {error}"));
+            } else {
+                refused.push((one.label, one.report));
             }
-            None => objects.push((label, report)),
         }
+        GraphReport::new(refused).into_result()?;
+
+        for index in early {
+            let node = self.node(index);
+            let has_crd = node.implied.iter().any(|&other| is_crd(self.node(other)));
+            if served[index].is_none() && !has_crd {
+                let error = Error::new(ErrorKind::Invalid, not_served(node));
+                let help = "check the spelling, add its CRD to the graph, or put the object after whatever installs the CRD";
+                return Err(error.about(node.located_label()).with_help(help));
+            }
+        }
+        Ok(())
     }
-    GraphReport::new(objects).into_result()?;
 
-    let is_missing = |part| {
-        resource_of(part).is_none() && part.implied.iter().all(|&it| !is_crd(&blueprint.parts[it]))
-    };
-    parts()
-        .find(|(part, follows)| !follows && is_missing(part))
-        .map_or(Ok(()), |(part, _)| Err(unknown_kind(part)))
-}
-
-fn is_crd(part: &Part) -> bool {
-    part.kind == "CustomResourceDefinition"
-}
-
-/// Asks the server, by a dry run, about an object that is invalid by the schema at hand.
-async fn is_accepted(
-    prepared: &Prepared,
-    doubt: &Doubt<'_>,
-    resource: Option<&Arc<Resource>>,
-) -> bool {
-    let session = &prepared.session;
-    // The server has not seen the graph's own CRD yet.
-    let Some(resource) = resource.filter(|_| !prepared.kinds.is_own(doubt.part)) else {
-        return false;
-    };
-    let mut id = match identify(
-        doubt.part,
-        &doubt.object,
-        resource.namespaced,
-        &session.owner,
-    ) {
-        Ok(Some(id)) => id,
-        Ok(None) => resource.object(&session.owner.namespace, "dry-run").id,
-        Err(_) => return false,
-    };
-    let is_newer_field = |cause| matches!(cause, Cause::UnknownField | Cause::Version);
-    let only_newer_fields = doubt
-        .report
-        .errors()
-        .iter()
-        .all(|error| is_newer_field(error.cause()));
-    let unknown_fields = || {
-        doubt
-            .report
-            .errors()
-            .iter()
-            .filter(|error| error.cause() == Cause::UnknownField)
-    };
-    let mut has_moved = false;
-    loop {
-        let Ok(mut desired) = prepared
-            .desired(doubt.part, doubt.object.clone(), &id, Some(resource))
-            .await
-        else {
+    /// Asks the server, by a dry run, about an object that is invalid by the schema at hand.
+    async fn is_accepted(
+        &self,
+        invalid: &ValidatedObject<'_>,
+        resource: Option<&Arc<Resource>>,
+    ) -> bool {
+        let (node, owner) = (invalid.node, &self.session.owner);
+        let served = resource.map(Arc::as_ref);
+        let Some(resource) = resource else {
             return false;
         };
-        desired.fill_unknown(
-            &serde_json::json!({"metadata": {"name": id.name, "namespace": id.namespace}}),
-        );
-        let call = Call::apply(
-            &resource.at(&id),
-            &desired.object,
-            &session.owner.manager,
-            true,
-        )
-        .dry_run();
-        match session.api.send_unless_refused(&call).await {
-            // The server's yes counts only if it keeps the fields.
-            Ok(reply) if id.is_custom() => {
-                let is_dropped = |path: &[Step]| {
-                    value_at(&reply.body, path).is_null()
-                        && !value_at(&desired.object, path).is_null()
-                };
-                return !unknown_fields().any(|error| is_dropped(error.path().steps()));
+        // The server has not seen the graph's own CRD yet.
+        if self.kinds.is_own(node) {
+            return false;
+        }
+        let mut id = match self.identify(node, &invalid.object, served) {
+            Ok(Some(id)) => id,
+            Ok(None) => resource.object(&owner.namespace, "dry-run").id,
+            Err(_) => return false,
+        };
+        let errors = invalid.report.errors();
+        let only_newer_fields = errors
+            .iter()
+            .all(|error| matches!(error.cause(), Cause::UnknownField | Cause::Version));
+        let mut has_moved = false;
+        loop {
+            let object = invalid.object.clone();
+            let Ok(mut desired) = self.desired(node, object, &id, served).await else {
+                return false;
+            };
+            desired
+                .fill_unknown(&json!({"metadata": {"name": id.name, "namespace": id.namespace}}));
+            let call = Call::apply(&resource.at(&id), &desired.object, &owner.manager, true);
+            match self.session.api.send_unless_refused(&call.dry_run()).await {
+                // The server's yes counts only if it keeps the fields.
+                Ok(reply) if id.is_custom() => {
+                    return !errors.iter().any(|error| {
+                        error.cause() == Cause::UnknownField
+                            && value_at(&reply.body, error.path()).is_null()
+                            && !value_at(&desired.object, error.path()).is_null()
+                    });
+                }
+                Ok(reply) => return desired.check_stored(&reply.body).is_ok(),
+                Err(failure) if failure.is_namespace_missing() && !has_moved => {
+                    id.namespace = Some("default".to_owned());
+                    has_moved = true;
+                }
+                // The server looks for undeclared fields first, so these answers mean that it found none.
+                Err(failure) if only_newer_fields && failure.code() == 422 => {
+                    return !desired.unknown.is_empty();
+                }
+                Err(failure) => {
+                    return only_newer_fields && has_moved && !failure.is_about_content();
+                }
             }
-            Ok(reply) => return dropped::check(&desired, &reply.body).is_ok(),
-            Err(failure) if failure.is_namespace_missing() && !has_moved => {
-                id.namespace = Some("default".to_owned());
-                has_moved = true;
-            }
-            // The server looks for undeclared fields first, so these answers mean that it found none.
-            Err(failure) if only_newer_fields && failure.code() == 422 => {
-                return !desired.unknown.is_empty();
-            }
-            Err(failure) => return only_newer_fields && has_moved && !failure.is_about_content(),
         }
     }
 }

@@ -29,7 +29,6 @@ pub(crate) struct Session {
     pub(crate) owner: Owner,
     pub(crate) api: Api,
     pub(crate) discovery: Arc<Discovery>,
-    pub(crate) catalog: Arc<Discovery>,
     pub(crate) watches: Watches,
     pub(crate) reporter: Arc<Reporter>,
     deadline: Mutex<Instant>,
@@ -55,7 +54,6 @@ impl Session {
         let discovery = Arc::new(Discovery::new(api.clone()));
         Ok(Self {
             owner: Owner::new(name, &settings.namespace)?,
-            catalog: discovery.clone(),
             discovery,
             watches: Watches::new(api.clone(), name),
             reporter: Arc::new(Reporter::new(name, settings.listeners.clone())),

@@ -3,15 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use crdsmith_runtime_core::outcome::Identity;
+use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::cluster::{Call, Resource};
-use crate::inventory::{Contents, Record};
-use crate::marks::Marks;
+use crate::inventory::Contents;
+use crate::object::marks::Marks;
 use crate::session::Session;
-use crate::{Error, ErrorKind};
-use crate::{Identity, ObjectId, items, lock, text};
+use crate::util::lock;
+use crate::{ErrorKind, ObjectId, Result};
+
+const HPA: &str = "HorizontalPodAutoscaler";
 
 #[derive(Clone)]
 pub(crate) struct Autoscaler {
@@ -34,47 +38,37 @@ pub(crate) struct Autoscalers {
     kept: Mutex<HashSet<Identity>>,
 }
 
-fn target(id: &ObjectId, autoscaler: &Value) -> ([String; 3], Autoscaler) {
+impl Autoscaler {
+    fn new(label: String) -> Self {
+        let leaving = None;
+        Self { label, leaving }
+    }
+}
+
+/// An autoscaler's entry in [`Targets`].
+fn entry(id: &ObjectId, autoscaler: &Value) -> ([String; 3], Autoscaler) {
     let reference = &autoscaler["spec"]["scaleTargetRef"];
     // KEDA lets the kind be left out.
     let kind = reference["kind"].as_str().unwrap_or("Deployment");
     let key = [id.namespace_or_empty(), kind, text(&reference["name"])].map(str::to_owned);
-    (
-        key,
-        Autoscaler {
-            label: format!("{} {}", id.kind, id.name),
-            leaving: None,
-        },
-    )
+    (key, Autoscaler::new(format!("{} {}", id.kind, id.name)))
 }
 
 impl Autoscalers {
-    pub(crate) fn new<'a>(graph: impl Iterator<Item = (&'a ObjectId, &'a Value)>) -> Self {
-        let scales = |id: &ObjectId| {
-            id.is("autoscaling", "HorizontalPodAutoscaler") || id.is("keda.sh", "ScaledObject")
-        };
-        let in_graph = graph
-            .filter(|(id, _)| scales(id))
-            .map(|(id, object)| target(id, object))
-            .collect();
-        Self {
-            in_graph,
-            ..Self::default()
+    /// Takes note of an object of the graph, if it is an autoscaler.
+    pub(crate) fn add(&mut self, id: &ObjectId, object: &Value) {
+        if id.is("autoscaling", HPA) || id.is("keda.sh", "ScaledObject") {
+            self.in_graph.extend([entry(id, object)]);
         }
     }
 
     pub(crate) fn note_kept(&self, contents: &Contents) {
-        let is_kept = |record: &&Record| {
-            record.object.group() == "autoscaling"
-                && (record.persistent || !record.scopes.is_empty())
-        };
-        lock(&self.kept).extend(
-            contents
-                .records()
-                .into_iter()
-                .filter(is_kept)
-                .map(|record| record.object.identity()),
-        );
+        for record in contents.records() {
+            let is_kept = record.persistent || !record.scopes.is_empty();
+            if is_kept && record.object.group() == "autoscaling" {
+                lock(&self.kept).insert(record.object.identity());
+            }
+        }
     }
 
     /// The autoscaler that sets this object's count, in the graph or in the cluster.
@@ -83,7 +77,7 @@ impl Autoscalers {
         session: &Session,
         id: &ObjectId,
         live: &Value,
-    ) -> Result<Option<Autoscaler>, Error> {
+    ) -> Result<Option<Autoscaler>> {
         let key = [id.namespace_or_empty(), &id.kind, &id.name].map(str::to_owned);
         if let Some(autoscaler) = self.in_graph.get(&key) {
             return Ok(Some(autoscaler.clone()));
@@ -95,48 +89,32 @@ impl Autoscalers {
             .entry(namespace.clone())
             .or_default()
             .clone();
-        if let Some(targets) = listed
-            .get_or_try_init(|| Box::pin(self.list(session, namespace)))
-            .await?
-        {
+        let listed = listed.get_or_try_init(|| Box::pin(self.list(session, namespace)));
+        if let Some(targets) = listed.await? {
             return Ok(targets.get(&key).cloned());
         }
         // Without the right to list them, an autoscaler shows only once it has scaled.
-        let has_scaled = |entry: &Value| {
-            entry["subresource"] == "scale" && !text(&entry["manager"]).starts_with("kubectl")
-        };
-        let unseen = Autoscaler {
-            label: "an autoscaler".to_owned(),
-            leaving: None,
-        };
-        Ok(items(&live["metadata"]["managedFields"])
+        let has_scaled = items(&live["metadata"]["managedFields"])
             .iter()
-            .any(has_scaled)
-            .then_some(unseen))
+            .any(|entry| {
+                entry["subresource"] == "scale" && !text(&entry["manager"]).starts_with("kubectl")
+            });
+        Ok(has_scaled.then(|| Autoscaler::new("an autoscaler".to_owned())))
     }
 
-    async fn list(&self, session: &Session, namespace: &str) -> Result<Option<Targets>, Error> {
-        let resource = Resource::new(
-            "autoscaling/v2",
-            "HorizontalPodAutoscaler",
-            "horizontalpodautoscalers",
-            true,
-        );
-        let all = match session
-            .api
-            .list_all(&Call::get(resource.url(Some(namespace))))
-            .await
-        {
+    async fn list(&self, session: &Session, namespace: &str) -> Result<Option<Targets>> {
+        let api = &session.api;
+        let resource = Resource::new("autoscaling/v2", HPA, "horizontalpodautoscalers", true);
+        let request = Call::get(resource.url(Some(namespace)));
+        let all = match api.list_all(&request).await {
             Ok(all) => all,
             Err(failure) if failure.kind() == ErrorKind::Forbidden => return Ok(None),
-            Err(failure) => {
-                return Err(session.api.explain(&failure, "cannot list the autoscalers"));
-            }
+            Err(failure) => return Err(api.explain(&failure, "cannot list the autoscalers")),
         };
         let mut targets = Targets::new();
         for live in &all {
             let id = resource.of_item(live).id;
-            let (key, mut autoscaler) = target(&id, live);
+            let (key, mut autoscaler) = entry(&id, live);
             let is_kept = Marks::of_object(live).keeper().is_some()
                 || lock(&self.kept).contains(&id.identity());
             // The graph's own are found before these, so one that the instance has written has left the graph.

@@ -1,25 +1,20 @@
 //! Defaults that the server derives from other fields, and then keeps when those fields change.
 
 use crdsmith_schema::FieldPath;
+use crdsmith_schema::json::{items, text};
 use serde_json::{Value, json};
 
 use super::Managers;
-use crate::{ObjectId, items, text, workload};
+use crate::desired::items_mut;
+use crate::{ObjectId, workload};
 
 /// Sends an empty value for each such default that is out of date, so that the server derives it again.
-///
-/// `ours` and `theirs` are `managedFields` trees.
-pub(super) fn refresh(
-    id: &ObjectId,
-    desired: &mut Value,
-    live: &Value,
-    ours: &Value,
-    theirs: &Value,
-) {
+pub(super) fn refresh(id: &ObjectId, desired: &mut Value, live: &Value, managers: &Managers<'_>) {
+    let theirs = &managers.of_others();
     if id.is("networking.k8s.io", "NetworkPolicy") {
         refresh_policy_types(desired, live, theirs);
     } else if !id.is_custom() && !id.is("", "Pod") {
-        refresh_account(desired, live, ours, theirs);
+        refresh_account(desired, live, managers.ours(), theirs);
         refresh_volumes(desired, live);
     }
 }
@@ -35,17 +30,14 @@ pub(super) fn keep_binding(claim: &Value, managers: &mut Managers<'_>) {
 
 /// Otherwise a first egress rule would have no effect, and dropping the last would deny all egress.
 fn refresh_policy_types(desired: &mut Value, live: &Value, theirs: &Value) {
-    let Some(spec) = desired.get_mut("spec").and_then(Value::as_object_mut) else {
-        return;
-    };
-    let has_egress = spec
-        .get("egress")
-        .is_some_and(|rules| !items(rules).is_empty());
+    let has_egress = !items(&desired["spec"]["egress"]).is_empty();
     let covers_egress = items(&live["spec"]["policyTypes"]).contains(&json!("Egress"));
-    let is_theirs = ["f:policyTypes", "f:egress"]
-        .iter()
-        .any(|field| !theirs["f:spec"][field].is_null());
-    if has_egress != covers_egress && !is_theirs {
+    let theirs = &theirs["f:spec"];
+    let is_theirs = !theirs["f:policyTypes"].is_null() || !theirs["f:egress"].is_null();
+    if has_egress != covers_egress
+        && !is_theirs
+        && let Some(Value::Object(spec)) = desired.get_mut("spec")
+    {
         spec.entry("policyTypes").or_insert(json!([]));
     }
 }
@@ -55,10 +47,8 @@ fn refresh_account(desired: &mut Value, live: &Value, ours: &Value, theirs: &Val
     let Some(pointer) = workload::pointer(desired) else {
         return;
     };
-    let has_set = |tree: &Value, field: &str| {
-        tree.pointer(&format!("{}/f:spec/f:{field}", pointer.replace('/', "/f:")))
-            .is_some()
-    };
+    let spec = format!("{}/f:spec", pointer.replace('/', "/f:"));
+    let has_set = |tree: &Value, field| tree.pointer(&format!("{spec}/f:{field}")).is_some();
     let has_account =
         workload::pod(live).is_some_and(|pod| !text(&pod["spec"]["serviceAccountName"]).is_empty());
     let is_theirs = has_set(theirs, "serviceAccountName") || has_set(theirs, "serviceAccount");
@@ -77,12 +67,7 @@ fn refresh_volumes(desired: &mut Value, live: &Value) {
     let (Some(pod), Some(old)) = (workload::pod_mut(desired), workload::pod(live)) else {
         return;
     };
-    for volume in pod["spec"]
-        .get_mut("volumes")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
-    {
+    for volume in items_mut(&mut pod["spec"], "volumes") {
         let is_default =
             |old: &Value| old["name"] == volume["name"] && old["emptyDir"] == json!({});
         if items(&old["spec"]["volumes"]).iter().any(is_default)

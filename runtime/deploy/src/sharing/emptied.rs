@@ -3,58 +3,43 @@
 //! When server-side apply removes the last entry of one, it leaves a null. A built-in kind then loses the field, and a
 //! custom kind refuses the object or stores the null.
 
-use crdsmith_schema::{FieldPath, Step, value_at_mut};
+use crdsmith_schema::json::entries;
+use crdsmith_schema::{Step, value_at, value_at_mut};
 use serde_json::{Map, Value};
 
 use super::{Managers, merge};
-use crate::{ObjectId, fields, nulls, value_at};
+use crate::ObjectId;
+use crate::desired::nulls;
+use crate::object::fields;
 
-/// One collection, by its paths in the two objects, whose lists may differ in order, and in a `managedFields` tree.
+/// The paths of one field: in the two objects, whose lists may differ in order, and in a `managedFields` tree.
 #[derive(Clone, Default)]
-struct Place {
+struct Paths {
     desired: Vec<Step>,
     live: Vec<Step>,
     keys: Vec<String>,
 }
 
-/// Sees to it that each stays, empty.
+/// Makes sure that each emptied map and list stays, empty.
 pub(super) fn keep(id: &ObjectId, desired: &mut Value, live: &Value, managers: &mut Managers<'_>) {
-    let mut places = Vec::new();
-    find(
-        desired,
-        live,
-        managers.ours(),
-        &managers.of_others(),
-        &Place::default(),
-        &mut places,
-    );
-    for place in places
-        .iter()
-        .filter(|place| place.keys.first().is_some_and(|key| key != "f:metadata"))
-    {
-        let Some(empty) = value_at_mut(desired, &place.desired) else {
+    let theirs = managers.of_others();
+    for paths in find(desired, live, managers.ours(), &theirs, &Paths::default()) {
+        if paths.keys.first().is_none_or(|key| key == "f:metadata") {
+            continue;
+        }
+        let Some(empty) = value_at_mut(desired, &paths.desired) else {
             continue;
         };
         if id.is_custom() {
-            managers.empty_first(
-                live,
-                &FieldPath::from_iter(place.live.clone()),
-                &place.keys,
-                empty,
-            );
+            managers.empty_first(live, &paths.live, &paths.keys, empty);
             continue;
         }
         // One null field keeps the map from being empty, and means nothing to a built-in kind. It takes no second
         // write, which would replace a workload's Pods twice.
-        let (old, ours) = (
-            value_at(live, &place.live),
-            place
-                .keys
-                .iter()
-                .fold(managers.ours(), |tree, key| &tree[key]),
-        );
-        if nulls::zero_of_map(&place.live, old).is_none()
-            && let (Some(empty), Some(old)) = (empty.as_object_mut(), old.as_object())
+        let old = value_at(live, &paths.live);
+        let ours = super::subtree(managers.ours(), &paths.keys).unwrap_or(&Value::Null);
+        if nulls::zero_of_map(&paths.live, old).is_none()
+            && let Some(empty) = empty.as_object_mut()
             && let Some(field) = field_to_null(old, ours)
         {
             empty.insert(field.clone(), Value::Null);
@@ -63,70 +48,48 @@ pub(super) fn keep(id: &ObjectId, desired: &mut Value, live: &Value, managers: &
 }
 
 /// A scalar if there is one, since the next apply drops the field again, and the server does not fill every map back in.
-fn field_to_null<'a>(old: &'a Map<String, Value>, ours: &Value) -> Option<&'a String> {
+fn field_to_null<'a>(old: &'a Value, ours: &Value) -> Option<&'a String> {
     // A null removes only those fields of a map that are ours, and none of its defaults.
-    let goes_whole = |(field, value): &(&String, &Value)| {
+    let wholly_ours = entries(old).filter(|(field, value)| {
         let ours = &ours[format!("f:{field}")];
-        value.as_object().is_none_or(|entries| {
-            entries
-                .keys()
-                .all(|key| !ours[format!("f:{key}")].is_null())
-        })
-    };
-    old.iter()
-        .filter(goes_whole)
-        .min_by_key(|(_, value)| value.is_object())
-        .map(|(field, _)| field)
+        entries(value).all(|(key, _)| !ours[format!("f:{key}")].is_null())
+    });
+    let (field, _) = wholly_ours.min_by_key(|(_, value)| value.is_object())?;
+    Some(field)
 }
 
-fn find(
-    desired: &Value,
-    live: &Value,
-    ours: &Value,
-    theirs: &Value,
-    place: &Place,
-    found: &mut Vec<Place>,
-) {
+/// The maps and lists, at or below `at`, that the apply would leave empty.
+fn find(desired: &Value, live: &Value, ours: &Value, theirs: &Value, at: &Paths) -> Vec<Paths> {
+    let mut found = Vec::new();
     if ours.is_null() || fields::is_leaf(ours) {
-        return;
+        return found;
     }
     if is_empty(desired)
         && !live.is_null()
         && !is_empty(live)
         && is_empty(&merge::merged(live, desired, ours, theirs))
     {
-        found.push(place.clone());
+        found.push(at.clone());
     }
     let mut descend = |in_desired: Step, in_live: Step, key: &str| {
-        let mut below = place.clone();
+        let mut below = at.clone();
         below.desired.push(in_desired.clone());
         below.live.push(in_live.clone());
         below.keys.push(key.to_owned());
-        find(
-            value_at(desired, &[in_desired]),
-            value_at(live, &[in_live]),
-            &ours[key],
-            &theirs[key],
-            &below,
-            found,
-        );
+        let (desired, live) = (value_at(desired, &[in_desired]), value_at(live, &[in_live]));
+        found.extend(find(desired, live, &ours[key], &theirs[key], &below));
     };
     match (desired, live) {
         (Value::Object(entries), Value::Object(_)) => {
-            for name in entries.keys() {
-                descend(
-                    name.as_str().into(),
-                    name.as_str().into(),
-                    &format!("f:{name}"),
-                );
+            for name in entries.keys().map(String::as_str) {
+                descend(name.into(), name.into(), &format!("f:{name}"));
             }
         }
         (Value::Array(new), Value::Array(old)) => {
+            let key_of = |item| fields::key_of_item(ours, item);
             for (index, item) in new.iter().enumerate() {
-                if let Some(key) = fields::key_of_item(ours, item)
-                    && let Some(old_index) = old
-                        .iter()
-                        .position(|other| fields::key_of_item(ours, other) == Some(key))
+                if let Some(key) = key_of(item)
+                    && let Some(old_index) = old.iter().position(|old| key_of(old) == Some(key))
                 {
                     descend(index.into(), old_index.into(), key);
                 }
@@ -134,9 +97,9 @@ fn find(
         }
         _ => {}
     }
+    found
 }
 
-fn is_empty(value: &Value) -> bool {
-    value.as_object().is_some_and(|entries| entries.is_empty())
-        || value.as_array().is_some_and(Vec::is_empty)
+pub(crate) fn is_empty(value: &Value) -> bool {
+    value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty)
 }

@@ -8,6 +8,7 @@ use std::io::{Read, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use crdsmith_schema::json::text;
 use crdsmith_schema::{Source, group_of};
 use flate2::Compression;
 use flate2::read::GzDecoder;
@@ -16,8 +17,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::{Api, Call, Resource, Target};
 use crate::session::Session;
-use crate::{Error, ErrorKind};
-use crate::{ObjectId, text};
+use crate::{Error, ErrorKind, ObjectId, Result};
 
 /// The annotations by which Helm knows an object's release, and that release's namespace.
 pub(crate) const HELM_MARKS: [&str; 2] = [
@@ -42,65 +42,50 @@ struct Taken<'a> {
 pub(crate) async fn release_from_helm(
     session: &Session,
     adopted: &[(ObjectId, Value)],
-) -> Result<(), Error> {
+) -> Result<()> {
     let mut releases: BTreeMap<[&str; 2], Taken<'_>> = BTreeMap::new();
     for (id, metadata) in adopted {
         let release = HELM_MARKS.map(|key| text(&metadata["annotations"][key]));
-        if !release.contains(&"") {
-            let taken = releases.entry(release).or_default();
-            taken
-                .names
-                .insert([id.group(), &id.kind, id.namespace_or_empty(), &id.name]);
-            // Deleting its namespace or its CRD would take it just the same.
-            taken
-                .names
-                .insert(["", "Namespace", "", id.namespace_or_empty()]);
-            taken.names.insert([id.group(), &id.kind, "", ""]);
-            taken.stores.insert(release[1]);
-            taken
-                .stores
-                .extend(metadata["labels"]["helm.toolkit.fluxcd.io/namespace"].as_str());
+        if release.contains(&"") {
+            continue;
         }
+        let Taken { names, stores } = releases.entry(release).or_default();
+        names.insert([id.group(), &id.kind, id.namespace_or_empty(), &id.name]);
+        // Deleting its namespace or its CRD would take it just the same.
+        names.insert(["", "Namespace", "", id.namespace_or_empty()]);
+        names.insert([id.group(), &id.kind, "", ""]);
+        stores.insert(release[1]);
+        stores.extend(metadata["labels"]["helm.toolkit.fluxcd.io/namespace"].as_str());
     }
     for ([name, namespace], taken) in releases {
         let subject = format!("the Helm release {namespace}/{name}");
-        let about = |error: Error| error.about(format_args!("cannot take over from {subject}"));
-        if !edit_release(session, name, namespace, &taken)
+        let was_found = edit_release(&session.api, name, namespace, &taken)
             .await
-            .map_err(about)?
-        {
+            .map_err(|error| error.about(format_args!("cannot take over from {subject}")))?;
+        if !was_found {
             let warning = format!(
                 "no record of {subject} was found; if there is one, uninstalling it still deletes what was adopted"
             );
-            session.reporter.warn(&session.reporter.instance(), warning);
+            session.reporter.warn_of_instance(warning);
         }
     }
     Ok(())
 }
 
 /// Edits every revision, since a rollback makes an old one the newest. Returns whether it found any.
-async fn edit_release(
-    session: &Session,
-    name: &str,
-    namespace: &str,
-    taken: &Taken<'_>,
-) -> Result<bool, Error> {
-    let api = &session.api;
-    let mut places: Vec<Option<&str>> = taken.stores.iter().copied().map(Some).collect();
-    places.push(None);
+async fn edit_release(api: &Api, name: &str, namespace: &str, taken: &Taken<'_>) -> Result<bool> {
     // Helm keeps its records in Secrets unless it is told to use ConfigMaps, and Flux can be told to keep them anywhere.
-    for place in places {
+    let mut scopes: Vec<_> = taken.stores.iter().copied().map(Some).collect();
+    scopes.push(None);
+    for scope in scopes {
         for store in [Resource::secrets(), Resource::config_maps()] {
-            let list = Call::get(store.url(place))
-                .with("labelSelector", "owner=helm")
-                .metadata_only();
-            let mut records = match api.list_all(&list).await {
-                Err(failure) if place.is_none() && failure.kind() == ErrorKind::Forbidden => {
+            let list = Call::get(store.url(scope)).with("labelSelector", "owner=helm");
+            let mut records = match api.list_all(&list.metadata_only()).await {
+                Ok(records) => records,
+                Err(failure) if scope.is_none() && failure.kind() == ErrorKind::Forbidden => {
                     continue;
                 }
-                listed => {
-                    listed.map_err(|failure| api.explain(&failure, "cannot list its records"))?
-                }
+                Err(failure) => return Err(api.explain(&failure, "cannot list its records")),
             };
             records.retain(|record| record["metadata"]["labels"]["name"] == name);
             let mut has_found = false;
@@ -121,15 +106,13 @@ async fn edit_record(
     target: &Target,
     namespace: &str,
     taken: &Taken<'_>,
-) -> Result<bool, Error> {
+) -> Result<bool> {
     let Some(record) = api.get(target).await? else {
         return Ok(false);
     };
     let unreadable = || {
-        Error::new(
-            ErrorKind::Rejected,
-            format!("{} is not a release as Helm stores it", target.id),
-        )
+        let message = format!("{} is not a release as Helm stores it", target.id);
+        Error::new(ErrorKind::Rejected, message)
     };
     let is_secret = target.id.kind == "Secret";
     let mut release = decode(text(&record["data"]["release"]), is_secret).ok_or_else(unreadable)?;
@@ -140,7 +123,8 @@ async fn edit_record(
     if release["manifest"] != manifest {
         release["manifest"] = manifest.into();
         let data = encode(&release, is_secret).ok_or_else(unreadable)?;
-        let patch = json!({"metadata": {"resourceVersion": record["metadata"]["resourceVersion"]}, "data": {"release": data}});
+        let guard = json!({"resourceVersion": record["metadata"]["resourceVersion"]});
+        let patch = json!({"metadata": guard, "data": {"release": data}});
         api.redactor.learn(&patch["data"]);
         api.send(&Call::patch(target, &patch))
             .await
@@ -155,62 +139,53 @@ fn decode(stored: &str, is_secret: bool) -> Option<Value> {
         packed = BASE64.decode(packed).ok()?;
     }
     let mut json = Vec::new();
-    GzDecoder::new(&packed[..])
-        .take(MAX_RELEASE_BYTES)
-        .read_to_end(&mut json)
-        .ok()?;
+    let mut unpacker = GzDecoder::new(&packed[..]).take(MAX_RELEASE_BYTES);
+    unpacker.read_to_end(&mut json).ok()?;
     serde_json::from_slice(&json).ok().filter(Value::is_object)
 }
 
 fn encode(release: &Value, is_secret: bool) -> Option<String> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::best());
     packer.write_all(release.to_string().as_bytes()).ok()?;
-    let stored = BASE64.encode(packer.finish().ok()?);
-    Some(if is_secret {
-        BASE64.encode(stored)
-    } else {
-        stored
-    })
+    let mut stored = BASE64.encode(packer.finish().ok()?);
+    if is_secret {
+        stored = BASE64.encode(stored);
+    }
+    Some(stored)
+}
+
+impl Taken<'_> {
+    /// Whether an object of the release's manifest is one of these, or their Namespace or CRD.
+    fn has(&self, object: &Value, release_namespace: &str) -> bool {
+        let (group, kind) = (group_of(text(&object["apiVersion"])), text(&object["kind"]));
+        let name = text(&object["metadata"]["name"]);
+        let namespace = match text(&object["metadata"]["namespace"]) {
+            "" => release_namespace,
+            namespace => namespace,
+        };
+        let spec = &object["spec"];
+        let defined = [text(&spec["group"]), text(&spec["names"]["kind"]), "", ""];
+        self.names.contains(&[group, kind, namespace, name])
+            || self.names.contains(&[group, kind, "", name])
+            || (kind == "CustomResourceDefinition" && self.names.contains(&defined))
+    }
 }
 
 /// The manifest without these objects. All other documents keep their text.
-fn without(manifest: &str, taken: &Taken<'_>, release_namespace: &str) -> String {
-    let is_taken = |object: &Value| {
-        let metadata = &object["metadata"];
-        let namespace = metadata["namespace"]
-            .as_str()
-            .filter(|it| !it.is_empty())
-            .unwrap_or(release_namespace);
-        let (group, kind) = (group_of(text(&object["apiVersion"])), text(&object["kind"]));
-        let defined = [
-            text(&object["spec"]["group"]),
-            text(&object["spec"]["names"]["kind"]),
-            "",
-            "",
-        ];
-        [namespace, ""].iter().any(|namespace| {
-            taken
-                .names
-                .contains(&[group, kind, namespace, text(&metadata["name"])])
-        }) || (kind == "CustomResourceDefinition" && taken.names.contains(&defined))
-    };
-    let mut starts: Vec<usize> = manifest
-        .match_indices(&format!("\n{SEPARATOR}"))
-        .map(|(at, _)| at + 1)
-        .collect();
-    starts.insert(0, 0);
+fn without(manifest: &str, taken: &Taken<'_>, namespace: &str) -> String {
+    let separator = format!("\n{SEPARATOR}");
+    let mut bounds = vec![0];
+    bounds.extend(manifest.match_indices(&separator).map(|(at, _)| at + 1));
+    bounds.push(manifest.len());
     let mut kept = String::new();
-    for (&start, end) in starts
-        .iter()
-        .zip(starts.iter().copied().skip(1).chain([manifest.len()]))
-    {
-        let piece = &manifest[start..end];
-        let documents = Source::new("manifest", piece)
+    for bounds in bounds.windows(2) {
+        let piece = &manifest[bounds[0]..bounds[1]];
+        let (gone, others): (Vec<Value>, Vec<Value>) = Source::new("manifest", piece)
             .into_iter()
             .flat_map(|source| source.documents())
-            .flatten();
-        let (gone, others): (Vec<Value>, Vec<Value>) =
-            documents.map(|document| document.value).partition(is_taken);
+            .flatten()
+            .map(|document| document.value)
+            .partition(|object| taken.has(object, namespace));
         if gone.is_empty() {
             kept.push_str(piece);
             continue;

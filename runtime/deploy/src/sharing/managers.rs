@@ -1,14 +1,15 @@
 //! Editing an object's `managedFields`.
 
-use crdsmith_schema::{FieldPath, Step, value_at_mut};
+use crdsmith_schema::json::{entries, items, text};
+use crdsmith_schema::{FieldPath, Step, is_core_secret, value_at_mut};
 use serde_json::{Value, json};
 
-use super::{HELM_MARKS, merge, placeholders};
+use super::{HELM_MARKS, merge, placeholders, subtree};
+use crate::ObjectId;
 use crate::cluster::PATCH_MANAGER;
 use crate::desired::LAST_APPLIED;
-use crate::marks::Marks;
-use crate::object::INSTANCE_LABEL;
-use crate::{ObjectId, Owner, fields, items, text};
+use crate::object::marks::Marks;
+use crate::object::{INSTANCE_LABEL, Owner, fields};
 
 /// The managers that write whole manifests. What `kubectl edit` or `kubectl label` adds is not among their fields.
 const DEPLOYERS: [&str; 10] = [
@@ -23,8 +24,10 @@ const DEPLOYERS: [&str; 10] = [
     "argocd-controller",
     "argocd-application-controller",
 ];
+/// The manager that holds an adopted object's keep marks.
 const KEEPER: &str = "keep-marks";
 
+/// A copy of the entries of `managedFields`, with the edits that are to be written before an apply.
 #[derive(Clone)]
 pub(crate) struct Managers<'a> {
     owner: &'a Owner,
@@ -37,11 +40,8 @@ pub(crate) struct Managers<'a> {
 
 impl<'a> Managers<'a> {
     pub(crate) fn new(live: &Value, owner: &'a Owner) -> Self {
-        let entries = items(&live["metadata"]["managedFields"])
-            .iter()
-            .filter(|it| it.is_object())
-            .cloned()
-            .collect();
+        let mut entries = items(&live["metadata"]["managedFields"]).to_vec();
+        entries.retain(Value::is_object);
         Self {
             owner,
             api_version: text(&live["apiVersion"]).to_owned(),
@@ -51,18 +51,21 @@ impl<'a> Managers<'a> {
         }
     }
 
-    /// The entries to write, if they differ from the object's.
-    pub(crate) fn edited(&self) -> Option<&[Value]> {
-        self.is_edited.then_some(&self.entries)
+    pub(crate) fn is_edited(&self) -> bool {
+        self.is_edited
     }
 
-    /// The merge patch that readies `live` for the apply, if it needs one.
+    /// The merge patch that prepares `live` for the apply, if it needs one.
     pub(crate) fn patch(&self, live: &Value) -> Option<Value> {
-        let mut patch = self
-            .emptied
-            .as_ref()
-            .map_or_else(|| json!({}), |after| merge::patch_between(live, after));
-        patch["metadata"] = json!({"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": self.edited()?});
+        if !self.is_edited {
+            return None;
+        }
+        let mut patch = match &self.emptied {
+            Some(after) => merge::patch_between(live, after),
+            None => json!({}),
+        };
+        let version = &live["metadata"]["resourceVersion"];
+        patch["metadata"] = json!({"resourceVersion": version, "managedFields": self.entries});
         Some(patch)
     }
 
@@ -75,36 +78,28 @@ impl<'a> Managers<'a> {
     pub(super) fn empty_first(
         &mut self,
         live: &Value,
-        path: &FieldPath,
+        path: &[Step],
         keys: &[String],
         empty: &Value,
     ) {
-        if let Some(value) = value_at_mut(
-            self.emptied.get_or_insert_with(|| live.clone()),
-            path.steps(),
-        ) {
+        let emptied = self.emptied.get_or_insert_with(|| live.clone());
+        if let Some(value) = value_at_mut(emptied, path) {
             *value = empty.clone();
         }
-        if let Some(tree) = keys
-            .iter()
-            .try_fold(self.ours_mut(), |tree, key| tree.get_mut(key))
-        {
+        let ours = self.ours_mut();
+        if let Some(tree) = keys.iter().try_fold(ours, |tree, key| tree.get_mut(key)) {
             *tree = json!({});
         }
     }
 
     /// The defaults that filled an emptied map count as set by the patch, and would conflict with a later value.
     pub(super) fn forget_emptying(&mut self) {
-        let is_patch = |_: &Self, entry: &Value| {
-            let mut fields = entry["fieldsV1"]
-                .as_object()
-                .into_iter()
-                .flat_map(|tree| tree.keys());
+        let removed = self.remove_entries(|_, entry| {
             entry["manager"] == PATCH_MANAGER
                 && entry["subresource"].is_null()
-                && fields.all(|key| key != "f:metadata")
-        };
-        self.is_edited |= !self.remove_entries(is_patch).is_empty();
+                && entry["fieldsV1"].get("f:metadata").is_none()
+        });
+        self.is_edited |= !removed.is_empty();
     }
 
     fn is_ours(&self, entry: &Value) -> bool {
@@ -112,44 +107,55 @@ impl<'a> Managers<'a> {
     }
 
     pub(crate) fn ours(&self) -> &Value {
-        self.entries
-            .iter()
-            .find(|entry| self.is_ours(entry))
-            .map_or(&Value::Null, |entry| &entry["fieldsV1"])
+        let entry = self.entries.iter().find(|entry| self.is_ours(entry));
+        entry.map_or(&Value::Null, |entry| &entry["fieldsV1"])
     }
 
     fn ours_mut(&mut self) -> &mut Value {
         self.is_edited = true;
-        let index = self
-            .entries
-            .iter()
-            .position(|entry| self.is_ours(entry))
-            .unwrap_or_else(|| {
-                self.entries
-                    .push(json!({"manager": self.owner.manager, "operation": "Apply",
-                "apiVersion": self.api_version, "fieldsType": "FieldsV1", "fieldsV1": {}}));
-                self.entries.len() - 1
-            });
+        let found = self.entries.iter().position(|entry| self.is_ours(entry));
+        let index = found.unwrap_or(self.entries.len());
+        if found.is_none() {
+            self.push(&self.owner.manager, "Apply", json!({}));
+        }
         &mut self.entries[index]["fieldsV1"]
     }
 
-    fn union(&self, counts: impl Fn(&Value) -> bool) -> Value {
-        let entries = self.entries.iter().filter(|entry| counts(entry));
-        entries.fold(Value::Null, |all, entry| {
-            fields::union(&all, &entry["fieldsV1"])
-        })
+    fn push(&mut self, manager: &str, operation: &str, tree: Value) {
+        self.entries.push(json!({
+            "manager": manager,
+            "operation": operation,
+            "apiVersion": self.api_version,
+            "fieldsType": "FieldsV1",
+            "fieldsV1": tree,
+        }));
+    }
+
+    /// Makes the fields of a tree ours.
+    fn claim(&mut self, tree: &Value) {
+        let ours = self.ours_mut();
+        *ours = fields::union(ours, tree);
+    }
+
+    /// The fields of those other managers that `count`.
+    fn union_of_others(&self, counts: impl Fn(&Value) -> bool) -> Value {
+        let mut all = Value::Null;
+        for entry in &self.entries {
+            if !self.is_ours(entry) && counts(entry) {
+                all = fields::union(&all, &entry["fieldsV1"]);
+            }
+        }
+        all
     }
 
     pub(super) fn of_others(&self) -> Value {
-        self.union(|entry| !self.is_ours(entry))
+        self.union_of_others(|_| true)
     }
 
     /// The fields that programs have set, as opposed to people and deployment tools.
     pub(super) fn of_controllers(&self) -> Value {
-        self.union(|entry| {
-            !self.is_ours(entry)
-                && !self.is_former_owner(entry)
-                && !text(&entry["manager"]).starts_with("kubectl")
+        self.union_of_others(|entry| {
+            !self.is_former_owner(entry) && !text(&entry["manager"]).starts_with("kubectl")
         })
     }
 
@@ -161,7 +167,7 @@ impl<'a> Managers<'a> {
         // Controllers copy annotations to their children, so those only tell of a manager that is not one.
         let is_deployer = DEPLOYERS.contains(&manager)
             || (manager != "kube-controller-manager"
-                && (has_set(LAST_APPLIED[2]) || has_set(HELM_MARKS[0])));
+                && (has_set(LAST_APPLIED) || has_set(HELM_MARKS[0])));
         entry["subresource"].is_null()
             && !self.is_ours(entry)
             && (is_deployer || self.owner.as_rival(manager).is_some())
@@ -172,11 +178,8 @@ impl<'a> Managers<'a> {
     }
 
     fn remove_entries(&mut self, leaves: impl Fn(&Self, &Value) -> bool) -> Vec<Value> {
-        let (gone, rest) = self
-            .entries
-            .iter()
-            .cloned()
-            .partition(|entry| leaves(self, entry));
+        let entries = std::mem::take(&mut self.entries).into_iter();
+        let (gone, rest) = entries.partition(|entry| leaves(self, entry));
         self.entries = rest;
         gone
     }
@@ -190,49 +193,11 @@ impl<'a> Managers<'a> {
             self.hold_keep_marks(live);
         }
         for mut entry in self.remove_entries(Self::is_former_owner) {
-            // No manifest may ever have held what `kubectl create secret` has put there.
-            let is_from_manifest =
-                !["kubectl-create", "before-first-apply"].contains(&text(&entry["manager"]));
-            let mut tree = entry["fieldsV1"].take();
-            // An apply owns `stringData`, which the server stores as `data`.
-            if id.is("", "Secret")
-                && let Some(keys) = tree
-                    .as_object_mut()
-                    .and_then(|fields| fields.remove("f:stringData"))
-                && !fields::is_leaf(&keys)
-            {
-                tree["f:data"] = fields::union(&tree["f:data"], &keys);
-            }
-            let mut spared = vec![
-                &["status"][..],
-                &["metadata", "finalizers"],
-                &["metadata", "ownerReferences"],
-            ];
-            if !is_from_manifest {
-                spared.extend([&["data"][..], &["binaryData"]]);
-            }
-            // An operator may have copied the labels into a selector, and a claim's annotations record its binding.
-            if id.is_custom() {
-                spared.push(&["metadata", "labels"]);
-            }
-            if !is_from_manifest && (id.is_claim() || id.is_volume()) {
-                spared.extend([&["metadata", "annotations"][..], &["spec"]]);
-            }
-            for path in spared {
-                remove(
-                    &mut tree,
-                    &path
-                        .iter()
-                        .map(|key| format!("f:{key}"))
-                        .collect::<Vec<_>>(),
-                );
-            }
             // The fields are named as in the version in which they were written.
             if is_first && self.ours().is_null() {
                 text(&entry["apiVersion"]).clone_into(&mut self.api_version);
             }
-            let ours = self.ours_mut();
-            *ours = fields::union(ours, &tree);
+            self.claim(&adoptable_fields(id, &mut entry));
         }
         text(&live["apiVersion"]).clone_into(&mut self.api_version);
         // The server discards an entry without fields, and gives an object without entries to `before-first-apply`.
@@ -245,19 +210,15 @@ impl<'a> Managers<'a> {
     fn hold_keep_marks(&mut self, live: &Value) {
         let mut tree = json!({});
         for key in Marks::of_object(live).keep {
-            for map in ["annotations", "labels"]
-                .into_iter()
-                .filter(|map| !live["metadata"][map][key].is_null())
-            {
-                tree["f:metadata"][format!("f:{map}")][format!("f:{key}")] = json!({});
+            for map in ["annotations", "labels"] {
+                if !live["metadata"][map][key].is_null() {
+                    tree["f:metadata"][format!("f:{map}")][format!("f:{key}")] = json!({});
+                }
             }
         }
         if !fields::is_leaf(&tree) {
             self.entries.retain(|entry| entry["manager"] != KEEPER);
-            self.entries.push(
-                json!({"manager": KEEPER, "operation": "Update", "apiVersion": self.api_version,
-                "fieldsType": "FieldsV1", "fieldsV1": tree}),
-            );
+            self.push(KEEPER, "Update", tree);
         }
     }
 
@@ -274,26 +235,21 @@ impl<'a> Managers<'a> {
     ///
     /// The restore keeps what stands in the graph's placeholders, for the controller that had put it there.
     pub(super) fn take_back(&mut self, desired: &mut Value, live: &Value) {
-        let has_set_our_label = |this: &Self, entry: &Value| {
-            !this.is_ours(entry)
-                && !entry["fieldsV1"]["f:metadata"]["f:labels"][format!("f:{INSTANCE_LABEL}")]
-                    .is_null()
-        };
-        for mut restore in self.remove_entries(has_set_our_label) {
-            let left =
-                placeholders::leave_filled(desired, live, &Value::Null, &restore["fieldsV1"]);
-            (restore["manager"], restore["fieldsV1"]) = ("restore".into(), left.into());
-            self.entries.push(restore);
+        let restores = self.remove_entries(|this, entry| {
+            let labels = &entry["fieldsV1"]["f:metadata"]["f:labels"];
+            !this.is_ours(entry) && !labels[format!("f:{INSTANCE_LABEL}")].is_null()
+        });
+        for mut entry in restores {
+            let left = placeholders::leave_filled(desired, live, &Value::Null, &entry["fieldsV1"]);
+            entry["manager"] = "restore".into();
+            entry["fieldsV1"] = left.into();
+            self.entries.push(entry);
             self.own_label();
         }
     }
 
     fn own_label(&mut self) {
-        let ours = self.ours_mut();
-        *ours = fields::union(
-            ours,
-            &json!({"f:metadata": {"f:labels": {format!("f:{INSTANCE_LABEL}"): {}}}}),
-        );
+        self.claim(&json!({"f:metadata": {"f:labels": {format!("f:{INSTANCE_LABEL}"): {}}}}));
     }
 
     /// A port that was applied with `protocol: null` is on record under a key that fits no port, so no apply drops it.
@@ -304,10 +260,7 @@ impl<'a> Managers<'a> {
     }
 
     pub(super) fn owns(&self, path: &FieldPath) -> bool {
-        field_keys(path)
-            .iter()
-            .try_fold(self.ours(), |tree, key| tree.get(key))
-            .is_some()
+        subtree(self.ours(), &field_keys(path)).is_some()
     }
 
     /// Gives up a field without removing it.
@@ -319,12 +272,11 @@ impl<'a> Managers<'a> {
 
     /// Removes the entry of a HorizontalPodAutoscaler, which outlives it, and says whether there was one.
     pub(super) fn forget_autoscaler(&mut self) -> bool {
-        let has_scaled = |_: &Self, entry: &Value| {
+        let removed = self.remove_entries(|_, entry| {
             entry["manager"] == "kube-controller-manager" && entry["subresource"] == "scale"
-        };
-        let was_there = !self.remove_entries(has_scaled).is_empty();
-        self.is_edited |= was_there;
-        was_there
+        });
+        self.is_edited |= !removed.is_empty();
+        !removed.is_empty()
     }
 
     /// Makes a field that nobody has set ours, and says whether it did. The field must lie within one of ours.
@@ -332,20 +284,12 @@ impl<'a> Managers<'a> {
         let Some(keys) = self.keys_of(path, desired) else {
             return false;
         };
-        let is_owned = |entry: &Value| {
-            keys.iter()
-                .try_fold(&entry["fieldsV1"], |tree, key| tree.get(key))
-                .is_some()
-        };
+        let is_owned = |entry: &Value| subtree(&entry["fieldsV1"], &keys).is_some();
         if self.entries.iter().any(is_owned) {
             return false;
         }
-        let branch = keys
-            .into_iter()
-            .rev()
-            .fold(json!({}), |below, key| json!({key: below}));
-        let ours = self.ours_mut();
-        *ours = fields::union(ours, &branch);
+        let inside_out = keys.into_iter().rev();
+        self.claim(&inside_out.fold(json!({}), |below, key| json!({key: below})));
         true
     }
 
@@ -381,14 +325,47 @@ impl<'a> Managers<'a> {
     }
 }
 
+/// The fields of a former owner's entry that the next apply may remove.
+fn adoptable_fields(id: &ObjectId, entry: &mut Value) -> Value {
+    let mut tree = entry["fieldsV1"].take();
+    // An apply owns `stringData`, which the server stores as `data`.
+    if is_core_secret(&id.api_version, &id.kind)
+        && let Some(fields) = tree.as_object_mut()
+        && let Some(keys) = fields.remove("f:stringData")
+        && !fields::is_leaf(&keys)
+    {
+        tree["f:data"] = fields::union(&tree["f:data"], &keys);
+    }
+    let mut spare = |path: &[&str]| {
+        let keys: Vec<_> = path.iter().map(|key| format!("f:{key}")).collect();
+        remove(&mut tree, &keys);
+    };
+    spare(&["status"]);
+    spare(&["metadata", "finalizers"]);
+    spare(&["metadata", "ownerReferences"]);
+    // An operator may have copied the labels into a selector.
+    if id.is_custom() {
+        spare(&["metadata", "labels"]);
+    }
+    // No manifest may ever have held what `kubectl create secret` has put there.
+    if let "kubectl-create" | "before-first-apply" = text(&entry["manager"]) {
+        spare(&["data"]);
+        spare(&["binaryData"]);
+        // These record a claim's binding.
+        if id.is_claim() || id.is_volume() {
+            spare(&["metadata", "annotations"]);
+            spare(&["spec"]);
+        }
+    }
+    tree
+}
+
 /// `None` if no key of the tree has a null protocol.
 fn with_default_protocol(tree: &Value) -> Option<Value> {
     let mut mended: Option<Value> = None;
     for (key, below) in tree.as_object()? {
-        let (new_key, new_below) = (
-            key.replace(r#""protocol":null"#, r#""protocol":"TCP""#),
-            with_default_protocol(below),
-        );
+        let new_key = key.replace(r#""protocol":null"#, r#""protocol":"TCP""#);
+        let new_below = with_default_protocol(below);
         if new_key != *key || new_below.is_some() {
             let entries = mended.get_or_insert_with(|| tree.clone()).as_object_mut()?;
             entries.remove(key);
@@ -403,28 +380,22 @@ fn field_keys(path: &FieldPath) -> Vec<String> {
         Step::Key(name) => format!("f:{name}"),
         Step::Index(index) => format!("i:{index}"),
     };
-    path.steps().iter().map(key).collect()
+    path.iter().map(key).collect()
 }
 
 /// Also removes the parents that are left empty, since an empty node would stand for the whole of its field.
 fn remove(tree: &mut Value, keys: &[String]) {
-    let (Some(entries), [key, rest @ ..]) = (tree.as_object_mut(), keys) else {
+    let (Some(fields), [key, rest @ ..]) = (tree.as_object_mut(), keys) else {
         return;
     };
-    let Some(below) = entries.get_mut(key) else {
-        return;
-    };
-    if let Some(next) = rest.first() {
+    if let (Some(below), Some(next)) = (fields.get_mut(key), rest.first()) {
         if below.get(next).is_none() {
             return;
         }
         remove(below, rest);
-        if below
-            .as_object()
-            .is_some_and(|left| left.keys().any(|key| key != "."))
-        {
+        if entries(below).any(|(key, _)| key != ".") {
             return;
         }
     }
-    entries.remove(key);
+    fields.remove(key);
 }

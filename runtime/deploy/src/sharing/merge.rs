@@ -2,27 +2,26 @@
 
 use serde_json::{Map, Value};
 
-use crate::fields;
+use crate::object::fields;
 
 /// `live` with the values of `desired`, and without what is `ours` alone and no longer desired.
 pub(super) fn merged(live: &Value, desired: &Value, ours: &Value, theirs: &Value) -> Value {
+    if fields::is_leaf(ours) && theirs.is_null() {
+        return desired.clone();
+    }
     match (live, desired) {
-        _ if fields::is_leaf(ours) && theirs.is_null() => desired.clone(),
         (Value::Object(old), Value::Object(new)) => {
             let mut entries = Map::new();
             for (key, value) in old.iter().filter(|(key, _)| desired[key].is_null()) {
                 let field = format!("f:{key}");
-                entries.extend(
-                    remainder(value, &ours[&field], &theirs[&field])
-                        .map(|rest| (key.clone(), rest)),
-                );
+                if let Some(rest) = remainder(value, &ours[&field], &theirs[&field]) {
+                    entries.insert(key.clone(), rest);
+                }
             }
             for (key, value) in new.iter().filter(|(_, value)| !value.is_null()) {
                 let field = format!("f:{key}");
-                entries.insert(
-                    key.clone(),
-                    merged(&live[key], value, &ours[&field], &theirs[&field]),
-                );
+                let value = merged(&live[key], value, &ours[&field], &theirs[&field]);
+                entries.insert(key.clone(), value);
             }
             entries.into()
         }
@@ -38,10 +37,7 @@ fn merged_list(old: &[Value], new: &[Value], ours: &Value, theirs: &Value) -> Va
     let Some((sample, _)) = fields::members(&all).into_iter().next() else {
         return new.into();
     };
-    let position = |item: &Value| {
-        old.iter()
-            .position(|other| is_same_item(&sample, other, item))
-    };
+    let position = |item| old.iter().position(|old| is_same_item(&sample, old, item));
     let positions: Vec<Option<usize>> = new.iter().map(position).collect();
     let trees = |item: &Value| match fields::key_of_item(&all, item) {
         Some(key) => (&ours[key], &theirs[key]),
@@ -54,12 +50,10 @@ fn merged_list(old: &[Value], new: &[Value], ours: &Value, theirs: &Value) -> Va
     };
     let (mut list, mut passed) = (Vec::new(), 0);
     for (index, item) in new.iter().enumerate() {
-        let next_shared = positions[index..]
-            .iter()
-            .flatten()
-            .next()
-            .filter(|next| **next >= passed);
-        let end = next_shared.copied().unwrap_or(old.len());
+        let end = match positions[index..].iter().flatten().next() {
+            Some(&next_shared) if next_shared >= passed => next_shared,
+            _ => old.len(),
+        };
         list.extend(old[passed..end].iter().filter(stays).cloned());
         passed = end;
         list.push(match positions[index] {
@@ -76,12 +70,12 @@ fn merged_list(old: &[Value], new: &[Value], ours: &Value, theirs: &Value) -> Va
 
 /// `sample` is the key of any item of the list. A key field that `new` leaves out is taken to have its default.
 fn is_same_item(sample: &Value, old: &Value, new: &Value) -> bool {
-    let Some(keys) = sample.as_object() else {
-        return old == new;
-    };
-    keys.keys().all(|key| {
-        old[key] == new[key] || (new[key].is_null() && (key != "protocol" || old[key] == "TCP"))
-    })
+    match sample.as_object() {
+        Some(keys) => keys
+            .keys()
+            .all(|key| fields::fits_key_field(key, &old[key], &new[key])),
+        None => old == new,
+    }
 }
 
 /// What stays of a field that the graph does not set.

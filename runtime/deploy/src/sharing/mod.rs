@@ -12,136 +12,135 @@ mod merge;
 mod placeholders;
 mod remedy;
 
-pub(super) use autoscalers::{Autoscaler, Autoscalers};
+use crdsmith_runtime_graph::blueprint::UpdatePolicy;
 use crdsmith_schema::{FieldPath, value_at};
-pub(super) use helm::{HELM_MARKS, release_from_helm};
-pub(super) use managers::Managers;
-pub(super) use remedy::{find_remedy, rehearse};
 use serde_json::Value;
 
-use super::cluster::{PATCH_MANAGER, Target};
-use super::decide::Takeover;
-use super::desired::Desired;
-use super::object::INSTANCE_LABEL;
-use super::prepare::Prepared;
-use crate::Error;
-use crate::blueprint::Part;
-use crate::graph::Update;
+pub(crate) use self::autoscalers::{Autoscaler, Autoscalers};
+pub(crate) use self::emptied::is_empty;
+pub(crate) use self::helm::{HELM_MARKS, release_from_helm};
+pub(crate) use self::managers::Managers;
+use crate::cluster::{Conflict, PATCH_MANAGER, Target};
+use crate::decide::Takeover;
+use crate::desired::Desired;
+use crate::inventory::Record;
+use crate::object::{INSTANCE_LABEL, Owner};
 
 /// How to update one object that exists.
-pub(super) struct Request<'a> {
+pub(crate) struct Update<'a> {
+    owner: &'a Owner,
+    pub(crate) target: &'a Target,
+    pub(crate) live: &'a Value,
     /// What the graph wants, less what it leaves to others.
-    pub(super) desired: Desired,
+    pub(crate) desired: Desired,
     /// Who is to own which field before `desired` is applied.
-    pub(super) managers: Managers<'a>,
+    pub(crate) managers: Managers<'a>,
     /// Whether a dry run of the apply, which knows nothing of those edits, would give another object.
-    pub(super) needs_rehearsal: bool,
-    pub(super) leaves_placeholder: bool,
+    pub(crate) needs_simulation: bool,
+    pub(crate) leaves_placeholder: bool,
     /// The replica count that an autoscaler keeps, and that autoscaler.
-    pub(super) autoscaled: Option<(FieldPath, Autoscaler)>,
+    pub(crate) autoscaled: Option<(FieldPath, Autoscaler)>,
     /// The replica count that an autoscaler had set, and that is the graph's again since that autoscaler is gone.
-    pub(super) reclaimed: Option<FieldPath>,
+    reclaimed: Option<FieldPath>,
 }
 
-impl<'a> Request<'a> {
-    /// An autoscaler that has left the graph goes on scaling until the run `has_pruned`.
-    pub(super) async fn new(
-        prepared: &'a Prepared,
-        part: &Part,
-        target: &Target,
-        desired: &Desired,
-        live: &Value,
+impl<'a> Update<'a> {
+    /// Settles every field but the replica count, for which see [`share_replicas`](Self::share_replicas).
+    pub(crate) fn new(
+        owner: &'a Owner,
+        target: &'a Target,
+        live: &'a Value,
+        mut desired: Desired,
+        policy: UpdatePolicy,
         takeover: Option<Takeover>,
-        has_pruned: bool,
-    ) -> Result<Self, Error> {
-        let mut managers = Managers::new(live, &prepared.session.owner);
-        let mut desired = desired.clone();
+    ) -> Self {
+        let (id, object) = (&target.id, &mut desired.object);
+        let is_create_only = policy == UpdatePolicy::Never;
+        let mut managers = Managers::new(live, owner);
         match takeover {
-            Some(Takeover::FromBackup) => managers.take_back(&mut desired.object, live),
-            Some(Takeover::FromOwner) if part.update == Update::Never => {
-                managers.take_over_in_name_only()
-            }
-            Some(Takeover::FromOwner) => managers.take_over(&target.id, live),
+            Some(Takeover::FromBackup) => managers.take_back(object, live),
+            Some(Takeover::FromOwner) if is_create_only => managers.take_over_in_name_only(),
+            Some(Takeover::FromOwner) => managers.take_over(id, live),
             None => {}
         }
-        if target.id.is_custom() {
+        if id.is_custom() {
             managers.forget_emptying();
-            keep_instance_label(&mut desired.object, live);
+            keep_instance_label(object, live);
         } else {
             managers.mend_port_keys();
         }
-        let leaves_placeholder = !placeholders::means_nothing_allowed(&target.id, &desired.object)
-            && !placeholders::leave_filled(
-                &mut desired.object,
-                live,
-                managers.ours(),
-                &managers.of_controllers(),
-            )
-            .is_empty();
-        if target.id.is_claim() {
-            defaults::keep_binding(&desired.object, &mut managers);
+        let mut leaves_placeholder = false;
+        if !placeholders::means_nothing_allowed(id, object) {
+            let theirs = managers.of_controllers();
+            let left = placeholders::leave_filled(object, live, managers.ours(), &theirs);
+            leaves_placeholder = !left.is_empty();
         }
-        if part.update != Update::Never {
-            defaults::refresh(
-                &target.id,
-                &mut desired.object,
-                live,
-                managers.ours(),
-                &managers.of_others(),
-            );
-            emptied::keep(&target.id, &mut desired.object, live, &mut managers);
+        if id.is_claim() {
+            defaults::keep_binding(object, &mut managers);
         }
-        let needs_rehearsal = managers.edited().is_some();
-
-        let (mut autoscaled, mut reclaimed) = (None, None);
-        if let Some(path) = prepared
-            .kinds
-            .replicas_path(&prepared.session, part, &target.resource)
-            .await?
-            && (!value_at(&desired.object, path.steps()).is_null() || managers.owns(&path))
-        {
-            match prepared
-                .autoscalers
-                .find(&prepared.session, &target.id, live)
-                .await?
-            {
-                Some(autoscaler) if autoscaler.leaving.is_none() || !has_pruned => {
-                    desired.set(&path, Value::Null);
-                    managers.release(&path);
-                    autoscaled = Some((path, autoscaler));
-                }
-                _ => reclaimed = managers.forget_autoscaler().then_some(path),
-            }
+        if !is_create_only {
+            defaults::refresh(id, object, live, &managers);
+            emptied::keep(id, object, live, &mut managers);
         }
-        Ok(Self {
+        Self {
+            owner,
+            target,
+            live,
             desired,
+            needs_simulation: managers.is_edited(),
             managers,
-            needs_rehearsal,
             leaves_placeholder,
-            autoscaled,
-            reclaimed,
-        })
+            autoscaled: None,
+            reclaimed: None,
+        }
+    }
+
+    /// Whether the graph sets a field, or did in the last apply.
+    pub(crate) fn touches(&self, path: &FieldPath) -> bool {
+        !value_at(&self.desired.object, path).is_null() || self.managers.owns(path)
+    }
+
+    /// Leaves the replica count at `path` to its autoscaler, or takes it back if there is none.
+    pub(crate) fn share_replicas(&mut self, path: FieldPath, autoscaler: Option<Autoscaler>) {
+        if let Some(autoscaler) = autoscaler {
+            self.desired.set(&path, Value::Null);
+            self.managers.release(&path);
+            self.autoscaled = Some((path, autoscaler));
+        } else if self.managers.forget_autoscaler() {
+            self.reclaimed = Some(path);
+        }
+    }
+
+    /// Whether this is what was last sent, and the cluster has not changed it since.
+    pub(crate) fn is_current(&self, record: &Record) -> bool {
+        let digest = record.digest.as_deref();
+        self.desired.is_current(digest, self.live, self.owner)
+    }
+
+    /// The path and the live value of the replica count, if an autoscaler keeps it.
+    pub(crate) fn autoscaled_count(&self) -> Option<(FieldPath, Value)> {
+        let (path, _) = self.autoscaled.as_ref()?;
+        Some((path.clone(), value_at(self.live, path).clone()))
     }
 
     /// Whether a conflict that a dry run has met is gone once the managers have been edited.
-    pub(super) fn avoids(&self, conflict: &crate::cluster::Conflict<'_>) -> bool {
+    pub(crate) fn avoids(&self, conflict: &Conflict) -> bool {
         // The autoscaler may have moved since the object was read, and one that is gone still counts as a manager.
-        let count = self
-            .autoscaled
-            .as_ref()
-            .map(|(path, _)| path)
-            .or(self.reclaimed.as_ref());
-        let is_count = count.is_some_and(|path| conflict.field == path.to_string());
-        is_count
-            || (self.needs_rehearsal
-                && conflict
-                    .message
-                    .contains(&format!("conflict with \"{PATCH_MANAGER}\"")))
+        let autoscaled = self.autoscaled.as_ref().map(|(path, _)| path);
+        let count = autoscaled.or(self.reclaimed.as_ref());
+        let with_patch = format!("conflict with \"{PATCH_MANAGER}\"");
+        count.is_some_and(|path| conflict.field == path.to_string())
+            || (self.needs_simulation && conflict.message.contains(&with_patch))
     }
 }
 
+/// The part of a `managedFields` tree under these keys.
+fn subtree<'a>(tree: &'a Value, keys: &[String]) -> Option<&'a Value> {
+    keys.iter().try_fold(tree, |tree, key| tree.get(key))
+}
+
 /// An operator may copy its object's labels into a selector, so ours is only ever set when the object is created.
-pub(super) fn keep_instance_label(desired: &mut Value, live: &Value) {
+pub(crate) fn keep_instance_label(desired: &mut Value, live: &Value) {
     let Some(metadata) = desired["metadata"].as_object_mut() else {
         return;
     };

@@ -1,9 +1,10 @@
 //! Empty values that stand where a controller will put something, such as `rules: []` and `caBundle: ""`.
 
+use crdsmith_schema::json::items;
 use serde_json::{Map, Value};
 
-use crate::object::RBAC;
-use crate::{ObjectId, fields};
+use crate::ObjectId;
+use crate::object::{RBAC, fields};
 
 /// Takes each placeholder out of `desired` that a controller has filled, and returns the tree of those fields.
 ///
@@ -15,43 +16,42 @@ pub(super) fn leave_filled(
     theirs: &Value,
 ) -> Map<String, Value> {
     let mut left = Map::new();
-    let mut note = |key: &str, below: Map<String, Value>| {
+    if theirs.is_null() {
+        return left;
+    }
+    let mut descend = |key: &str, desired: &mut Value, live: &Value| {
+        let below = leave_filled(desired, live, &ours[key], &theirs[key]);
         if !below.is_empty() {
             left.insert(key.to_owned(), below.into());
         }
     };
     let mut filled = Vec::new();
     match desired {
-        _ if theirs.is_null() => {}
-        Value::Object(entries) => {
-            for (key, value) in entries.iter_mut() {
-                let field = format!("f:{key}");
-                let (live, ours, theirs) = (&live[key], &ours[&field], &theirs[&field]);
-                note(&field, leave_filled(value, live, ours, theirs));
-                if is_placeholder(key, value)
-                    && !is_placeholder(key, live)
-                    && !theirs.is_null()
-                    && ours.is_null()
-                {
-                    filled.push((key.clone(), field, theirs.clone()));
-                }
+        Value::Object(entries) => entries.retain(|key, value| {
+            let field = format!("f:{key}");
+            descend(&field, value, &live[key]);
+            let is_theirs = !theirs[&field].is_null() && ours[&field].is_null();
+            let is_filled = is_placeholder(key, value) && !is_placeholder(key, &live[key]);
+            if is_theirs && is_filled {
+                filled.push(field);
             }
-            entries.retain(|key, _| !filled.iter().any(|(other, ..)| other == key));
-        }
+            !(is_theirs && is_filled)
+        }),
         Value::Array(list) => {
+            let key_of = |item: &Value| fields::key_of_item(theirs, item);
             for item in list {
-                let Some(key) = fields::key_of_item(theirs, item) else {
-                    continue;
-                };
-                let is_same = |other: &&Value| fields::key_of_item(theirs, other) == Some(key);
-                if let Some(live) = live.as_array().and_then(|list| list.iter().find(is_same)) {
-                    note(key, leave_filled(item, live, &ours[key], &theirs[key]));
+                if let Some(key) = key_of(item)
+                    && let Some(live) = items(live).iter().find(|old| key_of(old) == Some(key))
+                {
+                    descend(key, item, live);
                 }
             }
         }
         _ => {}
     }
-    left.extend(filled.into_iter().map(|(_, field, tree)| (field, tree)));
+    for field in filled {
+        left.insert(field.clone(), theirs[field].clone());
+    }
     left
 }
 

@@ -142,7 +142,7 @@ async fn judge(
     } else {
         evaluator.evaluate(&live)
     };
-    let value = desired::as_known(&record.object, live, &record.secret_paths());
+    let value = desired::as_value(&record.object, live, &record.secret_paths());
     api.redactor.learn_at(&value.value, &value.secret);
     Ok((verdict, Some(value)))
 }

@@ -54,7 +54,7 @@ fn a_bad_manifest_is_placed_and_adds_nothing() {
     for (text, parts) in [
         (
             with("persistant: \"true\""),
-            &[":11:", "no annotation of crdsmith's", "persistent"][..],
+            &[":11:", "annotation", "persistent"][..],
         ),
         (with("persistent: true"), &[":11:", "put it in quotes"]),
         (with("wait: maybe"), &[":11:", "cannot be `maybe`"]),

@@ -331,7 +331,7 @@ async fn pruning_follows_conditions_and_loops_and_keeps_what_is_persistent() {
             .apply(&Graph::new("app"))
             .await
             .unwrap_err(),
-        &["--allow-empty"],
+        &["Deployer::allow_empty"],
     );
     assert_eq!(world.names("configmaps").await, ["b", "c", "crdsmith-app"]);
     world

@@ -34,7 +34,7 @@ async fn someone_elses_object_is_refused_until_it_is_adopted() {
         .await
         .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Conflict);
-    assert_says(error, &["/theirs: it exists", "--adopt"]);
+    assert_says(error, &["/theirs: it exists", "Deployer::adopt"]);
     assert_eq!(world.names("configmaps").await, ["theirs"]);
 
     world
@@ -102,7 +102,7 @@ async fn a_field_conflict_is_refused_until_it_is_forced() {
         .await
         .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Conflict);
-    assert_says(error, &["data.key", "someone", "--force-conflicts"]);
+    assert_says(error, &["data.key", "someone", "Deployer::force_conflicts"]);
     assert_eq!(world.value_of("a").await, "edited");
     world
         .deployer()

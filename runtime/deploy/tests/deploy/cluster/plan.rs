@@ -140,7 +140,7 @@ async fn every_identity_sees_drift_and_changes_but_no_defaults() {
             plan.changes[2]
                 .refusal
                 .as_ref()
-                .is_some_and(|why| why.contains("--force-conflicts")),
+                .is_some_and(|why| why.contains("Deployer::force_conflicts")),
             may_ask
         );
     }

@@ -1,46 +1,40 @@
 //! Fields that the server accepts and then does not store.
 
+use crdsmith_schema::json::entries;
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
-use super::desired::Desired;
-use crate::{Error, ErrorKind};
+use super::Desired;
+use crate::{Error, ErrorKind, Result};
 
-/// Fails if `stored`, the server's reply to a write or a dry run, lacks a field that was sent.
-///
-/// A schema prunes what it does not declare, and a server drops the fields of a feature that is off.
-pub(crate) fn check(desired: &Desired, stored: &Value) -> Result<(), Error> {
-    let mut dropped = Vec::new();
-    for (key, sent) in desired.object.as_object().into_iter().flatten() {
-        // The server has its own rules for these.
-        if !["metadata", "status"].contains(&key.as_str()) {
-            find(
-                sent,
-                &stored[key],
-                &mut vec![key.as_str().into()],
-                &mut dropped,
-            );
+impl Desired {
+    /// Fails if `stored`, the server's reply to a write or a dry run, lacks a field that was sent.
+    ///
+    /// A schema prunes what it does not declare, and a server drops the fields of a feature that is off.
+    pub(crate) fn check_stored(&self, stored: &Value) -> Result<()> {
+        let mut dropped = Vec::new();
+        for (key, sent) in entries(&self.object) {
+            // The server has its own rules for these.
+            if key != "metadata" && key != "status" {
+                let mut path = FieldPath::from_iter([key.as_str()]);
+                find(sent, &stored[key], &mut path, &mut dropped);
+            }
         }
+        if dropped.is_empty() {
+            return Ok(());
+        }
+        let shown = dropped.iter().map(|path| {
+            let secret = self.secret.iter().find(|secret| path.starts_with(secret));
+            secret.unwrap_or(path).to_string()
+        });
+        let paths = shown.collect::<Vec<_>>().join(", ");
+        let message = format!("the server accepts these fields and then drops them: {paths}");
+        let help = "check the spelling, and that this cluster's version of the kind has them; or leave them out";
+        Err(Error::new(ErrorKind::Rejected, message).with_help(help))
     }
-    if dropped.is_empty() {
-        return Ok(());
-    }
-    let shown = |path: &FieldPath| {
-        let secret = desired
-            .secret
-            .iter()
-            .find(|secret| path.steps().starts_with(secret.steps()));
-        secret.unwrap_or(path).to_string()
-    };
-    let paths = dropped.iter().map(shown).collect::<Vec<_>>().join(", ");
-    let help = "check the spelling, and that this cluster's version of the kind has them; or leave them out";
-    Err(Error::new(
-        ErrorKind::Rejected,
-        format!("the server accepts these fields and then drops them: {paths}\n  help: {help}"),
-    ))
 }
 
-fn find(sent: &Value, stored: &Value, path: &mut Vec<Step>, dropped: &mut Vec<FieldPath>) {
+fn find(sent: &Value, stored: &Value, path: &mut FieldPath, dropped: &mut Vec<FieldPath>) {
     let mut descend = |step: Step, sent: &Value, stored: &Value| {
         path.push(step);
         find(sent, stored, path, dropped);
@@ -59,7 +53,7 @@ fn find(sent: &Value, stored: &Value, path: &mut Vec<Step>, dropped: &mut Vec<Fi
                 }
             }
         }
-        (_, Value::Null) if !is_zero(sent) => dropped.push(path.iter().cloned().collect()),
+        (_, Value::Null) if !is_zero(sent) => dropped.push(path.clone()),
         _ => {}
     }
 }

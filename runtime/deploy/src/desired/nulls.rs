@@ -6,16 +6,13 @@
 use crdsmith_schema::{FieldPath, Schema, Step};
 use serde_json::Value;
 
-use super::ObjectId;
+use crate::ObjectId;
 
 /// If a field of a built-in kind is a map of the user's own keys, what a null among its values is read as.
-pub(super) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> {
-    let Some(Step::Key(field)) = path.last() else {
-        return None;
-    };
+pub(crate) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> {
     let is_label_selector =
         value.get("matchLabels").is_some() || value.get("matchExpressions").is_some();
-    match field.as_str() {
+    match path.last()?.key()? {
         "annotations" | "labels" | "matchLabels" | "nodeSelector" | "options"
         | "volumeAttributes" => Some(""),
         "binaryData" | "data" | "parameters" if path.len() == 1 => Some(""),
@@ -31,11 +28,8 @@ pub(super) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> 
 /// Those at the `unknown` paths stand for values that are yet to come, and stay.
 pub(super) fn settle(object: &mut Value, id: &ObjectId, unknown: &[FieldPath]) {
     if id.is_custom() {
-        settle_at(
-            &mut object["metadata"],
-            &mut vec!["metadata".into()],
-            unknown,
-        );
+        let mut path = vec!["metadata".into()];
+        settle_at(&mut object["metadata"], &mut path, unknown);
     } else {
         settle_at(object, &mut Vec::new(), unknown);
     }
@@ -43,16 +37,14 @@ pub(super) fn settle(object: &mut Value, id: &ObjectId, unknown: &[FieldPath]) {
 
 fn settle_at(value: &mut Value, path: &mut Vec<Step>, unknown: &[FieldPath]) {
     // These hold JSON of any form, in which a null is a value.
-    if matches!(path.last(), Some(Step::Key(field)) if field == "openAPIV3Schema" || field == "opaque")
-    {
+    if let Some("openAPIV3Schema" | "opaque") = path.last().and_then(Step::key) {
         return;
     }
     let zero = zero_of_map(path, value);
     match value {
         Value::Object(entries) => entries.retain(|key, value| {
             path.push(key.as_str().into());
-            let is_unset =
-                value.is_null() && !unknown.iter().any(|it| it.steps() == path.as_slice());
+            let is_unset = value.is_null() && !unknown.iter().any(|other| other[..] == path[..]);
             match zero {
                 Some(zero) if is_unset => *value = zero.into(),
                 Some(_) => {}
@@ -73,7 +65,7 @@ fn settle_at(value: &mut Value, path: &mut Vec<Step>, unknown: &[FieldPath]) {
 }
 
 /// Drops the nulls that a custom kind's schema does not allow.
-pub(super) fn drop_by_schema(value: &mut Value, schema: &Schema) {
+pub(crate) fn drop_by_schema(value: &mut Value, schema: &Schema) {
     match value {
         Value::Object(entries) => entries.retain(|key, value| {
             let Some(schema) = schema.properties.get(key).or(schema.map_values()) else {
