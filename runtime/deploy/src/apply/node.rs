@@ -182,7 +182,7 @@ impl<'a> Run<'a> {
         self.record(first, &id, &rule, &[]).await?;
         let applied = super::apply(singleton, None).await?;
         self.session.reporter.include(applied.warnings);
-        Ok(status::singleton_as_known(&id, applied.status))
+        Ok(status::singleton_as_value(&id, applied.status))
     }
 
     /// Returns whether all of them are ready.

@@ -47,7 +47,7 @@ impl Marks {
         Self::read(|map, key| object["metadata"][map][key].as_str())
     }
 
-    pub(crate) fn of_part(node: &CompiledNode) -> Self {
+    pub(crate) fn of_node(node: &CompiledNode) -> Self {
         Self::read(|map, key| node.template.text_at(&["metadata", map, key]))
     }
 

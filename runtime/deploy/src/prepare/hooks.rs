@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Result};
 pub(super) fn read_marks(blueprint: &mut Blueprint, session: &Session) -> Result<Vec<Marks>> {
     let nodes = blueprint.nodes_mut();
     let read = |node: &CompiledNode| match node.role {
-        Role::Managed => Marks::of_part(node),
+        Role::Managed => Marks::of_node(node),
         _ => Marks::default(),
     };
     let mut all: Vec<Marks> = nodes.iter().map(read).collect();

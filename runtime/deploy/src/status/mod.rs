@@ -6,7 +6,7 @@ mod result;
 
 pub(crate) use claims::{has_event, waits_for_consumer};
 use observe::observe;
-pub(crate) use observe::{finished_verdict, singleton_as_known};
+pub(crate) use observe::{finished_verdict, singleton_as_value};
 pub use result::{InstanceStatus, InstanceSummary, Member, MemberRole, ObjectStatus};
 use serde_json::Value;
 

@@ -165,12 +165,12 @@ fn observe_singleton<'a>(
             return Ok((Verdict::new(State::Failed, "NotFound", message), None));
         }
         let found = observe(&session, &inventory, true, depth + 1).await?;
-        Ok((found.verdict(), Some(singleton_as_known(id, found.status))))
+        Ok((found.verdict(), Some(singleton_as_value(id, found.status))))
     })
 }
 
 /// A shared instance as its consumers' expressions read it.
-pub(crate) fn singleton_as_known(id: &ObjectId, status: Option<Value>) -> PartialValue {
+pub(crate) fn singleton_as_value(id: &ObjectId, status: Option<Value>) -> PartialValue {
     let status = status.unwrap_or_else(|| json!({}));
     PartialValue::complete(json!({"metadata": {"name": id.name}, "status": status}))
 }
