@@ -4,13 +4,14 @@ use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
 use anyhow::bail;
-use crdsmith_runtime::deploy::{Action, Applied, AppliedObject, Progress};
-use crdsmith_runtime::{Error, ErrorKind};
+use crdsmith_runtime::deploy::{Action, Applied, AppliedObject};
+use crdsmith_runtime::{Deployer, Error, ErrorKind};
+use crdsmith_runtime_graph::manifests;
 use crdsmith_schema::printable;
 use futures::FutureExt;
 use serde::Serialize;
 
-use crate::deploying::{self, ConnectionArgs, Input, InputArgs, prompt};
+use crate::deploying::{self, ConnectionArgs, Input, InputArgs, prompt, with_progress};
 use crate::output::{self, Format, OutputArgs};
 use crate::{Answer, cluster};
 
@@ -57,56 +58,53 @@ impl Args {
         let Some(result) = cluster::block_on(self.apply(&input))? else {
             return Ok(Answer::No);
         };
-        let applied = result.as_ref().map_or_else(|error| error.applied(), Some);
-        self.connection.warn_of_strays(
-            applied
-                .iter()
-                .flat_map(|it| &it.objects)
-                .map(|it| (&it.object, it.action)),
-        );
-        let printed = applied.map(|it| print(it, self.output.format));
+        let applied = match &result {
+            Ok(applied) => Some(applied),
+            Err(error) => error.applied(),
+        };
+        let mut printed = Ok(());
+        if let Some(applied) = applied {
+            let objects = applied.objects.iter().map(|one| (&one.object, one.action));
+            self.connection.warn_of_strays(objects);
+            printed = print(applied, self.output.format);
+        }
         // A closed pipe must not hide why the apply failed.
         let answer = result.map_or_else(deploying::answer, |_| Ok(Answer::Yes))?;
-        printed.transpose()?;
+        printed?;
         Ok(answer)
     }
 
     /// `None` if pruning most of the instance was not confirmed.
     async fn apply(&self, input: &Input) -> anyhow::Result<Option<Result<Applied, Error>>> {
-        let (deployer, place) = self.connection.connect().await?;
+        let (deployer, home) = self.connection.connect().await?;
         let (graph, interrupted) = (&input.graph, deploying::interrupted()?.shared());
-        let heading = format!("applying {} in {place}", printable(graph.name()));
+        let heading = format!("applying {} in {home}", printable(graph.name()));
         // Whoever allows an empty input, and gives one, has said what they mean.
-        let is_meant = self.yes || graph.check_inputs().is_err();
+        let is_meant = self.yes || manifests::check_inputs(graph).is_err();
         let deployer = self
             .input
             .configure(deployer, input)
             .guard_pruning(!is_meant)
-            .cancel_on(interrupted.clone());
-        let deployer = deployer
+            .cancel_on(interrupted.clone())
             .wait(!self.no_wait)
             .rollback(self.rollback)
-            .grace_period(self.grace_period);
-        let deployer = deployer.normal_events(self.events);
+            .grace_period(self.grace_period)
+            .normal_events(self.events);
 
-        let refusal =
-            match deploying::with_progress(heading.clone(), deployer.clone(), async |it| {
-                it.apply(graph).await
-            })
-            .await
-            {
-                Err(error) if error.kind() == ErrorKind::Unconfirmed => error,
-                result => return Ok(Some(result)),
-            };
+        let apply = async |deployer: Deployer| deployer.apply(graph).await;
+        let refusal = match with_progress(heading.clone(), deployer.clone(), apply).await {
+            Err(error) if error.kind() == ErrorKind::Unconfirmed => error,
+            result => return Ok(Some(result)),
+        };
         if !prompt::is_possible() {
             let help =
                 "check the input; if this is meant pass --yes, or keep the objects with --no-prune";
-            output::note(format_args!("error: {refusal}\n  help: {help}"));
+            output::note(format_args!("error: {}", refusal.with_help(help)));
             return Ok(None);
         }
         let plan = deployer.plan(graph).await?;
         output::note(&plan);
-        let question = format!("Prune most of the instance {} in {place}?", graph.name());
+        let question = format!("Prune most of the instance {} in {home}?", graph.name());
         let is_confirmed = tokio::select! {
             reply = tokio::task::spawn_blocking(move || prompt::confirms(&question)) => reply??,
             () = interrupted => bail!("interrupted; nothing was written"),
@@ -115,72 +113,36 @@ impl Args {
             output::note("nothing was written");
             return Ok(None);
         }
-        Ok(Some(
-            deploying::with_progress(heading, deployer, async |it| {
-                it.apply_as_planned(graph, &plan).await
-            })
-            .await,
-        ))
+        let apply = async |deployer: Deployer| deployer.apply_as_planned(graph, &plan).await;
+        Ok(Some(with_progress(heading, deployer, apply).await))
     }
 }
 
 fn print(applied: &Applied, format: Format) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    let undone = applied.rolled_back.iter().map(|object| Line {
-        object,
-        rollback: true,
-    });
-    for line in applied
-        .objects
-        .iter()
-        .map(|object| Line {
-            object,
-            rollback: false,
-        })
-        .chain(undone)
-    {
-        let (done, object) = (
-            Progress::Did(line.object.action).to_string(),
-            &line.object.object,
-        );
-        match format {
-            Format::Json => output::json_line(&mut out, &line)?,
-            Format::Text => {
-                let note = line
-                    .object
-                    .note
-                    .as_ref()
-                    .map(|note| format!(": {}", printable(note)))
-                    .unwrap_or_default();
-                writeln!(
-                    out,
-                    "{done:9}  {object}{note}{}",
-                    if line.rollback { "  (rollback)" } else { "" }
-                )?;
+    for (objects, rollback) in [(&applied.objects, false), (&applied.rolled_back, true)] {
+        for object in objects {
+            if format == Format::Json {
+                output::json_line(&mut out, &Line { object, rollback })?;
+                continue;
             }
+            write!(out, "{:9}  {}", object.action.past_tense(), object.object)?;
+            if let Some(note) = &object.note {
+                write!(out, ": {}", printable(note))?;
+            }
+            writeln!(out, "{}", if rollback { "  (rollback)" } else { "" })?;
         }
     }
     if format == Format::Text {
-        let counts = [
-            Action::Create,
-            Action::Update,
-            Action::Unchanged,
-            Action::Delete,
-            Action::Retain,
-        ]
-        .map(|action| {
-            let count = applied
-                .objects
-                .iter()
-                .filter(|object| object.action == action)
-                .count();
-            format!("{count} {}", Progress::Did(action))
+        use Action::{Create, Delete, Retain, Unchanged, Update};
+        let counts = [Create, Update, Unchanged, Delete, Retain].map(|action| {
+            let objects = applied.objects.iter().filter(|one| one.action == action);
+            format!("{} {}", objects.count(), action.past_tense())
         });
         writeln!(out, "{}", counts.join(", "))?;
-        applied
-            .status
-            .iter()
-            .try_for_each(|status| writeln!(out, "status: {}", printable(&status.to_string())))?;
+        if let Some(status) = &applied.status {
+            writeln!(out, "status: {}", printable(&status.to_string()))?;
+        }
     }
     out.flush()
 }

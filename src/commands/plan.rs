@@ -31,23 +31,19 @@ impl Args {
             return Ok(Answer::No);
         };
         cluster::block_on(async {
-            let (deployer, place) = self.connection.connect().await?;
-            output::note(format_args!(
-                "planning {} in {place}",
-                printable(input.graph.name())
-            ));
+            let (deployer, home) = self.connection.connect().await?;
+            let name = printable(input.graph.name());
+            output::note(format_args!("planning {name} in {home}"));
             let deployer = self.input.configure(deployer, &input);
-            match deployer.plan(&input.graph).await {
-                Ok(plan) => {
-                    self.connection
-                        .warn_of_strays(plan.changes.iter().map(|it| (&it.object, it.action)));
-                    print(&plan, self.output.format)?;
-                    Ok(Answer::yes_if(
-                        !(plan.is_refused() || self.check && plan.has_changes()),
-                    ))
-                }
-                Err(error) => deploying::answer(error),
-            }
+            let plan = match deployer.plan(&input.graph).await {
+                Ok(plan) => plan,
+                Err(error) => return deploying::answer(error),
+            };
+            let objects = plan.changes.iter().map(|one| (&one.object, one.action));
+            self.connection.warn_of_strays(objects);
+            print(&plan, self.output.format)?;
+            let has_drifted = self.check && plan.has_changes();
+            Ok(Answer::yes_if(!plan.is_refused() && !has_drifted))
         })
     }
 }
@@ -57,12 +53,12 @@ pub(crate) fn print(plan: &Plan, format: Format) -> io::Result<()> {
     match format {
         Format::Text => writeln!(out, "{plan}")?,
         Format::Json => {
-            plan.warnings
-                .iter()
-                .for_each(|warning| output::note(format_args!("warning: {warning}")));
-            plan.changes
-                .iter()
-                .try_for_each(|change| output::json_line(&mut out, change))?;
+            for warning in &plan.warnings {
+                output::note(format_args!("warning: {warning}"));
+            }
+            for change in &plan.changes {
+                output::json_line(&mut out, change)?;
+            }
         }
     }
     out.flush()

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use crdsmith_runtime::kro::Definition;
 use crdsmith_runtime::{ErrorKind, Graph};
-use crdsmith_schema::{Document, Error, Input};
+use crdsmith_schema::{Document, Error, Input, printable};
 
+use super::refuse;
 use crate::kinds::{KnownKinds, is_definition};
 use crate::output;
 
@@ -14,24 +15,16 @@ use crate::output;
 fn documents(paths: &[PathBuf], allow_empty: bool) -> Result<Option<Vec<Document>>, Error> {
     let mut documents = Vec::new();
     for path in paths {
-        let objects =
-            Input::read(path)?
-                .objects()
-                .and_then(|objects| match objects.empty.first() {
-                    Some(name) if !allow_empty => {
-                        let error = Error::new("holds no object")
-                            .with_remedy("check the path, or the command that fills it");
-                        Err(error.in_file(name, None))
-                    }
-                    _ => Ok(objects),
-                });
-        match objects {
-            Ok(objects) => documents.extend(objects.documents),
-            Err(error) => {
-                output::note(format_args!("error: {error}"));
-                return Ok(None);
-            }
+        let objects = match Input::read(path)?.objects() {
+            Ok(objects) => objects,
+            Err(error) => return Ok(refuse(error)),
+        };
+        if !allow_empty && let Some(name) = objects.empty.first() {
+            let help = "check the path, or the command that fills it";
+            let error = Error::new("holds no object").with_remedy(help);
+            return Ok(refuse(error.in_file(name, None)));
         }
+        documents.extend(objects.documents);
     }
     Ok(Some(documents))
 }
@@ -45,37 +38,31 @@ pub(super) fn graph(
     known: &KnownKinds,
 ) -> anyhow::Result<Option<Graph>> {
     let paths = [path.to_owned()];
-    if instance
-        .iter()
-        .chain(&paths)
-        .filter(|path| path.as_os_str() == "-")
-        .count()
-        > 1
-    {
+    let all = instance.iter().chain(&paths);
+    if all.filter(|path| path.as_os_str() == "-").count() > 1 {
         bail!("standard input can be read only once, but `-` is given twice");
     }
-    let (Some(definitions), Some(mut instances)) = (
-        documents(&paths, allow_empty)?,
-        documents(instance, allow_empty)?,
-    ) else {
+    let definitions = documents(&paths, allow_empty)?;
+    let instances = documents(instance, allow_empty)?;
+    let (Some(definitions), Some(mut instances)) = (definitions, instances) else {
         return Ok(None);
     };
     // One file may hold both.
     instances.retain(|document| !is_definition(&document.value));
     let [instance] = instances.as_slice() else {
-        bail!(
-            "with --graph, -f must give exactly one instance, but it gives {}",
-            instances.len()
-        );
+        let count = instances.len();
+        bail!("with --graph, -f must give exactly one instance, but it gives {count}");
     };
     let mut is_refused = false;
-    for document in definitions
-        .iter()
-        .filter(|document| is_definition(&document.value))
-    {
+    for document in &definitions {
+        if !is_definition(&document.value) {
+            continue;
+        }
         for finding in known.check_definition(&document.value)?.errors() {
-            let error = Error::new(finding.message()).with_path(finding.path().clone());
-            let error = finding.help().into_iter().fold(error, Error::with_remedy);
+            let mut error = Error::new(finding.message()).with_path(finding.path().clone());
+            if let Some(help) = finding.help() {
+                error = error.with_remedy(help);
+            }
             output::note(format_args!("error: {}", document.place(error)));
             is_refused = true;
         }
@@ -83,26 +70,16 @@ pub(super) fn graph(
     if is_refused {
         return Ok(None);
     }
-    let refuse = |file: &str, error| {
-        output::note(format_args!(
-            "error: {}: {error}",
-            crdsmith_schema::printable(file)
-        ))
-    };
     let kinds = known.used_by(definitions.iter().map(|document| &document.value))?;
-    let definition = Definition::from_objects_with(
-        definitions.into_iter().map(|document| document.value),
-        &kinds,
-    );
-    let Ok(definition) = definition.map_err(|error| refuse(&path.to_string_lossy(), error)) else {
-        return Ok(None);
+    let objects = definitions.into_iter().map(|document| document.value);
+    let definition_file = &*path.to_string_lossy();
+    let (file, error) = match Definition::from_objects_with(objects, &kinds) {
+        Ok(definition) => match definition.instance(name, &instance.value) {
+            Ok(graph) => return Ok(Some(graph)),
+            Err(error) if error.kind() == ErrorKind::Invalid => (instance.source().name(), error),
+            Err(error) => (definition_file, error),
+        },
+        Err(error) => (definition_file, error),
     };
-    let blame = |error: crdsmith_runtime::Error| match error.kind() {
-        ErrorKind::Invalid => refuse(instance.source().name(), error),
-        _ => refuse(&path.to_string_lossy(), error),
-    };
-    Ok(definition
-        .instance(name, &instance.value)
-        .map_err(blame)
-        .ok())
+    Ok(refuse(format_args!("{}: {error}", printable(file))))
 }

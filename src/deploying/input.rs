@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use crdsmith_check::{Evaluator, Validator};
 use crdsmith_runtime::{Deployer, Graph};
+use crdsmith_runtime_graph::manifests;
 use crdsmith_schema::group_of;
 
-use super::{RemovalArgs, definition};
+use super::{RemovalArgs, definition, refuse};
 use crate::kinds::KindArgs;
-use crate::output;
 use crate::rules::RuleArgs;
 
 #[derive(clap::Args)]
@@ -61,14 +61,11 @@ impl InputArgs {
         };
         let Some(graph) = graph else { return Ok(None) };
         let rules = self.rules.load(&known)?;
-        let used = graph.kinds();
-        rules.warn_of_unmatched(&used, &graph.defined_kinds(), &known)?;
+        let used = manifests::used_kinds(&graph);
+        rules.warn_of_unmatched(&used, &manifests::defined_kinds(&graph), &known)?;
         let (mut validator, mut evaluators) = (Validator::default(), Vec::new());
         for (api_version, kind) in used {
-            known
-                .find(&api_version, &kind)?
-                .into_iter()
-                .for_each(|kind| validator.add(kind));
+            validator.extend(known.find(&api_version, &kind)?);
             if let Some(evaluator) = rules.find(&api_version, &kind) {
                 evaluators.push((group_of(&api_version).to_owned(), kind, evaluator.clone()));
             }
@@ -88,29 +85,23 @@ impl InputArgs {
         }
         // The deployer would refuse it too, but only after the login, and with no word of the flag.
         if !self.allow_empty
-            && let Err(error) = graph.check_inputs()
+            && let Err(error) = manifests::check_inputs(&graph)
         {
-            output::note(format_args!("error: {error} (--allow-empty)"));
-            return Ok(None);
+            return Ok(refuse(format_args!("{error} (--allow-empty)")));
         }
         Ok(Some(graph))
     }
 
     pub(crate) fn configure(&self, deployer: Deployer, input: &Input) -> Deployer {
-        let deployer = deployer
+        let mut deployer = deployer
             .adopt(self.adopt)
             .force_conflicts(self.force_conflicts)
-            .allow_empty(self.allow_empty);
-        let deployer = self
-            .removal
-            .configure(deployer)
+            .allow_empty(self.allow_empty)
             .prune(!self.no_prune)
             .validator(input.validator.clone());
-        input
-            .evaluators
-            .iter()
-            .fold(deployer, |deployer, (group, kind, rule)| {
-                deployer.ready_when(group, kind, rule.clone())
-            })
+        for (group, kind, evaluator) in &input.evaluators {
+            deployer = deployer.ready_when(group, kind, evaluator.clone());
+        }
+        self.removal.configure(deployer)
     }
 }

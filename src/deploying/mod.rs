@@ -7,6 +7,7 @@ pub(crate) mod prompt;
 mod tree;
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::io;
 use std::pin::pin;
 use std::time::{Duration, Instant};
@@ -55,13 +56,8 @@ impl ConnectionArgs {
             .setting_names(crate::cluster::flag)
             .timeout(left)
             .concurrency(self.concurrency.into());
-        Ok((
-            deployer,
-            format!(
-                "namespace {} of {connection}",
-                printable(connection.namespace())
-            ),
-        ))
+        let namespace = printable(connection.namespace());
+        Ok((deployer, format!("namespace {namespace} of {connection}")))
     }
 
     /// kubectl would refuse an object whose namespace is not that of `-n`. A graph may have some, but maybe by mistake.
@@ -70,22 +66,17 @@ impl ConnectionArgs {
         let Some(home) = self.cluster.namespace() else {
             return;
         };
-        let in_graph =
-            objects.filter(|(_, action)| !matches!(action, Action::Delete | Action::Retain));
-        let (namespaces, others): (Vec<_>, Vec<_>) = in_graph
+        let in_graph: Vec<_> = objects
+            .filter(|(_, action)| !matches!(action, Action::Delete | Action::Retain))
             .map(|(id, _)| id)
-            .partition(|id| id.api_version == "v1" && id.kind == "Namespace");
-        let known: HashSet<&str> = namespaces
-            .iter()
-            .map(|id| &*id.name)
-            .chain([home])
             .collect();
-        let strays = others.iter().filter(|id| {
-            id.namespace
-                .as_deref()
-                .is_some_and(|name| !known.contains(name))
-        });
-        let mut names: Vec<String> = strays.map(ToString::to_string).collect();
+        let namespaces = in_graph.iter().filter(|id| id.is_namespace());
+        let known: HashSet<&str> = namespaces.map(|id| &*id.name).chain([home]).collect();
+        let mut names: Vec<String> = in_graph
+            .iter()
+            .filter(|id| !known.contains(id.namespace.as_deref().unwrap_or(home)))
+            .map(ToString::to_string)
+            .collect();
         if names.len() > SHOWN {
             let more = names.split_off(SHOWN).len();
             names.push(format!("and {more} more"));
@@ -129,20 +120,25 @@ impl RemovalArgs {
 }
 
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = if text == "0" {
-        Some(SignedDuration::ZERO)
-    } else {
-        text.parse().ok()
-    };
-    parsed
-        .and_then(|duration| duration.try_into().ok())
-        .ok_or("write a number with a unit, such as 90s, 5m or 1h30m")
+    const HELP: &str = "write a number with a unit, such as 90s, 5m or 1h30m";
+    if text == "0" {
+        return Ok(Duration::ZERO);
+    }
+    let signed: SignedDuration = text.parse().map_err(|_| HELP)?;
+    signed.try_into().map_err(|_| HELP)
 }
 
 fn positive_duration(text: &str) -> Result<Duration, &'static str> {
-    Some(duration(text)?)
-        .filter(|duration| !duration.is_zero())
-        .ok_or("it must be above zero")
+    match duration(text)? {
+        Duration::ZERO => Err("it must be above zero"),
+        duration => Ok(duration),
+    }
+}
+
+/// Says why the input is invalid, and gives no value for it.
+fn refuse<T>(error: impl Display) -> Option<T> {
+    output::note(format_args!("error: {error}"));
+    None
 }
 
 /// Completes at Ctrl-C or SIGTERM. The process exits with 2 at a second signal, at one that comes when the future has
@@ -175,18 +171,13 @@ pub(crate) fn interrupted() -> io::Result<impl Future<Output = ()>> {
 
 /// A negative answer when the graph or the cluster has said no, and an error when the command could not find out.
 pub(crate) fn answer(error: Error) -> anyhow::Result<Answer> {
-    use ErrorKind::{
-        Blocked, Conflict, Definition, Failed, Invalid, NotFound, Rejected, Timeout, Unconfirmed,
-    };
-    let has_waited = error.kind() == Timeout && error.applied().is_some();
-    if has_waited
-        || matches!(
-            error.kind(),
-            Definition | Invalid | Rejected | Conflict | Failed | Blocked | NotFound | Unconfirmed
-        )
-    {
-        output::note(format_args!("error: {error}"));
-        return Ok(Answer::No);
+    use ErrorKind::*;
+    match error.kind() {
+        Definition | Invalid | Rejected | Conflict | Failed | Blocked | NotFound | Unconfirmed => {}
+        // Time ran out while it waited for objects.
+        Timeout if error.applied().is_some() => {}
+        _ => return Err(error.into()),
     }
-    Err(error.into())
+    output::note(format_args!("error: {error}"));
+    Ok(Answer::No)
 }

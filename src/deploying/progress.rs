@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
-use console::Term;
+use console::{Term, truncate_str};
 use crdsmith_runtime::Deployer;
-use crdsmith_runtime::deploy::{Action, Event, Events, Progress};
+use crdsmith_runtime::deploy::{Action, Events, Progress};
 use futures::{FutureExt, StreamExt};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -44,46 +44,56 @@ pub(crate) async fn with_progress<T>(
 async fn write_lines(events: Events) {
     let (mut batches, mut waiting) = (events.ready_chunks(BATCH), HashSet::new());
     while let Some(batch) = batches.next().await {
-        let is_news = |event: &Event| match &event.progress {
-            Progress::Queued { .. }
-            | Progress::Did(Action::Unchanged | Action::Retain)
-            | Progress::Skipped => false,
-            Progress::Ready => waiting.remove(&event.subject) && !event.node.is_empty(),
-            Progress::Waiting { .. } => {
-                waiting.insert(event.subject.clone());
-                true
+        let mut lines = String::new();
+        for event in batch {
+            match event.progress {
+                Progress::Queued { .. }
+                | Progress::Did(Action::Unchanged | Action::Retain)
+                | Progress::Skipped => continue,
+                Progress::Ready if !waiting.remove(&event.subject) || event.node.is_empty() => {
+                    continue;
+                }
+                Progress::Waiting { .. } => {
+                    waiting.insert(event.subject.clone());
+                }
+                _ => {}
             }
-            _ => true,
-        };
-        let lines: String = batch
-            .into_iter()
-            .filter(is_news)
-            .map(|event| format!("{event}\n"))
-            .collect();
+            lines += &format!("{event}\n");
+        }
         let _ = io::stderr().write_all(lines.as_bytes());
     }
 }
 
 async fn draw_tree(mut events: Events) {
     let (terminal, mut tree) = (Term::stderr(), Tree::default());
-    let display = ProgressBar::new_spinner().with_style(
-        ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner()),
-    );
+    let style = ProgressStyle::with_template("{msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let display = ProgressBar::new_spinner().with_style(style);
     let mut frames = tokio::time::interval(FRAME);
     loop {
-        tokio::select! {
-            event = events.next() => match event {
-                // These stay on the screen when the tree has gone.
-                Some(event @ Event { progress: Progress::Warning { .. } | Progress::Note { .. }, .. }) => display.println(event.to_string()),
-                Some(event) => tree.take(event),
-                None => return display.finish_and_clear(),
-            },
+        let event = tokio::select! {
+            event = events.next() => event,
             _ = frames.tick() => {
-                let (height, width) = terminal.size();
-                let lines = tree.lines(usize::from(height).saturating_sub(2));
-                let fitted: Vec<_> = lines.iter().map(|line| console::truncate_str(line, usize::from(width).saturating_sub(1), "…")).collect();
-                display.set_message(fitted.join("\n"));
+                display.set_message(frame(&tree, &terminal));
+                continue;
             }
+        };
+        let Some(event) = event else {
+            return display.finish_and_clear();
+        };
+        match event.progress {
+            // These stay on the screen when the tree has gone.
+            Progress::Warning { .. } | Progress::Note { .. } => display.println(event.to_string()),
+            _ => tree.take(event),
         }
     }
+}
+
+/// As much of the tree as fits the terminal.
+fn frame(tree: &Tree, terminal: &Term) -> String {
+    let (height, width) = terminal.size();
+    let lines = tree.lines(height.saturating_sub(2).into());
+    let width = width.saturating_sub(1).into();
+    let fitted = lines.iter().map(|line| truncate_str(line, width, "…"));
+    fitted.collect::<Vec<_>>().join("\n")
 }

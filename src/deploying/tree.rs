@@ -7,6 +7,7 @@ use crdsmith_schema::printable;
 
 /// A long chain would otherwise run off the screen.
 const MAX_INDENT: usize = 8;
+const DONE: char = '✓';
 
 #[derive(Default)]
 pub(super) struct Tree {
@@ -32,31 +33,23 @@ struct Row {
 }
 
 impl Row {
-    fn is_done(&self) -> bool {
-        matches!(
-            self.progress,
-            Progress::Ready | Progress::Skipped | Progress::Did(_) | Progress::Restored
-        )
+    fn mark(&self) -> char {
+        match self.progress {
+            Progress::Queued { .. } => '·',
+            Progress::Failed { .. } => '✗',
+            Progress::Ready | Progress::Skipped | Progress::Did(_) | Progress::Restored => DONE,
+            _ => '…',
+        }
     }
 
     fn line(&self) -> String {
-        let mark = match self.progress {
-            Progress::Queued { .. } => '·',
-            Progress::Failed { .. } => '✗',
-            _ if self.is_done() => '✓',
-            _ => '…',
-        };
-        let action = self
-            .action
-            .map(Progress::Did)
-            .filter(|did| *did != self.progress)
-            .map(|did| format!("{did}, "));
-        format!(
-            "{mark} {}  {}{}",
-            printable(&self.subject),
-            action.unwrap_or_default(),
-            self.progress
-        )
+        let mut line = format!("{} {}  ", self.mark(), printable(&self.subject));
+        if let Some(action) = self.action
+            && self.progress != Progress::Did(action)
+        {
+            line += &format!("{}, ", action.past_tense());
+        }
+        line + &self.progress.to_string()
     }
 
     /// Which rows to show first when not all fit.
@@ -71,66 +64,49 @@ impl Row {
 }
 
 impl Tree {
-    pub(super) fn take(
-        &mut self,
-        Event {
-            instance,
-            node,
-            object,
-            subject,
-            progress,
-            ..
-        }: Event,
-    ) {
-        let index = self
-            .indices
-            .get(&(instance.clone(), node.clone()))
-            .copied()
-            .unwrap_or_else(|| {
-                let after = if let Progress::Queued { after, .. } = &progress {
-                    &after[..]
-                } else {
-                    &[]
-                };
-                let parent = after
-                    .iter()
-                    .filter_map(|id| self.indices.get(&(instance.clone(), id.clone())))
-                    .max()
-                    .copied();
-                let index = self.nodes.len();
-                parent
-                    .map_or(&mut self.roots, |parent| &mut self.nodes[parent].children)
-                    .push(index);
-                self.nodes.push(Node::default());
-                self.indices.insert((instance, node), index);
-                index
-            });
+    pub(super) fn take(&mut self, event: Event) {
+        let index = self.find_or_add(&event);
         let node = &mut self.nodes[index];
-        let action = if let Progress::Did(action) = progress {
-            Some(action)
-        } else {
-            None
+        let mut row = Row {
+            subject: event.subject,
+            action: None,
+            progress: event.progress,
         };
-        let row = Row {
-            subject,
-            action,
-            progress,
-        };
-        match object.map(|_| {
-            *node
-                .by_subject
-                .entry(row.subject.clone())
-                .or_insert(node.objects.len())
-        }) {
-            None => node.own = Some(row),
-            Some(known) if known < node.objects.len() => {
-                node.objects[known] = Row {
-                    action: action.or(node.objects[known].action),
-                    ..row
-                };
-            }
-            Some(_) => node.objects.push(row),
+        if let Progress::Did(action) = row.progress {
+            row.action = Some(action);
         }
+        if event.object.is_none() {
+            node.own = Some(row);
+        } else if let Some(&known) = node.by_subject.get(&row.subject) {
+            row.action = row.action.or(node.objects[known].action);
+            node.objects[known] = row;
+        } else {
+            node.by_subject
+                .insert(row.subject.clone(), node.objects.len());
+            node.objects.push(row);
+        }
+    }
+
+    /// The index of the event's node.
+    fn find_or_add(&mut self, event: &Event) -> usize {
+        let key = |id: &String| (event.instance.clone(), id.clone());
+        if let Some(&index) = self.indices.get(&key(&event.node)) {
+            return index;
+        }
+        let index = self.nodes.len();
+        if let Progress::Queued { after, .. } = &event.progress
+            && let Some(&parent) = after
+                .iter()
+                .filter_map(|id| self.indices.get(&key(id)))
+                .max()
+        {
+            self.nodes[parent].children.push(index);
+        } else {
+            self.roots.push(index);
+        }
+        self.nodes.push(Node::default());
+        self.indices.insert(key(&event.node), index);
+        index
     }
 
     /// At most `height` lines, and then a count.
@@ -139,33 +115,30 @@ impl Tree {
         let mut pending: Vec<_> = self.roots.iter().rev().map(|&root| (root, 0)).collect();
         while let Some((index, depth)) = pending.pop() {
             let node = &self.nodes[index];
-            rows.extend(
-                node.own
-                    .iter()
-                    .filter(|_| node.objects.is_empty())
-                    .chain(&node.objects)
-                    .map(|row| (row, depth)),
-            );
-            pending.extend(
-                node.children
-                    .iter()
-                    .rev()
-                    .map(|&child| (child, MAX_INDENT.min(depth + 1))),
-            );
+            let own_rows = match &node.objects[..] {
+                [] => node.own.as_slice(),
+                objects => objects,
+            };
+            rows.extend(own_rows.iter().map(|row| (row, depth)));
+            for &child in node.children.iter().rev() {
+                pending.push((child, MAX_INDENT.min(depth + 1)));
+            }
         }
         let mut shown: Vec<usize> = (0..rows.len()).collect();
         shown.sort_by_key(|&index| rows[index].0.urgency());
         shown.truncate(height);
         shown.sort_unstable();
-        let line = |&index: &usize| match rows[index] {
-            (row, 0) => row.line(),
-            (row, depth) => format!("{}└ {}", "  ".repeat(depth - 1), row.line()),
-        };
-        let done = rows.iter().filter(|(row, _)| row.is_done()).count();
-        shown
-            .iter()
-            .map(line)
-            .chain((!rows.is_empty()).then(|| format!("{done} of {} done", rows.len())))
-            .collect()
+        let mut lines = Vec::new();
+        for index in shown {
+            lines.push(match rows[index] {
+                (row, 0) => row.line(),
+                (row, depth) => format!("{}└ {}", "  ".repeat(depth - 1), row.line()),
+            });
+        }
+        if !rows.is_empty() {
+            let done = rows.iter().filter(|(row, _)| row.mark() == DONE).count();
+            lines.push(format!("{done} of {} done", rows.len()));
+        }
+        lines
     }
 }
