@@ -1,31 +1,28 @@
 //! Graphs and compositions of Kubernetes objects, and their forms as plain YAML and for kro.
 //!
 //! Programs use these through `crdsmith-runtime`. A back end, such as the deployer, starts from a
-//! graph's blueprint.
+//! graph's `blueprint`, and finds what it needs of compositions in `backend`.
 
-#[cfg(feature = "compose")]
-pub mod backend;
+pub mod model;
+
 #[cfg(feature = "validate")]
 pub mod blueprint;
-#[cfg(feature = "compose")]
-pub mod compose;
-pub mod graph;
-#[cfg(feature = "compose")]
-pub mod kro;
 #[cfg(feature = "validate")]
 pub mod manifests;
 #[cfg(feature = "validate")]
-mod old_names;
-#[cfg(feature = "validate")]
 pub mod secret;
 #[cfg(feature = "validate")]
-mod validate;
+mod step;
 #[cfg(feature = "validate")]
 mod yaml;
 
 #[cfg(feature = "compose")]
+pub mod backend;
+#[cfg(feature = "compose")]
+mod compose;
+#[cfg(feature = "compose")]
+pub mod kro;
+
+#[cfg(feature = "compose")]
 pub use compose::{Composable, Composition, Instance, InstanceRef, Nested, Overlay, SingletonRef};
-#[cfg(feature = "validate")]
-use crdsmith_check::Validator;
-use crdsmith_runtime_core::*;
-pub use graph::{Dependency, Graph, Node, ReadyCheck};
+pub use model::{Dependency, Graph, Node, ReadyCheck};

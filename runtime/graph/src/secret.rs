@@ -16,10 +16,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::graph::{Entry, Role, user_future};
-use crate::tree::Tree;
-use crate::tree::{Expression, Key, SecretSource, Selector};
-use crate::{Expr, Node, Reference, Template, cel};
+use crdsmith_runtime_core::tree::{Expression, Key, SecretSource, Selector, Tree};
+use crdsmith_runtime_core::{Expr, Reference, Template, cel};
+
+use crate::model::{Node, holds_secret};
+use crate::step::user_future;
 
 /// The value of an environment variable of the deploying process.
 pub fn from_env(variable: impl Into<String>) -> Expr<String> {
@@ -40,22 +41,16 @@ where
     F: Future<Output = Result<String, E>> + Send + 'static,
     E: fmt::Display,
 {
-    reference(SecretSource::Resolver(
-        name.into(),
-        Box::new(move || user_future(resolve())),
-    ))
+    let resolve = Box::new(move || user_future(resolve()));
+    reference(SecretSource::Resolver(name.into(), resolve))
 }
 
 /// The decoded text under one key of a Secret in the graph, usually an [external](crate::Graph::external) one. Its
 /// reader waits until the Secret exists and has that key.
 pub fn from_cluster<R: Reference>(secret: &Node<R>, key: impl Into<String>) -> Expr<String> {
-    let encoded = Tree::behind::<R>(secret)
-        .field("data")
-        .select(Selector::Key(key.into()));
-    cel::<String>(
-        "string(base64.decode(encoded))",
-        [("encoded", encoded.into_reference::<Expr<String>>())],
-    )
+    let data = Tree::behind::<R>(secret).field("data");
+    let encoded: Expr<String> = data.select(Selector::Key(key.into())).into_reference();
+    cel::<String>("string(base64.decode(encoded))", [("encoded", encoded)])
 }
 
 /// Whether `value` belongs in a Secret: a part of it comes from one of this module's functions, from the data of a
@@ -64,42 +59,6 @@ pub fn is_secret<T>(value: &Template<T>) -> bool {
     holds_secret(&Tree::of(value))
 }
 
-fn holds_secret(tree: &Tree) -> bool {
-    let is_more_than_metadata = |expression: &Expression| match expression {
-        Expression::Select(whole, Selector::Field(field))
-            if field == "metadata" || field == "type" =>
-        {
-            !matches!(
-                whole.expression(),
-                Some(Expression::SecretHolder {
-                    is_whole: false,
-                    ..
-                })
-            )
-        }
-        _ => true,
-    };
-    tree.expressions(is_more_than_metadata)
-        .into_iter()
-        .any(|it| matches!(it, Expression::Secret(..) | Expression::SecretHolder { .. }))
-}
-
-/// The variable of a node, if it is one that holds a secret.
-pub(crate) fn holder(entry: &Entry) -> Option<Expression> {
-    let is_whole = matches!(entry.role, Role::Step(_)) && holds_secret(&entry.tree);
-    (is_whole || entry.tree.text_at(&["kind"]) == Some("Secret")).then_some(
-        Expression::SecretHolder {
-            key: entry.key,
-            is_whole,
-        },
-    )
-}
-
 fn reference(source: SecretSource) -> Expr<String> {
     Tree::from(Expression::Secret(Key::unique(), Arc::new(source))).into_reference()
-}
-
-/// The variable by which CEL reads a blueprint's secret. Ids have no underscore, so it hides none.
-pub fn variable(index: usize) -> String {
-    format!("secret_{index}")
 }

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use crdsmith_cel::{Dialect, Program};
 use crdsmith_check::Validator;
+use crdsmith_runtime_core::{Error, ErrorKind};
 use crdsmith_schema::printable;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::blueprint::{Blueprint, Expansion, INSTANCE};
-use crate::graph::Role;
-use crate::{Error, Graph, secret};
+use crate::blueprint::value::{metadata_field, path_of};
+use crate::blueprint::{Blueprint, Expansion, INSTANCE, Role};
+use crate::model::Graph;
 
 impl Graph {
     /// The graph's objects as YAML documents for GitOps: valid, in dependency order, and the same on every run.
@@ -32,35 +34,35 @@ impl Graph {
 
 fn render(blueprint: &Blueprint) -> Result<String, Error> {
     blueprint.validate(blueprint.initial_variables(), &Validator::default())?;
-    let (mut objects, mut expected, mut obstacles) = (Vec::new(), BTreeSet::new(), Vec::new());
-    for (part, expansion) in blueprint
-        .parts
-        .iter()
-        .zip(blueprint.preview(blueprint.initial_variables())?)
-    {
-        let label = &part.label;
-        match (expansion, &part.role) {
+    let preview = blueprint.preview(blueprint.initial_variables())?;
+    let mut objects = Vec::new();
+    let mut expected = BTreeSet::new();
+    let mut obstacles = Vec::new();
+    let mut needs_namespace = false;
+    for (node, expansion) in blueprint.nodes().iter().zip(preview) {
+        let label = &node.label;
+        match (expansion, &node.role) {
             (Expansion::Excluded, _) => {}
             (_, Role::Step(_)) => {
-                obstacles.push(format!("{label} is a step, which only a deployer can run"))
+                obstacles.push(format!("{label} is a step, which only a deployer can run"));
             }
-            (_, Role::External | Role::Singleton(_)) => _ = expected.insert(label),
-            (Expansion::Undecided(cel), _) => obstacles.push(format!("{label} depends on `{cel}`")),
+            (_, Role::External | Role::Singleton(_)) => {
+                expected.insert(label);
+            }
+            (Expansion::Undecided(cel), _) => {
+                obstacles.push(format!("{label} depends on `{cel}`"));
+                needs_namespace |= reads_namespace(&cel);
+            }
             (Expansion::Objects(all), _) => {
                 for object in all {
-                    obstacles.extend(
-                        object
-                            .unknown
-                            .iter()
-                            .map(|(path, cel)| format!("{label}: {path} is `{cel}`")),
-                    );
+                    for (path, cel) in &object.unknown {
+                        obstacles.push(format!("{label}: {path} is `{cel}`"));
+                        needs_namespace |= reads_namespace(cel);
+                    }
                     if object.unknown.is_empty() {
-                        obstacles.extend(
-                            object
-                                .secret
-                                .iter()
-                                .map(|path| format!("{label}: {path} is read from a Secret")),
-                        );
+                        for path in &object.secret {
+                            obstacles.push(format!("{label}: {path} is read from a Secret"));
+                        }
                     }
                     objects.push(object.value);
                 }
@@ -68,43 +70,45 @@ fn render(blueprint: &Blueprint) -> Result<String, Error> {
         }
     }
     if !obstacles.is_empty() {
-        return Err(refusal(blueprint, obstacles));
+        return Err(refusal(blueprint, obstacles, needs_namespace));
     }
-    let comments = expected
-        .into_iter()
-        .map(|label| format!("# Expects {} to exist.\n", printable(label)));
-    Ok(comments.collect::<String>() + &documents(&objects)?)
+    let comment = |label: &String| format!("# Expects {} to exist.\n", printable(label));
+    Ok(expected.into_iter().map(comment).collect::<String>() + &documents(&objects)?)
 }
 
-fn refusal(blueprint: &Blueprint, mut lines: Vec<String>) -> Error {
+fn reads_namespace(cel: &str) -> bool {
+    let program = Program::compile_open(cel, Dialect::Kro);
+    let mut reads = program.iter().flat_map(Program::references);
+    reads.any(|read| {
+        read.variable == INSTANCE && metadata_field(&path_of(&read)) == Some("namespace")
+    })
+}
+
+fn refusal(blueprint: &Blueprint, mut lines: Vec<String>, needs_namespace: bool) -> Error {
     lines.dedup();
-    let reads_namespace = lines
-        .iter()
-        .any(|line| line.contains(&format!("{INSTANCE}.metadata.namespace")));
-    let secrets = blueprint.secrets.iter().enumerate();
-    lines.extend(
-        secrets.map(|(index, source)| format!("`{}` is {source}", secret::variable(index))),
-    );
-    let help = match reads_namespace {
-        true => "`to_yaml_in` gives the instance a namespace",
-        false => "replace them by literals, or deploy the graph directly",
-    };
-    Error::definition(format!(
-        "plain YAML cannot hold live values or secrets:\n  {}\n  help: {help}",
-        lines.join("\n  ")
-    ))
+    for (variable, source) in blueprint.secret_sources() {
+        lines.push(format!("`{variable}` is {source}"));
+    }
+    let lines = lines.join("\n  ");
+    let cause = format!("plain YAML cannot hold live values or secrets:\n  {lines}");
+    Error::definition(cause).with_help(if needs_namespace {
+        "`to_yaml_in` gives the instance a namespace"
+    } else {
+        "replace them by literals, or deploy the graph directly"
+    })
 }
 
 /// Objects as YAML that kubectl reads back unchanged.
 pub(crate) fn documents(objects: &[Value]) -> Result<String, Error> {
-    let document = |object| {
+    let mut yaml = String::new();
+    for object in objects {
         // Folded lines are harder to compare and to search.
         let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
-        let yaml = serde_saphyr::to_string_with_options(&Ordered(object), options);
-        yaml.map(|yaml| format!("---\n{yaml}"))
-            .map_err(|error| Error::definition(error.to_string()))
-    };
-    objects.iter().map(document).collect()
+        yaml += "---\n";
+        yaml += &serde_saphyr::to_string_with_options(&Ordered(object), options)
+            .map_err(|error| Error::from_source(ErrorKind::Definition, error))?;
+    }
+    Ok(yaml)
 }
 
 /// Sorted keys, with those that say what a thing is ahead of the rest.
@@ -116,20 +120,10 @@ impl Serialize for Ordered<'_> {
         match self.0 {
             Value::Array(items) => serializer.collect_seq(items.iter().map(Ordered)),
             Value::Object(fields) => {
-                let mut fields: Vec<_> = fields
-                    .iter()
-                    .map(|(key, value)| (key, Ordered(value)))
-                    .collect();
-                fields.sort_by_key(|(key, _)| {
-                    (
-                        FIRST
-                            .iter()
-                            .position(|first| first == key)
-                            .unwrap_or(FIRST.len()),
-                        *key,
-                    )
-                });
-                serializer.collect_map(fields)
+                let rank = |key: &str| FIRST.iter().take_while(|first| **first != key).count();
+                let mut keys: Vec<_> = fields.keys().collect();
+                keys.sort_by_key(|key| (rank(key), *key));
+                serializer.collect_map(keys.into_iter().map(|key| (key, Ordered(&fields[key]))))
             }
             scalar => scalar.serialize(serializer),
         }

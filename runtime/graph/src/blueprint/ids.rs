@@ -1,28 +1,47 @@
-//! Node ids. They follow kro's rules everywhere, so that a graph that deploys directly can also be exported.
+//! Node ids. They follow kro's rules everywhere, so that a graph that deploys directly can also be
+//! exported.
 
 use std::collections::{HashMap, HashSet};
 
+use crdsmith_runtime_core::Error;
 use heck::ToLowerCamelCase;
 
-use crate::Error;
-use crate::graph::Entry;
+use crate::model::Entry;
 
-const RESERVED: &str = "apiVersion context dependency dependencies each externalRef externalReference externalRefs \
-    externalReferences graph instance item items kind kro metadata namespace object resource resourcegraphdefinition \
-    resourceGraphDefinition resources root runtime schema self serviceAccountName spec status this variables vars version \
-    true false null in as break const continue else for function if import let loop package return var void while";
+#[rustfmt::skip]
+const RESERVED: &[&str] = &[
+    // By kro.
+    "apiVersion", "context", "dependency", "dependencies", "each", "externalRef",
+    "externalReference", "externalRefs", "externalReferences", "graph", "instance", "item", "items",
+    "kind", "kro", "metadata", "namespace", "object", "resource", "resourcegraphdefinition",
+    "resourceGraphDefinition", "resources", "root", "runtime", "schema", "self",
+    "serviceAccountName", "spec", "status", "this", "variables", "vars", "version",
+    // By CEL.
+    "true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function",
+    "if", "import", "let", "loop", "package", "return", "var", "void", "while",
+];
 
-/// Why a word cannot be an id, if it cannot.
-pub(crate) fn fault(id: &str) -> Option<&'static str> {
-    if !id.starts_with(|c: char| c.is_ascii_lowercase())
-        || !id.chars().all(|c| c.is_ascii_alphanumeric())
-    {
-        Some("an id is a lower-case letter followed by letters and digits")
-    } else if RESERVED.split(' ').any(|word| word == id) {
-        Some("kro or CEL reserves that word")
-    } else {
-        None
+/// CEL's types and libraries. kro lets an id hide one, but our own expressions may need it.
+pub(crate) const BUILT_IN: &[&str] = &[
+    "bool", "bytes", "double", "dyn", "int", "list", "map", "string", "type", "uint", "optional",
+    "cel", "json", "hash", "random", "lists", "base64", "ip", "cidr",
+];
+
+/// Refuses a word that kro does not take as an id.
+pub(crate) fn check(id: &str) -> Result<(), &'static str> {
+    let starts_well = id.starts_with(|c: char| c.is_ascii_lowercase());
+    if !starts_well || !id.chars().all(|c| c.is_ascii_alphanumeric()) {
+        return Err("an id is a lower-case letter followed by letters and digits");
     }
+    if RESERVED.contains(&id) {
+        return Err("kro or CEL reserves that word");
+    }
+    Ok(())
+}
+
+/// The variable of a secret from outside the cluster. Ids have no underscore, so it hides none.
+pub(super) fn secret_variable(index: usize) -> String {
+    format!("secret_{index}")
 }
 
 /// Hands out names that no other node or loop variable has.
@@ -33,39 +52,44 @@ pub(crate) struct Ids {
 }
 
 impl Ids {
-    /// One id for each entry. Those that the user chose come first, so a default never takes one of them.
+    /// One id for each entry. The user's choices are claimed first, so no default takes one.
     pub(crate) fn assign(&mut self, entries: &[Entry]) -> Result<Vec<String>, Error> {
-        for (entry, id) in entries
-            .iter()
-            .filter_map(|entry| Some((entry, entry.id.as_ref()?)))
-        {
-            let is_whole = entry.id_prefixes.is_empty();
-            let taken =
-                (is_whole && !self.taken.insert(id.clone())).then_some("another node has it");
-            let built_in = (is_whole && hides_built_in(id))
-                .then_some("CEL has a type or a library of that name");
-            if let Some(cause) = fault(id).or(built_in).or(taken) {
-                return Err(
-                    Error::definition(format!("cannot have the id `{id}`: {cause}"))
-                        .about(entry.describe()),
-                );
+        for entry in entries {
+            let Some(id) = &entry.id else { continue };
+            let mut claimed = check(id);
+            if entry.id_prefixes.is_empty() {
+                claimed = claimed.and_then(|()| self.claim(id));
+            }
+            if let Err(cause) = claimed {
+                let cause = format!("cannot have the id `{id}`: {cause}");
+                return Err(Error::definition(cause).about(entry.label()));
             }
         }
-        let id = |entry: &Entry| match &entry.id {
+        let ids = entries.iter().map(|entry| match &entry.id {
             Some(id) if entry.id_prefixes.is_empty() => id.clone(),
             _ => self.fresh(&default_id(entry)),
-        };
-        Ok(entries.iter().map(id).collect())
+        });
+        Ok(ids.collect())
     }
 
+    fn claim(&mut self, id: &str) -> Result<(), &'static str> {
+        if BUILT_IN.contains(&id) {
+            return Err("CEL has a type or a library of that name");
+        }
+        if !self.taken.insert(id.to_owned()) {
+            return Err("another node has it");
+        }
+        Ok(())
+    }
+
+    /// `stem`, or if that is taken `stem2`, `stem3` and so on.
     pub(super) fn fresh(&mut self, stem: &str) -> String {
         let suffix = self.last_suffix.entry(stem.to_owned()).or_insert(0);
         loop {
             *suffix += 1;
-            let id = if *suffix == 1 {
-                stem.to_owned()
-            } else {
-                format!("{stem}{suffix}")
+            let id = match suffix {
+                1 => stem.to_owned(),
+                _ => format!("{stem}{suffix}"),
             };
             if self.taken.insert(id.clone()) {
                 return id;
@@ -75,38 +99,25 @@ impl Ids {
 }
 
 fn default_id(entry: &Entry) -> String {
-    let text = |path| {
-        entry
-            .tree
-            .text_at(path)
-            .unwrap_or_default()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), " ")
-    };
-    let (name, kind) = (text(&["metadata", "name"]), text(&["kind"]));
-    let own = entry
-        .id
-        .clone()
-        .unwrap_or_else(|| format!("{name} {kind}").to_lower_camel_case());
-    let id = entry
-        .id_prefixes
-        .iter()
-        .fold(own, |id, prefix| prefix.clone() + &capitalized(id));
-    if fault(&id).is_none() && !hides_built_in(&id) {
-        id
-    } else {
-        format!("the{}", capitalized(id))
+    let mut id = entry.id.clone().unwrap_or_else(|| {
+        let words = [entry.metadata("name"), entry.kind()].map(Option::unwrap_or_default);
+        let words = words
+            .join(" ")
+            .replace(|c: char| !c.is_ascii_alphanumeric(), " ");
+        words.to_lower_camel_case()
+    });
+    for prefix in &entry.id_prefixes {
+        id = prefixed(prefix, id);
     }
-}
-
-fn capitalized(mut id: String) -> String {
-    id.get_mut(..1)
-        .into_iter()
-        .for_each(str::make_ascii_uppercase);
+    if check(&id).is_err() || BUILT_IN.contains(&&*id) {
+        id = prefixed("the", id);
+    }
     id
 }
 
-/// Whether CEL has a type or a library of this name.
-pub(crate) fn hides_built_in(id: &str) -> bool {
-    let words = "bool bytes double dyn int list map string type uint optional cel json hash random lists base64 ip cidr";
-    words.split(' ').any(|word| word == id)
+fn prefixed(prefix: &str, mut id: String) -> String {
+    if let Some(first) = id.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    format!("{prefix}{id}")
 }

@@ -1,153 +1,175 @@
-//! The one graph model: a checked graph whose nodes have ids, and whose expressions are CEL over those ids.
+//! A checked graph, whose nodes have ids and whose expressions are CEL over those ids.
 //!
-//! Validation, direct deployment and the exports all start from here.
+//! Every back end starts here: it makes a [`Blueprint`], and takes a [`Walk`] over its nodes.
+//!
+//! ```
+//! use crdsmith_runtime::{Graph, serde_json::json};
+//! use crdsmith_runtime_graph::blueprint::{Blueprint, Expansion, Walk};
+//!
+//! let mut graph = Graph::new("demo");
+//! graph.add_manifest(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}));
+//!
+//! let blueprint = Blueprint::new(&graph, None)?;
+//! let mut walk = Walk::new(&blueprint, blueprint.initial_variables());
+//! for index in 0..blueprint.nodes().len() {
+//!     if let Expansion::Objects(objects) = walk.expand(index)? {
+//!         // A deployer would apply them here, and publish what the server returns.
+//!         walk.publish_objects(index, &objects);
+//!     }
+//! }
+//! # Ok::<(), crdsmith_runtime::Error>(())
+//! ```
 
-mod freeze;
-mod ids;
-mod instance;
+mod compile;
+pub(crate) mod ids;
 mod order;
 mod print;
-mod render;
+pub(crate) mod render;
 mod secrecy;
+mod singletons;
 mod template;
-mod value;
+mod validate;
+pub(crate) mod value;
 mod walk;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use crate::graph::Singleton;
-pub use crate::validate::ValidatedObject;
-pub use secrecy::SecretInputs;
-pub use template::{CompiledTemplate, TextOrCel};
-pub use walk::Walk;
-// Old names.
 use crdsmith_cel::Program;
-use crdsmith_check::{Evaluator, Verdict};
-#[cfg(feature = "compose")]
-pub(crate) use ids::{Ids, fault as id_fault, hides_built_in};
-pub use instance::INSTANCE;
+use crdsmith_check::Evaluator;
+use crdsmith_runtime_core::KindInfo;
+use crdsmith_runtime_core::tree::SecretSource;
+use crdsmith_schema::group_of;
 pub use order::topological_ranks;
-pub(crate) use print::{Names, literal, map_literal};
 pub use render::Expansion;
-#[cfg(feature = "compose")]
-pub use render::{DECODED_SECRET, MAX_OBJECTS_PER_LOOP, OneField};
+pub use secrecy::SecretInputs;
 use serde_json::Value;
-pub use value::{PartialValue, Variables, overlap, steps};
-pub use {
-    CompiledNode as Part, CompiledTemplate as Body, PartialValue as Known, TextOrCel as Spelling,
-    Variables as Values, topological_ranks as places,
-};
+pub use template::{CompiledTemplate, TextOrCel};
+pub use validate::ValidatedObject;
+pub use value::{INSTANCE, PartialValue, Variables};
+pub use walk::Walk;
 
-use crate::KindInfo;
-pub use crate::graph::{Role, UpdatePolicy};
+pub use crate::model::{ReadyFn, Role, Singleton, UpdatePolicy};
 
+/// A graph whose structure is sound: its references resolve, and form no cycle.
 pub struct Blueprint {
-    /// Each comes after all that it needs, and otherwise as it was added.
-    pub parts: Vec<CompiledNode>,
+    nodes: Vec<CompiledNode>,
+    secrets: Vec<Arc<SecretSource>>,
     /// The `Kind.group` of the composition that this is an instance of.
     pub kind: Option<String>,
     /// The value of [`INSTANCE`]. The status may read it, so whoever stores one stores the other.
     pub instance: Option<Value>,
-    /// It reads parts by id. [`CompiledTemplate::render_status`] gives its value.
+    /// A composition's status. [`CompiledTemplate::render_status`] gives its value.
     pub status: Option<CompiledTemplate>,
-    /// The secrets from outside the cluster, which formulas read as [`secret::variable`](crate::secret::variable).
-    pub secrets: Vec<Arc<crate::tree::SecretSource>>,
-}
-
-/// One node. It stands for one object, or with conditions and loops for any number.
-pub struct CompiledNode {
-    pub id: String,
-    /// How messages name it.
-    pub label: String,
-    pub role: Role,
-    pub api_version: String,
-    pub kind: String,
-    pub info: Option<&'static KindInfo>,
-    pub body: CompiledTemplate,
-    pub template: CompiledTemplate,
-    pub conditions: Vec<CompiledTemplate>,
-    /// Each loop's variable and list.
-    pub loops: Vec<(String, CompiledTemplate)>,
-    /// The parts that it reads or was put after, by index. It is left out when one of them is.
-    pub needs: BTreeSet<usize>,
-    /// The graph's Namespace that it lives in, and the graph's CRD that defines it.
-    pub implied: BTreeSet<usize>,
-    pub readiness: ReadinessChecks,
-    pub scopes: BTreeSet<String>,
-    pub persistent: Option<bool>,
-    pub update: UpdatePolicy,
-    /// The file and line of a manifest.
-    pub place: Option<String>,
-    pub is_read_as_by_kro: bool,
-}
-
-type Closure = Arc<dyn Fn(&Value) -> Verdict + Send + Sync>;
-
-/// How a part's objects are judged: by the base, and once that says ready by each stricter check.
-#[derive(Clone, Default)]
-pub struct ReadinessChecks {
-    /// The user's replacement or the generated kind's evaluator. `None` for a manifest that nothing is known about.
-    pub base: Option<Evaluator>,
-    pub stricter: Vec<Evaluator>,
-    pub closures: Vec<Closure>,
-    /// Whether a closure replaces the base, which then only serves other processes.
-    pub closure_replaces_base: bool,
 }
 
 impl Blueprint {
     /// The nodes. Each comes after all that it needs, and otherwise as it was added.
     pub fn nodes(&self) -> &[CompiledNode] {
-        &self.parts
+        &self.nodes
     }
 
     /// As [`nodes`](Self::nodes), for a back end that gives annotations a meaning of its own.
     pub fn nodes_mut(&mut self) -> &mut [CompiledNode] {
-        &mut self.parts
+        &mut self.nodes
     }
 
     /// The secrets from outside the cluster, each with the variable by which expressions read it.
-    pub fn secret_sources(&self) -> impl Iterator<Item = (String, &crate::tree::SecretSource)> {
+    pub fn secret_sources(&self) -> impl Iterator<Item = (String, &SecretSource)> {
         let sources = self.secrets.iter().enumerate();
-        sources.map(|(index, source)| (crate::secret::variable(index), &**source))
+        sources.map(|(index, source)| (ids::secret_variable(index), &**source))
+    }
+
+    /// What is known before anything is deployed: the instance.
+    pub fn initial_variables(&self) -> Variables {
+        Variables::of_instance(self.instance.as_ref())
     }
 }
 
+/// One node. It stands for one object, or with conditions and loops for any number.
+pub struct CompiledNode {
+    /// The variable by which expressions read it.
+    pub id: String,
+    /// How messages name it.
+    pub label: String,
+    /// What it is to the graph.
+    pub role: Role,
+    /// The `apiVersion` of its objects.
+    pub api_version: String,
+    /// The `kind` of its objects.
+    pub kind: String,
+    /// Its generated kind.
+    pub info: Option<&'static KindInfo>,
+    /// The template of its objects.
+    pub template: CompiledTemplate,
+    /// It is included only if all of these hold.
+    pub conditions: Vec<CompiledTemplate>,
+    /// Each loop's variable and list; several give every combination.
+    pub loops: Vec<(String, CompiledTemplate)>,
+    /// The nodes that it reads or was put after, by index. It is left out when one of them is.
+    pub needs: BTreeSet<usize>,
+    /// The graph's Namespace that it lives in, and the graph's CRD that defines it.
+    pub implied: BTreeSet<usize>,
+    /// When its objects are ready.
+    pub readiness: ReadinessChecks,
+    /// The scopes that it is in.
+    pub scopes: BTreeSet<String>,
+    /// What the user said; see [`is_persistent`](Self::is_persistent).
+    pub persistent: Option<bool>,
+    /// How its objects are updated.
+    pub update: UpdatePolicy,
+    /// The file and line of a manifest.
+    location: Option<String>,
+    decodes_secrets: bool,
+}
+
+/// How a node's objects are judged: by the base, and once that says ready by each other check.
+#[derive(Clone, Default)]
+pub struct ReadinessChecks {
+    /// The user's replacement, or else the generated kind's evaluator.
+    pub base: Option<Evaluator>,
+    /// The evaluators that are required as well.
+    pub stricter: Vec<Evaluator>,
+    /// The checks that only this process can run.
+    pub closures: Vec<ReadyFn>,
+    /// Whether a closure replaces the base, which then only serves other processes.
+    pub closure_replaces_base: bool,
+}
+
 impl CompiledNode {
-    /// How errors about its template name it.
+    /// Its label, after the file and line of its manifest if it has one.
     pub fn located_label(&self) -> String {
-        match &self.place {
-            Some(place) => format!("{place}: {}", self.label),
-            None => self.label.clone(),
+        self.locate(&self.label)
+    }
+
+    fn locate(&self, label: &str) -> String {
+        match &self.location {
+            Some(location) => format!("{location}: {label}"),
+            None => label.to_owned(),
         }
     }
 
-    /// Unless the user has said, claims, volumes and CRDs are, since data goes with them.
+    /// Whether pruning and deleting keep its objects. By default those that hold data are kept.
     pub fn is_persistent(&self) -> bool {
         self.persistent.unwrap_or(self.holds_data())
     }
 
+    /// Whether data is lost with its objects, as with claims, volumes and CRDs.
     pub fn holds_data(&self) -> bool {
-        matches!(
-            (
-                crdsmith_schema::group_of(&self.api_version),
-                self.kind.as_str()
-            ),
-            ("", "PersistentVolumeClaim" | "PersistentVolume")
-                | ("apiextensions.k8s.io", "CustomResourceDefinition")
-        )
+        match group_of(&self.api_version) {
+            "" => self.kind == "PersistentVolumeClaim" || self.kind == "PersistentVolume",
+            group => group == "apiextensions.k8s.io" && self.kind == "CustomResourceDefinition",
+        }
     }
 
     /// The expressions of its conditions, its lists and its template.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
         let lists = self.loops.iter().map(|(_, list)| list);
-        self.conditions
-            .iter()
-            .chain(lists)
-            .chain([&self.template])
-            .flat_map(CompiledTemplate::programs)
+        let templates = self.conditions.iter().chain(lists).chain([&self.template]);
+        templates.flat_map(CompiledTemplate::programs)
     }
 
+    /// The nodes that must be ready before it: its needs, and the implied ones.
     pub fn dependencies(&self) -> impl Iterator<Item = usize> {
         self.needs.union(&self.implied).copied()
     }

@@ -1,40 +1,42 @@
 //! Expressions as CEL, the one form in which they are evaluated, stored and handed to kro.
+//!
+//! The text is stored in clusters and compared with what later releases print, so it must not
+//! change, even by a bracket.
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use crdsmith_cel::{Dialect, Program, escape_property, quote};
+use crdsmith_cel::{Dialect, Element, Program, Source};
+use crdsmith_runtime_core::Error;
+use crdsmith_runtime_core::tree::Expression::{self, *};
+use crdsmith_runtime_core::tree::{Key, SecretSource, Selector, Tree};
 use serde_json::Value;
 
-use crate::tree::Tree;
-use crate::tree::{Expression, Key, SecretSource, Selector};
+/// CEL's parsers stop at about this depth too.
+const MAX_DEPTH: usize = 200;
 
 /// Gives the names that an expression's variables have in its graph.
-pub(crate) trait Names {
-    fn variable(&mut self, key: Key) -> Result<String, String>;
+pub(super) trait Names {
+    fn variable(&mut self, key: Key) -> Result<String, Error>;
 
-    fn secret(&mut self, _: Key, source: &Arc<SecretSource>) -> Result<String, String> {
-        Err(format!("{source} cannot be read here"))
+    fn secret(&mut self, _: Key, source: &Arc<SecretSource>) -> Result<String, Error> {
+        Err(Error::definition(format!("{source} cannot be read here")))
     }
 }
 
-/// The CEL of a tree, which is an optional if the tree may be unset. An error holds its cause.
-pub(crate) fn print(tree: &Tree, names: &mut dyn Names) -> Result<String, String> {
+/// The CEL of a tree, which is an optional if the tree may be unset.
+pub(super) fn print(tree: &Tree, names: &mut dyn Names) -> Result<String, Error> {
     let mut printer = Printer {
         names,
         items: Vec::new(),
         depth: 0,
     };
-    if tree.may_be_unset() {
-        printer.optional(tree, Absence::Declared)
-    } else {
-        printer.tree(tree)
-    }
+    let (Element::Required(cel) | Element::Optional(cel)) = printer.element(tree)?;
+    Ok(cel.to_string())
 }
 
-/// CEL's parsers stop at about this depth too.
-const MAX_DEPTH: usize = 200;
+type Printed = Result<Source, Error>;
 
 /// What makes an optional empty.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +47,17 @@ enum Absence {
     Any,
 }
 
+impl Absence {
+    /// For the operand of `is_set` or `unwrap_or`.
+    fn of(tree: &Tree) -> Self {
+        if tree.may_be_unset() {
+            Self::Declared
+        } else {
+            Self::Any
+        }
+    }
+}
+
 struct Printer<'a> {
     names: &'a mut dyn Names,
     /// The variables of the comprehensions around this point.
@@ -53,14 +66,10 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn nested(
-        &mut self,
-        print: impl FnOnce(&mut Self) -> Result<String, String>,
-    ) -> Result<String, String> {
+    fn nested(&mut self, print: impl FnOnce(&mut Self) -> Printed) -> Printed {
         if self.depth == MAX_DEPTH {
-            return Err(format!(
-                "the expression is nested more than {MAX_DEPTH} deep"
-            ));
+            let cause = format!("the expression is nested more than {MAX_DEPTH} deep");
+            return Err(Error::definition(cause));
         }
         self.depth += 1;
         let printed = print(self);
@@ -68,275 +77,229 @@ impl Printer<'_> {
         printed
     }
 
-    fn tree(&mut self, tree: &Tree) -> Result<String, String> {
+    fn value(&mut self, tree: &Tree) -> Printed {
         self.nested(|this| match tree {
-            Tree::Literal(value) => Ok(literal(value)),
-            Tree::List(items) => {
-                let items = items.iter().map(|item| this.member(String::new(), item));
-                Ok(format!(
-                    "[{}]",
-                    items.collect::<Result<Vec<_>, _>>()?.join(", ")
-                ))
-            }
-            Tree::Map(entries) => {
-                let entries = entries
-                    .iter()
-                    .map(|(key, value)| this.member(format!("{}: ", quote(key)), value));
-                Ok(map_literal(entries.collect::<Result<_, _>>()?))
-            }
+            Tree::Literal(value) => Ok(Source::literal(value)),
+            Tree::List(items) => Ok(Source::list(this.elements(items)?)),
+            Tree::Map(map) => Ok(Source::map(map.keys().zip(this.elements(map.values())?))),
             Tree::Expression(expression) if !tree.may_be_unset() => this.expression(expression),
-            Tree::Invalid(cause) => Err(cause.to_string()),
-            Tree::Unset | Tree::Expression(_) => Err(MAY_BE_UNSET.to_owned()),
+            Tree::Invalid(error) => Err(error.clone()),
+            Tree::Unset | Tree::Expression(_) => Err(may_be_unset()),
         })
     }
 
-    /// An item of a list, or with its key an entry of a map.
-    fn member(&mut self, key: String, value: &Tree) -> Result<String, String> {
-        Ok(match value.may_be_unset() {
-            true => format!("?{key}{}", self.optional(value, Absence::Declared)?),
-            false => key + &self.tree(value)?,
-        })
+    fn values<'t>(
+        &mut self,
+        trees: impl IntoIterator<Item = &'t Tree>,
+    ) -> Result<Vec<Source>, Error> {
+        trees.into_iter().map(|tree| self.value(tree)).collect()
     }
 
-    /// A value that must have the type of `other`. To kro, objects from two places never do.
-    fn beside(&mut self, tree: &Tree, other: &Tree) -> Result<String, String> {
-        let agree = match (tree, other) {
+    fn element(&mut self, tree: &Tree) -> Result<Element, Error> {
+        if tree.may_be_unset() {
+            self.optional(tree, Absence::Declared)
+                .map(Element::Optional)
+        } else {
+            self.value(tree).map(Element::Required)
+        }
+    }
+
+    fn elements<'t>(
+        &mut self,
+        trees: impl IntoIterator<Item = &'t Tree>,
+    ) -> Result<Vec<Element>, Error> {
+        trees.into_iter().map(|tree| self.element(tree)).collect()
+    }
+
+    fn operand(&mut self, tree: &Tree) -> Printed {
+        Ok(self.value(tree)?.operand())
+    }
+
+    /// A value that must have the type of `other`. To kro, objects from two sources never do.
+    fn matching(&mut self, tree: &Tree, other: &Tree) -> Printed {
+        let types_agree = match (tree, other) {
             (Tree::Literal(Value::Null), _) | (_, Tree::Literal(Value::Null)) => false,
             (Tree::Literal(one), Tree::Literal(other)) => discriminant(one) == discriminant(other),
             _ => is_plainly_typed(tree) || is_plainly_typed(other),
         };
-        if agree {
+        if types_agree {
             self.operand(tree)
         } else {
-            Ok(format!("dyn({})", self.tree(tree)?))
+            Ok(Source::call("dyn", [self.value(tree)?]))
         }
     }
 
-    fn all<'t>(
-        &mut self,
-        trees: impl IntoIterator<Item = &'t Tree>,
-    ) -> Result<Vec<String>, String> {
-        trees.into_iter().map(|tree| self.tree(tree)).collect()
-    }
-
-    /// A tree in a place where it must bind tighter than any operator.
-    fn operand(&mut self, tree: &Tree) -> Result<String, String> {
-        let printed = self.tree(tree)?;
-        let is_loose = match tree {
-            Tree::Expression(expression) => matches!(
-                **expression,
-                Expression::Text(_)
-                    | Expression::Prefix(..)
-                    | Expression::Infix(..)
-                    | Expression::Conditional { .. }
-                    | Expression::Raw { .. }
-            ),
-            _ => printed.starts_with('-'),
-        };
-        Ok(if is_loose {
-            format!("({printed})")
-        } else {
-            printed
-        })
-    }
-
-    fn expression(&mut self, expression: &Expression) -> Result<String, String> {
+    fn expression(&mut self, expression: &Expression) -> Printed {
         Ok(match expression {
-            Expression::Variable(key) => match self.items.iter().position(|item| item == key) {
+            Variable(key) => match self.items.iter().position(|item| item == key) {
                 Some(level) => item_name(level),
-                None => self.names.variable(*key)?,
+                None => Source::name(self.names.variable(*key)?),
             },
-            Expression::SecretHolder { key, .. } => self.names.variable(*key)?,
-            Expression::Secret(key, source) => self.names.secret(*key, source)?,
-            Expression::Select(whole, selector) => self.operand(whole)? + &selection(selector, ""),
-            Expression::SelectOptional(..) => return Err(MAY_BE_UNSET.to_owned()),
-            Expression::Unwrap(tree) => {
-                format!("{}.value()", self.optional(tree, Absence::Declared)?)
+            SecretHolder { key, .. } => Source::name(self.names.variable(*key)?),
+            Secret(key, source) => Source::name(self.names.secret(*key, source)?),
+            Select(whole, Selector::Field(name)) => self.value(whole)?.field(name),
+            Select(whole, Selector::Key(key)) => self.value(whole)?.index(&Source::string(key)),
+            Select(whole, Selector::Index(index)) => self.value(whole)?.index(&number(*index)),
+            SelectOptional(..) => return Err(may_be_unset()),
+            Unwrap(tree) => self.optional(tree, Absence::Declared)?.method("value", []),
+            IsSet(tree) => self
+                .optional(tree, Absence::of(tree))?
+                .method("hasValue", []),
+            Or(tree, fallback) => {
+                let optional = self.optional(tree, Absence::of(tree))?;
+                optional.method("orValue", [self.matching(fallback, tree)?])
             }
-            Expression::IsSet(tree) => {
-                format!("{}.hasValue()", self.optional(tree, absence(tree))?)
-            }
-            Expression::Or(tree, fallback) => {
-                format!(
-                    "{}.orValue({})",
-                    self.optional(tree, absence(tree))?,
-                    self.beside(fallback, tree)?
-                )
-            }
-            Expression::Text(parts) => {
-                let printed = parts.iter().zip(self.all(parts)?);
-                let strings = printed.map(|(part, cel)| {
-                    if part.as_str().is_some() {
-                        cel
-                    } else {
-                        format!("string({cel})")
-                    }
-                });
-                sum(strings.collect())
-            }
-            Expression::Prefix(operator, operand) => {
-                format!("{operator}{}", self.operand(operand)?)
-            }
-            Expression::Infix(left, operator @ ("==" | "!="), right) => {
-                format!(
-                    "{} {operator} {}",
-                    self.operand(left)?,
-                    self.beside(right, left)?
-                )
-            }
-            Expression::Infix(left, operator, right) => {
+            Text(parts) => self.text(parts)?,
+            Prefix(operator, operand) => self.value(operand)?.unary(operator),
+            Infix(left, operator @ ("==" | "!="), right) => self
+                .operand(left)?
+                .binary(operator, &self.matching(right, left)?),
+            Infix(left, operator, right) => {
                 // A long chain would otherwise nest more brackets than CEL takes.
-                let is_chain = matches!(left.expression(), Some(Expression::Infix(_, inner, _)) if inner == operator);
-                let left = if is_chain {
-                    self.tree(left)?
-                } else {
-                    self.operand(left)?
+                let left = match left.expression() {
+                    Some(Infix(_, inner, _)) if inner == operator => self.value(left)?,
+                    _ => self.operand(left)?,
                 };
-                format!("{left} {operator} {}", self.operand(right)?)
+                left.binary(operator, &self.operand(right)?)
             }
-            Expression::Conditional {
+            Conditional {
                 condition,
                 then,
                 otherwise,
             } => {
-                format!(
-                    "{} ? {} : {}",
-                    self.operand(condition)?,
-                    self.operand(then)?,
-                    self.beside(otherwise, then)?
-                )
+                let condition = self.operand(condition)?;
+                condition.conditional(&self.operand(then)?, &self.matching(otherwise, then)?)
             }
-            Expression::Method {
+            Method {
                 target,
                 name,
                 arguments,
-            } => {
-                format!(
-                    "{}.{name}({})",
-                    self.operand(target)?,
-                    self.all(arguments)?.join(", ")
-                )
-            }
-            Expression::Comprehension {
+            } => self.value(target)?.method(name, self.values(arguments)?),
+            Comprehension {
                 list,
                 name,
                 item,
                 body,
-            } => {
-                let (list, variable) = (self.operand(list)?, item_name(self.items.len()));
-                self.items.push(*item);
-                let skips = *name == "map" && body.may_be_unset();
-                let body = if skips {
-                    self.optional(body, Absence::Declared)
-                } else {
-                    self.tree(body)
-                };
-                self.items.pop();
-                format!(
-                    "{list}.{name}({variable}, {}){}",
-                    body?,
-                    if skips { ".unwrapOpt()" } else { "" }
-                )
-            }
-            Expression::Raw { source, variables } => {
-                let names: Vec<&str> = variables.keys().map(String::as_str).collect();
-                let values = self.all(variables.values())?;
-                let value_of = |name: &str| {
-                    values
-                        .get(names.iter().position(|known| *known == name)?)
-                        .cloned()
-                };
-                let printed = Program::compile(source, Dialect::Kro, &names)
-                    .and_then(|program| program.substitute(value_of))
-                    .map_err(|error| format!("in the CEL {source:?}: {error}"))?;
-                // A comment at its end would swallow whatever follows.
-                let may_end_in_comment = self.depth > 1
-                    && source
-                        .lines()
-                        .last()
-                        .is_some_and(|line| line.contains("//"));
-                if may_end_in_comment {
-                    printed + "\n"
-                } else {
-                    printed
-                }
-            }
+            } => self.comprehension(list, name, *item, body)?,
+            Raw { source, variables } => self.raw(source, variables)?,
         })
     }
 
-    /// A tree as a CEL optional, in a form that binds tighter than any operator.
-    fn optional(&mut self, tree: &Tree, absence: Absence) -> Result<String, String> {
-        let inputs = if absence == Absence::Any {
-            inputs(tree)
-        } else {
-            Vec::new()
-        };
-        let are_set = inputs
-            .into_iter()
-            .map(|input| self.nested(|this| Ok(this.optional(input, absence)? + ".hasValue()")));
-        let are_set = are_set.collect::<Result<Vec<_>, _>>()?.join(" && ");
-        let printed = self.unguarded_optional(tree, absence)?;
-        Ok(if are_set.is_empty() {
-            printed
-        } else {
-            format!("({are_set} ? {printed} : optional.none())")
-        })
+    fn text(&mut self, parts: &[Tree]) -> Printed {
+        // Each `+` of a chain nests one level deeper, so a long one is added up in groups.
+        const GROUP: usize = 32;
+        let mut terms = Vec::new();
+        for part in parts {
+            let mut term = self.value(part)?;
+            if part.as_str().is_none() {
+                term = Source::call("string", [term]);
+            }
+            terms.push(term.to_string());
+        }
+        while terms.len() > GROUP {
+            let bracketed = |group: &[String]| format!("({})", group.join(" + "));
+            terms = terms.chunks(GROUP).map(bracketed).collect();
+        }
+        Ok(Source::raw(terms.join(" + ")))
     }
 
-    fn unguarded_optional(&mut self, tree: &Tree, absence: Absence) -> Result<String, String> {
-        self.nested(|this| {
-            Ok(match tree.expression() {
-                Some(Expression::SelectOptional(whole, selector)) => {
-                    this.operand(whole)? + &selection(selector, "?")
-                }
-                Some(Expression::Select(whole, selector)) if absence == Absence::Any => {
-                    let whole = match whole.expression() {
-                        Some(Expression::Select(..)) => this.optional(whole, absence)?,
-                        _ => this.operand(whole)?,
-                    };
-                    whole + &selection(selector, "?")
-                }
-                Some(Expression::Conditional {
-                    condition,
-                    then,
-                    otherwise,
-                }) => {
-                    let (then, otherwise) = (
-                        this.optional(then, absence)?,
-                        this.optional(otherwise, absence)?,
-                    );
-                    format!("({} ? {then} : {otherwise})", this.operand(condition)?)
-                }
-                Some(Expression::Or(first, fallback)) => {
-                    let first = this.optional(first, self::absence(first))?;
-                    format!("{first}.or({})", this.optional(fallback, absence)?)
-                }
-                Some(Expression::Raw { .. }) if absence == Absence::Any => {
-                    format!(
-                        "[dyn({})].filter(item_, item_ != null)[?0]",
-                        this.tree(tree)?
-                    )
-                }
-                _ if matches!(tree, Tree::Unset) => "optional.none()".to_owned(),
-                _ => format!("optional.of({})", this.tree(tree)?),
-            })
+    fn comprehension(&mut self, list: &Tree, name: &str, item: Key, body: &Tree) -> Printed {
+        let list = self.value(list)?;
+        let variable = item_name(self.items.len());
+        self.items.push(item);
+        let body = self.element(body);
+        self.items.pop();
+        match body? {
+            Element::Required(body) => Ok(list.method(name, [variable, body])),
+            Element::Optional(body) if name == "map" => {
+                Ok(list.method(name, [variable, body]).method("unwrapOpt", []))
+            }
+            Element::Optional(_) => Err(may_be_unset()),
+        }
+    }
+
+    fn raw(&mut self, source: &str, variables: &BTreeMap<String, Tree>) -> Printed {
+        let names: Vec<&str> = variables.keys().map(String::as_str).collect();
+        let values = self.values(variables.values())?;
+        let value_of = |name: &str| Some(values[names.binary_search(&name).ok()?].to_string());
+        let mut printed = Program::compile(source, Dialect::Kro, &names)
+            .and_then(|program| program.substitute(value_of))
+            .map_err(|error| {
+                Error::definition(format!("in the CEL {source:?}: {error}")).with_source(error)
+            })?;
+        // A comment at its end would swallow whatever follows.
+        let last_line = source.lines().last().unwrap_or_default();
+        if self.depth > 1 && last_line.contains("//") {
+            printed.push('\n');
+        }
+        Ok(Source::raw(printed))
+    }
+
+    /// A tree as a CEL optional, in a form that needs no brackets.
+    ///
+    /// CEL's optionals pass through selections but not through operators. So where any absence
+    /// counts, the tree is computed only if each of its inputs is set.
+    fn optional(&mut self, tree: &Tree, absence: Absence) -> Printed {
+        let mut tests = Vec::new();
+        if absence == Absence::Any {
+            for input in inputs(tree) {
+                let input = self.nested(|this| this.optional(input, absence))?;
+                tests.push(input.method("hasValue", []));
+            }
+        }
+        let printed = self.nested(|this| this.unguarded_optional(tree, absence))?;
+        Ok(
+            match tests
+                .into_iter()
+                .reduce(|all, test| all.binary("&&", &test))
+            {
+                Some(are_set) => are_set.conditional(&printed, &none()).operand(),
+                None => printed,
+            },
+        )
+    }
+
+    fn unguarded_optional(&mut self, tree: &Tree, absence: Absence) -> Printed {
+        Ok(match tree.expression() {
+            Some(SelectOptional(whole, selector)) => select_optional(self.value(whole)?, selector),
+            Some(Select(whole, selector)) if absence == Absence::Any => {
+                let whole = match whole.expression() {
+                    Some(Select(..)) => self.optional(whole, absence)?,
+                    _ => self.value(whole)?,
+                };
+                select_optional(whole, selector)
+            }
+            Some(Conditional {
+                condition,
+                then,
+                otherwise,
+            }) => {
+                let then = self.optional(then, absence)?;
+                let otherwise = self.optional(otherwise, absence)?;
+                let condition = self.operand(condition)?;
+                condition.conditional(&then, &otherwise).operand()
+            }
+            Some(Or(first, fallback)) => {
+                let first = self.optional(first, Absence::of(first))?;
+                first.method("or", [self.optional(fallback, absence)?])
+            }
+            Some(Raw { .. }) if absence == Absence::Any => {
+                let raw = self.value(tree)?;
+                Source::name(format!("[dyn({raw})].filter(item_, item_ != null)[?0]"))
+            }
+            None if tree.is_unset() => none(),
+            _ => Source::call("optional.of", [self.value(tree)?]),
         })
     }
 }
 
-const MAY_BE_UNSET: &str =
-    "computes with a value that may be unset\n  help: use its `unwrap_or` or its `map`";
+fn may_be_unset() -> Error {
+    Error::definition("computes with a value that may be unset")
+        .with_help("use its `unwrap_or` or its `map`")
+}
 
 /// The values that a tree is computed from, and that may turn out to be unset.
 fn inputs(tree: &Tree) -> Vec<&Tree> {
-    use Expression::{Comprehension, Conditional, Infix, Method, Or, Prefix, Select, Text};
-    fn operands(tree: &Tree) -> Vec<&Tree> {
-        match tree.expression() {
-            Some(Comprehension { list, .. }) => vec![list],
-            None | Some(Text(_) | Prefix(..) | Infix(..) | Method { .. }) => tree.children(),
-            _ => Vec::new(),
-        }
-    }
     let mut pending = match tree.expression() {
         Some(Select(whole, _)) if !matches!(whole.expression(), Some(Select(..))) => vec![whole],
         Some(Conditional { condition, .. }) => vec![condition],
@@ -344,8 +307,10 @@ fn inputs(tree: &Tree) -> Vec<&Tree> {
     };
     let mut found = Vec::new();
     while let Some(tree) = pending.pop() {
+        if tree.may_be_unset() {
+            continue;
+        }
         match tree.expression() {
-            _ if tree.may_be_unset() => {}
             Some(Select(..) | Conditional { .. } | Or(..)) => found.push(tree),
             _ => pending.extend(operands(tree)),
         }
@@ -353,76 +318,39 @@ fn inputs(tree: &Tree) -> Vec<&Tree> {
     found
 }
 
-/// In groups, since each `+` of a chain nests one level deeper.
-fn sum(mut terms: Vec<String>) -> String {
-    const GROUP: usize = 32;
-    while terms.len() > GROUP {
-        terms = terms
-            .chunks(GROUP)
-            .map(|group| format!("({})", group.join(" + ")))
-            .collect();
-    }
-    terms.join(" + ")
-}
-
-fn absence(tree: &Tree) -> Absence {
-    if tree.may_be_unset() {
-        Absence::Declared
-    } else {
-        Absence::Any
+fn operands(tree: &Tree) -> Vec<&Tree> {
+    match tree.expression() {
+        Some(Comprehension { list, .. }) => vec![list],
+        None | Some(Text(_) | Prefix(..) | Infix(..) | Method { .. }) => tree.children(),
+        _ => Vec::new(),
     }
 }
 
 /// Whether it is a scalar, or already of a type that agrees with every other.
 fn is_plainly_typed(tree: &Tree) -> bool {
-    use Expression::{Infix, IsSet, Method, Prefix, Text};
-    matches!(tree, Tree::Literal(_) | Tree::Map(_))
-        || matches!(
-            tree.expression(),
-            Some(Text(_) | Infix(..) | Prefix(..) | IsSet(_) | Method { .. })
-        )
+    match tree.expression() {
+        Some(Text(_) | Infix(..) | Prefix(..) | IsSet(_) | Method { .. }) => true,
+        _ => matches!(tree, Tree::Literal(_) | Tree::Map(_)),
+    }
 }
 
-// Ids have no underscore, so these names hide none.
-fn item_name(level: usize) -> String {
-    format!("item_{level}")
-}
-
-fn selection(selector: &Selector, optional: &str) -> String {
+fn select_optional(whole: Source, selector: &Selector) -> Source {
     match selector {
-        // `namespace` is reserved only as a variable, and everybody writes it plainly.
-        Selector::Field(name) if name == "namespace" => format!(".{optional}{name}"),
-        Selector::Field(name) => match escape_property(name) {
-            Some(escaped) => format!(".{optional}{escaped}"),
-            None => format!("[{optional}{}]", quote(name)),
-        },
-        Selector::Key(key) => format!("[{optional}{}]", quote(key)),
-        Selector::Index(index) => format!("[{optional}{index}]"),
+        Selector::Field(name) => whole.optional_field(name),
+        Selector::Key(key) => whole.optional_index(&Source::string(key)),
+        Selector::Index(index) => whole.optional_index(&number(*index)),
     }
 }
 
-pub(crate) fn literal(value: &Value) -> String {
-    match value {
-        Value::String(text) => quote(text),
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(literal).collect::<Vec<_>>().join(", ")
-        ),
-        Value::Object(entries) => {
-            let sorted: BTreeMap<_, _> = entries.iter().collect();
-            map_literal(
-                sorted
-                    .into_iter()
-                    .map(|(key, value)| format!("{}: {}", quote(key), literal(value)))
-                    .collect(),
-            )
-        }
-        Value::Number(number) if number.is_u64() && !number.is_i64() => format!("{number}u"),
-        _ => value.to_string(),
-    }
+/// Ids have no underscore, so these names hide none.
+fn item_name(level: usize) -> Source {
+    Source::name(format!("item_{level}"))
 }
 
-/// Without `dyn`, kro would require each value to fit every field of the object that the map stands for.
-pub(crate) fn map_literal(entries: Vec<String>) -> String {
-    format!("dyn({{{}}})", entries.join(", "))
+fn number(index: usize) -> Source {
+    Source::name(index.to_string())
+}
+
+fn none() -> Source {
+    Source::call("optional.none", [])
 }

@@ -1,28 +1,34 @@
-//! Gives a part's expressions their values, as far as those are known.
+//! Gives a node's expressions their values, as far as those are known.
+
+use std::fmt::Display;
 
 use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Schema, Shape};
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_runtime_core::Error;
+use crdsmith_schema::json::text;
+use crdsmith_schema::{FieldPath, LazyPath, is_core_secret};
 use serde_json::{Map, Value};
 
-use super::{CompiledNode, CompiledTemplate, INSTANCE, PartialValue, Variables, steps};
-use crate::Error;
+use super::value::path_of;
+use super::{CompiledNode, CompiledTemplate, INSTANCE, PartialValue, Variables};
 
 /// kro's default limit on the objects of one loop.
-pub const MAX_OBJECTS_PER_LOOP: usize = 1000;
+pub(crate) const MAX_OBJECTS_PER_LOOP: usize = 1000;
 
+/// What a node stands for.
 pub enum Expansion {
-    /// A condition is false.
+    /// Nothing, since it is left out.
     Excluded,
-    /// The CEL of a condition or a list that has no value yet.
+    /// It depends on this CEL of a condition or a list, which has no value yet.
     Undecided(String),
+    /// These objects, whose fields may be unknown so far.
     Objects(Vec<PartialValue>),
 }
 
-/// An object of which one field is known.
-pub struct OneField(pub &'static str, pub &'static dyn Schema);
+/// The type of an object of which one field is known.
+pub(crate) struct OneField(pub(crate) &'static str, pub(crate) &'static dyn Schema);
 
 /// A Secret as kro sees it.
-pub const DECODED_SECRET: OneField = OneField("data", &Shape::Map(&Shape::Bytes));
+pub(crate) const DECODED_SECRET: OneField = OneField("data", &Shape::Map(&Shape::Bytes));
 
 impl Schema for OneField {
     fn shape(&self) -> Shape<'_> {
@@ -37,182 +43,185 @@ impl Schema for OneField {
     }
 }
 
+/// The loop variables in scope, with their values.
+type Items<'a> = [(&'a str, PartialValue)];
+
 struct Renderer<'a> {
-    values: &'a Variables,
-    items: &'a [(&'a str, PartialValue)],
-    path: Vec<Step>,
-    rendered: PartialValue,
+    variables: &'a Variables,
+    items: &'a Items<'a>,
     /// `None` for a value that becomes no object.
-    part: Option<&'a CompiledNode>,
+    node: Option<&'a CompiledNode>,
+    rendered: PartialValue,
 }
 
 impl<'a> Renderer<'a> {
     fn variable(&self, name: &str) -> Option<&'a PartialValue> {
-        self.items
-            .iter()
-            .find(|(item, _)| *item == name)
-            .map(|(_, item)| item)
-            .or_else(|| self.values.0.get(name))
+        match self.items.iter().find(|(item, _)| *item == name) {
+            Some((_, value)) => Some(value),
+            None => self.variables.get(name),
+        }
     }
 
-    fn binding(&self, value: &'a Value) -> Binding<'a> {
-        match value {
-            _ if !self.part.is_some_and(|part| part.is_read_as_by_kro) => Binding::json(value),
-            _ if value["kind"] == "Secret" => Binding::typed(value, &DECODED_SECRET),
-            _ if value[0]["kind"] == "Secret" => {
-                Binding::typed(value, &Shape::List(&DECODED_SECRET))
-            }
-            _ => Binding::json(value),
-        }
+    fn binding(&self, name: &str) -> Option<Binding<'a>> {
+        let value = &self.variable(name)?.value;
+        let decodes = self.node.is_some_and(|node| node.decodes_secrets);
+        let is_decoded = |object: &Value| {
+            decodes && is_core_secret(text(&object["apiVersion"]), text(&object["kind"]))
+        };
+        Some(if is_decoded(value) {
+            Binding::typed(value, &DECODED_SECRET)
+        } else if is_decoded(&value[0]) {
+            Binding::typed(value, &Shape::List(&DECODED_SECRET))
+        } else {
+            Binding::json(value)
+        })
     }
 
     /// `None` for an empty optional, which leaves its field out.
-    fn body(&mut self, body: &CompiledTemplate) -> Result<Option<Value>, Error> {
-        Ok(Some(match body {
-            CompiledTemplate::Literal(value) => value.clone(),
+    fn render(
+        &mut self,
+        template: &CompiledTemplate,
+        path: LazyPath<'_>,
+    ) -> Result<Option<Value>, Error> {
+        match template {
+            CompiledTemplate::Literal(value) => Ok(Some(value.clone())),
             CompiledTemplate::List(items) => {
                 let mut list = Vec::new();
                 for item in items {
-                    list.extend(self.child(list.len().into(), item)?);
+                    list.extend(self.render(item, LazyPath::Index(&path, list.len()))?);
                 }
-                list.into()
+                Ok(Some(list.into()))
             }
-            CompiledTemplate::Map(entries) => {
+            CompiledTemplate::Map(fields) => {
                 let mut map = Map::new();
-                for (key, value) in entries {
-                    map.extend(
-                        self.child(key.as_str().into(), value)?
-                            .map(|value| (key.clone(), value)),
-                    );
+                for (key, field) in fields {
+                    if let Some(value) = self.render(field, LazyPath::Key(&path, key))? {
+                        map.insert(key.clone(), value);
+                    }
                 }
-                map.into()
+                Ok(Some(map.into()))
             }
-            CompiledTemplate::Formula(program) => return self.formula(program),
-        }))
-    }
-
-    fn child(&mut self, step: Step, body: &CompiledTemplate) -> Result<Option<Value>, Error> {
-        self.path.push(step);
-        let value = self.body(body);
-        self.path.pop();
-        value
-    }
-
-    fn formula(&mut self, program: &Program) -> Result<Option<Value>, Error> {
-        let here: FieldPath = self.path.iter().cloned().collect();
-        let reads: Vec<_> = program
-            .references()
-            .iter()
-            .map(|read| (self.variable(&read.variable), steps(read)))
-            .collect();
-        if reads
-            .iter()
-            .any(|(known, path)| known.is_some_and(|known| known.is_secret(path)))
-        {
-            self.rendered.secret.push(here.clone());
+            CompiledTemplate::Cel(program) => {
+                let path = path.to_path();
+                self.evaluate(program, &path)
+                    .map_err(|error| error.in_field(&path))
+            }
         }
-        if reads
-            .iter()
-            .all(|(known, path)| known.is_some_and(|known| known.has(path)))
-        {
-            match program.evaluate(
-                |name| Some(self.binding(&self.variable(name)?.value)),
-                &mut Budget::default(),
-            ) {
-                Ok(value) => return Ok(Some(value).filter(|value| !value.is_null())),
-                Err(error)
-                    if error.kind() == ErrorKind::Missing && self.reads_only_given(program) =>
-                {
-                    return Err(lacking(program, &here, error));
+    }
+
+    fn evaluate(&mut self, program: &Program, path: &FieldPath) -> Result<Option<Value>, Error> {
+        let mut is_secret = false;
+        let mut is_known = true;
+        let mut is_given = true;
+        for reference in program.references() {
+            let value = self.variable(&reference.variable);
+            let read = path_of(&reference);
+            is_secret |= value.is_some_and(|value| value.is_secret(&read));
+            is_known &= value.is_some_and(|value| value.is_known(&read));
+            is_given &= value.is_some_and(|value| value.is_given);
+        }
+        if is_secret {
+            self.rendered.secret.push(path.clone());
+        }
+        let source = program.source();
+        if is_known {
+            match program.evaluate(|name| self.binding(name), &mut Budget::default()) {
+                Ok(Value::Null) => return Ok(None),
+                Ok(value) => return Ok(Some(value)),
+                Err(error) if error.kind() != ErrorKind::Missing => {
+                    return Err(Error::definition(format!("`{source}` fails: {error}")));
                 }
+                Err(error) if is_given => return Err(lacking(source, error)),
                 // A live object may get the field later.
-                Err(error) if error.kind() == ErrorKind::Missing => {}
-                Err(error) => {
-                    return Err(Error::at(
-                        &here,
-                        format_args!("`{}` fails: {error}", program.source()),
-                    ));
+                Err(_) => {}
+            }
+        }
+        // If it needs a field that the instance lacks, waiting for the rest would not help.
+        if self.node.is_some() {
+            for reference in program.required_references() {
+                let value = self.variable(&reference.variable);
+                let read = path_of(&reference);
+                if value.is_some_and(|value| value.lacks(&read)) {
+                    return Err(lacking(source, read));
                 }
             }
         }
-        // Whatever else it reads, waiting for that would not help.
-        let required = self
-            .part
-            .into_iter()
-            .flat_map(|_| program.required_references());
-        for (name, path) in required.map(|read| (read.variable.clone(), steps(&read))) {
-            if self.variable(&name).is_some_and(|known| known.lacks(&path)) {
-                return Err(lacking(program, &here, FieldPath::from_iter(path)));
-            }
-        }
-        self.rendered
-            .unknown
-            .push((here, program.source().to_owned()));
+        self.rendered.unknown.push((path.clone(), source.into()));
         Ok(Some(Value::Null))
-    }
-
-    fn reads_only_given(&self, program: &Program) -> bool {
-        program
-            .variables()
-            .all(|name| self.variable(name).is_some_and(|known| known.is_given))
     }
 }
 
-fn lacking(program: &Program, place: &FieldPath, what: impl std::fmt::Display) -> Error {
-    let help = "set it in the spec, or give the field a default";
-    Error::at(
-        place,
-        format_args!(
-            "`{}` reads what the instance lacks: {what}\n  help: {help}",
-            program.source()
-        ),
-    )
+fn lacking(source: &str, field: impl Display) -> Error {
+    Error::definition(format!("`{source}` reads what the instance lacks: {field}"))
+        .with_help("set it in the spec, or give the field a default")
 }
 
 impl CompiledTemplate {
-    pub fn render(
-        &self,
-        values: &Variables,
-        items: &[(&str, PartialValue)],
-    ) -> Result<PartialValue, Error> {
-        self.render_as(values, items, None)
+    /// As much of its value as `variables` and the loop variables in `items` give.
+    pub fn render(&self, variables: &Variables, items: &Items<'_>) -> Result<PartialValue, Error> {
+        self.render_for(None, variables, items)
     }
 
-    fn render_as(
+    fn render_for(
         &self,
-        values: &Variables,
-        items: &[(&str, PartialValue)],
-        part: Option<&CompiledNode>,
+        node: Option<&CompiledNode>,
+        variables: &Variables,
+        items: &Items<'_>,
     ) -> Result<PartialValue, Error> {
         let mut renderer = Renderer {
-            values,
+            variables,
             items,
-            path: Vec::new(),
+            node,
             rendered: PartialValue::default(),
-            part,
         };
-        renderer.rendered.value = renderer.body(self)?.unwrap_or_default();
+        renderer.rendered.value = renderer.render(self, LazyPath::Root)?.unwrap_or_default();
         Ok(renderer.rendered)
+    }
+
+    /// Its value as a status. As under kro, a field that has no value yet is left out. So is a
+    /// secret one, and one whose expression fails, of which `failed` is told.
+    pub fn render_status(&self, variables: &Variables, failed: &mut dyn FnMut(Error)) -> Value {
+        let status = self.status_field(variables, &FieldPath::default(), failed);
+        status.unwrap_or_else(|| Map::new().into())
+    }
+
+    fn status_field(
+        &self,
+        variables: &Variables,
+        path: &FieldPath,
+        failed: &mut dyn FnMut(Error),
+    ) -> Option<Value> {
+        if let Self::Map(fields) = self {
+            let mut map = Map::new();
+            for (key, field) in fields {
+                if let Some(value) = field.status_field(variables, &path.join(&**key), failed) {
+                    map.insert(key.clone(), value);
+                }
+            }
+            return (!map.is_empty()).then(|| map.into());
+        }
+        match self.render(variables, &[]) {
+            Ok(field) => {
+                let is_shown = field.unknown.is_empty() && field.secret.is_empty();
+                (is_shown && !field.value.is_null()).then_some(field.value)
+            }
+            Err(error) => {
+                failed(error.about(format_args!("the status field {path}")));
+                None
+            }
+        }
     }
 }
 
 impl CompiledNode {
-    /// The objects that this part stands for, given what is known of the others.
-    pub fn expand(&self, values: &Variables) -> Result<Expansion, Error> {
-        let expansion = self
-            .expand_unlabelled(values)
-            .map_err(|error| error.about(&self.label))?;
-        if let Expansion::Objects(objects) = &expansion {
-            self.check_secret_keys(objects)?;
-        }
-        Ok(expansion)
-    }
-
-    fn expand_unlabelled(&self, values: &Variables) -> Result<Expansion, Error> {
+    /// The objects that this node stands for, given what is known of the others.
+    pub(super) fn expand(&self, variables: &Variables) -> Result<Expansion, Error> {
+        let render = |template: &CompiledTemplate| template.render_for(Some(self), variables, &[]);
+        // One false condition decides, even if another is unknown.
         let mut undecided = None;
         for condition in &self.conditions {
-            let mut known = condition.render_as(values, &[], Some(self))?;
-            match (known.unknown.pop(), known.value) {
+            let mut condition = render(condition)?;
+            match (condition.unknown.pop(), condition.value) {
                 (Some((_, cel)), _) => undecided = Some(cel),
                 (None, Value::Bool(true)) => {}
                 (None, Value::Bool(false) | Value::Null) => return Ok(Expansion::Excluded),
@@ -222,12 +231,13 @@ impl CompiledNode {
         if let Some(cel) = undecided {
             return Ok(Expansion::Undecided(cel));
         }
+
         let mut combinations = vec![Vec::new()];
-        for (name, list) in &self.loops {
-            let mut known = list.render_as(values, &[], Some(self))?;
-            let items = match (known.unknown.pop(), known.value) {
+        for (name, template) in &self.loops {
+            let mut list = render(template)?;
+            let values = match (list.unknown.pop(), list.value) {
                 (Some((_, cel)), _) => return Ok(Expansion::Undecided(cel)),
-                (None, Value::Array(items)) => items,
+                (None, Value::Array(values)) => values,
                 (None, Value::Null) => Vec::new(),
                 _ => {
                     return Err(Error::definition(
@@ -235,51 +245,27 @@ impl CompiledNode {
                     ));
                 }
             };
-            if combinations.len().saturating_mul(items.len()) > MAX_OBJECTS_PER_LOOP {
-                return Err(Error::definition(format!(
-                    "its loop gives more than {MAX_OBJECTS_PER_LOOP} objects"
-                )));
+            if combinations.len().saturating_mul(values.len()) > MAX_OBJECTS_PER_LOOP {
+                let cause = format!("its loop gives more than {MAX_OBJECTS_PER_LOOP} objects");
+                return Err(Error::definition(cause));
             }
-            let secret: Vec<_> = known
-                .secret
-                .first()
-                .map(|_| FieldPath::default())
-                .into_iter()
-                .collect();
-            let is_given = list
-                .programs()
-                .flat_map(Program::variables)
-                .all(|name| name == INSTANCE);
-            let item = |value: &Value| {
-                (
-                    name.as_str(),
-                    PartialValue {
-                        secret: secret.clone(),
-                        is_given,
-                        ..PartialValue::complete(value.clone())
-                    },
-                )
-            };
-            let extend = |earlier: &Vec<_>| {
-                items
-                    .iter()
-                    .map(|value| [earlier.clone(), vec![item(value)]].concat())
-                    .collect::<Vec<_>>()
-            };
-            combinations = combinations.iter().flat_map(extend).collect();
+            let mut reads = template.programs().flat_map(Program::variables);
+            let is_given = reads.all(|variable| variable == INSTANCE);
+            let is_secret = !list.secret.is_empty();
+            for earlier in std::mem::take(&mut combinations) {
+                for value in &values {
+                    let mut item = PartialValue::complete(value.clone()).secret_if(is_secret);
+                    item.is_given = is_given;
+                    let mut items = earlier.clone();
+                    items.push((name.as_str(), item));
+                    combinations.push(items);
+                }
+            }
         }
-        combinations
-            .iter()
-            .map(|items| self.template.render_as(values, items, Some(self)))
-            .collect::<Result<_, _>>()
-            .map(Expansion::Objects)
-    }
-
-    /// What other parts read under this one's id.
-    pub fn as_variable(&self, objects: &[PartialValue]) -> PartialValue {
-        match objects {
-            [only] if self.loops.is_empty() => only.clone(),
-            _ => PartialValue::list(objects),
+        let mut objects = Vec::new();
+        for items in combinations {
+            objects.push(self.template.render_for(Some(self), variables, &items)?);
         }
+        Ok(Expansion::Objects(objects))
     }
 }

@@ -4,116 +4,124 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crdsmith_cel::{Budget, Dialect, Program};
-use crdsmith_schema::Step;
+use crdsmith_runtime_core::tree::{Key, Tree};
+use crdsmith_runtime_core::{Error, ErrorKind};
+use crdsmith_schema::{FieldPath, LazyPath};
 use serde_json::Value;
 
 use super::print::{Names, print};
-use crate::Error;
-use crate::tree::Key;
-use crate::tree::Tree;
 
+/// JSON in which any part may be a CEL program.
 #[derive(Clone)]
 pub enum CompiledTemplate {
+    /// Plain JSON.
     Literal(Value),
-    List(Vec<CompiledTemplate>),
-    Map(BTreeMap<String, CompiledTemplate>),
-    Formula(Arc<Program>),
+    /// A list whose items may be expressions.
+    List(Vec<Self>),
+    /// An object whose fields may be expressions.
+    Map(BTreeMap<String, Self>),
+    /// An expression. If it gives an empty optional, its field or item is left out.
+    Cel(Arc<Program>),
+}
+
+/// How a string is written. Two that are equal have the same value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TextOrCel<'a> {
+    /// As literal text.
+    Text(&'a str),
+    /// As an expression.
+    Cel(&'a str),
 }
 
 impl CompiledTemplate {
-    pub(crate) fn compile(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
-        Self::compile_at(tree, names, &mut Vec::new())
+    pub(super) fn compile(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
+        Self::compile_at(tree, names, LazyPath::Root)
+    }
+
+    fn compile_at(tree: &Tree, names: &mut dyn Names, path: LazyPath<'_>) -> Result<Self, Error> {
+        match tree {
+            Tree::Unset => Ok(Self::Literal(Value::Null)),
+            Tree::Literal(value) => Ok(Self::Literal(value.clone())),
+            Tree::List(items) => {
+                let mut list = Vec::new();
+                for (index, item) in items.iter().enumerate() {
+                    list.push(Self::compile_at(
+                        item,
+                        names,
+                        LazyPath::Index(&path, index),
+                    )?);
+                }
+                Ok(Self::List(list))
+            }
+            Tree::Map(entries) => {
+                let mut map = BTreeMap::new();
+                for (key, value) in entries {
+                    let value = Self::compile_at(value, names, LazyPath::Key(&path, key))?;
+                    map.insert(key.clone(), value);
+                }
+                Ok(Self::Map(map))
+            }
+            Tree::Expression(_) | Tree::Invalid(_) => {
+                Self::expression(tree, names).map_err(|error| error.in_field(&path.to_path()))
+            }
+        }
+    }
+
+    /// An expression that reads nothing is evaluated at once.
+    fn expression(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
+        let program = Program::compile_open(&print(tree, names)?, Dialect::Kro)
+            .map_err(|error| Error::from_source(ErrorKind::Definition, error))?;
+        if program.variables().next().is_none()
+            && let Ok(value) = program.evaluate(|_| None, &mut Budget::default())
+            && !value.is_null()
+        {
+            return Ok(Self::Literal(value));
+        }
+        Ok(Self::Cel(Arc::new(program)))
     }
 
     /// `None` for a tree that reads anything.
-    pub fn constant(tree: &Tree) -> Option<Self> {
+    pub(crate) fn constant(tree: &Tree) -> Option<Self> {
         struct NoNames;
         impl Names for NoNames {
-            fn variable(&mut self, _: Key) -> Result<String, String> {
-                Err(String::new())
+            fn variable(&mut self, _: Key) -> Result<String, Error> {
+                Err(Error::definition("it is not a constant"))
             }
         }
         Self::compile(tree, &mut NoNames).ok()
     }
 
-    fn compile_at(tree: &Tree, names: &mut dyn Names, path: &mut Vec<Step>) -> Result<Self, Error> {
-        let mut child = |step: Step, tree| {
-            path.push(step);
-            let body = Self::compile_at(tree, names, path);
-            path.pop();
-            body
-        };
-        Ok(match tree {
-            Tree::Unset => Self::Literal(Value::Null),
-            Tree::Literal(value) => Self::Literal(value.clone()),
-            Tree::List(items) => Self::List(
-                items
-                    .iter()
-                    .enumerate()
-                    .map(|(index, item)| child(index.into(), item))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Tree::Map(entries) => {
-                let compiled = entries
-                    .iter()
-                    .map(|(key, value)| Ok((key.clone(), child(key.as_str().into(), value)?)));
-                Self::Map(compiled.collect::<Result<_, Error>>()?)
-            }
-            Tree::Expression(_) | Tree::Invalid(_) => {
-                let compile = |cel: String| {
-                    Program::compile_open(&cel, Dialect::Kro).map_err(|error| error.to_string())
-                };
-                let program = print(tree, names).and_then(compile);
-                Self::formula(
-                    program.map_err(|cause| Error::at(&path.iter().cloned().collect(), cause))?,
-                )
-            }
-        })
-    }
-
-    /// One that reads nothing is worked out at once.
-    fn formula(program: Program) -> Self {
-        let constant = program
-            .variables()
-            .next()
-            .is_none()
-            .then(|| program.evaluate(|_| None, &mut Budget::default()));
-        match constant {
-            Some(Ok(value)) if !value.is_null() => Self::Literal(value),
-            _ => Self::Formula(Arc::new(program)),
-        }
-    }
-
+    /// Each expression.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
         self.expressions().into_iter().map(|(_, program)| program)
     }
 
-    /// Each expression, with its place.
-    pub fn expressions(&self) -> Vec<(crdsmith_schema::FieldPath, &Program)> {
-        let (mut found, mut pending) = (
-            Vec::new(),
-            vec![(crdsmith_schema::FieldPath::default(), self)],
-        );
-        while let Some((path, body)) = pending.pop() {
-            match body {
-                Self::Literal(_) => {}
-                Self::List(items) => pending.extend(
-                    items
-                        .iter()
-                        .enumerate()
-                        .rev()
-                        .map(|(at, it)| (path.join(at), it)),
-                ),
-                Self::Map(fields) => pending.extend(
-                    fields
-                        .iter()
-                        .rev()
-                        .map(|(key, it)| (path.join(key.as_str()), it)),
-                ),
-                Self::Formula(program) => found.push((path, &**program)),
-            }
-        }
+    /// Each expression, with its path.
+    pub fn expressions(&self) -> Vec<(FieldPath, &Program)> {
+        let mut found = Vec::new();
+        self.collect_expressions(LazyPath::Root, &mut found);
         found
+    }
+
+    fn collect_expressions<'a>(
+        &'a self,
+        path: LazyPath<'_>,
+        found: &mut Vec<(FieldPath, &'a Program)>,
+    ) {
+        match self {
+            Self::Literal(_) => {}
+            Self::List(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    item.collect_expressions(LazyPath::Index(&path, index), found);
+                }
+            }
+            Self::Map(fields) => {
+                for (key, field) in fields {
+                    field.collect_expressions(LazyPath::Key(&path, key), found);
+                }
+            }
+            Self::Cel(program) => found.push((path.to_path(), program)),
+        }
     }
 
     /// Whether this is a condition that holds for no instance.
@@ -129,23 +137,16 @@ impl CompiledTemplate {
         }
     }
 
-    /// The literal text at a path of keys, or the CEL that gives it. Two that are equal have the same value.
+    /// The literal text at a path of keys, or the CEL that gives it.
     pub fn text_or_cel_at(&self, path: &[&str]) -> Option<TextOrCel<'_>> {
         match (self, path) {
-            (Self::Literal(value), _) => path
-                .iter()
-                .fold(value, |value, key| &value[*key])
-                .as_str()
-                .map(TextOrCel::Text),
+            (Self::Literal(value), _) => {
+                let value = path.iter().fold(value, |value, key| &value[*key]);
+                value.as_str().map(TextOrCel::Text)
+            }
             (Self::Map(entries), [key, rest @ ..]) => entries.get(*key)?.text_or_cel_at(rest),
-            (Self::Formula(program), []) => Some(TextOrCel::Cel(program.source())),
+            (Self::Cel(program), []) => Some(TextOrCel::Cel(program.source())),
             _ => None,
         }
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum TextOrCel<'a> {
-    Text(&'a str),
-    Cel(&'a str),
 }

@@ -3,39 +3,54 @@
 use std::collections::HashMap;
 
 use crdsmith_cel::Reference;
-use crdsmith_schema::{FieldPath, Step, value_at};
+use crdsmith_schema::{FieldPath, Step, is_secret, value_at};
 use serde_json::Value;
 
-/// A value, with the places in it that have none yet and those that are secret.
+/// The variable that holds a composition's instance, as in kro.
+pub const INSTANCE: &str = "schema";
+
+/// A value of which some fields may be unknown so far, or secret.
 #[derive(Clone, Default)]
 pub struct PartialValue {
+    /// The value, with a null for each unknown field.
     pub value: Value,
-    /// Where `value` holds a null in place of an expression, and that expression's CEL.
+    /// The unknown fields, each with the CEL that will give its value.
     pub unknown: Vec<(FieldPath, String)>,
+    /// The secret fields.
     pub secret: Vec<FieldPath>,
-    /// Whether this is the whole value. An object that is yet to be applied is not: the server adds to it.
+    /// Whether this is the whole value. An object that is yet to be applied is not, since the
+    /// server adds to it.
     pub complete: bool,
     /// Whether it comes from the instance alone, so that it will never get a field that it lacks.
     pub is_given: bool,
 }
 
-/// What expressions can read, by name. A part with loops is a list of its objects.
-#[derive(Clone, Default)]
-pub struct Variables(pub HashMap<String, PartialValue>);
-
-impl Variables {
-    /// The value of a variable.
-    pub fn get(&self, name: &str) -> Option<&PartialValue> {
-        self.0.get(name)
-    }
-
-    /// Gives a variable a value.
-    pub fn insert(&mut self, name: impl Into<String>, value: PartialValue) {
-        self.0.insert(name.into(), value);
-    }
-}
-
 impl PartialValue {
+    /// A value that is wholly known, and not secret.
+    pub fn complete(value: Value) -> Self {
+        Self {
+            value,
+            complete: true,
+            ..Self::default()
+        }
+    }
+
+    /// The objects of a loop as one list.
+    pub fn list(items: &[Self]) -> Self {
+        let mut list = Self::complete(items.iter().map(|item| item.value.clone()).collect());
+        for (index, item) in items.iter().enumerate() {
+            let outer = FieldPath::from_iter([index]);
+            for (path, cel) in &item.unknown {
+                list.unknown.push((outer.join_all(path), cel.clone()));
+            }
+            for path in &item.secret {
+                list.secret.push(outer.join_all(path));
+            }
+            list.complete &= item.complete;
+        }
+        list
+    }
+
     /// The same value, and all of it secret if `is_secret`.
     #[must_use]
     pub fn secret_if(mut self, is_secret: bool) -> Self {
@@ -50,64 +65,28 @@ impl PartialValue {
         self.unknown.iter().map(|(path, _)| path.clone()).collect()
     }
 
-    pub fn complete(value: Value) -> Self {
-        Self {
-            value,
-            complete: true,
-            ..Self::default()
-        }
-    }
-
-    /// The objects of a loop as one list.
-    pub fn list(items: &[Self]) -> Self {
-        let mut list = Self::complete(items.iter().map(|item| item.value.clone()).collect());
-        for (index, item) in items.iter().enumerate() {
-            let within = |path: &FieldPath| {
-                [Step::Index(index)]
-                    .into_iter()
-                    .chain(path.steps().iter().cloned())
-                    .collect()
-            };
-            list.unknown.extend(
-                item.unknown
-                    .iter()
-                    .map(|(path, cel)| (within(path), cel.clone())),
-            );
-            list.secret.extend(item.secret.iter().map(within));
-            list.complete &= item.complete;
-        }
-        list
-    }
-
-    pub(super) fn has(&self, path: &[Step]) -> bool {
-        if self
-            .unknown
-            .iter()
-            .any(|(unknown, _)| overlap(unknown.steps(), path))
-        {
+    /// Whether the field at `path` already has the value that it will have when it is deployed.
+    pub(super) fn is_known(&self, path: &[Step]) -> bool {
+        if self.unknown.iter().any(|(other, _)| other.overlaps(path)) {
             return false;
         }
-        let written = value_at(&self.value, path);
-        let below_list = path
-            .iter()
-            .position(|step| matches!(step, Step::Key(_)))
-            .map(|first| &path[first..]);
-        let is_settled = |path: &[Step]| {
-            path[0] != "status".into()
-                && (path.len() > 1 || path[0] == "data".into())
-                && gets_no_defaults(written, path)
+        if self.complete {
+            return true;
+        }
+        let indices = path.iter().take_while(|step| step.key().is_none()).count();
+        let [first, rest @ ..] = &path[indices..] else {
+            return false;
         };
-        self.complete || below_list.is_some_and(is_settled)
+        let is_field = !rest.is_empty() || first.key() == Some("data");
+        first.key() != Some("status") && is_field && gets_no_defaults(&self.value, path)
     }
 
+    /// Whether there is no field at `path`, and never will be.
     pub(super) fn lacks(&self, path: &[Step]) -> bool {
-        let select = |value: &'_ Value, step: &Step| match step {
-            Step::Key(key) => value.get(key).is_some(),
-            Step::Index(index) => value.get(index).is_some(),
+        let [outer @ .., last] = path else {
+            return false;
         };
-        let is_missing =
-            |(last, outer): (&Step, &[Step])| !select(value_at(&self.value, outer), last);
-        self.is_given && self.has(path) && path.split_last().is_some_and(is_missing)
+        self.is_given && self.is_known(path) && last.get(value_at(&self.value, outer)).is_none()
     }
 
     pub(super) fn is_secret(&self, path: &[Step]) -> bool {
@@ -115,50 +94,96 @@ impl PartialValue {
             [Step::Index(index), inside @ ..] => (&self.value[*index], inside),
             _ => (&self.value, path),
         };
-        let is_secret_data = object["kind"] == "Secret"
-            && inside.first().is_none_or(|first| {
-                ["data", "stringData"]
-                    .iter()
-                    .any(|field| *first == (*field).into())
-            });
-        is_secret_data
-            || self
-                .secret
-                .iter()
-                .any(|secret| overlap(secret.steps(), path))
+        (is_secret(object) && touches_secret_data(inside))
+            || self.secret.iter().any(|secret| secret.overlaps(path))
     }
 }
 
-/// Whether the server keeps a value as it is written. It adds fields to structs, which here only names tell from maps.
-fn gets_no_defaults(written: &Value, path: &[Step]) -> bool {
-    const MAPS: [&str; 6] = [
-        "data",
-        "labels",
-        "annotations",
-        "matchLabels",
-        "selector",
-        "nodeSelector",
-    ];
-    match (written, path.last()) {
-        (Value::Null, _) => false,
-        (Value::Array(items), _) => !items.iter().any(Value::is_object),
-        (Value::Object(_), last) => {
-            matches!(last, Some(Step::Key(key)) if MAPS.contains(&key.as_str()))
+/// What expressions can read, by name. A node with loops is a list of its objects.
+#[derive(Clone, Default)]
+pub struct Variables(HashMap<String, PartialValue>);
+
+impl Variables {
+    pub(super) fn of_instance(instance: Option<&Value>) -> Self {
+        let mut variables = Self::default();
+        if let Some(instance) = instance {
+            let mut value = PartialValue::complete(instance.clone());
+            value.is_given = true;
+            if instance["metadata"]["namespace"].is_null() {
+                let path = FieldPath::from_iter(["metadata", "namespace"]);
+                value.unknown = vec![(path, format!("{INSTANCE}.metadata.namespace"))];
+            }
+            variables.insert(INSTANCE, value);
         }
+        variables
+    }
+
+    /// The value of a variable.
+    pub fn get(&self, name: &str) -> Option<&PartialValue> {
+        self.0.get(name)
+    }
+
+    /// Gives a variable a value.
+    pub fn insert(&mut self, name: impl Into<String>, value: PartialValue) {
+        self.0.insert(name.into(), value);
+    }
+}
+
+/// Whether the server keeps a field as it is written. It adds defaults to structs, and with no
+/// schema at hand only a field's name tells a map from a struct.
+fn gets_no_defaults(object: &Value, path: &[Step]) -> bool {
+    match value_at(object, path) {
+        Value::Null => false,
+        Value::Array(items) => !items.iter().any(Value::is_object),
+        Value::Object(_) => matches!(
+            path.last().and_then(Step::key),
+            Some("data" | "labels" | "annotations" | "matchLabels" | "selector" | "nodeSelector")
+        ),
         _ => true,
     }
 }
 
-/// Whether one path leads into the other.
-pub fn overlap(one: &[Step], other: &[Step]) -> bool {
-    one.iter().zip(other).all(|(a, b)| a == b)
+/// Whether a path in a Secret leads to its values, or to the whole of it.
+pub(super) fn touches_secret_data(path: &[Step]) -> bool {
+    path.first()
+        .is_none_or(|first| matches!(first.key(), Some("data" | "stringData")))
 }
 
-pub fn steps(reference: &Reference) -> Vec<Step> {
-    let step = |step: &crdsmith_cel::Step| match step {
+/// The field of `metadata` that a path leads into.
+pub(crate) fn metadata_field(path: &[Step]) -> Option<&str> {
+    match path {
+        [first, field, ..] if first.key() == Some("metadata") => field.key(),
+        _ => None,
+    }
+}
+
+/// The path that a reference reads, as far as it is constant.
+pub(crate) fn path_of(reference: &Reference) -> FieldPath {
+    let steps = reference.path.iter().map_while(|step| match step {
         crdsmith_cel::Step::Field(name) => Some(Step::Key(name.clone())),
         crdsmith_cel::Step::Index(index) => Some(Step::Index(*index)),
         _ => None,
-    };
-    reference.path.iter().map_while(step).collect()
+    });
+    steps.collect()
+}
+
+/// Calls `visit` with each scalar in a value, which is at `path`.
+pub(crate) fn visit_scalars<'a>(
+    value: &'a Value,
+    path: &FieldPath,
+    visit: &mut dyn FnMut(&FieldPath, &'a Value),
+) {
+    match value {
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                visit_scalars(item, &path.join(index), visit);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                visit_scalars(field, &path.join(key.as_str()), visit);
+            }
+        }
+        scalar => visit(path, scalar),
+    }
 }

@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use crdsmith_cel::Program;
 use crdsmith_runtime_core::Error;
 
-use super::{Blueprint, CompiledTemplate, Expansion, PartialValue, Variables};
-use crate::graph::Role;
+use super::{Blueprint, CompiledTemplate, Expansion, PartialValue, Role, Variables};
 
 /// How far a walk has come: which nodes are left out, and what expressions can read of the others.
 ///
@@ -23,7 +22,7 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// Starts from [`Blueprint::initial_variables`], to which the caller may have added secrets.
     pub fn new(blueprint: &'a Blueprint, variables: Variables) -> Self {
-        let nodes = blueprint.nodes();
+        let nodes = &blueprint.nodes;
         let status = blueprint.status.iter().flat_map(CompiledTemplate::programs);
         let in_status: HashSet<&str> = status.flat_map(Program::variables).collect();
         let mut is_read: Vec<bool> = nodes
@@ -46,14 +45,18 @@ impl<'a> Walk<'a> {
     ///
     /// A node is left out if one of its conditions is false, or a node that it needs is left out.
     pub fn expand(&mut self, index: usize) -> Result<Expansion, Error> {
-        let node = &self.blueprint.nodes()[index];
-        let lacks_need = node.needs.iter().any(|&need| self.is_excluded[need]);
-        let expansion = if lacks_need || self.is_excluded[index] {
-            Expansion::Excluded
-        } else {
-            node.expand(&self.variables)?
-        };
-        self.is_excluded[index] = matches!(expansion, Expansion::Excluded);
+        let node = &self.blueprint.nodes[index];
+        self.is_excluded[index] |= node.needs.iter().any(|&need| self.is_excluded[need]);
+        if self.is_excluded[index] {
+            return Ok(Expansion::Excluded);
+        }
+        let expansion = node.expand(&self.variables);
+        let expansion = expansion.map_err(|error| error.about(&node.label))?;
+        match &expansion {
+            Expansion::Excluded => self.exclude(index),
+            Expansion::Undecided(_) => {}
+            Expansion::Objects(objects) => node.check_secret_keys(objects)?,
+        }
         Ok(expansion)
     }
 
@@ -69,9 +72,14 @@ impl<'a> Walk<'a> {
 
     /// Lets expressions read a node's objects: as a list if it has a loop, or else its one object.
     pub fn publish_objects(&mut self, index: usize, objects: &[PartialValue]) {
-        if self.is_read[index] {
-            self.publish(index, self.blueprint.nodes()[index].as_variable(objects));
+        if !self.is_read[index] {
+            return;
         }
+        let value = match objects {
+            [only] if self.blueprint.nodes[index].loops.is_empty() => only.clone(),
+            _ => PartialValue::list(objects),
+        };
+        self.publish(index, value);
     }
 
     /// Lets expressions read `value` under a node's id, such as the output of a step. It replaces
@@ -79,7 +87,7 @@ impl<'a> Walk<'a> {
     pub fn publish(&mut self, index: usize, value: PartialValue) {
         if self.is_read[index] {
             self.variables
-                .insert(&self.blueprint.nodes()[index].id, value);
+                .insert(&self.blueprint.nodes[index].id, value);
         }
     }
 
@@ -95,7 +103,7 @@ impl Blueprint {
     pub fn preview(&self, variables: Variables) -> Result<Vec<Expansion>, Error> {
         let mut walk = Walk::new(self, variables);
         let mut expansions = Vec::new();
-        for (index, node) in self.nodes().iter().enumerate() {
+        for (index, node) in self.nodes.iter().enumerate() {
             let expansion = walk.expand(index)?;
             // What a step returns has nothing to do with its template.
             if let Expansion::Objects(objects) = &expansion

@@ -4,9 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use crdsmith_runtime_core::tree::Tree;
+use crdsmith_runtime_core::{Expr, Referable};
+
 use super::Composable;
-use crate::tree::Tree;
-use crate::{Expr, Graph, Referable, Reference};
+use crate::model::Graph;
 
 /// A composition with a name and a valid spec. It derefs to its [`Graph`], so it goes wherever a graph does.
 pub struct Instance<K> {
@@ -58,15 +60,13 @@ impl<K: Composable> InstanceRef<K> {
 
     /// The namespace that the instance is deployed to.
     pub fn namespace(&self) -> Expr<String> {
-        self.tree
-            .field("metadata")
-            .field("namespace")
-            .into_reference()
+        let metadata = self.tree.field("metadata");
+        metadata.field("namespace").into_reference()
     }
 
     /// The spec, with its defaults.
     pub fn spec(&self) -> <K::Spec as Referable>::Ref {
-        Reference::from_template(self.tree.field("spec").typed())
+        self.tree.field("spec").into_reference()
     }
 }
 

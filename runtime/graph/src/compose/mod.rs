@@ -1,18 +1,21 @@
 //! Graphs with a typed spec and status.
 
-mod guard;
+mod edits;
 mod instance;
 mod nest;
 mod overlay;
-mod signature;
-mod singleton;
+pub(crate) mod signature;
+pub(crate) mod singleton;
 pub(crate) mod types;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-pub(crate) use guard::Guard;
+use crdsmith_check::Validator;
+use crdsmith_runtime_core::tree::{Expression, Key, Tree};
+use crdsmith_runtime_core::{Error, ErrorKind, GraphReport, Input, Referable};
+use crdsmith_schema::is_secret_kind;
 pub use instance::{Instance, InstanceRef};
 use kube::core::CustomResourceExt;
 use kube::core::object::{HasSpec, HasStatus};
@@ -20,20 +23,14 @@ pub use nest::Nested;
 pub use overlay::Overlay;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-pub use signature::Signature;
-pub(crate) use signature::normalize;
+use serde_json::json;
 pub use singleton::SingletonRef;
-pub(crate) use singleton::{share_singletons, singleton_of};
 
 use crate::blueprint::Blueprint;
-use crate::graph::CompositionInfo;
-use crate::tree::Tree;
-use crate::tree::{Expression, Key};
-use crate::{Error, Graph, GraphReport, Input, Referable, Validator};
+use crate::model::{Assertion, CompositionInfo, Graph, Role, Signature, lock};
 
 /// A kind that can be a composition's own: it derives `CustomResource` with a `status`, and its spec and status derive
-/// [`Referable`](macro@crate::Referable).
+/// `Referable`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the kind of a composition",
     note = "derive `CustomResource` with `#[kube(status = \"..\")]`, and `Referable` on the spec and on the status"
@@ -125,7 +122,8 @@ impl<K: Composable> Composition<K> {
     /// As [`validate`](Self::validate), with schemas for raw manifests. They outrank those of the generated types.
     pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport, Error> {
         let signature = Signature::of::<K>()?;
-        let blueprint = checked(&self.graph(&signature)?, &signature, validator)?;
+        let blueprint = Blueprint::new(&self.graph(&signature)?, None)?;
+        types::check(&blueprint, &signature, validator)?;
         blueprint.validate(blueprint.initial_variables(), validator)
     }
 
@@ -135,37 +133,32 @@ impl<K: Composable> Composition<K> {
     /// If the name or the spec is invalid, or the definition is faulty.
     pub fn instance(&self, name: &str, spec: K::Spec) -> Result<Instance<K>, Error> {
         let signature = Signature::of::<K>()?;
-        let spec =
-            serde_json::to_value(spec).map_err(|error| Error::definition(error.to_string()))?;
-        let (api_version, kind) = (signature.api_version(), &signature.kind.name);
-        let object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec});
+        let spec = serde_json::to_value(spec).map_err(definition_error)?;
+        let object = json!({
+            "apiVersion": signature.api_version(), "kind": signature.kind.name,
+            "metadata": {"name": name}, "spec": spec,
+        });
         let mut graph = self.graph(&signature)?;
         let object = signature.admit(object, graph.writes_secret())?;
-        if let Some(origin) = &mut graph.origin {
-            origin.instance = Some(object);
+        if let Some(composition) = &mut graph.composition {
+            composition.instance = Some(object);
         }
         graph.name = name.to_owned();
-        checked(&graph, &signature, &Validator::default())?;
+        let blueprint = Blueprint::new(&graph, None)?;
+        types::check(&blueprint, &signature, &Validator::default())?;
         Ok(Instance::of(graph))
     }
 
-    /// The ResourceGraphDefinition by which kro v0.9.3 reconciles any number of instances.
-    ///
-    /// # Errors
-    /// If the definition is faulty, or uses something that kro cannot express. The error names it.
-    pub fn to_kro(&self) -> Result<crate::kro::Definition, Error> {
-        self.to_kro_with(&Validator::default())
-    }
-
-    /// As [`to_kro`](Self::to_kro), with schemas for raw manifests. They outrank those of the generated types.
-    pub fn to_kro_with(&self, validator: &Validator) -> Result<crate::kro::Definition, Error> {
-        crate::kro::export(&self.graph(&Signature::of::<K>()?)?, validator)
-    }
-
-    fn graph(&self, signature: &Arc<Signature>) -> Result<Graph, Error> {
+    /// The definition as a graph, with no instance.
+    pub(crate) fn graph(&self, signature: &Arc<Signature>) -> Result<Graph, Error> {
         let key = Key::unique();
         let (mut graph, status) = self.expand(signature, Expression::Variable(key).into())?;
-        graph.origin = Some(CompositionInfo::new(signature.clone(), key, None, status));
+        graph.composition = Some(CompositionInfo {
+            signature: signature.clone(),
+            key,
+            instance: None,
+            status,
+        });
         Ok(graph)
     }
 
@@ -173,67 +166,67 @@ impl<K: Composable> Composition<K> {
     fn expand(&self, signature: &Signature, instance: Tree) -> Result<(Graph, Tree), Error> {
         let kind = &signature.kind.name;
         let mut graph = Graph::new(kind);
-        let status = nest::conformed((self.build)(&mut graph, instance), &signature.status, false);
+        let status = (self.build)(&mut graph, instance);
+        let status = signature::conform(status, &signature.status, false);
         for overlay in &self.overlays {
             graph.overlay(overlay).map_err(|error| error.about(kind))?;
         }
-        graph.guards.push(Guard::new(
-            format!("the status of {kind}"),
-            status.clone(),
-            &signature.status,
-        ));
+        graph.assert(Assertion {
+            label: format!("the status of {kind}"),
+            tree: status.clone(),
+            schema: signature.status.clone(),
+            ..Assertion::default()
+        });
         Ok((graph, status))
     }
 }
 
-/// Refuses a composition with an overlay, where that would reach further than the caller's own instance.
+/// Refuses a composition that has an overlay, for a use in which it would reach further than the
+/// caller's own instance.
 pub fn check_no_overlay<K>(
     composition: &Composition<K>,
     danger: &str,
     help: &str,
 ) -> Result<(), Error> {
-    match composition.overlays.first() {
-        Some(overlay) => {
-            Err(Error::definition(format!("cannot have {overlay:?}: {danger}")).with_help(help))
-        }
-        None => Ok(()),
+    if let Some(overlay) = composition.overlays.first() {
+        let cause = format!("cannot have {overlay:?}: {danger}");
+        return Err(Error::definition(cause).with_help(help));
     }
+    Ok(())
 }
 
-impl Signature {
-    /// The signature of a composition's kind.
-    pub fn of<K: Composable>() -> Result<Arc<Self>, Error> {
-        let mut crd =
-            serde_json::to_value(K::crd()).map_err(|error| Error::definition(error.to_string()))?;
-        crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema")
-            .into_iter()
-            .for_each(signature::keep_free_form);
-        Self::from_crd(&crd)
-            .map(Arc::new)
-            .map_err(|error| error.about(K::crd_name()))
+/// Another library's error, as a mistake in a definition.
+pub(crate) fn definition_error(source: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::from_source(ErrorKind::Definition, source)
+}
+
+impl Graph {
+    fn assert(&mut self, assertion: Assertion) {
+        self.assertions.push(Arc::new(Mutex::new(assertion)));
     }
-}
 
-fn checked(graph: &Graph, signature: &Signature, given: &Validator) -> Result<Blueprint, Error> {
-    let blueprint = Blueprint::new(graph, None)?;
-    types::check(&blueprint, signature, given)?;
-    Ok(blueprint)
-}
-
-impl CompositionInfo {
-    pub(crate) fn new(
-        signature: Arc<Signature>,
-        key: Key,
-        instance: Option<Value>,
-        status: Tree,
-    ) -> Self {
-        Self {
-            kind: signature.qualified_kind(),
-            key,
-            instance,
-            status,
-            signature,
+    /// Keeps an error until the graph is used, since nothing fails while one is put together.
+    /// Gives a tree that fails in the same way.
+    fn fail_later(&mut self, label: String, source: Error) -> Tree {
+        let mut error = Error::definition(source.message());
+        if let Some(help) = source.help() {
+            error = error.with_help(help);
         }
+        let tree = Tree::Invalid(error.with_source(source));
+        self.assert(Assertion {
+            label,
+            tree: tree.clone(),
+            ..Assertion::default()
+        });
+        tree
+    }
+
+    /// If it does, the spec of its composition may hold a password.
+    fn writes_secret(&self) -> bool {
+        self.entries.iter().any(|entry| {
+            let entry = lock(entry);
+            matches!(entry.role, Role::Managed) && entry.kind().is_some_and(is_secret_kind)
+        })
     }
 }
 

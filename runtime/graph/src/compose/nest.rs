@@ -3,30 +3,32 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use crdsmith_schema::Schema;
+use crdsmith_runtime_core::tree::{Expression, Key, Tree};
+use crdsmith_runtime_core::{Error, Expr, Input, Referable};
 use heck::ToLowerCamelCase;
 use serde_json::Value;
 
-use super::{Composable, Composition, Guard};
-use crate::blueprint::{CompiledTemplate, id_fault};
-use crate::graph::{Entry, Role, lock};
-use crate::tree::Tree;
-use crate::tree::{Expression, Key};
-use crate::{Dependency, Expr, Graph, Input, Node, Referable, Reference};
+use super::signature::conform;
+use super::{Composable, Composition};
+use crate::blueprint::{CompiledTemplate, ids};
+use crate::model::{
+    Assertion, Dependency, Entry, Graph, Node, Role, Shared, Signature, labels, lock,
+};
 
-/// A composition inside a graph. Its objects are that graph's own, so the graph fails if one of them does.
+/// A composition inside a graph. Its objects are that graph's own, so the graph fails if one of
+/// them does.
 pub struct Nested<K> {
+    inner: Arc<Graph>,
     status: Tree,
-    objects: Vec<Arc<Mutex<Entry>>>,
-    guards: Vec<Guard>,
     awaited: Vec<Node<Expr<Value>>>,
     kind: PhantomData<fn() -> K>,
 }
 
 impl Graph {
-    /// Adds the objects of `composition`, as for an instance of this name and spec. Both may hold references.
+    /// Adds the objects of `composition`, as for an instance of this name and spec. Both may hold
+    /// references.
     pub fn nest<K: Composable>(
         &mut self,
         composition: &Composition<K>,
@@ -34,83 +36,69 @@ impl Graph {
         spec: impl Input<K::Spec>,
     ) -> Nested<K> {
         let kind = K::api_resource().kind;
-        let expanded = Composition::<K>::signature().and_then(|signature| {
-            let spec = conformed(Tree::of(spec), &signature.spec, true);
-            let guard = Guard::new(
-                format!("the spec of the nested {kind}"),
-                spec.clone(),
-                &signature.spec,
-            );
-            let namespace = Tree::from(Expression::Variable(Key::INSTANCE))
-                .field("metadata")
-                .field("namespace");
-            let metadata = Tree::map([
-                ("name".to_owned(), Tree::of(name)),
-                ("namespace".to_owned(), namespace),
-            ]);
-            let instance =
-                Tree::map([("metadata".to_owned(), metadata), ("spec".to_owned(), spec)]);
-            let (mut inner, status) = composition.expand(&signature, instance)?;
-            inner.guards.insert(
-                0,
-                if inner.writes_secret() {
-                    guard.hiding_values()
-                } else {
-                    guard
-                },
-            );
-            Ok((inner, status))
-        });
+        let expanded = composition.expand_nested(Tree::of(name), Tree::of(spec));
         let (inner, status) = expanded.unwrap_or_else(|error| {
-            let guards = vec![Guard::failed(format!("the nested {kind}"), &error)];
-            (
-                Graph {
-                    guards,
-                    ..Graph::new("")
-                },
-                Tree::invalid(error.to_string()),
-            )
+            let mut failed = Graph::new("");
+            let status = failed.fail_later(format!("the nested {kind}"), error);
+            (failed, status)
         });
-        inner
-            .entries
-            .iter()
-            .for_each(|entry| lock(entry).id_prefixes.push(kind.to_lower_camel_case()));
-        self.entries.extend(inner.entries.iter().cloned());
-        self.empty_inputs.extend(inner.empty_inputs);
-        self.guards.extend(inner.guards.iter().cloned());
-        let awaited = unconditional(&inner.entries);
+        for entry in &inner.entries {
+            lock(entry).id_prefixes.push(kind.to_lower_camel_case());
+        }
+        self.entries.extend_from_slice(&inner.entries);
+        self.assertions.extend_from_slice(&inner.assertions);
+        self.empty_inputs.extend_from_slice(&inner.empty_inputs);
         Nested {
+            awaited: unconditional(&inner.entries),
+            inner: Arc::new(inner),
             status,
-            objects: inner.entries,
-            guards: inner.guards,
-            awaited,
             kind: PhantomData,
         }
+    }
+}
+
+impl<K: Composable> Composition<K> {
+    /// The objects and the status for an instance in the namespace of the outer one.
+    fn expand_nested(&self, name: Tree, spec: Tree) -> Result<(Graph, Tree), Error> {
+        let signature = Signature::of::<K>()?;
+        let spec = conform(spec, &signature.spec, true);
+        let outer = Tree::from(Expression::Variable(Key::INSTANCE)).field("metadata");
+        let namespace = outer.field("namespace");
+        let metadata = Tree::map([("name".into(), name), ("namespace".into(), namespace)]);
+        let instance = Tree::map([("metadata".into(), metadata), ("spec".into(), spec.clone())]);
+        let (mut graph, status) = self.expand(&signature, instance)?;
+        graph.assert(Assertion {
+            label: format!("the spec of the nested {}", signature.kind.name),
+            tree: spec,
+            conditions: Vec::new(),
+            schema: signature.spec.clone(),
+            may_hold_secret: graph.writes_secret(),
+        });
+        // A mistake in the spec may cause the others, so it is reported first.
+        graph.assertions.rotate_right(1);
+        Ok((graph, status))
     }
 }
 
 impl<K: Composable> Nested<K> {
     /// Its status. A reader of a field waits for the objects that the field is computed from.
     pub fn status(&self) -> <K::Status as Referable>::Ref {
-        Reference::from_template(self.status.clone().typed())
+        self.status.clone().into_reference()
     }
 
     /// Sets the word that starts the ids of its objects. The default is its kind.
     pub fn id(&self, prefix: impl Into<String>) -> Self {
         let prefix = prefix.into();
-        if let Some(cause) = id_fault(&format!("{prefix}X")) {
-            let fault = Tree::invalid(format!("its ids cannot start with `{prefix}`: {cause}"));
-            self.guards
-                .iter()
-                .take(1)
-                .for_each(|guard| lock(&guard.entry).tree = fault.clone());
+        if let Err(cause) = ids::check(&format!("{prefix}X"))
+            && let Some(assertion) = self.inner.assertions.first()
+        {
+            let cause = format!("its ids cannot start with `{prefix}`: {cause}");
+            lock(assertion).tree = Tree::invalid(cause);
         }
-        for entry in &self.objects {
-            lock(entry)
-                .id_prefixes
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.clone_from(&prefix));
+        for entry in &self.inner.entries {
+            if let Some(outermost) = lock(entry).id_prefixes.last_mut() {
+                outermost.clone_from(&prefix);
+            }
         }
         self.clone()
     }
@@ -118,12 +106,11 @@ impl<K: Composable> Nested<K> {
     /// Includes its objects only if `condition` holds.
     pub fn when(&self, condition: impl Input<bool>) -> Self {
         let condition = Tree::of(condition);
-        for entry in self
-            .objects
-            .iter()
-            .chain(self.guards.iter().map(|guard| &guard.entry))
-        {
+        for entry in &self.inner.entries {
             lock(entry).conditions.push(condition.clone());
+        }
+        for assertion in &self.inner.assertions {
+            lock(assertion).conditions.push(condition.clone());
         }
         self.clone()
     }
@@ -131,7 +118,8 @@ impl<K: Composable> Nested<K> {
     /// Makes its objects wait for `other` to be ready.
     pub fn after(&self, other: &impl Dependency) -> Self {
         let keys: Vec<_> = other.nodes().iter().map(|node| node.key).collect();
-        for mut entry in self.objects.iter().map(|entry| lock(entry)) {
+        for entry in &self.inner.entries {
+            let mut entry = lock(entry);
             if !matches!(entry.role, Role::Singleton(_)) {
                 entry.after.extend(&keys);
             }
@@ -140,7 +128,8 @@ impl<K: Composable> Nested<K> {
     }
 }
 
-/// Its objects that have no condition of their own: waiting for one that is left out would leave the waiter out too.
+/// Its objects that have no condition of their own: waiting for one that is left out would leave
+/// the waiter out too.
 impl<K> Dependency for Nested<K> {
     fn nodes(&self) -> Vec<Node<Expr<Value>>> {
         self.awaited.clone()
@@ -148,154 +137,65 @@ impl<K> Dependency for Nested<K> {
 }
 
 /// The entries that neither have a condition nor need an entry that has one.
-fn unconditional(entries: &[Arc<Mutex<Entry>>]) -> Vec<Node<Expr<Value>>> {
-    let (mut readers, mut pending) = (HashMap::<Key, Vec<Key>>::new(), Vec::new());
-    for entry in entries.iter().map(|entry| lock(entry)) {
-        if !entry.conditions.iter().all(|tree| {
-            matches!(
-                CompiledTemplate::constant(tree),
-                Some(CompiledTemplate::Literal(Value::Bool(true)))
-            )
-        }) {
+fn unconditional(entries: &[Shared<Entry>]) -> Vec<Node<Expr<Value>>> {
+    let mut dependents = HashMap::<Key, Vec<Key>>::new();
+    let mut pending = Vec::new();
+    for entry in entries {
+        let entry = lock(entry);
+        if !entry.conditions.iter().all(always_holds) {
             pending.push(entry.key);
         }
-        let trees = entry
-            .loops
-            .iter()
-            .map(|(_, list)| list)
-            .chain([&entry.tree]);
-        let reads = trees
-            .flat_map(|tree| tree.expressions(|_| true))
-            .filter_map(|expression| match expression {
-                Expression::Variable(key) | Expression::SecretHolder { key, .. } => Some(key),
-                _ => None,
-            });
-        reads
-            .chain(&entry.after)
-            .for_each(|read| readers.entry(*read).or_default().push(entry.key));
+        for need in needs(&entry) {
+            dependents.entry(need).or_default().push(entry.key);
+        }
     }
     let mut conditional = HashSet::new();
     while let Some(key) = pending.pop() {
         conditional.insert(key);
-        pending.extend(readers.remove(&key).into_iter().flatten());
+        pending.extend(dependents.remove(&key).unwrap_or_default());
     }
-    entries
-        .iter()
-        .cloned()
-        .map(Node::of)
-        .filter(|node| !conditional.contains(&node.key))
-        .collect()
+    let mut nodes: Vec<_> = entries.iter().cloned().map(Node::of).collect();
+    nodes.retain(|node| !conditional.contains(&node.key));
+    nodes
 }
 
-/// A value as the API server would store it under `schema`: without the nulls that stand for `None`, and, if asked,
-/// with its defaults. A reference to a whole struct is left alone, since what it points at has been through this.
-pub(super) fn conformed(mut tree: Tree, schema: &Schema, with_defaults: bool) -> Tree {
-    let inner = |tree: &Tree, schema| conformed(tree.clone(), schema, with_defaults);
-    if !schema.preserve_unknown_fields
-        || !schema.properties.is_empty()
-        || matches!(tree, Tree::Literal(Value::Null))
+fn always_holds(condition: &Tree) -> bool {
+    let constant = CompiledTemplate::constant(condition);
+    matches!(constant, Some(CompiledTemplate::Literal(Value::Bool(true))))
+}
+
+/// What an entry's template and lists read, and what it was put after.
+fn needs(entry: &Entry) -> Vec<Key> {
+    let mut keys = entry.after.clone();
+    for tree in entry
+        .loops
+        .iter()
+        .map(|(_, list)| list)
+        .chain([&entry.tree])
     {
-        tree.open();
-    }
-    match (&mut tree, &schema.items) {
-        (Tree::List(items), Some(item)) => {
-            return Tree::list(items.iter().map(|tree| inner(tree, item)));
-        }
-        (Tree::Map(fields), _) => {
-            if let Some(values) = schema.map_values() {
-                fields
-                    .values_mut()
-                    .for_each(|value| *value = inner(value, values));
+        for expression in tree.expressions(|_| true) {
+            if let Expression::Variable(key) | Expression::SecretHolder { key, .. } = expression {
+                keys.push(*key);
             }
-            for (name, property) in &schema.properties {
-                let mut field = conformed(
-                    fields.remove(name).unwrap_or_default(),
-                    property,
-                    with_defaults,
-                );
-                match property
-                    .default
-                    .as_ref()
-                    .filter(|default| !default.is_null())
-                {
-                    _ if !with_defaults || !field.may_be_unset() => {}
-                    Some(default) => {
-                        field = field.or(inner(&Tree::Literal(default.clone()), property))
-                    }
-                    None if schema.requires(name) => field = field.unwrapped(),
-                    None => {}
-                }
-                fields.insert(name.clone(), field);
-            }
-            return Tree::map(std::mem::take(fields));
         }
-        _ => {}
     }
-    match (tree.expression(), &schema.items) {
-        (
-            Some(Expression::Conditional {
-                condition,
-                then,
-                otherwise,
-            }),
-            _,
-        ) => {
-            let (then, otherwise) = (inner(then, schema), inner(otherwise, schema));
-            Expression::Conditional {
-                condition: condition.clone(),
-                then,
-                otherwise,
-            }
-            .into()
-        }
-        (Some(Expression::Or(first, fallback)), _) => {
-            Expression::Or(first.clone(), inner(fallback, schema)).into()
-        }
-        (
-            Some(Expression::Comprehension {
-                list,
-                name: "map",
-                item,
-                body,
-            }),
-            Some(items),
-        ) => Expression::Comprehension {
-            list: list.clone(),
-            name: "map",
-            item: *item,
-            body: inner(body, items),
-        }
-        .into(),
-        _ => tree,
-    }
+    keys
 }
 
 impl<K> Clone for Nested<K> {
     fn clone(&self) -> Self {
-        let Self {
-            status,
-            objects,
-            guards,
-            awaited,
-            kind,
-        } = self;
         Self {
-            status: status.clone(),
-            objects: objects.clone(),
-            guards: guards.clone(),
-            awaited: awaited.clone(),
-            kind: *kind,
+            inner: self.inner.clone(),
+            status: self.status.clone(),
+            awaited: self.awaited.clone(),
+            kind: PhantomData,
         }
     }
 }
 
 impl<K> fmt::Debug for Nested<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let objects: Vec<_> = self
-            .objects
-            .iter()
-            .map(|entry| lock(entry).describe())
-            .collect();
+        let objects = labels(&self.inner.entries);
         f.debug_tuple("Nested").field(&objects).finish()
     }
 }

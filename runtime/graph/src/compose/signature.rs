@@ -1,90 +1,75 @@
-//! A composition's own kind, and the instances that it admits.
+//! A composition's own kind, and values as the API server would store them under its schema.
 
 use std::sync::Arc;
 
 use crdsmith_check::{SchemaValidator, Validator};
-use crdsmith_schema::{Kind, Schema, Type, Version};
-use serde_json::Value;
+use crdsmith_runtime_core::tree::{Expression, Tree};
+use crdsmith_runtime_core::{Error, GraphReport};
+use crdsmith_schema::json::text;
+use crdsmith_schema::{Kind, Schema, Type};
+use serde_json::{Value, json};
 
-use crate::{Error, GraphReport};
-
-pub struct Signature {
-    pub kind: Arc<Kind>,
-    pub version: Version,
-    pub spec: Schema,
-    pub status: Schema,
-    /// What expressions see of an instance: all but its status.
-    pub readable: Schema,
-}
+use super::{Composable, definition_error};
+use crate::model::Signature;
 
 impl Signature {
-    pub fn from_crd(crd: &Value) -> Result<Self, Error> {
-        let kind = Kind::from_crd(crd).map_err(|error| Error::definition(error.to_string()))?;
-        let version = kind
-            .versions
-            .first()
-            .cloned()
-            .ok_or_else(|| Error::definition("its CRD has no version"))?;
+    /// Reads the CRD that `K` derives.
+    pub fn of<K: Composable>() -> Result<Arc<Self>, Error> {
+        let mut crd = serde_json::to_value(K::crd()).map_err(definition_error)?;
+        if let Some(schema) = crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema") {
+            keep_free_form(schema);
+        }
+        let signature = Self::from_crd(&crd).map_err(|error| error.about(K::crd_name()))?;
+        Ok(Arc::new(signature))
+    }
+
+    pub(crate) fn from_crd(crd: &Value) -> Result<Self, Error> {
+        let kind = Kind::from_crd(crd).map_err(definition_error)?;
+        let Some(version) = kind.versions.first().cloned() else {
+            return Err(Error::definition("its CRD has no version"));
+        };
         let mut readable = version.schema.clone();
-        let status = readable.properties.remove("status").unwrap_or_default();
-        let spec = readable.properties.get("spec").cloned().unwrap_or_default();
         Ok(Self {
             kind: Arc::new(kind),
             version,
-            spec,
-            status,
+            spec: readable.properties.get("spec").cloned().unwrap_or_default(),
+            status: readable.properties.remove("status").unwrap_or_default(),
             readable,
         })
     }
 
-    pub fn api_version(&self) -> String {
-        self.kind.api_version(&self.version)
-    }
-
-    /// `Kind.group`
-    pub fn qualified_kind(&self) -> String {
-        format!("{}.{}", self.kind.name, self.kind.group)
-    }
-
-    /// The instance as kro would find it in the cluster: valid, with its defaults and without nulls. Errors show
-    /// nothing of one that `may_hold_secret`.
-    pub fn admit(&self, mut instance: Value, may_hold_secret: bool) -> Result<Value, Error> {
+    /// The instance as kro would find it in the cluster: valid, with its defaults and without
+    /// nulls. Errors show nothing of one that `may_hold_secret`.
+    pub(crate) fn admit(&self, mut instance: Value, may_hold_secret: bool) -> Result<Value, Error> {
         if let Some(fields) = instance.as_object_mut() {
             fields.remove("status");
             let spec = fields.entry("spec").or_insert(Value::Null);
             if spec.is_null() {
-                *spec = serde_json::Map::new().into();
+                *spec = json!({});
             }
             normalize(spec, &self.spec);
             SchemaValidator::new(&self.spec).apply_defaults(spec);
             normalize(spec, &self.spec);
         }
-        let label = format!(
-            "{} {}",
-            self.kind.name,
-            instance["metadata"]["name"].as_str().unwrap_or_default()
-        );
+        let label = format!("{} {}", self.kind.name, text(&instance["metadata"]["name"]));
         let mut validator = Validator::from_iter([self.kind.clone()]);
         if may_hold_secret {
             validator = validator.hiding_values_and_keys();
         }
-        let report = validator.validate(&instance);
-        GraphReport::new(vec![(label, report)]).into_result()?;
+        GraphReport::new(vec![(label, validator.validate(&instance))]).into_result()?;
         Ok(instance)
     }
 }
 
-/// schemars writes a map of any JSON as `additionalProperties: true`, under which Kubernetes keeps only one level.
-pub(super) fn keep_free_form(schema: &mut Value) {
+/// schemars writes a map of any JSON as `additionalProperties: true`, under which Kubernetes keeps
+/// only one level.
+fn keep_free_form(schema: &mut Value) {
     let Some(keywords) = schema.as_object_mut() else {
         return;
     };
     if keywords.get("additionalProperties") == Some(&Value::Bool(true)) {
         keywords.remove("additionalProperties");
-        keywords.insert(
-            "x-kubernetes-preserve-unknown-fields".to_owned(),
-            true.into(),
-        );
+        keywords.insert("x-kubernetes-preserve-unknown-fields".into(), true.into());
     }
     for (keyword, inner) in keywords {
         match (keyword.as_str(), inner) {
@@ -95,11 +80,21 @@ pub(super) fn keep_free_form(schema: &mut Value) {
     }
 }
 
-/// Drops the nulls that stand for `None`, and makes each float one, since CEL does not mix them with integers.
+pub(super) fn schema_of_field<'a>(schema: &'a Schema, name: &str) -> Option<&'a Schema> {
+    schema.properties.get(name).or(schema.map_values())
+}
+
+/// A default of null is none.
+pub(crate) fn default_of(schema: &Schema) -> Option<&Value> {
+    schema.default.as_ref().filter(|default| !default.is_null())
+}
+
+/// Drops the nulls that stand for `None`, and writes a float field's value as a float, since CEL
+/// does not mix floats with integers.
 pub(crate) fn normalize(value: &mut Value, schema: &Schema) {
     match value {
         Value::Number(number) if schema.value_type == Some(Type::Number) => {
-            *value = number.as_f64().into()
+            *value = number.as_f64().into();
         }
         Value::Array(items) => {
             if let Some(schema) = &schema.items {
@@ -107,12 +102,79 @@ pub(crate) fn normalize(value: &mut Value, schema: &Schema) {
             }
         }
         Value::Object(fields) => fields.retain(|name, field| {
-            let Some(schema) = schema.properties.get(name).or(schema.map_values()) else {
+            let Some(schema) = schema_of_field(schema, name) else {
                 return true;
             };
             normalize(field, schema);
             !field.is_null()
         }),
         _ => {}
+    }
+}
+
+/// A template as the API server would store it: without the nulls that stand for `None` and, if
+/// asked, with its defaults. A reference to a whole struct is left alone, since what it points at
+/// has been through this.
+pub(super) fn conform(mut tree: Tree, schema: &Schema, with_defaults: bool) -> Tree {
+    let inner = |tree: &Tree, schema| conform(tree.clone(), schema, with_defaults);
+    let is_free_form = schema.preserve_unknown_fields && schema.properties.is_empty();
+    if !is_free_form || matches!(tree, Tree::Literal(Value::Null)) {
+        tree.open();
+    }
+    match (tree, schema.items.as_deref()) {
+        (Tree::List(all), Some(items)) => Tree::list(all.iter().map(|item| inner(item, items))),
+        (Tree::Map(mut fields), _) => {
+            if let Some(values) = schema.map_values() {
+                for value in fields.values_mut() {
+                    *value = inner(value, values);
+                }
+            }
+            for (name, property) in &schema.properties {
+                let mut field = inner(&fields.remove(name).unwrap_or_default(), property);
+                if with_defaults && field.may_be_unset() {
+                    if let Some(default) = default_of(property) {
+                        field = field.or(inner(&Tree::Literal(default.clone()), property));
+                    } else if schema.requires(name) {
+                        field = field.unwrapped();
+                    }
+                }
+                fields.insert(name.clone(), field);
+            }
+            Tree::map(fields)
+        }
+        (Tree::Expression(expression), items) => {
+            use Expression::{Comprehension, Conditional, Or};
+            Tree::from(match (&*expression, items) {
+                (
+                    Conditional {
+                        condition,
+                        then,
+                        otherwise,
+                    },
+                    _,
+                ) => Conditional {
+                    condition: condition.clone(),
+                    then: inner(then, schema),
+                    otherwise: inner(otherwise, schema),
+                },
+                (Or(first, fallback), _) => Or(first.clone(), inner(fallback, schema)),
+                (
+                    Comprehension {
+                        list,
+                        name: "map",
+                        item,
+                        body,
+                    },
+                    Some(items),
+                ) => Comprehension {
+                    list: list.clone(),
+                    name: "map",
+                    item: *item,
+                    body: inner(body, items),
+                },
+                _ => return Tree::Expression(expression),
+            })
+        }
+        (other, _) => other,
     }
 }

@@ -1,23 +1,20 @@
 //! Instances that many graphs share.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use crdsmith_runtime_core::tree::Tree;
+use crdsmith_runtime_core::{Referable, Reference, Template};
 use crdsmith_schema::Schema;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Composable, Composition, Guard, normalize};
-use crate::graph::{Entry, Role, Singleton};
-use crate::tree::Key;
-use crate::tree::Tree;
-use crate::{Error, Graph, Node, Referable, Reference, Template};
+use super::signature::{normalize, schema_of_field};
+use super::{Composable, Composition, check_no_overlay};
+use crate::model::{Entry, Graph, Node, Role, Signature, Singleton};
 
-type Aliases = HashMap<Key, Vec<Key>>;
-
-const HOME: &str = "crdsmith-singletons";
+const DEFAULT_NAMESPACE: &str = "crdsmith-singletons";
 
 impl Graph {
     /// Shares one instance of `composition`, such as an operator, with every graph that asks for it by this name.
@@ -31,139 +28,73 @@ impl Graph {
         name: &str,
         spec: K::Spec,
     ) -> Node<SingletonRef<K>> {
-        let entry = composition
-            .check_no_overlay(
-                "its consumers would reconfigure it in turn",
-                "say it in the spec instead",
-            )
-            .and_then(|()| composition.instance(name, spec))
-            .map(|instance| singleton_of(instance.graph, HOME));
-        let entry = entry.unwrap_or_else(|error| {
-            self.guards
-                .push(Guard::failed(format!("the singleton {name}"), &error));
-            let resource = K::api_resource();
-            Entry::new(Tree::Literal(
-                json!({"apiVersion": resource.api_version, "kind": resource.kind}),
-            ))
-        });
-        self.push(entry)
+        let danger = "its consumers would reconfigure it in turn";
+        let instance = check_no_overlay(composition, danger, "say it in the spec instead")
+            .and_then(|()| composition.instance(name, spec));
+        match instance {
+            Ok(instance) => self.push(entry(instance.graph, DEFAULT_NAMESPACE)),
+            Err(error) => {
+                self.fail_later(format!("the singleton {name}"), error);
+                let resource = K::api_resource();
+                let object = json!({"apiVersion": resource.api_version, "kind": resource.kind});
+                self.push(Entry::new(Role::Managed, Tree::Literal(object)))
+            }
+        }
     }
 }
 
 /// The node that stands for an instance's `graph`.
-pub(crate) fn singleton_of(graph: Graph, namespace: &str) -> Entry {
-    let mut object = graph
-        .origin
-        .as_ref()
-        .and_then(|origin| origin.instance.clone())
-        .unwrap_or_default();
+pub(crate) fn entry(graph: Graph, namespace: &str) -> Entry {
+    let mut object = graph.instance().cloned().unwrap_or_default();
     object["metadata"] = json!({"name": graph.name, "namespace": namespace});
-    let origin = graph.origin.as_ref();
-    let spec =
-        origin.map(|origin| without_defaults(object["spec"].clone(), &origin.signature.spec));
-    let mut fixed = json!([origin.map(|origin| &origin.kind), spec]);
-    fixed.sort_all_objects();
-    let digest: String = Sha256::digest(fixed.to_string())
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let signature = graph.composition.as_ref().map(|info| &*info.signature);
+    let fingerprint = signature.map(|signature| fingerprint(signature, object["spec"].clone()));
     let singleton = Singleton {
-        graph,
+        graph: Arc::new(graph),
         namespace: namespace.to_owned(),
-        fingerprint: format!("sha256:{digest}"),
+        fingerprint: fingerprint.unwrap_or_default(),
     };
-    Entry {
-        role: Role::Singleton(Arc::new(singleton)),
-        ..Entry::new(Tree::Literal(object))
-    }
+    Entry::new(Role::Singleton(Arc::new(singleton)), Tree::Literal(object))
 }
 
-/// A fingerprint is stored, so it must not change when the kind gains a field that has a default.
-fn without_defaults(mut value: Value, schema: &Schema) -> Value {
-    match (&mut value, &schema.items) {
+/// It is stored, so it must not change when the kind gains a field that has a default.
+fn fingerprint(signature: &Signature, mut spec: Value) -> String {
+    remove_defaults(&mut spec, &signature.spec);
+    spec.sort_all_objects();
+    let digest = Sha256::digest(json!([signature.qualified_kind(), spec]).to_string());
+    let hex: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("sha256:{hex}")
+}
+
+fn remove_defaults(value: &mut Value, schema: &Schema) {
+    match (value, &schema.items) {
         (Value::Array(items), Some(schema)) => {
-            items
-                .iter_mut()
-                .for_each(|item| *item = without_defaults(item.take(), schema));
+            for item in items {
+                remove_defaults(item, schema);
+            }
         }
         (Value::Object(fields), _) => fields.retain(|name, field| {
-            let Some(own) = schema.properties.get(name).or(schema.map_values()) else {
-                return true;
-            };
-            *field = without_defaults(field.take(), own);
-            // To kro, a required struct may have this default.
-            let default = own
-                .default
-                .clone()
-                .or_else(|| schema.requires(name).then(|| json!({})));
-            default
-                .filter(|_| schema.properties.contains_key(name))
-                .is_none_or(|mut default| {
-                    normalize(&mut default, own);
-                    *field != without_defaults(default, own)
-                })
+            if let Some(own) = schema_of_field(schema, name) {
+                remove_defaults(field, own);
+            }
+            default_of_field(schema, name).as_ref() != Some(field)
         }),
         _ => {}
     }
-    value
 }
 
-/// Settles where each singleton lives, and keeps one entry of those that are alike. Gives the keys that each kept one also stands for.
-pub(crate) fn share_singletons(mut entries: Vec<Entry>) -> Result<(Vec<Entry>, Aliases), Error> {
-    let (mut fingerprints, mut plain, mut aliases) =
-        (HashMap::new(), HashMap::new(), Aliases::new());
-    for entry in &mut entries {
-        let Role::Singleton(singleton) = &entry.role else {
-            continue;
-        };
-        let refuse = |cause| {
-            Err(Error::definition(cause).about(format_args!("the singleton {}", entry.describe())))
-        };
-        let Some(namespace) = entry
-            .tree
-            .text_at(&["metadata", "namespace"])
-            .map(str::to_owned)
-        else {
-            return refuse(
-                "its namespace must be literal text, since all its consumers must agree on it",
-            );
-        };
-        let Singleton {
-            graph, fingerprint, ..
-        } = &**singleton;
-        let place = (namespace.clone(), graph.name.clone());
-        if fingerprints
-            .entry(place.clone())
-            .or_insert_with(|| fingerprint.clone())
-            != fingerprint
-        {
-            return refuse(
-                "is asked for with two different specs\n  help: make them equal, or give one another name",
-            );
-        }
-        if entry.conditions.is_empty() && entry.after.is_empty() {
-            let kept = *plain.entry(place).or_insert(entry.key);
-            aliases
-                .entry(kept)
-                .or_default()
-                .extend((kept != entry.key).then_some(entry.key));
-        }
-        let graph = Graph {
-            name: graph.name.clone(),
-            entries: graph.entries.clone(),
-            origin: graph.origin.clone(),
-            empty_inputs: graph.empty_inputs.clone(),
-            guards: graph.guards.clone(),
-        };
-        entry.role = Role::Singleton(Arc::new(Singleton {
-            graph,
-            namespace,
-            fingerprint: fingerprint.clone(),
-        }));
-    }
-    let dropped: HashSet<_> = aliases.values().flatten().collect();
-    entries.retain(|entry| !dropped.contains(&entry.key));
-    Ok((entries, aliases))
+/// A field's default, in the form that [`remove_defaults`] would leave it in.
+fn default_of_field(schema: &Schema, name: &str) -> Option<Value> {
+    let own = schema.properties.get(name)?;
+    let mut default = match &own.default {
+        Some(default) => default.clone(),
+        // To kro, a required struct may have this default.
+        None if schema.requires(name) => json!({}),
+        None => return None,
+    };
+    normalize(&mut default, own);
+    remove_defaults(&mut default, own);
+    Some(default)
 }
 
 /// References into a shared instance.

@@ -1,18 +1,20 @@
 //! The static types of a graph's variables and fields.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::OnceLock;
+use std::collections::HashMap;
 
-use crdsmith_cel::{Program, Shape, Type};
-use crdsmith_check::__private::field_help;
-use crdsmith_check::Validator;
-use crdsmith_schema::{Definitions, FieldPath, Kind, Schema, Step, Type as Json, Version};
+use crdsmith_cel::{Program, Schema, Shape, Type};
+use crdsmith_check::{CelSchema, Validator};
+use crdsmith_runtime_core::Error;
+use crdsmith_schema::spelling::field_help;
+use crdsmith_schema::{FieldPath, Kind, Step, Version};
 
-use super::Signature;
-use crate::Error;
-use crate::blueprint::{
-    Blueprint, CompiledNode, CompiledTemplate, DECODED_SECRET, INSTANCE, OneField, steps,
-};
+use crate::blueprint::render::{DECODED_SECRET, OneField};
+use crate::blueprint::value::{metadata_field, path_of};
+use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, INSTANCE};
+use crate::model::Signature;
+
+/// How deep two structs are compared, since definitions may form cycles.
+const STRUCT_DEPTH: usize = 6;
 
 /// How strings with a `format` are seen.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,116 +25,34 @@ pub(crate) enum Formats {
     Decoded,
 }
 
-/// A schema as CEL's checker takes it. Children are made when asked for, since definitions may form cycles.
-struct Typed<'a> {
-    schema: &'a Schema,
-    definitions: &'a Definitions,
-    formats: Formats,
-    is_root: bool,
-    is_quantity: bool,
-    properties: OnceLock<BTreeMap<&'a str, Typed<'a>>>,
-    element: OnceLock<Box<Typed<'a>>>,
-}
-
-impl<'a> Typed<'a> {
-    fn new(
-        written: &'a Schema,
-        definitions: &'a Definitions,
-        formats: Formats,
-        is_root: bool,
-    ) -> Self {
-        let is_quantity = written
-            .reference
-            .as_ref()
-            .is_some_and(|name| name.ends_with(".Quantity"));
-        let schema = definitions.resolve(written);
-        Self {
-            schema,
-            definitions,
-            formats,
-            is_root,
-            is_quantity,
-            properties: OnceLock::new(),
-            element: OnceLock::new(),
-        }
-    }
-
-    fn child(&self, schema: &'a Schema) -> Self {
-        Self::new(schema, self.definitions, self.formats, false)
-    }
-
-    fn element(&self, schema: &'a Schema) -> &Self {
-        self.element.get_or_init(|| Box::new(self.child(schema)))
-    }
-}
-
-impl crdsmith_cel::Schema for Typed<'_> {
-    fn shape(&self) -> Shape<'_> {
-        let schema = self.schema;
-        match (
-            schema.value_type,
-            schema.items.as_deref().or(schema.map_values()),
-        ) {
-            _ if schema.int_or_string || self.is_quantity => Shape::Any,
-            (Some(Json::Boolean), _) => Shape::Bool,
-            (Some(Json::Integer), _) => Shape::Int,
-            (Some(Json::Number), _) => Shape::Double,
-            (Some(Json::String), _) if self.formats == Formats::Ignored => Shape::String,
-            (Some(Json::String), _) => Shape::string(schema.format.as_deref()),
-            (Some(Json::Array), Some(items)) => Shape::List(self.element(items)),
-            (Some(Json::Object), Some(values)) => Shape::Map(self.element(values)),
-            (Some(Json::Object), None) => Shape::Object {
-                open: schema.preserve_unknown_fields || schema.additional_properties.is_some(),
-                resource: self.is_root || schema.embedded_resource,
-            },
-            _ => Shape::Any,
-        }
-    }
-
-    fn property(&self, name: &str) -> Option<&dyn crdsmith_cel::Schema> {
-        let all = || {
-            self.schema
-                .properties
-                .iter()
-                .map(|(name, schema)| (name.as_str(), self.child(schema)))
-                .collect()
-        };
-        self.properties
-            .get_or_init(all)
-            .get(name)
-            .map(|typed| typed as _)
-    }
-
-    fn property_names(&self) -> Vec<&str> {
-        self.schema.properties.keys().map(String::as_str).collect()
-    }
-}
-
 /// The loop variables in scope.
 pub(crate) type Locals<'a> = [(&'a str, Type<'a>)];
 
-type AnySchema<'a> = Box<dyn crdsmith_cel::Schema + 'a>;
-
+/// The types of the instance and of the nodes.
 pub(crate) struct Types<'a> {
     formats: Formats,
-    /// Each variable's object, if its kind is known, and whether it is a list of those.
-    variables: HashMap<&'a str, (Option<AnySchema<'a>>, bool)>,
+    variables: HashMap<&'a str, Variable<'a>>,
+}
+
+struct Variable<'a> {
+    /// Of one object, if its kind is known.
+    schema: Option<Box<dyn Schema + 'a>>,
+    is_list: bool,
 }
 
 impl<'a> Types<'a> {
     pub(crate) fn new(signature: Option<&'a Signature>, formats: Formats) -> Self {
-        let instance = signature.map(|it| {
-            Box::new(Typed::new(
-                &it.readable,
-                &it.kind.definitions,
-                formats,
-                true,
-            )) as _
-        });
-        Self {
+        let mut types = Self {
             formats,
-            variables: HashMap::from([(INSTANCE, (instance, false))]),
-        }
+            variables: HashMap::new(),
+        };
+        let schema = signature
+            .map(|own| types.adapt(CelSchema::of_resource(&own.readable, &own.kind.definitions)));
+        let is_list = false;
+        types
+            .variables
+            .insert(INSTANCE, Variable { schema, is_list });
+        types
     }
 
     /// The schemas in `given` outrank those of the generated types.
@@ -143,19 +63,22 @@ impl<'a> Types<'a> {
         formats: Formats,
     ) -> Self {
         let mut types = Self::new(Some(signature), formats);
-        for part in &blueprint.parts {
-            let names = (part.api_version.as_str(), part.kind.as_str());
-            types.declare(
-                &part.id,
-                names,
-                given.find(names.0, names.1).or(schema_of(part)),
-                !part.loops.is_empty(),
-            );
+        for node in blueprint.nodes() {
+            let names = (&*node.api_version, &*node.kind);
+            let kind = given.find(names.0, names.1).or(generated_kind(node));
+            types.declare(&node.id, names, kind, !node.loops.is_empty());
         }
         types
     }
 
-    /// `names` are the `apiVersion` and the `kind`.
+    fn adapt(&self, schema: CelSchema<'a>) -> Box<dyn Schema + 'a> {
+        match self.formats {
+            Formats::Ignored => Box::new(schema.ignoring_formats()),
+            Formats::Decoded => Box::new(schema),
+        }
+    }
+
+    /// Adds a node, unless its id is taken. `names` are its `apiVersion` and its `kind`.
     pub(crate) fn declare(
         &mut self,
         id: &'a str,
@@ -163,82 +86,67 @@ impl<'a> Types<'a> {
         kind: Option<(&'a Kind, &'a Version)>,
         is_list: bool,
     ) {
-        let typed = match (kind, names, self.formats) {
-            (Some((kind, version)), ..) => Some(Box::new(Typed::new(
-                &version.schema,
-                &kind.definitions,
-                self.formats,
-                true,
-            )) as _),
-            (None, ("v1", "Secret"), Formats::Decoded) => Some(Box::new(DECODED_SECRET) as _),
-            (None, ("v1", "ConfigMap"), Formats::Decoded) => {
+        let decodes = self.formats == Formats::Decoded;
+        let schema = match (kind, names) {
+            (Some((kind, version)), _) => Some(self.adapt(CelSchema::of_kind(kind, version))),
+            (None, ("v1", "Secret")) if decodes => Some(Box::new(DECODED_SECRET) as _),
+            (None, ("v1", "ConfigMap")) if decodes => {
                 Some(Box::new(OneField("binaryData", DECODED_SECRET.1)) as _)
             }
             _ => None,
         };
-        self.variables.entry(id).or_insert((typed, is_list));
-    }
-
-    /// The paths at which an expression reads what kro decodes from base64, unless it only passes that on.
-    pub(crate) fn decoded_reads<'t>(
-        &'t self,
-        program: &Program,
-        locals: &Locals<'t>,
-    ) -> Vec<Vec<Step>> {
-        let is_bytes = |found: Type<'_>| match content(found) {
-            Type::Map(_, values) => matches!(*values, Type::Bytes),
-            other => matches!(other, Type::Bytes),
-        };
-        let reads = program
-            .references()
-            .into_iter()
-            .map(|read| (self.variable(&read.variable, locals), steps(&read)));
-        let mut paths: Vec<_> = reads
-            .filter_map(|(whole, path)| is_bytes(within(whole, &path)).then_some(path))
-            .collect();
-        if !paths.is_empty() && self.check(program, locals).is_ok_and(is_bytes) {
-            paths.clear();
-        }
-        paths
+        let variable = Variable { schema, is_list };
+        self.variables.entry(id).or_insert(variable);
     }
 
     /// The type of one object of a node.
     pub(crate) fn object(&self, id: &str) -> Type<'_> {
-        self.variables
-            .get(id)
-            .and_then(|(typed, _)| typed.as_deref())
-            .map_or(Type::Dyn, Type::of)
+        let schema = self.variables.get(id).and_then(|own| own.schema.as_deref());
+        schema.map_or(Type::Dyn, Type::of)
     }
 
     pub(crate) fn variable<'t>(&'t self, name: &str, locals: &Locals<'t>) -> Type<'t> {
-        match (
-            locals.iter().find(|(local, _)| *local == name),
-            self.variables.get(name),
-        ) {
-            (Some((_, local)), _) => local.clone(),
-            (None, Some((_, true))) => Type::List(Box::new(self.object(name))),
-            (None, _) => self.object(name),
+        if let Some((_, local)) = locals.iter().find(|(local, _)| *local == name) {
+            return local.clone();
+        }
+        match self.variables.get(name) {
+            Some(variable) if variable.is_list => Type::List(Box::new(self.object(name))),
+            _ => self.object(name),
         }
     }
 
-    /// The type of an expression's result, or its first mistake with what might mend it.
+    /// The types of a node's loop variables.
+    pub(crate) fn items<'t>(&'t self, node: &'t CompiledNode) -> Vec<(&'t str, Type<'t>)> {
+        let item = |list| {
+            within(
+                self.of_expression(list, &[]).unwrap_or(Type::Dyn),
+                &[0.into()],
+            )
+        };
+        let loops = node.loops.iter();
+        loops.map(|(name, list)| (&**name, item(list))).collect()
+    }
+
+    /// The type of a template that is one expression, or `dyn` if that has a mistake.
+    pub(crate) fn of_expression<'t>(
+        &'t self,
+        template: &CompiledTemplate,
+        locals: &Locals<'t>,
+    ) -> Option<Type<'t>> {
+        let CompiledTemplate::Cel(program) = template else {
+            return None;
+        };
+        Some(self.check(program, locals).unwrap_or(Type::Dyn))
+    }
+
+    /// The type of an expression's result, or its first mistake.
     pub(crate) fn check<'t>(
         &'t self,
         program: &Program,
         locals: &Locals<'t>,
-    ) -> Result<Type<'t>, Mistake> {
-        program
-            .check(|name| self.variable(name, locals))
-            .map_err(|errors| {
-                let first = errors.first();
-                let help = first.and_then(|it| {
-                    field_help(it.name()?, it.known_names().iter().map(String::as_str))
-                });
-                Mistake {
-                    cause: first.map(ToString::to_string).unwrap_or_default(),
-                    help,
-                }
-            })
+    ) -> Result<Type<'t>, Error> {
+        let checked = program.check(|name| self.variable(name, locals));
+        checked.map_err(|errors| first_mistake(&errors))
     }
 
     /// Checks that `found` can be the value at `path` in a node's template.
@@ -247,185 +155,164 @@ impl<'a> Types<'a> {
         id: &str,
         path: &[Step],
         found: &Type<'_>,
-    ) -> Result<(), Mistake> {
-        let text_map = || Type::Map(Box::new(Type::String), Box::new(Type::String));
-        let wanted = match path {
-            [Step::Key(first), Step::Key(field), rest @ ..] if first == "metadata" => {
-                match field.as_str() {
-                    "name" | "namespace" => Type::String,
-                    "labels" | "annotations" => within(text_map(), rest),
-                    _ => Type::Dyn,
-                }
+    ) -> Result<(), Error> {
+        let wanted = match metadata_field(path) {
+            Some("name" | "namespace") => Type::String,
+            Some("labels" | "annotations") => {
+                let map = Type::Map(Box::new(Type::String), Box::new(Type::String));
+                within(map, &path[2..])
             }
-            _ => within(self.object(id), path),
+            Some(_) => Type::Dyn,
+            None => within(self.object(id), path),
         };
         if !found.fits(&wanted) {
-            let help =
-                matches!(wanted, Type::String).then(|| "convert it with `string(..)`".to_owned());
-            return Err(Mistake {
-                cause: format!("the expression gives {found}, but the field takes {wanted}"),
-                help,
+            let cause = format!("the expression gives {found}, but the field takes {wanted}");
+            return Err(match wanted {
+                Type::String => Error::definition(cause).with_help("convert it with `string(..)`"),
+                _ => Error::definition(cause),
             });
         }
-        let stray = stray_field(found, &wanted, STRUCT_DEPTH);
-        stray.map_or(Ok(()), |name| {
-            Err(format!("the expression's field `{name}` does not fit the value here").into())
-        })
+        if let Some(name) = stray_field(found, &wanted, STRUCT_DEPTH) {
+            let cause = format!("the expression's field `{name}` does not fit the value here");
+            return Err(Error::definition(cause));
+        }
+        Ok(())
     }
 
-    /// The types of a part's loop variables.
-    pub(crate) fn items<'t>(&'t self, part: &'t CompiledNode) -> Vec<(&'t str, Type<'t>)> {
-        let item = |list: &CompiledTemplate| match list {
-            CompiledTemplate::Formula(program) => self
-                .check(program, &[])
-                .map_or(Type::Dyn, |list| within(list, &[0.into()])),
-            _ => Type::Dyn,
-        };
-        part.loops
-            .iter()
-            .map(|(name, list)| (name.as_str(), item(list)))
-            .collect()
+    /// The paths at which an expression reads what kro decodes from base64, unless it only passes
+    /// that on.
+    pub(crate) fn decoded_reads<'t>(
+        &'t self,
+        program: &Program,
+        locals: &Locals<'t>,
+    ) -> Vec<FieldPath> {
+        let mut paths = Vec::new();
+        for read in program.references() {
+            let path = path_of(&read);
+            if holds_bytes(within(self.variable(&read.variable, locals), &path)) {
+                paths.push(path);
+            }
+        }
+        if !paths.is_empty() && self.check(program, locals).is_ok_and(holds_bytes) {
+            paths.clear();
+        }
+        paths
+    }
+}
+
+/// The first of a type check's errors, with a hint if it is a misspelt field.
+pub(crate) fn first_mistake(errors: &[crdsmith_cel::Error]) -> Error {
+    let Some(first) = errors.first() else {
+        return Error::definition("its types do not fit");
+    };
+    let error = super::definition_error(first.clone());
+    let known = first.known_names().iter().map(String::as_str);
+    match first.name().and_then(|name| field_help(name, known)) {
+        Some(help) => error.with_help(help),
+        None => error,
+    }
+}
+
+fn holds_bytes(found: Type<'_>) -> bool {
+    match unwrap_optional(found) {
+        Type::Map(_, values) => matches!(*values, Type::Bytes),
+        other => matches!(other, Type::Bytes),
     }
 }
 
 /// The type at `path` inside a value.
-pub(crate) fn within<'t>(whole: Type<'t>, path: &[Step]) -> Type<'t> {
-    path.iter()
-        .fold(whole, |whole, step| match (content(whole), step) {
+fn within<'t>(mut found: Type<'t>, path: &[Step]) -> Type<'t> {
+    for step in path {
+        found = match (unwrap_optional(found), step) {
             (Type::List(item), Step::Index(_)) | (Type::Map(_, item), Step::Key(_)) => *item,
             (Type::Object(object), Step::Key(key)) => {
                 object.property(key).map_or(Type::Dyn, Type::of)
             }
             _ => Type::Dyn,
-        })
+        };
+    }
+    found
 }
 
-pub(crate) fn content(maybe_optional: Type<'_>) -> Type<'_> {
-    if let Type::Optional(content) = maybe_optional {
-        *content
-    } else {
-        maybe_optional
+pub(crate) fn unwrap_optional(found: Type<'_>) -> Type<'_> {
+    match found {
+        Type::Optional(content) => *content,
+        other => other,
     }
 }
 
-/// Definitions may form cycles.
-const STRUCT_DEPTH: usize = 6;
-
 /// A field of `found` that `wanted` lacks, or has with another type.
 fn stray_field(found: &Type<'_>, wanted: &Type<'_>, depth: usize) -> Option<String> {
-    match (&content(found.clone()), wanted) {
+    match (&unwrap_optional(found.clone()), wanted) {
         (Type::List(found), Type::List(wanted)) | (Type::Map(_, found), Type::Map(_, wanted)) => {
             stray_field(found, wanted, depth)
         }
         (Type::Object(found), Type::Object(wanted)) if depth > 0 => {
-            let is_closed = matches!(
-                wanted.shape(),
-                Shape::Object {
-                    open: false,
-                    resource: false
-                }
-            ) && !wanted.property_names().is_empty();
+            let is_closed = !wanted.property_names().is_empty()
+                && matches!(wanted.shape(), Shape::Object { open, resource } if !open && !resource);
             found.property_names().into_iter().find_map(|name| {
                 let Some(wanted) = wanted.property(name).map(Type::of) else {
                     return is_closed.then(|| name.to_owned());
                 };
                 let found = Type::of(found.property(name)?);
-                if found.fits(&wanted) {
-                    stray_field(&found, &wanted, depth - 1)
-                } else {
-                    Some(name.to_owned())
+                if !found.fits(&wanted) {
+                    return Some(name.to_owned());
                 }
+                stray_field(&found, &wanted, depth - 1)
             })
         }
         _ => None,
     }
 }
 
-#[derive(Clone)]
-pub(crate) struct Mistake {
-    pub(crate) cause: String,
-    pub(crate) help: Option<String>,
-}
-
-impl<T: Into<String>> From<T> for Mistake {
-    fn from(cause: T) -> Self {
-        Self {
-            cause: cause.into(),
-            help: None,
-        }
-    }
-}
-
-impl Mistake {
-    pub(crate) fn at(self, path: &FieldPath) -> Error {
-        Error::at(
-            path,
-            self.cause
-                + &self
-                    .help
-                    .map(|help| format!("\n  help: {help}"))
-                    .unwrap_or_default(),
-        )
-    }
-}
-
-pub(crate) fn schema_of(part: &CompiledNode) -> Option<(&'static Kind, &'static Version)> {
-    let info = part.info?;
+pub(crate) fn generated_kind(node: &CompiledNode) -> Option<(&'static Kind, &'static Version)> {
+    let info = node.info?;
     let kind = info.definition()?;
     Some((kind, kind.version(info.version())?))
 }
 
-/// Checks a CEL rule on a field, as the API server does when it is given the CRD.
-pub(crate) fn check_rule(rule: &Program, field: &Schema) -> Result<(), String> {
-    let definitions = Definitions::default();
-    let field = Typed::new(field, &definitions, Formats::Decoded, false);
-    match rule.check(|_| Type::of(&field)) {
-        Ok(Type::Bool | Type::Dyn) => Ok(()),
-        Ok(other) => Err(format!("it gives {other}, but a rule must give a bool")),
-        Err(errors) => Err(errors.first().map(ToString::to_string).unwrap_or_default()),
-    }
-}
-
-/// Checks each expression of a composition. Rust has checked most; raw CEL and untyped references remain.
+/// Checks each expression of a composition. Rust has checked all but raw CEL and untyped
+/// references.
 pub(super) fn check(
     blueprint: &Blueprint,
     signature: &Signature,
     given: &Validator,
 ) -> Result<(), Error> {
     let types = Types::of_blueprint(blueprint, signature, given, Formats::Ignored);
-    let check_alone = |body: &CompiledTemplate, place: &str| {
-        let check = |(path, program)| {
-            types
-                .check(program, &[])
-                .map(drop)
-                .map_err(|it| it.at(&path).about(place))
-        };
-        body.expressions().into_iter().try_for_each(check)
-    };
-    let check_part = |part: &CompiledNode| {
-        part.conditions
-            .iter()
-            .try_for_each(|body| check_alone(body, "in its condition"))?;
-        part.loops
-            .iter()
-            .try_for_each(|(_, body)| check_alone(body, "in its list"))?;
-        let items = types.items(part);
-        part.template
-            .expressions()
-            .into_iter()
-            .try_for_each(|(path, program)| {
-                let fits = types
-                    .check(program, &items)
-                    .and_then(|found| types.check_field(&part.id, path.steps(), &found));
-                fits.map_err(|mistake| mistake.at(&path))
-            })
-    };
-    blueprint
-        .parts
-        .iter()
-        .try_for_each(|part| check_part(part).map_err(|error| error.about(&part.label)))?;
-    blueprint
-        .status
-        .iter()
-        .try_for_each(|status| check_alone(status, "in the status"))
+    for node in blueprint.nodes() {
+        check_node(&types, node).map_err(|error| error.about(&node.label))?;
+    }
+    match &blueprint.status {
+        Some(status) => check_template(&types, status, "in the status"),
+        None => Ok(()),
+    }
+}
+
+fn check_node(types: &Types<'_>, node: &CompiledNode) -> Result<(), Error> {
+    for condition in &node.conditions {
+        check_template(types, condition, "in its condition")?;
+    }
+    for (_, list) in &node.loops {
+        check_template(types, list, "in its list")?;
+    }
+    let items = types.items(node);
+    for (path, program) in node.template.expressions() {
+        types
+            .check(program, &items)
+            .and_then(|found| types.check_field(&node.id, &path, &found))
+            .map_err(|error| error.in_field(&path))?;
+    }
+    Ok(())
+}
+
+fn check_template(
+    types: &Types<'_>,
+    template: &CompiledTemplate,
+    subject: &str,
+) -> Result<(), Error> {
+    for (path, program) in template.expressions() {
+        let checked = types.check(program, &[]);
+        checked.map_err(|error| error.in_field(&path).about(subject))?;
+    }
+    Ok(())
 }

@@ -1,144 +1,21 @@
-//! Gives a Valkey a definition to itself.
+//! Gives an object a definition to itself, if its operator copies its labels.
 //!
-//! kro prunes each object that has an instance's label, is of a kind that the instance holds, and is not in its graph.
-//! The Valkey operator copies that label to its ConfigMaps, Services, Secrets and StatefulSets. So an exported graph
-//! holds a `ValkeyHolder`, whose own graph is the Valkey alone, and reads the Valkey as an external object.
+//! kro prunes each object that has an instance's label, is of a kind that the instance holds, and
+//! is not in its graph. So it would prune what such an operator creates. An exported graph
+//! therefore holds a `<Kind>Holder`, whose own graph is that object alone, and reads the object as
+//! an external one.
 
+use crdsmith_check::kinds_that_copy_labels;
+use crdsmith_runtime_core::Error;
+use crdsmith_schema::json::{entries, text};
 use serde_json::{Value, json};
 
 use super::export::cannot;
-use super::parts::{API_VERSION, KIND, Resource, instance_evaluator, text};
+use super::format::{API_VERSION, KIND, Resource, instance_evaluator};
 use super::text::wrapped;
-use crate::Error;
+use crate::compose::definition_error;
 
-const HELD: (&str, &str) = ("hyperspike.io/v1", "Valkey");
-pub const HOLDER: (&str, &str) = ("crdsmith.dev/v1alpha1", "ValkeyHolder");
-
-/// Clusters share this between releases, so a change to it needs another kind.
-pub(super) fn definition() -> Value {
-    let map = "map[string]string | default={}";
-    let metadata = json!({
-        "name": "${schema.metadata.name}", "labels": "${schema.spec.labels}", "annotations": "${schema.spec.annotations}",
-    });
-    json!({
-        "apiVersion": API_VERSION,
-        "kind": KIND,
-        "metadata": {"name": "valkeyholders.crdsmith.dev"},
-        "spec": {
-            "schema": {
-                "group": "crdsmith.dev", "apiVersion": "v1alpha1", "kind": HOLDER.1, "scope": "Namespaced",
-                "spec": {"labels": map, "annotations": map, "valkey": "object | default={}"},
-            },
-            "resources": [{
-                "id": "valkey",
-                "template": {"apiVersion": HELD.0, "kind": HELD.1, "metadata": metadata, "spec": "${schema.spec.valkey}"},
-            }],
-        },
-    })
-}
-
-pub(super) fn is_used_by(definition: &Value) -> bool {
-    Resource::all(definition).any(|resource| resource.type_names() == HOLDER)
-}
-
-fn resources(definition: &mut Value) -> Vec<Value> {
-    definition["spec"]["resources"]
-        .as_array_mut()
-        .map(std::mem::take)
-        .unwrap_or_default()
-}
-
-/// Moves a field, if it is there.
-fn pass(from: &mut Value, key: &str, to: &mut Value, new_key: &str) {
-    if let Some(value) = from.as_object_mut().and_then(|fields| fields.remove(key)) {
-        to[new_key] = value;
-    }
-}
-
-/// The reference to the Valkey that a holder makes.
-fn held_by(holder: &str) -> Value {
-    let read = |field| format!("${{{holder}.metadata.{field}}}");
-    json!({"apiVersion": HELD.0, "kind": HELD.1, "metadata": {"name": read("name"), "namespace": read("namespace")}})
-}
-
-pub(super) fn wrap(definition: &mut Value) -> Result<(), Error> {
-    let ids: Vec<_> = Resource::all(definition)
-        .map(|it| it.id().to_owned())
-        .collect();
-    let mut all = Vec::new();
-    for mut resource in resources(definition) {
-        if Resource(&resource).is_external() || Resource(&resource).type_names() != HELD {
-            all.push(resource);
-            continue;
-        }
-        let mut id = format!("{}Holder", text(&resource["id"]));
-        while ids.contains(&id) {
-            id.push('X');
-        }
-        let mut external = json!({"id": resource["id"], "externalRef": held_by(&id)});
-        pass(&mut resource, "readyWhen", &mut external, "readyWhen");
-        let (mut spec, mut template) = (json!({}), resource["template"].take());
-        pass(&mut template, "spec", &mut spec, "valkey");
-        ["labels", "annotations"]
-            .into_iter()
-            .for_each(|key| pass(&mut template["metadata"], key, &mut spec, key));
-        let has_more = |value: &Value, known: &[&str]| {
-            value
-                .as_object()
-                .into_iter()
-                .flatten()
-                .any(|(key, _)| !known.contains(&key.as_str()))
-        };
-        if !resource["forEach"].is_null() || has_more(&template["metadata"], &["name", "namespace"])
-        {
-            let construct = "a Valkey in a loop, or with more metadata than a name, a namespace, labels and annotations";
-            return Err(cannot(construct, "add each by itself, with only those")
-                .about(text(&resource["id"])));
-        }
-        let is_ready = instance_evaluator()
-            .to_cel(&id, None)
-            .map_err(|error| Error::definition(error.cause()))?;
-        resource["template"] = json!({"apiVersion": HOLDER.0, "kind": HOLDER.1, "metadata": template["metadata"], "spec": spec});
-        (resource["id"], resource["readyWhen"]) = (id.into(), json!([wrapped(&is_ready)]));
-        all.extend([resource, external]);
-    }
-    definition["spec"]["resources"] = all.into();
-    Ok(())
-}
-
-/// Undoes [`wrap`].
-pub(super) fn unwrap(mut definition: Value) -> Value {
-    let mut all: Vec<Value> = Vec::new();
-    for mut resource in resources(&mut definition) {
-        let is_its_holder = |it: &&mut Value| {
-            let has_maps = ["spec", "metadata"]
-                .iter()
-                .all(|key| it["template"][key].is_object());
-            has_maps
-                && Resource(it).type_names() == HOLDER
-                && resource["externalRef"] == held_by(text(&it["id"]))
-        };
-        let Some(holder) = all.last_mut().filter(is_its_holder) else {
-            all.push(resource);
-            continue;
-        };
-        let mut spec = holder["template"]["spec"].take();
-        let mut template = json!({"apiVersion": HELD.0, "kind": HELD.1, "metadata": holder["template"]["metadata"]});
-        pass(&mut spec, "valkey", &mut template, "spec");
-        ["labels", "annotations"]
-            .into_iter()
-            .for_each(|key| pass(&mut spec, key, &mut template["metadata"], key));
-        (holder["id"], holder["readyWhen"], holder["template"]) = (
-            resource["id"].take(),
-            resource["readyWhen"].take(),
-            template,
-        );
-    }
-    definition["spec"]["resources"] = all.into();
-    definition
-}
-
-/// A kind whose instances each hold one object, to keep kro from pruning that object's children.
+/// A kind whose instances each hold one object, so that kro does not prune that object's children.
 pub struct Holder {
     /// The `apiVersion` of the kind that `definition` defines.
     pub api_version: &'static str,
@@ -146,4 +23,165 @@ pub struct Holder {
     pub kind: String,
     /// The ResourceGraphDefinition.
     pub definition: Value,
+    /// The `apiVersion` and the `kind` of the object that it holds.
+    held: (&'static str, &'static str),
+    /// The field of its spec that is that object's spec.
+    field: String,
+}
+
+impl Holder {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        kinds_that_copy_labels().map(Self::new)
+    }
+
+    /// Clusters share the definition between releases, so a change to it needs another kind.
+    fn new(held: (&'static str, &'static str)) -> Self {
+        let kind = format!("{}Holder", held.1);
+        let field = held.1.to_ascii_lowercase();
+        let map = "map[string]string | default={}";
+        let schema = json!({
+            "group": "crdsmith.dev", "apiVersion": "v1alpha1", "kind": kind, "scope": "Namespaced",
+            "spec": {"labels": map, "annotations": map, &field: "object | default={}"},
+        });
+        let metadata = json!({
+            "name": "${schema.metadata.name}",
+            "labels": "${schema.spec.labels}",
+            "annotations": "${schema.spec.annotations}",
+        });
+        let spec = wrapped(format!("schema.spec.{field}"));
+        let object =
+            json!({"apiVersion": held.0, "kind": held.1, "metadata": metadata, "spec": spec});
+        let definition = json!({
+            "apiVersion": API_VERSION,
+            "kind": KIND,
+            "metadata": {"name": format!("{field}holders.crdsmith.dev")},
+            "spec": {"schema": schema, "resources": [{"id": field, "template": object}]},
+        });
+        Self {
+            api_version: "crdsmith.dev/v1alpha1",
+            kind,
+            definition,
+            held,
+            field,
+        }
+    }
+
+    pub(super) fn is_used_by(&self, definition: &Value) -> bool {
+        Resource::all(definition).any(|resource| self.is_kind_of(resource))
+    }
+
+    fn is_kind_of(&self, resource: Resource<'_>) -> bool {
+        resource.type_names() == (self.api_version, &self.kind)
+    }
+
+    /// The `externalRef` to the object that the holder with this id makes.
+    fn reference(&self, id: &str) -> Value {
+        let read = |field| wrapped(format!("{id}.metadata.{field}"));
+        let metadata = json!({"name": read("name"), "namespace": read("namespace")});
+        json!({"apiVersion": self.held.0, "kind": self.held.1, "metadata": metadata})
+    }
+
+    /// Splits a resource into a holder with this id, and an external reference with the old one.
+    fn split(&self, mut resource: Value, id: String) -> Result<[Value; 2], Error> {
+        let mut template = resource["template"].take();
+        let mut spec = json!({});
+        move_field(&mut template, "spec", &mut spec, &self.field);
+        for key in ["labels", "annotations"] {
+            move_field(&mut template["metadata"], key, &mut spec, key);
+        }
+        let metadata = template["metadata"].take();
+        let has_more = entries(&metadata).any(|(key, _)| key != "name" && key != "namespace");
+        if has_more || !resource["forEach"].is_null() {
+            let construct = format!(
+                "a {} in a loop, or with more metadata than a name, a namespace, labels and \
+                 annotations",
+                self.held.1
+            );
+            let error = cannot(construct, "add each by itself, with only those");
+            return Err(error.about(text(&resource["id"])));
+        }
+        let mut external = json!({"id": resource["id"], "externalRef": self.reference(&id)});
+        move_field(&mut resource, "readyWhen", &mut external, "readyWhen");
+        let is_ready = instance_evaluator().to_cel(&id, None);
+        resource["readyWhen"] = json!([wrapped(is_ready.map_err(definition_error)?)]);
+        resource["id"] = id.into();
+        resource["template"] = json!({
+            "apiVersion": self.api_version, "kind": self.kind, "metadata": metadata, "spec": spec,
+        });
+        Ok([resource, external])
+    }
+
+    /// Whether [`split`](Self::split) could have given these two.
+    fn has_split(&self, resource: &Value, external: &Value) -> bool {
+        let template = &resource["template"];
+        self.is_kind_of(Resource(resource))
+            && template["spec"].is_object()
+            && template["metadata"].is_object()
+            && external["externalRef"] == self.reference(text(&resource["id"]))
+    }
+
+    /// Undoes [`split`](Self::split).
+    fn join(&self, resource: &mut Value, mut external: Value) {
+        let mut spec = resource["template"]["spec"].take();
+        let mut template = json!({"apiVersion": self.held.0, "kind": self.held.1});
+        template["metadata"] = resource["template"]["metadata"].take();
+        move_field(&mut spec, &self.field, &mut template, "spec");
+        for key in ["labels", "annotations"] {
+            move_field(&mut spec, key, &mut template["metadata"], key);
+        }
+        resource["template"] = template;
+        for key in ["id", "readyWhen"] {
+            resource[key] = external[key].take();
+        }
+    }
+}
+
+/// Whether this is the definition of a holder.
+pub(super) fn is_definition(object: &Value) -> bool {
+    Holder::all().any(|holder| holder.definition["metadata"]["name"] == object["metadata"]["name"])
+}
+
+/// Puts each resource that needs one into a holder.
+pub(super) fn wrap(definition: &mut Value) -> Result<(), Error> {
+    let holders: Vec<_> = Holder::all().collect();
+    let mut all = Vec::new();
+    for resource in Resource::all(definition) {
+        match holders
+            .iter()
+            .find(|holder| holder.held == resource.type_names())
+        {
+            Some(holder) if !resource.is_external() => {
+                let mut id = format!("{}Holder", resource.id());
+                while Resource::all(definition).any(|other| other.id() == id) {
+                    id.push('X');
+                }
+                all.extend(holder.split(resource.0.clone(), id)?);
+            }
+            _ => all.push(resource.0.clone()),
+        }
+    }
+    definition["spec"]["resources"] = all.into();
+    Ok(())
+}
+
+/// Undoes [`wrap`].
+pub(super) fn unwrap(definition: &Value) -> Value {
+    let holders: Vec<_> = Holder::all().collect();
+    let mut all = Vec::new();
+    for Resource(resource) in Resource::all(definition) {
+        if let Some(last) = all.last_mut()
+            && let Some(holder) = holders.iter().find(|one| one.has_split(last, resource))
+        {
+            holder.join(last, resource.clone());
+        } else {
+            all.push(resource.clone());
+        }
+    }
+    json!({"spec": {"schema": definition["spec"]["schema"], "resources": all}})
+}
+
+fn move_field(from: &mut Value, key: &str, to: &mut Value, new_key: &str) {
+    if let Some(value) = from.as_object_mut().and_then(|fields| fields.remove(key)) {
+        to[new_key] = value;
+    }
 }

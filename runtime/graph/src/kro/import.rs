@@ -3,19 +3,21 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crdsmith_cel::{Program, Step};
-use crdsmith_check::__private::ready_when_alone;
+use crdsmith_cel::{Budget, Program};
 use crdsmith_check::Evaluator;
+use crdsmith_runtime_core::tree::{Expression, Key, Tree};
+use crdsmith_runtime_core::{Error, Expr};
+use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
-use super::parts::{self, Resource, list, text};
+use super::format::{Compiler, Resource};
 use super::text::{Segment, scan};
-use crate::blueprint::{INSTANCE, hides_built_in};
-use crate::compose::Signature;
-use crate::graph::{Check, CompositionInfo, Entry, Role};
-use crate::tree::Tree;
-use crate::tree::{Expression, Key};
-use crate::{Error, Expr, Graph};
+use super::waits;
+use crate::blueprint::INSTANCE;
+use crate::blueprint::ids::BUILT_IN;
+use crate::blueprint::value::{metadata_field, path_of};
+use crate::compose::definition_error;
+use crate::model::{Check, CompositionInfo, Entry, Graph, Role, Signature};
 
 /// What the API server would add to an instance, which here never reaches one.
 const SERVER_SET: [&str; 5] = [
@@ -34,177 +36,158 @@ pub(super) fn graph(
     instance: Value,
     singletons: &[Entry],
 ) -> Result<Graph, Error> {
-    let instance_key = Key::unique();
-    let keys = Resource::all(definition)
-        .map(|resource| (resource.id(), Key::unique()))
-        .chain([(INSTANCE, instance_key)]);
-    let importer = Importer {
-        keys: keys.collect(),
-        hiding: parts::hiding_names(definition),
+    let ids = Resource::all(definition)
+        .map(Resource::id)
+        .chain([INSTANCE]);
+    let mut importer = Importer {
+        keys: ids.map(|id| (id, Key::unique())).collect(),
+        compiler: Compiler::new(definition),
         instance: &instance,
     };
     let mut graph = Graph::new(name);
     for resource in Resource::all(definition) {
-        let entry = importer
-            .entry(resource, singletons)
-            .map_err(|error| error.about(resource.id()))?;
-        graph.push::<Expr<Value>>(entry);
+        let entry = importer.entry(resource, singletons);
+        graph.push::<Expr<Value>>(entry.map_err(|error| error.about(resource.id()))?);
     }
     let status = match &definition["spec"]["schema"]["status"] {
         Value::Null => Tree::map([]),
         status => importer
-            .tree(status, &[])
+            .tree(status)
             .map_err(|error| error.about("in the status"))?,
     };
-    graph.origin = Some(CompositionInfo::new(
-        signature.clone(),
-        instance_key,
-        Some(instance),
+    graph.composition = Some(CompositionInfo {
+        signature: signature.clone(),
+        key: importer.keys[INSTANCE],
+        instance: Some(instance),
         status,
-    ));
+    });
     Ok(graph)
 }
 
 struct Importer<'a> {
+    /// Of the instance, the resources and the loop variables. The check has made sure that no name
+    /// is used out of its scope.
     keys: HashMap<&'a str, Key>,
-    hiding: Vec<&'a str>,
+    compiler: Compiler<'a>,
     instance: &'a Value,
 }
 
-impl Importer<'_> {
-    fn entry(&self, resource: Resource<'_>, singletons: &[Entry]) -> Result<Entry, Error> {
+impl<'a> Importer<'a> {
+    fn entry(&mut self, resource: Resource<'a>, singletons: &[Entry]) -> Result<Entry, Error> {
         if resource.has_selector() {
-            return Err(Error::definition(
-                "only kro can follow an `externalRef` with a selector\n  help: name the object",
-            ));
+            let error = Error::definition("only kro can follow an `externalRef` with a selector");
+            return Err(error.with_help("name the object"));
         }
-        let items: Vec<_> = resource
-            .loops()
-            .map(|(_, name, _)| (name, Key::unique()))
-            .collect();
+        for dimension in resource.loops() {
+            self.keys.insert(dimension.variable, Key::unique());
+        }
         let mut object = resource.object().clone();
-        let waits =
-            parts::take_waits(&mut object).and_then(|cel| parts::compile(&cel, &self.hiding).ok());
-        let mut entry = Entry::new(self.tree(&object, &items)?);
+        let waits = waits::take(&mut object).and_then(|cel| self.compiler.compile(&cel).ok());
+        let mut entry = Entry::new(Role::Managed, self.tree(&object)?);
         if resource.is_external() {
-            let paths: [&[&str]; 4] = [
-                &["apiVersion"],
-                &["kind"],
-                &["metadata", "name"],
-                &["metadata", "namespace"],
-            ];
-            let is_named = |it: &&Entry| {
-                paths
-                    .iter()
-                    .all(|path| it.tree.text_at(path) == entry.tree.text_at(path))
-            };
-            entry = singletons.iter().find(is_named).cloned().unwrap_or(Entry {
-                role: Role::External,
-                ..entry
-            });
+            entry.role = Role::External;
+            if let Some(singleton) = singletons.iter().find(|one| is_same_object(one, &entry)) {
+                entry = singleton.clone();
+            }
         }
-        entry.key = self.keys.get(resource.id()).copied().unwrap_or(entry.key);
-        entry.id = Some(resource.id().to_owned()).filter(|id| !hides_built_in(id));
-        entry.is_read_as_by_kro = true;
-        entry.after = waits
-            .iter()
-            .flat_map(Program::variables)
-            .filter_map(|id| self.keys.get(id))
-            .copied()
-            .collect();
-        for condition in list(&resource.0["includeWhen"]) {
-            entry.conditions.push(self.tree(condition, &[])?);
+        let id = resource.id();
+        entry.key = self.keys[id];
+        entry.id = (!BUILT_IN.contains(&id)).then(|| id.to_owned());
+        entry.decodes_secrets = true;
+        for awaited in waits.iter().flat_map(Program::variables) {
+            if resource.loops().all(|own| own.variable != awaited) {
+                entry.after.extend(self.keys.get(awaited));
+            }
         }
-        for ((_, _, written), (_, item)) in resource.loops().zip(&items) {
-            entry.loops.push((*item, self.tree(written, &[])?));
+        for condition in items(&resource.0["includeWhen"]) {
+            entry.conditions.push(self.tree(condition)?);
         }
-        let evaluator = match list(&resource.0["readyWhen"]) {
+        for dimension in resource.loops() {
+            let list = self.string(dimension.list)?;
+            entry.loops.push((self.keys[dimension.variable], list));
+        }
+        let evaluator = match items(&resource.0["readyWhen"]) {
             [] => Evaluator::exists(),
-            all => ready_when_alone(resource.own_name(), all.iter().map(text))
-                .map_err(|error| Error::definition(format!("in `readyWhen`: {error}")))?,
+            all => Evaluator::kro_ready_when(resource.own_name(), all.iter().map(text))
+                .map_err(|error| definition_error(error).about("in `readyWhen`"))?,
         };
         entry.ready_when = Some(Check::Evaluator(evaluator));
         Ok(entry)
     }
 
-    fn tree(&self, value: &Value, items: &[(&str, Key)]) -> Result<Tree, Error> {
-        Ok(match value {
-            Value::Array(all) => Tree::List(
-                all.iter()
-                    .map(|it| self.tree(it, items))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Value::Object(fields) => {
-                let fields = fields
-                    .iter()
-                    .map(|(key, field)| Ok((key.clone(), self.tree(field, items)?)));
-                Tree::Map(fields.collect::<Result<_, Error>>()?)
+    fn tree(&self, value: &Value) -> Result<Tree, Error> {
+        match value {
+            Value::Array(items) => {
+                let items = items.iter().map(|item| self.tree(item));
+                Ok(Tree::List(items.collect::<Result<_, _>>()?))
             }
-            Value::String(written) if written.contains("${") => self.string(written, items)?,
-            scalar => Tree::Literal(scalar.clone()),
-        })
+            Value::Object(fields) => {
+                let mut map = BTreeMap::new();
+                for (key, field) in fields {
+                    map.insert(key.clone(), self.tree(field)?);
+                }
+                Ok(Tree::Map(map))
+            }
+            Value::String(written) if written.contains("${") => self.string(written),
+            scalar => Ok(Tree::Literal(scalar.clone())),
+        }
     }
 
-    fn string(&self, written: &str, items: &[(&str, Key)]) -> Result<Tree, Error> {
+    fn string(&self, written: &str) -> Result<Tree, Error> {
         let mut parts = Vec::new();
         for segment in scan(written).map_err(Error::definition)? {
             let part = match segment {
                 Segment::Text(text) => Tree::Literal(text.into()),
-                Segment::Expression(source) => self.expression(source, items)?,
+                Segment::Expression(source) => self.expression(source)?,
             };
-            // A script may escape hundreds of its own variables, which is more than one expression can join.
+            // A script may escape more of its own variables than one expression can join.
             match (parts.last_mut(), part.as_str()) {
                 (Some(Tree::Literal(Value::String(earlier))), Some(text)) => earlier.push_str(text),
                 _ => parts.push(part),
             }
         }
-        Ok(if parts.len() == 1 {
-            parts.remove(0)
-        } else {
-            Expression::Text(parts).into()
-        })
+        match parts.len() {
+            1 => Ok(parts.remove(0)),
+            _ => Ok(Expression::Text(parts).into()),
+        }
     }
 
-    fn expression(&self, source: &str, items: &[(&str, Key)]) -> Result<Tree, Error> {
-        let program = parts::compile(source, &self.hiding)
-            .map_err(|error| Error::definition(error.to_string()))?;
-        for read in program
-            .references()
-            .iter()
-            .filter(|read| read.variable == INSTANCE)
-        {
-            if let [Step::Field(first), Step::Field(field), ..] = read.path.as_slice()
-                && first == "metadata"
-                && SERVER_SET.contains(&field.as_str())
+    fn expression(&self, source: &str) -> Result<Tree, Error> {
+        let program = self.compiler.compile(source).map_err(definition_error)?;
+        for read in program.references() {
+            if read.variable == INSTANCE
+                && let Some(field) = metadata_field(&path_of(&read))
+                && SERVER_SET.contains(&field)
                 && self.instance["metadata"][field].is_null()
             {
-                return Err(Error::definition(format!(
-                    "reads `schema.metadata.{field}`, but without kro the instance is no object of the cluster\n  \
-                     help: use its name instead, or set that field in the instance"
-                )));
+                let cause = format!(
+                    "reads `schema.metadata.{field}`, but without kro the instance is no object of \
+                     the cluster"
+                );
+                let help = "use its name instead, or set that field in the instance";
+                return Err(Error::definition(cause).with_help(help));
             }
         }
-        let key_of = |name| {
-            items
-                .iter()
-                .find(|(item, _)| *item == name)
-                .map(|(_, key)| key)
-                .or(self.keys.get(name))
-        };
-        let variables = program.variables().filter_map(|name| {
-            Some((name.to_owned(), Expression::Variable(*key_of(name)?).into()))
-        });
-        let variables: BTreeMap<String, Tree> = variables.collect();
-        let constant = variables
-            .is_empty()
-            .then(|| program.evaluate(|_| None, &mut Default::default()));
-        Ok(match constant {
-            Some(Ok(text @ Value::String(_))) => Tree::Literal(text),
-            _ => Expression::Raw {
-                source: source.to_owned(),
-                variables,
+        let mut variables = BTreeMap::new();
+        for name in program.variables() {
+            if let Some(&key) = self.keys.get(name) {
+                variables.insert(name.to_owned(), Expression::Variable(key).into());
             }
-            .into(),
-        })
+        }
+        if variables.is_empty()
+            && let Ok(text @ Value::String(_)) = program.evaluate(|_| None, &mut Budget::default())
+        {
+            return Ok(Tree::Literal(text));
+        }
+        let source = source.to_owned();
+        Ok(Expression::Raw { source, variables }.into())
     }
+}
+
+fn is_same_object(one: &Entry, other: &Entry) -> bool {
+    let has_same = |path| one.tree.text_at(path) == other.tree.text_at(path);
+    has_same(&["apiVersion"])
+        && has_same(&["kind"])
+        && has_same(&["metadata", "name"])
+        && has_same(&["metadata", "namespace"])
 }

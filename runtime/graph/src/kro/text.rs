@@ -11,12 +11,17 @@ pub(super) enum Segment<'a> {
 
 /// Cuts a string as kro does: it counts braces, and passes over double-quoted strings only.
 pub(super) fn scan(text: &str) -> Result<Vec<Segment<'_>>, &'static str> {
-    let (mut segments, mut taken, mut from, mut unclosed) = (Vec::new(), 0, 0, 0);
+    let mut segments = Vec::new();
+    let mut unclosed = 0;
+    // All before `taken` is in `segments`, and the search goes on at `from`.
+    let (mut taken, mut from) = (0, 0);
     while let Some(start) = text[from..].find("${").map(|offset| from + offset) {
         from = start + 2;
-        match length(&text[from..])? {
+        match expression_length(&text[from..])? {
             Some(length) => {
-                segments.extend((taken < start).then(|| Segment::Text(&text[taken..start])));
+                if taken < start {
+                    segments.push(Segment::Text(&text[taken..start]));
+                }
                 segments.push(Segment::Expression(&text[from..from + length]));
                 from += length + 1;
                 taken = from;
@@ -27,22 +32,27 @@ pub(super) fn scan(text: &str) -> Result<Vec<Segment<'_>>, &'static str> {
             None => unclosed += 1,
         }
     }
-    segments.extend((taken < text.len()).then(|| Segment::Text(&text[taken..])));
+    if taken < text.len() {
+        segments.push(Segment::Text(&text[taken..]));
+    }
     Ok(segments)
 }
 
 /// How long the expression is that `rest` starts with, or `None` if it is never closed.
-fn length(rest: &str) -> Result<Option<usize>, &'static str> {
-    let (mut depth, mut in_string, mut bytes) = (0_usize, false, rest.bytes().enumerate());
+fn expression_length(rest: &str) -> Result<Option<usize>, &'static str> {
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut bytes = rest.bytes().enumerate();
     while let Some((index, byte)) = bytes.next() {
-        match byte {
-            b'\\' if in_string => _ = bytes.next(),
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'{' => depth += 1,
-            b'}' if depth == 0 => return Ok(Some(index)),
-            b'}' => depth -= 1,
-            b'$' if rest[index..].starts_with("${") && !rest[..index].ends_with('"') => {
+        match (in_string, byte) {
+            (_, b'"') => in_string = !in_string,
+            (true, b'\\') => {
+                bytes.next();
+            }
+            (false, b'{') => depth += 1,
+            (false, b'}') if depth == 0 => return Ok(Some(index)),
+            (false, b'}') => depth -= 1,
+            (false, b'$') if rest[index..].starts_with("${") && !rest[..index].ends_with('"') => {
                 return Err(
                     "has a `${` inside an expression, which kro allows only within double quotes",
                 );
@@ -62,7 +72,7 @@ pub(super) fn whole(text: &str) -> Option<&str> {
 }
 
 /// A string that is exactly one expression.
-pub(super) fn wrapped(cel: &str) -> String {
+pub(super) fn wrapped(cel: impl std::fmt::Display) -> String {
     format!("${{{cel}}}")
 }
 
@@ -70,14 +80,14 @@ pub(super) fn wrapped(cel: &str) -> String {
 pub(super) fn escape(text: &str) -> String {
     let mut pieces = text.split("${");
     let mut escaped = pieces.next().unwrap_or_default().to_owned();
+    let is_special = |c: char| !c.is_ascii_alphanumeric() && !"_:-".contains(c);
     for piece in pieces {
-        let is_plain = |name: &str| {
-            name.chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_:-".contains(c))
-        };
-        escaped += &match piece.split_once('}').filter(|(name, _)| is_plain(name)) {
-            Some((name, rest)) => format!("${{\"${{{name}}}\"}}{rest}"),
-            None => format!("${{\"${{\"}}{piece}"),
+        // A shell variable is quoted whole, which reads better.
+        escaped += &match piece.split_once('}') {
+            Some((name, rest)) if !name.contains(is_special) => {
+                format!("${{\"${{{name}}}\"}}{rest}")
+            }
+            _ => format!("${{\"${{\"}}{piece}"),
         };
     }
     escaped

@@ -1,19 +1,21 @@
-//! Which values of the instance and of the steps are secret: those that go into the data of a Secret, and that no
-//! object shows in clear.
+//! Which values of the instance and of the steps are secret: those that go into the data of a
+//! Secret, and that no object shows in clear.
+//!
+//! A spec does not mark its passwords, so this follows each expression back to its inputs, through
+//! loops, steps and the fields of other objects.
 
 use std::collections::{BTreeSet, HashMap};
 
 use crdsmith_cel::{Program, Reference};
+use crdsmith_runtime_core::Error;
 use crdsmith_schema::{FieldPath, Step, value_at, value_at_mut};
 use serde_json::Value;
 
-use crate::Error;
-use crate::blueprint::{
-    Blueprint, CompiledNode, CompiledTemplate, Expansion, INSTANCE, PartialValue, overlap, steps,
-};
-use crate::graph::Role;
+use super::path_in_object;
+use crate::blueprint::value::{path_of, touches_secret_data, visit_scalars};
+use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, Expansion, INSTANCE, Role};
 
-/// A place in the instance, or in the output of a step.
+/// A field of the instance, or of the output of a step.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Input {
     variable: String,
@@ -30,10 +32,8 @@ impl Input {
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        let is_same = |(one, other): (&Option<Step>, &Option<Step>)| {
-            one.is_none() || other.is_none() || one == other
-        };
-        self.variable == other.variable && self.path.iter().zip(&other.path).all(is_same)
+        let mut steps = self.path.iter().zip(&other.path);
+        self.variable == other.variable && steps.all(|(a, b)| a.is_none() || b.is_none() || a == b)
     }
 }
 
@@ -42,69 +42,66 @@ impl Input {
 struct Variable {
     /// The input that it is, field for field.
     same_as: Option<Input>,
-    /// Its computed places, each with the inputs of its expression.
+    /// Its computed fields, each with the inputs of its expression.
     computed: Vec<(FieldPath, BTreeSet<Input>)>,
-    /// Whether it is a list of objects, each of which has those places.
+    /// Whether it is a list of objects, each of which has those fields.
     is_list: bool,
 }
 
-struct Provenance(HashMap<String, Variable>);
-
-impl Provenance {
-    fn new(parts: &[CompiledNode]) -> Self {
-        let instance = Variable {
-            same_as: Some(Input::at(INSTANCE, &[])),
-            ..Variable::default()
-        };
-        let mut variables = Self([(INSTANCE.to_owned(), instance)].into());
-        for part in parts {
-            for (name, list) in &part.loops {
-                variables.0.insert(name.clone(), variables.item_of(list));
-            }
-            variables
-                .0
-                .insert(part.id.clone(), variables.result_of(part));
+impl Variable {
+    /// One of which every field is made from all of `inputs`.
+    fn whole(same_as: Option<Input>, inputs: BTreeSet<Input>) -> Self {
+        Self {
+            same_as,
+            computed: vec![(FieldPath::default(), inputs)],
+            is_list: false,
         }
-        variables
+    }
+}
+
+/// What each variable is made from.
+#[derive(Default)]
+struct DataFlow(HashMap<String, Variable>);
+
+impl DataFlow {
+    fn new(nodes: &[CompiledNode]) -> Self {
+        let mut flow = Self::default();
+        let instance = Variable::whole(Some(Input::at(INSTANCE, &[])), BTreeSet::new());
+        flow.0.insert(INSTANCE.to_owned(), instance);
+        for node in nodes {
+            for (name, list) in &node.loops {
+                flow.0.insert(name.clone(), flow.item_of(list));
+            }
+            flow.0.insert(node.id.clone(), flow.result_of(node));
+        }
+        flow
     }
 
     fn item_of(&self, list: &CompiledTemplate) -> Variable {
-        if let CompiledTemplate::Formula(program) = list
+        if let CompiledTemplate::Cel(program) = list
             && let Some(read) = only_selection(program)
             && let Some(mut input) = self.selected(&read)
         {
             input.path.push(None);
-            let computed = vec![(FieldPath::default(), self.computed_from(&read))];
-            return Variable {
-                same_as: Some(input),
-                computed,
-                is_list: false,
-            };
+            return Variable::whole(Some(input), self.computed_from(&read));
         }
-        Variable {
-            computed: vec![(FieldPath::default(), self.inputs(list.programs()))],
-            ..Variable::default()
-        }
+        Variable::whole(None, self.inputs(list.programs()))
     }
 
-    fn result_of(&self, part: &CompiledNode) -> Variable {
-        if matches!(part.role, Role::Step(_)) {
-            let computed = vec![(FieldPath::default(), self.inputs(part.template.programs()))];
-            return Variable {
-                same_as: Some(Input::at(&part.id, &[])),
-                computed,
-                is_list: false,
-            };
+    fn result_of(&self, node: &CompiledNode) -> Variable {
+        if matches!(node.role, Role::Step(_)) {
+            let output = Input::at(&node.id, &[]);
+            return Variable::whole(Some(output), self.inputs(node.template.programs()));
         }
-        let formulas = part.template.expressions().into_iter();
-        let computed = formulas
-            .map(|(place, program)| (above_lists(&place), self.inputs([program])))
-            .collect();
-        Variable {
-            same_as: None,
-            computed,
-            is_list: !part.loops.is_empty(),
+        let mut variable = Variable {
+            is_list: !node.loops.is_empty(),
+            ..Variable::default()
+        };
+        for (path, program) in node.template.expressions() {
+            let inputs = self.inputs([program]);
+            variable.computed.push((above_lists(&path), inputs));
         }
+        variable
     }
 
     fn inputs<'a>(&self, programs: impl IntoIterator<Item = &'a Program>) -> BTreeSet<Input> {
@@ -118,7 +115,7 @@ impl Provenance {
 
     fn selected(&self, read: &Reference) -> Option<Input> {
         let mut input = self.0.get(&read.variable)?.same_as.clone()?;
-        input.path.extend(steps(read).into_iter().map(Some));
+        input.path.extend(path_of(read).iter().cloned().map(Some));
         Some(input)
     }
 
@@ -126,14 +123,9 @@ impl Provenance {
         let Some(variable) = self.0.get(&read.variable) else {
             return BTreeSet::new();
         };
-        let path = steps(read);
-        let path = path
-            .get(usize::from(variable.is_list)..)
-            .unwrap_or_default();
-        let reached = variable
-            .computed
-            .iter()
-            .filter(|(place, _)| overlap(place.steps(), path));
+        let path = path_in_object(read, variable.is_list);
+        let fields = variable.computed.iter();
+        let reached = fields.filter(|(field, _)| field.overlaps(&path));
         reached.flat_map(|(_, inputs)| inputs).cloned().collect()
     }
 }
@@ -142,88 +134,63 @@ impl Provenance {
 fn only_selection(program: &Program) -> Option<Reference> {
     let source = program.source().trim();
     let source = source.strip_suffix(".orValue([])").unwrap_or(source);
-    if !source
-        .chars()
-        .all(|it| it.is_ascii_alphanumeric() || matches!(it, '_' | '.' | '?'))
-    {
+    if source.contains(|c: char| !c.is_ascii_alphanumeric() && !"_.?".contains(c)) {
         return None;
     }
     program.references().pop()
 }
 
-/// An item that is left out moves those after it, so a list counts as one place.
-fn above_lists(place: &FieldPath) -> FieldPath {
-    place
-        .steps()
-        .iter()
-        .take_while(|step| matches!(step, Step::Key(_)))
-        .cloned()
-        .collect()
+/// An item that is left out moves those after it, so a list counts as one field.
+fn above_lists(path: &FieldPath) -> FieldPath {
+    path.iter().map_while(Step::key).collect()
 }
 
-/// A place that anybody who may read its object can see.
-struct ClearPlace {
+/// A field that anybody who may read its object can see.
+struct ClearField {
     inputs: BTreeSet<Input>,
-    /// What stands there, as far as that is known before anything is deployed.
+    /// Its scalars, as far as they are known before anything is deployed.
     texts: Vec<String>,
 }
 
-impl ClearPlace {
-    fn new(inputs: BTreeSet<Input>, place: &FieldPath, objects: &[PartialValue]) -> Self {
-        let place = above_lists(place);
-        let values = objects
-            .iter()
-            .flat_map(|object| scalars(value_at(&object.value, place.steps())));
-        Self {
-            inputs,
-            texts: values.map(|(_, text)| text).collect(),
-        }
-    }
-
+impl ClearField {
     fn reads(&self, input: &Input) -> bool {
-        self.inputs
-            .iter()
-            .any(|read| read.overlaps(input) && read.path.len() <= input.path.len())
+        let mut reads = self.inputs.iter();
+        reads.any(|read| read.overlaps(input) && read.path.len() <= input.path.len())
     }
 
-    /// To read a value is not yet to show it: the place may hold a checksum of it.
+    /// To read a value is not yet to show it: the field may hold a checksum of it.
     fn shows(&self, input: &Input, text: &str) -> bool {
         self.reads(input) && self.texts.iter().any(|shown| shown.contains(text))
     }
 }
 
-/// Each number and each text that is not empty, with its place.
+/// Each number and each text that is not empty, with its path.
 fn scalars(value: &Value) -> Vec<(FieldPath, String)> {
-    let (mut found, mut pending) = (Vec::new(), vec![(FieldPath::default(), value)]);
-    while let Some((path, value)) = pending.pop() {
-        match value {
-            Value::String(text) if !text.is_empty() => found.push((path, text.clone())),
-            Value::Number(number) => found.push((path, number.to_string())),
-            Value::Array(items) => pending.extend(
-                items
-                    .iter()
-                    .enumerate()
-                    .map(|(index, it)| (path.join(index), it)),
-            ),
-            Value::Object(fields) => {
-                pending.extend(fields.iter().map(|(key, it)| (path.join(key.as_str()), it)))
-            }
+    let mut found = Vec::new();
+    visit_scalars(
+        value,
+        &FieldPath::default(),
+        &mut |path, scalar| match scalar {
+            Value::String(text) if !text.is_empty() => found.push((path.clone(), text.clone())),
+            Value::Number(number) => found.push((path.clone(), number.to_string())),
             _ => {}
-        }
-    }
+        },
+    );
     found
 }
 
-/// The inventory is named after the instance, and records its kind.
+/// These are never secret, since the inventory is named after the instance and records its kind.
 fn names_the_instance(path: &FieldPath) -> bool {
+    let keys: Vec<_> = path.iter().map(|step| step.key().unwrap_or("")).collect();
     matches!(
-        path.to_string().as_str(),
-        "apiVersion" | "kind" | "metadata.name" | "metadata.namespace"
+        keys[..],
+        ["apiVersion" | "kind"] | ["metadata", "name" | "namespace"]
     )
 }
 
+/// The values of an instance and of its steps that must not be stored or shown.
 pub struct SecretInputs {
-    variables: Provenance,
+    flow: DataFlow,
     /// Each with the words that name it in an error.
     secrets: Vec<(Input, String)>,
     /// The instance, with another value in place of each secret one.
@@ -231,50 +198,50 @@ pub struct SecretInputs {
 }
 
 impl Blueprint {
+    /// Finds the inputs that go into a Secret, and that no object shows in clear.
     pub fn secret_inputs(&self, instance: &Value) -> Result<SecretInputs, Error> {
-        let variables = Provenance::new(&self.parts);
-        let (mut in_secrets, mut clear) = (BTreeSet::new(), Vec::new());
-        for (part, expansion) in self
-            .parts
-            .iter()
-            .zip(self.preview(self.initial_variables())?)
-        {
-            for (place, program) in part.template.expressions() {
-                let inputs = variables.inputs([program]);
-                let is_data = ["data", "stringData"]
-                    .iter()
-                    .any(|field| overlap(place.steps(), &[(*field).into()]));
-                if part.is_secret() && is_data {
+        let flow = DataFlow::new(&self.nodes);
+        let preview = self.preview(self.initial_variables())?;
+        let mut in_secrets = BTreeSet::new();
+        let mut clear = Vec::new();
+        for (node, expansion) in self.nodes.iter().zip(preview) {
+            for (path, program) in node.template.expressions() {
+                let inputs = flow.inputs([program]);
+                if node.is_secret() && touches_secret_data(&path) {
                     in_secrets.extend(inputs);
                 } else if let Expansion::Objects(objects) = &expansion
-                    && !matches!(part.role, Role::Step(_))
+                    && !matches!(node.role, Role::Step(_))
                 {
-                    clear.push(ClearPlace::new(inputs, &place, objects));
+                    let path = above_lists(&path);
+                    let fields = objects.iter().map(|object| value_at(&object.value, &path));
+                    let texts = fields.flat_map(scalars).map(|(_, text)| text).collect();
+                    clear.push(ClearField { inputs, texts });
                 }
             }
         }
 
-        let (mut secrets, mut stand_in) = (Vec::new(), instance.clone());
-        for (path, text) in scalars(instance) {
-            let input = Input::at(INSTANCE, path.steps());
-            let is_in_secret = in_secrets.iter().any(|read| read.overlaps(&input));
-            if is_in_secret
+        let mut secrets = Vec::new();
+        let mut stand_in = instance.clone();
+        for (path, text) in scalars(instance).into_iter().rev() {
+            let input = Input::at(INSTANCE, &path);
+            if in_secrets.iter().any(|read| read.overlaps(&input))
                 && !names_the_instance(&path)
-                && !clear.iter().any(|place| place.shows(&input, &text))
+                && !clear.iter().any(|field| field.shows(&input, &text))
+                && let Some(value) = value_at_mut(&mut stand_in, &path)
             {
-                replace(&mut stand_in, &path);
+                *value = other_than(value);
                 secrets.push((input, format!("`{path}`")));
             }
         }
         // What a step returns is not known yet, so an object that reads it is taken to show it.
         for input in in_secrets {
-            if input.variable != INSTANCE && !clear.iter().any(|place| place.reads(&input)) {
+            if input.variable != INSTANCE && !clear.iter().any(|field| field.reads(&input)) {
                 let name = format!("the output of the step `{}`", input.variable);
                 secrets.push((input, name));
             }
         }
         Ok(SecretInputs {
-            variables,
+            flow,
             secrets,
             stand_in,
         })
@@ -282,29 +249,21 @@ impl Blueprint {
 }
 
 impl SecretInputs {
-    /// Names a secret value that `body` reads, by itself or by way of objects and steps.
-    pub fn read_by(&self, body: &CompiledTemplate) -> Option<&str> {
-        let reads = self.variables.inputs(body.programs());
-        let found = self
-            .secrets
-            .iter()
-            .find(|(secret, _)| reads.iter().any(|read| read.overlaps(secret)));
-        found.map(|(_, name)| name.as_str())
+    /// Names a secret value that `template` reads, by itself or by way of objects and steps.
+    pub fn read_by(&self, template: &CompiledTemplate) -> Option<&str> {
+        let reads = self.flow.inputs(template.programs());
+        let is_read = |secret| reads.iter().any(|read| read.overlaps(secret));
+        let (_, name) = self.secrets.iter().find(|(secret, _)| is_read(secret))?;
+        Some(name)
     }
 }
 
-/// Gives a scalar another value of its type.
-fn replace(root: &mut Value, path: &FieldPath) {
-    let Some(value) = value_at_mut(root, path.steps()) else {
-        return;
-    };
-    let others: [Value; 2] = match &*value {
+/// Another scalar of the same type.
+fn other_than(scalar: &Value) -> Value {
+    let [first, second]: [Value; 2] = match scalar {
         Value::Number(number) if number.is_f64() => [1.0.into(), 2.0.into()],
         Value::Number(_) => [1.into(), 2.into()],
         _ => ["?".into(), "!".into()],
     };
-    *value = others
-        .into_iter()
-        .find(|other| other != value)
-        .unwrap_or_default();
+    if first == *scalar { second } else { first }
 }

@@ -1,139 +1,127 @@
 //! Where secrets flow in a blueprint, as far as its expressions tell.
 
 mod inputs;
-pub use inputs::SecretInputs;
 
 use std::collections::HashMap;
 
 use crdsmith_cel::{Program, Reference};
-use crdsmith_check::__private::slipped_keys;
-use crdsmith_schema::FieldPath;
+use crdsmith_check::check_secret_keys;
+use crdsmith_runtime_core::{Error, GraphReport};
+use crdsmith_schema::{FieldPath, Step, is_core_secret};
+pub use inputs::SecretInputs;
 
-use super::{Blueprint, CompiledNode, CompiledTemplate, PartialValue, overlap, steps};
-use crate::graph::Role;
-use crate::{Error, GraphReport, secret};
+use super::value::path_of;
+use super::{Blueprint, CompiledNode, CompiledTemplate, PartialValue, Role};
 
 impl CompiledNode {
     fn is_secret(&self) -> bool {
-        self.api_version == "v1" && self.kind == "Secret"
+        is_core_secret(&self.api_version, &self.kind)
     }
 
-    /// Refuses a Secret with a key that may be a piece of a value. A plan or the server's answer would show that key.
+    /// Refuses a Secret with a key that may be a piece of a value. A plan or the server's answer
+    /// would show that key.
     pub(super) fn check_secret_keys(&self, objects: &[PartialValue]) -> Result<(), Error> {
-        if !self.is_secret() || !matches!(self.role, Role::Managed) {
-            return Ok(());
-        }
-        for object in objects {
-            let unknown: Vec<FieldPath> = object
-                .unknown
-                .iter()
-                .map(|(path, _)| path.clone())
-                .collect();
-            GraphReport::new(vec![(
-                self.label.clone(),
-                slipped_keys(&object.value, &unknown),
-            )])
-            .into_result()?;
+        if self.is_secret() && matches!(self.role, Role::Managed) {
+            for object in objects {
+                let report = check_secret_keys(&object.value, &object.unknown_paths());
+                GraphReport::new(vec![(self.label.clone(), report)]).into_result()?;
+            }
         }
         Ok(())
     }
+
+    fn is_string_data_read_by(&self, read: &Reference) -> bool {
+        let path = path_in_object(read, !self.loops.is_empty());
+        read.variable == self.id && path.first().and_then(Step::key) == Some("stringData")
+    }
 }
 
-/// For each variable, the secret places in one of its objects, and whether it is a list of those.
-#[derive(Default)]
-struct SecretPlaces(HashMap<String, (Vec<FieldPath>, bool)>);
+/// The path that a reference reads in one object of its variable, which may be a list of objects.
+fn path_in_object(read: &Reference, is_list: bool) -> FieldPath {
+    let path = path_of(read);
+    path.get(usize::from(is_list)..).unwrap_or_default().into()
+}
 
-impl SecretPlaces {
-    fn is_reached(&self, read: &Reference) -> bool {
-        self.0.get(&read.variable).is_some_and(|(places, is_list)| {
-            let path = steps(read);
-            places.iter().any(|place| {
-                overlap(
-                    place.steps(),
-                    path.get(usize::from(*is_list)..).unwrap_or_default(),
-                )
-            })
+/// For each variable, the secret fields of one of its objects, and whether it is a list of those.
+#[derive(Default)]
+struct SecretFields(HashMap<String, (Vec<FieldPath>, bool)>);
+
+impl SecretFields {
+    fn is_secret(&self, read: &Reference) -> bool {
+        self.0.get(&read.variable).is_some_and(|(fields, is_list)| {
+            let path = path_in_object(read, *is_list);
+            fields.iter().any(|field| field.overlaps(&path))
         })
     }
 
-    fn within(&self, body: &CompiledTemplate) -> Vec<FieldPath> {
-        let is_secret = |program: &Program| {
-            program
-                .references()
-                .iter()
-                .any(|read| self.is_reached(read))
-        };
-        body.expressions()
-            .into_iter()
-            .filter(|(_, program)| is_secret(program))
-            .map(|(path, _)| path)
-            .collect()
+    fn within(&self, template: &CompiledTemplate) -> Vec<FieldPath> {
+        let mut fields = Vec::new();
+        for (path, program) in template.expressions() {
+            if program.references().iter().any(|read| self.is_secret(read)) {
+                fields.push(path);
+            }
+        }
+        fields
     }
 
-    fn add(&mut self, part: &CompiledNode) {
-        let whole = |places: Vec<FieldPath>| {
-            places
-                .first()
-                .map(|_| FieldPath::default())
-                .into_iter()
-                .collect()
-        };
-        for (item, list) in &part.loops {
-            self.0
-                .insert(item.clone(), (whole(self.within(list)), false));
+    fn add_whole(&mut self, name: String) {
+        self.0.insert(name, (vec![FieldPath::default()], false));
+    }
+
+    fn add(&mut self, node: &CompiledNode) {
+        for (item, list) in &node.loops {
+            if !self.within(list).is_empty() {
+                self.add_whole(item.clone());
+            }
         }
-        let mut places = self.within(&part.template);
-        places.extend(part.is_secret().then(|| FieldPath::from_iter(["data"])));
-        let places = if matches!(part.role, Role::Step(_)) {
-            whole(places)
+        let mut fields = self.within(&node.template);
+        if node.is_secret() {
+            fields.push(FieldPath::from_iter(["data"]));
+        }
+        if matches!(node.role, Role::Step(_)) && !fields.is_empty() {
+            self.add_whole(node.id.clone());
         } else {
-            places
-        };
-        self.0
-            .insert(part.id.clone(), (places, !part.loops.is_empty()));
+            let is_list = !node.loops.is_empty();
+            self.0.insert(node.id.clone(), (fields, is_list));
+        }
     }
 }
 
 impl Blueprint {
-    /// Any process may read a status, so it cannot be made of secrets. And no server gives `stringData` back.
+    /// Refuses a read of `stringData`, which no server gives back, and a status that is made from
+    /// a secret, since any process may read a status.
     pub(super) fn check_secrecy(&self) -> Result<(), Error> {
-        for part in &self.parts {
-            let secrets: Vec<_> = part
-                .needs
-                .iter()
-                .map(|&it| &self.parts[it])
-                .filter(|it| it.is_secret())
-                .collect();
-            let is_string_data = |read: Reference| {
-                let is_read = |it: &&CompiledNode| {
-                    it.id == read.variable
-                        && steps(&read).get(usize::from(!it.loops.is_empty()))
-                            == Some(&"stringData".into())
-                };
-                secrets.iter().any(is_read)
-            };
-            if !secrets.is_empty()
-                && part
-                    .programs()
-                    .flat_map(Program::references)
-                    .any(is_string_data)
-            {
-                let cause = "reads a Secret's `stringData`, which the server never gives back\n  help: read its `data`";
-                return Err(Error::definition(cause).about(&part.label));
+        for node in &self.nodes {
+            let needs = node.needs.iter().map(|&need| &self.nodes[need]);
+            let secrets: Vec<_> = needs.filter(|need| need.is_secret()).collect();
+            if secrets.is_empty() {
+                continue;
+            }
+            for read in node.programs().flat_map(Program::references) {
+                if secrets
+                    .iter()
+                    .any(|secret| secret.is_string_data_read_by(&read))
+                {
+                    let cause = "reads a Secret's `stringData`, which the server never gives back";
+                    let error = Error::definition(cause).with_help("read its `data`");
+                    return Err(error.about(&node.label));
+                }
             }
         }
         let Some(status) = &self.status else {
             return Ok(());
         };
-        let resolved = (0..self.secrets.len())
-            .map(|index| (secret::variable(index), (vec![FieldPath::default()], false)));
-        let mut places = SecretPlaces(resolved.collect());
-        self.parts.iter().for_each(|part| places.add(part));
-        match places.within(status).first() {
-            Some(path) => Err(Error::definition(format!(
-                "the status field {path} is made from a secret\n  help: give the name of the Secret instead"
-            ))),
-            None => Ok(()),
+        let mut fields = SecretFields::default();
+        for (name, _) in self.secret_sources() {
+            fields.add_whole(name);
         }
+        for node in &self.nodes {
+            fields.add(node);
+        }
+        if let Some(path) = fields.within(status).first() {
+            let cause = format!("the status field {path} is made from a secret");
+            return Err(Error::definition(cause).with_help("give the name of the Secret instead"));
+        }
+        Ok(())
     }
 }

@@ -1,25 +1,32 @@
-//! One string of a definition, and the expressions in it.
+//! Checks one string of a definition, and the expressions in it.
 
-use crdsmith_cel::{ErrorKind, Program, Shape, Step, Type};
-use crdsmith_check::__private::field_help;
-use crdsmith_check::{Cause, Outcome};
-use crdsmith_schema::FieldPath;
+use crdsmith_cel::{ErrorKind, Program, Shape, Type};
+use crdsmith_check::{Cause, Level};
+use crdsmith_runtime_core::Error;
+use crdsmith_schema::spelling::nearest;
+use crdsmith_schema::{FieldPath, Step};
 
 use super::Checker;
-use crate::blueprint::{INSTANCE, OneField, steps};
-use crate::compose::types::{Locals, Mistake};
-use crate::kro::parts::{self, EACH};
+use crate::blueprint::INSTANCE;
+use crate::blueprint::render::OneField;
+use crate::blueprint::value::{metadata_field, path_of};
+use crate::compose::definition_error;
+use crate::compose::types::Locals;
+use crate::kro::format::EACH;
 use crate::kro::text::{Segment, scan, whole};
+
+/// A wrong name is compared with only so many ids, so that many of both do not take long.
+const MAX_SUGGESTED: usize = 200;
 
 /// Where an expression stands, which decides what it may use.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum Context {
     Template,
     /// A template's name or namespace.
     Identity,
-    /// It reads only its locals.
+    /// It reads only its own object.
     ReadyWhen,
-    Conditions,
+    StatusConditions,
     Other,
 }
 
@@ -29,15 +36,15 @@ impl<'t> Checker<'t, '_> {
         &mut self,
         text: &str,
         path: &FieldPath,
-        place: Place,
+        context: Context,
         locals: &Locals<'t>,
     ) -> Option<Type<'t>> {
         let segments = match scan(text) {
             Ok(segments) => segments,
-            Err(cause) => return Some(self.reject(path, cause)),
+            Err(cause) => return Some(self.reject(path, Error::definition(cause))),
         };
         if let [Segment::Expression(source)] = segments[..] {
-            return Some(self.expression(source, path, place, locals));
+            return Some(self.expression(source, path, context, locals));
         }
         let mut found = None;
         for segment in segments {
@@ -45,38 +52,35 @@ impl<'t> Checker<'t, '_> {
                 continue;
             };
             found = Some(Type::String);
-            let part = self.expression(source, path, place, locals);
+            let part = self.expression(source, path, context, locals);
             if !matches!(part, Type::String | Type::Dyn) {
                 let cause =
                     format!("`{source}` gives {part}, but only strings can be joined with text");
-                self.reject(
-                    path,
-                    Mistake {
-                        cause,
-                        help: Some("convert it with `string(..)`".to_owned()),
-                    },
-                );
+                let error = Error::definition(cause).with_help("convert it with `string(..)`");
+                self.reject(path, error);
             }
         }
         found
     }
 
     /// The type of a string that must be exactly one expression.
-    pub(super) fn alone(
+    pub(super) fn sole_expression(
         &mut self,
         text: &str,
         path: &FieldPath,
-        place: Place,
+        context: Context,
         locals: &Locals<'t>,
     ) -> Type<'t> {
-        match whole(text) {
-            Some(source) => self.expression(source, path, place, locals),
-            None => self.reject(path, "must be exactly one `${..}`, with no text around it"),
-        }
+        let Some(source) = whole(text) else {
+            let cause = "must be exactly one `${..}`, with no text around it";
+            return self.reject(path, Error::definition(cause));
+        };
+        self.expression(source, path, context, locals)
     }
 
-    pub(super) fn reject(&mut self, path: &FieldPath, mistake: impl Into<Mistake>) -> Type<'t> {
-        self.findings.error(path, mistake);
+    /// Reports an error, and gives the type that causes no further ones.
+    pub(super) fn reject(&mut self, path: &FieldPath, error: Error) -> Type<'t> {
+        self.findings.reject(path, error);
         Type::Dyn
     }
 
@@ -84,165 +88,161 @@ impl<'t> Checker<'t, '_> {
         &mut self,
         source: &str,
         path: &FieldPath,
-        place: Place,
+        context: Context,
         locals: &Locals<'t>,
     ) -> Type<'t> {
-        let program = match parts::compile(source, &self.hiding) {
+        let program = match self.compiler.compile(source) {
             Ok(program) => program,
-            Err(error) => return self.uncompiled(source, &error, path, place),
+            Err(error) => {
+                match explain_compile_error(source, error, context) {
+                    (Level::Error, error) => self.findings.reject(path, error),
+                    (level, error) => {
+                        self.findings
+                            .only_for_kro(level, Cause::UnknownFunction, path, error)
+                    }
+                }
+                return Type::Dyn;
+            }
         };
         self.reads.extend(program.variables().map(str::to_owned));
         let checked = self
-            .check_variables(&program, place, locals)
+            .check_variables(&program, context, locals)
+            .and_then(|()| self.check_instance_reads(&program))
             .and_then(|()| self.types.check(&program, locals));
-        if checked.is_ok() && self.needs_decoding(&program, place, locals) {
-            let cause =
-                "computes with a value that kro decodes, but that is text when crdsmith runs the definition".to_owned();
-            let help =
-                "to run it both ways, convert a time or a duration first, as in `timestamp(string(..))`".to_owned();
-            self.findings.only_for_kro(
-                Outcome::Valid,
-                Cause::Graph,
-                path,
-                Mistake {
-                    cause,
-                    help: Some(help),
-                },
-            );
+        if checked.is_ok() && self.needs_decoding(&program, context, locals) {
+            let cause = "computes with a value that kro decodes, but that is text when crdsmith \
+                         runs the definition";
+            let help = "to run it both ways, convert a time or a duration first, as in \
+                        `timestamp(string(..))`";
+            let error = Error::definition(cause).with_help(help);
+            self.findings
+                .only_for_kro(Level::Warning, Cause::Graph, path, error);
         }
-        checked.unwrap_or_else(|mistake| self.reject(path, mistake))
+        checked.unwrap_or_else(|error| self.reject(path, error))
     }
 
-    /// Whether it would go wrong on base64, times and durations as text. Of those, only the data of a Secret is decoded
-    /// here too, and not for `readyWhen`.
-    fn needs_decoding(&self, program: &Program, place: Place, locals: &Locals<'t>) -> bool {
-        const STAMPED: OneField =
-            OneField("metadata", &OneField("creationTimestamp", &Shape::String));
+    /// Whether it would go wrong if base64, times and durations were text. Of those, crdsmith
+    /// decodes only the data of a Secret, and not for `readyWhen`.
+    fn needs_decoding(&self, program: &Program, context: Context, locals: &Locals<'t>) -> bool {
+        let is_ready_when = context == Context::ReadyWhen;
         let bytes = self.types.decoded_reads(program, locals);
-        let is_secret_data = |path: &Vec<_>| path.iter().take(2).any(|step| *step == "data".into());
-        if place != Place::ReadyWhen && !bytes.is_empty() && bytes.iter().all(is_secret_data) {
-            return false;
+        if !bytes.is_empty() {
+            let is_data = |path: &FieldPath| path.iter().take(2).any(|step| *step == "data".into());
+            if !is_ready_when && bytes.iter().all(is_data) {
+                return false;
+            }
+            if program.source().contains("string(") {
+                return true;
+            }
         }
-        let as_text = |name: &str| match locals.iter().any(|(local, _)| *local == name) {
-            true if place == Place::ReadyWhen && name == EACH => self.as_text.object(self.own_id),
-            true if place != Place::ReadyWhen => Type::Dyn,
-            _ => self.as_text.variable(name, &[]),
+        let as_text = |name: &str| {
+            if is_ready_when && name == EACH {
+                self.as_text.object(self.own_id)
+            } else if !is_ready_when && is_local(name, locals) {
+                Type::Dyn
+            } else {
+                self.as_text.variable(name, &[])
+            }
         };
-        // No schema gives the type of this field.
-        let mut stamped = program.references();
-        stamped.retain(|read| steps(read) == ["metadata".into(), "creationTimestamp".into()]);
-        let as_stamped = |name: &str| match stamped.iter().any(|read| read.variable == name) {
-            true => Type::of(&STAMPED),
-            false => Type::Dyn,
-        };
-        (!bytes.is_empty() && program.source().contains("string("))
-            || program.check(as_text).is_err()
-            || (!stamped.is_empty() && program.check(as_stamped).is_err())
+        program.check(as_text).is_err() || needs_creation_time_decoded(program)
     }
 
     fn check_variables(
         &self,
         program: &Program,
-        place: Place,
+        context: Context,
         locals: &Locals<'t>,
-    ) -> Result<(), Mistake> {
-        for name in program
-            .variables()
-            .filter(|name| locals.iter().all(|(local, _)| local != name))
-        {
-            if let (Place::ReadyWhen, [(own, _)]) = (place, locals) {
-                return Err(
-                    format!("`readyWhen` may read only `{own}`, but this reads `{name}`").into(),
-                );
+    ) -> Result<(), Error> {
+        for name in program.variables().filter(|name| !is_local(name, locals)) {
+            if let (Context::ReadyWhen, [(own, _)]) = (context, locals) {
+                let cause = format!("`readyWhen` may read only `{own}`, but this reads `{name}`");
+                return Err(Error::definition(cause));
             }
-            if name != INSTANCE && !self.ids.contains_key(name) {
-                let mut known: Vec<_> = self.ids.keys().copied().take(MAX_SUGGESTED).collect();
-                known.extend(locals.iter().map(|(local, _)| *local).chain([INSTANCE]));
-                known.sort_unstable();
-                let guess = field_help(name, known.iter().copied())
-                    .filter(|help| help.starts_with("did you mean"));
-                let help = guess
-                    .unwrap_or_else(|| format!("to keep it as text, write ${{\"${{{name}}}\"}}"));
-                return Err(Mistake {
-                    cause: format!("`{name}` is no resource, and no variable here"),
-                    help: Some(help),
-                });
-            }
-        }
-        for read in program
-            .references()
-            .iter()
-            .filter(|read| read.variable == INSTANCE)
-        {
-            match read.path.as_slice() {
-                [Step::Field(first), ..] if first == "status" => {
-                    return Err("cannot read `schema.status`".into());
-                }
-                [Step::Field(first), Step::Field(second), ..]
-                    if self.is_cluster_scoped && first == "metadata" && second == "namespace" =>
-                {
-                    return Err(
-                        "reads the instance's namespace, but with `scope: Cluster` it has none"
-                            .into(),
-                    );
-                }
-                _ => {}
+            if name != INSTANCE && !self.indices.contains_key(name) {
+                let ids = self.indices.keys().copied().take(MAX_SUGGESTED);
+                let known = ids.chain(locals.iter().map(|(local, _)| *local));
+                let help = match nearest(name, known.chain([INSTANCE])) {
+                    Some(meant) => format!("did you mean `{meant}`?"),
+                    None => format!("to keep it as text, write ${{\"${{{name}}}\"}}"),
+                };
+                let cause = format!("`{name}` is no resource, and no variable here");
+                return Err(Error::definition(cause).with_help(help));
             }
         }
         Ok(())
     }
 
-    fn uncompiled(
-        &mut self,
-        source: &str,
-        error: &crdsmith_cel::Error,
-        path: &FieldPath,
-        place: Place,
-    ) -> Type<'t> {
-        let function = error
-            .name()
-            .filter(|_| error.kind() == ErrorKind::UnknownFunction)
-            .unwrap_or_default();
-        let cause = match (function.trim_start_matches("runtime."), place) {
-            ("omit", Place::Template) => {
-                "calls `omit`, which crdsmith lacks, and kro too without its CELOmitFunction gate"
+    fn check_instance_reads(&self, program: &Program) -> Result<(), Error> {
+        let reads = program.references();
+        for path in reads
+            .iter()
+            .filter(|read| read.variable == INSTANCE)
+            .map(path_of)
+        {
+            if path.first().and_then(Step::key) == Some("status") {
+                return Err(Error::definition("cannot read `schema.status`"));
             }
-            ("omit", _) => {
-                return self.reject(
-                    path,
-                    "`omit` is only for templates, and never for a name or a namespace",
-                );
+            if self.is_cluster_scoped && metadata_field(&path) == Some("namespace") {
+                let cause = "reads the instance's namespace, but with `scope: Cluster` it has none";
+                return Err(Error::definition(cause));
             }
-            ("newCondition" | "condition", Place::Conditions) => {
-                "calls kro's `runtime` functions, which crdsmith lacks"
-            }
-            ("newCondition" | "condition", _) => {
-                return self.reject(path, "`runtime` is only for `status.conditions`");
-            }
-            _ if source.matches('\'').count() % 2 == 1 => {
-                let help = Some(
-                    "kro ends an expression at a `}` inside single quotes, so use double quotes"
-                        .to_owned(),
-                );
-                return self.reject(
-                    path,
-                    Mistake {
-                        cause: error.to_string(),
-                        help,
-                    },
-                );
-            }
-            _ => return self.reject(path, error.to_string()),
-        };
-        self.findings.only_for_kro(
-            Outcome::Unchecked,
-            Cause::UnknownFunction,
-            path,
-            cause.into(),
-        );
-        Type::Dyn
+        }
+        Ok(())
     }
 }
 
-/// Each wrong name is compared with the right ones, which must not take long.
-const MAX_SUGGESTED: usize = 200;
+fn is_local(name: &str, locals: &Locals<'_>) -> bool {
+    locals.iter().any(|(local, _)| *local == name)
+}
+
+/// Whether it fails if `metadata.creationTimestamp` is text. No schema gives that field a type.
+fn needs_creation_time_decoded(program: &Program) -> bool {
+    const AS_TEXT: OneField = OneField("metadata", &OneField("creationTimestamp", &Shape::String));
+    let field = FieldPath::from_iter(["metadata", "creationTimestamp"]);
+    let mut reads = program.references();
+    reads.retain(|read| path_of(read) == field);
+    let type_of = |name: &str| match reads.iter().find(|read| read.variable == name) {
+        Some(_) => Type::of(&AS_TEXT),
+        None => Type::Dyn,
+    };
+    !reads.is_empty() && program.check(type_of).is_err()
+}
+
+/// An expression that fails to compile only for a function of kro's is unchecked, not invalid.
+fn explain_compile_error(
+    source: &str,
+    error: crdsmith_cel::Error,
+    context: Context,
+) -> (Level, Error) {
+    let function = match error.kind() {
+        ErrorKind::UnknownFunction => error.name().unwrap_or_default(),
+        _ => "",
+    };
+    let (level, cause) = match (function.trim_start_matches("runtime."), context) {
+        ("omit", Context::Template) => (
+            Level::Unchecked,
+            "calls `omit`, which crdsmith lacks, and kro too without its CELOmitFunction gate",
+        ),
+        ("omit", _) => (
+            Level::Error,
+            "`omit` is only for templates, and never for a name or a namespace",
+        ),
+        ("newCondition" | "condition", Context::StatusConditions) => (
+            Level::Unchecked,
+            "calls kro's `runtime` functions, which crdsmith lacks",
+        ),
+        ("newCondition" | "condition", _) => {
+            (Level::Error, "`runtime` is only for `status.conditions`")
+        }
+        _ => {
+            let mut error = definition_error(error);
+            if source.matches('\'').count() % 2 == 1 {
+                let help =
+                    "kro ends an expression at a `}` inside single quotes, so use double quotes";
+                error = error.with_help(help);
+            }
+            return (Level::Error, error);
+        }
+    };
+    (level, Error::definition(cause))
+}

@@ -7,19 +7,20 @@ mod status;
 
 use std::collections::{BTreeSet, HashMap};
 
-use crdsmith_check::{Cause, Outcome, Report, Validator};
+use crdsmith_check::{Cause, Finding, Level, Report, Validator};
+use crdsmith_runtime_core::Error;
 use crdsmith_schema::FieldPath;
 use serde_json::Value;
 
-use super::parts::{self, Resource};
+use super::format::{self, Compiler, Resource};
 use super::simple_schema;
-use crate::blueprint::{id_fault, places};
-use crate::compose::Signature;
-use crate::compose::types::{Formats, Mistake, Types};
+use crate::blueprint::{ids, topological_ranks};
+use crate::compose::types::{Formats, Types};
+use crate::model::Signature;
 
-/// Checks a ResourceGraphDefinition as kro v0.9.3's controller would, with no cluster: its SimpleSchema, ids,
-/// expressions, field paths, types and cycles. Templates are checked against the schemas in `kinds`, and one of another
-/// kind is reported as unchecked.
+/// Checks a ResourceGraphDefinition as kro v0.9.3's controller would, with no cluster: its
+/// SimpleSchema, ids, expressions, field paths, types and cycles. Templates are checked against the
+/// schemas in `kinds`, and one of another kind is reported as unchecked.
 pub fn validate(definition: &Value, kinds: &Validator) -> Report {
     inspect(definition, kinds).0.report
 }
@@ -28,84 +29,112 @@ pub fn validate(definition: &Value, kinds: &Validator) -> Report {
 pub(super) fn inspect(definition: &Value, kinds: &Validator) -> (Findings, Option<Signature>) {
     let mut findings = Findings::default();
     shape::check(definition, &mut findings);
-    if !findings.report.errors().is_empty() {
+    if findings.error_count() > 0 {
         return (findings, None);
     }
     let signature = signature(definition, &mut findings);
-    let [mut types, mut as_text] =
-        [Formats::Decoded, Formats::Ignored].map(|it| Types::new(signature.as_ref(), it));
-    let mut ids = HashMap::new();
-    for (index, resource) in Resource::all(definition).enumerate() {
-        let (id, (api_version, kind)) = (resource.id(), resource.type_names());
-        let taken =
-            (*ids.entry(id).or_insert(index) != index).then_some("an earlier resource has it");
-        if let Some(cause) = id_fault(id).or(taken) {
-            findings.error(
-                &resource_path(index).join("id"),
-                format!("`{id}` cannot be an id: {cause}"),
-            );
-        }
-        let is_list = resource.loops().next().is_some() || resource.has_selector();
-        for types in [&mut types, &mut as_text] {
-            types.declare(
-                id,
-                (api_version, kind),
-                kinds.find(api_version, kind),
-                is_list,
-            );
-        }
-    }
+    check_expressions(definition, signature.as_ref(), kinds, &mut findings);
+    (findings, signature)
+}
+
+fn check_expressions(
+    definition: &Value,
+    signature: Option<&Signature>,
+    kinds: &Validator,
+    findings: &mut Findings,
+) {
     let mut checker = Checker {
+        indices: index_ids(definition, findings),
         findings,
         kinds,
-        types: &types,
-        as_text: &as_text,
-        own_id: "",
-        ids,
-        hiding: parts::hiding_names(definition),
+        types: &types(definition, signature, kinds, Formats::Decoded),
+        as_text: &types(definition, signature, kinds, Formats::Ignored),
+        compiler: Compiler::new(definition),
         is_cluster_scoped: definition["spec"]["schema"]["scope"] == "Cluster",
+        own_id: "",
         reads: BTreeSet::new(),
     };
-    let needs: Vec<_> = Resource::all(definition)
-        .enumerate()
-        .map(|(index, it)| checker.resource(index, it))
-        .collect();
+    let mut needs = Vec::new();
+    for (index, resource) in Resource::all(definition).enumerate() {
+        needs.push(checker.resource(resource, &resource_path(index)));
+    }
     checker.status(&definition["spec"]["schema"]["status"]);
-    let mut findings = checker.findings;
-    check_cycles(definition, &needs, &mut findings);
-    drop((types, as_text));
-    (findings, signature)
+    check_cycles(definition, &needs, findings);
+}
+
+struct Checker<'t, 'a> {
+    findings: &'t mut Findings,
+    kinds: &'a Validator,
+    /// The types that values have under kro.
+    types: &'t Types<'a>,
+    /// The types that they have when crdsmith runs the definition.
+    as_text: &'t Types<'a>,
+    compiler: Compiler<'a>,
+    /// The index of each resource, by its id.
+    indices: HashMap<&'a str, usize>,
+    is_cluster_scoped: bool,
+    /// The id of the resource that is being checked.
+    own_id: &'a str,
+    /// The variables of the expressions that were checked since this was last emptied.
+    reads: BTreeSet<String>,
 }
 
 fn resource_path(index: usize) -> FieldPath {
     FieldPath::from_iter(["spec", "resources"]).join(index)
 }
 
-fn inside(outer: &FieldPath, inner: &FieldPath) -> FieldPath {
-    outer.steps().iter().chain(inner.steps()).cloned().collect()
-}
-
 fn signature(definition: &Value, findings: &mut Findings) -> Option<Signature> {
     let path = FieldPath::from_iter(["spec", "schema"]);
-    let spec = simple_schema::read(&definition["spec"]["schema"]).map_err(|faults| {
-        faults
-            .into_iter()
-            .for_each(|(inner, cause)| findings.error(&inside(&path, &inner), cause));
-    });
-    Signature::from_crd(&parts::crd(definition, &spec.ok()?))
-        .map_err(|error| findings.error(&path, error.to_string()))
-        .ok()
+    match simple_schema::read(&definition["spec"]["schema"]) {
+        Ok(spec) => match Signature::from_crd(&format::crd(definition, &spec)) {
+            Ok(signature) => return Some(signature),
+            Err(error) => findings.reject(&path, error),
+        },
+        Err(faults) => {
+            for (inner, cause) in faults {
+                findings.error(&path.join_all(&inner), cause);
+            }
+        }
+    }
+    None
+}
+
+fn index_ids<'a>(definition: &'a Value, findings: &mut Findings) -> HashMap<&'a str, usize> {
+    let mut indices = HashMap::new();
+    for (index, id) in Resource::all(definition).map(Resource::id).enumerate() {
+        let is_taken = *indices.entry(id).or_insert(index) != index;
+        let cause = match ids::check(id) {
+            Err(cause) => cause,
+            Ok(()) if is_taken => "an earlier resource has it",
+            Ok(()) => continue,
+        };
+        let path = resource_path(index).join("id");
+        findings.error(&path, format!("`{id}` cannot be an id: {cause}"));
+    }
+    indices
+}
+
+fn types<'a>(
+    definition: &'a Value,
+    signature: Option<&'a Signature>,
+    kinds: &'a Validator,
+    formats: Formats,
+) -> Types<'a> {
+    let mut types = Types::new(signature, formats);
+    for resource in Resource::all(definition) {
+        let names = resource.type_names();
+        let is_list = resource.loops().next().is_some() || resource.has_selector();
+        types.declare(resource.id(), names, kinds.find(names.0, names.1), is_list);
+    }
+    types
 }
 
 /// `needs` gives the resources that each one reads.
 fn check_cycles(definition: &Value, needs: &[Vec<usize>], findings: &mut Findings) {
-    if let Err(cycle) = places(needs) {
+    if let Err(cycle) = topological_ranks(needs) {
         let ids: Vec<_> = Resource::all(definition).map(Resource::id).collect();
-        let cycle = cycle
-            .into_iter()
-            .map(|index| ids[index])
-            .collect::<Vec<_>>()
-            .join(" -> ");
+        let cycle: Vec<_> = cycle.into_iter().map(|index| ids[index]).collect();
+        let cycle = cycle.join(" -> ");
         let cause = format!("objects wait for each other in a cycle: {cycle}");
         findings.error(&FieldPath::from_iter(["spec", "resources"]), cause);
     }
@@ -115,48 +144,41 @@ fn check_cycles(definition: &Value, needs: &[Vec<usize>], findings: &mut Finding
 pub(super) struct Findings {
     pub(super) report: Report,
     /// The first expression that only kro can run.
-    pub(super) lacking: Option<String>,
+    pub(super) needs_kro: Option<Error>,
 }
 
 impl Findings {
-    fn error(&mut self, path: &FieldPath, mistake: impl Into<Mistake>) {
-        self.add(Outcome::Invalid, Cause::Graph, path, mistake.into());
+    fn error(&mut self, path: &FieldPath, cause: impl Into<String>) {
+        self.reject(path, Error::definition(cause));
     }
 
-    fn warning(&mut self, path: &FieldPath, mistake: impl Into<Mistake>) {
-        self.add(Outcome::Valid, Cause::Graph, path, mistake.into());
+    fn reject(&mut self, path: &FieldPath, error: Error) {
+        self.add(Level::Error, Cause::Graph, path, error);
     }
 
-    fn only_for_kro(&mut self, outcome: Outcome, cause: Cause, path: &FieldPath, mistake: Mistake) {
-        self.lacking
-            .get_or_insert_with(|| mistake.clone().at(path).to_string());
-        self.add(outcome, cause, path, mistake);
+    fn only_for_kro(&mut self, level: Level, cause: Cause, path: &FieldPath, error: Error) {
+        if self.needs_kro.is_none() {
+            self.needs_kro = Some(error.clone().in_field(path));
+        }
+        self.add(level, cause, path, error);
     }
 
-    fn add(&mut self, outcome: Outcome, cause: Cause, path: &FieldPath, mistake: Mistake) {
-        crdsmith_check::__private::add_finding(
-            &mut self.report,
-            outcome,
-            cause,
-            path.clone(),
-            mistake.cause,
-            mistake.help,
-        );
+    fn add(&mut self, level: Level, cause: Cause, path: &FieldPath, error: Error) {
+        let finding = Finding::new(path.clone(), cause, error.message());
+        let help = error.help().map(str::to_owned);
+        self.report.add(level, finding.with_help(help));
+    }
+
+    fn error_count(&self) -> usize {
+        self.report.errors().len()
     }
 }
 
-struct Checker<'t, 'a> {
-    findings: Findings,
-    kinds: &'a Validator,
-    types: &'t Types<'a>,
-    /// The types that values have when crdsmith runs the definition.
-    as_text: &'t Types<'a>,
-    /// Of the resource that is being checked.
-    own_id: &'a str,
-    /// Each resource's place in the list.
-    ids: HashMap<&'a str, usize>,
-    hiding: Vec<&'a str>,
-    is_cluster_scoped: bool,
-    /// The variables of the expressions checked since this was last emptied.
-    reads: BTreeSet<String>,
+/// A finding's message and help, without its path.
+pub(super) fn error_of(finding: &Finding) -> Error {
+    let error = Error::definition(finding.message());
+    match finding.help() {
+        Some(help) => error.with_help(help),
+        None => error,
+    }
 }

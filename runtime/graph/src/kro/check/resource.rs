@@ -1,17 +1,22 @@
-//! One entry of `spec.resources`.
+//! Checks one entry of `spec.resources`.
 
 use std::collections::BTreeSet;
+use std::mem::{replace, take};
 
-use crdsmith_cel::{Budget, Reference, Shape, Type};
-use crdsmith_check::{Cause, Outcome};
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_cel::{Budget, Program, Reference, Shape, Type};
+use crdsmith_check::Cause;
+use crdsmith_runtime_core::Error;
+use crdsmith_schema::json::{entries, items, text};
+use crdsmith_schema::{FieldPath, value_at_mut};
 use serde_json::Value;
 
-use super::expression::Place;
-use super::{Checker, inside, resource_path};
-use crate::blueprint::{MAX_OBJECTS_PER_LOOP, id_fault, steps};
-use crate::compose::types::{Locals, Mistake, content};
-use crate::kro::parts::{self, Resource, leaves, list, text};
+use super::expression::Context;
+use super::{Checker, error_of};
+use crate::blueprint::ids;
+use crate::blueprint::render::MAX_OBJECTS_PER_LOOP;
+use crate::blueprint::value::{metadata_field, path_of, visit_scalars};
+use crate::compose::types::{Locals, unwrap_optional};
+use crate::kro::format::{Loop, Resource};
 use crate::kro::text::whole;
 
 /// kro's default limit.
@@ -19,298 +24,234 @@ const MAX_DIMENSIONS: usize = 10;
 
 impl<'t, 'a: 't> Checker<'t, 'a> {
     /// Gives the resources that it waits for.
-    pub(super) fn resource(&mut self, index: usize, resource: Resource<'a>) -> Vec<usize> {
+    pub(super) fn resource(&mut self, resource: Resource<'a>, path: &FieldPath) -> Vec<usize> {
         self.own_id = resource.id();
-        let path = resource_path(index);
-        let own = [(
-            resource.own_name(),
-            match resource.has_selector() {
-                true => self.types.variable(resource.id(), &[]),
-                false => self.types.object(resource.id()),
-            },
-        )];
-        self.conditions(resource, &path, "readyWhen", Place::ReadyWhen, &own);
+        let own_type = if resource.has_selector() {
+            self.types.variable(resource.id(), &[])
+        } else {
+            self.types.object(resource.id())
+        };
+        let own = [(resource.own_name(), own_type)];
+        for (index, condition) in items(&resource.0["readyWhen"]).iter().enumerate() {
+            let path = path.join("readyWhen").join(index);
+            self.condition(text(condition), &path, Context::ReadyWhen, &own);
+        }
         self.reads.clear();
-        self.conditions(resource, &path, "includeWhen", Place::Other, &[]);
+        for (index, condition) in items(&resource.0["includeWhen"]).iter().enumerate() {
+            let path = path.join("includeWhen").join(index);
+            self.condition(text(condition), &path, Context::Other, &[]);
+        }
         let iterators = self.loops(resource, &path.join("forEach"));
-        self.object(resource, &path, &iterators);
-        self.reads
-            .iter()
-            .filter_map(|name| self.ids.get(name.as_str()).copied())
-            .collect()
+        self.object(resource, path, &iterators);
+        let index_of = |name: &String| self.indices.get(name.as_str()).copied();
+        self.reads.iter().filter_map(index_of).collect()
     }
 
-    fn conditions(
-        &mut self,
-        resource: Resource<'_>,
-        path: &FieldPath,
-        key: &str,
-        place: Place,
-        locals: &Locals<'t>,
-    ) {
-        for (index, condition) in list(&resource.0[key]).iter().enumerate() {
-            let path = path.join(key).join(index);
-            match content(self.alone(text(condition), &path, place, locals)) {
-                Type::Bool => {}
-                Type::Dyn => self.refuse_dyn(
-                    text(condition),
-                    &path,
-                    locals,
-                    "a bool",
-                    "compare it with `== true`",
-                ),
-                other => self.findings.error(
-                    &path,
-                    format!("gives {other}, but a condition must give a bool"),
-                ),
+    fn condition(&mut self, text: &str, path: &FieldPath, context: Context, locals: &Locals<'t>) {
+        let error = match unwrap_optional(self.sole_expression(text, path, context, locals)) {
+            Type::Dyn if self.is_dyn_to_kro(text, locals) => {
+                Error::definition("gives dyn, but kro takes only what is certainly a bool")
+                    .with_help("compare it with `== true`")
             }
-        }
+            Type::Bool | Type::Dyn => return,
+            other => Error::definition(format!("gives {other}, but a condition must give a bool")),
+        };
+        self.findings.reject(path, error);
     }
 
-    /// kro must know the type beforehand. It may know more than we do of a kind with no schema here, and of `metadata`.
-    fn refuse_dyn(
-        &mut self,
-        written: &str,
-        path: &FieldPath,
-        locals: &Locals<'t>,
-        wanted: &str,
-        help: &str,
-    ) {
-        let Some(program) =
-            whole(written).and_then(|source| parts::compile(source, &self.hiding).ok())
-        else {
-            return;
-        };
+    fn program(&self, text: &str) -> Option<Program> {
+        self.compiler.compile(whole(text)?).ok()
+    }
+
+    /// Whether an expression that is `dyn` here is so to kro too. kro may know more than we do of a
+    /// kind that has no schema here, and of `metadata`.
+    fn is_dyn_to_kro(&self, text: &str, locals: &Locals<'t>) -> bool {
         let is_typed = |read: &Reference| {
-            let has_schema = match self.types.variable(&read.variable, locals) {
-                Type::Object(object) => {
-                    matches!(object.shape(), Shape::Object { resource: true, .. })
-                }
-                _ => false,
+            let Type::Object(object) = self.types.variable(&read.variable, locals) else {
+                return false;
             };
-            has_schema && steps(read).first() != Some(&"metadata".into())
+            matches!(object.shape(), Shape::Object { resource: true, .. })
+                && path_of(read).first() != Some(&"metadata".into())
         };
-        if self.types.check(&program, locals).is_ok() && program.references().iter().all(is_typed) {
-            let cause = format!("gives dyn, but kro takes only what is certainly {wanted}");
-            self.findings.error(
-                path,
-                Mistake {
-                    cause,
-                    help: Some(help.to_owned()),
-                },
-            );
-        }
+        self.program(text).is_some_and(|program| {
+            self.types.check(&program, locals).is_ok() && program.references().iter().all(is_typed)
+        })
     }
 
+    /// Gives the loop variables, with their types.
     fn loops(&mut self, resource: Resource<'a>, path: &FieldPath) -> Vec<(&'t str, Type<'t>)> {
-        let count = resource.loops().count();
-        if count > MAX_DIMENSIONS {
-            self.findings
-                .error(path, format!("has more than {MAX_DIMENSIONS} dimensions"));
-        } else if count > 0 && resource.is_external() {
+        let loops: Vec<_> = resource.loops().take(MAX_DIMENSIONS + 1).collect();
+        if loops.len() > MAX_DIMENSIONS {
+            let cause = format!("has more than {MAX_DIMENSIONS} dimensions");
+            self.findings.error(path, cause);
+        } else if !loops.is_empty() && resource.is_external() {
             self.findings.error(path, "cannot go with `externalRef`");
         }
-        let loops: Vec<_> = resource.loops().take(MAX_DIMENSIONS + 1).collect();
-        let (mut iterators, mut items) = (Vec::new(), 1_usize);
-        for &(index, name, written) in &loops {
-            let path = path.join(index).join(name);
-            let is_taken = self.ids.contains_key(name)
-                || loops[..index].iter().any(|(_, other, _)| *other == name);
-            if let Some(cause) =
-                id_fault(name).or(is_taken.then_some("a resource or another iterator has it"))
-            {
-                self.findings
-                    .error(&path, format!("`{name}` cannot name an iterator: {cause}"));
+        let mut iterators = Vec::new();
+        let mut objects = 1_usize;
+        for (index, &Loop { variable, list }) in loops.iter().enumerate() {
+            let path = path.join(index).join(variable);
+            let is_taken = self.indices.contains_key(variable)
+                || loops[..index]
+                    .iter()
+                    .any(|other| other.variable == variable);
+            let taken = is_taken.then_some("a resource or another iterator has it");
+            if let Some(cause) = ids::check(variable).err().or(taken) {
+                let cause = format!("`{variable}` cannot name an iterator: {cause}");
+                self.findings.error(&path, cause);
             }
-            let program =
-                whole(text(written)).and_then(|source| parts::compile(source, &self.hiding).ok());
-            let reads_iterator = program
-                .as_ref()
-                .is_some_and(|it| loops.iter().any(|(_, name, _)| it.uses(name)));
-            let found = match reads_iterator && !is_taken {
-                true => self.reject(
-                    &path,
-                    "reads an iterator, but the lists of a `forEach` must be independent",
-                ),
-                false => self.alone(text(written), &path, Place::Other, &[]),
+            let program = self.program(list);
+            let reads_iterator =
+                |program: &Program| loops.iter().any(|any| program.uses(any.variable));
+            let item = if !is_taken && program.as_ref().is_some_and(reads_iterator) {
+                let cause = "reads an iterator, but the lists of a `forEach` must be independent";
+                self.reject(&path, Error::definition(cause))
+            } else {
+                self.item_type(list, &path)
             };
-            iterators.push((
-                name,
-                match found {
-                    Type::List(item) => *item,
-                    Type::Dyn => {
-                        self.refuse_dyn(
-                            text(written),
-                            &path,
-                            &[],
-                            "a list",
-                            "end it with `.map(it, it)`",
-                        );
-                        Type::Dyn
-                    }
-                    other => {
-                        self.reject(&path, format!("gives {other}, but `forEach` needs a list"))
-                    }
-                },
-            ));
-            let constant =
-                program.and_then(|program| program.evaluate(|_| None, &mut Budget::default()).ok());
-            items = items.saturating_mul(constant.map_or(1, |constant| list(&constant).len()));
+            iterators.push((variable, item));
+            if let Some(program) = program
+                && let Ok(constant) = program.evaluate(|_| None, &mut Budget::default())
+            {
+                objects = objects.saturating_mul(items(&constant).len());
+            }
         }
-        if items > MAX_OBJECTS_PER_LOOP {
-            self.findings.error(
-                path,
-                format!("gives more than {MAX_OBJECTS_PER_LOOP} objects"),
-            );
+        if objects > MAX_OBJECTS_PER_LOOP {
+            let cause = format!("gives more than {MAX_OBJECTS_PER_LOOP} objects");
+            self.findings.error(path, cause);
         }
         iterators
     }
 
-    fn object(
-        &mut self,
-        resource: Resource<'a>,
-        resource_path: &FieldPath,
-        iterators: &Locals<'t>,
-    ) {
-        let (object, path) = (resource.object(), resource_path.join(resource.object_key()));
+    fn item_type(&mut self, list: &str, path: &FieldPath) -> Type<'t> {
+        let error = match self.sole_expression(list, path, Context::Other, &[]) {
+            Type::List(item) => return *item,
+            Type::Dyn if self.is_dyn_to_kro(list, &[]) => {
+                Error::definition("gives dyn, but kro takes only what is certainly a list")
+                    .with_help("end it with `.map(it, it)`")
+            }
+            Type::Dyn => return Type::Dyn,
+            other => Error::definition(format!("gives {other}, but `forEach` needs a list")),
+        };
+        self.reject(path, error)
+    }
+
+    fn object(&mut self, resource: Resource<'a>, outer: &FieldPath, iterators: &Locals<'t>) {
+        let path = outer.join(resource.object_key());
         let (api_version, kind) = resource.type_names();
         for (key, name) in [("apiVersion", api_version), ("kind", kind)] {
             if name.is_empty() || name.contains("${") {
-                return self
-                    .findings
-                    .error(&path.join(key), "must be set, and to literal text");
+                let cause = "must be set, and to literal text";
+                return self.findings.error(&path.join(key), cause);
             }
         }
+        let object = resource.object();
         if !object["metadata"].is_object() {
-            return self
-                .findings
-                .error(&path.join("metadata"), "must be set, and to a map");
+            let cause = "must be set, and to a map";
+            return self.findings.error(&path.join("metadata"), cause);
         }
-        let namespaced = self
-            .kinds
-            .find(api_version, kind)
-            .map(|(kind, _)| kind.namespaced);
-        self.metadata(resource, &path.join("metadata"), namespaced);
+        self.metadata(resource, &path.join("metadata"));
 
-        let (mut holes, mut in_identity, errors) = (
-            Vec::new(),
-            BTreeSet::new(),
-            self.findings.report.errors().len(),
-        );
-        leaves(object, &FieldPath::default(), &mut |inner, leaf| {
-            let Some(written) = leaf.as_str() else { return };
-            let field = match inner.steps() {
-                [Step::Key(first), Step::Key(field), ..] if first == "metadata" => {
-                    Some(field.as_str())
-                }
-                _ => None,
-            };
-            let is_identity = matches!(field, Some("name" | "namespace"));
-            let (whole_path, earlier) = (inside(&path, inner), std::mem::take(&mut self.reads));
-            let found = self.string(
-                written,
-                &whole_path,
-                if is_identity {
-                    Place::Identity
-                } else {
-                    Place::Template
-                },
-                iterators,
-            );
-            let reads = std::mem::replace(&mut self.reads, earlier);
-            in_identity.extend(reads.iter().filter(|_| is_identity).cloned());
-            self.reads.extend(reads);
-            let Some(found) = found else { return };
-            holes.push(inner.clone());
-            if field.is_none() && kind == "CustomResourceDefinition" {
-                self.findings.error(
-                    &whole_path,
-                    "in a CRD, only `metadata` may hold expressions",
-                );
-            } else if let Err(mistake) =
-                self.types.check_field(resource.id(), inner.steps(), &found)
-            {
-                self.findings.error(&whole_path, mistake);
+        let errors = self.findings.error_count();
+        let mut computed = Vec::new();
+        let mut in_identity = BTreeSet::new();
+        visit_scalars(object, &FieldPath::default(), &mut |field, leaf| {
+            let earlier = take(&mut self.reads);
+            if self.field(text(leaf), &path, field, kind, iterators) {
+                computed.push(field.clone());
             }
+            let reads = replace(&mut self.reads, earlier);
+            if is_identity(field) {
+                in_identity.extend(reads.clone());
+            }
+            self.reads.extend(reads);
         });
-        let all_compiled = errors == self.findings.report.errors().len();
+        // After an error it is not known what the name reads.
+        let all_compiled = errors == self.findings.error_count();
         for (index, (name, _)) in iterators.iter().enumerate() {
             if all_compiled && !in_identity.contains(*name) {
                 let cause = format!(
-                    "`{name}` must appear in the template's name or namespace, to tell its objects apart"
+                    "`{name}` must appear in the template's name or namespace, to tell its objects \
+                     apart"
                 );
-                self.findings
-                    .error(&resource_path.join("forEach").join(index), cause);
+                let path = outer.join("forEach").join(index);
+                self.findings.error(&path, cause);
             }
         }
-        self.literals(resource, &path, &holes);
+        self.literals(resource, &path, &computed);
     }
 
-    fn metadata(&mut self, resource: Resource<'_>, path: &FieldPath, namespaced: Option<bool>) {
+    /// Checks the string in one `field` of an `object`, and says whether it holds an expression.
+    fn field(
+        &mut self,
+        text: &str,
+        object: &FieldPath,
+        field: &FieldPath,
+        kind: &str,
+        iterators: &Locals<'t>,
+    ) -> bool {
+        let path = object.join_all(field);
+        let context = if is_identity(field) {
+            Context::Identity
+        } else {
+            Context::Template
+        };
+        let Some(found) = self.string(text, &path, context, iterators) else {
+            return false;
+        };
+        if kind == "CustomResourceDefinition" && metadata_field(field).is_none() {
+            let cause = "in a CRD, only `metadata` may hold expressions";
+            self.findings.error(&path, cause);
+        } else if let Err(error) = self.types.check_field(self.own_id, field, &found) {
+            self.findings.reject(&path, error);
+        }
+        true
+    }
+
+    fn metadata(&mut self, resource: Resource<'_>, path: &FieldPath) {
         let metadata = &resource.object()["metadata"];
-        let labels = metadata["labels"]
-            .as_object()
-            .into_iter()
-            .flat_map(|labels| labels.keys());
-        for label in labels.filter(|label| label.starts_with("kro.run/")) {
-            self.findings.error(
-                &path.join("labels").join(label.as_str()),
-                "labels under `kro.run/` are kro's own",
-            );
-        }
-        let (path, has_namespace) = (
-            path.join("namespace"),
-            !text(&metadata["namespace"]).is_empty(),
-        );
-        match namespaced {
-            Some(false) if has_namespace => self
-                .findings
-                .error(&path, "must not be set, since the kind is cluster-scoped"),
-            Some(true) if !has_namespace && self.is_cluster_scoped && !resource.has_selector() => {
-                self.findings.error(
-                    &path,
-                    "must be set, since with `scope: Cluster` the instance has none to lend",
-                );
+        for (label, _) in entries(&metadata["labels"]) {
+            if label.starts_with("kro.run/") {
+                let cause = "labels under `kro.run/` are kro's own";
+                self.findings
+                    .error(&path.join("labels").join(&**label), cause);
             }
-            _ => {}
         }
+        let (api_version, kind) = resource.type_names();
+        let Some((kind, _)) = self.kinds.find(api_version, kind) else {
+            return;
+        };
+        let has_namespace = !text(&metadata["namespace"]).is_empty();
+        let needs_own = self.is_cluster_scoped && !resource.has_selector();
+        let cause = if has_namespace && !kind.namespaced {
+            "must not be set, since the kind is cluster-scoped"
+        } else if !has_namespace && kind.namespaced && needs_own {
+            "must be set, since with `scope: Cluster` the instance has none to lend"
+        } else {
+            return;
+        };
+        self.findings.error(&path.join("namespace"), cause);
     }
 
-    /// Judges what is not an expression as the API server will.
-    fn literals(&mut self, resource: Resource<'_>, path: &FieldPath, holes: &[FieldPath]) {
+    /// Validates all but the `computed` fields as the API server will.
+    fn literals(&mut self, resource: Resource<'_>, path: &FieldPath, computed: &[FieldPath]) {
         let mut object = resource.object().clone();
-        for hole in holes {
-            *hole
-                .steps()
-                .iter()
-                .fold(&mut object, |value, step| match step {
-                    Step::Key(key) => &mut value[key],
-                    Step::Index(index) => &mut value[index],
-                }) = Value::Null;
+        for field in computed {
+            if let Some(value) = value_at_mut(&mut object, field) {
+                *value = Value::Null;
+            }
         }
-        let report = self.kinds.validate_partial(&object, holes);
-        let levels = [
-            (Outcome::Invalid, report.errors()),
-            (Outcome::Unchecked, report.unchecked()),
-            (Outcome::Valid, report.warnings()),
-        ];
-        for (outcome, finding) in levels
-            .into_iter()
-            .flat_map(|(level, all)| all.iter().map(move |it| (level, it)))
-        {
-            let is_about_kind = matches!(finding.cause(), Cause::NoSchema | Cause::Version);
-            if is_about_kind || (finding.cause() != Cause::Reference && !resource.is_external()) {
-                let mistake = Mistake {
-                    cause: finding.message().to_owned(),
-                    help: finding.help().map(str::to_owned),
-                };
-                self.findings.add(
-                    outcome,
-                    finding.cause(),
-                    &inside(path, finding.path()),
-                    mistake,
-                );
+        for (level, finding) in self.kinds.validate_partial(&object, computed).findings() {
+            let cause = finding.cause();
+            let is_about_kind = matches!(cause, Cause::NoSchema | Cause::Version);
+            if is_about_kind || (cause != Cause::Reference && !resource.is_external()) {
+                let path = path.join_all(finding.path());
+                self.findings.add(level, cause, &path, error_of(finding));
             }
         }
     }
+}
+
+fn is_identity(field: &FieldPath) -> bool {
+    matches!(metadata_field(field), Some("name" | "namespace"))
 }

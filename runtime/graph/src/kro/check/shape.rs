@@ -1,10 +1,12 @@
 //! The outline of a definition, which all other checks rely on. kro's CRD asks the same.
 
+use crdsmith_cel::Pattern;
 use crdsmith_schema::FieldPath;
+use crdsmith_schema::json::{entries, items, text};
 use serde_json::Value;
 
 use super::{Findings, resource_path};
-use crate::kro::parts::{API_VERSION, KIND, Resource, is_definition, list, text};
+use crate::kro::format::{API_VERSION, KIND, Resource, is_definition};
 
 /// As for manifests. The other checks recurse.
 const MAX_DEPTH: usize = 200;
@@ -18,6 +20,8 @@ enum Holds {
 }
 
 use Holds::{List, Map, Text, Texts};
+
+const SPEC: &[(&str, Holds)] = &[("schema", Map), ("resources", List)];
 
 const SCHEMA: &[(&str, Holds)] = &[
     ("apiVersion", Text),
@@ -45,119 +49,76 @@ pub(super) fn check(definition: &Value, findings: &mut Findings) {
     if !is_definition(definition) {
         return findings.error(&root, format!("is not a {KIND} of {API_VERSION}"));
     }
-    if is_too_deep(definition) {
+    if is_deeper_than(definition, MAX_DEPTH) {
         return findings.error(&root, format!("is nested more than {MAX_DEPTH} deep"));
     }
     let (spec, path) = (&definition["spec"], root.join("spec"));
-    fields(
-        spec,
-        &path,
-        &[("schema", Map), ("resources", List)],
-        findings,
-    );
-    schema(&spec["schema"], &path.join("schema"), findings);
-    Resource::all(definition)
-        .enumerate()
-        .for_each(|(index, it)| resource(it, &resource_path(index), findings));
-}
-
-fn is_too_deep(value: &Value) -> bool {
-    let mut pending = vec![(value, 0)];
-    while let Some((value, depth)) = pending.pop() {
-        if depth > MAX_DEPTH {
-            return true;
-        }
-        let members = value
-            .as_object()
-            .into_iter()
-            .flat_map(|fields| fields.values());
-        pending.extend(
-            list(value)
-                .iter()
-                .chain(members)
-                .map(|inner| (inner, depth + 1)),
-        );
+    check_fields(spec, &path, SPEC, findings);
+    check_schema(&spec["schema"], &path.join("schema"), findings);
+    for (index, resource) in Resource::all(definition).enumerate() {
+        check_resource(resource, &resource_path(index), findings);
     }
-    false
 }
 
-fn fields(value: &Value, path: &FieldPath, known: &[(&str, Holds)], findings: &mut Findings) {
-    let Some(fields) = value.as_object() else {
+fn is_deeper_than(value: &Value, limit: usize) -> bool {
+    let fields = entries(value).map(|(_, field)| field);
+    let mut children = items(value).iter().chain(fields);
+    children.any(|child| limit == 0 || is_deeper_than(child, limit - 1))
+}
+
+fn check_fields(map: &Value, path: &FieldPath, known: &[(&str, Holds)], findings: &mut Findings) {
+    if !map.is_object() {
         return findings.error(path, "must be a map");
-    };
-    for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
-        let cause = match known
-            .iter()
-            .find(|(name, _)| name == key)
-            .map(|(_, holds)| holds)
-        {
-            Some(Text) if !value.is_string() => "must be a string",
-            Some(Map) if !value.is_object() => "must be a map",
-            Some(List) if !value.is_array() => "must be a list",
-            Some(Texts) if !value.is_array() || !list(value).iter().all(Value::is_string) => {
-                "must be a list of strings"
-            }
+    }
+    for (key, value) in entries(map).filter(|(_, value)| !value.is_null()) {
+        let is_texts = value.is_array() && items(value).iter().all(Value::is_string);
+        let cause = match known.iter().find(|(name, _)| name == key) {
+            Some((_, Text)) if !value.is_string() => "must be a string",
+            Some((_, Map)) if !value.is_object() => "must be a map",
+            Some((_, List)) if !value.is_array() => "must be a list",
+            Some((_, Texts)) if !is_texts => "must be a list of strings",
             Some(_) => continue,
-            None => "is no field of a definition",
+            None => "is not a field of a definition",
         };
         findings.error(&path.join(key.as_str()), cause);
     }
 }
 
-fn schema(schema: &Value, path: &FieldPath, findings: &mut Findings) {
-    fields(schema, path, SCHEMA, findings);
-    let patterns = [
-        (
-            "kind",
-            "^[A-Z][a-zA-Z0-9]{0,62}$",
-            "a capital letter followed by up to 62 letters and digits",
-        ),
-        (
-            "apiVersion",
-            "^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$",
-            "a bare version such as v1alpha1",
-        ),
-    ];
-    for (key, pattern, wanted) in patterns {
-        if !crdsmith_cel::Pattern::new(pattern)
-            .is_ok_and(|pattern| pattern.is_match(text(&schema[key])))
-        {
-            findings.error(&path.join(key), format!("must be {wanted}"));
-        }
+fn check_schema(schema: &Value, path: &FieldPath, findings: &mut Findings) {
+    check_fields(schema, path, SCHEMA, findings);
+    let matches = |key: &str, pattern| {
+        Pattern::new(pattern).is_ok_and(|pattern| pattern.is_match(text(&schema[key])))
+    };
+    if !matches("kind", "^[A-Z][a-zA-Z0-9]{0,62}$") {
+        let cause = "must be a capital letter followed by up to 62 letters and digits";
+        findings.error(&path.join("kind"), cause);
     }
-    if !matches!(
-        schema["scope"].as_str(),
-        None | Some("Namespaced" | "Cluster")
-    ) {
+    if !matches("apiVersion", "^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$") {
+        let cause = "must be a bare version such as v1alpha1";
+        findings.error(&path.join("apiVersion"), cause);
+    }
+    let scope = schema["scope"].as_str();
+    if !matches!(scope, None | Some("Namespaced" | "Cluster")) {
         findings.error(&path.join("scope"), "must be Namespaced or Cluster");
     }
 }
 
-fn resource(resource: Resource<'_>, path: &FieldPath, findings: &mut Findings) {
-    fields(resource.0, path, RESOURCE, findings);
+fn check_resource(resource: Resource<'_>, path: &FieldPath, findings: &mut Findings) {
+    check_fields(resource.0, path, RESOURCE, findings);
     if resource.is_external() != resource.0["template"].is_null() {
-        return findings.error(
-            path,
-            "must have exactly one of `template` and `externalRef`",
-        );
+        let cause = "must have exactly one of `template` and `externalRef`";
+        return findings.error(path, cause);
     }
-    if resource.is_external()
-        && resource.has_selector() != resource.object()["metadata"]["name"].is_null()
-    {
-        findings.error(
-            &path.join("externalRef").join("metadata"),
-            "must have exactly one of `name` and `selector`",
-        );
+    let has_name = !resource.object()["metadata"]["name"].is_null();
+    if resource.is_external() && resource.has_selector() == has_name {
+        let cause = "must have exactly one of `name` and `selector`";
+        findings.error(&path.join("externalRef").join("metadata"), cause);
     }
-    for (index, dimension) in list(&resource.0["forEach"]).iter().enumerate() {
-        if !dimension
-            .as_object()
-            .is_some_and(|only| only.len() == 1 && only.values().all(Value::is_string))
-        {
-            findings.error(
-                &path.join("forEach").join(index),
-                "must be a map of one name to one expression",
-            );
+    for (index, dimension) in items(&resource.0["forEach"]).iter().enumerate() {
+        let lists: Vec<_> = entries(dimension).map(|(_, list)| list).collect();
+        if !matches!(lists[..], [Value::String(_)]) {
+            let cause = "must be a map of one name to one expression";
+            findings.error(&path.join("forEach").join(index), cause);
         }
     }
 }

@@ -1,61 +1,59 @@
-//! `spec.schema.status`.
+//! Checks `spec.schema.status`.
 
+use crdsmith_check::{Cause, Level};
+use crdsmith_runtime_core::Error;
 use crdsmith_schema::FieldPath;
+use crdsmith_schema::json::{entries, text};
 use serde_json::Value;
 
 use super::Checker;
-use super::expression::Place;
-use crate::kro::parts::{leaves, text};
+use super::expression::Context;
+use crate::blueprint::value::visit_scalars;
 
 impl Checker<'_, '_> {
     pub(super) fn status(&mut self, status: &Value) {
-        for (key, value) in status.as_object().into_iter().flatten() {
+        for (key, value) in entries(status) {
             let path = FieldPath::from_iter(["spec", "schema", "status", key]);
-            match key.as_str() {
-                "conditions" => self.own_conditions(value, &path),
-                _ => leaves(value, &path, &mut |path, leaf| {
+            if key == "conditions" {
+                self.status_conditions(value, &path);
+            } else {
+                visit_scalars(value, &path, &mut |path, leaf| {
                     self.status_field(leaf, path)
-                }),
+                });
             }
             if key == "state" {
+                let error = Error::definition("kro writes `state` itself, and will overwrite this");
                 self.findings
-                    .warning(&path, "kro writes `state` itself, and will overwrite this");
+                    .add(Level::Warning, Cause::Graph, &path, error);
             }
         }
     }
 
     fn status_field(&mut self, leaf: &Value, path: &FieldPath) {
-        let errors = self.findings.report.errors().len();
+        let errors = self.findings.error_count();
         self.reads.clear();
-        self.string(text(leaf), path, Place::Other, &[]);
-        if self.reads.is_empty() && errors == self.findings.report.errors().len() {
-            self.findings.error(
-                path,
-                "is a constant, but a status field must read a resource or the instance",
-            );
+        self.string(text(leaf), path, Context::Other, &[]);
+        if self.reads.is_empty() && errors == self.findings.error_count() {
+            let cause = "is a constant, but a status field must read a resource or the instance";
+            self.findings.error(path, cause);
         }
     }
 
-    fn own_conditions(&mut self, conditions: &Value, path: &FieldPath) {
+    fn status_conditions(&mut self, conditions: &Value, path: &FieldPath) {
         let Some(conditions) = conditions.as_array() else {
-            return self.findings.error(
-                path,
-                "must be a list of expressions that call `runtime.newCondition`",
-            );
+            let cause = "must be a list of expressions that call `runtime.newCondition`";
+            return self.findings.error(path, cause);
         };
+        let count =
+            |this: &Self| this.findings.error_count() + this.findings.report.unchecked().len();
         for (index, condition) in conditions.iter().enumerate() {
-            let (path, found) = (
-                path.join(index),
-                self.findings.report.errors().len() + self.findings.report.unchecked().len(),
-            );
-            self.alone(text(condition), &path, Place::Conditions, &[]);
+            let path = path.join(index);
+            let before = count(self);
+            self.sole_expression(text(condition), &path, Context::StatusConditions, &[]);
             // Only the functions that we lack make a condition, so one that compiles makes none.
-            if found == self.findings.report.errors().len() + self.findings.report.unchecked().len()
-            {
-                self.findings.error(
-                    &path,
-                    "must give `runtime.newCondition(..)`, or a list of those",
-                );
+            if count(self) == before {
+                let cause = "must give `runtime.newCondition(..)`, or a list of those";
+                self.findings.error(&path, cause);
             }
         }
     }

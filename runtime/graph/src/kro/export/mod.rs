@@ -4,34 +4,84 @@ mod resource;
 mod template;
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 
 use crdsmith_check::Validator;
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_runtime_core::Error;
+use crdsmith_schema::Step;
+use crdsmith_schema::json::items;
 use serde_json::{Map, Value, json};
 
 use self::template::Writer;
-use super::parts::{API_VERSION, FINGERPRINT, KIND, definition_name};
-use super::{Checked, Definition, Shared, holder, simple_schema};
-use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate};
-use crate::compose::Signature;
-use crate::compose::types::{Formats, Mistake, Types};
-use crate::graph::{Role, Singleton};
-use crate::{Error, Graph};
+use super::check::error_of;
+use super::definition::{Checked, Definition, SharedInstance};
+use super::format::{API_VERSION, FINGERPRINT, KIND, definition_name};
+use super::holder::{self, Holder};
+use super::simple_schema;
+use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, Variables};
+use crate::compose::types::{Formats, Types};
+use crate::compose::{Composable, Composition};
+use crate::model::{Graph, Role, Signature, Singleton};
 
-/// Exports the composition that `graph` is of. Its instance, if it has one, plays no part.
-pub fn export(graph: &Graph, given: &Validator) -> Result<Definition, Error> {
-    let signature = &graph
-        .origin
-        .as_ref()
-        .ok_or_else(|| Error::definition("only a composition can go to kro"))?
-        .signature;
-    let blueprint = Blueprint::new(graph, None)?;
-    definition(&blueprint, signature, given)
-        .map_err(|error| error.about(format_args!("cannot export {} to kro", signature.kind.name)))
+impl<K: Composable> Composition<K> {
+    /// The ResourceGraphDefinition by which kro v0.9.3 reconciles any number of instances.
+    ///
+    /// # Errors
+    /// If the definition is faulty, or uses something that kro cannot express. The error names it.
+    pub fn to_kro(&self) -> Result<Definition, Error> {
+        self.to_kro_with(&Validator::default())
+    }
+
+    /// As [`to_kro`](Self::to_kro), with schemas for raw manifests. They outrank those of the
+    /// generated types.
+    pub fn to_kro_with(&self, validator: &Validator) -> Result<Definition, Error> {
+        export(&self.graph(&Signature::of::<K>()?)?, validator)
+    }
 }
 
-pub(super) fn cannot(construct: impl std::fmt::Display, remedy: &str) -> Error {
-    Error::definition(format!("kro cannot express {construct}\n  help: {remedy}"))
+/// What to give kro for a composition, in this order.
+pub struct Export {
+    /// The definitions whose instances kro makes by itself.
+    pub holders: Vec<Holder>,
+    /// Each singleton's definition and instance.
+    pub singletons: Vec<(Value, Value)>,
+    /// The composition's own definition.
+    pub definition: Value,
+}
+
+impl Export {
+    /// Exports the composition that made `graph`. Its instance plays no part.
+    pub fn new(graph: &Graph, validator: &Validator) -> Result<Self, Error> {
+        let all = export(graph, validator)?;
+        let pair = |shared: SharedInstance| (shared.definition.object, shared.instance);
+        Ok(Self {
+            holders: all.holders(),
+            singletons: all.singletons.into_iter().map(pair).collect(),
+            definition: all.own.object,
+        })
+    }
+}
+
+fn export(graph: &Graph, given: &Validator) -> Result<Definition, Error> {
+    let Some(composition) = &graph.composition else {
+        return Err(Error::definition("only a composition can go to kro"));
+    };
+    let kind = &composition.signature.kind.name;
+    definition(&Blueprint::new(graph, None)?, &composition.signature, given)
+        .map_err(|error| error.about(format_args!("cannot export {kind} to kro")))
+}
+
+pub(super) fn cannot(construct: impl Display, help: &str) -> Error {
+    Error::definition(format!("kro cannot express {construct}")).with_help(help)
+}
+
+struct Exporter<'a> {
+    nodes: &'a [CompiledNode],
+    types: Types<'a>,
+    /// The ids of the nodes that every instance leaves out.
+    dropped: HashSet<&'a str>,
+    /// The ids of those that some instance may leave out.
+    conditional: HashSet<&'a str>,
 }
 
 fn definition(
@@ -39,129 +89,118 @@ fn definition(
     signature: &Signature,
     given: &Validator,
 ) -> Result<Definition, Error> {
-    if let Some(secret) = blueprint.secrets.first() {
-        return Err(cannot(
-            format_args!("a resolved secret: {secret}"),
-            "put it in a Secret, and refer to that by name",
-        ));
+    if let Some((_, secret)) = blueprint.secret_sources().next() {
+        let help = "put it in a Secret, and refer to that by name";
+        return Err(cannot(format_args!("a resolved secret: {secret}"), help));
     }
-    // Once optional fields have turned objects into expressions, their literals can no longer be judged.
-    blueprint.validate(Default::default(), given)?;
+    // Optional fields will turn whole objects into expressions, whose literals cannot be validated.
+    blueprint.validate(Variables::default(), given)?;
     let types = Types::of_blueprint(blueprint, signature, given, Formats::Decoded);
-    let presence = Presence::of(blueprint);
-    let (mut resources, mut singletons, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-    for part in blueprint
-        .parts
-        .iter()
-        .filter(|part| !presence.never.contains(part.id.as_str()))
-    {
-        let about = |error: Error| error.about(&part.label);
-        resources.push(resource::write(part, blueprint, &presence, &types).map_err(about)?);
-        if let Role::Singleton(singleton) = &part.role {
-            share(singleton, given, &mut singletons).map_err(about)?;
+    let exporter = Exporter::new(blueprint.nodes(), types);
+    let mut kept: Vec<_> = blueprint.nodes().iter().collect();
+    kept.retain(|node| !exporter.dropped.contains(&*node.id));
+
+    let mut resources = Vec::new();
+    let mut singletons = Vec::new();
+    let mut generated = Vec::new();
+    for node in &kept {
+        let about = |error: Error| error.about(&node.label);
+        resources.push(exporter.resource(node).map_err(about)?);
+        if let Role::Singleton(singleton) = &node.role {
+            add_singleton(singleton, given, &mut singletons).map_err(about)?;
         }
-        kept.push(part);
+        if given.find(&node.api_version, &node.kind).is_none() {
+            generated.extend(node.info.and_then(|info| info.definition()).cloned());
+        }
     }
-    let status = blueprint
-        .status
-        .as_ref()
-        .map(|body| status(body, &presence, &types))
-        .transpose();
+    let status = blueprint.status.as_ref().map(|own| exporter.status(own));
+    let status = status
+        .transpose()
+        .map_err(|error| error.about("in the status"))?;
     let object = json!({
         "apiVersion": API_VERSION,
         "kind": KIND,
         "metadata": {"name": definition_name(signature)},
-        "spec": {
-            "schema": schema(signature, status.map_err(|error| error.about("in the status"))?.unwrap_or_default())?,
-            "resources": resources,
-        },
+        "spec": {"schema": schema(signature, status.unwrap_or_default())?, "resources": resources},
     });
-    let (mut kinds, not_given) = (
-        given.clone(),
-        kept.iter()
-            .filter(|it| given.find(&it.api_version, &it.kind).is_none()),
-    );
-    kinds.extend(not_given.filter_map(|part| part.info?.definition().cloned()));
-    let mut own = Checked::new(object, &kinds).map_err(|error| blame(error, &kept))?;
+
+    let mut kinds = given.clone();
+    kinds.extend(generated);
+    let mut own = Checked::new(object, &kinds).map_err(|error| name_the_node(error, &kept))?;
     holder::wrap(&mut own.object)?;
+    let definition = Definition { singletons, own };
     let mut by_name = HashMap::new();
-    for definition in singletons
-        .iter()
-        .map(|shared| &shared.definition.object)
-        .chain([&own.object])
-    {
-        if *by_name
-            .entry(&definition["metadata"]["name"])
-            .or_insert(definition)
-            != definition
-        {
-            return Err(cannot(
-                "two different compositions of one kind",
-                "give each singleton a kind of its own",
-            ));
+    for object in definition.definitions() {
+        if *by_name.entry(&object["metadata"]["name"]).or_insert(object) != object {
+            let help = "give each singleton a kind of its own";
+            return Err(cannot("two different compositions of one kind", help));
         }
     }
-    Ok(Definition { singletons, own })
+    Ok(definition)
 }
 
-/// Which parts are left out, as far as that does not depend on the instance.
-#[derive(Default)]
-struct Presence<'a> {
-    never: HashSet<&'a str>,
-    sometimes: HashSet<&'a str>,
-}
-
-impl<'a> Presence<'a> {
-    fn of(blueprint: &'a Blueprint) -> Self {
-        let mut presence = Self::default();
-        for part in &blueprint.parts {
-            let needs_one_of = |ids: &HashSet<&str>| {
-                part.needs
-                    .iter()
-                    .any(|&it| ids.contains(&*blueprint.parts[it].id))
-            };
-            if part.conditions.iter().any(CompiledTemplate::is_never)
-                || needs_one_of(&presence.never)
+impl<'a> Exporter<'a> {
+    fn new(nodes: &'a [CompiledNode], types: Types<'a>) -> Self {
+        let mut dropped = HashSet::new();
+        let mut conditional = HashSet::new();
+        for node in nodes {
+            let needs: Vec<_> = node.needs.iter().map(|&need| &*nodes[need].id).collect();
+            let is_literal = |condition| matches!(condition, &CompiledTemplate::Literal(_));
+            if node.conditions.iter().any(CompiledTemplate::is_never)
+                || needs.iter().any(|need| dropped.contains(need))
             {
-                presence.never.insert(&part.id);
-            } else if part
-                .conditions
-                .iter()
-                .any(|it| !matches!(it, CompiledTemplate::Literal(_)))
-                || needs_one_of(&presence.sometimes)
+                dropped.insert(&*node.id);
+            } else if !node.conditions.iter().all(is_literal)
+                || needs.iter().any(|need| conditional.contains(need))
             {
-                presence.sometimes.insert(&part.id);
+                conditional.insert(&*node.id);
             }
         }
-        presence
+        Self {
+            nodes,
+            types,
+            dropped,
+            conditional,
+        }
+    }
+
+    fn status(&self, status: &CompiledTemplate) -> Result<Map<String, Value>, Error> {
+        let CompiledTemplate::Map(fields) = status else {
+            let help = "set its fields one by one, on its `factory()`";
+            return Err(cannot("a status that is one reference", help));
+        };
+        for name in ["state", "conditions"] {
+            if fields.contains_key(name) {
+                let construct = format!("a status field `{name}`, since it writes one itself");
+                return Err(cannot(construct, "rename the field"));
+            }
+        }
+        Writer::new(&self.types, &[]).status(fields, &self.dropped, &Default::default())
     }
 }
 
-fn share(singleton: &Singleton, given: &Validator, all: &mut Vec<Shared>) -> Result<(), Error> {
-    let Definition { singletons, own } = export(&singleton.graph, given)?;
-    if !own.signature.kind.namespaced {
-        return Err(cannot(
-            "a singleton of a cluster-scoped kind",
-            "add `namespaced` to its `#[kube(..)]`",
-        ));
+/// Adds a singleton to `all`, after those that it needs itself.
+fn add_singleton(
+    singleton: &Singleton,
+    given: &Validator,
+    all: &mut Vec<SharedInstance>,
+) -> Result<(), Error> {
+    let exported = export(&singleton.graph, given)?;
+    let definition = exported.own;
+    if !definition.signature.kind.namespaced {
+        let help = "add `namespaced` to its `#[kube(..)]`";
+        return Err(cannot("a singleton of a cluster-scoped kind", help));
     }
-    let mut instance = singleton
-        .graph
-        .origin
-        .as_ref()
-        .and_then(|it| it.instance.clone())
-        .unwrap_or_default();
+    let mut instance = singleton.graph.instance().cloned().unwrap_or_default();
     instance["metadata"]["namespace"] = singleton.namespace.as_str().into();
     instance["metadata"]["annotations"][FINGERPRINT] = singleton.fingerprint.as_str().into();
-    for shared in singletons.into_iter().chain([Shared {
-        definition: own,
+    let own = SharedInstance {
+        definition,
         instance,
-    }]) {
-        if all
-            .iter()
-            .all(|earlier| earlier.instance != shared.instance)
-        {
-            all.push(shared);
+    };
+    for new in exported.singletons.into_iter().chain([own]) {
+        if all.iter().all(|earlier| earlier.instance != new.instance) {
+            all.push(new);
         }
     }
     Ok(())
@@ -170,10 +209,8 @@ fn share(singleton: &Singleton, given: &Validator, all: &mut Vec<Shared>) -> Res
 fn schema(signature: &Signature, status: Map<String, Value>) -> Result<Value, Error> {
     let (spec, types) = simple_schema::write(&signature.spec)?;
     if !signature.version.schema.rules.is_empty() {
-        return Err(cannot(
-            "rules on the instance as a whole",
-            "move them to fields of the spec",
-        ));
+        let help = "move them to fields of the spec";
+        return Err(cannot("rules on the instance as a whole", help));
     }
     let mut schema = json!({
         "group": signature.kind.group,
@@ -182,93 +219,29 @@ fn schema(signature: &Signature, status: Map<String, Value>) -> Result<Value, Er
         "scope": if signature.kind.namespaced { "Namespaced" } else { "Cluster" },
         "spec": spec,
     });
-    for (key, section) in [("types", types), ("status", status)]
-        .into_iter()
-        .filter(|(_, it)| !it.is_empty())
-    {
-        schema[key] = section.into();
+    for (key, section) in [("types", types), ("status", status)] {
+        if !section.is_empty() {
+            schema[key] = section.into();
+        }
     }
     let crd = signature.kind.to_crd().unwrap_or_default();
-    if let Some(columns) = crd["spec"]["versions"][0]["additionalPrinterColumns"]
-        .as_array()
-        .filter(|it| !it.is_empty())
-    {
-        schema["additionalPrinterColumns"] = columns.clone().into();
+    let columns = items(&crd["spec"]["versions"][0]["additionalPrinterColumns"]);
+    if !columns.is_empty() {
+        schema["additionalPrinterColumns"] = columns.into();
     }
     Ok(schema)
 }
 
-fn status(
-    body: &CompiledTemplate,
-    presence: &Presence<'_>,
-    types: &Types<'_>,
-) -> Result<Map<String, Value>, Error> {
-    let CompiledTemplate::Map(fields) = body else {
-        return Err(cannot(
-            "a status that is one reference",
-            "set its fields one by one, on its `factory()`",
-        ));
+/// Gives the first mistake in the exported definition, under the name of the node that has it.
+fn name_the_node(error: Error, nodes: &[&CompiledNode]) -> Error {
+    let object = error.report().and_then(|report| report.objects().next());
+    let Some(finding) = object.and_then(|object| object.report.errors().first()) else {
+        return error;
     };
-    if let Some(name) = ["state", "conditions"]
-        .into_iter()
-        .find(|name| fields.contains_key(*name))
+    if let [_, _, Step::Index(index), rest @ ..] = finding.path().steps()
+        && let Some(node) = nodes.get(*index)
     {
-        return Err(cannot(
-            format_args!("a status field `{name}`, since it writes one itself"),
-            "rename the field",
-        ));
+        return error_of(finding).in_field(&rest.into()).about(&node.label);
     }
-    Writer { types, items: &[] }.status(
-        fields,
-        &|id| presence.never.contains(id),
-        &FieldPath::default(),
-    )
-}
-
-/// Says of a mistake in the exported definition which node it is about.
-fn blame(error: Error, parts: &[&CompiledNode]) -> Error {
-    let first = error
-        .report()
-        .and_then(|report| report.objects().next()?.report.errors().first());
-    let Some(finding) = first else { return error };
-    let mistake = Mistake {
-        cause: finding.message().to_owned(),
-        help: finding.help().map(str::to_owned),
-    };
-    match finding.path().steps() {
-        [_, _, Step::Index(index), rest @ ..] if *index < parts.len() => mistake
-            .at(&rest.iter().cloned().collect())
-            .about(&parts[*index].label),
-        _ => mistake.at(finding.path()),
-    }
-}
-
-/// What to give kro for a composition's graph, in this order.
-pub struct Export {
-    /// The definitions that it needs and that have no instance of their own.
-    pub holders: Vec<super::holder::Holder>,
-    /// Each singleton's definition and instance.
-    pub singletons: Vec<(Value, Value)>,
-    /// Its own ResourceGraphDefinition.
-    pub definition: Value,
-}
-
-impl Export {
-    /// Exports a graph that a composition made.
-    pub fn new(graph: &Graph, validator: &Validator) -> Result<Self, Error> {
-        let all = export(graph, validator)?;
-        let holder = |definition| super::holder::Holder {
-            api_version: super::HOLDER.0,
-            kind: super::HOLDER.1.into(),
-            definition,
-        };
-        Ok(Self {
-            holders: all.holder().map(holder).into_iter().collect(),
-            singletons: all
-                .singletons()
-                .map(|(a, b)| (a.clone(), b.clone()))
-                .collect(),
-            definition: all.resource_graph_definition().clone(),
-        })
-    }
+    error_of(finding).in_field(finding.path())
 }

@@ -1,229 +1,203 @@
-//! Bodies as kro's templates.
+//! Compiled templates in kro's notation.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use crdsmith_cel::{Program, Type, quote};
-use crdsmith_check::__private::double_quoted;
+use crdsmith_cel::{Element, Program, Source, Type};
+use crdsmith_runtime_core::Error;
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value};
 
 use super::cannot;
-use crate::Error;
-use crate::blueprint::{CompiledTemplate, INSTANCE};
-use crate::blueprint::{literal, map_literal};
-use crate::compose::types::{Locals, Types, content};
+use crate::blueprint::CompiledNode;
+use crate::blueprint::CompiledTemplate::{self, Cel, List, Literal};
+use crate::compose::types::{Locals, Types, unwrap_optional};
 use crate::kro::text::{escape, wrapped};
 
 pub(super) struct Writer<'t, 'a> {
-    pub(super) types: &'t Types<'a>,
-    pub(super) items: &'t Locals<'t>,
+    types: &'t Types<'a>,
+    items: &'t Locals<'t>,
 }
 
-impl<'t> Writer<'t, '_> {
-    /// A whole object. kro needs its top level and its `metadata` written out, so there an unset field must become a
-    /// value that means the same.
-    pub(super) fn object(&self, body: &CompiledTemplate, kind: &str) -> Result<Value, Error> {
-        self.written_out(body, kind, &FieldPath::default())
+impl<'t, 'a> Writer<'t, 'a> {
+    pub(super) fn new(types: &'t Types<'a>, items: &'t Locals<'t>) -> Self {
+        Self { types, items }
     }
 
+    pub(super) fn object(&self, node: &CompiledNode) -> Result<Value, Error> {
+        self.written_out(&node.template, &node.kind, &FieldPath::default())
+    }
+
+    /// kro needs an object's top level and its `metadata` written out, so there an unset field must
+    /// become a value that means the same.
     fn written_out(
         &self,
-        body: &CompiledTemplate,
+        template: &CompiledTemplate,
         kind: &str,
         path: &FieldPath,
     ) -> Result<Value, Error> {
-        let CompiledTemplate::Map(fields) = body else {
-            return self.value(body, path);
+        let CompiledTemplate::Map(fields) = template else {
+            return self.value(template, path);
         };
-        let field = |(key, body): (&String, &CompiledTemplate)| {
+        let mut map = Map::new();
+        for (key, field) in fields {
+            let is_metadata = path.is_empty() && key == "metadata";
             let path = path.join(key.as_str());
-            let same_as_unset = match (path.to_string().as_str(), kind) {
-                ("metadata", _) => return Ok((key.clone(), self.written_out(body, kind, &path)?)),
-                _ if !self.is_optional(body) => return Ok((key.clone(), self.value(body, &path)?)),
-                ("metadata.namespace", _) => format!("{INSTANCE}.metadata.namespace"),
-                ("metadata.labels" | "metadata.annotations", _)
-                | ("data" | "stringData" | "binaryData", "ConfigMap" | "Secret") => "{}".to_owned(),
-                _ => {
-                    return Err(cannot(
-                        format_args!("leaving out `{path}`"),
-                        "give the value an `unwrap_or`",
-                    ));
-                }
-            };
-            Ok((
-                key.clone(),
-                wrapped(&format!(
-                    "({}).orValue({same_as_unset})",
-                    self.cel(body, &path)?
-                ))
-                .into(),
-            ))
-        };
-        fields
-            .iter()
-            .map(field)
-            .collect::<Result<Map<_, _>, _>>()
-            .map(Value::from)
-    }
-
-    /// kro writes a null for an empty optional, which is not the same as leaving it out. So a list or a map that holds
-    /// one becomes a single expression, in which CEL can leave it out.
-    fn value(&self, body: &CompiledTemplate, path: &FieldPath) -> Result<Value, Error> {
-        Ok(match body {
-            CompiledTemplate::Literal(value) => escaped(value),
-            CompiledTemplate::List(items) if !items.iter().any(|item| self.is_optional(item)) => {
-                items
-                    .iter()
-                    .enumerate()
-                    .map(|(index, item)| self.value(item, &path.join(index)))
-                    .collect::<Result<_, _>>()?
-            }
-            CompiledTemplate::Map(fields)
-                if !fields.values().any(|field| self.is_optional(field)) =>
-            {
-                let fields = fields
-                    .iter()
-                    .map(|(key, it)| Ok((key.clone(), self.value(it, &path.join(key.as_str()))?)));
-                fields.collect::<Result<Map<_, _>, Error>>()?.into()
-            }
-            _ => wrapped(&self.cel(body, path)?).into(),
-        })
-    }
-
-    fn cel(&self, body: &CompiledTemplate, path: &FieldPath) -> Result<String, Error> {
-        let member = |key: String, body: &CompiledTemplate, step: Step| {
-            let cel = self.cel(body, &path.join(step))?;
-            Ok::<_, Error>(if self.is_optional(body) {
-                format!("?{key}{cel}")
+            let value = if is_metadata {
+                self.written_out(field, kind, &path)?
+            } else if self.is_optional(field) {
+                let fallback = same_as_unset(&path, kind)?;
+                wrapped(self.cel(field, &path)?.method("orValue", [fallback])).into()
             } else {
-                key + &cel
-            })
-        };
-        Ok(match body {
-            CompiledTemplate::Literal(value) => literal(value),
-            CompiledTemplate::List(items) => {
-                let items = items
-                    .iter()
-                    .enumerate()
-                    .map(|(index, item)| member(String::new(), item, index.into()));
-                format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(", "))
+                self.value(field, &path)?
+            };
+            map.insert(key.clone(), value);
+        }
+        Ok(map.into())
+    }
+
+    /// kro writes a null for an empty optional, which is not the same as leaving it out. So a list
+    /// or a map that holds one becomes a single expression, in which CEL can leave it out.
+    fn value(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Value, Error> {
+        let is_optional = |inner| self.is_optional(inner);
+        match template {
+            Literal(value) => Ok(escaped(value)),
+            List(items) if !items.iter().any(is_optional) => {
+                let write = |(index, item)| self.value(item, &path.join(index));
+                items.iter().enumerate().map(write).collect()
+            }
+            CompiledTemplate::Map(fields) if !fields.values().any(is_optional) => {
+                let mut map = Map::new();
+                for (key, field) in fields {
+                    map.insert(key.clone(), self.value(field, &path.join(key.as_str()))?);
+                }
+                Ok(map.into())
+            }
+            _ => Ok(wrapped(self.cel(template, path)?).into()),
+        }
+    }
+
+    fn cel(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Source, Error> {
+        match template {
+            Literal(value) => Ok(Source::literal(value)),
+            List(items) => {
+                let mut list = Vec::new();
+                for (index, item) in items.iter().enumerate() {
+                    list.push(self.element(item, &path.join(index))?);
+                }
+                Ok(Source::list(list))
             }
             CompiledTemplate::Map(fields) => {
-                let fields = fields
-                    .iter()
-                    .map(|(key, it)| member(format!("{}: ", quote(key)), it, key.as_str().into()));
-                map_literal(fields.collect::<Result<_, _>>()?)
+                let mut map = Vec::new();
+                for (key, field) in fields {
+                    map.push((key, self.element(field, &path.join(key.as_str()))?));
+                }
+                Ok(Source::map(map))
             }
-            CompiledTemplate::Formula(program) => {
-                self.check_bytes(program).map_err(|error| {
-                    if path.is_empty() {
-                        error
-                    } else {
-                        error.about(path)
-                    }
-                })?;
-                double_quoted(program.source()).map_err(|error| Error::at(path, error))?
+            // Direct deployment sees a `format: byte` field as base64 text, and kro sees it decoded.
+            // Only a copy is the same in both.
+            Cel(program) if !self.types.decoded_reads(program, self.items).is_empty() => {
+                let cel = program.source();
+                let construct =
+                    format!("`{cel}`, which computes with a Secret's or another base64 value");
+                let help = "have the Pod read it, as with `secretKeyRef`";
+                Err(cannot(construct, help).in_field(path))
             }
-        })
-    }
-
-    /// Direct deployment sees a `format: byte` field as base64 text, and kro sees it decoded. Only a copy is the same.
-    fn check_bytes(&self, program: &Program) -> Result<(), Error> {
-        if !self.types.decoded_reads(program, self.items).is_empty() {
-            let construct = format!(
-                "`{}`, which computes with a Secret's or another base64 value",
-                program.source()
-            );
-            return Err(cannot(
-                construct,
-                "have the Pod read it, as with `secretKeyRef`",
-            ));
+            Cel(program) => Ok(Source::raw(program.to_double_quoted())),
         }
-        Ok(())
     }
 
-    /// Mistakes are reported when the whole definition is checked.
-    fn type_of(&self, program: &Program) -> Type<'t> {
-        self.types.check(program, self.items).unwrap_or(Type::Dyn)
+    fn element(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Element, Error> {
+        let cel = self.cel(template, path)?;
+        if self.is_optional(template) {
+            return Ok(Element::Optional(cel));
+        }
+        Ok(Element::Required(cel))
     }
 
-    fn is_optional(&self, body: &CompiledTemplate) -> bool {
-        matches!(body, CompiledTemplate::Formula(program) if matches!(self.type_of(program), Type::Optional(_)))
+    fn is_optional(&self, template: &CompiledTemplate) -> bool {
+        let found = self.types.of_expression(template, self.items);
+        matches!(found, Some(Type::Optional(_)))
     }
 
     /// kro takes only what is certainly a bool.
-    pub(super) fn condition(&self, body: &CompiledTemplate) -> Result<String, Error> {
-        self.settled(body, "false", " == true")
+    pub(super) fn condition(&self, template: &CompiledTemplate) -> Result<String, Error> {
+        self.typed(template, "false", " == true")
             .map_err(|error| error.about("in its condition"))
     }
 
     /// kro takes only what is certainly a list.
-    pub(super) fn list(&self, body: &CompiledTemplate) -> Result<String, Error> {
-        self.settled(body, "[]", ".map(item_, item_)")
+    pub(super) fn list(&self, template: &CompiledTemplate) -> Result<String, Error> {
+        self.typed(template, "[]", ".map(item_, item_)")
             .map_err(|error| error.about("in its list"))
     }
 
-    fn settled(
+    /// An expression that is neither optional nor `dyn`. The `suffix` gives a `dyn` its type.
+    fn typed(
         &self,
-        body: &CompiledTemplate,
+        template: &CompiledTemplate,
         when_unset: &str,
-        typing: &str,
+        suffix: &str,
     ) -> Result<String, Error> {
-        let found = if let CompiledTemplate::Formula(program) = body {
-            self.type_of(program)
-        } else {
-            Type::Null
-        };
-        let mut cel = if body.is_never() {
-            when_unset.to_owned()
-        } else {
-            self.cel(body, &FieldPath::default())?
-        };
-        if matches!(found, Type::Optional(_)) {
-            cel = format!("({cel}).orValue({when_unset})");
+        if template.is_never() {
+            return Ok(wrapped(when_unset));
         }
-        Ok(wrapped(&if matches!(content(found), Type::Dyn) {
-            format!("({cel}){typing}")
-        } else {
-            cel
-        }))
+        let mut cel = self.cel(template, &FieldPath::default())?;
+        if self.is_optional(template) {
+            cel = cel.method("orValue", [Source::name(when_unset)]);
+        }
+        let found = self.types.of_expression(template, self.items);
+        match found.map(unwrap_optional) {
+            Some(Type::Dyn) => Ok(wrapped(format!("({cel}){suffix}"))),
+            _ => Ok(wrapped(cel)),
+        }
     }
 
-    /// The fields of a status. One that reads a part that `is_dropped` would never get a value.
+    /// The fields of a status, except those that read a `dropped` node and so never get a value.
     pub(super) fn status(
         &self,
         fields: &BTreeMap<String, CompiledTemplate>,
-        is_dropped: &dyn Fn(&str) -> bool,
+        dropped: &HashSet<&str>,
         path: &FieldPath,
     ) -> Result<Map<String, Value>, Error> {
         let mut written = Map::new();
-        for (key, body) in fields {
-            let (path, formulas) = (path.join(key.as_str()), body.expressions());
-            let mut variables = formulas
-                .iter()
-                .flat_map(|(_, program)| program.variables())
-                .peekable();
-            let value = match body {
-                CompiledTemplate::Map(inner) => Some(self.status(inner, is_dropped, &path)?)
-                    .filter(|it| !it.is_empty())
-                    .map(Value::from),
-                CompiledTemplate::Literal(Value::Null) => None,
-                // kro refuses a field that reads nothing.
-                _ if variables.peek().is_none() => {
-                    let constant = self.cel(body, &path)?;
-                    Some(
-                        wrapped(&format!(
-                            "[{INSTANCE}.metadata.name].map(item_, {constant})[0]"
-                        ))
-                        .into(),
-                    )
+        for (key, field) in fields {
+            let path = path.join(key.as_str());
+            if let CompiledTemplate::Map(inner) = field {
+                let inner = self.status(inner, dropped, &path)?;
+                if !inner.is_empty() {
+                    written.insert(key.clone(), inner.into());
                 }
-                _ if variables.any(is_dropped) => None,
-                _ => Some(wrapped(&self.cel(body, &path)?).into()),
-            };
-            written.extend(value.map(|value| (key.clone(), value)));
+                continue;
+            }
+            let reads: Vec<_> = field.programs().flat_map(Program::variables).collect();
+            if matches!(field, Literal(Value::Null)) || reads.iter().any(|id| dropped.contains(id))
+            {
+                continue;
+            }
+            let mut cel = self.cel(field, &path)?;
+            // kro refuses a field that reads nothing.
+            if reads.is_empty() {
+                cel = Source::name(format!("[schema.metadata.name].map(item_, {cel})[0]"));
+            }
+            written.insert(key.clone(), wrapped(cel).into());
         }
         Ok(written)
+    }
+}
+
+/// The value that means the same as leaving out the field at `path`.
+fn same_as_unset(path: &FieldPath, kind: &str) -> Result<Source, Error> {
+    let keys: Vec<_> = path.iter().filter_map(Step::key).collect();
+    match (&keys[..], kind) {
+        (["metadata", "namespace"], _) => Ok(Source::name("schema.metadata.namespace")),
+        (["metadata", "labels" | "annotations"], _)
+        | (["data" | "stringData" | "binaryData"], "ConfigMap" | "Secret") => {
+            Ok(Source::name("{}"))
+        }
+        _ => {
+            let help = "give the value an `unwrap_or`";
+            Err(cannot(format_args!("leaving out `{path}`"), help))
+        }
     }
 }
 
@@ -231,10 +205,10 @@ fn escaped(value: &Value) -> Value {
     match value {
         Value::String(text) => escape(text).into(),
         Value::Array(items) => items.iter().map(escaped).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(key, field)| (key.clone(), escaped(field)))
-            .collect(),
+        Value::Object(fields) => {
+            let fields = fields.iter();
+            fields.map(|(key, field)| (key, escaped(field))).collect()
+        }
         scalar => scalar.clone(),
     }
 }

@@ -14,7 +14,7 @@ const MAX_TEXT: usize = 8 << 20;
 const MAX_DEPTH: usize = 32;
 
 /// The schema of the spec in a definition's `schema`, or each fault by its path inside that.
-pub(in crate::kro) fn read(schema: &Value) -> Result<Schema, Vec<(FieldPath, String)>> {
+pub(in crate::kro) fn read(schema: &Value) -> Result<Schema, BTreeMap<FieldPath, String>> {
     let none = Map::new();
     let types = schema["types"].as_object().unwrap_or(&none);
     let mut reader = Reader {
@@ -24,24 +24,19 @@ pub(in crate::kro) fn read(schema: &Value) -> Result<Schema, Vec<(FieldPath, Str
         text: 0,
         faults: BTreeMap::new(),
     };
-    let spec = reader.structure(
-        schema["spec"].as_object().unwrap_or(&none),
-        &FieldPath::from_iter(["spec"]),
-        0,
-    );
+    let members = schema["spec"].as_object().unwrap_or(&none);
+    let spec = reader.structure(members, &FieldPath::from_iter(["spec"]), 0);
     // kro reads every type, used or not.
     for name in types.keys() {
         if let Err(cause) = reader.named(name, 0) {
-            reader
-                .faults
-                .insert(FieldPath::from_iter(["types", name]), cause);
+            let path = FieldPath::from_iter(["types", name]);
+            reader.faults.insert(path, cause);
         }
     }
-    if reader.faults.is_empty() {
-        Ok(spec)
-    } else {
-        Err(reader.faults.into_iter().collect())
+    if !reader.faults.is_empty() {
+        return Err(reader.faults);
     }
+    Ok(spec)
 }
 
 struct Reader<'a> {
@@ -75,7 +70,9 @@ impl<'a> Reader<'a> {
             self.text += name.len();
             let (member, is_required) = self.field(written, &path.join(name.as_str()), depth + 1);
             schema.properties.insert(name.clone(), member);
-            schema.required.extend(is_required.then(|| name.clone()));
+            if is_required {
+                schema.required.push(name.clone());
+            }
             if self.is_spent() {
                 break;
             }
@@ -89,21 +86,18 @@ impl<'a> Reader<'a> {
     fn field(&mut self, written: &'a Value, path: &FieldPath, depth: usize) -> (Schema, bool) {
         self.fields += 1;
         self.text += written.as_str().map_or(0, str::len);
-        let read = match written {
-            _ if self.is_spent() => {
-                let cause = format!(
-                    "has more than {MAX_FIELDS} fields or {MAX_TEXT} bytes once its types are written out"
-                );
-                self.faults.insert(FieldPath::default(), cause);
-                return Default::default();
-            }
-            _ if depth > MAX_DEPTH => Err(too_deep()),
+        if self.is_spent() {
+            let cause = format!(
+                "has more than {MAX_FIELDS} fields or {MAX_TEXT} bytes once its types are written out"
+            );
+            self.faults.insert(FieldPath::default(), cause);
+            return Default::default();
+        }
+        let read = check_depth(depth).and_then(|()| match written {
             Value::Object(members) => Ok((self.structure(members, path, depth), false)),
             Value::String(text) => self.marked(text, depth),
-            _ => Err(
-                "must be a type such as `string | required=true`, or a map of fields".to_owned(),
-            ),
-        };
+            _ => Err("must be a type such as `string | required=true`, or a map of fields".into()),
+        });
         read.unwrap_or_else(|cause| {
             self.faults.insert(path.clone(), cause);
             Default::default()
@@ -111,55 +105,50 @@ impl<'a> Reader<'a> {
     }
 
     fn marked(&mut self, text: &str, depth: usize) -> Result<(Schema, bool), String> {
-        let (name, markers) = text
-            .split_once('|')
-            .map_or((text, None), |(name, markers)| (name, Some(markers)));
-        let (mut schema, mut is_required) = self.of_name(name, depth)?;
-        let Some(markers) = markers else {
-            return Ok((schema, is_required));
+        let Some((name, markers)) = text.split_once('|') else {
+            return self.of_name(text, depth);
         };
+        let (mut schema, mut is_required) = self.of_name(name, depth)?;
         is_required |= markers::apply(markers, &mut schema)?;
         // The API server would refuse the CRD.
-        if let Some(default) = schema.default.as_ref().filter(|_| self.faults.is_empty())
-            && let Some(error) = SchemaValidator::new(&schema)
-                .validate(default)
-                .errors()
-                .first()
+        if self.faults.is_empty()
+            && let Some(default) = &schema.default
         {
-            return Err(format!("its default is invalid: {error}"));
+            let report = SchemaValidator::new(&schema).validate(default);
+            if let Some(error) = report.errors().first() {
+                return Err(format!("its default is invalid: {error}"));
+            }
         }
         Ok((schema, is_required))
     }
 
     fn of_name(&mut self, name: &str, depth: usize) -> Result<(Schema, bool), String> {
+        check_depth(depth)?;
         let name = name.trim();
-        let mut schema = of_type(Type::Object);
-        match (
-            name,
-            name.strip_prefix("[]"),
-            name.strip_prefix("map[string]"),
-        ) {
-            _ if depth > MAX_DEPTH => return Err(too_deep()),
-            ("", ..) => return Err("a type is missing".to_owned()),
-            ("string", ..) => schema = of_type(Type::String),
-            ("integer", ..) => schema = of_type(Type::Integer),
-            ("boolean", ..) => schema = of_type(Type::Boolean),
-            ("float", ..) => schema = of_type(Type::Number),
-            ("object", ..) => schema.preserve_unknown_fields = true,
-            (_, Some(item), _) => {
-                schema = of_type(Type::Array);
-                schema.items = Some(Box::new(self.of_name(item, depth + 1)?.0));
-            }
-            (_, _, Some(value)) => {
-                schema.additional_properties = Some(Additional::Schema(Box::new(
-                    self.of_name(value, depth + 1)?.0,
-                )));
-            }
-            _ if name.starts_with("map[") => {
-                return Err("the keys of a map must be `string`".to_owned());
-            }
-            _ => return self.named(name, depth),
+        if let Some(item) = name.strip_prefix("[]") {
+            let mut list = of_type(Type::Array);
+            list.items = Some(Box::new(self.of_name(item, depth + 1)?.0));
+            return Ok((list, false));
         }
+        if let Some(value) = name.strip_prefix("map[string]") {
+            let values = Box::new(self.of_name(value, depth + 1)?.0);
+            let mut map = of_type(Type::Object);
+            map.additional_properties = Some(Additional::Schema(values));
+            return Ok((map, false));
+        }
+        if name.starts_with("map[") {
+            return Err("the keys of a map must be `string`".to_owned());
+        }
+        let mut schema = of_type(match name {
+            "" => return Err("a type is missing".to_owned()),
+            "string" => Type::String,
+            "integer" => Type::Integer,
+            "boolean" => Type::Boolean,
+            "float" => Type::Number,
+            "object" => Type::Object,
+            _ => return self.named(name, depth),
+        });
+        schema.preserve_unknown_fields = name == "object";
         Ok((schema, false))
     }
 
@@ -178,6 +167,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn too_deep() -> String {
-    format!("is nested more than {MAX_DEPTH} deep")
+fn check_depth(depth: usize) -> Result<(), String> {
+    if depth > MAX_DEPTH {
+        return Err(format!("is nested more than {MAX_DEPTH} deep"));
+    }
+    Ok(())
 }

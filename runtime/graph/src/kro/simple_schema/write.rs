@@ -1,35 +1,31 @@
 //! The schema model to SimpleSchema.
 
+use crdsmith_runtime_core::Error;
 use crdsmith_schema::{FieldPath, Schema, Type};
 use heck::ToUpperCamelCase;
 use serde_json::{Map, Number, Value};
 
 use super::defaults_by_itself;
-use super::markers::quoted;
-use crate::Error;
-use crate::compose::normalize;
+use super::markers::{inside_quotes, quoted};
+use crate::compose::signature::{default_of, normalize};
 
 type Fields = Map<String, Value>;
 
 /// A spec's fields, and the named types that they use.
 pub(in crate::kro) fn write(spec: &Schema) -> Result<(Fields, Fields), Error> {
-    let (mut writer, path) = (Writer::default(), FieldPath::from_iter(["spec"]));
+    let path = FieldPath::from_iter(["spec"]);
     check_expressible(spec, &path)?;
     if !rules(spec).is_empty() || spec.map_values().is_some() || spec.preserve_unknown_fields {
-        return Err(lacks(
-            &path,
-            "rules on the spec as a whole, or a free-form spec",
-            "move them into a field",
-        ));
+        let construct = "rules on the spec as a whole, or a free-form spec";
+        return refuse(&path, construct, "move them into a field");
     }
+    let mut writer = Writer::default();
     Ok((writer.members(spec, &path)?, writer.types))
 }
 
-fn lacks(path: &FieldPath, construct: &str, remedy: &str) -> Error {
-    Error::at(
-        path,
-        format_args!("kro's SimpleSchema cannot express {construct}\n  help: {remedy}"),
-    )
+fn refuse<T>(path: &FieldPath, construct: &str, help: &str) -> Result<T, Error> {
+    let cause = format!("kro's SimpleSchema cannot express {construct}");
+    Err(Error::at(path, cause).with_help(help))
 }
 
 #[derive(Default)]
@@ -39,92 +35,77 @@ struct Writer {
 
 impl Writer {
     fn members(&mut self, structure: &Schema, path: &FieldPath) -> Result<Fields, Error> {
-        let member = |(name, schema): (&String, &Schema)| {
-            let (path, is_required) = (path.join(name.as_str()), structure.requires(name));
-            if !is_required && default_of(schema).is_none() && defaults_by_itself(schema) {
-                let construct = "an optional struct that has defaults and no required field: kro would always set it";
-                return Err(lacks(
-                    &path,
-                    construct,
-                    "give the field a default too, or require one of its fields",
-                ));
+        let mut fields = Fields::new();
+        for (name, schema) in &structure.properties {
+            let path = path.join(name.as_str());
+            let mut all = Vec::new();
+            if structure.requires(name) {
+                all.push("required=true".to_owned());
+            } else if default_of(schema).is_none() && defaults_by_itself(schema) {
+                let construct = "an optional struct that has defaults and no required field: kro \
+                                 would always set it";
+                let help = "give the field a default too, or require one of its fields";
+                return refuse(&path, construct, help);
             }
-            let markers = is_required
-                .then(|| "required=true".to_owned())
-                .into_iter()
-                .chain(markers(schema, &path)?);
-            Ok((
-                name.clone(),
-                with_markers(self.type_name(schema, &path)?, markers.collect()).into(),
-            ))
-        };
-        structure.properties.iter().map(member).collect()
+            all.extend(markers(schema, &path)?);
+            if let Some(description) = &schema.description {
+                let words: Vec<_> = description.split_whitespace().collect();
+                all.push(format!("description={}", quoted(&words.join(" "))));
+            }
+            let mut written = self.type_name(schema, &path)?;
+            if !all.is_empty() {
+                written = format!("{written} | {}", all.join(" "));
+            }
+            fields.insert(name.clone(), written.into());
+        }
+        Ok(fields)
     }
 
     fn type_name(&mut self, schema: &Schema, path: &FieldPath) -> Result<String, Error> {
         check_expressible(schema, path)?;
-        let is_open = schema.preserve_unknown_fields;
-        Ok(
-            match (
-                schema.value_type,
-                schema.items.as_deref().or(schema.map_values()),
-            ) {
-                (Some(Type::String), _) => "string".to_owned(),
-                (Some(Type::Integer), _) => "integer".to_owned(),
-                (Some(Type::Number), _) => "float".to_owned(),
-                (Some(Type::Boolean), _) => "boolean".to_owned(),
-                (Some(Type::Array), Some(item)) => {
-                    format!("[]{}", self.element(item, &path.join("item"))?)
-                }
-                (Some(Type::Object), Some(value)) => {
-                    format!("map[string]{}", self.element(value, &path.join("value"))?)
-                }
-                (Some(Type::Object), None) if !is_open => {
-                    let members = self.members(schema, path)?;
-                    self.define(path, members.into())
-                }
-                (Some(Type::Object), None) if schema.properties.is_empty() => "object".to_owned(),
-                (Some(Type::Object), None) => {
-                    return Err(lacks(
-                        path,
-                        "fields beside free-form ones",
-                        "use one or the other",
-                    ));
-                }
-                _ => {
-                    return Err(lacks(
-                        path,
-                        "a value of any type",
-                        "use a map such as `serde_json::Map`, or one type",
-                    ));
-                }
-            },
-        )
-    }
-
-    /// The items of a list and the values of a map have no place for markers, but a named type has.
-    fn element(&mut self, schema: &Schema, path: &FieldPath) -> Result<String, Error> {
-        if schema.nullable {
-            return Err(lacks(
-                path,
-                "nulls in a list or a map",
-                "remove the `Option`",
-            ));
-        }
-        let name = self.type_name(schema, path)?;
-        let mut markers = markers(schema, path)?;
-        markers.retain(|marker| !marker.starts_with("description="));
-        Ok(if markers.is_empty() {
-            name
-        } else {
-            self.define(path, with_markers(name, markers).into())
+        let element = schema.items.as_deref().or(schema.map_values());
+        Ok(match (schema.value_type, element) {
+            (Some(Type::String), _) => "string".to_owned(),
+            (Some(Type::Integer), _) => "integer".to_owned(),
+            (Some(Type::Number), _) => "float".to_owned(),
+            (Some(Type::Boolean), _) => "boolean".to_owned(),
+            (Some(Type::Array), Some(item)) => {
+                format!("[]{}", self.element(item, &path.join("item"))?)
+            }
+            (Some(Type::Object), Some(value)) => {
+                format!("map[string]{}", self.element(value, &path.join("value"))?)
+            }
+            (Some(Type::Object), None) if !schema.preserve_unknown_fields => {
+                let members = self.members(schema, path)?;
+                self.define(path, members.into())
+            }
+            (Some(Type::Object), None) if schema.properties.is_empty() => "object".to_owned(),
+            (Some(Type::Object), None) => {
+                return refuse(path, "fields beside free-form ones", "use one or the other");
+            }
+            _ => {
+                let help = "use a map such as `serde_json::Map`, or one type";
+                return refuse(path, "a value of any type", help);
+            }
         })
     }
 
+    /// The items of a list and the values of a map can have markers only by way of a named type.
+    fn element(&mut self, schema: &Schema, path: &FieldPath) -> Result<String, Error> {
+        if schema.nullable {
+            return refuse(path, "nulls in a list or a map", "remove the `Option`");
+        }
+        let name = self.type_name(schema, path)?;
+        let markers = markers(schema, path)?.join(" ");
+        if markers.is_empty() {
+            return Ok(name);
+        }
+        Ok(self.define(path, format!("{name} | {markers}").into()))
+    }
+
     fn define(&mut self, path: &FieldPath, definition: Value) -> String {
-        let words = path
-            .to_string()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), " ");
+        let is_separator = |c: char| !c.is_ascii_alphanumeric();
+        let words = path.to_string().replace(is_separator, " ");
         let mut name = words.to_upper_camel_case();
         while self.types.contains_key(&name) {
             name += "Type";
@@ -134,171 +115,115 @@ impl Writer {
     }
 }
 
-fn with_markers(name: String, markers: Vec<String>) -> String {
-    if markers.is_empty() {
-        name
-    } else {
-        format!("{name} | {}", markers.join(" "))
-    }
-}
-
-fn default_of(schema: &Schema) -> Option<&Value> {
-    schema.default.as_ref().filter(|default| !default.is_null())
-}
-
 fn check_expressible(schema: &Schema, path: &FieldPath) -> Result<(), Error> {
-    let has_choices =
-        !schema.all_of.is_empty() || !schema.any_of.is_empty() || !schema.one_of.is_empty();
-    let (construct, remedy) = match (schema.value_type, &schema.format) {
-        _ if schema.int_or_string => (
-            "a value that is an integer or a string".into(),
-            "use one of them",
-        ),
-        _ if has_choices || schema.not.is_some() => {
-            ("a union".into(), "use a struct of optional fields")
-        }
-        _ if schema.embedded_resource => ("an embedded resource".into(), "use a free-form map"),
-        _ if schema.rules.iter().any(|rule| rule.optional_old_self) => {
-            ("`optionalOldSelf`".into(), "drop it")
-        }
-        (Some(Type::String), Some(format)) => (
-            format!("the format `{format}`"),
-            "use a `String` with a pattern",
-        ),
-        _ => return Ok(()),
-    };
-    Err(lacks(path, &construct, remedy))
-}
-
-fn markers(schema: &Schema, path: &FieldPath) -> Result<Vec<String>, Error> {
-    let mut all = Vec::new();
-    let mut put =
-        |key: &str, value: Option<String>| all.extend(value.map(|value| format!("{key}={value}")));
-    put(
-        "default",
-        default_of(schema).map(|default| default_marker(default.clone(), schema)),
-    );
-    put("enum", choices(schema, path)?);
-    let (least, most) = range_of(schema.format.as_deref());
-    put(
-        "minimum",
-        schema.minimum.clone().or(least).map(plain_number),
-    );
-    put("maximum", schema.maximum.clone().or(most).map(plain_number));
-    put("pattern", schema.pattern.as_deref().map(quoted));
-    let counts = [
-        schema.min_length,
-        schema.max_length,
-        schema.min_items,
-        schema.max_items,
-    ];
-    for (key, count) in ["minLength", "maxLength", "minItems", "maxItems"]
-        .into_iter()
-        .zip(counts)
-    {
-        put(key, count.map(|count| count.to_string()));
+    if schema.int_or_string {
+        let construct = "a value that is an integer or a string";
+        return refuse(path, construct, "use one of them");
     }
-    put(
-        "uniqueItems",
-        (schema.unique_items && schema.list_type.is_none()).then(|| "true".to_owned()),
-    );
-    put(
-        "listType",
-        schema
-            .list_type
-            .map(|list_type| list_type.as_str().to_owned()),
-    );
-    schema
-        .list_map_keys
-        .iter()
-        .for_each(|key| put("listMapKey", Some(quoted(key))));
-    // The server skips a rule that reads `oldSelf` on creation, so joining it to others would skip those too.
-    rules(schema)
-        .iter()
-        .for_each(|rule| put("validation", Some(quoted(rule))));
-    let description = schema
-        .description
-        .as_ref()
-        .map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
-    put("description", description.as_deref().map(quoted));
-    Ok(all)
+    let choices = [&schema.all_of, &schema.any_of, &schema.one_of];
+    if choices.iter().any(|all| !all.is_empty()) || schema.not.is_some() {
+        return refuse(path, "a union", "use a struct of optional fields");
+    }
+    if schema.embedded_resource {
+        return refuse(path, "an embedded resource", "use a free-form map");
+    }
+    if schema.rules.iter().any(|rule| rule.optional_old_self) {
+        return refuse(path, "`optionalOldSelf`", "drop it");
+    }
+    if let (Some(Type::String), Some(format)) = (schema.value_type, &schema.format) {
+        let construct = format!("the format `{format}`");
+        return refuse(path, &construct, "use a `String` with a pattern");
+    }
+    Ok(())
 }
 
-fn default_marker(mut default: Value, schema: &Schema) -> String {
+/// All but `required` and `description`, which only a field has.
+fn markers(schema: &Schema, path: &FieldPath) -> Result<Vec<String>, Error> {
+    // kro's integers all have 64 bits.
+    let (least, most) = match schema.format.as_deref() {
+        Some("int32") => (Some(i32::MIN.into()), Some(i32::MAX.into())),
+        Some("uint32") => (Some(0.into()), Some(u32::MAX.into())),
+        _ => (None, None),
+    };
+    let count = |count: Option<_>| count.as_ref().map(ToString::to_string);
+    let is_unique = schema.unique_items && schema.list_type.is_none();
+    let mut all = vec![
+        ("default", default_marker(schema)),
+        ("enum", choices(schema, path)?),
+        ("minimum", schema.minimum.clone().or(least).map(decimal)),
+        ("maximum", schema.maximum.clone().or(most).map(decimal)),
+        ("pattern", schema.pattern.as_deref().map(quoted)),
+        ("minLength", count(schema.min_length)),
+        ("maxLength", count(schema.max_length)),
+        ("minItems", count(schema.min_items)),
+        ("maxItems", count(schema.max_items)),
+        ("uniqueItems", is_unique.then(|| "true".into())),
+        ("listType", schema.list_type.map(|own| own.as_str().into())),
+    ];
+    for key in &schema.list_map_keys {
+        all.push(("listMapKey", Some(quoted(key))));
+    }
+    // They are not joined, since the server skips a rule that reads `oldSelf` on creation.
+    for rule in rules(schema) {
+        all.push(("validation", Some(quoted(&rule))));
+    }
+    let marker = |(key, value): (_, Option<_>)| Some(format!("{key}={}", value?));
+    Ok(all.into_iter().filter_map(marker).collect())
+}
+
+fn default_marker(schema: &Schema) -> Option<String> {
+    let mut default = default_of(schema)?.clone();
     normalize(&mut default, schema);
     default.sort_all_objects();
     let json = default.to_string();
     // kro puts quotes around a string's default and reads that as JSON.
-    json.strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-        .map_or_else(|| json.clone(), quoted)
+    Some(inside_quotes(&json).map(quoted).unwrap_or(json))
 }
 
 fn choices(schema: &Schema, path: &FieldPath) -> Result<Option<String>, Error> {
-    let word = |value: &Value| match value {
-        Value::String(text) if !text.is_empty() && text.trim() == text && !text.contains(',') => {
-            Ok(text.clone())
+    let is_word = |text: &str| !text.is_empty() && text.trim() == text && !text.contains(',');
+    let is_integer = schema.value_type == Some(Type::Integer);
+    let mut words = Vec::new();
+    for value in &schema.enum_values {
+        match value {
+            Value::Null => {}
+            Value::String(text) if is_word(text) => words.push(text.clone()),
+            Value::Number(number) if is_integer => words.push(number.to_string()),
+            _ => {
+                let help = "use words without commas, or integers";
+                return refuse(path, &format!("the enum value {value}"), help);
+            }
         }
-        Value::Number(number) if schema.value_type == Some(Type::Integer) => Ok(number.to_string()),
-        _ => Err(lacks(
-            path,
-            &format!("the enum value {value}"),
-            "use words without commas, or integers",
-        )),
-    };
-    let words = schema
-        .enum_values
-        .iter()
-        .filter(|value| !value.is_null())
-        .map(word)
-        .collect::<Result<Vec<_>, _>>()?;
+    }
     Ok((!words.is_empty()).then(|| quoted(&words.join(","))))
 }
 
-/// kro's integers all have 64 bits.
-fn range_of(format: Option<&str>) -> (Option<Number>, Option<Number>) {
-    match format {
-        Some("int32") => (Some(i32::MIN.into()), Some(i32::MAX.into())),
-        Some("uint32") => (Some(0.into()), Some(u32::MAX.into())),
-        _ => (None, None),
+/// With no exponent, and no fraction that is zero.
+fn decimal(number: Number) -> String {
+    match number.as_f64() {
+        Some(float) if number.is_f64() => float.to_string(),
+        _ => number.to_string(),
     }
 }
 
-fn plain_number(number: Number) -> String {
-    number
-        .as_f64()
-        .filter(|_| number.is_f64())
-        .map_or_else(|| number.to_string(), |float| float.to_string())
-}
-
-/// The CEL rules, and as more of those the constraints that have no marker.
+/// The CEL rules, and one more for each constraint that has no marker.
 fn rules(schema: &Schema) -> Vec<String> {
     let mut rules: Vec<String> = schema.rules.iter().map(|rule| rule.rule.clone()).collect();
-    let bounds = [
-        (">", &schema.minimum, schema.exclusive_minimum),
-        ("<", &schema.maximum, schema.exclusive_maximum),
-    ];
-    for (operator, bound, is_exclusive) in bounds {
-        rules.extend(
-            bound
-                .as_ref()
-                .filter(|_| is_exclusive)
-                .map(|bound| format!("self {operator} {bound}")),
-        );
+    if let (Some(bound), true) = (&schema.minimum, schema.exclusive_minimum) {
+        rules.push(format!("self > {bound}"));
     }
-    rules.extend(schema.multiple_of.as_ref().map(|step| {
+    if let (Some(bound), true) = (&schema.maximum, schema.exclusive_maximum) {
+        rules.push(format!("self < {bound}"));
+    }
+    if let Some(step) = &schema.multiple_of {
         let quotient = format!("double(self) / double({step})");
-        format!("{quotient} == double(int({quotient}))")
-    }));
-    rules.extend(
-        schema
-            .min_properties
-            .map(|count| format!("size(self) >= {count}")),
-    );
-    rules.extend(
-        schema
-            .max_properties
-            .map(|count| format!("size(self) <= {count}")),
-    );
+        rules.push(format!("{quotient} == double(int({quotient}))"));
+    }
+    if let Some(count) = schema.min_properties {
+        rules.push(format!("size(self) >= {count}"));
+    }
+    if let Some(count) = schema.max_properties {
+        rules.push(format!("size(self) <= {count}"));
+    }
     rules
 }

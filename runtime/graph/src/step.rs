@@ -3,14 +3,12 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
+use crdsmith_runtime_core::tree::{Tree, UserFuture};
+use crdsmith_runtime_core::{Expr, Input, Template, template};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Entry, Graph, Node, Role};
-use crate::tree::{Tree, UserFuture};
-use crate::{Expr, Input, Template, template};
-
-pub(crate) type StepFn = Arc<dyn Fn(Value) -> UserFuture<Value> + Send + Sync>;
+use crate::model::{Entry, Graph, Node, Role};
 
 pub(crate) fn user_future<T, E: Display>(
     future: impl Future<Output = Result<T, E>> + Send + 'static,
@@ -41,10 +39,10 @@ impl Graph {
             })
         };
         let input = Template::new(input);
-        let tree = template!({"apiVersion": "crdsmith.dev/v1", "kind": "Step", "metadata": {"name": name}, "input": input});
-        self.push(Entry {
-            role: Role::Step(Arc::new(run)),
-            ..Entry::new(Tree::of(tree))
-        })
+        let tree = template!({
+            "apiVersion": "crdsmith.dev/v1", "kind": "Step", "metadata": {"name": name},
+            "input": input,
+        });
+        self.push(Entry::new(Role::Step(Arc::new(run)), Tree::of(tree)))
     }
 }

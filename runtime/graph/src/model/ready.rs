@@ -4,22 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use crdsmith_check::{Evaluator, State, Verdict};
+use crdsmith_runtime_core::Expr;
+use crdsmith_runtime_core::tree::Tree;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::Expr;
-use crate::tree::Tree;
-
-#[derive(Clone)]
-#[cfg_attr(
-    not(feature = "validate"),
-    expect(dead_code, reason = "only a blueprint reads these")
-)]
-pub(crate) enum Check {
-    Evaluator(Evaluator),
-    Expression(Tree),
-    Closure(Arc<dyn Fn(&Value) -> Verdict + Send + Sync>),
-}
+use super::Check;
 
 /// What [`Node::ready_when`](crate::Node::ready_when) takes: an [`Evaluator`], an expression that reads only that node,
 /// or a closure.
@@ -30,17 +20,16 @@ impl ReadyCheck {
     /// Ready when `test` passes on the live object, read as a `K`. Only this process can run it: it cannot be exported
     /// to kro, and other processes judge the object by its kind's evaluator.
     pub fn from_fn<K: DeserializeOwned>(test: impl Fn(&K) -> bool + Send + Sync + 'static) -> Self {
-        Self::from_verdict_fn(move |object| match test(object) {
-            true => Verdict::new(
-                State::Ready,
-                "CheckPassed",
-                "the program's own check passes",
-            ),
-            false => Verdict::new(
-                State::Progressing,
-                "CheckPending",
-                "the program's own check does not pass yet",
-            ),
+        Self::from_verdict_fn(move |object| {
+            if test(object) {
+                return Verdict::new(
+                    State::Ready,
+                    "CheckPassed",
+                    "the program's own check passes",
+                );
+            }
+            let message = "the program's own check does not pass yet";
+            Verdict::new(State::Progressing, "CheckPending", message)
         })
     }
 
@@ -48,16 +37,14 @@ impl ReadyCheck {
     pub fn from_verdict_fn<K: DeserializeOwned>(
         judge: impl Fn(&K) -> Verdict + Send + Sync + 'static,
     ) -> Self {
-        Self(Check::Closure(Arc::new(
-            move |json| match serde_path_to_error::deserialize(json) {
-                Ok(object) => judge(&object),
-                Err(error) => Verdict::new(
-                    State::Progressing,
-                    "Unreadable",
-                    format!("{} does not fit the check's type", error.path()),
-                ),
-            },
-        )))
+        let closure = move |json: &Value| match serde_path_to_error::deserialize(json) {
+            Ok(object) => judge(&object),
+            Err(error) => {
+                let message = format!("{} does not fit the check's type", error.path());
+                Verdict::new(State::Progressing, "Unreadable", message)
+            }
+        };
+        Self(Check::Closure(Arc::new(closure)))
     }
 }
 

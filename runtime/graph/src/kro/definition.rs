@@ -1,0 +1,227 @@
+//! A checked ResourceGraphDefinition, and the graphs of its instances.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crdsmith_check::{Report, Validator};
+use crdsmith_runtime_core::{Error, ErrorKind, GraphReport};
+use crdsmith_schema::json::text;
+use crdsmith_schema::{Input, Source, holds_secret};
+use serde_json::{Value, json};
+
+use super::format::{self, FINGERPRINT, KIND, is_definition};
+use super::holder::{self, Holder};
+use super::{check, import};
+use crate::blueprint::Blueprint;
+use crate::compose::{definition_error, singleton};
+use crate::model::{Entry, Graph, Signature};
+
+/// Each is deployed within the run of the one that needs it, so a chain of them must end.
+const MAX_SINGLETONS: usize = 32;
+
+/// A checked ResourceGraphDefinition, with the singletons that it needs.
+///
+/// [`Composition::to_kro`](crate::Composition::to_kro) exports one, and [`from_yaml`](Self::from_yaml) loads one.
+#[derive(Clone)]
+pub struct Definition {
+    /// Each comes after those that it needs.
+    pub(super) singletons: Vec<SharedInstance>,
+    pub(super) own: Checked,
+}
+
+/// A singleton, as kro takes it.
+#[derive(Clone)]
+pub(super) struct SharedInstance {
+    pub(super) definition: Checked,
+    pub(super) instance: Value,
+}
+
+/// One ResourceGraphDefinition that has no error.
+#[derive(Clone)]
+pub(super) struct Checked {
+    pub(super) object: Value,
+    pub(super) signature: Arc<Signature>,
+    report: Report,
+    /// The first expression that only kro can run.
+    needs_kro: Option<Error>,
+}
+
+impl Checked {
+    pub(super) fn new(object: Value, kinds: &Validator) -> Result<Self, Error> {
+        let (findings, signature) = check::inspect(&object, kinds);
+        let label = format!("{KIND} {}", text(&object["metadata"]["name"]));
+        GraphReport::new(vec![(label, findings.report.clone())]).into_result()?;
+        let signature =
+            signature.ok_or_else(|| Error::definition("the definition has no schema"))?;
+        Ok(Self {
+            object,
+            signature: Arc::new(signature),
+            report: findings.report,
+            needs_kro: findings.needs_kro,
+        })
+    }
+
+    fn defines(&self, instance: &Value) -> bool {
+        instance["apiVersion"] == self.signature.api_version()
+            && instance["kind"] == self.signature.kind.name
+    }
+
+    fn graph(&self, name: &str, mut instance: Value, singletons: &[Entry]) -> Result<Graph, Error> {
+        let kind = &self.signature.kind.name;
+        if let Some(error) = self.needs_kro.clone() {
+            return Err(error.about(format_args!("only kro can run the definition of {kind}")));
+        }
+        if !self.defines(&instance) {
+            let api_version = self.signature.api_version();
+            let cause = format!("the instance must be a {kind} of {api_version}");
+            return Err(Error::new(ErrorKind::Invalid, cause));
+        }
+        let metadata = &mut instance["metadata"];
+        if (metadata.is_null() || metadata.is_object())
+            && metadata.get("name").is_none_or(Value::is_null)
+        {
+            metadata["name"] = name.into();
+        }
+        let instance = self.signature.admit(instance, holds_secret(&self.object))?;
+        let definition = holder::unwrap(&self.object);
+        import::graph(&definition, &self.signature, name, instance, singletons)
+    }
+}
+
+impl Definition {
+    /// Loads YAML or JSON that holds one ResourceGraphDefinition, or what [`to_yaml`](Self::to_yaml) wrote.
+    ///
+    /// # Errors
+    /// If the text cannot be read, or [`validate`](super::validate) finds an error with no schemas at hand.
+    pub fn from_yaml(yaml: &str) -> Result<Self, Error> {
+        let objects = Source::new("the definition", yaml)
+            .and_then(|source| Input::from(source).objects())
+            .map_err(definition_error)?;
+        Self::from_objects(objects.documents.into_iter().map(|document| document.value))
+    }
+
+    /// As [`from_yaml`](Self::from_yaml), for objects that are already read. Those that are neither a definition nor a
+    /// singleton's instance play no part.
+    pub fn from_objects(objects: impl IntoIterator<Item = Value>) -> Result<Self, Error> {
+        Self::from_objects_with(objects, &Validator::default())
+    }
+
+    /// As [`from_objects`](Self::from_objects), with the schemas of the kinds that the templates have.
+    pub fn from_objects_with(
+        objects: impl IntoIterator<Item = Value>,
+        kinds: &Validator,
+    ) -> Result<Self, Error> {
+        let (definitions, mut instances): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(is_definition);
+        instances.retain(|object| object["metadata"]["annotations"][FINGERPRINT].is_string());
+        if instances.len() > MAX_SINGLETONS {
+            let cause = format!("a definition may have at most {MAX_SINGLETONS} singletons");
+            return Err(Error::definition(cause));
+        }
+        let mut others = Vec::new();
+        for object in definitions {
+            others.push(Checked::new(object, kinds)?);
+        }
+        let Some(own) = others.pop() else {
+            return Err(Error::definition(format!("there is no {KIND} to load")));
+        };
+        others.retain(|other| !holder::is_definition(&other.object));
+        let has_instance = |other: &Checked| instances.iter().any(|one| other.defines(one));
+        if !others.iter().all(has_instance) {
+            let error = Error::definition(format!("there is more than one {KIND}"));
+            return Err(error.with_help("give each its own file"));
+        }
+        let mut singletons = Vec::new();
+        for instance in instances {
+            if let Some(definition) = others
+                .iter()
+                .find(|other| other.defines(&instance))
+                .cloned()
+            {
+                singletons.push(SharedInstance {
+                    definition,
+                    instance,
+                });
+            }
+        }
+        Ok(Self { singletons, own })
+    }
+
+    /// What to apply, in order: the definitions that give an object an instance to itself, if any
+    /// needs that; each singleton's namespace, definition and instance; and last this definition.
+    pub fn objects(&self) -> Vec<Value> {
+        let holders = self.holders().into_iter();
+        let mut objects: Vec<_> = holders.map(|holder| holder.definition).collect();
+        for shared in &self.singletons {
+            let name = text(&shared.instance["metadata"]["namespace"]);
+            let namespace =
+                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+            for object in [&namespace, &shared.definition.object, &shared.instance] {
+                if !objects.contains(object) {
+                    objects.push(object.clone());
+                }
+            }
+        }
+        objects.push(self.own.object.clone());
+        objects
+    }
+
+    /// The ResourceGraphDefinition alone, without the other [`objects`](Self::objects) that it needs.
+    pub fn resource_graph_definition(&self) -> &Value {
+        &self.own.object
+    }
+
+    /// The warnings of its check, and what went unchecked, such as a template of a kind with no schema at hand.
+    pub fn report(&self) -> &Report {
+        &self.own.report
+    }
+
+    /// Each singleton's definition, and then its own.
+    pub(super) fn definitions(&self) -> impl Iterator<Item = &Value> {
+        let shared = self.singletons.iter().map(|shared| &shared.definition);
+        shared.chain([&self.own]).map(|checked| &checked.object)
+    }
+
+    pub(super) fn holders(&self) -> Vec<Holder> {
+        let is_used = |holder: &Holder| self.definitions().any(|one| holder.is_used_by(one));
+        Holder::all().filter(is_used).collect()
+    }
+
+    /// Its [`objects`](Self::objects) as YAML documents.
+    pub fn to_yaml(&self) -> Result<String, Error> {
+        crate::yaml::documents(&self.objects())
+    }
+
+    /// The CRD that kro makes for the instances, except that the status is free-form and the plural is a guess.
+    pub fn crd(&self) -> Value {
+        format::crd(&self.own.object, &self.own.signature.spec)
+    }
+
+    /// The graph of one instance, to plan, deploy or render under `name` with no controller. `instance` is the object
+    /// that one would give to kro; without a `metadata.name` it gets `name`.
+    ///
+    /// # Errors
+    /// If the instance is invalid, or the definition needs something that only kro has.
+    pub fn instance(&self, name: &str, instance: &Value) -> Result<Graph, Error> {
+        let mut singletons = Vec::new();
+        for shared in &self.singletons {
+            let metadata = &shared.instance["metadata"];
+            let mut instance = shared.instance.clone();
+            instance["metadata"] = Value::Null;
+            let name = text(&metadata["name"]);
+            let graph = shared.definition.graph(name, instance, &singletons)?;
+            singletons.push(singleton::entry(graph, text(&metadata["namespace"])));
+        }
+        let graph = self.own.graph(name, instance.clone(), &singletons)?;
+        Blueprint::new(&graph, None)?;
+        Ok(graph)
+    }
+}
+
+impl fmt::Debug for Definition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Definition")
+            .field(&self.own.signature.qualified_kind())
+            .finish()
+    }
+}
