@@ -18,30 +18,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{error}\n");
     }
     let blog = blog.replicas(2);
-    println!(
-        "With two replicas it is {}:\n{:#}\n",
-        blog.validate()?,
-        json!(blog.clone().build()?)
-    );
+    let mut live = json!(blog.clone().build()?);
+    println!("With two replicas it is {}:\n{live:#}\n", blog.validate()?);
 
     // Readiness comes from the schema too.
-    let mut live = json!(blog.clone().build()?);
     for status in ["False", "True"] {
-        live["status"] =
-            json!({"conditions": [{"type": "Ready", "status": status, "reason": "Rollout"}]});
-        println!(
-            "With Ready={status} it is {}",
-            serde_json::from_value::<Website>(live.clone())?.readiness()
-        );
+        let condition = json!({"type": "Ready", "status": status, "reason": "Rollout"});
+        live["status"] = json!({"conditions": [condition]});
+        let site: Website = serde_json::from_value(live.clone())?;
+        println!("With Ready={status} it is {}", site.readiness());
     }
 
     // A reference is an edge: the ConfigMap would be applied once the site is ready, with its real URL.
     let mut graph = Graph::new("blog");
     let site = graph.add(blog);
     graph.add(config_map("links").data([("feed", text!("{}/rss", site.status().url()))]));
-    println!(
-        "\nThe graph has no error, and leaves this aside:\n{}",
-        graph.validate()?
-    );
+    let report = graph.validate()?;
+    println!("\nThe graph has no error, and leaves this aside:\n{report}");
     Ok(())
 }

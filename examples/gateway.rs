@@ -11,49 +11,33 @@ use crdsmith_runtime::{Deployer, Template};
 pub(crate) fn shop(port: i32, other_backend: Option<String>) -> Graph {
     let mut shop = Graph::new("shop");
     let class = shop.add(gateway_class("shop", "traefik.io/gateway-controller"));
-    let edge = shop.add(gateway(
-        "edge",
-        class.name(),
-        [listener("http", port, "HTTP")],
-    ));
-    let web = shop.add(
-        service("web")
-            .selector([("app", "web")])
-            .ports([service_port(80)]),
-    );
+    let http = listener("http", port, "HTTP");
+    let edge = shop.add(gateway("edge", class.name(), [http]));
+    let web = service("web").selector([("app", "web")]);
+    let web = shop.add(web.ports([service_port(80)]));
 
     let backend = other_backend.map_or_else(|| Template::new(web.name()), Template::new);
-    let to_web = http_route_rule()
-        .backend_refs([http_backend_ref(backend).port(web.spec().ports().at(0).port())]);
-    let redirect = http_request_redirect_filter().hostname("docs.example.com");
+    let backend = http_backend_ref(backend).port(web.spec().ports().at(0).port());
+    let to_web = http_route_rule().backend_refs([backend]);
+    let redirect = http_route_filter(HTTPRouteFilterType::RequestRedirect)
+        .request_redirect(http_request_redirect_filter().hostname("docs.example.com"));
     let to_docs = http_route_rule()
         .matches([http_route_match().path(http_path_match().value("/docs"))])
-        .filters([
-            http_route_filter(HTTPRouteFilterType::RequestRedirect).request_redirect(redirect)
-        ]);
-    let route = shop.add(
-        http_route("web")
-            .parent_refs([parent_reference(edge.name())])
-            .rules([to_web, to_docs]),
-    );
+        .filters([redirect]);
+    let route = http_route("web").parent_refs([parent_reference(edge.name())]);
+    let route = shop.add(route.rules([to_web, to_docs]));
 
-    let home = text!(
-        "http://{}:{}",
-        edge.status().addresses().at(0).value(),
-        port
-    );
-    shop.add(config_map("links").data([("home", home)]))
-        .after(&route);
+    let address = edge.status().addresses().at(0).value();
+    let links = config_map("links").data([("home", text!("http://{}:{}", address, port))]);
+    shop.add(links).after(&route);
     shop
 }
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
-    let shop = shop(
-        arguments.next().map_or(Ok(8000), |port| port.parse())?,
-        arguments.next(),
-    );
+    let port = arguments.next().map_or(Ok(8000), |port| port.parse())?;
+    let shop = shop(port, arguments.next());
     let deployer = Deployer::new(kube::Client::try_default().await?).namespace("shop");
     println!("{}", deployer.plan(&shop).await?);
     deployer.apply(&shop).await?;

@@ -19,7 +19,9 @@ use crdsmith_flux::helm::v2::{
     helm_chart_template, helm_chart_template_spec, helm_release, install, install_remediation,
     refs, upgrade, upgrade_remediation,
 };
-use crdsmith_flux::source::v1::{HelmRepositoryType, factories, helm_repository};
+use crdsmith_flux::source::v1::{
+    HelmRepositoryType, factories, helm_repository, local_object_reference,
+};
 use crdsmith_runtime::Expr;
 use crdsmith_runtime::prelude::*;
 use kube::CustomResource;
@@ -33,13 +35,9 @@ const INTERVAL: &str = "5m";
 #[derive(
     CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq,
 )]
-#[kube(
-    group = "recipes.crdsmith.dev",
-    version = "v1alpha1",
-    kind = "HelmInstall",
-    namespaced
-)]
-#[kube(status = "HelmInstallStatus", doc = "A Helm chart that Flux installs.")]
+#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", namespaced)]
+#[kube(kind = "HelmInstall", status = "HelmInstallStatus")]
+#[kube(doc = "A Helm chart that Flux installs.")]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct HelmInstallSpec {
@@ -96,44 +94,32 @@ pub fn chart() -> Composition<HelmInstall> {
         let namespace = spec.namespace().unwrap_or(this.namespace());
         let source_name = spec.repository_name().unwrap_or(this.name());
         let source_namespace = spec.repository_namespace().unwrap_or(&namespace);
-        let credentials = spec
-            .repository_secret()
-            .map(crdsmith_flux::source::v1::local_object_reference);
-        // The release does not read it: it would be left out along with it. Flux waits for its source anyway.
-        let own =
-            source(&source_name, spec.repository_url().value()).in_namespace(&source_namespace);
-        graph
-            .add(own.secret_ref(credentials))
-            .id("repository")
-            .when(spec.repository_url().is_set());
+        let credentials = spec.repository_secret().map(local_object_reference);
+        let own = source(&source_name, spec.repository_url().value())
+            .in_namespace(&source_namespace)
+            .secret_ref(credentials);
+        // The release does not read it, or it would be left out with it. Flux waits for it anyway.
+        let has_url = spec.repository_url().is_set();
+        graph.add(own).id("repository").when(has_url);
 
         let source = cross_namespace_object_reference(source_name, SourceRefKind::HelmRepository);
-        let chart = helm_chart_template_spec(spec.chart(), source.namespace(source_namespace));
+        let chart = helm_chart_template_spec(spec.chart(), source.namespace(source_namespace))
+            .version(spec.version().unwrap_or("*"));
         let timeout = spec.timeout().unwrap_or("10m");
+        let install = install().remediation(install_remediation().retries(3));
+        let upgrade = upgrade().remediation(upgrade_remediation().retries(3));
         let release = helm_release(this.name(), INTERVAL)
             .in_namespace(namespace)
-            .chart(helm_chart_template(
-                chart.version(spec.version().unwrap_or("*")),
-            ))
+            .chart(helm_chart_template(chart))
             .drift_detection(drift_detection().mode(DriftDetectionMode::Enabled))
-            .install(
-                install()
-                    .timeout(&timeout)
-                    .remediation(install_remediation().retries(3)),
-            )
-            .upgrade(
-                upgrade()
-                    .timeout(&timeout)
-                    .remediation(upgrade_remediation().retries(3)),
-            )
+            .install(install.timeout(&timeout))
+            .upgrade(upgrade.timeout(&timeout))
             .values(spec.values().unwrap_or(template!({})));
         let release = graph.add(release).id("release");
 
         let (ready, failed) = (reports(&release, "True"), reports(&release, "False"));
-        let phase = failed.then_else(
-            ReleasePhase::Failed,
-            ready.then_else(ReleasePhase::Ready, ReleasePhase::Installing),
-        );
+        let phase = ready.then_else(ReleasePhase::Ready, ReleasePhase::Installing);
+        let phase = failed.then_else(ReleasePhase::Failed, phase);
         HelmInstallStatus::factory()
             .ready(ready)
             .failed(failed)
@@ -144,29 +130,20 @@ pub fn chart() -> Composition<HelmInstall> {
 /// Whether Flux has seen the release's current generation, and gives its `Ready` condition this status.
 fn reports(release: &refs::HelmRelease, status: &str) -> Expr<bool> {
     let generation = release.metadata().generation();
-    release
-        .status()
-        .conditions()
-        .unwrap_or(list![])
-        .any(|condition| {
-            let is_fresh = condition
-                .observed_generation()
-                .unwrap_or(release.status().observed_generation())
-                .eq(&generation);
-            condition
-                .type_()
-                .eq("Ready")
-                .and(condition.status().untyped().eq(status))
-                .and(is_fresh)
-        })
+    let observed = release.status().observed_generation();
+    let conditions = release.status().conditions().unwrap_or(list![]);
+    conditions.any(|condition| {
+        let seen = condition.observed_generation().unwrap_or(&observed);
+        let has_status = condition.status().untyped().eq(status);
+        let matches = condition.type_().eq("Ready").and(has_status);
+        matches.and(seen.eq(&generation))
+    })
 }
 
 fn source(name: &Expr<String>, url: Expr<String>) -> factories::HelmRepository {
-    let protocol = url
-        .starts_with("oci://")
-        .then_else(HelmRepositoryType::Oci, HelmRepositoryType::Default);
+    let is_oci = url.starts_with("oci://");
     helm_repository(name, url)
-        .type_(protocol)
+        .type_(is_oci.then_else(HelmRepositoryType::Oci, HelmRepositoryType::Default))
         .interval(INTERVAL)
 }
 
@@ -183,16 +160,9 @@ fn source(name: &Expr<String>, url: Expr<String>) -> factories::HelmRepository {
     PartialEq,
     Eq,
 )]
-#[kube(
-    group = "recipes.crdsmith.dev",
-    version = "v1alpha1",
-    kind = "HelmSource",
-    namespaced
-)]
-#[kube(
-    status = "HelmSourceStatus",
-    doc = "A Helm repository that several releases use."
-)]
+#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", namespaced)]
+#[kube(kind = "HelmSource", status = "HelmSourceStatus")]
+#[kube(doc = "A Helm repository that several releases use.")]
 #[non_exhaustive]
 pub struct HelmSourceSpec {
     /// An `http://`, `https://` or `oci://` URL.
@@ -216,9 +186,8 @@ pub struct HelmSourceStatus {
 pub fn repository() -> Composition<HelmSource> {
     Composition::<HelmSource>::new(|graph, this| {
         let namespace = this.spec().namespace().unwrap_or("flux-system");
-        let repository = graph
-            .add(source(&this.name(), this.spec().url()).in_namespace(namespace))
-            .id("repository");
+        let repository = source(&this.name(), this.spec().url()).in_namespace(namespace);
+        let repository = graph.add(repository).id("repository");
         HelmSourceStatus::factory()
             .name(repository.name())
             .namespace(repository.metadata().namespace())

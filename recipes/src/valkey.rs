@@ -34,16 +34,9 @@ const PORT: &str = "6379";
 #[derive(
     CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug, Default, PartialEq,
 )]
-#[kube(
-    group = "recipes.crdsmith.dev",
-    version = "v1alpha1",
-    kind = "ValkeyBootstrap",
-    namespaced
-)]
-#[kube(
-    status = "ValkeyBootstrapStatus",
-    doc = "An installation of the Valkey operator."
-)]
+#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", namespaced)]
+#[kube(kind = "ValkeyBootstrap", status = "ValkeyBootstrapStatus")]
+#[kube(doc = "An installation of the Valkey operator.")]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ValkeyBootstrapSpec {
@@ -84,33 +77,27 @@ pub fn operator() -> Composition<ValkeyBootstrap> {
     Composition::<ValkeyBootstrap>::new(|graph, this| {
         let spec = this.spec();
         let version = spec.version().unwrap_or("v0.0.61");
-        let home =
-            namespace(spec.namespace().unwrap_or("valkey-operator-system")).with_labels(map! {
-                "app.kubernetes.io/name" => "valkey-operator",
-                "app.kubernetes.io/instance" => this.name(),
-                "app.kubernetes.io/version" => &version,
-                "app.kubernetes.io/managed-by" => "crdsmith",
-            });
-        let home = graph.add(home).id("valkeyNamespace");
+        let labels = map! {
+            "app.kubernetes.io/name" => "valkey-operator",
+            "app.kubernetes.io/instance" => this.name(),
+            "app.kubernetes.io/version" => &version,
+            "app.kubernetes.io/managed-by" => "crdsmith",
+        };
+        let home = namespace(spec.namespace().unwrap_or("valkey-operator-system"));
+        let home = graph.add(home.with_labels(labels)).id("valkeyNamespace");
+        let is_shared = spec.shared_repository();
         let source = spec.repository_namespace();
+        let url = spec.repository_url().unwrap_or(REPOSITORY_URL);
         let chart = HelmInstallSpec::factory()
             .chart("valkey-operator")
             .version(spec.version().unwrap_or("v0.0.61-chart"))
             .namespace(home.name())
             .repository_name(spec.repository_name().unwrap_or(REPOSITORY_NAME))
-            .repository_namespace(
-                spec.shared_repository()
-                    .then_else(source.unwrap_or("flux-system"), source),
-            )
-            .repository_url(
-                spec.shared_repository()
-                    .then_else(Unset, spec.repository_url().unwrap_or(REPOSITORY_URL)),
-            )
+            .repository_namespace(is_shared.then_else(source.unwrap_or("flux-system"), source))
+            .repository_url(is_shared.then_else(Unset, url))
             .values(spec.values());
-        let release = graph
-            .nest(&helm::chart(), this.name(), chart)
-            .id("valkeyHelm")
-            .status();
+        let release = graph.nest(&helm::chart(), this.name(), chart);
+        let release = release.id("valkeyHelm").status();
         ValkeyBootstrapStatus::factory()
             .ready(release.ready())
             .failed(release.failed())
@@ -122,11 +109,8 @@ pub fn operator() -> Composition<ValkeyBootstrap> {
 /// The operator's chart repository as a singleton in `flux-system`, for installations that set
 /// [`shared_repository`](ValkeyBootstrapSpec::shared_repository).
 pub fn shared_repository(graph: &mut Graph) -> Node<SingletonRef<HelmSource>> {
-    graph.singleton(
-        &helm::repository(),
-        REPOSITORY_NAME,
-        HelmSourceSpec::new(REPOSITORY_URL),
-    )
+    let spec = HelmSourceSpec::new(REPOSITORY_URL);
+    graph.singleton(&helm::repository(), REPOSITORY_NAME, spec)
 }
 
 /// A Valkey cluster. It has no labels to set, since the operator copies them into selectors that cannot change.
@@ -142,13 +126,9 @@ pub fn shared_repository(graph: &mut Graph) -> Node<SingletonRef<HelmSource>> {
     PartialEq,
     Eq,
 )]
-#[kube(
-    group = "recipes.crdsmith.dev",
-    version = "v1alpha1",
-    kind = "ValkeyCluster",
-    namespaced
-)]
-#[kube(status = "ValkeyClusterStatus", doc = "A Valkey cluster.")]
+#[kube(group = "recipes.crdsmith.dev", version = "v1alpha1", namespaced)]
+#[kube(kind = "ValkeyCluster", status = "ValkeyClusterStatus")]
+#[kube(doc = "A Valkey cluster.")]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ValkeyClusterSpec {
@@ -202,30 +182,23 @@ pub fn cluster() -> Composition<ValkeyCluster> {
             .storage(storage().spec(claim.storage_class_name(spec.storage_class())));
         let object = graph.add(object).id("valkey");
 
-        let servers = graph
-            .external::<StatefulSet>(this.name())
-            .id("servers")
-            .after(&object);
+        let servers = graph.external::<StatefulSet>(this.name());
+        let servers = servers.id("servers").after(&object);
         let (wanted, status) = (shards * (replicas + 1), servers.status());
         let image = servers.spec().template().spec().containers().at(0).image();
+        let has_image = spec.image().map::<bool, _>(|wanted| image.eq(wanted));
+        let generation = servers.metadata().generation();
         let has_rolled_out = (servers.spec().replicas().eq(&wanted))
-            .and(
-                spec.image()
-                    .map::<bool, _>(|wanted| image.eq(wanted))
-                    .to_ref()
-                    .unwrap_or(true),
-            )
-            .and(
-                status
-                    .observed_generation()
-                    .eq(servers.metadata().generation()),
-            )
+            .and(has_image.to_ref().unwrap_or(true))
+            .and(status.observed_generation().eq(generation))
             .and(status.updated_replicas().eq(&wanted))
             .and(status.ready_replicas().eq(&wanted));
-        let data = map! { "host" => once(has_rolled_out, object.name()), "port" => PORT, "passwordSecret" => object.name() };
-        let connection = graph
-            .add(config_map(text!("{}-connection", this.name())).data(data))
-            .id("connection");
+        let connection = config_map(text!("{}-connection", this.name())).data(map! {
+            "host" => once(has_rolled_out, object.name()),
+            "port" => PORT,
+            "passwordSecret" => object.name(),
+        });
+        let connection = graph.add(connection).id("connection");
         let read = |key| connection.data().get(key);
         let port = cel::<i32>("int(port)", [("port", read("port"))]);
         ValkeyClusterStatus::factory()
@@ -237,8 +210,6 @@ pub fn cluster() -> Composition<ValkeyCluster> {
 
 /// `value`, as soon as `condition` holds. Until then the index finds nothing, which makes its reader wait.
 fn once(condition: Expr<bool>, value: Expr<String>) -> Expr<String> {
-    cel::<String>(
-        "(holds ? [value] : [])[0]",
-        [("holds", condition.untyped()), ("value", value.untyped())],
-    )
+    let variables = [("holds", condition.untyped()), ("value", value.untyped())];
+    cel::<String>("(holds ? [value] : [])[0]", variables)
 }

@@ -118,60 +118,43 @@ impl Workload {
     }
 
     /// Starts the [ids](Node::id) of its objects with this word, as in `webDeployment`.
-    pub fn id(self, prefix: impl Into<String>) -> Self {
-        Self {
-            id: Some(prefix.into()),
-            ..self
-        }
+    pub fn id(mut self, prefix: impl Into<String>) -> Self {
+        self.id = Some(prefix.into());
+        self
     }
 
     /// Replaces the image's entry point.
-    pub fn command(self, command: impl Input<Vec<String>>) -> Self {
-        Self {
-            container: self.container.command(command),
-            ..self
-        }
+    pub fn command(mut self, command: impl Input<Vec<String>>) -> Self {
+        self.container = self.container.command(command);
+        self
     }
 
     /// Replaces the image's arguments.
-    pub fn args(self, args: impl Input<Vec<String>>) -> Self {
-        Self {
-            container: self.container.args(args),
-            ..self
-        }
+    pub fn args(mut self, args: impl Input<Vec<String>>) -> Self {
+        self.container = self.container.args(args);
+        self
     }
 
     /// The number of Pods.
-    pub fn replicas(self, count: impl Input<i32>) -> Self {
-        Self {
-            replicas: Template::new(count),
-            ..self
-        }
+    pub fn replicas(mut self, count: impl Input<i32>) -> Self {
+        self.replicas = Template::new(count);
+        self
     }
 
     /// Requests CPU and memory, such as `250m` and `128Mi`. It sets no limits.
-    pub fn requests(self, cpu: impl Input<String>, memory: impl Input<String>) -> Self {
-        let requests = [
-            ("cpu", Template::new(cpu).to_ref()),
-            ("memory", Template::new(memory).to_ref()),
-        ];
-        Self {
-            container: self
-                .container
-                .resources(resource_requirements().requests(requests)),
-            ..self
-        }
+    pub fn requests(mut self, cpu: impl Input<String>, memory: impl Input<String>) -> Self {
+        let cpu = ("cpu", Template::new(cpu).to_ref());
+        let memory = ("memory", Template::new(memory).to_ref());
+        let resources = resource_requirements().requests([cpu, memory]);
+        self.container = self.container.resources(resources);
+        self
     }
 
     /// Sets the readiness and liveness probes.
-    pub fn health(self, check: Probe) -> Self {
-        Self {
-            container: self
-                .container
-                .readiness_probe(&check.0)
-                .liveness_probe(check.0),
-            ..self
-        }
+    pub fn health(mut self, check: Probe) -> Self {
+        let container = self.container.readiness_probe(&check.0);
+        self.container = container.liveness_probe(check.0);
+        self
     }
 
     /// Adds a port. With any, the workload has a Service.
@@ -194,14 +177,9 @@ impl Workload {
         secret: impl Input<String>,
         key: impl Input<String>,
     ) -> Self {
-        put(
-            &mut self.env,
-            name.into(),
-            Content::SecretKey {
-                secret: Template::new(secret),
-                key: Template::new(key),
-            },
-        );
+        let (secret, key) = (Template::new(secret), Template::new(key));
+        let content = Content::SecretKey { secret, key };
+        put(&mut self.env, name.into(), content);
         self
     }
 
@@ -224,34 +202,28 @@ impl Workload {
     }
 
     /// Makes its Service a LoadBalancer.
-    pub fn load_balancer(self) -> Self {
-        Self {
-            exposure: Exposure::LoadBalancer,
-            ..self
-        }
+    pub fn load_balancer(mut self) -> Self {
+        self.exposure = Exposure::LoadBalancer;
+        self
     }
 
     /// Sends `host` to its first TCP port through an Ingress. With [`Unset`](crdsmith_runtime::Unset) for the class, the
     /// cluster's default serves it.
-    pub fn ingress(self, host: impl Input<String>, class: impl Input<String>) -> Self {
-        Self {
-            exposure: Exposure::Ingress {
-                host: Template::new(host).to_ref(),
-                class: Template::new(class),
-            },
-            ..self
-        }
+    pub fn ingress(mut self, host: impl Input<String>, class: impl Input<String>) -> Self {
+        self.exposure = Exposure::Ingress {
+            host: Template::new(host).to_ref(),
+            class: Template::new(class),
+        };
+        self
     }
 
     /// Sends `host` to its first TCP port through an HTTPRoute on the Gateway `parent`.
-    pub fn route(self, host: impl Input<String>, parent: impl Input<ParentReference>) -> Self {
-        Self {
-            exposure: Exposure::Route {
-                host: Template::new(host).to_ref(),
-                parent: Template::new(parent),
-            },
-            ..self
-        }
+    pub fn route(mut self, host: impl Input<String>, parent: impl Input<ParentReference>) -> Self {
+        self.exposure = Exposure::Route {
+            host: Template::new(host).to_ref(),
+            parent: Template::new(parent),
+        };
+        self
     }
 
     /// Adds its objects to a graph.
@@ -266,9 +238,10 @@ impl Workload {
     }
 
     fn named<R: crdsmith_runtime::Reference>(&self, node: Node<R>, role: &str) -> Node<R> {
-        self.id
-            .as_ref()
-            .map_or_else(|| node.clone(), |prefix| node.id(format!("{prefix}{role}")))
+        match &self.id {
+            Some(prefix) => node.id(format!("{prefix}{role}")),
+            None => node,
+        }
     }
 
     fn labels(&self) -> [(&'static str, &Expr<String>); 1] {
@@ -304,10 +277,8 @@ impl WorkloadRef {
 
 impl Dependency for WorkloadRef {
     fn nodes(&self) -> Vec<Node<Expr<Value>>> {
-        self.deployment
-            .nodes()
-            .into_iter()
-            .chain(self.service.iter().flat_map(Dependency::nodes))
-            .collect()
+        let mut nodes = self.deployment.nodes();
+        nodes.extend(self.service.iter().flat_map(Dependency::nodes));
+        nodes
     }
 }

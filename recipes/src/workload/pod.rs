@@ -34,8 +34,16 @@ struct Pod {
     annotations: Vec<(&'static str, Expr<String>)>,
 }
 
+impl Pod {
+    /// Mounts one key of a volume as a file, unless its `content` is unset.
+    fn mount_file(&mut self, volume: &str, key: &str, path: &str, content: &Template<String>) {
+        let mount = volume_mount(volume, path).sub_path(key).read_only(true);
+        self.mounts.push(along_with(content, mount));
+    }
+}
+
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
-    Some(items).filter(|items| !items.is_empty())
+    (!items.is_empty()).then_some(items)
 }
 
 /// `item`, which is left out when `value` is unset.
@@ -48,10 +56,9 @@ impl Workload {
         let mut pod = Pod::default();
         self.add_config(graph, &mut pod);
         self.add_environment_and_secret(graph, &mut pod);
-        self.volumes
-            .iter()
-            .enumerate()
-            .for_each(|(index, volume)| self.add_claim(index, volume, graph, &mut pod));
+        for (index, volume) in self.volumes.iter().enumerate() {
+            self.add_claim(index, volume, graph, &mut pod);
+        }
 
         let ports = self.ports.iter().map(|port| {
             container_port(&port.number)
@@ -60,151 +67,112 @@ impl Workload {
                 .host_port(&port.published)
         });
         let main = self.container.clone().ports(unless_empty(ports.collect()));
-        let spec = pod_spec([main
-            .env(unless_empty(pod.env))
-            .volume_mounts(unless_empty(pod.mounts))])
-        .init_containers(unless_empty(pod.init))
-        .volumes(unless_empty(pod.volumes));
+        let main = main.env(unless_empty(pod.env));
+        let spec = pod_spec([main.volume_mounts(unless_empty(pod.mounts))])
+            .init_containers(unless_empty(pod.init))
+            .volumes(unless_empty(pod.volumes));
         let metadata = object_meta()
             .labels(self.labels())
             .annotations(unless_empty(pod.annotations));
         let template = pod_template_spec().metadata(metadata).spec(spec);
-        let object = deployment(
-            &self.name,
-            label_selector().match_labels(self.labels()),
-            template,
-        )
-        .with_labels(self.labels())
-        .replicas(&self.replicas)
-        .strategy((!self.volumes.is_empty()).then(|| deployment_strategy().type_("Recreate")));
+        let selector = label_selector().match_labels(self.labels());
+        let object = deployment(&self.name, selector, template)
+            .with_labels(self.labels())
+            .replicas(&self.replicas)
+            .strategy((!self.volumes.is_empty()).then(|| deployment_strategy().type_("Recreate")));
         let node = self.named(graph.add(object), "Deployment");
-        self.after
-            .iter()
-            .fold(node, |node, other| node.after(other))
-    }
-
-    /// Each file's key, path and content.
-    fn keyed_files(&self) -> impl Iterator<Item = (String, &String, &Content)> {
-        self.files
-            .iter()
-            .enumerate()
-            .map(|(index, (path, content))| (format!("file-{index}"), path, content))
+        for other in &self.after {
+            node.after(other);
+        }
+        node
     }
 
     fn add_config(&self, graph: &mut Graph, pod: &mut Pod) {
         let mut data = Vec::new();
-        for (key, path, content) in self.keyed_files() {
+        for (index, (path, content)) in self.files.iter().enumerate() {
             if let Content::Plain(text) = content {
-                pod.mounts.push(along_with(
-                    text,
-                    volume_mount("config", path).sub_path(&key).read_only(true),
-                ));
+                let key = format!("file-{index}");
+                pod.mount_file("config", &key, path, text);
                 data.push((key, text));
             }
         }
-        let Some(data) = unless_empty(data) else {
+        if data.is_empty() {
             return;
-        };
-        let object = config_map(text!("{}-config", &self.name))
-            .with_labels(self.labels())
-            .data(data);
-        let config = self.named(graph.add(object), "Config");
-        pod.volumes
-            .push(volume("config").config_map(config_map_volume_source().name(config.name())));
-        let data = config.data().unwrap_or(map! {});
-        let checksum = cel::<String>(
-            "base64.encode(hash.sha256(json.marshal(data)))",
-            [("data", data.untyped())],
-        );
-        pod.annotations
-            .push(("crdsmith.dev/config-checksum", checksum));
+        }
+        let object = config_map(text!("{}-config", &self.name)).with_labels(self.labels());
+        let config = self.named(graph.add(object.data(data)), "Config");
+        let source = config_map_volume_source().name(config.name());
+        pod.volumes.push(volume("config").config_map(source));
+        let data = [("data", config.data().unwrap_or(map! {}).untyped())];
+        let sum = cel::<String>("base64.encode(hash.sha256(json.marshal(data)))", data);
+        pod.annotations.push(("crdsmith.dev/config-checksum", sum));
     }
 
     fn add_environment_and_secret(&self, graph: &mut Graph, pod: &mut Pod) {
-        let (name, mut data) = (text!("{}-secrets", &self.name), Vec::new());
+        let name = text!("{}-secrets", &self.name);
+        let mut data = Vec::new();
         for (variable, content) in &self.env {
-            let from =
-                |selector| env_var(variable).value_from(env_var_source().secret_key_ref(selector));
+            let entry = env_var(variable);
+            let from = |key| env_var_source().secret_key_ref(key);
             pod.env.push(match content {
-                Content::Plain(value) => value
-                    .to_optional()
-                    .map(|value| env_var(variable).value(value)),
+                Content::Plain(value) => value.to_optional().map(|value| entry.value(value)),
                 Content::SecretKey { secret, key } => {
-                    along_with(secret, from(secret_key_selector(key).name(secret)))
+                    let selector = secret_key_selector(key).name(secret);
+                    along_with(secret, entry.value_from(from(selector)))
                 }
                 Content::Secret(value) => {
-                    data.push((format!("env-{variable}"), value));
-                    along_with(
-                        value,
-                        from(secret_key_selector(format!("env-{variable}")).name(&name)),
-                    )
+                    let key = format!("env-{variable}");
+                    let selector = secret_key_selector(&key).name(&name);
+                    data.push((key, value));
+                    along_with(value, entry.value_from(from(selector)))
                 }
             });
         }
         let variables = data.len();
-        for (key, path, content) in self.keyed_files() {
+        for (index, (path, content)) in self.files.iter().enumerate() {
             if let Content::Secret(text) = content {
-                pod.mounts.push(along_with(
-                    text,
-                    volume_mount("secrets", path).sub_path(&key).read_only(true),
-                ));
+                let key = format!("file-{index}");
+                pod.mount_file("secrets", &key, path, text);
                 data.push((key, text));
             }
         }
         if data.len() > variables {
-            pod.volumes
-                .push(volume("secrets").secret(secret_volume_source().secret_name(&name)));
+            let source = secret_volume_source().secret_name(&name);
+            pod.volumes.push(volume("secrets").secret(source));
         }
-        if !data.is_empty() {
-            let object = self.named(
-                graph.add(secret(name).with_labels(self.labels()).string_data(data)),
-                "Secrets",
-            );
-            // Not a checksum, from which anybody who may read Pods could guess a weak password.
-            let version = object
-                .untyped()
-                .get("metadata")
-                .get("resourceVersion")
-                .cast::<String>();
-            pod.annotations
-                .push(("crdsmith.dev/secrets-version", version));
+        if data.is_empty() {
+            return;
         }
+        let object = secret(name).with_labels(self.labels()).string_data(data);
+        let object = self.named(graph.add(object), "Secrets").untyped();
+        // Not a checksum, from which anybody who may read Pods could guess a weak password.
+        let version = object.get("metadata").get("resourceVersion");
+        let annotation = ("crdsmith.dev/secrets-version", version.cast::<String>());
+        pod.annotations.push(annotation);
     }
 
     fn add_claim(&self, index: usize, wanted: &Volume, graph: &mut Graph, pod: &mut Pod) {
+        let size = volume_resource_requirements().requests([("storage", wanted.size.to_ref())]);
         let claim = persistent_volume_claim(text!("{}-{}", &self.name, &wanted.name))
             .with_labels(self.labels())
             .access_modes(["ReadWriteOnce"])
             .storage_class_name(&wanted.storage_class)
-            .resources(
-                volume_resource_requirements().requests([("storage", wanted.size.to_ref())]),
-            );
+            .resources(size);
+        let claim = self.named(graph.add(claim), &format!("Volume{index}"));
         // It may bind only once a Pod uses it, and the Deployment is not ready before it has.
-        let claim = self
-            .named(graph.add(claim), &format!("Volume{index}"))
-            .no_wait()
-            .persistent(wanted.is_retained);
+        claim.no_wait().persistent(wanted.is_retained);
         let name = format!("volume-{}", wanted.name);
-        pod.volumes.push(
-            volume(&name)
-                .persistent_volume_claim(persistent_volume_claim_volume_source(claim.name())),
-        );
-        pod.mounts
-            .push(Template::new(volume_mount(&name, &wanted.mount_path)));
+        let source = persistent_volume_claim_volume_source(claim.name());
+        pod.volumes
+            .push(volume(&name).persistent_volume_claim(source));
+        let path = &wanted.mount_path;
+        pod.mounts.push(Template::new(volume_mount(&name, path)));
         if wanted.is_seeded {
-            let command = [
-                "sh",
-                "-c",
-                SEED,
-                "seed",
-                &wanted.mount_path,
-                "/crdsmith-seed",
-            ];
             let seed = container(format!("seed-{}", wanted.name))
                 .image(&self.image)
-                .command(command);
-            pod.init
-                .push(seed.volume_mounts([volume_mount(&name, "/crdsmith-seed")]));
+                .command(["sh", "-c", SEED, "seed", path, "/crdsmith-seed"])
+                .volume_mounts([volume_mount(&name, "/crdsmith-seed")]);
+            pod.init.push(seed);
         }
     }
 }

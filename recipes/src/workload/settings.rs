@@ -35,11 +35,9 @@ impl Port {
     }
 
     /// Also opens it on the node, as `hostPort`.
-    pub fn published(self, number: impl Input<i32>) -> Self {
-        Self {
-            published: Template::new(number),
-            ..self
-        }
+    pub fn published(mut self, number: impl Input<i32>) -> Self {
+        self.published = Template::new(number);
+        self
     }
 }
 
@@ -62,40 +60,33 @@ impl Volume {
         mount_path: impl Into<String>,
         size: impl Input<String>,
     ) -> Self {
-        let (size, storage_class) = (Template::new(size), Template::new(Unset));
         Self {
             name: name.into(),
             mount_path: mount_path.into(),
-            size,
-            storage_class,
+            size: Template::new(size),
+            storage_class: Template::new(Unset),
             is_retained: true,
             is_seeded: false,
         }
     }
 
     /// Names its StorageClass.
-    pub fn storage_class(self, name: impl Input<String>) -> Self {
-        Self {
-            storage_class: Template::new(name),
-            ..self
-        }
+    pub fn storage_class(mut self, name: impl Input<String>) -> Self {
+        self.storage_class = Template::new(name);
+        self
     }
 
     /// Lets it be deleted with the workload. kro takes no other volume, since it deletes everything.
-    pub fn disposable(self) -> Self {
-        Self {
-            is_retained: false,
-            ..self
-        }
+    pub fn disposable(mut self) -> Self {
+        self.is_retained = false;
+        self
     }
 
     /// Fills it once with what the image holds at the mount path. The image needs `sh`, and the Pod does not start on a
     /// volume that holds something else.
-    pub fn seeded(self) -> Self {
-        Self {
-            is_seeded: true,
-            ..self
-        }
+    pub fn seeded(mut self) -> Self {
+        self.is_seeded = true;
+        self
     }
 }
 

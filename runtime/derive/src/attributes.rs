@@ -6,7 +6,7 @@ use syn::{Attribute, ExprPath, LitStr, Result, Token, parse_quote};
 #[derive(Default)]
 pub(crate) struct Attributes {
     pub(crate) rename: Option<String>,
-    pub(crate) rename_all: Option<String>,
+    pub(crate) rename_all: String,
     /// The function that gives the default.
     pub(crate) default: Option<ExprPath>,
     pub(crate) is_skipped: bool,
@@ -24,12 +24,11 @@ impl Attributes {
                 attribute.parse_nested_meta(|meta| read.serde(&meta))?;
             } else if attribute.path().is_ident("referable") {
                 attribute.parse_nested_meta(|meta| {
-                    read.is_reshaped = true;
-                    if meta.path.is_ident("untyped") {
-                        Ok(())
-                    } else {
-                        Err(meta.error("expected `untyped`"))
+                    if !meta.path.is_ident("untyped") {
+                        return Err(meta.error("expected `untyped`"));
                     }
+                    read.is_reshaped = true;
+                    Ok(())
                 })?;
             }
         }
@@ -37,26 +36,19 @@ impl Attributes {
     }
 
     fn serde(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
-        let text = serialized(meta)?;
-        match meta
-            .path
-            .get_ident()
-            .map(ToString::to_string)
-            .unwrap_or_default()
-            .as_str()
-        {
-            "rename" if text.is_some() => self.rename = text.map(|text| text.value()),
-            "rename_all" if text.is_some() => self.rename_all = text.map(|text| text.value()),
-            "default" => {
-                let named = text.map(|text| text.parse()).transpose()?;
-                self.default =
-                    Some(named.unwrap_or_else(|| parse_quote!(::core::default::Default::default)));
+        let key = meta.path.get_ident().map(ToString::to_string);
+        match (&*key.unwrap_or_default(), serialized(meta)?) {
+            ("rename", Some(text)) => self.rename = Some(text.value()),
+            ("rename_all", Some(text)) => self.rename_all = text.value(),
+            ("default", Some(text)) => self.default = Some(text.parse()?),
+            ("default", None) => {
+                self.default = Some(parse_quote!(::core::default::Default::default))
             }
-            "skip" | "skip_serializing" => self.is_skipped = true,
-            "skip_serializing_if" => self.is_sometimes_skipped = true,
-            "flatten" => self.is_flattened = true,
-            "with" | "serialize_with" | "into" | "transparent" | "tag" | "untagged" => {
-                self.is_reshaped = true
+            ("skip" | "skip_serializing", _) => self.is_skipped = true,
+            ("skip_serializing_if", _) => self.is_sometimes_skipped = true,
+            ("flatten", _) => self.is_flattened = true,
+            ("with" | "serialize_with" | "into" | "transparent" | "tag" | "untagged", _) => {
+                self.is_reshaped = true;
             }
             _ => {}
         }

@@ -4,13 +4,12 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{GenericArgument, Ident, PathArguments, Result, Type};
+use syn::{GenericArgument, Ident, PathArguments, Result, Type, parse_quote};
 
 use crate::attributes::Attributes;
 
 pub(crate) struct Field<'a> {
     written: &'a syn::Field,
-    name: &'a Ident,
     json_name: String,
     /// The type that references and setters give it.
     value: ValueType,
@@ -37,12 +36,10 @@ impl ValueType {
         Self::plain(quote!(::crdsmith_runtime::serde_json::Value))
     }
 
-    fn inside(self, collection: impl Fn(TokenStream) -> TokenStream) -> Self {
-        Self {
-            whole: collection(self.whole),
-            innermost: self.innermost,
-            depth: self.depth + 1,
-        }
+    fn inside(mut self, collection: impl Fn(TokenStream) -> TokenStream) -> Self {
+        self.whole = collection(self.whole);
+        self.depth += 1;
+        self
     }
 }
 
@@ -62,7 +59,7 @@ impl<'a> Field<'a> {
         container: &Attributes,
     ) -> Result<Option<Self>> {
         let attributes = Attributes::read(&written.attrs)?;
-        let Some(name) = written.ident.as_ref().filter(|_| !attributes.is_skipped) else {
+        let (Some(name), false) = (&written.ident, attributes.is_skipped) else {
             return Ok(None);
         };
         let ty = &written.ty;
@@ -70,125 +67,87 @@ impl<'a> Field<'a> {
             Some((outer, arguments)) if outer == "Option" => arguments.first().copied(),
             _ => None,
         };
-        let presence = match (&attributes.default, &container.default) {
-            _ if attributes.is_flattened => Presence::Flattened,
-            _ if inside_option.is_some() => Presence::Optional,
-            _ if !attributes.is_sometimes_skipped => Presence::Always,
-            (Some(default), _) => {
-                Presence::Defaulted(quote!({ let value: #ty = #default(); value }))
-            }
-            (None, Some(default)) => {
-                Presence::Defaulted(quote!({ let all: #owner = #default(); all }.#name))
-            }
-            (None, None) => Presence::Optional,
+        let presence = if attributes.is_flattened {
+            Presence::Flattened
+        } else if inside_option.is_some() {
+            Presence::Optional
+        } else if !attributes.is_sometimes_skipped {
+            Presence::Always
+        } else if let Some(default) = &attributes.default {
+            Presence::Defaulted(quote!({ let value: #ty = #default(); value }))
+        } else if let Some(default) = &container.default {
+            Presence::Defaulted(quote!({ let all: #owner = #default(); all }.#name))
+        } else {
+            Presence::Optional
         };
-        let value = match attributes.is_reshaped {
-            true => ValueType::untyped(),
-            false => value_type(inside_option.unwrap_or(ty)),
+        let value = if attributes.is_reshaped {
+            ValueType::untyped()
+        } else {
+            value_type(inside_option.unwrap_or(ty))
         };
-        let by_rule = || {
-            renamed(
-                &name.unraw().to_string(),
-                container.rename_all.as_deref().unwrap_or_default(),
-            )
-        };
+        let by_rule = renamed(&name.unraw().to_string(), &container.rename_all);
+        let json_name = attributes.rename.unwrap_or(by_rule);
         Ok(Some(Self {
             written,
-            name,
-            json_name: attributes.rename.unwrap_or_else(by_rule),
+            json_name,
             value,
             presence,
         }))
     }
 
+    /// A method's docs, visibility and name.
     fn head(&self) -> TokenStream {
-        let Self {
-            written: syn::Field { attrs, vis, .. },
-            name,
-            json_name,
-            ..
-        } = self;
-        let mut docs = attrs
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("doc"))
-            .peekable();
-        let fallback = docs
-            .peek()
-            .is_none()
-            .then(|| format!("`{json_name}`"))
-            .into_iter();
-        quote!(#(#docs)* #(#[doc = #fallback])* #vis fn #name)
+        let (vis, name) = (&self.written.vis, &self.written.ident);
+        let mut docs = self.written.attrs.clone();
+        docs.retain(|attribute| attribute.path().is_ident("doc"));
+        if docs.is_empty() {
+            let fallback = format!("`{}`", self.json_name);
+            docs.push(parse_quote!(#[doc = #fallback]));
+        }
+        quote!(#(#docs)* #vis fn #name)
     }
 
     pub(crate) fn getter(&self) -> TokenStream {
-        let (
-            head,
-            Self {
-                json_name,
-                value: ValueType { whole: value, .. },
-                ..
-            },
-        ) = (self.head(), self);
-        let reference =
-            quote_spanned!(self.written.ty.span()=> <#value as ::crdsmith_runtime::Referable>::Ref);
+        let (key, value) = (&self.json_name, &self.value.whole);
+        let span = self.written.ty.span();
+        let mut output = quote_spanned!(span=> <#value as ::crdsmith_runtime::Referable>::Ref);
         let private = quote!(::crdsmith_runtime::__private);
-        match &self.presence {
-            Presence::Always => {
-                quote!(#head(&self) -> #reference { #private::v1::field(&self.0, #json_name) })
+        let body = match &self.presence {
+            Presence::Always => quote!(#private::v1::field(&self.0, #key)),
+            Presence::Optional => {
+                output = quote!(::crdsmith_runtime::Optional<#value>);
+                quote!(#private::internal::optional_field(&self.0, #key))
             }
-            Presence::Optional => quote! {
-                #head(&self) -> ::crdsmith_runtime::Optional<#value> {
-                    #private::internal::optional_field(&self.0, #json_name)
-                }
-            },
             Presence::Flattened => quote! {
-                #head(&self) -> #reference {
-                    ::crdsmith_runtime::Reference::from_template(::core::clone::Clone::clone(&self.0))
-                }
+                ::crdsmith_runtime::Reference::from_template(::core::clone::Clone::clone(&self.0))
             },
-            Presence::Defaulted(default) => quote! {
-                #head(&self) -> #reference { #private::internal::defaulted_field(&self.0, #json_name, &#default) }
-            },
-        }
+            Presence::Defaulted(default) => {
+                quote!(#private::internal::defaulted_field(&self.0, #key, &#default))
+            }
+        };
+        let head = self.head();
+        quote!(#head(&self) -> #output { #body })
     }
 
     /// A statement that drops this field's `None`s from `_json`.
     pub(crate) fn cleaner(&self) -> TokenStream {
-        let Self {
-            json_name,
-            value:
-                ValueType {
-                    whole,
-                    innermost,
-                    depth,
-                },
-            ..
-        } = self;
-        match self.presence {
-            Presence::Flattened => {
-                quote!(<#whole as ::crdsmith_runtime::Referable>::drop_nones(_json))
-            }
-            _ => {
-                quote!(::crdsmith_runtime::__private::internal::drop_nones::<#innermost>(_json, #json_name, #depth))
-            }
+        let (key, value) = (&self.json_name, &self.value.whole);
+        if let Presence::Flattened = self.presence {
+            return quote!(<#value as ::crdsmith_runtime::Referable>::drop_nones(_json));
         }
+        let (item, depth) = (&self.value.innermost, self.value.depth);
+        quote!(::crdsmith_runtime::__private::internal::drop_nones::<#item>(_json, #key, #depth))
     }
 
     pub(crate) fn setter(&self) -> TokenStream {
-        let (
-            head,
-            Self {
-                json_name,
-                value: ValueType { whole: value, .. },
-                ..
-            },
-        ) = (self.head(), self);
+        let (key, value) = (&self.json_name, &self.value.whole);
         let draft = match self.presence {
             Presence::Flattened => {
                 quote!(::crdsmith_runtime::__private::internal::flatten::<#value>(self.0, value))
             }
-            _ => quote!(self.0.put::<#value>(&[#json_name], value)),
+            _ => quote!(self.0.put::<#value>(&[#key], value)),
         };
+        let head = self.head();
         quote!(#head(self, value: impl ::crdsmith_runtime::Input<#value>) -> Self { Self(#draft) })
     }
 }
@@ -230,20 +189,20 @@ fn value_type(ty: &Type) -> ValueType {
 
 /// serde's rules, which split only at underscores and leave the other letters as they are.
 fn renamed(field: &str, rule: &str) -> String {
-    let with_first = |word: &str, change: fn(&char) -> char| -> String {
-        let mut letters = word.chars();
-        letters.next().iter().map(change).chain(letters).collect()
-    };
-    let pascal = || {
-        field
-            .split('_')
-            .map(|word| with_first(word, char::to_ascii_uppercase))
-            .collect::<String>()
-    };
+    let mut pascal = String::new();
+    for mut letters in field.split('_').map(str::chars) {
+        pascal.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        pascal.extend(letters);
+    }
     match rule {
         "UPPERCASE" | "SCREAMING_SNAKE_CASE" => field.to_ascii_uppercase(),
-        "PascalCase" => pascal(),
-        "camelCase" => with_first(&pascal(), char::to_ascii_lowercase),
+        "PascalCase" => pascal,
+        "camelCase" => {
+            if let Some(first) = pascal.get_mut(..1) {
+                first.make_ascii_lowercase();
+            }
+            pascal
+        }
         "kebab-case" => field.replace('_', "-"),
         "SCREAMING-KEBAB-CASE" => field.to_ascii_uppercase().replace('_', "-"),
         _ => field.to_owned(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crdsmith_check::{Report, Validator};
 use crdsmith_runtime_core::{Error, ErrorKind, GraphReport};
 use crdsmith_schema::json::text;
-use crdsmith_schema::{Input, Source, holds_secret};
+use crdsmith_schema::{Input, Kind, Source, holds_secret};
 use serde_json::{Value, json};
 
 use super::format::{self, FINGERPRINT, KIND, is_definition};
@@ -195,6 +195,13 @@ impl Definition {
     /// The CRD that kro makes for the instances, except that the status is free-form and the plural is a guess.
     pub fn crd(&self) -> Value {
         format::crd(&self.own.object, &self.own.signature.spec)
+    }
+
+    /// The kind of its instances, to validate them and to judge their readiness.
+    pub fn instance_kind(&self) -> Result<Kind, Error> {
+        let mut crd = self.crd();
+        crd["metadata"]["labels"][format::DEFINITION_LABEL] = "any".into();
+        Kind::from_crd(&crd).map_err(definition_error)
     }
 
     /// The graph of one instance, to plan, deploy or render under `name` with no controller. `instance` is the object

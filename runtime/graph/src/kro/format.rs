@@ -16,6 +16,8 @@ pub const API_VERSION: &str = "kro.run/v1alpha1";
 pub const KIND: &str = "ResourceGraphDefinition";
 /// The annotation that holds the fingerprint of a singleton's instance.
 pub const FINGERPRINT: &str = "crdsmith.dev/singleton-fingerprint";
+/// kro puts it on the CRDs that it makes and on their instances. It chooses their readiness contract.
+pub(super) const DEFINITION_LABEL: &str = "kro.run/resource-graph-definition-id";
 /// What `readyWhen` calls one object of a collection.
 pub(super) const EACH: &str = "each";
 
@@ -26,13 +28,20 @@ pub fn definition_name(signature: &Signature) -> String {
 
 /// Judges an instance of any kind that kro has made.
 pub fn instance_evaluator() -> Evaluator {
-    let labels = json!({"kro.run/resource-graph-definition-id": "any"});
-    let metadata = json!({"labels": labels});
+    let metadata = json!({"labels": {DEFINITION_LABEL: "any"}});
     Evaluator::for_object(&json!({"apiVersion": API_VERSION, "kind": "Any", "metadata": metadata}))
 }
 
-pub(super) fn is_definition(object: &Value) -> bool {
+/// Whether an object is a ResourceGraphDefinition.
+pub fn is_definition(object: &Value) -> bool {
     object["apiVersion"] == API_VERSION && object["kind"] == KIND
+}
+
+/// The `apiVersion` and the kind of each resource of a definition, which may be unchecked. These are
+/// the kinds whose schemas [`validate`](super::validate) needs.
+pub fn used_kinds(definition: &Value) -> impl Iterator<Item = (&str, &str)> {
+    let names = Resource::all(definition).map(Resource::type_names);
+    names.filter(|(api_version, kind)| !api_version.is_empty() && !kind.is_empty())
 }
 
 /// One dimension of a `forEach`.

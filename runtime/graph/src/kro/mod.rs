@@ -13,3 +13,4 @@ mod waits;
 
 pub use check::validate;
 pub use definition::Definition;
+pub use format::{is_definition, used_kinds};
