@@ -1,4 +1,5 @@
-//! Uses the types that `build.rs` generated from `crd-sources/demo/websites.yaml`. It needs no cluster.
+//! Uses the types that `build.rs` generated from `crd-sources/demo/websites.yaml`. It needs no
+//! cluster.
 
 use crdsmith_kubernetes::core::v1::config_map;
 use crdsmith_runtime::prelude::*;
@@ -29,7 +30,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("With Ready={status} it is {}", site.readiness());
     }
 
-    // A reference is an edge: the ConfigMap would be applied once the site is ready, with its real URL.
+    // A reference is an edge: the ConfigMap would be applied once the site is ready, with its real
+    // URL.
     let mut graph = Graph::new("blog");
     let site = graph.add(blog);
     graph.add(config_map("links").data([("feed", text!("{}/rss", site.status().url()))]));

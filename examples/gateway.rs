@@ -1,7 +1,9 @@
-//! Deploys a Gateway and a route to the current cluster, and stores the Gateway's live address in a ConfigMap.
+//! Deploys a Gateway and a route to the current cluster, and stores the Gateway's live address in a
+//! ConfigMap.
 //!
-//! The cluster needs the Gateway API CRDs and Traefik; `cargo run -p crdsmith-testkit -- up --traefik` starts one.
-//! The arguments are the port of Traefik's entry point and, to see a failure, the name of a Service that is not there.
+//! The cluster needs the Gateway API CRDs and Traefik; `cargo run -p crdsmith-testkit -- up
+//! --traefik` starts one. The arguments are the port of Traefik's entry point and, to see a
+//! failure, the name of a Service that is not there.
 
 use crdsmith_gateway_api::v1::*;
 use crdsmith_kubernetes::core::v1::{config_map, service, service_port};

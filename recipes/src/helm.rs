@@ -87,7 +87,8 @@ pub enum ReleasePhase {
     Failed,
 }
 
-/// A HelmRelease and its HelmRepository. Drift is corrected, and a failed install or upgrade is retried three times.
+/// A HelmRelease and its HelmRepository. Drift is corrected, and a failed install or upgrade is
+/// retried three times.
 pub fn chart() -> Composition<HelmInstall> {
     Composition::<HelmInstall>::new(|graph, this| {
         let spec = this.spec();
@@ -127,7 +128,8 @@ pub fn chart() -> Composition<HelmInstall> {
     })
 }
 
-/// Whether Flux has seen the release's current generation, and gives its `Ready` condition this status.
+/// Whether Flux has seen the release's current generation, and gives its `Ready` condition this
+/// status.
 fn reports(release: &refs::HelmRelease, status: &str) -> Expr<bool> {
     let generation = release.metadata().generation();
     let observed = release.status().observed_generation();
@@ -182,7 +184,8 @@ pub struct HelmSourceStatus {
     pub namespace: String,
 }
 
-/// A HelmRepository by itself, with the instance's name. Share it as a [singleton](Graph::singleton).
+/// A HelmRepository by itself, with the instance's name. Share it as a
+/// [singleton](Graph::singleton).
 pub fn repository() -> Composition<HelmSource> {
     Composition::<HelmSource>::new(|graph, this| {
         let namespace = this.spec().namespace().unwrap_or("flux-system");

@@ -6,7 +6,8 @@
 //!
 //! let mut shop = Graph::new("shop");
 //! let operator = shop.singleton(&valkey::operator(), "valkey-operator", Default::default());
-//! let cache = shop.nest(&valkey::cluster(), "cache", ValkeyClusterSpec::factory().shards(1)).after(&operator);
+//! let small = ValkeyClusterSpec::factory().shards(1);
+//! let cache = shop.nest(&valkey::cluster(), "cache", small).after(&operator);
 //! let host = cache.status().host();
 //! shop.validate()?;
 //! # Ok::<(), crdsmith_runtime::Error>(())
@@ -46,7 +47,8 @@ pub struct ValkeyBootstrapSpec {
     pub version: Option<String>,
     /// The HelmRepository's name. Unset, it is `valkey-operator-repo`.
     pub repository_name: Option<String>,
-    /// The HelmRepository's namespace. Unset, it is the operator's, or `flux-system` if the repository is shared.
+    /// The HelmRepository's namespace. Unset, it is the operator's, or `flux-system` if the
+    /// repository is shared.
     pub repository_namespace: Option<String>,
     /// Where the chart is. Unset, it is `oci://ghcr.io/hyperspike`.
     pub repository_url: Option<String>,
@@ -113,7 +115,8 @@ pub fn shared_repository(graph: &mut Graph) -> Node<SingletonRef<HelmSource>> {
     graph.singleton(&helm::repository(), REPOSITORY_NAME, spec)
 }
 
-/// A Valkey cluster. It has no labels to set, since the operator copies them into selectors that cannot change.
+/// A Valkey cluster. It has no labels to set, since the operator copies them into selectors that
+/// cannot change.
 #[derive(
     CustomResource,
     JsonSchema,
@@ -161,10 +164,12 @@ pub struct ValkeyClusterStatus {
 /// A Valkey object, guarded against the operator's three hazards:
 ///
 /// - The operator panics on an object with no labels, so it always has one.
-/// - `status.ready` is never cleared, so it proves nothing about an update. The ConfigMap `NAME-connection` is therefore
-///   written only once the operator's StatefulSet has the wanted size and image and has rolled out.
-/// - The operator copies labels to selectors and data volumes, so they are fixed. Keep overlays from adding any.
-///   kro adds labels of its own, so an exported Valkey gets a definition to itself, where kro prunes none of those copies.
+/// - `status.ready` is never cleared, so it proves nothing about an update. The ConfigMap
+///   `NAME-connection` is therefore written only once the operator's StatefulSet has the wanted
+///   size and image and has rolled out.
+/// - The operator copies labels to selectors and data volumes, so they are fixed. Keep overlays
+///   from adding any. kro adds labels of its own, so an exported Valkey gets a definition to
+///   itself, where kro prunes none of those copies.
 pub fn cluster() -> Composition<ValkeyCluster> {
     Composition::<ValkeyCluster>::new(|graph, this| {
         let spec = this.spec();
@@ -208,7 +213,8 @@ pub fn cluster() -> Composition<ValkeyCluster> {
     })
 }
 
-/// `value`, as soon as `condition` holds. Until then the index finds nothing, which makes its reader wait.
+/// `value`, as soon as `condition` holds. Until then the index finds nothing, which makes its
+/// reader wait.
 fn once(condition: Expr<bool>, value: Expr<String>) -> Expr<String> {
     let variables = [("holds", condition.untyped()), ("value", value.untyped())];
     cel::<String>("(holds ? [value] : [])[0]", variables)

@@ -33,10 +33,11 @@ use crdsmith_runtime::{Dependency, Expr, Graph, Input, Node, Template, secret};
 use serde_json::Value;
 pub use settings::{Port, Probe, Volume};
 
-/// A Deployment of one container, and what it needs. Every value may be a reference. A variable or a file
-/// whose value is unset is left out.
+/// A Deployment of one container, and what it needs. Every value may be a reference. A variable or
+/// a file whose value is unset is left out.
 ///
-/// Its objects are named after it, and its Pods restart when its environment, files or secrets change.
+/// Its objects are named after it, and its Pods restart when its environment, files or secrets
+/// change.
 #[derive(Clone, Debug)]
 #[must_use = "nothing is added until `add_to`"]
 pub struct Workload {
@@ -163,14 +164,15 @@ impl Workload {
         self
     }
 
-    /// Sets an environment variable. If any part of it is a [`secret`], it goes through the Secret `NAME-secrets`.
+    /// Sets an environment variable. If any part of it is a [`secret`], it goes through the Secret
+    /// `NAME-secrets`.
     pub fn env(mut self, name: impl Into<String>, value: impl Input<String>) -> Self {
         put(&mut self.env, name.into(), Content::of(value));
         self
     }
 
-    /// Sets an environment variable to a key of a Secret that somebody else owns. Only the Pod reads it, so this also
-    /// works under kro, and a change to it restarts nothing.
+    /// Sets an environment variable to a key of a Secret that somebody else owns. Only the Pod
+    /// reads it, so this also works under kro, and a change to it restarts nothing.
     pub fn env_from_secret(
         mut self,
         name: impl Into<String>,
@@ -183,7 +185,8 @@ impl Workload {
         self
     }
 
-    /// Mounts a read-only file from the ConfigMap `NAME-config`, or if any part of it is a [`secret`] from the Secret.
+    /// Mounts a read-only file from the ConfigMap `NAME-config`, or if any part of it is a
+    /// [`secret`] from the Secret.
     pub fn file(mut self, path: impl Into<String>, content: impl Input<String>) -> Self {
         put(&mut self.files, path.into(), Content::of(content));
         self
@@ -207,8 +210,8 @@ impl Workload {
         self
     }
 
-    /// Sends `host` to its first TCP port through an Ingress. With [`Unset`](crdsmith_runtime::Unset) for the class, the
-    /// cluster's default serves it.
+    /// Sends `host` to its first TCP port through an Ingress. With
+    /// [`Unset`](crdsmith_runtime::Unset) for the class, the cluster's default serves it.
     pub fn ingress(mut self, host: impl Input<String>, class: impl Input<String>) -> Self {
         self.exposure = Exposure::Ingress {
             host: Template::new(host).to_ref(),
@@ -249,7 +252,8 @@ impl Workload {
     }
 }
 
-/// A workload in a graph. Whatever comes [after](Node::after) it waits for its Deployment and its Service.
+/// A workload in a graph. Whatever comes [after](Node::after) it waits for its Deployment and its
+/// Service.
 #[derive(Clone, Debug)]
 pub struct WorkloadRef {
     deployment: Node<Deployment>,
@@ -268,8 +272,9 @@ impl WorkloadRef {
         self.service.as_ref()
     }
 
-    /// Where to reach it: `https://HOST` through an Ingress, `http://HOST` through a route, a load balancer's host name or
-    /// IP, and otherwise `NAME:PORT` within its namespace. Without a port, using this is an error.
+    /// Where to reach it: `https://HOST` through an Ingress, `http://HOST` through a route, a load
+    /// balancer's host name or IP, and otherwise `NAME:PORT` within its namespace. Without a port,
+    /// using this is an error.
     pub fn endpoint(&self) -> Expr<String> {
         self.endpoint.clone()
     }

@@ -13,7 +13,8 @@ use crdsmith_runtime::{Expr, Input, Node, Template, cel};
 
 use super::{Content, Volume, Workload};
 
-/// Copies `$1` into the volume at `$2`, once. The marker comes last, so a copy that was cut short is noticed.
+/// Copies `$1` into the volume at `$2`, once. The marker comes last, so a copy that was cut short
+/// is noticed.
 const SEED: &str = r#"set -eu
 [ -e "$2/.seeded" ] && exit 0
 for entry in "$2"/* "$2"/.[!.]* "$2"/..?*; do

@@ -41,7 +41,8 @@ impl Port {
     }
 }
 
-/// A ReadWriteOnce volume. Pruning and deleting keep it, unless it is [disposable](Self::disposable).
+/// A ReadWriteOnce volume. Pruning and deleting keep it, unless it is
+/// [disposable](Self::disposable).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Volume {
@@ -76,14 +77,15 @@ impl Volume {
         self
     }
 
-    /// Lets it be deleted with the workload. kro takes no other volume, since it deletes everything.
+    /// Lets it be deleted with the workload. kro takes no other volume, since it deletes
+    /// everything.
     pub fn disposable(mut self) -> Self {
         self.is_retained = false;
         self
     }
 
-    /// Fills it once with what the image holds at the mount path. The image needs `sh`, and the Pod does not start on a
-    /// volume that holds something else.
+    /// Fills it once with what the image holds at the mount path. The image needs `sh`, and the Pod
+    /// does not start on a volume that holds something else.
     pub fn seeded(mut self) -> Self {
         self.is_seeded = true;
         self

@@ -169,7 +169,8 @@ fn parts(ty: &Type) -> Option<(String, Vec<&Type>)> {
     Some((last.ident.to_string(), arguments))
 }
 
-/// Rust has more types of number, list and map than JSON has. Each stands for the one that references know.
+/// Rust has more types of number, list and map than JSON has. Each stands for the one that
+/// references know.
 fn value_type(ty: &Type) -> ValueType {
     let (name, arguments) = parts(ty).unwrap_or_default();
     match (name.as_str(), arguments.as_slice()) {

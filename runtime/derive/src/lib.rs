@@ -6,11 +6,13 @@ mod field;
 
 /// Gives a composition's spec or status, and each type inside them, typed references.
 ///
-/// For a struct `ShopSpec` it writes `ShopSpecRef`, with a getter for each field, and `ShopSpecFactory`, which
-/// `ShopSpec::factory()` starts and whose setters take literals and references. An enum must have only unit variants.
+/// For a struct `ShopSpec` it writes `ShopSpecRef`, with a getter for each field, and
+/// `ShopSpecFactory`, which `ShopSpec::factory()` starts and whose setters take literals and
+/// references. An enum must have only unit variants.
 ///
-/// Field names follow serde's `rename`, `rename_all`, `flatten` and `skip`. Mark a field `#[referable(untyped)]` if its
-/// type has no references of its own, as k8s-openapi's types have none.
+/// Field names follow serde's `rename`, `rename_all`, `flatten` and `skip`. Mark a field
+/// `#[referable(untyped)]` if its type has no references of its own, as k8s-openapi's types have
+/// none.
 #[proc_macro_derive(Referable, attributes(referable))]
 pub fn derive_referable(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     syn::parse(input)

@@ -8,6 +8,8 @@ pub mod model;
 #[cfg(feature = "validate")]
 pub mod blueprint;
 #[cfg(feature = "validate")]
+mod error;
+#[cfg(feature = "validate")]
 pub mod manifests;
 #[cfg(feature = "validate")]
 pub mod secret;

@@ -9,8 +9,9 @@
 //! }));
 //! ```
 //!
-//! Whatever is computed from a secret is secret too, and no such value reaches a plan, an event, an error or the
-//! inventory. All but [`from_cluster`] are resolved once for each run, before its first write.
+//! Whatever is computed from a secret is secret too, and no such value reaches a plan, an event, an
+//! error or the inventory. All but [`from_cluster`] are resolved once for each run, before its
+//! first write.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -32,7 +33,8 @@ pub fn from_file(path: impl Into<PathBuf>) -> Expr<String> {
     reference(SecretSource::File(path.into()))
 }
 
-/// What `resolve` gives, such as a value from a vault. Errors show `name` and the resolver's own error.
+/// What `resolve` gives, such as a value from a vault. Errors show `name` and the resolver's own
+/// error.
 pub fn from_resolver<F, E>(
     name: impl Into<String>,
     resolve: impl Fn() -> F + Send + Sync + 'static,
@@ -45,16 +47,17 @@ where
     reference(SecretSource::Resolver(name.into(), resolve))
 }
 
-/// The decoded text under one key of a Secret in the graph, usually an [external](crate::Graph::external) one. Its
-/// reader waits until the Secret exists and has that key.
+/// The decoded text under one key of a Secret in the graph, usually an
+/// [external](crate::Graph::external) one. Its reader waits until the Secret exists and has that
+/// key.
 pub fn from_cluster<R: Reference>(secret: &Node<R>, key: impl Into<String>) -> Expr<String> {
     let data = Tree::behind::<R>(secret).field("data");
     let encoded: Expr<String> = data.select(Selector::Key(key.into())).into_reference();
     cel::<String>("string(base64.decode(encoded))", [("encoded", encoded)])
 }
 
-/// Whether `value` belongs in a Secret: a part of it comes from one of this module's functions, from the data of a
-/// Secret, or from a step that takes a secret.
+/// Whether `value` belongs in a Secret: a part of it comes from one of this module's functions,
+/// from the data of a Secret, or from a step that takes a secret.
 pub fn is_secret<T>(value: &Template<T>) -> bool {
     holds_secret(&Tree::of(value))
 }

@@ -4,35 +4,37 @@ use std::collections::BTreeSet;
 
 use crdsmith_cel::{Dialect, Program};
 use crdsmith_check::Validator;
-use crdsmith_runtime_core::{Error, ErrorKind};
 use crdsmith_schema::printable;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::blueprint::value::{metadata_field, path_of};
 use crate::blueprint::{Blueprint, Expansion, INSTANCE, Role};
+use crate::error::{Error, Result, definition_error};
 use crate::model::Graph;
 
 impl Graph {
-    /// The graph's objects as YAML documents for GitOps: valid, in dependency order, and the same on every run.
+    /// The graph's objects as YAML documents for GitOps: valid, in dependency order, and the same
+    /// on every run.
     ///
-    /// A reference to a field that the graph itself sets has that field's value. External objects and singletons are
-    /// not the graph's own, so a comment at the top only lists them.
+    /// A reference to a field that the graph itself sets has that field's value. External objects
+    /// and singletons are not the graph's own, so a comment at the top only lists them.
     ///
     /// # Errors
-    /// If an object is invalid, or needs a live value, a secret or a step. The error names each reference in the way.
-    pub fn to_yaml(&self) -> Result<String, Error> {
+    /// If an object is invalid, or needs a live value, a secret or a step. The error names each
+    /// reference in the way.
+    pub fn to_yaml(&self) -> Result<String> {
         render(&Blueprint::new(self, None)?)
     }
 
-    /// As [`to_yaml`](Self::to_yaml), for a graph that reads the namespace it is deployed to. Objects that name no
-    /// namespace still get none, so apply the result in that namespace.
-    pub fn to_yaml_in(&self, namespace: &str) -> Result<String, Error> {
+    /// As [`to_yaml`](Self::to_yaml), for a graph that reads the namespace it is deployed to.
+    /// Objects that name no namespace still get none, so apply the result in that namespace.
+    pub fn to_yaml_in(&self, namespace: &str) -> Result<String> {
         render(&Blueprint::new(self, Some(namespace))?)
     }
 }
 
-fn render(blueprint: &Blueprint) -> Result<String, Error> {
+fn render(blueprint: &Blueprint) -> Result<String> {
     blueprint.validate(blueprint.initial_variables(), &Validator::default())?;
     let preview = blueprint.preview(blueprint.initial_variables())?;
     let mut objects = Vec::new();
@@ -99,14 +101,14 @@ fn refusal(blueprint: &Blueprint, mut lines: Vec<String>, needs_namespace: bool)
 }
 
 /// Objects as YAML that kubectl reads back unchanged.
-pub(crate) fn documents(objects: &[Value]) -> Result<String, Error> {
+pub(crate) fn documents(objects: &[Value]) -> Result<String> {
     let mut yaml = String::new();
     for object in objects {
         // Folded lines are harder to compare and to search.
         let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
         yaml += "---\n";
         yaml += &serde_saphyr::to_string_with_options(&Ordered(object), options)
-            .map_err(|error| Error::from_source(ErrorKind::Definition, error))?;
+            .map_err(definition_error)?;
     }
     Ok(yaml)
 }

@@ -5,19 +5,20 @@ use std::mem::take;
 use std::sync::Arc;
 
 use crdsmith_check::{Evaluator, SchemaValidator};
+use crdsmith_runtime_core::GraphReport;
 use crdsmith_runtime_core::tree::{Key, SecretSource, Tree};
-use crdsmith_runtime_core::{Error, ErrorKind, GraphReport};
 use serde_json::{Value, json};
 
 use super::ids::{Ids, secret_variable};
 use super::print::{Names, print};
 use super::{Blueprint, CompiledNode, CompiledTemplate, INSTANCE, ReadinessChecks, Variables};
 use super::{order, singletons};
+use crate::error::{Error, Result, bail, definition_error};
 use crate::model::{Assertion, Check, Entry, Graph, Role, Snapshot, UpdatePolicy};
 
 impl Blueprint {
     /// Checks a graph's structure. `namespace` is where objects go that name none, if it is known.
-    pub fn new(graph: &Graph, namespace: Option<&str>) -> Result<Self, Error> {
+    pub fn new(graph: &Graph, namespace: Option<&str>) -> Result<Self> {
         let composition = graph.composition.as_ref();
         let snapshot = Snapshot::of(graph);
         let (entries, indices) = singletons::merge(snapshot.entries)?;
@@ -60,7 +61,7 @@ impl Blueprint {
 }
 
 /// What expressions read as [`INSTANCE`].
-fn instance(graph: &Graph, namespace: Option<&str>) -> Result<Option<Value>, Error> {
+fn instance(graph: &Graph, namespace: Option<&str>) -> Result<Option<Value>> {
     let mut instance = graph.instance().cloned();
     // A composition that is nested in a plain graph may still read the namespace.
     if graph.composition.is_none() && !graph.assertions.is_empty() {
@@ -70,9 +71,10 @@ fn instance(graph: &Graph, namespace: Option<&str>) -> Result<Option<Value>, Err
         let field = &mut instance["metadata"]["namespace"];
         let own = field.as_str().unwrap_or_default();
         if !own.is_empty() && own != namespace {
-            let cause = format!("the instance is in the namespace {own}, not in {namespace}");
-            let help = "deploy it to its own namespace, or remove its `metadata.namespace`";
-            return Err(Error::definition(cause).with_help(help));
+            bail!(
+                "the instance is in the namespace {own}, not in {namespace}",
+                help = "deploy it to its own namespace, or remove its `metadata.namespace`"
+            );
         }
         *field = namespace.into();
     }
@@ -94,7 +96,7 @@ struct Compiler {
 }
 
 impl Names for Compiler {
-    fn variable(&mut self, key: Key) -> Result<String, Error> {
+    fn variable(&mut self, key: Key) -> Result<String> {
         if key == Key::INSTANCE || self.instance == Some(key) {
             return Ok(INSTANCE.to_owned());
         }
@@ -110,7 +112,7 @@ impl Names for Compiler {
         Ok(self.ids[index].clone())
     }
 
-    fn secret(&mut self, key: Key, source: &Arc<SecretSource>) -> Result<String, Error> {
+    fn secret(&mut self, key: Key, source: &Arc<SecretSource>) -> Result<String> {
         let index = *self.secret_indices.entry(key).or_insert(self.secrets.len());
         if index == self.secrets.len() {
             self.secrets.push(source.clone());
@@ -120,29 +122,25 @@ impl Names for Compiler {
 }
 
 impl Compiler {
-    fn compile(&mut self, tree: &Tree, subject: &str) -> Result<CompiledTemplate, Error> {
+    fn compile(&mut self, tree: &Tree, subject: &str) -> Result<CompiledTemplate> {
         CompiledTemplate::compile(tree, self).map_err(|error| error.about(subject))
     }
 
-    fn compile_all(
-        &mut self,
-        trees: &[Tree],
-        subject: &str,
-    ) -> Result<Vec<CompiledTemplate>, Error> {
+    fn compile_all(&mut self, trees: &[Tree], subject: &str) -> Result<Vec<CompiledTemplate>> {
         trees
             .iter()
             .map(|tree| self.compile(tree, subject))
             .collect()
     }
 
-    fn node(&mut self, mut entry: Entry, id: String, ids: &mut Ids) -> Result<CompiledNode, Error> {
+    fn node(&mut self, mut entry: Entry, id: String, ids: &mut Ids) -> Result<CompiledNode> {
         let has_write_settings =
             entry.persistent.is_some() || entry.update != UpdatePolicy::InPlace;
         if has_write_settings && !matches!(entry.role, Role::Managed) {
-            return Err(Error::definition(
+            bail!(
                 "`persistent`, `create_only` and `recreate_if_immutable` are only for objects that \
-                 the graph writes",
-            ));
+                 the graph writes"
+            );
         }
         self.needs.clear();
         for (key, _) in &entry.loops {
@@ -197,7 +195,7 @@ impl Compiler {
     }
 
     /// Validates as much of an assertion's value as is known.
-    fn check(&mut self, assertion: Assertion, variables: &Variables) -> Result<(), Error> {
+    fn check(&mut self, assertion: Assertion, variables: &Variables) -> Result<()> {
         let label = assertion.label;
         let conditions = self.compile_all(&assertion.conditions, &label)?;
         if conditions.iter().any(CompiledTemplate::is_never) {
@@ -224,16 +222,15 @@ impl Compiler {
     }
 }
 
-fn literal_text(object: &Tree, field: &str) -> Result<String, Error> {
+fn literal_text(object: &Tree, field: &str) -> Result<String> {
     let text = object.text_at(&[field]).unwrap_or_default();
     if text.is_empty() {
-        let cause = format!("`{field}` must be set, and to literal text");
-        return Err(Error::definition(cause));
+        bail!("`{field}` must be set, and to literal text");
     }
     Ok(text.to_owned())
 }
 
-fn readiness(entry: &Entry) -> Result<ReadinessChecks, Error> {
+fn readiness(entry: &Entry) -> Result<ReadinessChecks> {
     let mut checks = ReadinessChecks {
         base: entry.info.map(|info| info.evaluator().clone()),
         closure_replaces_base: matches!(entry.ready_when, Some(Check::Closure(_))),
@@ -245,7 +242,7 @@ fn readiness(entry: &Entry) -> Result<ReadinessChecks, Error> {
             Check::Evaluator(evaluator) => evaluator.clone(),
             Check::Expression(tree) => {
                 Evaluator::ready_when("self", [print(tree, &mut OnlySelf(entry.key))?])
-                    .map_err(|error| Error::from_source(ErrorKind::Definition, error))?
+                    .map_err(definition_error)?
             }
             Check::Closure(closure) => {
                 checks.closures.push(closure.clone());
@@ -264,9 +261,9 @@ fn readiness(entry: &Entry) -> Result<ReadinessChecks, Error> {
 struct OnlySelf(Key);
 
 impl Names for OnlySelf {
-    fn variable(&mut self, key: Key) -> Result<String, Error> {
+    fn variable(&mut self, key: Key) -> Result<String> {
         if key != self.0 {
-            return Err(Error::definition("it may read only the object itself"));
+            bail!("it may read only the object itself");
         }
         Ok("self".to_owned())
     }

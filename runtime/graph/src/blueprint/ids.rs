@@ -3,9 +3,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdsmith_runtime_core::Error;
 use heck::ToLowerCamelCase;
 
+use crate::error::{Error, Result};
 use crate::model::Entry;
 
 #[rustfmt::skip]
@@ -53,7 +53,7 @@ pub(crate) struct Ids {
 
 impl Ids {
     /// One id for each entry. The user's choices are claimed first, so no default takes one.
-    pub(crate) fn assign(&mut self, entries: &[Entry]) -> Result<Vec<String>, Error> {
+    pub(crate) fn assign(&mut self, entries: &[Entry]) -> Result<Vec<String>> {
         for entry in entries {
             let Some(id) = &entry.id else { continue };
             let mut claimed = check(id);

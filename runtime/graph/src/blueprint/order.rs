@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap};
 
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::group_of;
 
 use super::CompiledNode;
 use super::TextOrCel::Text;
+use crate::error::{Error, Result};
 
 /// Makes each object wait for the graph's Namespace that it lives in, and for the graph's CRD that
 /// defines it.
@@ -91,7 +91,7 @@ pub fn topological_ranks(dependencies: &[Vec<usize>]) -> Result<Vec<usize>, Vec<
     Ok(ranks)
 }
 
-pub(super) fn sort(mut nodes: Vec<CompiledNode>) -> Result<Vec<CompiledNode>, Error> {
+pub(super) fn sort(mut nodes: Vec<CompiledNode>) -> Result<Vec<CompiledNode>> {
     let dependencies = nodes.iter().map(|node| node.dependencies().collect());
     let ranks = topological_ranks(&dependencies.collect::<Vec<_>>()).map_err(|cycle| {
         let labels: Vec<_> = cycle.iter().map(|&index| &*nodes[index].label).collect();

@@ -8,25 +8,26 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use crdsmith_cel::{Dialect, Element, Program, Source};
-use crdsmith_runtime_core::Error;
 use crdsmith_runtime_core::tree::Expression::{self, *};
 use crdsmith_runtime_core::tree::{Key, SecretSource, Selector, Tree};
 use serde_json::Value;
+
+use crate::error::{Error, Result, bail};
 
 /// CEL's parsers stop at about this depth too.
 const MAX_DEPTH: usize = 200;
 
 /// Gives the names that an expression's variables have in its graph.
 pub(super) trait Names {
-    fn variable(&mut self, key: Key) -> Result<String, Error>;
+    fn variable(&mut self, key: Key) -> Result<String>;
 
-    fn secret(&mut self, _: Key, source: &Arc<SecretSource>) -> Result<String, Error> {
+    fn secret(&mut self, _: Key, source: &Arc<SecretSource>) -> Result<String> {
         Err(Error::definition(format!("{source} cannot be read here")))
     }
 }
 
 /// The CEL of a tree, which is an optional if the tree may be unset.
-pub(super) fn print(tree: &Tree, names: &mut dyn Names) -> Result<String, Error> {
+pub(super) fn print(tree: &Tree, names: &mut dyn Names) -> Result<String> {
     let mut printer = Printer {
         names,
         items: Vec::new(),
@@ -36,7 +37,7 @@ pub(super) fn print(tree: &Tree, names: &mut dyn Names) -> Result<String, Error>
     Ok(cel.to_string())
 }
 
-type Printed = Result<Source, Error>;
+type Printed = Result<Source>;
 
 /// What makes an optional empty.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,8 +69,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn nested(&mut self, print: impl FnOnce(&mut Self) -> Printed) -> Printed {
         if self.depth == MAX_DEPTH {
-            let cause = format!("the expression is nested more than {MAX_DEPTH} deep");
-            return Err(Error::definition(cause));
+            bail!("the expression is nested more than {MAX_DEPTH} deep");
         }
         self.depth += 1;
         let printed = print(self);
@@ -88,14 +88,11 @@ impl Printer<'_> {
         })
     }
 
-    fn values<'t>(
-        &mut self,
-        trees: impl IntoIterator<Item = &'t Tree>,
-    ) -> Result<Vec<Source>, Error> {
+    fn values<'t>(&mut self, trees: impl IntoIterator<Item = &'t Tree>) -> Result<Vec<Source>> {
         trees.into_iter().map(|tree| self.value(tree)).collect()
     }
 
-    fn element(&mut self, tree: &Tree) -> Result<Element, Error> {
+    fn element(&mut self, tree: &Tree) -> Result<Element> {
         if tree.may_be_unset() {
             self.optional(tree, Absence::Declared)
                 .map(Element::Optional)
@@ -104,10 +101,7 @@ impl Printer<'_> {
         }
     }
 
-    fn elements<'t>(
-        &mut self,
-        trees: impl IntoIterator<Item = &'t Tree>,
-    ) -> Result<Vec<Element>, Error> {
+    fn elements<'t>(&mut self, trees: impl IntoIterator<Item = &'t Tree>) -> Result<Vec<Element>> {
         trees.into_iter().map(|tree| self.element(tree)).collect()
     }
 

@@ -3,13 +3,13 @@
 use std::fmt::Display;
 
 use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Schema, Shape};
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::json::text;
 use crdsmith_schema::{FieldPath, LazyPath, is_core_secret};
 use serde_json::{Map, Value};
 
 use super::value::path_of;
 use super::{CompiledNode, CompiledTemplate, INSTANCE, PartialValue, Variables};
+use crate::error::{Error, Result, bail};
 
 /// kro's default limit on the objects of one loop.
 pub(crate) const MAX_OBJECTS_PER_LOOP: usize = 1000;
@@ -78,11 +78,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// `None` for an empty optional, which leaves its field out.
-    fn render(
-        &mut self,
-        template: &CompiledTemplate,
-        path: LazyPath<'_>,
-    ) -> Result<Option<Value>, Error> {
+    fn render(&mut self, template: &CompiledTemplate, path: LazyPath<'_>) -> Result<Option<Value>> {
         match template {
             CompiledTemplate::Literal(value) => Ok(Some(value.clone())),
             CompiledTemplate::List(items) => {
@@ -109,7 +105,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn evaluate(&mut self, program: &Program, path: &FieldPath) -> Result<Option<Value>, Error> {
+    fn evaluate(&mut self, program: &Program, path: &FieldPath) -> Result<Option<Value>> {
         let mut is_secret = false;
         let mut is_known = true;
         let mut is_given = true;
@@ -129,7 +125,7 @@ impl<'a> Renderer<'a> {
                 Ok(Value::Null) => return Ok(None),
                 Ok(value) => return Ok(Some(value)),
                 Err(error) if error.kind() != ErrorKind::Missing => {
-                    return Err(Error::definition(format!("`{source}` fails: {error}")));
+                    bail!("`{source}` fails: {error}");
                 }
                 Err(error) if is_given => return Err(lacking(source, error)),
                 // A live object may get the field later.
@@ -158,7 +154,7 @@ fn lacking(source: &str, field: impl Display) -> Error {
 
 impl CompiledTemplate {
     /// As much of its value as `variables` and the loop variables in `items` give.
-    pub fn render(&self, variables: &Variables, items: &Items<'_>) -> Result<PartialValue, Error> {
+    pub fn render(&self, variables: &Variables, items: &Items<'_>) -> Result<PartialValue> {
         self.render_for(None, variables, items)
     }
 
@@ -167,7 +163,7 @@ impl CompiledTemplate {
         node: Option<&CompiledNode>,
         variables: &Variables,
         items: &Items<'_>,
-    ) -> Result<PartialValue, Error> {
+    ) -> Result<PartialValue> {
         let mut renderer = Renderer {
             variables,
             items,
@@ -215,7 +211,7 @@ impl CompiledTemplate {
 
 impl CompiledNode {
     /// The objects that this node stands for, given what is known of the others.
-    pub(super) fn expand(&self, variables: &Variables) -> Result<Expansion, Error> {
+    pub(super) fn expand(&self, variables: &Variables) -> Result<Expansion> {
         let render = |template: &CompiledTemplate| template.render_for(Some(self), variables, &[]);
         // One false condition decides, even if another is unknown.
         let mut undecided = None;
@@ -225,7 +221,7 @@ impl CompiledNode {
                 (Some((_, cel)), _) => undecided = Some(cel),
                 (None, Value::Bool(true)) => {}
                 (None, Value::Bool(false) | Value::Null) => return Ok(Expansion::Excluded),
-                _ => return Err(Error::definition("its condition is not a boolean")),
+                _ => bail!("its condition is not a boolean"),
             }
         }
         if let Some(cel) = undecided {
@@ -240,14 +236,11 @@ impl CompiledNode {
                 (None, Value::Array(values)) => values,
                 (None, Value::Null) => Vec::new(),
                 _ => {
-                    return Err(Error::definition(
-                        "it loops over something that is not a list",
-                    ));
+                    bail!("it loops over something that is not a list");
                 }
             };
             if combinations.len().saturating_mul(values.len()) > MAX_OBJECTS_PER_LOOP {
-                let cause = format!("its loop gives more than {MAX_OBJECTS_PER_LOOP} objects");
-                return Err(Error::definition(cause));
+                bail!("its loop gives more than {MAX_OBJECTS_PER_LOOP} objects");
             }
             let mut reads = template.programs().flat_map(Program::variables);
             let is_given = reads.all(|variable| variable == INSTANCE);

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crdsmith_runtime_core::Error;
 use crdsmith_runtime_core::tree::Key;
 
+use crate::error::{Error, Result};
 use crate::model::{Entry, Role};
 
 /// Settles where each singleton lives, and keeps one entry of those that are alike. Also gives, for
 /// the key of each entry, the index of the one that now stands for it.
-pub(super) fn merge(entries: Vec<Entry>) -> Result<(Vec<Entry>, HashMap<Key, usize>), Error> {
+pub(super) fn merge(entries: Vec<Entry>) -> Result<(Vec<Entry>, HashMap<Key, usize>)> {
     let mut kept = Vec::new();
     let mut indices = HashMap::new();
     let mut fingerprints = HashMap::new();

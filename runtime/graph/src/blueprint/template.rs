@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use crdsmith_cel::{Budget, Dialect, Program};
 use crdsmith_runtime_core::tree::{Key, Tree};
-use crdsmith_runtime_core::{Error, ErrorKind};
 use crdsmith_schema::{FieldPath, LazyPath};
 use serde_json::Value;
 
 use super::print::{Names, print};
+use crate::error::{Error, Result, definition_error};
 
 /// JSON in which any part may be a CEL program.
 #[derive(Clone)]
@@ -34,11 +34,11 @@ pub enum TextOrCel<'a> {
 }
 
 impl CompiledTemplate {
-    pub(super) fn compile(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
+    pub(super) fn compile(tree: &Tree, names: &mut dyn Names) -> Result<Self> {
         Self::compile_at(tree, names, LazyPath::Root)
     }
 
-    fn compile_at(tree: &Tree, names: &mut dyn Names, path: LazyPath<'_>) -> Result<Self, Error> {
+    fn compile_at(tree: &Tree, names: &mut dyn Names, path: LazyPath<'_>) -> Result<Self> {
         match tree {
             Tree::Unset => Ok(Self::Literal(Value::Null)),
             Tree::Literal(value) => Ok(Self::Literal(value.clone())),
@@ -68,9 +68,9 @@ impl CompiledTemplate {
     }
 
     /// An expression that reads nothing is evaluated at once.
-    fn expression(tree: &Tree, names: &mut dyn Names) -> Result<Self, Error> {
-        let program = Program::compile_open(&print(tree, names)?, Dialect::Kro)
-            .map_err(|error| Error::from_source(ErrorKind::Definition, error))?;
+    fn expression(tree: &Tree, names: &mut dyn Names) -> Result<Self> {
+        let program =
+            Program::compile_open(&print(tree, names)?, Dialect::Kro).map_err(definition_error)?;
         if program.variables().next().is_none()
             && let Ok(value) = program.evaluate(|_| None, &mut Budget::default())
             && !value.is_null()
@@ -84,7 +84,7 @@ impl CompiledTemplate {
     pub(crate) fn constant(tree: &Tree) -> Option<Self> {
         struct NoNames;
         impl Names for NoNames {
-            fn variable(&mut self, _: Key) -> Result<String, Error> {
+            fn variable(&mut self, _: Key) -> Result<String> {
                 Err(Error::definition("it is not a constant"))
             }
         }

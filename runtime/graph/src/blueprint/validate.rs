@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use crdsmith_check::{Report, Validator};
-use crdsmith_runtime_core::{Error, GraphReport, KindInfo, validate_with_first};
+use crdsmith_runtime_core::{GraphReport, KindInfo, validate_with_first};
 use crdsmith_schema::{FieldPath, Kind, group_of};
 
 use super::{Blueprint, CompiledNode, Expansion, PartialValue, Variables};
+use crate::error::{Error, Result};
 use crate::model::{Graph, Role};
 
 impl Graph {
@@ -15,12 +16,12 @@ impl Graph {
     ///
     /// It fails only on what is invalid. The report says what went unchecked, as
     /// [`Validate`](crdsmith_runtime_core::Validate) describes.
-    pub fn validate(&self) -> Result<GraphReport, Error> {
+    pub fn validate(&self) -> Result<GraphReport> {
         self.validate_with(&Validator::default())
     }
 
     /// As [`validate`](Self::validate), with schemas that outrank those of the generated types.
-    pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport, Error> {
+    pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport> {
         let blueprint = Blueprint::new(self, None)?;
         blueprint.validate(blueprint.initial_variables(), validator)
     }
@@ -40,7 +41,7 @@ pub struct ValidatedObject<'a> {
 
 impl Blueprint {
     /// Validates the objects that the graph writes, as far as `variables` lets them be known.
-    pub fn validate(&self, variables: Variables, given: &Validator) -> Result<GraphReport, Error> {
+    pub fn validate(&self, variables: Variables, given: &Validator) -> Result<GraphReport> {
         let objects = self.validate_objects(variables, given)?.into_iter();
         let reports = objects.map(|object| (object.label, object.report));
         GraphReport::new(reports.collect()).into_result()
@@ -51,7 +52,7 @@ impl Blueprint {
         &self,
         variables: Variables,
         given: &Validator,
-    ) -> Result<Vec<ValidatedObject<'_>>, Error> {
+    ) -> Result<Vec<ValidatedObject<'_>>> {
         let mut objects = Vec::new();
         let mut identities = HashSet::new();
         for (node, expansion) in self.nodes.iter().zip(self.preview(variables)?) {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crdsmith_cel::Program;
-use crdsmith_runtime_core::Error;
 
 use super::{Blueprint, CompiledTemplate, Expansion, PartialValue, Role, Variables};
+use crate::error::Result;
 
 /// How far a walk has come: which nodes are left out, and what expressions can read of the others.
 ///
@@ -44,7 +44,7 @@ impl<'a> Walk<'a> {
     /// again when more is known.
     ///
     /// A node is left out if one of its conditions is false, or a node that it needs is left out.
-    pub fn expand(&mut self, index: usize) -> Result<Expansion, Error> {
+    pub fn expand(&mut self, index: usize) -> Result<Expansion> {
         let node = &self.blueprint.nodes[index];
         self.is_excluded[index] |= node.needs.iter().any(|&need| self.is_excluded[need]);
         if self.is_excluded[index] {
@@ -100,7 +100,7 @@ impl<'a> Walk<'a> {
 impl Blueprint {
     /// Expands every node with no cluster. A reference to a field that the graph itself sets has
     /// that field's value.
-    pub fn preview(&self, variables: Variables) -> Result<Vec<Expansion>, Error> {
+    pub fn preview(&self, variables: Variables) -> Result<Vec<Expansion>> {
         let mut walk = Walk::new(self, variables);
         let mut expansions = Vec::new();
         for (index, node) in self.nodes.iter().enumerate() {

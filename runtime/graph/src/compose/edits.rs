@@ -1,9 +1,10 @@
 //! The edits of an overlay, on templates in which any part may be a reference.
 
-use crdsmith_runtime_core::Error;
 use crdsmith_runtime_core::tree::{Expression, Selector, Tree};
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
+
+use crate::error::{Error, Result};
 
 #[derive(Clone)]
 pub(super) struct Edit {
@@ -22,7 +23,7 @@ pub(super) enum Operation {
 }
 
 impl Edit {
-    pub(super) fn apply(&self, object: &mut Tree) -> Result<(), Error> {
+    pub(super) fn apply(&self, object: &mut Tree) -> Result<()> {
         let path = match self.operation {
             Operation::Env => {
                 containers_path(object).ok_or_else(|| Error::definition("it has no containers"))?

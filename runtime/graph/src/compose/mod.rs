@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 
 use crdsmith_check::Validator;
 use crdsmith_runtime_core::tree::{Expression, Key, Tree};
-use crdsmith_runtime_core::{Error, ErrorKind, GraphReport, Input, Referable};
+use crdsmith_runtime_core::{GraphReport, Input, Referable};
 use crdsmith_schema::is_secret_kind;
 pub use instance::{Instance, InstanceRef};
 use kube::core::CustomResourceExt;
@@ -27,10 +27,11 @@ use serde_json::json;
 pub use singleton::SingletonRef;
 
 use crate::blueprint::Blueprint;
+use crate::error::{Error, Result, bail, definition_error};
 use crate::model::{Assertion, CompositionInfo, Graph, Role, Signature, lock};
 
-/// A kind that can be a composition's own: it derives `CustomResource` with a `status`, and its spec and status derive
-/// `Referable`.
+/// A kind that can be a composition's own: it derives `CustomResource` with a `status`, and its
+/// spec and status derive `Referable`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the kind of a composition",
     note = "derive `CustomResource` with `#[kube(status = \"..\")]`, and `Referable` on the spec and on the status"
@@ -54,19 +55,22 @@ impl<K> Composable for K where
 /// Adds the objects for an instance, and gives its status.
 type Build = dyn Fn(&mut Graph, Tree) -> Tree + Send + Sync;
 
-/// An application that is defined once, and then deployed directly, handed to kro, or nested in another.
+/// An application that is defined once, and then deployed directly, handed to kro, or nested in
+/// another.
 ///
 /// ```
 /// use crdsmith_runtime::prelude::*;
+/// use schemars::JsonSchema;
 /// use serde::{Deserialize, Serialize};
 ///
-/// #[derive(kube::CustomResource, schemars::JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
-/// #[kube(group = "example.com", version = "v1", kind = "Greeter", namespaced, status = "GreeterStatus")]
+/// #[derive(kube::CustomResource, JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
+/// #[kube(group = "example.com", version = "v1", kind = "Greeter")]
+/// #[kube(namespaced, status = "GreeterStatus")]
 /// struct GreeterSpec {
 ///     audience: String,
 /// }
 ///
-/// #[derive(schemars::JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
+/// #[derive(JsonSchema, Referable, Serialize, Deserialize, Clone, Debug)]
 /// struct GreeterStatus {
 ///     settings: String,
 /// }
@@ -90,8 +94,8 @@ pub struct Composition<K> {
 }
 
 impl<K: Composable> Composition<K> {
-    /// `body` adds the objects and gives the status. It sees references and never an instance's values, so it must
-    /// build the same graph whenever it is called.
+    /// `body` adds the objects and gives the status. It sees references and never an instance's
+    /// values, so it must build the same graph whenever it is called.
     pub fn new<S: Input<K::Status>>(
         body: impl Fn(&mut Graph, InstanceRef<K>) -> S + Send + Sync + 'static,
     ) -> Self {
@@ -104,8 +108,8 @@ impl<K: Composable> Composition<K> {
         }
     }
 
-    /// The same composition, with one more overlay on its objects. It can be no singleton, and is deployed through kro
-    /// only by way of [`to_kro`](Self::to_kro), since there others share it.
+    /// The same composition, with one more overlay on its objects. It can be no singleton, and is
+    /// deployed through kro only by way of [`to_kro`](Self::to_kro), since there others share it.
     #[must_use]
     pub fn with_overlay(&self, overlay: Overlay) -> Self {
         let mut changed = self.clone();
@@ -113,25 +117,27 @@ impl<K: Composable> Composition<K> {
         changed
     }
 
-    /// Checks the definition with no instance and no I/O: its structure, the types of its expressions, and the literal
-    /// parts of its objects.
-    pub fn validate(&self) -> Result<GraphReport, Error> {
+    /// Checks the definition with no instance and no I/O: its structure, the types of its
+    /// expressions, and the literal parts of its objects.
+    pub fn validate(&self) -> Result<GraphReport> {
         self.validate_with(&Validator::default())
     }
 
-    /// As [`validate`](Self::validate), with schemas for raw manifests. They outrank those of the generated types.
-    pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport, Error> {
+    /// As [`validate`](Self::validate), with schemas for raw manifests. They outrank those of the
+    /// generated types.
+    pub fn validate_with(&self, validator: &Validator) -> Result<GraphReport> {
         let signature = Signature::of::<K>()?;
         let blueprint = Blueprint::new(&self.graph(&signature)?, None)?;
         types::check(&blueprint, &signature, validator)?;
         blueprint.validate(blueprint.initial_variables(), validator)
     }
 
-    /// One instance, ready to plan, deploy or render. Deploying under the same name again is an update.
+    /// One instance, ready to plan, deploy or render. Deploying under the same name again is an
+    /// update.
     ///
     /// # Errors
     /// If the name or the spec is invalid, or the definition is faulty.
-    pub fn instance(&self, name: &str, spec: K::Spec) -> Result<Instance<K>, Error> {
+    pub fn instance(&self, name: &str, spec: K::Spec) -> Result<Instance<K>> {
         let signature = Signature::of::<K>()?;
         let spec = serde_json::to_value(spec).map_err(definition_error)?;
         let object = json!({
@@ -150,7 +156,7 @@ impl<K: Composable> Composition<K> {
     }
 
     /// The definition as a graph, with no instance.
-    pub(crate) fn graph(&self, signature: &Arc<Signature>) -> Result<Graph, Error> {
+    pub(crate) fn graph(&self, signature: &Arc<Signature>) -> Result<Graph> {
         let key = Key::unique();
         let (mut graph, status) = self.expand(signature, Expression::Variable(key).into())?;
         graph.composition = Some(CompositionInfo {
@@ -163,7 +169,7 @@ impl<K: Composable> Composition<K> {
     }
 
     /// The objects and the status for `instance`.
-    fn expand(&self, signature: &Signature, instance: Tree) -> Result<(Graph, Tree), Error> {
+    fn expand(&self, signature: &Signature, instance: Tree) -> Result<(Graph, Tree)> {
         let kind = &signature.kind.name;
         let mut graph = Graph::new(kind);
         let status = (self.build)(&mut graph, instance);
@@ -183,21 +189,11 @@ impl<K: Composable> Composition<K> {
 
 /// Refuses a composition that has an overlay, for a use in which it would reach further than the
 /// caller's own instance.
-pub fn check_no_overlay<K>(
-    composition: &Composition<K>,
-    danger: &str,
-    help: &str,
-) -> Result<(), Error> {
+pub fn check_no_overlay<K>(composition: &Composition<K>, danger: &str, help: &str) -> Result<()> {
     if let Some(overlay) = composition.overlays.first() {
-        let cause = format!("cannot have {overlay:?}: {danger}");
-        return Err(Error::definition(cause).with_help(help));
+        bail!("cannot have {overlay:?}: {danger}", help = help);
     }
     Ok(())
-}
-
-/// Another library's error, as a mistake in a definition.
-pub(crate) fn definition_error(source: impl std::error::Error + Send + Sync + 'static) -> Error {
-    Error::from_source(ErrorKind::Definition, source)
 }
 
 impl Graph {

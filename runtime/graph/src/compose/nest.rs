@@ -6,13 +6,14 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crdsmith_runtime_core::tree::{Expression, Key, Tree};
-use crdsmith_runtime_core::{Error, Expr, Input, Referable};
+use crdsmith_runtime_core::{Expr, Input, Referable};
 use heck::ToLowerCamelCase;
 use serde_json::Value;
 
 use super::signature::conform;
 use super::{Composable, Composition};
 use crate::blueprint::{CompiledTemplate, ids};
+use crate::error::Result;
 use crate::model::{
     Assertion, Dependency, Entry, Graph, Node, Role, Shared, Signature, labels, lock,
 };
@@ -59,7 +60,7 @@ impl Graph {
 
 impl<K: Composable> Composition<K> {
     /// The objects and the status for an instance in the namespace of the outer one.
-    fn expand_nested(&self, name: Tree, spec: Tree) -> Result<(Graph, Tree), Error> {
+    fn expand_nested(&self, name: Tree, spec: Tree) -> Result<(Graph, Tree)> {
         let signature = Signature::of::<K>()?;
         let spec = conform(spec, &signature.spec, true);
         let outer = Tree::from(Expression::Variable(Key::INSTANCE)).field("metadata");

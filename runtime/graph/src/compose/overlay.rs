@@ -2,22 +2,25 @@
 
 use std::fmt;
 
+use crdsmith_runtime_core::Input;
 use crdsmith_runtime_core::tree::Tree;
-use crdsmith_runtime_core::{Error, Input};
 use serde_json::Value;
 
 use super::edits::{Edit, Operation, containers_path};
 use crate::blueprint::ids::Ids;
+use crate::error::{Result, bail};
 use crate::model::{Entry, Graph, Role, Snapshot, lock};
 
-/// Edits to the objects of a graph that somebody else wrote, such as fewer replicas for development.
+/// Edits to the objects of a graph that somebody else wrote, such as fewer replicas for
+/// development.
 ///
 /// It selects with all of its selectors, makes its edits in order, and fails if it matches nothing.
 ///
 /// ```
 /// use crdsmith_runtime::Overlay;
 ///
-/// let small = Overlay::all().kind("Deployment").label("tier", "web").set("spec.replicas", 1).env("LOG", "debug");
+/// let web = Overlay::all().kind("Deployment").label("tier", "web");
+/// let small = web.set("spec.replicas", 1).env("LOG", "debug");
 /// ```
 #[derive(Clone)]
 #[must_use]
@@ -47,7 +50,8 @@ impl Overlay {
         }
     }
 
-    /// Selects the objects that run containers: Pods, and whatever has a pod template as a Deployment or a CronJob has.
+    /// Selects the objects that run containers: Pods, and whatever has a pod template as a
+    /// Deployment or a CronJob has.
     pub fn workloads() -> Self {
         Self::all().select(Selector::Workload)
     }
@@ -79,15 +83,17 @@ impl Overlay {
         self
     }
 
-    /// Replaces the value at a JSON path, such as `spec.ports[0].name`. [`Unset`](crdsmith_runtime_core::Unset) removes it.
+    /// Replaces the value at a JSON path, such as `spec.ports[0].name`.
+    /// [`Unset`](crdsmith_runtime_core::Unset) removes it.
     pub fn set(self, path: &str, value: impl Input<Value>) -> Self {
         self.edit(Operation::Set, path, Tree::of(value))
     }
 
-    /// Merges a map into the one at a JSON path, such as `metadata.labels`. Maps merge at any depth; lists are replaced.
+    /// Merges a map into the one at a JSON path, such as `metadata.labels`. Maps merge at any
+    /// depth; lists are replaced.
     ///
-    /// The keys of a reference are not known beforehand, so merging one into a map that may hold maps is an error, and
-    /// an entry that is a reference replaces one that is a reference too.
+    /// The keys of a reference are not known beforehand, so merging one into a map that may hold
+    /// maps is an error, and an entry that is a reference replaces one that is a reference too.
     pub fn merge(self, path: &str, entries: impl Input<Value>) -> Self {
         self.edit(Operation::Merge, path, Tree::of(entries))
     }
@@ -131,7 +137,7 @@ impl Overlay {
 
 impl Graph {
     /// Makes an overlay's edits to the objects added so far. On an error nothing changes.
-    pub fn overlay(&mut self, overlay: &Overlay) -> Result<(), Error> {
+    pub fn overlay(&mut self, overlay: &Overlay) -> Result<()> {
         let mut entries = Snapshot::of(self).entries;
         let ids = Ids::default().assign(&entries)?;
         let is_match = |&index: &usize| overlay.matches(&entries[index], &ids[index]);
@@ -139,13 +145,12 @@ impl Graph {
         if matched.is_empty() && !overlay.is_optional {
             let ids = ids.join(", ");
             let help = format!("call `optional` if that is meant; the nodes are {ids}");
-            return Err(Error::definition(format!("{overlay:?}: matches nothing")).with_help(help));
+            bail!("{overlay:?}: matches nothing", help = help);
         }
         if matched.len() > 1 && overlay.is_single {
             let ids: Vec<_> = matched.iter().map(|&index| &*ids[index]).collect();
             let ids = ids.join(", ");
-            let cause = format!("{overlay:?}: must match one node, but matches {ids}");
-            return Err(Error::definition(cause));
+            bail!("{overlay:?}: must match one node, but matches {ids}");
         }
         for &index in &matched {
             let subject = format!("{overlay:?}: {}", entries[index].label());

@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use crdsmith_check::{SchemaValidator, Validator};
+use crdsmith_runtime_core::GraphReport;
 use crdsmith_runtime_core::tree::{Expression, Tree};
-use crdsmith_runtime_core::{Error, GraphReport};
 use crdsmith_schema::json::text;
 use crdsmith_schema::{Kind, Schema, Type};
 use serde_json::{Value, json};
 
-use super::{Composable, definition_error};
+use super::Composable;
+use crate::error::{Result, bail, definition_error};
 use crate::model::Signature;
 
 impl Signature {
     /// Reads the CRD that `K` derives.
-    pub fn of<K: Composable>() -> Result<Arc<Self>, Error> {
+    pub fn of<K: Composable>() -> Result<Arc<Self>> {
         let mut crd = serde_json::to_value(K::crd()).map_err(definition_error)?;
         if let Some(schema) = crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema") {
             keep_free_form(schema);
@@ -23,10 +24,10 @@ impl Signature {
         Ok(Arc::new(signature))
     }
 
-    pub(crate) fn from_crd(crd: &Value) -> Result<Self, Error> {
+    pub(crate) fn from_crd(crd: &Value) -> Result<Self> {
         let kind = Kind::from_crd(crd).map_err(definition_error)?;
         let Some(version) = kind.versions.first().cloned() else {
-            return Err(Error::definition("its CRD has no version"));
+            bail!("its CRD has no version");
         };
         let mut readable = version.schema.clone();
         Ok(Self {
@@ -40,7 +41,7 @@ impl Signature {
 
     /// The instance as kro would find it in the cluster: valid, with its defaults and without
     /// nulls. Errors show nothing of one that `may_hold_secret`.
-    pub(crate) fn admit(&self, mut instance: Value, may_hold_secret: bool) -> Result<Value, Error> {
+    pub(crate) fn admit(&self, mut instance: Value, may_hold_secret: bool) -> Result<Value> {
         if let Some(fields) = instance.as_object_mut() {
             fields.remove("status");
             let spec = fields.entry("spec").or_insert(Value::Null);

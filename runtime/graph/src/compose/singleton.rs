@@ -17,11 +17,12 @@ use crate::model::{Entry, Graph, Node, Role, Signature, Singleton};
 const DEFAULT_NAMESPACE: &str = "crdsmith-singletons";
 
 impl Graph {
-    /// Shares one instance of `composition`, such as an operator, with every graph that asks for it by this name.
+    /// Shares one instance of `composition`, such as an operator, with every graph that asks for it
+    /// by this name.
     ///
-    /// The first consumer deploys it, each waits until it is ready, and none deletes it. One that gives another spec is
-    /// refused, and so is a composition with an overlay. It lives in the namespace `crdsmith-singletons`, unless
-    /// [`in_namespace`](Node::in_namespace) names another.
+    /// The first consumer deploys it, each waits until it is ready, and none deletes it. One that
+    /// gives another spec is refused, and so is a composition with an overlay. It lives in the
+    /// namespace `crdsmith-singletons`, unless [`in_namespace`](Node::in_namespace) names another.
     pub fn singleton<K: Composable>(
         &mut self,
         composition: &Composition<K>,

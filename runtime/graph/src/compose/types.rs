@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use crdsmith_cel::{Program, Schema, Shape, Type};
 use crdsmith_check::{CelSchema, Validator};
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::spelling::field_help;
 use crdsmith_schema::{FieldPath, Kind, Step, Version};
 
 use crate::blueprint::render::{DECODED_SECRET, OneField};
 use crate::blueprint::value::{metadata_field, path_of};
 use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, INSTANCE};
+use crate::error::{Error, Result, bail, definition_error};
 use crate::model::Signature;
 
 /// How deep two structs are compared, since definitions may form cycles.
@@ -140,22 +140,13 @@ impl<'a> Types<'a> {
     }
 
     /// The type of an expression's result, or its first mistake.
-    pub(crate) fn check<'t>(
-        &'t self,
-        program: &Program,
-        locals: &Locals<'t>,
-    ) -> Result<Type<'t>, Error> {
+    pub(crate) fn check<'t>(&'t self, program: &Program, locals: &Locals<'t>) -> Result<Type<'t>> {
         let checked = program.check(|name| self.variable(name, locals));
         checked.map_err(|errors| first_mistake(&errors))
     }
 
     /// Checks that `found` can be the value at `path` in a node's template.
-    pub(crate) fn check_field(
-        &self,
-        id: &str,
-        path: &[Step],
-        found: &Type<'_>,
-    ) -> Result<(), Error> {
+    pub(crate) fn check_field(&self, id: &str, path: &[Step], found: &Type<'_>) -> Result<()> {
         let wanted = match metadata_field(path) {
             Some("name" | "namespace") => Type::String,
             Some("labels" | "annotations") => {
@@ -173,8 +164,7 @@ impl<'a> Types<'a> {
             });
         }
         if let Some(name) = stray_field(found, &wanted, STRUCT_DEPTH) {
-            let cause = format!("the expression's field `{name}` does not fit the value here");
-            return Err(Error::definition(cause));
+            bail!("the expression's field `{name}` does not fit the value here");
         }
         Ok(())
     }
@@ -205,7 +195,7 @@ pub(crate) fn first_mistake(errors: &[crdsmith_cel::Error]) -> Error {
     let Some(first) = errors.first() else {
         return Error::definition("its types do not fit");
     };
-    let error = super::definition_error(first.clone());
+    let error = definition_error(first.clone());
     let known = first.known_names().iter().map(String::as_str);
     match first.name().and_then(|name| field_help(name, known)) {
         Some(help) => error.with_help(help),
@@ -273,11 +263,7 @@ pub(crate) fn generated_kind(node: &CompiledNode) -> Option<(&'static Kind, &'st
 
 /// Checks each expression of a composition. Rust has checked all but raw CEL and untyped
 /// references.
-pub(super) fn check(
-    blueprint: &Blueprint,
-    signature: &Signature,
-    given: &Validator,
-) -> Result<(), Error> {
+pub(super) fn check(blueprint: &Blueprint, signature: &Signature, given: &Validator) -> Result<()> {
     let types = Types::of_blueprint(blueprint, signature, given, Formats::Ignored);
     for node in blueprint.nodes() {
         check_node(&types, node).map_err(|error| error.about(&node.label))?;
@@ -288,7 +274,7 @@ pub(super) fn check(
     }
 }
 
-fn check_node(types: &Types<'_>, node: &CompiledNode) -> Result<(), Error> {
+fn check_node(types: &Types<'_>, node: &CompiledNode) -> Result<()> {
     for condition in &node.conditions {
         check_template(types, condition, "in its condition")?;
     }
@@ -305,11 +291,7 @@ fn check_node(types: &Types<'_>, node: &CompiledNode) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_template(
-    types: &Types<'_>,
-    template: &CompiledTemplate,
-    subject: &str,
-) -> Result<(), Error> {
+fn check_template(types: &Types<'_>, template: &CompiledTemplate, subject: &str) -> Result<()> {
     for (path, program) in template.expressions() {
         let checked = types.check(program, &[]);
         checked.map_err(|error| error.in_field(&path).about(subject))?;

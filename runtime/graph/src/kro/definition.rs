@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crdsmith_check::{Report, Validator};
-use crdsmith_runtime_core::{Error, ErrorKind, GraphReport};
+use crdsmith_runtime_core::{ErrorKind, GraphReport};
 use crdsmith_schema::json::text;
 use crdsmith_schema::{Input, Kind, Source, holds_secret};
 use serde_json::{Value, json};
@@ -13,7 +13,8 @@ use super::format::{self, FINGERPRINT, KIND, is_definition};
 use super::holder::{self, Holder};
 use super::{check, import};
 use crate::blueprint::Blueprint;
-use crate::compose::{definition_error, singleton};
+use crate::compose::singleton;
+use crate::error::{Error, Result, bail, definition_error};
 use crate::model::{Entry, Graph, Signature};
 
 /// Each is deployed within the run of the one that needs it, so a chain of them must end.
@@ -21,7 +22,8 @@ const MAX_SINGLETONS: usize = 32;
 
 /// A checked ResourceGraphDefinition, with the singletons that it needs.
 ///
-/// [`Composition::to_kro`](crate::Composition::to_kro) exports one, and [`from_yaml`](Self::from_yaml) loads one.
+/// [`Composition::to_kro`](crate::Composition::to_kro) exports one, and
+/// [`from_yaml`](Self::from_yaml) loads one.
 #[derive(Clone)]
 pub struct Definition {
     /// Each comes after those that it needs.
@@ -47,7 +49,7 @@ pub(super) struct Checked {
 }
 
 impl Checked {
-    pub(super) fn new(object: Value, kinds: &Validator) -> Result<Self, Error> {
+    pub(super) fn new(object: Value, kinds: &Validator) -> Result<Self> {
         let (findings, signature) = check::inspect(&object, kinds);
         let label = format!("{KIND} {}", text(&object["metadata"]["name"]));
         GraphReport::new(vec![(label, findings.report.clone())]).into_result()?;
@@ -66,7 +68,7 @@ impl Checked {
             && instance["kind"] == self.signature.kind.name
     }
 
-    fn graph(&self, name: &str, mut instance: Value, singletons: &[Entry]) -> Result<Graph, Error> {
+    fn graph(&self, name: &str, mut instance: Value, singletons: &[Entry]) -> Result<Graph> {
         let kind = &self.signature.kind.name;
         if let Some(error) = self.needs_kro.clone() {
             return Err(error.about(format_args!("only kro can run the definition of {kind}")));
@@ -89,47 +91,51 @@ impl Checked {
 }
 
 impl Definition {
-    /// Loads YAML or JSON that holds one ResourceGraphDefinition, or what [`to_yaml`](Self::to_yaml) wrote.
+    /// Loads YAML or JSON that holds one ResourceGraphDefinition, or what
+    /// [`to_yaml`](Self::to_yaml) wrote.
     ///
     /// # Errors
-    /// If the text cannot be read, or [`validate`](super::validate) finds an error with no schemas at hand.
-    pub fn from_yaml(yaml: &str) -> Result<Self, Error> {
+    /// If the text cannot be read, or [`validate`](super::validate) finds an error with no schemas
+    /// at hand.
+    pub fn from_yaml(yaml: &str) -> Result<Self> {
         let objects = Source::new("the definition", yaml)
             .and_then(|source| Input::from(source).objects())
             .map_err(definition_error)?;
         Self::from_objects(objects.documents.into_iter().map(|document| document.value))
     }
 
-    /// As [`from_yaml`](Self::from_yaml), for objects that are already read. Those that are neither a definition nor a
-    /// singleton's instance play no part.
-    pub fn from_objects(objects: impl IntoIterator<Item = Value>) -> Result<Self, Error> {
+    /// As [`from_yaml`](Self::from_yaml), for objects that are already read. Those that are neither
+    /// a definition nor a singleton's instance play no part.
+    pub fn from_objects(objects: impl IntoIterator<Item = Value>) -> Result<Self> {
         Self::from_objects_with(objects, &Validator::default())
     }
 
-    /// As [`from_objects`](Self::from_objects), with the schemas of the kinds that the templates have.
+    /// As [`from_objects`](Self::from_objects), with the schemas of the kinds that the templates
+    /// have.
     pub fn from_objects_with(
         objects: impl IntoIterator<Item = Value>,
         kinds: &Validator,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let (definitions, mut instances): (Vec<_>, Vec<_>) =
             objects.into_iter().partition(is_definition);
         instances.retain(|object| object["metadata"]["annotations"][FINGERPRINT].is_string());
         if instances.len() > MAX_SINGLETONS {
-            let cause = format!("a definition may have at most {MAX_SINGLETONS} singletons");
-            return Err(Error::definition(cause));
+            bail!("a definition may have at most {MAX_SINGLETONS} singletons");
         }
         let mut others = Vec::new();
         for object in definitions {
             others.push(Checked::new(object, kinds)?);
         }
         let Some(own) = others.pop() else {
-            return Err(Error::definition(format!("there is no {KIND} to load")));
+            bail!("there is no {KIND} to load");
         };
         others.retain(|other| !holder::is_definition(&other.object));
         let has_instance = |other: &Checked| instances.iter().any(|one| other.defines(one));
         if !others.iter().all(has_instance) {
-            let error = Error::definition(format!("there is more than one {KIND}"));
-            return Err(error.with_help("give each its own file"));
+            bail!(
+                "there is more than one {KIND}",
+                help = "give each its own file"
+            );
         }
         let mut singletons = Vec::new();
         for instance in instances {
@@ -166,12 +172,14 @@ impl Definition {
         objects
     }
 
-    /// The ResourceGraphDefinition alone, without the other [`objects`](Self::objects) that it needs.
+    /// The ResourceGraphDefinition alone, without the other [`objects`](Self::objects) that it
+    /// needs.
     pub fn resource_graph_definition(&self) -> &Value {
         &self.own.object
     }
 
-    /// The warnings of its check, and what went unchecked, such as a template of a kind with no schema at hand.
+    /// The warnings of its check, and what went unchecked, such as a template of a kind with no
+    /// schema at hand.
     pub fn report(&self) -> &Report {
         &self.own.report
     }
@@ -188,28 +196,30 @@ impl Definition {
     }
 
     /// Its [`objects`](Self::objects) as YAML documents.
-    pub fn to_yaml(&self) -> Result<String, Error> {
+    pub fn to_yaml(&self) -> Result<String> {
         crate::yaml::documents(&self.objects())
     }
 
-    /// The CRD that kro makes for the instances, except that the status is free-form and the plural is a guess.
+    /// The CRD that kro makes for the instances, except that the status is free-form and the plural
+    /// is a guess.
     pub fn crd(&self) -> Value {
         format::crd(&self.own.object, &self.own.signature.spec)
     }
 
     /// The kind of its instances, to validate them and to judge their readiness.
-    pub fn instance_kind(&self) -> Result<Kind, Error> {
+    pub fn instance_kind(&self) -> Result<Kind> {
         let mut crd = self.crd();
         crd["metadata"]["labels"][format::DEFINITION_LABEL] = "any".into();
         Kind::from_crd(&crd).map_err(definition_error)
     }
 
-    /// The graph of one instance, to plan, deploy or render under `name` with no controller. `instance` is the object
-    /// that one would give to kro; without a `metadata.name` it gets `name`.
+    /// The graph of one instance, to plan, deploy or render under `name` with no controller.
+    /// `instance` is the object that one would give to kro; without a `metadata.name` it gets
+    /// `name`.
     ///
     /// # Errors
     /// If the instance is invalid, or the definition needs something that only kro has.
-    pub fn instance(&self, name: &str, instance: &Value) -> Result<Graph, Error> {
+    pub fn instance(&self, name: &str, instance: &Value) -> Result<Graph> {
         let mut singletons = Vec::new();
         for shared in &self.singletons {
             let metadata = &shared.instance["metadata"];

@@ -16,7 +16,8 @@ pub const API_VERSION: &str = "kro.run/v1alpha1";
 pub const KIND: &str = "ResourceGraphDefinition";
 /// The annotation that holds the fingerprint of a singleton's instance.
 pub const FINGERPRINT: &str = "crdsmith.dev/singleton-fingerprint";
-/// kro puts it on the CRDs that it makes and on their instances. It chooses their readiness contract.
+/// kro puts it on the CRDs that it makes and on their instances. It chooses their readiness
+/// contract.
 pub(super) const DEFINITION_LABEL: &str = "kro.run/resource-graph-definition-id";
 /// What `readyWhen` calls one object of a collection.
 pub(super) const EACH: &str = "each";
@@ -37,8 +38,8 @@ pub fn is_definition(object: &Value) -> bool {
     object["apiVersion"] == API_VERSION && object["kind"] == KIND
 }
 
-/// The `apiVersion` and the kind of each resource of a definition, which may be unchecked. These are
-/// the kinds whose schemas [`validate`](super::validate) needs.
+/// The `apiVersion` and the kind of each resource of a definition, which may be unchecked. These
+/// are the kinds whose schemas [`validate`](super::validate) needs.
 pub fn used_kinds(definition: &Value) -> impl Iterator<Item = (&str, &str)> {
     let names = Resource::all(definition).map(Resource::type_names);
     names.filter(|(api_version, kind)| !api_version.is_empty() && !kind.is_empty())
@@ -140,7 +141,8 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// The CRD of a definition's instances. kro infers the status from the cluster's schemas, so here it is free-form.
+/// The CRD of a definition's instances. kro infers the status from the cluster's schemas, so here
+/// it is free-form.
 pub(super) fn crd(definition: &Value, spec: &Schema) -> Value {
     let schema = &definition["spec"]["schema"];
     let group = schema["group"].as_str().unwrap_or("kro.run");

@@ -6,14 +6,13 @@
 //! an external one.
 
 use crdsmith_check::kinds_that_copy_labels;
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::json::{entries, text};
 use serde_json::{Value, json};
 
 use super::export::cannot;
 use super::format::{API_VERSION, KIND, Resource, instance_evaluator};
 use super::text::wrapped;
-use crate::compose::definition_error;
+use crate::error::{Result, definition_error};
 
 /// A kind whose instances each hold one object, so that kro does not prune that object's children.
 pub struct Holder {
@@ -82,7 +81,7 @@ impl Holder {
     }
 
     /// Splits a resource into a holder with this id, and an external reference with the old one.
-    fn split(&self, mut resource: Value, id: String) -> Result<[Value; 2], Error> {
+    fn split(&self, mut resource: Value, id: String) -> Result<[Value; 2]> {
         let mut template = resource["template"].take();
         let mut spec = json!({});
         move_field(&mut template, "spec", &mut spec, &self.field);
@@ -142,7 +141,7 @@ pub(super) fn is_definition(object: &Value) -> bool {
 }
 
 /// Puts each resource that needs one into a holder.
-pub(super) fn wrap(definition: &mut Value) -> Result<(), Error> {
+pub(super) fn wrap(definition: &mut Value) -> Result<()> {
     let holders: Vec<_> = Holder::all().collect();
     let mut all = Vec::new();
     for resource in Resource::all(definition) {

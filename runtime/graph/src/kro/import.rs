@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crdsmith_cel::{Budget, Program};
 use crdsmith_check::Evaluator;
+use crdsmith_runtime_core::Expr;
 use crdsmith_runtime_core::tree::{Expression, Key, Tree};
-use crdsmith_runtime_core::{Error, Expr};
 use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ use super::waits;
 use crate::blueprint::INSTANCE;
 use crate::blueprint::ids::BUILT_IN;
 use crate::blueprint::value::{metadata_field, path_of};
-use crate::compose::definition_error;
+use crate::error::{Error, Result, bail, definition_error};
 use crate::model::{Check, CompositionInfo, Entry, Graph, Role, Signature};
 
 /// What the API server would add to an instance, which here never reaches one.
@@ -35,7 +35,7 @@ pub(super) fn graph(
     name: &str,
     instance: Value,
     singletons: &[Entry],
-) -> Result<Graph, Error> {
+) -> Result<Graph> {
     let ids = Resource::all(definition)
         .map(Resource::id)
         .chain([INSTANCE]);
@@ -73,10 +73,12 @@ struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    fn entry(&mut self, resource: Resource<'a>, singletons: &[Entry]) -> Result<Entry, Error> {
+    fn entry(&mut self, resource: Resource<'a>, singletons: &[Entry]) -> Result<Entry> {
         if resource.has_selector() {
-            let error = Error::definition("only kro can follow an `externalRef` with a selector");
-            return Err(error.with_help("name the object"));
+            bail!(
+                "only kro can follow an `externalRef` with a selector",
+                help = "name the object"
+            );
         }
         for dimension in resource.loops() {
             self.keys.insert(dimension.variable, Key::unique());
@@ -115,7 +117,7 @@ impl<'a> Importer<'a> {
         Ok(entry)
     }
 
-    fn tree(&self, value: &Value) -> Result<Tree, Error> {
+    fn tree(&self, value: &Value) -> Result<Tree> {
         match value {
             Value::Array(items) => {
                 let items = items.iter().map(|item| self.tree(item));
@@ -133,7 +135,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    fn string(&self, written: &str) -> Result<Tree, Error> {
+    fn string(&self, written: &str) -> Result<Tree> {
         let mut parts = Vec::new();
         for segment in scan(written).map_err(Error::definition)? {
             let part = match segment {
@@ -152,7 +154,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    fn expression(&self, source: &str) -> Result<Tree, Error> {
+    fn expression(&self, source: &str) -> Result<Tree> {
         let program = self.compiler.compile(source).map_err(definition_error)?;
         for read in program.references() {
             if read.variable == INSTANCE
@@ -160,12 +162,11 @@ impl<'a> Importer<'a> {
                 && SERVER_SET.contains(&field)
                 && self.instance["metadata"][field].is_null()
             {
-                let cause = format!(
+                bail!(
                     "reads `schema.metadata.{field}`, but without kro the instance is no object of \
-                     the cluster"
+                     the cluster",
+                    help = "use its name instead, or set that field in the instance"
                 );
-                let help = "use its name instead, or set that field in the instance";
-                return Err(Error::definition(cause).with_help(help));
             }
         }
         let mut variables = BTreeMap::new();

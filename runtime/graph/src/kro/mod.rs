@@ -1,5 +1,5 @@
-//! ResourceGraphDefinitions for [kro](https://kro.run) v0.9.3: exported from a composition, checked offline, or run
-//! with no controller.
+//! ResourceGraphDefinitions for [kro](https://kro.run) v0.9.3: exported from a composition, checked
+//! offline, or run with no controller.
 
 mod check;
 mod definition;

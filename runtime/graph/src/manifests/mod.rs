@@ -6,22 +6,25 @@ mod read;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crdsmith_runtime_core::{Error, ErrorKind, Expr};
+use crdsmith_runtime_core::{ErrorKind, Expr};
 use crdsmith_schema::{Error as ReadError, Input, Source};
 pub use names::ObjectName;
 use serde_json::Value;
 
+use crate::error::{Error, Result, definition_error};
 pub use crate::model::check_inputs;
 use crate::model::{Graph, Node, lock};
 
 impl Graph {
-    /// Adds the objects in files and folders of YAML or JSON, read as kubectl reads them; `-` is standard input.
+    /// Adds the objects in files and folders of YAML or JSON, read as kubectl reads them; `-` is
+    /// standard input.
     ///
-    /// What is missing from a graph gets pruned. So a deployer refuses the graph if a path holds no object, or a folder
-    /// holds a blank file, unless it allows empty input. Two objects with no `---` between them are an error, and so is a
-    /// folder with a kustomization.
+    /// What is missing from a graph gets pruned. So a deployer refuses the graph if a path holds no
+    /// object, or a folder holds a blank file, unless it allows empty input. Two objects with no
+    /// `---` between them are an error, and so is a folder with a kustomization.
     ///
-    /// These annotations, each after `crdsmith.dev/`, stand for a node's methods. On an error nothing is added.
+    /// These annotations, each after `crdsmith.dev/`, stand for a node's methods. On an error
+    /// nothing is added.
     ///
     /// | Annotation | Value | As |
     /// |---|---|---|
@@ -35,30 +38,29 @@ impl Graph {
     pub fn add_files(
         &mut self,
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
-    ) -> Result<Vec<Node<Expr<Value>>>, Error> {
+    ) -> Result<Vec<Node<Expr<Value>>>> {
         self.add_inputs(paths.into_iter().map(|path| Input::read(path.as_ref())))
     }
 
     /// As [`add_files`](Self::add_files), for text that is already at hand.
-    pub fn add_yaml(&mut self, text: &str) -> Result<Vec<Node<Expr<Value>>>, Error> {
+    pub fn add_yaml(&mut self, text: &str) -> Result<Vec<Node<Expr<Value>>>> {
         self.add_inputs([Source::new("YAML text", text).map(Input::from)])
     }
 
     fn add_inputs(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input, ReadError>>,
-    ) -> Result<Vec<Node<Expr<Value>>>, Error> {
+    ) -> Result<Vec<Node<Expr<Value>>>> {
         let inputs = inputs.into_iter().collect::<Result<Vec<_>, _>>();
         let inputs = inputs.map_err(|error| Error::from_source(ErrorKind::File, error))?;
-        let invalid = |error: ReadError| Error::from_source(ErrorKind::Definition, error);
         let mut documents = Vec::new();
         let mut empty = Vec::new();
         for input in inputs {
-            let objects = input.objects().map_err(invalid)?;
+            let objects = input.objects().map_err(definition_error)?;
             documents.extend(objects.documents);
             empty.extend(objects.empty);
         }
-        let entries = read::entries(self, documents).map_err(invalid)?;
+        let entries = read::entries(self, documents).map_err(definition_error)?;
         self.empty_inputs.extend(empty);
         Ok(entries.into_iter().map(|entry| self.push(entry)).collect())
     }

@@ -30,9 +30,11 @@ pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Objects to deploy together. An object that reads another's fields is applied once that one is ready.
+/// Objects to deploy together. An object that reads another's fields is applied once that one is
+/// ready.
 ///
-/// Nothing fails while a graph is put together. Validating, rendering or deploying it reports what is wrong.
+/// Nothing fails while a graph is put together. Validating, rendering or deploying it reports what
+/// is wrong.
 pub struct Graph {
     pub(crate) name: String,
     pub(crate) entries: Vec<Shared<Entry>>,
@@ -43,7 +45,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// An empty graph. Its name is that of the deployed instance, so deploying under the same name again is an update.
+    /// An empty graph. Its name is that of the deployed instance, so deploying under the same name
+    /// again is an update.
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
@@ -80,12 +83,14 @@ impl Graph {
         self.add_manifest(Template::<Value>::from_serializable(resource))
     }
 
-    /// Adds a raw manifest: JSON, or a [`template!`](crdsmith_runtime_core::template!) with references in it.
+    /// Adds a raw manifest: JSON, or a [`template!`](crdsmith_runtime_core::template!) with
+    /// references in it.
     pub fn add_manifest(&mut self, manifest: impl Input<Value>) -> Node<Expr<Value>> {
         self.push(Entry::new(Role::Managed, Tree::of(manifest)))
     }
 
-    /// Adds one object for each item of a list. Their names must differ, so build them from the item.
+    /// Adds one object for each item of a list. Their names must differ, so build them from the
+    /// item.
     pub fn add_each<T: Referable, O: GraphObject>(
         &mut self,
         items: Expr<Vec<T>>,
@@ -101,8 +106,8 @@ impl Graph {
         })
     }
 
-    /// Names an object that somebody else owns, as `graph.external::<refs::Secret>("login")`. It is awaited and read,
-    /// and never changed.
+    /// Names an object that somebody else owns, as `graph.external::<refs::Secret>("login")`. It is
+    /// awaited and read, and never changed.
     pub fn external<R: ObjectReference>(&mut self, name: impl Input<String>) -> Node<R> {
         let identity = Tree::object(R::kind_info(), name);
         self.push(Entry {

@@ -11,11 +11,12 @@ use serde_json::Value;
 
 use super::{Entry, ReadyCheck, Role, Shared, UpdatePolicy, lock};
 
-/// An object in a [`Graph`](crate::Graph). It derefs to references into the live object, such as `node.status()`.
+/// An object in a [`Graph`](crate::Graph). It derefs to references into the live object, such as
+/// `node.status()`.
 ///
-/// Its own methods change the object's place in the graph, and give the handle back so that they chain. They hide a
-/// top-level field of the same name, such as `id`, `name`, `scope`, `when` or `after`. To read that field, dereference
-/// first: `(*node).id()`.
+/// Its own methods change the object's place in the graph, and give the handle back so that they
+/// chain. They hide a top-level field of the same name, such as `id`, `name`, `scope`, `when` or
+/// `after`. To read that field, dereference first: `(*node).id()`.
 #[derive(Clone)]
 pub struct Node<R> {
     pub(crate) key: Key,
@@ -41,7 +42,8 @@ impl<R: Reference> Node<R> {
 
     /// The object's `metadata.name`. Like any reference, it makes its reader wait for this object.
     ///
-    /// A node from [`add_each`](crate::Graph::add_each) has no one name, so there using this is an error.
+    /// A node from [`add_each`](crate::Graph::add_each) has no one name, so there using this is an
+    /// error.
     pub fn name(&self) -> Expr<String> {
         if !lock(&self.entry).loops.is_empty() {
             let help = "read one with `at(0).metadata().name()`, or all with `map`";
@@ -52,8 +54,8 @@ impl<R: Reference> Node<R> {
         metadata.field("name").into_reference()
     }
 
-    /// Names the node, for overlays, diagrams and kro: a lower-case letter, then letters and digits. The default is
-    /// made of the object's name and kind, such as `webService`.
+    /// Names the node, for overlays, diagrams and kro: a lower-case letter, then letters and
+    /// digits. The default is made of the object's name and kind, such as `webService`.
     pub fn id(&self, id: impl Into<String>) -> Self {
         let id = id.into();
         self.edit(|entry| entry.id = Some(id))
@@ -72,7 +74,8 @@ impl<R: Reference> Node<R> {
         self.edit(|entry| entry.after.extend(others.iter().map(|node| node.key)))
     }
 
-    /// Includes the object only if `condition` holds. What reads it, or comes after it, is left out with it.
+    /// Includes the object only if `condition` holds. What reads it, or comes after it, is left out
+    /// with it.
     pub fn when(&self, condition: impl Input<bool>) -> Self {
         let condition = Tree::of(condition);
         self.edit(|entry| entry.conditions.push(condition))
@@ -95,19 +98,21 @@ impl<R: Reference> Node<R> {
         self.ready_when(Evaluator::exists())
     }
 
-    /// Puts the object in a scope. Deleting the instance then spares it, unless that scope is named.
+    /// Puts the object in a scope. Deleting the instance then spares it, unless that scope is
+    /// named.
     pub fn scope(&self, name: impl Into<String>) -> Self {
         let name = name.into();
         self.edit(|entry| entry.scopes.extend([name]))
     }
 
-    /// Whether pruning and deleting keep the object. Claims, PersistentVolumes and CRDs are persistent by default, and
-    /// so is an object whose deletion would take a claim with it.
+    /// Whether pruning and deleting keep the object. Claims, PersistentVolumes and CRDs are
+    /// persistent by default, and so is an object whose deletion would take a claim with it.
     pub fn persistent(&self, persistent: bool) -> Self {
         self.edit(|entry| entry.persistent = Some(persistent))
     }
 
-    /// Deletes the object and creates it anew when an immutable field changes, as a Job's template is.
+    /// Deletes the object and creates it anew when an immutable field changes, as a Job's template
+    /// is.
     pub fn recreate_if_immutable(&self) -> Self {
         self.edit(|entry| entry.update = UpdatePolicy::Recreate)
     }

@@ -11,14 +11,14 @@ use serde_json::Value;
 
 use super::Check;
 
-/// What [`Node::ready_when`](crate::Node::ready_when) takes: an [`Evaluator`], an expression that reads only that node,
-/// or a closure.
+/// What [`Node::ready_when`](crate::Node::ready_when) takes: an [`Evaluator`], an expression that
+/// reads only that node, or a closure.
 #[derive(Clone)]
 pub struct ReadyCheck(pub(crate) Check);
 
 impl ReadyCheck {
-    /// Ready when `test` passes on the live object, read as a `K`. Only this process can run it: it cannot be exported
-    /// to kro, and other processes judge the object by its kind's evaluator.
+    /// Ready when `test` passes on the live object, read as a `K`. Only this process can run it: it
+    /// cannot be exported to kro, and other processes judge the object by its kind's evaluator.
     pub fn from_fn<K: DeserializeOwned>(test: impl Fn(&K) -> bool + Send + Sync + 'static) -> Self {
         Self::from_verdict_fn(move |object| {
             if test(object) {
@@ -33,7 +33,8 @@ impl ReadyCheck {
         })
     }
 
-    /// As [`from_fn`](Self::from_fn), for a closure that can also give a reason, or say that the object has failed.
+    /// As [`from_fn`](Self::from_fn), for a closure that can also give a reason, or say that the
+    /// object has failed.
     pub fn from_verdict_fn<K: DeserializeOwned>(
         judge: impl Fn(&K) -> Verdict + Send + Sync + 'static,
     ) -> Self {

@@ -105,7 +105,8 @@ pub(crate) fn loaded_back<K: Composable>(
     Definition::from_yaml(&composition.to_kro()?.to_yaml()?)?.instance(name, &instance)
 }
 
-/// The objects of the instance `demo` in the namespace `home`, which must not differ by way of kro's definition.
+/// The objects of the instance `demo` in the namespace `home`, which must not differ by way of
+/// kro's definition.
 #[track_caller]
 pub(crate) fn rendered<K: Composable<Spec: Clone>>(
     composition: &Composition<K>,

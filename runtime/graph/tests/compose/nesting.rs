@@ -159,7 +159,8 @@ fn a_fingerprint_is_of_the_kind_and_of_what_differs_from_the_defaults() {
         });
         consumer.to_kro().unwrap().objects()[2]["metadata"]["annotations"]["crdsmith.dev/singleton-fingerprint"].take()
     };
-    // The SHA-256 of `["App.example.com",{"title":"Shop"}]`, and of the same with `"count":3` first.
+    // The SHA-256 of `["App.example.com",{"title":"Shop"}]`, and of the same with `"count":3`
+    // first.
     assert_eq!(
         fingerprint(spec(json!({}))),
         "sha256:cb7219310260150b12ea09d53421796daf26483ed54bad0cb6c7bcacfcd60950"

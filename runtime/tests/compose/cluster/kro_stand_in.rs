@@ -1,5 +1,6 @@
-//! Writes kro's documented CRDs, finalizer and statuses. It makes an instance's objects by crdsmith's own import, so it
-//! shows that the path through kro is followed, and not how the real controller reads a definition.
+//! Writes kro's documented CRDs, finalizer and statuses. It makes an instance's objects by
+//! crdsmith's own import, so it shows that the path through kro is followed, and not how the real
+//! controller reads a definition.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! On a real API server, controller manager and Traefik. The kubelet, Flux, the Valkey operator and kro are stand-ins.
+//! On a real API server, controller manager and Traefik. The kubelet, Flux, the Valkey operator and
+//! kro are stand-ins.
 
 mod direct;
 mod kro;

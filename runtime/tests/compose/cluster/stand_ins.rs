@@ -1,4 +1,5 @@
-//! What the kubelet, Flux and the Valkey operator would write. A write that loses a race is made again next time.
+//! What the kubelet, Flux and the Valkey operator would write. A write that loses a race is made
+//! again next time.
 
 use std::time::Duration;
 
@@ -67,7 +68,8 @@ async fn flux(releases: &Objects) -> kube::Result<()> {
     Ok(())
 }
 
-/// With the real one's hazards: it needs labels, copies them into a selector, and never clears `status.ready`.
+/// With the real one's hazards: it needs labels, copies them into a selector, and never clears
+/// `status.ready`.
 async fn valkey_operator(
     valkeys: &Objects,
     releases: &Objects,

@@ -7,13 +7,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crdsmith_cel::{Program, Reference};
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::{FieldPath, Step, value_at, value_at_mut};
 use serde_json::Value;
 
 use super::path_in_object;
 use crate::blueprint::value::{path_of, touches_secret_data, visit_scalars};
 use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, Expansion, INSTANCE, Role};
+use crate::error::Result;
 
 /// A field of the instance, or of the output of a step.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -199,7 +199,7 @@ pub struct SecretInputs {
 
 impl Blueprint {
     /// Finds the inputs that go into a Secret, and that no object shows in clear.
-    pub fn secret_inputs(&self, instance: &Value) -> Result<SecretInputs, Error> {
+    pub fn secret_inputs(&self, instance: &Value) -> Result<SecretInputs> {
         let flow = DataFlow::new(&self.nodes);
         let preview = self.preview(self.initial_variables())?;
         let mut in_secrets = BTreeSet::new();

@@ -6,12 +6,13 @@ use std::collections::HashMap;
 
 use crdsmith_cel::{Program, Reference};
 use crdsmith_check::check_secret_keys;
-use crdsmith_runtime_core::{Error, GraphReport};
+use crdsmith_runtime_core::GraphReport;
 use crdsmith_schema::{FieldPath, Step, is_core_secret};
 pub use inputs::SecretInputs;
 
 use super::value::path_of;
 use super::{Blueprint, CompiledNode, CompiledTemplate, PartialValue, Role};
+use crate::error::{Error, Result, bail};
 
 impl CompiledNode {
     fn is_secret(&self) -> bool {
@@ -20,7 +21,7 @@ impl CompiledNode {
 
     /// Refuses a Secret with a key that may be a piece of a value. A plan or the server's answer
     /// would show that key.
-    pub(super) fn check_secret_keys(&self, objects: &[PartialValue]) -> Result<(), Error> {
+    pub(super) fn check_secret_keys(&self, objects: &[PartialValue]) -> Result<()> {
         if self.is_secret() && matches!(self.role, Role::Managed) {
             for object in objects {
                 let report = check_secret_keys(&object.value, &object.unknown_paths());
@@ -90,7 +91,7 @@ impl SecretFields {
 impl Blueprint {
     /// Refuses a read of `stringData`, which no server gives back, and a status that is made from
     /// a secret, since any process may read a status.
-    pub(super) fn check_secrecy(&self) -> Result<(), Error> {
+    pub(super) fn check_secrecy(&self) -> Result<()> {
         for node in &self.nodes {
             let needs = node.needs.iter().map(|&need| &self.nodes[need]);
             let secrets: Vec<_> = needs.filter(|need| need.is_secret()).collect();
@@ -119,8 +120,10 @@ impl Blueprint {
             fields.add(node);
         }
         if let Some(path) = fields.within(status).first() {
-            let cause = format!("the status field {path} is made from a secret");
-            return Err(Error::definition(cause).with_help("give the name of the Secret instead"));
+            bail!(
+                "the status field {path} is made from a secret",
+                help = "give the name of the Secret instead"
+            );
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use crdsmith_cel::{ErrorKind, Program, Shape, Type};
 use crdsmith_check::{Cause, Level};
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::spelling::nearest;
 use crdsmith_schema::{FieldPath, Step};
 
@@ -10,15 +9,15 @@ use super::Checker;
 use crate::blueprint::INSTANCE;
 use crate::blueprint::render::OneField;
 use crate::blueprint::value::{metadata_field, path_of};
-use crate::compose::definition_error;
 use crate::compose::types::Locals;
+use crate::error::{Error, Result, bail, definition_error};
 use crate::kro::format::EACH;
 use crate::kro::text::{Segment, scan, whole};
 
 /// A wrong name is compared with only so many ids, so that many of both do not take long.
 const MAX_SUGGESTED: usize = 200;
 
-/// Where an expression stands, which decides what it may use.
+/// The part of a definition that an expression is in, which decides what it may use.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Context {
     Template,
@@ -30,21 +29,39 @@ pub(super) enum Context {
     Other,
 }
 
+/// Where a string stands.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'s, 't> {
+    pub(super) path: &'s FieldPath,
+    context: Context,
+    pub(super) locals: &'s Locals<'t>,
+}
+
+impl Context {
+    pub(super) fn at<'s, 't>(self, path: &'s FieldPath, locals: &'s Locals<'t>) -> Site<'s, 't> {
+        Site {
+            path,
+            context: self,
+            locals,
+        }
+    }
+}
+
+impl Site<'_, '_> {
+    fn has_local(&self, name: &str) -> bool {
+        self.locals.iter().any(|(local, _)| *local == name)
+    }
+}
+
 impl<'t> Checker<'t, '_> {
     /// The type of a string's value, or `None` if it holds no expression.
-    pub(super) fn string(
-        &mut self,
-        text: &str,
-        path: &FieldPath,
-        context: Context,
-        locals: &Locals<'t>,
-    ) -> Option<Type<'t>> {
+    pub(super) fn string(&mut self, text: &str, site: Site<'_, 't>) -> Option<Type<'t>> {
         let segments = match scan(text) {
             Ok(segments) => segments,
-            Err(cause) => return Some(self.reject(path, Error::definition(cause))),
+            Err(cause) => return Some(self.reject(site.path, Error::definition(cause))),
         };
         if let [Segment::Expression(source)] = segments[..] {
-            return Some(self.expression(source, path, context, locals));
+            return Some(self.expression(source, site));
         }
         let mut found = None;
         for segment in segments {
@@ -52,30 +69,24 @@ impl<'t> Checker<'t, '_> {
                 continue;
             };
             found = Some(Type::String);
-            let part = self.expression(source, path, context, locals);
+            let part = self.expression(source, site);
             if !matches!(part, Type::String | Type::Dyn) {
                 let cause =
                     format!("`{source}` gives {part}, but only strings can be joined with text");
                 let error = Error::definition(cause).with_help("convert it with `string(..)`");
-                self.reject(path, error);
+                self.reject(site.path, error);
             }
         }
         found
     }
 
     /// The type of a string that must be exactly one expression.
-    pub(super) fn sole_expression(
-        &mut self,
-        text: &str,
-        path: &FieldPath,
-        context: Context,
-        locals: &Locals<'t>,
-    ) -> Type<'t> {
+    pub(super) fn sole_expression(&mut self, text: &str, site: Site<'_, 't>) -> Type<'t> {
         let Some(source) = whole(text) else {
             let cause = "must be exactly one `${..}`, with no text around it";
-            return self.reject(path, Error::definition(cause));
+            return self.reject(site.path, Error::definition(cause));
         };
-        self.expression(source, path, context, locals)
+        self.expression(source, site)
     }
 
     /// Reports an error, and gives the type that causes no further ones.
@@ -84,17 +95,12 @@ impl<'t> Checker<'t, '_> {
         Type::Dyn
     }
 
-    fn expression(
-        &mut self,
-        source: &str,
-        path: &FieldPath,
-        context: Context,
-        locals: &Locals<'t>,
-    ) -> Type<'t> {
+    fn expression(&mut self, source: &str, site: Site<'_, 't>) -> Type<'t> {
+        let path = site.path;
         let program = match self.compiler.compile(source) {
             Ok(program) => program,
             Err(error) => {
-                match explain_compile_error(source, error, context) {
+                match explain_compile_error(source, error, site.context) {
                     (Level::Error, error) => self.findings.reject(path, error),
                     (level, error) => {
                         self.findings
@@ -106,10 +112,10 @@ impl<'t> Checker<'t, '_> {
         };
         self.reads.extend(program.variables().map(str::to_owned));
         let checked = self
-            .check_variables(&program, context, locals)
+            .check_variables(&program, site)
             .and_then(|()| self.check_instance_reads(&program))
-            .and_then(|()| self.types.check(&program, locals));
-        if checked.is_ok() && self.needs_decoding(&program, context, locals) {
+            .and_then(|()| self.types.check(&program, site.locals));
+        if checked.is_ok() && self.needs_decoding(&program, site) {
             let cause = "computes with a value that kro decodes, but that is text when crdsmith \
                          runs the definition";
             let help = "to run it both ways, convert a time or a duration first, as in \
@@ -123,9 +129,9 @@ impl<'t> Checker<'t, '_> {
 
     /// Whether it would go wrong if base64, times and durations were text. Of those, crdsmith
     /// decodes only the data of a Secret, and not for `readyWhen`.
-    fn needs_decoding(&self, program: &Program, context: Context, locals: &Locals<'t>) -> bool {
-        let is_ready_when = context == Context::ReadyWhen;
-        let bytes = self.types.decoded_reads(program, locals);
+    fn needs_decoding(&self, program: &Program, site: Site<'_, 't>) -> bool {
+        let is_ready_when = site.context == Context::ReadyWhen;
+        let bytes = self.types.decoded_reads(program, site.locals);
         if !bytes.is_empty() {
             let is_data = |path: &FieldPath| path.iter().take(2).any(|step| *step == "data".into());
             if !is_ready_when && bytes.iter().all(is_data) {
@@ -138,7 +144,7 @@ impl<'t> Checker<'t, '_> {
         let as_text = |name: &str| {
             if is_ready_when && name == EACH {
                 self.as_text.object(self.own_id)
-            } else if !is_ready_when && is_local(name, locals) {
+            } else if !is_ready_when && site.has_local(name) {
                 Type::Dyn
             } else {
                 self.as_text.variable(name, &[])
@@ -147,32 +153,25 @@ impl<'t> Checker<'t, '_> {
         program.check(as_text).is_err() || needs_creation_time_decoded(program)
     }
 
-    fn check_variables(
-        &self,
-        program: &Program,
-        context: Context,
-        locals: &Locals<'t>,
-    ) -> Result<(), Error> {
-        for name in program.variables().filter(|name| !is_local(name, locals)) {
-            if let (Context::ReadyWhen, [(own, _)]) = (context, locals) {
-                let cause = format!("`readyWhen` may read only `{own}`, but this reads `{name}`");
-                return Err(Error::definition(cause));
+    fn check_variables(&self, program: &Program, site: Site<'_, 't>) -> Result<()> {
+        for name in program.variables().filter(|name| !site.has_local(name)) {
+            if let (Context::ReadyWhen, [(own, _)]) = (site.context, site.locals) {
+                bail!("`readyWhen` may read only `{own}`, but this reads `{name}`");
             }
             if name != INSTANCE && !self.indices.contains_key(name) {
                 let ids = self.indices.keys().copied().take(MAX_SUGGESTED);
-                let known = ids.chain(locals.iter().map(|(local, _)| *local));
+                let known = ids.chain(site.locals.iter().map(|(local, _)| *local));
                 let help = match nearest(name, known.chain([INSTANCE])) {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => format!("to keep it as text, write ${{\"${{{name}}}\"}}"),
                 };
-                let cause = format!("`{name}` is no resource, and no variable here");
-                return Err(Error::definition(cause).with_help(help));
+                bail!("`{name}` is no resource, and no variable here", help = help);
             }
         }
         Ok(())
     }
 
-    fn check_instance_reads(&self, program: &Program) -> Result<(), Error> {
+    fn check_instance_reads(&self, program: &Program) -> Result<()> {
         let reads = program.references();
         for path in reads
             .iter()
@@ -180,19 +179,14 @@ impl<'t> Checker<'t, '_> {
             .map(path_of)
         {
             if path.first().and_then(Step::key) == Some("status") {
-                return Err(Error::definition("cannot read `schema.status`"));
+                bail!("cannot read `schema.status`");
             }
             if self.is_cluster_scoped && metadata_field(&path) == Some("namespace") {
-                let cause = "reads the instance's namespace, but with `scope: Cluster` it has none";
-                return Err(Error::definition(cause));
+                bail!("reads the instance's namespace, but with `scope: Cluster` it has none");
             }
         }
         Ok(())
     }
-}
-
-fn is_local(name: &str, locals: &Locals<'_>) -> bool {
-    locals.iter().any(|(local, _)| *local == name)
 }
 
 /// Whether it fails if `metadata.creationTimestamp` is text. No schema gives that field a type.

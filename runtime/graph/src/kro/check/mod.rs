@@ -8,7 +8,6 @@ mod status;
 use std::collections::{BTreeSet, HashMap};
 
 use crdsmith_check::{Cause, Finding, Level, Report, Validator};
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::FieldPath;
 use serde_json::Value;
 
@@ -16,6 +15,7 @@ use super::format::{self, Compiler, Resource};
 use super::simple_schema;
 use crate::blueprint::{ids, topological_ranks};
 use crate::compose::types::{Formats, Types};
+use crate::error::Error;
 use crate::model::Signature;
 
 /// Checks a ResourceGraphDefinition as kro v0.9.3's controller would, with no cluster: its

@@ -5,17 +5,17 @@ use std::mem::{replace, take};
 
 use crdsmith_cel::{Budget, Program, Reference, Shape, Type};
 use crdsmith_check::Cause;
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::json::{entries, items, text};
 use crdsmith_schema::{FieldPath, value_at_mut};
 use serde_json::Value;
 
-use super::expression::Context;
+use super::expression::{Context, Site};
 use super::{Checker, error_of};
 use crate::blueprint::ids;
 use crate::blueprint::render::MAX_OBJECTS_PER_LOOP;
 use crate::blueprint::value::{metadata_field, path_of, visit_scalars};
 use crate::compose::types::{Locals, unwrap_optional};
+use crate::error::Error;
 use crate::kro::format::{Loop, Resource};
 use crate::kro::text::whole;
 
@@ -34,12 +34,12 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
         let own = [(resource.own_name(), own_type)];
         for (index, condition) in items(&resource.0["readyWhen"]).iter().enumerate() {
             let path = path.join("readyWhen").join(index);
-            self.condition(text(condition), &path, Context::ReadyWhen, &own);
+            self.condition(text(condition), Context::ReadyWhen.at(&path, &own));
         }
         self.reads.clear();
         for (index, condition) in items(&resource.0["includeWhen"]).iter().enumerate() {
             let path = path.join("includeWhen").join(index);
-            self.condition(text(condition), &path, Context::Other, &[]);
+            self.condition(text(condition), Context::Other.at(&path, &[]));
         }
         let iterators = self.loops(resource, &path.join("forEach"));
         self.object(resource, path, &iterators);
@@ -47,16 +47,16 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
         self.reads.iter().filter_map(index_of).collect()
     }
 
-    fn condition(&mut self, text: &str, path: &FieldPath, context: Context, locals: &Locals<'t>) {
-        let error = match unwrap_optional(self.sole_expression(text, path, context, locals)) {
-            Type::Dyn if self.is_dyn_to_kro(text, locals) => {
+    fn condition(&mut self, text: &str, site: Site<'_, 't>) {
+        let error = match unwrap_optional(self.sole_expression(text, site)) {
+            Type::Dyn if self.is_dyn_to_kro(text, site.locals) => {
                 Error::definition("gives dyn, but kro takes only what is certainly a bool")
                     .with_help("compare it with `== true`")
             }
             Type::Bool | Type::Dyn => return,
             other => Error::definition(format!("gives {other}, but a condition must give a bool")),
         };
-        self.findings.reject(path, error);
+        self.findings.reject(site.path, error);
     }
 
     fn program(&self, text: &str) -> Option<Program> {
@@ -124,7 +124,7 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
     }
 
     fn item_type(&mut self, list: &str, path: &FieldPath) -> Type<'t> {
-        let error = match self.sole_expression(list, path, Context::Other, &[]) {
+        let error = match self.sole_expression(list, Context::Other.at(path, &[])) {
             Type::List(item) => return *item,
             Type::Dyn if self.is_dyn_to_kro(list, &[]) => {
                 Error::definition("gives dyn, but kro takes only what is certainly a list")
@@ -196,7 +196,7 @@ impl<'t, 'a: 't> Checker<'t, 'a> {
         } else {
             Context::Template
         };
-        let Some(found) = self.string(text, &path, context, iterators) else {
+        let Some(found) = self.string(text, context.at(&path, iterators)) else {
             return false;
         };
         if kind == "CustomResourceDefinition" && metadata_field(field).is_none() {

@@ -1,7 +1,6 @@
 //! Checks `spec.schema.status`.
 
 use crdsmith_check::{Cause, Level};
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::FieldPath;
 use crdsmith_schema::json::{entries, text};
 use serde_json::Value;
@@ -9,6 +8,7 @@ use serde_json::Value;
 use super::Checker;
 use super::expression::Context;
 use crate::blueprint::value::visit_scalars;
+use crate::error::Error;
 
 impl Checker<'_, '_> {
     pub(super) fn status(&mut self, status: &Value) {
@@ -32,7 +32,7 @@ impl Checker<'_, '_> {
     fn status_field(&mut self, leaf: &Value, path: &FieldPath) {
         let errors = self.findings.error_count();
         self.reads.clear();
-        self.string(text(leaf), path, Context::Other, &[]);
+        self.string(text(leaf), Context::Other.at(path, &[]));
         if self.reads.is_empty() && errors == self.findings.error_count() {
             let cause = "is a constant, but a status field must read a resource or the instance";
             self.findings.error(path, cause);
@@ -49,7 +49,7 @@ impl Checker<'_, '_> {
         for (index, condition) in conditions.iter().enumerate() {
             let path = path.join(index);
             let before = count(self);
-            self.sole_expression(text(condition), &path, Context::StatusConditions, &[]);
+            self.sole_expression(text(condition), Context::StatusConditions.at(&path, &[]));
             // Only the functions that we lack make a condition, so one that compiles makes none.
             if count(self) == before {
                 let cause = "must give `runtime.newCondition(..)`, or a list of those";

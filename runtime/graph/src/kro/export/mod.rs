@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
 use crdsmith_check::Validator;
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::Step;
 use crdsmith_schema::json::items;
 use serde_json::{Map, Value, json};
@@ -21,6 +20,7 @@ use super::simple_schema;
 use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, Variables};
 use crate::compose::types::{Formats, Types};
 use crate::compose::{Composable, Composition};
+use crate::error::{Error, Result, bail};
 use crate::model::{Graph, Role, Signature, Singleton};
 
 impl<K: Composable> Composition<K> {
@@ -28,13 +28,13 @@ impl<K: Composable> Composition<K> {
     ///
     /// # Errors
     /// If the definition is faulty, or uses something that kro cannot express. The error names it.
-    pub fn to_kro(&self) -> Result<Definition, Error> {
+    pub fn to_kro(&self) -> Result<Definition> {
         self.to_kro_with(&Validator::default())
     }
 
     /// As [`to_kro`](Self::to_kro), with schemas for raw manifests. They outrank those of the
     /// generated types.
-    pub fn to_kro_with(&self, validator: &Validator) -> Result<Definition, Error> {
+    pub fn to_kro_with(&self, validator: &Validator) -> Result<Definition> {
         export(&self.graph(&Signature::of::<K>()?)?, validator)
     }
 }
@@ -51,7 +51,7 @@ pub struct Export {
 
 impl Export {
     /// Exports the composition that made `graph`. Its instance plays no part.
-    pub fn new(graph: &Graph, validator: &Validator) -> Result<Self, Error> {
+    pub fn new(graph: &Graph, validator: &Validator) -> Result<Self> {
         let all = export(graph, validator)?;
         let pair = |shared: SharedInstance| (shared.definition.object, shared.instance);
         Ok(Self {
@@ -62,9 +62,9 @@ impl Export {
     }
 }
 
-fn export(graph: &Graph, given: &Validator) -> Result<Definition, Error> {
+fn export(graph: &Graph, given: &Validator) -> Result<Definition> {
     let Some(composition) = &graph.composition else {
-        return Err(Error::definition("only a composition can go to kro"));
+        bail!("only a composition can go to kro");
     };
     let kind = &composition.signature.kind.name;
     definition(&Blueprint::new(graph, None)?, &composition.signature, given)
@@ -88,7 +88,7 @@ fn definition(
     blueprint: &Blueprint,
     signature: &Signature,
     given: &Validator,
-) -> Result<Definition, Error> {
+) -> Result<Definition> {
     if let Some((_, secret)) = blueprint.secret_sources().next() {
         let help = "put it in a Secret, and refer to that by name";
         return Err(cannot(format_args!("a resolved secret: {secret}"), help));
@@ -164,7 +164,7 @@ impl<'a> Exporter<'a> {
         }
     }
 
-    fn status(&self, status: &CompiledTemplate) -> Result<Map<String, Value>, Error> {
+    fn status(&self, status: &CompiledTemplate) -> Result<Map<String, Value>> {
         let CompiledTemplate::Map(fields) = status else {
             let help = "set its fields one by one, on its `factory()`";
             return Err(cannot("a status that is one reference", help));
@@ -184,7 +184,7 @@ fn add_singleton(
     singleton: &Singleton,
     given: &Validator,
     all: &mut Vec<SharedInstance>,
-) -> Result<(), Error> {
+) -> Result<()> {
     let exported = export(&singleton.graph, given)?;
     let definition = exported.own;
     if !definition.signature.kind.namespaced {
@@ -206,7 +206,7 @@ fn add_singleton(
     Ok(())
 }
 
-fn schema(signature: &Signature, status: Map<String, Value>) -> Result<Value, Error> {
+fn schema(signature: &Signature, status: Map<String, Value>) -> Result<Value> {
     let (spec, types) = simple_schema::write(&signature.spec)?;
     if !signature.version.schema.rules.is_empty() {
         let help = "move them to fields of the spec";

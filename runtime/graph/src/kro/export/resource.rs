@@ -4,19 +4,19 @@ use std::collections::{BTreeSet, HashSet};
 
 use crdsmith_cel::Program;
 use crdsmith_check::Evaluator;
-use crdsmith_runtime_core::Error;
 use serde_json::{Value, json};
 
 use super::template::Writer;
 use super::{Exporter, cannot};
 use crate::blueprint::{CompiledNode, CompiledTemplate, Role, UpdatePolicy};
 use crate::compose::types::generated_kind;
+use crate::error::Result;
 use crate::kro::format::{EACH, instance_evaluator};
 use crate::kro::text::wrapped;
 use crate::kro::waits;
 
 impl Exporter<'_> {
-    pub(super) fn resource(&self, node: &CompiledNode) -> Result<Value, Error> {
+    pub(super) fn resource(&self, node: &CompiledNode) -> Result<Value> {
         self.check_expressible(node)?;
         let items = self.types.items(node);
         let mut object = Writer::new(&self.types, &items).object(node)?;
@@ -63,7 +63,7 @@ impl Exporter<'_> {
         Ok(resource)
     }
 
-    fn check_expressible(&self, node: &CompiledNode) -> Result<(), Error> {
+    fn check_expressible(&self, node: &CompiledNode) -> Result<()> {
         let refuse = |construct: &str, help| Err(cannot(construct, help));
         if matches!(node.role, Role::Step(_)) {
             return refuse("a step", "deploy directly, or make the step a Job");
@@ -135,7 +135,7 @@ fn reachable(mut pending: Vec<usize>, next: impl Fn(usize) -> Vec<usize>) -> BTr
 }
 
 /// `None` for a node that is ready once it exists.
-fn ready_when(node: &CompiledNode) -> Result<Option<String>, Error> {
+fn ready_when(node: &CompiledNode) -> Result<Option<String>> {
     const HELP: &str = "call `no_wait`, or give `ready_when` an expression";
     let usual = match (&node.role, node.info) {
         (Role::Singleton(_), _) => instance_evaluator(),

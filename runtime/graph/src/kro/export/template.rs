@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crdsmith_cel::{Element, Program, Source, Type};
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::{Map, Value};
 
@@ -11,6 +10,7 @@ use super::cannot;
 use crate::blueprint::CompiledNode;
 use crate::blueprint::CompiledTemplate::{self, Cel, List, Literal};
 use crate::compose::types::{Locals, Types, unwrap_optional};
+use crate::error::Result;
 use crate::kro::text::{escape, wrapped};
 
 pub(super) struct Writer<'t, 'a> {
@@ -23,7 +23,7 @@ impl<'t, 'a> Writer<'t, 'a> {
         Self { types, items }
     }
 
-    pub(super) fn object(&self, node: &CompiledNode) -> Result<Value, Error> {
+    pub(super) fn object(&self, node: &CompiledNode) -> Result<Value> {
         self.written_out(&node.template, &node.kind, &FieldPath::default())
     }
 
@@ -34,7 +34,7 @@ impl<'t, 'a> Writer<'t, 'a> {
         template: &CompiledTemplate,
         kind: &str,
         path: &FieldPath,
-    ) -> Result<Value, Error> {
+    ) -> Result<Value> {
         let CompiledTemplate::Map(fields) = template else {
             return self.value(template, path);
         };
@@ -57,7 +57,7 @@ impl<'t, 'a> Writer<'t, 'a> {
 
     /// kro writes a null for an empty optional, which is not the same as leaving it out. So a list
     /// or a map that holds one becomes a single expression, in which CEL can leave it out.
-    fn value(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Value, Error> {
+    fn value(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Value> {
         let is_optional = |inner| self.is_optional(inner);
         match template {
             Literal(value) => Ok(escaped(value)),
@@ -76,7 +76,7 @@ impl<'t, 'a> Writer<'t, 'a> {
         }
     }
 
-    fn cel(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Source, Error> {
+    fn cel(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Source> {
         match template {
             Literal(value) => Ok(Source::literal(value)),
             List(items) => {
@@ -93,8 +93,8 @@ impl<'t, 'a> Writer<'t, 'a> {
                 }
                 Ok(Source::map(map))
             }
-            // Direct deployment sees a `format: byte` field as base64 text, and kro sees it decoded.
-            // Only a copy is the same in both.
+            // Direct deployment sees a `format: byte` field as base64 text, and kro sees it
+            // decoded. Only a copy is the same in both.
             Cel(program) if !self.types.decoded_reads(program, self.items).is_empty() => {
                 let cel = program.source();
                 let construct =
@@ -106,7 +106,7 @@ impl<'t, 'a> Writer<'t, 'a> {
         }
     }
 
-    fn element(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Element, Error> {
+    fn element(&self, template: &CompiledTemplate, path: &FieldPath) -> Result<Element> {
         let cel = self.cel(template, path)?;
         if self.is_optional(template) {
             return Ok(Element::Optional(cel));
@@ -120,24 +120,19 @@ impl<'t, 'a> Writer<'t, 'a> {
     }
 
     /// kro takes only what is certainly a bool.
-    pub(super) fn condition(&self, template: &CompiledTemplate) -> Result<String, Error> {
+    pub(super) fn condition(&self, template: &CompiledTemplate) -> Result<String> {
         self.typed(template, "false", " == true")
             .map_err(|error| error.about("in its condition"))
     }
 
     /// kro takes only what is certainly a list.
-    pub(super) fn list(&self, template: &CompiledTemplate) -> Result<String, Error> {
+    pub(super) fn list(&self, template: &CompiledTemplate) -> Result<String> {
         self.typed(template, "[]", ".map(item_, item_)")
             .map_err(|error| error.about("in its list"))
     }
 
     /// An expression that is neither optional nor `dyn`. The `suffix` gives a `dyn` its type.
-    fn typed(
-        &self,
-        template: &CompiledTemplate,
-        when_unset: &str,
-        suffix: &str,
-    ) -> Result<String, Error> {
+    fn typed(&self, template: &CompiledTemplate, when_unset: &str, suffix: &str) -> Result<String> {
         if template.is_never() {
             return Ok(wrapped(when_unset));
         }
@@ -158,7 +153,7 @@ impl<'t, 'a> Writer<'t, 'a> {
         fields: &BTreeMap<String, CompiledTemplate>,
         dropped: &HashSet<&str>,
         path: &FieldPath,
-    ) -> Result<Map<String, Value>, Error> {
+    ) -> Result<Map<String, Value>> {
         let mut written = Map::new();
         for (key, field) in fields {
             let path = path.join(key.as_str());
@@ -186,7 +181,7 @@ impl<'t, 'a> Writer<'t, 'a> {
 }
 
 /// The value that means the same as leaving out the field at `path`.
-fn same_as_unset(path: &FieldPath, kind: &str) -> Result<Source, Error> {
+fn same_as_unset(path: &FieldPath, kind: &str) -> Result<Source> {
     let keys: Vec<_> = path.iter().filter_map(Step::key).collect();
     match (&keys[..], kind) {
         (["metadata", "namespace"], _) => Ok(Source::name("schema.metadata.namespace")),

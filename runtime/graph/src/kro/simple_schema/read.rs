@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::{defaults_by_itself, markers};
 
-/// Named types are written out wherever they are used, so a few lines could otherwise fill the memory.
+/// Named types are written out wherever they are used, so a few lines could otherwise fill the
+/// memory.
 const MAX_FIELDS: usize = 20_000;
 const MAX_TEXT: usize = 8 << 20;
 const MAX_DEPTH: usize = 32;

@@ -1,6 +1,5 @@
 //! The schema model to SimpleSchema.
 
-use crdsmith_runtime_core::Error;
 use crdsmith_schema::{FieldPath, Schema, Type};
 use heck::ToUpperCamelCase;
 use serde_json::{Map, Number, Value};
@@ -8,11 +7,12 @@ use serde_json::{Map, Number, Value};
 use super::defaults_by_itself;
 use super::markers::{inside_quotes, quoted};
 use crate::compose::signature::{default_of, normalize};
+use crate::error::{Error, Result};
 
 type Fields = Map<String, Value>;
 
 /// A spec's fields, and the named types that they use.
-pub(in crate::kro) fn write(spec: &Schema) -> Result<(Fields, Fields), Error> {
+pub(in crate::kro) fn write(spec: &Schema) -> Result<(Fields, Fields)> {
     let path = FieldPath::from_iter(["spec"]);
     check_expressible(spec, &path)?;
     if !rules(spec).is_empty() || spec.map_values().is_some() || spec.preserve_unknown_fields {
@@ -23,7 +23,7 @@ pub(in crate::kro) fn write(spec: &Schema) -> Result<(Fields, Fields), Error> {
     Ok((writer.members(spec, &path)?, writer.types))
 }
 
-fn refuse<T>(path: &FieldPath, construct: &str, help: &str) -> Result<T, Error> {
+fn refuse<T>(path: &FieldPath, construct: &str, help: &str) -> Result<T> {
     let cause = format!("kro's SimpleSchema cannot express {construct}");
     Err(Error::at(path, cause).with_help(help))
 }
@@ -34,7 +34,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn members(&mut self, structure: &Schema, path: &FieldPath) -> Result<Fields, Error> {
+    fn members(&mut self, structure: &Schema, path: &FieldPath) -> Result<Fields> {
         let mut fields = Fields::new();
         for (name, schema) in &structure.properties {
             let path = path.join(name.as_str());
@@ -61,7 +61,7 @@ impl Writer {
         Ok(fields)
     }
 
-    fn type_name(&mut self, schema: &Schema, path: &FieldPath) -> Result<String, Error> {
+    fn type_name(&mut self, schema: &Schema, path: &FieldPath) -> Result<String> {
         check_expressible(schema, path)?;
         let element = schema.items.as_deref().or(schema.map_values());
         Ok(match (schema.value_type, element) {
@@ -91,7 +91,7 @@ impl Writer {
     }
 
     /// The items of a list and the values of a map can have markers only by way of a named type.
-    fn element(&mut self, schema: &Schema, path: &FieldPath) -> Result<String, Error> {
+    fn element(&mut self, schema: &Schema, path: &FieldPath) -> Result<String> {
         if schema.nullable {
             return refuse(path, "nulls in a list or a map", "remove the `Option`");
         }
@@ -115,7 +115,7 @@ impl Writer {
     }
 }
 
-fn check_expressible(schema: &Schema, path: &FieldPath) -> Result<(), Error> {
+fn check_expressible(schema: &Schema, path: &FieldPath) -> Result<()> {
     if schema.int_or_string {
         let construct = "a value that is an integer or a string";
         return refuse(path, construct, "use one of them");
@@ -138,7 +138,7 @@ fn check_expressible(schema: &Schema, path: &FieldPath) -> Result<(), Error> {
 }
 
 /// All but `required` and `description`, which only a field has.
-fn markers(schema: &Schema, path: &FieldPath) -> Result<Vec<String>, Error> {
+fn markers(schema: &Schema, path: &FieldPath) -> Result<Vec<String>> {
     // kro's integers all have 64 bits.
     let (least, most) = match schema.format.as_deref() {
         Some("int32") => (Some(i32::MIN.into()), Some(i32::MAX.into())),
@@ -180,7 +180,7 @@ fn default_marker(schema: &Schema) -> Option<String> {
     Some(inside_quotes(&json).map(quoted).unwrap_or(json))
 }
 
-fn choices(schema: &Schema, path: &FieldPath) -> Result<Option<String>, Error> {
+fn choices(schema: &Schema, path: &FieldPath) -> Result<Option<String>> {
     let is_word = |text: &str| !text.is_empty() && text.trim() == text && !text.contains(',');
     let is_integer = schema.value_type == Some(Type::Integer);
     let mut words = Vec::new();
