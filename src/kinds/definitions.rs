@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crdsmith_check::{Report, Validator};
 use crdsmith_runtime::kro;
-use crdsmith_schema::json::items;
+pub(crate) use crdsmith_runtime::kro::is_definition;
 use crdsmith_schema::{Document, Kind};
 use serde_json::Value;
 
@@ -12,10 +12,6 @@ use super::KnownKinds;
 
 const CRD: &str = "CustomResourceDefinition";
 const DEFINITION: &str = "ResourceGraphDefinition";
-
-pub(crate) fn is_definition(object: &Value) -> bool {
-    object["kind"] == DEFINITION && object["apiVersion"] == "kro.run/v1alpha1"
-}
 
 /// Whether the text is worth parsing for [`defined_kinds`].
 pub(crate) fn may_define_kinds(text: &str) -> bool {
@@ -35,10 +31,7 @@ pub(crate) fn defined_kinds(document: &Document) -> Vec<Kind> {
 
 fn instance_kind(definition: &Value) -> Option<Kind> {
     let definition = kro::Definition::from_objects([definition.clone()]).ok()?;
-    let mut crd = definition.crd();
-    // kro labels the CRD that it makes, and the label chooses the readiness contract.
-    crd["metadata"]["labels"]["kro.run/resource-graph-definition-id"] = "any".into();
-    Kind::from_crd(&crd).ok()
+    definition.instance_kind().ok()
 }
 
 impl KnownKinds {
@@ -52,14 +45,7 @@ impl KnownKinds {
         &self,
         definitions: impl IntoIterator<Item = &'a Value>,
     ) -> anyhow::Result<Validator> {
-        let mut names = BTreeSet::new();
-        for definition in definitions {
-            for resource in items(&definition["spec"]["resources"]) {
-                for object in [&resource["template"], &resource["externalRef"]] {
-                    names.extend(object["apiVersion"].as_str().zip(object["kind"].as_str()));
-                }
-            }
-        }
+        let names: BTreeSet<_> = definitions.into_iter().flat_map(kro::used_kinds).collect();
         let mut kinds = Validator::default();
         for (api_version, kind) in names {
             kinds.extend(self.find(api_version, kind)?);

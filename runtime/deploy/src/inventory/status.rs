@@ -151,7 +151,7 @@ impl Template {
                     .map(|(key, body)| (key.clone(), Self::of(body)))
                     .collect(),
             ),
-            CompiledTemplate::Formula(program) => Self::Cel(program.source().to_owned()),
+            CompiledTemplate::Cel(program) => Self::Cel(program.source().to_owned()),
         }
     }
 
@@ -174,7 +174,7 @@ impl Template {
                         .about("the stored status cannot be read")
                         .with_help("update crdsmith")
                 })?;
-                CompiledTemplate::Formula(Arc::new(program))
+                CompiledTemplate::Cel(Arc::new(program))
             }
         })
     }
