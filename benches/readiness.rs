@@ -12,35 +12,25 @@ use rayon::prelude::*;
 const TARGET_PERCENT: f64 = 75.0;
 
 fn main() -> ExitCode {
-    let mut versions: Vec<_> = files(&crdsmith_testkit::crd_catalog())
+    let catalog: Vec<_> = files(&crdsmith_testkit::crd_catalog())
         .into_par_iter()
         .flat_map(|path| Source::read(&path.unwrap()).unwrap().kinds().unwrap())
-        .flat_map(|kind| {
-            let entry = |version| {
-                (
-                    format!("{}.{}", kind.name, kind.group),
-                    Evaluator::for_kind(&kind, version).source(),
-                )
-            };
-            kind.versions
-                .iter()
-                .map(|version| (version.name.clone(), entry(version)))
-                .collect::<Vec<_>>()
-        })
         .collect();
+    let mut versions = Vec::new();
+    for kind in &catalog {
+        versions.extend(kind.versions.iter().map(|version| (kind, version)));
+    }
     // A kind counts once, by its preferred version.
-    versions.sort_by_key(|(version, _)| Reverse(version_priority(version)));
-    let kinds: BTreeMap<_, _> = versions
-        .iter()
-        .map(|(_, (kind, source))| (kind, *source))
-        .collect();
-    let mut counts = BTreeMap::<ReadinessSource, (usize, usize)>::new();
-    kinds
-        .values()
-        .for_each(|source| counts.entry(*source).or_default().0 += 1);
-    versions
-        .iter()
-        .for_each(|(_, (_, source))| counts.entry(*source).or_default().1 += 1);
+    versions.sort_by_key(|(_, version)| Reverse(version_priority(&version.name)));
+    let (mut kinds, mut counts) = (BTreeMap::new(), BTreeMap::<_, (usize, usize)>::new());
+    for (kind, version) in versions {
+        let source = Evaluator::for_kind(kind, version).source();
+        kinds.insert((&kind.group, &kind.name), source);
+        counts.entry(source).or_default().1 += 1;
+    }
+    for source in kinds.values() {
+        counts.entry(*source).or_default().0 += 1;
+    }
 
     let percent = |count: usize| 100.0 * count as f64 / kinds.len() as f64;
     println!(
@@ -53,12 +43,8 @@ fn main() -> ExitCode {
             percent(*count)
         );
     }
-    let judged = percent(
-        kinds
-            .values()
-            .filter(|source| **source != ReadinessSource::NoSignal)
-            .count(),
-    );
+    let silent = counts.get(&ReadinessSource::NoSignal);
+    let judged = percent(kinds.len() - silent.map_or(0, |(count, _)| *count));
     println!(
         "{judged:.1}% of {} kinds get a verdict from a signal or from having no status (target {TARGET_PERCENT}%)",
         kinds.len()

@@ -8,7 +8,12 @@ mod validate;
 
 #[cfg(feature = "cel")]
 pub use cel_schema::CelSchema;
-pub use readiness::*;
+#[cfg(feature = "cel")]
+pub use readiness::RuleSet;
+pub use readiness::{
+    Evaluator, ReadinessSource, Rules, State, Verdict, VerdictDetails, evaluator_revisions,
+    kinds_that_copy_labels,
+};
 #[cfg(feature = "cel")]
 pub use validate::{
     Cause, Finding, HIDDEN, Level, Outcome, Report, SchemaValidator, StoredObjects, Validator,

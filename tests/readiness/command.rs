@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{cli, widget, widget_crd};
+use crate::support::{cli, conditions_schema, contract_cases, states, widget, widget_crd};
 
 const LIST: &str = "\
 apiVersion: v1
@@ -219,6 +219,7 @@ fn a_kind_that_cannot_exist_is_not_ready() {
     let kinds = [
         ("apps/v1", "Deploymnet"),
         ("v1", "Deployment"),
+        ("networking.k8s.io/v1", "Ingres"),
         ("v1", "Status"),
         ("resource.k8s.io/v9", "Novel"),
     ];
@@ -235,7 +236,50 @@ fn a_kind_that_cannot_exist_is_not_ready() {
         .collect();
     assert_eq!(
         reasons,
-        ["UnknownKind", "UnknownKind", "NotAnObject", "Exists"]
+        [
+            "UnknownKind",
+            "UnknownKind",
+            "UnknownKind",
+            "NotAnObject",
+            "Exists"
+        ]
     );
     assert_eq!(lines[0].get("name"), Some(&json!(null)));
+}
+
+#[test]
+fn generated_code_names_the_revision_that_its_runtime_must_read() {
+    let cli = cli();
+    for (group, kind, is_guarded) in [
+        ("example.com", "Widget", false),
+        ("networking.istio.io", "Sidecar", true),
+    ] {
+        let mut crd = widget_crd(json!({"conditions": conditions_schema()}), &[]);
+        crd["metadata"]["name"] = json!(format!("widgets.{group}"));
+        crd["spec"]["group"] = json!(group);
+        crd["spec"]["names"]["kind"] = json!(kind);
+        cli.write("crd.json", crd.to_string());
+        cli.run(["generate", "crd.json", "--out", kind]).exits(0);
+        let module = cli
+            .folder()
+            .join(kind)
+            .join(group.replace('.', "_"))
+            .join("v1/mod.rs");
+        let code = std::fs::read_to_string(module).unwrap();
+        assert_eq!(
+            code.contains("const _: () = rt::READS_EVALUATOR_REVISION_2;"),
+            is_guarded,
+            "{code}"
+        );
+    }
+}
+
+const _: () = crdsmith_runtime::__private::v1::READS_EVALUATOR_REVISION_2;
+
+#[test]
+fn every_contract_case_gets_its_state() {
+    let cases = contract_cases();
+    for (case, state) in cases.iter().zip(states(&cases, &[])) {
+        assert_eq!(state, case["expect"], "{}: {}", case["id"], case["why"]);
+    }
 }

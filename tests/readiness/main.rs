@@ -1,19 +1,11 @@
-//! Readiness: the evaluators, their stored and CEL forms, and `crdsmith status -f`.
+//! `crdsmith status`, and what the command does with readiness. The evaluators are tested in `check`.
 #![allow(
     clippy::panic,
     clippy::unwrap_used,
     reason = "helpers fail a test by panicking"
 )]
 
-mod as_cel;
 mod cluster;
 mod command;
-mod configuration;
-mod contracts;
-mod conventions;
 mod corpus;
-mod inference;
-mod properties;
-mod rules;
-mod stored;
 mod support;

@@ -1,17 +1,18 @@
 //! The tests that an evaluator is made of.
 
 use crdsmith_schema::group_of;
+use crdsmith_schema::json::text;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::contracts::{self, Contract, flux, kro};
-#[cfg(feature = "cel")]
+use super::contracts::{Contract, flux, kro, steps};
 use super::expressions::{CompiledRules, ReadyWhen};
 use super::infer::Signals;
-use super::object::{Object, text};
-#[cfg(not(feature = "cel"))]
-use super::stored::{NeedsCel as CompiledRules, NeedsCel as ReadyWhen};
-use super::{ReadinessSource, Verdict};
+use super::object::Object;
+use super::verdict::{ReadinessSource, Verdict};
+
+/// An alias keeps serde from trying to borrow the contract from the input.
+type ContractRef = &'static Contract;
 
 /// The variants' names are part of the stored format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,37 +21,41 @@ pub(super) enum Check {
     /// Chooses anew for each object.
     Detect,
     Off,
-    Contract(Contract),
+    Contract(ContractRef),
     Inferred(Signals),
     Rules(CompiledRules),
     ReadyWhen(ReadyWhen),
     HelmRevision(u32),
     ChartVersion(String),
     TestSuccess,
-    /// Stands for a stored evaluator that could not be read, and holds the cause.
+    /// Stands for an evaluator that cannot be had, and says why.
     #[serde(skip_deserializing)]
-    Unreadable(String),
+    Failed {
+        reason: String,
+        message: String,
+    },
 }
 
 impl Check {
     pub(super) fn for_object(object: &Value) -> Self {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         // With no `apiVersion` it must not pass for a kind of the core group.
-        match Contract::of(group_of(api_version), kind)
-            .filter(|_| !api_version.is_empty() && !kind.is_empty())
+        if !api_version.is_empty()
+            && !kind.is_empty()
+            && let Some(contract) = Contract::of(group_of(api_version), kind)
         {
-            Some(contract) => Self::Contract(contract),
-            None if object["metadata"]["labels"][kro::LABEL].is_string() => {
-                Self::Contract(Contract::KroInstance)
-            }
-            None => Self::Inferred(Signals::without_schema(kind)),
+            Self::Contract(contract)
+        } else if object["metadata"]["labels"][kro::LABEL].is_string() {
+            Self::Contract(&kro::INSTANCE)
+        } else {
+            Self::Inferred(Signals::without_schema(kind))
         }
     }
 
     /// The first revision of the stored format that has this check.
     pub(super) fn revision(&self) -> u64 {
         match self {
-            Self::Contract(contract) => contract.revision(),
+            Self::Contract(contract) => contract.revision,
             _ => 1,
         }
     }
@@ -65,18 +70,20 @@ impl Check {
     }
 
     /// `None` when it has nothing to add to the verdict so far.
-    pub(super) fn evaluate(&self, object: Object<'_>, controller: Option<&str>) -> Option<Verdict> {
+    pub(super) fn evaluate(&self, object: Object<'_>) -> Option<Verdict> {
         match self {
-            Self::Detect => Self::for_object(object.root).evaluate(object, controller),
-            Self::Off => Some(contracts::exists()),
-            Self::Contract(contract) => Some(contract.evaluate(object, controller)),
-            Self::Inferred(signals) => Some(signals.evaluate(object, controller)),
+            Self::Detect => Self::for_object(object.root).evaluate(object),
+            Self::Off => Some(Verdict::exists()),
+            Self::Contract(contract) => {
+                steps::evaluate(contract.steps, object).or_else(|| Some(Verdict::exists()))
+            }
+            Self::Inferred(signals) => Some(signals.evaluate(object)),
             Self::Rules(rules) => Some(rules.evaluate(object)),
             Self::ReadyWhen(expressions) => Some(expressions.evaluate(object)),
             Self::HelmRevision(expected) => flux::other_revision(object, *expected),
             Self::ChartVersion(expected) => flux::other_chart_version(object, expected),
             Self::TestSuccess => flux::untested(object),
-            Self::Unreadable(cause) => Some(Verdict::failed("UnreadableEvaluator", cause)),
+            Self::Failed { reason, message } => Some(Verdict::failed(reason, message)),
         }
     }
 
@@ -84,7 +91,7 @@ impl Check {
         match self {
             Self::Detect => ReadinessSource::Inference,
             Self::Inferred(signals) => signals.source(),
-            Self::Off | Self::Rules(_) | Self::ReadyWhen(_) | Self::Unreadable(_) => {
+            Self::Off | Self::Rules(_) | Self::ReadyWhen(_) | Self::Failed { .. } => {
                 ReadinessSource::Rule
             }
             Self::Contract(_)
@@ -101,7 +108,7 @@ impl Check {
                     .into()
             }
             Self::Off => "Ready once it exists, since its readiness check is turned off.".into(),
-            Self::Contract(contract) => contract.describe().into(),
+            Self::Contract(contract) => contract.description.into(),
             Self::Inferred(signals) => signals.describe(),
             Self::Rules(rules) => rules.describe(),
             Self::ReadyWhen(expressions) => expressions.describe(),
@@ -112,7 +119,7 @@ impl Check {
                 format!("The released chart version must be {expected}.")
             }
             Self::TestSuccess => "TestSuccess must be True.".into(),
-            Self::Unreadable(cause) => format!("Always failed: {cause}."),
+            Self::Failed { message, .. } => format!("Always failed: {message}."),
         }
     }
 }

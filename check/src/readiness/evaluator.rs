@@ -1,17 +1,17 @@
 //! The evaluator: how one is chosen, made stricter and run.
 
-use std::fmt;
 use std::time::Duration;
 
-use crdsmith_schema::{Error, Kind, Version, printable};
+use crdsmith_schema::{Kind, Version, printable};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::check::Check;
-use super::contracts::{self, Contract, kro};
+use super::contracts::{Contract, kro};
 use super::infer::{self, Signals};
 use super::object::Object;
-use super::{Rules, State, Verdict, as_cel};
+use super::rules::Rules;
+use super::verdict::{ReadinessSource, State, Verdict};
 
 /// Decides whether an object is ready, from that object alone.
 ///
@@ -39,35 +39,6 @@ pub(super) struct Clause {
     pub(super) controller_name: Option<String>,
 }
 
-/// Where an [`Evaluator`]'s verdicts come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ReadinessSource {
-    /// Steps written for this kind, from what its controller does.
-    Contract,
-    /// The user's own expressions, or choice to turn the check off.
-    Rule,
-    /// General rules, applied to the signals in the schema or the object.
-    Inference,
-    /// The kind cannot hold a status, so it is ready once it exists.
-    NoStatus,
-    /// The kind can hold a status, but its schema shows nothing that tells of readiness.
-    NoSignal,
-}
-
-impl fmt::Display for ReadinessSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Contract => "contract",
-            Self::Rule => "user's rule",
-            Self::Inference => "inference",
-            Self::NoStatus => "no status",
-            Self::NoSignal => "no signal",
-        })
-    }
-}
-
 /// Acts as [`Evaluator::for_object`] on whatever it is given.
 impl Default for Evaluator {
     fn default() -> Self {
@@ -77,23 +48,23 @@ impl Default for Evaluator {
 
 impl Evaluator {
     pub(super) fn of(check: Check) -> Self {
+        let clause = Clause {
+            check,
+            controller_name: None,
+        };
         Self {
-            clauses: vec![Clause {
-                check,
-                controller_name: None,
-            }],
+            clauses: vec![clause],
             timeout: None,
         }
     }
 
     /// The kind's contract if it has one, and otherwise what its schema lets infer. Descriptions play no part.
     pub fn for_kind(kind: &Kind, version: &Version) -> Self {
-        let contract = Contract::of(&kind.group, &kind.name)
-            .or(kind.label(kro::LABEL).map(|_| Contract::KroInstance));
-        Self::of(contract.map_or_else(
-            || Check::Inferred(Signals::of(kind, version)),
-            Check::Contract,
-        ))
+        Self::of(match Contract::of(&kind.group, &kind.name) {
+            Some(contract) => Check::Contract(contract),
+            None if kind.label(kro::LABEL).is_some() => Check::Contract(&kro::INSTANCE),
+            None => Check::Inferred(Signals::of(kind, version)),
+        })
     }
 
     /// For objects of this one's kind, with no schema at hand: the kind's contract if it has one, and otherwise
@@ -170,77 +141,47 @@ impl Evaluator {
 
     /// Judges an object for which the caller has been waiting so long.
     pub fn evaluate_after(&self, object: &Value, waited: Duration) -> Verdict {
-        let verdict = self.evaluate(object);
+        let mut verdict = self.evaluate(object);
         if verdict.state == State::Progressing && self.timeout.is_some_and(|limit| waited > limit) {
-            return Verdict {
-                state: State::Failed,
-                reason: "Timeout".into(),
-                no_signal: false,
-                ..verdict
-            };
+            verdict.state = State::Failed;
+            verdict.reason = "Timeout".into();
+            verdict.no_signal = false;
         }
         verdict
     }
 
-    fn run_checks(&self, object: Object<'_>) -> Verdict {
-        // Deployers go on past a suspended object or one with no signal, so neither may hide another check's objection.
-        let strictness = |verdict: &Verdict| match verdict.state {
-            State::Ready => 0,
-            State::Progressing if verdict.no_signal => 1,
-            State::Suspended => 2,
-            State::Progressing => 3,
-            State::Failed => 4,
-            State::Terminating => 5,
-        };
+    fn run_checks<'a>(&'a self, mut object: Object<'a>) -> Verdict {
         let mut strictest: Option<Verdict> = None;
-        for Clause {
-            check,
-            controller_name,
-        } in &self.clauses
-        {
-            if check.stage() > 0
-                && strictest
-                    .as_ref()
-                    .is_some_and(|verdict| !verdict.is_ready() && !verdict.no_signal)
-            {
+        for clause in &self.clauses {
+            let so_far = strictest.as_ref().map(strictness);
+            if clause.check.stage() > 0 && so_far > Some(Strictness::NoSignal) {
                 break;
             }
-            if let Some(verdict) = check.evaluate(object, controller_name.as_deref())
-                && strictest
-                    .as_ref()
-                    .is_none_or(|so_far| strictness(&verdict) > strictness(so_far))
-            {
-                strictest = Some(verdict);
+            object.controller = clause.controller_name.as_deref();
+            let verdict = clause.check.evaluate(object);
+            if verdict.as_ref().map(strictness) > so_far {
+                strictest = verdict;
             }
         }
-        strictest.unwrap_or_else(contracts::exists)
+        strictest.unwrap_or_else(Verdict::exists)
     }
 
     /// Where its verdicts come from. What [`and`](Self::and) has added does not count.
     pub fn source(&self) -> ReadinessSource {
-        self.clauses
-            .first()
-            .map_or(ReadinessSource::Rule, |clause| clause.check.source())
+        let first = self.clauses.first();
+        first.map_or(ReadinessSource::Rule, |clause| clause.check.source())
     }
 
     /// What it looks at, in a few sentences of plain text on one line. They may quote a schema's or a user's words.
     pub fn describe(&self) -> String {
-        let mut sentences: Vec<String> = self
-            .clauses
-            .iter()
-            .map(|clause| clause.check.describe())
-            .collect();
-        let controller = self
-            .clauses
-            .iter()
-            .find_map(|clause| clause.controller_name.as_ref());
-        sentences.extend(
-            controller.map(|name| format!("Only the entries of the controller {name} count.")),
-        );
-        sentences.extend(
-            self.timeout
-                .map(|limit| format!("Failed when still progressing after {limit:?}.")),
-        );
+        let mut clauses = self.clauses.iter();
+        let mut sentences: Vec<_> = clauses.clone().map(|each| each.check.describe()).collect();
+        if let Some(name) = clauses.find_map(|each| each.controller_name.as_ref()) {
+            sentences.push(format!("Only the entries of the controller {name} count."));
+        }
+        if let Some(limit) = self.timeout {
+            sentences.push(format!("Failed when still progressing after {limit:?}."));
+        }
         printable(&sentences.join(" ")).into_owned()
     }
 
@@ -249,20 +190,26 @@ impl Evaluator {
         (Self::for_kind(kind, version).source() == ReadinessSource::NoSignal)
             .then(|| infer::suggest(kind, version))
     }
+}
 
-    /// One boolean CEL expression over `variable`, for kro's `readyWhen` (without the `${}`). It never holds where
-    /// this evaluator is not ready, and may be stricter.
-    ///
-    /// With the kind's schema it names only fields that the schema has, and is more exact for an inferred evaluator.
-    ///
-    /// # Errors
-    /// When `variable` is no CEL identifier, or CEL cannot say it: a timeout, a kind with no signal, a
-    /// [default](Self::default) evaluator for a kind with no contract, or a function that kro lacks.
-    pub fn to_cel(
-        &self,
-        variable: &str,
-        schema: Option<(&Kind, &Version)>,
-    ) -> Result<String, Error> {
-        as_cel::write(self, variable, schema)
+/// Deployers go on past a suspended object or one with no signal, so neither may hide another check's objection.
+#[derive(PartialEq, PartialOrd)]
+enum Strictness {
+    Ready,
+    NoSignal,
+    Suspended,
+    Progressing,
+    Failed,
+    Terminating,
+}
+
+fn strictness(verdict: &Verdict) -> Strictness {
+    match verdict.state {
+        State::Ready => Strictness::Ready,
+        State::Progressing if verdict.no_signal => Strictness::NoSignal,
+        State::Suspended => Strictness::Suspended,
+        State::Progressing => Strictness::Progressing,
+        State::Failed => Strictness::Failed,
+        State::Terminating => Strictness::Terminating,
     }
 }

@@ -1,27 +1,28 @@
 //! Reads the parts of an object that all kinds share. Any JSON is taken: what has the wrong shape counts as absent.
 
+use crdsmith_schema::json::{entries, items, text};
+use crdsmith_schema::{Additional, Schema};
 use serde_json::Value;
 
-use super::{State, Verdict};
-
-/// The items of a list.
-pub(super) fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// A string, or the empty one.
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
+use super::verdict::{State, Verdict};
 
 /// A whole number, also when a tool has written it as `2.0`.
 pub(super) fn integer(value: &Value) -> Option<i64> {
-    value.as_i64().or_else(|| {
-        value
-            .as_f64()
-            .filter(|number| number.fract() == 0.0)
-            .map(|number| number as i64)
-    })
+    let whole = value.as_f64().filter(|number| number.fract() == 0.0);
+    value.as_i64().or(whole.map(|number| number as i64))
+}
+
+/// The entries of a mapping by key, so that a verdict does not depend on whether serde_json keeps their order.
+pub(super) fn sorted(value: &Value) -> Vec<(&str, &Value)> {
+    let mut all: Vec<_> = entries(value).map(|(key, value)| (&**key, value)).collect();
+    all.sort_unstable_by_key(|(key, _)| *key);
+    all
+}
+
+/// Whether a mapping may hold fields that its schema does not list.
+pub(super) fn is_open(schema: &Schema) -> bool {
+    let others = &schema.additional_properties;
+    schema.preserve_unknown_fields || !matches!(others, None | Some(Additional::Allowed(false)))
 }
 
 /// The value at a path such as `status.health.state`.
@@ -32,24 +33,23 @@ pub(super) fn at<'a>(root: &'a Value, path: &str) -> &'a Value {
 /// Some controllers write the generation as a string, and others a hash of the spec, which may be all digits.
 pub(super) const MAX_GENERATION_DIGITS: usize = 6;
 
-fn generation_in(observed: &Value) -> Option<i64> {
+pub(super) fn generation_in(observed: &Value) -> Option<i64> {
     match observed.as_str() {
-        Some(digits) => digits
-            .parse()
-            .ok()
-            .filter(|_| digits.len() <= MAX_GENERATION_DIGITS),
-        None => integer(observed),
+        Some(digits) if digits.len() <= MAX_GENERATION_DIGITS => digits.parse().ok(),
+        _ => integer(observed),
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Object<'a> {
+pub(crate) struct Object<'a> {
     pub(super) root: &'a Value,
     pub(super) metadata: &'a Value,
     pub(super) spec: &'a Value,
     pub(super) status: &'a Value,
     /// Hand-written files have none, and then nothing is stale.
     pub(super) generation: Option<i64>,
+    /// The only controller whose entries in the status count.
+    pub(super) controller: Option<&'a str>,
 }
 
 impl<'a> Object<'a> {
@@ -64,7 +64,13 @@ impl<'a> Object<'a> {
             spec: &root["spec"],
             status: &root["status"],
             generation,
+            controller: None,
         }
+    }
+
+    pub(super) fn condition(self, value: &'a Value) -> Condition<'a> {
+        let generation = self.generation;
+        Condition { value, generation }
     }
 
     pub(super) fn conditions(self) -> Conditions<'a> {
@@ -83,33 +89,51 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// The verdict for a field that names another generation than the object's.
+    /// Whether the value names another generation than the object's.
+    pub(super) fn is_stale(self, observed: &Value) -> bool {
+        differ(generation_in(observed), self.generation)
+    }
+
+    /// The verdict if the field names another generation than the object's.
     pub(super) fn stale_at(self, path: &str) -> Option<Verdict> {
-        let (observed, generation) = (generation_in(at(self.root, path))?, self.generation?);
-        (observed != generation)
-            .then(|| not_observed(self.generation, Some(observed)).in_field(path))
+        let observed = generation_in(at(self.root, path));
+        differ(observed, self.generation)
+            .then(|| not_observed(self.generation, observed).in_field(path))
     }
 
-    /// As [`Self::stale_at`] for `status.observedGeneration`, which must also be present.
-    pub(super) fn unobserved(self) -> Option<Verdict> {
+    /// The verdict for a `status.observedGeneration` that is stale or missing.
+    pub(super) fn unobserved(self) -> Verdict {
         let observed = generation_in(&self.status["observedGeneration"]);
-        (observed != Some(self.generation?))
-            .then(|| not_observed(self.generation, observed).in_field("status.observedGeneration"))
+        not_observed(self.generation, observed).in_field("status.observedGeneration")
     }
 
-    /// The verdict for a boolean switch that is on.
+    /// The verdict if a boolean switch is on.
     pub(super) fn suspended_by(self, path: &str) -> Option<Verdict> {
-        (at(self.root, path) == true).then(|| {
-            Verdict::new(State::Suspended, "Suspended", format!("{path} is true")).in_field(path)
-        })
+        if at(self.root, path) != true {
+            return None;
+        }
+        Some(Verdict::new(State::Suspended, "Suspended", format!("{path} is true")).in_field(path))
     }
+
+    /// A verdict that names `status.phase`.
+    pub(super) fn phase_verdict(self, state: State) -> Verdict {
+        let phase = text(&self.status["phase"]);
+        if phase.is_empty() {
+            return no_status();
+        }
+        Verdict::new(state, phase, format!("status.phase is {phase}")).in_field("status.phase")
+    }
+}
+
+fn differ(observed: Option<i64>, generation: Option<i64>) -> bool {
+    observed.is_some() && generation.is_some() && observed != generation
 }
 
 fn not_observed(generation: Option<i64>, observed: Option<i64>) -> Verdict {
     let generation = generation.unwrap_or_default();
-    let message = match observed.filter(|observed| *observed > 0) {
-        Some(observed) => format!("the status is about generation {observed}, not {generation}"),
-        None => format!("no controller has reported on generation {generation}"),
+    let message = match observed {
+        Some(older @ 1..) => format!("the status is about generation {older}, not {generation}"),
+        _ => format!("no controller has reported on generation {generation}"),
     };
     let mut verdict = Verdict::progressing("GenerationNotObserved", message);
     verdict.details.observed_generation = observed;
@@ -142,8 +166,9 @@ impl<'a> Conditions<'a> {
         self.iter().find(|condition| condition.name() == name)
     }
 
-    pub(super) fn if_true(self, name: &str) -> Option<Condition<'a>> {
-        self.get(name).filter(|condition| condition.is_true())
+    /// The condition, unless it is stale.
+    pub(super) fn fresh(self, name: &str) -> Option<Condition<'a>> {
+        self.get(name).filter(|condition| condition.is_fresh())
     }
 
     pub(super) fn if_false(self, name: &str) -> Option<Condition<'a>> {
@@ -197,9 +222,7 @@ impl<'a> Condition<'a> {
     }
 
     pub(super) fn is_fresh(self) -> bool {
-        self.observed_generation()
-            .zip(self.generation)
-            .is_none_or(|(observed, generation)| observed == generation)
+        !differ(self.observed_generation(), self.generation)
     }
 
     pub(super) fn stale(self) -> Verdict {

@@ -70,9 +70,7 @@ impl Rules {
     ) -> Option<&'a Self> {
         let applies =
             |rules: &&Self| rules.group() == group && (rules.kind == kind || rules.kind.is_empty());
-        candidates
-            .into_iter()
-            .filter(applies)
-            .max_by_key(|rules| !rules.kind.is_empty())
+        let applicable = candidates.into_iter().filter(applies);
+        applicable.max_by_key(|rules| !rules.kind.is_empty())
     }
 }

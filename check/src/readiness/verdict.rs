@@ -114,15 +114,26 @@ impl Verdict {
         Self::new(State::Failed, reason, message)
     }
 
+    pub(super) fn exists() -> Self {
+        Self::ready("Exists", "it is ready once it exists")
+    }
+
     pub(super) fn in_field(mut self, path: impl Into<String>) -> Self {
         self.details.field = Some(path.into());
         self
     }
 
     /// Starts the message with the part of the object that it is about.
-    pub(super) fn about(mut self, part: impl fmt::Display) -> Self {
+    pub(super) fn about(mut self, part: &str) -> Self {
         self.message = format!("{part}: {}", self.message);
         self
+    }
+
+    /// Names the parent, ancestor or workload that it is about.
+    pub(super) fn of_parent(self, parent: String) -> Self {
+        let mut verdict = self.about(&parent);
+        verdict.details.parent = Some(parent);
+        verdict
     }
 }
 
@@ -130,10 +141,38 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.state, printable(&self.reason))?;
-        if self.message.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ": {}", printable(&self.message))
+        if !self.message.is_empty() {
+            write!(f, ": {}", printable(&self.message))?;
         }
+        Ok(())
+    }
+}
+
+/// Where an [`Evaluator`](crate::Evaluator)'s verdicts come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ReadinessSource {
+    /// Steps written for this kind, from what its controller does.
+    Contract,
+    /// The user's own expressions, or choice to turn the check off.
+    Rule,
+    /// General rules, applied to the signals in the schema or the object.
+    Inference,
+    /// The kind cannot hold a status, so it is ready once it exists.
+    NoStatus,
+    /// The kind can hold a status, but its schema shows nothing that tells of readiness.
+    NoSignal,
+}
+
+impl fmt::Display for ReadinessSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Contract => "contract",
+            Self::Rule => "user's rule",
+            Self::Inference => "inference",
+            Self::NoStatus => "no status",
+            Self::NoSignal => "no signal",
+        })
     }
 }

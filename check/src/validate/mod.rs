@@ -33,9 +33,3 @@ pub use validator::Validator;
 use findings::Findings;
 use location::{Location, Unresolved};
 use node::Node;
-
-pub(crate) use crdsmith_schema::spelling::field_help;
-/// A whole object's schema as CEL's checker takes it. References are not followed.
-pub(crate) fn resource_type(schema: &crdsmith_schema::Schema) -> impl crdsmith_cel::Schema + use<> {
-    Node::of_root(schema)
-}

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crdsmith_runtime::deploy::{ObjectStatus, Phase};
+use crdsmith_runtime::deploy::Phase;
 use crdsmith_schema::printable;
 
 use super::report::{self, Row};
@@ -15,25 +15,20 @@ pub(super) fn run(
     connection: &ConnectionArgs,
     format: Format,
 ) -> anyhow::Result<Answer> {
-    let found =
-        match cluster::block_on(async { Ok(connection.deployer().await?.status(name).await) })? {
-            Ok(found) => found,
-            Err(error) => return deploying::answer(error),
-        };
-    let answer = Answer::yes_if(found.is_ready());
-    let row = |ObjectStatus {
-                   object, verdict, ..
-               }| Row {
-        api_version: object.api_version,
-        kind: object.kind,
-        namespace: object.namespace,
-        name: object.name,
-        verdict,
+    let status = cluster::block_on(async { Ok(connection.deployer().await?.status(name).await) })?;
+    let found = match status {
+        Ok(found) => found,
+        Err(error) => return deploying::answer(error),
     };
-    report::print(
-        &found.objects.into_iter().map(row).collect::<Vec<_>>(),
-        format,
-    )?;
+    let answer = Answer::yes_if(found.is_ready());
+    let rows = found.objects.into_iter().map(|each| Row {
+        api_version: each.object.api_version,
+        kind: each.object.kind,
+        namespace: each.object.namespace,
+        name: Some(each.object.name),
+        verdict: each.verdict,
+    });
+    report::print(&rows.collect::<Vec<_>>(), format)?;
     if let (Some(status), Format::Text) = (&found.status, format) {
         writeln!(io::stdout(), "\nstatus: {}", printable(&status.to_string()))?;
     }

@@ -3,23 +3,20 @@
 mod instance;
 mod report;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::bail;
-use crdsmith_check::{Evaluator, State, Verdict};
-use crdsmith_schema::{Document, Error, FieldPath, Part, Source, split_api_version};
-use serde_json::Value;
+use crdsmith_schema::json::text;
+use crdsmith_schema::{Document, Error, FieldPath, Source, manifest_files};
 
 use self::report::Row;
-use super::validate::manifests;
 use crate::Answer;
 use crate::deploying::ConnectionArgs;
 use crate::kinds::{KindArgs, KnownKinds, defined_kinds, may_define_kinds};
 use crate::output::{self, OutputArgs};
-use crate::rules::{RuleArgs, RuleSet};
-
-const CLOSED_GROUPS: [&str; 5] = ["", "apps", "autoscaling", "batch", "policy"];
+use crate::rules::RuleArgs;
 
 /// Say whether objects are ready, and why not
 ///
@@ -49,59 +46,35 @@ impl Args {
             return instance::run(name, &self.connection, self.output.format);
         }
         let mut kinds = self.kinds.load()?;
-        let sources: Vec<_> = self
-            .files
-            .iter()
-            .flat_map(|path| manifests(path))
-            .map(|path| Source::read(&path?))
-            .collect();
-        // A CRD may come after its objects. What is broken is reported below.
-        for source in sources
-            .iter()
-            .flatten()
-            .filter(|source| may_define_kinds(source.text()))
-        {
-            let parsed = source
-                .parts()
-                .filter(|part| may_define_kinds(part.text()))
-                .map(Part::parse);
-            let readable = parsed
-                .take_while(|it| !it.as_ref().is_err_and(Error::is_past_limit))
-                .flatten();
-            let documents = readable.flat_map(|parsed| parsed.documents);
-            documents
-                .flat_map(|document| defined_kinds(&document))
-                .for_each(|kind| kinds.add(kind));
+        let paths = self.files.iter().flat_map(|path| manifest_files(path));
+        let sources: Vec<_> = paths.map(|path| Source::read(&path?)).collect();
+        // A CRD may come after its objects.
+        for source in sources.iter().flatten() {
+            add_definitions(source, &mut kinds);
         }
-        let mut evaluators = Evaluators {
-            rules: self.rules.load(&kinds)?,
-            kinds,
-            chosen: HashMap::new(),
-        };
-        let (mut rows, mut unreadable) = (Vec::new(), 0);
-        let mut refuse = |error: Error| {
-            output::note(format_args!("error: {error}"));
-            unreadable += 1;
-        };
-        for source in sources {
-            let Ok(source) = source.map_err(&mut refuse) else {
-                continue;
-            };
-            for document in source.documents() {
-                match document.and_then(identified) {
-                    Ok(document) => rows.push(evaluators.judge(&document.value)?),
-                    Err(error) if error.is_past_limit() => {
-                        refuse(error);
-                        break;
-                    }
-                    Err(error) => refuse(error),
+        let rules = self.rules.load(&kinds)?;
+        let (mut rows, mut unreadable, mut evaluators) = (Vec::new(), 0, HashMap::new());
+        for document in sources.into_iter().flat_map(objects) {
+            let object = match document {
+                Ok(document) => document.value,
+                Err(error) => {
+                    output::note(format_args!("error: {error}"));
+                    unreadable += 1;
+                    continue;
                 }
-            }
+            };
+            let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+            let evaluator = match evaluators.entry((api_version.to_owned(), kind.to_owned())) {
+                Entry::Occupied(chosen) => chosen.into_mut(),
+                Entry::Vacant(slot) => {
+                    let definition = kinds.find(api_version, kind)?;
+                    slot.insert(rules.0.evaluator(api_version, kind, definition.as_deref()))
+                }
+            };
+            rows.push(Row::of(&object, evaluator.evaluate(&object)));
         }
-        let used = evaluators.chosen.keys().cloned().collect();
-        evaluators
-            .rules
-            .warn_of_unmatched(&used, &BTreeSet::new(), &evaluators.kinds)?;
+        let used = evaluators.into_keys().collect();
+        rules.warn_of_unmatched(&used, &BTreeSet::new(), &kinds)?;
         let answer = report::print(&rows, self.output.format)?;
         match (unreadable, rows.len()) {
             // A failed `kubectl get` leaves its pipe empty, which must not pass for success.
@@ -114,66 +87,50 @@ impl Args {
     }
 }
 
+/// What is broken is passed over here, and reported when the objects are read.
+fn add_definitions(source: &Source, kinds: &mut KnownKinds) {
+    if !may_define_kinds(source.text()) {
+        return;
+    }
+    for part in source.parts().filter(|part| may_define_kinds(part.text())) {
+        match part.parse() {
+            Ok(parsed) => {
+                for kind in parsed.documents.iter().flat_map(defined_kinds) {
+                    kinds.add(kind);
+                }
+            }
+            Err(error) if error.is_past_limit() => return,
+            Err(_) => {}
+        }
+    }
+}
+
+/// The objects of a file, one at a time. An error for being past a limit is the last.
+fn objects(source: Result<Source, Error>) -> Box<dyn Iterator<Item = Result<Document, Error>>> {
+    let mut documents = match source {
+        Ok(source) => Some(source.documents()),
+        Err(error) => return Box::new(std::iter::once(Err(error))),
+    };
+    Box::new(std::iter::from_fn(move || {
+        let document = documents.as_mut()?.next()?;
+        if document.as_ref().is_err_and(Error::is_past_limit) {
+            documents = None;
+        }
+        Some(document.and_then(identified))
+    }))
+}
+
 fn identified(document: Document) -> Result<Document, Error> {
     let remedy = "give whole objects, as `kubectl get -o yaml` prints them";
     if !document.value.is_object() {
-        return Err(
-            document.place(Error::new("this is not a Kubernetes object").with_remedy(remedy))
-        );
+        let error = Error::new("this is not a Kubernetes object");
+        return Err(document.place(error.with_remedy(remedy)));
     }
-    match ["apiVersion", "kind"]
-        .into_iter()
-        .find(|key| document.value[key].as_str().is_none_or(str::is_empty))
-    {
-        Some(key) => {
+    for key in ["apiVersion", "kind"] {
+        if text(&document.value[key]).is_empty() {
             let error = Error::new("is missing, or is not a string").with_remedy(remedy);
-            Err(document.place(error.with_path(FieldPath::default().join(key))))
+            return Err(document.place(error.with_path(FieldPath::from_iter([key]))));
         }
-        None => Ok(document),
     }
-}
-
-struct Evaluators {
-    rules: RuleSet,
-    kinds: KnownKinds,
-    /// By `apiVersion` and kind. A kind that cannot exist has none.
-    chosen: HashMap<(String, String), Option<Evaluator>>,
-}
-
-impl Evaluators {
-    fn judge(&mut self, object: &Value) -> anyhow::Result<Row> {
-        let key: (String, String) = ["apiVersion", "kind"]
-            .map(|key| object[key].as_str().unwrap_or_default().to_owned())
-            .into();
-        if !self.chosen.contains_key(&key) {
-            self.chosen
-                .insert(key.clone(), self.choose(&key.0, &key.1)?);
-        }
-        let verdict = match &self.chosen[&key] {
-            Some(evaluator) => evaluator.evaluate(object),
-            None => Verdict::new(
-                State::Failed,
-                "UnknownKind",
-                format!("{} has no kind {}", key.0, key.1),
-            ),
-        };
-        Ok(Row::of(object, verdict))
-    }
-
-    fn choose(&self, api_version: &str, kind: &str) -> anyhow::Result<Option<Evaluator>> {
-        if let Some(evaluator) = self.rules.find(api_version, kind) {
-            return Ok(Some(evaluator.clone()));
-        }
-        let (group, version) = split_api_version(api_version);
-        let known = self.kinds.find(api_version, kind)?;
-        // No CRD can join these groups, and a misspelt kind would be ready once it exists.
-        if known.is_none() && CLOSED_GROUPS.contains(&group) && kind != "Status" {
-            return Ok(None);
-        }
-        Ok(Some(
-            known
-                .and_then(|kind| Some(Evaluator::for_kind(&kind, kind.version(version)?)))
-                .unwrap_or_default(),
-        ))
-    }
+    Ok(document)
 }

@@ -3,7 +3,8 @@
 use std::io::{self, BufWriter, Write};
 
 use crdsmith_check::Verdict;
-use serde::{Serialize, Serializer};
+use crdsmith_schema::json::text;
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::Answer;
@@ -16,50 +17,33 @@ pub(super) struct Row {
     pub(super) api_version: String,
     pub(super) kind: String,
     pub(super) namespace: Option<String>,
-    #[serde(serialize_with = "null_if_empty")]
-    pub(super) name: String,
+    pub(super) name: Option<String>,
     #[serde(flatten)]
     pub(super) verdict: Verdict,
 }
 
-fn null_if_empty<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
-    Some(text)
-        .filter(|text| !text.is_empty())
-        .serialize(serializer)
-}
-
 impl Row {
     pub(super) fn of(object: &Value, verdict: Verdict) -> Self {
-        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let metadata = &object["metadata"];
+        let name = metadata["name"].as_str().filter(|name| !name.is_empty());
         Self {
-            api_version: text(&object["apiVersion"]).unwrap_or_default(),
-            kind: text(&object["kind"]).unwrap_or_default(),
-            namespace: text(&object["metadata"]["namespace"]),
-            name: text(&object["metadata"]["name"]).unwrap_or_default(),
+            api_version: text(&object["apiVersion"]).to_owned(),
+            kind: text(&object["kind"]).to_owned(),
+            namespace: metadata["namespace"].as_str().map(str::to_owned),
+            name: name.map(str::to_owned),
             verdict,
         }
     }
 
     fn cells(&self) -> [String; 5] {
-        let Verdict {
-            state,
-            reason,
-            message,
-            ..
-        } = &self.verdict;
-        let name = self.namespace.as_ref().map_or_else(
-            || self.name.clone(),
-            |namespace| format!("{namespace}/{}", self.name),
-        );
+        let mut name = self.name.clone().unwrap_or_default();
+        if let Some(namespace) = &self.namespace {
+            name = format!("{namespace}/{name}");
+        }
+        let (state, reason) = (self.verdict.state.to_string(), self.verdict.reason.clone());
         // Controllers' messages often run over several lines.
-        let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
-        [
-            self.kind.clone(),
-            name,
-            state.to_string(),
-            reason.clone(),
-            message,
-        ]
+        let words: Vec<_> = self.verdict.message.split_whitespace().collect();
+        [self.kind.clone(), name, state, reason, words.join(" ")]
     }
 }
 
@@ -67,21 +51,19 @@ impl Row {
 pub(super) fn print(rows: &[Row], format: Format) -> io::Result<Answer> {
     let mut out = BufWriter::new(io::stdout().lock());
     match format {
-        Format::Json => rows
-            .iter()
-            .try_for_each(|row| output::json_line(&mut out, row))?,
+        Format::Json => {
+            for row in rows {
+                output::json_line(&mut out, row)?;
+            }
+        }
         Format::Text if rows.is_empty() => {}
         Format::Text => {
+            let headings = ["KIND", "NAME", "STATE", "REASON", "MESSAGE"];
             let cells: Vec<_> = rows.iter().map(Row::cells).collect();
-            output::table(
-                &mut out,
-                ["KIND", "NAME", "STATE", "REASON", "MESSAGE"],
-                &cells,
-            )?;
+            output::table(&mut out, headings, &cells)?;
         }
     }
     out.flush()?;
-    Ok(Answer::yes_if(
-        rows.iter().all(|row| row.verdict.is_ready()),
-    ))
+    let all_are_ready = rows.iter().all(|row| row.verdict.is_ready());
+    Ok(Answer::yes_if(all_are_ready))
 }

@@ -21,8 +21,6 @@ use self::verdict::Verdict;
 use crate::kinds::{FromClusterArgs, KindArgs};
 use crate::{Answer, output};
 
-pub(crate) use crdsmith_schema::manifest_files as manifests;
-
 /// Check manifests offline, and say what the API server would
 ///
 /// Objects are checked against the bundled kinds, those of --crds, and the CRDs among the manifests themselves.

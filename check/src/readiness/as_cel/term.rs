@@ -1,61 +1,64 @@
 //! Boolean CEL expressions, with constants folded so that what a schema rules out leaves no trace.
 
-use std::fmt;
 use std::ops::{BitAnd, BitOr, Not};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::readiness) enum Binding {
-    Or,
-    And,
-    Comparison,
-    Operand,
-}
+use crdsmith_cel::Source;
 
 /// `&`, `|` and `!` stand for CEL's `&&`, `||` and `!`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::readiness) enum Term {
+pub(crate) enum Term {
     Constant(bool),
-    Text(String, Binding),
+    Holds(Source),
+    Negated(Source),
 }
 
-pub(in crate::readiness) const TRUE: Term = Term::Constant(true);
-pub(in crate::readiness) const FALSE: Term = Term::Constant(false);
+pub(crate) const TRUE: Term = Term::Constant(true);
+pub(crate) const FALSE: Term = Term::Constant(false);
 
 impl Term {
-    pub(in crate::readiness) fn operand(text: String) -> Self {
-        Self::Text(text, Binding::Operand)
+    pub(crate) fn compare(left: &Source, operator: &str, right: &Source) -> Self {
+        Self::Holds(left.binary(operator, right))
     }
 
-    pub(super) fn comparison(text: String) -> Self {
-        Self::Text(text, Binding::Comparison)
+    /// Whether `value` has the type of `example`, which is a literal such as `[]`.
+    pub(crate) fn has_type_of(value: &Source, example: &str) -> Self {
+        let example = Source::call("type", [Source::name(example)]);
+        Self::compare(&Source::call("type", [value.clone()]), "==", &example)
     }
 
-    pub(in crate::readiness) fn all(terms: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn matches(text: &Source, pattern: &str) -> Self {
+        Self::Holds(text.method("matches", [Source::string(pattern)]))
+    }
+
+    pub(crate) fn all(terms: impl IntoIterator<Item = Self>) -> Self {
         terms.into_iter().fold(TRUE, BitAnd::bitand)
     }
 
-    pub(super) fn any(terms: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn any(terms: impl IntoIterator<Item = Self>) -> Self {
         terms.into_iter().fold(FALSE, BitOr::bitor)
     }
 
-    fn within(self, outer: Binding) -> String {
-        match self {
-            Self::Text(text, binding) if binding < outer => format!("({text})"),
-            Self::Text(text, _) => text,
-            Self::Constant(value) => value.to_string(),
+    /// Whether this holds for each item of `list`, which it sees as `variable`.
+    pub(crate) fn for_all(self, variable: &Source, list: &Source) -> Self {
+        if self == TRUE {
+            return TRUE;
         }
+        Self::Holds(list.method("all", [variable.clone(), self.source()]))
     }
 
-    fn join(self, other: Self, binding: Binding, operator: &str, decisive: bool) -> Self {
-        match (self, other) {
-            (Self::Constant(value), _) | (_, Self::Constant(value)) if value == decisive => {
-                Self::Constant(decisive)
-            }
-            (Self::Constant(_), term) | (term, Self::Constant(_)) => term,
-            (left, right) => Self::Text(
-                left.within(binding) + operator + &right.within(binding),
-                binding,
-            ),
+    /// As [`Self::for_all`], for at least one item.
+    pub(crate) fn for_any(self, variable: &Source, list: &Source) -> Self {
+        if self == FALSE {
+            return FALSE;
+        }
+        Self::Holds(list.method("exists", [variable.clone(), self.source()]))
+    }
+
+    pub(crate) fn source(self) -> Source {
+        match self {
+            Self::Constant(value) => Source::literal(&value.into()),
+            Self::Holds(source) => source,
+            Self::Negated(source) => source.unary("!"),
         }
     }
 }
@@ -64,7 +67,11 @@ impl BitAnd for Term {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        self.join(other, Binding::And, " && ", false)
+        match (self, other) {
+            (FALSE, _) | (_, FALSE) => FALSE,
+            (TRUE, term) | (term, TRUE) => term,
+            (left, right) => Self::compare(&left.source(), "&&", &right.source()),
+        }
     }
 }
 
@@ -72,7 +79,11 @@ impl BitOr for Term {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        self.join(other, Binding::Or, " || ", true)
+        match (self, other) {
+            (TRUE, _) | (_, TRUE) => TRUE,
+            (FALSE, term) | (term, FALSE) => term,
+            (left, right) => Self::compare(&left.source(), "||", &right.source()),
+        }
     }
 }
 
@@ -82,41 +93,16 @@ impl Not for Term {
     fn not(self) -> Self {
         match self {
             Self::Constant(value) => Self::Constant(!value),
-            Self::Text(text, Binding::Operand) if text.starts_with('!') => {
-                Self::operand(text[1..].to_owned())
-            }
-            term => Self::operand(format!("!{}", term.within(Binding::Operand))),
+            Self::Holds(source) => Self::Negated(source),
+            Self::Negated(source) => Self::Holds(source),
         }
     }
 }
 
-impl fmt::Display for Term {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Constant(value) => value.fmt(f),
-            Self::Text(text, _) => f.write_str(text),
-        }
-    }
+pub(crate) fn list(texts: &[&str]) -> Source {
+    Source::literal(&texts.into())
 }
 
-/// A double-quoted literal. CEL reads each of JSON's escapes.
-pub(in crate::readiness) fn quote(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
-pub(super) fn list<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    format!(
-        "[{}]",
-        texts.into_iter().map(quote).collect::<Vec<_>>().join(", ")
-    )
-}
-
-/// Whether CEL takes the name as it is, as a variable or a field.
-pub(in crate::readiness) fn is_identifier(name: &str) -> bool {
-    const RESERVED: &str = "true false null in as break const continue else for function if import let loop package \
-                            namespace return var void while";
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !name.contains("__")
-        && !RESERVED.split(' ').any(|word| word == name)
+pub(crate) fn integer(value: i64) -> Source {
+    Source::literal(&value.into())
 }

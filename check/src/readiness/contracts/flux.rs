@@ -1,91 +1,152 @@
 //! Flux's kinds.
 
-use crate::readiness::object::{Object, integer, no_status, text, unlisted};
-use crate::readiness::{State, Verdict};
+use crdsmith_schema::json::text;
 
-/// Reasons for `Ready=False` that old controllers give while they wait, without setting `Reconciling`.
-const WAITING: [&str; 3] = ["DependencyNotReady", "SourceNotReady", "ArtifactFailed"];
+use super::steps::*;
+use crate::readiness::object::{integer, unlisted};
 
-/// An ArtifactGenerator has no `spec.suspend`. It is suspended by this annotation, with the value `disabled`.
-pub(in crate::readiness) const GENERATOR_SWITCH: &str = "source.extensions.fluxcd.io/reconcile";
+const SOURCES: &str = "source.toolkit.fluxcd.io";
+const NOTIFICATIONS: &str = "notification.toolkit.fluxcd.io";
+const ARTIFACT: &str = "status.artifact";
+const SUSPEND: Step = SuspendedBy("spec.suspend");
 
-/// The steps that all Flux kinds share: a verdict unless the controller has finished with the current spec.
-fn unsettled(object: Object<'_>) -> Option<Verdict> {
-    if !object.status.is_object() {
-        return Some(no_status());
-    }
-    let conditions = object.conditions();
-    let ready = conditions.get("Ready");
-    let unobserved = match ready {
-        Some(ready) if !ready.is_fresh() => Some(ready.stale()),
-        Some(ready) if ready.observed_generation().is_some() => {
-            object.stale_at("status.observedGeneration")
-        }
-        _ => object.unobserved(),
-    };
-    let busy = unobserved.or_else(|| {
-        Some(
-            conditions
-                .if_true("Reconciling")?
-                .verdict(State::Progressing),
-        )
-    });
-    match (busy, ready) {
-        // The generation does not advance while Flux waits or retries, so this is the only place that says why.
-        (Some(_), Some(ready)) if ready.is_fresh() && ready.is_false() => {
-            Some(ready.verdict(State::Progressing))
-        }
-        (Some(busy), _) => Some(busy),
-        (None, _) => Some(conditions.if_true("Stalled")?.verdict(State::Failed)),
-    }
-}
+/// Either the status or its `Ready` condition must name the generation.
+const UNSEEN: Test = Either(&Stale(OBSERVED_GENERATION), &UNNAMED);
+const UNNAMED: Test = All(&[NoGeneration(OBSERVED_GENERATION), Not(&NAMED_BY_READY)]);
+const NAMED_BY_READY: Test = Condition("Ready", &Not(&NoGeneration("observedGeneration")));
 
-pub(super) fn helm_release(object: Object<'_>) -> Verdict {
-    if let Some(verdict) = unsettled(object) {
-        return verdict;
-    }
-    let conditions = object.conditions();
-    let (attempted, released) = (
-        text(&object.status["lastAttemptedRevision"]),
-        released_version(object),
-    );
-    if !attempted.is_empty() && !released.is_empty() && attempted != released {
-        let gap = format!("version {attempted} was attempted, but {released} is released");
-        return match conditions.if_false("Ready") {
-            Some(ready) => Verdict {
-                reason: "RevisionNotReleased".into(),
-                ..ready.verdict(State::Failed).about(gap)
+const BUSY: &[Step] = &[
+    If(Condition("Ready", &STALE), Progressing, OUTDATED),
+    If(UNSEEN, Progressing, UNOBSERVED),
+    when("Reconciling", &TRUE, Progressing),
+];
+
+/// Gives a verdict unless the controller has finished with the current spec.
+const UNTIL_SETTLED: Step = Include(&[
+    WAIT_FOR_STATUS,
+    // The generation does not advance while Flux waits or retries, so only `Ready` says why.
+    ExplainedBy(Condition("Ready", &FRESH_AND_FALSE), BUSY),
+    when("Stalled", &TRUE, Failed),
+]);
+
+/// Flux retries without end whatever it does not call stalled, so `Ready=False` alone is not a failure.
+const RECONCILED: Step = Include(&[UNTIL_SETTLED, Require("Ready")]);
+
+/// Old controllers give these reasons while they wait, without setting `Reconciling`.
+const WAITING: Test = Is(
+    "reason",
+    &["DependencyNotReady", "SourceNotReady", "ArtifactFailed"],
+);
+
+const RECONCILED_DESCRIPTION: &str = "Ready when Flux has observed the current generation, is not reconciling, \
+    and Ready is True. Failed when Stalled is True.";
+
+pub(super) const CONTRACTS: &[Contract] = &[
+    Contract {
+        name: "HelmRelease",
+        kinds: &[("helm.toolkit.fluxcd.io", &["HelmRelease"])],
+        description: "Ready when Flux has observed the current generation, is not reconciling, has released the chart \
+            version that it last attempted, and Ready is True. Failed when Stalled is True, or when Released \
+            or Ready is False and Flux is not waiting for a source or dependency.",
+        steps: &[
+            SUSPEND,
+            UNTIL_SETTLED,
+            Custom {
+                judge: unreleased,
+                #[cfg(feature = "cel")]
+                cel: cel::is_released,
             },
-            None => Verdict::progressing("RevisionNotReleased", gap),
-        }
-        .in_field("status.lastAttemptedRevision");
-    }
-    // Flux rewrites `Released` only when it runs Helm, so its generation may lag for good.
-    if let Some(released) = conditions
-        .get("Released")
-        .filter(|released| !released.is_true())
-    {
-        return released.verdict(if released.is_false() {
-            State::Failed
-        } else {
-            State::Progressing
-        });
-    }
-    match (conditions.get("Ready"), text(&object.status["phase"])) {
-        (Some(ready), _) if ready.is_true() => ready.verdict(State::Ready),
-        (Some(ready), _) if ready.is_false() && !WAITING.contains(&ready.reason()) => {
-            ready.verdict(State::Failed)
-        }
-        (Some(ready), _) => ready.verdict(State::Progressing),
-        (None, "Ready") => {
-            Verdict::ready("Ready", "status.phase is Ready").in_field("status.phase")
-        }
-        (None, "Failed") => {
-            Verdict::failed("Failed", "status.phase is Failed").in_field("status.phase")
-        }
-        (None, _) => unlisted("Ready"),
-    }
-}
+            // Flux rewrites `Released` only when it runs Helm, so its generation may lag for good.
+            when("Released", &FALSE, Failed),
+            when("Released", &Not(&TRUE), Progressing),
+            when("Ready", &TRUE, Ready),
+            when("Ready", &All(&[FALSE, Not(&WAITING)]), Failed),
+            when("Ready", &Always, Progressing),
+            If(Legacy(&Is("status.phase", &["Ready"])), Ready, Phase),
+            If(Legacy(&Is("status.phase", &["Failed"])), Failed, Phase),
+            otherwise(Progressing, Unlisted("Ready")),
+        ],
+        ..Contract::DEFAULT
+    },
+    Contract {
+        name: "HelmRepository",
+        kinds: &[(SOURCES, &["HelmRepository"])],
+        description: "Ready when Flux has observed the current generation, is not reconciling, and Ready is True; one \
+            of type oci is ready once it exists. Failed when Stalled is True.",
+        steps: &[
+            If(
+                Is("spec.type", &["oci"]),
+                Ready,
+                Text("Exists", "nothing reconciles a HelmRepository of type oci"),
+            ),
+            SUSPEND,
+            RECONCILED,
+        ],
+        ..Contract::DEFAULT
+    },
+    Contract {
+        name: "FluxSource",
+        kinds: &[
+            (
+                SOURCES,
+                &["GitRepository", "OCIRepository", "HelmChart", "Bucket"],
+            ),
+            ("kustomize.toolkit.fluxcd.io", &["Kustomization"]),
+            (
+                "image.toolkit.fluxcd.io",
+                &["ImageRepository", "ImagePolicy", "ImageUpdateAutomation"],
+            ),
+            (NOTIFICATIONS, &["Receiver"]),
+        ],
+        description: RECONCILED_DESCRIPTION,
+        steps: &[SUSPEND, RECONCILED],
+        ..Contract::DEFAULT
+    },
+    Contract {
+        name: "ExternalArtifact",
+        kinds: &[(SOURCES, &["ExternalArtifact"])],
+        description: "Ready when status.artifact is set, and either no condition is listed or Ready is True for the \
+            current generation. Failed when Stalled is True.",
+        steps: &[
+            SUSPEND,
+            If(
+                All(&[IsObject(ARTIFACT), IsEmpty("status.conditions")]),
+                Ready,
+                InField(ARTIFACT, "ArtifactPublished", "status.artifact is set"),
+            ),
+            UNTIL_SETTLED,
+            If(
+                All(&[Not(&IsObject(ARTIFACT)), Condition("Ready", &TRUE)]),
+                Progressing,
+                InField(ARTIFACT, "NoArtifact", "status.artifact is not set"),
+            ),
+            Require("Ready"),
+        ],
+        schemas_vary: true,
+        ..Contract::DEFAULT
+    },
+    Contract {
+        name: "ArtifactGenerator",
+        revision: 2,
+        kinds: &[("source.extensions.fluxcd.io", &["ArtifactGenerator"])],
+        description: RECONCILED_DESCRIPTION,
+        steps: &[
+            SuspendedByAnnotation("source.extensions.fluxcd.io/reconcile", &["disabled"]),
+            RECONCILED,
+        ],
+        schemas_vary: true,
+        ..Contract::DEFAULT
+    },
+    // Nothing reconciles these.
+    Contract {
+        name: "FluxNotification",
+        revision: 2,
+        kinds: &[(NOTIFICATIONS, &["Alert", "Provider"])],
+        description: "Ready once it exists, unless spec.suspend is true.",
+        steps: &[SUSPEND],
+        ..Contract::DEFAULT
+    },
+];
 
 fn released_version(object: Object<'_>) -> &str {
     match text(&object.status["history"][0]["chartVersion"]) {
@@ -94,75 +155,96 @@ fn released_version(object: Object<'_>) -> &str {
     }
 }
 
-/// Flux retries without end whatever it does not call stalled, so `Ready=False` alone is not a failure.
-pub(super) fn reconciled(object: Object<'_>) -> Verdict {
-    unsettled(object).unwrap_or_else(|| object.conditions().require("Ready"))
-}
-
-pub(super) fn artifact_generator(object: Object<'_>) -> Verdict {
-    let switch = text(&object.metadata["annotations"][GENERATOR_SWITCH]);
-    if switch.eq_ignore_ascii_case("disabled") {
-        return Verdict::new(
-            State::Suspended,
-            "Suspended",
-            format!("the annotation {GENERATOR_SWITCH} is {switch}"),
-        );
+fn unreleased(object: Object<'_>) -> Option<Verdict> {
+    let attempted = text(&object.status["lastAttemptedRevision"]);
+    let released = released_version(object);
+    if attempted.is_empty() || released.is_empty() || attempted == released {
+        return None;
     }
-    reconciled(object)
+    let gap = format!("version {attempted} was attempted, but {released} is released");
+    let mut verdict = match object.conditions().if_false("Ready") {
+        Some(ready) => ready.verdict(Failed).about(&gap),
+        None => Verdict::progressing("", gap),
+    };
+    verdict.reason = "RevisionNotReleased".into();
+    Some(verdict.in_field("status.lastAttemptedRevision"))
 }
 
-pub(super) fn external_artifact(object: Object<'_>) -> Verdict {
-    let published = object.status["artifact"].is_object();
-    if published && object.conditions().is_empty() {
-        return Verdict::ready("ArtifactPublished", "status.artifact is set")
-            .in_field("status.artifact");
-    }
-    match reconciled(object) {
-        verdict if verdict.is_ready() && !published => {
-            Verdict::progressing("NoArtifact", "status.artifact is not set")
-                .in_field("status.artifact")
-        }
-        verdict => verdict,
-    }
+pub(crate) fn other_revision(object: Object<'_>, expected: u32) -> Option<Verdict> {
+    let found = match integer(&object.status["history"][0]["version"]) {
+        Some(found) if found == i64::from(expected) => return None,
+        Some(found) => found.to_string(),
+        None => "none".to_owned(),
+    };
+    let message = format!("expected revision {expected}, but {found} is released");
+    Some(Verdict::progressing("WrongRevision", message).in_field("status.history[0].version"))
 }
 
-pub(in crate::readiness) fn other_revision(object: Object<'_>, expected: u32) -> Option<Verdict> {
-    let found = integer(&object.status["history"][0]["version"]);
-    (found != Some(expected.into())).then(|| {
-        let found = found.map_or_else(|| "none".to_owned(), |found| found.to_string());
-        Verdict::progressing(
-            "WrongRevision",
-            format!("expected revision {expected}, but {found} is released"),
-        )
-        .in_field("status.history[0].version")
-    })
+pub(crate) fn other_chart_version(object: Object<'_>, expected: &str) -> Option<Verdict> {
+    let found = match released_version(object) {
+        "" => "none",
+        found if found == expected || found.split('+').next() == Some(expected) => return None,
+        found => found,
+    };
+    let message = format!("expected chart version {expected}, but {found} is released");
+    Some(Verdict::progressing("WrongRevision", message).in_field("status.history[0].chartVersion"))
 }
 
-pub(in crate::readiness) fn other_chart_version(
-    object: Object<'_>,
-    expected: &str,
-) -> Option<Verdict> {
-    let found = released_version(object);
-    let without_suffix = found.split_once('+').map_or(found, |(version, _)| version);
-    (found.is_empty() || (found != expected && without_suffix != expected)).then(|| {
-        let found = if found.is_empty() { "none" } else { found };
-        Verdict::progressing(
-            "WrongRevision",
-            format!("expected chart version {expected}, but {found} is released"),
-        )
-        .in_field("status.history[0].chartVersion")
-    })
-}
-
-pub(in crate::readiness) fn untested(object: Object<'_>) -> Option<Verdict> {
-    let (reason, verdict) = match object.conditions().get("TestSuccess") {
+pub(crate) fn untested(object: Object<'_>) -> Option<Verdict> {
+    let (reason, mut verdict) = match object.conditions().get("TestSuccess") {
         Some(tests) if tests.is_true() => return None,
-        Some(tests) if tests.is_false() => ("TestsFailed", tests.verdict(State::Failed)),
-        Some(tests) => ("TestsPending", tests.verdict(State::Progressing)),
+        Some(tests) if tests.is_false() => ("TestsFailed", tests.verdict(Failed)),
+        Some(tests) => ("TestsPending", tests.verdict(Progressing)),
         None => ("TestsPending", unlisted("TestSuccess")),
     };
-    Some(Verdict {
-        reason: reason.into(),
-        ..verdict
-    })
+    verdict.reason = reason.into();
+    Some(verdict)
+}
+
+/// When the functions above give no verdict.
+#[cfg(feature = "cel")]
+pub(crate) mod cel {
+    use crdsmith_cel::Source;
+    use crdsmith_schema::Type;
+
+    use crate::readiness::as_cel::{Conditions, Field, Term, integer, is_true};
+
+    fn latest_release<'a>(object: &Field<'a>) -> Field<'a> {
+        object.at("status.history").index(&integer(0))
+    }
+
+    fn released_version(object: &Field<'_>) -> Source {
+        let latest = latest_release(object).at("chartVersion").text();
+        let legacy = object.uncertain().at("status.lastAppliedRevision");
+        if !legacy.may_be(Type::String) {
+            return latest;
+        }
+        let has_latest = latest.binary("!=", &Source::string(""));
+        has_latest.conditional(&latest, &legacy.text())
+    }
+
+    pub(super) fn is_released(object: &Field<'_>) -> Term {
+        let attempted = object.at("status.lastAttemptedRevision");
+        let harmless = Source::list([Source::string(""), attempted.text()]);
+        attempted.is("") | Term::compare(&released_version(object), "in", &harmless)
+    }
+
+    pub(crate) fn has_revision(object: &Field<'_>, revision: u32) -> Term {
+        let version = latest_release(object).at("version");
+        version.is_set() & Term::compare(&version.count(), "==", &integer(revision.into()))
+    }
+
+    pub(crate) fn has_chart_version(object: &Field<'_>, version: &str) -> Term {
+        let mut released = released_version(object);
+        if !version.contains('+') {
+            let parts = released.method("split", [Source::string("+")]);
+            released = parts.index(&integer(0));
+        }
+        Term::Constant(!version.is_empty())
+            & Term::compare(&released, "==", &Source::string(version))
+    }
+
+    pub(crate) fn is_tested(object: &Field<'_>) -> Term {
+        Conditions::of(&object.at("status")).require("TestSuccess", is_true)
+    }
 }

@@ -1,61 +1,81 @@
 //! kro's definitions, and the instances of the kinds that they define.
 
-use crate::readiness::object::{Condition, Object, no_status, text, unlisted};
-use crate::readiness::{State, Verdict};
+use crdsmith_schema::json::text;
+use serde_json::Value;
+
+use super::steps::*;
+use crate::readiness::object::unlisted;
 
 /// kro puts this on the CRDs that it makes, and on their objects.
-pub(in crate::readiness) const LABEL: &str = "kro.run/resource-graph-definition-id";
-pub(in crate::readiness) const SWITCH: &str = "kro.run/reconcile";
-pub(in crate::readiness) const SWITCHED_OFF: [&str; 2] = ["suspended", "disabled"];
+pub(crate) const LABEL: &str = "kro.run/resource-graph-definition-id";
 
-pub(super) fn definition(object: Object<'_>) -> Verdict {
-    let conditions = object.conditions();
-    // `Ready=False` may be a copy of a stale condition, so it proves nothing alone.
-    let is_fault = |condition: &Condition<'_>| {
-        condition.name() != "Ready" && condition.is_fresh() && condition.is_false()
+const CONDITIONS: &str = "status.conditions";
+const STATE: &str = "status.state";
+
+/// `Ready=False` may be a copy of a stale condition, so it proves nothing alone.
+const FAULT: Test = All(&[Not(&Is("type", &["Ready"])), FRESH_AND_FALSE]);
+const ALL_STALE: Test = All(&[
+    AnyItem(CONDITIONS, &Always),
+    Not(&AnyItem(CONDITIONS, &Not(&STALE))),
+]);
+const ONLY_ACTIVE: Test = All(&[Is(STATE, &["ACTIVE"]), Not(&Condition("Ready", &Always))]);
+
+pub(super) const CONTRACTS: &[Contract] = &[DEFINITION, INSTANCE];
+
+const DEFINITION: Contract = Contract {
+    name: "ResourceGraphDefinition",
+    kinds: &[("kro.run", &["ResourceGraphDefinition"])],
+    description: "Ready when Ready is True for the current generation. Failed when any other condition is False \
+        for it.",
+    steps: &[
+        If(AnyItem(CONDITIONS, &FAULT), Failed, Quote),
+        Require("Ready"),
+    ],
+    ..Contract::DEFAULT
+};
+
+/// Its kinds are told by [`LABEL`].
+pub(crate) const INSTANCE: Contract = Contract {
+    name: "KroInstance",
+    description: "Ready when Ready is True for the current generation or, with no such condition, when \
+        status.state is ACTIVE. Failed when that state is ERROR or FAILED.",
+    steps: &[
+        SuspendedByAnnotation("kro.run/reconcile", &["suspended", "disabled"]),
+        WAIT_FOR_STATUS,
+        If(ALL_STALE, Progressing, OUTDATED),
+        If(Is(STATE, &["ERROR", "FAILED"]), Failed, Computed(failure)),
+        If(
+            Is(STATE, &["DELETING"]),
+            Terminating,
+            InField(STATE, "Deleting", "status.state is DELETING"),
+        ),
+        when("Ready", &FRESH_AND_TRUE, Ready),
+        If(
+            ONLY_ACTIVE,
+            Ready,
+            InField(STATE, "Active", "status.state is ACTIVE"),
+        ),
+        otherwise(Progressing, Computed(progress)),
+    ],
+    ..Contract::DEFAULT
+};
+
+fn failure(object: Object<'_>, _: &Value) -> Verdict {
+    let state = text(&object.status["state"]);
+    let verdict = match object.conditions().if_false("Ready") {
+        Some(ready) => ready.verdict(Failed),
+        None => Verdict::failed("Failed", format!("{STATE} is {state}")),
     };
-    conditions.iter().find(is_fault).map_or_else(
-        || conditions.require("Ready"),
-        |fault| fault.verdict(State::Failed),
-    )
+    verdict.in_field(STATE)
 }
 
-pub(super) fn instance(object: Object<'_>) -> Verdict {
-    let switch = text(&object.metadata["annotations"][SWITCH]);
-    if SWITCHED_OFF
-        .iter()
-        .any(|word| word.eq_ignore_ascii_case(switch))
-    {
-        return Verdict::new(
-            State::Suspended,
-            "Suspended",
-            format!("the annotation {SWITCH} is {switch}"),
-        );
-    }
-    if !object.status.is_object() {
-        return no_status();
-    }
+fn progress(object: Object<'_>, _: &Value) -> Verdict {
     let conditions = object.conditions();
-    if let Some(first) = conditions
-        .iter()
-        .next()
-        .filter(|_| !conditions.iter().any(Condition::is_fresh))
-    {
-        return first.stale();
-    }
-    let word = text(&object.status["state"]);
-    let by_state = |state, reason| {
-        Verdict::new(state, reason, format!("status.state is {word}")).in_field("status.state")
-    };
-    match (word, conditions.get("Ready")) {
-        ("ERROR" | "FAILED", Some(ready)) if ready.is_false() => {
-            ready.verdict(State::Failed).in_field("status.state")
+    match (conditions.get("Ready"), text(&object.status["state"])) {
+        (Some(_), _) => conditions.require("Ready"),
+        (None, "") => unlisted("Ready"),
+        (None, state) => {
+            Verdict::progressing("InProgress", format!("{STATE} is {state}")).in_field(STATE)
         }
-        ("ERROR" | "FAILED", _) => by_state(State::Failed, "Failed"),
-        ("DELETING", _) => by_state(State::Terminating, "Deleting"),
-        (_, Some(_)) => conditions.require("Ready"),
-        ("ACTIVE", None) => by_state(State::Ready, "Active"),
-        ("", None) => unlisted("Ready"),
-        (_, None) => by_state(State::Progressing, "InProgress"),
     }
 }

@@ -2,33 +2,24 @@
 //!
 //! Many controllers leave `Ready` True while the old spec still serves, and report a failed change in another condition.
 
-use super::evidence::truth;
-use super::words::{BROKEN, CHANGES, Meaning, OCCASIONAL_WORK, Words};
-use crate::readiness::object::{Condition, Conditions, text};
+use crdsmith_schema::json::text;
+
+use super::words::{BROKEN, CHANGES, Meaning, OCCASIONAL_WORK, Words, truth};
+use crate::readiness::object::{Condition, Conditions};
 
 /// `success` is the type of the condition that would make the object ready, if it is a condition that does.
 pub(super) fn since<'a>(
     conditions: Conditions<'a>,
     success: Option<&str>,
 ) -> Option<Condition<'a>> {
-    let succeeded_at = success
-        .and_then(|name| conditions.get(name))
-        .and_then(transition_time);
-    conditions
-        .iter()
-        .filter(|condition| is_failure(*condition))
-        .find(|failure| {
-            match (transition_time(*failure), succeeded_at) {
-                (Some(failed_at), Some(succeeded_at)) if failed_at != succeeded_at => {
-                    failed_at > succeeded_at
-                }
-                // With no order to go by, only a failed change speaks against the current spec.
-                _ => {
-                    Words::of(failure.name()).has(CHANGES)
-                        || Words::of(failure.reason()).has(CHANGES)
-                }
-            }
-        })
+    let success = success.and_then(|name| conditions.get(name));
+    let succeeded_at = success.and_then(transition_time);
+    let mut failures = conditions.iter().filter(|each| is_failure(*each));
+    failures.find(|failure| match (transition_time(*failure), succeeded_at) {
+        (Some(failed), Some(succeeded)) if failed != succeeded => failed > succeeded,
+        // With no order to go by, only a failed change speaks against the current spec.
+        _ => Words::of(failure.name()).has(CHANGES) || Words::of(failure.reason()).has(CHANGES),
+    })
 }
 
 fn is_failure(condition: Condition<'_>) -> bool {

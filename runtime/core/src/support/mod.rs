@@ -27,8 +27,8 @@ pub mod v1 {
         __v1_validate as validate, Expr, Input, IntOrString, MetadataRef, Template, UnknownFields,
     };
 
-    /// Named beside an evaluator of that revision, so that a runtime which cannot read it refuses the code.
-    pub const READS_EVALUATOR_REVISION_2: () = ();
+    // Named beside an evaluator of that revision, so that a runtime which cannot read it refuses the code.
+    pub use crdsmith_check::evaluator_revisions::*;
 
     /// A reference to a field.
     pub fn field<R: crate::Reference>(whole: &Template, name: &str) -> R {

@@ -4,18 +4,17 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use crdsmith_check::Evaluator;
-use crdsmith_testkit::{ControlPlane, Outcome};
+use crdsmith_testkit::{ControlPlane, Folder, Outcome};
 use serde_json::{Value, json};
 
-use super::cases;
-use crate::support::{CelForm, cli, widget_crd};
+use crate::support::{CelForm, argo_cases, contract_cases, widget_crd};
 
 #[test]
 #[ignore = "needs the corpora and the control plane"]
 fn cel_go_gives_the_same_answers_as_our_evaluator_of_cel() {
-    let objects: Vec<Value> = cases("contracts.jsonl")
+    let objects: Vec<Value> = contract_cases()
         .into_iter()
-        .chain(cases("argo-cd.jsonl").into_iter().step_by(4))
+        .chain(argo_cases().into_iter().step_by(4))
         .map(|mut case| case["object"].take())
         .collect();
     let mut forms: Vec<(String, CelForm)> = Vec::new();
@@ -41,7 +40,7 @@ fn cel_go_gives_the_same_answers_as_our_evaluator_of_cel() {
         .map(|(form, (text, _))| json!({"expression": format!("object.form != {form} ? true : [object.it].all(it, {text})"), "message": "not ready"}))
         .collect();
 
-    let (plane, files) = (ControlPlane::shared(), cli());
+    let (plane, files) = (ControlPlane::shared(), Folder::default());
     let mut crd = widget_crd(json!({}), &[]);
     crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
         json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use crdsmith_check::{Evaluator, Rules};
+use crdsmith_check::{Evaluator, Rules, State, Verdict};
 use serde_json::{Value, json};
 
-use crate::support::{cli, conditions_schema, for_kind, widget_crd, widget_kind};
+use crate::support::{conditions_schema, for_kind, widget_kind};
 
 #[test]
 fn every_stored_evaluator_reads_judges_and_writes_as_it_did() {
-    for line in include_str!("../compatibility/v0_1/evaluators.jsonl").lines() {
+    for line in include_str!("../../../tests/compatibility/v0_1/evaluators.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         let evaluator: Evaluator = serde_json::from_value(case["evaluator"].clone()).unwrap();
         let verdict = evaluator.evaluate_after(&case["object"], Duration::from_secs(100));
@@ -89,35 +89,6 @@ fn only_an_evaluator_that_needs_it_has_the_newer_revision() {
 }
 
 #[test]
-fn generated_code_names_the_revision_that_its_runtime_must_read() {
-    let cli = cli();
-    for (group, kind, is_guarded) in [
-        ("example.com", "Widget", false),
-        ("networking.istio.io", "Sidecar", true),
-    ] {
-        let mut crd = widget_crd(json!({"conditions": conditions_schema()}), &[]);
-        crd["metadata"]["name"] = json!(format!("widgets.{group}"));
-        crd["spec"]["group"] = json!(group);
-        crd["spec"]["names"]["kind"] = json!(kind);
-        cli.write("crd.json", crd.to_string());
-        cli.run(["generate", "crd.json", "--out", kind]).exits(0);
-        let module = cli
-            .folder()
-            .join(kind)
-            .join(group.replace('.', "_"))
-            .join("v1/mod.rs");
-        let code = std::fs::read_to_string(module).unwrap();
-        assert_eq!(
-            code.contains("const _: () = rt::READS_EVALUATOR_REVISION_2;"),
-            is_guarded,
-            "{code}"
-        );
-    }
-}
-
-const _: () = crdsmith_runtime::__private::v1::READS_EVALUATOR_REVISION_2;
-
-#[test]
 fn what_cannot_be_read_in_full_is_refused() {
     for (stored, expected) in [
         (
@@ -133,12 +104,26 @@ fn what_cannot_be_read_in_full_is_refused() {
             r#"{"revision":1,"all":[{"check":"off"}],"also":1}"#,
             "unknown field `also`",
         ),
+        (
+            r#"{"revision":2,"all":[{"check":{"contract":"Novel"}}]}"#,
+            "unknown contract `Novel`",
+        ),
+        (r#"{"revision":1,"all":[{"che"#, "EOF"),
         (r#"{"all":[{"check":"off"}]}"#, "missing field `revision`"),
     ] {
         let error = serde_json::from_str::<Evaluator>(stored)
             .unwrap_err()
             .to_string();
         assert!(error.contains(expected), "{error}");
+
+        let evaluator = Evaluator::from_stored(stored);
+        let verdict = evaluator.evaluate(&json!({"apiVersion": "v1", "kind": "ConfigMap"}));
+        assert_eq!(
+            verdict,
+            Verdict::new(State::Failed, "UnreadableEvaluator", error)
+        );
+        assert!(evaluator.to_cel("it", None).is_err());
+        assert!(serde_json::from_value::<Evaluator>(json!(evaluator)).is_err());
     }
 }
 

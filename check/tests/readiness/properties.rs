@@ -21,7 +21,7 @@ const BLIND_TO_GENERATION: &str = "off Valkey Job CronJob Pod PersistentVolumeCl
 
 /// One of each check, by its stored name.
 static EVALUATORS: LazyLock<Vec<(String, Evaluator)>> = LazyLock::new(|| {
-    let stored = include_str!("../compatibility/v0_1/evaluators.jsonl")
+    let stored = include_str!("../../../tests/compatibility/v0_1/evaluators.jsonl")
         .lines()
         .map(|line| {
             let stored = serde_json::from_str::<Value>(line).unwrap()["evaluator"].take();

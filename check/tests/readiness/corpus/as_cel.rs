@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+//! The CEL form against the evaluators, and against kro's check of types.
 
 use crdsmith_check::{Evaluator, ReadinessSource, Rules};
 use crdsmith_schema::{Kind, Schema, Type};
@@ -7,110 +7,14 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{CATALOG, cases, kinds_in};
-use crate::support::{CelForm, assert_kro_admits};
-
-/// The values that each field name takes in a corpus, so that an edit keeps an object plausible.
-#[derive(Default)]
-struct Edits(BTreeMap<String, Vec<Value>>);
-
-impl Edits {
-    fn learn(&mut self, value: &Value) {
-        value
-            .as_array()
-            .into_iter()
-            .flatten()
-            .for_each(|item| self.learn(item));
-        for (key, inner) in value.as_object().into_iter().flatten() {
-            self.0.entry(key.clone()).or_default().push(inner.clone());
-            self.learn(inner);
-        }
-    }
-
-    /// Removes a field, gives it another object's value, or copies or drops an item of a list.
-    fn apply(&self, rng: &mut Rng, value: &mut Value) {
-        match value {
-            Value::Object(fields) if !fields.is_empty() => {
-                let key = fields
-                    .keys()
-                    .nth(rng.usize(..fields.len()))
-                    .unwrap()
-                    .clone();
-                match rng.u8(..10) {
-                    0 => drop(fields.remove(&key)),
-                    2.. if fields[&key].is_object() || fields[&key].is_array() => {
-                        self.apply(rng, &mut fields[&key])
-                    }
-                    _ => fields[&key] = rng.choice(&self.0[&key]).unwrap().clone(),
-                }
-            }
-            Value::Array(items) if !items.is_empty() => {
-                let index = rng.usize(..items.len());
-                match rng.u8(..8) {
-                    0 => drop(items.remove(index)),
-                    1 => items.push(items[index].clone()),
-                    _ => self.apply(rng, &mut items[index]),
-                }
-            }
-            _ => {}
-        }
-    }
-}
-
-/// Checks the cases and `edits` variations of each, and returns the ids of the ready cases that the CEL form misses.
-fn compare(cases: &[Value], edits: usize) -> Vec<&str> {
-    let mut pool = Edits::default();
-    cases.iter().for_each(|case| pool.learn(&case["object"]));
-    let mut forms = HashMap::new();
-    let keyed: Vec<_> = cases
-        .iter()
-        .map(|case| {
-            let evaluator = Evaluator::for_object(&case["object"]);
-            let key = json!(evaluator).to_string();
-            forms
-                .entry(key.clone())
-                .or_insert_with(|| CelForm::of(&evaluator, None));
-            (case, evaluator, key)
-        })
-        .collect();
-    let missed = keyed
-        .par_iter()
-        .enumerate()
-        .filter(|(seed, (case, evaluator, key))| {
-            let (form, mut rng) = (&forms[key], Rng::with_seed(*seed as u64));
-            for round in 0..=edits {
-                let mut object = case["object"].clone();
-                for _ in 0..round.min(rng.usize(1..4)) {
-                    let part = ["spec", "status", "status", "status"][rng.usize(..4)];
-                    object
-                        .get_mut(part)
-                        .into_iter()
-                        .for_each(|part| pool.apply(&mut rng, part));
-                }
-                let verdict = evaluator.evaluate(&object);
-                assert!(
-                    verdict.is_ready() || !form.holds(&object),
-                    "{}: {verdict}, but CEL holds on {object}",
-                    case["id"]
-                );
-            }
-            evaluator.evaluate(&case["object"]).is_ready() && !form.holds(&case["object"])
-        });
-    missed
-        .map(|(_, (case, ..))| case["id"].as_str().unwrap())
-        .collect()
-}
-
-#[test]
-#[ignore = "needs the corpora"]
-fn contracts_as_cel_are_never_laxer_and_agree_on_every_ready_case() {
-    assert_eq!(compare(&cases("contracts.jsonl"), 150), [""; 0]);
-}
+use super::CATALOG;
+use crate::cases::compare;
+use crate::support::{CelForm, argo_cases, assert_kro_admits, contract_cases, kinds_in};
 
 #[test]
 #[ignore = "needs the corpora"]
 fn inference_as_cel_is_never_laxer_and_mostly_agrees_even_with_no_schema() {
-    let mut cases = cases("argo-cd.jsonl");
+    let mut cases = argo_cases();
     // Live objects always have one, and the CEL form counts on it.
     for case in cases
         .iter_mut()
@@ -147,7 +51,7 @@ fn kro_admits_each_contract_for_the_pinned_schemas() {
     kinds.extend(kinds_in(
         &GatewayApi.pinned().join("config/crd/experimental"),
     ));
-    let cases = cases("contracts.jsonl");
+    let cases = contract_cases();
     let mut compared = 0;
     for (kind, version) in kinds
         .iter()

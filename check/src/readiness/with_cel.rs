@@ -1,0 +1,108 @@
+//! The methods of an evaluator that need the `cel` feature: making one from CEL, and writing one as CEL.
+
+use crdsmith_cel::Source;
+use crdsmith_schema::{Error, Kind, Version};
+
+use super::as_cel::{Field, TRUE, Term};
+use super::check::Check;
+use super::contracts::{Contract, flux, steps};
+use super::evaluator::Evaluator;
+use super::expressions::{ReadyWhen, variable_named};
+use super::infer;
+use super::rules::Rules;
+
+impl Evaluator {
+    /// An evaluator that applies users' rules to whatever it is given. [`Rules::check`] finds more mistakes.
+    ///
+    /// # Errors
+    /// When an expression does not compile. The error's path is the expression's key, such as `current`.
+    pub fn from_rules(rules: &Rules) -> Result<Self, Error> {
+        Ok(Self::of(Check::Rules(rules.clone().try_into()?)))
+    }
+
+    /// Ready when all of these expressions hold, as in kro's `readyWhen`; each may be wrapped in `${}`. They see the
+    /// object as `variable`. A missing field or a stale `status.observedGeneration` is progressing.
+    ///
+    /// # Errors
+    /// When an expression does not compile, or uses another variable. The error's path is its index.
+    pub fn ready_when(
+        variable: &str,
+        expressions: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let compiled = ReadyWhen::new(variable, expressions, false)?;
+        Ok(Self::of(Check::ReadyWhen(compiled)))
+    }
+
+    /// As [`ready_when`](Self::ready_when), but exactly as in kro: the expressions alone decide,
+    /// whatever generation the status is about.
+    ///
+    /// # Errors
+    /// As [`ready_when`](Self::ready_when).
+    pub fn kro_ready_when(
+        variable: &str,
+        expressions: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let compiled = ReadyWhen::new(variable, expressions, true)?;
+        Ok(Self::of(Check::ReadyWhen(compiled)))
+    }
+
+    /// One boolean CEL expression over `variable`, for kro's `readyWhen` (without the `${}`). It never holds where
+    /// this evaluator is not ready, and may be stricter.
+    ///
+    /// With the kind's schema it names only fields that the schema has, and is more exact for an inferred evaluator.
+    ///
+    /// # Errors
+    /// When `variable` is no CEL identifier, or CEL cannot say it: a timeout, a kind with no signal, a
+    /// [default](Self::default) evaluator for a kind with no contract, or a function that kro lacks.
+    pub fn to_cel(
+        &self,
+        variable: &str,
+        schema: Option<(&Kind, &Version)>,
+    ) -> Result<String, Error> {
+        let metadata = variable_named(variable)?.field("metadata");
+        if self.timeout.is_some() {
+            let cause = "CEL cannot say a readiness timeout, since an expression reads no clock";
+            return Err(Error::new(cause).with_remedy("remove the timeout from the evaluator"));
+        }
+        let mut ready = !Term::Holds(Source::call("has", [metadata.field("deletionTimestamp")]));
+        for clause in &self.clauses {
+            let object = Field::root(variable, schema, clause.controller_name.as_deref());
+            ready = ready & passes(&clause.check, &object)?;
+        }
+        if let Term::Constant(_) = ready {
+            let cause =
+                "CEL cannot say when it is ready: the schema has no field that would show it";
+            let remedy = "give the kind a readiness rule, or turn its readiness check off";
+            return Err(Error::new(cause).with_remedy(remedy));
+        }
+        Ok(ready.source().to_string())
+    }
+}
+
+fn passes(check: &Check, object: &Field<'_>) -> Result<Term, Error> {
+    Ok(match check {
+        Check::Detect => {
+            if let Some((kind, _)) = object.schema
+                && let Some(contract) = Contract::of(&kind.group, &kind.name)
+            {
+                return passes(&Check::Contract(contract), object);
+            }
+            let cause = "CEL cannot choose an evaluator anew for each object";
+            let remedy =
+                "use `Evaluator::for_kind` or `Evaluator::for_object` instead of the default";
+            return Err(Error::new(cause).with_remedy(remedy));
+        }
+        Check::Off => TRUE,
+        Check::Contract(contract) if contract.schemas_vary => {
+            steps::cel::ready(contract.steps, &object.uncertain(), TRUE)
+        }
+        Check::Contract(contract) => steps::cel::ready(contract.steps, object, TRUE),
+        Check::Inferred(signals) => infer::cel::ready(signals, object),
+        Check::Rules(rules) => rules.to_cel(object)?,
+        Check::ReadyWhen(expressions) => expressions.to_cel(object)?,
+        Check::HelmRevision(revision) => flux::cel::has_revision(object, *revision),
+        Check::ChartVersion(version) => flux::cel::has_chart_version(object, version),
+        Check::TestSuccess => flux::cel::is_tested(object),
+        Check::Failed { message, .. } => return Err(Error::new(message.as_str())),
+    })
+}
