@@ -2,7 +2,6 @@
 
 pub(crate) mod duration;
 mod names;
-pub(crate) mod network;
 pub(crate) mod number;
 pub(crate) mod quantity;
 pub(crate) mod time;

@@ -10,34 +10,21 @@ use crate::error::Result;
 use crate::formats::{duration, number, time};
 use crate::value::Value;
 
+#[rustfmt::skip]
 const TO_INT: &[Signature] = &[
-    (&[Int], Int),
-    (&[Uint], Int),
-    (&[Double], Int),
-    (&[Str], Int),
-    (&[Timestamp], Int),
-    (&[Duration], Int),
+    (&[Int], Int), (&[Uint], Int), (&[Double], Int), (&[Str], Int), (&[Timestamp], Int), (&[Duration], Int),
 ];
+#[rustfmt::skip]
 const TO_UINT: &[Signature] = &[
-    (&[Uint], Uint),
-    (&[Int], Uint),
-    (&[Double], Uint),
-    (&[Str], Uint),
+    (&[Uint], Uint), (&[Int], Uint), (&[Double], Uint), (&[Str], Uint),
 ];
+#[rustfmt::skip]
 const TO_DOUBLE: &[Signature] = &[
-    (&[Double], Double),
-    (&[Int], Double),
-    (&[Uint], Double),
-    (&[Str], Double),
+    (&[Double], Double), (&[Int], Double), (&[Uint], Double), (&[Str], Double),
 ];
+#[rustfmt::skip]
 const TO_STRING: &[Signature] = &[
-    (&[Str], Str),
-    (&[Int], Str),
-    (&[Uint], Str),
-    (&[Double], Str),
-    (&[Bool], Str),
-    (&[Timestamp], Str),
-    (&[Duration], Str),
+    (&[Str], Str), (&[Int], Str), (&[Uint], Str), (&[Double], Str), (&[Bool], Str), (&[Timestamp], Str), (&[Duration], Str),
 ];
 
 pub(super) const FUNCTIONS: &[Function] = &[

@@ -109,13 +109,15 @@ fn two_passes(values: &[Value<'_>], _: &Value<'_>) -> u64 {
     traversal(2 * values.first().map_or(0, Value::size))
 }
 
+const ALL: &[Dialect] = &[Kubernetes, Kro, Flux];
+
 const LIBRARIES: &[(&[Dialect], &[Function])] = &[
-    (&[Kubernetes, Kro, Flux], operators::FUNCTIONS),
-    (&[Kubernetes, Kro, Flux], conversions::FUNCTIONS),
-    (&[Kubernetes, Kro, Flux], optionals::FUNCTIONS),
-    (&[Kubernetes, Kro, Flux], regex::STANDARD),
-    (&[Kubernetes, Kro, Flux], strings::FUNCTIONS),
-    (&[Kubernetes, Kro, Flux], time::FUNCTIONS),
+    (ALL, operators::FUNCTIONS),
+    (ALL, conversions::FUNCTIONS),
+    (ALL, optionals::FUNCTIONS),
+    (ALL, regex::STANDARD),
+    (ALL, strings::FUNCTIONS),
+    (ALL, time::FUNCTIONS),
     (&[Kubernetes, Kro], lists::FUNCTIONS),
     (&[Kubernetes, Kro], network::FUNCTIONS),
     (&[Kubernetes, Kro], quantity::FUNCTIONS),

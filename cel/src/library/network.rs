@@ -2,11 +2,12 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+use ipnet::IpNet;
+
 use super::Param::{self, Bool, Int, Named, Str};
 use super::{Arguments, Function, Signature, global, method, one_pass, two_passes};
 use crate::budget::traversal;
 use crate::error::Result;
-use crate::formats::network::{Cidr, parse_ip};
 use crate::value::{Special, Value};
 
 const IP: Param = Named(Special::IP);
@@ -57,7 +58,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Value::Bool(!is_local && !is_group))
     }),
     global("isCIDR", TEXT_TEST, |args| {
-        Ok(Value::Bool(Cidr::parse(args.str(0)?).is_some()))
+        Ok(Value::Bool(parse_cidr(args.str(0)?).is_some()))
     })
     .costing(one_pass),
     global("cidr", &[(&[Str], CIDR)], |args| {
@@ -65,31 +66,40 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .costing(one_pass),
     global("string", &[(&[CIDR], Str)], |args| {
-        let Cidr { address, prefix } = cidr(args, 0)?;
-        Ok(Value::string(format!("{address}/{prefix}")))
+        Ok(Value::string(cidr(args, 0)?.to_string()))
     }),
     method("ip", &[(&[CIDR], IP)], |args| {
-        Ok(Special::Ip(cidr(args, 0)?.address).into())
+        Ok(Special::Ip(cidr(args, 0)?.addr()).into())
     }),
     method("prefixLength", &[(&[CIDR], Int)], |args| {
-        Ok(Value::Int(cidr(args, 0)?.prefix.into()))
+        Ok(Value::Int(cidr(args, 0)?.prefix_len().into()))
     }),
     method("masked", &[(&[CIDR], CIDR)], |args| {
-        Ok(Special::Cidr(cidr(args, 0)?.masked()).into())
+        Ok(Special::Cidr(cidr(args, 0)?.trunc()).into())
     }),
     method("containsIP", HOLDS_IP, |args| {
-        Ok(Value::Bool(cidr(args, 0)?.contains(ip(args, 1)?)))
+        Ok(Value::Bool(cidr(args, 0)?.contains(&ip(args, 1)?)))
     })
     .costing(|values, _| containment_cost(values, |bytes| traversal(2 * bytes))),
     method("containsCIDR", HOLDS_CIDR, |args| {
-        let (outer, inner) = (cidr(args, 0)?, cidr(args, 1)?);
-        let holds = outer.prefix <= inner.prefix && outer.contains(inner.address);
-        Ok(Value::Bool(holds))
+        Ok(Value::Bool(cidr(args, 0)?.contains(&cidr(args, 1)?)))
     })
     .costing(|values, _| {
         containment_cost(values, |bytes| traversal(2 * bytes) + traversal(bytes) + 1)
     }),
 ];
+
+/// Kubernetes refuses zones, leading zeros, and IPv4 addresses mapped into IPv6.
+fn parse_ip(text: &str) -> Option<IpAddr> {
+    let address: IpAddr = text.parse().ok()?;
+    (address.to_canonical() == address).then_some(address)
+}
+
+fn parse_cidr(text: &str) -> Option<IpNet> {
+    let (address, written) = text.split_once('/')?;
+    let range = IpNet::new(parse_ip(address)?, written.parse().ok()?).ok()?;
+    (range.prefix_len().to_string() == written).then_some(range)
+}
 
 fn is_link_local(address: IpAddr) -> bool {
     match address {
@@ -105,10 +115,10 @@ fn ip(args: &Arguments<'_, '_>, at: usize) -> Result<IpAddr> {
     }
 }
 
-fn cidr(args: &Arguments<'_, '_>, at: usize) -> Result<Cidr> {
+fn cidr(args: &Arguments<'_, '_>, at: usize) -> Result<IpNet> {
     match args.special(at) {
         Some(Special::Cidr(range)) => Ok(*range),
-        _ => args.require(Cidr::parse(args.str(at)?), "the string is not a CIDR range"),
+        _ => args.require(parse_cidr(args.str(at)?), "the string is not a CIDR range"),
     }
 }
 
@@ -123,5 +133,5 @@ fn containment_cost(values: &[Value<'_>], by_prefix_bytes: fn(usize) -> u64) -> 
         Value::String(_) => traversal(other.size()),
         _ => 0,
     };
-    by_prefix_bytes(range.prefix.div_ceil(8).into()) + parsing
+    by_prefix_bytes(range.prefix_len().div_ceil(8).into()) + parsing
 }

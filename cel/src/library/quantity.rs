@@ -1,15 +1,17 @@
-//! The functions on resource quantities.
+//! The functions on resource quantities. Those that compare also take semantic versions.
 
 use std::cmp::Ordering;
 
 use super::Param::{self, Bool, Double, Int, Named, Str};
+use super::semver::SEMVER;
 use super::{Arguments, Function, Signature, global, method, one_pass};
 use crate::error::Result;
 use crate::formats::quantity::Quantity;
 use crate::value::{Special, Value};
 
 const QUANTITY: Param = Named(Special::QUANTITY);
-const TEST: &[Signature] = &[(&[QUANTITY, QUANTITY], Bool)];
+const TEST: &[Signature] = &[(&[QUANTITY, QUANTITY], Bool), (&[SEMVER, SEMVER], Bool)];
+const COMPARE: &[Signature] = &[(&[QUANTITY, QUANTITY], Int), (&[SEMVER, SEMVER], Int)];
 const ARITHMETIC: &[Signature] = &[
     (&[QUANTITY, QUANTITY], QUANTITY),
     (&[QUANTITY, Int], QUANTITY),
@@ -51,10 +53,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
     method("isGreaterThan", TEST, |args| {
         Ok(Value::Bool(order(args)?.is_gt()))
     }),
-    method("compareTo", &[(&[QUANTITY, QUANTITY], Int)], |args| {
+    method("compareTo", COMPARE, |args| {
         Ok(Value::Int(order(args)? as i64))
     }),
 ];
+
+fn order(args: &Arguments<'_, '_>) -> Result<Ordering> {
+    let order = match args.values {
+        [Value::Special(a), Value::Special(b)] => a.order(b),
+        _ => None,
+    };
+    order.ok_or_else(|| args.mismatch())
+}
 
 fn wrap<'a>(quantity: Quantity) -> Value<'a> {
     Special::Quantity(quantity).into()
@@ -65,8 +75,4 @@ fn operand(args: &Arguments<'_, '_>, at: usize) -> Result<Quantity> {
         Some(Special::Quantity(quantity)) => Ok(*quantity),
         _ => args.int(at).map(Quantity::from_int),
     }
-}
-
-fn order(args: &Arguments<'_, '_>) -> Result<Ordering> {
-    Ok(operand(args, 0)?.order(operand(args, 1)?))
 }

@@ -1,7 +1,5 @@
 //! The functions on semantic versions.
 
-use std::cmp::Ordering;
-
 use semver::Version;
 
 use super::Param::{self, Bool, Int, Named, Str};
@@ -9,11 +7,10 @@ use super::{Arguments, Function, Signature, global, method, one_pass};
 use crate::error::Result;
 use crate::value::{Special, Value};
 
-const SEMVER: Param = Named(Special::SEMVER);
+pub(super) const SEMVER: Param = Named(Special::SEMVER);
 const IS_SEMVER: &[Signature] = &[(&[Str], Bool), (&[Str, Bool], Bool)];
 const TO_SEMVER: &[Signature] = &[(&[Str], SEMVER), (&[Str, Bool], SEMVER)];
 const PART: &[Signature] = &[(&[SEMVER], Int)];
-const TEST: &[Signature] = &[(&[SEMVER, SEMVER], Bool)];
 
 pub(super) const FUNCTIONS: &[Function] = &[
     global("isSemver", IS_SEMVER, |args| {
@@ -26,22 +23,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .costing(one_pass),
     method("major", PART, |args| {
-        Ok(Value::Int(operand(args, 0)?.major as i64))
+        Ok(Value::Int(receiver(args)?.major as i64))
     }),
     method("minor", PART, |args| {
-        Ok(Value::Int(operand(args, 0)?.minor as i64))
+        Ok(Value::Int(receiver(args)?.minor as i64))
     }),
     method("patch", PART, |args| {
-        Ok(Value::Int(operand(args, 0)?.patch as i64))
-    }),
-    method("isLessThan", TEST, |args| {
-        Ok(Value::Bool(order(args)?.is_lt()))
-    }),
-    method("isGreaterThan", TEST, |args| {
-        Ok(Value::Bool(order(args)?.is_gt()))
-    }),
-    method("compareTo", &[(&[SEMVER, SEMVER], Int)], |args| {
-        Ok(Value::Int(order(args)? as i64))
+        Ok(Value::Int(receiver(args)?.patch as i64))
     }),
 ];
 
@@ -83,13 +71,9 @@ fn normalized(text: &str) -> Option<String> {
     Some(parts.join("."))
 }
 
-fn operand<'c>(args: &Arguments<'_, 'c>, at: usize) -> Result<&'c Version> {
-    match args.special(at) {
+fn receiver<'c>(args: &Arguments<'_, 'c>) -> Result<&'c Version> {
+    match args.special(0) {
         Some(Special::Semver(version)) => Ok(version),
         _ => Err(args.mismatch()),
     }
-}
-
-fn order(args: &Arguments<'_, '_>) -> Result<Ordering> {
-    Ok(operand(args, 0)?.cmp_precedence(operand(args, 1)?))
 }

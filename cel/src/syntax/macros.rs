@@ -48,8 +48,9 @@ impl<'s> Lowering<'s> {
     }
 
     fn declare(&mut self, variable: &Expression<'s>) -> Result<()> {
-        let Form::Name(identifier) = &variable.form else {
-            return Err(Error::syntax("a macro's variable must be a simple name"));
+        let identifier = match &variable.form {
+            Form::Name(identifier) if !identifier.is_absolute => identifier,
+            _ => return Err(Error::syntax("a macro's variable must be a simple name")),
         };
         self.record(identifier, None);
         self.locals.push(identifier.name);

@@ -1,11 +1,13 @@
 //! The values that Kubernetes' libraries add to CEL's own.
 
+use std::cmp::Ordering;
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use ipnet::IpNet;
+
 use super::Value;
 use crate::formats::Format;
-use crate::formats::network::Cidr;
 use crate::formats::quantity::Quantity;
 use crate::formats::url::Url;
 
@@ -14,7 +16,8 @@ pub(crate) enum Special {
     Url(Url),
     Quantity(Quantity),
     Ip(IpAddr),
-    Cidr(Cidr),
+    /// The address may have bits set beyond the prefix.
+    Cidr(IpNet),
     Semver(semver::Version),
     Format(Format),
 }
@@ -47,15 +50,21 @@ impl Special {
         }
     }
 
+    pub(crate) fn order(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Quantity(a), Self::Quantity(b)) => Some(a.order(*b)),
+            (Self::Semver(a), Self::Semver(b)) => Some(a.cmp_precedence(b)),
+            _ => None,
+        }
+    }
+
     pub(crate) fn equals(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Url(a), Self::Url(b)) => a == b,
-            (Self::Quantity(a), Self::Quantity(b)) => a.order(*b).is_eq(),
             (Self::Ip(a), Self::Ip(b)) => a == b,
             (Self::Cidr(a), Self::Cidr(b)) => a == b,
-            (Self::Semver(a), Self::Semver(b)) => a.cmp_precedence(b).is_eq(),
             (Self::Format(a), Self::Format(b)) => a == b,
-            _ => false,
+            _ => self.order(other) == Some(Ordering::Equal),
         }
     }
 }

@@ -44,6 +44,14 @@ fn a_syntax_error_gives_its_line_and_column() {
 }
 
 #[test]
+fn a_macro_takes_only_a_simple_name_or_a_field() {
+    for source in ["a.all(.x, true)", "a.map(x.y, 1)", "has(a)", "has(a.?b)"] {
+        let error = Program::compile_open(source, Dialect::Kro).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Syntax, "{source}");
+    }
+}
+
+#[test]
 fn a_message_is_unknown_rather_than_malformed() {
     let source = "google.protobuf.Duration{seconds: 1}";
     let error = Program::compile_open(source, Dialect::Kubernetes).unwrap_err();
