@@ -1,4 +1,4 @@
-//! Picks the schema for an object, and runs the checks for its sort of kind.
+//! Picks the schema for an object, and runs the checks for a custom or a built-in kind.
 
 use std::collections::HashMap;
 use std::fmt;

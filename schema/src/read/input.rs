@@ -1,5 +1,6 @@
-//! The objects of one input to a deployment. What is missing from it gets pruned, so it is read more strictly than
-//! kubectl reads it.
+//! The objects of one input to a deployment.
+//!
+//! What is missing from an input gets pruned, so it is read more strictly than kubectl reads it.
 
 use std::path::{Path, PathBuf};
 

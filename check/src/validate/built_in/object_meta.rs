@@ -8,6 +8,11 @@ use crate::validate::{Cause, Findings};
 
 pub(super) fn check(request: Request<'_>, is_kubernetes: bool, findings: &mut Findings) {
     let (group, kind) = (request.kind.group.as_str(), request.kind.name.as_str());
+    let usual = if is_kubernetes {
+        NameRule::Subdomain
+    } else {
+        NameRule::PathSegment
+    };
     let rule = match (group, kind) {
         // These requests are answered and never stored.
         ("authentication.k8s.io" | "authorization.k8s.io", _) => return,
@@ -17,8 +22,7 @@ pub(super) fn check(request: Request<'_>, is_kubernetes: bool, findings: &mut Fi
         ("", "Event" | "Binding")
         | ("policy" | "rbac.authorization.k8s.io", _)
         | ("certificates.k8s.io" | "apiregistration.k8s.io", _) => NameRule::PathSegment,
-        _ if is_kubernetes => NameRule::Subdomain,
-        _ => NameRule::PathSegment,
+        _ => usual,
     };
     metadata::check_root(request, rule, findings);
     if is_kubernetes && !takes_bare_finalizers(group, kind) {
