@@ -6,7 +6,10 @@
 use std::panic::catch_unwind;
 use std::process::ExitCode;
 
-use crdsmith_testkit::{crd_catalog, round_trip};
+use crdsmith_testkit::crd_catalog;
+
+#[path = "../codegen/tests/codegen/round_trip.rs"]
+mod round_trip;
 
 const FILES_PER_BATCH: usize = 40;
 
@@ -19,26 +22,18 @@ fn main() -> ExitCode {
         .filter_map(|argument| argument.parse().ok())
         .collect();
     let (mut tried, mut passed, mut objects) = (0, 0, 0);
-    for (number, batch) in files
-        .chunks(FILES_PER_BATCH)
-        .enumerate()
-        .filter(|(number, _)| chosen.is_empty() || chosen.contains(number))
-    {
-        let outcome = catch_unwind(|| {
-            round_trip(
-                env!("CARGO_BIN_EXE_crdsmith").as_ref(),
-                &format!("batch_{number}"),
-                batch,
-            )
-        });
-        eprintln!(
-            "batch {number}: {}",
-            if outcome.is_ok() { "passed" } else { "FAILED" }
-        );
+    for (number, batch) in files.chunks(FILES_PER_BATCH).enumerate() {
+        if !chosen.is_empty() && !chosen.contains(&number) {
+            continue;
+        }
         tried += batch.len();
-        if let Ok(count) = outcome {
-            passed += batch.len();
-            objects += count;
+        match catch_unwind(|| round_trip::round_trip(&format!("batch_{number}"), batch)) {
+            Ok(count) => {
+                eprintln!("batch {number}: passed");
+                passed += batch.len();
+                objects += count;
+            }
+            Err(_) => eprintln!("batch {number}: FAILED"),
         }
     }
     println!(

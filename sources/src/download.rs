@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Proxy};
 
 use crate::Error;
 use crate::url::{host_and_path, without_credentials};
@@ -22,17 +22,22 @@ pub struct Downloader {
 }
 
 impl Downloader {
-    /// Uses the mirror that `CRDSMITH_MIRROR` names, or else the network.
+    /// Uses the mirror that `CRDSMITH_MIRROR` names. Without one it uses the network, through the
+    /// proxy that `HTTPS_PROXY`, `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY` choose.
     pub fn from_env() -> Self {
         let mirror = env::var_os("CRDSMITH_MIRROR").filter(|folder| !folder.is_empty());
-        Self::new(mirror.map(PathBuf::from))
+        Self::with_proxy(mirror.map(PathBuf::from), Proxy::try_from_env())
     }
 
-    /// Reads `mirror/HOST/PATH`. With no mirror it uses the network, through the proxy that
-    /// `HTTPS_PROXY`, `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY` choose.
+    /// Reads `mirror/HOST/PATH`, or else the network with no proxy.
     pub fn new(mirror: Option<PathBuf>) -> Self {
+        Self::with_proxy(mirror, None)
+    }
+
+    fn with_proxy(mirror: Option<PathBuf>, proxy: Option<Proxy>) -> Self {
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
         let config = Agent::config_builder()
+            .proxy(proxy)
             .tls_config(tls.build())
             .user_agent(concat!("crdsmith/", env!("CARGO_PKG_VERSION")))
             .timeout_resolve(Some(Duration::from_secs(10)))

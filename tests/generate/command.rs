@@ -1,4 +1,4 @@
-//! `crdsmith generate PATH --out DIR`.
+//! `crdsmith generate PATH --out DIR`, and `crdsmith diff`.
 
 use std::fs;
 
@@ -8,69 +8,16 @@ use serde_json::json;
 use crate::support::*;
 
 #[test]
-fn every_form_of_input_gives_the_same_bytes() {
-    let (cli, crd) = (cli(), simple_lamp());
-    let other = json!({"apiVersion": "v1", "kind": "ConfigMap"});
-    cli.write("plain.json", crd.to_string());
-    cli.write("stream.json", format!("{other}{crd}"));
-    cli.write(
-        "list.yaml",
-        json!({"apiVersion": "v1", "kind": "List", "items": [other, crd]}).to_string(),
+fn kinds_go_to_standard_output_and_warnings_to_standard_error() {
+    let crd = lamp(json!({"type": "array"})).to_string();
+    let outcome = cli()
+        .run_with_stdin(words("generate - --out out -o json"), crd)
+        .exits(0);
+    assert_eq!(
+        outcome.json_lines()[0]["rust_path"],
+        "example_com::v1::Lamp"
     );
-    cli.write(
-        "folder/deep/lamp.yml",
-        format!("\u{feff}---\r\n# note\r\n---\r\n{crd}\r\n---\r\n"),
-    );
-    cli.write("folder/kustomization.yaml", "resources: [deep/lamp.yml]");
-    cli.write("named/sources.yaml", crd.to_string());
-    cli.write("folder/README.md", "{{ not yaml");
-
-    let lines = cli
-        .run_with_stdin(
-            words("generate - --out expected --output json"),
-            crd.to_string(),
-        )
-        .exits(0)
-        .json_lines();
-    assert_eq!(lines[0]["rust_path"], "example_com::v1::Lamp");
-    for input in [
-        "plain.json",
-        "stream.json",
-        "list.yaml",
-        "folder",
-        "named",
-        "folder plain.json",
-    ] {
-        cli.run(words(&format!("generate {input} --out actual")))
-            .exits(0);
-        assert_eq!(
-            contents(&cli.folder().join("actual")),
-            contents(&cli.folder().join("expected")),
-            "{input}"
-        );
-    }
-}
-
-#[test]
-fn the_demo_output_is_as_recorded() {
-    let cli = cli();
-    cli.run([
-        "generate".as_ref(),
-        checkout().join("crd-sources").as_os_str(),
-        "--out=out".as_ref(),
-    ])
-    .exits(0);
-    let files = [
-        "mod.rs",
-        "demo/v1/mod.rs",
-        "demo/v1/factories.rs",
-        "demo/v1/refs.rs",
-    ];
-    insta::assert_snapshot!(
-        files
-            .map(|file| read(&cli, &format!("out/{file}")))
-            .join("\n")
-    );
+    assert_holds(&outcome.stderr, &["warning: ", "its items have no schema"]);
 }
 
 #[test]
@@ -95,46 +42,6 @@ fn check_finds_stale_missing_and_left_over_files_and_writes_nothing() {
         &["stale: out/example_com/v1/refs.rs"],
     );
     assert_eq!(contents(&cli.folder()), before);
-}
-
-#[test]
-fn only_generated_files_are_replaced_or_removed() {
-    let cli = cli();
-    cli.write("lamp.json", simple_lamp().to_string());
-    cli.run(words("generate lamp.json --out out")).exits(0);
-    cli.run(words("generate lamp.json --out out/nested"))
-        .exits(0);
-    cli.write(
-        "out/example_com/v1/copy.rs",
-        read(&cli, "out/example_com/v1/refs.rs"),
-    );
-    cli.write(
-        "lamp.json",
-        simple_lamp()
-            .to_string()
-            .replace("example.com", "example.org"),
-    );
-    cli.run(words("generate lamp.json --out out")).exits(0);
-    assert_eq!(
-        contents(&cli.folder().join("out/example_com"))
-            .into_keys()
-            .collect::<Vec<_>>(),
-        ["v1/copy.rs"].map(std::path::PathBuf::from)
-    );
-    assert!(
-        cli.folder()
-            .join("out/nested/example_com/v1/refs.rs")
-            .exists()
-    );
-
-    cli.write("mine/mod.rs", "// mine");
-    assert_holds(
-        &cli.run(words("generate lamp.json --out mine"))
-            .exits(2)
-            .stderr,
-        &["mine/mod.rs", "not written by crdsmith"],
-    );
-    assert_eq!(contents(&cli.folder().join("mine")).len(), 1);
 }
 
 #[test]
@@ -222,29 +129,6 @@ fn a_kind_with_no_readiness_signal_is_named_with_a_rule_to_add() {
 }
 
 #[test]
-fn what_a_schema_cannot_say_gets_a_warning() {
-    let (cli, linked) = (cli(), json!({"$ref": "#/components/schemas/Bulb"}));
-    let crd = lamp(object(
-        json!({"bulb": linked, "cord": {"type": "object", "propertes": {}}}),
-    ));
-    let warnings = cli
-        .run_with_stdin(words("generate - --out out"), crd.to_string())
-        .exits(0)
-        .stderr;
-    assert_holds(
-        &warnings,
-        &[
-            "Lamp.spec.bulb: a CRD cannot use `$ref`",
-            "Lamp.spec.cord: `propertes` is not a keyword",
-        ],
-    );
-    assert_holds(
-        &read(&cli, "out/example_com/lamps.json"),
-        &[&linked.to_string()],
-    );
-}
-
-#[test]
 fn a_generated_crate_builds_as_it_is() {
     let cli = cli();
     cli.run_with_stdin(
@@ -270,4 +154,24 @@ fn a_generated_crate_builds_as_it_is() {
         simple_lamp().to_string(),
     )
     .exits(0);
+}
+
+#[test]
+fn diff_exits_1_if_a_change_can_break_something() {
+    let cli = cli();
+    cli.write("old.json", simple_lamp().to_string());
+    cli.write("new.json", lamp_with("watts", "volts"));
+    let same = cli.run(words("diff old.json old.json")).exits(0);
+    assert_eq!(same.stdout, "No changes.\n");
+    let text = cli.run(words("diff old.json new.json")).exits(1).stdout;
+    assert_holds(
+        &text,
+        &["manifests, code  spec.watts: is gone", "Changes: 2."],
+    );
+    let lines = cli
+        .run(words("diff old.json new.json -o json"))
+        .exits(1)
+        .json_lines();
+    assert_eq!(lines[0]["breaking"], false);
+    assert_eq!(lines[1]["breaks"], json!(["manifests", "code"]));
 }

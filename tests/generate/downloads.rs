@@ -1,98 +1,48 @@
-//! Downloads, from servers on loopback.
+//! What the environment changes about a download: the proxy, and the trusted certificates.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::thread::{self, JoinHandle};
+use std::thread;
+
+use crdsmith_testkit::ClosedPort;
 
 use crate::support::*;
 
-/// Answers one connection, after granting it a tunnel if it asks for one. The thread gives the request lines.
-fn serve(response: String) -> (u16, JoinHandle<Vec<String>>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    let server = thread::spawn(move || {
-        let (stream, mut requests) = (listener.accept().unwrap().0, Vec::new());
-        let mut lines = BufReader::new(&stream).lines().map(Result::unwrap);
-        loop {
-            let request = lines
-                .by_ref()
-                .take_while(|line| !line.is_empty())
-                .collect::<Vec<_>>()
-                .swap_remove(0);
-            let is_tunnel = request.starts_with("CONNECT");
-            requests.push(request);
-            (&stream)
-                .write_all(if is_tunnel {
-                    b"HTTP/1.1 200 OK\r\n\r\n"
-                } else {
-                    response.as_bytes()
-                })
-                .unwrap();
-            if !is_tunnel {
-                return requests;
-            }
-        }
-    });
-    (port, server)
-}
-
-fn ok(missing_bytes: usize) -> String {
+/// Answers one request with a CRD, after granting a tunnel if asked. Gives the first request line.
+fn serve(listener: &TcpListener) -> String {
+    let (stream, _) = listener.accept().unwrap();
+    let mut lines = BufReader::new(&stream).lines().map(Result::unwrap);
+    let mut request = || {
+        let first = lines.next().unwrap();
+        lines.find(String::is_empty);
+        first
+    };
+    let first = request();
+    if first.starts_with("CONNECT") {
+        write!(&stream, "HTTP/1.1 200 OK\r\n\r\n").unwrap();
+        request();
+    }
     let body = simple_lamp().to_string();
-    format!(
-        "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}",
-        body.len() + missing_bytes
+    let length = body.len();
+    write!(
+        &stream,
+        "HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n{body}"
     )
+    .unwrap();
+    first
 }
 
 #[test]
 fn a_proxy_is_honoured() {
-    let (proxy, server) = serve(ok(0));
-    let unserved = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = unserved.local_addr().unwrap();
-    let cli = cli()
-        .without_env("CRDSMITH_MIRROR")
-        .env("HTTP_PROXY", format!("http://127.0.0.1:{proxy}"));
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", proxy.local_addr().unwrap());
+    let cli = cli().without_env("CRDSMITH_MIRROR").env("HTTP_PROXY", url);
+    let server = thread::spawn(move || serve(&proxy));
+    let closed = ClosedPort::default();
+    let address = closed.address().to_string();
     cli.run(["add", "lamps", &format!("http://{address}/lamps.yaml")])
         .exits(0);
-    assert_holds(&server.join().unwrap()[0], &[&address.to_string()]);
-}
-
-#[test]
-fn a_failed_download_adds_nothing() {
-    for (response, expected) in [
-        (
-            "HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n".to_owned(),
-            "404",
-        ),
-        (ok(10), "cannot download"),
-    ] {
-        let (cli, (port, server)) = (cli().without_env("CRDSMITH_MIRROR"), serve(response));
-        assert_holds(
-            &cli.run([
-                "add",
-                "lamps",
-                &format!("http://127.0.0.1:{port}/lamps.yaml"),
-            ])
-            .exits(2)
-            .stderr,
-            &[expected],
-        );
-        assert!(!cli.folder().join("crd-sources").exists());
-        server.join().unwrap();
-    }
-}
-
-#[test]
-fn a_silent_server_times_out() {
-    let (cli, silent) = (
-        cli().without_env("CRDSMITH_MIRROR"),
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
-    let url = format!("http://{}/lamps.yaml", silent.local_addr().unwrap());
-    assert_holds(
-        &cli.run(["add", "lamps", &url]).exits(2).stderr,
-        &["timeout"],
-    );
+    assert_holds(&server.join().unwrap(), &[&address]);
 }
 
 mod cluster {

@@ -150,6 +150,8 @@ fn leading_url(text: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    use pulldown_cmark::Options;
+
     use super::*;
 
     #[test]
@@ -174,5 +176,30 @@ mod tests {
             assert_eq!(prose(text), expected);
         }
         assert_eq!(code("a`b\n"), r"`` a`b\n ``");
+    }
+
+    fn assert_harmless(markdown: &str) {
+        let broken = |link| panic!("{link:?} in:\n{markdown}");
+        let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES;
+        for event in Parser::new_with_broken_link_callback(markdown, options, Some(broken)) {
+            let is_harmless = match &event {
+                Event::Start(Tag::CodeBlock(kind)) => *kind == CodeBlockKind::Fenced("text".into()),
+                Event::Start(Tag::Link { dest_url, .. }) => dest_url.starts_with("http"),
+                Event::Start(Tag::Heading { .. }) | Event::Html(_) | Event::InlineHtml(_) => false,
+                _ => true,
+            };
+            assert!(is_harmless, "{event:?} in:\n{markdown}");
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn no_text_gives_a_doctest_a_broken_link_or_html(
+            text in r"(```|~~~|http://|\n|\n|    |- |1\. |<a>|\[a\]|[-a `*_>#=:()\\\t\r]){0,40}"
+        ) {
+            assert_harmless(&prose(&text));
+            assert_harmless(&format!("Sets. {}", summary(&text)));
+            assert_harmless(&code(&text));
+        }
     }
 }

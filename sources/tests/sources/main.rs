@@ -1,1 +1,7 @@
-//! x
+//! Adding, pinning and updating sources, from a mirror and from servers on loopback.
+#![allow(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+
+mod downloads;
+mod editing;
+mod pinning;
+mod support;

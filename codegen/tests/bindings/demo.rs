@@ -1,4 +1,4 @@
-//! What generated code does, on the demo CRD and the bundled crates.
+//! Data types, factories, validation and readiness, with no cluster.
 
 use crdsmith_gateway_api::v1 as gateway;
 use crdsmith_kubernetes::core::v1 as core;
@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::{CustomResourceExt, Resource};
 use serde_json::{Value, json};
 
-use crate::demo::v1::*;
+use crate::snapshot::demo::v1::*;
 use crate::support::assert_holds;
 
 fn site() -> factories::Website {

@@ -1,24 +1,53 @@
-//! `crdsmith diff`.
+//! What each change to a CRD can break.
+#![allow(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
 
+use crdsmith_schema::{Change, Source, diff};
 use serde_json::{Value, json};
 
-use crate::support::*;
+/// The kind `Lamp`, with this schema for its spec.
+fn lamp(spec: Value) -> Value {
+    let schema = json!({"openAPIV3Schema": object(json!({"spec": spec}))});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "lamps.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"kind": "Lamp", "plural": "lamps"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    })
+}
 
-/// Each change as `path change breaks`.
+fn object(properties: Value) -> Value {
+    json!({"type": "object", "properties": properties})
+}
+
+fn simple_lamp() -> Value {
+    lamp(object(json!({"watts": {"type": "integer"}})))
+}
+
+/// Each change as `path change [breaks]`.
 fn changes(old: &Value, new: &Value) -> Vec<String> {
-    let cli = cli();
-    cli.write("old.json", old.to_string());
-    cli.write("new.json", new.to_string());
-    let outcome = cli.run(words("diff old.json new.json -o json"));
-    let lines = outcome.json_lines();
-    outcome.exits(lines.iter().any(|line| line["breaking"] == true).into());
-    let summary = |line: &Value| {
-        format!("{} {} {}", line["path"], line["change"], line["breaks"])
-            .replace('"', "")
-            .trim()
-            .to_owned()
+    let kinds = |crd: &Value| {
+        Source::new("crd", crd.to_string())
+            .unwrap()
+            .kinds()
+            .unwrap()
     };
-    lines.iter().map(summary).collect()
+    diff(&kinds(old), &kinds(new)).iter().map(summary).collect()
+}
+
+fn summary(change: &Change) -> String {
+    let breaks = [
+        change.breaks_manifests.then_some("manifests"),
+        change.breaks_code.then_some("code"),
+        change.breaks_struct_fields.then_some("struct-fields"),
+    ];
+    let breaks: Vec<_> = breaks.into_iter().flatten().collect();
+    let text = format!("{} {} [{}]", change.path, change.change, breaks.join(","));
+    text.trim().to_owned()
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crdsmith_testkit::{Cli, Consumer};
+use crdsmith_testkit::Consumer;
 
 use crate::support::*;
 
@@ -48,35 +48,29 @@ fn main() {
 }
 "##;
 
-fn project(overrides: &str) -> Cli {
-    let cli = cli();
-    cli.write(
-        "crd-sources/traps.yaml",
-        fs::read(fixture("traps.yaml")).unwrap(),
-    );
-    cli.write(
-        "crd-sources/sources.yaml",
-        format!(
-            "format: 1\nsources:\n  traps:\n    paths: [traps.yaml]\n    {}",
-            overrides.trim_start()
-        ),
-    );
-    cli
+fn project(overrides: &str) -> Workspace {
+    let workspace = Workspace::new();
+    let traps = fs::read(fixture("traps.yaml")).unwrap();
+    workspace.write("crd-sources/traps.yaml", traps);
+    let start = "format: 1\nsources:\n  traps:\n    paths: [traps.yaml]\n    ";
+    workspace.write(SOURCES, [start, overrides.trim_start()].concat());
+    workspace
 }
 
 #[test]
 fn each_override_shows_in_the_code() {
-    let (cli, consumer) = (project(OVERRIDES), Consumer::with_runtime("overridden"));
-    let outcome = generate_into(&cli, &consumer);
-    assert_holds(
-        &outcome.stderr,
-        &[
-            "Condition drops these fields: weight",
-            "requires these optional fields",
-            "lastTransitionTime",
-        ],
-    );
-    assert!(!outcome.stdout.contains("v1beta1") && !outcome.stdout.contains("Result"));
+    let mut generated = project(OVERRIDES).modules();
+    let expected = [
+        "Condition drops these fields: weight",
+        "requires these optional fields",
+        "lastTransitionTime",
+    ];
+    assert_holds(&generated.warnings.join("\n"), &expected);
+    for kind in &generated.kinds {
+        assert!(kind.version != "v1beta1" && kind.kind != "Result");
+    }
+    let consumer = Consumer::with_runtime("overridden");
+    write_to(&consumer.path().join("src/crds"), &mut generated).unwrap();
     consumer.write("src/main.rs", PROGRAM);
     consumer.cargo("run").exits(0);
 }
@@ -127,28 +121,42 @@ fn an_override_that_cannot_work_is_an_error() {
             "sources.yaml:5:5: sources.traps: unknown field `renames`",
         ),
     ] {
-        let cli = project(overrides);
-        assert_holds(
-            &cli.run(["generate"]).exits(2).stderr,
-            &[expected, "help: "],
+        let workspace = project(overrides);
+        assert_fails(workspace.generate(), &[expected, "help: "]);
+        assert!(!workspace.path(LOCK).exists());
+    }
+}
+
+#[test]
+fn settings_that_would_give_a_broken_output_are_refused() {
+    let workspace = Workspace::new();
+    workspace.write("lamp.json", simple_lamp().to_string());
+    workspace.write("torch.json", lamp_with("Lamp", "Torch"));
+    for (settings, expected) in [
+        (
+            "crate: {name: a, path: a, feature: validate}",
+            "has a feature of that name",
+        ),
+        (
+            "crate: {name: a, path: a}, modules: {example.com: lib}",
+            "would share the module `lib`",
+        ),
+        (
+            "without: [factories]",
+            "sources.yaml:4:3: sources.b: Lamp and Torch share their types",
+        ),
+    ] {
+        let text = format!(
+            "format: 1\nsources:\n  a: {{paths: [../lamp.json]}}\n  b: {{paths: [../torch.json], {settings}}}"
         );
-        assert!(!cli.folder().join("crd-sources/sources.lock").exists());
+        workspace.write(SOURCES, text);
+        assert_fails(workspace.generate(), &[expected]);
     }
 }
 
 #[test]
 fn parts_can_be_left_out() {
-    let code = |overrides| {
-        let cli = project(overrides);
-        cli.run(words("generate crd-sources --out out")).exits(0);
-        String::from_utf8(
-            contents(&cli.folder().join("out"))
-                .into_values()
-                .flatten()
-                .collect(),
-        )
-        .unwrap()
-    };
+    let code = |overrides| String::from_iter(project(overrides).modules().files.into_values());
     let whole = code("");
     for (overrides, gone) in [
         ("without: [factories]", "rt::Draft"),
@@ -177,7 +185,7 @@ fn a_loss_is_reported_however_the_type_is_written() {
             "cannot tell which",
         ),
     ] {
-        let cli = project(&format!("\n    extern:\n      {setting}"));
-        assert_holds(&cli.run(["generate"]).exits(0).stderr, &[expected]);
+        let generated = project(&format!("extern:\n      {setting}")).modules();
+        assert_holds(&generated.warnings.join("\n"), &[expected]);
     }
 }

@@ -1,0 +1,17 @@
+//! The generator, through its public API.
+#![allow(
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "helpers fail a test by panicking"
+)]
+
+mod build_script;
+mod output;
+mod overrides;
+mod round_trip;
+#[path = "../../../sources/tests/sources/support.rs"]
+mod sources;
+mod stability;
+mod support;
+mod traps;
+mod upstream;

@@ -1,0 +1,112 @@
+//! Edits to `sources.yaml`, and files that are refused.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn edits_keep_comments_indentation_and_line_ends() {
+    let workspace = Workspace::new();
+    workspace.write("crd-sources/own/lamp.json", lamp_with(".com", ".org"));
+    let text =
+        "\u{feff}---\r\nformat: 1 # one\r\nsources: # all\r\n    own: {paths: [own]}\r\n---\r\n";
+    workspace.write(SOURCES, text);
+    let url = workspace.publish("1.10", &simple_lamp());
+    workspace.add("lamps", &[url], None).unwrap();
+    workspace.publish("1.20", &simple_lamp());
+    workspace.update("1.20").unwrap();
+    let expected = [
+        "format: 1 # one\r\nsources: # all\r\n    lamps:\r\n      version: \"1.20\"\r\n",
+        "    own: {paths: [own]}\r\n",
+    ];
+    assert_holds(&workspace.read(SOURCES), &expected);
+}
+
+#[test]
+fn a_source_may_stand_at_any_column() {
+    let workspace = Workspace::new();
+    let margin = " ".repeat(70_000);
+    let text = format!("format: 1\nsources:\n{margin}old: {{paths: [crds]}}\n");
+    workspace.write(SOURCES, text);
+    let url = workspace.publish("v1", &simple_lamp());
+    workspace.add("new", &[url], None).unwrap();
+    assert!(
+        workspace
+            .read(SOURCES)
+            .contains(&format!("\n{margin}new:\n"))
+    );
+}
+
+#[test]
+fn what_cannot_be_added_is_named() {
+    let workspace = Workspace::new();
+    workspace.write(SOURCES, "{format: 1, sources: {own: {paths: [own]}}}");
+    let url = workspace.publish("v1", &simple_lamp());
+    for (name, url, expected) in [
+        ("own", url.as_str(), "already has a source"),
+        ("../up", &url, "the name is also a folder's"),
+        ("lamps", "lamps.yaml", "has a URL that is not one"),
+        ("lamps", "https:///lamps.yaml", "has a URL that is not one"),
+        (
+            "lamps",
+            "https://example.com/{version}",
+            "there is no version",
+        ),
+        ("lamps", &url, "its layout cannot be edited"),
+    ] {
+        assert_fails(workspace.add(name, &[url.into()], None), &[expected]);
+    }
+}
+
+#[test]
+fn sources_that_share_a_version_move_together() {
+    let workspace = Workspace::new();
+    for (version, field) in [("v1", "watts"), ("v2", "volts")] {
+        workspace.publish(version, &simple_lamp());
+        let torch = lamp_with("Lamp", "Torch").replace("watts", field);
+        workspace.write(&format!("mirror/example.com/{version}/torches.yaml"), torch);
+    }
+    let text = "format: 1
+sources:
+  lamps: &shared
+    version: v1
+    urls: ['https://example.com/{version}/lamps.yaml']
+  torches:
+    <<: *shared
+    urls: ['https://example.com/{version}/torches.yaml']
+";
+    workspace.write(SOURCES, text);
+    let changes = workspace.update("v2").unwrap().changes;
+    let removed = changes
+        .iter()
+        .find(|one| one.change == "field-removed")
+        .unwrap();
+    assert_eq!([&removed.kind, &removed.path], ["Torch", "spec.watts"]);
+}
+
+#[test]
+fn update_fetches_a_branch_again() {
+    let workspace = Workspace::new();
+    let url = workspace.publish("main", &lamp(object(json!({"a": {"type": "string"}}))));
+    workspace.add("lamps", &[url], Some("main")).unwrap();
+    workspace.publish("main", &simple_lamp());
+    let changes = workspace.update("main").unwrap().changes;
+    assert!(changes.iter().any(|change| change.path == "spec.watts"));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_edit_keeps_a_link_and_its_permissions() {
+    use std::fs;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let workspace = Workspace::new();
+    let real = workspace.write("real.yaml", "format: 1\n");
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
+    fs::create_dir(workspace.path("crd-sources")).unwrap();
+    symlink(&real, workspace.path(SOURCES)).unwrap();
+    let url = workspace.publish("v1.0.0", &simple_lamp());
+    workspace.add("lamps", &[url], None).unwrap();
+    assert_holds(&workspace.read("real.yaml"), &["lamps:"]);
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
