@@ -11,8 +11,7 @@ use std::time::Duration;
 
 use crdsmith_schema::{Kind, Source, Version, files};
 use crdsmith_testkit::{
-    Cli, Consumer, Fill, Generator, Outcome, Project, Usage, checkout, crd_catalog, measure,
-    medians,
+    Cli, Consumer, Fill, Generator, Outcome, Project, Usage, crd_catalog, measure, medians,
 };
 
 const ROUNDS: usize = 5;
@@ -21,6 +20,11 @@ const OURS: &str =
     "crdsmith-runtime = { path = \"CHECKOUT/runtime\" }\nserde = \"1\"\nserde_json = \"1\"";
 const THEIRS: &str = "kube = { version = \"5.3\", default-features = false, features = [\"derive\"] }\n\
     serde = { version = \"1\", features = [\"derive\"] }\nserde_json = \"1\"";
+
+/// Cargo compiles path dependencies incrementally, which is slower the first time. Users get ours
+/// from git or a registry, as they get kube.
+const NOT_INCREMENTAL: &str = "[profile.dev.package.\"*\"]\nincremental = false";
+const GENERATOR: &str = "[build-dependencies]\ncrdsmith-codegen = { path = \"CHECKOUT/codegen\" }";
 
 /// Reads lines of a kind's number and an object, and parses and writes each as often as the argument says.
 const PROGRAM: &str = r#"
@@ -39,87 +43,106 @@ fn main() {
 }
 "#;
 
-/// The storage version of each kind: all versions would flatter us, since equal types are generated once.
+struct Crd {
+    file: PathBuf,
+    kind: Kind,
+    /// The storage version. All versions would flatter us, since equal types are generated once.
+    version: Version,
+}
+
+impl Crd {
+    fn selector(&self) -> String {
+        format!("{}/{}", self.version.name, self.kind.name)
+    }
+}
+
 struct Set {
     name: &'static str,
-    kinds: Vec<(PathBuf, Kind, Version)>,
+    crds: Vec<Crd>,
+    /// For compiling the data types alone, and everything.
     targets: [f64; 2],
 }
 
 impl Set {
     fn new(name: &'static str, paths: &[PathBuf], targets: [f64; 2]) -> Self {
-        let mut kinds = Vec::new();
-        for file in paths
-            .iter()
-            .flat_map(|path| files(path))
-            .map(Result::unwrap)
-        {
+        let mut crds = Vec::new();
+        for file in paths.iter().flat_map(|path| files(path)) {
+            let file = file.unwrap();
             for kind in Source::read(&file).unwrap().kinds().unwrap() {
-                let version = kind
-                    .versions
-                    .iter()
-                    .find(|version| version.storage)
-                    .unwrap()
-                    .clone();
-                kinds.push((file.clone(), kind, version));
+                let stored = kind.versions.iter().find(|version| version.storage);
+                crds.push(Crd {
+                    file: file.clone(),
+                    version: stored.unwrap().clone(),
+                    kind,
+                });
             }
         }
         Self {
             name,
-            kinds,
+            crds,
             targets,
         }
     }
 
+    /// A crate that holds our output.
     fn ours(&self, name: &str, flags: &[&str]) -> Consumer {
-        let (consumer, cli) = (Consumer::new(name, OURS), Cli::new(CRDSMITH));
+        let consumer = Consumer::new(name, &format!("{OURS}\n{NOT_INCREMENTAL}"));
+        let cli = Cli::new(CRDSMITH);
         let mut command = cli.command();
-        command
-            .args(["generate", "--output=json", "--out"])
-            .arg(consumer.path().join("src/crds"))
-            .args(flags);
-        for (file, kind, version) in &self.kinds {
-            command
-                .arg(file)
-                .arg(format!("--include={}/{}", version.name, kind.name));
+        command.args(["generate", "--output=json", "--out"]);
+        command.arg(consumer.path().join("src/crds")).args(flags);
+        for crd in &self.crds {
+            command.arg(&crd.file).args(["--include", &crd.selector()]);
         }
         let lines = Outcome::from(command.output().unwrap())
             .exits(0)
             .json_lines();
-        let path = |kind: &Kind| {
-            lines.iter().find(|line| line["kind"] == kind.name).unwrap()["rust_path"]
-                .as_str()
-                .unwrap()
-        };
-        let types: Vec<_> = self
-            .kinds
-            .iter()
-            .map(|(_, kind, _)| format!("again::<{name}::crds::{}>", path(kind)))
-            .collect();
+        let mut types = Vec::new();
+        for Crd { kind, .. } in &self.crds {
+            let line = lines.iter().find(|line| line["kind"] == kind.name).unwrap();
+            let path = line["rust_path"].as_str().unwrap();
+            types.push(format!("again::<{name}::crds::{path}>"));
+        }
         consumer.write("src/lib.rs", "pub mod crds;\n");
         consumer.write("src/main.rs", PROGRAM.replace("KINDS", &types.join(", ")));
         consumer
     }
 
+    /// The same crate, which generates its types in a build script.
+    fn scripted(&self, name: &str) -> Consumer {
+        let consumer = self.ours(name, &[]);
+        fs::remove_dir_all(consumer.path().join("src/crds")).unwrap();
+        let manifest = fs::read_to_string(consumer.path().join("Cargo.toml")).unwrap();
+        let generator = GENERATOR.replace("CHECKOUT", env!("CARGO_MANIFEST_DIR"));
+        consumer.write("Cargo.toml", manifest + &generator);
+        let mut script = String::from("crdsmith_codegen::Config::new().input(\"crds\")");
+        for (number, crd) in self.crds.iter().enumerate() {
+            consumer.write(format!("crds/{number}.yaml"), fs::read(&crd.file).unwrap());
+            write!(script, ".include({:?})", crd.selector()).unwrap();
+        }
+        consumer.write(
+            "build.rs",
+            format!("fn main() {{ {script}.compile().unwrap() }}"),
+        );
+        consumer.write(
+            "src/lib.rs",
+            "pub mod crds { crdsmith_runtime::include_crds!(); }",
+        );
+        consumer
+    }
+
+    /// A crate that holds kopium's output.
     fn theirs(&self, name: &str) -> Consumer {
-        let (consumer, mut library, mut types) =
-            (Consumer::new(name, THEIRS), String::new(), Vec::new());
-        for (number, (file, _, version)) in self.kinds.iter().enumerate() {
-            let code = Outcome::from(
-                kopium(file)
-                    .args(["--api-version", &version.name])
-                    .output()
-                    .unwrap(),
-            )
-            .exits(0)
-            .stdout;
-            let attribute = |name: &str| {
-                code.split(&format!(" {name} = \""))
-                    .nth(1)?
-                    .split('"')
-                    .next()
-            };
-            let kind = attribute("root").or(attribute("kind")).unwrap();
+        let consumer = Consumer::new(name, THEIRS);
+        let mut library = String::new();
+        let mut types = Vec::new();
+        for (number, Crd { file, version, .. }) in self.crds.iter().enumerate() {
+            let output = kopium(file).args(["--api-version", &version.name]).output();
+            let code = Outcome::from(output.unwrap()).exits(0).stdout;
+            let attribute = code
+                .split_once(" root = \"")
+                .or(code.split_once(" kind = \""));
+            let (kind, _) = attribute.unwrap().1.split_once('"').unwrap();
             types.push(format!("again::<{name}::kind_{number}::{kind}>"));
             writeln!(library, "pub mod kind_{number};").unwrap();
             consumer.write(format!("src/kind_{number}.rs"), &code);
@@ -137,12 +160,10 @@ fn kopium(file: &Path) -> Command {
 }
 
 /// Cargo with its own defaults for a dev build.
-fn cargo(folder: &Path, arguments: &str) -> Command {
-    let mut cargo = Consumer::cargo_in(folder);
-    cargo
-        .args(arguments.split(' '))
-        .env_remove("CARGO_PROFILE_DEV_DEBUG")
-        .env_remove("CARGO_INCREMENTAL");
+fn cargo(consumer: &Consumer, arguments: &[&str]) -> Command {
+    let mut cargo = Consumer::cargo_in(consumer.path());
+    cargo.env_remove("CARGO_PROFILE_DEV_DEBUG");
+    cargo.env_remove("CARGO_INCREMENTAL").args(arguments);
     cargo
 }
 
@@ -153,11 +174,8 @@ fn usage(command: &mut Command) -> Usage {
 }
 
 fn clean_build(consumer: &Consumer, name: &str) -> Duration {
-    usage(&mut cargo(
-        consumer.path(),
-        &format!("clean --package {name}"),
-    ));
-    usage(&mut cargo(consumer.path(), "build")).cpu
+    usage(&mut cargo(consumer, &["clean", "--package", name]));
+    usage(&mut cargo(consumer, &["build"])).cpu
 }
 
 fn report(what: &str, ours: Duration, theirs: Duration, target: f64) -> bool {
@@ -173,7 +191,7 @@ fn compile(set: &Set) -> bool {
         set.theirs("peer"),
     ];
     for side in &sides {
-        usage(&mut cargo(side.path(), "build"));
+        usage(&mut cargo(side, &["build"]));
     }
     let [data, whole, peer] = medians(
         ROUNDS,
@@ -183,68 +201,43 @@ fn compile(set: &Set) -> bool {
             &mut || clean_build(&sides[2], "peer"),
         ],
     );
-    report(
-        &format!("{}, building the data types", set.name),
-        data,
-        peer,
-        set.targets[0],
-    ) & report(
-        &format!("{}, building everything", set.name),
-        whole,
-        peer,
-        set.targets[1],
-    )
+    let what = |part| format!("{}, building {part}", set.name);
+    let data_is_fast = report(&what("the data types"), data, peer, set.targets[0]);
+    report(&what("everything"), whole, peer, set.targets[1]) && data_is_fast
 }
 
 fn run(set: &Set) -> bool {
-    let sides = [
-        ("whole", set.ours("whole", &[])),
-        ("peer", set.theirs("peer")),
-    ];
+    let (ours, theirs) = (set.ours("whole", &[]), set.theirs("peer"));
     let mut objects = Vec::new();
-    for (index, (_, kind, version)) in set.kinds.iter().enumerate() {
-        let fills = (0..5).flat_map(|seed| [Fill::Sparse, Fill::Full].map(|fill| (seed, fill)));
-        objects.extend(fills.map(|(seed, fill)| {
-            format!(
-                "{index} {}\n",
-                Generator::new(seed).object(kind, version, fill)
-            )
-        }));
+    for (index, Crd { kind, version, .. }) in set.crds.iter().enumerate() {
+        for seed in 0..5 {
+            for fill in [Fill::Sparse, Fill::Full] {
+                let object = Generator::new(seed).object(kind, version, fill);
+                objects.push(format!("{index} {object}\n"));
+            }
+        }
     }
-    let program = |side: usize, objects: &[String], repeats: usize| {
-        sides[side].1.write("objects", objects.concat());
-        let mut command = Command::new(Consumer::target().join("release").join(sides[side].0));
-        measure(
-            command
-                .current_dir(sides[side].1.path())
-                .arg(repeats.to_string()),
-        )
+    let program = |side: &Consumer, name: &str, objects: &[String], repeats: usize| {
+        side.write("objects", objects.concat());
+        let mut command = Command::new(Consumer::target().join("release").join(name));
+        measure(command.current_dir(side.path()).arg(repeats.to_string()))
     };
-    for (_, side) in &sides {
-        usage(&mut cargo(side.path(), "build --release"));
+    for side in [&ours, &theirs] {
+        usage(&mut cargo(side, &["build", "--release"]));
     }
     // Only objects that both sides take are timed.
-    let accepted = program(1, &objects, 1).1.stdout;
-    let mut accepted = accepted.lines();
+    let (_, accepted) = program(&theirs, "peer", &objects, 1);
+    let mut accepted = accepted.stdout.lines();
     objects.retain(|_| accepted.next() == Some("true"));
-    assert!(!objects.is_empty() && !program(0, &objects, 1).1.stdout.contains("false"));
+    let (_, accepted) = program(&ours, "whole", &objects, 1);
+    assert!(!objects.is_empty() && !accepted.stdout.contains("false"));
     let repeats = 100_000_000 / objects.concat().len();
-    let [ours, theirs] = medians(
-        ROUNDS,
-        [&mut || program(0, &objects, repeats).0.cpu, &mut || {
-            program(1, &objects, repeats).0.cpu
-        }],
-    );
-    report(
-        &format!(
-            "{}, parsing and writing 100 MB of {} objects",
-            set.name,
-            objects.len()
-        ),
-        ours,
-        theirs,
-        2.0,
-    )
+    let mut ours = || program(&ours, "whole", &objects, repeats).0.cpu;
+    let mut theirs = || program(&theirs, "peer", &objects, repeats).0.cpu;
+    let [ours, theirs] = medians(ROUNDS, [&mut ours, &mut theirs]);
+    let (name, count) = (set.name, objects.len());
+    let what = format!("{name}, parsing and writing 100 MB of {count} objects");
+    report(&what, ours, theirs, 2.0)
 }
 
 fn catalog() -> bool {
@@ -274,62 +267,32 @@ fn catalog() -> bool {
     report("the catalog, generating", ours.cpu, theirs.cpu, 1.0) && ours.peak_rss < 500_000_000
 }
 
-/// A crate that generates the set in its build script, and one that holds kopium's output, each with its dependencies.
+/// Builds the same program on each side, with its dependencies, into an empty target folder.
 fn cold(set: &Set) -> bool {
-    let ours = Consumer::new(
-        "cold",
-        &format!(
-            "{OURS}\n[build-dependencies]\ncrdsmith-codegen = {{ path = \"CHECKOUT/codegen\" }}"
-        ),
-    );
-    ours.write("build.rs", fs::read(checkout().join("build.rs")).unwrap());
-    ours.write(
-        "src/main.rs",
-        "crdsmith_runtime::include_crds!();\nfn main() {}\n",
-    );
-    for (number, (file, ..)) in set.kinds.iter().enumerate() {
-        ours.write(
-            format!("crd-sources/{number}.yaml"),
-            fs::read(file).unwrap(),
-        );
-    }
-    for (name, side) in [("crdsmith", &ours), ("kopium", &set.theirs("peer"))] {
-        let Usage { cpu, wall, .. } =
-            usage(cargo(side.path(), "build").env("CARGO_TARGET_DIR", side.path().join("target")));
-        println!(
-            "{}, a cold build with {name}: {cpu:.1?} of CPU, {wall:.1?} in all",
-            set.name
-        );
-    }
-    let folders = fs::read_dir(ours.path().join("target/debug/build"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let scripted = set.scripted("scripted");
+    let sides = [&scripted, &set.theirs("peer"), &set.ours("committed", &[])];
+    let [with_script, peer, committed] = sides.map(|side| {
+        let target = side.path().join("target");
+        usage(cargo(side, &["build"]).env("CARGO_TARGET_DIR", target)).cpu
+    });
+
+    let folders = fs::read_dir(scripted.path().join("target/debug/build")).unwrap();
     let script = folders
-        .filter(|folder| {
-            folder
-                .file_name()
-                .unwrap()
-                .to_string_lossy()
-                .starts_with("cold-")
-        })
-        .map(|folder| folder.join("build-script-build"));
-    let script = script.into_iter().find(|script| script.exists()).unwrap();
-    let [cpu] = medians(
-        ROUNDS,
-        [&mut || {
-            usage(
-                Command::new(&script)
-                    .current_dir(ours.path())
-                    .env("OUT_DIR", ours.path().join("out")),
-            )
-            .cpu
-        }],
-    );
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with("scripted-"))
+        .map(|entry| entry.path().join("build-script-build"))
+        .find(|script| script.exists());
+    let mut script = Command::new(script.unwrap());
+    script.current_dir(scripted.path()).env("OUT_DIR", "out");
+    let [cpu] = medians(ROUNDS, [&mut || usage(&mut script).cpu]);
     println!(
-        "{}, every served version in an unoptimised build script: {cpu:.2?}",
+        "{}, running the unoptimised build script: {cpu:.2?}",
         set.name
     );
-    true
+
+    let what = |how| format!("{}, a cold build {how}", set.name);
+    let script_is_fast = report(&what("with a build script"), with_script, peer, 1.0);
+    report(&what("on committed bindings"), committed, peer, 0.8) && script_is_fast
 }
 
 fn main() -> ExitCode {
@@ -362,14 +325,12 @@ fn main() -> ExitCode {
         ("catalog", &catalog),
         ("cold", &|| cold(&sets[0])),
     ];
-    let missed = parts
-        .iter()
-        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name))
-        .filter(|(_, part)| !part())
-        .count();
-    if missed == 0 {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
+    let mut status = ExitCode::SUCCESS;
+    for (name, part) in parts {
+        let is_chosen = chosen.is_empty() || chosen.iter().any(|word| word == name);
+        if is_chosen && !part() {
+            status = ExitCode::FAILURE;
+        }
     }
+    status
 }
