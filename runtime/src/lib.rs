@@ -50,7 +50,7 @@ pub mod prelude {
     pub use crate::{Composition, Overlay, Referable};
 }
 
-/// Includes the modules that `crdsmith_codegen::Config::compile` wrote in this crate's build script.
+/// Includes the modules of each call to `crdsmith_codegen::Config::compile` in this crate's build script.
 #[macro_export]
 macro_rules! include_crds {
     () => {
