@@ -47,7 +47,6 @@ mod process;
 mod programs;
 mod rbac;
 mod rest;
-mod round_trip;
 mod upstream;
 pub mod world;
 
@@ -64,7 +63,6 @@ pub use node::Containers;
 pub use objects::{Fill, Generator};
 pub use port::ClosedPort;
 pub use rest::Rest;
-pub use round_trip::round_trip;
 pub use upstream::{Project, upstream};
 
 /// What a [`Rest`] request, or a stand-in for a container, comes to.
