@@ -132,11 +132,11 @@ pub(crate) fn rendered<K: Composable<Spec: Clone>>(
 }
 
 pub(crate) fn names(objects: &[Value]) -> Vec<String> {
-    let name = |it: &Value| {
+    let name = |object: &Value| {
         format!(
             "{} {}",
-            it["kind"].as_str().unwrap(),
-            it["metadata"]["name"].as_str().unwrap()
+            object["kind"].as_str().unwrap(),
+            object["metadata"]["name"].as_str().unwrap()
         )
     };
     objects.iter().map(name).collect()

@@ -51,8 +51,8 @@ fn computes_with_numbers_text_and_logic() {
         "true"
     );
     assert_eq!(
-        shown!({}, |spec| (0..100)
-            .fold(spec.enabled(), |any, it| any.or(spec.count().eq(it)))),
+        shown!({}, |spec| (0..100).fold(spec.enabled(), |any, number| any
+            .or(spec.count().eq(number)))),
         "true"
     );
 }
@@ -166,7 +166,7 @@ fn refuses_to_compute_with_what_may_be_unset() {
     refused(
         unguarded
             .instance("demo", spec(json!({})))
-            .and_then(|it| it.validate()),
+            .and_then(|instance| instance.validate()),
         &["schema.spec.host", "lacks"],
     );
 }
@@ -196,7 +196,7 @@ fn conditions_spread_and_loops_repeat() {
     assert_eq!(
         names(&all),
         ["site", "reader", "follower", "demo-eu", "demo-us", "last"]
-            .map(|it| format!("ConfigMap {it}"))
+            .map(|name| format!("ConfigMap {name}"))
     );
 }
 

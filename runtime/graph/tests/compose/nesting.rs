@@ -70,7 +70,7 @@ fn a_parent_passes_references_and_reads_the_status() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["id"])
+        .map(|resource| &resource["id"])
         .collect();
     assert_eq!(
         ids,

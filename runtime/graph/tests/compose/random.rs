@@ -113,11 +113,12 @@ impl Maker {
             }
             1 => {
                 let (regions, value) = (self.spec.regions(), self.text(1));
-                let all = graph.add_each(regions, |it| {
-                    config_map(text!("{}-{}", name, &it)).data([("v", text!("{}{}", it, value))])
+                let all = graph.add_each(regions, |region| {
+                    config_map(text!("{}-{}", name, &region))
+                        .data([("v", text!("{}{}", region, value))])
                 });
                 self.readable.extend(self.is_live.then(|| {
-                    all.map::<String, _>(|it| it.data().get("v"))
+                    all.map::<String, _>(|object| object.data().get("v"))
                         .to_ref()
                         .join(",")
                 }));

@@ -87,7 +87,7 @@ async fn lists_sums_up_and_deletes_its_own_instances() {
     let results = sites.delete_all().await.unwrap().instances;
     let deleted: Vec<_> = results
         .iter()
-        .map(|(name, it)| (name.as_str(), it.as_ref().unwrap().is_complete()))
+        .map(|(name, result)| (name.as_str(), result.as_ref().unwrap().is_complete()))
         .collect();
     assert_eq!(deleted, [("one", true), ("two", true)]);
     assert_eq!(deployer.list().await.unwrap().len(), 1);
@@ -153,7 +153,7 @@ async fn a_changed_secret_restarts_a_workload_and_its_volume_outlives_it() {
     assert_eq!(
         retained
             .iter()
-            .map(|it| it.object.name.as_str())
+            .map(|kept| kept.object.name.as_str())
             .collect::<Vec<_>>(),
         ["db-data"]
     );

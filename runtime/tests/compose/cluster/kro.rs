@@ -133,7 +133,7 @@ async fn follows_an_instance_from_its_definition_to_its_end() {
         results.len() == 2
             && results
                 .iter()
-                .all(|(_, it)| it.as_ref().unwrap().deleted.len() == 1),
+                .all(|(_, result)| result.as_ref().unwrap().deleted.len() == 1),
         "{results:?}"
     );
     assert_eq!(services.get(Some(&namespace), "one").await, None);

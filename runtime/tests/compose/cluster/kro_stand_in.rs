@@ -49,7 +49,7 @@ async fn reconcile(
         ["group", "apiVersion", "kind"].map(|key| schema[key].as_str().unwrap().to_owned());
     if kind == UNWELCOME {
         let conditions = ["GraphAccepted", "Ready"]
-            .map(|it| condition(object, it, "False", "InvalidResourceGraph", "not here"));
+            .map(|name| condition(object, name, "False", "InvalidResourceGraph", "not here"));
         return definitions
             .set_status(
                 object,

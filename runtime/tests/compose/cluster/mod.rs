@@ -92,7 +92,7 @@ impl Objects {
             .list(&ListParams::default())
             .await?
             .into_iter()
-            .map(|it| self.json(it))
+            .map(|object| self.json(object))
             .collect())
     }
 

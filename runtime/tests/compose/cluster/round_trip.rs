@@ -44,7 +44,7 @@ async fn the_server_takes_each_definition_and_the_crd_of_its_schema() {
         for object in definition
             .objects()
             .into_iter()
-            .filter(|it| it["kind"] == "ResourceGraphDefinition")
+            .filter(|object| object["kind"] == "ResourceGraphDefinition")
         {
             assert_eq!(
                 admitted(&definitions, &object).await["spec"],

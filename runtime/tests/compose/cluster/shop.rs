@@ -42,7 +42,7 @@ fn under_kro_a_valkey_has_a_definition_to_itself() {
             .as_array()
             .into_iter()
             .flatten()
-            .map(|it| it["template"]["kind"].clone())
+            .map(|resource| resource["template"]["kind"].clone())
             .collect()
     };
     assert_eq!(kinds(&all[0]), ["Valkey"]);
