@@ -1,6 +1,5 @@
-//! A web shop with a Valkey cache, behind a Gateway. `cargo run --example shop` prints it for kro,
-//! and `cargo run --example shop -- NAME HOST` deploys an instance to a cluster that has Flux and
-//! Traefik.
+//! A web shop with a Valkey cache, behind a Gateway. `cargo run --example shop` prints it for kro.
+//! With `-- NAME HOST` it deploys an instance to a cluster that has Flux and Traefik.
 
 use crdsmith_gateway_api::v1::{gateway, listener, parent_reference};
 use crdsmith_recipes::valkey::{self, ValkeyClusterSpec};

@@ -62,6 +62,7 @@ fn says_what_it_cannot_check() {
         "schema/status/conditions": [condition],
         "schema/status/state": "${web.spec.type}",
         "resources/2/template/data/x": "${region == \"eu\" ? region : omit()}",
+        "resources/0/externalRef/apiVersion": "example.com/v1",
         "resources/0/externalRef/kind": "Unheard",
     });
     let outcome = cli()
