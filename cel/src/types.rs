@@ -60,7 +60,11 @@ impl<'a> Type<'a> {
             Shape::Duration => Self::Duration,
             Shape::Date | Shape::DateTime => Self::Timestamp,
             Shape::Object { .. } => Self::Object(schema),
-            _ if depth == COLLECTION_DEPTH => Self::Dyn,
+            Shape::List(_) | Shape::Set(_) | Shape::MapList { .. } | Shape::Map(_)
+                if depth == COLLECTION_DEPTH =>
+            {
+                Self::Dyn
+            }
             Shape::List(items) | Shape::Set(items) | Shape::MapList { items, .. } => {
                 Self::List(Box::new(Self::nested(items, depth + 1)))
             }

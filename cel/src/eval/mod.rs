@@ -352,8 +352,9 @@ fn element<'a>(
         Value::List(list) => {
             // The server's own lists take only an int.
             let takes_type = matches!(key, Value::Int(_)) || !container.is_kubernetes_type();
-            let (Some(index), true) = (key.whole(), takes_type) else {
-                return Err(Error::no_overload("[]", ["list", key.type_name()]));
+            let index = match key.whole() {
+                Some(index) if takes_type => index,
+                _ => return Err(Error::no_overload("[]", ["list", key.type_name()])),
             };
             match usize::try_from(index) {
                 Ok(index) if index < list.len() => list.get(index).map(Some),

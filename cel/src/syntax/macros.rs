@@ -108,19 +108,17 @@ impl<'s> Lowering<'s> {
 
 /// What a method with so many arguments gathers, and how many variables it declares.
 fn comprehension(dialect: Dialect, name: &str, arguments: usize) -> Option<(Fold, usize)> {
-    Some(match (name, arguments) {
-        ("all", 2) => (Fold::All, 1),
-        ("exists", 2) => (Fold::Exists, 1),
-        ("exists_one" | "existsOne", 2) => (Fold::ExistsOne, 1),
+    let (fold, variables) = match (name, arguments) {
+        ("all", 2 | 3) => (Fold::All, arguments - 1),
+        ("exists", 2 | 3) => (Fold::Exists, arguments - 1),
+        ("exists_one" | "existsOne", 2 | 3) => (Fold::ExistsOne, arguments - 1),
         ("map", 2 | 3) | ("filter", 2) => (Fold::List, 1),
-        _ if dialect == Dialect::Flux => return None,
         ("sortBy", 2) => (Fold::SortBy, 1),
-        ("all", 3) => (Fold::All, 2),
-        ("exists", 3) => (Fold::Exists, 2),
-        ("exists_one" | "existsOne", 3) => (Fold::ExistsOne, 2),
         ("transformList", 3 | 4) => (Fold::List, 2),
         ("transformMap", 3 | 4) => (Fold::Map, 2),
         ("transformMapEntry", 3 | 4) => (Fold::MapEntries, 2),
         _ => return None,
-    })
+    };
+    let is_standard = variables == 1 && fold != Fold::SortBy;
+    (is_standard || dialect != Dialect::Flux).then_some((fold, variables))
 }
