@@ -1,9 +1,8 @@
 //! `crdsmith graph`.
 
-use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 
-use crdsmith_runtime::deploy::{Member, MemberRole};
+use crdsmith_runtime::deploy::{Diagram, Member, MemberRole};
 
 use crate::deploying::{self, ConnectionArgs};
 use crate::{Answer, cluster, output};
@@ -35,50 +34,19 @@ enum Notation {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        let members = match cluster::block_on(async {
-            Ok(self.connection.deployer().await?.members(&self.name).await)
-        })? {
+        let members = async { Ok(self.connection.deployer().await?.members(&self.name).await) };
+        let members = match cluster::block_on(members)? {
             Ok(members) => members,
             Err(error) => return deploying::answer(error),
         };
-        let nodes: Vec<&[Member]> = members
-            .chunk_by(|one, other| (&one.node, one.role) == (&other.node, other.role))
-            .collect();
         let mut out = BufWriter::new(io::stdout().lock());
         match self.output {
-            Notation::Json => members
-                .iter()
-                .try_for_each(|member| output::json_line(&mut out, member))?,
-            Notation::Mermaid => {
-                writeln!(out, "flowchart TD")?;
-                for (index, node) in nodes.iter().enumerate() {
-                    let lines: Vec<String> = labels(node)
-                        .map(|line| line.chars().map(mermaid_character).collect())
-                        .collect();
-                    writeln!(out, "  n{index}[\"{}\"]", lines.join("<br>"))?;
+            Notation::Mermaid => write_mermaid(&mut out, &Diagram::new(&members))?,
+            Notation::Dot => write_dot(&mut out, &self.name, &Diagram::new(&members))?,
+            Notation::Json => {
+                for member in &members {
+                    output::json_line(&mut out, member)?;
                 }
-                edges(&nodes)
-                    .into_iter()
-                    .try_for_each(|(from, to)| writeln!(out, "  n{from} --> n{to}"))?;
-            }
-            Notation::Dot => {
-                writeln!(out, "digraph \"{}\" {{\n  node [shape=box];", self.name)?;
-                for (index, node) in nodes.iter().enumerate() {
-                    let escape = |line: String| {
-                        line.replace('\\', r"\\")
-                            .replace('"', "\\\"")
-                            .replace('&', "&amp;")
-                    };
-                    writeln!(
-                        out,
-                        "  n{index} [label=\"{}\"];",
-                        labels(node).map(escape).collect::<Vec<_>>().join(r"\n")
-                    )?;
-                }
-                edges(&nodes)
-                    .into_iter()
-                    .try_for_each(|(from, to)| writeln!(out, "  n{from} -> n{to};"))?;
-                writeln!(out, "}}")?;
             }
         }
         out.flush()?;
@@ -86,45 +54,62 @@ impl Args {
     }
 }
 
-fn labels(node: &[Member]) -> impl Iterator<Item = String> {
-    let more = (node.len() > OBJECTS_PER_BOX)
-        .then(|| format!("and {} more", node.len() - OBJECTS_PER_BOX));
-    let role = node.first().and_then(|member| match member.role {
-        MemberRole::Retained => Some("(retained)".to_owned()),
-        MemberRole::External => Some("(external)".to_owned()),
-        MemberRole::Singleton => Some("(singleton)".to_owned()),
-        _ => None,
-    });
-    node.iter()
-        .take(OBJECTS_PER_BOX)
-        .map(|member| member.object.to_string())
-        .chain(more)
-        .chain(role)
+fn write_mermaid(out: &mut impl Write, diagram: &Diagram<'_>) -> io::Result<()> {
+    writeln!(out, "flowchart TD")?;
+    for (index, node) in diagram.nodes.iter().enumerate() {
+        writeln!(
+            out,
+            "  n{index}[\"{}\"]",
+            label(node, escape_mermaid, "<br>")
+        )?;
+    }
+    for (from, to) in &diagram.edges {
+        writeln!(out, "  n{from} --> n{to}")?;
+    }
+    Ok(())
+}
+
+fn write_dot(out: &mut impl Write, name: &str, diagram: &Diagram<'_>) -> io::Result<()> {
+    writeln!(out, "digraph \"{name}\" {{\n  node [shape=box];")?;
+    for (index, node) in diagram.nodes.iter().enumerate() {
+        let label = label(node, escape_dot, r"\n");
+        writeln!(out, "  n{index} [label=\"{label}\"];")?;
+    }
+    for (from, to) in &diagram.edges {
+        writeln!(out, "  n{from} -> n{to};")?;
+    }
+    writeln!(out, "}}")
+}
+
+fn label(node: &[Member], escape: fn(char) -> String, line_break: &str) -> String {
+    let mut lines = Vec::new();
+    for member in node.iter().take(OBJECTS_PER_BOX) {
+        lines.push(member.object.to_string().chars().map(escape).collect());
+    }
+    if node.len() > OBJECTS_PER_BOX {
+        lines.push(format!("and {} more", node.len() - OBJECTS_PER_BOX));
+    }
+    match node.first().map(|member| member.role) {
+        Some(MemberRole::Retained) => lines.push("(retained)".to_owned()),
+        Some(MemberRole::External) => lines.push("(external)".to_owned()),
+        Some(MemberRole::Singleton) => lines.push("(singleton)".to_owned()),
+        _ => {}
+    }
+    lines.join(line_break)
 }
 
 /// The names of RBAC objects may hold almost anything.
-fn mermaid_character(character: char) -> String {
-    let is_plain = character.is_alphanumeric() || " ./-()".contains(character);
-    if is_plain {
-        character.to_string()
-    } else {
-        format!("#{};", u32::from(character))
+fn escape_mermaid(character: char) -> String {
+    if character.is_alphanumeric() || " ./-()".contains(character) {
+        return character.to_string();
     }
+    format!("#{};", u32::from(character))
 }
 
-/// From each dependency to its dependent.
-fn edges(nodes: &[&[Member]]) -> Vec<(usize, usize)> {
-    let (mut edges, mut indices) = (Vec::new(), HashMap::new());
-    for (index, member) in nodes.iter().map(|node| &node[0]).enumerate() {
-        edges.extend(
-            member
-                .needs
-                .iter()
-                .filter_map(|need| Some((*indices.get(need)?, index))),
-        );
-        if member.role != MemberRole::Retained {
-            indices.insert(&member.node, index);
-        }
+fn escape_dot(character: char) -> String {
+    match character {
+        '\\' | '"' => format!("\\{character}"),
+        '&' => "&amp;".to_owned(),
+        _ => character.to_string(),
     }
-    edges
 }

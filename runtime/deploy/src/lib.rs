@@ -37,5 +37,5 @@ pub use plan::{Change, FieldChange, FieldValue, Plan};
 pub use progress::{Event, Events, Progress};
 pub use remove::{Blocker, Deletion, Remaining, Retained, Retention};
 pub use settings::Setting;
-pub use status::{InstanceStatus, InstanceSummary, Member, MemberRole, ObjectStatus};
+pub use status::{Diagram, InstanceStatus, InstanceSummary, Member, MemberRole, ObjectStatus};
 use util::Result;

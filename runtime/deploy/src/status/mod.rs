@@ -1,10 +1,12 @@
 //! Reading deployed instances, from any process.
 
 mod claims;
+mod diagram;
 mod observe;
 mod result;
 
 pub(crate) use claims::{has_event, waits_for_consumer};
+pub use diagram::Diagram;
 use observe::observe;
 pub(crate) use observe::{finished_verdict, singleton_as_value};
 pub use result::{InstanceStatus, InstanceSummary, Member, MemberRole, ObjectStatus};
