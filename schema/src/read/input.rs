@@ -49,7 +49,7 @@ impl Input {
             let folder = folder.display().to_string();
             let error = Error::new("holds a kustomization, so its files are not plain manifests")
                 .with_remedy(format!(
-                    "build it first: `kubectl kustomize {folder} | crdsmith apply NAME -f -`"
+                    "give the output of `kubectl kustomize {folder}` in its place"
                 ));
             return Err(error.in_file(folder, None));
         }

@@ -1,5 +1,6 @@
 //! One file's text.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Take};
@@ -56,11 +57,18 @@ impl Source {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(too_large(&name));
         }
-        let (text, lossy) = decode_text(bytes);
+        let (text, _, lossy) = encoding_rs::UTF_8.decode(&bytes);
         if text.contains('\0') {
             let cause = "holds NUL bytes, so it is binary, or UTF-16 without a byte order mark";
             return Err(not_utf8(cause, &name));
         }
+        let text = match text {
+            // Plain UTF-8 stays where it is, so that a large file is not in memory twice.
+            Cow::Borrowed(whole) if whole.len() == bytes.len() => {
+                String::from_utf8(bytes).unwrap_or_default()
+            }
+            decoded => decoded.into_owned(),
+        };
         Ok(Self(Arc::new(Text {
             name,
             text,
@@ -133,34 +141,6 @@ impl Source {
         }
         Ok(kinds)
     }
-}
-
-/// The text without its byte order mark, and whether some bytes had to be replaced.
-fn decode_text(mut bytes: Vec<u8>) -> (String, bool) {
-    match bytes.as_slice() {
-        [0xfe, 0xff, rest @ ..] => return decode_utf16(rest, u16::from_be_bytes),
-        [0xff, 0xfe, rest @ ..] => return decode_utf16(rest, u16::from_le_bytes),
-        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
-        _ => {}
-    }
-    // Valid UTF-8 stays where it is, so that a large file is not in memory twice.
-    match String::from_utf8(bytes) {
-        Ok(text) => (text, false),
-        Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), true),
-    }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
-    let (pairs, odd) = bytes.as_chunks();
-    let mut lossy = false;
-    // Half a unit at the end is as broken as a lone surrogate.
-    let units = pairs.iter().copied().map(unit);
-    let units = units.chain(odd.iter().map(|_| 0xd800));
-    let text = char::decode_utf16(units).map(|decoded| {
-        lossy |= decoded.is_err();
-        decoded.unwrap_or(char::REPLACEMENT_CHARACTER)
-    });
-    (text.collect(), lossy)
 }
 
 /// An open file, or standard input, that ends just past the limit.
