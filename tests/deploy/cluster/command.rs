@@ -371,3 +371,26 @@ async fn the_commands_print_and_log_no_value() {
         assert_hidden(format!("{:?}", world.run(&cli, command).exits(code)));
     }
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn a_refusal_names_the_flag_that_lifts_it() {
+    let world = World::new().await;
+    let cli = cli_for(&world);
+    cli.write("app.yaml", manifests([config_map("a", "mine")]));
+    let lift = |flag: &str| {
+        let help = format!("({flag})");
+        let plan = world.run(&cli, "plan app -f app.yaml").exits(1);
+        assert_says(plan.stdout, &[&help]);
+        let apply = world.run(&cli, "apply app -f app.yaml").exits(1);
+        assert_says(apply.stderr, &[&help]);
+        let lifted = format!("apply app -f app.yaml {flag}");
+        world.run(&cli, &lifted).exits(0);
+    };
+    let theirs = object("v1", "ConfigMap", "a", json!({}));
+    world.create(theirs).await;
+    lift("--adopt");
+    let edit = json!({"data": {"key": "edited"}});
+    world.patch("configmaps/a", edit).await;
+    lift("--force-conflicts");
+}

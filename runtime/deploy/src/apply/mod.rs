@@ -172,7 +172,8 @@ async fn apply_locked(
 }
 
 impl Run<'_> {
-    /// This comes first, since a release is edited once for all of its objects, and an adopted object no longer names it.
+    /// This comes first, since a release is edited once for all of its objects, and an adopted
+    /// object no longer names it.
     async fn release_all_from_helm(&self) -> Result<()> {
         let mut adopted = Vec::new();
         for target in Vec::from_iter(self.prepared.targets()) {
@@ -214,10 +215,6 @@ impl Run<'_> {
     /// Whether it is the home namespace, and this run has created it.
     fn is_new_home(&self, id: &ObjectId) -> bool {
         self.created_home && id.is_namespace() && id.name == self.session.owner.namespace
-    }
-
-    fn read_record<T>(&self, slot: &Slot, read: impl FnOnce(Option<&Record>) -> T) -> T {
-        self.inventory.read(|contents| read(contents.get(slot)))
     }
 
     fn edit_record(&self, slot: &Slot, edit: impl FnOnce(&mut Record)) {

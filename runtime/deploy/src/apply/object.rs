@@ -10,6 +10,7 @@ use crdsmith_schema::FieldPath;
 use super::Run;
 use super::node::Output;
 use super::table::RowId;
+use super::write::Writer;
 use crate::cluster::Target;
 use crate::inventory::Slot;
 use crate::kinds::Rule;
@@ -71,7 +72,7 @@ impl<'a> Run<'a> {
             let served = Some(&*work.target.resource);
             let desired = prepared.desired(work.node, object, id, served).await?;
             api.redactor.learn_at(&desired.object, &desired.secret);
-            let (action, live) = self.write(work, &desired).await?;
+            let (action, live) = Writer::new(self, work, &desired).write().await?;
             self.table.did(work.row(), action);
             if action != Action::Unchanged && prepared.order.webhooks.contains(&index) {
                 Box::pin(tokio::time::sleep(WEBHOOK_LAG)).await;

@@ -8,17 +8,17 @@ use crdsmith_schema::FieldPath;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::Run;
 use super::object::WorkItem;
 use super::rollback::Undo;
-use crate::cluster::{Call, Failure};
+use super::write::{Attempt, Writer};
+use crate::cluster::{Call, Failure, Target};
 use crate::decide::Begun;
 use crate::desired::{Desired, port_is_taken};
 use crate::object::uid;
 use crate::remove::refusal_to_recreate;
 use crate::sharing::Update;
 use crate::util::lock;
-use crate::{Error, ErrorKind, Result, kinds};
+use crate::{Error, ErrorKind, kinds};
 
 /// How long the server may go on without what it has just taken: a CRD, a class, a quota's status.
 const LAG: Duration = Duration::from_secs(5);
@@ -45,73 +45,65 @@ impl Attempts {
     }
 }
 
-impl Run<'_> {
+impl Writer<'_, '_> {
     /// Returns once another attempt makes sense, or says why none does. There is no `update` for a creation.
     pub(super) async fn recover(
-        &self,
-        work: &WorkItem<'_>,
-        desired: &Desired,
+        &mut self,
+        sent: &Desired,
         update: Option<&Update<'_>>,
         failure: Failure,
-        attempts: &mut Attempts,
-    ) -> Result<()> {
-        let (api, id) = (&self.session.api, &work.target.id);
+    ) -> Attempt {
+        let (session, work) = (self.run.session, self.work);
+        let (api, id) = (&session.api, &work.target.id);
+        let may_be_lag = self.may_be_lag(&failure, update.is_none());
+        let attempts = &mut self.attempts;
         if failure.is_lost_race() && attempts.lost_races < MAX_LOST_RACES {
             attempts.lost_races += 1;
-            return Ok(());
-        }
-        if !failure.conflicts().is_empty() && !attempts.has_met_conflict {
+        } else if !failure.conflicts().is_empty() && !attempts.has_met_conflict {
             attempts.has_met_conflict = true;
-            return Ok(());
-        }
-        // Only the run's timeout ends these waits.
-        if failure.is_namespace_terminating() || failure.is_webhook_down() {
-            let reason = if failure.is_webhook_down() {
-                let cause = desired.quote(api, id, failure.message());
-                &format!("a webhook does not answer: {cause}")
-            } else {
-                "its namespace is being deleted"
-            };
-            self.table.waiting(work.row(), reason);
-            sleep(5 * PAUSE).await;
-            return Ok(());
-        }
-        if let Some(update) = update
+        } else if failure.is_webhook_down() {
+            let cause = sent.quote(api, id, failure.message());
+            self.pause(&format!("a webhook does not answer: {cause}"))
+                .await;
+        } else if failure.is_namespace_terminating() {
+            self.pause("its namespace is being deleted").await;
+        } else if let Some(update) = update
             && attempts.remedies < MAX_REMEDIES
             && let Some((managers, _)) = update.find_remedy(api, &failure).await
         {
             attempts.remedies += 1;
-            return match self.write_managers(update, &managers).await {
-                Err(failure) if !failure.is_lost_race() => {
-                    Err(desired.refusal(self.session, id, &failure))
-                }
-                _ => Ok(()),
-            };
-        }
-        if self.may_be_lag(work, &failure, update.is_none())
-            && attempts.first_lag.get_or_insert(Instant::now()).elapsed() < LAG
-        {
+            if let Err(failure) = managers.write(api, &work.target, update.live).await
+                && !failure.is_lost_race()
+            {
+                return Err(sent.refusal(session, id, &failure));
+            }
+        } else if may_be_lag && attempts.first_lag.get_or_insert(Instant::now()).elapsed() < LAG {
             sleep(PAUSE).await;
-            return Ok(());
-        }
-        if let Some(update) = update
+        } else if let Some(update) = update
             && work.node.update == UpdatePolicy::Recreate
             && failure.may_need_recreation()
             && !attempts.begun.recreation
         {
             attempts.autoscaled_count = update.autoscaled_count();
-            let live = update.live;
-            return self.delete_to_recreate(work, desired, live, attempts).await;
+            self.delete_to_recreate(sent, update.live).await?;
+        } else {
+            if !failure.is_temporary() && !attempts.have_changed_object() {
+                self.forget_undo();
+            }
+            return Err(self.explain(sent, &failure).await);
         }
-        if !failure.is_temporary() && !attempts.have_changed_object() {
-            lock(&self.undo).remove(&work.slot());
-        }
-        Err(self.explain(work, desired, &failure).await)
+        Ok(None)
     }
 
-    fn may_be_lag(&self, work: &WorkItem<'_>, failure: &Failure, creates: bool) -> bool {
-        let (prepared, node) = (self.prepared, work.node);
-        let follows_others = !prepared.order.schedule.edges(work.index.node).is_empty();
+    /// For a cause that may last, so that only the run's timeout ends the attempts.
+    async fn pause(&self, reason: &str) {
+        self.run.table.waiting(self.work.row(), reason);
+        sleep(5 * PAUSE).await;
+    }
+
+    fn may_be_lag(&self, failure: &Failure, creates: bool) -> bool {
+        let (prepared, WorkItem { node, index, .. }) = (self.run.prepared, self.work);
+        let follows_others = !prepared.order.schedule.edges(index.node).is_empty();
         let lacks_kind = failure.has_undeclared_field()
             || (failure.code() == 404 && !failure.is_namespace_missing());
         let has_new_crd = prepared.kinds.is_own(node) || (creates && !node.needs.is_empty());
@@ -119,15 +111,14 @@ impl Run<'_> {
             || (follows_others && (failure.is_denied_by_admission() || failure.is_allocated()))
     }
 
-    async fn explain(&self, work: &WorkItem<'_>, desired: &Desired, failure: &Failure) -> Error {
-        let (session, id) = (self.session, &work.target.id);
+    async fn explain(&self, sent: &Desired, failure: &Failure) -> Error {
+        let (session, Target { id, resource }) = (self.run.session, &self.work.target);
         // The server names only the first field that its schema lacks. The CRD tells them all.
         if failure.has_undeclared_field()
-            && let Ok(Some(crd)) = kinds::read_crd(session, &work.target.resource).await
+            && let Ok(Some(crd)) = kinds::read_crd(session, resource).await
         {
             let mut paths = Vec::new();
-            let report = Validator::from_iter([crd]).validate(&desired.object);
-            for error in report.errors() {
+            for error in Validator::from_iter([crd]).validate(&sent.object).errors() {
                 if error.cause() == Cause::UnknownField {
                     paths.push(error.path().to_string());
                 }
@@ -138,27 +129,19 @@ impl Run<'_> {
                 return Error::new(ErrorKind::Rejected, message).with_help(help);
             }
         }
-        match desired.find_port_holder(&session.api, id, failure).await {
+        match sent.find_port_holder(&session.api, id, failure).await {
             Some(holder) => port_is_taken(&holder),
-            None => desired.refusal(session, id, failure),
+            None => sent.refusal(session, id, failure),
         }
     }
 
-    pub(super) async fn delete_to_recreate(
-        &self,
-        work: &WorkItem<'_>,
-        desired: &Desired,
-        live: &Value,
-        attempts: &mut Attempts,
-    ) -> Result<()> {
-        let (session, target, slot) = (self.session, &work.target, work.slot());
-        attempts.begun.recreation = true;
-        lock(&self.undo).remove(&slot);
-        let is_persistent = self.read_record(&slot, |record| {
-            record.is_some_and(|record| record.persistent)
-        });
+    pub(super) async fn delete_to_recreate(&mut self, desired: &Desired, live: &Value) -> Attempt {
+        let (run, session, target) = (self.run, self.run.session, &self.work.target);
+        self.attempts.begun.recreation = true;
+        self.forget_undo();
+        let is_persistent = self.record(|record| record.persistent) == Some(true);
         // Running a hook again is what its author asks for, whatever else it is marked with.
-        if !self.prepared.is_running_hook(work.index.node)
+        if !run.prepared.is_running_hook(self.work.index.node)
             && let Some(error) = refusal_to_recreate(session, target, live, is_persistent).await
         {
             return Err(error);
@@ -171,16 +154,16 @@ impl Run<'_> {
             let error = desired.refusal(session, &target.id, &failure);
             return Err(error.about("it was not recreated"));
         }
-        lock(&self.undo).insert(slot.clone(), Undo::Recreated);
+        lock(&run.undo).insert(self.work.slot(), Undo::Recreated);
         let delete = Call::delete(target, json!({"uid": uid(live)}));
         if let Err(failure) = session.api.send(&delete).await
             && !matches!(failure.code(), 404 | 409)
         {
             if !failure.is_temporary() {
-                lock(&self.undo).remove(&slot);
+                self.forget_undo();
             }
             return Err(session.api.explain(&failure, "cannot recreate it"));
         }
-        Ok(())
+        Ok(None)
     }
 }

@@ -8,6 +8,7 @@ use crdsmith_runtime_core::outcome::Identity;
 
 use super::Run;
 use super::object::WorkItem;
+use super::write::Writer;
 use crate::desired::Desired;
 use crate::util::lock;
 use crate::{Action, ObjectId, Result};
@@ -45,7 +46,7 @@ impl<'a> Run<'a> {
         });
         let mut written = Vec::new();
         for Postponed { work, desired, .. } in all.into_values() {
-            let result = Box::pin(self.write(&work, &desired)).await;
+            let result = Box::pin(Writer::new(self, &work, &desired).write()).await;
             let (action, live) = result.map_err(|error| error.about(&work.target.id))?;
             if action != Action::Unchanged {
                 self.table.did(work.row(), action);

@@ -1,4 +1,5 @@
-//! How far each node and object of a run has come. It outlives the work, so a timeout can say what was not ready and why.
+//! How far each node and object of a run has come. It outlives the work, so a timeout can say what
+//! was not ready and why.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;

@@ -1,8 +1,8 @@
 //! Tells with no request that applying an object again would change nothing.
 //!
-//! The inventory keeps two hashes: of what was sent, and of what the server made of those same fields. While both are
-//! equal, neither the graph nor the cluster has changed. Secret values stay out of them, since a hash of a weak password
-//! gives it away, and are compared directly.
+//! The inventory keeps two hashes: of what was sent, and of what the server made of those same
+//! fields. While both are equal, neither the graph nor the cluster has changed. Secret values stay
+//! out of them, since a hash of a weak password gives it away, and are compared directly.
 
 use crdsmith_schema::json::entries;
 use crdsmith_schema::{FieldPath, Step, value_at};

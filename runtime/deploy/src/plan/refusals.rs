@@ -12,7 +12,8 @@ use crate::util::lock;
 const REFUSED_FOR_NOW: &str = "it is refused as the cluster is now";
 
 impl Planner<'_> {
-    /// Makes a failed dry run a refusal, or only a note if its cause may be gone by the time that the object is applied.
+    /// Makes a failed dry run a refusal, or only a note if its cause may be gone by the time that
+    /// the object is applied.
     pub(super) async fn report_failure(
         &self,
         case: &Case<'_>,

@@ -18,7 +18,8 @@ const LEAD_IN: usize = 40;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Plan {
-    /// One for each object: the graph's in dependency order, with those of its singletons, then those that have left it.
+    /// One for each object: the graph's in dependency order, with those of its singletons, then
+    /// those that have left it.
     pub changes: Vec<Change>,
     /// The steps that an apply would run.
     pub steps: Vec<String>,
@@ -88,7 +89,8 @@ impl Plan {
             .any(|change| !matches!(change.action, Action::Unchanged | Action::Retain))
     }
 
-    /// Whether it prunes more than half of its instance and more than five objects, as a wrong path or a cut pipe would.
+    /// Whether it prunes more than half of its instance and more than five objects, as a wrong path
+    /// or a cut pipe would.
     ///
     /// A release of Flux or Argo CD counts with the objects that its controller would uninstall.
     pub fn prunes_most(&self) -> bool {

@@ -122,7 +122,8 @@ impl Prepared {
         Some(StoredStatus::new(self.blueprint.status.as_ref()?, constant))
     }
 
-    /// The records of what has left the graph, given the `current` ones. Those that name no object to remove are dropped.
+    /// The records of what has left the graph, given the `current` ones. Those that name no object
+    /// to remove are dropped.
     pub(crate) fn leftovers(
         &self,
         contents: &mut Contents,

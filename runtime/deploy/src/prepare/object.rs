@@ -35,7 +35,8 @@ impl Prepared {
     ) -> Result<Desired> {
         let session = &self.session;
         let mut desired = Desired::new(object, id, &session.owner)?;
-        // The inventory only records that an object is persistent. That it is not, although it holds claims, is said here.
+        // The inventory only records that an object is persistent. That it is not, although it
+        // holds claims, is said here.
         if node.persistent == Some(false) && !node.holds_data() {
             desired.annotate(marks::PERSISTENT, "false");
         }
@@ -91,7 +92,8 @@ impl Prepared {
         }
     }
 
-    /// Whether a Job that is absent has done what is `desired`. One whose fields are read has to exist, so it runs again.
+    /// Whether a Job that is absent has done what is `desired`. One whose fields are read has to
+    /// exist, so it runs again.
     fn has_run(&self, index: usize, record: &Record, desired: &Desired) -> bool {
         let job = self.node(index);
         let of_nodes = self
@@ -112,7 +114,8 @@ impl Prepared {
                 .any(|program| program.uses(&job.id))
     }
 
-    /// Leaves the replica count to an autoscaler. One that has left the graph goes on scaling until the run `has_pruned`.
+    /// Leaves the replica count to an autoscaler. One that has left the graph goes on scaling until
+    /// the run `has_pruned`.
     pub(crate) async fn share_replicas(
         &self,
         node: &CompiledNode,

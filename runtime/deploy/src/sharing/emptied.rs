@@ -47,7 +47,8 @@ pub(super) fn keep(id: &ObjectId, desired: &mut Value, live: &Value, managers: &
     }
 }
 
-/// A scalar if there is one, since the next apply drops the field again, and the server does not fill every map back in.
+/// A scalar if there is one, since the next apply drops the field again, and the server does not
+/// fill every map back in.
 fn field_to_null<'a>(old: &'a Value, ours: &Value) -> Option<&'a String> {
     // A null removes only those fields of a map that are ours, and none of its defaults.
     let wholly_ours = entries(old).filter(|(field, value)| {

@@ -74,7 +74,8 @@ pub(crate) async fn release_from_helm(
 
 /// Edits every revision, since a rollback makes an old one the newest. Returns whether it found any.
 async fn edit_release(api: &Api, name: &str, namespace: &str, taken: &Taken<'_>) -> Result<bool> {
-    // Helm keeps its records in Secrets unless it is told to use ConfigMaps, and Flux can be told to keep them anywhere.
+    // Helm keeps its records in Secrets unless it is told to use ConfigMaps, and Flux can be told
+    // to keep them anywhere.
     let mut scopes: Vec<_> = taken.stores.iter().copied().map(Some).collect();
     scopes.push(None);
     for scope in scopes {

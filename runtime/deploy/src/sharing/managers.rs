@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{HELM_MARKS, merge, placeholders, subtree};
 use crate::ObjectId;
-use crate::cluster::PATCH_MANAGER;
+use crate::cluster::{Api, Call, Failure, PATCH_MANAGER, Target};
 use crate::desired::LAST_APPLIED;
 use crate::object::marks::Marks;
 use crate::object::{INSTANCE_LABEL, Owner, fields};
@@ -55,10 +55,16 @@ impl<'a> Managers<'a> {
         self.is_edited
     }
 
-    /// The merge patch that prepares `live` for the apply, if it needs one.
-    pub(crate) fn patch(&self, live: &Value) -> Option<Value> {
+    /// Writes the edits, if there are any. One patch both adds this instance and removes the former owners, so a crash
+    /// never leaves the object to two.
+    pub(crate) async fn write(
+        &self,
+        api: &Api,
+        target: &Target,
+        live: &Value,
+    ) -> Result<(), Failure> {
         if !self.is_edited {
-            return None;
+            return Ok(());
         }
         let mut patch = match &self.emptied {
             Some(after) => merge::patch_between(live, after),
@@ -66,7 +72,8 @@ impl<'a> Managers<'a> {
         };
         let version = &live["metadata"]["resourceVersion"];
         patch["metadata"] = json!({"resourceVersion": version, "managedFields": self.entries});
-        Some(patch)
+        let call = Call::patch(target, &patch);
+        api.send_unless_webhook_is_down(&call).await.map(drop)
     }
 
     /// The object as that patch leaves it.

@@ -35,8 +35,8 @@ impl<'a> Update<'a> {
                 candidates.push(managers);
             }
         }
-        // A default has no manager, so it outlives the value that it was the default for. Claiming it lets the apply drop
-        // it, and the server then puts back whichever default still holds.
+        // A default has no manager, so it outlives the value that it was the default for. Claiming
+        // it lets the apply drop it, and the server then puts back whichever default still holds.
         for suspects in suspects(failure, live) {
             let mut managers = self.managers.clone();
             let mut has_claimed = false;
