@@ -30,7 +30,11 @@ async fn nothing_is_written_unless_the_whole_graph_is_valid() {
         ),
         (
             object("v1", "ConfigMop", "bad", json!({})),
-            &["does not serve ConfigMop in v1"],
+            &["ConfigMop bad", "no such kind is served"],
+        ),
+        (
+            object("absent.example.com/v1", "Gadget", "bad", json!({})),
+            &["does not serve Gadget in absent.example.com/v1"],
         ),
         (twin, &["twice"]),
         (config_map("crdsmith-app", ""), &["own state"]),
