@@ -8,5 +8,6 @@
 mod endings;
 mod layers;
 mod manual;
+mod modules;
 
 const CRDSMITH: &str = env!("CARGO_BIN_EXE_crdsmith");
