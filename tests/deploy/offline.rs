@@ -182,7 +182,7 @@ fn a_kustomization_is_never_applied_unbuilt() {
             &[
                 "not plain manifests",
                 "kubectl kustomize ",
-                &format!("{folder} | crdsmith apply"),
+                &format!("{folder}` in its place"),
             ],
         );
     }

@@ -28,11 +28,11 @@ impl Tree {
             (Self::Map(entries), Selector::Field(key) | Selector::Key(key)) => {
                 return entries.remove(key).unwrap_or_default();
             }
-            (Self::List(items), &Selector::Index(index)) => {
-                // An item that may be left out moves those after it.
-                if !items.iter().take(index).any(Self::may_be_unset) {
-                    return items.drain(..).nth(index).unwrap_or_default();
-                }
+            // An item that may be left out moves those after it.
+            (Self::List(items), &Selector::Index(index))
+                if !items.iter().take(index).any(Self::may_be_unset) =>
+            {
+                return items.drain(..).nth(index).unwrap_or_default();
             }
             _ => {}
         }
