@@ -23,6 +23,7 @@ jobs:
           components: clippy, rustfmt
       - uses: Swatinem/rust-cache@v2
       - run: scripts/lint
+      - run: scripts/features
 
   test:
     runs-on: ubuntu-latest
