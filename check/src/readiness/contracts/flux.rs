@@ -225,8 +225,8 @@ pub(crate) mod cel {
 
     pub(super) fn is_released(object: &Field<'_>) -> Term {
         let attempted = object.at("status.lastAttemptedRevision");
-        let harmless = Source::list([Source::string(""), attempted.text()]);
-        attempted.is("") | Term::compare(&released_version(object), "in", &harmless)
+        let released_is = |version| Term::compare(&released_version(object), "==", &version);
+        attempted.is("") | released_is(Source::string("")) | released_is(attempted.text())
     }
 
     pub(crate) fn has_revision(object: &Field<'_>, revision: u32) -> Term {
