@@ -67,8 +67,9 @@ impl Project {
         for (name, source) in &mut before.sources {
             if moved.contains(name)
                 && let Some(pin) = before.lock.sources.get(name)
+                && let Some(pinned) = source.remote().map(|remote| remote.as_pinned(pin))
             {
-                source.revert_to(pin);
+                *source = pinned;
             }
         }
         before.pin(downloader)?;

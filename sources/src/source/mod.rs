@@ -2,7 +2,8 @@
 //!
 //! A new kind of source changes only this folder. It gets a file that implements [`Remote`], its
 //! keys in [`SourceSpec`], and a line in [`SourceSpec::remote`]. If a pinned file of that kind is
-//! not a plain download, [`PinnedFile`] also learns to fetch it.
+//! not a plain download, [`PinnedFile`] also learns to fetch it. Whatever its kind, a pinned file
+//! has a URL, which names it in messages and names its saved copy.
 
 mod pin;
 mod spec;
@@ -37,6 +38,10 @@ pub(crate) trait Remote {
     #[cfg(feature = "fetch")]
     fn follows_version(&self) -> bool;
 
+    /// The source as it was when it gave `pin`, whatever it has listed since.
+    #[cfg(feature = "fetch")]
+    fn as_pinned(&self, pin: &Pin) -> SourceSpec;
+
     /// Its keys, for a new entry of `sources.yaml`.
     #[cfg(feature = "fetch")]
     fn keys(&self) -> Vec<(&'static str, serde_json::Value)>;
@@ -49,11 +54,5 @@ impl SourceSpec {
             return None;
         }
         Some(Box::new(urls::Urls(self)))
-    }
-
-    /// Makes it stand for exactly the files of `pin`, whatever it has listed since.
-    #[cfg(feature = "fetch")]
-    pub(crate) fn revert_to(&mut self, pin: &Pin) {
-        self.urls = pin.files.iter().map(|file| file.url.clone()).collect();
     }
 }

@@ -68,6 +68,14 @@ impl Remote for Urls<'_> {
     }
 
     #[cfg(feature = "fetch")]
+    fn as_pinned(&self, pin: &super::Pin) -> SourceSpec {
+        SourceSpec {
+            urls: pin.files.iter().map(|file| file.url.clone()).collect(),
+            ..self.0.clone()
+        }
+    }
+
+    #[cfg(feature = "fetch")]
     fn keys(&self) -> Vec<(&'static str, serde_json::Value)> {
         vec![("urls", self.0.urls.clone().into())]
     }
