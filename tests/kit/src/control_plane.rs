@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,6 +15,7 @@ use kube::{Client, ResourceExt};
 use serde_json::{Value, json};
 
 use crate::node::{Network, Node};
+use crate::port::reserve_port;
 use crate::process::{Scratch, Server};
 use crate::{Access, Containers, Project, Result, crds, measure, or_panic, random, rbac};
 
@@ -71,7 +72,7 @@ impl ControlPlane {
     fn try_start(containers: Option<&Arc<dyn Containers>>) -> Result<Self> {
         retrying_port_races(|| {
             let scratch = Scratch::new()?;
-            let (etcd_port, port) = (free_port()?, free_port()?);
+            let (etcd_port, port) = (reserve_port()?, reserve_port()?);
             let etcd = start_etcd(&scratch, etcd_port)?;
             let network = containers
                 .map(|containers| Network::start(scratch.path(), containers.clone()))
@@ -318,7 +319,7 @@ impl Traefik {
     }
 
     fn start(scratch: &Scratch) -> Result<Self> {
-        let port = free_port()?;
+        let port = reserve_port()?;
         // Given flags alone, Traefik would prefer a file in /etc/traefik.
         let config = json!({
             "global": {"checkNewVersion": false, "sendAnonymousUsage": false},
@@ -341,7 +342,7 @@ impl Traefik {
 }
 
 fn start_etcd(scratch: &Scratch, port: u16) -> Result<Server> {
-    let (clients, peers) = (url("http", port), url("http", free_port()?));
+    let (clients, peers) = (url("http", port), url("http", reserve_port()?));
     let arguments = [
         "--data-dir=etcd",
         "--unsafe-no-fsync",
@@ -361,15 +362,7 @@ fn url(scheme: &str, port: u16) -> String {
     format!("{scheme}://127.0.0.1:{port}")
 }
 
-/// Below the range that the kernel gives to clients, so that none takes it while the API server restarts.
-fn free_port() -> Result<u16> {
-    let mut candidates = (0..100).map(|_| 15_000 + (random() % 15_000) as u16);
-    candidates
-        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
-        .ok_or("no loopback port is free".into())
-}
-
-/// Another process can take a port between our finding it free and a server binding it.
+/// A program that is not one of our tests can still take a reserved port before a server binds it.
 fn retrying_port_races<T>(start: impl Fn() -> Result<T>) -> Result<T> {
     for _ in 0..4 {
         match start() {
