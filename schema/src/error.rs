@@ -72,6 +72,13 @@ impl Error {
         self
     }
 
+    /// Drops the remedy, for a caller that prints it apart.
+    #[must_use]
+    pub fn without_remedy(mut self) -> Self {
+        self.0.remedy = None;
+        self
+    }
+
     pub(crate) fn past_limit(mut self) -> Self {
         self.0.past_limit = true;
         self

@@ -34,6 +34,7 @@ pub use catalog::{Catalog, KindSource};
 pub use diff::{Change, diff};
 pub use error::{Error, Position};
 pub use limits::MAX_DEPTH;
+pub use load::is_crd;
 pub use model::{
     Additional, Definitions, Form, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema,
     Type, Version, group_of, split_api_version, version_priority,

@@ -6,13 +6,18 @@ pub(crate) mod field;
 mod openapi;
 pub(crate) mod schema;
 
+/// Whether objects of this type are CustomResourceDefinitions, of any version.
+pub fn is_crd(api_version: &str, kind: &str) -> bool {
+    kind == "CustomResourceDefinition" && api_version.starts_with("apiextensions")
+}
+
 /// The kinds that a document defines, whatever it is.
 #[cfg(feature = "read")]
 pub(crate) fn kinds(document: &serde_json::Value) -> Result<Vec<crate::Kind>, crate::Error> {
+    // A CRD that lacks its `apiVersion` is refused, and not passed over.
     let api_version = document["apiVersion"].as_str();
-    let is_crd = document["kind"] == "CustomResourceDefinition"
-        && api_version.is_none_or(|version| version.starts_with("apiextensions"));
-    if is_crd {
+    let api_version = api_version.unwrap_or("apiextensions.k8s.io/v1");
+    if is_crd(api_version, crate::json::text(&document["kind"])) {
         crate::Kind::from_crd(document).map(|kind| vec![kind])
     } else if document["openapi"].is_string() && document.get("kind").is_none() {
         openapi::kinds(document)
