@@ -73,6 +73,40 @@ pub fn is_kind(group: &str, kind: &str) -> bool {
     groups().any(|(known, kinds)| known == group && kinds.contains(&kind))
 }
 
+/// What to make of a kind that its built-in group lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnknownKind {
+    /// It is one slip away from a kind of its group, or its group is plainly the wrong one.
+    Mistaken,
+    /// Its group has no dot, so no CRD can add it. Another release of Kubernetes may have it.
+    NotServed,
+    /// An approved CRD may add it, or another release of Kubernetes.
+    Unlisted,
+}
+
+/// `None` for a kind that Kubernetes has, for one of a custom group, and for a new name in a version that this library
+/// does not know.
+pub fn unknown_kind(api_version: &str, kind: &str) -> Option<UnknownKind> {
+    let group = group_of(api_version);
+    if !is_group(group) || is_kind(group, kind) {
+        return None;
+    }
+    // Real kinds can be two letters apart, as ResourceClaim and ResourceClass were.
+    let lowercase = kind.to_lowercase();
+    let is_near = |known: &&str| strsim::osa_distance(&known.to_lowercase(), &lowercase) <= 1;
+    let mut own = groups().filter(|(known, _)| *known == group).peekable();
+    if own.peek().is_none() || own.any(|(_, kinds)| kinds.iter().any(is_near)) {
+        Some(UnknownKind::Mistaken)
+    } else if group.contains('.') {
+        let is_known_version = stable_kinds().any(|(known, _)| known == api_version);
+        is_known_version.then_some(UnknownKind::Unlisted)
+    } else if stable_kinds().any(|(_, known)| known == kind) {
+        Some(UnknownKind::Mistaken)
+    } else {
+        Some(UnknownKind::NotServed)
+    }
+}
+
 /// The preferred `apiVersion` and the name of each kind that Kubernetes serves by default.
 pub fn stable_kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
     STABLE

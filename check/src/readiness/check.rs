@@ -1,11 +1,12 @@
 //! The tests that an evaluator is made of.
 
+use crdsmith_schema::built_in::{UnknownKind, unknown_kind};
 use crdsmith_schema::group_of;
 use crdsmith_schema::json::text;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::contracts::{Contract, flux, kro, steps};
+use super::contracts::{Contract, PRESENT, flux, kro, steps};
 use super::expressions::{CompiledRules, ReadyWhen};
 use super::infer::Signals;
 use super::object::Object;
@@ -38,12 +39,26 @@ pub(super) enum Check {
 
 impl Check {
     pub(super) fn for_object(object: &Value) -> Self {
+        Self::choose(object, true)
+    }
+
+    /// A kind that its built-in group lacks is failed, unless it `may_be_newer` than our list and is no plain mistake.
+    fn choose(object: &Value, may_be_newer: bool) -> Self {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         // With no `apiVersion` it must not pass for a kind of the core group.
         if !api_version.is_empty()
             && !kind.is_empty()
             && let Some(contract) = Contract::of(group_of(api_version), kind)
         {
+            if *contract == PRESENT
+                && let Some(unknown) = unknown_kind(api_version, kind)
+                && (unknown == UnknownKind::Mistaken || !may_be_newer)
+            {
+                return Self::Failed {
+                    reason: "UnknownKind".into(),
+                    message: format!("{api_version} has no kind {kind}"),
+                };
+            }
             Self::Contract(contract)
         } else if object["metadata"]["labels"][kro::LABEL].is_string() {
             Self::Contract(&kro::INSTANCE)
@@ -72,7 +87,11 @@ impl Check {
     /// `None` when it has nothing to add to the verdict so far.
     pub(super) fn evaluate(&self, object: Object<'_>) -> Option<Verdict> {
         match self {
-            Self::Detect => Self::for_object(object.root).evaluate(object),
+            Self::Detect => {
+                // Only a server gives a UID, and then it serves the kind.
+                let is_stored = object.metadata["uid"].is_string();
+                Self::choose(object.root, is_stored).evaluate(object)
+            }
             Self::Off => Some(Verdict::exists()),
             Self::Contract(contract) => {
                 steps::evaluate(contract.steps, object).or_else(|| Some(Verdict::exists()))

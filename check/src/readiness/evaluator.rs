@@ -39,7 +39,8 @@ pub(super) struct Clause {
     pub(super) controller_name: Option<String>,
 }
 
-/// Acts as [`Evaluator::for_object`] on whatever it is given.
+/// Acts as [`Evaluator::for_object`] on whatever it is given. It also fails any kind that its built-in group lacks,
+/// unless the object's `metadata.uid` shows that a server has stored it.
 impl Default for Evaluator {
     fn default() -> Self {
         Self::of(Check::Detect)
@@ -69,6 +70,8 @@ impl Evaluator {
 
     /// For objects of this one's kind, with no schema at hand: the kind's contract if it has one, and otherwise
     /// inference from each object alone. Only `apiVersion`, `kind` and the labels are read.
+    ///
+    /// A misspelt built-in kind is failed (`UnknownKind`). One that may only be newer is ready once it exists.
     pub fn for_object(object: &Value) -> Self {
         Self::of(Check::for_object(object))
     }

@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crdsmith_schema::spelling::nearest;
-use crdsmith_schema::{Error, FieldPath, Kind, built_in, group_of, split_api_version};
+use crdsmith_schema::{Error, FieldPath, Kind, group_of, split_api_version};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::check::Check;
 use super::evaluator::Evaluator;
 use super::rules::Rules;
 
@@ -112,26 +110,15 @@ impl RuleSet {
         Some(evaluator)
     }
 
-    /// How to judge objects that no server has vouched for: by these rules, or else by the kind's `definition`, or
-    /// else by each object alone.
-    ///
-    /// An object of a kind that its built-in group lacks is failed (`UnknownKind`). Most kinds of those groups are
-    /// ready once they exist, and a misspelt one must not be.
+    /// How to judge objects of a kind: by these rules, or else by the kind's `definition`, or else by each object alone.
     pub fn evaluator(&self, api_version: &str, kind: &str, definition: Option<&Kind>) -> Evaluator {
         if let Some(evaluator) = self.find(api_version, kind) {
             return evaluator.clone();
         }
-        if let Some(definition) = definition {
-            return match definition.version(split_api_version(api_version).1) {
-                Some(version) => Evaluator::for_kind(definition, version),
-                None => Evaluator::default(),
-            };
-        }
-        if is_mistaken(api_version, kind) {
-            return Evaluator::of(Check::Failed {
-                reason: "UnknownKind".into(),
-                message: format!("{api_version} has no kind {kind}"),
-            });
+        if let Some(definition) = definition
+            && let Some(version) = definition.version(split_api_version(api_version).1)
+        {
+            return Evaluator::for_kind(definition, version);
         }
         Evaluator::default()
     }
@@ -156,17 +143,4 @@ impl RuleSet {
         }
         unmatched
     }
-}
-
-/// Whether the group is built in and lacks the kind. A version that we do not know may have new kinds, unless the
-/// group has no dot or the name is close to one of its kinds. A `Status` is the server's reply, and has its own contract.
-fn is_mistaken(api_version: &str, kind: &str) -> bool {
-    let group = group_of(api_version);
-    if !built_in::is_group(group) || built_in::is_kind(group, kind) || kind == "Status" {
-        return false;
-    }
-    let is_known_version = built_in::stable_kinds().any(|(known, _)| known == api_version);
-    let of_group = built_in::stable_kinds().filter(|(known, _)| group_of(known) == group);
-    let is_near_miss = nearest(kind, of_group.map(|(_, name)| name)).is_some();
-    is_known_version || !group.contains('.') || is_near_miss
 }

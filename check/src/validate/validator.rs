@@ -226,11 +226,9 @@ fn type_meta<'a>(
 }
 
 fn report_unknown_kind(api_version: &str, kind: &str, at: Location<'_>, findings: &mut Findings) {
-    use crdsmith_schema::built_in::{is_kind, suggestion};
+    use crdsmith_schema::built_in::{UnknownKind, suggestion, unknown_kind};
 
-    // No CRD can add a kind to a group without a dot. In other built-in groups an approved one can.
-    let (group, _) = split_api_version(api_version);
-    if !group.contains('.') && !is_kind(group, kind) {
+    if let Some(UnknownKind::Mistaken | UnknownKind::NotServed) = unknown_kind(api_version, kind) {
         let removed =
             "it may have been removed; a custom resource's apiVersion is like `example.com/v1`";
         let message = "no such kind is served in this apiVersion";

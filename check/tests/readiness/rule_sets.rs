@@ -1,6 +1,6 @@
 //! Choosing an evaluator for each kind of some manifests.
 
-use crdsmith_check::{RuleSet, Rules, kinds_that_copy_labels};
+use crdsmith_check::{Evaluator, RuleSet, Rules, kinds_that_copy_labels};
 use serde_json::json;
 
 #[test]
@@ -17,6 +17,24 @@ fn a_misspelt_built_in_kind_is_not_ready() {
         let evaluator = RuleSet::default().evaluator(api_version, kind, None);
         let verdict = evaluator.evaluate(&json!({"apiVersion": api_version, "kind": kind}));
         assert_eq!(verdict.reason, reason, "{api_version} {kind}");
+    }
+}
+
+#[test]
+fn a_stored_object_vouches_for_a_newer_kind_but_not_for_a_mistake() {
+    for (api_version, kind, reason) in [
+        ("networking.k8s.io/v1", "Ingres", "UnknownKind"),
+        ("apps/v1", "Deploymnet", "UnknownKind"),
+        ("app/v1", "Deployment", "UnknownKind"),
+        ("v1", "Deployment", "UnknownKind"),
+        ("resource.k8s.io/v1", "ResourceClass", "Exists"),
+        ("apps/v1", "Novel", "Exists"),
+    ] {
+        let object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"uid": "1"}});
+        for evaluator in [Evaluator::default(), Evaluator::for_object(&object)] {
+            let verdict = evaluator.evaluate(&object);
+            assert_eq!(verdict.reason, reason, "{api_version} {kind}");
+        }
     }
 }
 

@@ -28,13 +28,14 @@ fn validate(object: &Value) -> Report {
 }
 
 #[test]
-fn a_group_without_a_dot_has_only_the_built_in_kinds() {
+fn a_kind_that_its_built_in_group_cannot_have_is_invalid() {
     let report = |api_version: &str, kind: &str| {
         Validator::default().validate(&json!({"apiVersion": api_version, "kind": kind}))
     };
     for (api_version, kind, help) in [
         ("extensions/v1beta1", "Ingress", "use networking.k8s.io/v1"),
         ("v1", "Deployment", "use apps/v1"),
+        ("networking.k8s.io/v1", "Ingres", "did you mean `Ingress`"),
         (
             "apps/v1",
             "Deploymnet",

@@ -19,6 +19,7 @@ use std::fmt;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+pub(super) use self::no_status::PRESENT;
 use self::steps::Step;
 
 const PROJECTS: &[&[Contract]] = &[
@@ -79,7 +80,7 @@ impl Contract {
     pub(super) fn of(group: &str, kind: &str) -> Option<&'static Self> {
         let found = Self::all().find(|contract| contract.covers(group, kind));
         if found.is_none() && crdsmith_schema::built_in::is_group(group) {
-            return Some(&no_status::PRESENT);
+            return Some(&PRESENT);
         }
         found
     }

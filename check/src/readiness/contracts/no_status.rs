@@ -30,7 +30,7 @@ const KINDS: &[(&str, &[&str])] = &[
 pub(super) const CONTRACTS: &[Contract] = &[PRESENT];
 
 /// It is also the contract of each built-in kind that has no other.
-pub(super) const PRESENT: Contract = Contract {
+pub(crate) const PRESENT: Contract = Contract {
     name: "Present",
     description: "Ready once it exists.",
     kinds: KINDS,
