@@ -1,4 +1,8 @@
 //! Gives CEL the types of a schema.
+//!
+//! Two types implement CEL's `Schema`, and both take every rule from [`bare_shape`] and [`with_elements`]. Validation
+//! hands CEL the node that it is already walking, which a validator owns and keeps. [`CelSchema`] borrows a schema and
+//! follows its references lazily, since those of built-in kinds form cycles that no tree of nodes could hold.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,7 +12,16 @@ use crdsmith_cel::{self as cel, Shape};
 use crdsmith_schema::{Definitions, Kind, ListType, Schema, Type, Version};
 
 /// The shape of a schema's values. That of a list or map lacks its elements until [`with_elements`] adds them.
-pub(crate) fn bare_shape(schema: &Schema, is_resource: bool) -> Shape<'static> {
+/// `reference` is the name by which the schema was reached.
+pub(crate) fn bare_shape(
+    schema: &Schema,
+    reference: Option<&str>,
+    is_resource: bool,
+) -> Shape<'static> {
+    // Some OpenAPI documents call a quantity a string, but it may be a number too.
+    if reference.is_some_and(|name| name.ends_with(".Quantity")) {
+        return Shape::Any;
+    }
     if schema.int_or_string {
         return Shape::IntOrString;
     }
@@ -27,7 +40,9 @@ pub(crate) fn bare_shape(schema: &Schema, is_resource: bool) -> Shape<'static> {
         },
         Some(Type::Object) if schema.map_values().is_some() => Shape::Map(items),
         Some(Type::Object) => Shape::Object {
-            open: schema.preserve_unknown_fields || schema.reference.is_some(),
+            open: schema.preserve_unknown_fields
+                || schema.reference.is_some()
+                || schema.additional_properties.is_some(),
             resource: is_resource || schema.embedded_resource,
         },
     }
@@ -141,25 +156,13 @@ impl<'a> CelSchema<'a> {
 impl cel::Schema for CelSchema<'_> {
     fn shape(&self) -> Shape<'_> {
         let schema = self.schema();
-        // Some OpenAPI documents call a quantity a string, but it may be a number too.
-        if self
-            .written
-            .reference
-            .as_ref()
-            .is_some_and(|name| name.ends_with(".Quantity"))
-        {
-            return Shape::Any;
-        }
-        match bare_shape(schema, self.is_resource) {
+        match bare_shape(schema, self.written.reference.as_deref(), self.is_resource) {
             Shape::Bytes | Shape::Duration | Shape::Date | Shape::DateTime
                 if self.ignores_formats =>
             {
                 Shape::String
             }
-            Shape::Object { open, resource } => Shape::Object {
-                open: open || schema.additional_properties.is_some(),
-                resource,
-            },
+            shape @ Shape::Object { .. } => shape,
             shape => {
                 let Children { items, values, .. } = self.children();
                 with_elements(

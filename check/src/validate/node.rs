@@ -101,7 +101,7 @@ impl Node {
     pub(super) fn of_root(schema: &Schema) -> Self {
         Self {
             is_resource: true,
-            shape: Some(bare_shape(schema, true)),
+            shape: Some(bare_shape(schema, schema.reference.as_deref(), true)),
             ..Self::of_value(schema)
         }
     }
@@ -283,7 +283,7 @@ impl<'a> Compiler<'a> {
                 .as_deref()
                 .map(|pattern| shared(&mut self.patterns, pattern)),
             format: schema.format.as_deref().and_then(StringFormat::named),
-            shape: Some(bare_shape(schema, false)),
+            shape: Some(bare_shape(schema, schema.reference.as_deref(), false)),
             item_count: (schema.min_items, schema.max_items),
             // The server refuses a CRD with `uniqueItems`, but a bare schema may have it.
             list_type: schema
