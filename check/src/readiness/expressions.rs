@@ -28,9 +28,9 @@ impl PartialEq for Expression {
 impl Expression {
     /// Refuses what is wrong whatever the object.
     fn new(compiled: Result<Program, cel::Error>) -> Result<Self, Error> {
-        let program = compiled.map_err(|error| Error::new(error.to_string()))?;
+        let program = compiled.map_err(|error| caused_by(&error))?;
         let checked = program.check(|_| Type::Dyn);
-        expect_boolean(&checked.map_err(|errors| Error::new(errors[0].to_string()))?)?;
+        expect_boolean(&checked.map_err(|errors| caused_by(&errors[0]))?)?;
         Ok(Self(Arc::new(program)))
     }
 
@@ -113,12 +113,17 @@ fn at(step: impl Into<Step>, error: Error) -> Error {
     error.with_path(FieldPath::default().join(step))
 }
 
+fn caused_by(error: &cel::Error) -> Error {
+    Error::new(error.to_string()).with_source(error.clone())
+}
+
 /// Adds the likely spelling of the name that `error` is about.
 fn with_help(cause: &str, error: &cel::Error) -> Error {
     let known = error.known_names().iter().map(String::as_str);
+    let explained = Error::new(cause).with_source(error.clone());
     match error.name().and_then(|name| field_help(name, known)) {
-        Some(help) => Error::new(cause).with_remedy(help),
-        None => Error::new(cause),
+        Some(help) => explained.with_remedy(help),
+        None => explained,
     }
 }
 

@@ -28,7 +28,7 @@ const UNSEEN: Test = Either(
     &NoGeneration(OBSERVED_GENERATION),
     &Stale(OBSERVED_GENERATION),
 );
-const WAIT_UNTIL_OBSERVED: Step = If(UNSEEN, Progressing, UNOBSERVED);
+const WAIT_UNTIL_OBSERVED: ContractStep = If(UNSEEN, Progressing, UNOBSERVED);
 const ON_DELETE: Test = Is("spec.updateStrategy.type", &["OnDelete"]);
 const REPLICA_FAILURE: Test = Condition("ReplicaFailure", &TRUE);
 const ALL_REPLICAS: Cause = Computed(|object, _| rolled_out(REPLICAS.read(object)));
@@ -61,7 +61,7 @@ const STARTING: Test = All(&[Condition("Ready", &Always), RUNNING]);
 
 const NO_ADDRESS: Cause = InField(ADDRESSES, "NoAddress", "no address is published yet");
 const ADDRESS: Cause = InField(ADDRESSES, "AddressAssigned", "an address is published");
-const LOAD_BALANCER: &[Step] = &[
+const LOAD_BALANCER: &[ContractStep] = &[
     If(IsEmpty(ADDRESSES), Progressing, NO_ADDRESS),
     otherwise(Ready, ADDRESS),
 ];

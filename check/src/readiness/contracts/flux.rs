@@ -8,21 +8,21 @@ use crate::readiness::object::{integer, unlisted};
 const SOURCES: &str = "source.toolkit.fluxcd.io";
 const NOTIFICATIONS: &str = "notification.toolkit.fluxcd.io";
 const ARTIFACT: &str = "status.artifact";
-const SUSPEND: Step = SuspendedBy("spec.suspend");
+const SUSPEND: ContractStep = SuspendedBy("spec.suspend");
 
 /// Either the status or its `Ready` condition must name the generation.
 const UNSEEN: Test = Either(&Stale(OBSERVED_GENERATION), &UNNAMED);
 const UNNAMED: Test = All(&[NoGeneration(OBSERVED_GENERATION), Not(&NAMED_BY_READY)]);
 const NAMED_BY_READY: Test = Condition("Ready", &Not(&NoGeneration("observedGeneration")));
 
-const BUSY: &[Step] = &[
+const BUSY: &[ContractStep] = &[
     If(Condition("Ready", &STALE), Progressing, OUTDATED),
     If(UNSEEN, Progressing, UNOBSERVED),
     when("Reconciling", &TRUE, Progressing),
 ];
 
 /// Gives a verdict unless the controller has finished with the current spec.
-const UNTIL_SETTLED: Step = Include(&[
+const UNTIL_SETTLED: ContractStep = Include(&[
     WAIT_FOR_STATUS,
     // The generation does not advance while Flux waits or retries, so only `Ready` says why.
     ExplainedBy(Condition("Ready", &FRESH_AND_FALSE), BUSY),
@@ -30,7 +30,7 @@ const UNTIL_SETTLED: Step = Include(&[
 ]);
 
 /// Flux retries without end whatever it does not call stalled, so `Ready=False` alone is not a failure.
-const RECONCILED: Step = Include(&[UNTIL_SETTLED, Require("Ready")]);
+const RECONCILED: ContractStep = Include(&[UNTIL_SETTLED, Require("Ready")]);
 
 /// Old controllers give these reasons while they wait, without setting `Reconciling`.
 const WAITING: Test = Is(

@@ -8,7 +8,7 @@ use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
 use super::Contract;
-use super::steps::Step::Custom;
+use super::steps::ContractStep::Custom;
 use crate::readiness::object::{Condition, Conditions, Object, integer};
 use crate::readiness::verdict::{State, Verdict};
 

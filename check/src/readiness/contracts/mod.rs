@@ -20,7 +20,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(super) use self::no_status::PRESENT;
-use self::steps::Step;
+use self::steps::ContractStep;
 
 const PROJECTS: &[&[Contract]] = &[
     built_in::CONTRACTS,
@@ -54,7 +54,7 @@ pub(crate) struct Contract {
     kinds: &'static [(&'static str, &'static [&'static str])],
     pub(super) description: &'static str,
     /// If none gives a verdict, the object is ready because it exists.
-    pub(super) steps: &'static [Step],
+    pub(super) steps: &'static [ContractStep],
     /// The steps read fields that some releases of these kinds do not declare.
     #[cfg_attr(not(feature = "cel"), expect(dead_code))]
     pub(super) schemas_vary: bool,

@@ -4,7 +4,7 @@ use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
 pub(super) use self::Cause::*;
-pub(super) use self::Step::*;
+pub(super) use self::ContractStep::*;
 pub(super) use self::Test::*;
 pub(super) use super::Contract;
 #[cfg(feature = "cel")]
@@ -15,7 +15,7 @@ pub(super) use crate::readiness::verdict::State::*;
 pub(super) use crate::readiness::verdict::{State, Verdict};
 
 /// Steps are tried in order, and the first that gives a verdict decides.
-pub(crate) enum Step {
+pub(crate) enum ContractStep {
     If(Test, State, Cause),
     /// Suspended if the boolean at this path is true.
     SuspendedBy(&'static str),
@@ -27,9 +27,9 @@ pub(crate) enum Step {
     AtLeast(Number, &'static [&'static str]),
     /// Ready if this condition is fresh and True, and otherwise progressing.
     Require(&'static str),
-    Include(&'static [Step]),
+    Include(&'static [ContractStep]),
     /// Steps that are never ready. If the test finds a condition, their verdict takes its words.
-    ExplainedBy(Test, &'static [Step]),
+    ExplainedBy(Test, &'static [ContractStep]),
     /// What the other steps cannot say, written twice. `cel` must hold only where `judge` gives ready or nothing.
     Custom {
         judge: fn(Object<'_>) -> Option<Verdict>,
@@ -97,26 +97,26 @@ pub(super) const EXISTS: Cause = Computed(|_, _| Verdict::exists());
 pub(super) const UNOBSERVED: Cause = Computed(|object, _| object.unobserved());
 /// The condition that the test found is stale.
 pub(super) const OUTDATED: Cause = Computed(|object, found| object.condition(found).stale());
-pub(super) const WAIT_FOR_STATUS: Step = If(
+pub(super) const WAIT_FOR_STATUS: ContractStep = If(
     Not(&IsObject("status")),
     Progressing,
     Computed(|_, _| no_status()),
 );
 
 /// A verdict in the words of the condition of this type, if that passes the test.
-pub(super) const fn when(name: &'static str, test: &'static Test, state: State) -> Step {
+pub(super) const fn when(name: &'static str, test: &'static Test, state: State) -> ContractStep {
     If(Condition(name, test), state, Quote)
 }
 
-pub(super) const fn otherwise(state: State, cause: Cause) -> Step {
+pub(super) const fn otherwise(state: State, cause: Cause) -> ContractStep {
     If(Always, state, cause)
 }
 
-pub(crate) fn evaluate(steps: &[Step], object: Object<'_>) -> Option<Verdict> {
+pub(crate) fn evaluate(steps: &[ContractStep], object: Object<'_>) -> Option<Verdict> {
     steps.iter().find_map(|step| step.evaluate(object))
 }
 
-impl Step {
+impl ContractStep {
     fn evaluate(&self, object: Object<'_>) -> Option<Verdict> {
         match self {
             If(test, state, cause) => {
@@ -236,11 +236,11 @@ pub(crate) mod cel {
     use crdsmith_cel::Source;
     use crdsmith_schema::Type;
 
-    use super::{Number, Ready, Step, Step::*, Test, Test::*};
+    use super::{ContractStep, ContractStep::*, Number, Ready, Test, Test::*};
     use crate::readiness::as_cel::{Conditions, FALSE, Field, Term, integer, is_fresh_and_true};
 
     /// When the object is ready by these steps. `rest` says when it is if none of them gives a verdict.
-    pub(crate) fn ready(steps: &[Step], object: &Field<'_>, mut rest: Term) -> Term {
+    pub(crate) fn ready(steps: &[ContractStep], object: &Field<'_>, mut rest: Term) -> Term {
         let status = object.at("status");
         for step in steps.iter().rev() {
             rest = match step {

@@ -173,7 +173,7 @@ impl Signals {
         let may_tell = |name: &&str| *name == "conditions" || fields::phase_scope(name).is_some();
         let no_signal = match self.status {
             StatusSchema::Impossible => return Verdict::exists(),
-            StatusSchema::Telling => false,
+            StatusSchema::HasSignals => false,
             StatusSchema::Silent => conditions.is_empty(),
             // With no schema, a status that holds only bookkeeping may be the first that a controller writes.
             StatusSchema::Unknown => {

@@ -101,7 +101,7 @@ impl Signals {
         signals.read_enums(root, status);
         signals.read_proofs(root, status);
         if !signals.reads.is_empty() {
-            signals.status = StatusSchema::Telling;
+            signals.status = StatusSchema::HasSignals;
             for &path in GENERATIONS.iter().chain(SWITCHES) {
                 if root.at(path).is_some() {
                     signals.reads.push(path.to_owned());

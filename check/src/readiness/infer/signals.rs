@@ -17,7 +17,8 @@ pub(super) enum StatusSchema {
     Impossible,
     /// Nothing in it tells of readiness.
     Silent,
-    Telling,
+    #[serde(rename = "telling")]
+    HasSignals,
 }
 
 /// What is known of a kind beyond its objects. The fields' names are part of the stored format.
@@ -85,7 +86,7 @@ impl Signals {
 
     pub(crate) fn source(&self) -> ReadinessSource {
         match self.status {
-            StatusSchema::Unknown | StatusSchema::Telling => ReadinessSource::Inference,
+            StatusSchema::Unknown | StatusSchema::HasSignals => ReadinessSource::Inference,
             StatusSchema::Impossible => ReadinessSource::NoStatus,
             StatusSchema::Silent => ReadinessSource::NoSignal,
         }
@@ -108,7 +109,7 @@ impl Signals {
                         stays progressing and its verdict is marked as having no signal."
                     .into();
             }
-            StatusSchema::Telling => format!("Inferred from {}.", self.reads.join(", ")),
+            StatusSchema::HasSignals => format!("Inferred from {}.", self.reads.join(", ")),
         };
         text += &match &self.condition {
             Some(name) => format!(" Ready when the {name} condition is True"),

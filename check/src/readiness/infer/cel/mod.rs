@@ -68,7 +68,7 @@ pub(crate) fn ready(signals: &Signals, object: &Field<'_>) -> Term {
     match signals.status {
         StatusSchema::Impossible => return is_on,
         StatusSchema::Silent => return FALSE,
-        StatusSchema::Unknown | StatusSchema::Telling => {}
+        StatusSchema::Unknown | StatusSchema::HasSignals => {}
     }
     let (status, chosen) = (object.at("status"), signals.condition.as_deref());
     let found = StatusFields::of(signals, &object);
