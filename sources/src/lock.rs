@@ -95,6 +95,18 @@ impl Lock {
         Ok(lock)
     }
 
+    /// Reads only the downloads of each source, which is much faster: generated names are most of a lock.
+    pub fn parse_pins(text: &str, path: &Path) -> Result<BTreeMap<String, Pin>, Error> {
+        // `to_text` writes the names last, and only a top-level key starts a line. A lock in another order is read whole.
+        if let Some((head, _)) = text.split_once("\ntypes:")
+            && let Ok(lock) = Self::parse(head, path)
+            && !lock.sources.is_empty()
+        {
+            return Ok(lock.sources);
+        }
+        Ok(Self::parse(text, path)?.sources)
+    }
+
     pub(crate) fn to_text(&self) -> Result<String, Error> {
         let text = serde_yaml::to_string(self).map_err(|error| {
             let message = format!("the lock cannot be written: {error}");

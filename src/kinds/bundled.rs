@@ -19,9 +19,7 @@ impl Bundled {
     /// so the facts are all there is to them.
     pub(crate) fn pins() -> anyhow::Result<Vec<PinnedFile>> {
         let project = Project::new(Path::new("<bundled>"), SOURCES)?;
-        // The names of generated types are most of the lock, and take long to parse.
-        let pins = LOCK.split("\ntypes:").next().unwrap_or(LOCK);
-        let mut pins = Vec::from_iter(Lock::parse(pins, Path::new("<bundled>"))?.sources);
+        let mut pins = Vec::from_iter(Lock::parse_pins(LOCK, Path::new("<bundled>"))?);
         pins.sort_by_key(|(name, _)| project.sources.get(name)?.feature());
         let files = pins.into_iter().flat_map(|(_, pin)| pin.files);
         Ok(files.filter(|file| file.url.ends_with(".yaml")).collect())

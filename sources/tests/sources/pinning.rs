@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::{fs, io};
 
-use crdsmith_sources::Changes;
+use crdsmith_sources::{Changes, Lock};
 use serde_json::json;
 
 use crate::support::*;
@@ -77,4 +77,16 @@ fn a_failed_write_leaves_no_file() {
     changes.write(obstacle.join("second"), Vec::new());
     assert_fails(changes.commit(), &["obstacle: cannot be created"]);
     assert_eq!(contents(&workspace.path("out")).len(), 1);
+}
+
+#[test]
+fn the_pins_are_read_alone_wherever_the_names_stand() {
+    let workspace = Workspace::with_lamps(&simple_lamp());
+    let path = workspace.path("crd-sources/sources.lock");
+    let written = fs::read_to_string(&path).unwrap();
+    let pins = written.strip_suffix("types: []\n").unwrap();
+    let unread_names = format!("{pins}types: [\n");
+    for text in [&written, &unread_names, &format!("\ntypes: []\n{pins}")] {
+        assert!(Lock::parse_pins(text, &path).unwrap().keys().eq(["lamps"]));
+    }
 }
