@@ -221,7 +221,7 @@ impl<'a> Checker<'a, '_> {
         }
         let mut known = object.property_names();
         // An object that declares nothing is free-form in the schemas of built-in kinds.
-        if open || known.is_empty() {
+        if (open && self.tree.dialect.reads_undeclared()) || known.is_empty() {
             return Type::Dyn;
         }
         if resource {

@@ -95,7 +95,10 @@ fn a_crd_s_names_and_versions_are_checked() {
 #[test]
 fn a_crd_s_schema_is_checked() {
     let ruled = |rule: &str| json!({"type": "object", "properties": {"a": {"type": "string"}}, "x-kubernetes-validations": [{"rule": rule}]});
+    let mut open = ruled("self.nope == 1");
+    open["additionalProperties"] = true.into();
     for (spec, key) in [
+        (open, "x-kubernetes-validations[0].rule"),
         (ruled("self =="), "x-kubernetes-validations[0].rule"),
         (ruled("self.nope == 1"), "x-kubernetes-validations[0].rule"),
         (ruled("1 + 1"), "x-kubernetes-validations[0].rule"),
