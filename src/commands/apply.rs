@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
 use anyhow::bail;
-use crdsmith_runtime::deploy::{Action, Applied, AppliedObject};
+use crdsmith_runtime::deploy::{Action, Applied, AppliedObject, Progress};
 use crdsmith_runtime::{Deployer, Error, ErrorKind};
 use crdsmith_runtime_graph::manifests;
 use crdsmith_schema::printable;
@@ -126,7 +126,8 @@ fn print(applied: &Applied, format: Format) -> io::Result<()> {
                 output::json_line(&mut out, &Line { object, rollback })?;
                 continue;
             }
-            write!(out, "{:9}  {}", object.action.past_tense(), object.object)?;
+            let action = Progress::Did(object.action).to_string();
+            write!(out, "{action:9}  {}", object.object)?;
             if let Some(note) = &object.note {
                 write!(out, ": {}", printable(note))?;
             }
@@ -137,7 +138,7 @@ fn print(applied: &Applied, format: Format) -> io::Result<()> {
         use Action::{Create, Delete, Retain, Unchanged, Update};
         let counts = [Create, Update, Unchanged, Delete, Retain].map(|action| {
             let objects = applied.objects.iter().filter(|one| one.action == action);
-            format!("{} {}", objects.count(), action.past_tense())
+            format!("{} {}", objects.count(), Progress::Did(action))
         });
         writeln!(out, "{}", counts.join(", "))?;
         if let Some(status) = &applied.status {

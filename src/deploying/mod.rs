@@ -70,7 +70,7 @@ impl ConnectionArgs {
             .filter(|(_, action)| !matches!(action, Action::Delete | Action::Retain))
             .map(|(id, _)| id)
             .collect();
-        let namespaces = in_graph.iter().filter(|id| id.is_namespace());
+        let namespaces = in_graph.iter().filter(|id| id.is("", "Namespace"));
         let known: HashSet<&str> = namespaces.map(|id| &*id.name).chain([home]).collect();
         let mut names: Vec<String> = in_graph
             .iter()

@@ -47,7 +47,7 @@ impl Row {
         if let Some(action) = self.action
             && self.progress != Progress::Did(action)
         {
-            line += &format!("{}, ", action.past_tense());
+            line += &format!("{}, ", Progress::Did(action));
         }
         line + &self.progress.to_string()
     }

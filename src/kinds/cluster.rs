@@ -28,7 +28,7 @@ impl FromClusterArgs {
         block_on(async {
             let connection = self.cluster.connect().await?;
             let served = ServedKinds::fetch(&connection.client()).await;
-            let served = served.map_err(|error| error.about(&connection))?;
+            let served = served.map_err(|error| anyhow::anyhow!("{connection}: {error}"))?;
             for warning in served.warnings {
                 output::note(format_args!("warning: {warning}"));
             }
