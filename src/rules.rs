@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crdsmith_check::{Evaluator, RuleSet, Rules};
+use crdsmith_manifests::KnownKinds;
 use crdsmith_schema::{Document, Error, FieldPath, Source, files};
 
-use crate::kinds::KnownKinds;
 use crate::output;
 
 #[derive(Clone, clap::Args)]

@@ -1,5 +1,6 @@
 //! The one error type of this crate.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,6 +18,19 @@ pub struct Position {
     pub column: usize,
     /// The bytes of the file's decoded text that the thing takes up.
     pub bytes: Range<usize>,
+}
+
+impl Ord for Position {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let key = |at: &Self| (at.line, at.column, at.bytes.start, at.bytes.end);
+        key(self).cmp(&key(other))
+    }
+}
+
+impl PartialOrd for Position {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 /// What is wrong with an input, where, and what to do about it.

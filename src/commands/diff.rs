@@ -4,11 +4,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use crdsmith_codegen::BreakingChange;
+use crdsmith_manifests::read_kinds;
 use crdsmith_schema::{Change, diff};
 use serde::Serialize;
 
+use crate::Answer;
 use crate::output::{self, Format, OutputArgs};
-use crate::{Answer, kinds};
 
 /// Compare two releases of some CRDs. Exits 1 if a change can break manifests or Rust code
 #[derive(clap::Args)]
@@ -35,7 +36,7 @@ pub(super) struct Line<'a> {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        let changes = diff(&kinds::read(&self.old)?, &kinds::read(&self.new)?);
+        let changes = diff(&read_kinds(&self.old)?, &read_kinds(&self.new)?);
         let lines: Vec<_> = changes.iter().map(Line::from).collect();
         print(&lines, self.output.format)?;
         Ok(Answer::yes_if(!changes.iter().any(Change::is_breaking)))

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use crdsmith_runtime::kro::Definition;
+use crdsmith_manifests::KnownKinds;
+use crdsmith_runtime::kro::{Definition, is_definition, used_kinds};
 use crdsmith_runtime::{ErrorKind, Graph};
 use crdsmith_schema::{Document, Error, Input, printable};
 
 use super::refuse;
-use crate::kinds::{KnownKinds, is_definition};
 use crate::output;
 
 /// `None` once it has said why a file that could be read is invalid.
@@ -70,7 +70,11 @@ pub(super) fn graph(
     if is_refused {
         return Ok(None);
     }
-    let kinds = known.used_by(definitions.iter().map(|document| &document.value))?;
+    let kinds = known.validator(
+        definitions
+            .iter()
+            .flat_map(|document| used_kinds(&document.value)),
+    )?;
     let objects = definitions.into_iter().map(|document| document.value);
     let definition_file = &*path.to_string_lossy();
     let (file, error) = match Definition::from_objects_with(objects, &kinds) {

@@ -38,6 +38,7 @@ fn allowed(name: &str) -> Vec<&'static str> {
             "runtime-deploy",
             "runtime-derive",
         ]),
+        "manifests" => vec!["schema", "check", "sources", "runtime-graph"],
         "recipes" => [BUNDLED, &["runtime"]].concat(),
         name if BUNDLED.contains(&name) => vec!["runtime-core"],
         name => panic!("give {name} its place among the layers"),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crdsmith_schema::{FieldPath, printable};
+use crdsmith_schema::{Error, FieldPath, Position, printable};
 
 /// Stands in a path for a key that may be a piece of a secret value.
 pub const HIDDEN: &str = "<hidden>";
@@ -97,6 +97,16 @@ pub enum Cause {
     Crd,
     /// Unchecked: the object names no namespace, and could replace several stored ones.
     AmbiguousOld,
+    /// The text cannot be read or parsed.
+    Unreadable,
+    /// Two objects have nothing to part them.
+    RunTogether,
+    /// A key is written more than once.
+    DuplicateKey,
+    /// Text follows the end of a document.
+    PassedOver,
+    /// Some bytes are not valid in the file's encoding.
+    Encoding,
 }
 
 impl fmt::Display for Cause {
@@ -124,6 +134,11 @@ impl fmt::Display for Cause {
             Self::Reference => "reference",
             Self::Crd => "crd",
             Self::AmbiguousOld => "ambiguous-old",
+            Self::Unreadable => "unreadable",
+            Self::RunTogether => "run-together",
+            Self::DuplicateKey => "duplicate-key",
+            Self::PassedOver => "passed-over",
+            Self::Encoding => "encoding",
         })
     }
 }
@@ -137,6 +152,7 @@ pub struct Finding {
     pub(super) help: Option<String>,
     /// The real path, where `path` hides a key.
     pub(super) written_path: Option<FieldPath>,
+    position: Option<Box<Position>>,
 }
 
 impl Finding {
@@ -148,6 +164,16 @@ impl Finding {
             message: message.into(),
             help: None,
             written_path: None,
+            position: None,
+        }
+    }
+
+    /// A finding about the text of a manifest, with the error's path, position and remedy.
+    pub fn from_error(cause: Cause, error: &Error) -> Self {
+        Self {
+            help: error.remedy().map(str::to_owned),
+            position: error.position().cloned().map(Box::new),
+            ..Self::new(error.path().clone(), cause, error.cause())
         }
     }
 
@@ -170,6 +196,11 @@ impl Finding {
     /// The path with no key hidden. It is for finding the line, and must not be shown.
     pub fn written_path(&self) -> &FieldPath {
         self.written_path.as_ref().unwrap_or(&self.path)
+    }
+
+    /// Where it stands, if it is about the text. Other findings are located by their path.
+    pub fn position(&self) -> Option<&Position> {
+        self.position.as_deref()
     }
 
     /// What it is about.

@@ -14,7 +14,7 @@ use crdsmith_schema::{Document, Error, FieldPath, Source, manifest_files};
 use self::report::Row;
 use crate::Answer;
 use crate::deploying::ConnectionArgs;
-use crate::kinds::{KindArgs, KnownKinds, defined_kinds, may_define_kinds};
+use crate::kinds::KindArgs;
 use crate::output::{self, OutputArgs};
 use crate::rules::RuleArgs;
 
@@ -48,9 +48,8 @@ impl Args {
         let mut kinds = self.kinds.load()?;
         let paths = self.files.iter().flat_map(|path| manifest_files(path));
         let sources: Vec<_> = paths.map(|path| Source::read(&path?)).collect();
-        // A CRD may come after its objects.
         for source in sources.iter().flatten() {
-            add_definitions(source, &mut kinds);
+            kinds.add_defined_in(source);
         }
         let rules = self.rules.load(&kinds)?;
         let (mut rows, mut unreadable, mut evaluators) = (Vec::new(), 0, HashMap::new());
@@ -83,24 +82,6 @@ impl Args {
             ),
             (0, _) => Ok(answer),
             (unreadable, _) => bail!("{unreadable} of the inputs could not be read"),
-        }
-    }
-}
-
-/// What is broken is passed over here, and reported when the objects are read.
-fn add_definitions(source: &Source, kinds: &mut KnownKinds) {
-    if !may_define_kinds(source.text()) {
-        return;
-    }
-    for part in source.parts().filter(|part| may_define_kinds(part.text())) {
-        match part.parse() {
-            Ok(parsed) => {
-                for kind in parsed.documents.iter().flat_map(defined_kinds) {
-                    kinds.add(kind);
-                }
-            }
-            Err(error) if error.is_past_limit() => return,
-            Err(_) => {}
         }
     }
 }

@@ -3,11 +3,9 @@
 use std::iter;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use crdsmith_schema::{Error, Parsed, Part, Source, manifest_files};
-
-use super::secrets;
+use crdsmith_manifests::FileState;
+use crdsmith_schema::{Error, Part, Source, manifest_files};
 
 /// Enough text to make handing it to a thread worth while.
 const BATCH_BYTES: usize = 32 << 10;
@@ -23,27 +21,15 @@ pub(super) struct Input {
     pub(super) is_named: bool,
     /// The text is wanted twice, and a pipe gives it only once.
     piped: Option<OnceLock<Result<Source, Error>>>,
-    /// The first document that is past a limit. Nothing after it is read.
-    stop: AtomicU64,
-    mentions_secret: OnceLock<bool>,
+    pub(super) state: FileState,
 }
 
 pub(super) enum Batch {
-    /// Neighbouring documents.
+    /// Neighbouring documents, at least one.
     Parts(Vec<Part>),
     Unreadable(Error),
     /// The file has no more.
     End,
-}
-
-/// Where a document starts in its file, as a number that sorts.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Offset(u64);
-
-impl Offset {
-    pub(super) fn of(part: &Part) -> Self {
-        Self((part.position().line as u64) << 32 | part.position().column as u64)
-    }
 }
 
 impl Input {
@@ -53,33 +39,6 @@ impl Input {
             Ok(path) => path.display().to_string(),
             Err(error) => error.file().unwrap_or_default().to_owned(),
         }
-    }
-
-    /// Whether no earlier document was past a limit.
-    pub(super) fn reaches(&self, offset: Offset) -> bool {
-        offset.0 <= self.stop.load(Ordering::Relaxed)
-    }
-
-    /// The parts up to the first that is past a limit, which may turn out while they are read.
-    pub(super) fn reached<'a>(&self, parts: &'a [Part]) -> impl Iterator<Item = &'a Part> {
-        parts
-            .iter()
-            .take_while(|part| self.reaches(Offset::of(part)))
-    }
-
-    /// Parses one of its parts. A part that is past a limit ends the input.
-    pub(super) fn parse(&self, part: &Part) -> Result<Parsed, Error> {
-        let parsed = part.clone().parse();
-        if parsed.as_ref().is_err_and(Error::is_past_limit) {
-            self.stop.fetch_min(Offset::of(part).0, Ordering::Relaxed);
-        }
-        parsed
-    }
-
-    /// The rest of a file that comes in pieces is not at hand, so it always may.
-    pub(super) fn may_hold_secret(&self, source: &Source) -> bool {
-        let search = || secrets::is_mentioned(source.text());
-        source.is_piece() || *self.mentions_secret.get_or_init(search)
     }
 
     fn sources(&self) -> Box<dyn Iterator<Item = Result<Source, Error>> + Send> {
@@ -103,7 +62,7 @@ impl Input {
             iter::from_fn(move || next_batch(&mut parts)).chain(error)
         });
         let reached = batches.take_while(|batch| match batch {
-            Batch::Parts(parts) => self.reached(parts).next().is_some(),
+            Batch::Parts(parts) => self.state.reaches(parts[0].position()),
             _ => true,
         });
         reached.chain([Batch::End])
@@ -137,8 +96,7 @@ impl Inputs {
                 is_named: path.as_ref() == Ok(named),
                 path,
                 piped: is_pipe.then(OnceLock::new),
-                stop: AtomicU64::new(u64::MAX),
-                mentions_secret: OnceLock::new(),
+                state: FileState::default(),
             }));
         }
         Self(inputs)

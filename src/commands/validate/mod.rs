@@ -1,23 +1,22 @@
 //! `crdsmith validate`.
 
-mod checker;
 mod inputs;
 mod ordered;
 mod report;
-mod secrets;
 mod snippet;
 mod verdict;
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 
 use anyhow::bail;
 use crdsmith_check::StoredObjects;
-use crdsmith_schema::{Error, Source, manifest_files};
+use crdsmith_manifests::{Checker, DefinedKinds, KnownKinds, may_define_kinds};
+use crdsmith_schema::{Error, Position, Source, manifest_files};
 
-use self::checker::Checker;
-use self::inputs::{Batch, Input, Inputs, Offset};
+use self::inputs::{Batch, Input, Inputs};
 use self::report::{Entry, Format, Printer, Style};
-use self::verdict::Verdict;
+use self::verdict::{Text, Verdict};
 use crate::kinds::{FromClusterArgs, KindArgs};
 use crate::{Answer, output};
 
@@ -53,10 +52,11 @@ impl Args {
         if paths.filter(|path| *path == "-").count() > 1 {
             bail!("standard input can be read only once, but `-` is given twice");
         }
-        let kinds = self.kinds.load_over(self.cluster.load()?)?;
-        let mut checker = Checker::new(kinds, self.read_old()?);
+        let mut kinds = self.kinds.load_over(self.cluster.load()?)?;
+        let old = self.read_old()?;
         let inputs = Inputs::list(&self.paths);
-        checker.add_kinds_defined_in(&inputs);
+        add_defined_kinds(&inputs, &mut kinds);
+        let checker = Checker::new(kinds, old);
 
         let style = Style::new(self.format, self.allow_unchecked, self.deny_warnings);
         let mut printer = Printer::start(style)?;
@@ -93,10 +93,22 @@ impl Args {
     }
 }
 
+fn add_defined_kinds(inputs: &Inputs, kinds: &mut KnownKinds) {
+    let read = |(input, batch): (&Input, Batch)| match batch {
+        Batch::Parts(parts) => DefinedKinds::in_parts(parts, &input.state),
+        _ => DefinedKinds::default(),
+    };
+    let Ok(()) = ordered::map(inputs.batches(may_define_kinds), read, |defined| {
+        kinds.add(defined);
+        Ok::<(), Infallible>(())
+    });
+}
+
 /// The rendered verdicts of one batch.
 struct CheckedBatch<'a> {
     input: &'a Input,
-    entries: Vec<(Offset, Entry)>,
+    /// Each with the position of its document, if it has one.
+    entries: Vec<(Option<Position>, Entry)>,
     /// False if it has only comments and empty documents.
     has_content: bool,
     ends_input: bool,
@@ -114,9 +126,9 @@ fn check_all(
         let checked = checked?;
         let input = checked.input;
         has_content |= checked.has_content;
-        for (offset, entry) in checked.entries {
+        for (position, entry) in checked.entries {
             // Another thread may have checked a document before the limit ahead of it was found.
-            if input.reaches(offset) {
+            if position.is_none_or(|position| input.state.reaches(&position)) {
                 has_entries = true;
                 printer.print(entry)?;
             }
@@ -145,18 +157,30 @@ fn check_batch<'a>(
     style: Style,
 ) -> anyhow::Result<CheckedBatch<'a>> {
     let (mut entries, mut has_content) = (Vec::new(), false);
-    match &batch {
+    let ends_input = matches!(batch, Batch::End);
+    match batch {
         Batch::Parts(parts) => {
-            for part in input.reached(parts) {
-                let mut take = |verdict: Verdict<'_>| {
-                    entries.push((Offset::of(part), style.render(&verdict)));
+            for part in input.state.reached(parts) {
+                let checked = checker.check_part(&part, &input.state)?;
+                has_content |= checked.has_content;
+                let text = Text {
+                    part: &part,
+                    quoting: checked.quoting,
                 };
-                has_content |= checker.check_part(part, input, &mut take)?;
+                let entry =
+                    |verdict: Verdict<'_>| (Some(part.position().clone()), style.render(&verdict));
+                match checked.objects {
+                    Ok(objects) => {
+                        for (document, report) in objects {
+                            entries.push(entry(Verdict::new(&document, text, &report)));
+                        }
+                    }
+                    Err(error) => entries.push(entry(Verdict::unreadable(&error, Some(text)))),
+                }
             }
         }
         Batch::Unreadable(error) => {
-            let entry = style.render(&Verdict::unreadable(error, None));
-            entries.push((Offset::default(), entry));
+            entries.push((None, style.render(&Verdict::unreadable(&error, None))));
         }
         Batch::End => {}
     }
@@ -164,6 +188,6 @@ fn check_batch<'a>(
         input,
         entries,
         has_content,
-        ends_input: matches!(batch, Batch::End),
+        ends_input,
     })
 }

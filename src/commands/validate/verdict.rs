@@ -1,12 +1,13 @@
 //! What is said about one object, or about input that could not be read.
 
-use crdsmith_check::{Cause, Finding, HIDDEN, Level, Outcome};
+use crdsmith_check::{Cause, Finding, HIDDEN, Level, Outcome, Report};
+use crdsmith_manifests::Quoting;
 use crdsmith_schema::{Document, Error, FieldPath, Part, Position, Step, try_value_at};
 use serde_json::Value;
 
 use super::snippet::Excerpt;
 
-/// A finding, with its position in the text.
+/// A finding as it is printed: located in the text, and with advice that names flags.
 pub(super) struct Diagnostic {
     pub(super) level: Level,
     /// A fixed word for programs, such as `unknown-field`.
@@ -23,21 +24,8 @@ pub(super) struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(super) fn from_error(level: Level, code: &str, error: &Error) -> Self {
-        Self {
-            level,
-            code: code.to_owned(),
-            path: error.path().clone(),
-            written_path: None,
-            message: error.cause().to_owned(),
-            help: error.remedy().map(str::to_owned),
-            is_about_key: false,
-            position: error.position().cloned(),
-        }
-    }
-
     /// Also puts in the command's own advice, where a flag is the remedy.
-    pub(super) fn from_finding((level, finding): (Level, &Finding)) -> Self {
+    fn from_finding((level, finding): (Level, &Finding)) -> Self {
         let (cause, path) = (finding.cause(), finding.path());
         let message = match cause {
             Cause::AmbiguousOld => "--old has it in several namespaces",
@@ -60,8 +48,11 @@ impl Diagnostic {
             written_path: (finding.written_path() != path).then(|| finding.written_path().clone()),
             message: message.to_owned(),
             help: help.map(str::to_owned),
-            is_about_key: cause == Cause::UnknownField || (cause == Cause::Metadata && is_in_map),
-            position: None,
+            is_about_key: matches!(
+                cause,
+                Cause::UnknownField | Cause::RunTogether | Cause::DuplicateKey
+            ) || (cause == Cause::Metadata && is_in_map),
+            position: finding.position().cloned(),
         }
     }
 
@@ -102,7 +93,7 @@ impl Diagnostic {
 #[derive(Clone, Copy)]
 pub(super) struct Text<'a> {
     pub(super) part: &'a Part,
-    pub(super) may_hold_secret: bool,
+    pub(super) quoting: Quoting,
 }
 
 pub(super) struct Verdict<'a> {
@@ -111,15 +102,14 @@ pub(super) struct Verdict<'a> {
     pub(super) document: Option<&'a Document>,
     /// In the order of the text.
     pub(super) diagnostics: Vec<Diagnostic>,
+    /// `None` for input that could not be read.
+    pub(super) outcome: Option<Outcome>,
     text: Option<Text<'a>>,
 }
 
 impl<'a> Verdict<'a> {
-    pub(super) fn new(
-        document: &'a Document,
-        text: Text<'a>,
-        mut diagnostics: Vec<Diagnostic>,
-    ) -> Self {
+    pub(super) fn new(document: &'a Document, text: Text<'a>, report: &Report) -> Self {
+        let mut diagnostics = Vec::from_iter(report.findings().map(Diagnostic::from_finding));
         for diagnostic in &mut diagnostics {
             if diagnostic.position.is_none() {
                 diagnostic.position = Some(diagnostic.locate(document));
@@ -130,15 +120,18 @@ impl<'a> Verdict<'a> {
             file: document.source().name(),
             document: Some(document),
             diagnostics,
+            outcome: Some(report.outcome()),
             text: Some(text),
         }
     }
 
     pub(super) fn unreadable(error: &'a Error, text: Option<Text<'a>>) -> Self {
+        let finding = Finding::from_error(Cause::Unreadable, error);
         Self {
             file: error.file().unwrap_or_default(),
             document: None,
-            diagnostics: vec![Diagnostic::from_error(Level::Error, "unreadable", error)],
+            diagnostics: vec![Diagnostic::from_finding((Level::Error, &finding))],
+            outcome: None,
             text,
         }
     }
@@ -147,16 +140,6 @@ impl<'a> Verdict<'a> {
         self.diagnostics
             .iter()
             .filter(move |one| one.level == level)
-    }
-
-    /// `None` for input that could not be read.
-    pub(super) fn outcome(&self) -> Option<Outcome> {
-        let outcome = match self.diagnostics.iter().map(|one| one.level).min() {
-            Some(Level::Error) => Outcome::Invalid,
-            Some(Level::Unchecked) => Outcome::Unchecked,
-            Some(Level::Warning) | None => Outcome::Valid,
-        };
-        self.document.and(Some(outcome))
     }
 
     pub(super) fn line(&self) -> usize {
@@ -189,8 +172,10 @@ impl<'a> Verdict<'a> {
 
     pub(super) fn excerpt(&self, diagnostic: &Diagnostic) -> Option<Excerpt> {
         let (text, position) = self.text.zip(diagnostic.position.as_ref())?;
-        if !text.may_hold_secret {
-            return Excerpt::of(text.part, position);
+        match text.quoting {
+            Quoting::Allowed => return Excerpt::of(text.part, position),
+            Quoting::Forbidden => return None,
+            Quoting::Masked => {}
         }
         let path = &diagnostic.path;
         let is_named = path.last().is_some_and(|step| step.key() != Some(HIDDEN));

@@ -54,7 +54,7 @@ pub(super) fn render(verdict: &Verdict<'_>) -> String {
         kind: object["kind"].as_str(),
         namespace: object["metadata"]["namespace"].as_str(),
         name: object["metadata"]["name"].as_str(),
-        result: verdict.outcome().map(|outcome| outcome.to_string()),
+        result: verdict.outcome.map(|outcome| outcome.to_string()),
         errors: findings(Level::Error),
         warnings: findings(Level::Warning),
         unchecked: findings(Level::Unchecked),

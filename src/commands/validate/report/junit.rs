@@ -50,7 +50,7 @@ pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
     let mut case = format!(
         "    <testcase classname=\"{file}\" name=\"{name}\" file=\"{file}\" line=\"{line}\">"
     );
-    if let Some(element) = element(verdict.outcome(), has_warnings, style)
+    if let Some(element) = element(verdict.outcome, has_warnings, style)
         && let Some(first) = reasons.first()
     {
         let (message, body) = (escape(&first.headline()), describe(&reasons));

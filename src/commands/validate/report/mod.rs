@@ -73,7 +73,7 @@ impl Style {
         let is_unreadable = verdict.document.is_none();
         Entry {
             file: verdict.file.to_owned(),
-            outcome: verdict.outcome(),
+            outcome: verdict.outcome,
             warnings: verdict.at_level(Level::Warning).count(),
             output: match self.format {
                 Format::Text if is_unreadable => String::new(),

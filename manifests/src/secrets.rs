@@ -3,7 +3,7 @@
 use crdsmith_schema::{Document, holds_secret, is_secret_kind};
 
 /// Whether the text has the word `Secret` in any case, other than as a key, or has a Secret's own field.
-pub(super) fn is_mentioned(text: &str) -> bool {
+pub(crate) fn is_mentioned(text: &str) -> bool {
     let is_separator = |c: char| !c.is_ascii_alphanumeric();
     text.split_inclusive(is_separator).any(|piece| {
         let word = piece.trim_end_matches(is_separator);
@@ -12,7 +12,7 @@ pub(super) fn is_mentioned(text: &str) -> bool {
     })
 }
 
-pub(super) fn may_be_in_document(
+pub(crate) fn may_be_in_document(
     document: &Document,
     file_mentions_one: impl Fn() -> bool,
 ) -> bool {

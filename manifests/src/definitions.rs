@@ -1,0 +1,52 @@
+//! The kinds that manifests define themselves, with CRDs and with kro's ResourceGraphDefinitions.
+
+use crdsmith_runtime_graph::kro;
+use crdsmith_schema::json::text;
+use crdsmith_schema::{Kind, Part, holds_secret, is_crd};
+use serde_json::Value;
+
+use crate::file::FileState;
+
+/// Whether the text is worth parsing for [`DefinedKinds`].
+pub fn may_define_kinds(text: &str) -> bool {
+    text.contains("CustomResourceDefinition") || text.contains("ResourceGraphDefinition")
+}
+
+/// The kinds of some manifests' sound CRDs and definitions. Finding them is a pass of its own, since a CRD may come
+/// after its objects. What is broken is passed over, for the next pass to report.
+#[derive(Debug, Default)]
+pub struct DefinedKinds {
+    pub(crate) kinds: Vec<Kind>,
+    /// The names of those whose definition writes a Secret.
+    pub(crate) secret_kinds: Vec<String>,
+}
+
+impl DefinedKinds {
+    /// Reads some parts of one file, in their order.
+    pub fn in_parts(parts: impl IntoIterator<Item = Part>, file: &FileState) -> Self {
+        let mut found = Self::default();
+        let parts = file
+            .reached(parts)
+            .filter(|part| may_define_kinds(part.text()));
+        let parsed = parts.flat_map(|part| file.parse(&part));
+        for document in parsed.flat_map(|parsed| parsed.documents) {
+            let object = &document.value;
+            if is_crd(text(&object["apiVersion"]), text(&object["kind"])) {
+                found.kinds.extend(document.kinds().unwrap_or_default());
+            } else if kro::is_definition(object)
+                && let Some(kind) = instance_kind(object)
+            {
+                if holds_secret(object) {
+                    found.secret_kinds.push(kind.name.clone());
+                }
+                found.kinds.push(kind);
+            }
+        }
+        found
+    }
+}
+
+fn instance_kind(definition: &Value) -> Option<Kind> {
+    let definition = kro::Definition::from_objects([definition.clone()]).ok()?;
+    definition.instance_kind().ok()
+}

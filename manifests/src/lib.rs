@@ -1,0 +1,31 @@
+//! Finds the schemas for files of manifests, and judges the files as `crdsmith validate` does.
+//!
+//! A [`Validator`](crdsmith_check::Validator) sees one JSON object. A [`Checker`] also sees what is wrong with the
+//! text, keeps Secrets out of its messages, and checks kro's definitions.
+//!
+//! ```
+//! use crdsmith_check::{Cause, StoredObjects};
+//! use crdsmith_manifests::{Checker, KnownKinds};
+//! use crdsmith_schema::Source;
+//!
+//! let source = Source::new("lamps.yaml", "apiVersion: a.io/v1\nkind: Lamp\nkind: Lamp\n")?;
+//! let mut kinds = KnownKinds::default();
+//! kinds.add_defined_in(&source);
+//! for part in Checker::new(kinds, StoredObjects::new(None)).check_source(&source)? {
+//!     for (_document, report) in part.objects? {
+//!         assert_eq!(report.errors()[0].cause(), Cause::RunTogether);
+//!     }
+//! }
+//! # Ok::<(), crdsmith_schema::Error>(())
+//! ```
+
+mod checker;
+mod definitions;
+mod file;
+mod kinds;
+mod secrets;
+
+pub use checker::{CheckedPart, Checker, Quoting};
+pub use definitions::{DefinedKinds, may_define_kinds};
+pub use file::FileState;
+pub use kinds::{KnownKinds, read_kinds};
