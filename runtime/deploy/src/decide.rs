@@ -28,12 +28,12 @@ pub(crate) struct Facts {
     pub(crate) is_spent_hook: bool,
     /// Neither the graph nor the cluster has changed it since it was written.
     pub(crate) is_current: bool,
-    pub(crate) begun: Begun,
+    pub(crate) prior: PriorAttempts,
 }
 
 /// What earlier attempts of this run have begun. In a plan, that is nothing.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Begun {
+pub(crate) struct PriorAttempts {
     pub(crate) creation: bool,
     pub(crate) takeover: Option<Takeover>,
     pub(crate) recreation: bool,
@@ -68,9 +68,9 @@ pub(crate) enum Decision {
 }
 
 pub(crate) fn decide(facts: Facts) -> Decision {
-    let begun = facts.begun;
+    let prior = facts.prior;
     match facts.found {
-        Found::Nothing if facts.has_run && !begun.recreation => Decision::Skip,
+        Found::Nothing if facts.has_run && !prior.recreation => Decision::Skip,
         Found::Nothing => Decision::Create,
         Found::Terminating => Decision::AwaitDeletion,
         Found::Restored => Decision::TakeBack,
@@ -79,12 +79,12 @@ pub(crate) fn decide(facts: Facts) -> Decision {
         Found::Ours => {
             if facts.may_adopt && facts.has_former_owner && !facts.is_create_only {
                 Decision::TakeOver
-            } else if begun.creation || begun.takeover.is_some() {
+            } else if prior.creation || prior.takeover.is_some() {
                 // The earlier attempt's answer was lost, so its write must be finished and recorded.
                 Decision::Update
             } else if facts.is_create_only {
                 Decision::Keep
-            } else if facts.is_spent_hook && !begun.recreation {
+            } else if facts.is_spent_hook && !prior.recreation {
                 Decision::Rerun
             } else if facts.is_current {
                 Decision::Keep
@@ -105,7 +105,7 @@ impl Decision {
     }
 }
 
-impl Begun {
+impl PriorAttempts {
     /// Notes a decision that is about to be carried out. An object that is taken over is not one that this run created.
     pub(crate) fn add(&mut self, decision: Decision) {
         if let Some(takeover) = decision.takeover() {
@@ -137,9 +137,9 @@ mod tests {
     const CREATE_ONLY: Fact = |facts| facts.is_create_only = true;
     const SPENT_HOOK: Fact = |facts| facts.is_spent_hook = true;
     const CURRENT: Fact = |facts| facts.is_current = true;
-    const CREATING: Fact = |facts| facts.begun.creation = true;
-    const ADOPTING: Fact = |facts| facts.begun.takeover = Some(Takeover::FromOwner);
-    const RECREATING: Fact = |facts| facts.begun.recreation = true;
+    const CREATING: Fact = |facts| facts.prior.creation = true;
+    const ADOPTING: Fact = |facts| facts.prior.takeover = Some(Takeover::FromOwner);
+    const RECREATING: Fact = |facts| facts.prior.recreation = true;
 
     const CASES: &[(Found, &[Fact], Decision)] = &[
         (Nothing, &[], Create),

@@ -21,15 +21,15 @@ pub(crate) struct Rule {
     pub(crate) evaluator: Evaluator,
     pub(crate) json: Arc<str>,
     /// Nothing is known of the kind, so existing has to do.
-    pub(crate) is_blind: bool,
+    pub(crate) has_no_schema: bool,
 }
 
 impl Rule {
-    pub(crate) fn new(evaluator: Evaluator, is_blind: bool) -> Self {
+    pub(crate) fn new(evaluator: Evaluator, has_no_schema: bool) -> Self {
         Self {
             json: stored_rule(&evaluator),
             evaluator,
-            is_blind,
+            has_no_schema,
         }
     }
 }

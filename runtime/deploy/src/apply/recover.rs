@@ -12,7 +12,7 @@ use super::object::WorkItem;
 use super::rollback::Undo;
 use super::write::{Attempt, Writer};
 use crate::cluster::{Call, Failure, Target};
-use crate::decide::Begun;
+use crate::decide::PriorAttempts;
 use crate::desired::{Desired, port_is_taken};
 use crate::object::uid;
 use crate::remove::refusal_to_recreate;
@@ -29,7 +29,7 @@ const MAX_REMEDIES: usize = 5;
 /// What earlier attempts at one object have done.
 #[derive(Default)]
 pub(super) struct Attempts {
-    pub(super) begun: Begun,
+    pub(super) prior: PriorAttempts,
     pub(super) has_edited_managers: bool,
     pub(super) has_met_conflict: bool,
     /// The count that an autoscaler had given the object that is being recreated, and its path.
@@ -41,7 +41,7 @@ pub(super) struct Attempts {
 
 impl Attempts {
     pub(super) fn have_changed_object(&self) -> bool {
-        self.begun.recreation || self.has_edited_managers
+        self.prior.recreation || self.has_edited_managers
     }
 }
 
@@ -82,7 +82,7 @@ impl Writer<'_, '_> {
         } else if let Some(update) = update
             && work.node.update == UpdatePolicy::Recreate
             && failure.may_need_recreation()
-            && !attempts.begun.recreation
+            && !attempts.prior.recreation
         {
             attempts.autoscaled_count = update.autoscaled_count();
             self.delete_to_recreate(sent, update.live).await?;
@@ -137,7 +137,7 @@ impl Writer<'_, '_> {
 
     pub(super) async fn delete_to_recreate(&mut self, desired: &Desired, live: &Value) -> Attempt {
         let (run, session, target) = (self.run, self.run.session, &self.work.target);
-        self.attempts.begun.recreation = true;
+        self.attempts.prior.recreation = true;
         self.forget_undo();
         let is_persistent = self.record(|record| record.persistent) == Some(true);
         // Running a hook again is what its author asks for, whatever else it is marked with.

@@ -115,7 +115,9 @@ impl Run<'_> {
     /// Some objects will never say that they are ready. They do not hold the run up, but it warns of them.
     fn counts_as_done(&self, work: &WorkItem<'_>, verdict: &Verdict) -> bool {
         let cause = match (verdict.state, verdict.no_signal) {
-            (State::Ready, _) if work.rule.is_blind && work.node.readiness.closures.is_empty() => {
+            (State::Ready, _)
+                if work.rule.has_no_schema && work.node.readiness.closures.is_empty() =>
+            {
                 "its CRD cannot be read, so nothing is known of its readiness"
             }
             (State::Ready, _) => return true,

@@ -86,12 +86,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             run, work, desired, ..
         } = *self;
         // The home namespace was created before the lock could be taken in it.
-        self.attempts.begun.creation |= run.is_new_home(&work.target.id);
+        self.attempts.prior.creation |= run.is_new_home(&work.target.id);
         let mut facts = run.inventory.read(|contents| {
             let record = contents.get(&work.slot());
             run.prepared.facts(work.index.node, desired, live, record)
         });
-        facts.begun = self.attempts.begun;
+        facts.prior = self.attempts.prior;
         facts
     }
 
@@ -124,7 +124,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let (session, target) = (self.run.session, &self.work.target);
         self.forget_former_object().await?;
         self.note_undo(|| Undo::Delete);
-        self.attempts.begun.creation = true;
+        self.attempts.prior.creation = true;
         let mut desired = Cow::Borrowed(self.desired);
         if let Some((path, count)) = self.attempts.autoscaled_count.clone() {
             desired.to_mut().set(&path, count);
@@ -147,11 +147,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         } = *self;
         let (owner, target, policy) = (&run.session.owner, &work.target, work.node.update);
         let decision = decide(facts);
-        self.attempts.begun.add(decision);
+        self.attempts.prior.add(decision);
         if decision == Decision::Adopt {
             self.forget_former_object().await?;
         }
-        let takeover = self.attempts.begun.takeover;
+        let takeover = self.attempts.prior.takeover;
         let desired = match (takeover, policy) {
             (Some(_), UpdatePolicy::Never) => &desired.mark_only(&live, &target.id, owner)?,
             _ => desired,
@@ -181,7 +181,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             let adopted = (target.id.clone(), live["metadata"].clone());
             release_from_helm(run.session, &[adopted]).await?;
         }
-        if self.attempts.begun.creation {
+        if self.attempts.prior.creation {
             self.note_undo(|| Undo::Delete);
         } else {
             self.note_undo(|| Undo::Restore(target.clone(), live.clone()));
@@ -211,7 +211,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         attempts.has_edited_managers |= managers.is_edited();
         // A first attempt never forces, since what it has read may be old, and a controller may have moved since.
         let force =
-            attempts.begun.takeover.is_some() || (settings.forces && attempts.has_met_conflict);
+            attempts.prior.takeover.is_some() || (settings.forces && attempts.has_met_conflict);
         let call = Call::apply(target, &desired.guarded(Some(live)), &owner.manager, force);
         api.send_unless_webhook_is_down(&call).await
     }
@@ -228,7 +228,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             let warning = sent.quote(&session.api, &work.target.id, warning);
             session.reporter.warn(&work.subject(), warning);
         }
-        if self.attempts.begun.takeover.is_some() || !sent.secret.is_empty() {
+        if self.attempts.prior.takeover.is_some() || !sent.secret.is_empty() {
             written = Box::pin(self.clear_traces(sent, written)).await?;
         }
         let stored = sent.check_stored(&written);
@@ -241,7 +241,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             record.secret = sent.secret.iter().map(ToString::to_string).collect();
         });
         stored?;
-        let action = match (self.attempts.begun.action(), before) {
+        let action = match (self.attempts.prior.action(), before) {
             (Some(action), _) => action,
             (None, Some(before)) if !differs(before, &written) => {
                 self.forget_undo();
@@ -279,7 +279,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// removes Helm's marks, and others' share in the fields that are now this instance's.
     async fn clear_traces(&self, sent: &Desired, mut object: Value) -> Result<Value> {
         let (session, target) = (self.run.session, &self.work.target);
-        let adopting = self.attempts.begun.takeover.is_some();
+        let adopting = self.attempts.prior.takeover.is_some();
         let marks = if adopting { &HELM_MARKS[..] } else { &[] };
         loop {
             let mut annotations = Map::new();

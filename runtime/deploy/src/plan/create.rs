@@ -3,7 +3,7 @@
 use crdsmith_schema::json::text;
 use serde_json::{Value, json};
 
-use super::object::Case;
+use super::object::PlannedObject;
 use super::{Change, Planner};
 use crate::ObjectId;
 use crate::cluster::{Call, Failure};
@@ -19,11 +19,14 @@ const SAMPLES_PER_FORM: usize = 16;
 const SMALL_BYTES: usize = 100_000;
 
 impl Planner<'_> {
-    pub(super) async fn try_create(&self, case: &Case<'_>, change: &mut Change) {
-        if !case.can_ask || !case.desired.unknown.is_empty() || self.has_tried_similar(case) {
+    pub(super) async fn try_create(&self, planned: &PlannedObject<'_>, change: &mut Change) {
+        if !planned.can_ask
+            || !planned.desired.unknown.is_empty()
+            || self.has_tried_similar(planned)
+        {
             return;
         }
-        let (mut target, mut object) = (case.target.clone(), case.desired.guarded(None));
+        let (mut target, mut object) = (planned.target.clone(), planned.desired.guarded(None));
         // The server checks no value for a namespace that is missing, and is slow to say that it is.
         let is_moved = match &target.id.namespace {
             Some(namespace) => !self.has_namespace(namespace).await,
@@ -35,21 +38,21 @@ impl Planner<'_> {
         }
         let call = Call::apply(&target, &object, &self.session.owner.manager, false).dry_run();
         match self.session.api.send_unless_refused(&call).await {
-            Ok(reply) => self.check_stored(case, case.desired, &reply.body, change),
+            Ok(reply) => self.check_stored(planned, planned.desired, &reply.body, change),
             Err(failure) if is_moved && depends_on_namespace(&target.id, &failure) => {}
-            Err(failure) => self.report_failure(case, &failure, change).await,
+            Err(failure) => self.report_failure(planned, &failure, change).await,
         }
     }
 
     pub(super) fn check_stored(
         &self,
-        case: &Case<'_>,
+        planned: &PlannedObject<'_>,
         desired: &Desired,
         stored: &Value,
         change: &mut Change,
     ) {
         if let Err(error) = desired.check_stored(stored)
-            && !self.crd_may_change(case)
+            && !self.crd_may_change(planned)
         {
             change.refuse(&error);
         }
@@ -66,11 +69,13 @@ impl Planner<'_> {
     }
 
     /// A dry run for each of thousands of ConfigMaps would double an apply's time, and tell nothing new.
-    fn has_tried_similar(&self, case: &Case<'_>) -> bool {
+    fn has_tried_similar(&self, planned: &PlannedObject<'_>) -> bool {
         if self.prepared.purpose != Purpose::Apply {
             return false;
         }
-        let Some(form) = form(case) else { return false };
+        let Some(form) = form(planned) else {
+            return false;
+        };
         let mut state = lock(&self.state);
         let tried = state.tried_forms.entry(form).or_default();
         *tried += 1;
@@ -86,8 +91,8 @@ fn depends_on_namespace(id: &ObjectId, failure: &Failure) -> bool {
 }
 
 /// A small ConfigMap or plain Secret without its name and its values, if the server has no reason to refuse those.
-fn form(case: &Case<'_>) -> Option<String> {
-    let (id, object) = (&case.target.id, &case.desired.object);
+fn form(planned: &PlannedObject<'_>) -> Option<String> {
+    let (id, object) = (&planned.target.id, &planned.desired.object);
     let is_plain_secret = id.is("", "Secret") && ["", "Opaque"].contains(&text(&object["type"]));
     if !(id.is("", "ConfigMap") || is_plain_secret) {
         return None;

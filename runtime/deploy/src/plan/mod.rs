@@ -110,7 +110,7 @@ pub(crate) async fn plan_from(
         plan.changes
             .extend(state.changes.remove(&task).unwrap_or_default());
     }
-    refusals::lift_those_in_doubt(&mut plan.changes);
+    refusals::downgrade_uncertain_refusals(&mut plan.changes);
     planner.trigger_upgrade_hooks(&mut plan.changes);
     if with_pruning {
         let pruning = planner.plan_pruning(&state).await;

@@ -19,7 +19,7 @@ use crate::util::lock;
 use crate::{Action, Error, ErrorKind, Result};
 
 /// A managed object that the cluster can be asked about.
-pub(super) struct Case<'a> {
+pub(super) struct PlannedObject<'a> {
     /// That of its node.
     pub(super) index: usize,
     pub(super) target: &'a Target,
@@ -120,7 +120,7 @@ impl Planner<'_> {
         let mut change = Change::new(id.clone(), Action::Create);
         let mut updated = None;
         if let Some(target) = &target {
-            let case = Case {
+            let planned = PlannedObject {
                 index,
                 target,
                 desired: &desired,
@@ -128,12 +128,12 @@ impl Planner<'_> {
                 can_ask: served.is_some() && !self.crd_changes(node),
             };
             if let Some(live) = live {
-                updated = Box::pin(self.plan_update(&case, &live, &mut change)).await?;
+                updated = Box::pin(self.plan_update(&planned, &live, &mut change)).await?;
                 if !change.acts() {
                     return Ok((Some(change), as_it_is(live)));
                 }
             } else if unreadable.is_none() && !is_dying {
-                Box::pin(self.try_create(&case, &mut change)).await;
+                Box::pin(self.try_create(&planned, &mut change)).await;
             }
         }
         if change.action == Action::Create {

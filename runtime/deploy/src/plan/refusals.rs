@@ -1,6 +1,6 @@
 //! Telling what an apply is certain to be refused from what may be different by then.
 
-use super::object::Case;
+use super::object::PlannedObject;
 use super::{Change, Planner};
 use crate::ObjectId;
 use crate::cluster::Failure;
@@ -16,25 +16,25 @@ impl Planner<'_> {
     /// the object is applied.
     pub(super) async fn report_failure(
         &self,
-        case: &Case<'_>,
+        planned: &PlannedObject<'_>,
         failure: &Failure,
         change: &mut Change,
     ) {
-        let (api, id) = (&self.session.api, &case.target.id);
+        let (api, id) = (&self.session.api, &planned.target.id);
         let is_about_object = failure.is_about_content() || failure.is_denied_by_admission();
-        if !is_about_object || !case.desired.unknown.is_empty() {
+        if !is_about_object || !planned.desired.unknown.is_empty() {
             return;
         }
-        let mut cause = case.desired.refusal(self.session, id, failure);
+        let mut cause = planned.desired.refusal(self.session, id, failure);
         let mut may_pass = if failure.is_about_content() {
-            self.crd_may_change(case)
+            self.crd_may_change(planned)
         } else {
             // Admission goes by other objects, such as the namespace's labels, a ServiceAccount or a PriorityClass.
             failure.misses_object()
                 || failure.is_namespace_terminating()
-                || self.follows_change(case.index)
+                || self.follows_change(planned.index)
         };
-        if let Some(holder) = case.desired.find_port_holder(api, id, failure).await {
+        if let Some(holder) = planned.desired.find_port_holder(api, id, failure).await {
             // One that stays in the graph may be about to give it up.
             let identity = holder.identity();
             let mut expected = self.prepared.expected.iter();
@@ -51,10 +51,10 @@ impl Planner<'_> {
     }
 
     /// Whether an operator that the run installs or upgrades first may bring another CRD for the object.
-    pub(super) fn crd_may_change(&self, case: &Case<'_>) -> bool {
-        case.target.id.is_custom()
-            && self.prepared.follows_installer[case.index]
-            && self.follows_change(case.index)
+    pub(super) fn crd_may_change(&self, planned: &PlannedObject<'_>) -> bool {
+        planned.target.id.is_custom()
+            && self.prepared.follows_installer[planned.index]
+            && self.follows_change(planned.index)
     }
 
     /// Whether a task waits for another to be ready which changes something.
@@ -66,7 +66,7 @@ impl Planner<'_> {
 }
 
 /// A graph that has policies and changes something else may well change what refuses its objects, or a parameter of it.
-pub(super) fn lift_those_in_doubt(changes: &mut [Change]) {
+pub(super) fn downgrade_uncertain_refusals(changes: &mut [Change]) {
     let has_policy = changes.iter().any(|change| is_policy(&change.object));
     let may_lift = changes.iter().any(|change| {
         change.acts()

@@ -5,7 +5,7 @@ use crdsmith_schema::value_at;
 use serde_json::Value;
 
 use super::estimate::estimate;
-use super::object::Case;
+use super::object::PlannedObject;
 use super::{Change, Planner, diff};
 use crate::cluster::{Call, Failure};
 use crate::decide::{Decision, Takeover, decide};
@@ -27,16 +27,21 @@ impl Planner<'_> {
     /// Fills in the change, and returns what the object would be, if it would stay the same one.
     pub(super) async fn plan_update(
         &self,
-        case: &Case<'_>,
+        planned: &PlannedObject<'_>,
         live: &Value,
         change: &mut Change,
     ) -> Result<Option<Value>> {
         let (prepared, owner) = (self.prepared, &self.session.owner);
-        let node = prepared.node(case.index);
-        let mut facts = prepared.facts(case.index, case.desired, Some(live), Some(case.record));
+        let node = prepared.node(planned.index);
+        let mut facts = prepared.facts(
+            planned.index,
+            planned.desired,
+            Some(live),
+            Some(planned.record),
+        );
         let decision = decide(facts);
         let mut takeover = decision.takeover();
-        let why_foreign = || owner.refusal(live, case.record.uid.as_deref());
+        let why_foreign = || owner.refusal(live, planned.record.uid.as_deref());
         change.action = Action::Unchanged;
         match decision {
             Decision::Keep => return Ok(None),
@@ -53,12 +58,12 @@ impl Planner<'_> {
             _ => {}
         }
 
-        let desired = case.desired.clone();
-        let mut update = Update::new(owner, case.target, live, desired, node.update, takeover);
+        let desired = planned.desired.clone();
+        let mut update = Update::new(owner, planned.target, live, desired, node.update, takeover);
         prepared.share_replicas(node, &mut update, true).await?;
         if let Some((path, autoscaler)) = &update.autoscaled
             && let count = value_at(live, path)
-            && count != value_at(&case.desired.object, path)
+            && count != value_at(&planned.desired.object, path)
         {
             let autoscaler = &autoscaler.label;
             change.add_note(format!("{path} stays {count}, since {autoscaler} sets it"));
@@ -70,35 +75,35 @@ impl Planner<'_> {
         }
 
         // The recorded digest is of what was sent, which lacks the fields that are left to others.
-        facts.is_current = update.is_current(case.record);
+        facts.is_current = update.is_current(planned.record);
         let prediction = match decide(facts) {
             Decision::Keep => return Ok(None),
             Decision::Rerun => Prediction::Recreated,
-            _ => self.predict(case, &update, takeover, change).await,
+            _ => self.predict(planned, &update, takeover, change).await,
         };
         if takeover.is_some() {
             change.action = Action::Update;
         }
-        Ok(self.describe(case, &update, prediction, change).await)
+        Ok(self.describe(planned, &update, prediction, change).await)
     }
 
     async fn predict(
         &self,
-        case: &Case<'_>,
+        planned: &PlannedObject<'_>,
         update: &Update<'_>,
         takeover: Option<Takeover>,
         change: &mut Change,
     ) -> Prediction {
-        if !case.can_ask {
+        if !planned.can_ask {
             return Prediction::Unknown;
         }
         let force = takeover.is_some() || self.session.settings.forces;
-        let may_recreate = self.prepared.node(case.index).update == UpdatePolicy::Recreate;
+        let may_recreate = self.prepared.node(planned.index).update == UpdatePolicy::Recreate;
         match self.dry_run(update, force, change).await {
             Ok(after) => Prediction::Stored(after),
             Err(failure) if may_recreate && failure.may_need_recreation() => Prediction::Recreated,
             Err(failure) => {
-                self.report_failure(case, &failure, change).await;
+                self.report_failure(planned, &failure, change).await;
                 Prediction::Unknown
             }
         }
@@ -149,23 +154,28 @@ impl Planner<'_> {
     /// Puts a prediction into the change, and returns the updated object unless it is recreated.
     async fn describe(
         &self,
-        case: &Case<'_>,
+        planned: &PlannedObject<'_>,
         update: &Update<'_>,
         prediction: Prediction,
         change: &mut Change,
     ) -> Option<Value> {
-        let (id, live, desired) = (&case.target.id, update.live, &update.desired);
+        let (id, live, desired) = (&planned.target.id, update.live, &update.desired);
         let is_estimate = matches!(prediction, Prediction::Unknown);
         let is_recreated = matches!(prediction, Prediction::Recreated);
         let after = if let Prediction::Stored(after) = prediction {
-            self.check_stored(case, desired, &after, change);
+            self.check_stored(planned, desired, &after, change);
             after
         } else {
             estimate(live, &desired.object, update.managers.ours())
         };
-        change.fields = diff::changes(live, &after, &case.record.secret_paths(), &desired.unknown);
+        change.fields = diff::changes(
+            live,
+            &after,
+            &planned.record.secret_paths(),
+            &desired.unknown,
+        );
         if is_recreated {
-            Box::pin(self.try_recreate(case, live, change)).await;
+            Box::pin(self.try_recreate(planned, live, change)).await;
         } else {
             let refusal = refusal_to_update(self.session, id, live, &desired.object, &after);
             if let Some(error) = refusal.await {
@@ -173,7 +183,7 @@ impl Planner<'_> {
             }
             change.interruption = diff::interruption(id, &change.fields).map(str::to_owned);
         }
-        let digest = case.record.digest.as_deref();
+        let digest = planned.record.digest.as_deref();
         let may_differ = is_estimate && digest.is_some_and(|old| !desired.is_same_request(old));
         if is_recreated || may_differ || !change.fields.is_empty() || change.refusal.is_some() {
             change.action = Action::Update;
@@ -187,18 +197,23 @@ impl Planner<'_> {
         (!is_recreated).then_some(after)
     }
 
-    async fn try_recreate(&self, case: &Case<'_>, live: &Value, change: &mut Change) {
-        let create = Call::create(case.target, &case.desired.object).dry_run();
+    async fn try_recreate(&self, planned: &PlannedObject<'_>, live: &Value, change: &mut Change) {
+        let create = Call::create(planned.target, &planned.desired.object).dry_run();
         if let Err(failure) = self.session.api.send_unless_refused(&create).await
             && !failure.is_only_taken()
         {
-            self.report_failure(case, &failure, change).await;
+            self.report_failure(planned, &failure, change).await;
         }
-        if self.prepared.is_running_hook(case.index) {
+        if self.prepared.is_running_hook(planned.index) {
             return change.add_note("it is a hook, and runs again");
         }
         change.interruption = Some("it is recreated".to_owned());
-        let refusal = refusal_to_recreate(self.session, case.target, live, case.record.persistent);
+        let refusal = refusal_to_recreate(
+            self.session,
+            planned.target,
+            live,
+            planned.record.persistent,
+        );
         if let Some(error) = refusal.await {
             change.refuse(&error);
         }
