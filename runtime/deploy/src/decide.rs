@@ -28,6 +28,8 @@ pub(crate) struct Facts {
     pub(crate) is_spent_hook: bool,
     /// Neither the graph nor the cluster has changed it since it was written.
     pub(crate) is_current: bool,
+    /// Its `managedFields` have to be edited. Only `Update::decide` knows that.
+    pub(crate) needs_manager_edits: bool,
     pub(crate) prior: PriorAttempts,
 }
 
@@ -86,7 +88,7 @@ pub(crate) fn decide(facts: Facts) -> Decision {
                 Decision::Keep
             } else if facts.is_spent_hook && !prior.recreation {
                 Decision::Rerun
-            } else if facts.is_current {
+            } else if facts.is_current && !facts.needs_manager_edits {
                 Decision::Keep
             } else {
                 Decision::Update
@@ -137,6 +139,7 @@ mod tests {
     const CREATE_ONLY: Fact = |facts| facts.is_create_only = true;
     const SPENT_HOOK: Fact = |facts| facts.is_spent_hook = true;
     const CURRENT: Fact = |facts| facts.is_current = true;
+    const MANAGER_EDITS: Fact = |facts| facts.needs_manager_edits = true;
     const CREATING: Fact = |facts| facts.prior.creation = true;
     const ADOPTING: Fact = |facts| facts.prior.takeover = Some(Takeover::FromOwner);
     const RECREATING: Fact = |facts| facts.prior.recreation = true;
@@ -154,6 +157,9 @@ mod tests {
         (Ours, &[], Update),
         (Ours, &[MAY_ADOPT], Update),
         (Ours, &[CURRENT], Keep),
+        (Ours, &[CURRENT, MANAGER_EDITS], Update),
+        (Ours, &[CREATE_ONLY, MANAGER_EDITS], Keep),
+        (Ours, &[CURRENT, MANAGER_EDITS, SPENT_HOOK], Rerun),
         (Ours, &[CURRENT, FORMER_OWNER], Keep),
         (Ours, &[CURRENT, FORMER_OWNER, MAY_ADOPT], TakeOver),
         (Ours, &[CREATE_ONLY, FORMER_OWNER, MAY_ADOPT], Keep),

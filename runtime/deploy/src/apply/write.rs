@@ -53,7 +53,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         loop {
             let live = run.snapshot.take(&run.session.api, target).await?;
             let facts = self.facts(live.as_ref());
-            let written = match (decide(facts), live) {
+            let decision = decide(facts);
+            let written = match (decision, live) {
                 (Decision::Skip, _) => Some((Action::Unchanged, None)),
                 (Decision::Create, _) | (_, None) => self.create().await?,
                 (Decision::Keep, Some(live)) => Some(self.keep(live)),
@@ -67,7 +68,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 (
                     Decision::Update | Decision::Adopt | Decision::TakeOver | Decision::TakeBack,
                     Some(live),
-                ) => Box::pin(self.update(live, facts)).await?,
+                ) => Box::pin(self.update(live, facts, decision)).await?,
             };
             if let Some(written) = written {
                 return Ok(written);
@@ -141,12 +142,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    async fn update(&mut self, live: Value, mut facts: Facts) -> Attempt {
+    async fn update(&mut self, live: Value, facts: Facts, decision: Decision) -> Attempt {
         let Self {
             run, work, desired, ..
         } = *self;
         let (owner, target, policy) = (&run.session.owner, &work.target, work.node.update);
-        let decision = decide(facts);
         self.attempts.prior.add(decision);
         if decision == Decision::Adopt {
             self.forget_former_object().await?;
@@ -166,10 +166,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             run.postpone_count(work, desired, leaving);
         }
 
-        // The recorded digest is of what was sent, which lacks the fields that are left to others.
-        facts.is_current = !update.managers.is_edited()
-            && self.record(|record| update.is_current(record)) == Some(true);
-        if decide(facts) == Decision::Keep {
+        if self.record(|record| update.decide(facts, record)) == Some(Decision::Keep) {
             return Ok(Some(self.keep(live)));
         }
         // The objects whose names were known at the start have left their release already.

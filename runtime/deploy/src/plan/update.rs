@@ -33,7 +33,7 @@ impl Planner<'_> {
     ) -> Result<Option<Value>> {
         let (prepared, owner) = (self.prepared, &self.session.owner);
         let node = prepared.node(planned.index);
-        let mut facts = prepared.facts(
+        let facts = prepared.facts(
             planned.index,
             planned.desired,
             Some(live),
@@ -74,9 +74,7 @@ impl Planner<'_> {
             );
         }
 
-        // The recorded digest is of what was sent, which lacks the fields that are left to others.
-        facts.is_current = update.is_current(planned.record);
-        let prediction = match decide(facts) {
+        let prediction = match update.decide(facts, planned.record) {
             Decision::Keep => return Ok(None),
             Decision::Rerun => Prediction::Recreated,
             _ => self.predict(planned, &update, takeover, change).await,

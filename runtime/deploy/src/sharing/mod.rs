@@ -21,7 +21,7 @@ pub(crate) use self::emptied::is_empty;
 pub(crate) use self::helm::{HELM_MARKS, release_from_helm};
 pub(crate) use self::managers::Managers;
 use crate::cluster::{Conflict, PATCH_MANAGER, Target};
-use crate::decide::Takeover;
+use crate::decide::{Decision, Facts, Takeover, decide};
 use crate::desired::Desired;
 use crate::inventory::Record;
 use crate::object::{INSTANCE_LABEL, Owner};
@@ -111,10 +111,15 @@ impl<'a> Update<'a> {
         }
     }
 
-    /// Whether this is what was last sent, and the cluster has not changed it since.
-    pub(crate) fn is_current(&self, record: &Record) -> bool {
+    /// Decides again, now that the fields are shared out. The recorded digest is of what was sent, which lacks the
+    /// fields that are left to others, so only now can it be compared for certain.
+    pub(crate) fn decide(&self, facts: Facts, record: &Record) -> Decision {
         let digest = record.digest.as_deref();
-        self.desired.is_current(digest, self.live, self.owner)
+        decide(Facts {
+            is_current: self.desired.is_current(digest, self.live, self.owner),
+            needs_manager_edits: self.managers.is_edited(),
+            ..facts
+        })
     }
 
     /// The path and the live value of the replica count, if an autoscaler keeps it.
