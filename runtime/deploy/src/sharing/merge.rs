@@ -1,4 +1,7 @@
 //! What an apply would make of an object once its `managedFields` have been edited, which no single dry run can tell.
+//!
+//! The result is sent to the server, which adds defaults and normalises values. So this follows the server's merge
+//! exactly, where `plan::estimate`, which has no server to ask, has to guess at those too.
 
 use serde_json::{Map, Value};
 
