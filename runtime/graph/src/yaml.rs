@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crdsmith_cel::{Dialect, Program};
+use crdsmith_cel::Program;
 use crdsmith_check::Validator;
 use crdsmith_schema::printable;
 use serde::{Serialize, Serializer};
@@ -52,13 +52,13 @@ fn render(blueprint: &Blueprint) -> Result<String> {
                 expected.insert(label);
             }
             (Expansion::Undecided(cel), _) => {
-                obstacles.push(format!("{label} depends on `{cel}`"));
+                obstacles.push(format!("{label} depends on `{}`", cel.source()));
                 needs_namespace |= reads_namespace(&cel);
             }
             (Expansion::Objects(all), _) => {
                 for object in all {
-                    for (path, cel) in &object.unknown {
-                        obstacles.push(format!("{label}: {path} is `{cel}`"));
+                    for (path, cel) in object.unevaluated() {
+                        obstacles.push(format!("{label}: {path} is `{}`", cel.source()));
                         needs_namespace |= reads_namespace(cel);
                     }
                     if object.unknown.is_empty() {
@@ -78,11 +78,9 @@ fn render(blueprint: &Blueprint) -> Result<String> {
     Ok(expected.into_iter().map(comment).collect::<String>() + &documents(&objects)?)
 }
 
-fn reads_namespace(cel: &str) -> bool {
-    let program = Program::compile_open(cel, Dialect::Kro);
-    let mut reads = program.iter().flat_map(Program::references);
-    reads.any(|read| {
-        read.variable == INSTANCE && metadata_field(&path_of(&read)) == Some("namespace")
+fn reads_namespace(program: &Program) -> bool {
+    program.references().iter().any(|read| {
+        read.variable == INSTANCE && metadata_field(&path_of(read)) == Some("namespace")
     })
 }
 

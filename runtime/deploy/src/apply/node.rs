@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
-use crdsmith_cel::{Dialect, Program};
+use crdsmith_cel::Program;
 use crdsmith_check::Evaluator;
 use crdsmith_runtime_graph::blueprint::{Expansion, PartialValue, Role};
 use crdsmith_schema::FieldPath;
@@ -97,7 +97,10 @@ impl<'a> Run<'a> {
                 Expansion::Excluded => return Ok(None),
                 Expansion::Undecided(cel) => cel,
                 Expansion::Objects(objects) => {
-                    match objects.iter().find_map(|object| object.unknown.first()) {
+                    match objects
+                        .iter()
+                        .find_map(|object| object.unevaluated().next())
+                    {
                         Some((_, cel)) => cel.clone(),
                         None => return Ok(Some(objects)),
                     }
@@ -108,10 +111,8 @@ impl<'a> Run<'a> {
     }
 
     /// Waits until one of the objects that an expression reads has changed, and publishes it again.
-    async fn await_change(&self, index: usize, cel: &str) -> Result<()> {
+    async fn await_change(&self, index: usize, program: &Program) -> Result<()> {
         let node = self.prepared.node(index);
-        let program = Program::compile_open(cel, Dialect::Kro)
-            .map_err(|error| Error::from_source(ErrorKind::Definition, error))?;
         let reads_item = node.loops.iter().any(|(name, _)| program.uses(name));
         let outputs_of = |need| lock(&self.outputs).get(&need).cloned().unwrap_or_default();
         let mut sources = Vec::new();
@@ -121,7 +122,7 @@ impl<'a> Run<'a> {
                 sources.extend(outputs.map(|(item, output)| ((need, item), output)));
             }
         }
-        let reason = format!("`{cel}` has no value");
+        let reason = format!("`{}` has no value", program.source());
         if sources.is_empty() {
             return Err(Error::new(ErrorKind::Failed, reason).with_help("give it a default"));
         }

@@ -48,7 +48,8 @@ impl Planner<'_> {
                 Ok(Vec::new())
             }
             (Role::Singleton(_), _) => Box::pin(self.plan_singleton(index)).await,
-            (_, Expansion::Undecided(cel)) => {
+            (_, Expansion::Undecided(program)) => {
+                let cel = program.source();
                 let mut walk = lock(&self.walk);
                 let sample = node
                     .template

@@ -160,7 +160,7 @@ impl Planner<'_> {
         let mut value = desired::as_value(&id, object, &secret);
         value.complete = false;
         for path in desired.unknown {
-            value.unknown.push((path, String::new()));
+            value.unknown.push((path, None));
         }
         Ok((Some(change), value))
     }

@@ -1,6 +1,7 @@
 //! Gives a node's expressions their values, as far as those are known.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use crdsmith_cel::{Binding, Budget, ErrorKind, Program, Schema, Shape};
 use crdsmith_schema::json::text;
@@ -19,7 +20,7 @@ pub enum Expansion {
     /// Nothing, since it is left out.
     Excluded,
     /// It depends on this CEL of a condition or a list, which has no value yet.
-    Undecided(String),
+    Undecided(Arc<Program>),
     /// These objects, whose fields may be unknown so far.
     Objects(Vec<PartialValue>),
 }
@@ -105,7 +106,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn evaluate(&mut self, program: &Program, path: &FieldPath) -> Result<Option<Value>> {
+    fn evaluate(&mut self, program: &Arc<Program>, path: &FieldPath) -> Result<Option<Value>> {
         let mut is_secret = false;
         let mut is_known = true;
         let mut is_given = true;
@@ -142,7 +143,9 @@ impl<'a> Renderer<'a> {
                 }
             }
         }
-        self.rendered.unknown.push((path.clone(), source.into()));
+        self.rendered
+            .unknown
+            .push((path.clone(), Some(program.clone())));
         Ok(Some(Value::Null))
     }
 }
@@ -218,7 +221,7 @@ impl CompiledNode {
         for condition in &self.conditions {
             let mut condition = render(condition)?;
             match (condition.unknown.pop(), condition.value) {
-                (Some((_, cel)), _) => undecided = Some(cel),
+                (Some((_, Some(cel))), _) => undecided = Some(cel),
                 (None, Value::Bool(true)) => {}
                 (None, Value::Bool(false) | Value::Null) => return Ok(Expansion::Excluded),
                 _ => bail!("its condition is not a boolean"),
@@ -232,7 +235,7 @@ impl CompiledNode {
         for (name, template) in &self.loops {
             let mut list = render(template)?;
             let values = match (list.unknown.pop(), list.value) {
-                (Some((_, cel)), _) => return Ok(Expansion::Undecided(cel)),
+                (Some((_, Some(cel))), _) => return Ok(Expansion::Undecided(cel)),
                 (None, Value::Array(values)) => values,
                 (None, Value::Null) => Vec::new(),
                 _ => {

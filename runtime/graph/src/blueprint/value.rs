@@ -1,8 +1,9 @@
 //! What is known of a value before it is deployed, and which parts of it are secret.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use crdsmith_cel::Reference;
+use crdsmith_cel::{Program, Reference};
 use crdsmith_schema::{FieldPath, Step, is_secret, value_at};
 use serde_json::Value;
 
@@ -14,8 +15,9 @@ pub const INSTANCE: &str = "schema";
 pub struct PartialValue {
     /// The value, with a null for each unknown field.
     pub value: Value,
-    /// The unknown fields, each with the CEL that will give its value.
-    pub unknown: Vec<(FieldPath, String)>,
+    /// The unknown fields, each with the expression that will give its value. That is `None` only in
+    /// the value of a variable, and never in a rendered template.
+    pub unknown: Vec<(FieldPath, Option<Arc<Program>>)>,
     /// The secret fields.
     pub secret: Vec<FieldPath>,
     /// Whether this is the whole value. An object that is yet to be applied is not, since the
@@ -65,6 +67,12 @@ impl PartialValue {
         self.unknown.iter().map(|(path, _)| path.clone()).collect()
     }
 
+    /// The expressions of a rendered template that have no value yet, each with its field.
+    pub fn unevaluated(&self) -> impl Iterator<Item = (&FieldPath, &Arc<Program>)> {
+        let unknown = self.unknown.iter();
+        unknown.filter_map(|(path, program)| Some((path, program.as_ref()?)))
+    }
+
     /// Whether the field at `path` already has the value that it will have when it is deployed.
     pub(super) fn is_known(&self, path: &[Step]) -> bool {
         if self.unknown.iter().any(|(other, _)| other.overlaps(path)) {
@@ -111,7 +119,7 @@ impl Variables {
             value.is_given = true;
             if instance["metadata"]["namespace"].is_null() {
                 let path = FieldPath::from_iter(["metadata", "namespace"]);
-                value.unknown = vec![(path, format!("{INSTANCE}.metadata.namespace"))];
+                value.unknown = vec![(path, None)];
             }
             variables.insert(INSTANCE, value);
         }
