@@ -28,7 +28,7 @@ pub use crdsmith_runtime_deploy::{self as deploy, Deployer, connect};
 pub use crdsmith_runtime_graph::{Dependency, Graph, Node, ReadyCheck};
 #[cfg(feature = "validate")]
 pub use {
-    crdsmith_check::{Cause, Finding, Level, Outcome, Report, StoredObjects, Validator},
+    crdsmith_check::{Cause, Finding, Level, Outcome, Report, RuleSet, StoredObjects, Validator},
     crdsmith_runtime_core::{GraphReport, ObjectReport, Validate},
     crdsmith_runtime_graph::secret,
     crdsmith_schema::{FieldPath, Kind, Source},

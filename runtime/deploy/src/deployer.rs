@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crdsmith_check::{Evaluator, Validator};
+use crdsmith_check::{Evaluator, RuleSet, Validator};
 use crdsmith_runtime_graph::Graph;
 use futures::FutureExt;
 use futures::channel::mpsc::unbounded;
@@ -156,6 +156,12 @@ impl Deployer {
     /// Schemas by which to validate objects and to infer their readiness. The graph's and the cluster's CRDs outrank them.
     pub fn validator(mut self, validator: Validator) -> Self {
         self.settings.validator = validator;
+        self
+    }
+
+    /// Readiness rules for any number of kinds. A node's own check and [`ready_when`](Self::ready_when) outrank them.
+    pub fn rules(mut self, rules: RuleSet) -> Self {
+        self.settings.rules = rules;
         self
     }
 

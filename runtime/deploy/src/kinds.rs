@@ -46,9 +46,10 @@ fn definition<'a>(kinds: &'a Validator, node: &CompiledNode) -> Option<(&'a Kind
     kinds.find(&node.api_version, &node.kind)
 }
 
-fn evaluator_by(kinds: &Validator, node: &CompiledNode) -> Option<Evaluator> {
-    let (kind, version) = definition(kinds, node)?;
-    Some(Evaluator::for_kind(kind, version))
+fn evaluator_by(session: &Session, kinds: &Validator, node: &CompiledNode) -> Option<Evaluator> {
+    let (kind, _) = definition(kinds, node)?;
+    let rules = &session.settings.rules;
+    Some(rules.evaluator(&node.api_version, &node.kind, Some(kind)))
 }
 
 fn is_built_in(api_version: &str) -> bool {
@@ -198,19 +199,20 @@ impl Kinds {
         node: &CompiledNode,
         served: Option<&Resource>,
     ) -> Result<Option<Evaluator>> {
+        // A contract outranks the CRD, which then need not be read.
         let by_name = json!({"apiVersion": node.api_version, "kind": node.kind});
         let by_name = Evaluator::for_object(&by_name);
         if by_name.source() == ReadinessSource::Contract {
             return Ok(Some(by_name));
         }
-        let mut found = evaluator_by(&self.own, node);
+        let mut found = evaluator_by(session, &self.own, node);
         if found.is_none()
             && let Some(resource) = served
         {
             let crd = self.in_cluster(session, node, resource).await?;
-            found = evaluator_by(&crd.into_iter().collect(), node);
+            found = evaluator_by(session, &crd.into_iter().collect(), node);
         }
-        Ok(found.or_else(|| evaluator_by(&session.settings.validator, node)))
+        Ok(found.or_else(|| evaluator_by(session, &session.settings.validator, node)))
     }
 }
 
@@ -223,5 +225,7 @@ fn chosen_evaluator<'a>(session: &'a Session, node: &'a CompiledNode) -> Option<
     }
     let key = (group_of(&node.api_version).to_owned(), node.kind.clone());
     let generated = generated.filter(|generated| **generated != Evaluator::default());
-    session.settings.evaluators.get(&key).or(generated)
+    let of_rules = session.settings.rules.find(&node.api_version, &node.kind);
+    let of_deployer = session.settings.evaluators.get(&key).or(of_rules);
+    of_deployer.or(generated)
 }

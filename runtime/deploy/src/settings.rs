@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::time::Duration;
 
-use crdsmith_check::{Evaluator, Validator};
+use crdsmith_check::{Evaluator, RuleSet, Validator};
 use crdsmith_runtime_graph::manifests::ObjectName;
 use futures::channel::mpsc::UnboundedSender;
 use futures::future::{BoxFuture, Shared};
@@ -60,6 +60,7 @@ pub(crate) struct Settings {
     pub(crate) only_scopes: Option<BTreeSet<String>>,
     pub(crate) confirmed: BTreeSet<String>,
     pub(crate) validator: Validator,
+    pub(crate) rules: RuleSet,
     /// By group and kind.
     pub(crate) evaluators: HashMap<(String, String), Evaluator>,
     pub(crate) listeners: Vec<UnboundedSender<Event>>,

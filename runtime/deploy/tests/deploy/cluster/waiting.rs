@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use crdsmith_runtime::deploy::Progress;
-use crdsmith_runtime::{ErrorKind, Evaluator, Graph, ReadyCheck, template};
+use crdsmith_runtime::{ErrorKind, Evaluator, Graph, ReadyCheck, RuleSet, Rules, template};
 use serde_json::{Value, json};
 
 use super::proxy::{Proxy, Request, Treatment, status};
@@ -102,13 +102,18 @@ async fn a_timeout_names_what_is_not_ready_and_why() {
     );
 
     let impatient = Evaluator::default().with_timeout(Duration::from_millis(200));
+    let mut rules = RuleSet::default();
+    let always = Rules::new("deploy.example.com/v1", "Widget", "true");
+    rules.add(always, None).unwrap();
     let error = world
         .deployer()
         .ready_when("deploy.example.com", "Widget", impatient)
+        .rules(rules.clone())
         .apply(&graph)
         .await
         .unwrap_err();
     assert_says(error, &["failed (Timeout)"]);
+    world.deployer().rules(rules).apply(&graph).await.unwrap();
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
