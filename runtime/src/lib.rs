@@ -24,7 +24,7 @@ pub use crdsmith_runtime_core::{
 };
 #[cfg(feature = "client")]
 #[doc(inline)]
-pub use crdsmith_runtime_deploy::{self as deploy, Deployer, connect};
+pub use crdsmith_runtime_deploy::{Deployer, connect};
 pub use crdsmith_runtime_graph::{Dependency, Graph, Node, ReadyCheck};
 #[cfg(feature = "validate")]
 pub use {
@@ -40,6 +40,19 @@ pub use {
         Composable, Composition, Instance, InstanceRef, Nested, Overlay, SingletonRef, kro,
     },
 };
+
+/// Direct deployment: what a [`Deployer`] reports. The manual's page on deploying describes what it guarantees.
+#[cfg(feature = "client")]
+pub mod deploy {
+    pub use crdsmith_runtime_deploy::{
+        Action, Applied, AppliedObject, Blocker, Change, Deletion, Deployer, Diagram, Event,
+        Events, FieldChange, FieldValue, InstanceStatus, InstanceSummary, Member, MemberRole,
+        ObjectId, ObjectStatus, Phase, Plan, Progress, Remaining, Retained, Retention, ServedKinds,
+        Setting,
+    };
+    #[cfg(feature = "compose")]
+    pub use crdsmith_runtime_deploy::{Deletions, Health, Instances, Observed};
+}
 
 /// The traits and macros that code on generated factories needs.
 pub mod prelude {
