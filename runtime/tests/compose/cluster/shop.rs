@@ -1,12 +1,17 @@
 //! The example application: directly, loaded back from its definition, and through kro.
 
+use std::pin::pin;
+use std::sync::atomic::Ordering;
+
 use crdsmith_recipes::valkey::{self, ValkeyBootstrapSpec, ValkeyClusterSpec};
+use crdsmith_runtime::deploy::{Events, Progress};
 use crdsmith_runtime::prelude::*;
 use crdsmith_runtime::{Deployer, ErrorKind};
 use crdsmith_testkit::Traefik;
 use kube::Client;
 use serde_json::json;
 
+use super::stand_ins::VALKEY_PAUSED;
 use super::{Objects, plane, setup, written};
 use crate::shop::{ShopSpec, ShopStatus, shop};
 use crate::{loaded_back, refused};
@@ -169,22 +174,37 @@ async fn a_cache_is_followed_through_an_update(
     deployer: &Deployer,
     namespace: &str,
 ) {
-    let (caches, sets) = (
-        deployer.directly(&valkey::cluster()),
-        Objects::of(client, "apps/v1", "StatefulSet").await,
-    );
+    let sets = Objects::of(client, "apps/v1", "StatefulSet").await;
     for shards in [1, 3] {
-        let status = caches
-            .deploy(
-                "cache",
-                ValkeyClusterSpec::factory().shards(shards).build().unwrap(),
-            )
-            .await
-            .unwrap();
+        let mut deployer = deployer.clone();
+        let events = deployer.events();
+        let caches = deployer.directly(&valkey::cluster());
+        let spec = ValkeyClusterSpec::factory().shards(shards).build().unwrap();
+        // The operator acts only once the deployer waits, so one that trusts the old status returns first.
+        VALKEY_PAUSED.store(true, Ordering::SeqCst);
+        let mut deploy = pin!(caches.deploy("cache", spec));
+        tokio::select! {
+            result = &mut deploy => panic!("it did not wait for the operator: {result:?}"),
+            () = waits_after_writing_valkey(events) => {}
+        }
+        VALKEY_PAUSED.store(false, Ordering::SeqCst);
+        let status = deploy.await.unwrap();
         assert_eq!((status.host.as_str(), status.port), ("cache", 6379));
         assert_eq!(
             sets.get(Some(namespace), "cache").await.unwrap()["status"]["readyReplicas"],
             shards
         );
+    }
+}
+
+async fn waits_after_writing_valkey(mut events: Events) {
+    let mut is_written = false;
+    loop {
+        let event = events.recv().await.unwrap();
+        match event.progress {
+            Progress::Did(_) => is_written |= event.object.is_some_and(|id| id.kind == "Valkey"),
+            Progress::Waiting { .. } if is_written => return,
+            _ => {}
+        }
     }
 }

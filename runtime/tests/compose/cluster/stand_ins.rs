@@ -1,6 +1,7 @@
 //! What the kubelet, Flux and the Valkey operator would write. A write that loses a race is made
 //! again next time.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use kube::Client;
@@ -9,6 +10,9 @@ use serde_json::{Value, json};
 use super::{Objects, name};
 
 pub(super) const PACE: Duration = Duration::from_millis(200);
+
+/// While it is set, the Valkey operator neither creates nor resizes a StatefulSet.
+pub(super) static VALKEY_PAUSED: AtomicBool = AtomicBool::new(false);
 
 pub(super) async fn run(client: &Client) {
     let pods = Objects::of(client, "v1", "Pod").await;
@@ -98,8 +102,9 @@ async fn valkey_operator(
             .await
             .unwrap_or_default();
         if live["spec"]["replicas"] != size {
-            // Long enough for a deployer that trusted the old status to have returned.
-            tokio::time::sleep(PACE * 3).await;
+            if VALKEY_PAUSED.load(Ordering::SeqCst) {
+                continue;
+            }
             let owner = json!({"apiVersion": valkey["apiVersion"], "kind": "Valkey", "name": metadata["name"], "uid": metadata["uid"]});
             let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "valkey", "image": "valkey"}]}});
             let set = json!({
