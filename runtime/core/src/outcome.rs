@@ -163,7 +163,7 @@ impl ObjectId {
 
     /// Whether it is a CustomResourceDefinition.
     pub fn is_crd(&self) -> bool {
-        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+        crdsmith_schema::is_crd(&self.api_version, &self.kind)
     }
 
     /// Whether it is a Job or a Pod, which can run to an end.

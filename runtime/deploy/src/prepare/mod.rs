@@ -291,10 +291,6 @@ fn is_object(node: &CompiledNode) -> bool {
     matches!(node.role, Role::Managed | Role::External)
 }
 
-fn is_crd(node: &CompiledNode) -> bool {
-    node.kind == "CustomResourceDefinition"
-}
-
 fn is_included(mode: Mode, expansion: &Expansion) -> bool {
     mode != Mode::Skip && !matches!(expansion, Expansion::Excluded)
 }
@@ -315,7 +311,7 @@ pub(crate) fn not_served(node: &CompiledNode) -> String {
 fn own_kinds(blueprint: &Blueprint, preview: &[Expansion]) -> Validator {
     let nodes = blueprint.nodes().iter().zip(preview);
     nodes
-        .filter(|(node, _)| is_crd(node))
+        .filter(|(node, _)| node.is_crd())
         .flat_map(|(_, expansion)| objects_of(expansion))
         .filter_map(|crd| Kind::from_crd(&crd.value).ok())
         .collect()

@@ -10,7 +10,7 @@ use crdsmith_schema::value_at;
 use futures::future::join_all;
 use serde_json::json;
 
-use super::{Prepared, Served, is_crd, kind_of, not_served};
+use super::{Prepared, Served, kind_of, not_served};
 use crate::cluster::{Call, Resource};
 use crate::progress::Subject;
 use crate::{Error, ErrorKind, Result};
@@ -71,7 +71,7 @@ impl Prepared {
 
         for index in early {
             let node = self.node(index);
-            let has_crd = node.implied.iter().any(|&other| is_crd(self.node(other)));
+            let has_crd = node.implied.iter().any(|&other| self.node(other).is_crd());
             if served[index].is_none() && !has_crd {
                 let error = Error::new(ErrorKind::Invalid, not_served(node));
                 let help = "check the spelling, add its CRD to the graph, or put the object after whatever installs the CRD";

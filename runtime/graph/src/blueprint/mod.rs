@@ -156,10 +156,13 @@ impl CompiledNode {
 
     /// Whether data is lost with its objects, as with claims, volumes and CRDs.
     pub fn holds_data(&self) -> bool {
-        match group_of(&self.api_version) {
-            "" => self.kind == "PersistentVolumeClaim" || self.kind == "PersistentVolume",
-            group => group == "apiextensions.k8s.io" && self.kind == "CustomResourceDefinition",
-        }
+        let is_storage = self.kind == "PersistentVolumeClaim" || self.kind == "PersistentVolume";
+        (is_storage && group_of(&self.api_version).is_empty()) || self.is_crd()
+    }
+
+    /// Whether its objects are CustomResourceDefinitions.
+    pub fn is_crd(&self) -> bool {
+        crdsmith_schema::is_crd(&self.api_version, &self.kind)
     }
 
     /// The expressions of its conditions, its lists and its template.

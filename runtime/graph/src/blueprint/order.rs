@@ -16,15 +16,11 @@ pub(super) fn add_implied_edges(nodes: &mut [CompiledNode], default_namespace: O
     let mut crds = HashMap::new();
     for (index, node) in nodes.iter().enumerate() {
         let at = |path| node.template.text_or_cel_at(path);
-        match (&*node.api_version, &*node.kind) {
-            ("v1", "Namespace") => {
-                namespaces.extend(at(&["metadata", "name"]).map(|name| (name, index)));
-            }
-            ("apiextensions.k8s.io/v1", "CustomResourceDefinition") => {
-                let defined = at(&["spec", "group"]).zip(at(&["spec", "names", "kind"]));
-                crds.extend(defined.map(|kind| (kind, index)));
-            }
-            _ => {}
+        if node.api_version == "v1" && node.kind == "Namespace" {
+            namespaces.extend(at(&["metadata", "name"]).map(|name| (name, index)));
+        } else if node.is_crd() {
+            let defined = at(&["spec", "group"]).zip(at(&["spec", "names", "kind"]));
+            crds.extend(defined.map(|kind| (kind, index)));
         }
     }
     let mut edges = Vec::new();
@@ -34,7 +30,7 @@ pub(super) fn add_implied_edges(nodes: &mut [CompiledNode], default_namespace: O
         // A manifest does not tell its scope, but only for these two kinds would the wait do harm.
         let is_namespaced = match node.info {
             Some(info) => info.is_namespaced(),
-            None => node.kind != "Namespace" && node.kind != "CustomResourceDefinition",
+            None => node.kind != "Namespace" && !node.is_crd(),
         };
         let own = node.template.text_or_cel_at(&["metadata", "namespace"]);
         if is_namespaced && let Some(namespace) = own.or(default_namespace.map(Text)) {

@@ -74,7 +74,7 @@ impl Blueprint {
         }
         let own_kinds: Validator = objects
             .iter()
-            .filter(|(node, crd)| node.kind == "CustomResourceDefinition" && crd.unknown.is_empty())
+            .filter(|(node, crd)| node.is_crd() && crd.unknown.is_empty())
             .filter_map(|(_, crd)| Kind::from_crd(&crd.value).ok())
             .collect();
 

@@ -81,7 +81,8 @@ pub fn used_kinds(graph: &Graph) -> BTreeSet<(String, String)> {
 pub fn defined_kinds(graph: &Graph) -> BTreeSet<(String, String)> {
     let mut kinds = BTreeSet::new();
     for entry in graph.entries.iter().map(|entry| lock(entry)) {
-        if entry.kind() == Some("CustomResourceDefinition")
+        if let Some((api_version, kind)) = entry.tree.text_at(&["apiVersion"]).zip(entry.kind())
+            && crdsmith_schema::is_crd(api_version, kind)
             && let Some(group) = entry.tree.text_at(&["spec", "group"])
             && let Some(kind) = entry.tree.text_at(&["spec", "names", "kind"])
         {

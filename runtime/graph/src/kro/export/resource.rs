@@ -85,7 +85,7 @@ impl Exporter<'_> {
         if node.update != UpdatePolicy::InPlace {
             return refuse("`create_only` or `recreate_if_immutable`", "drop that call");
         }
-        let is_crd = |&index: &usize| self.nodes[index].kind == "CustomResourceDefinition";
+        let is_crd = |&index: &usize| self.nodes[index].is_crd();
         if node.implied.iter().any(is_crd) {
             let construct =
                 "an object whose CRD is in the same graph: it needs each kind beforehand";
