@@ -1,5 +1,6 @@
 //! The one error type of the runtime.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -78,12 +79,17 @@ impl Error {
         }))
     }
 
-    /// An error that stands for `source`, and has its message.
+    /// An error that stands for `source`, and has its message. A schema error's remedy becomes the help.
     pub fn from_source(
         kind: ErrorKind,
         source: impl std::error::Error + Send + Sync + 'static,
     ) -> Self {
-        Self::new(kind, source.to_string()).with_source(source)
+        let mut error = Self::new(kind, source.to_string());
+        if let Some(schema) = (&source as &dyn Any).downcast_ref::<crdsmith_schema::Error>() {
+            error.0.message = schema.clone().without_remedy().to_string();
+            error.0.help = schema.remedy().map(|remedy| printable(remedy).to_string());
+        }
+        error.with_source(source)
     }
 
     /// An [`ErrorKind::Definition`].

@@ -128,7 +128,7 @@ impl Plugin {
         let expiry = status.expiration_timestamp.map(|time| time.0);
         Ok(Credentials {
             authorization: bearer(&token)
-                .map_err(|error| self.error(format!("failed: {error}")))?,
+                .map_err(|error| self.error(format!("failed: {error}")).with_source(error))?,
             certificate: (!chain.is_empty()).then(|| ClientCertificate {
                 chain: chain.into(),
                 key: key.into(),

@@ -126,9 +126,10 @@ impl<'a> Renderer<'a> {
                 Ok(Value::Null) => return Ok(None),
                 Ok(value) => return Ok(Some(value)),
                 Err(error) if error.kind() != ErrorKind::Missing => {
-                    bail!("`{source}` fails: {error}");
+                    let message = format!("`{source}` fails: {error}");
+                    return Err(Error::definition(message).with_source(error));
                 }
-                Err(error) if is_given => return Err(lacking(source, error)),
+                Err(error) if is_given => return Err(lacking(source, &error).with_source(error)),
                 // A live object may get the field later.
                 Err(_) => {}
             }

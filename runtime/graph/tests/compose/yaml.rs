@@ -161,3 +161,12 @@ fn the_data_of_a_secret_in_a_loop_is_secret() {
         &["ConfigMap copy: data.password is read from a Secret"],
     );
 }
+
+#[test]
+fn a_bad_manifest_has_its_help_apart() {
+    let error = Graph::new("bad").add_yaml("kind: ConfigMap").err().unwrap();
+    let source = std::error::Error::source(&error).unwrap();
+    let (message, help) = (error.message(), error.help().unwrap());
+    assert_eq!(source.to_string(), format!("{message}\n  help: {help}"));
+    assert_eq!(error.to_string(), source.to_string());
+}

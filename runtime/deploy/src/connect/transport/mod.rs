@@ -39,6 +39,7 @@ impl Route {
     }
 }
 
+/// It keeps no source, since an error about a client's key may hold a part of that key.
 fn unusable(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::File, cause.to_string()).about("the kubeconfig cannot be used")
 }

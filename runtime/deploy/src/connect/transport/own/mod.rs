@@ -25,7 +25,11 @@ impl Route {
             .build::<_, Body>(dialer.into_connector());
         let service = tower::ServiceBuilder::new()
             .layer(config.base_uri_layer())
-            .layer(config.extra_headers_layer().map_err(unusable)?)
+            .layer(
+                config
+                    .extra_headers_layer()
+                    .map_err(|error| unusable(&error).with_source(error))?,
+            )
             .service(pool);
         Ok(Client::new(service, config.default_namespace))
     }

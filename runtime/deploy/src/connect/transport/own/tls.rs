@@ -36,7 +36,9 @@ impl Tls {
         let mut for_kube = config.clone();
         let authorities = for_kube.root_cert.as_mut().map(std::mem::take);
         let authorities = authorities.unwrap_or_default();
-        let mut tls = for_kube.rustls_client_config().map_err(unusable)?;
+        let mut tls = for_kube
+            .rustls_client_config()
+            .map_err(|error| unusable(&error).with_source(error))?;
         let provider = tls.crypto_provider().clone();
         if !authorities.is_empty() && config.root_cert_file.is_none() {
             let verifier = Verifier::new(authorities, provider.clone())?;
