@@ -79,45 +79,6 @@ impl Error {
         }))
     }
 
-    /// An error that stands for `source`, and has its message. A schema error's remedy becomes the help.
-    pub fn from_source(
-        kind: ErrorKind,
-        source: impl std::error::Error + Send + Sync + 'static,
-    ) -> Self {
-        let mut error = Self::new(kind, source.to_string());
-        if let Some(schema) = (&source as &dyn Any).downcast_ref::<crdsmith_schema::Error>() {
-            error.0.message = schema.clone().without_remedy().to_string();
-            error.0.help = schema.remedy().map(|remedy| printable(remedy).to_string());
-        }
-        error.with_source(source)
-    }
-
-    /// An [`ErrorKind::Definition`].
-    pub fn definition(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Definition, message)
-    }
-
-    /// An [`ErrorKind::Definition`] in the field at `path`.
-    pub fn at(path: &FieldPath, cause: impl fmt::Display) -> Self {
-        Self::definition(cause.to_string()).in_field(path)
-    }
-
-    /// Says which object or step the error is about.
-    #[must_use]
-    pub fn about(mut self, subject: impl fmt::Display) -> Self {
-        self.0.message = format!("{subject}: {}", self.0.message);
-        self
-    }
-
-    /// Says which field the error is about, unless `path` is the root.
-    #[must_use]
-    pub fn in_field(self, path: &FieldPath) -> Self {
-        if path.is_empty() {
-            return self;
-        }
-        self.about(path)
-    }
-
     /// Says what to do about it.
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -129,13 +90,6 @@ impl Error {
     #[must_use]
     pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
         self.0.source = Some(Arc::new(source));
-        self
-    }
-
-    /// Keeps what an apply had done when it failed.
-    #[must_use]
-    pub fn with_applied(mut self, applied: Applied) -> Self {
-        self.0.applied = Some(applied);
         self
     }
 
@@ -166,17 +120,80 @@ impl Error {
     }
 }
 
-#[cfg(feature = "validate")]
-impl GraphReport {
-    /// The report itself, or an error that holds it if an object is invalid.
-    pub fn into_result(self) -> Result<Self, Error> {
-        if self.outcome() != crdsmith_check::Outcome::Invalid {
-            return Ok(self);
+/// How the runtime's own crates build errors. `crdsmith-runtime` does not export it.
+pub trait ErrorExt {
+    /// An error that stands for `source`, and has its message. A schema error's remedy becomes the help.
+    fn from_source(kind: ErrorKind, source: impl std::error::Error + Send + Sync + 'static)
+    -> Self;
+
+    /// An [`ErrorKind::Definition`].
+    fn definition(message: impl Into<String>) -> Self;
+
+    /// An [`ErrorKind::Definition`] in the field at `path`.
+    fn at(path: &FieldPath, cause: impl fmt::Display) -> Self;
+
+    /// Says which object or step the error is about.
+    #[must_use]
+    fn about(self, subject: impl fmt::Display) -> Self;
+
+    /// Says which field the error is about, unless `path` is the root.
+    #[must_use]
+    fn in_field(self, path: &FieldPath) -> Self;
+
+    /// Keeps what an apply had done when it failed.
+    #[must_use]
+    fn with_applied(self, applied: Applied) -> Self;
+}
+
+impl ErrorExt for Error {
+    fn from_source(
+        kind: ErrorKind,
+        source: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        let mut error = Self::new(kind, source.to_string());
+        if let Some(schema) = (&source as &dyn Any).downcast_ref::<crdsmith_schema::Error>() {
+            error.0.message = schema.clone().without_remedy().to_string();
+            error.0.help = schema.remedy().map(|remedy| printable(remedy).to_string());
         }
-        let mut error = Error::new(ErrorKind::Invalid, self.to_string());
-        error.0.report = Some(self);
-        Err(error)
+        error.with_source(source)
     }
+
+    fn definition(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Definition, message)
+    }
+
+    fn at(path: &FieldPath, cause: impl fmt::Display) -> Self {
+        Self::definition(cause.to_string()).in_field(path)
+    }
+
+    fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    fn in_field(self, path: &FieldPath) -> Self {
+        if path.is_empty() {
+            return self;
+        }
+        self.about(path)
+    }
+
+    fn with_applied(mut self, applied: Applied) -> Self {
+        self.0.applied = Some(applied);
+        self
+    }
+}
+
+/// Takes each object's label and report. It gives them as one, or in an error if an object is invalid.
+#[cfg(feature = "validate")]
+pub fn require_valid(objects: Vec<(String, crdsmith_check::Report)>) -> Result<GraphReport, Error> {
+    let report = GraphReport { objects };
+    if report.outcome() != crdsmith_check::Outcome::Invalid {
+        return Ok(report);
+    }
+    let mut error = Error::new(ErrorKind::Invalid, report.to_string());
+    error.0.report = Some(report);
+    Err(error)
 }
 
 impl fmt::Display for Error {

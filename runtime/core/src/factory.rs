@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::error::ErrorExt;
 use crate::kind::KindInfo;
 use crate::tree::Tree;
 use crate::{Error, ErrorKind, Input, ObjectReference, Template};

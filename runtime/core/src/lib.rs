@@ -4,7 +4,7 @@
 //! that it is not rebuilt with the rest of the runtime.
 
 mod data;
-mod error;
+pub mod error;
 mod expr;
 mod factory;
 mod kind;

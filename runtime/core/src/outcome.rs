@@ -38,20 +38,18 @@ pub struct AppliedObject {
     pub note: Option<String>,
 }
 
-impl AppliedObject {
-    /// Takes each field in turn.
-    pub fn new(
-        object: ObjectId,
-        action: Action,
-        verdict: Option<Verdict>,
-        note: Option<String>,
-    ) -> Self {
-        Self {
-            object,
-            action,
-            verdict,
-            note,
-        }
+/// Takes each field in turn. It is no method, so that `crdsmith-runtime` does not export it.
+pub fn applied_object(
+    object: ObjectId,
+    action: Action,
+    verdict: Option<Verdict>,
+    note: Option<String>,
+) -> AppliedObject {
+    AppliedObject {
+        object,
+        action,
+        verdict,
+        note,
     }
 }
 
@@ -72,26 +70,15 @@ pub enum Action {
     Retain,
 }
 
-impl Action {
-    /// Such as `created`.
-    pub fn past_tense(self) -> &'static str {
-        self.verb_forms().1
-    }
-
-    fn verb_forms(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Create => ("create", "created"),
-            Self::Update => ("update", "updated"),
-            Self::Unchanged => ("unchanged", "unchanged"),
-            Self::Delete => ("delete", "deleted"),
-            Self::Retain => ("retain", "retained"),
-        }
-    }
-}
-
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.verb_forms().0)
+        f.pad(match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Unchanged => "unchanged",
+            Self::Delete => "delete",
+            Self::Retain => "retain",
+        })
     }
 }
 
@@ -110,10 +97,6 @@ pub struct ObjectId {
     pub name: String,
 }
 
-/// An [`ObjectId`] without the version, which makes no difference to the cluster.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Identity(String);
-
 impl ObjectId {
     /// `namespace` is `None` for a cluster-scoped object.
     pub fn new(api_version: String, kind: String, namespace: Option<String>, name: String) -> Self {
@@ -125,55 +108,14 @@ impl ObjectId {
         }
     }
 
-    /// What is equal for all versions of this object.
-    pub fn identity(&self) -> Identity {
-        let namespace = self.namespace_or_empty();
-        Identity([self.group(), &self.kind, namespace, &self.name].join("/"))
-    }
-
     /// Its API group, which is empty for the core group.
     pub fn group(&self) -> &str {
         group_of(&self.api_version)
     }
 
-    /// Its namespace, which is empty for a cluster-scoped object.
-    pub fn namespace_or_empty(&self) -> &str {
-        self.namespace.as_deref().unwrap_or_default()
-    }
-
     /// Whether it is of this group and kind.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.kind == kind && self.group() == group
-    }
-
-    /// Whether it is a Namespace.
-    pub fn is_namespace(&self) -> bool {
-        self.is("", "Namespace")
-    }
-
-    /// Whether it is a PersistentVolumeClaim.
-    pub fn is_claim(&self) -> bool {
-        self.is("", "PersistentVolumeClaim")
-    }
-
-    /// Whether it is a PersistentVolume.
-    pub fn is_volume(&self) -> bool {
-        self.is("", "PersistentVolume")
-    }
-
-    /// Whether it is a CustomResourceDefinition.
-    pub fn is_crd(&self) -> bool {
-        crdsmith_schema::is_crd(&self.api_version, &self.kind)
-    }
-
-    /// Whether it is a Job or a Pod, which can run to an end.
-    pub fn is_job_or_pod(&self) -> bool {
-        self.is("batch", "Job") || self.is("", "Pod")
-    }
-
-    /// Whether an operator, and not Kubernetes itself, acts on it.
-    pub fn is_custom(&self) -> bool {
-        !crdsmith_schema::built_in::is_group(self.group())
     }
 }
 

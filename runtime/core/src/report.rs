@@ -17,15 +17,10 @@ pub struct ObjectReport<'a> {
 /// What validation found in each object of a graph.
 #[derive(Clone)]
 pub struct GraphReport {
-    objects: Vec<(String, Report)>,
+    pub(crate) objects: Vec<(String, Report)>,
 }
 
 impl GraphReport {
-    /// Takes each object's label and report.
-    pub fn new(objects: Vec<(String, Report)>) -> Self {
-        Self { objects }
-    }
-
     /// Each object's report, in dependency order.
     pub fn objects(&self) -> impl Iterator<Item = ObjectReport<'_>> {
         self.objects

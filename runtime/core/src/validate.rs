@@ -5,7 +5,8 @@ use crdsmith_schema::json::text;
 use crdsmith_schema::{FieldPath, group_of};
 use serde_json::Value;
 
-use crate::{Error, GraphReport, KindInfo, Template};
+use crate::error::require_valid;
+use crate::{Error, KindInfo, Template};
 
 /// A generated object or factory, which can be judged as the API server would judge it, with no I/O.
 ///
@@ -31,7 +32,7 @@ pub trait Validate: ToTemplate {
         let validators = [validator, info.validator()].map(Validator::clone);
         let report = validate_with_first(validators, &object, &unknown);
         let label = template.tree.label().unwrap_or(info.kind().to_owned());
-        GraphReport::new(vec![(label, report.clone())]).into_result()?;
+        require_valid(vec![(label, report.clone())])?;
         Ok(report)
     }
 }

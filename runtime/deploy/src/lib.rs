@@ -6,6 +6,7 @@ pub mod connect;
 mod decide;
 mod deployer;
 mod desired;
+mod id;
 #[cfg(feature = "compose")]
 mod instances;
 mod inventory;
@@ -27,9 +28,10 @@ mod util;
 mod workload;
 
 pub use cluster::ServedKinds;
+use crdsmith_runtime_core::error::{Error, ErrorExt, ErrorKind};
 pub use crdsmith_runtime_core::outcome::{Action, Applied, AppliedObject, ObjectId};
-use crdsmith_runtime_core::{Error, ErrorKind};
 pub use deployer::Deployer;
+use id::{Identity, ObjectIdExt};
 #[cfg(feature = "compose")]
 pub use instances::{Deletions, Health, Instances, Observed};
 pub use inventory::Phase;

@@ -76,7 +76,11 @@ impl fmt::Display for Progress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (word, text) = match self {
             Self::Queued { .. } => ("queued", ""),
-            Self::Did(action) => (action.past_tense(), ""),
+            Self::Did(Action::Create) => ("created", ""),
+            Self::Did(Action::Update) => ("updated", ""),
+            Self::Did(Action::Delete) => ("deleted", ""),
+            Self::Did(Action::Retain) => ("retained", ""),
+            Self::Did(action) => return write!(f, "{action}"),
             Self::Restored => ("restored", ""),
             Self::Waiting { message } => ("waiting: ", message.as_str()),
             Self::Ready => ("ready", ""),

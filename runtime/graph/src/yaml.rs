@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::blueprint::value::{metadata_field, path_of};
 use crate::blueprint::{Blueprint, Expansion, INSTANCE, Role};
-use crate::error::{Error, Result, definition_error};
+use crate::error::{Error, ErrorExt, Result, definition_error};
 use crate::model::Graph;
 
 impl Graph {

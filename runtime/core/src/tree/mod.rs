@@ -18,6 +18,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Error;
+use crate::error::ErrorExt;
 
 /// JSON in which any part may be an expression.
 #[derive(Clone, Default)]

@@ -36,7 +36,7 @@ use crate::remove::Removal;
 use crate::session::{Session, Stop};
 use crate::sharing::release_from_helm;
 use crate::util::lock;
-use crate::{Applied, ObjectId, Result, status};
+use crate::{Applied, ErrorExt, ObjectId, ObjectIdExt, Result, status};
 
 /// One apply, under the lock.
 ///

@@ -24,7 +24,7 @@ use crate::progress::Progress;
 use crate::schedule::Until;
 use crate::session::after;
 use crate::util::lock;
-use crate::{Error, ErrorKind, ObjectId, Result, desired, status};
+use crate::{Error, ErrorExt, ErrorKind, ObjectId, Result, desired, status};
 
 /// A node that starts later than this reads its objects again.
 const SNAPSHOT_LIFE: Duration = Duration::from_secs(2);

@@ -18,7 +18,7 @@ use crate::object::{has_succeeded, is_finished};
 use crate::prepare::{Mode, ObjectIndex};
 use crate::progress::Subject;
 use crate::util::lock;
-use crate::{Action, Error, ObjectId, Result, desired, status};
+use crate::{Action, Error, ErrorExt, ObjectId, ObjectIdExt, Result, desired, status};
 
 /// The API server learns of a webhook through a watch of its own, and until then lets objects pass unjudged.
 const WEBHOOK_LAG: Duration = Duration::from_millis(500);

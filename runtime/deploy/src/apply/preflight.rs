@@ -10,7 +10,7 @@ use crate::plan::{Change, Plan, plan_from};
 use crate::prepare::Prepared;
 use crate::progress::Subject;
 use crate::util::some_of;
-use crate::{Action, Error, ErrorKind, Result};
+use crate::{Action, Error, ErrorKind, ObjectIdExt, Result};
 
 const NOT_WRITTEN: &str = "no object was written";
 

@@ -18,7 +18,7 @@ use crate::object::uid;
 use crate::remove::refusal_to_recreate;
 use crate::sharing::Update;
 use crate::util::lock;
-use crate::{Error, ErrorKind, kinds};
+use crate::{Error, ErrorExt, ErrorKind, kinds};
 
 /// How long the server may go on without what it has just taken: a CRD, a class, a quota's status.
 const LAG: Duration = Duration::from_secs(5);

@@ -4,14 +4,12 @@
 
 use std::sync::Arc;
 
-use crdsmith_runtime_core::outcome::Identity;
-
 use super::Run;
 use super::object::WorkItem;
 use super::write::Writer;
 use crate::desired::Desired;
 use crate::util::lock;
-use crate::{Action, ObjectId, Result};
+use crate::{Action, ErrorExt, Identity, ObjectId, ObjectIdExt, Result};
 
 /// An object that was written without its count.
 pub(super) struct Postponed<'a> {

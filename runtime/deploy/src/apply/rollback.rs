@@ -1,5 +1,6 @@
 //! Undoing a failed run.
 
+use crdsmith_runtime_core::outcome::applied_object;
 use crdsmith_schema::FieldPath;
 use futures::{StreamExt, stream};
 use serde_json::Value;
@@ -14,7 +15,7 @@ use crate::progress::{Progress, Subject};
 use crate::remove::{self, Removal};
 use crate::sharing::{Managers, keep_instance_label};
 use crate::util::{lock, some_of};
-use crate::{Action, Applied, AppliedObject, Error, ErrorKind, Result};
+use crate::{Action, Applied, AppliedObject, Error, ErrorExt, ErrorKind, ObjectIdExt, Result};
 
 /// Noted before the write is sent, since its answer may never come.
 pub(super) enum Undo {
@@ -154,6 +155,6 @@ impl Run<'_> {
         }
         let subject = Subject::object(&record.node, id);
         session.reporter.tell(&subject, Progress::Restored);
-        Ok(AppliedObject::new(id.clone(), Action::Update, None, None))
+        Ok(applied_object(id.clone(), Action::Update, None, None))
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use crdsmith_check::Verdict;
+use crdsmith_runtime_core::outcome::applied_object;
 
 use super::cluster_events::ClusterEvents;
 use crate::prepare::Prepared;
@@ -176,7 +177,7 @@ impl<'a> ProgressTable<'a> {
         for (_, row) in rows {
             if let (Some(id), Some(action)) = (&row.subject.object, row.action) {
                 let verdict = row.verdict.as_deref().cloned();
-                objects.push(AppliedObject::new(id.clone(), action, verdict, None));
+                objects.push(applied_object(id.clone(), action, verdict, None));
             }
         }
         objects

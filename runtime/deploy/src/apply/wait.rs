@@ -16,7 +16,7 @@ use crate::object::{has_succeeded, is_finished, is_terminating, uid};
 use crate::progress::Progress;
 use crate::session::after;
 use crate::status::{finished_verdict, has_event, waits_for_consumer};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, ObjectIdExt, Result};
 
 impl Run<'_> {
     /// Returns the object as it was when it counted as done.

@@ -19,7 +19,7 @@ use super::failure::Origin;
 use super::retry::retry;
 use super::{Call, Failure, Resource, Target, served};
 use crate::redact::Redactor;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, Result};
 
 /// A cluster that has never answered is more likely misconfigured than restarting, so it gets less time.
 pub(super) const SHORT_TIMEOUT: Duration = Duration::from_secs(10);

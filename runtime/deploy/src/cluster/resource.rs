@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::call::escape;
-use crate::ObjectId;
 use crate::object::{name_of, namespace_of};
+use crate::{ObjectId, ObjectIdExt};
 
 pub(crate) struct Resource {
     pub(crate) api_version: String,

@@ -17,7 +17,7 @@ use super::retry::retry;
 use super::served::{API_SERVICES, outage};
 use super::{Api, Call, Failure, Resource};
 use crate::object::name_of;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, Result};
 
 /// Some CRDs take megabytes, and a page must stay below the limit on one file.
 const CRDS_PER_PAGE: u32 = 25;

@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crdsmith_runtime_core::outcome::Identity;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::Value;
 
 use super::{Api, Call, Target};
-use crate::Error;
 use crate::object::name_of;
 use crate::util::lock;
+use crate::{Error, Identity, ObjectIdExt};
 
 /// One page of a list costs about as much as this many single reads.
 const READS_PER_PAGE: usize = 8;

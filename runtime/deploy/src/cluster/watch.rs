@@ -17,9 +17,9 @@ use tokio::task::JoinSet;
 
 use super::retry::LONGEST_PAUSE;
 use super::{Api, Backoff, Failure, Resource, Target};
-use crate::Result;
 use crate::object::{INSTANCE_LABEL, key_of, resource_version, uid};
 use crate::util::lock;
+use crate::{ObjectIdExt, Result};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 /// A kind is watched in this many namespaces one by one.

@@ -13,7 +13,7 @@ use super::credentials::{BAD_TOKEN, ClientCertificate, Credentials, bearer, secr
 use super::kubeconfig::{AuthProvider, Cluster, Entry, Pem, User, unusable};
 use super::plugin::Plugin;
 use super::url::UserInfo;
-use crate::Result;
+use crate::{ErrorExt, Result};
 
 /// The kubelet and certificate managers replace the files while a program runs.
 const REREAD_AFTER: SignedDuration = SignedDuration::from_mins(1);

@@ -12,7 +12,7 @@ use super::login::Login;
 use super::proxy::Proxy;
 use super::transport::Route;
 use super::url::Url;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, Result};
 
 pub(super) struct Target {
     /// `None` for a Pod's own cluster.

@@ -17,7 +17,7 @@ use serde_json::{Map, Value, json};
 pub(crate) use self::refusal::{not_ours, port_is_taken};
 use crate::inventory::INSTANCE_OF;
 use crate::object::{INSTANCE_LABEL, Owner, check_label, fields};
-use crate::{Error, ObjectId, Result, workload};
+use crate::{Error, ErrorExt, ObjectId, ObjectIdExt, Result, workload};
 
 /// What an export of a live object holds, and no apply may.
 const SET_BY_SERVER: [&str; 8] = [

@@ -6,7 +6,7 @@
 use crdsmith_schema::{FieldPath, Schema, Step};
 use serde_json::Value;
 
-use crate::ObjectId;
+use crate::{ObjectId, ObjectIdExt};
 
 /// If a field of a built-in kind is a map of the user's own keys, what a null among its values is read as.
 pub(crate) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> {

@@ -8,7 +8,7 @@ use crate::cluster::{Api, Call, Failure, Resource};
 use crate::redact::without_quotations;
 use crate::session::Session;
 use crate::settings::Setting;
-use crate::{Error, ErrorKind, ObjectId};
+use crate::{Error, ErrorKind, ObjectId, ObjectIdExt};
 
 impl Desired {
     /// Text from the server about this object, fit to show.

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use self::kro::Kro;
 use crate::util::some_of;
-use crate::{Deletion, Deployer, Error, ErrorKind};
+use crate::{Deletion, Deployer, Error, ErrorExt, ErrorKind};
 
 /// Each instance makes many requests of its own.
 const AT_ONCE: usize = 4;

@@ -6,14 +6,13 @@ mod store;
 
 use std::collections::HashMap;
 
-use crdsmith_runtime_core::outcome::Identity;
 pub use format::Phase;
 pub(super) use format::{Head, Record, Relation, read_head, stored_rule};
 pub(super) use status::StoredStatus;
 pub(super) use store::{Inventory, heads};
 
-use crate::ObjectId;
 use crate::object::RESTORED;
+use crate::{Identity, ObjectId, ObjectIdExt};
 
 /// On the ConfigMaps and the Lease that hold an instance's state. Its value is the instance's name.
 pub(super) const INSTANCE_OF: &str = "crdsmith.dev/state-of";

@@ -12,7 +12,7 @@ use super::{Contents, INSTANCE_OF, Position, Record};
 use crate::cluster::{Api, Call, Failure, Resource, Target};
 use crate::object::{Owner, name_of, resource_version, uid};
 use crate::util::{lock, short_hash};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, ObjectIdExt, Result};
 
 /// Says `head` or `shard`.
 const PART: &str = "crdsmith.dev/inventory";

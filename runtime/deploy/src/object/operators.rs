@@ -6,7 +6,7 @@ use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 
 use super::{Live, RBAC};
-use crate::workload;
+use crate::{ObjectIdExt, workload};
 
 /// The indices of the workloads among `objects` that those same objects let write the group's objects.
 pub(crate) fn of_group(objects: &[(usize, Live<'_>)], api_group: &str) -> Vec<usize> {

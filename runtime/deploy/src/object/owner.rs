@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{fields, uid};
 use crate::util::short_hash;
-use crate::{Error, Result};
+use crate::{Error, ErrorExt, Result};
 
 /// Selects an instance's objects for people and for watches. It decides nothing, since operators copy labels.
 pub(crate) const INSTANCE_LABEL: &str = "crdsmith.dev/instance";

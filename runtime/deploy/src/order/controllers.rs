@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crdsmith_schema::json::text;
 
 use super::Object;
+use crate::ObjectIdExt;
 use crate::object::{Live, operators};
 use crate::schedule::{Edge, Until};
 

@@ -14,9 +14,9 @@ use crdsmith_runtime_graph::blueprint::Blueprint;
 use serde_json::Value;
 
 use self::stages::{Stage, add_stages};
-use crate::ObjectId;
 use crate::object::marks::Marks;
 use crate::schedule::{Edge, Schedule, Until};
+use crate::{ObjectId, ObjectIdExt};
 
 /// One of the graph's own objects, as far as it is known before anything is written.
 pub(super) struct Object<'a> {

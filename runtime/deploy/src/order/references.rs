@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Index, Name, Object, written};
 use crate::object::{ADMISSION, RBAC};
 use crate::schedule::Edge;
-use crate::workload;
+use crate::{ObjectIdExt, workload};
 
 const NETWORKING: &str = "networking.k8s.io";
 const RESOURCE: &str = "resource.k8s.io";

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::ObjectId;
 use crate::object::marks::{HookPhase, Marks};
 use crate::schedule::{Edge, Schedule, Until};
+use crate::{ObjectId, ObjectIdExt};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {

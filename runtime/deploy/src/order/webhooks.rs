@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Index, Object, written};
 use crate::object::{ADMISSION, RBAC};
 use crate::schedule::{Edge, Until};
-use crate::{ObjectId, workload};
+use crate::{ObjectId, ObjectIdExt, workload};
 
 #[derive(Default)]
 pub(super) struct Admission {

@@ -10,10 +10,10 @@ use crdsmith_schema::{FieldPath, Kind, Step, Version, value_at};
 use serde_json::Value;
 
 use super::{Change, Planner, diff};
-use crate::Result;
 use crate::cluster::{Call, Resource};
 use crate::desired::items_mut;
 use crate::util::abbreviate;
+use crate::{ObjectIdExt, Result};
 
 const SHOWN: usize = 3;
 

@@ -16,7 +16,7 @@ use crate::object::is_terminating;
 use crate::prepare::{Mode, ObjectIndex};
 use crate::progress::Subject;
 use crate::util::lock;
-use crate::{Action, Error, ErrorKind, Result};
+use crate::{Action, Error, ErrorKind, ObjectIdExt, Result};
 
 /// A managed object that the cluster can be asked about.
 pub(super) struct PlannedObject<'a> {

@@ -2,12 +2,12 @@
 
 use super::object::PlannedObject;
 use super::{Change, Planner};
-use crate::ObjectId;
 use crate::cluster::Failure;
 use crate::desired::port_is_taken;
 use crate::object::ADMISSION;
 use crate::schedule::Until;
 use crate::util::lock;
+use crate::{ObjectId, ObjectIdExt};
 
 const REFUSED_FOR_NOW: &str = "it is refused as the cluster is now";
 

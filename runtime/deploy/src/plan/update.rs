@@ -12,7 +12,7 @@ use crate::decide::{Decision, Takeover, decide};
 use crate::desired::not_ours;
 use crate::remove::{refusal_to_recreate, refusal_to_update};
 use crate::sharing::Update;
-use crate::{Action, Result};
+use crate::{Action, ObjectIdExt, Result};
 
 /// What is known of how an update would end.
 enum Prediction {

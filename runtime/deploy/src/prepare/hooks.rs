@@ -11,7 +11,7 @@ use super::{Prepared, kind_of};
 use crate::object::marks::{Hook, Marks};
 use crate::progress::Subject;
 use crate::session::Session;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, ObjectIdExt, Result};
 
 /// Reads each node's marks, and changes the node as they ask.
 pub(super) fn read_marks(blueprint: &mut Blueprint, session: &Session) -> Result<Vec<Marks>> {

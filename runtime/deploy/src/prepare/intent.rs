@@ -6,11 +6,11 @@ use crdsmith_runtime_graph::blueprint::{Role, Variables};
 use crdsmith_schema::FieldPath;
 
 use super::{ObjectIndex, Prepared};
-use crate::ObjectId;
 use crate::cluster::Snapshot;
 use crate::inventory::{Contents, Phase, Position, Record, Relation, Slot, StoredStatus};
 use crate::kinds::Rule;
 use crate::object::RESTORED;
+use crate::{ObjectId, ObjectIdExt};
 
 /// Ends the digest of a hook that an install has passed over, and that has never run.
 const AWAITS_UPGRADE: &str = "-upgrade";

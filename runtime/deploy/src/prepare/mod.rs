@@ -30,7 +30,7 @@ use crate::object::marks::Marks;
 use crate::order::Order;
 use crate::session::Session;
 use crate::sharing::Autoscalers;
-use crate::{Error, ObjectId, Result, desired};
+use crate::{Error, ErrorExt, ObjectId, ObjectIdExt, Result, desired};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {

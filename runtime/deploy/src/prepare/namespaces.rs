@@ -7,7 +7,7 @@ use futures::future::join_all;
 use super::Prepared;
 use crate::cluster::Resource;
 use crate::util::some_of;
-use crate::{Error, ErrorKind, ObjectId, Result};
+use crate::{Error, ErrorKind, ObjectId, ObjectIdExt, Result};
 
 impl Prepared {
     pub(super) async fn find_missing_namespaces(&self) -> Result<BTreeSet<String>> {

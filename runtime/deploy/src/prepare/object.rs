@@ -11,7 +11,7 @@ use crate::desired::{self, Desired, nulls};
 use crate::inventory::Record;
 use crate::object::{RESTORED, is_terminating, is_true, marks};
 use crate::sharing::{Managers, Update};
-use crate::{ObjectId, Result};
+use crate::{ObjectId, ObjectIdExt, Result};
 
 impl Prepared {
     /// `None` while the object's name or namespace is unknown.

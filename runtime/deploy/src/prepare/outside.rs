@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use crdsmith_runtime_core::outcome::Identity;
 use crdsmith_runtime_graph::blueprint::{Blueprint, Expansion, Role};
 use crdsmith_schema::group_of;
 
 use super::{Mode, is_object, objects_of};
 use crate::inventory::Contents;
 use crate::object::Owner;
-use crate::{ObjectId, desired};
+use crate::{Identity, ObjectId, ObjectIdExt, desired};
 
 #[derive(Default)]
 pub(crate) struct Outside {

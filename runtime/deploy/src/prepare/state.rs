@@ -7,7 +7,7 @@ use crate::cluster::{Snapshot, Target};
 use crate::inventory::{Contents, Inventory, Phase};
 use crate::session::Session;
 use crate::settings::Setting;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, Result};
 
 impl Prepared {
     /// The inventory, and the live objects that the graph names.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crdsmith_check::{Cause, Outcome};
-use crdsmith_runtime_core::GraphReport;
+use crdsmith_runtime_core::error::require_valid;
 use crdsmith_runtime_graph::blueprint::ValidatedObject;
 use crdsmith_schema::value_at;
 use futures::future::join_all;
@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{Prepared, Served, kind_of, not_served};
 use crate::cluster::{Call, Resource};
 use crate::progress::Subject;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, ObjectIdExt, Result};
 
 impl Prepared {
     /// Validates the objects of the `included` nodes, and checks that the cluster has their kinds.
@@ -67,7 +67,7 @@ impl Prepared {
                 refused.push((one.label, one.report));
             }
         }
-        GraphReport::new(refused).into_result()?;
+        require_valid(refused)?;
 
         for index in early {
             let node = self.node(index);

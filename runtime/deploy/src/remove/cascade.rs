@@ -14,7 +14,7 @@ use super::releases::{installs_elsewhere, namespaces_reached};
 use crate::cluster::{Api, Resource};
 use crate::object::{Live, is_terminating, uid};
 use crate::session::Session;
-use crate::{Error, ErrorKind, ObjectId, Result};
+use crate::{Error, ErrorExt, ErrorKind, ObjectId, ObjectIdExt, Result};
 
 /// Past this many namespaces, one list of the whole cluster is cheaper.
 const MAX_LISTS: usize = 4;

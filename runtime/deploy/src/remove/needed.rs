@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use crdsmith_schema::json::text;
 use serde_json::Value;
 
+use crate::ObjectIdExt;
 use crate::inventory::Record;
 use crate::object::{Live, finalizers, operators};
 

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::state::DeletionState;
 use super::{Retention, Uids, occupants};
-use crate::Result;
 use crate::cluster::{Api, Resource, Target};
 use crate::object::{is_terminating, is_true, uid};
 use crate::session::Session;
+use crate::{ObjectIdExt, Result};
 
 /// What keeps an object from being deleted, given the UIDs that the run is `deleting` anyway.
 pub(super) async fn obstacle(

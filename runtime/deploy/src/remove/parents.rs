@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use crdsmith_runtime_core::outcome::Identity;
 use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -13,7 +12,7 @@ use crate::object::marks::{ARGO_KEEP, FLUX_KEEP, HELM_KEEP, Marks};
 use crate::object::{Live, uid};
 use crate::session::Session;
 use crate::util::lock;
-use crate::{Error, ErrorKind, ObjectId, Result};
+use crate::{Error, ErrorExt, ErrorKind, Identity, ObjectId, ObjectIdExt, Result};
 
 type Found = Option<Arc<(ObjectId, Value)>>;
 

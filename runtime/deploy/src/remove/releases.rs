@@ -3,8 +3,8 @@
 use crdsmith_schema::json::text;
 use serde_json::Value;
 
-use crate::ObjectId;
 use crate::object::{Live, finalizers, name_of, namespace_of};
+use crate::{ObjectId, ObjectIdExt};
 
 /// An API version and a kind.
 pub(super) type Type<'a> = (&'a str, &'a str);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crdsmith_runtime_core::outcome::applied_object;
 use crdsmith_schema::printable;
 use serde::Serialize;
 
@@ -141,12 +142,11 @@ impl Deletion {
 
     pub(crate) fn as_applied(&self) -> impl Iterator<Item = AppliedObject> {
         let deleted = self.deleted.iter().cloned();
-        let deleted = deleted.map(|object| AppliedObject::new(object, Action::Delete, None, None));
+        let deleted = deleted.map(|object| applied_object(object, Action::Delete, None, None));
         let retained = self.retained.iter().cloned();
         deleted.chain(
-            retained.map(|kept| {
-                AppliedObject::new(kept.object, Action::Retain, None, Some(kept.message))
-            }),
+            retained
+                .map(|kept| applied_object(kept.object, Action::Retain, None, Some(kept.message))),
         )
     }
 }

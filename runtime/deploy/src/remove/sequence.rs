@@ -9,7 +9,7 @@ use crate::inventory::Record;
 use crate::object::marks::Marks;
 use crate::object::{ADMISSION, Live, RBAC, operators};
 use crate::schedule::{Edge, Schedule, Until};
-use crate::workload;
+use crate::{ObjectIdExt, workload};
 
 /// A task for each group of records, and then barriers.
 pub(super) struct Sequence {

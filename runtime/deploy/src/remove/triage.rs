@@ -15,7 +15,7 @@ use crate::cluster::{Snapshot, Target};
 use crate::inventory::{Inventory, Record, Relation, Slot};
 use crate::object::{Live, is_terminating, uid};
 use crate::session::Session;
-use crate::{ObjectId, Result};
+use crate::{ObjectId, ObjectIdExt, Result};
 
 type Found = Result<Option<(Target, Value)>>;
 

@@ -6,7 +6,7 @@ use crdsmith_runtime_graph::manifests::ObjectName;
 
 use super::Session;
 use crate::inventory::{Inventory, Record};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, Result};
 
 impl Session {
     /// Refuses a limit to a scope that nothing has, and a confirmation that does not pick one object.

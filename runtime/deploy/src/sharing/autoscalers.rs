@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use crdsmith_runtime_core::outcome::Identity;
 use crdsmith_schema::json::{items, text};
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -13,7 +12,7 @@ use crate::inventory::Contents;
 use crate::object::marks::Marks;
 use crate::session::Session;
 use crate::util::lock;
-use crate::{ErrorKind, ObjectId, Result};
+use crate::{ErrorKind, Identity, ObjectId, ObjectIdExt, Result};
 
 const HPA: &str = "HorizontalPodAutoscaler";
 

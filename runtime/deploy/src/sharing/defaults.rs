@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Managers;
 use crate::desired::items_mut;
-use crate::{ObjectId, workload};
+use crate::{ObjectId, ObjectIdExt, workload};
 
 /// Sends an empty value for each such default that is out of date, so that the server derives it again.
 pub(super) fn refresh(id: &ObjectId, desired: &mut Value, live: &Value, managers: &Managers<'_>) {

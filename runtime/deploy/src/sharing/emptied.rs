@@ -8,9 +8,9 @@ use crdsmith_schema::{Step, value_at, value_at_mut};
 use serde_json::{Map, Value};
 
 use super::{Managers, merge};
-use crate::ObjectId;
 use crate::desired::nulls;
 use crate::object::fields;
+use crate::{ObjectId, ObjectIdExt};
 
 /// The paths of one field: in the two objects, whose lists may differ in order, and in a `managedFields` tree.
 #[derive(Clone, Default)]

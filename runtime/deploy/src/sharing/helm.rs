@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::{Api, Call, Resource, Target};
 use crate::session::Session;
-use crate::{Error, ErrorKind, ObjectId, Result};
+use crate::{Error, ErrorExt, ErrorKind, ObjectId, ObjectIdExt, Result};
 
 /// The annotations by which Helm knows an object's release, and that release's namespace.
 pub(crate) const HELM_MARKS: [&str; 2] = [

@@ -5,11 +5,11 @@ use crdsmith_schema::{FieldPath, Step, is_core_secret, value_at_mut};
 use serde_json::{Value, json};
 
 use super::{HELM_MARKS, merge, placeholders, subtree};
-use crate::ObjectId;
 use crate::cluster::{Api, Call, Failure, PATCH_MANAGER, Target};
 use crate::desired::LAST_APPLIED;
 use crate::object::marks::Marks;
 use crate::object::{INSTANCE_LABEL, Owner, fields};
+use crate::{ObjectId, ObjectIdExt};
 
 /// The managers that write whole manifests. What `kubectl edit` or `kubectl label` adds is not among their fields.
 const DEPLOYERS: [&str; 10] = [

@@ -20,6 +20,7 @@ pub(crate) use self::autoscalers::{Autoscaler, Autoscalers};
 pub(crate) use self::emptied::is_empty;
 pub(crate) use self::helm::{HELM_MARKS, release_from_helm};
 pub(crate) use self::managers::Managers;
+use crate::ObjectIdExt;
 use crate::cluster::{Conflict, PATCH_MANAGER, Target};
 use crate::decide::{Decision, Facts, Takeover, decide};
 use crate::desired::Desired;

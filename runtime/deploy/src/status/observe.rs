@@ -12,7 +12,7 @@ use super::{InstanceStatus, InstanceSummary, ObjectStatus, waits_for_consumer};
 use crate::cluster::Snapshot;
 use crate::inventory::{Inventory, Record, Relation};
 use crate::session::Session;
-use crate::{Error, ErrorKind, ObjectId, Result, desired};
+use crate::{Error, ErrorExt, ErrorKind, ObjectId, ObjectIdExt, Result, desired};
 
 /// Singletons may use singletons, but inventories that were edited by hand could name each other.
 const MAX_SINGLETON_DEPTH: usize = 16;

@@ -5,7 +5,6 @@ use std::mem::take;
 use std::sync::Arc;
 
 use crdsmith_check::{Evaluator, SchemaValidator};
-use crdsmith_runtime_core::GraphReport;
 use crdsmith_runtime_core::tree::{Key, SecretSource, Tree};
 use serde_json::{Value, json};
 
@@ -13,7 +12,7 @@ use super::ids::{Ids, secret_variable};
 use super::print::{Names, print};
 use super::{Blueprint, CompiledNode, CompiledTemplate, INSTANCE, ReadinessChecks, Variables};
 use super::{order, singletons};
-use crate::error::{Error, Result, bail, definition_error};
+use crate::error::{Error, ErrorExt, Result, bail, definition_error, require_valid};
 use crate::model::{Assertion, Check, Entry, Graph, Role, Snapshot, UpdatePolicy};
 
 impl Blueprint {
@@ -217,7 +216,7 @@ impl Compiler {
             validator = validator.hiding_values();
         }
         let report = validator.validate_partial(&rendered.value, &rendered.unknown_paths());
-        GraphReport::new(vec![(label, report)]).into_result()?;
+        require_valid(vec![(label, report)])?;
         Ok(())
     }
 }

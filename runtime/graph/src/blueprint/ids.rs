@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use heck::ToLowerCamelCase;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorExt, Result};
 use crate::model::Entry;
 
 #[rustfmt::skip]

@@ -7,7 +7,7 @@ use crdsmith_schema::group_of;
 
 use super::CompiledNode;
 use super::TextOrCel::Text;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorExt, Result};
 
 /// Makes each object wait for the graph's Namespace that it lives in, and for the graph's CRD that
 /// defines it.

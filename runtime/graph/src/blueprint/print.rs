@@ -12,7 +12,7 @@ use crdsmith_runtime_core::tree::Expression::{self, *};
 use crdsmith_runtime_core::tree::{Key, SecretSource, Selector, Tree};
 use serde_json::Value;
 
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorExt, Result, bail};
 
 /// CEL's parsers stop at about this depth too.
 const MAX_DEPTH: usize = 200;

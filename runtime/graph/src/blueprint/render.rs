@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::value::path_of;
 use super::{CompiledNode, CompiledTemplate, INSTANCE, PartialValue, Variables};
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorExt, Result, bail};
 
 /// kro's default limit on the objects of one loop.
 pub(crate) const MAX_OBJECTS_PER_LOOP: usize = 1000;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crdsmith_runtime_core::tree::Key;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorExt, Result};
 use crate::model::{Entry, Role};
 
 /// Settles where each singleton lives, and keeps one entry of those that are alike. Also gives, for

@@ -9,7 +9,7 @@ use crdsmith_schema::{FieldPath, LazyPath};
 use serde_json::Value;
 
 use super::print::{Names, print};
-use crate::error::{Error, Result, definition_error};
+use crate::error::{Error, ErrorExt, Result, definition_error};
 
 /// JSON in which any part may be a CEL program.
 #[derive(Clone)]

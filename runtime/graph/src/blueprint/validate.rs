@@ -7,7 +7,7 @@ use crdsmith_runtime_core::{GraphReport, KindInfo, validate_with_first};
 use crdsmith_schema::{FieldPath, Kind, group_of};
 
 use super::{Blueprint, CompiledNode, Expansion, PartialValue, Variables};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorExt, Result, require_valid};
 use crate::model::{Graph, Role};
 
 impl Graph {
@@ -44,7 +44,7 @@ impl Blueprint {
     pub fn validate(&self, variables: Variables, given: &Validator) -> Result<GraphReport> {
         let objects = self.validate_objects(variables, given)?.into_iter();
         let reports = objects.map(|object| (object.label, object.report));
-        GraphReport::new(reports.collect()).into_result()
+        require_valid(reports.collect())
     }
 
     /// As [`validate`](Self::validate), but an invalid object is a result and not an error.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crdsmith_cel::Program;
 
 use super::{Blueprint, CompiledTemplate, Expansion, PartialValue, Role, Variables};
-use crate::error::Result;
+use crate::error::{ErrorExt, Result};
 
 /// How far a walk has come: which nodes are left out, and what expressions can read of the others.
 ///

@@ -4,7 +4,7 @@ use crdsmith_runtime_core::tree::{Expression, Selector, Tree};
 use crdsmith_schema::{FieldPath, Step};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorExt, Result};
 
 #[derive(Clone)]
 pub(super) struct Edit {

@@ -27,7 +27,7 @@ use serde_json::json;
 pub use singleton::SingletonRef;
 
 use crate::blueprint::Blueprint;
-use crate::error::{Error, Result, bail, definition_error};
+use crate::error::{Error, ErrorExt, Result, bail, definition_error};
 use crate::model::{Assertion, CompositionInfo, Graph, Role, Signature, lock};
 
 /// A kind that can be a composition's own: it derives `CustomResource` with a `status`, and its

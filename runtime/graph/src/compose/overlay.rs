@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::edits::{Edit, Operation, containers_path};
 use crate::blueprint::ids::Ids;
-use crate::error::{Result, bail};
+use crate::error::{ErrorExt, Result, bail};
 use crate::model::{Entry, Graph, Role, Snapshot, lock};
 
 /// Edits to the objects of a graph that somebody else wrote, such as fewer replicas for

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use crdsmith_check::{SchemaValidator, Validator};
-use crdsmith_runtime_core::GraphReport;
 use crdsmith_runtime_core::tree::{Expression, Tree};
 use crdsmith_schema::json::text;
 use crdsmith_schema::{Kind, Schema, Type};
 use serde_json::{Value, json};
 
 use super::Composable;
-use crate::error::{Result, bail, definition_error};
+use crate::error::{ErrorExt, Result, bail, definition_error, require_valid};
 use crate::model::Signature;
 
 impl Signature {
@@ -57,7 +56,7 @@ impl Signature {
         if may_hold_secret {
             validator = validator.hiding_values_and_keys();
         }
-        GraphReport::new(vec![(label, validator.validate(&instance))]).into_result()?;
+        require_valid(vec![(label, validator.validate(&instance))])?;
         Ok(instance)
     }
 }

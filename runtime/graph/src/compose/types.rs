@@ -10,7 +10,7 @@ use crdsmith_schema::{FieldPath, Kind, Step, Version};
 use crate::blueprint::render::{DECODED_SECRET, OneField};
 use crate::blueprint::value::{metadata_field, path_of};
 use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, INSTANCE};
-use crate::error::{Error, Result, bail, definition_error};
+use crate::error::{Error, ErrorExt, Result, bail, definition_error};
 use crate::model::Signature;
 
 /// How deep two structs are compared, since definitions may form cycles.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crdsmith_check::{Report, Validator};
-use crdsmith_runtime_core::{ErrorKind, GraphReport};
+use crdsmith_runtime_core::ErrorKind;
 use crdsmith_schema::json::text;
 use crdsmith_schema::{Input, Kind, Source, holds_secret};
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use super::holder::{self, Holder};
 use super::{check, import};
 use crate::blueprint::Blueprint;
 use crate::compose::singleton;
-use crate::error::{Error, Result, bail, definition_error};
+use crate::error::{Error, ErrorExt, Result, bail, definition_error, require_valid};
 use crate::model::{Entry, Graph, Signature};
 
 /// Each is deployed within the run of the one that needs it, so a chain of them must end.
@@ -52,7 +52,7 @@ impl Checked {
     pub(super) fn new(object: Value, kinds: &Validator) -> Result<Self> {
         let (findings, signature) = check::inspect(&object, kinds);
         let label = format!("{KIND} {}", text(&object["metadata"]["name"]));
-        GraphReport::new(vec![(label, findings.report.clone())]).into_result()?;
+        require_valid(vec![(label, findings.report.clone())])?;
         let signature =
             signature.ok_or_else(|| Error::definition("the definition has no schema"))?;
         Ok(Self {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::export::cannot;
 use super::format::{API_VERSION, KIND, Resource, instance_evaluator};
 use super::text::wrapped;
-use crate::error::{Result, definition_error};
+use crate::error::{ErrorExt, Result, definition_error};
 
 /// A kind whose instances each hold one object, so that kro does not prune that object's children.
 pub struct Holder {

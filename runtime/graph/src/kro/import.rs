@@ -16,7 +16,7 @@ use super::waits;
 use crate::blueprint::INSTANCE;
 use crate::blueprint::ids::BUILT_IN;
 use crate::blueprint::value::{metadata_field, path_of};
-use crate::error::{Error, Result, bail, definition_error};
+use crate::error::{Error, ErrorExt, Result, bail, definition_error};
 use crate::model::{Check, CompositionInfo, Entry, Graph, Role, Signature};
 
 /// What the API server would add to an instance, which here never reaches one.

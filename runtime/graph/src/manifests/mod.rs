@@ -11,7 +11,7 @@ use crdsmith_schema::{Error as ReadError, Input, Source};
 pub use names::ObjectName;
 use serde_json::Value;
 
-use crate::error::{Error, Result, definition_error};
+use crate::error::{Error, ErrorExt, Result, definition_error};
 pub use crate::model::check_inputs;
 use crate::model::{Graph, Node, lock};
 

@@ -11,6 +11,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use composition::{Assertion, CompositionInfo, Signature, Singleton};
+use crdsmith_runtime_core::error::ErrorExt;
 use crdsmith_runtime_core::tree::{Expression, Key, Tree};
 use crdsmith_runtime_core::{
     Error, Expr, GraphObject, Input, ObjectReference, Referable, Reference, Template, template,

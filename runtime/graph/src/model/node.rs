@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use crdsmith_check::Evaluator;
+use crdsmith_runtime_core::error::ErrorExt;
 use crdsmith_runtime_core::tree::{Expression, Key, Selector, Tree};
 use crdsmith_runtime_core::{Error, Expr, Input, Reference};
 use crdsmith_schema::is_secret_kind;

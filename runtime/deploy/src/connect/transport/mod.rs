@@ -14,7 +14,7 @@ use kube::Config;
 
 use super::proxy::Proxy;
 use super::url::Url;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorExt, ErrorKind};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -16,7 +16,7 @@ use crate::inventory::Inventory;
 use crate::object::{Owner, is_terminating, name_of, namespace_of};
 use crate::session::after;
 use crate::util::lock;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorExt, ErrorKind, Result};
 
 const PAUSE: Duration = Duration::from_millis(100);
 

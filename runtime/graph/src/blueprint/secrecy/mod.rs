@@ -6,13 +6,12 @@ use std::collections::HashMap;
 
 use crdsmith_cel::{Program, Reference};
 use crdsmith_check::check_secret_keys;
-use crdsmith_runtime_core::GraphReport;
 use crdsmith_schema::{FieldPath, Step, is_core_secret};
 pub use inputs::SecretInputs;
 
 use super::value::path_of;
 use super::{Blueprint, CompiledNode, CompiledTemplate, PartialValue, Role};
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorExt, Result, bail, require_valid};
 
 impl CompiledNode {
     fn is_secret(&self) -> bool {
@@ -25,7 +24,7 @@ impl CompiledNode {
         if self.is_secret() && matches!(self.role, Role::Managed) {
             for object in objects {
                 let report = check_secret_keys(&object.value, &object.unknown_paths());
-                GraphReport::new(vec![(self.label.clone(), report)]).into_result()?;
+                require_valid(vec![(self.label.clone(), report)])?;
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ use crate::blueprint::INSTANCE;
 use crate::blueprint::render::OneField;
 use crate::blueprint::value::{metadata_field, path_of};
 use crate::compose::types::Locals;
-use crate::error::{Error, Result, bail, definition_error};
+use crate::error::{Error, ErrorExt, Result, bail, definition_error};
 use crate::kro::format::EACH;
 use crate::kro::text::{Segment, scan, whole};
 

@@ -15,7 +15,7 @@ use super::format::{self, Compiler, Resource};
 use super::simple_schema;
 use crate::blueprint::{ids, topological_ranks};
 use crate::compose::types::{Formats, Types};
-use crate::error::Error;
+use crate::error::{Error, ErrorExt};
 use crate::model::Signature;
 
 /// Checks a ResourceGraphDefinition as kro v0.9.3's controller would, with no cluster: its

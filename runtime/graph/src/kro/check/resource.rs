@@ -15,7 +15,7 @@ use crate::blueprint::ids;
 use crate::blueprint::render::MAX_OBJECTS_PER_LOOP;
 use crate::blueprint::value::{metadata_field, path_of, visit_scalars};
 use crate::compose::types::{Locals, unwrap_optional};
-use crate::error::Error;
+use crate::error::{Error, ErrorExt};
 use crate::kro::format::{Loop, Resource};
 use crate::kro::text::whole;
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Checker;
 use super::expression::Context;
 use crate::blueprint::value::visit_scalars;
-use crate::error::Error;
+use crate::error::{Error, ErrorExt};
 
 impl Checker<'_, '_> {
     pub(super) fn status(&mut self, status: &Value) {

@@ -20,7 +20,7 @@ use super::simple_schema;
 use crate::blueprint::{Blueprint, CompiledNode, CompiledTemplate, Variables};
 use crate::compose::types::{Formats, Types};
 use crate::compose::{Composable, Composition};
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorExt, Result, bail};
 use crate::model::{Graph, Role, Signature, Singleton};
 
 impl<K: Composable> Composition<K> {

@@ -10,7 +10,7 @@ use super::cannot;
 use crate::blueprint::CompiledNode;
 use crate::blueprint::CompiledTemplate::{self, Cel, List, Literal};
 use crate::compose::types::{Locals, Types, unwrap_optional};
-use crate::error::Result;
+use crate::error::{ErrorExt, Result};
 use crate::kro::text::{escape, wrapped};
 
 pub(super) struct Writer<'t, 'a> {

@@ -7,7 +7,7 @@ use serde_json::{Map, Number, Value};
 use super::defaults_by_itself;
 use super::markers::{inside_quotes, quoted};
 use crate::compose::signature::{default_of, normalize};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorExt, Result};
 
 type Fields = Map<String, Value>;
 
