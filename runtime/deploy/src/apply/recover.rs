@@ -107,7 +107,10 @@ impl Writer<'_, '_> {
         let lacks_kind = failure.has_undeclared_field()
             || (failure.code() == 404 && !failure.is_namespace_missing());
         let has_new_crd = prepared.kinds.is_own(node) || (creates && !node.needs.is_empty());
-        (has_new_crd && lacks_kind)
+        // The server may release a deleted Service's port only after the Service has gone.
+        let awaits_own_port = self.attempts.prior.recreation && failure.is_allocated();
+        awaits_own_port
+            || (has_new_crd && lacks_kind)
             || (follows_others && (failure.is_denied_by_admission() || failure.is_allocated()))
     }
 

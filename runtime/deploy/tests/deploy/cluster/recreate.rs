@@ -1,8 +1,11 @@
 //! `update: recreate` and `update: never`, which decide whether an object's data survives.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crdsmith_runtime::ErrorKind;
 use serde_json::json;
 
+use super::proxy::{Proxy, Request, Treatment, status};
 use super::{Deployers, World, actions, goose, goose_crd, pod};
 use crate::{annotated, app, assert_says, config_map, object};
 
@@ -50,16 +53,31 @@ async fn a_service_is_recreated_although_it_holds_the_port_that_it_asks_for() {
             .unwrap()
             .is_refused()
     );
-    assert_eq!(
-        actions(
-            &world
-                .deployer()
-                .apply(&graph("example.com/b"))
-                .await
-                .unwrap()
-        ),
-        ["update web"]
-    );
+
+    // The first creation after the deletion finds the port not yet released.
+    let is_held = AtomicBool::new(false);
+    let treat = move |request: &Request| {
+        let writes_service = request.writes() && request.url.contains("/services/web");
+        if !writes_service || !is_held.swap(request.method == "DELETE", Ordering::SeqCst) {
+            return Treatment::Pass;
+        }
+        let message = "provided port is already allocated";
+        let mut refusal = status(422, "Invalid", message);
+        refusal["details"] =
+            json!({"causes": [{"field": "spec.ports[0].nodePort", "message": message}]});
+        Treatment::Answer(422, refusal)
+    };
+    let proxy = Proxy::start(world.plane.admin(), treat).await;
+    let deployer = world.deployer_as(&proxy.access).await;
+    let applied = deployer.apply(&graph("example.com/b")).await.unwrap();
+    assert_eq!(actions(&applied), ["update web"]);
+    let requests = proxy.take();
+    let after_deletion = requests
+        .iter()
+        .skip_while(|request| request.method != "DELETE");
+    let creations = after_deletion
+        .filter(|request| request.method == "PATCH" && request.url.contains("/services/web"));
+    assert!(creations.count() >= 2);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
