@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crdsmith_check::{Evaluator, RuleSet, Rules};
+use crdsmith_check::{RuleSet, Rules};
 use crdsmith_manifests::KnownKinds;
 use crdsmith_schema::{Document, Error, FieldPath, Source, files};
 
@@ -75,10 +75,6 @@ struct RuleDocument {
 pub(crate) struct LoadedRules(pub(crate) RuleSet);
 
 impl LoadedRules {
-    pub(crate) fn find(&self, api_version: &str, kind: &str) -> Option<&Evaluator> {
-        self.0.find(api_version, kind)
-    }
-
     /// A misspelt kind would otherwise leave its objects to inference without a word.
     ///
     /// `used` has the `apiVersion` and kind of the objects, and `defined` the group and kind of CRDs that `known` lacks.

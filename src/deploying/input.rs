@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use crdsmith_check::{Evaluator, Validator};
+use crdsmith_check::{RuleSet, Validator};
 use crdsmith_runtime::{Deployer, Graph};
 use crdsmith_runtime_graph::manifests;
-use crdsmith_schema::group_of;
 
 use super::{RemovalArgs, definition, refuse};
 use crate::kinds::KindArgs;
@@ -45,8 +44,7 @@ pub(crate) struct InputArgs {
 pub(crate) struct Input {
     pub(crate) graph: Graph,
     validator: Validator,
-    /// Each with its group and kind.
-    evaluators: Vec<(String, String, Evaluator)>,
+    rules: RuleSet,
 }
 
 impl InputArgs {
@@ -63,17 +61,11 @@ impl InputArgs {
         let rules = self.rules.load(&known)?;
         let used = manifests::used_kinds(&graph);
         rules.warn_of_unmatched(&used, &manifests::defined_kinds(&graph), &known)?;
-        let (mut validator, mut evaluators) = (Validator::default(), Vec::new());
-        for (api_version, kind) in used {
-            validator.extend(known.find(&api_version, &kind)?);
-            if let Some(evaluator) = rules.find(&api_version, &kind) {
-                evaluators.push((group_of(&api_version).to_owned(), kind, evaluator.clone()));
-            }
-        }
+        let names = used.iter().map(|(version, kind)| (&**version, &**kind));
         Ok(Some(Input {
             graph,
-            validator,
-            evaluators,
+            validator: known.validator(names)?,
+            rules: rules.0,
         }))
     }
 
@@ -93,15 +85,13 @@ impl InputArgs {
     }
 
     pub(crate) fn configure(&self, deployer: Deployer, input: &Input) -> Deployer {
-        let mut deployer = deployer
+        let deployer = deployer
             .adopt(self.adopt)
             .force_conflicts(self.force_conflicts)
             .allow_empty(self.allow_empty)
             .prune(!self.no_prune)
-            .validator(input.validator.clone());
-        for (group, kind, evaluator) in &input.evaluators {
-            deployer = deployer.ready_when(group, kind, evaluator.clone());
-        }
+            .validator(input.validator.clone())
+            .rules(input.rules.clone());
         self.removal.configure(deployer)
     }
 }
