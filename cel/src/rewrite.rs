@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use crate::error::Result;
 use crate::syntax::{self, Token, TokenKind, Tree};
-use crate::write::quote;
+use crdsmith_cel_writer::quote;
 
 pub(crate) fn substitute(
     source: &str,

@@ -25,8 +25,9 @@ fn allowed(name: &str) -> Vec<&'static str> {
     let judges = ["schema", "cel", "check"];
     let with_judges = |more: &[&'static str]| [&judges, more].concat();
     match name {
-        "schema" | "cel" | "runtime-derive" => vec![],
-        "check" => vec!["schema", "cel"],
+        "schema" | "cel-writer" | "runtime-derive" => vec![],
+        "cel" => vec!["cel-writer"],
+        "check" => vec!["schema", "cel", "cel-writer"],
         "sources" => vec!["schema", "check"],
         "codegen" => vec!["schema", "check", "sources"],
         "runtime-core" => vec!["schema", "check"],

@@ -4,11 +4,11 @@ mod signatures;
 
 use crate::dialect::Dialect;
 use crate::error::{Error, ErrorKind};
-use crate::names::{escape_property, unescape_property};
 use crate::schema::{self, Schema, Shape};
 use crate::syntax::{Access, Binder, Call, Fold, Item, Loop, Mode, Node, Selector, Tree};
 use crate::types::Type;
 use crate::value::Value;
+use crdsmith_cel_writer::{escape_property, unescape_property};
 use signatures::{Rules, common, join, list_of, map_of, optional_of};
 
 pub(crate) fn check<'a>(tree: &Tree, variables: Vec<Type<'a>>) -> Result<Type<'a>, Vec<Error>> {

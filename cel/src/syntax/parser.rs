@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::lexer::{Token, TokenKind, error_at, tokens};
 use crate::error::{Error, Result};
-use crate::names::RESERVED;
 use crate::value::Value;
+use crdsmith_cel_writer::RESERVED;
 
 const MAX_CHARACTERS: usize = 100_000;
 const MAX_BRACKETS: usize = 64;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::dialect::Dialect;
 use crate::library::Callee;
-use crate::names::unescape_property;
 use crate::value::Value;
+use crdsmith_cel_writer::unescape_property;
 
 #[derive(Debug)]
 pub(crate) struct Tree {

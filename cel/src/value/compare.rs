@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{Map, Value};
 use crate::budget::{Meter, traversal};
 use crate::error::{Error, ErrorKind, Result};
-use crate::names::escape_property;
+use crdsmith_cel_writer::escape_property;
 
 impl<'a> Value<'a> {
     /// CEL's `==`. The left operand decides how lists compare.

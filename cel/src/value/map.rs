@@ -8,8 +8,8 @@ use serde_json::Value as Json;
 use super::{Value, depth_around};
 use crate::budget::Meter;
 use crate::error::{Error, Result};
-use crate::names::{escape_property, unescape_property};
 use crate::schema::{self, Schema, Shape};
+use crdsmith_cel_writer::{escape_property, unescape_property};
 
 pub(super) type Fields = serde_json::Map<String, Json>;
 

@@ -8,8 +8,11 @@ use crdsmith_schema::{Error, FieldPath, Kind, Step, Version, is_secret};
 use serde::{Deserialize, Serialize};
 
 use super::as_cel::{Field, TRUE, Term};
+use super::check::Check;
+use super::evaluator::Evaluator;
 use super::object::Object;
 use super::rules::Rules;
+use super::to_cel::variable_named;
 use super::verdict::{State, Verdict};
 use crate::cel_schema::CelSchema;
 
@@ -135,12 +138,40 @@ fn expect_boolean(result: &Type<'_>) -> Result<(), Error> {
     Err(error.with_remedy("compare the value with the one that you expect"))
 }
 
-pub(super) fn variable_named(name: &str) -> Result<Source, Error> {
-    if cel::is_identifier(name) {
-        return Ok(Source::name(name));
+impl Evaluator {
+    /// An evaluator that applies users' rules to whatever it is given. [`Rules::check`] finds more mistakes.
+    ///
+    /// # Errors
+    /// When an expression does not compile. The error's path is the expression's key, such as `current`.
+    pub fn from_rules(rules: &Rules) -> Result<Self, Error> {
+        Ok(Self::of(Check::Rules(rules.clone().try_into()?)))
     }
-    let error = Error::new(format!("`{name}` cannot name a CEL variable"));
-    Err(error.with_remedy("use letters and digits, and no word that CEL reserves"))
+
+    /// Ready when all of these expressions hold, as in kro's `readyWhen`; each may be wrapped in `${}`. They see the
+    /// object as `variable`. A missing field or a stale `status.observedGeneration` is progressing.
+    ///
+    /// # Errors
+    /// When an expression does not compile, or uses another variable. The error's path is its index.
+    pub fn ready_when(
+        variable: &str,
+        expressions: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let compiled = ReadyWhen::new(variable, expressions, false)?;
+        Ok(Self::of(Check::ReadyWhen(compiled)))
+    }
+
+    /// As [`ready_when`](Self::ready_when), but exactly as in kro: the expressions alone decide,
+    /// whatever generation the status is about.
+    ///
+    /// # Errors
+    /// As [`ready_when`](Self::ready_when).
+    pub fn kro_ready_when(
+        variable: &str,
+        expressions: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let compiled = ReadyWhen::new(variable, expressions, true)?;
+        Ok(Self::of(Check::ReadyWhen(compiled)))
+    }
 }
 
 impl Rules {

@@ -1,6 +1,5 @@
 //! Is an object ready? An evaluator reads one object: it makes no request and reads no clock.
 
-#[cfg(feature = "cel")]
 mod as_cel;
 mod check;
 mod contracts;
@@ -13,9 +12,8 @@ mod object;
 mod rule_set;
 mod rules;
 mod stored;
+mod to_cel;
 mod verdict;
-#[cfg(feature = "cel")]
-mod with_cel;
 
 pub use contracts::{evaluator_revisions, kinds_that_copy_labels};
 pub use evaluator::Evaluator;

@@ -3,6 +3,7 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::as_cel::{Field, Term};
 use super::object::Object;
 use super::verdict::Verdict;
 
@@ -13,6 +14,10 @@ pub(super) enum CompiledRules {}
 
 impl CompiledRules {
     pub(super) fn evaluate(&self, _: Object<'_>) -> Verdict {
+        match *self {}
+    }
+
+    pub(super) fn to_cel(&self, _: &Field<'_>) -> Result<Term, crdsmith_schema::Error> {
         match *self {}
     }
 

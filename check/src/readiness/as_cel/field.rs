@@ -1,6 +1,6 @@
 //! Fields of the object in a CEL expression. kro checks each against the schema, so only what that allows is named.
 
-use crdsmith_cel::{Source, is_identifier};
+use crdsmith_cel_writer::{Source, is_identifier};
 use crdsmith_schema::{Kind, Schema, Type, Version};
 
 use super::term::{FALSE, TRUE, Term, integer, list};

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use crdsmith_cel::Source;
+use crdsmith_cel_writer::Source;
 
 /// `&`, `|` and `!` stand for CEL's `&&`, `||` and `!`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -108,7 +108,6 @@ pub(super) const CONTRACTS: &[Contract] = &[
             WAIT_UNTIL_OBSERVED,
             Custom {
                 judge: blank_status,
-                #[cfg(feature = "cel")]
                 cel: |object| object.at("status").is_set(),
             },
             AtLeast(NODES, DAEMON_SET_COUNTS),

@@ -53,7 +53,6 @@ pub(super) const CONTRACTS: &[Contract] = &[
             UNTIL_SETTLED,
             Custom {
                 judge: unreleased,
-                #[cfg(feature = "cel")]
                 cel: cel::is_released,
             },
             // Flux rewrites `Released` only when it runs Helm, so its generation may lag for good.
@@ -202,9 +201,8 @@ pub(crate) fn untested(object: Object<'_>) -> Option<Verdict> {
 }
 
 /// When the functions above give no verdict.
-#[cfg(feature = "cel")]
 pub(crate) mod cel {
-    use crdsmith_cel::Source;
+    use crdsmith_cel_writer::Source;
     use crdsmith_schema::Type;
 
     use crate::readiness::as_cel::{Conditions, Field, Term, integer, is_true};

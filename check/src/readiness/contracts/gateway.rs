@@ -28,7 +28,6 @@ pub(super) const CONTRACTS: &[Contract] = &[
             class.",
         steps: &[Custom {
             judge: |object| Some(class(object)),
-            #[cfg(feature = "cel")]
             cel: cel::class,
         }],
         ..Contract::DEFAULT
@@ -44,7 +43,6 @@ pub(super) const CONTRACTS: &[Contract] = &[
             reference.",
         steps: &[Custom {
             judge: |object| Some(gateway(object)),
-            #[cfg(feature = "cel")]
             cel: cel::gateway,
         }],
         ..Contract::DEFAULT
@@ -59,7 +57,6 @@ pub(super) const CONTRACTS: &[Contract] = &[
             when any parent reports a fault.",
         steps: &[Custom {
             judge: |object| Some(route(object)),
-            #[cfg(feature = "cel")]
             cel: cel::route,
         }],
         ..Contract::DEFAULT
@@ -71,7 +68,6 @@ pub(super) const CONTRACTS: &[Contract] = &[
             resolved its references. Failed when any ancestor reports a fault.",
         steps: &[Custom {
             judge: |object| Some(policy(object)),
-            #[cfg(feature = "cel")]
             cel: cel::policy,
         }],
         ..Contract::DEFAULT
@@ -279,9 +275,8 @@ pub(crate) fn policy(object: Object<'_>) -> Verdict {
 }
 
 /// When the functions of the same names above are ready.
-#[cfg(feature = "cel")]
 pub(crate) mod cel {
-    use crdsmith_cel::Source;
+    use crdsmith_cel_writer::Source;
     use crdsmith_schema::Type;
 
     use super::{GROUP, NEVER_PROGRAMMED, NOT_YET_ACCEPTED, RELEVANT};

@@ -56,7 +56,6 @@ pub(crate) struct Contract {
     /// If none gives a verdict, the object is ready because it exists.
     pub(super) steps: &'static [ContractStep],
     /// The steps read fields that some releases of these kinds do not declare.
-    #[cfg_attr(not(feature = "cel"), expect(dead_code))]
     pub(super) schemas_vary: bool,
     /// The `apiVersion` and kind of those whose operator copies their labels to the objects that it creates.
     copies_labels: &'static [(&'static str, &'static str)],

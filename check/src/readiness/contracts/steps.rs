@@ -7,7 +7,6 @@ pub(super) use self::Cause::*;
 pub(super) use self::ContractStep::*;
 pub(super) use self::Test::*;
 pub(super) use super::Contract;
-#[cfg(feature = "cel")]
 use crate::readiness::as_cel::{Field, Term};
 pub(super) use crate::readiness::object::Object;
 use crate::readiness::object::{at, generation_in, integer, no_status, unlisted};
@@ -33,7 +32,6 @@ pub(crate) enum ContractStep {
     /// What the other steps cannot say, written twice. `cel` must hold only where `judge` gives ready or nothing.
     Custom {
         judge: fn(Object<'_>) -> Option<Verdict>,
-        #[cfg(feature = "cel")]
         cel: fn(&Field<'_>) -> Term,
     },
 }
@@ -231,9 +229,8 @@ impl Cause {
     }
 }
 
-#[cfg(feature = "cel")]
 pub(crate) mod cel {
-    use crdsmith_cel::Source;
+    use crdsmith_cel_writer::Source;
     use crdsmith_schema::Type;
 
     use super::{ContractStep, ContractStep::*, Number, Ready, Test, Test::*};

@@ -3,7 +3,6 @@
 //! The object is always read through the names of its own fields, so a kind gets the same logic with its schema and
 //! without. The schema adds what an object cannot show: the author's choice of signal, and what is still to come.
 
-#[cfg(feature = "cel")]
 pub(super) mod cel;
 mod conditions;
 mod dialects;

@@ -1,5 +1,6 @@
 //! Finds the signals of readiness in a schema.
 
+use crdsmith_cel_writer::is_identifier;
 use crdsmith_schema::{Kind, PrinterColumn, Schema, Type, Version};
 
 use super::fields::{self, GENERATIONS, PHASE_NOUNS, Parts, SWITCHES, Scope};
@@ -296,7 +297,7 @@ fn chosen_field(column: &PrinterColumn, root: Node<'_>) -> Option<String> {
     };
     // Free text may mention anything.
     let is_prose = Words::of(name).has(&["message", "description", "reason"]);
-    (fits && !is_prose && name.split('.').all(is_plain_name)).then_some(path)
+    (fits && !is_prose && name.split('.').all(is_identifier)).then_some(path)
 }
 
 /// Rules that wait for the likeliest field, for the user to correct.
@@ -305,7 +306,7 @@ pub(crate) fn suggest(kind: &Kind, version: &Version) -> Rules {
     let status = Node::root(kind, version).at("status");
     let fields = status.into_iter().flat_map(Node::properties);
     let best = fields
-        .filter(|(name, _)| is_plain_name(name))
+        .filter(|(name, _)| is_identifier(name))
         .min_by_key(|&(name, node)| {
             let path = format!(".status.{name}");
             let mut columns = version.printer_columns.iter();
@@ -327,17 +328,4 @@ pub(crate) fn suggest(kind: &Kind, version: &Version) -> Rules {
         None => "true".to_owned(),
     };
     Rules::new(kind.api_version(version), &kind.name, current)
-}
-
-/// Whether CEL takes the name as it is. This is `crdsmith_cel::is_identifier`, for builds without the `cel` feature.
-fn is_plain_name(name: &str) -> bool {
-    #[rustfmt::skip]
-    const RESERVED: &[&str] = &[
-        "true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if", "import",
-        "let", "loop", "package", "namespace", "return", "var", "void", "while",
-    ];
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !name.contains("__")
-        && !RESERVED.contains(&name)
 }

@@ -210,7 +210,6 @@ pub(super) fn truth_of(text: &str) -> Option<bool> {
 }
 
 /// The pattern that [`Words::of`] follows, once underscores are spaces. The CEL form uses it, so both see the same words.
-#[cfg(feature = "cel")]
 pub(super) const WORD_PATTERN: &str = r"[A-Z]?[a-z]+|[A-Z]+\b";
 
 /// The words of a name or a short sentence, in lower case. An acronym that runs into another word is dropped.

@@ -1,6 +1,6 @@
 //! What a list of conditions says, by their names.
 
-use crdsmith_cel::Source;
+use crdsmith_cel_writer::Source;
 use crdsmith_schema::Type;
 
 use super::words::{any_of, each, ends_with_word, has_word, some, split, trouble};

@@ -11,7 +11,7 @@ mod words;
 
 use std::mem::replace;
 
-use crdsmith_cel::Source;
+use crdsmith_cel_writer::Source;
 use crdsmith_schema::Type;
 
 use self::phases::phases;

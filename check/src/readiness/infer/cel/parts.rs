@@ -1,6 +1,6 @@
 //! The parts of an object, which report one level below `status`.
 
-use crdsmith_cel::Source;
+use crdsmith_cel_writer::Source;
 use crdsmith_schema::Type;
 
 use super::words::{any_of, has_word, split};

@@ -1,6 +1,6 @@
 //! The flags, counts and phases directly under `status`.
 
-use crdsmith_cel::Source;
+use crdsmith_cel_writer::Source;
 use crdsmith_schema::Type;
 
 use super::words::{any_of, each, trouble};

@@ -1,6 +1,6 @@
 //! The word lists as regular expressions, over text that CEL has split as the evaluator does.
 
-use crdsmith_cel::Source;
+use crdsmith_cel_writer::Source;
 
 use crate::readiness::as_cel::{FALSE, TRUE, Term};
 use crate::readiness::infer::words::*;

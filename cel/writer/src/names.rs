@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+/// The words that cannot be names.
 #[rustfmt::skip]
-pub(crate) const RESERVED: [&str; 21] = [
+pub const RESERVED: [&str; 21] = [
     "true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if", "import",
     "let", "loop", "package", "namespace", "return", "var", "void", "while",
 ];
@@ -25,7 +26,7 @@ pub fn is_identifier(name: &str) -> bool {
 /// The keys of a map are not escaped: index the map with a [quoted](crate::quote) key.
 ///
 /// ```
-/// use crdsmith_cel::escape_property;
+/// use crdsmith_cel_writer::escape_property;
 /// assert_eq!(escape_property("max-age").as_deref(), Some("max__dash__age"));
 /// assert_eq!(escape_property("namespace").as_deref(), Some("__namespace__"));
 /// assert_eq!(escape_property("2xx"), None);
@@ -46,7 +47,7 @@ pub fn escape_property(name: &str) -> Option<String> {
 }
 
 /// The property that a CEL name selects, or `None` if it holds an unknown escape.
-pub(crate) fn unescape_property(name: &str) -> Option<Cow<'_, str>> {
+pub fn unescape_property(name: &str) -> Option<Cow<'_, str>> {
     if !name.contains("__") {
         return Some(Cow::Borrowed(name));
     }

@@ -1,51 +1,15 @@
-//! The methods of an evaluator that need the `cel` feature: making one from CEL, and writing one as CEL.
+//! Writes an evaluator as CEL.
 
-use crdsmith_cel::Source;
+use crdsmith_cel_writer::{Source, is_identifier};
 use crdsmith_schema::{Error, Kind, Version};
 
 use super::as_cel::{Field, TRUE, Term};
 use super::check::Check;
 use super::contracts::{Contract, flux, steps};
 use super::evaluator::Evaluator;
-use super::expressions::{ReadyWhen, variable_named};
 use super::infer;
-use super::rules::Rules;
 
 impl Evaluator {
-    /// An evaluator that applies users' rules to whatever it is given. [`Rules::check`] finds more mistakes.
-    ///
-    /// # Errors
-    /// When an expression does not compile. The error's path is the expression's key, such as `current`.
-    pub fn from_rules(rules: &Rules) -> Result<Self, Error> {
-        Ok(Self::of(Check::Rules(rules.clone().try_into()?)))
-    }
-
-    /// Ready when all of these expressions hold, as in kro's `readyWhen`; each may be wrapped in `${}`. They see the
-    /// object as `variable`. A missing field or a stale `status.observedGeneration` is progressing.
-    ///
-    /// # Errors
-    /// When an expression does not compile, or uses another variable. The error's path is its index.
-    pub fn ready_when(
-        variable: &str,
-        expressions: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> Result<Self, Error> {
-        let compiled = ReadyWhen::new(variable, expressions, false)?;
-        Ok(Self::of(Check::ReadyWhen(compiled)))
-    }
-
-    /// As [`ready_when`](Self::ready_when), but exactly as in kro: the expressions alone decide,
-    /// whatever generation the status is about.
-    ///
-    /// # Errors
-    /// As [`ready_when`](Self::ready_when).
-    pub fn kro_ready_when(
-        variable: &str,
-        expressions: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> Result<Self, Error> {
-        let compiled = ReadyWhen::new(variable, expressions, true)?;
-        Ok(Self::of(Check::ReadyWhen(compiled)))
-    }
-
     /// One boolean CEL expression over `variable`, for kro's `readyWhen` (without the `${}`). It never holds where
     /// this evaluator is not ready, and may be stricter.
     ///
@@ -105,4 +69,12 @@ fn passes(check: &Check, object: &Field<'_>) -> Result<Term, Error> {
         Check::TestSuccess => flux::cel::is_tested(object),
         Check::Failed { message, .. } => return Err(Error::new(message.as_str())),
     })
+}
+
+pub(super) fn variable_named(name: &str) -> Result<Source, Error> {
+    if is_identifier(name) {
+        return Ok(Source::name(name));
+    }
+    let error = Error::new(format!("`{name}` cannot name a CEL variable"));
+    Err(error.with_remedy("use letters and digits, and no word that CEL reserves"))
 }

@@ -10,7 +10,7 @@ use crate::names::escape_property;
 /// The source of an expression, which knows when it needs brackets as a part of another.
 ///
 /// ```
-/// use crdsmith_cel::Source;
+/// use crdsmith_cel_writer::Source;
 ///
 /// let spec = Source::name("web").field("spec");
 /// let wanted = spec.field("min-replicas").binary("+", &Source::literal(&1.into()));
@@ -220,7 +220,7 @@ fn comma_separated(items: impl IntoIterator<Item = impl ToString>) -> String {
 /// Writes text as a double-quoted CEL string literal, on one line and with no control characters.
 ///
 /// ```
-/// assert_eq!(crdsmith_cel::quote("say \"hi\"\n"), r#""say \"hi\"\n""#);
+/// assert_eq!(crdsmith_cel_writer::quote("say \"hi\"\n"), r#""say \"hi\"\n""#);
 /// ```
 pub fn quote(text: &str) -> String {
     let mut literal = String::with_capacity(text.len() + 2);
