@@ -183,8 +183,8 @@ fn the_core_crates_open_no_socket_and_the_judges_no_file() {
 #[test]
 fn only_the_core_hides_items_and_only_for_generated_code() {
     for name in crates().keys() {
-        // The facade passes the core's module on.
-        if name != "runtime-core" && name != "runtime" {
+        // The facade passes the core's module on, and the generator writes such items.
+        if !["runtime-core", "runtime", "codegen"].contains(&name.as_str()) {
             let files = files_with(name, &["#[doc(hidden)]"]);
             assert!(files.is_empty(), "{files:#?}");
         }
