@@ -1,4 +1,5 @@
-//! Generates, compiles, documents and round-trips every file of the CRD catalog. It takes over an hour on two cores.
+//! Generates, compiles, documents and round-trips every file of the CRD catalog. It takes over an
+//! hour on two cores.
 //!
 //! Arguments are the numbers of the batches to run; without any it runs all.
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]

@@ -1,6 +1,8 @@
-//! `crdsmith apply` beside `kubectl apply --server-side`, on a real control plane: `cargo bench --bench deploy`.
+//! `crdsmith apply` beside `kubectl apply --server-side`, on a real control plane:
+//! `cargo bench --bench deploy`.
 //!
-//! It exits with 1 when a target is missed. The server shares the machine, so wall times need a quiet one.
+//! It exits with 1 when a target is missed. The server shares the machine, so wall times need a
+//! quiet one.
 #![allow(
     clippy::unwrap_used,
     missing_docs,
@@ -165,7 +167,8 @@ impl Bench {
         }
     }
 
-    /// Four times the objects should cost four times as much; a quadratic step would make it sixteen.
+    /// Four times the objects should cost four times as much; a quadratic step would make it
+    /// sixteen.
     fn scale(&mut self) {
         let [small, large] = [2500, 10_000].map(|count| {
             let (namespace, file) = (self.plane.namespace("scale"), format!("{count}.yaml"));
@@ -199,7 +202,8 @@ impl Bench {
     }
 }
 
-/// In a chain of ConfigMaps, the time from sending the patch that makes one ready until the next has been created.
+/// In a chain of ConfigMaps, the time from sending the patch that makes one ready until the next
+/// has been created.
 async fn dependent_delays(plane: &ControlPlane) -> Vec<Duration> {
     let (client, namespace) = (plane.client().await, plane.namespace("chain"));
     let (mut graph, mut last) = (Graph::new("chain"), None);

@@ -1,6 +1,8 @@
-//! Compares the validator with a real API server on generated and mutated objects of the catalog's CRDs.
+//! Compares the validator with a real API server on generated and mutated objects of the catalog's
+//! CRDs.
 //!
-//! `cargo bench --bench differential [-- CRDS OBJECTS_EACH SEED]` prints each miss, and fails below 99.9% agreement.
+//! `cargo bench --bench differential [-- CRDS OBJECTS_EACH SEED]` prints each miss, and fails below
+//! 99.9% agreement.
 #![allow(
     clippy::panic,
     clippy::unwrap_used,

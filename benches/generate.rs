@@ -1,4 +1,5 @@
-//! Compares the generator and its output with `kopium -d`, which must be on `PATH` (`cargo install kopium`).
+//! Compares the generator and its output with `kopium -d`, which must be on `PATH`
+//! (`cargo install kopium`).
 //!
 //! Arguments choose among `compile`, `run`, `catalog` and `cold`; without any it does all.
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
@@ -26,7 +27,8 @@ const THEIRS: &str = "kube = { version = \"5.3\", default-features = false, feat
 const NOT_INCREMENTAL: &str = "[profile.dev.package.\"*\"]\nincremental = false";
 const GENERATOR: &str = "[build-dependencies]\ncrdsmith-codegen = { path = \"CHECKOUT/codegen\" }";
 
-/// Reads lines of a kind's number and an object, and parses and writes each as often as the argument says.
+/// Reads lines of a kind's number and an object, and parses and writes each as often as the
+/// argument says.
 const PROGRAM: &str = r#"
 fn again<K: serde::de::DeserializeOwned + serde::Serialize>(text: &str) -> Option<usize> {
     Some(serde_json::to_string(&serde_json::from_str::<K>(text).ok()?).ok()?.len())

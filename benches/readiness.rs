@@ -1,4 +1,5 @@
-//! Counts the catalog's kinds by where their readiness comes from, and fails if under 75% get a verdict.
+//! Counts the catalog's kinds by where their readiness comes from, and fails if under 75% get a
+//! verdict.
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
 use std::cmp::Reverse;

@@ -6,8 +6,8 @@ use crate::{Answer, commands};
 
 /// Generate Rust from Kubernetes CRDs, validate manifests offline, and deploy them.
 ///
-/// Exit status: 0 for success; 1 for a negative answer (invalid, unchecked, not ready, stale, breaking, failed); 2 when
-/// the command could not do its job.
+/// Exit status: 0 for success; 1 for a negative answer (invalid, unchecked, not ready, stale,
+/// breaking, failed); 2 when the command could not do its job.
 #[derive(Parser)]
 #[command(name = "crdsmith", version)]
 pub(crate) struct Cli {

@@ -1,4 +1,5 @@
-//! Results go to standard output and notes to standard error. Neither panics on a closed pipe, as `println!` would.
+//! Results go to standard output and notes to standard error. Neither panics on a closed pipe, as
+//! `println!` would.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -30,7 +31,8 @@ pub(crate) fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Res
     writeln!(out, "{}", json(value)?)
 }
 
-/// JSON allows some characters bare that act on a terminal or end a line. They are escaped here too.
+/// JSON allows some characters bare that act on a terminal or end a line. They are escaped here
+/// too.
 pub(crate) fn json(value: &impl Serialize) -> serde_json::Result<String> {
     let text = serde_json::to_string(value)?;
     let mut escaped = String::with_capacity(text.len());

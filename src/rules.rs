@@ -11,13 +11,15 @@ use crate::output;
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct RuleArgs {
-    /// Readiness rules: a list like Flux's healthCheckExprs, or a Kustomization or HelmRelease that holds one; repeatable
+    /// Readiness rules: a list like Flux's healthCheckExprs, or a Kustomization or HelmRelease that
+    /// holds one; repeatable
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
 }
 
 impl RuleArgs {
-    /// The project's rules, and over them the given ones. Those whose kind is known are checked against its schema.
+    /// The project's rules, and over them the given ones. Those whose kind is known are checked
+    /// against its schema.
     pub(crate) fn load(&self, kinds: &KnownKinds) -> anyhow::Result<LoadedRules> {
         let mut set = RuleSet::default();
         for rules in kinds.rules() {
@@ -77,7 +79,8 @@ pub(crate) struct LoadedRules(pub(crate) RuleSet);
 impl LoadedRules {
     /// A misspelt kind would otherwise leave its objects to inference without a word.
     ///
-    /// `used` has the `apiVersion` and kind of the objects, and `defined` the group and kind of CRDs that `known` lacks.
+    /// `used` has the `apiVersion` and kind of the objects, and `defined` the group and kind of
+    /// CRDs that `known` lacks.
     pub(crate) fn warn_of_unmatched(
         &self,
         used: &BTreeSet<(String, String)>,

@@ -4,8 +4,8 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// How much work evaluations may do, in the API server's units of cost.
 ///
-/// Pass the same budget to every rule of one object, as the server does. The default has the server's limits:
-/// 1,000,000 for one evaluation and 10,000,000 in all.
+/// Pass the same budget to every rule of one object, as the server does. The default has the
+/// server's limits: 1,000,000 for one evaluation and 10,000,000 in all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Budget {
     remaining: u64,
@@ -51,8 +51,9 @@ impl Default for Budget {
     }
 }
 
-/// The server prices some large jobs at next to nothing, such as comparing deep values or joining lists. Those are
-/// counted apart as work, in bytes touched, and this many are allowed for each unit of cost.
+/// The server prices some large jobs at next to nothing, such as comparing deep values or joining
+/// lists. Those are counted apart as work, in bytes touched, and this many are allowed for each
+/// unit of cost.
 const WORK_PER_COST: u64 = 256;
 
 /// The work of touching one value.
@@ -109,7 +110,8 @@ fn exceeded() -> Error {
     Error::new(ErrorKind::Budget, message)
 }
 
-/// The cost of passing over so many characters or items. It rounds as the server's floating point does.
+/// The cost of passing over so many characters or items. It rounds as the server's floating point
+/// does.
 pub(crate) fn traversal(size: usize) -> u64 {
     if size <= 20 {
         size.div_ceil(10) as u64

@@ -13,7 +13,8 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// Whether an expression can read the fields of an open object that its schema does not declare.
+    /// Whether an expression can read the fields of an open object that its schema does not
+    /// declare.
     pub(crate) fn reads_undeclared(self) -> bool {
         self != Self::Kubernetes
     }

@@ -9,11 +9,13 @@ use std::sync::Arc;
 pub enum ErrorKind {
     /// The text is not a CEL expression, or is past the limits of length or nesting.
     Syntax,
-    /// The dialect has no function of this [`Error::name`] that takes so many arguments. Found when compiling.
+    /// The dialect has no function of this [`Error::name`] that takes so many arguments. Found when
+    /// compiling.
     UnknownFunction,
     /// The variable of this [`Error::name`] was not declared. Found when compiling.
     UndeclaredVariable,
-    /// A field that the schema does not declare. Found by [`Program::check`](crate::Program::check).
+    /// A field that the schema does not declare. Found by
+    /// [`Program::check`](crate::Program::check).
     UnknownField,
     /// An operator or a function was given types that it does not take.
     Type,
@@ -27,7 +29,8 @@ pub enum ErrorKind {
 
 /// A failure to compile, check or evaluate an expression.
 ///
-/// Its text may quote the expression's source, but never a value met while evaluating, since values may be secret.
+/// Its text may quote the expression's source, but never a value met while evaluating, since values
+/// may be secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Arc<Details>);
 
@@ -58,7 +61,8 @@ impl Error {
         self.0.path.as_deref()
     }
 
-    /// For an unknown field or an undeclared variable, the names that exist there, sorted and spelt as in CEL.
+    /// For an unknown field or an undeclared variable, the names that exist there, sorted and spelt
+    /// as in CEL.
     pub fn known_names(&self) -> &[String] {
         &self.0.known
     }

@@ -10,8 +10,8 @@
 //! # Ok::<(), crdsmith_cel::Error>(())
 //! ```
 //!
-//! Values are borrowed JSON. With a [`Schema`] they have the types that the API server gives them, and
-//! [`Program::check`] finds mistakes before any value exists. [`Source`] writes expressions.
+//! Values are borrowed JSON. With a [`Schema`] they have the types that the API server gives them,
+//! and [`Program::check`] finds mistakes before any value exists. [`Source`] writes expressions.
 //!
 //! # Dialects
 //!
@@ -28,13 +28,14 @@
 //! | `base64` | | yes | yes |
 //! | `cel.bind`; kro's `json`, `hash`, `random`, `lists` and `merge` | | yes | |
 //!
-//! Any other function is an [`ErrorKind::UnknownFunction`] when compiling. That includes kro's `omit` and `runtime`.
+//! Any other function is an [`ErrorKind::UnknownFunction`] when compiling. That includes kro's
+//! `omit` and `runtime`.
 //!
 //! # Limits
 //!
-//! An expression has at most 100,000 characters, 64 levels of brackets, and 250 levels of operators, calls and
-//! selections (a run of `&&` or `||` is one level). Evaluation is bounded by a [`Budget`], and the
-//! values that it builds nest at most 250 deep.
+//! An expression has at most 100,000 characters, 64 levels of brackets, and 250 levels of
+//! operators, calls and selections (a run of `&&` or `||` is one level). Evaluation is bounded by a
+//! [`Budget`], and the values that it builds nest at most 250 deep.
 //!
 //! # Where this differs from the API server
 //!

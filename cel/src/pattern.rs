@@ -4,10 +4,12 @@ use regex::{Regex, RegexBuilder};
 
 use crate::error::{Error, ErrorKind};
 
-/// A regular expression with the syntax and meaning of Go's RE2, as in a schema's `pattern` and CEL's `matches`.
+/// A regular expression with the syntax and meaning of Go's RE2, as in a schema's `pattern` and
+/// CEL's `matches`.
 ///
-/// It is unanchored; `\d`, `\w`, `\s` and `\b` are ASCII; `\Q..\E` and octal escapes work; a stray brace, and `[`,
-/// `&&` or `~~` in a class, are literal. Groups may nest 32 deep. Matching takes linear time.
+/// It is unanchored; `\d`, `\w`, `\s` and `\b` are ASCII; `\Q..\E` and octal escapes work; a stray
+/// brace, and `[`, `&&` or `~~` in a class, are literal. Groups may nest 32 deep. Matching takes
+/// linear time.
 ///
 /// ```
 /// let pattern = crdsmith_cel::Pattern::new(r"^\d+{x}$")?;
@@ -25,7 +27,8 @@ const MAX_NESTING: usize = 32;
 const MAX_COMPILED_BYTES: usize = 64 << 20;
 
 impl Pattern {
-    /// Compiles a pattern. That takes from tens of microseconds to milliseconds, so keep the result.
+    /// Compiles a pattern. That takes from tens of microseconds to milliseconds, so keep the
+    /// result.
     ///
     /// # Errors
     /// [`ErrorKind::Syntax`] if Go would refuse it, or if it is too large.
@@ -94,7 +97,8 @@ impl<'p> Translator<'p> {
         self.rest = rest;
     }
 
-    /// Translates up to the end of the group, and gives the most copies that it makes of any one atom.
+    /// Translates up to the end of the group, and gives the most copies that it makes of any one
+    /// atom.
     fn sequence(&mut self, depth: usize) -> Translated<u32> {
         let mut most = 1;
         // The copies within what came last, if that can be repeated.

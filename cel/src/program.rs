@@ -28,7 +28,8 @@ impl Program {
         Self::new(source, dialect, Some(variables))
     }
 
-    /// Compiles an expression in which every free name is a variable, except the names of types such as `string`.
+    /// Compiles an expression in which every free name is a variable, except the names of types
+    /// such as `string`.
     ///
     /// # Errors
     /// [`ErrorKind::Syntax`] or [`ErrorKind::UnknownFunction`].
@@ -67,10 +68,12 @@ impl Program {
         references::find(&self.tree, true)
     }
 
-    /// The source with variables replaced by the expressions that `replacement` gives; `None` keeps one.
+    /// The source with variables replaced by the expressions that `replacement` gives; `None` keeps
+    /// one.
     ///
-    /// Strings, comments, fields, functions and loop variables of the same name are left alone. Parentheses are added
-    /// where needed, and a loop variable that would capture a name in a replacement is renamed.
+    /// Strings, comments, fields, functions and loop variables of the same name are left alone.
+    /// Parentheses are added where needed, and a loop variable that would capture a name in a
+    /// replacement is renamed.
     ///
     /// # Errors
     /// [`ErrorKind::Syntax`] if a replacement is not an expression.
@@ -93,19 +96,20 @@ impl Program {
     /// Give [`Type::Dyn`] for a variable of unknown type: nothing done with it is an error.
     ///
     /// # Errors
-    /// Every [`ErrorKind::UnknownField`] and [`ErrorKind::Type`] error that is certain; at least one.
+    /// Every [`ErrorKind::UnknownField`] and [`ErrorKind::Type`] error that is certain; at least
+    /// one.
     pub fn check<'a>(&self, type_of: impl Fn(&str) -> Type<'a>) -> Result<Type<'a>, Vec<Error>> {
         check::check(&self.tree, self.variables().map(type_of).collect())
     }
 
     /// Evaluates the expression, asking `bindings` for a variable each time that it is read.
     ///
-    /// In the result an empty optional is null, bytes are base64, and durations and timestamps are strings as
-    /// Kubernetes writes them (`1h30m0s`, RFC 3339 in UTC).
+    /// In the result an empty optional is null, bytes are base64, and durations and timestamps are
+    /// strings as Kubernetes writes them (`1h30m0s`, RFC 3339 in UTC).
     ///
     /// # Errors
-    /// [`ErrorKind::Missing`] (also for a variable with no binding), [`ErrorKind::Budget`], [`ErrorKind::Type`] or
-    /// [`ErrorKind::Other`].
+    /// [`ErrorKind::Missing`] (also for a variable with no binding), [`ErrorKind::Budget`],
+    /// [`ErrorKind::Type`] or [`ErrorKind::Other`].
     pub fn evaluate<'a>(
         &self,
         bindings: impl Fn(&str) -> Option<Binding<'a>>,

@@ -4,13 +4,14 @@ use std::fmt;
 
 /// A node of a schema, as far as CEL needs to know it.
 ///
-/// Implement it on a compiled schema to have JSON read as the API server reads it, with no copy, and to have
-/// expressions [checked](crate::Program::check). The nodes may form cycles.
+/// Implement it on a compiled schema to have JSON read as the API server reads it, with no copy,
+/// and to have expressions [checked](crate::Program::check). The nodes may form cycles.
 pub trait Schema: Sync {
     /// The type of this node.
     fn shape(&self) -> Shape<'_>;
 
-    /// The declared property with this JSON name (never an escaped one), if this is a [`Shape::Object`].
+    /// The declared property with this JSON name (never an escaped one), if this is a
+    /// [`Shape::Object`].
     fn property(&self, _name: &str) -> Option<&dyn Schema> {
         None
     }
@@ -21,7 +22,8 @@ pub trait Schema: Sync {
     }
 }
 
-/// The type of a [`Schema`] node. A shape with no properties is its own schema: `&Shape::String` will do for one.
+/// The type of a [`Schema`] node. A shape with no properties is its own schema: `&Shape::String`
+/// will do for one.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Shape<'a> {
@@ -47,9 +49,11 @@ pub enum Shape<'a> {
     DateTime,
     /// An ordinary (atomic) list of these items.
     List(&'a dyn Schema),
-    /// `x-kubernetes-list-type: set`. As the left operand it ignores order in `==`, and `+` is a union.
+    /// `x-kubernetes-list-type: set`. As the left operand it ignores order in `==`, and `+` is a
+    /// union.
     Set(&'a dyn Schema),
-    /// `x-kubernetes-list-type: map`. As the left operand it ignores order in `==`, and `+` merges by key.
+    /// `x-kubernetes-list-type: map`. As the left operand it ignores order in `==`, and `+` merges
+    /// by key.
     MapList {
         /// The schema of the items.
         items: &'a dyn Schema,
@@ -58,14 +62,15 @@ pub enum Shape<'a> {
     },
     /// An object with `additionalProperties` of this schema. Its keys are never escaped.
     Map(&'a dyn Schema),
-    /// An object with the properties that [`Schema::property`] gives. Their names are escaped in CEL, and one
-    /// that is null counts as absent.
+    /// An object with the properties that [`Schema::property`] gives. Their names are escaped in
+    /// CEL, and one that is null counts as absent.
     Object {
-        /// It may hold undeclared fields, as with `x-kubernetes-preserve-unknown-fields`. They are free-form,
-        /// except that [`Dialect::Kubernetes`](crate::Dialect::Kubernetes) cannot read them.
+        /// It may hold undeclared fields, as with `x-kubernetes-preserve-unknown-fields`. They are
+        /// free-form, except that [`Dialect::Kubernetes`](crate::Dialect::Kubernetes) cannot read
+        /// them.
         open: bool,
-        /// It is a resource's root or `x-kubernetes-embedded-resource`, so it has `apiVersion`, `kind` and the
-        /// standard `metadata`, whatever it declares.
+        /// It is a resource's root or `x-kubernetes-embedded-resource`, so it has `apiVersion`,
+        /// `kind` and the standard `metadata`, whatever it declares.
         resource: bool,
     },
 }

@@ -77,9 +77,9 @@ impl<'a> Type<'a> {
 
     /// Whether a result of this type, written as JSON, can be a value of the type `field`.
     ///
-    /// It is false only when that is certain. `dyn` and `null` fit anything, an optional fits where its content
-    /// does, an integer fits a double, strings and what is written as a string fit each other, and so do maps and
-    /// objects, whose properties are not compared.
+    /// It is false only when that is certain. `dyn` and `null` fit anything, an optional fits where
+    /// its content does, an integer fits a double, strings and what is written as a string fit each
+    /// other, and so do maps and objects, whose properties are not compared.
     pub fn fits(&self, field: &Type<'_>) -> bool {
         match (self, field) {
             (Self::Dyn | Self::Null, _) | (_, Type::Dyn) => true,

@@ -1,8 +1,9 @@
 //! Gives CEL the types of a schema.
 //!
-//! Two types implement CEL's `Schema`, and both take every rule from [`bare_shape`] and [`with_elements`]. Validation
-//! hands CEL the node that it is already walking, which a validator owns and keeps. [`CelSchema`] borrows a schema and
-//! follows its references lazily, since those of built-in kinds form cycles that no tree of nodes could hold.
+//! Two types implement CEL's `Schema`, and both take every rule from [`bare_shape`] and
+//! [`with_elements`]. Validation hands CEL the node that it is already walking, which a validator
+//! owns and keeps. [`CelSchema`] borrows a schema and follows its references lazily, since those of
+//! built-in kinds form cycles that no tree of nodes could hold.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,8 +12,8 @@ use std::sync::OnceLock;
 use crdsmith_cel::{self as cel, Shape};
 use crdsmith_schema::{Definitions, Kind, ListType, Schema, Type, Version};
 
-/// The shape of a schema's values. That of a list or map lacks its elements until [`with_elements`] adds them.
-/// `reference` is the name by which the schema was reached.
+/// The shape of a schema's values. That of a list or map lacks its elements until [`with_elements`]
+/// adds them. `reference` is the name by which the schema was reached.
 pub(crate) fn bare_shape(
     schema: &Schema,
     reference: Option<&str>,
@@ -66,7 +67,8 @@ pub(crate) fn with_elements<'a>(
 
 /// A schema as the type of a CEL variable, for [`Program::check`](cel::Program::check).
 ///
-/// It costs nothing to make. References are followed only as far as an expression goes, since they may form cycles.
+/// It costs nothing to make. References are followed only as far as an expression goes, since they
+/// may form cycles.
 ///
 /// ```
 /// use crdsmith_cel::Type;
@@ -107,7 +109,8 @@ impl<'a> CelSchema<'a> {
         }
     }
 
-    /// The type of a whole object, which has `apiVersion`, `kind` and `metadata` whatever the schema declares.
+    /// The type of a whole object, which has `apiVersion`, `kind` and `metadata` whatever the
+    /// schema declares.
     pub fn of_resource(schema: &'a Schema, definitions: &'a Definitions) -> Self {
         Self {
             is_resource: true,
@@ -120,7 +123,8 @@ impl<'a> CelSchema<'a> {
         Self::of_resource(&version.schema, &kind.definitions)
     }
 
-    /// Sees every string as a string. Otherwise a `format` makes it bytes, a duration or a timestamp.
+    /// Sees every string as a string. Otherwise a `format` makes it bytes, a duration or a
+    /// timestamp.
     #[must_use]
     pub fn ignoring_formats(self) -> Self {
         Self {

@@ -60,8 +60,8 @@ impl Config {
         let mut tree = earlier.map(|(_, tree)| tree.clone()).unwrap_or_default();
         let generated = self.generate_into(&mut tree)?;
         let mut changes = Changes::default();
-        // An earlier build may have written here, even if no call of this one does. `cargo run` sets
-        // `OUT_DIR` too, but only a build script gets `CARGO_CFG_*`.
+        // An earlier build may have written here, even if no call of this one does. `cargo run`
+        // sets `OUT_DIR` too, but only a build script gets `CARGO_CFG_*`.
         if let Some(default) = default
             && std::env::var_os("CARGO_CFG_TARGET_OS").is_some()
             && session.outputs.is_empty()

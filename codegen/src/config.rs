@@ -13,9 +13,10 @@ use crate::{Error, Generated, Part, engine};
 ///
 /// # Selectors
 ///
-/// Overrides say where they apply as `[group/][version/]Kind.field[].field`, in JSON names. `[]` stands for the items
-/// of a list or the values of a map, `*` for any kind or field, `**` for any number of steps, and `["a.b"]` for a field
-/// with an odd name. A selector that matches nothing is an error.
+/// Overrides say where they apply as `[group/][version/]Kind.field[].field`, in JSON names. `[]`
+/// stands for the items of a list or the values of a map, `*` for any kind or field, `**` for any
+/// number of steps, and `["a.b"]` for a field with an odd name. A selector that matches nothing is
+/// an error.
 ///
 /// ```no_run
 /// use crdsmith_codegen::{Config, Part};
@@ -49,8 +50,8 @@ impl Config {
         Self::default()
     }
 
-    /// Reads a file or a folder of CRDs or OpenAPI v3 documents. A folder that holds `sources.yaml` is read through
-    /// it: those of its sources that name no crate.
+    /// Reads a file or a folder of CRDs or OpenAPI v3 documents. A folder that holds `sources.yaml`
+    /// is read through it: those of its sources that name no crate.
     pub fn input(mut self, path: impl AsRef<Path>) -> Self {
         self.paths.push(path.as_ref().to_owned());
         self
@@ -72,7 +73,8 @@ impl Config {
         self.with(selector, Effect::Exclude)
     }
 
-    /// Puts a group's versions in the module at `path`, such as `gateway`, `net::gateway`, or `self` for the root.
+    /// Puts a group's versions in the module at `path`, such as `gateway`, `net::gateway`, or
+    /// `self` for the root.
     pub fn module(mut self, group: impl Into<String>, path: impl Into<String>) -> Self {
         self.options.modules.insert(group.into(), path.into());
         self
@@ -83,8 +85,9 @@ impl Config {
         self.with(selector, Effect::rename(name.into()))
     }
 
-    /// Puts another type in the selected place of the data types. It must have serde's traits, `Clone` and
-    /// `PartialEq`, and `Default` if the field is required. For a type of k8s-openapi, a warning lists what it would lose.
+    /// Puts another type in the selected place of the data types. It must have serde's traits,
+    /// `Clone` and `PartialEq`, and `Default` if the field is required. For a type of k8s-openapi,
+    /// a warning lists what it would lose.
     pub fn extern_type(self, selector: impl Into<String>, rust_type: impl Into<String>) -> Self {
         self.with(selector, Effect::Extern(rust_type.into()))
     }
@@ -134,8 +137,8 @@ impl Config {
         self
     }
 
-    /// Makes [`compile`](Self::compile) write `mod.rs` and its modules into this folder. Declare them
-    /// with `mod`, since `include_crds!()` looks only in `OUT_DIR`.
+    /// Makes [`compile`](Self::compile) write `mod.rs` and its modules into this folder. Declare
+    /// them with `mod`, since `include_crds!()` looks only in `OUT_DIR`.
     pub fn out_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.out_dir = Some(folder.as_ref().to_owned());
         self

@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 
 use crdsmith_schema::{Definitions, Schema};
 
-/// One type a line: its name, then each field as `name`, with `!` if it is required and `=Type` if it holds a struct.
+/// One type a line: its name, then each field as `name`, with `!` if it is required and `=Type` if
+/// it holds a struct.
 const TABLE: &str = include_str!("core_types.txt");
 
-/// The types that CRDs embed, all in every version of k8s-openapi. Of equally good matches the first gives the name.
+/// The types that CRDs embed, all in every version of k8s-openapi. Of equally good matches the
+/// first gives the name.
 #[rustfmt::skip]
 const EMBEDDED: &[&str] = &[
     "Condition", "LabelSelector", "LabelSelectorRequirement", "ObjectMeta", "OwnerReference",
@@ -123,7 +125,8 @@ pub(crate) fn name_for(fields: &[&str]) -> Option<&'static str> {
     })
 }
 
-/// What putting a type of k8s-openapi in the place of `schema` would cost, each as the end of a sentence.
+/// What putting a type of k8s-openapi in the place of `schema` would cost, each as the end of a
+/// sentence.
 pub(crate) fn losses(rust_path: &str, schema: &Schema, definitions: &Definitions) -> Vec<String> {
     // The type may stand inside others, as in `Vec<..>`.
     let mut paths = rust_path.split(['<', '>', ',']);

@@ -131,7 +131,8 @@ impl Engine<'_> {
         self.run_passes(group, default_module, &selected)
     }
 
-    /// Built-in kinds share their types across groups, so they are one unit with one file of schemas.
+    /// Built-in kinds share their types across groups, so they are one unit with one file of
+    /// schemas.
     fn built_in(&mut self, kinds: &[(Kind, Rc<Settings>)]) -> Result<(), Error> {
         let mut selected = Vec::new();
         let mut embedded = Vec::new();

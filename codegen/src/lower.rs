@@ -10,8 +10,9 @@ use crate::options::Effect;
 use crate::overrides::Override;
 use crate::selector::{SchemaPath, Step};
 
-/// rustc proves `Send` for a type one layer at a time, and by default gives up after 128 of them. What lies deeper than
-/// this stays JSON, which leaves room for the futures and collections that hold the object.
+/// rustc proves `Send` for a type one layer at a time, and by default gives up after 128 of them.
+/// What lies deeper than this stays JSON, which leaves room for the futures and collections that
+/// hold the object.
 const MAX_LAYERS: usize = 84;
 const STRUCT_LAYERS: usize = 2;
 const LIST_LAYERS: usize = 3;

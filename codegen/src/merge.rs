@@ -34,8 +34,8 @@ struct Merger<'k> {
     merged_into: Vec<TypeId>,
 }
 
-/// What two types must share to be one. Docs, bounds and defaults are not part of it, but for the default of a required
-/// field, whose getter is promised.
+/// What two types must share to be one. Docs, bounds and defaults are not part of it, but for the
+/// default of a required field, whose getter is promised.
 #[derive(PartialEq, Eq, Hash)]
 enum Signature<'k> {
     Struct(Vec<FieldSignature<'k>>),
@@ -61,8 +61,8 @@ impl<'k> Merger<'k> {
         id
     }
 
-    /// Paths that shared a type go on sharing it, unless a field that it had now has two types. Then the largest part
-    /// keeps the name.
+    /// Paths that shared a type go on sharing it, unless a field that it had now has two types.
+    /// Then the largest part keeps the name.
     fn reunite_recorded(&mut self, records: &[TypeRecord]) {
         let mut groups = vec![Vec::new(); records.len()];
         for (id, ty) in self.types.iter().enumerate() {
@@ -96,7 +96,8 @@ impl<'k> Merger<'k> {
         }
     }
 
-    /// A new field on which the paths of a recorded type disagree becomes JSON, so that the type stays one.
+    /// A new field on which the paths of a recorded type disagree becomes JSON, so that the type
+    /// stays one.
     fn settle_fields(&mut self, record: &TypeRecord, members: &[TypeId]) {
         let members: Vec<TypeId> = members.iter().map(|&id| self.find(id)).collect();
         let is_renamed = |ty: &Type<'_>| ty.rename.is_some_and(|name| name != record.name);
@@ -302,7 +303,8 @@ impl<'k> Merger<'k> {
         Signature::Struct(fields)
     }
 
-    /// Drops the types that were folded into others, and numbers the rest in the order of their first path.
+    /// Drops the types that were folded into others, and numbers the rest in the order of their
+    /// first path.
     fn compact(self) -> Vec<Type<'k>> {
         let reachable = self.reachable();
         let survivors: Vec<TypeId> = (0..self.types.len()).map(|id| self.find(id)).collect();

@@ -118,7 +118,8 @@ pub(crate) struct Field<'k> {
 }
 
 impl<'k> Field<'k> {
-    /// The default, if it is the same at every path. A path with none does not take away a getter that programs may use.
+    /// The default, if it is the same at every path. A path with none does not take away a getter
+    /// that programs may use.
     pub(crate) fn default(&self) -> Option<&'k Value> {
         let mut defaults = self.schemas.iter().map(|schema| schema.default.as_ref());
         let first = defaults.clone().flatten().next()?;
@@ -131,7 +132,8 @@ impl<'k> Field<'k> {
         schemas.find_map(|schema| schema.description.as_ref())
     }
 
-    /// A nullable field is optional even when required, since one `Option` would write null as absent.
+    /// A nullable field is optional even when required, since one `Option` would write null as
+    /// absent.
     pub(crate) fn is_optional(&self) -> bool {
         self.presence != Presence::Required || matches!(self.shape, Shape::Nullable(_))
     }

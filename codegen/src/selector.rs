@@ -1,4 +1,5 @@
-//! The one syntax by which every override says where it applies: `[group/][version/]Kind.field[].field`.
+//! The one syntax by which every override says where it applies:
+//! `[group/][version/]Kind.field[].field`.
 
 use std::fmt;
 

@@ -12,8 +12,9 @@ pub fn may_define_kinds(text: &str) -> bool {
     text.contains("CustomResourceDefinition") || text.contains("ResourceGraphDefinition")
 }
 
-/// The kinds of some manifests' sound CRDs and definitions. Finding them is a pass of its own, since a CRD may come
-/// after its objects. What is broken is passed over, for the next pass to report.
+/// The kinds of some manifests' sound CRDs and definitions. Finding them is a pass of its own,
+/// since a CRD may come after its objects. What is broken is passed over, for the next pass to
+/// report.
 #[derive(Debug, Default)]
 pub struct DefinedKinds {
     pub(crate) kinds: Vec<Kind>,

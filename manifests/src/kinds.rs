@@ -39,13 +39,14 @@ pub fn read_kinds(path: &Path) -> Result<Vec<Kind>, crdsmith_sources::Error> {
 pub struct KnownKinds {
     catalog: Catalog,
     rules: Vec<Rules>,
-    /// The kinds whose ResourceGraphDefinition writes a Secret, so that their spec may hold a password.
+    /// The kinds whose ResourceGraphDefinition writes a Secret, so that their spec may hold a
+    /// password.
     pub(crate) secret_kinds: HashSet<String>,
 }
 
 impl KnownKinds {
-    /// From the lowest rank to the highest: the `bundled` kinds, those in the `project` folder, those that a cluster
-    /// has `served`, and those of each `given` path.
+    /// From the lowest rank to the highest: the `bundled` kinds, those in the `project` folder,
+    /// those that a cluster has `served`, and those of each `given` path.
     pub fn load(
         bundled: impl KindSource + 'static,
         project: &Path,
@@ -109,7 +110,8 @@ impl KnownKinds {
         Ok(kro::validate(definition, &kinds))
     }
 
-    /// Adds the kinds of a project below all known so far. `folder` need not exist, nor hold a `sources.yaml`.
+    /// Adds the kinds of a project below all known so far. `folder` need not exist, nor hold a
+    /// `sources.yaml`.
     fn add_project(&mut self, folder: &Path) -> Result<(), crdsmith_sources::Error> {
         let mut sources = Vec::new();
         if let Some(project) = Project::at(folder)? {

@@ -1,7 +1,7 @@
 //! Finds the schemas for files of manifests, and judges the files as `crdsmith validate` does.
 //!
-//! A [`Validator`](crdsmith_check::Validator) sees one JSON object. A [`Checker`] also sees what is wrong with the
-//! text, keeps Secrets out of its messages, and checks kro's definitions.
+//! A [`Validator`](crdsmith_check::Validator) sees one JSON object. A [`Checker`] also sees what is
+//! wrong with the text, keeps Secrets out of its messages, and checks kro's definitions.
 //!
 //! ```
 //! use crdsmith_check::{Cause, StoredObjects};

@@ -12,7 +12,8 @@
 //! | `rustls-tls`, `openssl-tls`, `ring`, `aws-lc-rs` | kube's features of those names. The final binary chooses a TLS stack |
 //! | `schemars` | `JsonSchema` for generated types |
 //!
-//! This crate chooses no Kubernetes version: the final binary enables one feature of `k8s-openapi`, such as `latest`.
+//! This crate chooses no Kubernetes version: the final binary enables one feature of `k8s-openapi`,
+//! such as `latest`.
 
 #[doc(hidden)]
 pub use crdsmith_runtime_core::__private;
@@ -41,7 +42,8 @@ pub use {
     },
 };
 
-/// Direct deployment: what a [`Deployer`] reports. The manual's page on deploying describes what it guarantees.
+/// Direct deployment: what a [`Deployer`] reports. The manual's page on deploying describes what it
+/// guarantees.
 #[cfg(feature = "client")]
 pub mod deploy {
     pub use crdsmith_runtime_deploy::{
@@ -63,7 +65,8 @@ pub mod prelude {
     pub use crate::{Composition, Overlay, Referable};
 }
 
-/// Includes the modules of each call to `crdsmith_codegen::Config::compile` in this crate's build script.
+/// Includes the modules of each call to `crdsmith_codegen::Config::compile` in this crate's build
+/// script.
 #[macro_export]
 macro_rules! include_crds {
     () => {

@@ -38,7 +38,8 @@ const STABLE: &[(&str, &[&str])] = &[
     ("storage.k8s.io/v1", &["CSIDriver", "CSINode", "CSIStorageCapacity", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"]),
 ];
 
-/// The kinds up to Kubernetes 1.37 that were alpha, beta or absent in 1.35, by group. Their versions still change.
+/// The kinds up to Kubernetes 1.37 that were alpha, beta or absent in 1.35, by group. Their
+/// versions still change.
 #[rustfmt::skip]
 const NEWER: &[(&str, &[&str])] = &[
     ("admissionregistration.k8s.io", &["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"]),
@@ -60,8 +61,8 @@ fn groups() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
 
 /// Whether the group is Kubernetes' own.
 ///
-/// The suffix `.k8s.io` does not tell, since Gateway API and many other CRDs have it too. A group without a dot always
-/// counts, even a removed or misspelt one, because no CRD may have it.
+/// The suffix `.k8s.io` does not tell, since Gateway API and many other CRDs have it too. A group
+/// without a dot always counts, even a removed or misspelt one, because no CRD may have it.
 pub fn is_group(group: &str) -> bool {
     !group.contains('.') || groups().any(|(known, _)| known == group)
 }
@@ -84,8 +85,8 @@ pub enum UnknownKind {
     Unlisted,
 }
 
-/// `None` for a kind that Kubernetes has, for one of a custom group, and for a new name in a version that this library
-/// does not know.
+/// `None` for a kind that Kubernetes has, for one of a custom group, and for a new name in a
+/// version that this library does not know.
 pub fn unknown_kind(api_version: &str, kind: &str) -> Option<UnknownKind> {
     let group = group_of(api_version);
     if !is_group(group) || is_kind(group, kind) {
@@ -114,7 +115,8 @@ pub fn stable_kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
         .flat_map(|&(api_version, kinds)| kinds.iter().map(move |&kind| (api_version, kind)))
 }
 
-/// What to write in place of a kind that is misspelt or in the wrong group. `None` if no stable kind is close.
+/// What to write in place of a kind that is misspelt or in the wrong group. `None` if no stable
+/// kind is close.
 pub fn suggestion(kind: &str) -> Option<String> {
     let meant = nearest(kind, stable_kinds().map(|(_, name)| name))?;
     let (api_version, _) = stable_kinds().find(|(_, name)| *name == meant)?;

@@ -15,8 +15,9 @@ pub trait KindSource: Send + Sync {
 
 /// Kinds from sources of different rank.
 ///
-/// The first source that has a kind decides its versions too, so a CRD that has dropped a version never falls back on
-/// an older CRD. Built-in kinds are the exception, since OpenAPI documents give them one version at a time.
+/// The first source that has a kind decides its versions too, so a CRD that has dropped a version
+/// never falls back on an older CRD. Built-in kinds are the exception, since OpenAPI documents give
+/// them one version at a time.
 #[derive(Default)]
 pub struct Catalog {
     /// By name, lowest rank first.
@@ -36,7 +37,8 @@ impl Catalog {
         self.fallbacks.push(Box::new(source));
     }
 
-    /// The definition for objects of this `apiVersion` and kind. When none has that version, one that lacks it.
+    /// The definition for objects of this `apiVersion` and kind. When none has that version, one
+    /// that lacks it.
     ///
     /// A source may parse files to answer, so keep the result.
     pub fn find(&self, api_version: &str, name: &str) -> Result<Option<Arc<Kind>>, Error> {

@@ -1,6 +1,8 @@
-//! The form in which generated code carries its schemas. Every later release must read what an earlier one wrote.
+//! The form in which generated code carries its schemas. Every later release must read what an
+//! earlier one wrote.
 //!
-//! It is JSON with sorted keys, and one line for each kind and each definition, so that a diff shows which changed.
+//! It is JSON with sorted keys, and one line for each kind and each definition, so that a diff
+//! shows which changed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,12 +16,14 @@ use crate::{Definitions, Error, Kind, Schema, Version, json_parser};
 
 const FORMAT: u64 = 1;
 
-/// The name of the OpenAPI definition that a version's schema came from, such as `io.k8s.api.apps.v1.Deployment`.
+/// The name of the OpenAPI definition that a version's schema came from, such as
+/// `io.k8s.api.apps.v1.Deployment`.
 pub fn definition_name(version: &Version) -> Option<&str> {
     version.schema.other.get(DEFINITION_NAME)?.as_str()
 }
 
-/// Writes kinds, with the definitions that they reach. Definitions of one name are taken to be equal.
+/// Writes kinds, with the definitions that they reach. Definitions of one name are taken to be
+/// equal.
 pub fn encode<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
     let (mut lines, mut reached) = (Vec::new(), BTreeMap::<&str, &Schema>::new());
     for kind in kinds {

@@ -123,7 +123,8 @@ impl Error {
         self.0.remedy.as_deref()
     }
 
-    /// Whether the input passed a limit of size, nesting or alias expansion. The rest of that file is best left unread.
+    /// Whether the input passed a limit of size, nesting or alias expansion. The rest of that file
+    /// is best left unread.
     pub fn is_past_limit(&self) -> bool {
         self.0.past_limit
     }

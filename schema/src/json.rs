@@ -1,4 +1,5 @@
-//! Lenient access to JSON, for readers to which a missing or mistyped value means the same as an empty one.
+//! Lenient access to JSON, for readers to which a missing or mistyped value means the same as an
+//! empty one.
 //!
 //! ```
 //! use crdsmith_schema::json::{entries, items, text};

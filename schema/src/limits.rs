@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::{Error, FieldPath, Step};
 
-/// Lists and mappings inside one another. The deepest real CRD, of 38 schema levels, takes about 85.
+/// Lists and mappings inside one another. The deepest real CRD, of 38 schema levels, takes
+/// about 85.
 pub const MAX_DEPTH: usize = 200;
 
 /// The memory for the values of one document, or of one item of a `List`.
@@ -15,14 +16,15 @@ pub(crate) const MAX_VALUE_BYTES: usize = 80 << 20;
 pub(crate) const VALUE_BYTES: usize = 64;
 pub(crate) const MAPPING_BYTES: usize = 640;
 
-/// The memory for the paths of a document's repeated keys, each of which copies all the keys above it.
+/// The memory for the paths of a document's repeated keys, each of which copies all the keys above
+/// it.
 const MAX_PATH_BYTES: usize = 1 << 20;
 
 #[cfg(feature = "read")]
 pub(crate) const MAX_FILE_BYTES: usize = 128 << 20;
 
-/// The memory that a document's anchors and aliases may copy. It grows with the document, so that many small
-/// documents cannot add up to a long wait.
+/// The memory that a document's anchors and aliases may copy. It grows with the document, so that
+/// many small documents cannot add up to a long wait.
 #[cfg(feature = "read")]
 pub(crate) fn alias_budget(document_bytes: usize) -> usize {
     document_bytes
@@ -72,8 +74,8 @@ impl Budget {
         self.value_bytes = 0;
     }
 
-    /// Keys of the root and of a `List`'s items are always kept: they copy little, and show that two objects have run
-    /// together.
+    /// Keys of the root and of a `List`'s items are always kept: they copy little, and show that
+    /// two objects have run together.
     pub(crate) fn repeat_key(&mut self, is_in_object: bool, path: impl FnOnce() -> FieldPath) {
         if is_in_object || self.path_bytes < MAX_PATH_BYTES {
             let path = path();

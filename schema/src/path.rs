@@ -171,7 +171,8 @@ impl fmt::Display for FieldPath {
     }
 }
 
-/// A path that lives on the stack, so that a recursive walk pays for it only when it reports something.
+/// A path that lives on the stack, so that a recursive walk pays for it only when it reports
+/// something.
 #[derive(Clone, Copy, Debug)]
 pub enum LazyPath<'a> {
     /// The whole value.

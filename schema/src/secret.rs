@@ -6,8 +6,8 @@ use crate::json::text;
 
 /// Whether the values of this kind must be hidden.
 ///
-/// The `apiVersion` and the case do not count: a mistyped Secret still holds a password, and so may a custom resource
-/// that is called Secret.
+/// The `apiVersion` and the case do not count: a mistyped Secret still holds a password, and so may
+/// a custom resource that is called Secret.
 pub fn is_secret_kind(kind: &str) -> bool {
     kind.eq_ignore_ascii_case("Secret")
 }
@@ -33,7 +33,8 @@ pub fn holds_secret(value: &Value) -> bool {
     }
 }
 
-/// Whether this is Kubernetes' own Secret, whose fields are known. To decide what to hide, use [`is_secret`].
+/// Whether this is Kubernetes' own Secret, whose fields are known. To decide what to hide, use
+/// [`is_secret`].
 pub fn is_core_secret(api_version: &str, kind: &str) -> bool {
     api_version == "v1" && kind == "Secret"
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// Escapes the characters that would move a terminal's cursor, reorder its text, or end a line of YAML.
+/// Escapes the characters that would move a terminal's cursor, reorder its text, or end a line of
+/// YAML.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

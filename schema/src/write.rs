@@ -124,8 +124,9 @@ fn version(version: &Version) -> Value {
 }
 
 impl Kind {
-    /// The CRD that defines this kind. `None` when it came from an OpenAPI document, or when its rules were taken out: a
-    /// CRD without them would let in objects that the controller does not expect.
+    /// The CRD that defines this kind. `None` when it came from an OpenAPI document, or when its
+    /// rules were taken out: a CRD without them would let in objects that the controller does not
+    /// expect.
     pub fn to_crd(&self) -> Option<Value> {
         (self.is_crd() && !self.text_withheld).then(|| self.crd_shape())
     }

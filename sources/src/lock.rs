@@ -95,9 +95,11 @@ impl Lock {
         Ok(lock)
     }
 
-    /// Reads only the downloads of each source, which is much faster: generated names are most of a lock.
+    /// Reads only the downloads of each source, which is much faster: generated names are most of a
+    /// lock.
     pub fn parse_pins(text: &str, path: &Path) -> Result<BTreeMap<String, Pin>, Error> {
-        // `to_text` writes the names last, and only a top-level key starts a line. A lock in another order is read whole.
+        // `to_text` writes the names last, and only a top-level key starts a line. A lock in
+        // another order is read whole.
         if let Some((head, _)) = text.split_once("\ntypes:")
             && let Ok(lock) = Self::parse(head, path)
             && !lock.sources.is_empty()

@@ -12,10 +12,12 @@ use crate::sources::{ProjectArgs, downloader};
 pub(crate) struct Args {
     /// The source's name, and that of its folder
     name: String,
-    /// The raw files. A version that all of them hold, such as v1.2.3, becomes the one that `update` moves
+    /// The raw files. A version that all of them hold, such as v1.2.3, becomes the one that
+    /// `update` moves
     #[arg(required = true, value_name = "URL")]
     urls: Vec<String>,
-    /// The version: what `{version}` in the URLs stands for, or the text in them that `update` is to replace
+    /// The version: what `{version}` in the URLs stands for, or the text in them that `update` is
+    /// to replace
     #[arg(long)]
     version: Option<String>,
     /// Keep the files in the cache only

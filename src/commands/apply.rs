@@ -17,7 +17,8 @@ use crate::{Answer, cluster};
 
 /// Apply manifests in dependency order, wait until all is ready, and prune what has left them
 ///
-/// It exits with 1 if the manifests are invalid, an object is refused, or something does not become ready.
+/// It exits with 1 if the manifests are invalid, an object is refused, or something does not become
+/// ready.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -25,7 +26,8 @@ pub(crate) struct Args {
     /// Do not ask before pruning most of the instance. Without a terminal that needs this
     #[arg(short, long)]
     yes: bool,
-    /// Do not wait for objects to be ready. Pruning then does not wait for their replacements either
+    /// Do not wait for objects to be ready. Pruning then does not wait for their replacements
+    /// either
     #[arg(long)]
     no_wait: bool,
     /// On failure, restore what this run updated and delete what it created

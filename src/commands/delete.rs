@@ -15,7 +15,8 @@ use crate::{Answer, cluster};
 
 /// Delete an instance's objects, dependents first, and wait until each has gone
 ///
-/// Persistent and scoped objects are retained unless they are named. It exits with 1 if anything else remains.
+/// Persistent and scoped objects are retained unless they are named. It exits with 1 if anything
+/// else remains.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The instance

@@ -6,7 +6,8 @@ use crate::Answer;
 use crate::output::OutputArgs;
 use crate::sources::{ProjectArgs, downloader};
 
-/// Move a source to another version, regenerate, and print what changed. On any error nothing is changed
+/// Move a source to another version, regenerate, and print what changed. On any error nothing is
+/// changed
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The source, as sources.yaml names it

@@ -60,7 +60,8 @@ impl ConnectionArgs {
         Ok((deployer, format!("namespace {namespace} of {connection}")))
     }
 
-    /// kubectl would refuse an object whose namespace is not that of `-n`. A graph may have some, but maybe by mistake.
+    /// kubectl would refuse an object whose namespace is not that of `-n`. A graph may have some,
+    /// but maybe by mistake.
     pub(crate) fn warn_of_strays<'a>(&self, objects: impl Iterator<Item = (&'a ObjectId, Action)>) {
         const SHOWN: usize = 5;
         let Some(home) = self.cluster.namespace() else {
@@ -94,7 +95,8 @@ impl ConnectionArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Deleting")]
 pub(crate) struct RemovalArgs {
-    /// Let a persistent or otherwise retained object be deleted, such as pvc/data, pvc/other/data or Cluster.example.com/db; repeatable
+    /// Let a persistent or otherwise retained object be deleted, such as pvc/data, pvc/other/data
+    /// or Cluster.example.com/db; repeatable
     #[arg(long, value_name = "KIND/NAME")]
     confirm: Vec<String>,
     /// Let the objects of this scope be deleted too; repeatable
@@ -141,8 +143,9 @@ fn refuse<T>(error: impl Display) -> Option<T> {
     None
 }
 
-/// Completes at Ctrl-C or SIGTERM. The process exits with 2 at a second signal, at one that comes when the future has
-/// been dropped, and when winding up takes too long, as it does if nobody reads the output.
+/// Completes at Ctrl-C or SIGTERM. The process exits with 2 at a second signal, at one that comes
+/// when the future has been dropped, and when winding up takes too long, as it does if nobody reads
+/// the output.
 pub(crate) fn interrupted() -> io::Result<impl Future<Output = ()>> {
     const WINDING_UP: Duration = Duration::from_secs(8);
     #[cfg(unix)]
@@ -169,7 +172,8 @@ pub(crate) fn interrupted() -> io::Result<impl Future<Output = ()>> {
     Ok(cancelled.map(drop))
 }
 
-/// A negative answer when the graph or the cluster has said no, and an error when the command could not find out.
+/// A negative answer when the graph or the cluster has said no, and an error when the command could
+/// not find out.
 pub(crate) fn answer(error: Error) -> anyhow::Result<Answer> {
     use ErrorKind::*;
     match error.kind() {

@@ -1,4 +1,5 @@
-//! Shows a run's events on standard error: as a live tree in a terminal, and as plain lines elsewhere.
+//! Shows a run's events on standard error: as a live tree in a terminal, and as plain lines
+//! elsewhere.
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
@@ -29,7 +30,8 @@ pub(crate) async fn with_progress<T>(
     } else {
         write_lines(events).boxed()
     };
-    // On a thread of its own, since a write blocks while nobody reads, and the lock must still be renewed.
+    // On a thread of its own, since a write blocks while nobody reads, and the lock must still be
+    // renewed.
     let display = tokio::task::spawn_blocking(|| {
         output::note(heading);
         tokio::runtime::Handle::current().block_on(display);

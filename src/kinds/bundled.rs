@@ -1,4 +1,5 @@
-//! The kinds that this program carries: their facts always, and their rules once `crdsmith sync` has cached them.
+//! The kinds that this program carries: their facts always, and their rules once `crdsmith sync`
+//! has cached them.
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -15,8 +16,8 @@ pub(crate) struct Bundled {
 }
 
 impl Bundled {
-    /// The pinned CRD files, Gateway API's standard channel before its experimental one. OpenAPI documents hold no rules,
-    /// so the facts are all there is to them.
+    /// The pinned CRD files, Gateway API's standard channel before its experimental one. OpenAPI
+    /// documents hold no rules, so the facts are all there is to them.
     pub(crate) fn pins() -> anyhow::Result<Vec<PinnedFile>> {
         let project = Project::new(Path::new("<bundled>"), SOURCES)?;
         let mut pins = Vec::from_iter(Lock::parse_pins(LOCK, Path::new("<bundled>"))?);

@@ -14,7 +14,8 @@ use crate::sources::DEFAULT_FOLDER;
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct KindArgs {
-    /// CRDs or OpenAPI v3 documents to load, beside the bundled kinds and those of ./crd-sources; repeatable
+    /// CRDs or OpenAPI v3 documents to load, beside the bundled kinds and those of ./crd-sources;
+    /// repeatable
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
 }

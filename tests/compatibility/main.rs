@@ -1,5 +1,5 @@
-//! What each release promised. A release's folder holds what users wrote and stored with it, so a later change may add
-//! a folder or a file, and never edits or removes one.
+//! What each release promised. A release's folder holds what users wrote and stored with it, so a
+//! later change may add a folder or a file, and never edits or removes one.
 #![allow(
     clippy::panic,
     clippy::unwrap_used,

@@ -1,4 +1,5 @@
-//! A proxy for HTTP and SOCKS5. It notes what it is asked for, and leads to one port on loopback whatever that is.
+//! A proxy for HTTP and SOCKS5. It notes what it is asked for, and leads to one port on loopback
+//! whatever that is.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};

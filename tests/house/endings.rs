@@ -1,4 +1,5 @@
-//! A closed pipe, a full disk, Ctrl-C and a cluster that is not there each end a command promptly and cleanly.
+//! A closed pipe, a full disk, Ctrl-C and a cluster that is not there each end a command promptly
+//! and cleanly.
 
 use std::fs::File;
 use std::net::TcpListener;
@@ -66,7 +67,8 @@ fn a_full_disk_is_an_error() {
 #[test]
 fn a_write_that_fails_halfway_leaves_nothing() {
     let cli = cli(CRDSMITH);
-    // With the signal ignored, a file that passes this limit fails to be written as it would on a full disk.
+    // With the signal ignored, a file that passes this limit fails to be written as it would on a
+    // full disk.
     let script = format!("trap '' XFSZ; ulimit -f 8; exec {CRDSMITH} generate crds --out out");
     let outcome = Outcome::from(
         Command::new("sh")

@@ -1,4 +1,5 @@
-//! The project as a whole: its layers, its manual, and how the command ends when its surroundings fail.
+//! The project as a whole: its layers, its manual, and how the command ends when its surroundings
+//! fail.
 #![allow(
     clippy::panic,
     clippy::unwrap_used,

@@ -1,8 +1,8 @@
 //! The commands in the README and the manual work as printed. `tests/manual` compiles their Rust.
 //!
-//! A page runs from top to bottom in a folder that starts with `crds/websites.yaml`. A block whose label ends in a
-//! quoted path is written there. In a `console` block each `$ ` line must exit with 0, or as its `# exits N` says, and must print the
-//! lines below it.
+//! A page runs from top to bottom in a folder that starts with `crds/websites.yaml`. A block whose
+//! label ends in a quoted path is written there. In a `console` block each `$ ` line must exit with
+//! 0, or as its `# exits N` says, and must print the lines below it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -39,7 +39,8 @@ fn no_snippet_escapes_the_tests() {
             page.display()
         );
         for (label, content) in blocks(&page) {
-            // These run the tests, or take minutes; `scripts/journeys` and `scripts/bench` cover them.
+            // These run the tests, or take minutes; `scripts/journeys` and `scripts/bench` cover
+            // them.
             let is_whole_job = |line: &str| {
                 ["scripts/", "cargo install ", "cargo run --example demo"]
                     .iter()

@@ -160,7 +160,8 @@ fn podinfo_is_installed_and_upgraded_to_its_production_values() {
     install.crdsmith(&["plan", "--check"], Some(&production));
     install.assert_equals(&fresh_production);
 
-    // On the way back the autoscaler and the cache are pruned, and the chart sets the replicas again.
+    // On the way back the autoscaler and the cache are pruned, and the chart sets the replicas
+    // again.
     install.deploy(&plain, &[]);
     install.assert_equals(&fresh_plain);
     install.delete(&[], &[]);

@@ -16,7 +16,8 @@ use crate::text;
 pub(crate) enum Release {
     /// A file or a folder.
     Manifests(PathBuf),
-    /// A chart, and the flags that give its values. It is rendered anew for each command, as in a pipe.
+    /// A chart, and the flags that give its values. It is rendered anew for each command, as in a
+    /// pipe.
     Chart(PathBuf, Vec<String>),
 }
 
@@ -89,7 +90,8 @@ impl Install {
         outcome.exits(0)
     }
 
-    /// Plans and applies a release. Afterwards all is ready, and a second plan is empty. Returns the first plan.
+    /// Plans and applies a release. Afterwards all is ready, and a second plan is empty. Returns
+    /// the first plan.
     #[track_caller]
     pub(crate) fn deploy(&self, release: &Release, flags: &[&str]) -> String {
         let plan = self.crdsmith(&[&["plan"], flags].concat(), Some(release));
@@ -114,7 +116,8 @@ impl Install {
         });
     }
 
-    /// The namespace is in no manifest, so one that kubectl or Helm has made is not taken over, and stays as it was.
+    /// The namespace is in no manifest, so one that kubectl or Helm has made is not taken over, and
+    /// stays as it was.
     #[track_caller]
     pub(crate) fn assert_equals_in_namespace_of(&self, former: &Objects, fresh: &Objects) {
         let (mut expected, home) = (fresh.clone(), format!("Namespace/{}", self.name));
@@ -122,7 +125,8 @@ impl Install {
         self.assert_equals(&expected);
     }
 
-    /// Deletes the instance. It must say that it retains `retained`, and leave only those and `of_others`.
+    /// Deletes the instance. It must say that it retains `retained`, and leave only those and
+    /// `of_others`.
     #[track_caller]
     pub(crate) fn delete(&self, retained: &[&str], of_others: &[&str]) {
         let mut said = BTreeSet::new();
@@ -168,7 +172,8 @@ impl Install {
     }
 }
 
-/// What the control plane adds by itself: the contents of its own namespaces, and an APIService for each CRD's group.
+/// What the control plane adds by itself: the contents of its own namespaces, and an APIService for
+/// each CRD's group.
 fn is_control_planes_own(object: &Value) -> bool {
     let metadata = &object["metadata"];
     let is_in_built_in_namespace = ["default", "kube-system", "kube-public", "kube-node-lease"]

@@ -1,4 +1,5 @@
-//! Real projects' manifests and charts, unedited, through the `crdsmith` command with its default settings.
+//! Real projects' manifests and charts, unedited, through the `crdsmith` command with its default
+//! settings.
 #![allow(
     clippy::expect_used,
     clippy::panic,

@@ -96,7 +96,8 @@ fn compare(path: &str, value: &Value, fresh: &Value, found: &mut Vec<String>) {
     }
 }
 
-/// Whether Kubernetes makes the object from another one, with a name, an address or a history of its own.
+/// Whether Kubernetes makes the object from another one, with a name, an address or a history of
+/// its own.
 fn is_derived(object: &Value) -> bool {
     [
         "Pod",
@@ -128,7 +129,8 @@ fn managers(object: &Value) -> BTreeMap<&str, &Value> {
 /// The object without what must differ between any two clusters.
 fn comparable(live: &Value) -> Value {
     let mut object = live.clone();
-    // The owners of the fields decide what the next edit does, so they are compared, without their times.
+    // The owners of the fields decide what the next edit does, so they are compared, without their
+    // times.
     object["metadata"]["managedFields"] = json!(managers(live));
     // What the server assigns, and what controllers observe.
     remove(&mut object, "", &["status"]);

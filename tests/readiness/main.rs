@@ -1,4 +1,5 @@
-//! `crdsmith status`, and what the command does with readiness. The evaluators are tested in `check`.
+//! `crdsmith status`, and what the command does with readiness. The evaluators are tested in
+//! `check`.
 #![allow(
     clippy::panic,
     clippy::unwrap_used,

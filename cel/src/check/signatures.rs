@@ -60,12 +60,14 @@ pub(super) fn common<'a>(types: impl IntoIterator<Item = Type<'a>>) -> Type<'a> 
     types.into_iter().reduce(join).unwrap_or(Type::Dyn)
 }
 
-/// What a dialect's own checker accepts. Flux has none, so there only what fails on every input is an error.
+/// What a dialect's own checker accepts. Flux has none, so there only what fails on every input is
+/// an error.
 #[derive(Clone, Copy)]
 pub(super) struct Rules(pub(super) Dialect);
 
 impl Rules {
-    /// Flux has no schema either: it sees formatted strings as strings, and whole doubles as integers.
+    /// Flux has no schema either: it sees formatted strings as strings, and whole doubles as
+    /// integers.
     pub(super) fn as_seen(self, declared: Type<'_>) -> Type<'_> {
         if self.0 != Dialect::Flux {
             return declared;

@@ -13,8 +13,8 @@ pub struct Binding<'a> {
 }
 
 impl<'a> Binding<'a> {
-    /// Plain JSON. Objects are maps, whole numbers are integers, and strings stay strings. Selecting a field tries
-    /// its name as written, then [unescaped](crate::escape_property).
+    /// Plain JSON. Objects are maps, whole numbers are integers, and strings stay strings.
+    /// Selecting a field tries its name as written, then [unescaped](crate::escape_property).
     pub fn json(value: &'a Json) -> Self {
         Self {
             value: Some(value),
@@ -32,7 +32,8 @@ impl<'a> Binding<'a> {
         }
     }
 
-    /// An optional that holds another binding's value, or is empty: `oldSelf` under `optionalOldSelf`.
+    /// An optional that holds another binding's value, or is empty: `oldSelf` under
+    /// `optionalOldSelf`.
     pub fn optional(content: Option<Binding<'a>>) -> Self {
         Self {
             value: content.and_then(|content| content.value),

@@ -1,6 +1,8 @@
-//! Walks a program's tree, charging what cel-go charges for each step under the API server's settings.
+//! Walks a program's tree, charging what cel-go charges for each step under the API server's
+//! settings.
 //!
-//! Each kind of node has a function of its own, the rarer ones not inlined, to keep the recursion's frames small.
+//! Each kind of node has a function of its own, the rarer ones not inlined, to keep the recursion's
+//! frames small.
 
 mod binding;
 mod loops;
@@ -315,8 +317,8 @@ impl<'a> Evaluator<'a, '_> {
     }
 }
 
-/// The server gives the sum of an empty list the static type of its items. With no schema to tell that, we take the
-/// type of the other operand.
+/// The server gives the sum of an empty list the static type of its items. With no schema to tell
+/// that, we take the type of the other operand.
 #[inline]
 fn type_empty_sum(operands: &[Node], values: &mut [Value<'_>; 2]) {
     for (sum, other) in [(0, 1), (1, 0)] {

@@ -57,7 +57,8 @@ const UNITS: [(&[&str], &str, i64); 8] = [
     (&["w", "wk"], "week", 7 * 24 * HOUR),
 ];
 
-/// `format: duration`: Go's syntax, or else the sum of every number and unit found anywhere in the text.
+/// `format: duration`: Go's syntax, or else the sum of every number and unit found anywhere in the
+/// text.
 pub(crate) fn parse_field(text: &str) -> Option<i64> {
     if let Some(duration) = parse_go(text) {
         return Some(duration);

@@ -115,7 +115,8 @@ fn is_base64(text: &str) -> bool {
             .all(|digit| digit.is_ascii_alphanumeric() || digit == b'+' || digit == b'/')
 }
 
-/// The server decodes a `byte` field with the URL alphabet, although it validates it with the standard one.
+/// The server decodes a `byte` field with the URL alphabet, although it validates it with the
+/// standard one.
 pub(crate) fn decode_byte_field(text: &str) -> Option<Vec<u8>> {
     const URL_SAFE: GeneralPurpose = GeneralPurpose::new(
         &base64::alphabet::URL_SAFE,

@@ -1,4 +1,5 @@
-//! The names of objects and labels. Rules count the problems, so each is reported where the server reports one.
+//! The names of objects and labels. Rules count the problems, so each is reported where the server
+//! reports one.
 
 use std::borrow::Cow;
 
@@ -59,7 +60,8 @@ pub(super) fn dns1035_label(text: &str) -> Vec<String> {
     problems(text, LABEL_LENGTH, well_formed, form)
 }
 
-/// A name that a prefix could grow into. As in the server, a final dash takes the byte before it along.
+/// A name that a prefix could grow into. As in the server, a final dash takes the byte before it
+/// along.
 pub(super) fn complete(prefix: &str) -> Cow<'_, str> {
     if prefix.len() > 1
         && prefix.ends_with('-')

@@ -9,7 +9,8 @@ use super::{split_digits, split_sign};
 pub(crate) struct Quantity {
     digits: i128,
     exponent: i64,
-    /// Whether the server would hold it in an int64 and not in a big decimal. Only such a one can be an integer.
+    /// Whether the server would hold it in an int64 and not in a big decimal. Only such a one can
+    /// be an integer.
     compact: bool,
 }
 

@@ -1,4 +1,5 @@
-//! Timestamps. CEL's reach the last second of 9999, a day past `jiff::Timestamp`, so they are counted here.
+//! Timestamps. CEL's reach the last second of 9999, a day past `jiff::Timestamp`, so they are
+//! counted here.
 
 use std::fmt;
 
@@ -128,7 +129,8 @@ pub(crate) fn parse_rfc3339(text: &str) -> Option<Timestamp> {
     })
 }
 
-/// A `date-time` field as a rule sees it. The server reads more than it admits, and admits some that it cannot read.
+/// A `date-time` field as a rule sees it. The server reads more than it admits, and admits some
+/// that it cannot read.
 pub(crate) fn parse_field(text: &str) -> Option<Timestamp> {
     match text {
         "" => Timestamp::from_seconds(0),
@@ -136,8 +138,8 @@ pub(crate) fn parse_field(text: &str) -> Option<Timestamp> {
     }
 }
 
-/// Whether the server admits a `date-time`. It ignores case and what follows a second `T`, and lets any character
-/// start the fraction.
+/// Whether the server admits a `date-time`. It ignores case and what follows a second `T`, and lets
+/// any character start the fraction.
 pub(super) fn is_date_time(text: &str) -> bool {
     written_fraction(text).is_some_and(|fraction| {
         let digits = fraction.strip_prefix(|c| c != '\n').unwrap_or_default();

@@ -1,4 +1,5 @@
-//! URLs as Go's `net/url` reads them. Crates that follow the WHATWG standard normalise them and refuse others.
+//! URLs as Go's `net/url` reads them. Crates that follow the WHATWG standard normalise them and
+//! refuse others.
 
 use std::collections::BTreeMap;
 use std::net::Ipv6Addr;
@@ -147,7 +148,8 @@ fn read_host(host: &str) -> Option<String> {
     Some(format!("[{address}{}]{port}", unescape_host(zone, true)?))
 }
 
-/// A host may escape only `%` and what is not ASCII; a zone only `%`, a space and what needs no escape.
+/// A host may escape only `%` and what is not ASCII; a zone only `%`, a space and what needs no
+/// escape.
 fn unescape_host(text: &str, zone: bool) -> Option<String> {
     let plain = |byte: u8| is_among(byte, "!$&'()*+,;=:[]<>\"%");
     for escape in text.split('%').skip(1) {

@@ -1,5 +1,5 @@
-//! `format`. Kubernetes pins cel-go's first formatter, which writes collections as literals and numbers in an
-//! American locale. kro and Flux have the second, which is plainer.
+//! `format`. Kubernetes pins cel-go's first formatter, which writes collections as literals and
+//! numbers in an American locale. kro and Flux have the second, which is plainer.
 
 use super::Arguments;
 use super::conversions::text_of;
@@ -182,7 +182,8 @@ fn floating(verb: char, precision: usize, value: &Value<'_>) -> Option<String> {
     })
 }
 
-/// With commas between thousands, or as `1.500000×10⁰³`. In the latter cel-go takes the precision for a width.
+/// With commas between thousands, or as `1.500000×10⁰³`. In the latter cel-go takes the precision
+/// for a width.
 fn localized(verb: char, precision: usize, value: &Value<'_>) -> Option<String> {
     let number = match value {
         Value::Double(value) => *value,

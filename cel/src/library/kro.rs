@@ -1,4 +1,5 @@
-//! kro's own functions. Their results end up in objects' names and contents, so they must equal kro's to the byte.
+//! kro's own functions. Their results end up in objects' names and contents, so they must equal
+//! kro's to the byte.
 
 use md5::Md5;
 use serde_json::Value as Json;
@@ -88,7 +89,8 @@ fn splice<'a>(args: &mut Arguments<'a, '_>, removed: usize) -> Result<Value<'a>>
     Value::list(items)
 }
 
-/// As Go writes JSON: keys sorted, whole doubles without a point, and characters that mean something in HTML escaped.
+/// As Go writes JSON: keys sorted, whole doubles without a point, and characters that mean
+/// something in HTML escaped.
 fn marshal(json: &Json) -> String {
     match json {
         Json::Array(items) => {

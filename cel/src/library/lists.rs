@@ -83,7 +83,8 @@ pub(super) const SETS: &[Function] = &[
 
 /// Kubernetes' price for a pass over all that the receiver holds.
 pub(super) fn deep_pass(values: &[Value<'_>], _: &Value<'_>) -> u64 {
-    // A list that holds one value many times over could take for ever to price; by then it is too dear anyway.
+    // A list that holds one value many times over could take for ever to price; by then it is too
+    // dear anyway.
     let mut visits = 1 << 24;
     deep_cost(&values[0], &mut visits).unwrap_or(u64::MAX)
 }
@@ -151,7 +152,8 @@ fn is_sorted<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>> {
     Ok(Value::Bool(is_sorted))
 }
 
-/// The first item to which no later one is preferred. An item is `beaten` if it stands in that order to another.
+/// The first item to which no later one is preferred. An item is `beaten` if it stands in that
+/// order to another.
 fn extreme<'a>(args: &mut Arguments<'a, '_>, beaten: Ordering) -> Result<Value<'a>> {
     let mut items = ordered_items(args)?.into_iter();
     let mut best = args.require(items.next(), "the list is empty")?;

@@ -1,4 +1,5 @@
-//! The functions on optionals that evaluate all their arguments. `or`, `orValue` and the macros are nodes of the tree.
+//! The functions on optionals that evaluate all their arguments. `or`, `orValue` and the macros are
+//! nodes of the tree.
 
 use super::Param::{Bool, List, Optional, T};
 use super::{Arguments, Function, Signature, global, method};

@@ -66,7 +66,8 @@ fn part<'a, N: Into<i64>>(
     Ok(Value::Int(pick(timestamp.in_zone(offset).civil()).into()))
 }
 
-/// Seconds east of UTC at an instant. Zones are built in, so that a verdict does not depend on the machine.
+/// Seconds east of UTC at an instant. Zones are built in, so that a verdict does not depend on the
+/// machine.
 fn zone_offset(zone: &str, seconds: i64) -> Option<i32> {
     if let Some((hours, minutes)) = zone.split_once(':') {
         let hours = i32::from(hours.parse::<i16>().ok()?);

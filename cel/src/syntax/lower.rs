@@ -194,7 +194,8 @@ impl<'s> Lowering<'s> {
         Ok(Node::Conditional(Box::new(operands)))
     }
 
-    /// The function is looked up first: the arguments of a macro that we lack would look like undeclared variables.
+    /// The function is looked up first: the arguments of a macro that we lack would look like
+    /// undeclared variables.
     fn call(
         &mut self,
         receiver: Option<&Expression<'s>>,
@@ -214,7 +215,8 @@ impl<'s> Lowering<'s> {
             let qualified = format!("{}.{name}", namespace.name);
             let is_variable = self.local(namespace).is_some()
                 || self.declared.unwrap_or_default().contains(&namespace.name);
-            // An unknown method of a name that is no variable is a call into a library that we lack.
+            // An unknown method of a name that is no variable is a call into a library that we
+            // lack.
             let is_in_library = library::named(self.dialect, &qualified).next().is_some();
             if is_in_library || !(is_method || is_variable) {
                 return self.call(None, &qualified, arguments);
@@ -249,7 +251,8 @@ impl<'s> Lowering<'s> {
                 self.admit_pattern(literal)?;
                 callee.pattern = Some(OnceLock::new());
             }
-            // The server too works out a call such as `duration('1h')` once, and charges nothing for it.
+            // The server too works out a call such as `duration('1h')` once, and charges nothing
+            // for it.
             ("int" | "uint" | "double" | "duration" | "timestamp", [Node::Constant(literal)]) => {
                 let meter = &mut Budget::default().meter();
                 if let Ok(value) = callee.call(std::slice::from_ref(literal), self.dialect, meter) {

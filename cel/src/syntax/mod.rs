@@ -1,6 +1,7 @@
 //! From source text to a tree in which every name and function is resolved.
 //!
-//! The lexer and the parser follow CEL's grammar. Lowering then resolves names, functions and macros.
+//! The lexer and the parser follow CEL's grammar. Lowering then resolves names, functions and
+//! macros.
 
 mod lexer;
 mod lower;

@@ -1,6 +1,7 @@
 //! Parses tokens by precedence climbing.
 //!
-//! It recurses only at brackets, and refuses a tree that is too tall for the later walks to recurse through.
+//! It recurses only at brackets, and refuses a tree that is too tall for the later walks to recurse
+//! through.
 
 use std::ops::Range;
 

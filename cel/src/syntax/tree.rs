@@ -65,7 +65,8 @@ impl Node {
     }
 }
 
-/// An item of a list literal or a value of a map literal. An optional one is left out when it is empty.
+/// An item of a list literal or a value of a map literal. An optional one is left out when it is
+/// empty.
 #[derive(Debug)]
 pub(crate) struct Item {
     pub(crate) node: Node,

@@ -39,7 +39,8 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// The server's own types refuse to be compared with another type, where CEL's are just unequal.
+    /// The server's own types refuse to be compared with another type, where CEL's are just
+    /// unequal.
     pub(crate) fn is_kubernetes_type(&self) -> bool {
         match self {
             Self::List(list) => list.schema().is_some(),
@@ -129,7 +130,8 @@ impl Identity {
             Value::Map(object) if !keys.is_empty() => {
                 let mut fields = Vec::new();
                 for key in keys {
-                    // The server looks a key up by its escaped name, so one such as `namespace` tells nothing apart.
+                    // The server looks a key up by its escaped name, so one such as `namespace`
+                    // tells nothing apart.
                     if escape_property(key).is_none_or(|escaped| escaped == *key) {
                         let field = object.by_json_name(key)?.unwrap_or(Value::Null);
                         fields.push(field.to_json(meter)?);

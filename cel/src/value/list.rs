@@ -87,7 +87,8 @@ impl<'a> List<'a> {
             }
             Self::Built(built) => {
                 let item = built.items.get(index).ok_or_else(out_of_bounds)?;
-                // The server expects the text of these in its own lists, but adds the parsed values.
+                // The server expects the text of these in its own lists, but adds the parsed
+                // values.
                 if is_formatted(item) && built.schema.is_some() && index >= built.original {
                     let message =
                         "invalid data: a formatted value was added to a list that has a schema";
@@ -191,7 +192,8 @@ impl<'a> List<'a> {
         Self::with_schema(items, self.schema(), self.len())
     }
 
-    /// The fields that identify an item if order does not count. In a set there are none: the whole item does.
+    /// The fields that identify an item if order does not count. In a set there are none: the whole
+    /// item does.
     fn identifying_keys(&self) -> Option<&'a [String]> {
         match self.schema()?.shape() {
             Shape::Set(_) => Some(&[]),
@@ -208,8 +210,8 @@ fn item_schema(list: &dyn Schema) -> Option<&dyn Schema> {
     }
 }
 
-/// Where each item of a left operand is. The server looks for parsed values among raw ones, so in a set it never finds
-/// a formatted string or a whole double.
+/// Where each item of a left operand is. The server looks for parsed values among raw ones, so in a
+/// set it never finds a formatted string or a whole double.
 fn positions(
     items: &[Value<'_>],
     keys: &[String],

@@ -49,8 +49,8 @@ impl<'a> Map<'a> {
         }
     }
 
-    /// Selects a field by its name in the source and that name unescaped. With `undeclared`, an open object's
-    /// unknown fields can be read.
+    /// Selects a field by its name in the source and that name unescaped. With `undeclared`, an
+    /// open object's unknown fields can be read.
     pub(crate) fn field(
         &self,
         written: &str,

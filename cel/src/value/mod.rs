@@ -67,7 +67,8 @@ pub(crate) fn type_named(name: &str) -> Option<&'static str> {
     TYPE_NAMES.into_iter().find(|known| *known == name)
 }
 
-/// How deep the values that an expression builds may nest, so that walking or dropping one has stack enough.
+/// How deep the values that an expression builds may nest, so that walking or dropping one has
+/// stack enough.
 const MAX_DEPTH: usize = 250;
 
 /// The depth of a value that holds these.
@@ -106,7 +107,8 @@ impl<'a> Value<'a> {
         Self::Int(count as i64)
     }
 
-    /// A copy that shares no counter, so that threads which run one program do not contend for its literals.
+    /// A copy that shares no counter, so that threads which run one program do not contend for its
+    /// literals.
     #[inline]
     pub(crate) fn borrowed(&'a self) -> Self {
         match self {

@@ -1,4 +1,5 @@
-//! An exact requirement would keep users from depending on any other compatible version of that crate.
+//! An exact requirement would keep users from depending on any other compatible version of that
+//! crate.
 
 use std::process::Command;
 

@@ -135,7 +135,8 @@ impl Source {
         Self::new(format!("{operator}{}", self.operand()), Precedence::Unary)
     }
 
-    /// `self operator right`. A run of one operator gets no brackets, since CEL limits how deep they nest.
+    /// `self operator right`. A run of one operator gets no brackets, since CEL limits how deep
+    /// they nest.
     pub fn binary(&self, operator: &str, right: &Self) -> Self {
         use Precedence::*;
         let (precedence, of_right) = match operator {

@@ -42,7 +42,8 @@ impl Check {
         Self::choose(object, true)
     }
 
-    /// A kind that its built-in group lacks is failed, unless it `may_be_newer` than our list and is no plain mistake.
+    /// A kind that its built-in group lacks is failed, unless it `may_be_newer` than our list and
+    /// is no plain mistake.
     fn choose(object: &Value, may_be_newer: bool) -> Self {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         // With no `apiVersion` it must not pass for a kind of the core group.
@@ -75,7 +76,8 @@ impl Check {
         }
     }
 
-    /// Checks run stage by stage, and a later stage only looks at an object that the earlier ones find ready.
+    /// Checks run stage by stage, and a later stage only looks at an object that the earlier ones
+    /// find ready.
     pub(super) fn stage(&self) -> u8 {
         match self {
             Self::HelmRevision(_) | Self::ChartVersion(_) => 1,

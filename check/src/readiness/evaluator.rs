@@ -22,8 +22,8 @@ use super::verdict::{ReadinessSource, State, Verdict};
 /// assert_eq!(Evaluator::default().evaluate(&claim).state, State::Failed);
 /// ```
 ///
-/// It is plain data. Its JSON form carries a revision: every later release reads it, and one from a newer release is
-/// refused. So is one that holds CEL, when the `cel` feature is off.
+/// It is plain data. Its JSON form carries a revision: every later release reads it, and one from a
+/// newer release is refused. So is one that holds CEL, when the `cel` feature is off.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evaluator {
     /// Never empty, and sorted by stage.
@@ -39,8 +39,8 @@ pub(super) struct Clause {
     pub(super) controller_name: Option<String>,
 }
 
-/// Acts as [`Evaluator::for_object`] on whatever it is given. It also fails any kind that its built-in group lacks,
-/// unless the object's `metadata.uid` shows that a server has stored it.
+/// Acts as [`Evaluator::for_object`] on whatever it is given. It also fails any kind that its
+/// built-in group lacks, unless the object's `metadata.uid` shows that a server has stored it.
 impl Default for Evaluator {
     fn default() -> Self {
         Self::of(Check::Detect)
@@ -59,7 +59,8 @@ impl Evaluator {
         }
     }
 
-    /// The kind's contract if it has one, and otherwise what its schema lets infer. Descriptions play no part.
+    /// The kind's contract if it has one, and otherwise what its schema lets infer. Descriptions
+    /// play no part.
     pub fn for_kind(kind: &Kind, version: &Version) -> Self {
         Self::of(match Contract::of(&kind.group, &kind.name) {
             Some(contract) => Check::Contract(contract),
@@ -68,10 +69,12 @@ impl Evaluator {
         })
     }
 
-    /// For objects of this one's kind, with no schema at hand: the kind's contract if it has one, and otherwise
-    /// inference from each object alone. Only `apiVersion`, `kind` and the labels are read.
+    /// For objects of this one's kind, with no schema at hand: the kind's contract if it has one,
+    /// and otherwise inference from each object alone. Only `apiVersion`, `kind` and the labels are
+    /// read.
     ///
-    /// A misspelt built-in kind is failed (`UnknownKind`). One that may only be newer is ready once it exists.
+    /// A misspelt built-in kind is failed (`UnknownKind`). One that may only be newer is ready once
+    /// it exists.
     pub fn for_object(object: &Value) -> Self {
         Self::of(Check::for_object(object))
     }
@@ -90,26 +93,29 @@ impl Evaluator {
         self
     }
 
-    /// A HelmRelease must also be at this Helm release number; until then it is progressing (`WrongRevision`).
+    /// A HelmRelease must also be at this Helm release number; until then it is progressing
+    /// (`WrongRevision`).
     #[must_use]
     pub fn with_revision(self, revision: u32) -> Self {
         self.and(Self::of(Check::HelmRevision(revision)))
     }
 
-    /// A HelmRelease must also have released this chart version. A `+suffix` is compared only if `version` has one.
+    /// A HelmRelease must also have released this chart version. A `+suffix` is compared only if
+    /// `version` has one.
     #[must_use]
     pub fn with_chart_version(self, version: impl Into<String>) -> Self {
         self.and(Self::of(Check::ChartVersion(version.into())))
     }
 
-    /// A HelmRelease must also have passed its tests: it is failed (`TestsFailed`) or progressing (`TestsPending`)
-    /// otherwise.
+    /// A HelmRelease must also have passed its tests: it is failed (`TestsFailed`) or progressing
+    /// (`TestsPending`) otherwise.
     #[must_use]
     pub fn with_test_success(self) -> Self {
         self.and(Self::of(Check::TestSuccess))
     }
 
-    /// Makes [`evaluate_after`](Self::evaluate_after) turn progressing into failed (`Timeout`) past this limit.
+    /// Makes [`evaluate_after`](Self::evaluate_after) turn progressing into failed (`Timeout`) past
+    /// this limit.
     #[must_use]
     pub fn with_timeout(mut self, limit: Duration) -> Self {
         self.timeout = Some(limit);
@@ -126,7 +132,8 @@ impl Evaluator {
         self
     }
 
-    /// The limit of [`with_timeout`](Self::with_timeout), so that a waiter knows when to evaluate again.
+    /// The limit of [`with_timeout`](Self::with_timeout), so that a waiter knows when to evaluate
+    /// again.
     pub fn timeout(&self) -> Option<Duration> {
         self.timeout
     }
@@ -175,7 +182,8 @@ impl Evaluator {
         first.map_or(ReadinessSource::Rule, |clause| clause.check.source())
     }
 
-    /// What it looks at, in a few sentences of plain text on one line. They may quote a schema's or a user's words.
+    /// What it looks at, in a few sentences of plain text on one line. They may quote a schema's or
+    /// a user's words.
     pub fn describe(&self) -> String {
         let mut clauses = self.clauses.iter();
         let mut sentences: Vec<_> = clauses.clone().map(|each| each.check.describe()).collect();
@@ -195,7 +203,8 @@ impl Evaluator {
     }
 }
 
-/// Deployers go on past a suspended object or one with no signal, so neither may hide another check's objection.
+/// Deployers go on past a suspended object or one with no signal, so neither may hide another
+/// check's objection.
 #[derive(PartialEq, PartialOrd)]
 enum Strictness {
     Ready,

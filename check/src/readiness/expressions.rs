@@ -139,19 +139,23 @@ fn expect_boolean(result: &Type<'_>) -> Result<(), Error> {
 }
 
 impl Evaluator {
-    /// An evaluator that applies users' rules to whatever it is given. [`Rules::check`] finds more mistakes.
+    /// An evaluator that applies users' rules to whatever it is given. [`Rules::check`] finds more
+    /// mistakes.
     ///
     /// # Errors
-    /// When an expression does not compile. The error's path is the expression's key, such as `current`.
+    /// When an expression does not compile. The error's path is the expression's key, such as
+    /// `current`.
     pub fn from_rules(rules: &Rules) -> Result<Self, Error> {
         Ok(Self::of(Check::Rules(rules.clone().try_into()?)))
     }
 
-    /// Ready when all of these expressions hold, as in kro's `readyWhen`; each may be wrapped in `${}`. They see the
-    /// object as `variable`. A missing field or a stale `status.observedGeneration` is progressing.
+    /// Ready when all of these expressions hold, as in kro's `readyWhen`; each may be wrapped in
+    /// `${}`. They see the object as `variable`. A missing field or a stale
+    /// `status.observedGeneration` is progressing.
     ///
     /// # Errors
-    /// When an expression does not compile, or uses another variable. The error's path is its index.
+    /// When an expression does not compile, or uses another variable. The error's path is its
+    /// index.
     pub fn ready_when(
         variable: &str,
         expressions: impl IntoIterator<Item = impl AsRef<str>>,
@@ -178,7 +182,8 @@ impl Rules {
     /// Checks the expressions against a kind's schema.
     ///
     /// # Errors
-    /// The first mistake, such as a misspelt field with the likely spelling. Its path is the expression's key.
+    /// The first mistake, such as a misspelt field with the likely spelling. Its path is the
+    /// expression's key.
     pub fn check(&self, kind: &Kind, version: &Version) -> Result<(), Error> {
         for rule in CompiledRules::try_from(self.clone())?.rules {
             let checked = rule.expression.check(kind, version);

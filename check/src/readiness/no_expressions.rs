@@ -1,4 +1,5 @@
-//! Stands in for `expressions` when the `cel` feature is off, so that a stored evaluator that holds CEL is refused.
+//! Stands in for `expressions` when the `cel` feature is off, so that a stored evaluator that holds
+//! CEL is refused.
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};

@@ -1,4 +1,5 @@
-//! Reads the parts of an object that all kinds share. Any JSON is taken: what has the wrong shape counts as absent.
+//! Reads the parts of an object that all kinds share. Any JSON is taken: what has the wrong shape
+//! counts as absent.
 
 use crdsmith_schema::json::{entries, items, text};
 use crdsmith_schema::{Additional, Schema};
@@ -12,7 +13,8 @@ pub(super) fn integer(value: &Value) -> Option<i64> {
     value.as_i64().or(whole.map(|number| number as i64))
 }
 
-/// The entries of a mapping by key, so that a verdict does not depend on whether serde_json keeps their order.
+/// The entries of a mapping by key, so that a verdict does not depend on whether serde_json keeps
+/// their order.
 pub(super) fn sorted(value: &Value) -> Vec<(&str, &Value)> {
     let mut all: Vec<_> = entries(value).map(|(key, value)| (&**key, value)).collect();
     all.sort_unstable_by_key(|(key, _)| *key);
@@ -30,7 +32,8 @@ pub(super) fn at<'a>(root: &'a Value, path: &str) -> &'a Value {
     path.split('.').fold(root, |value, key| &value[key])
 }
 
-/// Some controllers write the generation as a string, and others a hash of the spec, which may be all digits.
+/// Some controllers write the generation as a string, and others a hash of the spec, which may be
+/// all digits.
 pub(super) const MAX_GENERATION_DIGITS: usize = 6;
 
 pub(super) fn generation_in(observed: &Value) -> Option<i64> {

@@ -15,8 +15,9 @@ impl Rules {
     /// How an entry is written, for a message that helps.
     pub const SHAPE: &str = "each entry has `apiVersion`, `kind` and `current`, and may have `inProgress` and `failed`, all strings";
 
-    /// The rules in a document, each with its path. The document is one entry, a list of them, or anything with a
-    /// `healthCheckExprs` list at its top or in its `spec`. Any other manifest has none.
+    /// The rules in a document, each with its path. The document is one entry, a list of them, or
+    /// anything with a `healthCheckExprs` list at its top or in its `spec`. Any other manifest has
+    /// none.
     ///
     /// # Errors
     /// The first entry that is malformed. Its expressions are not compiled.
@@ -70,7 +71,8 @@ fn read_entry(entry: &Value, path: FieldPath) -> Result<(FieldPath, Rules), Erro
     Ok((path, rules))
 }
 
-/// Users' rules for any number of kinds, compiled. A later entry for a kind replaces an earlier one.
+/// Users' rules for any number of kinds, compiled. A later entry for a kind replaces an earlier
+/// one.
 ///
 /// ```
 /// use crdsmith_check::{RuleSet, Rules};
@@ -110,7 +112,8 @@ impl RuleSet {
         Some(evaluator)
     }
 
-    /// How to judge objects of a kind: by these rules, or else by the kind's `definition`, or else by each object alone.
+    /// How to judge objects of a kind: by these rules, or else by the kind's `definition`, or else
+    /// by each object alone.
     pub fn evaluator(&self, api_version: &str, kind: &str, definition: Option<&Kind>) -> Evaluator {
         if let Some(evaluator) = self.find(api_version, kind) {
             return evaluator.clone();
@@ -123,8 +126,8 @@ impl RuleSet {
         Evaluator::default()
     }
 
-    /// The group and kind of rules that may be misspelt: some objects are of their group, but none is of their kind.
-    /// `used` has the `apiVersion` and kind of the objects.
+    /// The group and kind of rules that may be misspelt: some objects are of their group, but none
+    /// is of their kind. `used` has the `apiVersion` and kind of the objects.
     pub fn unmatched<'a>(
         &self,
         used: impl IntoIterator<Item = (&'a str, &'a str)>,

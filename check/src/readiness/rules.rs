@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 
 /// CEL expressions that judge one kind, in the shape of an entry of Flux's `healthCheckExprs`.
 ///
-/// The object's top-level fields, such as `metadata`, `spec` and `status`, are the variables. As in Flux, a stale
-/// `status.observedGeneration` is progressing; then `inProgress`, `failed` and `current` are tried in that order, and
-/// the first that holds decides. If none holds, or one cannot be evaluated yet, the object is progressing.
+/// The object's top-level fields, such as `metadata`, `spec` and `status`, are the variables. As in
+/// Flux, a stale `status.observedGeneration` is progressing; then `inProgress`, `failed` and
+/// `current` are tried in that order, and the first that holds decides. If none holds, or one
+/// cannot be evaluated yet, the object is progressing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]

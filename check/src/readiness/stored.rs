@@ -1,4 +1,5 @@
-//! The form in which generated code and inventories keep an evaluator. Every later release must read it.
+//! The form in which generated code and inventories keep an evaluator. Every later release must
+//! read it.
 
 use std::time::Duration;
 
@@ -21,7 +22,8 @@ struct Stored {
 }
 
 impl Evaluator {
-    /// Reads an evaluator's JSON form, for a caller that cannot return an error. Others deserialize it.
+    /// Reads an evaluator's JSON form, for a caller that cannot return an error. Others deserialize
+    /// it.
     ///
     /// If this release cannot read it, the result finds every object failed (`UnreadableEvaluator`)
     /// with the cause as its message, and cannot be written as CEL or read back.

@@ -10,14 +10,16 @@ use super::evaluator::Evaluator;
 use super::infer;
 
 impl Evaluator {
-    /// One boolean CEL expression over `variable`, for kro's `readyWhen` (without the `${}`). It never holds where
-    /// this evaluator is not ready, and may be stricter.
+    /// One boolean CEL expression over `variable`, for kro's `readyWhen` (without the `${}`). It
+    /// never holds where this evaluator is not ready, and may be stricter.
     ///
-    /// With the kind's schema it names only fields that the schema has, and is more exact for an inferred evaluator.
+    /// With the kind's schema it names only fields that the schema has, and is more exact for an
+    /// inferred evaluator.
     ///
     /// # Errors
-    /// When `variable` is no CEL identifier, or CEL cannot say it: a timeout, a kind with no signal, a
-    /// [default](Self::default) evaluator for a kind with no contract, or a function that kro lacks.
+    /// When `variable` is no CEL identifier, or CEL cannot say it: a timeout, a kind with no
+    /// signal, a [default](Self::default) evaluator for a kind with no contract, or a function that
+    /// kro lacks.
     pub fn to_cel(
         &self,
         variable: &str,

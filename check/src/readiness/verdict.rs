@@ -59,8 +59,8 @@ pub struct Verdict {
     pub message: String,
     /// What in the object decided.
     pub details: VerdictDetails,
-    /// The state is [`State::Progressing`] only because nothing in the status tells of readiness, and waiting is not
-    /// expected to change that.
+    /// The state is [`State::Progressing`] only because nothing in the status tells of readiness,
+    /// and waiting is not expected to change that.
     pub no_signal: bool,
 }
 
@@ -79,7 +79,8 @@ pub struct VerdictDetails {
     pub field: Option<String>,
     /// The name of a Gateway's listener.
     pub listener: Option<String>,
-    /// A route's parent, a policy's ancestor or the workload of a binding, such as `Gateway shop/edge`.
+    /// A route's parent, a policy's ancestor or the workload of a binding, such as
+    /// `Gateway shop/edge`.
     pub parent: Option<String>,
     /// The name of a Pod's container.
     pub container: Option<String>,

@@ -1,5 +1,5 @@
-//! What the server does to a custom resource before it validates: it refuses unknown fields, drops the nulls that the
-//! schema does not allow, and fills in defaults.
+//! What the server does to a custom resource before it validates: it refuses unknown fields, drops
+//! the nulls that the schema does not allow, and fills in defaults.
 
 use crdsmith_schema::Type;
 use serde_json::{Map, Value};
@@ -12,7 +12,8 @@ const MAX_DEFAULTED_VALUES: usize = 200_000;
 
 const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
-/// With `drops_status`, the nulls in `status` draw no warning, since the server will not look at them.
+/// With `drops_status`, the nulls in `status` draw no warning, since the server will not look at
+/// them.
 ///
 /// False if the defaults had to be cut short, after which the value is not worth judging.
 pub(super) fn admit(
@@ -71,7 +72,8 @@ impl Admission<'_> {
         at: Location<'_>,
     ) {
         if at.is_unresolved() {
-            // A value of the wrong type is an error to whichever CEL rule reads it, and to no other.
+            // A value of the wrong type is an error to whichever CEL rule reads it, and to no
+            // other.
             let is_boolean = node.wanted == Some(Wanted::Type(Type::Boolean));
             *value = if is_boolean { 0.into() } else { false.into() };
             return;

@@ -67,7 +67,8 @@ impl<'a> Checker<'a> {
                 self.check_alternatives(value, alternatives, at);
             }
         }
-        // The server's own bookkeeping in `metadata` keeps a whole object from ever counting as unchanged.
+        // The server's own bookkeeping in `metadata` keeps a whole object from ever counting as
+        // unchanged.
         if self.findings.errors().len() > errors_before
             && old.is_some_and(|old| !at.is_root() && is_unchanged(value, old, node))
         {
@@ -88,7 +89,8 @@ impl<'a> Checker<'a> {
         );
         let fits = match value {
             Value::Null => node.nullable || node.wanted.is_none(),
-            // With a format that it knows, the server takes any string or list in place of the type.
+            // With a format that it knows, the server takes any string or list in place of the
+            // type.
             Value::String(_) | Value::Array(_) if has_format && !is_numeric => true,
             _ => node.has_type_of(value) && (!has_format || node.wanted.is_some()),
         };

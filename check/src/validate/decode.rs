@@ -1,4 +1,5 @@
-//! Checks a value as the server's decoder does when it fills a Go type: null fits anywhere, and nothing is converted.
+//! Checks a value as the server's decoder does when it fills a Go type: null fits anywhere, and
+//! nothing is converted.
 
 use std::sync::LazyLock;
 

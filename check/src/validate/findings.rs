@@ -9,10 +9,12 @@ use serde_json::Value;
 use super::wording::{Wanted, quote, type_of};
 use super::{Cause, Finding, HIDDEN, Level, Location, Report};
 
-/// Each finding holds its whole path, so a long key above many errors would multiply. This is some 100,000 findings.
+/// Each finding holds its whole path, so a long key above many errors would multiply. This is some
+/// 100,000 findings.
 const MAX_BYTES: usize = 16 << 20;
 
-/// Fields that land in the wrong place, or that a tool adds. They are never a piece of a secret value.
+/// Fields that land in the wrong place, or that a tool adds. They are never a piece of a secret
+/// value.
 #[rustfmt::skip]
 const FAMILIAR_KEYS: [&str; 10] = [
     "annotations", "data", "labels", "name", "namespace", "sops", "spec", "status", "stringData", "type",
@@ -130,7 +132,8 @@ impl Findings {
         any
     }
 
-    /// Turns the errors after the first `kept` into warnings, as the server does for a value that has not changed.
+    /// Turns the errors after the first `kept` into warnings, as the server does for a value that
+    /// has not changed.
     pub(super) fn forgive(&mut self, kept: usize) {
         for mut finding in self.report.errors.split_off(kept) {
             finding.set_help("the server lets this pass only while the value stays as it is");

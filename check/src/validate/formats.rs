@@ -138,7 +138,8 @@ fn is_cidr(text: &str) -> bool {
     !bits.starts_with('+') && bits.parse().is_ok_and(|bits: u8| bits <= max_bits)
 }
 
-/// Go also refuses a display name that starts with an RFC 2047 word in a character set that it lacks.
+/// Go also refuses a display name that starts with an RFC 2047 word in a character set that it
+/// lacks.
 fn is_email(text: &str) -> bool {
     is_match!(text, mailbox_pattern())
         && (!is_match!(text, r"[ \t]*=\?[^? ]+\?[bBqQ]\?[^? ]*\?=[ <].*")

@@ -23,7 +23,8 @@ pub(super) fn check(value: &Value, node: &Node, at: Location<'_>, findings: &mut
     });
 }
 
-/// The index of each item that repeats an earlier one, with a message. `default` gives the value of a missing key.
+/// The index of each item that repeats an earlier one, with a message. `default` gives the value of
+/// a missing key.
 pub(super) fn duplicates<'a>(
     items: &'a [Value],
     list_type: Option<ListType>,

@@ -82,7 +82,8 @@ fn is_canonical_ip(name: &str) -> bool {
         .is_ok_and(|address: IpAddr| address.to_string() == name)
 }
 
-/// Checks the fields and their types, and leaves the value as it comes back out of Go's `ObjectMeta`.
+/// Checks the fields and their types, and leaves the value as it comes back out of Go's
+/// `ObjectMeta`.
 pub(super) fn decode(metadata: &mut Value, at: Location<'_>, findings: &mut Findings) {
     decode::check(metadata, &OBJECT_META, at, findings);
     if metadata.is_null() {
@@ -121,7 +122,8 @@ fn non_empty(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.is_empty())
 }
 
-/// Whether Go would read the empty string here. A value of the wrong type has been reported already.
+/// Whether Go would read the empty string here. A value of the wrong type has been reported
+/// already.
 fn is_blank(value: &Value, at: Location<'_>) -> bool {
     !at.is_unresolved() && (value.is_null() || value == "")
 }

@@ -1,4 +1,5 @@
-//! A CRD's schema in the form that the walks need. Patterns and rules are compiled when a value first reaches them.
+//! A CRD's schema in the form that the walks need. Patterns and rules are compiled when a value
+//! first reaches them.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -13,7 +14,8 @@ use super::numbers::{NumberBounds, is_nearly_whole};
 use super::wording::Wanted;
 use crate::cel_schema::{bare_shape, with_elements};
 
-/// Source text and what it compiles to. Schemas repeat their patterns and rules, so nodes share these.
+/// Source text and what it compiles to. Schemas repeat their patterns and rules, so nodes share
+/// these.
 pub(super) struct Lazy<T> {
     pub(super) source: String,
     compiled: OnceLock<Result<T, cel::Error>>,
@@ -106,7 +108,8 @@ impl Node {
         }
     }
 
-    /// `None` for a kind that is not a custom resource. Published CRDs refer to no type but that of metadata.
+    /// `None` for a kind that is not a custom resource. Published CRDs refer to no type but that of
+    /// metadata.
     pub(super) fn of_resource(kind: &Kind, version: &Version) -> Option<Self> {
         let mut is_go_type = kind.built_in;
         version.schema.walk(&mut |schema| {

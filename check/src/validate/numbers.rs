@@ -1,4 +1,5 @@
-//! Numbers, compared as the server compares them. For a whole number it first cuts the limit to a whole number.
+//! Numbers, compared as the server compares them. For a whole number it first cuts the limit to a
+//! whole number.
 
 use std::cmp::Ordering;
 

@@ -39,8 +39,9 @@ fn key_of<'a>(item: &'a Value, keys: &[String]) -> Option<Vec<&'a Value>> {
         .collect()
 }
 
-/// The server's test for forgiving errors. The order of a map list does not count, and a mapping that has a field with
-/// no schema always counts as changed, unless it lies in a list that is compared as a whole.
+/// The server's test for forgiving errors. The order of a map list does not count, and a mapping
+/// that has a field with no schema always counts as changed, unless it lies in a list that is
+/// compared as a whole.
 pub(super) fn is_unchanged(new: &Value, old: &Value, node: &Node) -> bool {
     match (new, old, node.items.as_deref()) {
         (Value::Object(new), Value::Object(old), _) => {

@@ -77,7 +77,8 @@ pub enum Cause {
     Metadata,
     /// The version is deprecated, or not served.
     Version,
-    /// A null that a create drops, but that server-side apply refuses; or a key of a Secret that has no value.
+    /// A null that a create drops, but that server-side apply refuses; or a key of a Secret that
+    /// has no value.
     Null,
     /// The object is too large or nested too deep.
     Size,
@@ -143,7 +144,8 @@ impl fmt::Display for Cause {
     }
 }
 
-/// One error, warning or check that did not run. `Display` escapes control characters; the accessors do not.
+/// One error, warning or check that did not run. `Display` escapes control characters; the
+/// accessors do not.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
     pub(super) path: FieldPath,
@@ -187,8 +189,8 @@ impl Finding {
         self.help = Some(help.into());
     }
 
-    /// The value that it is about, which may be missing; empty for the whole object. It ends in `<hidden>` where a key
-    /// may be a piece of a Secret's value.
+    /// The value that it is about, which may be missing; empty for the whole object. It ends in
+    /// `<hidden>` where a key may be a piece of a Secret's value.
     pub fn path(&self) -> &FieldPath {
         &self.path
     }

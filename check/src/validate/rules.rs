@@ -14,8 +14,9 @@ use super::{Cause, Findings, Location, Node, wording};
 /// Past this the server falls back from `messageExpression` to `message`.
 const LONGEST_MESSAGE: usize = 5 << 10;
 
-/// The server runs no rule on an object whose structure is wrong. They run here all the same, so that one run finds
-/// every error; but a rule that cannot be evaluated, or stands on a value already reported, then adds nothing.
+/// The server runs no rule on an object whose structure is wrong. They run here all the same, so
+/// that one run finds every error; but a rule that cannot be evaluated, or stands on a value
+/// already reported, then adds nothing.
 pub(super) fn check(
     value: &Value,
     old: Option<&Value>,
@@ -246,7 +247,8 @@ impl Runner<'_> {
 
     fn report_failure(&mut self, rule: &CompiledRule, program: &Program, subject: Subject<'_>) {
         let mut path = self.findings.path_of(subject.at);
-        // Reading a reference is an error where the schema gives its type. Elsewhere its stand-in may have decided.
+        // Reading a reference is an error where the schema gives its type. Elsewhere its stand-in
+        // may have decided.
         if self.broken.contains(&path)
             || subject.reads_unresolved(program, |node| node.is_none_or(Node::is_dynamic))
         {
@@ -273,7 +275,8 @@ impl Runner<'_> {
         }
     }
 
-    /// The result of the rule's `messageExpression`, if it may be shown and the server would use it.
+    /// The result of the rule's `messageExpression`, if it may be shown and the server would use
+    /// it.
     fn computed_message(&mut self, rule: &CompiledRule, subject: Subject<'_>) -> Option<String> {
         if !self.findings.show_values {
             return None;

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::{Findings, Location, Node, Report, Unresolved, admit, custom, limits};
 
-/// Judges and completes a bare value, such as a `spec`, as the API server would inside a custom resource.
+/// Judges and completes a bare value, such as a `spec`, as the API server would inside a custom
+/// resource.
 ///
 /// ```
 /// use crdsmith_check::{Outcome, SchemaValidator};
@@ -47,7 +48,8 @@ impl SchemaValidator {
         }
     }
 
-    /// Fills in the defaults, and removes the nulls that the schema does not allow. Unknown fields stay.
+    /// Fills in the defaults, and removes the nulls that the schema does not allow. Unknown fields
+    /// stay.
     pub fn apply_defaults(&self, value: &mut Value) {
         admit::apply_defaults(value, &self.node);
     }

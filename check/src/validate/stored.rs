@@ -7,7 +7,8 @@ use crdsmith_schema::json::text;
 use crdsmith_schema::{Error, group_of};
 use serde_json::Value;
 
-/// Objects as a cluster stores them now, for [`Validator::validate_against`](super::Validator::validate_against).
+/// Objects as a cluster stores them now, for
+/// [`Validator::validate_against`](super::Validator::validate_against).
 ///
 /// Objects pair by group, kind, namespace and name. A stored object with no namespace fits any.
 #[derive(Clone, Default)]
@@ -24,8 +25,8 @@ pub(super) enum Pairing<'a> {
 }
 
 impl StoredObjects {
-    /// An empty set. Manifests that name no namespace are taken to be in `default_namespace`. Without one they pair
-    /// with the only object of their name, or else with the one in `default`.
+    /// An empty set. Manifests that name no namespace are taken to be in `default_namespace`.
+    /// Without one they pair with the only object of their name, or else with the one in `default`.
     pub fn new(default_namespace: Option<&str>) -> Self {
         Self {
             objects: HashMap::new(),

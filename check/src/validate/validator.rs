@@ -81,7 +81,8 @@ impl Validator {
         self.candidates(group, kind).next().is_some()
     }
 
-    /// The same validator, but no message holds a value of the object. A Secret's values are never shown anyway.
+    /// The same validator, but no message holds a value of the object. A Secret's values are never
+    /// shown anyway.
     #[must_use]
     pub fn hiding_values(&self) -> Self {
         let mut validator = self.clone();
@@ -89,7 +90,8 @@ impl Validator {
         validator
     }
 
-    /// The same validator, for objects that are as secret as a Secret: it hides their unknown keys too.
+    /// The same validator, for objects that are as secret as a Secret: it hides their unknown keys
+    /// too.
     #[must_use]
     pub fn hiding_values_and_keys(&self) -> Self {
         let mut validator = self.hiding_values();
@@ -102,7 +104,8 @@ impl Validator {
         self.check(object, None, &[])
     }
 
-    /// Judges the replacement of `old` by `new`: transition rules run, and errors in unchanged values are forgiven.
+    /// Judges the replacement of `old` by `new`: transition rules run, and errors in unchanged
+    /// values are forgiven.
     pub fn validate_update(&self, new: &Value, old: &Value) -> Report {
         self.check(new, Some(old), &[])
     }
@@ -126,7 +129,8 @@ impl Validator {
 
     /// Judges a template whose values at the `unknown` paths are still references, and null.
     ///
-    /// They count as present. What depends on them is left aside, and each is listed in [`Report::unchecked`].
+    /// They count as present. What depends on them is left aside, and each is listed in
+    /// [`Report::unchecked`].
     pub fn validate_partial(&self, object: &Value, unknown: &[FieldPath]) -> Report {
         self.check(object, None, unknown)
     }

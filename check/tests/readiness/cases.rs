@@ -1,8 +1,9 @@
 //! The cases of `contracts.jsonl`, and variations of them.
 //!
-//! Each line has an `object`, the state to `expect`, and `why`. A language model chose each state from the contract.
-//! `origin` says whether the status was written from the controller's documented behaviour, or recorded from
-//! Traefik; in those, each message is replaced by its reason. Cases whose `why` says "guard" contradict themselves.
+//! Each line has an `object`, the state to `expect`, and `why`. A language model chose each state
+//! from the contract. `origin` says whether the status was written from the controller's documented
+//! behaviour, or recorded from Traefik; in those, each message is replaced by its reason. Cases
+//! whose `why` says "guard" contradict themselves.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -72,7 +73,8 @@ impl Edits {
     }
 }
 
-/// Checks the cases and `edits` variations of each, and returns the ids of the ready cases that the CEL form misses.
+/// Checks the cases and `edits` variations of each, and returns the ids of the ready cases that the
+/// CEL form misses.
 pub(crate) fn compare(cases: &[Value], edits: usize) -> Vec<&str> {
     let mut pool = Edits::default();
     for case in cases {

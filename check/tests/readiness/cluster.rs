@@ -1,4 +1,5 @@
-//! kro evaluates with cel-go. So does the API server, which here runs the CEL forms in an admission policy.
+//! kro evaluates with cel-go. So does the API server, which here runs the CEL forms in an admission
+//! policy.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};

@@ -26,7 +26,8 @@ fn schema_of(value: &Value) -> Value {
     }
 }
 
-/// Checks both evaluators, and that neither CEL form is laxer. Returns whether the one with a schema agrees.
+/// Checks both evaluators, and that neither CEL form is laxer. Returns whether the one with a
+/// schema agrees.
 #[track_caller]
 fn check(status: &Value, state: State) -> bool {
     let (kind, object) = (

@@ -14,7 +14,8 @@ pub(crate) fn widget(status: Value) -> Value {
     object("example.com/v1", "Widget", json!({}), status)
 }
 
-/// Conditions from text such as `Ready=False/Reason@1 Synced=True`, where `@` gives the observed generation.
+/// Conditions from text such as `Ready=False/Reason@1 Synced=True`, where `@` gives the observed
+/// generation.
 pub(crate) fn conditions(text: &str) -> Value {
     let condition = |text: &str| {
         let (rest, generation) = text

@@ -63,7 +63,8 @@ fn any_json() -> impl Strategy<Value = Value> {
     })
 }
 
-/// An object that reports success in many ways, about the generation `observed`, with more fields in its status.
+/// An object that reports success in many ways, about the generation `observed`, with more fields
+/// in its status.
 fn flattering(observed: i64, noise: &Value) -> Value {
     let listed = conditions(
         &"Ready Accepted Programmed Available Complete Established TestSuccess Wired "

@@ -15,7 +15,8 @@ use serde_json::{Value, json};
 
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
-/// The objects of each kind that are stored while its schema is lifted, so that some of them break it.
+/// The objects of each kind that are stored while its schema is lifted, so that some of them break
+/// it.
 const STORED: usize = 8;
 
 /// The schema that stands in meanwhile refuses this one name, which shows when it is gone.
@@ -105,7 +106,8 @@ pub(crate) fn crds_in(path: &Path) -> Vec<Value> {
     .collect()
 }
 
-/// The catalog's CRDs of distinct names in an order that the seed decides. Every other one has CEL rules, while they last.
+/// The catalog's CRDs of distinct names in an order that the seed decides. Every other one has CEL
+/// rules, while they last.
 pub(crate) fn shuffled_catalog(catalog: &Path, seed: u64) -> impl Iterator<Item = Value> {
     let mut paths: Vec<_> = files(catalog).into_iter().map(Result::unwrap).collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut paths);
@@ -123,7 +125,8 @@ pub(crate) fn shuffled_catalog(catalog: &Path, seed: u64) -> impl Iterator<Item 
         .filter(move |crd| names.insert(crd["metadata"]["name"].clone()))
 }
 
-/// Installs the CRD, compares `count` verdicts, and removes it. Does nothing if the server refuses the CRD.
+/// Installs the CRD, compares `count` verdicts, and removes it. Does nothing if the server refuses
+/// the CRD.
 pub(crate) async fn compare(
     client: &Client,
     crd: &Value,

@@ -1,4 +1,5 @@
-//! Validation through the library's public interface. The expected verdicts are those of kube-apiserver 1.34.
+//! Validation through the library's public interface. The expected verdicts are those of
+//! kube-apiserver 1.34.
 #![cfg(feature = "cel")]
 #![allow(
     clippy::panic,

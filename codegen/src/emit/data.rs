@@ -196,7 +196,8 @@ fn enumeration(scope: &Scope<'_>, id: TypeId, values: &[&str]) -> TokenStream {
     }
 }
 
-/// The schema is the one at the path where the type has the most fields, which matters once it has widened.
+/// The schema is the one at the path where the type has the most fields, which matters once it has
+/// widened.
 fn json_schema(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
     let sites = scope.types[id].sites.iter().rev();
     let site =

@@ -26,7 +26,8 @@ pub(super) fn code(text: &str) -> String {
     format!("{ticks} {shown} {ticks}")
 }
 
-/// A description with no doctest, no link to an item and no HTML. Lists and code stay what they are.
+/// A description with no doctest, no link to an item and no HTML. Lists and code stay what they
+/// are.
 pub(super) fn prose(description: &str) -> String {
     let mut text = String::new();
     let mut has_fence = false;

@@ -123,7 +123,8 @@ impl<'a> Scope<'a> {
         self.sibling(id, Some(Submodule::Refs))
     }
 
-    /// The type that setters ask for. The orphan rules need it to be local, which k8s-openapi's is not.
+    /// The type that setters ask for. The orphan rules need it to be local, which k8s-openapi's is
+    /// not.
     pub(super) fn target(&self, id: TypeId) -> TokenStream {
         if self.unit.k8s_openapi_types {
             self.reference(id)

@@ -137,8 +137,8 @@ impl ModuleTree {
 }
 
 impl Module {
-    /// The text of this module, whose inner modules are added to `files`. `inherited` is the feature
-    /// that it is behind itself.
+    /// The text of this module, whose inner modules are added to `files`. `inherited` is the
+    /// feature that it is behind itself.
     fn declarations(
         &self,
         path: &[String],

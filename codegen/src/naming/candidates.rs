@@ -6,7 +6,8 @@ use crate::model::{Origin, Site, Type};
 use crate::selector::Step;
 use crate::{core_types, ident};
 
-/// Alone these say too little, or would hide a name of the standard library or the runtime under a glob import.
+/// Alone these say too little, or would hide a name of the standard library or the runtime under a
+/// glob import.
 #[rustfmt::skip]
 const VAGUE: &[&str] = &[
     "Action", "Any", "Box", "Clone", "Config", "Copy", "Data", "Debug", "Default", "Drop", "Entry",
@@ -96,7 +97,8 @@ fn is_shared_reference(ty: &Type<'_>) -> bool {
     fields().any(|field| field != first) && fields().flatten().any(is_reference)
 }
 
-/// The words of the path that ends in the most usual field. The last is cut to what all sites share.
+/// The words of the path that ends in the most usual field. The last is cut to what all sites
+/// share.
 fn common_words(sites: &[Site<'_>]) -> Vec<String> {
     let paths: Vec<Vec<String>> = sites.iter().map(words).collect();
     let fields: Vec<String> = paths

@@ -54,7 +54,8 @@ pub(crate) fn name(
         let home = modules.find(|&module| namer.holder(module, &name) == Some(id));
         let home = home.unwrap_or(0);
         for &module in &users[id] {
-            // Only a recorded name can be taken here: by a namesake from another version, met through a widened type.
+            // Only a recorded name can be taken here: by a namesake from another version, met
+            // through a widened type.
             let local = if namer.claim(&[module], &name, id) {
                 name.clone()
             } else {

@@ -45,8 +45,9 @@ struct Case<'a> {
     is_other_kind: bool,
 }
 
-/// Generates each CRD file into a module of one crate. That must build, document and pass its doctests with no warning,
-/// return seeded objects of each kind unchanged, and refuse another kind. Gives how many objects it tried.
+/// Generates each CRD file into a module of one crate. That must build, document and pass its
+/// doctests with no warning, return seeded objects of each kind unchanged, and refuse another kind.
+/// Gives how many objects it tried.
 pub(crate) fn round_trip(name: &str, files: &[PathBuf]) -> usize {
     let consumer = Consumer::with_runtime(name);
     let mut library = String::from("#![deny(warnings)]\n");

@@ -83,7 +83,8 @@ fn a_compatible_update_breaks_no_code() {
 }
 
 impl Workspace {
-    /// Updates to `before()` with a field `extra` in `front` and in `back`, and gives the changes that can break code.
+    /// Updates to `before()` with a field `extra` in `front` and in `back`, and gives the changes
+    /// that can break code.
     fn add_extra(&self, front: &Value, back: &Value) -> Vec<String> {
         let mut spec = before();
         for (side, field) in [("front", front), ("back", back)] {

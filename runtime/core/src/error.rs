@@ -14,7 +14,8 @@ use crate::report::GraphReport;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// An object or a graph is put together wrongly: a required field is unset, references form a cycle, or the like.
+    /// An object or a graph is put together wrongly: a required field is unset, references form a
+    /// cycle, or the like.
     Definition,
     /// An object breaks its schema or its rules.
     Invalid,
@@ -42,9 +43,11 @@ pub enum ErrorKind {
     Blocked,
     /// There is no such instance or scope.
     NotFound,
-    /// The instance's inventory is damaged, or is in the format of a newer release. It was left untouched.
+    /// The instance's inventory is damaged, or is in the format of a newer release. It was left
+    /// untouched.
     Inventory,
-    /// The apply would prune most of the instance, and that has not been confirmed. Nothing was written.
+    /// The apply would prune most of the instance, and that has not been confirmed. Nothing was
+    /// written.
     Unconfirmed,
 }
 
@@ -122,7 +125,8 @@ impl Error {
 
 /// How the runtime's own crates build errors. `crdsmith-runtime` does not export it.
 pub trait ErrorExt {
-    /// An error that stands for `source`, and has its message. A schema error's remedy becomes the help.
+    /// An error that stands for `source`, and has its message. A schema error's remedy becomes the
+    /// help.
     fn from_source(kind: ErrorKind, source: impl std::error::Error + Send + Sync + 'static)
     -> Self;
 
@@ -184,7 +188,8 @@ impl ErrorExt for Error {
     }
 }
 
-/// Takes each object's label and report. It gives them as one, or in an error if an object is invalid.
+/// Takes each object's label and report. It gives them as one, or in an error if an object is
+/// invalid.
 #[cfg(feature = "validate")]
 pub fn require_valid(objects: Vec<(String, crdsmith_check::Report)>) -> Result<GraphReport, Error> {
     let report = GraphReport { objects };

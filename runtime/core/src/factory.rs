@@ -98,8 +98,8 @@ impl fmt::Debug for Draft {
     }
 }
 
-/// The methods that all factories share. A factory's own methods come from its schema; where one has the same name as
-/// one of these, call this one as `Factory::set(factory, ..)`.
+/// The methods that all factories share. A factory's own methods come from its schema; where one
+/// has the same name as one of these, call this one as `Factory::set(factory, ..)`.
 pub trait Factory: Sized {
     /// The data type that it builds.
     type Output: Serialize + DeserializeOwned;
@@ -110,7 +110,8 @@ pub trait Factory: Sized {
     #[doc(hidden)]
     fn into_draft(self) -> Draft;
 
-    /// Sets any field by its JSON path, such as `spec.values.image.tag`, `ports[0].name` or `data["a.conf"]`.
+    /// Sets any field by its JSON path, such as `spec.values.image.tag`, `ports[0].name` or
+    /// `data["a.conf"]`.
     #[must_use]
     fn set(self, path: &str, value: impl Input<Value>) -> Self {
         let mut draft = self.into_draft();
@@ -124,7 +125,8 @@ pub trait Factory: Sized {
     /// The data type. This checks structure, not constraints.
     ///
     /// # Errors
-    /// If a reference is left, a required field is unset, or a field was set that the data type cannot hold.
+    /// If a reference is left, a required field is unset, or a field was set that the data type
+    /// cannot hold.
     fn build(self) -> Result<Self::Output, Error> {
         let draft = self.into_draft();
         draft.build().map_err(|error| match draft.0.label() {
@@ -155,7 +157,8 @@ fn check_nothing_is_lost(given: &Value, kept: &Value, path: &mut FieldPath) -> R
     Ok(())
 }
 
-/// The metadata of a factory for a whole object. The names are ones that a schema's `labels` or `namespace` cannot hide.
+/// The metadata of a factory for a whole object. The names are ones that a schema's `labels` or
+/// `namespace` cannot hide.
 pub trait ObjectFactory: Factory {
     /// Sets `metadata.namespace`. Without one, an object goes to the deployer's namespace.
     #[must_use]
@@ -193,7 +196,8 @@ pub trait ObjectFactory: Factory {
 
 /// What `Graph::add` takes: the factory or the data type of a generated kind.
 ///
-/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may change.
+/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may
+/// change.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the factory or the data type of a generated kind",
     note = "`add_resource` takes any kube resource, and `add_manifest` takes JSON"

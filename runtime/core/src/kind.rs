@@ -35,7 +35,8 @@ impl Schemas {
     }
 }
 
-/// One version of a kind. It is put together with `const` setters, so that later generators can say more.
+/// One version of a kind. It is put together with `const` setters, so that later generators can say
+/// more.
 pub struct KindInfo {
     api_version: &'static str,
     kind: &'static str,

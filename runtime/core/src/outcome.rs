@@ -1,4 +1,5 @@
-//! What an apply did, as plain data. It is in this crate because an [`Error`](crate::Error) carries it.
+//! What an apply did, as plain data. It is in this crate because an [`Error`](crate::Error) carries
+//! it.
 
 use std::fmt;
 
@@ -15,7 +16,8 @@ pub struct Applied {
     pub objects: Vec<AppliedObject>,
     /// What a rollback then restored (`Update`), deleted and retained.
     pub rolled_back: Vec<AppliedObject>,
-    /// A composition's status, computed from the live objects. A field that has no value yet is left out.
+    /// A composition's status, computed from the live objects. A field that has no value yet is
+    /// left out.
     pub status: Option<Value>,
     /// What was not waited for, and what the server warned of.
     pub warnings: Vec<String>,

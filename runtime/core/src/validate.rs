@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::error::require_valid;
 use crate::{Error, KindInfo, Template};
 
-/// A generated object or factory, which can be judged as the API server would judge it, with no I/O.
+/// A generated object or factory, which can be judged as the API server would judge it, with no
+/// I/O.
 ///
 /// Validation fails only on what is invalid. The report says what went unchecked: values that are
 /// still references, and the rules that a type was generated without.

@@ -1,4 +1,5 @@
-//! What to do with one object of the graph. A plan and an apply both ask [`decide`], and only carry out its answer.
+//! What to do with one object of the graph. A plan and an apply both ask [`decide`], and only carry
+//! out its answer.
 
 use crate::Action;
 
@@ -82,7 +83,8 @@ pub(crate) fn decide(facts: Facts) -> Decision {
             if facts.may_adopt && facts.has_former_owner && !facts.is_create_only {
                 Decision::TakeOver
             } else if prior.creation || prior.takeover.is_some() {
-                // The earlier attempt's answer was lost, so its write must be finished and recorded.
+                // The earlier attempt's answer was lost, so its write must be finished and
+                // recorded.
                 Decision::Update
             } else if facts.is_create_only {
                 Decision::Keep
@@ -108,7 +110,8 @@ impl Decision {
 }
 
 impl PriorAttempts {
-    /// Notes a decision that is about to be carried out. An object that is taken over is not one that this run created.
+    /// Notes a decision that is about to be carried out. An object that is taken over is not one
+    /// that this run created.
     pub(crate) fn add(&mut self, decision: Decision) {
         if let Some(takeover) = decision.takeover() {
             self.takeover = Some(takeover);
@@ -116,7 +119,8 @@ impl PriorAttempts {
         }
     }
 
-    /// What to report once the write has succeeded, unless that depends on whether it changed a field.
+    /// What to report once the write has succeeded, unless that depends on whether it changed a
+    /// field.
     pub(crate) fn action(self) -> Option<Action> {
         if self.recreation || self.takeover.is_some() {
             Some(Action::Update)

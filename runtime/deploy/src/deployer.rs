@@ -30,8 +30,8 @@ use crate::{Applied, Error, apply};
 /// # Ok(()) }
 /// ```
 ///
-/// Its futures need a Tokio runtime. They are `Send`, and may be dropped at any point: the lock is then released in the
-/// background, and the next run finishes the work.
+/// Its futures need a Tokio runtime. They are `Send`, and may be dropped at any point: the lock is
+/// then released in the background, and the next run finishes the work.
 #[derive(Clone)]
 #[must_use]
 pub struct Deployer {
@@ -54,19 +54,22 @@ impl Deployer {
         Self { client, settings }
     }
 
-    /// Where instances keep their state, and where objects go that name no namespace. It is created if it is missing.
+    /// Where instances keep their state, and where objects go that name no namespace. It is created
+    /// if it is missing.
     pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
         self.settings.namespace = namespace.into();
         self
     }
 
-    /// How long one call may take, waiting for the lock included: five minutes by default. A rollback gets as long again.
+    /// How long one call may take, waiting for the lock included: five minutes by default. A
+    /// rollback gets as long again.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.settings.timeout = timeout;
         self
     }
 
-    /// How long an object may stay failed before that counts, since many faults clear: 30 seconds by default.
+    /// How long an object may stay failed before that counts, since many faults clear: 30 seconds
+    /// by default.
     pub fn grace_period(mut self, grace_period: Duration) -> Self {
         self.settings.grace_period = grace_period;
         self
@@ -78,16 +81,19 @@ impl Deployer {
         self
     }
 
-    /// Whether to wait for readiness, as is the default. Without it, objects are still applied in order, and wait for
-    /// their CRD and for the fields that they read. Pruning then does not wait for replacements to be ready.
+    /// Whether to wait for readiness, as is the default. Without it, objects are still applied in
+    /// order, and wait for their CRD and for the fields that they read. Pruning then does not wait
+    /// for replacements to be ready.
     pub fn wait(mut self, waits: bool) -> Self {
         self.settings.waits = waits;
         self
     }
 
-    /// Takes over objects that exist and are not the instance's. From then on they are pruned and deleted like its own.
+    /// Takes over objects that exist and are not the instance's. From then on they are pruned and
+    /// deleted like its own.
     ///
-    /// What kubectl, Helm or another instance had set and the graph lacks is removed. Helm's release forgets the objects.
+    /// What kubectl, Helm or another instance had set and the graph lacks is removed. Helm's
+    /// release forgets the objects.
     pub fn adopt(mut self, adopts: bool) -> Self {
         self.settings.adopts = adopts;
         self
@@ -99,26 +105,30 @@ impl Deployer {
         self
     }
 
-    /// After a failed apply, restores what it updated and deletes what it created, persistent and scoped objects aside.
+    /// After a failed apply, restores what it updated and deletes what it created, persistent and
+    /// scoped objects aside.
     pub fn rollback(mut self, rolls_back: bool) -> Self {
         self.settings.rolls_back = rolls_back;
         self
     }
 
-    /// Accepts a graph or an input with no object, and prunes what it used to hold, even all that the instance has.
+    /// Accepts a graph or an input with no object, and prunes what it used to hold, even all that
+    /// the instance has.
     pub fn allow_empty(mut self, allows_empty: bool) -> Self {
         self.settings.allows_empty = allows_empty;
         self
     }
 
-    /// Whether an apply deletes what has left the graph, as is the default. Without it, those objects stay on record.
+    /// Whether an apply deletes what has left the graph, as is the default. Without it, those
+    /// objects stay on record.
     pub fn prune(mut self, prunes: bool) -> Self {
         self.settings.prunes = prunes;
         self
     }
 
-    /// Refuses an apply that [prunes most](Plan::prunes_most) of its instance, with [`ErrorKind::Unconfirmed`] and before
-    /// any write. To go ahead, pass the plan to [`apply_as_planned`](Self::apply_as_planned).
+    /// Refuses an apply that [prunes most](Plan::prunes_most) of its instance, with
+    /// [`ErrorKind::Unconfirmed`] and before any write. To go ahead, pass the plan to
+    /// [`apply_as_planned`](Self::apply_as_planned).
     ///
     /// [`ErrorKind::Unconfirmed`]: crate::ErrorKind::Unconfirmed
     pub fn guard_pruning(mut self, guards_pruning: bool) -> Self {
@@ -126,7 +136,8 @@ impl Deployer {
         self
     }
 
-    /// Lets pruning and deleting remove the objects of these [scopes](crdsmith_runtime_graph::Node::scope) too.
+    /// Lets pruning and deleting remove the objects of these
+    /// [scopes](crdsmith_runtime_graph::Node::scope) too.
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.settings
             .scopes
@@ -134,8 +145,9 @@ impl Deployer {
         self
     }
 
-    /// Applies, prunes and deletes only the objects of these scopes; with none given, only those that have no scope.
-    /// Other objects that they depend on are awaited, and never changed. A scope that no object has is refused.
+    /// Applies, prunes and deletes only the objects of these scopes; with none given, only those
+    /// that have no scope. Other objects that they depend on are awaited, and never changed. A
+    /// scope that no object has is refused.
     pub fn only_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.settings
             .only_scopes
@@ -144,8 +156,9 @@ impl Deployer {
         self
     }
 
-    /// Lets these persistent objects be deleted. Each is `Kind/name`, or `Kind/namespace/name` outside the deployer's
-    /// namespace; `pvc`, `pv` and `crd` stand for their kinds. One that fits several objects is refused: write `Kind.group`.
+    /// Lets these persistent objects be deleted. Each is `Kind/name`, or `Kind/namespace/name`
+    /// outside the deployer's namespace; `pvc`, `pv` and `crd` stand for their kinds. One that fits
+    /// several objects is refused: write `Kind.group`.
     pub fn confirm(mut self, objects: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.settings
             .confirmed
@@ -153,19 +166,22 @@ impl Deployer {
         self
     }
 
-    /// Schemas by which to validate objects and to infer their readiness. The graph's and the cluster's CRDs outrank them.
+    /// Schemas by which to validate objects and to infer their readiness. The graph's and the
+    /// cluster's CRDs outrank them.
     pub fn validator(mut self, validator: Validator) -> Self {
         self.settings.validator = validator;
         self
     }
 
-    /// Readiness rules for any number of kinds. A node's own check and [`ready_when`](Self::ready_when) outrank them.
+    /// Readiness rules for any number of kinds. A node's own check and
+    /// [`ready_when`](Self::ready_when) outrank them.
     pub fn rules(mut self, rules: RuleSet) -> Self {
         self.settings.rules = rules;
         self
     }
 
-    /// Judges each object of this group and kind by `evaluator`, unless its node has a check of its own.
+    /// Judges each object of this group and kind by `evaluator`, unless its node has a check of its
+    /// own.
     pub fn ready_when(
         mut self,
         group: impl Into<String>,
@@ -184,51 +200,57 @@ impl Deployer {
         self
     }
 
-    /// Gives the settings that messages suggest the names that your users know, such as command-line flags.
+    /// Gives the settings that messages suggest the names that your users know, such as
+    /// command-line flags.
     pub fn setting_names(mut self, names: fn(&Setting) -> String) -> Self {
         self.settings.names = Some(names);
         self
     }
 
-    /// Ends every call once `signal` completes. Unlike a dropped call, it has released its lock when it returns.
+    /// Ends every call once `signal` completes. Unlike a dropped call, it has released its lock
+    /// when it returns.
     pub fn cancel_on(mut self, signal: impl Future<Output = ()> + Send + 'static) -> Self {
         self.settings.cancellation = Some(signal.boxed().shared());
         self
     }
 
-    /// The progress of all later calls, also on clones made from now on. Events queue until they are read.
+    /// The progress of all later calls, also on clones made from now on. Events queue until they
+    /// are read.
     pub fn events(&mut self) -> Events {
         let (sender, receiver) = unbounded();
         self.settings.listeners.push(sender);
         Events(receiver)
     }
 
-    /// What [`apply`](Self::apply) would do, with the changes to each live object. It writes nothing and runs no step.
+    /// What [`apply`](Self::apply) would do, with the changes to each live object. It writes
+    /// nothing and runs no step.
     pub async fn plan(&self, graph: &Graph) -> Result<Plan, Error> {
         let prepared = self.prepare(graph, Purpose::Plan).await?;
         prepared.session.within_limits(plan::plan(&prepared)).await
     }
 
-    /// Validates the graph, applies each object once those that it depends on are ready, and then prunes what has left
-    /// the graph. It returns when all is ready, or says what is not and why.
+    /// Validates the graph, applies each object once those that it depends on are ready, and then
+    /// prunes what has left the graph. It returns when all is ready, or says what is not and why.
     pub async fn apply(&self, graph: &Graph) -> Result<Applied, Error> {
         apply::apply(&self.prepare(graph, Purpose::Apply).await?, None).await
     }
 
-    /// As [`apply`](Self::apply), for a `plan` that someone has confirmed. It is refused if it would prune an object
-    /// that the plan does not.
+    /// As [`apply`](Self::apply), for a `plan` that someone has confirmed. It is refused if it
+    /// would prune an object that the plan does not.
     pub async fn apply_as_planned(&self, graph: &Graph, plan: &Plan) -> Result<Applied, Error> {
         apply::apply(&self.prepare(graph, Purpose::Apply).await?, Some(plan)).await
     }
 
-    /// Deletes an instance's objects, dependents first, and waits until each has gone. If there is no such instance,
-    /// that is complete too. An error means that nothing was deleted; what remains otherwise is in the result.
+    /// Deletes an instance's objects, dependents first, and waits until each has gone. If there is
+    /// no such instance, that is complete too. An error means that nothing was deleted; what
+    /// remains otherwise is in the result.
     pub async fn delete(&self, name: &str) -> Result<Deletion, Error> {
         Box::pin(remove::delete(&self.session(name)?, None)).await
     }
 
-    /// As [`delete`](Self::delete), but refused if the instance has changed since [`plan_delete`](Self::plan_delete) made
-    /// `plan`. So an apply while someone thinks it over adds nothing to what is deleted.
+    /// As [`delete`](Self::delete), but refused if the instance has changed since
+    /// [`plan_delete`](Self::plan_delete) made `plan`. So an apply while someone thinks it over
+    /// adds nothing to what is deleted.
     pub async fn delete_as_planned(&self, name: &str, plan: &Plan) -> Result<Deletion, Error> {
         Box::pin(remove::delete(&self.session(name)?, Some(&plan.basis))).await
     }

@@ -1,4 +1,5 @@
-//! What a run knows about each kind: its schema, its scope, and how to tell that an object of it is ready.
+//! What a run knows about each kind: its schema, its scope, and how to tell that an object of it is
+//! ready.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -133,7 +134,8 @@ impl Kinds {
         Ok(kind.and_then(|kind| kind.version(version).map(look)))
     }
 
-    /// Where an object has the count that an autoscaler would set; `None` if its kind cannot be scaled.
+    /// Where an object has the count that an autoscaler would set; `None` if its kind cannot be
+    /// scaled.
     pub(crate) async fn replicas_path(
         &self,
         session: &Session,
@@ -192,7 +194,8 @@ impl Kinds {
         Ok(Arc::new(rule))
     }
 
-    /// By the kind's contract, or else by its CRD in the graph, in the cluster or in the deployer's validator.
+    /// By the kind's contract, or else by its CRD in the graph, in the cluster or in the deployer's
+    /// validator.
     async fn evaluator_of_kind(
         &self,
         session: &Session,
@@ -216,7 +219,8 @@ impl Kinds {
     }
 }
 
-/// The node's own evaluator, or else the deployer's for the kind, or else a generated one that is not the default.
+/// The node's own evaluator, or else the deployer's for the kind, or else a generated one that is
+/// not the default.
 fn chosen_evaluator<'a>(session: &'a Session, node: &'a CompiledNode) -> Option<&'a Evaluator> {
     let generated = node.info.map(KindInfo::evaluator);
     let of_node = node.readiness.base.as_ref();

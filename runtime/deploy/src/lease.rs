@@ -16,7 +16,8 @@ use crate::cluster::{Api, Call, Resource, Target, Tenure};
 use crate::inventory::INSTANCE_OF;
 use crate::object::{Owner, resource_version};
 
-/// A lease that has not changed for this long is free. Waiters time that themselves, so no two clocks are compared.
+/// A lease that has not changed for this long is free. Waiters time that themselves, so no two
+/// clocks are compared.
 const DURATION: Duration = Duration::from_secs(10);
 /// The holder stops writing well before that.
 const TENURE: Duration = Duration::from_secs(7);
@@ -166,7 +167,8 @@ impl Drop for Lease {
 }
 
 impl Claim {
-    /// A lease that lapsed while the server was away is still ours if it still names us, so this never gives up.
+    /// A lease that lapsed while the server was away is still ours if it still names us, so this
+    /// never gives up.
     async fn renew(self, tenure: watch::Sender<Tenure>) {
         let mut pause = RENEW_EVERY;
         loop {

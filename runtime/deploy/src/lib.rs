@@ -1,4 +1,5 @@
-//! Direct deployment: what a [`Deployer`] reports. The manual's page on deploying describes what it guarantees.
+//! Direct deployment: what a [`Deployer`] reports. The manual's page on deploying describes what it
+//! guarantees.
 
 mod apply;
 mod cluster;

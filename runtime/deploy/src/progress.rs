@@ -58,7 +58,8 @@ pub enum Progress {
     },
     /// It is left out by a condition or a scope.
     Skipped,
-    /// A warning: a Kubernetes event of the object or a child of it, or one from the API server or crdsmith.
+    /// A warning: a Kubernetes event of the object or a child of it, or one from the API server or
+    /// crdsmith.
     #[non_exhaustive]
     Warning {
         /// What it says.

@@ -1,4 +1,5 @@
-//! Keeps secret values out of text that others wrote: the server, controllers, events and users' steps.
+//! Keeps secret values out of text that others wrote: the server, controllers, events and users'
+//! steps.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
@@ -67,7 +68,8 @@ impl Redactor {
         }
     }
 
-    /// Every position is tried, also inside a match, so that two values that overlap are hidden under one mask.
+    /// Every position is tried, also inside a match, so that two values that overlap are hidden
+    /// under one mask.
     pub(crate) fn clean(&self, message: &str) -> String {
         let known = lock(&self.0);
         let mut clean = String::new();
@@ -114,8 +116,9 @@ fn stands_between(secret: &str, before: &str, rest: &str) -> bool {
         || !(before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric))
 }
 
-/// A server's message about an object that holds a secret, without anything that it quotes but the `harmless` words.
-/// Knowing the values is not enough there: the server may cut them short, or print their bytes.
+/// A server's message about an object that holds a secret, without anything that it quotes but the
+/// `harmless` words. Knowing the values is not enough there: the server may cut them short, or
+/// print their bytes.
 pub(crate) fn without_quotations(message: &str, harmless: &[&str]) -> String {
     let mut kept = String::new();
     let mut rest = message;
@@ -133,7 +136,8 @@ pub(crate) fn without_quotations(message: &str, harmless: &[&str]) -> String {
     kept + rest
 }
 
-/// The length of the string or the braced value that `text` starts with; all of it, if that never ends.
+/// The length of the string or the braced value that `text` starts with; all of it, if that never
+/// ends.
 fn quotation_length(text: &str) -> usize {
     let mut depth = 0_usize;
     let mut in_string = false;

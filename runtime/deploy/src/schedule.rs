@@ -57,7 +57,8 @@ impl Schedule {
         self.0.len() - 1
     }
 
-    /// Adds each of the edges that lies on no cycle. So those of an earlier call outrank those of a later one.
+    /// Adds each of the edges that lies on no cycle. So those of an earlier call outrank those of a
+    /// later one.
     pub(crate) fn add_where_acyclic(&mut self, wanted: Vec<(usize, Edge)>) {
         if wanted.is_empty() {
             return;
@@ -70,7 +71,8 @@ impl Schedule {
             graph.extend_with_edges(edges.iter().map(|edge| (task, edge.on)));
         }
         graph.extend_with_edges(wanted.iter().map(|(task, edge)| (*task, edge.on)));
-        // An edge lies on a cycle exactly if both of its ends are in one strongly connected component.
+        // An edge lies on a cycle exactly if both of its ends are in one strongly connected
+        // component.
         let mut component = vec![0; self.len()];
         for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
             for member in members {
@@ -96,7 +98,8 @@ impl Schedule {
         self.run_overlapping(futures::stream::empty(), task).await;
     }
 
-    /// As [`run`](Self::run), where `written` names the tasks that have written their objects and are still waiting.
+    /// As [`run`](Self::run), where `written` names the tasks that have written their objects and
+    /// are still waiting.
     pub(crate) async fn run_overlapping<F: Future<Output = bool>>(
         &self,
         mut written: impl Stream<Item = usize> + Unpin,

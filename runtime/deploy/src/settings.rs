@@ -12,8 +12,8 @@ use futures::future::{BoxFuture, Shared};
 use crate::ObjectId;
 use crate::progress::Event;
 
-/// A setting that a message suggests. It prints as the [`Deployer`](crate::Deployer) method to call, and
-/// [`setting_names`](crate::Deployer::setting_names) gives it another name.
+/// A setting that a message suggests. It prints as the [`Deployer`](crate::Deployer) method to
+/// call, and [`setting_names`](crate::Deployer::setting_names) gives it another name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Setting {

@@ -6,7 +6,8 @@ use sha2::{Digest, Sha256};
 
 pub(crate) type Result<T, E = crate::Error> = std::result::Result<T, E>;
 
-/// Ignores poisoning: no guard is held across an await or a user's code, so no edit can be left half done.
+/// Ignores poisoning: no guard is held across an await or a user's code, so no edit can be left
+/// half done.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

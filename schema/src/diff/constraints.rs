@@ -62,7 +62,8 @@ pub(super) fn compare(old: &Schema, new: &Schema, log: &mut Log<'_>) {
 }
 
 struct Bound {
-    /// Grows as the bound gets stricter: the limit, negated for a maximum, and whether it is exclusive.
+    /// Grows as the bound gets stricter: the limit, negated for a maximum, and whether it is
+    /// exclusive.
     strictness: Option<(f64, bool)>,
     text: String,
 }

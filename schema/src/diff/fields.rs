@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{Breaks, Log, constraints};
 use crate::{Additional, Definitions, FieldPath, Form, Kind, Schema, Type, Version};
 
-/// References can lead deeper than any document nests, so what lies below this many levels waits for an empty stack.
+/// References can lead deeper than any document nests, so what lies below this many levels waits
+/// for an empty stack.
 const MAX_RECURSION: usize = 100;
 
 /// Changes below a path of this length count as one, since each change holds a copy of its path.
@@ -140,7 +141,8 @@ impl<'a> Comparison<'a> {
             name,
             old_parent: old,
             new_parent: new,
-            // The status and the fields directly under it are optional in Rust whatever the schema says.
+            // The status and the fields directly under it are optional in Rust whatever the schema
+            // says.
             follows_required: !matches!(location, ("status", _) | ("", "status")),
         };
         let step = FieldPath::from_iter([name]).to_string();
@@ -292,7 +294,8 @@ impl Field<'_> {
         }
     }
 
-    /// Whether a demand that the parent already made depends on the field's presence, so that a default can trip it.
+    /// Whether a demand that the parent already made depends on the field's presence, so that a
+    /// default can trip it.
     fn parent_sees_default(&self) -> bool {
         let (name, old, new) = (self.name, self.old_parent, self.new_parent);
         let mut alternatives = new.one_of.iter().chain(new.not.as_deref());

@@ -27,9 +27,11 @@ pub struct Change {
     pub message: String,
     /// Whether a manifest that was valid can now be refused.
     pub breaks_manifests: bool,
-    /// Whether code on the generated types can stop compiling or working, although the lock keeps their names.
+    /// Whether code on the generated types can stop compiling or working, although the lock keeps
+    /// their names.
     pub breaks_code: bool,
-    /// Whether a struct's field becomes an `Option`. Factories and names stay, so this does not count as breaking.
+    /// Whether a struct's field becomes an `Option`. Factories and names stay, so this does not
+    /// count as breaking.
     pub breaks_struct_fields: bool,
 }
 

@@ -49,7 +49,8 @@ pub(crate) fn refuse_references(kind: &mut Kind) {
     }
 }
 
-/// Reads anything in a CRD's shape, which is also how generated code stores the kinds of OpenAPI documents.
+/// Reads anything in a CRD's shape, which is also how generated code stores the kinds of OpenAPI
+/// documents.
 pub(crate) fn read(crd: &Value) -> Result<Kind, Error> {
     let root = Field::root(crd);
     let spec = root.get("spec");
@@ -88,7 +89,8 @@ pub(crate) fn read(crd: &Value) -> Result<Kind, Error> {
     Ok(kind)
 }
 
-/// These names end up in URLs, file names and Rust, so nothing that the server would refuse gets through.
+/// These names end up in URLs, file names and Rust, so nothing that the server would refuse gets
+/// through.
 pub(super) fn is_name(text: &str, punctuation: &[char]) -> bool {
     text.len() <= 253
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())

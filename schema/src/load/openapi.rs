@@ -99,7 +99,8 @@ fn read_paths(field: Field<'_>) -> Result<Paths, Error> {
         .map_err(|error| field.error(format!("is not valid OpenAPI v3: {error}"), REMEDY))
 }
 
-/// Go types are named by their import path. A CRD's name is its reversed group, its version and its kind.
+/// Go types are named by their import path. A CRD's name is its reversed group, its version and its
+/// kind.
 fn is_go_type(definition: &str) -> bool {
     definition.starts_with("io.k8s.api.") || definition.contains(".pkg.")
 }
@@ -153,7 +154,8 @@ fn normalise(name: &str, definition: &mut Schema) {
         }
         schema.other.clear();
         if built_in {
-            // Go's zero values are published as defaults, even for required fields. The server applies none of them.
+            // Go's zero values are published as defaults, even for required fields. The server
+            // applies none of them.
             schema.default.take_if(|default| {
                 *default == 0 || *default == "" || *default == false || default.is_object()
             });
@@ -169,7 +171,8 @@ fn normalise(name: &str, definition: &mut Schema) {
 
 /// Points each reference at a definition that has a shape of its own.
 ///
-/// The end of each chain is remembered for all its links, so that a long chain is followed only once.
+/// The end of each chain is remembered for all its links, so that a long chain is followed only
+/// once.
 fn follow_chains(schemas: &mut BTreeMap<String, Schema>, field: Field<'_>) -> Result<(), Error> {
     let remedy = format!("define what it refers to below {REFERENCE_PREFIX}");
     let mut ends = BTreeMap::<String, String>::new();

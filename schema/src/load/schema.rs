@@ -45,7 +45,8 @@ pub(crate) fn read_named(field: Field<'_>) -> Result<BTreeMap<String, Schema>, E
     Ok(schemas)
 }
 
-// Schemas are large and nest deeply, so the recursion holds them on the heap and leaves plain keywords to a leaf function.
+// Schemas are large and nest deeply, so the recursion holds them on the heap and leaves plain
+// keywords to a leaf function.
 fn read_boxed(field: Field<'_>) -> Result<Box<Schema>, Error> {
     let mut schema = Box::<Schema>::default();
     field.mapping()?;

@@ -12,7 +12,8 @@ pub fn group_of(api_version: &str) -> &str {
     split_api_version(api_version).0
 }
 
-/// A sort key that puts version names in Kubernetes' order of preference: `v2`, `v1`, `v1beta2`, `v1alpha1`, others.
+/// A sort key that puts version names in Kubernetes' order of preference: `v2`, `v1`, `v1beta2`,
+/// `v1alpha1`, others.
 pub fn version_priority(name: &str) -> impl Ord + use<> {
     (Reverse(rank(name)), name.to_owned())
 }

@@ -1,4 +1,5 @@
-//! Which sort of Rust type a schema gets. It is here so that the generator and the comparison of schemas cannot disagree.
+//! Which sort of Rust type a schema gets. It is here so that the generator and the comparison of
+//! schemas cannot disagree.
 
 use serde_json::Value;
 

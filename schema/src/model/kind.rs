@@ -34,8 +34,8 @@ pub struct Kind {
     pub versions: Vec<Version>,
     /// What the schemas' references lead to.
     pub definitions: Definitions,
-    /// Whether the API server itself implements it. Its own code then judges objects, of which the schema gives only the
-    /// structure.
+    /// Whether the API server itself implements it. Its own code then judges objects, of which the
+    /// schema gives only the structure.
     pub built_in: bool,
     /// Whether something of its CRD is left out, as by [`Kind::strip_text`].
     pub text_withheld: bool,
@@ -118,7 +118,8 @@ impl Kind {
         self.manifest["metadata"]["labels"][key].as_str()
     }
 
-    /// Takes out the author's text (descriptions, CEL rules and their messages) and keeps the facts.
+    /// Takes out the author's text (descriptions, CEL rules and their messages) and keeps the
+    /// facts.
     pub fn strip_text(&mut self) {
         self.text_withheld = true;
         for version in &mut self.versions {

@@ -101,8 +101,9 @@ pub struct Rule {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Schema {
-    /// The name of the definition that gives this value's shape; see [`Definitions::resolve`]. Only kinds from OpenAPI
-    /// documents have any. The description, default and list keywords beside it still count.
+    /// The name of the definition that gives this value's shape; see [`Definitions::resolve`]. Only
+    /// kinds from OpenAPI documents have any. The description, default and list keywords beside it
+    /// still count.
     pub reference: Option<String>,
     /// `type`
     pub value_type: Option<Type>,
@@ -176,7 +177,8 @@ pub struct Schema {
     pub int_or_string: bool,
     /// `x-kubernetes-validations`
     pub rules: Vec<Rule>,
-    /// How many rules stood here before [`Kind::strip_text`](crate::Kind::strip_text) took them out.
+    /// How many rules stood here before [`Kind::strip_text`](crate::Kind::strip_text) took them
+    /// out.
     pub withheld_rules: u64,
 
     /// Why the API server would refuse this part of the schema, such as an invented type name.
@@ -242,7 +244,8 @@ impl Schema {
     }
 }
 
-/// The named schemas that an OpenAPI document's references lead to. They may form cycles. Clones share them.
+/// The named schemas that an OpenAPI document's references lead to. They may form cycles. Clones
+/// share them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Definitions(pub(crate) Arc<BTreeMap<String, Schema>>);
 

@@ -14,7 +14,8 @@ use crate::limits::MAX_VALUE_BYTES;
 use crate::load::crd::RENDER_FIRST;
 use crate::{Error, FieldPath, Kind, Origin, Position, Step, json_parser, load};
 
-/// Longer than any real `kind` or `apiVersion`. A list's are copied into each of its items, so they must be short.
+/// Longer than any real `kind` or `apiVersion`. A list's are copied into each of its items, so they
+/// must be short.
 const MAX_NAME_BYTES: usize = 512;
 
 /// Every object has each of these once, so a second one belongs to another object.
@@ -156,8 +157,8 @@ impl Part {
         Some(yaml::parse(&text).ok()?.root?.0)
     }
 
-    /// Gives an error its position. A parser stumbles a little after some slips, so the lines before it may tell the
-    /// cause better.
+    /// Gives an error its position. A parser stumbles a little after some slips, so the lines
+    /// before it may tell the cause better.
     fn explain(&self, (mut error, span): Failure) -> Error {
         if !error.is_past_limit() {
             let lines = self.text().lines().take(span.line + 1);
@@ -244,7 +245,8 @@ impl Document {
         &self.duplicate_keys
     }
 
-    /// The error if this is two objects with nothing to part them, of which kubectl would keep only the last.
+    /// The error if this is two objects with nothing to part them, of which kubectl would keep only
+    /// the last.
     pub fn run_together(&self) -> Option<Error> {
         self.repeat_of(&IDENTITY_KEYS)
     }
@@ -264,7 +266,8 @@ impl Document {
         Some(self.place(error.with_remedy(remedy).with_path(path.clone())))
     }
 
-    /// Where the value at `path` stands. For a missing value, where the key of its nearest parent does.
+    /// Where the value at `path` stands. For a missing value, where the key of its nearest parent
+    /// does.
     pub fn locate(&self, path: &FieldPath) -> Position {
         self.find(path, |found| match found.key {
             Some(key) if !found.exact => key,
@@ -283,7 +286,8 @@ impl Document {
         error.in_file(self.source().name(), Some(position))
     }
 
-    /// The kinds that it defines: one for a CRD, any number for an OpenAPI v3 document, and none for anything else.
+    /// The kinds that it defines: one for a CRD, any number for an OpenAPI v3 document, and none
+    /// for anything else.
     pub fn kinds(&self) -> Result<Vec<Kind>, Error> {
         let mut kinds = load::kinds(&self.value).map_err(|error| self.place(error))?;
         for kind in &mut kinds {
@@ -320,7 +324,8 @@ impl Document {
         is_short.then_some(item_kind)
     }
 
-    /// Adds the document to `parsed`, or its items if it is a `List`. As with kubectl, a list among those stays whole.
+    /// Adds the document to `parsed`, or its items if it is a `List`. As with kubectl, a list among
+    /// those stays whole.
     fn flatten(mut self, parsed: &mut Parsed) {
         let item_kind = self.item_kind().map(str::to_owned);
         let (item_kind, items) = match (item_kind, self.value.get_mut("items")) {

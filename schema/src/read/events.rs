@@ -1,4 +1,5 @@
-//! YAML text to events. kubectl's parser is a port of libyaml, and so is ours; where they part, this follows kubectl.
+//! YAML text to events. kubectl's parser is a port of libyaml, and so is ours; where they part,
+//! this follows kubectl.
 
 use std::io::{BufReader, Chain, Cursor, Read};
 
@@ -33,7 +34,8 @@ pub(super) type Failure = (Error, Span);
 pub(super) struct Events<'a> {
     text: &'a str,
     parser: Parser<BufReader<Chain<&'a [u8], &'a [u8]>>>,
-    /// Goes ahead through the text with its tags masked, if it may hold one that the parser cannot take.
+    /// Goes ahead through the text with its tags masked, if it may hold one that the parser cannot
+    /// take.
     lookahead: Option<Box<Parser<Cursor<Vec<u8>>>>>,
     last: Span,
 }
@@ -153,8 +155,8 @@ impl<'a> Events<'a> {
     }
 }
 
-/// libyaml-safer 0.3 panics on `[!tag,`, and only a parser can tell that from the same text in a string. An `@` in place
-/// of the `!` is an error just where a tag would start.
+/// libyaml-safer 0.3 panics on `[!tag,`, and only a parser can tell that from the same text in a
+/// string. An `@` in place of the `!` is an error just where a tag would start.
 fn mask_tags_before_commas(text: &str) -> Option<Vec<u8>> {
     let (mut masked, mut start) = (None, 0);
     while let Some(gap) = text[start..].find('!') {

@@ -13,8 +13,9 @@ const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "K
 
 /// The files that `path` stands for, in a stable order.
 ///
-/// A folder stands for every `.yaml`, `.yml` and `.json` file below it, hidden ones aside. Any other path, `-` included,
-/// stands for itself. An entry that cannot be listed gives an error in its place, so it hides no other.
+/// A folder stands for every `.yaml`, `.yml` and `.json` file below it, hidden ones aside. Any
+/// other path, `-` included, stands for itself. An entry that cannot be listed gives an error in
+/// its place, so it hides no other.
 pub fn files(path: &Path) -> Vec<Result<PathBuf, Error>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
@@ -30,7 +31,8 @@ pub fn files(path: &Path) -> Vec<Result<PathBuf, Error>> {
                 found.push(Ok(entry.into_path()));
             }
             Ok(_) => {}
-            // Editors leave hidden dangling links as lock files. Any other may have been a folder of manifests.
+            // Editors leave hidden dangling links as lock files. Any other may have been a folder
+            // of manifests.
             Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => {}
             Err(error) => {
                 let name = error.path().unwrap_or(path).display().to_string();
@@ -74,7 +76,8 @@ pub(super) fn kustomize_folder(path: &Path, files: &[PathBuf]) -> Result<Option<
     Ok(None)
 }
 
-/// The name does not tell alone: people also give it to Flux's Kustomization, which is an object like any other.
+/// The name does not tell alone: people also give it to Flux's Kustomization, which is an object
+/// like any other.
 fn is_kustomization(file: &Path) -> Result<bool, Error> {
     if !KUSTOMIZATIONS.iter().any(|name| file.ends_with(name)) || !file.is_file() {
         return Ok(false);

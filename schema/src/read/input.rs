@@ -22,7 +22,8 @@ pub struct Input {
 pub struct Objects {
     /// With the items of each `List` in its place.
     pub documents: Vec<Document>,
-    /// The names of what a failed generator may have left behind: each blank file, or else an input with no object.
+    /// The names of what a failed generator may have left behind: each blank file, or else an input
+    /// with no object.
     pub empty: Vec<String>,
 }
 

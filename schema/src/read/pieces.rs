@@ -8,8 +8,9 @@ use crate::Error;
 const PIECE_BYTES: usize = 1 << 20;
 
 impl Source {
-    /// As [`Source::read`], but a large file comes as several sources that each hold whole documents, so that it is never
-    /// all in memory. Their lines are numbered as in the file. An error is the last item.
+    /// As [`Source::read`], but a large file comes as several sources that each hold whole
+    /// documents, so that it is never all in memory. Their lines are numbered as in the file. An
+    /// error is the last item.
     pub fn read_in_pieces(path: &Path) -> impl Iterator<Item = Result<Self, Error>> + Send + use<> {
         let mut state = Some(Reader::open(path).map(Pieces::new));
         std::iter::from_fn(move || {

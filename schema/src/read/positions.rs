@@ -1,4 +1,5 @@
-//! Where each value of a document stands. Built on demand, since most documents have nothing to report.
+//! Where each value of a document stands. Built on demand, since most documents have nothing to
+//! report.
 
 use std::collections::HashMap;
 

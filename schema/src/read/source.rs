@@ -12,13 +12,14 @@ use super::{Document, Part};
 use crate::limits::{MAX_FILE_BYTES, past_limit};
 use crate::{Error, Kind};
 
-/// The text of one file, which holds YAML documents or a stream of JSON values. Clones share the text.
+/// The text of one file, which holds YAML documents or a stream of JSON values. Clones share the
+/// text.
 ///
 /// # Limits
 ///
-/// A file may hold 128 MiB, and nest lists and mappings 200 deep. The anchors and aliases of a document may copy 1 MiB
-/// and 4 KiB for each byte of the document, but never over 64 MiB. The values of a document, or of one item of a `List`,
-/// may take 80 MiB of memory.
+/// A file may hold 128 MiB, and nest lists and mappings 200 deep. The anchors and aliases of a
+/// document may copy 1 MiB and 4 KiB for each byte of the document, but never over 64 MiB. The
+/// values of a document, or of one item of a `List`, may take 80 MiB of memory.
 #[derive(Clone)]
 pub struct Source(Arc<Text>);
 
@@ -44,7 +45,8 @@ impl Start {
 }
 
 impl Source {
-    /// Decodes a file's bytes: UTF-8, or UTF-16 with a byte order mark. Errors and positions use `name`.
+    /// Decodes a file's bytes: UTF-8, or UTF-16 with a byte order mark. Errors and positions use
+    /// `name`.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
         Self::decode(name.into(), bytes.into(), None)
     }
@@ -103,7 +105,8 @@ impl Source {
         &self.0.text
     }
 
-    /// Whether some bytes were not valid in the file's encoding. Like kubectl, the reader puts U+FFFD in their place.
+    /// Whether some bytes were not valid in the file's encoding. Like kubectl, the reader puts
+    /// U+FFFD in their place.
     pub fn is_lossy(&self) -> bool {
         self.0.lossy
     }
@@ -117,12 +120,14 @@ impl Source {
         Ok(self)
     }
 
-    /// The top-level documents, not yet parsed, so that the caller can parse them on several threads.
+    /// The top-level documents, not yet parsed, so that the caller can parse them on several
+    /// threads.
     pub fn parts(&self) -> impl Iterator<Item = Part> + Send + use<> {
         Parts::new(self.clone())
     }
 
-    /// Every document, with lists flattened and empty documents left out. A broken one does not hide the next.
+    /// Every document, with lists flattened and empty documents left out. A broken one does not
+    /// hide the next.
     pub fn documents(&self) -> impl Iterator<Item = Result<Document, Error>> + use<> {
         self.parts().flat_map(|part| match part.parse() {
             Ok(parsed) => {
@@ -133,7 +138,8 @@ impl Source {
         })
     }
 
-    /// The kinds that the file's CRDs and OpenAPI v3 documents define. Other documents are passed over.
+    /// The kinds that the file's CRDs and OpenAPI v3 documents define. Other documents are passed
+    /// over.
     pub fn kinds(&self) -> Result<Vec<Kind>, Error> {
         let mut kinds = Vec::new();
         for document in self.documents() {

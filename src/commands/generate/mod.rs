@@ -33,7 +33,8 @@ pub(crate) struct Args {
     /// Write a whole crate of this name
     #[arg(long = "crate", value_name = "NAME")]
     package: Option<String>,
-    /// Where that crate gets crdsmith-runtime: a folder, a git URL with an optional #REVISION, or `registry`
+    /// Where that crate gets crdsmith-runtime: a folder, a git URL with an optional #REVISION, or
+    /// `registry`
     #[arg(long, value_name = "SOURCE", requires = "package")]
     runtime: Option<String>,
     /// Generate only these kinds, such as `Widget`, `v1/Widget` or `example.com/*`; repeatable
@@ -137,7 +138,8 @@ pub(super) fn regenerate(project: &mut Project) -> Result<Vec<Generated>, Error>
     crdsmith_codegen::generate_project(project, &own_runtime())
 }
 
-/// A program that was installed from git has its runtime beside its source, and no registry need have that version.
+/// A program that was installed from git has its runtime beside its source, and no registry need
+/// have that version.
 fn own_runtime() -> Runtime {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
     if folder.join("Cargo.toml").is_file() {

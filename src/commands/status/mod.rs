@@ -20,8 +20,8 @@ use crate::rules::RuleArgs;
 
 /// Say whether objects are ready, and why not
 ///
-/// It judges a deployed instance's live objects, or with -f what `kubectl get -o yaml` or `-o json` prints. It exits
-/// with 1 unless every object is ready.
+/// It judges a deployed instance's live objects, or with -f what `kubectl get -o yaml` or `-o json`
+/// prints. It exits with 1 unless every object is ready.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A deployed instance, which is judged by the rules that it was applied with

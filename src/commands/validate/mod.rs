@@ -22,7 +22,8 @@ use crate::{Answer, output};
 
 /// Check manifests offline, and say what the API server would
 ///
-/// Objects are checked against the bundled kinds, those of --crds, and the CRDs among the manifests themselves.
+/// Objects are checked against the bundled kinds, those of --crds, and the CRDs among the manifests
+/// themselves.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Files, folders, or - for standard input
@@ -135,8 +136,8 @@ fn check_all(
         }
         if checked.ends_input && !has_entries {
             let error = Error::new("holds no object").in_file(input.name(), None);
-            // As with kubectl, a folder may hold an empty file: a chart's template often renders to nothing.
-            // And a `List` of nothing is no mistake.
+            // As with kubectl, a folder may hold an empty file: a chart's template often renders to
+            // nothing. And a `List` of nothing is no mistake.
             if input.is_named && !has_content {
                 printer.print(style.render(&Verdict::unreadable(&error, None)))?;
             } else {

@@ -9,7 +9,8 @@ use std::thread;
 /// How many jobs each thread may be ahead of the first unfinished one.
 const LEAD: usize = 4;
 
-/// Runs `work` on every core, and gives the results to `take` in the order of the jobs, until that fails.
+/// Runs `work` on every core, and gives the results to `take` in the order of the jobs, until that
+/// fails.
 pub(super) fn map<T, R: Send, E>(
     jobs: impl Iterator<Item = T> + Send,
     work: impl Fn(T) -> R + Sync,
@@ -24,7 +25,8 @@ pub(super) fn map<T, R: Send, E>(
             scope.spawn(move || -> Option<()> {
                 loop {
                     let (deliver, result) = mpsc::sync_channel(1);
-                    // A job joins the queue while the lock is held, so the queue is in the jobs' order.
+                    // A job joins the queue while the lock is held, so the queue is in the jobs'
+                    // order.
                     let mut jobs = jobs.lock().ok()?;
                     let job = jobs.next()?;
                     queue.send(result).ok()?;

@@ -60,7 +60,8 @@ impl Diagnostic {
         if let Some(written) = &self.written_path {
             return document.locate_key(written);
         }
-        // A list or a mapping starts on the line after its key, and a null may take up no text at all.
+        // A list or a mapping starts on the line after its key, and a null may take up no text at
+        // all.
         let value = try_value_at(&document.value, &self.path);
         self.is_about_key |= matches!(
             value,

@@ -89,8 +89,8 @@ async fn roles(world: &World) -> Vec<String> {
         .collect()
 }
 
-/// Kills the command at the point, and shows that the next run leaves no orphan and loses nothing. If the command
-/// ends before the point, it returns how many writes that made.
+/// Kills the command at the point, and shows that the next run leaves no orphan and loses nothing.
+/// If the command ends before the point, it returns how many writes that made.
 async fn kill_at(work: Work, point: Point) -> Option<usize> {
     let (world, case) = (
         World::without_namespace().await,
@@ -153,7 +153,8 @@ async fn kill_at(work: Work, point: Point) -> Option<usize> {
         );
         assert!(data.is_none() || claim_uid().await == data, "{case}");
     }
-    // A run gives up on releasing its lock after three seconds, so a lease may be left. This one outwaits it.
+    // A run gives up on releasing its lock after three seconds, so a lease may be left. This one
+    // outwaits it.
     assert!(
         deployer
             .confirm(["pvc/data"])
@@ -197,7 +198,8 @@ async fn a_killed_command_leaves_no_orphan_and_loses_nothing() {
                 .map(|point| kill_at(work, point)),
         )
         .await;
-        // On a busy server, retries add writes and the lock's release is given up, so a run may miss the last points.
+        // On a busy server, retries add writes and the lock's release is given up, so a run may
+        // miss the last points.
         let killed = ends.iter().filter(|end| end.is_none()).count();
         assert!(
             2 * killed > ends.len(),

@@ -43,7 +43,8 @@ async fn the_command_asks_on_the_terminal_and_names_the_cluster() {
     );
     world.run(&cli, "apply app -f all.yaml").exits(0);
 
-    // `script` gives the command a terminal. The manifests come through standard input, so the answer cannot.
+    // `script` gives the command a terminal. The manifests come through standard input, so the
+    // answer cannot.
     let answer = |reply: &str| {
         let (plain, line) = (
             cli.command(),

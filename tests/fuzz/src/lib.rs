@@ -1,6 +1,8 @@
-//! Each target feeds text to one part of crdsmith, and panics if that part panics or breaks a promise.
+//! Each target feeds text to one part of crdsmith, and panics if that part panics or breaks a
+//! promise.
 //!
-//! `seeds/TARGET/` holds the inputs that fuzzing starts from, and those that once failed. The tests replay them.
+//! `seeds/TARGET/` holds the inputs that fuzzing starts from, and those that once failed. The tests
+//! replay them.
 #![allow(
     clippy::panic,
     clippy::unwrap_used,

@@ -13,7 +13,8 @@ use serde_json::json;
 
 use crate::{Rest, Result, or_panic, programs};
 
-/// A user and a server address, as a kubeconfig, a client or `kubectl`. It works while its control plane runs.
+/// A user and a server address, as a kubeconfig, a client or `kubectl`. It works while its control
+/// plane runs.
 #[derive(Clone, Debug)]
 pub struct Access {
     user: String,
@@ -111,8 +112,9 @@ impl Access {
         self.through("https", port)
     }
 
-    /// The same user, through a proxy on a loopback port that speaks plain HTTP, and so can answer requests itself.
-    /// `kubectl` sends no token over plain HTTP: forward the requests with [`Self::client`].
+    /// The same user, through a proxy on a loopback port that speaks plain HTTP, and so can answer
+    /// requests itself. `kubectl` sends no token over plain HTTP: forward the requests with
+    /// [`Self::client`].
     pub fn through_http_proxy(&self, port: u16) -> Self {
         self.through("http", port)
     }
@@ -128,7 +130,8 @@ impl Access {
         or_panic(Self::new(kubeconfig, &url, &self.user, &self.token))
     }
 
-    /// Runs requests on a thread of their own, so that the caller may be inside a runtime or outside one.
+    /// Runs requests on a thread of their own, so that the caller may be inside a runtime or
+    /// outside one.
     pub(crate) fn call<T: Send>(
         &self,
         requests: impl AsyncFnOnce(Client) -> Result<T> + Send,

@@ -31,7 +31,8 @@ fn root() -> Result<PathBuf> {
         .ok_or_else(|| "there is no home folder: set CRDSMITH_TESTKIT_CACHE".into())
 }
 
-/// The cache's folder `name`, which `fill` creates unless an earlier run did so from the same `recipe`.
+/// The cache's folder `name`, which `fill` creates unless an earlier run did so from the same
+/// `recipe`.
 pub(crate) fn entry(
     name: &str,
     recipe: &str,
@@ -51,7 +52,8 @@ fn entry_in(
     let lock = File::create(root.join(format!("{name}.lock")))?;
     lock.lock()?;
 
-    // A stamp marks the folder as whole, rather than a rename, because a conda environment cannot be moved.
+    // A stamp marks the folder as whole, rather than a rename, because a conda environment cannot
+    // be moved.
     let folder = root.join(name);
     let stamp = folder.join(".complete");
     if !fs::read_to_string(&stamp).is_ok_and(|stamped| stamped == recipe) {

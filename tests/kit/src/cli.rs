@@ -11,10 +11,11 @@ use serde_json::Value;
 
 use crate::Folder;
 
-/// The `crdsmith` command, with a temporary home, cache and working folder that last as long as this value.
+/// The `crdsmith` command, with a temporary home, cache and working folder that last as long as
+/// this value.
 ///
-/// It inherits no variable but `PATH`. Until told otherwise it has no kubeconfig, and its `CRDSMITH_MIRROR` is an empty
-/// folder, so it reaches neither a cluster nor the network.
+/// It inherits no variable but `PATH`. Until told otherwise it has no kubeconfig, and its
+/// `CRDSMITH_MIRROR` is an empty folder, so it reaches neither a cluster nor the network.
 pub struct Cli {
     program: PathBuf,
     variables: BTreeMap<String, OsString>,
@@ -78,7 +79,8 @@ impl Cli {
         self.root.write(self.folder().join(path), content)
     }
 
-    /// The command with no arguments yet, for a test that spawns, kills or [`crate::measure()`]s it.
+    /// The command with no arguments yet, for a test that spawns, kills or [`crate::measure()`]s
+    /// it.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command

@@ -14,15 +14,17 @@ pub fn checkout() -> &'static Path {
         .unwrap()
 }
 
-/// A crate in a temporary folder. All share one target folder, so their dependencies are built once.
+/// A crate in a temporary folder. All share one target folder, so their dependencies are built
+/// once.
 pub struct Consumer {
     name: String,
     folder: Folder,
 }
 
 impl Consumer {
-    /// A crate with no files yet. In `dependencies`, which follows `[dependencies]` in its manifest, `CHECKOUT` stands
-    /// for the checkout's root. It also depends on k8s-openapi, to choose a version.
+    /// A crate with no files yet. In `dependencies`, which follows `[dependencies]` in its
+    /// manifest, `CHECKOUT` stands for the checkout's root. It also depends on k8s-openapi, to
+    /// choose a version.
     pub fn new(name: &str, dependencies: &str) -> Self {
         let consumer = Self {
             name: name.to_owned(),

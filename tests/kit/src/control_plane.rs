@@ -22,10 +22,11 @@ use crate::{Access, Containers, Project, Result, crds, measure, or_panic, random
 /// The API server reads its token file only once, so the users are made in advance.
 const USERS: usize = 1000;
 
-/// Real etcd and kube-apiserver, with RBAC. The controller manager, Traefik and a stand-in node start on request.
+/// Real etcd and kube-apiserver, with RBAC. The controller manager, Traefik and a stand-in node
+/// start on request.
 ///
-/// All of it stops, and its folder goes, when this is dropped or the process ends in any way. Methods that are not
-/// `async` block, but may be called inside a runtime.
+/// All of it stops, and its folder goes, when this is dropped or the process ends in any way.
+/// Methods that are not `async` block, but may be called inside a runtime.
 pub struct ControlPlane {
     // Fields drop in this order: clients before their servers, and the folder last.
     node: Option<Node>,
@@ -43,7 +44,8 @@ pub struct ControlPlane {
 }
 
 impl ControlPlane {
-    /// The one that all tests of this binary share. Work in a [`Self::namespace`], and leave its API server running.
+    /// The one that all tests of this binary share. Work in a [`Self::namespace`], and leave its
+    /// API server running.
     pub fn shared() -> &'static Self {
         static SHARED: LazyLock<Result<ControlPlane>> =
             LazyLock::new(|| ControlPlane::try_start(None));
@@ -55,8 +57,9 @@ impl ControlPlane {
         or_panic(Self::try_start(None))
     }
 
-    /// A private one with the controller manager and a stand-in for a node, on which workloads become ready, Jobs
-    /// complete and load balancers get an address. Why a Pod does not start is in the folder's `kubelet.log`.
+    /// A private one with the controller manager and a stand-in for a node, on which workloads
+    /// become ready, Jobs complete and load balancers get an address. Why a Pod does not start is
+    /// in the folder's `kubelet.log`.
     pub fn start_with_node(containers: impl Containers) -> Self {
         let containers: Arc<dyn Containers> = Arc::new(containers);
         let mut plane = or_panic(Self::try_start(Some(&containers)));
@@ -126,7 +129,8 @@ impl ControlPlane {
             "--authorization-mode=RBAC",
             "--token-auth-file=tokens.csv",
             "--cert-dir=certs",
-            // The server makes this key for TLS before it reads these flags, which saves us from making one.
+            // The server makes this key for TLS before it reads these flags, which saves us from
+            // making one.
             "--service-account-key-file=certs/apiserver.key",
             "--service-account-signing-key-file=certs/apiserver.key",
             "--service-account-issuer=https://kubernetes.default.svc",
@@ -188,7 +192,8 @@ impl ControlPlane {
         ))
     }
 
-    /// Gives a user the `rules` of a Role (a JSON array) in a namespace, or everywhere, and waits until they hold.
+    /// Gives a user the `rules` of a Role (a JSON array) in a namespace, or everywhere, and waits
+    /// until they hold.
     pub fn grant(&self, user: &Access, namespace: Option<&str>, rules: Value) {
         or_panic(rbac::grant(&self.admin, user.user(), namespace, rules));
     }
@@ -212,8 +217,9 @@ impl ControlPlane {
         or_panic(self.admin.call(create))
     }
 
-    /// Applies the CRDs in these files and folders, and nothing else in them, and waits until they are established and
-    /// served. Asking again for the same paths does nothing, so each test can ask for what it needs.
+    /// Applies the CRDs in these files and folders, and nothing else in them, and waits until they
+    /// are established and served. Asking again for the same paths does nothing, so each test can
+    /// ask for what it needs.
     pub fn install_crds(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
         let paths: Vec<_> = paths
             .into_iter()
@@ -226,8 +232,9 @@ impl ControlPlane {
         }
     }
 
-    /// Starts kube-controller-manager, unless it runs already: namespace deletion, garbage collection, ReplicaSets and
-    /// so on. Its garbage collector takes up to 30 s to notice a CRD, so install those first.
+    /// Starts kube-controller-manager, unless it runs already: namespace deletion, garbage
+    /// collection, ReplicaSets and so on. Its garbage collector takes up to 30 s to notice a CRD,
+    /// so install those first.
     pub fn with_controllers(&self) -> &Self {
         self.controllers.get_or_init(|| {
             let arguments = [
@@ -250,7 +257,8 @@ impl ControlPlane {
         self
     }
 
-    /// Installs Gateway API's standard CRDs from [`crate::upstream()`] and starts Traefik, unless it runs already.
+    /// Installs Gateway API's standard CRDs from [`crate::upstream()`] and starts Traefik, unless
+    /// it runs already.
     pub fn traefik(&self) -> &Traefik {
         self.traefik.get_or_init(|| {
             self.install_crds([Project::GatewayApi.crds()]);
@@ -270,7 +278,8 @@ impl ControlPlane {
         *server = Some(or_panic(retrying_port_races(|| self.serve_api())));
     }
 
-    /// The CPU time that the API server has used since it last started, in steps of 10 ms. Linux only.
+    /// The CPU time that the API server has used since it last started, in steps of 10 ms. Linux
+    /// only.
     pub fn api_server_cpu(&self) -> Duration {
         or_panic(measure::cpu_time_of(
             lock(&self.api_server)

@@ -13,12 +13,14 @@ pub fn corpus() -> PathBuf {
     or_panic(locate())
 }
 
-/// The corpus's catalog of CRDs, as `OWNER/PROJECT/GROUP/VERSION/FILE`. It is unpacked into the cache on first use.
+/// The corpus's catalog of CRDs, as `OWNER/PROJECT/GROUP/VERSION/FILE`. It is unpacked into the
+/// cache on first use.
 pub fn crd_catalog() -> PathBuf {
     or_panic(unpack_catalog())
 }
 
-/// The corpus's manifests and charts, as `OWNER/PROJECT/VERSION/PATH`. They are unpacked into the cache on first use.
+/// The corpus's manifests and charts, as `OWNER/PROJECT/VERSION/PATH`. They are unpacked into the
+/// cache on first use.
 pub fn projects() -> PathBuf {
     or_panic(unpack_projects())
 }

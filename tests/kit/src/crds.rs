@@ -41,7 +41,8 @@ pub(crate) fn install(admin: &Access, paths: &[PathBuf]) -> Result<()> {
         .try_for_each(|name| wait_for(&format!("{name} to be served"), || is_served(admin, &name)))
 }
 
-/// Leaves out other kinds: Gateway API ships a policy beside its CRDs that would refuse its other releases.
+/// Leaves out other kinds: Gateway API ships a policy beside its CRDs that would refuse its other
+/// releases.
 fn read(admin: &Access, paths: &[PathBuf]) -> Result<Vec<Value>> {
     let mut kubectl = admin.kubectl();
     // An empty local patch only converts the files to JSON.

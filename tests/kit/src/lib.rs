@@ -14,9 +14,9 @@
 //! # }
 //! ```
 //!
-//! Whatever is missing or fails panics, and so fails the test. A test that uses a [`ControlPlane`], [`upstream()`] or
-//! [`corpus()`] is marked `#[ignore]`, and sits in a module called `cluster`, `upstream` or `corpus`: `scripts/test`
-//! selects tests by those names.
+//! Whatever is missing or fails panics, and so fails the test. A test that uses a [`ControlPlane`],
+//! [`upstream()`] or [`corpus()`] is marked `#[ignore]`, and sits in a module called `cluster`,
+//! `upstream` or `corpus`: `scripts/test` selects tests by those names.
 //!
 //! | Variable | Meaning |
 //! |---|---|

@@ -8,7 +8,8 @@ use crdsmith_testkit::{ControlPlane, Need, Traefik};
 
 #[derive(Parser)]
 enum Task {
-    /// Find, download or install something that tests need; or print why that is not possible, and fail
+    /// Find, download or install something that tests need; or print why that is not possible, and
+    /// fail
     Prepare { need: Need },
     /// Run a control plane until interrupted, and print the path of its kubeconfig
     Up {

@@ -16,8 +16,8 @@ pub struct Usage {
     pub wall: Duration,
     /// User and system time, with that of the descendants that it waited for.
     pub cpu: Duration,
-    /// The largest resident size of any one of those processes, in bytes. Linux starts a child's count at its parent's
-    /// present size, so hold little in memory while measuring.
+    /// The largest resident size of any one of those processes, in bytes. Linux starts a child's
+    /// count at its parent's present size, so hold little in memory while measuring.
     pub peak_rss: u64,
 }
 
@@ -73,8 +73,9 @@ pub(crate) fn cpu_time_of(pid: u32) -> Result<Duration> {
     ))
 }
 
-/// Runs the sides in turn, `rounds` times over, and gives each one's median. A change in the machine's load then meets
-/// all of them, and each round starts with another side, so that none always finds the caches warm.
+/// Runs the sides in turn, `rounds` times over, and gives each one's median. A change in the
+/// machine's load then meets all of them, and each round starts with another side, so that none
+/// always finds the caches warm.
 pub fn medians<T: Median, const N: usize>(
     rounds: usize,
     sides: [&mut dyn FnMut() -> T; N],

@@ -9,7 +9,8 @@ use crate::{Result, random};
 /// A TCP port for a server that binds it by number.
 ///
 /// Holding the UDP port of the same number, until this process ends, keeps every other test off it.
-/// It is below the range that the kernel gives to clients, so none takes it while a server restarts.
+/// It is below the range that the kernel gives to clients, so none takes it while a server
+/// restarts.
 pub(crate) fn reserve_port() -> Result<u16> {
     for _ in 0..100 {
         let port = 15_000 + (random() % 15_000) as u16;

@@ -1,8 +1,8 @@
 //! Servers and a temporary folder that cannot outlive this process.
 //!
-//! Destructors do not run for a `static`, or in a process that is killed. So small shells do the cleaning: each waits
-//! for the end of a pipe, which the kernel closes however this process ends. They have their own process groups, so
-//! that Ctrl-C does not stop them first.
+//! Destructors do not run for a `static`, or in a process that is killed. So small shells do the
+//! cleaning: each waits for the end of a pipe, which the kernel closes however this process ends.
+//! They have their own process groups, so that Ctrl-C does not stop them first.
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, PipeWriter};

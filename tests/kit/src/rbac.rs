@@ -18,7 +18,8 @@ pub(crate) fn grant(
     let post = PostParams::default();
     let mut rules: Vec<Value> = from_value(rules)?;
     let role = admin.call(async |client| {
-        // A right that means nothing, and that only this grant gives, shows when the authorizer has seen the grant.
+        // A right that means nothing, and that only this grant gives, shows when the authorizer has
+        // seen the grant.
         let name = format!("{user}-{:x}", crate::random());
         rules.push(json!({"apiGroups": ["testkit.invalid"], "resources": [name], "verbs": ["get"]}));
         let role: ClusterRole = from_value(json!({"metadata": {"name": name}, "rules": rules}))?;

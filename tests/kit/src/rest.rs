@@ -30,7 +30,8 @@ impl Rest {
         })
     }
 
-    /// The same connection with the rights of another user. The server names the field manager after `agent`.
+    /// The same connection with the rights of another user. The server names the field manager
+    /// after `agent`.
     pub(crate) fn acting_as(&self, user: String, agent: &str) -> Self {
         Self {
             impersonated: Some(user),

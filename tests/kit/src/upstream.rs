@@ -9,8 +9,8 @@ use walkdir::WalkDir;
 use crate::process::run;
 use crate::{Result, cache, or_panic};
 
-/// The upstream files, laid out as `HOST/PATH` of each one's URL: `CRDSMITH_MIRROR`, or else a cache that is filled from
-/// GitHub on first use.
+/// The upstream files, laid out as `HOST/PATH` of each one's URL: `CRDSMITH_MIRROR`, or else a
+/// cache that is filled from GitHub on first use.
 pub fn upstream() -> PathBuf {
     or_panic(prepare())
 }
@@ -32,7 +32,8 @@ pub enum Project {
     Kubernetes,
 }
 
-/// Each release with what is kept of it beside its schemas and licence. A project's first one is the pinned one.
+/// Each release with what is kept of it beside its schemas and licence. A project's first one is
+/// the pinned one.
 const RELEASES: &[(Project, &str, &[&str])] = &[
     (
         Project::GatewayApi,
@@ -83,7 +84,8 @@ impl Project {
         root
     }
 
-    /// The pinned release's folder of CRDs: for Gateway API the standard channel, for Kubernetes the OpenAPI documents.
+    /// The pinned release's folder of CRDs: for Gateway API the standard channel, for Kubernetes
+    /// the OpenAPI documents.
     pub fn crds(self) -> PathBuf {
         self.pinned().join(self.schemas())
     }
@@ -203,7 +205,8 @@ mod tests {
             .collect()
     }
 
-    /// Packs the mirror's releases as GitHub does, with files that are not wanted, and downloads them from there.
+    /// Packs the mirror's releases as GitHub does, with files that are not wanted, and downloads
+    /// them from there.
     #[test]
     #[ignore = "needs the upstream files"]
     fn downloading_rebuilds_the_mirror() {

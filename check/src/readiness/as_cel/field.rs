@@ -1,4 +1,5 @@
-//! Fields of the object in a CEL expression. kro checks each against the schema, so only what that allows is named.
+//! Fields of the object in a CEL expression. kro checks each against the schema, so only what that
+//! allows is named.
 
 use crdsmith_cel_writer::{Source, is_identifier};
 use crdsmith_schema::{Kind, Schema, Type, Version};
@@ -164,7 +165,8 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The optional that holds its value. A double or a formatted string would not agree with our literals.
+    /// The optional that holds its value. A double or a formatted string would not agree with our
+    /// literals.
     fn optional(&self) -> &Source {
         match self.shape {
             Shape::Declared(_, schema) => match schema.value_type {

@@ -1,6 +1,7 @@
 //! The pieces with which contracts and inference are written as CEL, for kro's `readyWhen`.
 //!
-//! An expression says only when an object is ready. An evaluation error means "wait" to kro, so it is as safe as false.
+//! An expression says only when an object is ready. An evaluation error means "wait" to kro, so it
+//! is as safe as false.
 
 mod conditions;
 mod field;

@@ -269,7 +269,8 @@ fn rolled_out(wanted: i64) -> Verdict {
     Verdict::ready("RolledOut", message)
 }
 
-/// With no generation to check, the zeros of a missing status would pass for a set that needs no pod.
+/// With no generation to check, the zeros of a missing status would pass for a set that needs no
+/// pod.
 fn blank_status(object: Object<'_>) -> Option<Verdict> {
     entries(object.status).next().is_none().then(no_status)
 }

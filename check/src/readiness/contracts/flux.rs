@@ -29,7 +29,8 @@ const UNTIL_SETTLED: ContractStep = Include(&[
     when("Stalled", &TRUE, Failed),
 ]);
 
-/// Flux retries without end whatever it does not call stalled, so `Ready=False` alone is not a failure.
+/// Flux retries without end whatever it does not call stalled, so `Ready=False` alone is not a
+/// failure.
 const RECONCILED: ContractStep = Include(&[UNTIL_SETTLED, Require("Ready")]);
 
 /// Old controllers give these reasons while they wait, without setting `Reconciling`.

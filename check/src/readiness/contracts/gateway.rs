@@ -1,5 +1,5 @@
-//! Gateway API. Its contracts match entries of the status with the spec, which steps cannot say, so each is written
-//! in Rust and again, at the end of this file, as CEL.
+//! Gateway API. Its contracts match entries of the status with the spec, which steps cannot say, so
+//! each is written in Rust and again, at the end of this file, as CEL.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -15,7 +15,8 @@ use crate::readiness::verdict::{State, Verdict};
 const GROUP: &str = "gateway.networking.k8s.io";
 const EXPERIMENTAL: &str = "gateway.networking.x-k8s.io";
 
-/// An entry that lists none of these was written by a controller that does not decide on attachment.
+/// An entry that lists none of these was written by a controller that does not decide on
+/// attachment.
 const RELEVANT: &[&str] = &["Accepted", "ResolvedRefs", "PartiallyInvalid"];
 const NOT_YET_ACCEPTED: &[&str] = &["Pending", "Waiting", "NotReconciled"];
 const NEVER_PROGRAMMED: &[&str] = &["Invalid", "AddressNotUsable"];
@@ -112,7 +113,8 @@ fn gateway(object: Object<'_>) -> Verdict {
     let entries = reported
         .iter()
         .filter(|entry| wanted_names.contains(name_of(entry)));
-    // A listener's fault comes first, since the top level then says only that some listener is not valid.
+    // A listener's fault comes first, since the top level then says only that some listener is not
+    // valid.
     for entry in entries.clone() {
         if let Some(verdict) = fault(object.conditions_of(entry)) {
             return on_listener(verdict, entry);

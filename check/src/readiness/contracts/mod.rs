@@ -1,7 +1,8 @@
 //! The kinds whose readiness is written out by hand, from what their controllers do.
 //!
-//! A contract is a list of [steps](steps), which is both evaluated and written as CEL. To add one, put it in its
-//! project's file with a new [revision](evaluator_revisions), and list any new file in [`PROJECTS`].
+//! A contract is a list of [steps](steps), which is both evaluated and written as CEL. To add one,
+//! put it in its project's file with a new [revision](evaluator_revisions), and list any new file
+//! in [`PROJECTS`].
 
 mod built_in;
 pub(super) mod flux;
@@ -37,7 +38,8 @@ const PROJECTS: &[&[Contract]] = &[
 /// The newest revision of the stored form of evaluators.
 pub(super) const REVISION: u64 = 2;
 
-/// A constant for each revision of an evaluator's stored form, after the first, that this release reads.
+/// A constant for each revision of an evaluator's stored form, after the first, that this release
+/// reads.
 ///
 /// Generated code names the one that it needs, so that it does not compile with an older runtime.
 pub mod evaluator_revisions {
@@ -57,7 +59,8 @@ pub(crate) struct Contract {
     pub(super) steps: &'static [ContractStep],
     /// The steps read fields that some releases of these kinds do not declare.
     pub(super) schemas_vary: bool,
-    /// The `apiVersion` and kind of those whose operator copies their labels to the objects that it creates.
+    /// The `apiVersion` and kind of those whose operator copies their labels to the objects that it
+    /// creates.
     copies_labels: &'static [(&'static str, &'static str)],
 }
 
@@ -98,8 +101,8 @@ fn matches(pattern: &str, text: &str) -> bool {
     }
 }
 
-/// The `apiVersion` and `kind` of each kind whose operator copies an object's labels to the objects that it creates.
-/// A tool that prunes by label would take those for its own.
+/// The `apiVersion` and `kind` of each kind whose operator copies an object's labels to the objects
+/// that it creates. A tool that prunes by label would take those for its own.
 pub fn kinds_that_copy_labels() -> impl Iterator<Item = (&'static str, &'static str)> {
     Contract::all().flat_map(|contract| contract.copies_labels.iter().copied())
 }

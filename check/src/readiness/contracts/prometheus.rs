@@ -12,7 +12,8 @@ const KINDS: &[(&str, &[&str])] = &[
     ]),
 ];
 
-/// Each Prometheus, Alertmanager or ThanosRuler that selects the object answers in a binding of its own.
+/// Each Prometheus, Alertmanager or ThanosRuler that selects the object answers in a binding of its
+/// own.
 const REJECTED: Test = AnyItem("status.bindings", &Condition("Accepted", &FRESH_AND_FALSE));
 
 pub(super) const CONTRACTS: &[Contract] = &[Contract {

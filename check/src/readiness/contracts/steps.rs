@@ -29,7 +29,8 @@ pub(crate) enum ContractStep {
     Include(&'static [ContractStep]),
     /// Steps that are never ready. If the test finds a condition, their verdict takes its words.
     ExplainedBy(Test, &'static [ContractStep]),
-    /// What the other steps cannot say, written twice. `cel` must hold only where `judge` gives ready or nothing.
+    /// What the other steps cannot say, written twice. `cel` must hold only where `judge` gives
+    /// ready or nothing.
     Custom {
         judge: fn(Object<'_>) -> Option<Verdict>,
         cel: fn(&Field<'_>) -> Term,
@@ -49,7 +50,8 @@ pub(crate) enum Test {
     Stale(&'static str),
     /// The object has a generation, and the field names none.
     NoGeneration(&'static str),
-    /// The first condition of this type in `status.conditions`, or in an item's `conditions`, passes the test.
+    /// The first condition of this type in `status.conditions`, or in an item's `conditions`,
+    /// passes the test.
     Condition(&'static str, &'static Test),
     AnyItem(&'static str, &'static Test),
     Not(&'static Test),
@@ -172,7 +174,8 @@ impl Number {
 }
 
 impl Test {
-    /// If it holds of `value`, the item that it found, or else `value` itself. `holder` has the conditions.
+    /// If it holds of `value`, the item that it found, or else `value` itself. `holder` has the
+    /// conditions.
     fn find<'a>(
         &self,
         object: Object<'a>,
@@ -236,7 +239,8 @@ pub(crate) mod cel {
     use super::{ContractStep, ContractStep::*, Number, Ready, Test, Test::*};
     use crate::readiness::as_cel::{Conditions, FALSE, Field, Term, integer, is_fresh_and_true};
 
-    /// When the object is ready by these steps. `rest` says when it is if none of them gives a verdict.
+    /// When the object is ready by these steps. `rest` says when it is if none of them gives a
+    /// verdict.
     pub(crate) fn ready(steps: &[ContractStep], object: &Field<'_>, mut rest: Term) -> Term {
         let status = object.at("status");
         for step in steps.iter().rev() {
@@ -271,8 +275,8 @@ pub(crate) mod cel {
     impl Test {
         /// An expression that holds only where the test has this outcome.
         ///
-        /// The two outcomes are written apart because neither is always the other's negation: where a type of
-        /// condition is listed twice, CEL proves an outcome only if both entries have it.
+        /// The two outcomes are written apart because neither is always the other's negation: where
+        /// a type of condition is listed twice, CEL proves an outcome only if both entries have it.
         fn proves(&self, outcome: bool, value: &Field<'_>, holder: &Field<'_>) -> Term {
             let of_value = |test: &Self| test.proves(outcome, value, holder);
             let of_item = |test: &Self, item: &Field<'_>| test.proves(outcome, item, item);

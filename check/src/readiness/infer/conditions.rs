@@ -43,14 +43,16 @@ impl ConditionEvidence {
             found.whole.add_any(stale.map(Condition::stale));
         }
         found.aspects.add_any(at_rest(conditions));
-        // The controller has already weighed its aspects, and some are False for good: a feature that is off.
+        // The controller has already weighed its aspects, and some are False for good: a feature
+        // that is off.
         if !summaries.is_empty() {
             found.aspects = Evidence::default();
         }
         found
     }
 
-    /// `meaning` is what the condition says when it is True. `is_overall` means that it is not about one aspect.
+    /// `meaning` is what the condition says when it is True. `is_overall` means that it is not
+    /// about one aspect.
     fn add(&mut self, condition: Condition<'_>, meaning: Meaning, is_overall: bool) {
         let reason = Words::of(condition.reason());
         let state = match reason.as_phase() {
@@ -133,7 +135,8 @@ impl ConditionEvidence {
     }
 }
 
-/// Some controllers report only what is wrong and what is under way. Neither denial is enough alone.
+/// Some controllers report only what is wrong and what is under way. Neither denial is enough
+/// alone.
 fn at_rest(conditions: Conditions<'_>) -> Option<Verdict> {
     let (progressing, degraded) = (
         conditions.fresh("Progressing")?,
@@ -145,7 +148,8 @@ fn at_rest(conditions: Conditions<'_>) -> Option<Verdict> {
     is_at_rest.then(|| degraded.verdict(State::Ready))
 }
 
-/// The two conditions that kstatus defines. A controller that is trying again has not failed, whatever else it lists.
+/// The two conditions that kstatus defines. A controller that is trying again has not failed,
+/// whatever else it lists.
 pub(super) fn stalled_or_reconciling(conditions: Conditions<'_>) -> Option<Verdict> {
     if let Some(stalled) = conditions.fresh("Stalled").filter(|c| c.is_true()) {
         return Some(stalled.verdict(State::Failed));

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::words::{FIRST_STEPS, Words, truth};
 use crate::readiness::object::sorted;
 
-/// The conditions of a status or of one of its parts, as a list whose entries have `type` and `status`.
+/// The conditions of a status or of one of its parts, as a list whose entries have `type` and
+/// `status`.
 pub(super) fn listed(holder: &Value) -> Value {
     let written = match &holder["conditions"] {
         Value::Null if holder["condition"]["type"].is_string() => &holder["condition"],
@@ -35,7 +36,8 @@ fn entry(key: &str, value: &Value) -> Value {
     fields.into()
 }
 
-/// Some controllers append a True condition for each phase that they enter, and never take one back.
+/// Some controllers append a True condition for each phase that they enter, and never take one
+/// back.
 fn drop_history(list: &mut Vec<Value>, holder: &Value) {
     let Some(last) = list.last() else { return };
     let latest = text(&last["type"]);

@@ -1,4 +1,5 @@
-//! What the name of a status field says about its role. Schemas, objects and the CEL form are all read through this.
+//! What the name of a status field says about its role. Schemas, objects and the CEL form are all
+//! read through this.
 
 use super::words::{EVENTS, FINITE_WORK, Meaning, Words};
 
@@ -94,7 +95,8 @@ pub(super) fn may_say_yes(path: &str) -> bool {
         || is_answer(path.rsplit('.').next().unwrap_or_default())
 }
 
-/// Whether the field tells of past or occasional work, such as `lastBackup`, whose failure leaves the object working.
+/// Whether the field tells of past or occasional work, such as `lastBackup`, whose failure leaves
+/// the object working.
 pub(super) fn is_side_work(name: &str) -> bool {
     Words::of(name).iter().any(|word| {
         let is_past = matches!(word, "last" | "latest" | "recent");

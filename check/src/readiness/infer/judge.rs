@@ -25,7 +25,8 @@ impl Signals {
             .unwrap_or_else(|| self.without_evidence(object, conditions))
     }
 
-    /// At each level an objection outranks success, and a level speaks only if those above it are silent.
+    /// At each level an objection outranks success, and a level speaks only if those above it are
+    /// silent.
     fn weigh(&self, object: Object<'_>, conditions: Conditions<'_>) -> Option<Verdict> {
         let listed = ConditionEvidence::of(conditions, self.condition.as_deref());
         let (mut whole, mut aspects) = (listed.whole, Evidence::default());
@@ -175,7 +176,8 @@ impl Signals {
             StatusSchema::Impossible => return Verdict::exists(),
             StatusSchema::HasSignals => false,
             StatusSchema::Silent => conditions.is_empty(),
-            // With no schema, a status that holds only bookkeeping may be the first that a controller writes.
+            // With no schema, a status that holds only bookkeeping may be the first that a
+            // controller writes.
             StatusSchema::Unknown => {
                 !matches!(*names, [] | ["observedGeneration"]) && !names.iter().any(may_tell)
             }

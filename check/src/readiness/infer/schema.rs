@@ -235,7 +235,8 @@ impl Signals {
             phases.any(|phase| phase.is(Type::String) && self.can_succeed("", phase))
                 || part.has_conditions()
         };
-        // A list of things with a phase may stay empty on a healthy object, so it is no promise of a signal.
+        // A list of things with a phase may stay empty on a healthy object, so it is no promise of
+        // a signal.
         reports(node)
             || (parts == Parts::ByKey && node.map_values().is_some_and(reports))
             || node.items().is_some_and(Node::has_conditions)

@@ -1,13 +1,15 @@
 //! Finds a failure that came after the success beside it.
 //!
-//! Many controllers leave `Ready` True while the old spec still serves, and report a failed change in another condition.
+//! Many controllers leave `Ready` True while the old spec still serves, and report a failed change
+//! in another condition.
 
 use crdsmith_schema::json::text;
 
 use super::words::{BROKEN, CHANGES, Meaning, OCCASIONAL_WORK, Words, truth};
 use crate::readiness::object::{Condition, Conditions};
 
-/// `success` is the type of the condition that would make the object ready, if it is a condition that does.
+/// `success` is the type of the condition that would make the object ready, if it is a condition
+/// that does.
 pub(super) fn since<'a>(
     conditions: Conditions<'a>,
     success: Option<&str>,
@@ -24,7 +26,8 @@ pub(super) fn since<'a>(
 
 fn is_failure(condition: Condition<'_>) -> bool {
     let name = Words::of(condition.name());
-    // `Degraded=False` is good news whatever its reason, and a failed backup leaves the object working.
+    // `Degraded=False` is good news whatever its reason, and a failed backup leaves the object
+    // working.
     let is_harmless =
         name.has(BROKEN) || name.has(OCCASIONAL_WORK) || condition.value["severity"] == "Info";
     truth(&condition.value["status"]) == Some(false)
@@ -33,7 +36,8 @@ fn is_failure(condition: Condition<'_>) -> bool {
         && !is_harmless
 }
 
-/// The time to the second, as text that sorts in order. Kubernetes writes times in UTC, and any other counts as unknown.
+/// The time to the second, as text that sorts in order. Kubernetes writes times in UTC, and any
+/// other counts as unknown.
 fn transition_time(condition: Condition<'_>) -> Option<&str> {
     let time = text(&condition.value["lastTransitionTime"]);
     let in_utc = time

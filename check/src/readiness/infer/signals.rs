@@ -29,7 +29,8 @@ pub(crate) struct Signals {
     /// The condition that the author chose to show. It must be listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) condition: Option<String>,
-    /// The paths of phases and flags that the author chose to show, and whose names do not give them away.
+    /// The paths of phases and flags that the author chose to show, and whose names do not give
+    /// them away.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) columns: Vec<String>,
     /// Words that mean success elsewhere, and here only a step towards it.

@@ -24,7 +24,8 @@ pub(super) const DONE: &[&str] = &[
     "accessible", "usable", "synchronised",
 ];
 
-/// A step on the way. It is the last one for some kinds, so as a phase it counts, and as a condition it does not.
+/// A step on the way. It is the last one for some kinds, so as a phase it counts, and as a
+/// condition it does not.
 #[rustfmt::skip]
 pub(super) const STEP: &[&str] = &[
     "created", "initialized", "finished", "resolvedrefs", "started", "approved", "allocated", "resolved", "generated",
@@ -81,7 +82,8 @@ pub(super) const LEAVING: &[&str] = &["deleting", "deleted", "delete", "terminat
 
 pub(super) const NEGATIONS: &[&str] = &["not", "no", "non"];
 
-/// In a phase, these name work under way before `up` or `running`, and work to come after `ready to` or `ready for`.
+/// In a phase, these name work under way before `up` or `running`, and work to come after
+/// `ready to` or `ready for`.
 #[rustfmt::skip]
 pub(super) const WORK: &[&str] = &[
     "backup", "restore", "migration", "upgrade", "update", "deploy", "install", "scale", "clean", "start", "warm",
@@ -115,7 +117,8 @@ pub(super) const ASIDES: &[&str] = &[
     "updates available", "upgrade available",
 ];
 
-/// Words of trouble that only name the subject when a good word follows, as in `DeadLetterQueueReady`.
+/// Words of trouble that only name the subject when a good word follows, as in
+/// `DeadLetterQueueReady`.
 pub(super) const SUBJECTS: &[&str] = &[
     "error", "failure", "dead", "crash", "timeout", "conflict", "rollback", "fallback", "terminal",
     "critical",
@@ -209,10 +212,12 @@ pub(super) fn truth_of(text: &str) -> Option<bool> {
     }
 }
 
-/// The pattern that [`Words::of`] follows, once underscores are spaces. The CEL form uses it, so both see the same words.
+/// The pattern that [`Words::of`] follows, once underscores are spaces. The CEL form uses it, so
+/// both see the same words.
 pub(super) const WORD_PATTERN: &str = r"[A-Z]?[a-z]+|[A-Z]+\b";
 
-/// The words of a name or a short sentence, in lower case. An acronym that runs into another word is dropped.
+/// The words of a name or a short sentence, in lower case. An acronym that runs into another word
+/// is dropped.
 pub(super) struct Words(Vec<String>);
 
 impl Words {
@@ -258,7 +263,8 @@ impl Words {
         self.iter().any(|word| list.contains(&word))
     }
 
-    /// What a condition or flag of this name says when it is true. The last word is the claim; the rest is its subject.
+    /// What a condition or flag of this name says when it is true. The last word is the claim; the
+    /// rest is its subject.
     pub(super) fn as_name(&self) -> Meaning {
         let (last, before) = (self.last(), self.iter().nth_back(1).unwrap_or_default());
         let is_ending =

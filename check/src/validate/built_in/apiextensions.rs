@@ -1,4 +1,5 @@
-//! What the server asks of a CustomResourceDefinition. Only the mistakes that are certain are reported.
+//! What the server asks of a CustomResourceDefinition. Only the mistakes that are certain are
+//! reported.
 
 use crdsmith_cel::{self as cel, ErrorKind};
 use crdsmith_schema::{Kind, Type};

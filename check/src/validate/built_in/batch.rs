@@ -7,7 +7,8 @@ use crate::validate::{Cause, Findings};
 
 pub(super) fn check(request: Request<'_>, findings: &mut Findings) {
     let Request { object, root, .. } = request;
-    // A Job's name becomes a label's value, and a CronJob's gains eleven characters on its way there.
+    // A Job's name becomes a label's value, and a CronJob's gains eleven characters on its way
+    // there.
     let longest = match request.kind.name.as_str() {
         "CronJob" => 52,
         "Job" if object["spec"]["manualSelector"] != true => 63,

@@ -49,11 +49,12 @@ fn any_values<'a>(fields: impl IntoIterator<Item = &'a str>) -> Value {
     json!({"type": "object", "properties": properties})
 }
 
-/// Finds the keys of a Secret that may be a piece of a value, and gives each as an error that does not show it.
+/// Finds the keys of a Secret that may be a piece of a value, and gives each as an error that does
+/// not show it.
 ///
-/// One slip, such as a missing space or a lost indentation, turns a secret value into a key. The suspects are the
-/// Secret's unknown fields, and the keys of its data that are invalid or have no value. It needs no schema. The values
-/// at `unknown` are still references.
+/// One slip, such as a missing space or a lost indentation, turns a secret value into a key. The
+/// suspects are the Secret's unknown fields, and the keys of its data that are invalid or have no
+/// value. It needs no schema. The values at `unknown` are still references.
 pub fn check_secret_keys(secret: &Value, unknown: &[FieldPath]) -> Report {
     let mut findings = Findings::new(false);
     findings.show_unknown_keys = false;

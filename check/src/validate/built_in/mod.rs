@@ -1,7 +1,8 @@
-//! Kinds that the server implements itself. Its Go code judges them, so their schemas give only the structure.
+//! Kinds that the server implements itself. Its Go code judges them, so their schemas give only the
+//! structure.
 //!
-//! The rules beyond the structure have one file for each API group. [`check`] calls those for a whole object, and
-//! [`check_struct`] those for a Go type wherever it occurs.
+//! The rules beyond the structure have one file for each API group. [`check`] calls those for a
+//! whole object, and [`check_struct`] those for a Go type wherever it occurs.
 
 mod apiextensions;
 mod batch;

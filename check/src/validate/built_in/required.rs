@@ -6,7 +6,8 @@ use super::is_kubernetes;
 use crate::validate::decode::Struct;
 use crate::validate::{Cause, Findings};
 
-/// Fields that the OpenAPI documents call required, but that kube-apiserver does without, at least in some objects.
+/// Fields that the OpenAPI documents call required, but that kube-apiserver does without, at least
+/// in some objects.
 const TOLERATED: &[(&str, &[&str])] = &[
     ("CSIDriver", &["spec"]),
     ("CSINode", &["spec"]),

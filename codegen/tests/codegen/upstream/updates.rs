@@ -1,7 +1,8 @@
 //! Real releases: whatever `update` does not call broken still compiles.
 //!
-//! The program is written from the first release's schemas. It calls each setter and getter, names each type and enum
-//! value, and reads each field, on a line of its own that says which path it stands for.
+//! The program is written from the first release's schemas. It calls each setter and getter, names
+//! each type and enum value, and reads each field, on a line of its own that says which path it
+//! stands for.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -6,7 +6,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Slot, View, ViewMut};
 
-/// An `x-kubernetes-int-or-string` value. Unlike k8s-openapi's it has 64 bits, which a quantity of bytes needs.
+/// An `x-kubernetes-int-or-string` value. Unlike k8s-openapi's it has 64 bits, which a quantity of
+/// bytes needs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum IntOrString {
     /// Such as `8080`.

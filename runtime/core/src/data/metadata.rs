@@ -9,7 +9,8 @@ macro_rules! metadata_fields {
     ($($field:ident $name:literal $($wrapper:ident)?,)*) => {
         static LAYOUT: Layout = Layout { name: "ObjectMeta", fields: &[$($name),*], identity: None };
 
-        // The patterns are exhaustive, so a field that k8s-openapi adds cannot be dropped unnoticed.
+        // The patterns are exhaustive, so a field that k8s-openapi adds cannot be dropped
+        // unnoticed.
         impl Record for ObjectMeta {
             fn fields(&self, visit: Fields<'_>) {
                 let Self { $($field),* } = self;

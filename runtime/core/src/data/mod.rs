@@ -1,7 +1,7 @@
 //! Serde for generated types, written once.
 //!
-//! A derive would give each struct its own visitor, compiled again for each format. Here a struct only lists its fields,
-//! and one visitor per format walks them through [`Slot`].
+//! A derive would give each struct its own visitor, compiled again for each format. Here a struct
+//! only lists its fields, and one visitor per format walks them through [`Slot`].
 #![allow(missing_docs, reason = "public only to the macros")]
 
 mod debug;
@@ -18,6 +18,6 @@ pub use read::read;
 pub use slot::{Choice, Fields, FieldsMut, Foreign, Layout, Record, Slot, View, ViewMut};
 pub use write::write;
 
-/// The fields of an object that its type does not declare, such as those of a newer CRD. They are written back as they
-/// were read.
+/// The fields of an object that its type does not declare, such as those of a newer CRD. They are
+/// written back as they were read.
 pub type UnknownFields = std::collections::BTreeMap<String, serde_json::Value>;

@@ -160,7 +160,8 @@ fn finish(
             }
         }
     }
-    // A field that was read has been taken, and an optional one is absent. Whatever still shows a value is required.
+    // A field that was read has been taken, and an optional one is absent. Whatever still shows a
+    // value is required.
     for (name, slot) in layout.fields.iter().zip(slots) {
         let is_metadata = layout.identity.is_some() && *name == "metadata";
         if !is_metadata && !matches!(slot.view(), View::Absent) {

@@ -136,7 +136,8 @@ impl Slot for Value {
     }
 }
 
-/// An optional field, or a nullable item. A nullable field is two of these: the outer says absent, the inner null.
+/// An optional field, or a nullable item. A nullable field is two of these: the outer says absent,
+/// the inner null.
 impl<T: Slot + Default> Slot for Option<T> {
     fn view(&self) -> View<'_> {
         match self {

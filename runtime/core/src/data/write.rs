@@ -73,7 +73,8 @@ pub(super) fn each_entry(
             view => visit(name, &view),
         }
     }
-    // A program may have set a field here before its type knew it. That still counts, unless the field itself is set.
+    // A program may have set a field here before its type knew it. That still counts, unless the
+    // field itself is set.
     for (name, value) in unknown {
         let is_set = |(field, slot): (&&str, &&dyn Slot)| {
             field == name && !matches!(slot.view(), View::Absent)

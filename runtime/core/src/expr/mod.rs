@@ -17,8 +17,9 @@ use serde_json::Value;
 use crate::tree::{Expression, Selector, Tree};
 use crate::{Input, Template};
 
-/// A value of type `T` that is known only once something is deployed: a field of a live object, or something computed
-/// from such fields. Giving one to a setter makes that object wait for those that it reads.
+/// A value of type `T` that is known only once something is deployed: a field of a live object, or
+/// something computed from such fields. Giving one to a setter makes that object wait for those
+/// that it reads.
 ///
 /// Structs have reference types of their own, in each generated module's `refs`.
 pub struct Expr<T> {
@@ -35,8 +36,9 @@ impl<T> Expr<T> {
         self.template.tree
     }
 
-    /// This value, or `fallback` where a field on the way to it is not set. For a computed value that is any field
-    /// that it is computed from, except those in raw CEL or in the closure of a list's method.
+    /// This value, or `fallback` where a field on the way to it is not set. For a computed value
+    /// that is any field that it is computed from, except those in raw CEL or in the closure of a
+    /// list's method.
     pub fn unwrap_or(&self, fallback: impl Input<T>) -> Self {
         self.tree().or(Tree::of(fallback)).into_reference()
     }
@@ -46,7 +48,8 @@ impl Expr<Value> {
     /// A field or a key of a value that has no generated type.
     pub fn get(&self, key: impl Into<String>) -> Self {
         let key = key.into();
-        // Without a schema, a plain name is more likely a field, and CEL selects a map's key that way too.
+        // Without a schema, a plain name is more likely a field, and CEL selects a map's key that
+        // way too.
         let is_plain = key.starts_with(|c: char| c.is_ascii_alphabetic())
             && key.chars().all(|c| c.is_ascii_alphanumeric());
         if is_plain {
@@ -66,8 +69,8 @@ impl Expr<Value> {
     }
 }
 
-/// An expression in raw CEL, in kro's dialect. It reads only the variables that are bound here, and is checked when the
-/// graph is validated or deployed.
+/// An expression in raw CEL, in kro's dialect. It reads only the variables that are bound here, and
+/// is checked when the graph is validated or deployed.
 ///
 /// ```
 /// # use crdsmith_runtime_core::{Expr, Reference, cel};

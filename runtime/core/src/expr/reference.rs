@@ -10,7 +10,8 @@ use crate::{Expr, Input, IntOrString, Template};
 
 /// A typed path into a live object: an [`Expr`], or a generated struct in `refs`.
 ///
-/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may change.
+/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may
+/// change.
 pub trait Reference: Clone {
     #[doc(hidden)]
     fn from_template(template: Template) -> Self;
@@ -43,7 +44,8 @@ pub trait Reference: Clone {
 
 /// A reference to a whole object of a generated kind.
 ///
-/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may change.
+/// Only crdsmith and the code that it generates implement this trait. Its hidden methods may
+/// change.
 pub trait ObjectReference: Reference {
     /// The type that it refers to.
     type Target: Referable<Ref = Self>;

@@ -1,6 +1,7 @@
 //! The impls of generated structs and enums.
 
-/// `record!(Name { field "json", other "json" Foreign })`; a root also gives its `apiVersion` and kind after the name.
+/// `record!(Name { field "json", other "json" Foreign })`; a root also gives its `apiVersion` and
+/// kind after the name.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __v1_record {
@@ -150,7 +151,8 @@ macro_rules! __v1_choice {
     };
 }
 
-/// `json_schema!(Name, Root, ["spec", "rules", "[]"])`: the type takes the schema that stands at this path.
+/// `json_schema!(Name, Root, ["spec", "rules", "[]"])`: the type takes the schema that stands at
+/// this path.
 #[cfg(feature = "schemars")]
 #[doc(hidden)]
 #[macro_export]

@@ -1,7 +1,7 @@
 //! The impls of generated factories and references.
 //!
-//! Their `Target` is the type that setters ask for: the data type, or the reference type where the data type is
-//! k8s-openapi's, since the orphan rules need one that is local.
+//! Their `Target` is the type that setters ask for: the data type, or the reference type where the
+//! data type is k8s-openapi's, since the orphan rules need one that is local.
 
 /// `factory!(Name, Target, Output)`, for `struct Name(Draft)`.
 #[doc(hidden)]
@@ -54,7 +54,8 @@ macro_rules! __newtype {
     };
 }
 
-/// `object_factory!(Name, Reference, Root)`, and `object_factory!(data Name, Reference)` for the data type.
+/// `object_factory!(Name, Reference, Root)`, and `object_factory!(data Name, Reference)` for the
+/// data type.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __v1_object_factory {

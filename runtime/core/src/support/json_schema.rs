@@ -34,7 +34,8 @@ fn any_object() -> Schema {
     schema
 }
 
-/// A CRD has no references, so they are written out. One that leads back to itself takes any object.
+/// A CRD has no references, so they are written out. One that leads back to itself takes any
+/// object.
 fn inline(schema: &mut Schema, definitions: &Definitions, open: &mut Vec<String>) {
     let depth = open.len();
     if let Some(name) = schema.reference.take() {

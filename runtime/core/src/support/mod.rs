@@ -8,8 +8,9 @@ mod factory_macros;
 mod json_schema;
 mod object_macros;
 
-/// All that generated code may name. Output that was committed with any release must build against every later one, so
-/// nothing in here is ever removed or changed, the syntax of the macros included.
+/// All that generated code may name. Output that was committed with any release must build against
+/// every later one, so nothing in here is ever removed or changed, the syntax of the macros
+/// included.
 pub mod v1 {
     pub use std::collections::BTreeMap;
 
@@ -27,7 +28,8 @@ pub mod v1 {
         __v1_validate as validate, Expr, Input, IntOrString, MetadataRef, Template, UnknownFields,
     };
 
-    // Named beside an evaluator of that revision, so that a runtime which cannot read it refuses the code.
+    // Named beside an evaluator of that revision, so that a runtime which cannot read it refuses
+    // the code.
     pub use crdsmith_check::evaluator_revisions::*;
 
     /// A reference to a field.
@@ -44,7 +46,8 @@ pub mod v1 {
 }
 
 fn fill_default(slot: &mut dyn internal::Slot, json: &str) {
-    // The server refuses a CRD whose default does not fit, so whatever could be read of one is as good as it gets.
+    // The server refuses a CRD whose default does not fit, so whatever could be read of one is as
+    // good as it gets.
     let _ = serde_json::from_str(json).and_then(|json| crate::data::fill(slot, &json));
 }
 
@@ -89,7 +92,8 @@ pub mod internal {
         template.tree.typed()
     }
 
-    /// The generator offers `crd()` only for a CRD that it has read whole, so the default is out of reach.
+    /// The generator offers `crd()` only for a CRD that it has read whole, so the default is out of
+    /// reach.
     pub fn crd(info: &KindInfo) -> CustomResourceDefinition {
         let json = info.definition().and_then(|kind| kind.to_crd());
         json.and_then(|json| serde_json::from_value(json).ok())

@@ -10,7 +10,8 @@ use super::Template;
 use crate::IntOrString;
 use crate::tree::Tree;
 
-/// What can be given for a field of type `T`: a literal, a data type, a factory, a reference, or an option of one.
+/// What can be given for a field of type `T`: a literal, a data type, a factory, a reference, or an
+/// option of one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be given for a field of type `{T}`",
     label = "expected `{T}`, or a factory or a reference for that type",
@@ -71,7 +72,8 @@ macro_rules! literals {
     )*)*};
 }
 
-// With `i32` among several integer types, the compiler would take every literal for an `i32`, even one too large for it.
+// With `i32` among several integer types, the compiler would take every literal for an `i32`, even
+// one too large for it.
 literals! {
     bool: bool;
     i32: i32, u16;

@@ -1,6 +1,7 @@
 //! Literals that hold references.
 
-/// Text with references in it. Each `{}` takes a string, a number or a boolean; `{{` and `}}` are braces.
+/// Text with references in it. Each `{}` takes a string, a number or a boolean; `{{` and `}}` are
+/// braces.
 ///
 /// ```
 /// # use crdsmith_runtime_core::{Expr, text};
@@ -12,7 +13,8 @@
 macro_rules! text {
     (@blank $part:expr) => { "" };
     ($format:literal $(, $part:expr)* $(,)?) => {{
-        // Has the compiler count the placeholders. `concat!` keeps it from capturing variables by name.
+        // Has the compiler count the placeholders. `concat!` keeps it from capturing variables by
+        // name.
         let _ = ::core::format_args!(::core::concat!($format) $(, $crate::text!(@blank $part))*);
         $crate::__private::internal::text($format, ::std::vec![$(<$crate::Template>::new($part)),*])
     }};

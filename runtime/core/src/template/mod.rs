@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use crate::tree::Tree;
 
-/// A `T` that may hold references. It is what every [`Input`] becomes, so it lets one list or one `if` mix literals,
-/// factories and references.
+/// A `T` that may hold references. It is what every [`Input`] becomes, so it lets one list or one
+/// `if` mix literals, factories and references.
 ///
 /// ```
 /// use crdsmith_runtime_core::{Expr, Template};
@@ -33,12 +33,14 @@ impl<T> Template<T> {
         input.into_template()
     }
 
-    /// Any serializable value, taken for a `T` on the caller's word. `build` and `validate` still check it.
+    /// Any serializable value, taken for a `T` on the caller's word. `build` and `validate` still
+    /// check it.
     pub fn from_serializable(value: &impl Serialize) -> Self {
         Tree::serialize(value).typed()
     }
 
-    /// No value, but a mistake: whatever holds it fails with `cause` when it is built, validated or deployed.
+    /// No value, but a mistake: whatever holds it fails with `cause` when it is built, validated or
+    /// deployed.
     pub fn error(cause: impl Into<String>) -> Self {
         Tree::invalid(cause).typed()
     }

@@ -34,7 +34,8 @@ pub enum Tree {
     Map(BTreeMap<String, Tree>),
     /// A value that is computed later.
     Expression(Arc<Expression>),
-    /// A mistake in a chain of setters, kept until `build` or the graph can report it with its path.
+    /// A mistake in a chain of setters, kept until `build` or the graph can report it with its
+    /// path.
     Invalid(Error),
 }
 

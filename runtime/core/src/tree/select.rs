@@ -16,7 +16,8 @@ impl Tree {
         self.select_by(selector, Expression::Select)
     }
 
-    /// As [`select`](Self::select), where `later` makes the expression for a part that is not at hand.
+    /// As [`select`](Self::select), where `later` makes the expression for a part that is not at
+    /// hand.
     pub(crate) fn select_by(
         mut self,
         selector: Selector,

@@ -25,7 +25,8 @@ const WARNINGS_IN_ERROR: usize = 3;
 const MAX_OWNER_DEPTH: usize = 6;
 /// How many objects' events are kept in case they turn out to be ours.
 const MAX_UNCLAIMED: usize = 5000;
-/// Each watch holds a connection. Past this many namespaces, one more watch covers the rest of the cluster.
+/// Each watch holds a connection. Past this many namespaces, one more watch covers the rest of the
+/// cluster.
 const MAX_NAMESPACES: usize = 8;
 
 #[derive(Clone)]
@@ -77,7 +78,8 @@ impl ClusterEvents {
         }
     }
 
-    /// Events are stored, so a watch that starts only now still sees those since the object was written.
+    /// Events are stored, so a watch that starts only now still sees those since the object was
+    /// written.
     pub(super) fn follow(&self, session: &Session, work: &WorkItem<'_>, object: &Value) {
         let uid = uid(object);
         let mut state = lock(&self.state);

@@ -40,8 +40,8 @@ use crate::{Applied, ErrorExt, ObjectId, ObjectIdExt, Result, status};
 
 /// One apply, under the lock.
 ///
-/// It has a future for each object at once. So the rare and the late steps of an object are boxed, which keeps those
-/// futures small.
+/// It has a future for each object at once. So the rare and the late steps of an object are boxed,
+/// which keeps those futures small.
 struct Run<'a> {
     prepared: &'a Prepared,
     session: &'a Session,
@@ -81,7 +81,8 @@ pub(crate) fn apply<'a>(
     .boxed()
 }
 
-/// Takes the lock, and says whether it created the home namespace for that. It creates none for a run that is refused.
+/// Takes the lock, and says whether it created the home namespace for that. It creates none for a
+/// run that is refused.
 async fn acquire(prepared: &Prepared, lease: &mut Lease) -> Result<bool> {
     let session = &prepared.session;
     prepared.check_namespaces()?;

@@ -52,7 +52,8 @@ impl<'a> Run<'a> {
         has_succeeded
     }
 
-    /// Gives some dependencies a while to become ready. They may need this task for that, so the wait has an end.
+    /// Gives some dependencies a while to become ready. They may need this task for that, so the
+    /// wait has an end.
     async fn await_settling(&self, task: usize) -> bool {
         let limit = after(LONGEST_SETTLING.min(self.session.settings.timeout / 4));
         for edge in self.prepared.order.schedule.edges(task) {
@@ -233,7 +234,8 @@ impl<'a> Run<'a> {
         Ok(is_ready)
     }
 
-    /// Discovery lags behind a CRD's `Established`, and an operator may install its CRDs after it is ready.
+    /// Discovery lags behind a CRD's `Established`, and an operator may install its CRDs after it
+    /// is ready.
     async fn await_kind(&self, index: usize) -> Result<Arc<Resource>> {
         let (node, discovery) = (self.prepared.node(index), &self.session.discovery);
         let mut backoff = Backoff::new(Duration::from_millis(15), Duration::from_secs(1));

@@ -20,7 +20,8 @@ use crate::progress::Subject;
 use crate::util::lock;
 use crate::{Action, Error, ErrorExt, ObjectId, ObjectIdExt, Result, desired, status};
 
-/// The API server learns of a webhook through a watch of its own, and until then lets objects pass unjudged.
+/// The API server learns of a webhook through a watch of its own, and until then lets objects pass
+/// unjudged.
 const WEBHOOK_LAG: Duration = Duration::from_millis(500);
 
 /// One object of the run.
@@ -93,7 +94,8 @@ impl<'a> Run<'a> {
             let is_done =
                 is_finished(&live) || (prepared.is_running_hook(index) && has_succeeded(&live));
             self.edit_record(&work.slot(), |record| record.finished = is_done);
-            // The Job may go at any moment, and after a crash nothing else would tell that it has run.
+            // The Job may go at any moment, and after a crash nothing else would tell that it has
+            // run.
             if is_done {
                 self.inventory.commit().await?;
             }
@@ -101,7 +103,8 @@ impl<'a> Run<'a> {
         Ok(output(live))
     }
 
-    /// Puts an object in the inventory, and makes sure that a crash after its write would not lose track of it.
+    /// Puts an object in the inventory, and makes sure that a crash after its write would not lose
+    /// track of it.
     pub(super) async fn record(
         &self,
         index: ObjectIndex,

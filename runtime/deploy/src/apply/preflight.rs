@@ -51,7 +51,8 @@ fn with_action(plan: &Plan, action: Action) -> impl Iterator<Item = &Change> {
     changes.filter(move |change| change.action == action)
 }
 
-/// Apart from the plan, since these share their help, and since a plan goes on past what it may not read.
+/// Apart from the plan, since these share their help, and since a plan goes on past what it may not
+/// read.
 fn check_ownership(prepared: &Prepared, inventory: &Inventory, snapshot: &Snapshot) -> Result<()> {
     let session = &prepared.session;
     let mut refusals = Vec::new();

@@ -46,7 +46,8 @@ impl Attempts {
 }
 
 impl Writer<'_, '_> {
-    /// Returns once another attempt makes sense, or says why none does. There is no `update` for a creation.
+    /// Returns once another attempt makes sense, or says why none does. There is no `update` for a
+    /// creation.
     pub(super) async fn recover(
         &mut self,
         sent: &Desired,

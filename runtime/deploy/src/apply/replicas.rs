@@ -1,6 +1,7 @@
 //! Replica counts that return to the graph when their autoscaler is pruned.
 //!
-//! They are set after pruning. Until then the autoscaler would undo them, and a run that fails must leave it in charge.
+//! They are set after pruning. Until then the autoscaler would undo them, and a run that fails must
+//! leave it in charge.
 
 use std::sync::Arc;
 

@@ -83,7 +83,8 @@ impl Run<'_> {
         }
     }
 
-    /// A Job with no time to live goes the moment that it ends, which may be before a watch has seen how it ended.
+    /// A Job with no time to live goes the moment that it ends, which may be before a watch has
+    /// seen how it ended.
     async fn judge_vanished(
         &self,
         work: &WorkItem<'_>,
@@ -112,7 +113,8 @@ impl Run<'_> {
         Ok(last)
     }
 
-    /// Some objects will never say that they are ready. They do not hold the run up, but it warns of them.
+    /// Some objects will never say that they are ready. They do not hold the run up, but it warns
+    /// of them.
     fn counts_as_done(&self, work: &WorkItem<'_>, verdict: &Verdict) -> bool {
         let cause = match (verdict.state, verdict.no_signal) {
             (State::Ready, _)
@@ -132,7 +134,8 @@ impl Run<'_> {
 }
 
 fn judge(work: &WorkItem<'_>, object: &Value, waited: Duration) -> Verdict {
-    // With a short time to live, a Job's success may first be seen when it is already being deleted.
+    // With a short time to live, a Job's success may first be seen when it is already being
+    // deleted.
     if is_terminating(object) && is_finished(object) {
         return finished_verdict();
     }
@@ -171,7 +174,8 @@ fn is_final(work: &WorkItem<'_>, object: &Value, verdict: &Verdict) -> bool {
         || (work.rule.evaluator.timeout().is_some() && verdict.reason == "Timeout")
 }
 
-/// Ends once a claim is known to be waiting for a Pod. Its StorageClass, or the event that says so, may come later.
+/// Ends once a claim is known to be waiting for a Pod. Its StorageClass, or the event that says so,
+/// may come later.
 async fn first_consumer(api: &Api, evaluator: &Evaluator, claim: &Value) -> Verdict {
     if claim["status"]["phase"] != "Pending" {
         return pending().await;

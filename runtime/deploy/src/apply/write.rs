@@ -1,4 +1,5 @@
-//! Writing one object by server-side apply: carrying out what [`decide`] says, until a write stands.
+//! Writing one object by server-side apply: carrying out what [`decide`] says, until a write
+//! stands.
 
 use std::borrow::Cow;
 
@@ -206,7 +207,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         let attempts = &mut self.attempts;
         managers.write(api, target, live).await?;
         attempts.has_edited_managers |= managers.is_edited();
-        // A first attempt never forces, since what it has read may be old, and a controller may have moved since.
+        // A first attempt never forces, since what it has read may be old, and a controller may
+        // have moved since.
         let force =
             attempts.prior.takeover.is_some() || (settings.forces && attempts.has_met_conflict);
         let call = Call::apply(target, &desired.guarded(Some(live)), &owner.manager, force);
@@ -272,8 +274,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         lock(&self.run.undo).remove(&self.work.slot());
     }
 
-    /// Removes kubectl's copy of the object, in which dropped values would live on. From an adopted object it also
-    /// removes Helm's marks, and others' share in the fields that are now this instance's.
+    /// Removes kubectl's copy of the object, in which dropped values would live on. From an adopted
+    /// object it also removes Helm's marks, and others' share in the fields that are now this
+    /// instance's.
     async fn clear_traces(&self, sent: &Desired, mut object: Value) -> Result<Value> {
         let (session, target) = (self.run.session, &self.work.target);
         let adopting = self.attempts.prior.takeover.is_some();

@@ -1,6 +1,8 @@
-//! Sending requests, with a bound on their number, retries for what is temporary, and no write without the lock.
+//! Sending requests, with a bound on their number, retries for what is temporary, and no write
+//! without the lock.
 //!
-//! They go through `Client::send`, because kube's typed calls log the server's error messages, which can quote a secret.
+//! They go through `Client::send`, because kube's typed calls log the server's error messages,
+//! which can quote a secret.
 
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,13 +23,15 @@ use super::{Call, Failure, Resource, Target, served};
 use crate::redact::Redactor;
 use crate::{Error, ErrorExt, ErrorKind, Result};
 
-/// A cluster that has never answered is more likely misconfigured than restarting, so it gets less time.
+/// A cluster that has never answered is more likely misconfigured than restarting, so it gets less
+/// time.
 pub(super) const SHORT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) const SHORT_PATIENCE: Duration = Duration::from_millis(500);
 /// Above the 60 s after which the API server gives up on a request itself.
 pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(65);
 const PATIENCE: Duration = Duration::from_secs(60);
-/// Discovery follows a CRD that has come or gone within moments. A 404 that lasts longer is a proxy's.
+/// Discovery follows a CRD that has come or gone within moments. A 404 that lasts longer is a
+/// proxy's.
 const BARE_NOT_FOUND_PATIENCE: Duration = Duration::from_secs(5);
 const PAGE_SIZE: u32 = 500;
 
@@ -78,7 +82,8 @@ impl Api {
         }
     }
 
-    /// Ends once another run has taken the lock, or it has long been impossible to renew, and says which.
+    /// Ends once another run has taken the lock, or it has long been impossible to renew, and says
+    /// which.
     pub(crate) async fn lock_ended(&self) -> ErrorKind {
         if let Some(mut tenure) = self.tenure.get().cloned() {
             loop {
@@ -96,12 +101,14 @@ impl Api {
         std::future::pending().await
     }
 
-    /// A write may have taken effect even when an attempt fails, so its caller must expect to meet its own work.
+    /// A write may have taken effect even when an attempt fails, so its caller must expect to meet
+    /// its own work.
     pub(crate) async fn send(&self, call: &Call) -> Result<Reply, Failure> {
         self.send_unless(call, |_| false).await
     }
 
-    /// For a dry run, which does not wait for a webhook or a ServiceAccount that the graph itself may bring.
+    /// For a dry run, which does not wait for a webhook or a ServiceAccount that the graph itself
+    /// may bring.
     pub(crate) async fn send_unless_refused(&self, call: &Call) -> Result<Reply, Failure> {
         self.send_unless(call, |failure| matches!(failure.code(), 403 | 500))
             .await
@@ -157,7 +164,8 @@ impl Api {
             let cause = "another run has taken over the instance's lock";
             return Err(Failure::local(ErrorKind::Locked, cause));
         }
-        // The caller's client may retry below this point. Dropping the request is what ends its retries.
+        // The caller's client may retry below this point. Dropping the request is what ends its
+        // retries.
         tokio::select! {
             biased;
             () = lapse(tenure) => Err(Failure::unreachable("the instance's lock could not be renewed")),
@@ -201,7 +209,8 @@ impl Api {
         }
     }
 
-    /// Hands each page's items to `take`, until that returns false. Returns whether the list was read to its end.
+    /// Hands each page's items to `take`, until that returns false. Returns whether the list was
+    /// read to its end.
     pub(crate) async fn list(
         &self,
         call: &Call,

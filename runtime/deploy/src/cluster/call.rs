@@ -59,7 +59,8 @@ impl Call {
     pub(crate) fn apply(target: &Target, object: &Value, manager: &str, force: bool) -> Self {
         let format = "application/apply-patch+yaml";
         Self::write(Method::PATCH, target.url(), format, object)
-            // The server refuses an apply's unknown fields regardless. This spares it a second parse, for duplicate keys.
+            // The server refuses an apply's unknown fields regardless. This spares it a second
+            // parse, for duplicate keys.
             .with("fieldValidation", "Ignore")
             .with("fieldManager", manager)
             .with("force", &force.to_string())
@@ -74,7 +75,8 @@ impl Call {
         Self::write(Method::PATCH, target.url(), format, patch).with("fieldManager", PATCH_MANAGER)
     }
 
-    /// Without a propagation policy, a Job would orphan its Pods. `Foreground` never ends with no garbage collector.
+    /// Without a propagation policy, a Job would orphan its Pods. `Foreground` never ends with no
+    /// garbage collector.
     pub(crate) fn delete(target: &Target, preconditions: Value) -> Self {
         let options = json!({"propagationPolicy": "Background", "preconditions": preconditions});
         Self::write(Method::DELETE, target.url(), JSON, &options)

@@ -68,7 +68,8 @@ impl Discovery {
         Ok(resource.map(|resource| resource.at(id)))
     }
 
-    /// As [`locate`](Self::locate) for each object that is given. A kind is looked up once, even if it is missing.
+    /// As [`locate`](Self::locate) for each object that is given. A kind is looked up once, even if
+    /// it is missing.
     pub(crate) async fn locate_all(
         &self,
         ids: Vec<Option<&ObjectId>>,
@@ -109,7 +110,8 @@ impl Discovery {
         Ok(None)
     }
 
-    /// Every kind whose objects can be listed and deleted, once, and the errors of the groups that did not answer.
+    /// Every kind whose objects can be listed and deleted, once, and the errors of the groups that
+    /// did not answer.
     pub(crate) async fn stored_kinds(&self) -> Result<(Vec<Arc<Resource>>, Vec<Error>)> {
         let list = self.read("/apis").await?.unwrap_or_default();
         let Some(groups) = list["groups"].as_array() else {

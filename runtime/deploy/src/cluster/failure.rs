@@ -1,4 +1,5 @@
-//! What a failed request means. The API server tells many causes apart only by the words of its message.
+//! What a failed request means. The API server tells many causes apart only by the words of its
+//! message.
 
 use std::error::Error as _;
 use std::fmt::{self, Display};
@@ -24,7 +25,8 @@ pub(crate) struct Failure {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
     Server,
-    /// A 404 that is not a Kubernetes `Status`. A proxy may have sent it, so by itself it proves nothing absent.
+    /// A 404 that is not a Kubernetes `Status`. A proxy may have sent it, so by itself it proves
+    /// nothing absent.
     BareNotFound,
     Connection,
     /// No answer came in time.
@@ -135,7 +137,8 @@ impl Failure {
         failure
     }
 
-    /// An error with this failure's kind, help and source. `message` must have been cleared of secret values.
+    /// An error with this failure's kind, help and source. `message` must have been cleared of
+    /// secret values.
     pub(crate) fn to_error(&self, message: impl Into<String>) -> Error {
         let mut error = Error::new(self.kind(), message);
         if let Some(help) = self.help {
@@ -202,7 +205,8 @@ impl Failure {
         }
     }
 
-    /// A refusal by Pod Security, a quota, a policy or a webhook. It is about the object, and not about the caller.
+    /// A refusal by Pod Security, a quota, a policy or a webhook. It is about the object, and not
+    /// about the caller.
     pub(crate) fn is_denied_by_admission(&self) -> bool {
         let message = self.message().to_ascii_lowercase();
         let says = |words| message.contains(words);
@@ -211,7 +215,8 @@ impl Failure {
         is_by_plugin || says("admission webhook") || says("validatingadmissionpolicy '")
     }
 
-    /// Admission looked for another object, such as a ServiceAccount or a PriorityClass, and did not find it.
+    /// Admission looked for another object, such as a ServiceAccount or a PriorityClass, and did
+    /// not find it.
     pub(crate) fn misses_object(&self) -> bool {
         self.is_denied_by_admission()
             && self.says_any(&["not found", "was found", "status unknown for quota"])
@@ -244,14 +249,16 @@ impl Failure {
             .collect()
     }
 
-    /// Server-side apply could not read the object in the API version that one of its managers used.
+    /// Server-side apply could not read the object in the API version that one of its managers
+    /// used.
     pub(crate) fn is_stuck_in_other_version(&self) -> bool {
         self.code() == 500
             && self.has_undeclared_field()
             && !self.says("failed to create typed patch")
     }
 
-    /// Whether all that keeps an object from being created is its namesake. The server looks at the name last.
+    /// Whether all that keeps an object from being created is its namesake. The server looks at the
+    /// name last.
     pub(crate) fn is_only_taken(&self) -> bool {
         self.status.reason == "AlreadyExists"
             || (self.is_allocated() && self.causes().iter().all(is_allocated))
@@ -281,8 +288,8 @@ impl Failure {
         is_other_uid || (self.code() == 409 && self.conflicts().is_empty())
     }
 
-    /// Whether an update may have been refused only because of the old object. The server has many wordings for that,
-    /// so a dry run of the creation decides.
+    /// Whether an update may have been refused only because of the old object. The server has many
+    /// wordings for that, so a dry run of the creation decides.
     pub(crate) fn may_need_recreation(&self) -> bool {
         self.code() == 422 && !self.is_allocated() && !self.is_denied_by_admission()
     }

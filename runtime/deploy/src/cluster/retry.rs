@@ -1,4 +1,5 @@
-//! The one retry policy: pauses that double up to a limit, and never undercut the server's `Retry-After`.
+//! The one retry policy: pauses that double up to a limit, and never undercut the server's
+//! `Retry-After`.
 
 use std::time::Duration;
 

@@ -31,7 +31,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct ServedKinds {
     /// Those of its CRDs, and then those of its `/openapi/v3`.
     pub kinds: Vec<Kind>,
-    /// One for each aggregated API that is down. That is not an error, since most inputs do not use it.
+    /// One for each aggregated API that is down. That is not an error, since most inputs do not use
+    /// it.
     pub warnings: Vec<String>,
 }
 
@@ -46,7 +47,8 @@ struct Index {
 }
 
 impl ServedKinds {
-    /// Reads them. It needs the right to list CRDs, and retries a temporary failure for a few seconds.
+    /// Reads them. It needs the right to list CRDs, and retries a temporary failure for a few
+    /// seconds.
     pub async fn fetch(client: &Client) -> Result<Self, Error> {
         let api = Api::new(client.clone(), AT_ONCE);
         let mut served = Self::default();
@@ -136,8 +138,8 @@ fn unusable(error: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::from_source(ErrorKind::Unreachable, error)
 }
 
-/// An aggregated server can be down for days, so what it may have to answer `is_brief`. Only the start of an answer
-/// has a time limit, since a document may be large.
+/// An aggregated server can be down for days, so what it may have to answer `is_brief`. Only the
+/// start of an answer has a time limit, since a document may be large.
 async fn get(api: &Api, call: &Call, is_brief: bool) -> Result<Vec<u8>, Failure> {
     let limit = if is_brief {
         SHORT_TIMEOUT
@@ -158,7 +160,8 @@ async fn get(api: &Api, call: &Call, is_brief: bool) -> Result<Vec<u8>, Failure>
     Ok(body)
 }
 
-/// Why each aggregated API that is down is so, by its `apiVersion`. `/openapi/v3` may not even list those.
+/// Why each aggregated API that is down is so, by its `apiVersion`. `/openapi/v3` may not even list
+/// those.
 async fn outages(api: &Api) -> BTreeMap<String, String> {
     // Not every user may read this, and nothing but the explanation depends on it.
     let body = get(api, &Call::get(API_SERVICES), true).await;

@@ -15,8 +15,8 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// Whether discovery confirms that nothing is served at `url`.
 ///
-/// The API server answers a URL that it has no route for with plain text, as a proxy in front of it would. So the
-/// proof is a listing, from the server, that lacks the API version or the resource.
+/// The API server answers a URL that it has no route for with plain text, as a proxy in front of it
+/// would. So the proof is a listing, from the server, that lacks the API version or the resource.
 pub(super) async fn is_absent(api: &Api, url: &str) -> bool {
     let path = url.split('?').next().unwrap_or_default();
     let segments: Vec<&str> = path.split('/').skip(1).collect();
@@ -61,7 +61,8 @@ async fn read(api: &Api, url: &str, kind: &str) -> Option<Value> {
 
 /// Ends once the APIService behind an API version says that it is unavailable.
 ///
-/// It runs beside the request that hangs or fails, since the caller's client may hide a 503 by retrying it for minutes.
+/// It runs beside the request that hangs or fails, since the caller's client may hide a 503 by
+/// retrying it for minutes.
 pub(super) async fn until_unavailable(api: &Api, group: &str, version: &str) -> Error {
     let name = format!("{version}.{group}");
     let call = Call::get(format!("{API_SERVICES}/{}", escape(&name)));

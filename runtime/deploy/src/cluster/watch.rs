@@ -1,7 +1,8 @@
 //! Watches, shared by all who wait for an object of one kind.
 //!
-//! Each watch holds a connection, and so an open file. A kind that is awaited in many namespaces gets one watch on the
-//! whole cluster, and once there are too many watches the remaining objects are polled.
+//! Each watch holds a connection, and so an open file. A kind that is awaited in many namespaces
+//! gets one watch on the whole cluster, and once there are too many watches the remaining objects
+//! are polled.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -33,7 +34,8 @@ enum Seen {
     #[default]
     NotYet,
     Object(Arc<Value>),
-    /// Not in the watch. That proves nothing: the watch may lag, or the object may have lost its label.
+    /// Not in the watch. That proves nothing: the watch may lag, or the object may have lost its
+    /// label.
     Missing,
     /// It has left the watch in this state.
     Left(Arc<Value>),
@@ -223,8 +225,9 @@ impl Store {
 }
 
 impl Api {
-    /// Watches for ever. After any error it lists again, which also mends a resource version that has expired. `take`
-    /// hears only of a 404, and of a refusal that repeats: a server that is starting may refuse what it later allows.
+    /// Watches for ever. After any error it lists again, which also mends a resource version that
+    /// has expired. `take` hears only of a 404, and of a refusal that repeats: a server that is
+    /// starting may refuse what it later allows.
     pub(crate) fn watch<F: FnMut(Result<Event<Value>, Failure>) + Send>(
         &self,
         resource: Arc<Resource>,
@@ -304,8 +307,8 @@ fn as_json(event: Event<DynamicObject>, resource: &Resource) -> Event<Value> {
 }
 
 impl Follower<'_> {
-    /// The next state, which is never older than the last; `None` once the server confirms that the object is gone.
-    /// Dropping the future loses no change.
+    /// The next state, which is never older than the last; `None` once the server confirms that the
+    /// object is gone. Dropping the future loses no change.
     pub(crate) async fn next(&mut self) -> Result<Option<Arc<Value>>> {
         loop {
             let next = if self.must_read {
@@ -329,7 +332,8 @@ impl Follower<'_> {
         }
     }
 
-    /// The object, if the watch has a newer state of it. Where the watch leaves a doubt, this asks for a read.
+    /// The object, if the watch has a newer state of it. Where the watch leaves a doubt, this asks
+    /// for a read.
     fn accept(&mut self, seen: Seen) -> Result<Option<Arc<Value>>> {
         let newest = self.newest.as_deref();
         match seen {

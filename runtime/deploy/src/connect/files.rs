@@ -34,7 +34,8 @@ impl Files {
         };
         let mut kubeconfig = Kubeconfig::default();
         for path in paths {
-            // A file that cannot be read is not passed over, since the next one may choose another cluster.
+            // A file that cannot be read is not passed over, since the next one may choose another
+            // cluster.
             let is_missing = matches!(path.try_exists(), Ok(false));
             if !is_missing || matches!(self, Self::Named(_)) {
                 kubeconfig.add(path)?;
@@ -46,7 +47,8 @@ impl Files {
     pub(super) fn missing_context(&self, name: &str, kubeconfig: &Kubeconfig) -> Error {
         if kubeconfig.files.is_empty() {
             let cause = match self {
-                // CI systems often put the file's content, and so its credentials, where its path belongs.
+                // CI systems often put the file's content, and so its credentials, where its path
+                // belongs.
                 Self::Listed(paths) if paths.iter().any(|path| looks_like_content(path)) => {
                     "KUBECONFIG holds text that is not a path".to_owned()
                 }

@@ -1,7 +1,7 @@
 //! Reads kubeconfig files and merges them.
 //!
-//! As in Go, an empty string, a null and a missing key all mean that a setting is unset. The types that can hold a
-//! credential have no `Debug`.
+//! As in Go, an empty string, a null and a missing key all mean that a setting is unset. The types
+//! that can hold a credential have no `Debug`.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -281,7 +281,8 @@ impl<T> Entry<T> {
         error.with_help("remove one of them")
     }
 
-    /// A relative path starts at the kubeconfig's folder. As in kubectl, `..` steps back over a link, not through it.
+    /// A relative path starts at the kubeconfig's folder. As in kubectl, `..` steps back over a
+    /// link, not through it.
     pub(super) fn resolve(&self, path: &str) -> PathBuf {
         if Path::new(path).is_absolute() {
             return path.into();
@@ -297,7 +298,8 @@ impl<T> Entry<T> {
         resolved
     }
 
-    /// The content of a setting that is given either as a file in `field`, or as base64 in `field-data`.
+    /// The content of a setting that is given either as a file in `field`, or as base64 in
+    /// `field-data`.
     pub(super) fn pem(&self, field: &str, file: &str, data: &str) -> Result<Option<Pem>> {
         const BASE64: GeneralPurpose =
             GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
@@ -305,7 +307,8 @@ impl<T> Entry<T> {
             ("", "") => return Ok(None),
             (file, "") => {
                 let path = self.resolve(file);
-                // The path is not shown, since it may be a key that was pasted into the wrong field.
+                // The path is not shown, since it may be a key that was pasted into the wrong
+                // field.
                 let bytes = std::fs::read(&path).map_err(|error| {
                     let cause = format!("this file cannot be read: {error}");
                     self.error(field, cause).with_source(error)

@@ -135,7 +135,8 @@ fn read_token(path: &Path) -> Result<String, String> {
     }
 }
 
-/// The token that kubectl's `oidc` provider last stored. Renewing it here could void the one that kubectl renews with.
+/// The token that kubectl's `oidc` provider last stored. Renewing it here could void the one that
+/// kubectl renews with.
 fn id_token(user: &Entry<User>, provider: &AuthProvider) -> Result<String> {
     if provider.name != "oidc" {
         let cause = format!("kubectl no longer has the provider `{}`", provider.name);

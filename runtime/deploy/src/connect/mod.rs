@@ -1,4 +1,5 @@
-//! Connects to the cluster that kubectl would connect to, as the same user and through the same proxy.
+//! Connects to the cluster that kubectl would connect to, as the same user and through the same
+//! proxy.
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), crdsmith_runtime::Error> {
@@ -11,12 +12,12 @@
 //! # }
 //! ```
 //!
-//! Unlike `kube::Client::try_default`, it never turns to the cluster of the Pod that it runs in when a kubeconfig is
-//! missing or broken.
+//! Unlike `kube::Client::try_default`, it never turns to the cluster of the Pod that it runs in
+//! when a kubeconfig is missing or broken.
 //!
-//! It works on whichever TLS stack the final binary has chosen. Three things need this crate's own `rustls-tls`
-//! feature: an X.509 v1 client certificate, a server whose certificate is its own authority, and a password for a
-//! SOCKS5 proxy.
+//! It works on whichever TLS stack the final binary has chosen. Three things need this crate's own
+//! `rustls-tls` feature: an X.509 v1 client certificate, a server whose certificate is its own
+//! authority, and a password for a SOCKS5 proxy.
 
 mod credentials;
 mod files;
@@ -39,7 +40,8 @@ use kube::Client;
 use self::target::Target;
 use crate::Error;
 
-/// What to connect to. Whatever is left unset, or set to an empty string, is chosen as kubectl chooses it.
+/// What to connect to. Whatever is left unset, or set to an empty string, is chosen as kubectl
+/// chooses it.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     kubeconfig: PathBuf,
@@ -48,8 +50,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// The current context of the files in `KUBECONFIG`, or else of `~/.kube/config`. In a Pod that has neither, the
-    /// Pod's own cluster and ServiceAccount.
+    /// The current context of the files in `KUBECONFIG`, or else of `~/.kube/config`. In a Pod that
+    /// has neither, the Pod's own cluster and ServiceAccount.
     pub fn new() -> Self {
         Self::default()
     }
@@ -92,7 +94,8 @@ impl Options {
     }
 }
 
-/// A client, and the names of the cluster that it talks to. It prints as `context prod (https://10.0.0.1:6443)`.
+/// A client, and the names of the cluster that it talks to. It prints as
+/// `context prod (https://10.0.0.1:6443)`.
 #[derive(Clone)]
 pub struct Connection {
     context: Option<String>,
@@ -101,17 +104,20 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// A client that renews its credentials when they expire or are refused. It never repeats a request by itself.
+    /// A client that renews its credentials when they expire or are refused. It never repeats a
+    /// request by itself.
     pub fn client(&self) -> Client {
         self.client.clone()
     }
 
-    /// The name of the kubeconfig's context, or `None` for the cluster of the Pod that this runs in.
+    /// The name of the kubeconfig's context, or `None` for the cluster of the Pod that this runs
+    /// in.
     pub fn context(&self) -> Option<&str> {
         self.context.as_deref()
     }
 
-    /// The API server's URL, without any user name, password or query that the kubeconfig has in it.
+    /// The API server's URL, without any user name, password or query that the kubeconfig has in
+    /// it.
     pub fn server(&self) -> &str {
         &self.server
     }

@@ -63,7 +63,8 @@ impl Plugin {
         let program = if exec.command.contains(std::path::is_separator) {
             user.resolve(&exec.command)
         } else if exec.env.iter().any(|variable| variable.name == "PATH") {
-            // kubectl searches its own PATH, where `Command` would search the one that the plugin gets.
+            // kubectl searches its own PATH, where `Command` would search the one that the plugin
+            // gets.
             find_in_path(&exec.command).unwrap_or_else(|| exec.command.clone().into())
         } else {
             exec.command.clone().into()
@@ -91,7 +92,8 @@ impl Plugin {
         if !self.is_interactive {
             command.stdin(Stdio::null());
         }
-        // Standard error is inherited: even a plugin that reads no input may say there where to sign in.
+        // Standard error is inherited: even a plugin that reads no input may say there where to
+        // sign in.
         let child = command
             .args(&self.exec.args)
             .env("KUBERNETES_EXEC_INFO", &self.request)

@@ -84,7 +84,8 @@ fn malformed(setting: &str) -> Error {
     unusable(format!("{setting} is not a valid URL")).with_help(HELP)
 }
 
-/// The name and the value of the upper-case variable, or else of the lower-case one. An empty one is unset.
+/// The name and the value of the upper-case variable, or else of the lower-case one. An empty one
+/// is unset.
 fn variable(name: &str) -> Option<(String, String)> {
     for name in [name.to_owned(), name.to_ascii_lowercase()] {
         if let Some(value) = env::var_os(&name)

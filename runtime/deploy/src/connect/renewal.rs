@@ -51,7 +51,8 @@ impl Authenticator {
     async fn send(self: Arc<Self>, mut request: Request<Body>) -> Result<Response<Body>, BoxError> {
         let mut grant = lock(&self.current).clone();
         if grant.is_stale() {
-            // On a task of its own, so that a request that is given up does not kill a plugin that is storing its token.
+            // On a task of its own, so that a request that is given up does not kill a plugin that
+            // is storing its token.
             let renewed = tokio::spawn(self.clone().renew(grant)).await?;
             grant = renewed
                 .map_err(|error| kube::Error::Auth(AuthError::AuthExec(error.to_string())))?;
@@ -92,7 +93,8 @@ impl Authenticator {
 
     async fn replace(&self, login: &mut Login, stale: &Grant) -> Result<Arc<Grant>> {
         let credentials = login.credentials().await?;
-        // A certificate is shown only when a connection is made, so a new one needs new connections.
+        // A certificate is shown only when a connection is made, so a new one needs new
+        // connections.
         let transport = if credentials.certificate == stale.credentials.certificate {
             stale.transport.clone()
         } else {
@@ -133,8 +135,8 @@ impl Grant {
     }
 }
 
-/// How much of a lifetime to use. Credentials must not expire on their way to the server, but a short lifetime or a
-/// wrong clock must not run the plugin for every request either.
+/// How much of a lifetime to use. Credentials must not expire on their way to the server, but a
+/// short lifetime or a wrong clock must not run the plugin for every request either.
 fn usable(lifetime: SignedDuration) -> SignedDuration {
     let margin = SignedDuration::from_secs(10).min(lifetime / 2);
     (lifetime - margin).max(SignedDuration::from_secs(1))

@@ -32,7 +32,8 @@ impl Target {
         };
         let context = kubeconfig.contexts.get(name);
 
-        // kubectl turns to the Pod's cluster whenever it finds no other, so a slip in a path would deploy there.
+        // kubectl turns to the Pod's cluster whenever it finds no other, so a slip in a path would
+        // deploy there.
         let names_no_cluster =
             context.map_or(name.is_empty(), |context| context.cluster.is_empty());
         let is_unconfigured =

@@ -10,7 +10,8 @@ use crate::{Error, ErrorKind, Result};
 impl Desired {
     /// Fails if `stored`, the server's reply to a write or a dry run, lacks a field that was sent.
     ///
-    /// A schema prunes what it does not declare, and a server drops the fields of a feature that is off.
+    /// A schema prunes what it does not declare, and a server drops the fields of a feature that is
+    /// off.
     pub(crate) fn check_stored(&self, stored: &Value) -> Result<()> {
         let mut dropped = Vec::new();
         for (key, sent) in entries(&self.object) {
@@ -58,7 +59,8 @@ fn find(sent: &Value, stored: &Value, path: &mut FieldPath, dropped: &mut Vec<Fi
     }
 }
 
-/// The stored item that was sent at `index`, if that is certain. Others may add to a list, or reorder it.
+/// The stored item that was sent at `index`, if that is certain. Others may add to a list, or
+/// reorder it.
 fn partner<'a>(sent: &[Value], index: usize, stored: &'a [Value]) -> Option<&'a Value> {
     let item = sent[index].as_object()?;
     let agrees = |other: &&Value| {

@@ -176,12 +176,14 @@ impl Desired {
         Self::part_of(live, ours, self.secret.clone(), id, owner)
     }
 
-    /// The object with a precondition: that `live` is still the one of that name, or that there still is none.
+    /// The object with a precondition: that `live` is still the one of that name, or that there
+    /// still is none.
     pub(crate) fn guarded(&self, live: Option<&Value>) -> Value {
         let mut object = self.object.clone();
         match live {
             Some(live) => object["metadata"]["uid"] = live["metadata"]["uid"].clone(),
-            // A stale version does not keep an apply from creating, but it does keep it from updating.
+            // A stale version does not keep an apply from creating, but it does keep it from
+            // updating.
             None => object["metadata"]["resourceVersion"] = "1".into(),
         }
         object
@@ -208,7 +210,8 @@ impl Desired {
         }
     }
 
-    /// Takes each unknown value from `live`, or leaves it out. That makes the object fit for a dry run.
+    /// Takes each unknown value from `live`, or leaves it out. That makes the object fit for a dry
+    /// run.
     pub(crate) fn fill_unknown(&mut self, live: &Value) {
         // From the back, so that taking an item out of a list moves none that is still to come.
         let mut paths = self.unknown.clone();
@@ -239,8 +242,8 @@ impl Desired {
     }
 }
 
-/// Charts often set a variable twice, which server-side apply refuses. The last value wins in the container, so an
-/// earlier one can go, unless another variable is built from it.
+/// Charts often set a variable twice, which server-side apply refuses. The last value wins in the
+/// container, so an earlier one can go, unless another variable is built from it.
 fn drop_shadowed_variables(container: &mut Value) {
     let Some(Value::Array(variables)) = container.get_mut("env") else {
         return;

@@ -1,14 +1,16 @@
 //! The nulls that templates render for values that are not set.
 //!
-//! Creating an object reads a null as a field that is left out. Server-side apply does not: it takes `protocol: null`
-//! for another port, keeps the defaults below `behavior: null`, and refuses the nulls of a custom object.
+//! Creating an object reads a null as a field that is left out. Server-side apply does not: it
+//! takes `protocol: null` for another port, keeps the defaults below `behavior: null`, and refuses
+//! the nulls of a custom object.
 
 use crdsmith_schema::{FieldPath, Schema, Step};
 use serde_json::Value;
 
 use crate::{ObjectId, ObjectIdExt};
 
-/// If a field of a built-in kind is a map of the user's own keys, what a null among its values is read as.
+/// If a field of a built-in kind is a map of the user's own keys, what a null among its values is
+/// read as.
 pub(crate) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> {
     let is_label_selector =
         value.get("matchLabels").is_some() || value.get("matchExpressions").is_some();
@@ -23,7 +25,8 @@ pub(crate) fn zero_of_map(path: &[Step], value: &Value) -> Option<&'static str> 
     }
 }
 
-/// Gives each null the meaning that creating the object would, as far as that is known without a CRD.
+/// Gives each null the meaning that creating the object would, as far as that is known without a
+/// CRD.
 ///
 /// Those at the `unknown` paths stand for values that are yet to come, and stay.
 pub(super) fn settle(object: &mut Value, id: &ObjectId, unknown: &[FieldPath]) {

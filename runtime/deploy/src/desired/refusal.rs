@@ -42,7 +42,8 @@ impl Desired {
         error
     }
 
-    /// The Service that has the node port or the address which this one asks for. The server does not name it.
+    /// The Service that has the node port or the address which this one asks for. The server does
+    /// not name it.
     pub(crate) async fn find_port_holder(
         &self,
         api: &Api,

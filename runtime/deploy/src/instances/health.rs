@@ -16,7 +16,8 @@ pub struct Observed<S> {
     pub status: Option<S>,
 }
 
-/// All instances of a composition as they are now. It prints as `2 ready, 1 failed`, with a line for each that is not ready.
+/// All instances of a composition as they are now. It prints as `2 ready, 1 failed`, with a line
+/// for each that is not ready.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Health<S> {

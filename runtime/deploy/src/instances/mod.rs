@@ -72,13 +72,15 @@ impl<K: Composable> Instances<K> {
         Ok(Signature::of::<K>()?.qualified_kind())
     }
 
-    /// Creates or updates an instance, waits until it is ready, and gives its status. The spec is validated first.
+    /// Creates or updates an instance, waits until it is ready, and gives its status. The spec is
+    /// validated first.
     ///
-    /// Through kro it applies the definition and those of its singletons, waits for their CRDs, and applies the instance.
-    /// A changed definition reaches every instance in the cluster.
+    /// Through kro it applies the definition and those of its singletons, waits for their CRDs, and
+    /// applies the instance. A changed definition reaches every instance in the cluster.
     ///
     /// # Errors
-    /// Before any write, if the deployer does not [`wait`](Deployer::wait), or if an overlay would go through kro.
+    /// Before any write, if the deployer does not [`wait`](Deployer::wait), or if an overlay would
+    /// go through kro.
     pub async fn deploy(&self, name: &str, spec: K::Spec) -> Result<K::Status, Error> {
         if !self.deployer.settings.waits {
             let error = Error::definition("there is no status to give without waiting");
@@ -149,7 +151,8 @@ impl<K: Composable> Instances<K> {
         Ok(Health { instances })
     }
 
-    /// Deletes an instance and waits until it has gone, as [`Deployer::delete`] does. Its singletons stay.
+    /// Deletes an instance and waits until it has gone, as [`Deployer::delete`] does. Its
+    /// singletons stay.
     pub async fn delete(&self, name: &str) -> Result<Deletion, Error> {
         match self.kro(name)? {
             Some(kro) => kro.delete(name).await,
@@ -167,8 +170,9 @@ impl<K: Composable> Instances<K> {
         Ok(Deletions { instances })
     }
 
-    /// Deletes the ResourceGraphDefinition; direct deployment has none. It is refused if somebody else applied it,
-    /// and while an instance is left in any namespace, since without its definition that could never finish deleting.
+    /// Deletes the ResourceGraphDefinition; direct deployment has none. It is refused if somebody
+    /// else applied it, and while an instance is left in any namespace, since without its
+    /// definition that could never finish deleting.
     pub async fn delete_definition(&self) -> Result<(), Error> {
         match self.kro("any")? {
             Some(kro) => kro.delete_definition().await,

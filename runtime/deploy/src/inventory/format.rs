@@ -1,7 +1,8 @@
 //! The stored form. Every later release must read it: `tests/compatibility` keeps a sample.
 //!
-//! The head ConfigMap has the keys `format`, `instance` ([`Head`]) and `page` (the first [`Page`]). Each further page is
-//! an immutable ConfigMap named after its content. A release that adds anything must write a higher format.
+//! The head ConfigMap has the keys `format`, `instance` ([`Head`]) and `page` (the first [`Page`]).
+//! Each further page is an immutable ConfigMap named after its content. A release that adds
+//! anything must write a higher format.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -64,7 +65,8 @@ impl fmt::Display for Phase {
     }
 }
 
-// These two spell the public types here, so that those can change their output and this format cannot.
+// These two spell the public types here, so that those can change their output and this format
+// cannot.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Phase", rename_all = "lowercase")]
 enum StoredPhase {
@@ -118,8 +120,8 @@ pub(crate) struct Record {
     pub(crate) item: Option<usize>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) relation: Relation,
-    /// `None` is an intent: the object may exist, and is ours only if its `managedFields` say so. After a restore from
-    /// backup it is the word `restored`.
+    /// `None` is an intent: the object may exist, and is ours only if its `managedFields` say so.
+    /// After a restore from backup it is the word `restored`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) uid: Option<String>,
     /// The nodes that it depends on.
@@ -132,7 +134,8 @@ pub(crate) struct Record {
     /// It has left the graph, and was retained.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) stale: bool,
-    /// It is a hook, or a Job that the cluster deletes by itself, and it need not run again until it changes.
+    /// It is a hook, or a Job that the cluster deletes by itself, and it need not run again until
+    /// it changes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) finished: bool,
     /// The paths whose values are secret.
@@ -140,12 +143,14 @@ pub(crate) struct Record {
     pub(crate) secret: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) digest: Option<String>,
-    /// The JSON of its evaluator, which only a status needs to understand. The page stores each once.
+    /// The JSON of its evaluator, which only a status needs to understand. The page stores each
+    /// once.
     #[serde(skip)]
     pub(crate) rule: Arc<str>,
 }
 
-/// An evaluator as a [`Record`] holds it. It goes by way of a `Value`, so that it is spelt as it will be when read back.
+/// An evaluator as a [`Record`] holds it. It goes by way of a `Value`, so that it is spelt as it
+/// will be when read back.
 pub(crate) fn stored_rule(evaluator: &Evaluator) -> Arc<str> {
     let json = serde_json::to_value(evaluator).unwrap_or_default();
     json.to_string().into()

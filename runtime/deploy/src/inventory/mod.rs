@@ -90,7 +90,8 @@ impl Contents {
         self.records.retain(|slot, (_, record)| keep(slot, record));
     }
 
-    /// Goes back to `before`, but keeps the records that it lacks, those to be `kept`, and every UID learnt since.
+    /// Goes back to `before`, but keeps the records that it lacks, those to be `kept`, and every
+    /// UID learnt since.
     pub(super) fn revert(&mut self, before: &Self, kept: impl Fn(&Slot) -> bool) {
         if !before.records.is_empty() {
             self.head = before.head.clone();

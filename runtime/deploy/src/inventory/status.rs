@@ -17,7 +17,8 @@ use crate::{Error, ErrorExt, ErrorKind, Result};
 #[serde(deny_unknown_fields)]
 pub(crate) struct StoredStatus {
     template: Template,
-    /// What the expressions read that is no live object: the instance, steps' outputs and empty loops.
+    /// What the expressions read that is no live object: the instance, steps' outputs and empty
+    /// loops.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     constants: BTreeMap<String, Value>,
 }
@@ -32,7 +33,8 @@ enum Template {
 }
 
 impl StoredStatus {
-    /// Refuses a status whose part that reads only the instance fails, or that would give away what goes into a Secret.
+    /// Refuses a status whose part that reads only the instance fails, or that would give away what
+    /// goes into a Secret.
     pub(crate) fn check(blueprint: &Blueprint) -> Result<()> {
         let (Some(status), Some(instance)) = (&blueprint.status, &blueprint.instance) else {
             return Ok(());
@@ -59,7 +61,8 @@ impl StoredStatus {
         Ok(())
     }
 
-    /// Keeps of each `constant` only the fields that are read, and nothing of one that holds a secret.
+    /// Keeps of each `constant` only the fields that are read, and nothing of one that holds a
+    /// secret.
     pub(crate) fn new<'a>(
         body: &CompiledTemplate,
         constant: impl Fn(&str) -> Option<&'a PartialValue>,
@@ -91,7 +94,8 @@ impl StoredStatus {
     }
 }
 
-/// With a value for each field that reads only the instance, so that the spec need not be stored for it.
+/// With a value for each field that reads only the instance, so that the spec need not be stored
+/// for it.
 fn folded(status: &CompiledTemplate, instance: &Value) -> Result<CompiledTemplate> {
     let mut values = Variables::default();
     values.insert(INSTANCE, PartialValue::complete(instance.clone()));
@@ -117,8 +121,8 @@ fn fold(body: &CompiledTemplate, values: &Variables) -> Result<CompiledTemplate>
     Ok(CompiledTemplate::Literal(rendered.value))
 }
 
-/// Whether a field is stored as the same value for both instances. One that counts a list of logins is, whatever their
-/// passwords.
+/// Whether a field is stored as the same value for both instances. One that counts a list of logins
+/// is, whatever their passwords.
 fn is_same_for(field: &CompiledTemplate, one: &Value, other: &Value) -> bool {
     match (folded(field, one), folded(field, other)) {
         (Ok(CompiledTemplate::Literal(one)), Ok(CompiledTemplate::Literal(other))) => one == other,

@@ -1,4 +1,5 @@
-//! Reading and committing an inventory. A commit adds the new shards, swaps the head, and then drops the old shards.
+//! Reading and committing an inventory. A commit adds the new shards, swaps the head, and then
+//! drops the old shards.
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -16,7 +17,8 @@ use crate::{Error, ErrorKind, ObjectIdExt, Result};
 
 /// Says `head` or `shard`.
 const PART: &str = "crdsmith.dev/inventory";
-/// An annotation of the head that holds its own UID. In a copy that has been restored from a backup, the two differ.
+/// An annotation of the head that holds its own UID. In a copy that has been restored from a
+/// backup, the two differ.
 const OWN_UID: &str = "crdsmith.dev/uid";
 
 pub(crate) struct Inventory {
@@ -126,7 +128,8 @@ impl Inventory {
         change(&mut contents)
     }
 
-    /// Makes all edits so far durable. Callers at the same time share a commit, and no change means no write.
+    /// Makes all edits so far durable. Callers at the same time share a commit, and no change means
+    /// no write.
     pub(crate) async fn commit(&self) -> Result<()> {
         let wanted = self.edits.load(Ordering::Relaxed);
         let mut stored = self.stored.lock().await;
@@ -233,7 +236,8 @@ impl Inventory {
         }
     }
 
-    /// Drops the shards that a killed run may have left. A first commit of shards has done so already.
+    /// Drops the shards that a killed run may have left. A first commit of shards has done so
+    /// already.
     pub(crate) async fn sweep(&self) -> Result<()> {
         if !self.existed {
             return Ok(());

@@ -43,7 +43,8 @@ pub(crate) fn names_item(name: &Value, item: &Value) -> bool {
     }
 }
 
-/// Whether an item's `given` key field stands for `key`. One that the item leaves out is taken to have its default.
+/// Whether an item's `given` key field stands for `key`. One that the item leaves out is taken to
+/// have its default.
 pub(crate) fn fits_key_field(field: &str, key: &Value, given: &Value) -> bool {
     given == key || (given.is_null() && (field != "protocol" || key == "TCP"))
 }
@@ -114,8 +115,9 @@ pub(crate) fn union(one: &Value, other: &Value) -> Value {
     }
 }
 
-/// The object's `managedFields` with this instance as the only manager of its fields, if that is a change. Otherwise
-/// the former owner, which set the same values, would conflict with each later edit and keep each dropped field alive.
+/// The object's `managedFields` with this instance as the only manager of its fields, if that is a
+/// change. Otherwise the former owner, which set the same values, would conflict with each later
+/// edit and keep each dropped field alive.
 pub(crate) fn after_adoption(live: &Value, owner: &Owner) -> Option<Value> {
     let ours = applied_by(live, owner);
     let before = managed_fields(live);

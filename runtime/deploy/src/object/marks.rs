@@ -1,4 +1,5 @@
-//! What the annotations of Helm, Flux and Argo CD ask for: that an object is kept, and when it is applied.
+//! What the annotations of Helm, Flux and Argo CD ask for: that an object is kept, and when it is
+//! applied.
 
 use crdsmith_runtime_graph::blueprint::CompiledNode;
 use serde_json::Value;

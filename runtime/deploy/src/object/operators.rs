@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{Live, RBAC};
 use crate::{ObjectIdExt, workload};
 
-/// The indices of the workloads among `objects` that those same objects let write the group's objects.
+/// The indices of the workloads among `objects` that those same objects let write the group's
+/// objects.
 pub(crate) fn of_group(objects: &[(usize, Live<'_>)], api_group: &str) -> Vec<usize> {
     allowed(objects, api_group, &["update", "patch", "*"])
 }

@@ -6,9 +6,11 @@ use super::{fields, uid};
 use crate::util::short_hash;
 use crate::{Error, ErrorExt, Result};
 
-/// Selects an instance's objects for people and for watches. It decides nothing, since operators copy labels.
+/// Selects an instance's objects for people and for watches. It decides nothing, since operators
+/// copy labels.
 pub(crate) const INSTANCE_LABEL: &str = "crdsmith.dev/instance";
-/// Recorded in place of a UID when the inventory has been restored from a backup, which makes every UID new.
+/// Recorded in place of a UID when the inventory has been restored from a backup, which makes every
+/// UID new.
 pub(crate) const RESTORED: &str = "restored";
 pub(crate) const STATE_PREFIX: &str = "crdsmith-";
 const MANAGER_PREFIX: &str = "crdsmith:";
@@ -67,14 +69,16 @@ impl Owner {
         live["metadata"]["labels"][INSTANCE_LABEL] == *self.name
     }
 
-    /// Whether an object that this instance does not own may well be a copy of its own, as a restore makes them.
+    /// Whether an object that this instance does not own may well be a copy of its own, as a
+    /// restore makes them.
     pub(crate) fn may_own(&self, live: &Value, recorded_uid: Option<&str>) -> bool {
         let is_marked = self.has_labelled(live) || self.has_written(live);
         self.rival(live).is_none()
             && (recorded_uid == Some(RESTORED) || (recorded_uid.is_some() && is_marked))
     }
 
-    /// Whether an apply may write the object without being told to adopt it. Not every backup keeps the managers.
+    /// Whether an apply may write the object without being told to adopt it. Not every backup keeps
+    /// the managers.
     pub(crate) fn recognises(&self, live: &Value, recorded_uid: Option<&str>) -> bool {
         self.owns(live, recorded_uid)
             || (recorded_uid == Some(RESTORED)

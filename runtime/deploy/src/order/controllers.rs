@@ -11,7 +11,8 @@ use crate::schedule::{Edge, Until};
 
 /// A workload starts once the CRDs of each API group that it may watch are established.
 ///
-/// Many controllers look for their kinds only when they start, and ignore for good those that are not served yet.
+/// Many controllers look for their kinds only when they start, and ignore for good those that are
+/// not served yet.
 pub(super) fn edges(objects: &[Object<'_>]) -> Vec<(usize, Edge)> {
     let mut crds: BTreeMap<&str, Vec<Edge>> = BTreeMap::new();
     for crd in objects.iter().filter(|object| object.id.is_crd()) {

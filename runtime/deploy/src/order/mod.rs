@@ -1,7 +1,7 @@
 //! The order of a run: the graph's own edges, and those that can be inferred from its objects.
 //!
-//! An inferred edge never closes a cycle, and it never waits for readiness without a limit, so it cannot deadlock. Only
-//! hooks and waves wait for readiness, since their authors ask for just that.
+//! An inferred edge never closes a cycle, and it never waits for readiness without a limit, so it
+//! cannot deadlock. Only hooks and waves wait for readiness, since their authors ask for just that.
 
 mod controllers;
 mod references;
@@ -80,7 +80,8 @@ impl Order {
     }
 }
 
-/// The group, kind, namespace and name of an object. The namespace of a cluster-scoped one is empty.
+/// The group, kind, namespace and name of an object. The namespace of a cluster-scoped one is
+/// empty.
 type Name<'a> = [&'a str; 4];
 
 struct Index<'a> {

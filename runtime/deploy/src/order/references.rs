@@ -48,7 +48,8 @@ pub(super) fn edges(index: &Index<'_>) -> Vec<(usize, Edge)> {
     edges
 }
 
-/// The objects that one object names. A field that is not set gives an empty name, which no object has.
+/// The objects that one object names. A field that is not set gives an empty name, which no object
+/// has.
 struct References<'a> {
     namespace: &'a str,
     names: Vec<Name<'a>>,

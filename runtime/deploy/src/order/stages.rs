@@ -14,7 +14,8 @@ pub(super) enum Stage {
         phase: HookPhase,
         wave: i64,
         is_helm_hook: bool,
-        /// Helm runs the Jobs of one weight by name, one at a time, after the other hooks of that weight.
+        /// Helm runs the Jobs of one weight by name, one at a time, after the other hooks of that
+        /// weight.
         job: Option<String>,
     },
 }
@@ -41,7 +42,8 @@ impl Stage {
     }
 }
 
-/// Puts a barrier between each two stages. A task that an earlier stage needs is not held back by its own.
+/// Puts a barrier between each two stages. A task that an earlier stage needs is not held back by
+/// its own.
 ///
 /// The `blocked` tasks cannot be written until a Helm hook has run, so no hook waits for them.
 pub(super) fn add_stages(

@@ -1,4 +1,5 @@
-//! Edges around what the API server calls out to: admission webhooks, conversion webhooks and APIServices.
+//! Edges around what the API server calls out to: admission webhooks, conversion webhooks and
+//! APIServices.
 
 use std::collections::HashSet;
 
@@ -21,7 +22,8 @@ pub(super) struct Admission {
     pub(super) blocked_until_patched: HashSet<usize>,
 }
 
-/// The Service that the API server calls, and the workloads behind it, as far as they are in the graph.
+/// The Service that the API server calls, and the workloads behind it, as far as they are in the
+/// graph.
 struct Backend<'a> {
     service: Option<&'a Object<'a>>,
     workloads: Vec<&'a Object<'a>>,
@@ -62,7 +64,8 @@ impl Admission {
             if rules.is_empty() || object.id.group() == ADMISSION {
                 continue;
             }
-            // A webhook for everything would also judge its own rights and settings, and could never start.
+            // A webhook for everything would also judge its own rights and settings, and could
+            // never start.
             let is_caught_by_chance = rules.iter().all(|rule| lists(&rule["apiGroups"], &["*"]));
             if (is_caught_by_chance || is_setting(&object.id)) && backend.may_need(object) {
                 self.before_webhooks
@@ -131,7 +134,8 @@ fn selects(service: &Object<'_>, object: &Object<'_>) -> bool {
         && selector.iter().all(|(key, value)| labels[key] == *value)
 }
 
-/// Whether a rule covers the object or its Pods. Selectors are ignored, since a needless edge does no harm.
+/// Whether a rule covers the object or its Pods. Selectors are ignored, since a needless edge does
+/// no harm.
 fn matches(rule: &Value, object: &Object<'_>) -> bool {
     let covers = |group: &str, plural: &str| {
         lists(&rule["apiGroups"], &["*", group]) && lists(&rule["resources"], &["*", "*/*", plural])

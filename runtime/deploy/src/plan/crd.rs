@@ -1,4 +1,5 @@
-//! The plan for a CRD that changes: its schemas in a few lines, and the live objects that it breaks.
+//! The plan for a CRD that changes: its schemas in a few lines, and the live objects that it
+//! breaks.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::slice;
@@ -54,7 +55,8 @@ impl Planner<'_> {
         }
     }
 
-    /// A line for each live object that would lose a field, become invalid, or lose the version that it is written in.
+    /// A line for each live object that would lose a field, become invalid, or lose the version
+    /// that it is written in.
     async fn find_broken(&self, old: Arc<Kind>, new: Arc<Kind>) -> Result<Vec<String>> {
         let api = &self.session.api;
         let stays = |version: &Version| new.version(&version.name).is_some_and(|new| new.served);
@@ -103,7 +105,8 @@ impl Planner<'_> {
     }
 }
 
-/// What the new schema does to an object that the old one did not. Losing a mere default is no harm.
+/// What the new schema does to an object that the old one did not. Losing a mere default is no
+/// harm.
 fn harm(object: &Value, old_version: &Version, [old, new]: &[Validator; 2]) -> Option<String> {
     let after = new.validate(object);
     if after.errors().is_empty() {

@@ -27,7 +27,8 @@ impl Planner<'_> {
             return;
         }
         let (mut target, mut object) = (planned.target.clone(), planned.desired.guarded(None));
-        // The server checks no value for a namespace that is missing, and is slow to say that it is.
+        // The server checks no value for a namespace that is missing, and is slow to say that it
+        // is.
         let is_moved = match &target.id.namespace {
             Some(namespace) => !self.has_namespace(namespace).await,
             None => false,
@@ -68,7 +69,8 @@ impl Planner<'_> {
             .await
     }
 
-    /// A dry run for each of thousands of ConfigMaps would double an apply's time, and tell nothing new.
+    /// A dry run for each of thousands of ConfigMaps would double an apply's time, and tell nothing
+    /// new.
     fn has_tried_similar(&self, planned: &PlannedObject<'_>) -> bool {
         if self.prepared.purpose != Purpose::Apply {
             return false;
@@ -90,7 +92,8 @@ fn depends_on_namespace(id: &ObjectId, failure: &Failure) -> bool {
     !failure.is_about_content() || (id.is("", "Pod") && is_about_resources)
 }
 
-/// A small ConfigMap or plain Secret without its name and its values, if the server has no reason to refuse those.
+/// A small ConfigMap or plain Secret without its name and its values, if the server has no reason
+/// to refuse those.
 fn form(planned: &PlannedObject<'_>) -> Option<String> {
     let (id, object) = (&planned.target.id, &planned.desired.object);
     let is_plain_secret = id.is("", "Secret") && ["", "Opaque"].contains(&text(&object["type"]));

@@ -154,7 +154,8 @@ fn pair_by_name<'a>(old: &'a [Value], new: &'a [Value]) -> Option<Vec<Pair<'a>>>
     Some(pairs)
 }
 
-/// Passes over the items that both lists have, so that one more item is one change, and matches the rest by position.
+/// Passes over the items that both lists have, so that one more item is one change, and matches the
+/// rest by position.
 fn pair_by_content<'a>(old: &'a [Value], new: &'a [Value]) -> Vec<Pair<'a>> {
     let deadline = Instant::now() + Duration::from_secs(1);
     let mut pairs = Vec::new();

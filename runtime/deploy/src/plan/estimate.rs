@@ -1,9 +1,10 @@
 //! What a server-side apply would make of an object, for an identity that may not ask the server.
 //!
-//! `sharing::merge` cannot serve here. Its result goes to a dry run, so it drops defaults for the server to put back,
-//! and leaves quantities as they are written. This result is compared with the live object as it is, so it has to keep
-//! the live defaults and spellings: items with no keys are merged by position, and an unset key field matches any
-//! value. Where others' items stand in a list is only guessed, and the plan says that it is an estimate.
+//! `sharing::merge` cannot serve here. Its result goes to a dry run, so it drops defaults for the
+//! server to put back, and leaves quantities as they are written. This result is compared with the
+//! live object as it is, so it has to keep the live defaults and spellings: items with no keys are
+//! merged by position, and an unset key field matches any value. Where others' items stand in a
+//! list is only guessed, and the plan says that it is an estimate.
 
 use crdsmith_cel::{Binding, Budget, Dialect, Program};
 use serde_json::{Map, Value};
@@ -11,7 +12,8 @@ use serde_json::{Map, Value};
 use crate::object::fields::{is_leaf, members, names_item};
 use crate::sharing::is_empty;
 
-/// `live` with the values of `desired`, and without the fields that are `owned` and no longer desired.
+/// `live` with the values of `desired`, and without the fields that are `owned` and no longer
+/// desired.
 pub(super) fn estimate(live: &Value, desired: &Value, owned: &Value) -> Value {
     merge(live, desired, owned, false)
 }

@@ -1,4 +1,5 @@
-//! Plan: a walk over the graph like that of an apply, with dry runs in place of writes and no waiting.
+//! Plan: a walk over the graph like that of an apply, with dry runs in place of writes and no
+//! waiting.
 
 mod crd;
 mod create;

@@ -66,7 +66,8 @@ impl Planner<'_> {
         let was_written = record.as_ref().is_some_and(|record| record.uid.is_some());
         let target = match &resource {
             Some(resource) => Some(resource.at(&id)),
-            // A version that the graph's CRD is about to add is not served yet, though the object may exist in another.
+            // A version that the graph's CRD is about to add is not served yet, though the object
+            // may exist in another.
             None if was_written => session.discovery.locate(&id).await?,
             None => None,
         };

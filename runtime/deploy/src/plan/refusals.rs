@@ -29,7 +29,8 @@ impl Planner<'_> {
         let mut may_pass = if failure.is_about_content() {
             self.crd_may_change(planned)
         } else {
-            // Admission goes by other objects, such as the namespace's labels, a ServiceAccount or a PriorityClass.
+            // Admission goes by other objects, such as the namespace's labels, a ServiceAccount or
+            // a PriorityClass.
             failure.misses_object()
                 || failure.is_namespace_terminating()
                 || self.follows_change(planned.index)
@@ -50,7 +51,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether an operator that the run installs or upgrades first may bring another CRD for the object.
+    /// Whether an operator that the run installs or upgrades first may bring another CRD for the
+    /// object.
     pub(super) fn crd_may_change(&self, planned: &PlannedObject<'_>) -> bool {
         planned.target.id.is_custom()
             && self.prepared.follows_installer[planned.index]
@@ -65,7 +67,8 @@ impl Planner<'_> {
     }
 }
 
-/// A graph that has policies and changes something else may well change what refuses its objects, or a parameter of it.
+/// A graph that has policies and changes something else may well change what refuses its objects,
+/// or a parameter of it.
 pub(super) fn downgrade_uncertain_refusals(changes: &mut [Change]) {
     let has_policy = changes.iter().any(|change| is_policy(&change.object));
     let may_lift = changes.iter().any(|change| {

@@ -23,7 +23,8 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// The steps that an apply would run.
     pub steps: Vec<String>,
-    /// What the plan could not find out, what an apply would wait for, and that it would create the home namespace.
+    /// What the plan could not find out, what an apply would wait for, and that it would create the
+    /// home namespace.
     pub warnings: Vec<String>,
     /// The version of the inventory that it was made from, if there was one.
     pub(crate) basis: Option<String>,
@@ -34,18 +35,21 @@ pub struct Plan {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Change {
-    /// The object. Its name is `(known after apply)` while it comes from a value that does not exist yet.
+    /// The object. Its name is `(known after apply)` while it comes from a value that does not
+    /// exist yet.
     #[serde(flatten)]
     pub object: ObjectId,
     /// What would be done.
     pub action: Action,
-    /// For an update, how it would differ from the live object. For a create, the fields that have no value yet.
+    /// For an update, how it would differ from the live object. For a create, the fields that have
+    /// no value yet.
     pub fields: Vec<FieldChange>,
     /// How this interrupts service, if it does.
     pub interruption: Option<String>,
     /// Why it would fail, if that is known.
     pub refusal: Option<String>,
-    /// Why it is retained, what is uncertain about it, or how a CRD's schema changes. It may have several lines.
+    /// Why it is retained, what is uncertain about it, or how a CRD's schema changes. It may have
+    /// several lines.
     pub note: Option<String>,
     #[serde(skip)]
     pub(crate) refusal_kind: Option<ErrorKind>,

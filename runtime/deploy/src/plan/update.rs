@@ -134,7 +134,8 @@ impl Planner<'_> {
             }
             answer = send(true).await;
         }
-        // That dry run kept the former owners' fields, so it only tells whether the object can be applied at all.
+        // That dry run kept the former owners' fields, so it only tells whether the object can be
+        // applied at all.
         let is_malformed = matches!(&answer, Err(failure) if failure.code() == 500);
         if update.needs_simulation && !is_malformed {
             answer = update

@@ -33,7 +33,8 @@ pub(super) fn read_marks(blueprint: &mut Blueprint, session: &Session) -> Result
             session.reporter.warn(&subject, warning.to_owned());
         } else if let Some(hook) = marks.hook {
             if node.update == UpdatePolicy::InPlace {
-                // Charts generate passwords in a Secret for the install, and count on an upgrade leaving them alone.
+                // Charts generate passwords in a Secret for the install, and count on an upgrade
+                // leaving them alone.
                 node.update = if hook.upgrade.is_none() && node.kind == "Secret" {
                     UpdatePolicy::Never
                 } else {
@@ -54,8 +55,9 @@ fn leave_out(node: &mut CompiledNode) {
     node.conditions = vec![CompiledTemplate::Literal(false.into())];
 }
 
-/// A chart may have one ServiceAccount or Secret as a hook and again as an ordinary object, or as two hooks. It is
-/// applied once, as the ordinary object or else the last copy, and in the turn of the earliest.
+/// A chart may have one ServiceAccount or Secret as a hook and again as an ordinary object, or as
+/// two hooks. It is applied once, as the ordinary object or else the last copy, and in the turn of
+/// the earliest.
 fn merge_copies(nodes: &mut [CompiledNode], marks: &mut [Marks]) {
     if marks.iter().all(|marks| marks.hook.is_none()) {
         return;
@@ -97,12 +99,14 @@ fn is_job_or_pod(node: &CompiledNode) -> bool {
 }
 
 impl Prepared {
-    /// Whether a node is a hook that is a Job or a Pod. Other hooks are ordinary objects but for their turn.
+    /// Whether a node is a hook that is a Job or a Pod. Other hooks are ordinary objects but for
+    /// their turn.
     pub(crate) fn is_running_hook(&self, index: usize) -> bool {
         self.marks[index].hook.is_some() && is_job_or_pod(self.node(index))
     }
 
-    /// Whether a node is a hook only for an upgrade and this is a first install, or the other way round.
+    /// Whether a node is a hook only for an upgrade and this is a first install, or the other way
+    /// round.
     pub(super) fn is_for_other_occasion(&self, index: usize) -> bool {
         let hook = self.marks[index].hook;
         hook.is_some_and(|hook| hook.phase(self.is_upgrade).is_none())
@@ -125,7 +129,8 @@ impl Prepared {
                 targets.extend(&expected.target);
             }
         }
-        // All objects are read later, under the lock. In an upgrade, nearly any one of them settles this.
+        // All objects are read later, under the lock. In an upgrade, nearly any one of them settles
+        // this.
         if let Some(last) = targets.pop()
             && let Ok(Some(_)) = self.session.api.get(last).await
         {

@@ -45,7 +45,8 @@ impl Prepared {
                 && snapshot.peek(target, |found| matches!(found, Ok(None))) == Some(true)
             {
                 is_new |= record.uid.take().is_some();
-                // A hook for the other occasion counts as done, so that the very next apply changes nothing.
+                // A hook for the other occasion counts as done, so that the very next apply changes
+                // nothing.
                 if !was_recorded
                     && let Some(digest) = &expected.hook_digest
                     && self.is_for_other_occasion(index.node)
@@ -66,7 +67,8 @@ impl Prepared {
         }
     }
 
-    /// Records one object. Returns its slot, and whether the record must be committed before the object is written.
+    /// Records one object. Returns its slot, and whether the record must be committed before the
+    /// object is written.
     pub(crate) fn intend(
         &self,
         contents: &mut Contents,

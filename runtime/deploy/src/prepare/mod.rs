@@ -47,7 +47,8 @@ pub(crate) enum Mode {
     Skip,
 }
 
-/// A graph that is validated and ordered for one cluster. Nodes are named by their index in the blueprint.
+/// A graph that is validated and ordered for one cluster. Nodes are named by their index in the
+/// blueprint.
 pub(crate) struct Prepared {
     pub(crate) session: Session,
     pub(crate) purpose: Purpose,
@@ -58,10 +59,12 @@ pub(crate) struct Prepared {
     pub(crate) modes: Vec<Mode>,
     marks: Vec<Marks>,
     pub(crate) order: Order,
-    /// For each task, whether it waits for something that runs code, which may install or upgrade a CRD.
+    /// For each task, whether it waits for something that runs code, which may install or upgrade a
+    /// CRD.
     pub(crate) follows_installer: Vec<bool>,
     pub(crate) autoscalers: Autoscalers,
-    /// Whether Helm would call this run an upgrade. It is settled only if the graph has a hook of Helm's.
+    /// Whether Helm would call this run an upgrade. It is settled only if the graph has a hook of
+    /// Helm's.
     is_upgrade: bool,
     /// The managed objects whose names are known already.
     pub(crate) expected: Vec<Expected>,
@@ -211,7 +214,8 @@ impl Prepared {
                     let fingerprint = Some(singleton.fingerprint.clone());
                     let prepared = Self::new(session, graph, fingerprint, self.purpose);
                     let prepared = prepared.await.map_err(|error| error.about(&node.label))?;
-                    // It is checked again under its lock, but by then the consumer has begun to write.
+                    // It is checked again under its lock, but by then the consumer has begun to
+                    // write.
                     prepared.admit(&prepared.session.load_inventory().await?)?;
                     singletons.insert(index, prepared);
                 }
@@ -317,7 +321,8 @@ fn own_kinds(blueprint: &Blueprint, preview: &[Expansion]) -> Validator {
         .collect()
 }
 
-/// What a selected node needs is not skipped. Going backwards reaches all of it, since needs come first.
+/// What a selected node needs is not skipped. Going backwards reaches all of it, since needs come
+/// first.
 fn modes(session: &Session, nodes: &[CompiledNode]) -> Vec<Mode> {
     let mut modes = vec![Mode::Skip; nodes.len()];
     for (index, node) in nodes.iter().enumerate().rev() {

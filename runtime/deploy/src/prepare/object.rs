@@ -1,4 +1,5 @@
-//! What a plan and an apply both work out for one object: its name, what to send, and the facts that decide its write.
+//! What a plan and an apply both work out for one object: its name, what to send, and the facts
+//! that decide its write.
 
 use crdsmith_runtime_graph::blueprint::{CompiledNode, PartialValue, UpdatePolicy};
 use crdsmith_schema::Version;

@@ -39,7 +39,8 @@ impl Prepared {
         self.follows_installer = self.find_followers_of_installers();
     }
 
-    /// A step has no record, so its own dependencies stand in for it. Stages are read from the live objects instead.
+    /// A step has no record, so its own dependencies stand in for it. Stages are read from the live
+    /// objects instead.
     fn recorded_needs(&self) -> Vec<Vec<String>> {
         let nodes = self.blueprint.nodes();
         let mut all: Vec<Vec<String>> = vec![Vec::new(); nodes.len()];
@@ -77,8 +78,9 @@ impl Prepared {
     }
 }
 
-/// Pods aside, the kinds of the core group and of the groups under `k8s.io` are only configuration. This is not
-/// `built_in::is_group`: `apps` and `batch` are built in and run code, and the Gateway API is not and runs none.
+/// Pods aside, the kinds of the core group and of the groups under `k8s.io` are only configuration.
+/// This is not `built_in::is_group`: `apps` and `batch` are built in and run code, and the Gateway
+/// API is not and runs none.
 fn may_run_code(node: &CompiledNode) -> bool {
     let group = group_of(&node.api_version);
     let is_configuration = node.kind != "Pod" && (group.is_empty() || group.ends_with(".k8s.io"));

@@ -15,7 +15,8 @@ pub(crate) struct Outside {
     identities: HashSet<Identity>,
     /// The groups and kinds of those that cannot be named yet.
     kinds: HashSet<[String; 2]>,
-    /// For each managed object, its node and the identities that it may have; none if it cannot be named yet.
+    /// For each managed object, its node and the identities that it may have; none if it cannot be
+    /// named yet.
     managed: Vec<(String, Vec<Identity>)>,
 }
 

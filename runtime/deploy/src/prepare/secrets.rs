@@ -17,7 +17,8 @@ use crate::{Error, ErrorKind, Result};
 /// As much as a Secret can hold.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// The instance, and each secret that an included node reads. A plan goes on without those that it cannot get.
+/// The instance, and each secret that an included node reads. A plan goes on without those that it
+/// cannot get.
 pub(super) async fn initial_variables(
     session: &Session,
     blueprint: &Blueprint,

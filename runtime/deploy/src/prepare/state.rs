@@ -1,4 +1,5 @@
-//! Reading an instance's inventory and live objects, and refusing an instance that the graph must not change.
+//! Reading an instance's inventory and live objects, and refusing an instance that the graph must
+//! not change.
 
 use crdsmith_runtime_graph::blueprint::Role;
 

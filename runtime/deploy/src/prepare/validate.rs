@@ -1,4 +1,5 @@
-//! Validation before the first write, in which the cluster outranks every schema that came with the program.
+//! Validation before the first write, in which the cluster outranks every schema that came with the
+//! program.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -128,7 +129,8 @@ impl Prepared {
                     id.namespace = Some("default".to_owned());
                     has_moved = true;
                 }
-                // The server looks for undeclared fields first, so these answers mean that it found none.
+                // The server looks for undeclared fields first, so these answers mean that it found
+                // none.
                 Err(failure) if only_newer_fields && failure.code() == 422 => {
                     return !desired.unknown.is_empty();
                 }

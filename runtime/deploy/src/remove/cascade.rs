@@ -1,7 +1,7 @@
 //! Which claims and volumes would go with the objects that are about to be deleted.
 //!
-//! The search starts at the claims and climbs to their [parents](super::parents), since a child names its parent and
-//! nothing lists the children of an object.
+//! The search starts at the claims and climbs to their [parents](super::parents), since a child
+//! names its parent and nothing lists the children of an object.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -30,7 +30,8 @@ pub(super) struct Cascade {
 }
 
 impl Cascade {
-    /// Finds what each of the `candidates` would take with it: claims, volumes, and the `kept` objects.
+    /// Finds what each of the `candidates` would take with it: claims, volumes, and the `kept`
+    /// objects.
     pub(super) async fn find(
         session: &Session,
         candidates: &[Live<'_>],
@@ -111,7 +112,8 @@ impl Cascade {
         self.taken.get(uid(live.object)).map_or(&[], Vec::as_slice)
     }
 
-    /// Why it is not known what would go with an object. A claim elsewhere does not hold up the whole cluster.
+    /// Why it is not known what would go with an object. A claim elsewhere does not hold up the
+    /// whole cluster.
     pub(super) fn failure(&self, live: Live<'_>) -> Option<&Error> {
         namespaces_reached(live).find_map(|namespace| self.failures.get(namespace))
     }

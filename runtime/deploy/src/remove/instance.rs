@@ -13,7 +13,8 @@ use crate::progress::Subject;
 use crate::session::{Session, Stop};
 use crate::{Error, ErrorKind, Result};
 
-/// With `planned`, the version of the inventory that a plan has seen, it refuses an instance that has changed since.
+/// With `planned`, the version of the inventory that a plan has seen, it refuses an instance that
+/// has changed since.
 pub(crate) async fn delete(
     session: &Session,
     planned: Option<&Option<String>>,
@@ -21,7 +22,8 @@ pub(crate) async fn delete(
     let mut lease = Lease::new(&session.api, &session.owner);
     let deletion = match session.acquire(&mut lease, false).await {
         Ok((Attempt::NoNamespace, _)) => Ok(Deletion::default()),
-        // Nobody can take a lock in a namespace that is being deleted, and its inventory is about to go anyway.
+        // Nobody can take a lock in a namespace that is being deleted, and its inventory is about
+        // to go anyway.
         Ok((attempt, _)) => {
             let is_locked = matches!(attempt, Attempt::Held);
             delete_members(session, planned, &mut lease, is_locked).await
@@ -131,7 +133,8 @@ fn candidates(session: &Session, inventory: &Inventory) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-/// Stores the inventory, or removes it once it lists nothing, and then the home namespace if `with_home`.
+/// Stores the inventory, or removes it once it lists nothing, and then the home namespace if
+/// `with_home`.
 pub(crate) async fn conclude(
     session: &Session,
     inventory: &Inventory,

@@ -1,6 +1,7 @@
 //! Deleting recorded objects, for a delete, a prune and a rollback alike.
 //!
-//! A [`Removal`] first decides which objects may go ([`triage`]), and then deletes them in order ([`sequence`]).
+//! A [`Removal`] first decides which objects may go ([`triage`]), and then deletes them in order
+//! ([`sequence`]).
 
 mod cascade;
 mod instance;

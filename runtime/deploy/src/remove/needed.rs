@@ -10,7 +10,8 @@ use crate::ObjectIdExt;
 use crate::inventory::Record;
 use crate::object::{Live, finalizers, operators};
 
-/// For each of the `scheduled` that one of the `users` needs, directly or not, that user. All are indices of records.
+/// For each of the `scheduled` that one of the `users` needs, directly or not, that user. All are
+/// indices of records.
 pub(super) fn find(
     records: &[Record],
     scheduled: &[(usize, Live<'_>)],
@@ -37,7 +38,8 @@ pub(super) fn find(
             found.extend(by_node.remove(node.as_str()).unwrap_or_default());
         }
         if live.id.is_custom() {
-            // No schema says which fields are references. A release that loses its values may well drop its claims.
+            // No schema says which fields are references. A release that loses its values may well
+            // drop its claims.
             for_each_text(&live.object["spec"], &mut |name| {
                 found.extend(by_name.remove(name).unwrap_or_default());
             });

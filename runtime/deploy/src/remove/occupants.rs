@@ -26,7 +26,8 @@ struct Search<'a> {
     namespaced_kinds: HashSet<&'a str>,
 }
 
-/// One object that is not ours to delete, as `Kind name`. It fails unless every kind could be listed.
+/// One object that is not ours to delete, as `Kind name`. It fails unless every kind could be
+/// listed.
 pub(super) async fn find(
     session: &Session,
     namespace: &str,
@@ -95,7 +96,8 @@ impl Search<'_> {
         let (metadata, instance) = (&object["metadata"], &self.session.owner);
         let is_our_state = metadata["labels"][INSTANCE_OF] == instance.name
             && self.namespace == instance.namespace;
-        // Its owner is judged in its place. One outside the namespace would not be, unless it is ours.
+        // Its owner is judged in its place. One outside the namespace would not be, unless it is
+        // ours.
         let is_child = items(&metadata["ownerReferences"]).iter().any(|owner| {
             self.namespaced_kinds.contains(text(&owner["kind"]))
                 || self.deleting.contains(text(&owner["uid"]))

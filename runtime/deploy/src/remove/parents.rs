@@ -1,4 +1,5 @@
-//! The objects whose deletion deletes a given one: through the garbage collector, or through Flux, kro or Argo CD.
+//! The objects whose deletion deletes a given one: through the garbage collector, or through Flux,
+//! kro or Argo CD.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -110,7 +111,8 @@ impl<'a> Finder<'a> {
                 if !deletes(live, &link, child_id) || !seen.insert(uid.to_owned()) {
                     continue;
                 }
-                // A namespace or a CRD is kept by a rule of its own, which looks at all that it holds.
+                // A namespace or a CRD is kept by a rule of its own, which looks at all that it
+                // holds.
                 let is_holder = link.uid.is_empty() && (live.id.is_namespace() || live.id.is_crd());
                 if !is_holder && self.candidates.contains_key(uid) {
                     ancestors.candidates.insert(uid.to_owned());
@@ -142,7 +144,8 @@ impl<'a> Finder<'a> {
         Ok(links)
     }
 
-    /// Argo CD's marks give an Application's name, and its namespace only if that is not Argo CD's own.
+    /// Argo CD's marks give an Application's name, and its namespace only if that is not Argo CD's
+    /// own.
     async fn applications_of(&self, metadata: &Value) -> Result<Vec<Link>> {
         let (annotations, labels) = (&metadata["annotations"], &metadata["labels"]);
         let tracking_id = text(&annotations["argocd.argoproj.io/tracking-id"]);
@@ -213,7 +216,8 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// An object's owner references, and the labels of Flux and kro. A label that is missing gives a link with no name.
+/// An object's owner references, and the labels of Flux and kro. A label that is missing gives a
+/// link with no name.
 fn direct_links(id: &ObjectId, object: &Value) -> Vec<Link> {
     let metadata = &object["metadata"];
     let label = |prefix: &str, key: &str| text(&metadata["labels"][format!("{prefix}{key}")]);

@@ -1,4 +1,5 @@
-//! Which objects are kept although their instance is done with them. Each rule gives `None` if it lets the object go.
+//! Which objects are kept although their instance is done with them. Each rule gives `None` if it
+//! lets the object go.
 
 use serde_json::Value;
 
@@ -44,7 +45,8 @@ pub(super) fn by_mark(session: &Session, id: &ObjectId, live: &Value) -> Option<
     until_confirmed(session, id, Retention::Persistent, &cause)
 }
 
-/// Keeps an object whose deletion would take others with it, unless the run is `deleting` their UIDs anyway.
+/// Keeps an object whose deletion would take others with it, unless the run is `deleting` their
+/// UIDs anyway.
 pub(super) fn by_cascade(
     session: &Session,
     cascade: &Cascade,

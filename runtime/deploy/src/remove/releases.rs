@@ -1,4 +1,5 @@
-//! Releases: the objects of Flux and Argo CD whose controllers install other objects, and may delete them again.
+//! Releases: the objects of Flux and Argo CD whose controllers install other objects, and may
+//! delete them again.
 
 use crdsmith_schema::json::text;
 use serde_json::Value;
@@ -37,7 +38,8 @@ pub(super) fn uninstalls(live: Live<'_>) -> bool {
     }
 }
 
-/// How many objects deleting it would uninstall. A release of unknown size is more than a handful, counting itself.
+/// How many objects deleting it would uninstall. A release of unknown size is more than a handful,
+/// counting itself.
 pub(super) fn uninstalled(live: Live<'_>) -> usize {
     if !uninstalls(live) {
         return 0;

@@ -57,7 +57,8 @@ impl<'a> Removal<'a> {
         }
     }
 
-    /// Keeps the intents of absent objects, since the requests that create them may still be on their way.
+    /// Keeps the intents of absent objects, since the requests that create them may still be on
+    /// their way.
     pub(crate) fn after_dropped_writes(mut self) -> Self {
         self.keeps_intents = true;
         self

@@ -48,11 +48,13 @@ pub struct Retained {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub enum Retention {
-    /// It is persistent, is marked to be kept, or would take claims with it, and it was not [confirmed](crate::Deployer::confirm).
+    /// It is persistent, is marked to be kept, or would take claims with it, and it was not
+    /// [confirmed](crate::Deployer::confirm).
     Persistent,
     /// Its [scope](crate::Deployer::scopes) was not named.
     Scope,
-    /// It is the namespace, the CRD, the volume or the owner of an object that stays, or a claim's holder needs it.
+    /// It is the namespace, the CRD, the volume or the owner of an object that stays, or a claim's
+    /// holder needs it.
     InUse,
     /// It is a namespace or a CRD that holds others' objects.
     Occupied,
@@ -60,7 +62,8 @@ pub enum Retention {
     NotOurs,
     /// It is a singleton, which others may depend on.
     Shared,
-    /// It has another UID than was recorded, but may be a restored copy. It stays on record until it is confirmed.
+    /// It has another UID than was recorded, but may be a restored copy. It stays on record until
+    /// it is confirmed.
     Restored,
     /// It has left the graph, and [pruning](crate::Deployer::prune) is off.
     NotPruned,
@@ -101,8 +104,8 @@ impl Deletion {
         self.remaining.is_empty()
     }
 
-    /// Whether deleting again can do no more than finish this delete. It cannot be promised once another run has taken
-    /// the lock, since that one may have deployed the instance anew.
+    /// Whether deleting again can do no more than finish this delete. It cannot be promised once
+    /// another run has taken the lock, since that one may have deployed the instance anew.
     pub fn retry_is_safe(&self) -> bool {
         self.stop != Some(Stop::LockLost)
     }

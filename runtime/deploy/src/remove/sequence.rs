@@ -1,4 +1,5 @@
-//! The order of deletion: the reverse of the recorded one, with custom objects ahead of their operators.
+//! The order of deletion: the reverse of the recorded one, with custom objects ahead of their
+//! operators.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
@@ -55,7 +56,8 @@ impl Sequence {
     }
 }
 
-/// The runs of records that belong to one node. Edges join these, so two loops need one edge and not a million.
+/// The runs of records that belong to one node. Edges join these, so two loops need one edge and
+/// not a million.
 fn groups(records: &[Record]) -> Vec<Range<usize>> {
     let (mut groups, mut start) = (Vec::new(), 0);
     for run in records.chunk_by(|one, other| one.node == other.node && one.needs == other.needs) {
@@ -87,7 +89,8 @@ fn reverse_waves(schedule: &mut Schedule, members: &[Member<'_>]) {
 
 /// An operator must be there, with its rights and its webhooks, until it has finalized its objects.
 ///
-/// Its workloads are those with rights on the objects' API group. If none is known to have them, all count.
+/// Its workloads are those with rights on the objects' API group. If none is known to have them,
+/// all count.
 fn hold_operators(schedule: &mut Schedule, members: &[Member<'_>]) {
     let mut by_api_group: BTreeMap<&str, Vec<Edge>> = BTreeMap::new();
     let (mut workloads, mut support) = (Vec::new(), Vec::new());
@@ -119,7 +122,8 @@ fn hold_operators(schedule: &mut Schedule, members: &[Member<'_>]) {
     schedule.add_where_acyclic(wanted);
 }
 
-/// The records of several runs are stored in no common order, and may even form a cycle, which this cuts.
+/// The records of several runs are stored in no common order, and may even form a cycle, which this
+/// cuts.
 pub(super) fn in_dependency_order(records: &[Record]) -> Vec<Record> {
     let mut unvisited = HashMap::<&str, VecDeque<usize>>::new();
     for (index, record) in records.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Settling, before anything is deleted, which recorded objects may go.
 //!
-//! Each object is first judged alone. Two more passes then keep what holds data, and what a retained object is in.
+//! Each object is first judged alone. Two more passes then keep what holds data, and what a
+//! retained object is in.
 
 use std::collections::{HashMap, HashSet};
 
@@ -84,7 +85,8 @@ impl<'a> Triage<'a> {
         objects
     }
 
-    /// Keeps each object whose deletion would take a claim, a volume or a retained object with it, and what it needs.
+    /// Keeps each object whose deletion would take a claim, a volume or a retained object with it,
+    /// and what it needs.
     async fn retain_what_holds_data(&mut self) {
         let mut scheduled = self.objects(DeletionState::is_scheduled);
         // Nothing can stop those any more.

@@ -30,7 +30,8 @@ pub(crate) async fn refusal_to_recreate(
     refusal(lead, state)
 }
 
-/// Why an update that would make its controller delete claims may not be made. `sent` is what the graph asks for.
+/// Why an update that would make its controller delete claims may not be made. `sent` is what the
+/// graph asks for.
 pub(crate) async fn refusal_to_update(
     session: &Session,
     id: &ObjectId,

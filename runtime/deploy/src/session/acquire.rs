@@ -14,7 +14,8 @@ use crate::{Error, ErrorKind, Result};
 const LOCK_POLL: Duration = Duration::from_millis(200);
 
 impl Session {
-    /// With `makes_home`, it waits out and creates the namespace too, and says whether it created it.
+    /// With `makes_home`, it waits out and creates the namespace too, and says whether it created
+    /// it.
     pub(crate) async fn acquire(
         &self,
         lease: &mut Lease,
@@ -57,11 +58,13 @@ impl Session {
         }
     }
 
-    /// The namespace's `managedFields` are the record that it is ours, since no inventory can exist before it does.
+    /// The namespace's `managedFields` are the record that it is ours, since no inventory can exist
+    /// before it does.
     async fn create_home(&self) -> Result<bool> {
         let (home, owner) = (self.home(), &self.owner);
         let labels = json!({INSTANCE_LABEL: owner.name});
-        // With this version, the apply creates a missing namespace and conflicts with one that exists.
+        // With this version, the apply creates a missing namespace and conflicts with one that
+        // exists.
         let metadata = json!({"name": owner.namespace, "labels": labels, "resourceVersion": "1"});
         let object = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
         let call = Call::apply(&home, &object, &owner.manager, false);

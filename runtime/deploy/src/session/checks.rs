@@ -9,7 +9,8 @@ use crate::inventory::{Inventory, Record};
 use crate::{Error, ErrorExt, ErrorKind, Result};
 
 impl Session {
-    /// Refuses a limit to a scope that nothing has, and a confirmation that does not pick one object.
+    /// Refuses a limit to a scope that nothing has, and a confirmation that does not pick one
+    /// object.
     pub(crate) fn check_settings<'a>(
         &self,
         inventory: &Inventory,

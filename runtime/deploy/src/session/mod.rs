@@ -19,7 +19,8 @@ use crate::settings::Settings;
 use crate::util::lock;
 use crate::{Error, ErrorKind, Result};
 
-/// For the last commit of a run that has been stopped. Without it, the next run finds the objects by their intents.
+/// For the last commit of a run that has been stopped. Without it, the next run finds the objects
+/// by their intents.
 const LAST_COMMIT_TIMEOUT: Duration = Duration::from_secs(3);
 /// A singleton times out before its consumer does, so that its own reasons are heard.
 const SINGLETON_MARGIN: Duration = Duration::from_millis(500);
@@ -63,7 +64,8 @@ impl Session {
         })
     }
 
-    /// A consumer never deletes anything of a singleton's that the singleton's own graph would keep.
+    /// A consumer never deletes anything of a singleton's that the singleton's own graph would
+    /// keep.
     pub(crate) fn for_singleton(&self, name: &str, namespace: &str) -> Result<Self> {
         let settings = Settings {
             namespace: namespace.to_owned(),
@@ -93,7 +95,8 @@ impl Session {
         *lock(&self.deadline) = after(self.settings.timeout);
     }
 
-    /// It boxes the work before it starts, which an `async fn` could not, so that callers' futures stay small.
+    /// It boxes the work before it starts, which an `async fn` could not, so that callers' futures
+    /// stay small.
     pub(crate) fn until_stopped<T>(
         &self,
         work: impl Future<Output = T>,

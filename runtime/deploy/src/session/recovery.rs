@@ -10,9 +10,11 @@ use crate::inventory::{Inventory, Position, Record, Relation, stored_rule};
 use crate::object::{is_terminating, uid};
 
 impl Session {
-    /// Puts on record each object that the instance has written, as far as this identity can list them.
+    /// Puts on record each object that the instance has written, as far as this identity can list
+    /// them.
     ///
-    /// Whether one was persistent or scoped is lost too, so each is persistent until an apply has it in its graph again.
+    /// Whether one was persistent or scoped is lost too, so each is persistent until an apply has
+    /// it in its graph again.
     pub(crate) async fn recover_lost_records(&self, inventory: &Inventory) {
         let Ok((kinds, _)) = self.discovery.stored_kinds().await else {
             return;

@@ -116,7 +116,8 @@ impl Autoscalers {
             let (key, mut autoscaler) = entry(&id, live);
             let is_kept = Marks::of_object(live).keeper().is_some()
                 || lock(&self.kept).contains(&id.identity());
-            // The graph's own are found before these, so one that the instance has written has left the graph.
+            // The graph's own are found before these, so one that the instance has written has left
+            // the graph.
             if !is_kept && session.settings.prunes && session.owner.has_written(live) {
                 autoscaler.leaving = Some(id.identity());
             }

@@ -8,7 +8,8 @@ use super::Managers;
 use crate::desired::items_mut;
 use crate::{ObjectId, ObjectIdExt, workload};
 
-/// Sends an empty value for each such default that is out of date, so that the server derives it again.
+/// Sends an empty value for each such default that is out of date, so that the server derives it
+/// again.
 pub(super) fn refresh(id: &ObjectId, desired: &mut Value, live: &Value, managers: &Managers<'_>) {
     let theirs = &managers.of_others();
     if id.is("networking.k8s.io", "NetworkPolicy") {
@@ -19,7 +20,8 @@ pub(super) fn refresh(id: &ObjectId, desired: &mut Value, live: &Value, managers
     }
 }
 
-/// A claim that names no class or volume takes any, and the server never lets go of those that it has.
+/// A claim that names no class or volume takes any, and the server never lets go of those that it
+/// has.
 pub(super) fn keep_binding(claim: &Value, managers: &mut Managers<'_>) {
     for field in ["storageClassName", "volumeName"] {
         if claim["spec"].get(field).is_none() {
@@ -42,7 +44,8 @@ fn refresh_policy_types(desired: &mut Value, live: &Value, theirs: &Value) {
     }
 }
 
-/// The server copies `serviceAccountName` to the older `serviceAccount`, and from there puts a dropped name back.
+/// The server copies `serviceAccountName` to the older `serviceAccount`, and from there puts a
+/// dropped name back.
 fn refresh_account(desired: &mut Value, live: &Value, ours: &Value, theirs: &Value) {
     let Some(pointer) = workload::pointer(desired) else {
         return;
@@ -62,7 +65,8 @@ fn refresh_account(desired: &mut Value, live: &Value, ours: &Value, theirs: &Val
     }
 }
 
-/// A volume without a source gets an `emptyDir`, and the server then refuses any other source beside it.
+/// A volume without a source gets an `emptyDir`, and the server then refuses any other source
+/// beside it.
 fn refresh_volumes(desired: &mut Value, live: &Value) {
     let (Some(pod), Some(old)) = (workload::pod_mut(desired), workload::pod(live)) else {
         return;

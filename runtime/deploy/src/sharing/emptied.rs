@@ -1,7 +1,7 @@
 //! Maps and lists that the graph has emptied, as in `selfSigned: {}` or `listeners: []`.
 //!
-//! When server-side apply removes the last entry of one, it leaves a null. A built-in kind then loses the field, and a
-//! custom kind refuses the object or stores the null.
+//! When server-side apply removes the last entry of one, it leaves a null. A built-in kind then
+//! loses the field, and a custom kind refuses the object or stores the null.
 
 use crdsmith_schema::json::entries;
 use crdsmith_schema::{Step, value_at, value_at_mut};
@@ -12,7 +12,8 @@ use crate::desired::nulls;
 use crate::object::fields;
 use crate::{ObjectId, ObjectIdExt};
 
-/// The paths of one field: in the two objects, whose lists may differ in order, and in a `managedFields` tree.
+/// The paths of one field: in the two objects, whose lists may differ in order, and in a
+/// `managedFields` tree.
 #[derive(Clone, Default)]
 struct Paths {
     desired: Vec<Step>,
@@ -34,8 +35,8 @@ pub(super) fn keep(id: &ObjectId, desired: &mut Value, live: &Value, managers: &
             managers.empty_first(live, &paths.live, &paths.keys, empty);
             continue;
         }
-        // One null field keeps the map from being empty, and means nothing to a built-in kind. It takes no second
-        // write, which would replace a workload's Pods twice.
+        // One null field keeps the map from being empty, and means nothing to a built-in kind. It
+        // takes no second write, which would replace a workload's Pods twice.
         let old = value_at(live, &paths.live);
         let ours = super::subtree(managers.ours(), &paths.keys).unwrap_or(&Value::Null);
         if nulls::zero_of_map(&paths.live, old).is_none()

@@ -1,7 +1,7 @@
 //! Taking objects out of a Helm release.
 //!
-//! `helm uninstall` deletes all that the release's stored manifest lists, whatever the live objects say. So adoption
-//! takes the objects off that list. Helm then treats them as someone else's.
+//! `helm uninstall` deletes all that the release's stored manifest lists, whatever the live objects
+//! say. So adoption takes the objects off that list. Helm then treats them as someone else's.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{Read, Write};
@@ -38,7 +38,8 @@ struct Taken<'a> {
     stores: BTreeSet<&'a str>,
 }
 
-/// Takes each of these objects, given with its live metadata, out of the release that it belongs to.
+/// Takes each of these objects, given with its live metadata, out of the release that it belongs
+/// to.
 pub(crate) async fn release_from_helm(
     session: &Session,
     adopted: &[(ObjectId, Value)],
@@ -72,7 +73,8 @@ pub(crate) async fn release_from_helm(
     Ok(())
 }
 
-/// Edits every revision, since a rollback makes an old one the newest. Returns whether it found any.
+/// Edits every revision, since a rollback makes an old one the newest. Returns whether it found
+/// any.
 async fn edit_release(api: &Api, name: &str, namespace: &str, taken: &Taken<'_>) -> Result<bool> {
     // Helm keeps its records in Secrets unless it is told to use ConfigMaps, and Flux can be told
     // to keep them anywhere.

@@ -11,7 +11,8 @@ use crate::object::marks::Marks;
 use crate::object::{INSTANCE_LABEL, Owner, fields};
 use crate::{ObjectId, ObjectIdExt};
 
-/// The managers that write whole manifests. What `kubectl edit` or `kubectl label` adds is not among their fields.
+/// The managers that write whole manifests. What `kubectl edit` or `kubectl label` adds is not
+/// among their fields.
 const DEPLOYERS: [&str; 10] = [
     "kubectl",
     "kubectl-client-side-apply",
@@ -55,8 +56,8 @@ impl<'a> Managers<'a> {
         self.is_edited
     }
 
-    /// Writes the edits, if there are any. One patch both adds this instance and removes the former owners, so a crash
-    /// never leaves the object to two.
+    /// Writes the edits, if there are any. One patch both adds this instance and removes the former
+    /// owners, so a crash never leaves the object to two.
     pub(crate) async fn write(
         &self,
         api: &Api,
@@ -99,7 +100,8 @@ impl<'a> Managers<'a> {
         }
     }
 
-    /// The defaults that filled an emptied map count as set by the patch, and would conflict with a later value.
+    /// The defaults that filled an emptied map count as set by the patch, and would conflict with a
+    /// later value.
     pub(super) fn forget_emptying(&mut self) {
         let removed = self.remove_entries(|_, entry| {
             entry["manager"] == PATCH_MANAGER
@@ -166,12 +168,14 @@ impl<'a> Managers<'a> {
         })
     }
 
-    /// Whether the entry is that of kubectl, Helm or another instance, under whatever name they ran.
+    /// Whether the entry is that of kubectl, Helm or another instance, under whatever name they
+    /// ran.
     fn is_former_owner(&self, entry: &Value) -> bool {
         let manager = text(&entry["manager"]);
         let annotations = &entry["fieldsV1"]["f:metadata"]["f:annotations"];
         let has_set = |key: &str| annotations.get(format!("f:{key}")).is_some();
-        // Controllers copy annotations to their children, so those only tell of a manager that is not one.
+        // Controllers copy annotations to their children, so those only tell of a manager that is
+        // not one.
         let is_deployer = DEPLOYERS.contains(&manager)
             || (manager != "kube-controller-manager"
                 && (has_set(LAST_APPLIED) || has_set(HELM_MARKS[0])));
@@ -191,7 +195,8 @@ impl<'a> Managers<'a> {
         gone
     }
 
-    /// Makes the former owners' fields ours, so that the next apply removes those that the graph lacks.
+    /// Makes the former owners' fields ours, so that the next apply removes those that the graph
+    /// lacks.
     ///
     /// Fields that must outlive that apply are left with no manager.
     pub(crate) fn take_over(&mut self, id: &ObjectId, live: &Value) {
@@ -207,13 +212,15 @@ impl<'a> Managers<'a> {
             self.claim(&adoptable_fields(id, &mut entry));
         }
         text(&live["apiVersion"]).clone_into(&mut self.api_version);
-        // The server discards an entry without fields, and gives an object without entries to `before-first-apply`.
+        // The server discards an entry without fields, and gives an object without entries to
+        // `before-first-apply`.
         if fields::is_leaf(self.ours()) {
             self.own_label();
         }
     }
 
-    /// Gives the object's keep marks a manager of their own, so that they stay although the graph lacks them.
+    /// Gives the object's keep marks a manager of their own, so that they stay although the graph
+    /// lacks them.
     fn hold_keep_marks(&mut self, live: &Value) {
         let mut tree = json!({});
         for key in Marks::of_object(live).keep {
@@ -238,9 +245,11 @@ impl<'a> Managers<'a> {
         }
     }
 
-    /// Undoes a restore's claim to every field of the object, so that none of them is removed and none conflicts.
+    /// Undoes a restore's claim to every field of the object, so that none of them is removed and
+    /// none conflicts.
     ///
-    /// The restore keeps what stands in the graph's placeholders, for the controller that had put it there.
+    /// The restore keeps what stands in the graph's placeholders, for the controller that had put
+    /// it there.
     pub(super) fn take_back(&mut self, desired: &mut Value, live: &Value) {
         let restores = self.remove_entries(|this, entry| {
             let labels = &entry["fieldsV1"]["f:metadata"]["f:labels"];
@@ -259,7 +268,8 @@ impl<'a> Managers<'a> {
         self.claim(&json!({"f:metadata": {"f:labels": {format!("f:{INSTANCE_LABEL}"): {}}}}));
     }
 
-    /// A port that was applied with `protocol: null` is on record under a key that fits no port, so no apply drops it.
+    /// A port that was applied with `protocol: null` is on record under a key that fits no port, so
+    /// no apply drops it.
     pub(super) fn mend_port_keys(&mut self) {
         if let Some(mended) = with_default_protocol(self.ours()) {
             *self.ours_mut() = mended;
@@ -277,7 +287,8 @@ impl<'a> Managers<'a> {
         }
     }
 
-    /// Removes the entry of a HorizontalPodAutoscaler, which outlives it, and says whether there was one.
+    /// Removes the entry of a HorizontalPodAutoscaler, which outlives it, and says whether there
+    /// was one.
     pub(super) fn forget_autoscaler(&mut self) -> bool {
         let removed = self.remove_entries(|_, entry| {
             entry["manager"] == "kube-controller-manager" && entry["subresource"] == "scale"
@@ -286,7 +297,8 @@ impl<'a> Managers<'a> {
         !removed.is_empty()
     }
 
-    /// Makes a field that nobody has set ours, and says whether it did. The field must lie within one of ours.
+    /// Makes a field that nobody has set ours, and says whether it did. The field must lie within
+    /// one of ours.
     pub(super) fn claim_if_unowned(&mut self, path: &[Step], desired: &Value) -> bool {
         let Some(keys) = self.keys_of(path, desired) else {
             return false;
@@ -300,7 +312,8 @@ impl<'a> Managers<'a> {
         true
     }
 
-    /// A path into `desired` as the keys of a tree, which name the items of a list by their own keys.
+    /// A path into `desired` as the keys of a tree, which name the items of a list by their own
+    /// keys.
     fn keys_of(&self, path: &[Step], desired: &Value) -> Option<Vec<String>> {
         let (mut tree, mut value, mut keys) = (self.ours(), desired, Vec::new());
         for step in path {
@@ -320,7 +333,8 @@ impl<'a> Managers<'a> {
         Some(keys)
     }
 
-    /// Says that every manager wrote in the object's current version, and returns whether any had not.
+    /// Says that every manager wrote in the object's current version, and returns whether any had
+    /// not.
     pub(super) fn move_to_current_version(&mut self) -> bool {
         let mut has_moved = false;
         for entry in &mut self.entries {
@@ -390,7 +404,8 @@ fn field_keys(path: &FieldPath) -> Vec<String> {
     path.iter().map(key).collect()
 }
 
-/// Also removes the parents that are left empty, since an empty node would stand for the whole of its field.
+/// Also removes the parents that are left empty, since an empty node would stand for the whole of
+/// its field.
 fn remove(tree: &mut Value, keys: &[String]) {
     let (Some(fields), [key, rest @ ..]) = (tree.as_object_mut(), keys) else {
         return;

@@ -1,7 +1,9 @@
-//! What an apply would make of an object once its `managedFields` have been edited, which no single dry run can tell.
+//! What an apply would make of an object once its `managedFields` have been edited, which no single
+//! dry run can tell.
 //!
-//! The result is sent to the server, which adds defaults and normalises values. So this follows the server's merge
-//! exactly, where `plan::estimate`, which has no server to ask, has to guess at those too.
+//! The result is sent to the server, which adds defaults and normalises values. So this follows the
+//! server's merge exactly, where `plan::estimate`, which has no server to ask, has to guess at
+//! those too.
 
 use serde_json::{Map, Value};
 
@@ -71,7 +73,8 @@ fn merged_list(old: &[Value], new: &[Value], ours: &Value, theirs: &Value) -> Va
     list.into()
 }
 
-/// `sample` is the key of any item of the list. A key field that `new` leaves out is taken to have its default.
+/// `sample` is the key of any item of the list. A key field that `new` leaves out is taken to have
+/// its default.
 fn is_same_item(sample: &Value, old: &Value, new: &Value) -> bool {
     match sample.as_object() {
         Some(keys) => keys

@@ -1,7 +1,9 @@
-//! Sharing an object's fields with others: former owners, autoscalers, controllers and the server's own defaults.
+//! Sharing an object's fields with others: former owners, autoscalers, controllers and the server's
+//! own defaults.
 //!
-//! Server-side apply removes a field when its last manager drops it. So most of the work here is to settle, in
-//! `managedFields`, which fields are this instance's, and an ordinary apply then does the rest.
+//! Server-side apply removes a field when its last manager drops it. So most of the work here is to
+//! settle, in `managedFields`, which fields are this instance's, and an ordinary apply then does
+//! the rest.
 
 mod autoscalers;
 mod defaults;
@@ -36,17 +38,20 @@ pub(crate) struct Update<'a> {
     pub(crate) desired: Desired,
     /// Who is to own which field before `desired` is applied.
     pub(crate) managers: Managers<'a>,
-    /// Whether a dry run of the apply, which knows nothing of those edits, would give another object.
+    /// Whether a dry run of the apply, which knows nothing of those edits, would give another
+    /// object.
     pub(crate) needs_simulation: bool,
     pub(crate) leaves_placeholder: bool,
     /// The replica count that an autoscaler keeps, and that autoscaler.
     pub(crate) autoscaled: Option<(FieldPath, Autoscaler)>,
-    /// The replica count that an autoscaler had set, and that is the graph's again since that autoscaler is gone.
+    /// The replica count that an autoscaler had set, and that is the graph's again since that
+    /// autoscaler is gone.
     reclaimed: Option<FieldPath>,
 }
 
 impl<'a> Update<'a> {
-    /// Settles every field but the replica count, for which see [`share_replicas`](Self::share_replicas).
+    /// Settles every field but the replica count, for which see
+    /// [`share_replicas`](Self::share_replicas).
     pub(crate) fn new(
         owner: &'a Owner,
         target: &'a Target,
@@ -112,8 +117,8 @@ impl<'a> Update<'a> {
         }
     }
 
-    /// Decides again, now that the fields are shared out. The recorded digest is of what was sent, which lacks the
-    /// fields that are left to others, so only now can it be compared for certain.
+    /// Decides again, now that the fields are shared out. The recorded digest is of what was sent,
+    /// which lacks the fields that are left to others, so only now can it be compared for certain.
     pub(crate) fn decide(&self, facts: Facts, record: &Record) -> Decision {
         let digest = record.digest.as_deref();
         decide(Facts {
@@ -131,7 +136,8 @@ impl<'a> Update<'a> {
 
     /// Whether a conflict that a dry run has met is gone once the managers have been edited.
     pub(crate) fn avoids(&self, conflict: &Conflict) -> bool {
-        // The autoscaler may have moved since the object was read, and one that is gone still counts as a manager.
+        // The autoscaler may have moved since the object was read, and one that is gone still
+        // counts as a manager.
         let autoscaled = self.autoscaled.as_ref().map(|(path, _)| path);
         let count = autoscaled.or(self.reclaimed.as_ref());
         let with_patch = format!("conflict with \"{PATCH_MANAGER}\"");
@@ -145,7 +151,8 @@ fn subtree<'a>(tree: &'a Value, keys: &[String]) -> Option<&'a Value> {
     keys.iter().try_fold(tree, |tree, key| tree.get(key))
 }
 
-/// An operator may copy its object's labels into a selector, so ours is only ever set when the object is created.
+/// An operator may copy its object's labels into a selector, so ours is only ever set when the
+/// object is created.
 pub(crate) fn keep_instance_label(desired: &mut Value, live: &Value) {
     let Some(metadata) = desired["metadata"].as_object_mut() else {
         return;

@@ -1,4 +1,5 @@
-//! Empty values that stand where a controller will put something, such as `rules: []` and `caBundle: ""`.
+//! Empty values that stand where a controller will put something, such as `rules: []` and
+//! `caBundle: ""`.
 
 use crdsmith_schema::json::items;
 use serde_json::{Map, Value};
@@ -6,7 +7,8 @@ use serde_json::{Map, Value};
 use crate::ObjectId;
 use crate::object::{RBAC, fields};
 
-/// Takes each placeholder out of `desired` that a controller has filled, and returns the tree of those fields.
+/// Takes each placeholder out of `desired` that a controller has filled, and returns the tree of
+/// those fields.
 ///
 /// `ours` and `theirs` are `managedFields` trees too.
 pub(super) fn leave_filled(

@@ -1,4 +1,5 @@
-//! Updates that server-side apply refuses for what the object has been, and not for what it is to be.
+//! Updates that server-side apply refuses for what the object has been, and not for what it is to
+//! be.
 
 use crdsmith_schema::json::entries;
 use crdsmith_schema::{FieldPath, Step, value_at};
@@ -21,7 +22,8 @@ impl<'a> Update<'a> {
         Ok(api.send_unless_refused(&request.dry_run()).await?.body)
     }
 
-    /// The managers under which a refused apply would pass, if there are any, and what it would then give.
+    /// The managers under which a refused apply would pass, if there are any, and what it would
+    /// then give.
     pub(crate) async fn find_remedy(
         &self,
         api: &Api,

@@ -25,7 +25,8 @@ pub(crate) async fn waits_for_consumer(
     let class = Resource::storage_classes().object("", class);
     let waits = match api.get(&class).await {
         Ok(class) => class?["volumeBindingMode"] == MODE,
-        // Namespaced rights do not reach a StorageClass, but the volume controller says the same in an event.
+        // Namespaced rights do not reach a StorageClass, but the volume controller says the same in
+        // an event.
         Err(_) => has_event(api, claim, MODE).await,
     };
     waits.then(|| Verdict::new(State::Ready, MODE, "it is bound once a Pod uses it"))

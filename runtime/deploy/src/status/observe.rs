@@ -20,7 +20,8 @@ const MAX_SINGLETON_DEPTH: usize = 16;
 /// An object's verdict, and what expressions read of it if it is there.
 type Observation = (Verdict, Option<PartialValue>);
 
-/// Without `judges_all`, it reads only the objects that the status names. `depth` counts the singletons above it.
+/// Without `judges_all`, it reads only the objects that the status names. `depth` counts the
+/// singletons above it.
 pub(super) async fn observe(
     session: &Session,
     inventory: &Inventory,
@@ -89,7 +90,8 @@ pub(super) async fn observe(
     })
 }
 
-/// A node as expressions read it, unless one of its objects is missing. Each comes with its place in the node's loop.
+/// A node as expressions read it, unless one of its objects is missing. Each comes with its place
+/// in the node's loop.
 fn variable(objects: Vec<(Option<usize>, Option<PartialValue>)>) -> Option<PartialValue> {
     let is_loop = objects.iter().any(|(item, _)| item.is_some());
     let values = objects.into_iter().map(|(_, value)| value);
@@ -115,7 +117,8 @@ fn absent_verdict(record: &Record) -> Verdict {
     }
 }
 
-/// `evaluators` has those that were read so far, by their JSON. One that cannot be read is an error.
+/// `evaluators` has those that were read so far, by their JSON. One that cannot be read is an
+/// error.
 async fn judge(
     session: &Session,
     record: &Record,

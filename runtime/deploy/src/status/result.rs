@@ -78,7 +78,8 @@ pub struct ObjectStatus {
     /// The object.
     #[serde(flatten)]
     pub object: ObjectId,
-    /// By the rule that it was deployed with. An object that has gone, or is now someone else's, is failed.
+    /// By the rule that it was deployed with. An object that has gone, or is now someone else's, is
+    /// failed.
     #[serde(flatten)]
     pub verdict: Verdict,
 }

@@ -1,4 +1,5 @@
-//! The known reasons for which crdsmith and `kubectl apply` end differently. Any other difference is a fault.
+//! The known reasons for which crdsmith and `kubectl apply` end differently. Any other difference
+//! is a fault.
 
 use std::collections::BTreeSet;
 
@@ -10,19 +11,22 @@ use crate::sequence::Origin;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Class {
     // In these, crdsmith has what a fresh object has, and kubectl does not.
-    /// The server refuses kubectl's patch for what the object has been, and not for what the manifest says: it has
-    /// filled in a strategy's `rollingUpdate`, or a claim's class.
+    /// The server refuses kubectl's patch for what the object has been, and not for what the
+    /// manifest says: it has filled in a strategy's `rollingUpdate`, or a claim's class.
     KubectlIsRefused,
-    /// A null among labels, annotations or data is an empty text when the object is created, and a nullable field of a
-    /// custom kind keeps it. kubectl's next patch reads the same null as an order to delete the entry.
+    /// A null among labels, annotations or data is an empty text when the object is created, and a
+    /// nullable field of a custom kind keeps it. kubectl's next patch reads the same null as an
+    /// order to delete the entry.
     KubectlDeletesNullEntry,
     /// kubectl merges ports by their number alone, so it mixes up TCP and UDP on one number.
     KubectlMixesPorts,
     /// kubectl merges variables by name, so it mixes up two that share one.
     KubectlMixesVariables,
-    /// A key that leaves a Secret's `stringData` stays in its `data`, and one that is back in `data` has its old value.
+    /// A key that leaves a Secret's `stringData` stays in its `data`, and one that is back in
+    /// `data` has its old value.
     KubectlKeepsStringData,
-    /// A dropped `serviceAccountName` comes back from its older alias, so the Pods keep the account's rights.
+    /// A dropped `serviceAccountName` comes back from its older alias, so the Pods keep the
+    /// account's rights.
     KubectlKeepsAccount,
     /// A NetworkPolicy keeps the `policyTypes` that were derived from its first rules.
     KubectlKeepsPolicyTypes,
@@ -30,20 +34,26 @@ pub(crate) enum Class {
     KubectlKeepsDefault,
 
     // In these, crdsmith differs from a fresh object.
-    /// Of two variables with one name, crdsmith sends only the last, which is the one that the container gets.
+    /// Of two variables with one name, crdsmith sends only the last, which is the one that the
+    /// container gets.
     ShadowedVariableIsLeftOut,
-    /// crdsmith's twin has one of the [`STICKY_DEFAULTS`] from an earlier manifest. kubectl's has lost it to a null in
-    /// the manifest, or was created later.
+    /// crdsmith's twin has one of the [`STICKY_DEFAULTS`] from an earlier manifest. kubectl's has
+    /// lost it to a null in the manifest, or was created later.
     DefaultStays,
-    /// The server records no owner for an empty list with keys, so a custom object keeps it when the manifest drops it.
+    /// The server records no owner for an empty list with keys, so a custom object keeps it when
+    /// the manifest drops it.
     EmptyListStays,
-    /// TCP and UDP on one number share a node port. When one of them moves, the server gives it another.
+    /// TCP and UDP on one number share a node port. When one of them moves, the server gives it
+    /// another.
     SharedNodePortIsSplit,
-    /// `kubectl create secret` may have stored keys that no manifest ever held, so adoption deletes none.
+    /// `kubectl create secret` may have stored keys that no manifest ever held, so adoption deletes
+    /// none.
     AdoptionKeepsCreatedData,
-    /// `kubectl apply --server-side` had left the key behind with no owner, so nothing says that it came from a manifest.
+    /// `kubectl apply --server-side` had left the key behind with no owner, so nothing says that it
+    /// came from a manifest.
     AdoptionKeepsOwnerlessData,
-    /// An operator may have copied a custom object's labels into a selector, so adoption removes none.
+    /// An operator may have copied a custom object's labels into a selector, so adoption removes
+    /// none.
     AdoptionKeepsCustomLabels,
     /// A claim's annotations record its binding, and `kubectl create` of an export owns those too.
     AdoptionKeepsClaimAnnotations,
@@ -130,8 +140,9 @@ pub(crate) fn explain(opinions: &Opinions<'_>, faults: &mut Vec<String>) -> BTre
     classes
 }
 
-/// The server fills these in once, and no tool owns them. Kubernetes documents that the pull policy does not follow a
-/// new tag. The others are the settings of a rolling update, which mean the same as none, or nothing under `OnDelete`.
+/// The server fills these in once, and no tool owns them. Kubernetes documents that the pull policy
+/// does not follow a new tag. The others are the settings of a rolling update, which mean the same
+/// as none, or nothing under `OnDelete`.
 const STICKY_DEFAULTS: [(&str, &str); 5] = [
     (".imagePullPolicy", r#""Always""#),
     (".imagePullPolicy", r#""IfNotPresent""#),
@@ -141,7 +152,8 @@ const STICKY_DEFAULTS: [(&str, &str); 5] = [
 ];
 
 impl Opinions<'_> {
-    /// Whether a twin has `value`, which may be none, because it had it `before`, and the manifest does not say.
+    /// Whether a twin has `value`, which may be none, because it had it `before`, and the manifest
+    /// does not say.
     fn is_sticky(&self, difference: &Difference, value: Option<&Value>, before: &Value) -> bool {
         let (field, path) = (difference.field(), &difference.path);
         let is_default = |value: &Value| {

@@ -1,6 +1,7 @@
 //! Direct deployment.
 //!
-//! No kubelet runs, and no controller for the test kinds: where one would write a status or an event, the test does.
+//! No kubelet runs, and no controller for the test kinds: where one would write a status or an
+//! event, the test does.
 #![allow(
     clippy::expect_used,
     clippy::panic,

@@ -15,8 +15,8 @@ pub const INSTANCE: &str = "schema";
 pub struct PartialValue {
     /// The value, with a null for each unknown field.
     pub value: Value,
-    /// The unknown fields, each with the expression that will give its value. That is `None` only in
-    /// the value of a variable, and never in a rendered template.
+    /// The unknown fields, each with the expression that will give its value. That is `None` only
+    /// in the value of a variable, and never in a rendered template.
     pub unknown: Vec<(FieldPath, Option<Arc<Program>>)>,
     /// The secret fields.
     pub secret: Vec<FieldPath>,

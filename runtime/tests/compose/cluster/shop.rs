@@ -180,7 +180,8 @@ async fn a_cache_is_followed_through_an_update(
         let events = deployer.events();
         let caches = deployer.directly(&valkey::cluster());
         let spec = ValkeyClusterSpec::factory().shards(shards).build().unwrap();
-        // The operator acts only once the deployer waits, so one that trusts the old status returns first.
+        // The operator acts only once the deployer waits, so one that trusts the old status returns
+        // first.
         VALKEY_PAUSED.store(true, Ordering::SeqCst);
         let mut deploy = pin!(caches.deploy("cache", spec));
         tokio::select! {

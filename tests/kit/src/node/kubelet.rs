@@ -125,7 +125,8 @@ impl Kubelet {
         }
     }
 
-    /// As on a real node, a Pod stays pending while a ConfigMap or a Secret that it needs is missing.
+    /// As on a real node, a Pod stays pending while a ConfigMap or a Secret that it needs is
+    /// missing.
     fn start(&self, pod: &Value) -> Result<()> {
         let spec = &pod["spec"];
         for volume in items(&spec["volumes"]) {

@@ -21,8 +21,8 @@ const SYNC_PERIOD: Duration = Duration::from_millis(250);
 pub trait Containers: Send + Sync + 'static {
     /// Does what a container would do, with the rights of its Pod's ServiceAccount.
     ///
-    /// It is called until it succeeds, and only then is the Pod ready, or complete. For a container that keeps running,
-    /// it is called again and again until the Pod is deleted.
+    /// It is called until it succeeds, and only then is the Pod ready, or complete. For a container
+    /// that keeps running, it is called again and again until the Pod is deleted.
     fn run(&self, _pod: &Value, _container: &Value, _api: &Rest) -> Result<()> {
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! A stand-in for the network between the API server and Services.
 //!
-//! The API server tunnels every such connection through a Unix socket, so that none leaves this machine. All of them
-//! end here, with the API server's own certificate. That suits an APIService that skips verification, and no webhook.
+//! The API server tunnels every such connection through a Unix socket, so that none leaves this
+//! machine. All of them end here, with the API server's own certificate. That suits an APIService
+//! that skips verification, and no webhook.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};

@@ -20,7 +20,8 @@ pub enum Fill {
     Full,
     /// As `Full`, with null for half of the values that are `nullable`.
     Nulls,
-    /// As `Full`, as a newer CRD might have it: with unknown fields, and unknown values in half of the string enums.
+    /// As `Full`, as a newer CRD might have it: with unknown fields, and unknown values in half of
+    /// the string enums.
     Newer,
 }
 
@@ -37,8 +38,8 @@ impl Fill {
 
 /// A seeded source of objects.
 ///
-/// Except for [`Fill::Newer`] they have the schema's types and required fields, and nearly always meet its enums, bounds,
-/// formats and patterns. Nothing is done to meet CEL rules.
+/// Except for [`Fill::Newer`] they have the schema's types and required fields, and nearly always
+/// meet its enums, bounds, formats and patterns. Nothing is done to meet CEL rules.
 pub struct Generator {
     rng: Rng,
 }
@@ -202,7 +203,8 @@ impl<'a> Maker<'a> {
         fields
     }
 
-    /// The fields to have and those to leave out, so that one alternative of `oneOf` and of `anyOf` is met.
+    /// The fields to have and those to leave out, so that one alternative of `oneOf` and of `anyOf`
+    /// is met.
     fn choose_fields(&mut self, schema: &'a Schema) -> (BTreeSet<&'a str>, BTreeSet<&'a str>) {
         let chosen =
             [&schema.one_of, &schema.any_of].map(|alternatives| self.rng.choice(alternatives));

@@ -72,7 +72,8 @@ fn integer(rng: &mut Rng, schema: &Schema) -> i64 {
     }
 }
 
-/// With a fraction where there is room, since a whole float may come back from a typed field in another spelling.
+/// With a fraction where there is room, since a whole float may come back from a typed field in
+/// another spelling.
 fn number(rng: &mut Rng, schema: &Schema) -> Value {
     let whole = integer(rng, schema);
     let fits = |candidate: &f64| {
@@ -145,7 +146,8 @@ fn example(format: &str) -> Option<&'static str> {
     })
 }
 
-/// Appends a text that the pattern matches. A repetition runs at most `extra` times over its minimum.
+/// Appends a text that the pattern matches. A repetition runs at most `extra` times over its
+/// minimum.
 fn sample(rng: &mut Rng, pattern: &Hir, extra: u32, text: &mut String) {
     match pattern.kind() {
         HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => {}

@@ -38,7 +38,8 @@ fn has_settled(condition: &Field<'_>, or_reason: &str) -> Term {
     condition.at("reason").is_one_of(&reasons)
 }
 
-/// Whether a condition may report a failure that came after a success. It does not compare their times.
+/// Whether a condition may report a failure that came after a success. It does not compare their
+/// times.
 pub(super) fn has_setback(status: &Field<'_>) -> Term {
     Conditions::of(status).any(|c| {
         let name = split(&c.at("type").text());

@@ -1,7 +1,8 @@
-//! Inference as CEL. Where a word's meaning depends on its neighbours, the expression takes the worse reading.
+//! Inference as CEL. Where a word's meaning depends on its neighbours, the expression takes the
+//! worse reading.
 //!
-//! It shares the word lists and the roles of fields with the evaluator, but not the code: CEL has only regular
-//! expressions to read words with, and must name each field in advance.
+//! It shares the word lists and the roles of fields with the evaluator, but not the code: CEL has
+//! only regular expressions to read words with, and must name each field in advance.
 
 mod conditions;
 mod parts;

@@ -10,7 +10,8 @@ use crate::readiness::infer::Signals;
 use crate::readiness::infer::fields::{self, PHASE_NOUNS, Parts, Scope};
 use crate::readiness::infer::words::BROKEN;
 
-/// Whether the phase of an aspect or a part names a failure. The fields may have any shape, so it asks each for its type.
+/// Whether the phase of an aspect or a part names a failure. The fields may have any shape, so it
+/// asks each for its type.
 pub(super) fn any_is_broken(status: &Field<'_>) -> Term {
     let [key, value, part, noun] = ["key", "v", "p", "w"].map(|name| status.local(name));
     let map = status_map(status);

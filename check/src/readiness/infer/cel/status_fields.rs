@@ -110,7 +110,8 @@ impl<'a> StatusFields<'a> {
         }
     }
 
-    /// An expression cannot work out the role of a field that it has never heard of, so it waits if one may have any.
+    /// An expression cannot work out the role of a field that it has never heard of, so it waits if
+    /// one may have any.
     fn refuse_other_signals(&mut self, status: &Field<'_>, known: &[&str]) {
         let (map, key, name) = (status_map(status), status.local("key"), status.local("w"));
         let none = |may_object: Term| {
@@ -142,7 +143,8 @@ fn flag(field: &Field<'_>, meaning: Meaning) -> Signs {
     }
 }
 
-/// With no type to go by, `ready` is as often a count as a flag. As a count it is only kept from objecting.
+/// With no type to go by, `ready` is as often a count as a flag. As a count it is only kept from
+/// objecting.
 fn flag_or_count(object: &Field<'_>, field: &Field<'_>, name: &str) -> Signs {
     let mut signs = flag(field, Meaning::Whole);
     if let Some(count) = fields::count(name) {

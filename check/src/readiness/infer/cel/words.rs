@@ -36,7 +36,8 @@ pub(super) fn ends_with_word(words: &Source, lists: &[&[&str]]) -> Term {
     Term::matches(words, &format!(r"\b{}$", any_of(lists)))
 }
 
-/// Whether `test` holds for the words of each text, which it sees as `name`. A long pattern is then written once.
+/// Whether `test` holds for the words of each text, which it sees as `name`. A long pattern is then
+/// written once.
 pub(super) fn each(texts: &[Source], name: &Source, test: Term) -> Term {
     split_all(texts, name).map_or(TRUE, |all| test.for_all(name, &all))
 }

@@ -1,7 +1,8 @@
 //! Carries requests to the server.
 //!
-//! kube's own transport works on any TLS stack, but it refuses some certificates that kubectl takes, and it hides what
-//! a proxy has done. So where this crate knows the stack to be rustls, it assembles the transport itself.
+//! kube's own transport works on any TLS stack, but it refuses some certificates that kubectl
+//! takes, and it hides what a proxy has done. So where this crate knows the stack to be rustls, it
+//! assembles the transport itself.
 
 #[cfg(not(feature = "rustls-tls"))]
 mod of_kube;
@@ -18,7 +19,8 @@ use crate::{Error, ErrorExt, ErrorKind};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The way to a server. Its `open` gives a client with a pool of connections of its own, which sends each request once.
+/// The way to a server. Its `open` gives a client with a pool of connections of its own, which
+/// sends each request once.
 pub(super) struct Route {
     pub(super) server: Url,
     pub(super) proxy: Option<Proxy>,

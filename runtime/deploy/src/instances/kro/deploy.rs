@@ -1,4 +1,5 @@
-//! Handing an instance to kro: first its definition, and before that those of its singletons with their instances.
+//! Handing an instance to kro: first its definition, and before that those of its singletons with
+//! their instances.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -50,7 +51,8 @@ impl Kro {
         self.within_limits(work).await
     }
 
-    /// Refuses, before any write, an instance that is deployed directly, and a singleton that has another spec.
+    /// Refuses, before any write, an instance that is deployed directly, and a singleton that has
+    /// another spec.
     async fn check_unclaimed(&self, instance: &Value) -> Result<()> {
         let (api, name) = (&self.session.api, name_of(instance));
         let namespace = instance["metadata"]["namespace"].as_str();
@@ -102,7 +104,8 @@ impl Kro {
         }
     }
 
-    /// Found by group and kind, since kro chooses the plural. A CRD that is being deleted still looks established.
+    /// Found by group and kind, since kro chooses the plural. A CRD that is being deleted still
+    /// looks established.
     async fn await_crd(&self, api_version: &str, kind: &str) -> Result<Arc<Resource>> {
         loop {
             if let Some(resource) = self.discover(api_version, kind).await?
@@ -124,7 +127,8 @@ impl Kro {
         let grace_ends = after(settings.grace_period);
         let live = loop {
             let existing = self.get_settled(&target).await?;
-            // A singleton is only ever created, so of two consumers that race, one meets the other's fingerprint.
+            // A singleton is only ever created, so of two consumers that race, one meets the
+            // other's fingerprint.
             let call = if !is_singleton(instance) {
                 Call::apply(&target, instance, MANAGER, settings.forces)
             } else if let Some(live) = existing {

@@ -1,4 +1,5 @@
-//! The values of a chart. Each is drawn when a template first reads it, and an edit draws one of them again.
+//! The values of a chart. Each is drawn when a template first reads it, and an edit draws one of
+//! them again.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

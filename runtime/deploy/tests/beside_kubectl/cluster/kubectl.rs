@@ -6,7 +6,8 @@ use std::fs;
 use crdsmith_testkit::{ControlPlane, Outcome};
 use serde_json::{Deserializer, Value};
 
-/// For each manifest's name, why it was refused, or else the object after a `create` and null after an `apply`.
+/// For each manifest's name, why it was refused, or else the object after a `create` and null after
+/// an `apply`.
 pub(super) type Answers = HashMap<String, Result<Value, String>>;
 
 pub(super) fn kubectl(command: &str, namespace: &str, manifests: &[&Value]) -> Answers {
@@ -65,7 +66,8 @@ fn name(manifest: &Value) -> &str {
     manifest["metadata"]["name"].as_str().unwrap()
 }
 
-/// It fails if kubectl has not named the object, so that a kubectl that cannot run is not taken for a refusal.
+/// It fails if kubectl has not named the object, so that a kubectl that cannot run is not taken for
+/// a refusal.
 fn complaint(stderr: &str, name: &str) -> String {
     let names_it = |line: &&str| {
         line.split(|c: char| !c.is_alphanumeric() && c != '-')

@@ -1,4 +1,5 @@
-//! Short histories in which plain server-side apply goes wrong. Each is held to the same checks as a seeded one.
+//! Short histories in which plain server-side apply goes wrong. Each is held to the same checks as
+//! a seeded one.
 
 use crdsmith_runtime::Deployer;
 use crdsmith_testkit::ControlPlane;

@@ -19,7 +19,8 @@ pub(super) fn without_nulls(value: &Value) -> Value {
     }
 }
 
-/// A plan does not show secret values, so they come from `live`. What it has wrong of `before` is added to `faults`.
+/// A plan does not show secret values, so they come from `live`. What it has wrong of `before` is
+/// added to `faults`.
 pub(super) fn replayed(
     before: &Value,
     live: &Value,

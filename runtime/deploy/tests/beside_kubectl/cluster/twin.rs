@@ -78,7 +78,8 @@ impl Twin {
         }
     }
 
-    /// Plans, applies and plans again. It returns the refusal, if there is one, and adds what is amiss to `faults`.
+    /// Plans, applies and plans again. It returns the refusal, if there is one, and adds what is
+    /// amiss to `faults`.
     pub(super) async fn deploy(
         &mut self,
         deployer: &Deployer,
@@ -145,7 +146,8 @@ impl Twin {
     }
 }
 
-/// A plan cannot tell which value is allocated, and does not tell whether a map goes with its last entry.
+/// A plan cannot tell which value is allocated, and does not tell whether a map goes with its last
+/// entry.
 fn is_untellable(difference: &Difference, before: &Value) -> bool {
     let is_planned = difference.left.as_ref() != at(before, &difference.path);
     is_planned
@@ -169,7 +171,8 @@ fn without_bookkeeping(object: &Value) -> Value {
     object
 }
 
-/// An object without what tells twins apart. An allocated value only says whether it has replaced the one `before`.
+/// An object without what tells twins apart. An allocated value only says whether it has replaced
+/// the one `before`.
 pub(super) fn comparable(object: &Value, before: &Value) -> Value {
     let mut object = without_bookkeeping(object);
     let metadata = object["metadata"].as_object_mut().unwrap();

@@ -1,4 +1,5 @@
-//! A mock API server, its certificates and a login plugin. The command's tests include this module too.
+//! A mock API server, its certificates and a login plugin. The command's tests include this module
+//! too.
 
 mod server;
 
@@ -59,14 +60,16 @@ pub(crate) fn answer(status: Value) -> String {
     format!("cat <<END\n{answer}\nEND")
 }
 
-/// Makes `kube/login` a plugin that notes what it is told in the file `runs`, and then runs this script.
+/// Makes `kube/login` a plugin that notes what it is told in the file `runs`, and then runs this
+/// script.
 pub(crate) fn install_plugin(folder: &Path, script: &str) {
     let (source, runs) = (folder.join("login.txt"), folder.join("runs"));
     let note = format!("echo \"$KUBERNETES_EXEC_INFO\" >> '{}'", runs.display());
     fs::create_dir_all(folder.join("kube")).unwrap();
     fs::write(&source, format!("#!/bin/sh\n{note}\n{script}\n")).unwrap();
     fs::set_permissions(&source, Permissions::from_mode(0o755)).unwrap();
-    // A file that this process has written may still be open in another test's child, and so could not be run.
+    // A file that this process has written may still be open in another test's child, and so could
+    // not be run.
     let copy = Command::new("cp")
         .args([source, folder.join("kube/login")])
         .status();

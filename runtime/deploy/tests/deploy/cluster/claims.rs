@@ -1,6 +1,7 @@
 //! Objects whose deletion would take a claim with it.
 //!
-//! The releases here have no controller. The tests put the marks of Flux, kro and Argo CD on the claims themselves.
+//! The releases here have no controller. The tests put the marks of Flux, kro and Argo CD on the
+//! claims themselves.
 
 use crdsmith_runtime::deploy::{Action, Retention};
 use serde_json::{Value, json};

@@ -100,7 +100,8 @@ async fn runs_converge_when_a_quarter_of_all_requests_fail() {
 async fn what_is_permanent_is_not_retried() {
     let world = World::new().await;
     let proxy = Proxy::start(world.plane.admin(), |_| Treatment::Pass).await;
-    // The library has no schema for this manifest, and the server answers its wrong type with a 500.
+    // The library has no schema for this manifest, and the server answers its wrong type with
+    // a 500.
     let graph = app([object(
         "v1",
         "ConfigMap",

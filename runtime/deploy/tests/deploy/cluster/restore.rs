@@ -19,7 +19,8 @@ async fn restore(world: &World, keeps_managers: bool) {
             .unwrap()
             .retain(|key, _| ["name", "labels", "annotations"].contains(&&**key));
         world.kubectl("create -f -", [object]);
-        // Creating an object makes its creator the manager of all of it, so Velero puts the managers back afterwards.
+        // Creating an object makes its creator the manager of all of it, so Velero puts the
+        // managers back afterwards.
         if keeps_managers {
             world
                 .patch(&path, json!({"metadata": {"managedFields": managers}}))

@@ -28,11 +28,13 @@ pub(super) struct Tls {
 
 impl Tls {
     pub(super) fn new(config: &Config, certificate: Option<&ClientCertificate>) -> Result<Self> {
-        // kube does the same under its feature of this name, as rustls cannot choose when both providers are built.
+        // kube does the same under its feature of this name, as rustls cannot choose when both
+        // providers are built.
         #[cfg(feature = "aws-lc-rs")]
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
 
-        // kube's verifiers serve for the system's authorities, for none, and for a Pod's, which it reads again.
+        // kube's verifiers serve for the system's authorities, for none, and for a Pod's, which it
+        // reads again.
         let mut for_kube = config.clone();
         let authorities = for_kube.root_cert.as_mut().map(std::mem::take);
         let authorities = authorities.unwrap_or_default();
@@ -70,8 +72,8 @@ impl Tls {
     }
 }
 
-/// rustls would parse the certificate to compare it with the key, and it cannot parse X.509 v1, which
-/// `openssl x509 -req` long made by default. Only the server has to understand it.
+/// rustls would parse the certificate to compare it with the key, and it cannot parse X.509 v1,
+/// which `openssl x509 -req` long made by default. Only the server has to understand it.
 fn certified_key(
     certificate: &ClientCertificate,
     provider: &CryptoProvider,
@@ -97,7 +99,8 @@ fn certified_key(
     Ok(CertifiedKey::new(chain, key))
 }
 
-/// Also trusts a server whose own certificate is one of the authorities, as a self-signed one often is.
+/// Also trusts a server whose own certificate is one of the authorities, as a self-signed one often
+/// is.
 #[derive(Debug)]
 struct Verifier {
     authorities: Vec<CertificateDer<'static>>,
