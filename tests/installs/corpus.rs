@@ -1,3 +1,5 @@
+//! Real projects, installed and upgraded unedited.
+
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;

@@ -1,3 +1,5 @@
+//! Runs `crdsmith status` and reads its output.
+
 #[path = "../../check/tests/readiness/objects.rs"]
 mod objects;
 

@@ -1,3 +1,5 @@
+//! What an expression reads, and replacing its variables.
+
 use crdsmith_cel::{Dialect, ErrorKind, Program, Step, escape_property, quote};
 use proptest::prelude::*;
 use serde_json::json;

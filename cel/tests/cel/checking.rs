@@ -1,3 +1,5 @@
+//! Type checking against a schema.
+
 use crdsmith_cel::{Dialect, Error, ErrorKind, Program, Schema, Shape, Type};
 
 use crate::fixture::FIELDS;

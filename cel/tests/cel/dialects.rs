@@ -1,3 +1,5 @@
+//! Which functions each dialect has.
+
 use crdsmith_cel::Dialect::{Flux, Kro, Kubernetes};
 use crdsmith_cel::{ErrorKind, Program};
 use serde_json::json;

@@ -1,3 +1,5 @@
+//! A schema for tests, and evaluation against it.
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 

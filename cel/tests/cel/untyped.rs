@@ -1,3 +1,5 @@
+//! Evaluation on plain JSON, and its errors.
+
 use crdsmith_cel::{Binding, Budget, Dialect, ErrorKind, Program, Shape};
 use serde_json::json;
 

@@ -1,3 +1,5 @@
+//! Test kinds, and assertions on verdicts.
+
 use crdsmith_cel::{Binding, Budget, Dialect, Program};
 use crdsmith_check::{Evaluator, State, Verdict};
 use crdsmith_schema::Kind;

@@ -1,3 +1,5 @@
+//! The deploying commands' output, exit statuses and signals.
+
 use std::process::{Command, Stdio};
 
 use crdsmith_testkit::Outcome;

@@ -194,12 +194,8 @@ fn inference_as_cel_fits_the_catalog_and_is_never_laxer() {
     let counts = CATALOG.par_iter().step_by(step).map(|kind| {
         let (version, mut rng) = (&kind.versions[0], Rng::with_seed(7));
         let evaluator = Evaluator::for_kind(kind, version);
-        let Some(status) = version
-            .schema
-            .properties
-            .get("status")
-            .filter(|_| evaluator.source() == ReadinessSource::Inference)
-        else {
+        let status = version.schema.properties.get("status");
+        let (Some(status), ReadinessSource::Inference) = (status, evaluator.source()) else {
             return (0, 0);
         };
         let expression = evaluator

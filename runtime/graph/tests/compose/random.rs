@@ -90,11 +90,10 @@ impl Maker {
     }
 
     fn add(&mut self, graph: &mut Graph, name: Expr<String>, may_nest: bool) {
-        let earlier = self
-            .rng
-            .choice(&self.nodes)
-            .cloned()
-            .filter(|_| self.rng.u8(..3) == 0);
+        let mut earlier = self.rng.choice(&self.nodes).cloned();
+        if earlier.is_some() && self.rng.u8(..3) > 0 {
+            earlier = None;
+        }
         let condition = if self.rng.u8(..4) == 0 {
             self.flag(1)
         } else {

@@ -228,9 +228,12 @@ impl<'a> Maker<'a> {
     }
 
     fn items(&mut self, schema: &'a Schema, depth: usize) -> Vec<Value> {
-        let Some(item_schema) = schema.items.as_deref().filter(|_| !self.recurses(schema)) else {
+        let Some(item_schema) = schema.items.as_deref() else {
             return Vec::new();
         };
+        if self.recurses(schema) {
+            return Vec::new();
+        }
         let count = self.count(schema.min_items, schema.max_items) as usize;
         let repeats = |a: &Value, b: &Value| match schema.list_type {
             Some(ListType::Set) => a == b,

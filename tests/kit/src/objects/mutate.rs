@@ -21,9 +21,12 @@ pub(super) fn mutate<'a>(mut maker: Maker<'a>, root: &'a Schema, object: &mut Va
         .iter()
         .find(|spot| is_constrained(spot.schema))
         .or(drawn.first());
-    let Some(Spot { pointer, schema }) = spot.filter(|_| maker.rng.u8(..12) > 0) else {
+    let Some(Spot { pointer, schema }) = spot else {
         return mutate_metadata(maker.rng, object);
     };
+    if maker.rng.u8(..12) == 0 {
+        return mutate_metadata(maker.rng, object);
+    }
     let value = object.pointer_mut(pointer).unwrap();
     let change = match maker.rng.u8(..10) {
         0 => {
@@ -51,12 +54,7 @@ fn collect<'a>(
     for (name, value) in fields {
         let is_own =
             pointer.is_empty() && matches!(name.as_str(), "apiVersion" | "kind" | "metadata");
-        if let Some(inner) = shape
-            .properties
-            .get(name)
-            .or(shape.map_values())
-            .filter(|_| !is_own)
-        {
+        if !is_own && let Some(inner) = shape.properties.get(name).or(shape.map_values()) {
             let step = name.replace('~', "~0").replace('/', "~1");
             collect(
                 value,

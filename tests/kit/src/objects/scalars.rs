@@ -160,9 +160,10 @@ fn sample(rng: &mut Rng, pattern: &Hir, extra: u32, text: &mut String) {
                     .filter(wanted)
                     .collect()
             };
-            let plain = rng
-                .choice(members(|c| c.is_ascii_lowercase() || c.is_ascii_digit()))
-                .filter(|_| rng.u8(..8) > 0);
+            let mut plain = rng.choice(members(|c| c.is_ascii_lowercase() || c.is_ascii_digit()));
+            if plain.is_some() && rng.u8(..8) == 0 {
+                plain = None;
+            }
             let any = rng.choice(members(char::is_ascii_graphic));
             text.extend(
                 plain

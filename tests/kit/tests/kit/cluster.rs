@@ -1,3 +1,5 @@
+//! The control plane starts, serves and ends.
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::path::Path;

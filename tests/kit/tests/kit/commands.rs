@@ -1,3 +1,5 @@
+//! Running and measuring commands.
+
 use std::cell::RefCell;
 use std::process::Command;
 use std::time::Duration;

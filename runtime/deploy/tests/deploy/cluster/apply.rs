@@ -1,3 +1,5 @@
+//! Creating, updating and pruning objects.
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 

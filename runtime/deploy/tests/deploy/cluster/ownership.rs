@@ -1,3 +1,5 @@
+//! Which objects and fields are an instance's.
+
 use std::sync::Arc;
 
 use crdsmith_runtime::deploy::Retention;

@@ -1,3 +1,5 @@
+//! What a plan shows.
+
 use crdsmith_runtime::deploy::{Action, FieldValue, Plan};
 use crdsmith_runtime::{Graph, template};
 use serde_json::{Value, json};

@@ -1,3 +1,5 @@
+//! Resolving secrets, and never showing their values.
+
 use std::time::Duration;
 
 use crdsmith_runtime::{ErrorKind, Expr, Graph, Input, Template, secret, template, text};

@@ -1,3 +1,5 @@
+//! Waiting until objects are ready.
+
 use std::time::Duration;
 
 use crdsmith_runtime::deploy::Progress;
