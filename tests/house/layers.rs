@@ -182,9 +182,10 @@ fn the_core_crates_open_no_socket_and_the_judges_no_file() {
 
 #[test]
 fn only_the_core_hides_items_and_only_for_generated_code() {
+    // The facade passes the core's module on. The generator hides the index of a crate's schemas.
+    let may_hide = [&["runtime-core", "runtime", "codegen"], BUNDLED].concat();
     for name in crates().keys() {
-        // The facade passes the core's module on, and the generator writes such items.
-        if !["runtime-core", "runtime", "codegen"].contains(&name.as_str()) {
+        if !may_hide.contains(&name.as_str()) {
             let files = files_with(name, &["#[doc(hidden)]"]);
             assert!(files.is_empty(), "{files:#?}");
         }
