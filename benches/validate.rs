@@ -1,4 +1,5 @@
-//! `crdsmith validate` beside `kubectl apply --dry-run=server`, on HTTPRoutes with two rules each.
+//! `crdsmith validate` beside `kubectl apply --dry-run=server`, on HTTPRoutes with two rules each,
+//! and on as many Deployments.
 #![allow(clippy::unwrap_used, reason = "a benchmark stops at its first failure")]
 
 use std::fs::{self, File};
@@ -53,20 +54,87 @@ spec:
     )
 }
 
-fn write_routes(cli: &Cli, routes: usize, per_file: usize) -> PathBuf {
-    let folder = cli.folder().join(format!("{routes}-by-{per_file}"));
+fn deployment(number: usize) -> String {
+    format!(
+        "---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop-{number}
+  labels:
+    app.kubernetes.io/name: shop-{number}
+spec:
+  replicas: 3
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: shop-{number}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: shop-{number}
+    spec:
+      serviceAccountName: shop
+      containers:
+        - name: web
+          image: registry.example.com/shop:1.{number}
+          ports:
+            - name: http
+              containerPort: 8080
+          env:
+            - name: TENANT
+              value: tenant-{number}
+            - name: TOKEN
+              valueFrom:
+                secretKeyRef:
+                  name: shop-{number}
+                  key: token
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+            limits:
+              memory: 256Mi
+          readinessProbe:
+            httpGet:
+              path: /ready
+              port: http
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+          volumeMounts:
+            - name: settings
+              mountPath: /etc/shop
+      volumes:
+        - name: settings
+          configMap:
+            name: shop-{number}
+"
+    )
+}
+
+fn write_objects(
+    folder: PathBuf,
+    object: fn(usize) -> String,
+    count: usize,
+    per_file: usize,
+) -> PathBuf {
     fs::create_dir(&folder).unwrap();
-    for first in (0..routes).step_by(per_file) {
+    for first in (0..count).step_by(per_file) {
         let mut file =
             BufWriter::new(File::create(folder.join(format!("{first:06}.yaml"))).unwrap());
         for number in first..first + per_file {
-            file.write_all(route(number).as_bytes()).unwrap();
+            file.write_all(object(number).as_bytes()).unwrap();
         }
     }
     folder
 }
 
-fn validate(cli: &Cli, input: &Path, routes: usize) -> Usage {
+fn write_routes(cli: &Cli, routes: usize, per_file: usize) -> PathBuf {
+    let folder = cli.folder().join(format!("{routes}-by-{per_file}"));
+    write_objects(folder, route, routes, per_file)
+}
+
+fn validate(cli: &Cli, input: &Path, count: usize) -> Usage {
     let (usage, outcome) = measure(
         cli.command()
             .args(["validate", "--crds"])
@@ -77,7 +145,7 @@ fn validate(cli: &Cli, input: &Path, routes: usize) -> Usage {
         outcome
             .exits(0)
             .stdout
-            .ends_with(&format!(": {routes} valid\n"))
+            .ends_with(&format!(": {count} valid\n"))
     );
     usage
 }
@@ -130,8 +198,17 @@ fn main() -> ExitCode {
     let ours = |layout: usize, size: usize| {
         validate(&cli, &inputs[layout][size], [ROUTES, 10 * ROUTES][size])
     };
+    let folder = cli.folder().join("deployments");
+    let deployments = write_objects(folder, deployment, ROUTES, ROUTES_PER_FILE);
     // All in turn, since a shared machine's speed drifts.
-    let [theirs, many_small, many_large, one_small, one_large] = medians(
+    let [
+        theirs,
+        many_small,
+        many_large,
+        one_small,
+        one_large,
+        deployments,
+    ] = medians(
         ROUNDS,
         [
             &mut || dry_run(&plane, &sample, KUBECTL_ROUTES),
@@ -139,6 +216,7 @@ fn main() -> ExitCode {
             &mut || ours(0, 1),
             &mut || ours(1, 0),
             &mut || ours(1, 1),
+            &mut || validate(&cli, &deployments, ROUTES),
         ],
     );
     let theirs = KUBECTL_ROUTES as f64 / theirs.cpu.as_secs_f64();
@@ -175,6 +253,13 @@ fn main() -> ExitCode {
             ),
         );
     }
+    target(
+        deployments.cpu <= many_small.cpu,
+        format!(
+            "{ROUTES} Deployments in files of 100: {:.2?} of CPU time, and {:.2?} for as many routes (at least as fast)",
+            deployments.cpu, many_small.cpu
+        ),
+    );
     if met {
         ExitCode::SUCCESS
     } else {

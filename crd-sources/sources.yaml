@@ -224,48 +224,35 @@ sources:
       "ResourceGraphDefinition.status.resources[]": ResourceInformation
 
   kubernetes:
-    version: a97ccfaca20b164819afdae780392496f6ed6bbd
-    urls:
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/api/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/admissionregistration.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/apiextensions.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/apiregistration.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/apps/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/authentication.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/authorization.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/autoscaling/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/autoscaling/v2.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/batch/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/certificates.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/coordination.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/discovery.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/events.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/flowcontrol.apiserver.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/networking.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/node.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/policy/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/rbac.authorization.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/resource.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/scheduling.k8s.io/v1.json
-      - https://raw.githubusercontent.com/kubernetes-sigs/kubectl-validate/{version}/pkg/openapiclient/builtins/1.35/apis/storage.k8s.io/v1.json
-    save: false
-    upstream-text: false
+    kubernetes: 1.37
     keep-dropped: true
     reference: https://kubernetes.io/docs/reference/kubernetes-api/
     crate:
       name: crdsmith-kubernetes
       path: ../generated/kubernetes
       runtime: ../runtime
-      package: {description: "Factories and references for the common built-in Kubernetes kinds", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
+      package: {description: "Factories and references for the built-in Kubernetes kinds", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     k8s-openapi-types: true
-    # The command validates every built-in kind by this crate's schemas.
-    all-schemas: true
-    include:
-      [ConfigMap, Namespace, PersistentVolumeClaim, Pod, Secret, Service, ServiceAccount, DaemonSet, Deployment, ReplicaSet,
-       StatefulSet, CronJob, Job, v2/HorizontalPodAutoscaler, Ingress, IngressClass, NetworkPolicy, PodDisruptionBudget,
-       rbac.authorization.k8s.io/*, StorageClass]
-    modules: {networking.k8s.io: networking, rbac.authorization.k8s.io: rbac, storage.k8s.io: storage}
-    # Some versions of k8s-openapi lack these, so their factories build JSON.
+    # People do not write these: controllers do, or they are requests and not objects.
+    exclude:
+      [Binding, ComponentStatus, ControllerRevision, CSINode, CSIStorageCapacity, Event, IPAddress, PodCertificateRequest,
+       ResourceSlice, VolumeAttachment, authentication.k8s.io/*, authorization.k8s.io/*]
+    modules:
+      admissionregistration.k8s.io: admissionregistration
+      apiextensions.k8s.io: apiextensions
+      apiregistration.k8s.io: apiregistration
+      certificates.k8s.io: certificates
+      coordination.k8s.io: coordination
+      discovery.k8s.io: discovery
+      flowcontrol.apiserver.k8s.io: flowcontrol
+      networking.k8s.io: networking
+      node.k8s.io: node
+      rbac.authorization.k8s.io: rbac
+      resource.k8s.io: resource
+      scheduling.k8s.io: scheduling
+      storage.k8s.io: storage
+      storagemigration.k8s.io: storagemigration
+    # These factories build JSON on every version of k8s-openapi, as programs expect.
     extern:
       ContainerExtendedResourceRequest: serde_json::Value
       ContainerRestartRule: serde_json::Value
@@ -274,3 +261,69 @@ sources:
       PodCertificateProjection: serde_json::Value
       PodExtendedResourceClaimStatus: serde_json::Value
       WorkloadReference: serde_json::Value
+    # The servers publish no enum for these.
+    known-values:
+      CSIDriverSpec.fsGroupPolicy: [File, None, ReadWriteOnceWithFSType]
+      CSIDriverSpec.volumeLifecycleModes[]: [Ephemeral, Persistent]
+      Container.restartPolicy: [Always, Never, OnFailure]
+      ContainerResizePolicy.restartPolicy: [NotRequired, RestartContainer]
+      ContainerRestartRule.action: [Restart, RestartAllContainers]
+      ContainerRestartRuleOnExitCodes.operator: [In, NotIn]
+      CustomResourceConversion.strategy: [None, Webhook]
+      CustomResourceDefinitionSpec.scope: [Cluster, Namespaced]
+      FlowDistinguisherMethod.type: [ByNamespace, ByUser]
+      HPAScalingPolicy.type: [Percent, Pods]
+      HPAScalingRules.selectPolicy: [Disabled, Max, Min]
+      IngressClassParametersReference.scope: [Cluster, Namespace]
+      LabelSelectorRequirement.operator: [DoesNotExist, Exists, In, NotIn]
+      LimitRangeItem.type: [Container, PersistentVolumeClaim, Pod]
+      LimitResponse.type: [Queue, Reject]
+      MetricSpec.type: [ContainerResource, External, Object, Pods, Resource]
+      MetricTarget.type: [AverageValue, Utilization, Value]
+      ParamRef.parameterNotFoundAction: [Allow, Deny]
+      PodCertificateProjection.keyType: [ECDSAP256, ECDSAP384, ECDSAP521, ED25519, RSA3072, RSA4096]
+      PodFailurePolicyOnPodConditionsPattern.status: ["False", "True", Unknown]
+      PodOS.name: [linux, windows]
+      PodSecurityContext.seLinuxChangePolicy: [MountOption, Recursive]
+      PriorityLevelConfigurationSpec.type: [Exempt, Limited]
+      RoleRef.kind: [ClusterRole, Role]
+      ServiceSpec.trafficDistribution: [PreferClose, PreferSameNode, PreferSameZone]
+      StatefulSetPersistentVolumeClaimRetentionPolicy.*: [Delete, Retain]
+      Subject.kind: [Group, ServiceAccount, User]
+      Validation.reason: [Forbidden, Invalid, RequestEntityTooLarge]
+      VolumeMount.recursiveReadOnly: [Disabled, Enabled, IfPossible]
+    # Enums, where the name of the first field that has one would mislead.
+    rename:
+      CertificateSigningRequestSpec.usages[]: KeyUsage
+      Container.restartPolicy: ContainerRestartPolicy
+      ContainerPort.protocol: Protocol
+      ContainerResizePolicy.restartPolicy: ResizeRestartPolicy
+      ContainerRestartRuleOnExitCodes.operator: RestartRuleOperator
+      CustomResourceConversion.strategy: ConversionStrategy
+      CustomResourceDefinitionSpec.scope: ResourceScope
+      DeviceAllocationConfiguration.source: AllocationConfigSource
+      DeviceTaint.effect: DeviceTaintEffect
+      HTTPGetAction.scheme: UriScheme
+      HostPathVolumeSource.type: HostPathType
+      IngressClassParametersReference.scope: ParametersScope
+      LabelSelectorRequirement.operator: LabelSelectorOperator
+      LimitRangeItem.type: LimitType
+      MetricSpec.type: MetricSourceType
+      NamespaceStatus.phase: NamespacePhase
+      NodeSelectorRequirement.operator: NodeSelectorOperator
+      NodeStatus.phase: NodePhase
+      PersistentVolumeClaimStatus.phase: PersistentVolumeClaimPhase
+      PersistentVolumeStatus.phase: PersistentVolumePhase
+      PodFailurePolicyOnExitCodesRequirement.operator: ExitCodesOperator
+      PodFailurePolicyOnPodConditionsPattern.status: ConditionStatus
+      PodFailurePolicyRule.action: PodFailurePolicyAction
+      PodOS.name: OsName
+      PodStatus.phase: PodPhase
+      PriorityLevelConfigurationSpec.type: PriorityLevelType
+      ResourceQuotaSpec.scopes[]: ResourceQuotaScope
+      RuleWithOperations.scope: RuleScope
+      ScopedResourceSelectorRequirement.operator: ScopeSelectorOperator
+      ServiceSpec.type: ServiceType
+      StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted: ClaimRetention
+      Taint.effect: TaintEffect
+      TopologySpreadConstraint.nodeAffinityPolicy: NodeInclusionPolicy

@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dialect {
-    /// `x-kubernetes-validations` in Kubernetes 1.34 and 1.35.
+    /// `x-kubernetes-validations` with the functions of the newest release.
     Kubernetes,
     /// The expressions of a ResourceGraphDefinition in kro v0.9.3.
     Kro,

@@ -41,6 +41,7 @@ struct Details {
     name: Option<String>,
     path: Option<String>,
     known: Vec<String>,
+    is_own_limit: bool,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -67,6 +68,11 @@ impl Error {
         &self.0.known
     }
 
+    /// Whether the expression is past a limit of this crate, so that the API server may accept it.
+    pub fn is_own_limit(&self) -> bool {
+        self.0.is_own_limit
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Arc::new(Details {
@@ -75,6 +81,7 @@ impl Error {
             name: None,
             path: None,
             known: Vec::new(),
+            is_own_limit: false,
         }))
     }
 
@@ -111,6 +118,11 @@ impl Error {
 
     pub(crate) fn named(mut self, name: &str) -> Self {
         Arc::make_mut(&mut self.0).name = Some(name.to_owned());
+        self
+    }
+
+    pub(crate) fn own_limit(mut self) -> Self {
+        Arc::make_mut(&mut self.0).is_own_limit = true;
         self
     }
 

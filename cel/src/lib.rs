@@ -13,6 +13,9 @@
 //! Values are borrowed JSON. With a [`Schema`] they have the types that the API server gives them,
 //! and [`Program::check`] finds mistakes before any value exists. [`Source`] writes expressions.
 //!
+//! [`Environment`], [`Policy`] and [`admit_device_selector`] tell whether a release of the API
+//! server would store an expression.
+//!
 //! # Dialects
 //!
 //! All have CEL's standard functions and macros, optionals, and comparison across numeric types.
@@ -39,13 +42,14 @@
 //!
 //! # Where this differs from the API server
 //!
-//! - Compiling does not check types or estimate costs, so it accepts some rules that the server refuses in a CRD.
+//! - Compiling does not check types or estimate costs. [`Environment::admit`] does both.
 //! - Protocol buffer messages such as `google.protobuf.Duration{..}` cannot be constructed, and the keys of a map are
 //!   booleans, numbers, strings, durations or timestamps.
 //! - A quantity keeps 36 significant digits.
 //! - Maps are visited in the order of their keys, where the server's order is random.
 //! - The `format` library's formats find the same number of problems, but word them differently.
 
+mod admission;
 mod budget;
 mod check;
 mod dialect;
@@ -62,14 +66,16 @@ mod syntax;
 mod types;
 mod value;
 
+pub use admission::{Admitted, Environment, Policy, PolicyField, Unbounded, admit_device_selector};
 pub use budget::Budget;
 pub use crdsmith_cel_writer::{Element, Source, escape_property, is_identifier, quote};
 pub use dialect::Dialect;
 pub use error::{Error, ErrorKind};
 pub use eval::Binding;
 pub use formats::Format;
+pub use formats::quantity::Quantity;
 pub use pattern::Pattern;
 pub use program::Program;
 pub use references::{Reference, Step};
-pub use schema::{Schema, Shape};
+pub use schema::{MaxSize, Schema, Shape};
 pub use types::Type;

@@ -25,6 +25,8 @@ const MAX_REPEAT: u32 = 1000;
 const MAX_NESTING: usize = 32;
 /// Room for a Unicode class such as `\pL` repeated as often as Go allows.
 const MAX_COMPILED_BYTES: usize = 64 << 20;
+const TOO_DEEP: &str = "groups nest too deep";
+const TOO_LARGE: &str = "it is too large";
 
 impl Pattern {
     /// Compiles a pattern. That takes from tens of microseconds to milliseconds, so keep the
@@ -34,6 +36,20 @@ impl Pattern {
     /// [`ErrorKind::Syntax`] if Go would refuse it, or if it is too large.
     pub fn new(pattern: &str) -> Result<Self, Error> {
         Self::build(pattern, ErrorKind::Syntax)
+    }
+
+    /// Tells whether Go would take a pattern, mostly without the work of compiling it.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn check(pattern: &str) -> Result<(), Error> {
+        let (translated, _) =
+            translate(pattern).map_err(|cause| invalid(ErrorKind::Syntax, cause))?;
+        // Only the `regex` crate knows the names of Unicode's classes.
+        if translated.contains(r"\p") || translated.contains(r"\P") {
+            Self::new(pattern)?;
+        }
+        Ok(())
     }
 
     /// Whether the pattern matches anywhere in the text.
@@ -46,14 +62,19 @@ impl Pattern {
         let mut builder = RegexBuilder::new(&translated);
         match builder.size_limit(MAX_COMPILED_BYTES).build() {
             Ok(regex) => Ok(Self(regex)),
-            Err(regex::Error::CompiledTooBig(_)) => Err(invalid(failure, "it is too large")),
+            Err(regex::Error::CompiledTooBig(_)) => Err(invalid(failure, TOO_LARGE)),
             Err(_) => Err(invalid(failure, "unknown character class")),
         }
     }
 }
 
 pub(crate) fn invalid(kind: ErrorKind, cause: &str) -> Error {
-    Error::new(kind, format!("invalid regular expression: {cause}"))
+    let error = Error::new(kind, format!("invalid regular expression: {cause}"));
+    if [TOO_DEEP, TOO_LARGE].contains(&cause) {
+        error.own_limit()
+    } else {
+        error
+    }
 }
 
 /// The cause of a refusal. It does not quote the pattern, which may be a value.
@@ -153,7 +174,7 @@ impl<'p> Translator<'p> {
     /// Gives `None` for one that only sets flags.
     fn group(&mut self, depth: usize) -> Translated<Option<u32>> {
         if depth == MAX_NESTING {
-            return Err("groups nest too deep");
+            return Err(TOO_DEEP);
         }
         let mut flags = String::new();
         if self.eat("?P<") || self.eat("?<") {

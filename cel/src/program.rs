@@ -7,7 +7,7 @@ use crate::dialect::Dialect;
 use crate::error::{Error, ErrorKind};
 use crate::eval::{Binding, Evaluator};
 use crate::references::{self, Reference};
-use crate::syntax::{self, Tree};
+use crate::syntax::{self, Purpose, Tree};
 use crate::types::Type;
 use crate::value::Value;
 use crate::{check, rewrite};
@@ -38,7 +38,7 @@ impl Program {
     }
 
     fn new(source: &str, dialect: Dialect, variables: Option<&[&str]>) -> Result<Self, Error> {
-        let tree = syntax::compile(source, dialect, variables)?;
+        let tree = syntax::compile(source, dialect, variables, Purpose::Evaluation)?;
         let source = source.to_owned();
         Ok(Self { source, tree })
     }

@@ -58,24 +58,7 @@ pub(crate) fn find(tree: &Tree, only_required: bool) -> Vec<Reference> {
                 pending.push((&access.operand, path));
                 continue;
             }
-            Node::Constant(_) | Node::Local(_) => continue,
-            Node::List(items) => items.iter().map(|item| &item.node).collect(),
-            Node::Map(entries) => entries
-                .iter()
-                .flat_map(|(key, item)| [key, &item.node])
-                .collect(),
-            Node::Logic { terms, .. } => terms.iter().collect(),
-            Node::Not(operand) => vec![operand],
-            Node::Conditional(operands) => operands.iter().collect(),
-            Node::Equal { operands, .. }
-            | Node::Fallback { operands, .. }
-            | Node::Bind(_, operands) => operands.iter().collect(),
-            Node::Call(call) => call.arguments.iter().collect(),
-            Node::Loop(plan) => [&plan.range]
-                .into_iter()
-                .chain(&plan.filter)
-                .chain([&plan.body])
-                .collect(),
+            _ => node.children(),
         };
         pending.extend(children.into_iter().rev().map(|child| (child, Vec::new())));
     }

@@ -20,6 +20,21 @@ pub trait Schema: Sync {
     fn property_names(&self) -> Vec<&str> {
         Vec::new()
     }
+
+    /// How large its values may be, if that is known. Only the estimate of costs calls this.
+    fn max_size(&self) -> Option<MaxSize> {
+        None
+    }
+}
+
+/// The most bytes, items or entries that the API server expects of a value. It expects none of a
+/// number, a boolean or an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MaxSize {
+    /// It follows from the schema.
+    Declared(u64),
+    /// The schema sets no limit, so this is what fits in a request.
+    Assumed(u64),
 }
 
 /// The type of a [`Schema`] node. A shape with no properties is its own schema: `&Shape::String`
@@ -47,6 +62,8 @@ pub enum Shape<'a> {
     Date,
     /// A string with `format: date-time`, seen as a timestamp.
     DateTime,
+    /// A value of one of CEL's own types, such as `kubernetes.Quantity`. JSON holds none.
+    Named(&'static str),
     /// An ordinary (atomic) list of these items.
     List(&'a dyn Schema),
     /// `x-kubernetes-list-type: set`. As the left operand it ignores order in `==`, and `+` is a
@@ -100,6 +117,10 @@ impl fmt::Debug for dyn Schema + '_ {
         f.write_str("Schema")
     }
 }
+
+/// The property by which one of this crate's own maps gives the schema of its keys. No expression
+/// can spell it.
+pub(crate) const KEYS: &str = "@keys";
 
 /// The schema of an object's property, counting those that every resource has.
 pub(crate) fn property<'a>(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::schema::{Schema, Shape};
+use crate::schema::{KEYS, Schema, Shape};
 
 /// The static type of a variable or of an expression's result.
 #[derive(Clone, Debug)]
@@ -59,6 +59,9 @@ impl<'a> Type<'a> {
             Shape::Bytes => Self::Bytes,
             Shape::Duration => Self::Duration,
             Shape::Date | Shape::DateTime => Self::Timestamp,
+            Shape::Named("uint") => Self::Uint,
+            Shape::Named("null_type") => Self::Null,
+            Shape::Named(name) => Self::Named(name),
             Shape::Object { .. } => Self::Object(schema),
             Shape::List(_) | Shape::Set(_) | Shape::MapList { .. } | Shape::Map(_)
                 if depth == COLLECTION_DEPTH =>
@@ -69,7 +72,11 @@ impl<'a> Type<'a> {
                 Self::List(Box::new(Self::nested(items, depth + 1)))
             }
             Shape::Map(values) => Self::Map(
-                Box::new(Self::String),
+                Box::new(
+                    schema
+                        .property(KEYS)
+                        .map_or(Self::String, |keys| Self::nested(keys, depth + 1)),
+                ),
                 Box::new(Self::nested(values, depth + 1)),
             ),
         }

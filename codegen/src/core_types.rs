@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crdsmith_schema::{Definitions, Schema};
+use crdsmith_schema::{Definitions, KubernetesVersion, Schema};
 
 /// One type a line: its name, then each field as `name`, with `!` if it is required and `=Type` if
 /// it holds a struct.
@@ -59,6 +59,13 @@ static CANDIDATES: LazyLock<Vec<&CoreType>> =
 
 pub(crate) fn by_name(name: &str) -> Option<&'static CoreType> {
     TYPES.get(name)
+}
+
+/// The first release that has a definition, if the oldest version of k8s-openapi lacks it.
+pub(crate) fn added_in(definition: &str) -> Option<KubernetesVersion> {
+    let mut releases = KubernetesVersion::ALL.iter().copied();
+    let first = releases.find(|release| release.definitions().get(definition).is_some());
+    first.filter(|first| first.index() > 0)
 }
 
 impl CoreType {

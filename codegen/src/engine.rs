@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use crdsmith_schema::{Kind, Version, embed, version_priority};
+use crdsmith_schema::{Kind, Version, built_in, embed, version_priority};
 use crdsmith_sources::UnitRecord;
 
 use crate::emit::{self, ModuleTree};
@@ -38,6 +38,8 @@ pub(crate) fn name(inputs: Inputs) -> Result<Generated, Error> {
 /// A kind with only the versions to generate.
 struct SelectedKind {
     kind: Kind,
+    /// See [`Root::with_facts`].
+    with_facts: Option<Kind>,
     settings: Rc<Settings>,
     /// The module that holds those of its versions.
     group_module: Vec<String>,
@@ -123,6 +125,7 @@ impl Engine<'_> {
             });
             selected.push(SelectedKind {
                 kind,
+                with_facts: None,
                 settings,
                 group_module: path.clone(),
                 schemas,
@@ -136,15 +139,26 @@ impl Engine<'_> {
     fn built_in(&mut self, kinds: &[(Kind, Rc<Settings>)]) -> Result<(), Error> {
         let mut selected = Vec::new();
         let mut embedded = Vec::new();
+        let mut widened = HashMap::new();
         for (whole, settings) in kinds {
             let kind = self.select(whole.clone(), settings, &selected);
             if kind.is_some() || settings.options().any(|options| options.all_schemas) {
                 embedded.push(whole);
             }
-            let Some(kind) = kind else { continue };
+            let Some(mut kind) = kind else { continue };
+            let release = settings.options().find_map(|options| options.kubernetes);
+            // Dropped fields keep their setters, but the embedded schema is the release's own.
+            if let Some(release) = release
+                && settings.options().any(|options| options.keep_dropped)
+                && kind.definitions == *release.definitions()
+            {
+                let widen = || release.definitions_with_dropped();
+                kind.definitions = widened.entry(release).or_insert_with(widen).clone();
+            }
             let chosen = settings.module(&kind.group);
             selected.push(SelectedKind {
                 group_module: chosen.unwrap_or_else(|| vec![self.default_module(&kind.group)]),
+                with_facts: Some(built_in::with_facts(&kind, release.unwrap_or_default())),
                 kind,
                 settings: settings.clone(),
                 schemas: None,
@@ -296,6 +310,7 @@ impl Engine<'_> {
             unit.roots.push(Root {
                 kind,
                 version,
+                with_facts: selected.with_facts.as_ref(),
                 module: unit.modules.len() - 1,
                 settings,
                 schemas: selected.schemas.as_deref(),

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use crdsmith_schema::{Form, Kind, Schema, embed};
 
 use crate::core_types;
-use crate::model::{Body, Field, Origin, Presence, Root, Shape, Site, Type, TypeId, Unit};
+use crate::model::{
+    Body, BuiltInField, Field, Origin, Presence, Root, Shape, Site, Type, TypeId, Unit,
+};
 use crate::options::Effect;
 use crate::overrides::Override;
 use crate::selector::{SchemaPath, Step};
@@ -32,8 +34,9 @@ pub(crate) fn lower<'k>(unit: &Unit<'k>, warnings: &mut Vec<String>) -> Vec<Type
             route: Vec::new(),
             schema: &root.version.schema,
         };
-        let id = lowering.add(&site, Origin::Root, embed::definition_name(root.version));
-        lowering.fill(id, &site, 0);
+        let definition = embed::definition_name(root.version);
+        let id = lowering.add(&site, Origin::Root, definition);
+        lowering.fill(id, &site, definition, 0);
     }
     lowering.types
 }
@@ -99,7 +102,7 @@ impl<'k> Lowering<'_, 'k> {
         }
     }
 
-    fn fill(&mut self, id: TypeId, site: &Site<'k>, layers: usize) {
+    fn fill(&mut self, id: TypeId, site: &Site<'k>, definition: Option<&'k str>, layers: usize) {
         let is_root = site.route.is_empty();
         let mut fields = BTreeMap::new();
         for (name, schema) in &site.schema.properties {
@@ -124,10 +127,33 @@ impl<'k> Lowering<'_, 'k> {
                 boxed: false,
                 had_default: false,
                 is_mixed: false,
+                built_in: definition.and_then(|owner| self.built_in_field(site, owner, name)),
             };
             fields.insert(name.as_str(), field);
         }
         self.types[id].body = Body::Struct(fields);
+    }
+
+    /// `site` is that of the struct which has the field.
+    fn built_in_field(
+        &self,
+        site: &Site<'k>,
+        definition: &'k str,
+        name: &'k str,
+    ) -> Option<BuiltInField<'k>> {
+        let root = self.root(site);
+        let kind = root.with_facts?;
+        let owner = if site.route.is_empty() {
+            &kind.version(&root.version.name)?.schema
+        } else {
+            kind.definitions.get(definition)?
+        };
+        Some(BuiltInField {
+            definition,
+            name,
+            schema: owner.properties.get(name)?,
+            is_required: owner.requires(name),
+        })
     }
 
     fn field_rename(&self, site: &Site<'k>) -> Option<&'k str> {
@@ -198,7 +224,7 @@ impl<'k> Lowering<'_, 'k> {
             Form::Map => Shape::Map(self.each(site, schema.map_values(), layers + MAP_LAYERS)),
             Form::Object => {
                 let id = self.add(site, Origin::Inline, None);
-                self.fill(id, site, layers);
+                self.fill(id, site, None, layers);
                 Shape::Named(id)
             }
         }
@@ -223,7 +249,7 @@ impl<'k> Lowering<'_, 'k> {
         }
         let mut seen = BTreeSet::new();
         values.retain(|value| seen.insert(*value));
-        if values.is_empty() || self.unit.k8s_openapi_types {
+        if values.is_empty() {
             return Shape::Text;
         }
         let id = self.add(site, Origin::Inline, None);
@@ -250,7 +276,7 @@ impl<'k> Lowering<'_, 'k> {
                 let definition = (!self.is_mapped_to_json(&inner)).then_some(name);
                 let id = self.add(&inner, Origin::Definition, definition);
                 self.definitions.insert(name, Shape::Named(id));
-                self.fill(id, &inner, layers);
+                self.fill(id, &inner, Some(name), layers);
             } else {
                 // A list or a map of itself has no struct to close the cycle with.
                 self.definitions.insert(name, Shape::Json);

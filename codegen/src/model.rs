@@ -31,6 +31,8 @@ pub(crate) struct Module<'k> {
 pub(crate) struct Root<'k> {
     pub(crate) kind: &'k Kind,
     pub(crate) version: &'k Version,
+    /// For a built-in kind, the same with what the API server really asks of each field.
+    pub(crate) with_facts: Option<&'k Kind>,
     pub(crate) module: ModuleId,
     pub(crate) settings: &'k Settings,
     /// The path of the static that holds its schema, from the output's root.
@@ -115,6 +117,17 @@ pub(crate) struct Field<'k> {
     pub(crate) had_default: bool,
     /// It is JSON because the paths of its type disagree on it.
     pub(crate) is_mixed: bool,
+    pub(crate) built_in: Option<BuiltInField<'k>>,
+}
+
+/// What the API server asks of a built-in field. It goes into the docs, and never changes a type or
+/// a constructor.
+pub(crate) struct BuiltInField<'k> {
+    /// The full name of the OpenAPI definition that has it.
+    pub(crate) definition: &'k str,
+    pub(crate) name: &'k str,
+    pub(crate) schema: &'k Schema,
+    pub(crate) is_required: bool,
 }
 
 impl<'k> Field<'k> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crdsmith_schema::KubernetesVersion;
 use crdsmith_sources::SourceSpec;
 
 use crate::{Part, Rules};
@@ -18,6 +19,9 @@ pub(crate) struct Options {
     pub(crate) reference: Option<String>,
     pub(crate) k8s_openapi_types: bool,
     pub(crate) all_schemas: bool,
+    /// The release whose recorded kinds the source has.
+    pub(crate) kubernetes: Option<KubernetesVersion>,
+    pub(crate) keep_dropped: bool,
 }
 
 /// What an override does to the things that it selects.
@@ -81,6 +85,8 @@ impl From<&SourceSpec> for Options {
             reference: source.reference.as_ref().map(|url| source.expand(url)),
             k8s_openapi_types: source.k8s_openapi_types,
             all_schemas: source.all_schemas,
+            kubernetes: source.kubernetes,
+            keep_dropped: source.keep_dropped,
         }
     }
 }

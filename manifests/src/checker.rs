@@ -160,7 +160,7 @@ impl Checker {
         {
             return Ok(validator.clone());
         }
-        let validator = Validator::from_iter(self.kinds.find(api_version, kind)?);
+        let validator = self.kinds.validator([(api_version, kind)])?;
         // Of threads that race here all take the first one's, so that a schema is compiled once.
         match self.validators.write() {
             Ok(mut validators) => Ok(validators.entry(key).or_insert(validator).clone()),

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use crdsmith_check::{Report, Rules, Validator};
 use crdsmith_runtime_graph::kro;
-use crdsmith_schema::{Catalog, Error, Kind, KindSource, LazyKinds, Source, files};
+use crdsmith_schema::{
+    Catalog, Error, Kind, KindSource, KubernetesVersion, LazyKinds, Source, built_in, files,
+    split_api_version,
+};
 use crdsmith_sources::Project;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -39,6 +42,7 @@ pub fn read_kinds(path: &Path) -> Result<Vec<Kind>, crdsmith_sources::Error> {
 pub struct KnownKinds {
     catalog: Catalog,
     rules: Vec<Rules>,
+    kubernetes: Option<KubernetesVersion>,
     /// The kinds whose ResourceGraphDefinition writes a Secret, so that their spec may hold a
     /// password.
     pub(crate) secret_kinds: HashSet<String>,
@@ -46,7 +50,8 @@ pub struct KnownKinds {
 
 impl KnownKinds {
     /// From the lowest rank to the highest: the `bundled` kinds, those in the `project` folder,
-    /// those that a cluster has `served`, and those of each `given` path.
+    /// those that a cluster has `served`, and those of each `given` path. Below them all are the
+    /// built-in kinds of the release that a `sources.yaml` among them names, or else of the newest.
     pub fn load(
         bundled: impl KindSource + 'static,
         project: &Path,
@@ -59,11 +64,16 @@ impl KnownKinds {
         known.catalog.extend(served);
         for path in given {
             if let Some(project) = Project::at(path)? {
-                known.add_rules(&project);
+                known.add_settings(&project);
             }
             known.catalog.extend(read_kinds(path)?);
         }
         Ok(known)
+    }
+
+    /// Chooses the release of Kubernetes, whatever `sources.yaml` says.
+    pub fn set_kubernetes(&mut self, version: KubernetesVersion) {
+        self.kubernetes = Some(version);
     }
 
     /// Adds kinds that outrank all known so far.
@@ -82,9 +92,18 @@ impl KnownKinds {
         }
     }
 
-    /// See [`Catalog::find`].
+    /// See [`Catalog::find`]. The release's built-in kinds come last.
     pub fn find(&self, api_version: &str, kind: &str) -> Result<Option<Arc<Kind>>, Error> {
-        self.catalog.find(api_version, kind)
+        let found = self.catalog.find(api_version, kind)?;
+        let (group, version) = split_api_version(api_version);
+        if found.is_some() || !built_in::is_kind(group, kind) {
+            return Ok(found);
+        }
+        let all = self.kubernetes.unwrap_or_default().kinds().iter();
+        let versions = all.filter(|one| one.is(group, kind));
+        Ok(versions
+            .max_by_key(|one| one.version(version).is_some())
+            .cloned())
     }
 
     /// The readiness rules of `sources.yaml`, weakest first.
@@ -98,8 +117,11 @@ impl KnownKinds {
         names: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Validator, Error> {
         let mut validator = Validator::default();
+        if let Some(version) = self.kubernetes {
+            validator = validator.for_kubernetes(version);
+        }
         for (api_version, kind) in BTreeSet::from_iter(names) {
-            validator.extend(self.find(api_version, kind)?);
+            validator.extend(self.catalog.find(api_version, kind)?);
         }
         Ok(validator)
     }
@@ -115,7 +137,7 @@ impl KnownKinds {
     fn add_project(&mut self, folder: &Path) -> Result<(), crdsmith_sources::Error> {
         let mut sources = Vec::new();
         if let Some(project) = Project::at(folder)? {
-            self.add_rules(&project);
+            self.add_settings(&project);
             for name in project.sources.keys() {
                 match project.downloads(name) {
                     Ok(pinned) => sources.extend(pinned),
@@ -136,7 +158,8 @@ impl KnownKinds {
         Ok(())
     }
 
-    fn add_rules(&mut self, project: &Project) {
+    fn add_settings(&mut self, project: &Project) {
+        self.kubernetes = project.kubernetes_version.or(self.kubernetes);
         for source in project.sources.values() {
             self.rules.extend(source.readiness.clone());
         }

@@ -32,7 +32,7 @@ pub use {
     crdsmith_check::{Cause, Finding, Level, Outcome, Report, RuleSet, StoredObjects, Validator},
     crdsmith_runtime_core::{GraphReport, ObjectReport, Validate},
     crdsmith_runtime_graph::secret,
-    crdsmith_schema::{FieldPath, Kind, Source},
+    crdsmith_schema::{FieldPath, Kind, KubernetesVersion, Source},
 };
 #[cfg(feature = "compose")]
 pub use {

@@ -31,17 +31,8 @@ pub fn encode<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> String {
         entry["crd"] = kind.crd_shape();
         lines.push(sorted(entry));
         let roots = kind.versions.iter().map(|version| &version.schema);
-        let mut pending: Vec<&Schema> = roots.collect();
-        while let Some(schema) = pending.pop() {
-            schema.walk(&mut |inner| {
-                if let Some(name) = inner.reference.as_deref()
-                    && !reached.contains_key(name)
-                    && let Some(definition) = kind.definitions.get(name)
-                {
-                    reached.insert(name, definition);
-                    pending.push(definition);
-                }
-            });
+        for (name, definition) in kind.definitions.reached_from(roots) {
+            reached.entry(name).or_insert(definition);
         }
     }
     let definitions: Vec<String> = reached

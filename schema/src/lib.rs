@@ -29,6 +29,7 @@ pub mod spelling;
 mod text;
 mod write;
 
+pub use built_in::KubernetesVersion;
 pub use catalog::{Catalog, KindSource};
 #[cfg(feature = "read")]
 pub use diff::{Change, diff};
@@ -37,7 +38,7 @@ pub use limits::MAX_DEPTH;
 pub use load::is_crd;
 pub use model::{
     Additional, Definitions, Form, Kind, ListType, Origin, PrinterColumn, Rule, Scale, Schema,
-    Type, Version, group_of, split_api_version, version_priority,
+    ServerFacts, TextFormat, Type, Version, group_of, split_api_version, version_priority,
 };
 pub use path::{FieldPath, LazyPath, Step, try_value_at, value_at, value_at_mut};
 #[cfg(feature = "read")]

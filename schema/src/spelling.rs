@@ -26,6 +26,7 @@ pub fn nearest<'a>(
     let written = normalize(written);
     let scored = candidates
         .into_iter()
+        .filter(|candidate| candidate.len() <= LONGEST_NAME)
         .filter_map(|candidate| Some((distance(&written, &normalize(candidate))?, candidate)));
     scored.min().map(|(_, candidate)| candidate)
 }

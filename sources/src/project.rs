@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crdsmith_schema::{Kind, Source, files};
+use crdsmith_schema::{Kind, KubernetesVersion, Source, files};
 
 use crate::source::parse_sources;
 use crate::{Cache, Changes, Error, Lock, PinnedFile, SourceSpec, without_credentials};
@@ -20,6 +20,8 @@ pub struct Project {
     pub folder: PathBuf,
     /// Its sources, by name.
     pub sources: BTreeMap<String, SourceSpec>,
+    /// The release of Kubernetes that its manifests are validated for, if it names one.
+    pub kubernetes_version: Option<KubernetesVersion>,
     /// Its lock, which is empty if there is none yet.
     pub lock: Lock,
     /// Where its downloads are kept.
@@ -65,9 +67,11 @@ impl Project {
 
     /// A project with this text as its `sources.yaml`, and an empty lock.
     pub fn new(folder: &Path, text: &str) -> Result<Self, Error> {
+        let contents = parse_sources(text, &folder.join(Self::SOURCES))?;
         Ok(Self {
             folder: folder.to_owned(),
-            sources: parse_sources(text, &folder.join(Self::SOURCES))?,
+            sources: contents.sources,
+            kubernetes_version: contents.kubernetes_version,
             lock: Lock::default(),
             cache: Cache::default(),
             changes: Changes::default(),
@@ -108,6 +112,9 @@ impl Project {
     /// The kinds that a source defines at its version.
     pub fn kinds(&self, source: &str) -> Result<Vec<Kind>, Error> {
         let mut kinds = Vec::new();
+        if let Some(release) = self.sources.get(source).and_then(|spec| spec.kubernetes) {
+            kinds.extend(release.kinds().iter().map(|kind| Kind::clone(kind)));
+        }
         for file in self.downloads(source)? {
             kinds.extend(file.kinds()?);
         }

@@ -35,7 +35,7 @@ impl Project {
         checked.map_err(|error| error.in_source(&file, name))?;
         let text = edit::add_source(&self.text, name, &source).unwrap_or_default();
         self.sources.insert(name.to_owned(), source);
-        if !parse_sources(&text, &file).is_ok_and(|edited| edited == self.sources) {
+        if !parse_sources(&text, &file).is_ok_and(|edited| edited.sources == self.sources) {
             return Err(self.cannot_edit("add the source"));
         }
         self.set_text(text);
@@ -55,7 +55,7 @@ impl Project {
         let Some(text) = edit::set_version(&self.text, name, version) else {
             return Err(self.cannot_edit("change the version"));
         };
-        self.sources = parse_sources(&text, &self.file())?;
+        self.sources = parse_sources(&text, &self.file())?.sources;
         if self.version(name) != Some(version) {
             return Err(self.cannot_edit("change the version"));
         }

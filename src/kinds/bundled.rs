@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crdsmith_schema::{Error, Kind, KindSource, LazyKinds, Source};
+use crdsmith_schema::{Error, Kind, KindSource, LazyKinds, Source, built_in};
 use crdsmith_sources::{Cache, Lock, PinnedFile, Project};
 
 const SOURCES: &str = include_str!("../../crd-sources/sources.yaml");
@@ -16,8 +16,7 @@ pub(crate) struct Bundled {
 }
 
 impl Bundled {
-    /// The pinned CRD files, Gateway API's standard channel before its experimental one. OpenAPI
-    /// documents hold no rules, so the facts are all there is to them.
+    /// The pinned CRD files, Gateway API's standard channel before its experimental one.
     pub(crate) fn pins() -> anyhow::Result<Vec<PinnedFile>> {
         let project = Project::new(Path::new("<bundled>"), SOURCES)?;
         let mut pins = Vec::from_iter(Lock::parse_pins(LOCK, Path::new("<bundled>"))?);
@@ -29,8 +28,11 @@ impl Bundled {
 
 impl KindSource for Bundled {
     fn find(&self, group: &str, name: &str) -> Result<Vec<Arc<Kind>>, Error> {
+        // Every validator knows these by itself.
+        if built_in::is_group(group) {
+            return Ok(Vec::new());
+        }
         let crates = [
-            crdsmith_kubernetes::__SCHEMAS,
             crdsmith_gateway_api::__SCHEMAS,
             crdsmith_flux::__SCHEMAS,
             crdsmith_valkey::__SCHEMAS,
@@ -42,9 +44,6 @@ impl KindSource for Bundled {
                 let kinds = schemas.kinds().map_err(Clone::clone)?.iter();
                 facts.extend(kinds.filter(|kind| kind.is(group, name)).cloned());
             }
-        }
-        if facts.iter().any(|kind| kind.built_in) {
-            return Ok(facts);
         }
         let read = || Self::pins().map_err(|error| Error::new(error.to_string()));
         for file in self.pins.get_or_init(read).as_ref().map_err(Error::clone)? {

@@ -1,14 +1,13 @@
 //! The kinds that a cluster serves.
 
 use crdsmith_runtime::deploy::ServedKinds;
-use crdsmith_schema::Kind;
 
 use crate::cluster::{ClusterArgs, block_on};
 use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct FromClusterArgs {
-    /// Read the cluster's CRDs and its /openapi/v3
+    /// Read the cluster's CRDs, its /openapi/v3 and its release of Kubernetes
     #[arg(long)]
     pub(crate) from_cluster: bool,
     #[command(flatten)]
@@ -21,18 +20,21 @@ impl FromClusterArgs {
     }
 
     /// Nothing, and no connection, unless the flag is given.
-    pub(crate) fn load(&self) -> anyhow::Result<Vec<Kind>> {
+    pub(crate) fn load(&self) -> anyhow::Result<ServedKinds> {
         if !self.from_cluster {
-            return Ok(Vec::new());
+            return Ok(ServedKinds::default());
         }
         block_on(async {
             let connection = self.cluster.connect().await?;
             let served = ServedKinds::fetch(&connection.client()).await;
             let served = served.map_err(|error| anyhow::anyhow!("{connection}: {error}"))?;
-            for warning in served.warnings {
+            for warning in &served.warnings {
                 output::note(format_args!("warning: {warning}"));
             }
-            Ok(served.kinds)
+            if served.minor_version.is_none() {
+                output::note("warning: the cluster does not say which release it runs");
+            }
+            Ok(served)
         })
     }
 }

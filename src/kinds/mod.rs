@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 pub(crate) use bundled::Bundled;
 pub(crate) use cluster::FromClusterArgs;
 use crdsmith_manifests::KnownKinds;
-use crdsmith_schema::Kind;
+use crdsmith_runtime::deploy::ServedKinds;
+use crdsmith_schema::{KubernetesVersion, built_in};
 
+use crate::output;
 use crate::sources::DEFAULT_FOLDER;
 
 #[derive(Clone, clap::Args)]
@@ -22,17 +24,37 @@ pub(crate) struct KindArgs {
 
 impl KindArgs {
     pub(crate) fn load(&self) -> anyhow::Result<KnownKinds> {
-        self.load_over(Vec::new())
+        self.load_over(ServedKinds::default(), None)
     }
 
-    /// The same, with a cluster's kinds ranked just below those of --crds.
-    pub(crate) fn load_over(&self, served: Vec<Kind>) -> anyhow::Result<KnownKinds> {
+    /// The same, with a cluster's kinds ranked just below those of --crds. A `chosen` release
+    /// outranks the cluster's, which outranks that of `sources.yaml`.
+    pub(crate) fn load_over(
+        &self,
+        mut served: ServedKinds,
+        chosen: Option<KubernetesVersion>,
+    ) -> anyhow::Result<KnownKinds> {
+        let release = chosen.or(served.kubernetes());
+        if let Some(release) = release
+            && served.minor_version != Some(release.minor())
+        {
+            if chosen.is_some() {
+                // The user asks about another release, as before an upgrade.
+                served
+                    .kinds
+                    .retain(|kind| !(kind.built_in && built_in::is_kind(&kind.group, &kind.name)));
+            } else if let Some(minor) = served.minor_version {
+                output::note(format_args!(
+                    "warning: the cluster runs Kubernetes 1.{minor}, which crdsmith does not know; \
+                     its own schemas are used, with the rules of {release}"
+                ));
+            }
+        }
         let project = Path::new(DEFAULT_FOLDER);
-        Ok(KnownKinds::load(
-            Bundled::default(),
-            project,
-            served,
-            &self.crds,
-        )?)
+        let mut known = KnownKinds::load(Bundled::default(), project, served.kinds, &self.crds)?;
+        if let Some(release) = release {
+            known.set_kubernetes(release);
+        }
+        Ok(known)
     }
 }

@@ -85,3 +85,46 @@ fn a_lasting_failure_of_the_api_server_itself_is_an_error() {
         &["/openapi/v3/api/v1: the answer is 502"],
     );
 }
+
+#[test]
+fn the_cluster_s_release_outranks_the_key_but_not_the_flag() {
+    // Kubernetes 1.34 was the first to serve it.
+    let class =
+        "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: a}, spec: {}}";
+    for (minor, flag, code, warning) in [
+        ("33", "", 1, ""),
+        ("35+", "", 0, ""),
+        ("33", "--kubernetes-version=1.34", 0, ""),
+        (
+            "30",
+            "",
+            1,
+            "runs Kubernetes 1.30, which crdsmith does not know",
+        ),
+        (
+            "99",
+            "",
+            0,
+            "runs Kubernetes 1.99, which crdsmith does not know",
+        ),
+        ("", "", 0, "does not say which release it runs"),
+    ] {
+        let trial = cluster(move |request| {
+            (request.path() == "/version").then(|| (200, json!({"major": "1", "minor": minor})))
+        });
+        trial.save();
+        let key = "format: 1\nkubernetes-version: 1.34\n";
+        trial.cli.write("crd-sources/sources.yaml", key);
+        let arguments = format!("validate --from-cluster - {flag}");
+        let outcome = trial
+            .cli
+            .run_with_stdin(arguments.split_whitespace(), class);
+        let printed = outcome.exits(code).stderr;
+        assert_eq!(
+            printed.contains("warning"),
+            !warning.is_empty(),
+            "{printed}"
+        );
+        assert_says(&printed, &[warning]);
+    }
+}

@@ -145,6 +145,7 @@ fn no_crate_depends_on_what_it_must_not_know() {
     assert_lacks("check", "cel", &[KUBE, HTTP, TLS, &["walkdir"]]);
     assert_lacks("sources", "fetch", &[KUBE, TERMINAL]);
     assert_lacks("codegen", "cel,package", &[KUBE, HTTP, TLS]);
+    assert_lacks("manifests", "", &[HTTP, TLS, TERMINAL]);
     assert_lacks("runtime", "compose", &[HTTP, TLS]);
     assert_lacks("runtime", "client,compose", &[TERMINAL]);
     assert_lacks("runtime", "", &[&["crdsmith-cel", "regex"]]);

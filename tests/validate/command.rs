@@ -130,7 +130,7 @@ fn a_crd_that_the_server_would_refuse_is_invalid() {
         (
             "{type: string}",
             "{type: text}",
-            "spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.note",
+            "spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.note.type",
         ),
     ];
     for (from, to, path) in changes {

@@ -5,6 +5,7 @@ mod command;
 mod corpus;
 mod limits;
 mod recorded;
+mod releases;
 mod reports;
 mod secrets;
 mod upstream;

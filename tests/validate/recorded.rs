@@ -27,6 +27,8 @@ pub(crate) fn assert_verdicts(crds: &[PathBuf], cases: &Path) {
     }
     let mut command = cli.command();
     command.args(["validate", "-o", "json", "--old", "old.json", "new.json"]);
+    // The release that they were recorded on.
+    command.args(["--kubernetes-version", "1.34"]);
     for path in crds {
         command.arg("--crds").arg(path);
     }

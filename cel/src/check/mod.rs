@@ -2,30 +2,72 @@
 
 mod signatures;
 
+use std::collections::HashMap;
+
 use crate::dialect::Dialect;
 use crate::error::{Error, ErrorKind};
+use crate::library::authorizer::{AUTHORIZER, RESOURCE_CHECK};
 use crate::schema::{self, Schema, Shape};
-use crate::syntax::{Access, Binder, Call, Fold, Item, Loop, Mode, Node, Selector, Tree};
+use crate::syntax::{Access, Binder, Call, Fold, Item, Loop, Message, Mode, Node, Selector, Tree};
 use crate::types::Type;
 use crate::value::Value;
-use crdsmith_cel_writer::{escape_property, unescape_property};
+use crdsmith_cel_writer::{RESERVED, escape_property, unescape_property};
+pub(crate) use signatures::is_unset;
 use signatures::{Rules, common, join, list_of, map_of, optional_of};
 
 pub(crate) fn check<'a>(tree: &Tree, variables: Vec<Type<'a>>) -> Result<Type<'a>, Vec<Error>> {
-    let rules = Rules(tree.dialect);
+    run(tree, variables, None).map(|(result, _)| result)
+}
+
+/// How an expression must spell the fields of an object.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Names {
+    /// As in a CRD's rules.
+    Escaped,
+    Plain,
+}
+
+/// Checks as strictly as the API server does before it stores an expression.
+pub(crate) fn check_strictly<'a>(
+    tree: &Tree,
+    variables: Vec<Type<'a>>,
+    names: Names,
+) -> Result<Types<'a>, Vec<Error>> {
+    run(tree, variables, Some(names)).map(|(_, types)| types)
+}
+
+fn run<'a>(
+    tree: &Tree,
+    variables: Vec<Type<'a>>,
+    strict_names: Option<Names>,
+) -> Result<(Type<'a>, Types<'a>), Vec<Error>> {
+    let (dialect, is_strict) = (tree.dialect, strict_names.is_some());
+    let rules = Rules { dialect, is_strict };
     let variables = variables.into_iter().map(|each| rules.as_seen(each));
     let mut checker = Checker {
         tree,
         rules,
+        strict_names,
         variables: variables.collect(),
         locals: Vec::new(),
+        types: Types::default(),
         errors: Vec::new(),
     };
     let result = checker.infer(&tree.root);
     if checker.errors.is_empty() {
-        Ok(result)
+        Ok((result, checker.types))
     } else {
         Err(checker.errors)
+    }
+}
+
+/// The type of each node of a tree.
+#[derive(Default)]
+pub(crate) struct Types<'a>(HashMap<*const Node, Type<'a>>);
+
+impl<'a> Types<'a> {
+    pub(crate) fn of(&self, node: &Node) -> &Type<'a> {
+        self.0.get(&std::ptr::from_ref(node)).unwrap_or(&Type::Dyn)
     }
 }
 
@@ -35,8 +77,11 @@ const MAX_ERRORS: usize = 100;
 struct Checker<'a, 'p> {
     tree: &'p Tree,
     rules: Rules,
+    strict_names: Option<Names>,
     variables: Vec<Type<'a>>,
     locals: Vec<Local<'a>>,
+    /// Only a strict check fills it.
+    types: Types<'a>,
     errors: Vec<Error>,
 }
 
@@ -53,6 +98,17 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn infer(&mut self, node: &Node) -> Type<'a> {
+        let mut found = self.derive(node);
+        if is_unset(&found) {
+            found = Type::Dyn;
+        }
+        if self.rules.is_strict {
+            self.types.0.insert(node, found.clone());
+        }
+        found
+    }
+
+    fn derive(&mut self, node: &Node) -> Type<'a> {
         match node {
             Node::Constant(value) => type_of(value),
             Node::Variable(index) => self.variables[*index].clone(),
@@ -61,8 +117,11 @@ impl<'a> Checker<'a, '_> {
                 None => Type::Dyn,
             },
             Node::Access(access) => self.access(access),
-            Node::List(items) => list_of(common(items.iter().map(|item| self.item(item)))),
+            Node::List(items) => {
+                list_of(self.rules.common(items.iter().map(|item| self.item(item))))
+            }
             Node::Map(entries) => self.map(entries),
+            Node::Message(message) => self.message(message),
             Node::Logic { decisive, terms } => {
                 for term in terms {
                     self.condition(term, if *decisive { "||" } else { "&&" });
@@ -111,7 +170,8 @@ impl<'a> Checker<'a, '_> {
     fn content(&mut self, optional: Type<'a>, place: &str) -> Type<'a> {
         match optional {
             Type::Optional(content) => *content,
-            Type::Dyn => Type::Dyn,
+            Type::Dyn => self.rules.unset(),
+            Type::Null if self.rules.is_strict => self.rules.unset(),
             other => self.expected(place, "an optional", &other),
         }
     }
@@ -130,7 +190,32 @@ impl<'a> Checker<'a, '_> {
             .iter()
             .map(|(key, item)| (self.infer(key), self.item(item)))
             .unzip();
-        map_of(common(keys), common(values))
+        map_of(self.rules.common(keys), self.rules.common(values))
+    }
+
+    fn message(
+        &mut self,
+        Message {
+            name,
+            schema,
+            fields,
+        }: &Message,
+    ) -> Type<'a> {
+        for (field, item) in fields {
+            let found = self.item(item);
+            let Some(wanted) = schema.property(field).map(Type::of) else {
+                let error = Error::new(
+                    ErrorKind::UnknownField,
+                    format!("`{name}` has no field `{field}`"),
+                );
+                let known = schema.property_names().into_iter().map(str::to_owned);
+                return self.report(error.named(field).among(None, known.collect()));
+            };
+            if !self.rules.agree(&found, &wanted) {
+                self.expected(field, &format!("a {wanted}"), &found);
+            }
+        }
+        Type::Object(*schema)
     }
 
     fn conditional(&mut self, [test, then, otherwise]: &[Node; 3]) -> Type<'a> {
@@ -192,8 +277,15 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn element(&mut self, access: &Access, container: Type<'a>, key: &Type<'a>) -> Type<'a> {
+        let is_index = matches!(access.selector, Selector::Index(_));
         match (container, written_name(&access.selector)) {
             (Type::Dyn, _) => Type::Dyn,
+            // The server declares it as a variable with a dot in its name.
+            (Type::Named(AUTHORIZER), Some("requestResource")) => Type::Named(RESOURCE_CHECK),
+            (Type::Object(_), _) if is_index && self.rules.is_strict => {
+                let message = "an object cannot be indexed; select its field with a dot";
+                self.report(Error::wrong_type(message))
+            }
             (Type::Object(object), Some(name)) => self.property(object, name, &access.operand),
             (Type::Object(_), None) if self.rules.agree(key, &Type::String) => Type::Dyn,
             (Type::Map(keys, values), _) if self.rules.agree(key, &keys) => *values,
@@ -213,15 +305,26 @@ impl<'a> Checker<'a, '_> {
             return Type::Dyn;
         };
         let name = unescape_property(written).unwrap_or(written.into());
-        // Bound as plain JSON, the name as written is found too.
-        for name in [&*name, written] {
+        let is_escaped = || {
+            RESERVED.contains(&written)
+                || escape_property(&name).is_some_and(|escaped| escaped == written)
+        };
+        let spellings: &[&str] = match self.strict_names {
+            Some(Names::Escaped) if is_escaped() => &[&name],
+            Some(Names::Escaped) => &[],
+            Some(Names::Plain) => &[written],
+            // Bound as plain JSON, the name as written is found too.
+            None => &[&name, written],
+        };
+        for name in spellings {
             if let Some(found) = schema::property(object, resource, name) {
                 return self.rules.as_seen(Type::of(found));
             }
         }
         let mut known = object.property_names();
         // An object that declares nothing is free-form in the schemas of built-in kinds.
-        if (open && self.tree.dialect.reads_undeclared()) || known.is_empty() {
+        let is_free_form = known.is_empty() && !self.rules.is_strict;
+        if is_free_form || (open && self.tree.dialect.reads_undeclared()) {
             return Type::Dyn;
         }
         if resource {
@@ -264,7 +367,7 @@ impl<'a> Checker<'a, '_> {
         let (key, of_type) = match range {
             Type::List(items) => (Type::Int, (**items).clone()),
             Type::Map(keys, values) => ((**keys).clone(), (**values).clone()),
-            Type::Object(_) => (Type::String, Type::Dyn),
+            Type::Object(_) if !self.rules.is_strict => (Type::String, Type::Dyn),
             Type::Dyn => (Type::Dyn, Type::Dyn),
             other => {
                 let message =

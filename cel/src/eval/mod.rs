@@ -46,6 +46,9 @@ impl<'a> Evaluator<'a, '_> {
             Node::Fallback { unwrap, operands } => self.fallback(*unwrap, operands, scope),
             Node::Call(call) => self.call(call, scope),
             Node::Loop(comprehension) => self.comprehension(comprehension, scope),
+            Node::Message(message) => {
+                Err(Error::unknown_function(&message.name, message.fields.len()))
+            }
             Node::Bind(binder, operands) => self.bind(*binder, operands, scope),
         }
     }

@@ -52,6 +52,10 @@ pub enum Format {
     Duration,
     /// A resource quantity, such as `500m` or `2Gi`.
     Quantity,
+    /// A duration as Go reads one, such as `1h30m`.
+    GoDuration,
+    /// A URL with `https` and a host, and without a user, a query or a fragment.
+    WebhookUrl,
 }
 
 impl Format {
@@ -80,6 +84,11 @@ impl Format {
             Self::DateTime => (time::is_date_time(text), "invalid datetime"),
             Self::Duration => (duration::parse_field(text).is_some(), "invalid duration"),
             Self::Quantity => (Quantity::parse(text).is_some(), "invalid quantity"),
+            Self::GoDuration => (duration::parse_go(text).is_some(), "invalid duration"),
+            Self::WebhookUrl => (
+                url::is_webhook(text),
+                "must start with `https://` and a host, and have no user, query or fragment",
+            ),
         };
         if accepted {
             Vec::new()

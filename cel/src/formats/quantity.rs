@@ -1,12 +1,14 @@
 //! Resource quantities.
 
 use std::cmp::Ordering;
+use std::fmt;
 
 use super::{split_digits, split_sign};
 
-/// `digits` × 10 ^ `exponent`, kept to 36 significant digits.
+/// A resource quantity, such as `500m` or `2Gi`. Equal amounts are equal, and print alike.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Quantity {
+pub struct Quantity {
+    /// The amount is `digits` × 10 ^ `exponent`, kept to 36 significant digits.
     digits: i128,
     exponent: i64,
     /// Whether the server would hold it in an int64 and not in a big decimal. Only such a one can
@@ -26,7 +28,8 @@ impl Quantity {
         }
     }
 
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    /// Reads it as the API server does.
+    pub fn parse(text: &str) -> Option<Self> {
         if text.is_empty() {
             return None;
         }
@@ -61,6 +64,17 @@ impl Quantity {
 
     /// Decimal digits times 2 ^ `bits`, rounded up to our precision.
     fn from_digits(decimal: &str, bits: i64, exponent: i64, compact: bool) -> Self {
+        // Nearly all amounts are so short that nothing is rounded.
+        if decimal.len() <= 15
+            && let Ok(digits) = decimal.parse::<i64>()
+        {
+            let digits = i128::from(digits) << bits;
+            return Self {
+                digits,
+                exponent,
+                compact,
+            };
+        }
         let (mut product, mut carry) = (Vec::new(), 0_i128);
         let mut digits = decimal.trim_start_matches('0').bytes().rev();
         while digits.len() > 0 || carry > 0 {
@@ -105,7 +119,13 @@ impl Quantity {
         }
     }
 
-    pub(crate) fn sign(self) -> i64 {
+    /// In thousandths, rounded away from zero, as the server stores a resource.
+    pub fn millis(self) -> i128 {
+        self.rescaled(-3).digits
+    }
+
+    /// -1, 0 or 1.
+    pub fn sign(self) -> i64 {
         self.digits.signum() as i64
     }
 
@@ -159,6 +179,36 @@ impl Quantity {
         match self.exponent {
             ..0 => self.digits as f64 * (coarse / fine),
             0.. => self.digits as f64 * (coarse * fine),
+        }
+    }
+}
+
+impl PartialEq for Quantity {
+    fn eq(&self, other: &Self) -> bool {
+        self.order(*other).is_eq()
+    }
+}
+
+impl PartialOrd for Quantity {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.order(*other))
+    }
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            mut digits,
+            mut exponent,
+            ..
+        } = self.rescaled(NANO);
+        while digits % 1000 == 0 && exponent < 0 {
+            (digits, exponent) = (digits / 1000, exponent + 3);
+        }
+        match exponent {
+            0 => write!(f, "{digits}"),
+            -3 => write!(f, "{digits}m"),
+            _ => write!(f, "{digits}e{exponent}"),
         }
     }
 }

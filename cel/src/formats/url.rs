@@ -24,6 +24,14 @@ pub(crate) fn is_request_uri(text: &str) -> bool {
     Url::read(text, true).is_some()
 }
 
+pub(crate) fn is_webhook(text: &str) -> bool {
+    Url::parse(text.strip_suffix('#').unwrap_or(text)).is_some_and(|url| {
+        let has_query = url.query.is_some_and(|query| !query.is_empty());
+        let has_more = has_query || url.user.is_some() || !url.fragment.is_empty();
+        url.scheme == "https" && !url.host.is_empty() && !has_more
+    })
+}
+
 impl Url {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (before, fragment) = text.split_once('#').unwrap_or((text, ""));

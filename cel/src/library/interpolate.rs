@@ -41,7 +41,8 @@ pub(super) fn interpolate<'a>(args: &mut Arguments<'a, '_>) -> Result<Value<'a>>
     Ok(Value::string(text + rest))
 }
 
-fn read_clause(clause: &str) -> Option<(u16, char, &str)> {
+/// The precision and the verb that follow a `%`, and the text after them.
+pub(crate) fn read_clause(clause: &str) -> Option<(u16, char, &str)> {
     let (precision, rest) = match clause.strip_prefix('.') {
         Some(rest) => {
             let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);

@@ -1,6 +1,7 @@
 //! The functions of each dialect. One table serves compiling, checking and evaluating.
 
 mod arguments;
+pub(crate) mod authorizer;
 mod conversions;
 mod format;
 mod interpolate;
@@ -25,6 +26,7 @@ use crate::error::Result;
 use crate::value::Value;
 use arguments::Arguments;
 pub(crate) use arguments::Callee;
+pub(crate) use interpolate::read_clause;
 pub(crate) use lists::sort_by_keys;
 
 /// A type in a signature.

@@ -4,23 +4,57 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::parser::{Entry, Expression, Form, Identifier, parse};
-use super::tree::{Access, Call, Field, Item, Mode, Name, Node, Selector, Tree};
+use super::tree::{Access, Call, Field, Item, Message, Mode, Name, Node, Selector, Tree};
 use crate::budget::Budget;
 use crate::dialect::Dialect;
 use crate::error::{Error, ErrorKind, Result};
 use crate::library::{self, Callee, Function, Style};
 use crate::pattern;
+use crate::schema::Schema;
 use crate::value::{self, Map, Value};
 
 /// How large the literal patterns of one expression may be when compiled, by estimate.
 const MAX_PATTERN_BYTES: usize = 256 << 20;
 
+/// What an expression is compiled for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    /// Collections of literals, and conversions of a literal, become constants.
+    Evaluation,
+    /// The server checks and prices an expression as it is written.
+    Admission(Extensions),
+}
+
+/// What a place in a built-in kind adds to the Kubernetes dialect. It can be checked, but not
+/// evaluated.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extensions {
+    pub(crate) libraries: &'static [&'static [Function]],
+    /// `cel.bind`
+    pub(crate) has_bind: bool,
+    pub(crate) messages: Option<MessageNamed>,
+}
+
+/// Gives the type of a literal such as `Object{..}`, if there is one of that name.
+type MessageNamed = fn(&str) -> Option<&'static dyn Schema>;
+
 /// With no `declared` variables, every free name is one.
-pub(crate) fn compile(source: &str, dialect: Dialect, declared: Option<&[&str]>) -> Result<Tree> {
+pub(crate) fn compile(
+    source: &str,
+    dialect: Dialect,
+    declared: Option<&[&str]>,
+    purpose: Purpose,
+) -> Result<Tree> {
     let (expression, _) = parse(source)?;
+    let (folds, extensions) = match purpose {
+        Purpose::Evaluation => (true, Extensions::default()),
+        Purpose::Admission(extensions) => (false, extensions),
+    };
     let mut lowering = Lowering {
         dialect,
         declared,
+        folds,
+        extensions,
         locals: Vec::new(),
         indexes: HashMap::new(),
         variables: Vec::new(),
@@ -40,6 +74,8 @@ pub(crate) fn compile(source: &str, dialect: Dialect, declared: Option<&[&str]>)
 pub(super) struct Lowering<'s> {
     pub(super) dialect: Dialect,
     declared: Option<&'s [&'s str]>,
+    folds: bool,
+    pub(super) extensions: Extensions,
     pub(super) locals: Vec<&'s str>,
     indexes: HashMap<&'s str, usize>,
     variables: Vec<String>,
@@ -60,6 +96,7 @@ impl<'s> Lowering<'s> {
             Form::List(entries) | Form::Map(entries) => {
                 self.collection(entries, matches!(expression.form, Form::Map(_)))
             }
+            Form::Message(name, entries) => self.message(name, entries),
             Form::Unary(operator, operand) => self.unary(operator, operand),
             Form::Binary(operator, operands) => self.binary(operator, operands),
             Form::Logic(operator, terms) => Ok(Node::Logic {
@@ -154,6 +191,7 @@ impl<'s> Lowering<'s> {
             });
         }
         let values: Option<Vec<_>> = items.iter().map(Item::constant).collect();
+        let values = values.filter(|_| self.folds);
         if !is_map {
             return Ok(match values {
                 Some(values) => Node::Constant(Value::list(values)?),
@@ -168,6 +206,29 @@ impl<'s> Lowering<'s> {
             return Ok(Node::Constant(Value::Map(map)));
         }
         Ok(Node::Map(keys.into_iter().zip(items).collect()))
+    }
+
+    fn message(&mut self, name: &str, entries: &[Entry<'s>]) -> Result<Node> {
+        let Some(schema) = self.extensions.messages.and_then(|messages| messages(name)) else {
+            // A protocol buffer message is valid CEL, so it is no syntax error.
+            let error = Error::unknown_function(name, entries.len());
+            let is_known = name.starts_with("google.protobuf.");
+            return Err(if is_known { error.own_limit() } else { error });
+        };
+        let mut fields = Vec::new();
+        for entry in entries {
+            if let Some(Form::Literal(Value::String(key))) = entry.key.as_ref().map(|key| &key.form)
+            {
+                let (node, optional) = (self.lower(&entry.value)?, entry.optional);
+                fields.push((key.to_string(), Item { node, optional }));
+            }
+        }
+        let name = name.to_owned();
+        Ok(Node::Message(Box::new(Message {
+            name,
+            schema,
+            fields,
+        })))
     }
 
     fn unary(&mut self, operator: &str, operand: &Expression<'s>) -> Result<Node> {
@@ -217,7 +278,7 @@ impl<'s> Lowering<'s> {
                 || self.declared.unwrap_or_default().contains(&namespace.name);
             // An unknown method of a name that is no variable is a call into a library that we
             // lack.
-            let is_in_library = library::named(self.dialect, &qualified).next().is_some();
+            let is_in_library = self.named(&qualified).next().is_some();
             if is_in_library || !(is_method || is_variable) {
                 return self.call(None, &qualified, arguments);
             }
@@ -230,8 +291,14 @@ impl<'s> Lowering<'s> {
         self.function(name, Style::Method, all)
     }
 
-    fn candidates(&self, name: &str, style: Style, count: usize) -> Vec<&'static Function> {
+    fn named(&self, name: &str) -> impl Iterator<Item = &'static Function> {
+        let extensions = self.extensions.libraries.iter().copied().flatten();
         library::named(self.dialect, name)
+            .chain(extensions.filter(move |function| function.name == name))
+    }
+
+    fn candidates(&self, name: &str, style: Style, count: usize) -> Vec<&'static Function> {
+        self.named(name)
             .filter(|function| function.style == style && function.takes(count))
             .collect()
     }
@@ -253,7 +320,9 @@ impl<'s> Lowering<'s> {
             }
             // The server too works out a call such as `duration('1h')` once, and charges nothing
             // for it.
-            ("int" | "uint" | "double" | "duration" | "timestamp", [Node::Constant(literal)]) => {
+            ("int" | "uint" | "double" | "duration" | "timestamp", [Node::Constant(literal)])
+                if self.folds =>
+            {
                 let meter = &mut Budget::default().meter();
                 if let Ok(value) = callee.call(std::slice::from_ref(literal), self.dialect, meter) {
                     return Ok(Node::Constant(value));
@@ -270,7 +339,7 @@ impl<'s> Lowering<'s> {
         self.pattern_bytes += bytes;
         if self.pattern_bytes > MAX_PATTERN_BYTES {
             let message = "the regular expressions in this expression are too large";
-            return Err(Error::syntax(message));
+            return Err(Error::syntax(message).own_limit());
         }
         Ok(())
     }

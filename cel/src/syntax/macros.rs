@@ -30,7 +30,7 @@ impl<'s> Lowering<'s> {
                 self.bind(Binder::OptFlatMap, variable, value, body)
             }
             (Some(namespace), "bind", [variable, value, body])
-                if self.dialect == Dialect::Kro
+                if (self.dialect == Dialect::Kro || self.extensions.has_bind)
                     && namespace.qualified_name().as_deref() == Some("cel") =>
             {
                 self.bind(Binder::Bind, variable, value, body)
@@ -52,6 +52,9 @@ impl<'s> Lowering<'s> {
             Form::Name(identifier) if !identifier.is_absolute => identifier,
             _ => return Err(Error::syntax("a macro's variable must be a simple name")),
         };
+        if identifier.name == "__result__" {
+            return Err(Error::syntax("a macro's variable cannot be `__result__`"));
+        }
         self.record(identifier, None);
         self.locals.push(identifier.name);
         Ok(())
@@ -111,6 +114,7 @@ fn comprehension(dialect: Dialect, name: &str, arguments: usize) -> Option<(Fold
     let (fold, variables) = match (name, arguments) {
         ("all", 2 | 3) => (Fold::All, arguments - 1),
         ("exists", 2 | 3) => (Fold::Exists, arguments - 1),
+        ("existsOne", 2) if dialect == Dialect::Kubernetes => return None,
         ("exists_one" | "existsOne", 2 | 3) => (Fold::ExistsOne, arguments - 1),
         ("map", 2 | 3) | ("filter", 2) => (Fold::List, 1),
         ("sortBy", 2) => (Fold::SortBy, 1),

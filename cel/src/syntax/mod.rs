@@ -10,6 +10,6 @@ mod parser;
 mod tree;
 
 pub(crate) use lexer::{Token, TokenKind, tokens};
-pub(crate) use lower::compile;
+pub(crate) use lower::{Extensions, Purpose, compile};
 pub(crate) use parser::parse;
 pub(crate) use tree::*;

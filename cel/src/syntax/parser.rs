@@ -28,6 +28,8 @@ pub(super) enum Form<'s> {
     Index(Box<[Expression<'s>; 2]>, bool),
     List(Vec<Entry<'s>>),
     Map(Vec<Entry<'s>>),
+    /// `Name{field: value}`, in which each key is a literal string.
+    Message(String, Vec<Entry<'s>>),
     Unary(&'s str, Box<Expression<'s>>),
     Binary(&'s str, Box<[Expression<'s>; 2]>),
     /// A whole run of `&&`, or of `||`.
@@ -72,7 +74,7 @@ pub(crate) fn parse(source: &str) -> Result<(Expression<'_>, Vec<&str>)> {
 }
 
 fn too_deep(limit: usize) -> Error {
-    Error::syntax(format!("the expression nests deeper than {limit} levels"))
+    Error::syntax(format!("the expression nests deeper than {limit} levels")).own_limit()
 }
 
 fn node(form: Form<'_>) -> Result<Expression<'_>> {
@@ -83,7 +85,7 @@ fn node(form: Form<'_>) -> Result<Expression<'_>> {
         Form::Logic(_, operands) => operands.iter().collect(),
         Form::Conditional(operands) => operands.iter().collect(),
         Form::Call(receiver, _, others) => receiver.as_deref().into_iter().chain(others).collect(),
-        Form::List(entries) | Form::Map(entries) => entries
+        Form::List(entries) | Form::Map(entries) | Form::Message(_, entries) => entries
             .iter()
             .flat_map(|entry| entry.key.iter().chain([&entry.value]))
             .collect(),
@@ -201,9 +203,8 @@ impl<'s> Parser<'s, '_> {
         if is_negative {
             operators.clear();
         }
-        let start = self.offset();
         let primary = self.primary(is_negative)?;
-        let mut operand = self.selections(primary, start)?;
+        let mut operand = self.selections(primary)?;
         for operator in operators.into_iter().rev() {
             operand = node(Form::Unary(operator, Box::new(operand)))?;
         }
@@ -226,8 +227,8 @@ impl<'s> Parser<'s, '_> {
                 .ok_or_else(|| self.expected("a number that its type can hold"))?,
             (_, "null") => Value::Null,
             (_, "true" | "false") => Value::Bool(token.text == "true"),
-            (_, "[") => return node(Form::List(self.entries("]")?)),
-            (_, "{") => return node(Form::Map(self.entries("}")?)),
+            (_, "[") => return node(Form::List(self.entries("]", Self::expression)?)),
+            (_, "{") => return node(Form::Map(self.entries("}", Self::expression)?)),
             (TokenKind::Word, _) | (_, ".") => return self.name_or_call(),
             _ => return Err(self.expected("an expression")),
         };
@@ -264,8 +265,8 @@ impl<'s> Parser<'s, '_> {
         Ok(self.advance())
     }
 
-    /// The fields, indexes and method calls after an operand that begins at `start`.
-    fn selections(&mut self, mut operand: Expression<'s>, start: usize) -> Result<Expression<'s>> {
+    /// The fields, indexes and method calls after an operand.
+    fn selections(&mut self, mut operand: Expression<'s>) -> Result<Expression<'s>> {
         loop {
             let form = if self.eat(".") {
                 let optional = self.eat("?");
@@ -280,10 +281,10 @@ impl<'s> Parser<'s, '_> {
                 let index = self.expression()?;
                 self.expect("]")?;
                 Form::Index(Box::new([operand, index]), optional)
-            } else if self.peek() == "{" && operand.qualified_name().is_some() {
-                // A protocol buffer message is valid CEL, so it is no syntax error.
-                let name = self.source[start..self.offset()].trim();
-                return Err(Error::unknown_function(name, self.entries("}")?.len()));
+            } else if self.peek() == "{"
+                && let Some(name) = operand.qualified_name()
+            {
+                Form::Message(name, self.entries("}", Self::field_name)?)
             } else {
                 return Ok(operand);
             };
@@ -302,15 +303,23 @@ impl<'s> Parser<'s, '_> {
         Ok(arguments)
     }
 
-    /// A list or a map, from its opening bracket on.
-    fn entries(&mut self, closing: &str) -> Result<Vec<Entry<'s>>> {
+    fn field_name(&mut self) -> Result<Expression<'s>> {
+        node(Form::Literal(Value::string(self.word()?)))
+    }
+
+    /// A list, a map or a message, from its opening bracket on.
+    fn entries(
+        &mut self,
+        closing: &str,
+        read_key: fn(&mut Self) -> Result<Expression<'s>>,
+    ) -> Result<Vec<Entry<'s>>> {
         self.advance();
         let mut entries = Vec::new();
         while self.peek() != closing {
             let optional = self.eat("?");
             let mut key = None;
             if closing == "}" {
-                key = Some(self.expression()?);
+                key = Some(read_key(self)?);
                 self.expect(":")?;
             }
             let value = self.expression()?;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::dialect::Dialect;
 use crate::library::Callee;
+use crate::schema::Schema;
 use crate::value::Value;
 use crdsmith_cel_writer::unescape_property;
 
@@ -34,6 +35,8 @@ pub(crate) enum Node {
     Access(Box<Access>),
     List(Vec<Item>),
     Map(Vec<(Node, Item)>),
+    /// Only a tree that is checked, and never evaluated, has one.
+    Message(Box<Message>),
     /// `||` if `decisive` is true, else `&&`.
     Logic {
         decisive: bool,
@@ -63,6 +66,35 @@ impl Node {
             _ => None,
         }
     }
+
+    /// The nodes directly inside this one.
+    pub(crate) fn children(&self) -> Vec<&Self> {
+        match self {
+            Self::Constant(_) | Self::Variable(_) | Self::Local(_) => Vec::new(),
+            Self::Access(access) => match &access.selector {
+                Selector::Field(_) => vec![&access.operand],
+                Selector::Index(index) => vec![&access.operand, index],
+            },
+            Self::List(items) => items.iter().map(|item| &item.node).collect(),
+            Self::Map(entries) => {
+                let pairs = entries.iter().map(|(key, item)| [key, &item.node]);
+                pairs.flatten().collect()
+            }
+            Self::Message(message) => message.fields.iter().map(|(_, item)| &item.node).collect(),
+            Self::Logic { terms, .. } => terms.iter().collect(),
+            Self::Not(operand) => vec![operand],
+            Self::Conditional(operands) => operands.iter().collect(),
+            Self::Equal { operands, .. }
+            | Self::Fallback { operands, .. }
+            | Self::Bind(_, operands) => operands.iter().collect(),
+            Self::Call(call) => call.arguments.iter().collect(),
+            Self::Loop(plan) => [&plan.range]
+                .into_iter()
+                .chain(&plan.filter)
+                .chain([&plan.body])
+                .collect(),
+        }
+    }
 }
 
 /// An item of a list literal or a value of a map literal. An optional one is left out when it is
@@ -81,6 +113,14 @@ impl Item {
             self.node.constant()
         }
     }
+}
+
+/// A literal such as `JSONPatch{op: 'add'}`.
+#[derive(Debug)]
+pub(crate) struct Message {
+    pub(crate) name: String,
+    pub(crate) schema: &'static dyn Schema,
+    pub(crate) fields: Vec<(String, Item)>,
 }
 
 #[derive(Debug)]

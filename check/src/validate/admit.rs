@@ -1,7 +1,7 @@
 //! What the server does to a custom resource before it validates: it refuses unknown fields, drops
 //! the nulls that the schema does not allow, and fills in defaults.
 
-use crdsmith_schema::Type;
+use crdsmith_schema::{KubernetesVersion, Type};
 use serde_json::{Map, Value};
 
 use super::wording::Wanted;
@@ -10,7 +10,7 @@ use super::{Cause, Findings, Location, Node, metadata, numbers};
 /// Defaults inside defaults can multiply.
 const MAX_DEFAULTED_VALUES: usize = 200_000;
 
-const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+pub(super) const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 /// With `drops_status`, the nulls in `status` draw no warning, since the server will not look at
 /// them.
@@ -28,6 +28,7 @@ pub(super) fn admit(
         prunes: true,
         warns: true,
         drops_status,
+        is_default: false,
         defaulted: 0,
     };
     admission.visit(value, node, false, root);
@@ -46,9 +47,28 @@ pub(super) fn apply_defaults(value: &mut Value, node: &Node) {
         prunes: false,
         warns: false,
         drops_status: false,
+        is_default: false,
         defaulted: 0,
     };
     admission.visit(value, node, false, Location::ROOT);
+}
+
+/// Refuses the unknown fields of a CRD's `default`.
+pub(super) fn check_default(
+    default: &Value,
+    node: &Node,
+    at: Location<'_>,
+    findings: &mut Findings,
+) {
+    let mut admission = Admission {
+        findings,
+        prunes: true,
+        warns: false,
+        drops_status: false,
+        is_default: true,
+        defaulted: 0,
+    };
+    admission.visit(&mut default.clone(), node, false, at);
 }
 
 struct Admission<'a> {
@@ -58,6 +78,9 @@ struct Admission<'a> {
     /// Whether dropped nulls draw a warning.
     warns: bool,
     drops_status: bool,
+    /// The value is a default in a CRD. It gets no defaults itself, and its metadata may have
+    /// unknown fields.
+    is_default: bool,
     /// How many values the defaults have added.
     defaulted: usize,
 }
@@ -81,7 +104,8 @@ impl Admission<'_> {
         let preserves = inherits_preserving || node.preserves_unknown || node.unsupported.is_some();
         if let Some(wanted) = node.wanted
             && holds_fields(value)
-            && !node.has_type_of(value)
+            // The release matters only to numbers.
+            && !node.has_type_of(value, KubernetesVersion::default())
         {
             // The server calls these fields unknown, but the mistake is the type.
             if self.prunes && !preserves {
@@ -130,6 +154,9 @@ impl Admission<'_> {
             self.visit_field(name, value, node, preserves, at.key(name))
         });
         self.warns = warns;
+        if self.is_default {
+            return;
+        }
         for (name, property) in &node.properties {
             if let Some(default) = &property.default
                 && !fields.contains_key(name)
@@ -149,7 +176,9 @@ impl Admission<'_> {
         at: Location<'_>,
     ) -> bool {
         if parent.is_resource && RESOURCE_FIELDS.contains(&name) {
-            if name == "metadata" && self.prunes {
+            if name == "metadata" && self.is_default {
+                self.decode_leniently(value, at);
+            } else if name == "metadata" && self.prunes {
                 metadata::decode(value, at, self.findings);
             }
             if at.is_unresolved() {
@@ -178,6 +207,17 @@ impl Admission<'_> {
         true
     }
 
+    fn decode_leniently(&mut self, metadata: &mut Value, at: Location<'_>) {
+        let mut strict = self.findings.scratch();
+        metadata::decode(metadata, at, &mut strict);
+        for error in strict.errors() {
+            if error.cause != Cause::UnknownField {
+                self.findings
+                    .error(error.cause, error.path.clone(), &error.message);
+            }
+        }
+    }
+
     /// Puts the default in place of a null. False if there is none, so that the field must go.
     fn replace_null(&mut self, value: &mut Value, node: &Node, at: Location<'_>) -> bool {
         if let Some(default) = &node.default {
@@ -192,6 +232,9 @@ impl Admission<'_> {
 
     /// A default, with the defaults inside it.
     fn complete(&mut self, default: &Value, node: &Node, at: Location<'_>) -> Value {
+        if self.is_default {
+            return Value::Null;
+        }
         self.defaulted = self.defaulted.saturating_add(count_values(default));
         if self.defaulted > MAX_DEFAULTED_VALUES {
             return Value::Null;

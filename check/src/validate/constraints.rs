@@ -1,7 +1,7 @@
 //! The OpenAPI keywords of a custom resource's schema.
 
-use crdsmith_schema::spelling::{nearest, short_list};
-use crdsmith_schema::{FieldPath, Type};
+use crdsmith_schema::spelling::short_list;
+use crdsmith_schema::{FieldPath, KubernetesVersion, Type};
 use serde_json::{Map, Value};
 
 use super::node::{Alternatives, Extent};
@@ -13,13 +13,15 @@ pub(super) fn check(
     value: &Value,
     old: Option<&Value>,
     node: &Node,
+    kubernetes: KubernetesVersion,
     root: Location<'_>,
     findings: &mut Findings,
 ) {
-    Checker::new(findings).visit(value, old, node, root);
+    Checker::new(kubernetes, findings).visit(value, old, node, root);
 }
 
 struct Checker<'a> {
+    kubernetes: KubernetesVersion,
     findings: &'a mut Findings,
     /// A check was left aside, so the absence of errors proves nothing.
     in_doubt: bool,
@@ -34,8 +36,9 @@ enum Trial {
 }
 
 impl<'a> Checker<'a> {
-    fn new(findings: &'a mut Findings) -> Self {
+    fn new(kubernetes: KubernetesVersion, findings: &'a mut Findings) -> Self {
         Self {
+            kubernetes,
             findings,
             in_doubt: false,
         }
@@ -53,7 +56,7 @@ impl<'a> Checker<'a> {
         if self.check_type(value, node, at) {
             match value {
                 Value::String(text) => self.check_string(text, value, node, at),
-                Value::Number(_) => node.bounds.check(value, at, self.findings),
+                Value::Number(_) => node.bounds.check(value, self.kubernetes, at, self.findings),
                 Value::Array(items) => self.visit_items(items, old, node, at),
                 Value::Object(fields) => self.visit_fields(fields, old, node, at),
                 Value::Null | Value::Bool(_) => {}
@@ -82,7 +85,7 @@ impl<'a> Checker<'a> {
     }
 
     fn check_type(&mut self, value: &Value, node: &Node, at: Location<'_>) -> bool {
-        let has_format = node.format.is_some();
+        let has_format = node.format_on(self.kubernetes).is_some();
         let is_numeric = matches!(
             node.wanted,
             Some(Wanted::IntOrString | Wanted::Type(Type::Integer | Type::Number))
@@ -92,12 +95,12 @@ impl<'a> Checker<'a> {
             // With a format that it knows, the server takes any string or list in place of the
             // type.
             Value::String(_) | Value::Array(_) if has_format && !is_numeric => true,
-            _ => node.has_type_of(value) && (!has_format || node.wanted.is_some()),
+            _ => node.has_type_of(value, self.kubernetes) && (!has_format || node.wanted.is_some()),
         };
         let wanted = node.wanted.unwrap_or(Wanted::STRING);
         if !fits {
             self.findings.wrong_type(at, value, wanted);
-        } else if has_format && !value.is_null() && !node.has_type_of(value) {
+        } else if has_format && !value.is_null() && !node.has_type_of(value, self.kubernetes) {
             let actual = wording::type_of(value);
             let message = format!("should be {}, but is {actual}", wanted.words());
             let finding = self.findings.warning(Cause::Type, at, message);
@@ -120,7 +123,7 @@ impl<'a> Checker<'a> {
                 Err(error) => self.unsupported(at, format!("its pattern cannot be used: {error}")),
             }
         }
-        if let Some(format) = node.format
+        if let Some(format) = node.format_on(self.kubernetes)
             && !(format.accepts)(text)
         {
             let demand = format_args!("be {}", format.words);
@@ -159,11 +162,8 @@ impl<'a> Checker<'a> {
         let demand = format_args!("be {one_of}{listed}");
         let show_values = self.findings.show_values;
         let finding = self.findings.must(Cause::Enum, at, demand, value);
-        if show_values
-            && let Some(written) = value.as_str()
-            && let Some(meant) = nearest(written, choices.iter().filter_map(Value::as_str))
-        {
-            finding.set_help(format!("did you mean `{meant}`?"));
+        if show_values && let Some(written) = value.as_str() {
+            finding.help = wording::did_you_mean(written, choices.iter().filter_map(Value::as_str));
         }
     }
 
@@ -272,7 +272,7 @@ impl<'a> Checker<'a> {
 
     fn try_node(&mut self, value: &Value, node: &Node, at: Location<'_>) -> Trial {
         let mut findings = self.findings.scratch();
-        let mut trial = Checker::new(&mut findings);
+        let mut trial = Checker::new(self.kubernetes, &mut findings);
         // Most failures here are never shown, so they do not pay for the path above.
         trial.visit(value, None, node, at.rerooted());
         let in_doubt = trial.in_doubt;

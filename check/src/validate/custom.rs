@@ -1,6 +1,6 @@
 //! The server's steps for a custom resource, in its order.
 
-use crdsmith_schema::Scale;
+use crdsmith_schema::{KubernetesVersion, Scale};
 use serde_json::Value;
 
 use super::admit::admit;
@@ -38,13 +38,19 @@ pub(super) fn check_resource(request: Request<'_>, node: &Node, findings: &mut F
     if let Some(scale) = &version.scale {
         check_scale(&new, scale, root, findings);
     }
-    check_admitted(&new, old, node, root, findings);
+    check_admitted(&new, old, node, request.kubernetes, root, findings);
 }
 
-pub(super) fn check_value(value: &Value, node: &Node, root: Location<'_>, findings: &mut Findings) {
+pub(super) fn check_value(
+    value: &Value,
+    node: &Node,
+    kubernetes: KubernetesVersion,
+    root: Location<'_>,
+    findings: &mut Findings,
+) {
     let mut value = value.clone();
     if admit(&mut value, node, false, root, findings) {
-        check_admitted(&value, None, node, root, findings);
+        check_admitted(&value, None, node, kubernetes, root, findings);
     }
 }
 
@@ -52,10 +58,11 @@ fn check_admitted(
     new: &Value,
     old: Option<&Value>,
     node: &Node,
+    kubernetes: KubernetesVersion,
     root: Location<'_>,
     findings: &mut Findings,
 ) {
-    constraints::check(new, old, node, root, findings);
+    constraints::check(new, old, node, kubernetes, root, findings);
     check_embedded(new, node, root, findings);
 
     // One duplicate anywhere in the stored object excuses all in the new one.
@@ -73,7 +80,12 @@ fn check_admitted(
     rules::check(new, old, node, root, findings);
 }
 
-fn check_embedded(value: &Value, node: &Node, at: Location<'_>, findings: &mut Findings) {
+pub(super) fn check_embedded(
+    value: &Value,
+    node: &Node,
+    at: Location<'_>,
+    findings: &mut Findings,
+) {
     if !node.holds_resources {
         return;
     }

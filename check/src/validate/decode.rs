@@ -4,25 +4,16 @@
 use std::sync::LazyLock;
 
 use crdsmith_cel::Format;
-use crdsmith_schema::{Definitions, Schema, Type};
+use crdsmith_schema::{Definitions, KubernetesVersion, Schema, Type};
 use serde_json::{Map, Value};
 
 use super::wording::Wanted;
 use super::{Cause, Findings, Location, formats, lists, numbers};
 
-/// A mapping that the server decodes into a Go struct.
-pub(super) struct Struct<'a> {
-    /// The name of its OpenAPI definition, such as `io.k8s.api.core.v1.Container`.
-    pub(super) definition: &'a str,
-    pub(super) schema: &'a Schema,
-    pub(super) fields: &'a Map<String, Value>,
-    pub(super) at: Location<'a>,
-}
-
 pub(super) struct Decoder<'a> {
     definitions: &'a Definitions,
     findings: &'a mut Findings,
-    check_struct: fn(Struct<'_>, &mut Findings),
+    kubernetes: KubernetesVersion,
     /// The server decodes an object's `status`, but does not judge it.
     is_in_status: bool,
 }
@@ -30,20 +21,19 @@ pub(super) struct Decoder<'a> {
 /// Checks only the fields and their types.
 pub(super) fn check(value: &Value, schema: &Schema, at: Location<'_>, findings: &mut Findings) {
     static NONE: LazyLock<Definitions> = LazyLock::new(Definitions::default);
-    Decoder::new(&NONE, |_, _| {}, findings).visit(value, schema, "", at);
+    Decoder::new(&NONE, KubernetesVersion::default(), findings).visit(value, schema, "", at);
 }
 
 impl<'a> Decoder<'a> {
-    /// `check_struct` is called on each struct outside the status.
     pub(super) fn new(
         definitions: &'a Definitions,
-        check_struct: fn(Struct<'_>, &mut Findings),
+        kubernetes: KubernetesVersion,
         findings: &'a mut Findings,
     ) -> Self {
         Self {
             definitions,
             findings,
-            check_struct,
+            kubernetes,
             is_in_status: false,
         }
     }
@@ -63,12 +53,9 @@ impl<'a> Decoder<'a> {
             return;
         }
         match (value, schema.value_type) {
-            (Value::Object(fields), Some(Type::Object)) => self.visit_struct(Struct {
-                definition,
-                schema,
-                fields,
-                at,
-            }),
+            (Value::Object(fields), Some(Type::Object)) => {
+                self.visit_fields(fields, schema, definition, at)
+            }
             (Value::Array(items), Some(Type::Array)) => self.visit_items(items, schema, at),
             _ => match decode_scalar(value, schema, definition) {
                 Ok(()) => {}
@@ -87,7 +74,8 @@ impl<'a> Decoder<'a> {
         for (index, item) in items.iter().enumerate() {
             self.visit(item, written, "", at.index(index));
         }
-        if self.is_in_status {
+        // Where the server itself refuses duplicates, they are errors and come later.
+        if self.is_in_status || list.unique_items {
             return;
         }
         let properties = &self.definitions.resolve(written).properties;
@@ -101,25 +89,35 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn visit_struct(&mut self, found: Struct<'_>) {
-        let (schema, at) = (found.schema, found.at);
+    fn visit_fields(
+        &mut self,
+        fields: &Map<String, Value>,
+        schema: &Schema,
+        definition: &str,
+        at: Location<'_>,
+    ) {
         let is_open = schema.preserve_unknown_fields || schema.additional_properties.is_some();
         let was_in_status = self.is_in_status;
-        for (name, value) in found.fields {
+        for (name, value) in fields {
             self.is_in_status =
                 was_in_status || (name == "status" && schema.properties.contains_key("metadata"));
             if let Some(field) = schema.properties.get(name).or(schema.map_values()) {
                 self.visit(value, field, "", at.key(name));
             } else if !is_open {
                 let known = schema.properties.keys().map(String::as_str);
-                self.findings.unknown_field(at.key(name), name, known);
+                let finding = self.findings.unknown_field(at.key(name), name, known);
+                if let Some(help) = self.kubernetes.field_help(definition, name) {
+                    finding.set_help(help);
+                }
             }
         }
         self.is_in_status = was_in_status;
-        if !was_in_status {
-            (self.check_struct)(found, self.findings);
-        }
     }
+}
+
+/// Whether a scalar can be decoded. It is not null.
+pub(super) fn accepts(value: &Value, schema: &Schema, definition: &str) -> bool {
+    decode_scalar(value, schema, definition).is_ok()
 }
 
 enum Mismatch {

@@ -74,6 +74,10 @@ impl Findings {
         &mut self.report.errors
     }
 
+    pub(super) fn retain_errors(&mut self, keep: impl Fn(&Finding) -> bool) {
+        self.report.errors.retain(keep);
+    }
+
     pub(super) fn error(
         &mut self,
         cause: Cause,
@@ -126,8 +130,7 @@ impl Findings {
     pub(super) fn take_unchecked(&mut self, trial: Self, at: Location<'_>) -> bool {
         let any = !trial.report.unchecked.is_empty();
         for finding in trial.report.unchecked {
-            let path = self.path_of(at).join_all(&finding.path);
-            self.unchecked(finding.cause, path, finding.message).help = finding.help;
+            self.add_below(at, Level::Unchecked, finding);
         }
         any
     }
@@ -135,10 +138,24 @@ impl Findings {
     /// Turns the errors after the first `kept` into warnings, as the server does for a value that
     /// has not changed.
     pub(super) fn forgive(&mut self, kept: usize) {
+        self.forgive_where(kept, |_| true);
+    }
+
+    pub(super) fn forgive_where(&mut self, kept: usize, is_forgiven: impl Fn(&Finding) -> bool) {
         for mut finding in self.report.errors.split_off(kept) {
-            finding.set_help("the server lets this pass only while the value stays as it is");
-            self.report.warnings.push(finding);
+            if is_forgiven(&finding) {
+                finding.set_help("the server lets this pass only while the value stays as it is");
+                self.report.warnings.push(finding);
+            } else {
+                self.report.errors.push(finding);
+            }
         }
+    }
+
+    /// Adds a finding whose path starts `at`.
+    pub(super) fn add_below(&mut self, at: Location<'_>, level: Level, finding: Finding) {
+        let path = self.path_of(at).join_all(&finding.path);
+        self.add(level, finding.cause, path, finding.message).help = finding.help;
     }
 
     /// An error that says what a value must be, and what it is if that may be shown.
@@ -190,7 +207,7 @@ impl Findings {
         at: Location<'_>,
         name: &str,
         known: impl Iterator<Item = &'a str> + Clone,
-    ) {
+    ) -> &mut Finding {
         let may_be_secret = !self.show_unknown_keys
             && !self.is_full()
             && !FAMILIAR_KEYS.contains(&name)
@@ -199,7 +216,9 @@ impl Findings {
             self.hide_key(at);
         }
         let help = spelling::field_help(name, known);
-        self.error(Cause::UnknownField, at, "unknown field").help = help;
+        let finding = self.error(Cause::UnknownField, at, "unknown field");
+        finding.help = help;
+        finding
     }
 
     /// Keeps a key out of the paths of all findings, earlier ones too.

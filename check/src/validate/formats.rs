@@ -1,20 +1,30 @@
 //! The string formats that the server checks in custom resources. It ignores any other.
 
 use std::net::{IpAddr, Ipv6Addr};
-use std::sync::LazyLock;
 
-use crdsmith_cel::{Format, Pattern};
+use base64::Engine;
+use base64::alphabet::STANDARD;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use crdsmith_cel::Format;
+use crdsmith_schema::KubernetesVersion;
+use ipnet::IpNet;
 
 #[derive(Clone, Copy)]
 pub(super) struct StringFormat {
     /// Completes "must be ...".
     pub(super) words: &'static str,
     pub(super) accepts: fn(&str) -> bool,
+    /// The first supported release that checks it.
+    pub(super) since: KubernetesVersion,
 }
 
 /// Matches the whole text against a pattern that is compiled on first use.
 macro_rules! is_match {
     ($text:expr, $pattern:expr) => {{
+        use std::sync::LazyLock;
+
+        use crdsmith_cel::Pattern;
+
         static PATTERN: LazyLock<Option<Pattern>> =
             LazyLock::new(|| Pattern::new(&format!("^(?:{})$", $pattern)).ok());
         PATTERN
@@ -22,14 +32,16 @@ macro_rules! is_match {
             .is_some_and(|pattern| pattern.is_match($text))
     }};
 }
+pub(super) use is_match;
 
 impl StringFormat {
     pub(super) fn named(name: &str) -> Option<Self> {
+        let name = name.replace('-', "");
         #[rustfmt::skip]
-        let (words, accepts): (_, fn(&str) -> bool) = match name.replace('-', "").as_str() {
+        let (words, accepts): (_, fn(&str) -> bool) = match name.as_str() {
             "bsonobjectid" => ("24 hexadecimal digits", |text| text.len() == 24 && is_hex(text)),
             "byte" => ("base64, with padding", |text| Format::Byte.accepts(text)),
-            "cidr" => ("a CIDR such as 10.0.0.0/8", is_cidr),
+            "cidr" => ("a CIDR such as 10.0.0.0/8", |text| lenient_cidr(text).is_some()),
             "creditcard" => ("a credit card number", is_card_number),
             "date" => ("a date such as 2030-01-31", |text| Format::Date.accepts(text)),
             "datetime" => ("a time such as 2030-01-31T12:00:00Z", |text| Format::DateTime.accepts(text)),
@@ -42,6 +54,8 @@ impl StringFormat {
             "isbn" => ("an ISBN", |text| is_isbn10(text) || is_isbn13(text)),
             "isbn10" => ("an ISBN-10", is_isbn10),
             "isbn13" => ("an ISBN-13", is_isbn13),
+            "k8slongname" => ("a lower-case name such as web.example.com, of at most 253 characters", |text| Format::Dns1123Subdomain.accepts(text)),
+            "k8sshortname" => ("a lower-case name such as web-1, of at most 63 characters", |text| Format::Dns1123Label.accepts(text)),
             "mac" => ("a MAC address", is_mac),
             "password" => ("a string", |_| true),
             "rgbcolor" => ("a colour such as rgb(0,255,0)", is_rgb_colour),
@@ -53,7 +67,16 @@ impl StringFormat {
             "uuid5" => ("a version 5 UUID", |text| is_uuid(text, b'5')),
             _ => return None,
         };
-        Some(Self { words, accepts })
+        let since = if name.starts_with("k8s") {
+            KubernetesVersion::V1_35
+        } else {
+            KubernetesVersion::V1_33
+        };
+        Some(Self {
+            words,
+            accepts,
+            since,
+        })
     }
 }
 
@@ -71,6 +94,25 @@ pub(super) fn is_go_micro_time(text: &str) -> bool {
 pub(super) fn is_go_base64(text: &str) -> bool {
     let joined = text.replace(['\r', '\n'], "");
     joined.is_empty() || Format::Byte.accepts(&joined)
+}
+
+/// The bytes of a field as Go decodes them. It passes over line breaks, and the last digit's spare
+/// bits. Text that is no base64 has been refused before, and gives none.
+pub(super) fn go_bytes(text: &str) -> Vec<u8> {
+    const LENIENT: GeneralPurpose =
+        GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    LENIENT
+        .decode(text.replace(['\r', '\n'], ""))
+        .unwrap_or_default()
+}
+
+/// The path at which a webhook's Service is called.
+pub(super) fn is_webhook_path(path: &str) -> bool {
+    let is_sound = |rest: &str| {
+        let mut segments = rest.split_terminator('/');
+        segments.all(|segment| Format::Dns1123Subdomain.accepts(segment))
+    };
+    path.is_empty() || path.strip_prefix('/').is_some_and(is_sound)
 }
 
 fn is_hex(text: &str) -> bool {
@@ -118,7 +160,7 @@ fn is_hostname(text: &str) -> bool {
 }
 
 /// An address in which any number may have leading zeros.
-fn lenient_ip(text: &str) -> Option<IpAddr> {
+pub(super) fn lenient_ip(text: &str) -> Option<IpAddr> {
     let trimmed = text.split_inclusive(['.', ':']).map(|part| {
         let zeros = part.bytes().take_while(|&digit| digit == b'0').count();
         let digits = part.trim_end_matches(['.', ':']).len();
@@ -128,14 +170,12 @@ fn lenient_ip(text: &str) -> Option<IpAddr> {
     trimmed.collect::<String>().parse().ok()
 }
 
-fn is_cidr(text: &str) -> bool {
-    let (address, bits) = text.split_once('/').unwrap_or_default();
-    let max_bits = match lenient_ip(address) {
-        Some(IpAddr::V4(_)) => 32,
-        Some(IpAddr::V6(_)) => 128,
-        None => return false,
-    };
-    !bits.starts_with('+') && bits.parse().is_ok_and(|bits: u8| bits <= max_bits)
+pub(super) fn lenient_cidr(text: &str) -> Option<IpNet> {
+    let (address, bits) = text.split_once('/')?;
+    if bits.starts_with('+') {
+        return None;
+    }
+    IpNet::new(lenient_ip(address)?, bits.parse().ok()?).ok()
 }
 
 /// Go also refuses a display name that starts with an RFC 2047 word in a character set that it

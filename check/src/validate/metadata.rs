@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::validator::Request;
 use super::{Cause, Findings, Location, decode};
 
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+pub(super) const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 const API_VERSION_FORM: &str = "be VERSION or GROUP/VERSION";
 
 /// The server cuts `generateName` to this, and adds five random characters such as these.
@@ -48,20 +48,28 @@ pub(super) static OBJECT_META: LazyLock<Schema> = LazyLock::new(|| {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum NameRule {
     Subdomain,
+    /// A subdomain, whose prefix counts only if a name is generated from it.
+    SubdomainOnceWhole,
     Label,
     /// A label that starts with a letter.
     ServiceLabel,
     /// Anything that fits between two slashes of a URL.
     PathSegment,
+    /// A path segment, and so is the prefix from which one is generated.
+    RbacName,
     IpAddress,
 }
 
 impl NameRule {
     fn problems(self, name: &str, is_prefix: bool) -> Vec<String> {
         let (whole, prefix) = match self {
-            Self::Subdomain => (Format::Dns1123Subdomain, Format::Dns1123SubdomainPrefix),
+            Self::SubdomainOnceWhole if is_prefix => return Self::PathSegment.problems(name, true),
+            Self::Subdomain | Self::SubdomainOnceWhole => {
+                (Format::Dns1123Subdomain, Format::Dns1123SubdomainPrefix)
+            }
             Self::Label => (Format::Dns1123Label, Format::Dns1123LabelPrefix),
             Self::ServiceLabel => (Format::Dns1035Label, Format::Dns1035LabelPrefix),
+            Self::RbacName => return Self::PathSegment.problems(name, false),
             Self::PathSegment if name.contains(['/', '%']) => {
                 return vec!["must not contain '/' or '%'".to_owned()];
             }
@@ -147,7 +155,9 @@ pub(super) fn check_root(request: Request<'_>, rule: NameRule, findings: &mut Fi
     } else {
         check_names(metadata, rule, at, findings);
     }
-    if is_blank(&metadata["name"], at.key("name"))
+    // The server names a LimitRange itself.
+    if !request.kind.is("", "LimitRange")
+        && is_blank(&metadata["name"], at.key("name"))
         && is_blank(&metadata["generateName"], at.key("generateName"))
     {
         let finding = findings.missing(at.key("name"));
@@ -213,12 +223,20 @@ fn check_managed_fields(entry: &Value, at: Location<'_>, findings: &mut Findings
     }
 }
 
-fn check_names(metadata: &Value, rule: NameRule, at: Location<'_>, findings: &mut Findings) {
+pub(super) fn check_names(
+    metadata: &Value,
+    rule: NameRule,
+    at: Location<'_>,
+    findings: &mut Findings,
+) {
     if let Some(name) = non_empty(&metadata["name"]) {
         report(findings, at.key("name"), "name", rule.problems(name, false));
     }
     if let Some(prefix) = non_empty(&metadata["generateName"]) {
         let mut problems = rule.problems(prefix, true);
+        if problems.is_empty() {
+            problems = NameRule::PathSegment.problems(prefix, true);
+        }
         if problems.is_empty()
             && !at.key("name").is_unresolved()
             && let Some(name) = generated_name(metadata)
@@ -237,11 +255,7 @@ fn check_namespace(metadata: &Value, at: Location<'_>, findings: &mut Findings) 
     }
 }
 
-pub(super) fn check_labels_and_annotations(
-    metadata: &Value,
-    at: Location<'_>,
-    findings: &mut Findings,
-) {
+fn check_labels_and_annotations(metadata: &Value, at: Location<'_>, findings: &mut Findings) {
     let (labels, annotations) = (at.key("labels"), at.key("annotations"));
     for (key, value) in entries(&metadata["labels"]) {
         let problems = Format::QualifiedName.problems(key);

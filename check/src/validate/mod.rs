@@ -6,8 +6,10 @@
 mod admit;
 mod built_in;
 mod constraints;
+mod crd;
 mod custom;
 mod decode;
+mod field_path;
 mod findings;
 mod formats;
 mod limits;
@@ -21,6 +23,7 @@ mod report;
 mod rules;
 mod schema_validator;
 mod stored;
+mod unserved;
 mod validator;
 mod wording;
 

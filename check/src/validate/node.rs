@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use crdsmith_cel::{self as cel, Dialect, Pattern, Program, Shape};
-use crdsmith_schema::{Additional, Kind, ListType, Rule, Schema, Type, Version};
+use crdsmith_schema::{Additional, Kind, KubernetesVersion, ListType, Rule, Schema, Type, Version};
 use serde_json::Value;
 
 use super::Location;
 use super::formats::StringFormat;
-use super::numbers::{NumberBounds, is_nearly_whole};
+use super::numbers::{NumberBounds, TYPED_FORMATS, is_nearly_whole};
 use super::wording::Wanted;
 use crate::cel_schema::{bare_shape, with_elements};
 
@@ -63,7 +63,7 @@ pub(super) struct Node {
     /// The length of a string.
     pub(super) length: Extent,
     pub(super) pattern: Option<Arc<Lazy<Pattern>>>,
-    pub(super) format: Option<StringFormat>,
+    format: Option<StringFormat>,
     shape: Option<Shape<'static>>,
 
     pub(super) items: Option<Box<Node>>,
@@ -165,17 +165,30 @@ impl Node {
         }
     }
 
-    pub(super) fn has_type_of(&self, value: &Value) -> bool {
+    pub(super) fn has_type_of(&self, value: &Value, kubernetes: KubernetesVersion) -> bool {
+        let is_integer = || {
+            value.is_i64()
+                || value
+                    .as_f64()
+                    .is_some_and(|float| is_nearly_whole(float, kubernetes))
+        };
         match self.wanted {
             Some(Wanted::Type(Type::Boolean)) => value.is_boolean(),
-            Some(Wanted::Type(Type::Integer)) => is_integer(value),
+            Some(Wanted::Type(Type::Integer)) => is_integer(),
             Some(Wanted::Type(Type::Number)) => value.is_number(),
             Some(Wanted::Type(Type::String)) => value.is_string(),
             Some(Wanted::Type(Type::Array)) => value.is_array(),
             Some(Wanted::Type(Type::Object)) => value.is_object(),
-            Some(Wanted::IntOrString) => value.is_string() || is_integer(value),
+            Some(Wanted::IntOrString) => value.is_string() || is_integer(),
             Some(Wanted::Quantity) | None => true,
         }
+    }
+
+    /// Its string format, if this release checks it.
+    pub(super) fn format_on(&self, kubernetes: KubernetesVersion) -> Option<StringFormat> {
+        let format = self.format.filter(|format| format.since <= kubernetes)?;
+        let is_misplaced = !self.is_dynamic() && self.wanted != Some(Wanted::STRING);
+        (!is_misplaced || kubernetes < TYPED_FORMATS).then_some(format)
     }
 
     /// Whether CEL takes the type of its values from the values.
@@ -187,10 +200,6 @@ impl Node {
         let elements = self.items.iter().chain(&self.map_values).map(Box::as_ref);
         self.properties.iter().map(|(_, node)| node).chain(elements)
     }
-}
-
-fn is_integer(value: &Value) -> bool {
-    value.is_i64() || value.as_f64().is_some_and(is_nearly_whole)
 }
 
 impl cel::Schema for Node {

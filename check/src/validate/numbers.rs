@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use crdsmith_schema::Schema;
+use crdsmith_schema::{KubernetesVersion, Schema, Type};
 use serde_json::{Number, Value};
 
 use super::{Cause, Findings, Location};
@@ -11,11 +11,55 @@ use super::{Cause, Findings, Location};
 const TWO_TO_THE_63: f64 = 9_223_372_036_854_775_808.0;
 const LARGEST_EXACT_FLOAT: f64 = 9_007_199_254_740_991.0;
 
+/// From this release on a format counts only beside its own type, and a number and its limits must
+/// fit the type and the format.
+pub(super) const TYPED_FORMATS: KubernetesVersion = KubernetesVersion::V1_36;
+
+/// The Go type that a schema's type and format stand for.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Width {
+    Int32,
+    Int64,
+    Float32,
+    #[default]
+    Float64,
+}
+
+impl Width {
+    fn of(schema: &Schema) -> Self {
+        match (schema.value_type, schema.format.as_deref()) {
+            _ if schema.int_or_string => Self::Float64,
+            (Some(Type::Integer), Some("int32")) => Self::Int32,
+            (Some(Type::Integer), _) => Self::Int64,
+            (Some(Type::Number), Some("float")) => Self::Float32,
+            _ => Self::Float64,
+        }
+    }
+
+    fn holds(self, number: f64) -> bool {
+        match self {
+            Self::Int32 => f64::from(number as i32) == number,
+            Self::Int64 => number.fract() == 0.0 && number.abs() < TWO_TO_THE_63,
+            Self::Float32 => (number as f32).is_finite(),
+            Self::Float64 => true,
+        }
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Int32 => "a 32-bit integer",
+            Self::Int64 => "a 64-bit integer",
+            Self::Float32 => "a 32-bit float",
+            Self::Float64 => "a number",
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct NumberBounds {
     limits: [Option<Limit>; 2],
     multiple_of: Option<f64>,
-    is_int32: bool,
+    width: Width,
 }
 
 struct Limit {
@@ -40,16 +84,40 @@ impl NumberBounds {
                 limit(&schema.maximum, Ordering::Greater, schema.exclusive_maximum),
             ],
             multiple_of: schema.multiple_of.as_ref().and_then(Number::as_f64),
-            is_int32: schema.format.as_deref() == Some("int32"),
+            width: Width::of(schema),
         }
     }
 
-    pub(super) fn check(&self, value: &Value, at: Location<'_>, findings: &mut Findings) {
+    /// A limit that does not fit the type and the format, with the words for those. From
+    /// [`TYPED_FORMATS`] on, no value meets it.
+    fn unfit_limit(&self) -> Option<(f64, &'static str)> {
+        let limits = self.limits.iter().flatten().map(|limit| limit.value);
+        let unfit = limits
+            .chain(self.multiple_of)
+            .find(|limit| !self.width.holds(*limit))?;
+        Some((unfit, self.width.words()))
+    }
+
+    pub(super) fn check(
+        &self,
+        value: &Value,
+        kubernetes: KubernetesVersion,
+        at: Location<'_>,
+        findings: &mut Findings,
+    ) {
+        if kubernetes >= TYPED_FORMATS
+            && let Some((limit, width)) = self.unfit_limit()
+        {
+            let message = format!("can have no value: its limit {limit} is not {width}");
+            let help = format!("mend the CRD; Kubernetes refuses this from {TYPED_FORMATS}");
+            findings.error(Cause::Bounds, at, message).set_help(help);
+            return;
+        }
         for limit in self.limits.iter().flatten() {
             limit.check(value, at, findings);
         }
         if let Some(factor) = self.multiple_of
-            && !is_multiple(value, factor)
+            && !is_multiple(value, factor, kubernetes)
         {
             let demand = format_args!("be a multiple of {factor}");
             let finding = findings.must(Cause::Bounds, at, demand, value);
@@ -61,9 +129,18 @@ impl NumberBounds {
                 });
             }
         }
-        if self.is_int32 && matches!(value.as_i64().map(i32::try_from), Some(Err(_))) {
+        let is_exact = self.width == Width::Int64 && value.is_i64();
+        if is_exact || self.width.holds(value.as_f64().unwrap_or_default()) {
+            return;
+        }
+        if kubernetes >= TYPED_FORMATS {
+            let demand = format_args!("be {}", self.width.words());
+            findings.must(Cause::Bounds, at, demand, value);
+        } else if self.width != Width::Int64 {
             let message = "does not fit the 32 bits of its format";
-            let help = "Kubernetes 1.34 stores it, but a controller may fail to read the object";
+            let help = format!(
+                "Kubernetes {kubernetes} stores it, but a controller may fail to read the object"
+            );
             findings.warning(Cause::Bounds, at, message).set_help(help);
         }
     }
@@ -95,7 +172,7 @@ impl Limit {
     }
 }
 
-fn is_multiple(value: &Value, factor: f64) -> bool {
+fn is_multiple(value: &Value, factor: f64, kubernetes: KubernetesVersion) -> bool {
     if let Some(whole) = value.as_i64() {
         return truncate(factor) > 0 && whole % truncate(factor) == 0;
     }
@@ -105,7 +182,7 @@ fn is_multiple(value: &Value, factor: f64) -> bool {
     } else {
         float / factor
     };
-    factor > 0.0 && is_nearly_whole(quotient)
+    factor > 0.0 && is_nearly_whole(quotient, kubernetes)
 }
 
 /// Go's conversion on amd64, where all that is out of range becomes the least integer.
@@ -117,11 +194,15 @@ fn truncate(float: f64) -> i64 {
     }
 }
 
-/// The server allows a positive number to lie a little above a whole one, but never below.
-pub(super) fn is_nearly_whole(float: f64) -> bool {
-    let whole = float.trunc();
-    float.abs() <= LARGEST_EXACT_FLOAT
-        && (float == whole || (whole > 0.0 && (float - whole) / (float + whole) < 1e-9))
+/// Whether the server takes a number for a whole one.
+pub(super) fn is_nearly_whole(float: f64, kubernetes: KubernetesVersion) -> bool {
+    let is_near = if kubernetes >= KubernetesVersion::V1_37 {
+        (float - float.round()).abs() < 1e-9 * float.round().abs()
+    } else {
+        // A positive number may lie a little above a whole one, but never below.
+        float >= 1.0 && float.fract() / (float + float.trunc()) < 1e-9
+    };
+    float.abs() <= LARGEST_EXACT_FLOAT && (float.fract() == 0.0 || is_near)
 }
 
 /// The number as an integer, if kubectl would send it as one.

@@ -71,7 +71,7 @@ pub enum Cause {
     Duplicate,
     /// `oneOf`, `anyOf` or `not` does not hold.
     Alternatives,
-    /// A CEL rule does not hold, or fails to run.
+    /// A CEL rule does not hold or fails to run, or a built-in kind's fields do not agree.
     Rule,
     /// A name, label, annotation, finalizer or owner breaks Kubernetes' rules.
     Metadata,
@@ -108,6 +108,12 @@ pub enum Cause {
     PassedOver,
     /// Some bytes are not valid in the file's encoding.
     Encoding,
+    /// An update changes what cannot be changed.
+    Immutable,
+    /// The server drops the field, unless a feature gate is turned on.
+    FeatureGate,
+    /// Unchecked: the server's own rules for this kind or field are not known.
+    NoRules,
 }
 
 impl fmt::Display for Cause {
@@ -140,6 +146,9 @@ impl fmt::Display for Cause {
             Self::DuplicateKey => "duplicate-key",
             Self::PassedOver => "passed-over",
             Self::Encoding => "encoding",
+            Self::Immutable => "immutable",
+            Self::FeatureGate => "feature-gate",
+            Self::NoRules => "no-rules",
         })
     }
 }

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use crdsmith_cel::{self as cel, Binding, Budget, ErrorKind, Program};
-use crdsmith_schema::{FieldPath, Step};
+use crdsmith_schema::FieldPath;
 use serde_json::Value;
 
 use super::node::CompiledRule;
 use super::previous::{OldItems, is_unchanged};
-use super::{Cause, Findings, Location, Node, wording};
+use super::{Cause, Findings, Location, Node, field_path, wording};
 
 /// Past this the server falls back from `messageExpression` to `message`.
 const LONGEST_MESSAGE: usize = 5 << 10;
@@ -258,9 +258,9 @@ impl Runner<'_> {
             .written
             .field_path
             .as_deref()
-            .and_then(parse_field_path)
+            .and_then(field_path::parse)
         {
-            path = path.join_all(&inner);
+            path = path.join_all(&FieldPath::from_iter(inner));
         }
         let written = rule.written.message.as_deref().unwrap_or_default().trim();
         let message = match self.computed_message(rule, subject) {
@@ -301,21 +301,4 @@ fn rule_text(rule: &CompiledRule) -> String {
         Some(message) => format!("the rule says: {}", message.trim()),
         None => format!("the rule is `{}`", one_line(rule)),
     }
-}
-
-/// Reads a rule's `fieldPath`, such as `.limits['example.com/gpu']`.
-fn parse_field_path(mut rest: &str) -> Option<Vec<Step>> {
-    let mut steps = Vec::new();
-    while !rest.is_empty() {
-        let name;
-        (name, rest) = match rest.strip_prefix("['") {
-            Some(quoted) => quoted.split_once("']")?,
-            None => {
-                let plain = rest.strip_prefix('.')?;
-                plain.split_at(plain.find(['.', '[']).unwrap_or(plain.len()))
-            }
-        };
-        steps.push(Step::Key(name.replace("\\'", "'").replace("\\\\", "\\")));
-    }
-    Some(steps)
 }

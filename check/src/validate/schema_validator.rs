@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crdsmith_schema::{FieldPath, Schema};
+use crdsmith_schema::{FieldPath, KubernetesVersion, Schema};
 use serde_json::Value;
 
 use super::{Findings, Location, Node, Report, Unresolved, admit, custom, limits};
@@ -27,6 +27,7 @@ use super::{Findings, Location, Node, Report, Unresolved, admit, custom, limits}
 #[derive(Clone)]
 pub struct SchemaValidator {
     node: Arc<Node>,
+    kubernetes: KubernetesVersion,
     hide_values: bool,
 }
 
@@ -35,7 +36,17 @@ impl SchemaValidator {
     pub fn new(schema: &Schema) -> Self {
         Self {
             node: Arc::new(Node::of_value(schema)),
+            kubernetes: KubernetesVersion::default(),
             hide_values: false,
+        }
+    }
+
+    /// The same validator, with the verdicts of this release in place of the newest.
+    #[must_use]
+    pub fn for_kubernetes(&self, kubernetes: KubernetesVersion) -> Self {
+        Self {
+            kubernetes,
+            ..self.clone()
         }
     }
 
@@ -67,6 +78,7 @@ impl SchemaValidator {
             custom::check_value(
                 value,
                 &self.node,
+                self.kubernetes,
                 Location::root(&unresolved),
                 &mut findings,
             );

@@ -4,15 +4,20 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crdsmith_schema::{FieldPath, Kind, Version, is_secret, split_api_version, version_priority};
+use crdsmith_schema::built_in::{is_group, is_kind};
+use crdsmith_schema::{
+    FieldPath, Kind, KubernetesVersion, Version, is_secret, split_api_version, version_priority,
+};
 use serde_json::Value;
 
+use super::built_in::BuiltInKind;
 use super::stored::Pairing;
 use super::wording::{clip, type_of};
 use super::{Cause, Finding, Findings, Level, Location, Node, Report, StoredObjects, Unresolved};
-use super::{built_in, custom, limits};
+use super::{built_in, custom, limits, unserved};
 
-/// Judges objects of the kinds that it was given, as the API server would.
+/// Judges objects as the API server would. It knows the built-in kinds of its release of
+/// Kubernetes, and the kinds that it was given, which outrank those.
 ///
 /// A version's schema is compiled when an object first needs it. Clones share that work.
 ///
@@ -37,15 +42,55 @@ use super::{built_in, custom, limits};
 /// ```
 #[derive(Clone, Default)]
 pub struct Validator {
-    by_name: Arc<HashMap<String, Vec<Arc<CompiledKind>>>>,
+    given: Arc<Kinds>,
+    /// `None` until a release is chosen, which gives the verdicts of the newest.
+    kubernetes: Option<KubernetesVersion>,
     hide_values: bool,
     hide_unknown_keys: bool,
+}
+
+/// By name, lowest rank first.
+#[derive(Clone, Default)]
+struct Kinds(HashMap<String, Vec<Arc<CompiledKind>>>);
+
+impl Kinds {
+    /// The built-in kinds of a release, which all validators share.
+    fn of_release(release: KubernetesVersion) -> &'static Self {
+        const COUNT: usize = KubernetesVersion::ALL.len();
+        static RELEASES: [OnceLock<Kinds>; COUNT] = [const { OnceLock::new() }; COUNT];
+        RELEASES[release.index()].get_or_init(|| {
+            let mut kinds = Self::default();
+            for kind in release.kinds() {
+                kinds.add(kind.clone());
+            }
+            kinds
+        })
+    }
+
+    fn add(&mut self, kind: Arc<Kind>) {
+        let nodes = kind.versions.iter().map(|_| OnceLock::new()).collect();
+        let namesakes = self.0.entry(kind.name.clone()).or_default();
+        namesakes.push(Arc::new(CompiledKind {
+            kind,
+            nodes,
+            built_in: Default::default(),
+        }));
+    }
+
+    /// The definitions of a kind, highest rank first.
+    fn get<'a>(&'a self, group: &str, kind: &str) -> impl Iterator<Item = &'a CompiledKind> {
+        let namesakes = self.0.get(kind).into_iter().flatten().rev();
+        let in_group = namesakes.filter(move |compiled| compiled.kind.group == group);
+        in_group.map(Arc::as_ref)
+    }
 }
 
 struct CompiledKind {
     kind: Arc<Kind>,
     /// One for each version; `None` where the server decodes into a Go type instead.
     nodes: Vec<OnceLock<Option<Node>>>,
+    /// A built-in kind as each release's server has it.
+    built_in: [OnceLock<Box<BuiltInKind>>; KubernetesVersion::ALL.len()],
 }
 
 /// One object under validation.
@@ -56,17 +101,14 @@ pub(super) struct Request<'a> {
     pub(super) old: Option<&'a Value>,
     pub(super) kind: &'a Kind,
     pub(super) version: &'a Version,
+    pub(super) kubernetes: KubernetesVersion,
     pub(super) root: Location<'a>,
 }
 
 impl Validator {
     /// Adds a kind. For the versions that it has, it outranks those added before.
     pub fn add(&mut self, kind: impl Into<Arc<Kind>>) {
-        let kind = kind.into();
-        let nodes = kind.versions.iter().map(|_| OnceLock::new()).collect();
-        let by_name = Arc::make_mut(&mut self.by_name);
-        let namesakes = by_name.entry(kind.name.clone()).or_default();
-        namesakes.push(Arc::new(CompiledKind { kind, nodes }));
+        Arc::make_mut(&mut self.given).add(kind.into());
     }
 
     /// The kind that judges objects of this `apiVersion` and kind, with that version.
@@ -79,6 +121,34 @@ impl Validator {
     /// Whether it has this kind, in any version.
     pub fn has_kind(&self, group: &str, kind: &str) -> bool {
         self.candidates(group, kind).next().is_some()
+    }
+
+    /// Whether its schema for this kind was chosen, and so outranks a generated type's own: it was
+    /// given the kind, or the kind is built in and it was set to a release.
+    pub fn has_chosen(&self, group: &str, kind: &str) -> bool {
+        self.given.get(group, kind).next().is_some()
+            || (self.kubernetes.is_some() && is_kind(group, kind))
+    }
+
+    /// As [`find`](Self::find), but only for a kind that it [has chosen](Self::has_chosen).
+    pub fn find_chosen(&self, api_version: &str, kind: &str) -> Option<(&Kind, &Version)> {
+        if !self.has_chosen(split_api_version(api_version).0, kind) {
+            return None;
+        }
+        self.find(api_version, kind)
+    }
+
+    /// The release that it was set to, if any.
+    pub fn kubernetes(&self) -> Option<KubernetesVersion> {
+        self.kubernetes
+    }
+
+    /// The same validator, with the verdicts of this release in place of the newest.
+    #[must_use]
+    pub fn for_kubernetes(&self, version: KubernetesVersion) -> Self {
+        let mut validator = self.clone();
+        validator.kubernetes = Some(version);
+        validator
     }
 
     /// The same validator, but no message holds a value of the object. A Secret's values are never
@@ -152,24 +222,31 @@ impl Validator {
                 old,
                 kind,
                 version,
+                kubernetes: self.release(),
                 root,
             };
             match compiled.nodes[index].get_or_init(|| Node::of_resource(kind, version)) {
                 Some(node) => custom::check_resource(request, node, &mut findings),
-                None => built_in::check(request, &mut findings),
+                None => {
+                    let compile = || Box::new(BuiltInKind::new(kind, request.kubernetes));
+                    let kind = compiled.built_in[request.kubernetes.index()].get_or_init(compile);
+                    built_in::check(request, kind, index, &mut findings);
+                }
             }
         }
         findings.into_report()
     }
 
-    /// The definitions of a kind, highest rank first.
-    fn candidates<'a>(
-        &'a self,
-        group: &str,
-        kind: &str,
-    ) -> impl Iterator<Item = &'a Arc<CompiledKind>> {
-        let namesakes = self.by_name.get(kind).into_iter().flatten().rev();
-        namesakes.filter(move |compiled| compiled.kind.group == group)
+    fn release(&self) -> KubernetesVersion {
+        self.kubernetes.unwrap_or_default()
+    }
+
+    /// The definitions of a kind, highest rank first. The release's kinds are read only if the
+    /// search gets that far.
+    fn candidates<'a>(&'a self, group: &str, kind: &str) -> impl Iterator<Item = &'a CompiledKind> {
+        let release = is_group(group).then(|| self.release()).into_iter();
+        let built_in = release.flat_map(move |release| Kinds::of_release(release).get(group, kind));
+        self.given.get(group, kind).chain(built_in)
     }
 
     /// The kind that judges the object, and the index of its version.
@@ -181,10 +258,6 @@ impl Validator {
     ) -> Option<(&CompiledKind, usize)> {
         let (api_version, name) = type_meta(object, root, findings)?;
         let (group, version_name) = split_api_version(api_version);
-        let Some(latest) = self.candidates(group, name).next() else {
-            report_unknown_kind(api_version, name, root.key("kind"), findings);
-            return None;
-        };
         let at = root.key("apiVersion");
         for compiled in self.candidates(group, name) {
             let versions = &compiled.kind.versions;
@@ -203,8 +276,13 @@ impl Validator {
             }
             return Some((compiled, index));
         }
-        let message = format!("{name} is not served in {}", clip(api_version));
-        findings.error(Cause::Version, at, message).help = better_version(&latest.kind);
+        match self.given.get(group, name).next() {
+            Some(latest) if !(latest.kind.built_in && is_kind(group, name)) => {
+                let message = format!("{name} is not served in {}", clip(api_version));
+                findings.error(Cause::Version, at, message).help = better_version(&latest.kind);
+            }
+            _ => unserved::report(api_version, name, self.release(), root, findings),
+        }
         None
     }
 }
@@ -227,23 +305,6 @@ fn type_meta<'a>(
     let api_version = findings.require_text(&object["apiVersion"], root.key("apiVersion"));
     let kind = findings.require_text(&object["kind"], root.key("kind"));
     api_version.zip(kind)
-}
-
-fn report_unknown_kind(api_version: &str, kind: &str, at: Location<'_>, findings: &mut Findings) {
-    use crdsmith_schema::built_in::{UnknownKind, suggestion, unknown_kind};
-
-    if let Some(UnknownKind::Mistaken | UnknownKind::NotServed) = unknown_kind(api_version, kind) {
-        let removed =
-            "it may have been removed; a custom resource's apiVersion is like `example.com/v1`";
-        let message = "no such kind is served in this apiVersion";
-        let help = suggestion(kind).unwrap_or_else(|| removed.to_owned());
-        findings.error(Cause::Version, at, message).set_help(help);
-    } else {
-        let (kind, api_version) = (clip(kind), clip(api_version));
-        let message = format!("no schema is known for `{kind}` in `{api_version}`");
-        let finding = findings.unchecked(Cause::NoSchema, at, message);
-        finding.set_help("check its spelling, or load its CRD");
-    }
 }
 
 fn better_version(kind: &Kind) -> Option<String> {
@@ -272,9 +333,10 @@ impl<K: Into<Arc<Kind>>> FromIterator<K> for Validator {
 
 impl fmt::Debug for Validator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kinds: usize = self.by_name.values().map(Vec::len).sum();
+        let kinds: usize = self.given.0.values().map(Vec::len).sum();
         f.debug_struct("Validator")
             .field("kinds", &kinds)
+            .field("kubernetes", &self.kubernetes)
             .finish_non_exhaustive()
     }
 }

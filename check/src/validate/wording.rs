@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crdsmith_schema::Type;
+use crdsmith_schema::spelling::nearest;
 use serde_json::Value;
 
 const LONGEST_QUOTE: usize = 80;
@@ -88,4 +89,15 @@ pub(super) fn quote(value: &Value) -> String {
 
 pub(super) fn count(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn gate_warning(gate: &str) -> String {
+    format!("is dropped, unless the feature gate {gate} is turned on")
+}
+
+pub(super) fn did_you_mean<'a>(
+    written: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    nearest(written, known).map(|meant| format!("did you mean `{meant}`?"))
 }

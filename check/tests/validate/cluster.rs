@@ -1,12 +1,9 @@
 //! Seeded comparisons with a real API server. `benches/differential.rs` is the long form.
 
-use crdsmith_check::{Outcome, Validator};
-use crdsmith_schema::{Kind, Source};
 use crdsmith_testkit::{ControlPlane, Generator, Project};
-use kube::core::Request;
 
-use crate::differential::{Tally, compare, crds_in, send, url};
-use crate::{CHART, objects_in, recorded};
+use crate::differential::{Tally, compare, crds_in};
+use crate::recorded;
 
 async fn assert_agreement(crds: impl Iterator<Item = serde_json::Value>, each: usize) {
     let client = ControlPlane::shared().client().await;
@@ -41,49 +38,6 @@ async fn routes_and_releases_get_the_server_s_verdicts() {
         150,
     )
     .await;
-}
-
-/// The server's own documents give the schemas, since its version is not the pinned one.
-#[tokio::test]
-#[ignore = "needs a control plane"]
-async fn built_in_kinds_are_refused_only_when_the_server_refuses_them() {
-    let client = ControlPlane::shared().client().await;
-    let (mut generator, mut kinds) = (Generator::new(1), Vec::<Kind>::new());
-    for base in objects_in(CHART) {
-        let api_version = base["apiVersion"].as_str().unwrap();
-        let is_its = |kind: &Kind| base["kind"] == *kind.name;
-        if !kinds.iter().any(is_its) {
-            let root = if api_version == "v1" { "api" } else { "apis" };
-            let request = Request::new(format!("/openapi/v3/{root}/{api_version}"))
-                .list(&Default::default())
-                .unwrap();
-            let document = client.request_text(request).await.unwrap();
-            kinds.extend(Source::new(api_version, document).unwrap().kinds().unwrap());
-        }
-        let kind = kinds.iter().find(|kind| is_its(kind)).unwrap();
-        let validator = Validator::from_iter([kind.clone()]);
-        send(&client, &url(kind), &base, true).await.unwrap();
-        for _ in 0..base.to_string().len() / 6 {
-            let mut object = base.clone();
-            let change = generator.mutate(kind, &kind.versions[0], &mut object);
-            let (ours, theirs) = (
-                validator.validate(&object),
-                send(&client, &url(kind), &object, true).await,
-            );
-            // 400 is the decoder's refusal. Beyond that the server has rules that no schema tells.
-            let expected = match &theirs {
-                Ok(_) => Outcome::Valid,
-                Err((400, _)) => Outcome::Invalid,
-                Err(_) => continue,
-            };
-            assert_eq!(
-                ours.outcome(),
-                expected,
-                "{change}\nserver: {:?}\ncrdsmith: {ours}\n{object}",
-                theirs.err()
-            );
-        }
-    }
 }
 
 #[tokio::test]

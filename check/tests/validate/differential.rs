@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crdsmith_check::{Outcome, Report, Validator};
-use crdsmith_schema::{Kind, Source, files};
+use crdsmith_schema::{Kind, KubernetesVersion, Source, files};
 use crdsmith_testkit::{Fill, Generator};
 use kube::Client;
 use kube::api::PostParams;
 use kube::core::Request;
 use serde_json::{Value, json};
 
-const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+pub(crate) const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /// The objects of each kind that are stored while its schema is lifted, so that some of them break
 /// it.
@@ -65,8 +65,16 @@ pub(crate) async fn send(
     }
     client.request(request).await.map_err(|error| match error {
         kube::Error::Api(status) => (status.code, status.message),
-        other => panic!("the request failed: {other}"),
+        // The server cuts the connection when a request makes it panic.
+        other => (0, format!("the request failed: {other}")),
     })
+}
+
+pub(crate) async fn release_of(client: &Client) -> KubernetesVersion {
+    let version = client.apiserver_version().await.unwrap();
+    format!("{}.{}", version.major, version.minor)
+        .parse()
+        .unwrap()
 }
 
 /// The collection of a kind's first version, in the namespace `default`.
@@ -139,7 +147,7 @@ pub(crate) async fn compare(
     }
     let kind = Kind::from_crd(crd).unwrap();
     let (version, url) = (&kind.versions[0], url(&kind));
-    let validator = Validator::from_iter([kind.clone()]);
+    let validator = Validator::from_iter([kind.clone()]).for_kubernetes(release_of(client).await);
     let stored = install_with_objects(client, crd, &kind, generator).await;
 
     let mut base = Value::Null;

@@ -8,13 +8,17 @@
 )]
 
 mod cluster;
+mod crd_differential;
+mod crds;
 mod creates;
 mod differential;
+mod expressions;
 mod gaps;
 mod keywords;
 mod kinds;
 mod limits;
 mod recorded;
+mod releases;
 mod secrecy;
 mod templates;
 mod updates;
@@ -23,7 +27,7 @@ mod upstream;
 use std::path::Path;
 
 use crdsmith_check::{Finding, Report, SchemaValidator, Validator};
-use crdsmith_schema::{Kind, Schema, Source, files};
+use crdsmith_schema::{Kind, KubernetesVersion, Schema, Source, files};
 use serde_json::{Value, json};
 
 const WIDGET_CRD: &str = include_str!("widget-crd.yaml");
@@ -70,6 +74,7 @@ fn validator(spec: Value) -> Validator {
 
 fn bare(schema: &Value) -> SchemaValidator {
     SchemaValidator::new(&Schema::from_json(schema).unwrap())
+        .for_kubernetes(KubernetesVersion::V1_34)
 }
 
 fn mapping(properties: Value) -> Value {

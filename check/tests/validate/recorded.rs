@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crdsmith_check::{Outcome, SchemaValidator, Validator};
 use crdsmith_schema::json::{entries, items};
-use crdsmith_schema::{FieldPath, Source, value_at_mut};
+use crdsmith_schema::{FieldPath, KubernetesVersion, Source, value_at_mut};
 use serde_json::Value;
 
 use crate::{kinds_in, objects_in};
@@ -26,7 +26,8 @@ impl Recording {
     fn read(crds: &[PathBuf], cases: &Path) -> Self {
         let text = fs::read_to_string(cases).unwrap();
         Self {
-            validator: crds.iter().flat_map(|path| kinds_in(path)).collect(),
+            validator: Validator::from_iter(crds.iter().flat_map(|path| kinds_in(path)))
+                .for_kubernetes(KubernetesVersion::V1_34),
             cases: text
                 .lines()
                 .map(|line| serde_json::from_str(line).unwrap())

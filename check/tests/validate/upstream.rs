@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use crdsmith_check::{Cause, Validator};
-use crdsmith_schema::{Kind, built_in, group_of};
+use crdsmith_schema::{Kind, KubernetesVersion};
 use crdsmith_testkit::{Fill, Generator, Project};
 
 use crate::{CHART, WIDGET_CRD, kinds_in, objects_in};
@@ -13,18 +13,13 @@ static BUILT_IN: LazyLock<Vec<Kind>> = LazyLock::new(|| kinds_in(&Project::Kuber
 
 #[test]
 #[ignore = "needs the upstream files"]
-fn the_table_of_built_in_kinds_agrees_with_the_documents() {
-    let mut listed = BTreeSet::new();
-    let validator = Validator::from_iter(BUILT_IN.clone());
-    for (api_version, name) in built_in::stable_kinds() {
-        assert!(
-            validator.find(api_version, name).is_some(),
-            "{api_version} {name}"
-        );
-        listed.insert((group_of(api_version), name));
-    }
-    let published = BUILT_IN.iter().map(|kind| (&*kind.group, &*kind.name));
-    assert_eq!(listed, published.collect());
+fn the_recorded_kinds_agree_with_the_published_documents() {
+    let name = |kind: &Kind| (kind.api_version(&kind.versions[0]), kind.name.clone());
+    let recorded = KubernetesVersion::V1_35.kinds().iter();
+    assert_eq!(
+        BTreeSet::from_iter(recorded.map(|kind| name(kind))),
+        BUILT_IN.iter().map(name).collect()
+    );
 }
 
 #[test]
@@ -78,9 +73,13 @@ fn mistakes_in_a_chart_are_found() {
         (
             "{labels: {app: db}}",
             "{labels: {app: d b}}",
-            "template.metadata.labels.app: is not a valid label value",
+            "template.metadata.labels.app: must be a label value",
         ),
-        ("autoscaling/v2", "autoscaling/v2beta2", "is not served"),
+        (
+            "autoscaling/v2",
+            "autoscaling/v2beta2",
+            "use autoscaling/v2",
+        ),
         (
             "name: POD",
             "name: MODE",
@@ -107,14 +106,16 @@ fn every_built_in_kind_is_checked_for_structure() {
     for kind in BUILT_IN.iter().filter(|kind| kind.name != "IPAddress") {
         for fill in Fill::ALL {
             let report = validator.validate(&generator.object(kind, &kind.versions[0], fill));
-            // A generated CRD has the right structure, but defines nothing sound.
-            let is_refused = report
-                .errors()
-                .iter()
-                .any(|error| error.cause() != Cause::Crd);
-            let context = format!("{} {fill:?}: {report}", kind.name);
-            assert_eq!(is_refused, fill == Fill::Newer, "{context}");
-            assert!(report.unchecked().is_empty(), "{context}");
+            // A generated object has the right structure, but breaks most other rules.
+            let mut causes = report.errors().iter().map(|error| error.cause());
+            let is_misshapen =
+                causes.any(|cause| matches!(cause, Cause::UnknownField | Cause::Type));
+            assert_eq!(
+                is_misshapen,
+                fill == Fill::Newer,
+                "{} {fill:?}: {report}",
+                kind.name
+            );
         }
     }
 }

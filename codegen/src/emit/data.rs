@@ -12,7 +12,7 @@ use super::scope::Scope;
 use super::syntax::{self, name, not_rust};
 use crate::model::{Body, Field, Origin, Shape, Type, TypeId};
 use crate::selector::Step;
-use crate::{Error, Part, ident};
+use crate::{Error, Part, core_types, ident};
 
 pub(super) fn items(
     scope: &Scope<'_>,
@@ -20,7 +20,7 @@ pub(super) fn items(
     evaluator: Option<&Evaluator>,
 ) -> Result<TokenStream, Error> {
     let ty = &scope.types[id];
-    if scope.unit.k8s_openapi_types {
+    if scope.unit.k8s_openapi_types && ty.is_struct() {
         return Ok(reexport(scope, id).unwrap_or_default());
     }
     let mut derives = TokenStream::new();
@@ -60,10 +60,19 @@ fn is_implemented(ty: &Type<'_>, derive: &str) -> bool {
 
 /// `io.k8s.api.core.v1.Pod` is `k8s_openapi::api::core::v1::Pod`.
 fn reexport(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
-    let definition = scope.types[id].definition?.trim_start_matches("io.k8s.");
-    let (modules, original) = definition.rsplit_once('.').unwrap_or_default();
+    let definition = scope.types[id].definition?;
+    let path = definition.trim_start_matches("io.k8s.");
+    let (modules, original) = path.rsplit_once('.').unwrap_or_default();
     let modules = modules.split('.').map(|module| name(&ident::snake(module)));
-    let item = syntax::import(&ident::kind(original), scope.local(id));
+    let original = ident::kind(original);
+    if let Some(first) = core_types::added_in(definition) {
+        let minor = Literal::u32_unsuffixed(first.minor());
+        let (local, original) = (scope.name(id), name(&original));
+        return Some(quote!(
+            rt::since! { #minor, #local, #(#modules::)*#original }
+        ));
+    }
+    let item = syntax::import(&original, scope.local(id));
     Some(quote!(pub use rt::k8s_openapi::#(#modules::)*#item;))
 }
 
@@ -203,7 +212,9 @@ fn json_schema(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
     let site =
         sites.max_by_key(|site| (site.schema.properties.len(), site.schema.enum_values.len()))?;
     let root = &scope.unit.roots[site.root];
-    root.schemas?;
+    if root.schemas.is_none() || scope.is_text_enum(id) {
+        return None;
+    }
     let root_id = scope.names.roots[site.root];
     let root_type = if root.module == scope.module {
         scope.data(root_id)

@@ -1,11 +1,12 @@
 //! Doc comments, and a schema's facts in our words.
 
-use crdsmith_schema::{ListType, Schema};
+use crdsmith_schema::spelling::short_list;
+use crdsmith_schema::{KubernetesVersion, ListType, Schema};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::markdown::code;
-use crate::model::{Field, Presence};
+use crate::model::{BuiltInField, Field, Presence};
 
 /// Each line as it stands after `///`.
 #[derive(Default)]
@@ -46,6 +47,9 @@ pub(super) fn json(value: &serde_json::Value) -> String {
 
 /// What a field's schemas say of it, as far as they agree. Each sentence follows a space.
 pub(super) fn facts(field: &Field<'_>) -> String {
+    if let Some(built_in) = &field.built_in {
+        return server_facts(built_in) + &releases(built_in);
+    }
     let mut text = String::new();
     if field.presence == Presence::Required {
         text += " Required.";
@@ -61,6 +65,68 @@ pub(super) fn facts(field: &Field<'_>) -> String {
         text + &first
     } else {
         text + " Limits depend on the path."
+    }
+}
+
+fn server_facts(field: &BuiltInField<'_>) -> String {
+    let schema = field.schema;
+    let mut text = String::new();
+    if field.is_required {
+        text += " Required.";
+    }
+    if let Some(default) = &schema.default {
+        text += &format!(" Default: {}.", code(&json(default)));
+    }
+    text += &value_facts(schema);
+    if let Some(format) = schema.server.key_format {
+        text += &format!(" Each key must be {format}.");
+    }
+    for (noun, inner) in [
+        ("item", schema.items.as_deref()),
+        ("value", schema.map_values()),
+    ] {
+        let facts = inner.map(value_facts).unwrap_or_default();
+        if !facts.is_empty() {
+            text += &format!(" For each {noun}:{facts}");
+        }
+    }
+    if schema.server.immutable {
+        text += " An update cannot change it.";
+    }
+    if let Some(gate) = schema.server.feature_gate {
+        text += &format!(
+            " The server drops it unless the feature gate {} is on.",
+            code(gate)
+        );
+    }
+    text
+}
+
+fn value_facts(schema: &Schema) -> String {
+    let mut text = String::new();
+    let words = schema.enum_values.iter().filter_map(|value| value.as_str());
+    let listed = short_list(words.filter(|word| !word.is_empty()).map(code));
+    if !listed.is_empty() {
+        text += &format!(" One of {}.", listed.replace("...", "and more"));
+    }
+    if let Some(format) = schema.server.format {
+        text += &format!(" Must be {format}.");
+    }
+    text + &limits(schema)
+}
+
+/// Which releases have the field, unless all do that have its struct.
+fn releases(field: &BuiltInField<'_>) -> String {
+    let mut all = KubernetesVersion::ALL.to_vec();
+    all.retain(|release| release.definitions().get(field.definition).is_some());
+    let mut having = all.clone();
+    having.retain(|release| release.has_field(field.definition, field.name));
+    match having[..] {
+        _ if having == all => String::new(),
+        [] => String::new(),
+        [first, ..] if having.last() == all.last() => format!(" Since Kubernetes {first}."),
+        [only] => format!(" Only in Kubernetes {only}."),
+        [first, .., last] => format!(" Only in Kubernetes {first} to {last}."),
     }
 }
 
@@ -102,11 +168,11 @@ fn limits(schema: &Schema) -> String {
     if let Some(pattern) = &schema.pattern {
         text += &format!(" Matches {}.", code(pattern));
     }
-    if schema.list_type == Some(ListType::Set) {
-        text += " Items are unique.";
-    } else if schema.list_type == Some(ListType::Map) {
+    if schema.list_type == Some(ListType::Map) {
         let keys: Vec<_> = schema.list_map_keys.iter().map(|key| code(key)).collect();
         text += &format!(" Items are unique by {}.", keys.join(" and "));
+    } else if schema.list_type == Some(ListType::Set) || schema.unique_items {
+        text += " Items are unique.";
     }
     if schema.nullable {
         text += " May be null.";

@@ -18,7 +18,7 @@ pub(super) fn items(scope: &Scope<'_>, id: TypeId) -> Result<String, Error> {
     let (factory, target, data) = (scope.name(id), scope.target(id), scope.data(id));
     if let Body::Enum { open, .. } = ty.body {
         let string = scope.string();
-        let text = open.then(|| quote!(, &str, #string));
+        let text = (open && !scope.is_text_enum(id)).then(|| quote!(, &str, #string));
         return print(quote!(rt::input! { #target: #data #text }));
     }
     let setters = members::setters(ty, scope.types);
@@ -76,7 +76,14 @@ fn setter_docs(scope: &Scope<'_>, setter: &Setter<'_, '_>) -> Docs {
     {
         text = format!("{text} {}", markdown::summary(description));
     }
-    Docs::new(&[text.trim_end(), &docs::facts(setter.field)].concat())
+    let mut text = [text.trim_end(), &docs::facts(setter.field)].concat();
+    if let Some(id) = setter.field.shape.named()
+        && scope.is_text_enum(id)
+    {
+        let name = scope.local(id);
+        text += &format!(" Takes text or [`{name}`](super::{name}).");
+    }
+    Docs::new(&text)
 }
 
 fn constructor(scope: &Scope<'_>, id: TypeId, setters: &[Setter<'_, '_>]) -> TokenStream {
@@ -124,6 +131,9 @@ fn constructor(scope: &Scope<'_>, id: TypeId, setters: &[Setter<'_, '_>]) -> Tok
         docs.push(&format!("These setters must be called: {list}."));
     }
     if scope.unit.k8s_openapi_types {
+        if let Some(first) = ty.definition.and_then(core_types::added_in) {
+            docs.push(&format!("k8s-openapi has this type from Kubernetes {first}. Before that, `build()` gives JSON."));
+        }
         docs.push(&roots::reference_link(scope, id));
     }
     let (function, factory) = (scope.constructor(id), scope.name(id));

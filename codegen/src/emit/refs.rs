@@ -14,7 +14,9 @@ use crate::naming::members;
 pub(super) fn items(scope: &Scope<'_>, id: TypeId) -> Result<String, Error> {
     let ty = &scope.types[id];
     let (reference, target) = (scope.name(id), scope.target(id));
-    if !ty.is_struct() {
+    if scope.is_text_enum(id) {
+        return Ok(String::new());
+    } else if !ty.is_struct() {
         return print(quote!(rt::reference! { enum #target }));
     }
     let mut methods = Methods::default();

@@ -107,8 +107,14 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Whether it is an enum for a field that k8s-openapi has as a `String`. Setters and references
+    /// go by the text, and the enum is one more way to give that.
+    pub(super) fn is_text_enum(&self, id: TypeId) -> bool {
+        self.unit.k8s_openapi_types && !self.types[id].is_struct()
+    }
+
     pub(super) fn has_data_type(&self, id: TypeId) -> bool {
-        !self.unit.k8s_openapi_types || self.types[id].definition.is_some()
+        !self.unit.k8s_openapi_types || self.is_text_enum(id) || self.types[id].definition.is_some()
     }
 
     pub(super) fn data(&self, id: TypeId) -> TokenStream {
@@ -126,7 +132,9 @@ impl<'a> Scope<'a> {
     /// The type that setters ask for. The orphan rules need it to be local, which k8s-openapi's is
     /// not.
     pub(super) fn target(&self, id: TypeId) -> TokenStream {
-        if self.unit.k8s_openapi_types {
+        if self.is_text_enum(id) {
+            self.string()
+        } else if self.unit.k8s_openapi_types {
             self.reference(id)
         } else {
             self.data(id)

@@ -5,6 +5,7 @@
     reason = "helpers fail a test by panicking"
 )]
 
+mod built_in;
 mod cluster;
 mod demo;
 mod snapshot;

@@ -6,6 +6,7 @@
 )]
 
 mod build_script;
+mod built_in;
 mod output;
 mod overrides;
 mod round_trip;

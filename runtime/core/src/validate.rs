@@ -21,8 +21,8 @@ pub trait Validate: ToTemplate {
         self.validate_with(&Validator::default())
     }
 
-    /// Validates against `validator`'s schema for this kind if it has one, such as a CRD with all
-    /// its rules.
+    /// Validates against `validator`'s schema for this kind if it was given one, such as a CRD with
+    /// all its rules. If it was set to a release of Kubernetes, that release's verdict is given.
     fn validate_with(&self, validator: &Validator) -> Result<Report, Error> {
         let (template, info) = self.to_template();
         let mut unknown = Vec::new();
@@ -46,20 +46,20 @@ pub trait ToTemplate {
     fn to_template(&self) -> (Template, &'static KindInfo);
 }
 
-/// The report of the first validator that has the kind of `object`, or else of the last. The
-/// `unknown` fields have no value yet.
+/// The report of the first validator that has chosen a schema for the kind of `object`, or else of
+/// the last. A release that any of them was set to counts for all. The `unknown` fields have no
+/// value yet.
 pub fn validate_with_first(
     validators: impl IntoIterator<Item = Validator>,
     object: &Value,
     unknown: &[FieldPath],
 ) -> Report {
-    let group = group_of(text(&object["apiVersion"]));
-    let mut chosen = Validator::default();
-    for validator in validators {
-        chosen = validator;
-        if chosen.has_kind(group, text(&object["kind"])) {
-            break;
-        }
+    let (group, kind) = (group_of(text(&object["apiVersion"])), text(&object["kind"]));
+    let validators = Vec::from_iter(validators);
+    let first = validators.iter().find(|one| one.has_chosen(group, kind));
+    let mut chosen = first.or(validators.last()).cloned().unwrap_or_default();
+    if let Some(release) = validators.iter().find_map(Validator::kubernetes) {
+        chosen = chosen.for_kubernetes(release);
     }
     chosen.validate_partial(object, unknown)
 }

@@ -167,7 +167,8 @@ impl Deployer {
     }
 
     /// Schemas by which to validate objects and to infer their readiness. The graph's and the
-    /// cluster's CRDs outrank them.
+    /// cluster's CRDs outrank them, and the cluster's release of Kubernetes outranks the
+    /// validator's.
     pub fn validator(mut self, validator: Validator) -> Self {
         self.settings.validator = validator;
         self

@@ -44,7 +44,7 @@ fn cell<T>(cells: &PerKind<T>, node: &CompiledNode) -> Arc<OnceCell<T>> {
 }
 
 fn definition<'a>(kinds: &'a Validator, node: &CompiledNode) -> Option<(&'a Kind, &'a Version)> {
-    kinds.find(&node.api_version, &node.kind)
+    kinds.find_chosen(&node.api_version, &node.kind)
 }
 
 fn evaluator_by(session: &Session, kinds: &Validator, node: &CompiledNode) -> Option<Evaluator> {
@@ -103,7 +103,11 @@ impl Kinds {
         } else if let Some(info) = node.info {
             info.is_namespaced()
         } else {
-            definition(&session.settings.validator, node).is_none_or(|(kind, _)| kind.namespaced)
+            let known = session
+                .settings
+                .validator
+                .find(&node.api_version, &node.kind);
+            known.is_none_or(|(kind, _)| kind.namespaced)
         }
     }
 

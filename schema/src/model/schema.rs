@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Number, Value};
 
+use super::ServerFacts;
+
 /// The `type` of a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -181,6 +183,9 @@ pub struct Schema {
     /// out.
     pub withheld_rules: u64,
 
+    /// What else the API server asks of a built-in field.
+    pub server: ServerFacts,
+
     /// Why the API server would refuse this part of the schema, such as an invented type name.
     pub unsupported: Option<String>,
     /// The keywords that nothing here interprets, kept so that the CRD can be written back.
@@ -260,5 +265,25 @@ impl Definitions {
         // Loading has replaced chains of references by their ends.
         let name = schema.reference.as_deref();
         name.and_then(|name| self.get(name)).unwrap_or(schema)
+    }
+
+    /// The definitions that these schemas refer to, directly or through others.
+    pub(crate) fn reached_from<'a>(
+        &'a self,
+        roots: impl IntoIterator<Item = &'a Schema>,
+    ) -> BTreeMap<&'a str, &'a Schema> {
+        let mut reached = BTreeMap::new();
+        let mut pending = Vec::from_iter(roots);
+        while let Some(schema) = pending.pop() {
+            schema.walk(&mut |inner| {
+                if let Some(name) = inner.reference.as_deref()
+                    && let Some(definition) = self.get(name)
+                    && reached.insert(name, definition).is_none()
+                {
+                    pending.push(definition);
+                }
+            });
+        }
+        reached
     }
 }

@@ -6,6 +6,7 @@
 //! has a URL, which names it in messages and names its saved copy.
 
 mod pin;
+mod release;
 mod spec;
 mod urls;
 

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crdsmith_check::Rules;
+use crdsmith_schema::KubernetesVersion;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::release::release;
 use crate::Error;
 use crate::format::YamlFile;
 use crate::url::is_url;
@@ -16,7 +18,15 @@ use crate::url::is_url;
 struct SourcesFile {
     #[serde(rename = "format")]
     _format: u64,
+    #[serde(default, rename = "kubernetes-version", deserialize_with = "release")]
+    kubernetes_version: Option<KubernetesVersion>,
     sources: Option<BTreeMap<String, SourceSpec>>,
+}
+
+/// What `sources.yaml` says.
+pub(crate) struct Contents {
+    pub(crate) kubernetes_version: Option<KubernetesVersion>,
+    pub(crate) sources: BTreeMap<String, SourceSpec>,
 }
 
 /// One source: where its files are, and what to generate from them.
@@ -30,6 +40,9 @@ pub struct SourceSpec {
     pub urls: Vec<String>,
     /// Local files and folders, from the folder of `sources.yaml`.
     pub paths: Vec<PathBuf>,
+    /// The release of Kubernetes whose built-in kinds it has, as crdsmith has recorded them.
+    #[serde(deserialize_with = "release")]
+    pub kubernetes: Option<KubernetesVersion>,
     /// With `false`, downloads stay in the cache only.
     pub save: Option<bool>,
     /// Whether versions that an update drops stay, deprecated.
@@ -101,10 +114,7 @@ pub enum Part {
     Docs,
 }
 
-pub(crate) fn parse_sources(
-    text: &str,
-    path: &Path,
-) -> Result<BTreeMap<String, SourceSpec>, Error> {
+pub(crate) fn parse_sources(text: &str, path: &Path) -> Result<Contents, Error> {
     let help = "see \"sources.yaml\" in the manual's page on generating";
     let file = YamlFile { path, help };
     let (value, document) = file.document(text)?;
@@ -116,13 +126,16 @@ pub(crate) fn parse_sources(
     } else {
         SourcesFile::deserialize(merged)
     };
-    let sources = parsed.map_err(|error| file.invalid(error))?.sources;
-    let sources = sources.unwrap_or_default();
+    let parsed = parsed.map_err(|error| file.invalid(error))?;
+    let sources = parsed.sources.unwrap_or_default();
     for (name, source) in &sources {
         let checked = source.check(name);
         checked.map_err(|error| error.in_source(path, name))?;
     }
-    Ok(sources)
+    Ok(Contents {
+        kubernetes_version: parsed.kubernetes_version,
+        sources,
+    })
 }
 
 impl SourceSpec {
@@ -149,8 +162,8 @@ impl SourceSpec {
         }
         if let Some(remote) = self.remote() {
             remote.check()?;
-        } else if self.paths.is_empty() {
-            let help = "give it `urls` or `paths`";
+        } else if self.paths.is_empty() && self.kubernetes.is_none() {
+            let help = "give it `urls` or `paths`, or `kubernetes` for the built-in kinds";
             return Err(Error::new("has nothing to read", help));
         }
         if let Some(url) = &self.reference {

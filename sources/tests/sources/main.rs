@@ -4,4 +4,5 @@
 mod downloads;
 mod editing;
 mod pinning;
+mod releases;
 mod support;

@@ -121,7 +121,7 @@ impl Args {
         for rules in self.rules.read()? {
             config = config.readiness(rules);
         }
-        config = config.kinds(self.cluster.load()?);
+        config = config.kinds(self.cluster.load()?.kinds);
         let Some(name) = &self.package else {
             return Ok(config.generate()?);
         };

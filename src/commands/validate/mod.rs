@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 use crdsmith_check::StoredObjects;
 use crdsmith_manifests::{Checker, DefinedKinds, KnownKinds, may_define_kinds};
-use crdsmith_schema::{Error, Position, Source, manifest_files};
+use crdsmith_schema::{Error, KubernetesVersion, Position, Source, manifest_files};
 
 use self::inputs::{Batch, Input, Inputs};
 use self::report::{Entry, Format, Printer, Style};
@@ -22,8 +22,8 @@ use crate::{Answer, output};
 
 /// Check manifests offline, and say what the API server would
 ///
-/// Objects are checked against the bundled kinds, those of --crds, and the CRDs among the manifests
-/// themselves.
+/// Objects are checked against the built-in and bundled kinds, those of --crds, and the CRDs among
+/// the manifests themselves.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Files, folders, or - for standard input
@@ -32,6 +32,10 @@ pub(crate) struct Args {
     /// The objects as they are stored now. Those found here are judged as updates; repeatable
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
+    /// The release of Kubernetes whose verdict to give, such as 1.34. By default that of
+    /// --from-cluster, or else of ./crd-sources/sources.yaml, or else the newest
+    #[arg(long, value_name = "VERSION")]
+    kubernetes_version: Option<KubernetesVersion>,
     /// Succeed even if some objects could not be checked in full
     #[arg(long)]
     allow_unchecked: bool,
@@ -53,7 +57,9 @@ impl Args {
         if paths.filter(|path| *path == "-").count() > 1 {
             bail!("standard input can be read only once, but `-` is given twice");
         }
-        let mut kinds = self.kinds.load_over(self.cluster.load()?)?;
+        let mut kinds = self
+            .kinds
+            .load_over(self.cluster.load()?, self.kubernetes_version)?;
         let old = self.read_old()?;
         let inputs = Inputs::list(&self.paths);
         add_defined_kinds(&inputs, &mut kinds);

@@ -3,6 +3,7 @@
 mod command;
 mod crashes;
 mod pruning;
+mod releases;
 
 use crdsmith_testkit::Cli;
 use crdsmith_testkit::world::*;

@@ -38,6 +38,7 @@ pub struct ControlPlane {
     scratch: Scratch,
     etcd_port: u16,
     port: u16,
+    flags: Vec<String>,
     admin: Access,
     users_taken: AtomicUsize,
     installed: Mutex<BTreeSet<Vec<PathBuf>>>,
@@ -48,13 +49,31 @@ impl ControlPlane {
     /// API server running.
     pub fn shared() -> &'static Self {
         static SHARED: LazyLock<Result<ControlPlane>> =
-            LazyLock::new(|| ControlPlane::try_start(None));
+            LazyLock::new(|| ControlPlane::try_start(&[], None));
         SHARED.as_ref().unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// A private one, which costs a few seconds of CPU time.
     pub fn start() -> Self {
-        or_panic(Self::try_start(None))
+        Self::start_with_flags(&[])
+    }
+
+    /// A private one whose API server gets these flags after the usual ones.
+    pub fn start_with_flags(flags: &[&str]) -> Self {
+        or_panic(Self::try_start(flags, None))
+    }
+
+    /// A private one whose verdict on an object depends as little as possible on the cluster. It
+    /// allows privileged containers and both IP families, and needs no namespace to exist. It never
+    /// calls a stored webhook or applies a stored policy, quota or class.
+    pub fn start_without_admission() -> Self {
+        Self::start_with_flags(&[
+            "--service-cluster-ip-range=10.96.0.0/16,fd00:96::/112",
+            "--allow-privileged",
+            // Unlike `--disable-admission-plugins`, this needs no list for each release. Unless
+            // some plugin watches namespaces, 1.34 often fails to create `default`.
+            "--admission-control=NamespaceAutoProvision",
+        ])
     }
 
     /// A private one with the controller manager and a stand-in for a node, on which workloads
@@ -62,7 +81,7 @@ impl ControlPlane {
     /// in the folder's `kubelet.log`.
     pub fn start_with_node(containers: impl Containers) -> Self {
         let containers: Arc<dyn Containers> = Arc::new(containers);
-        let mut plane = or_panic(Self::try_start(Some(&containers)));
+        let mut plane = or_panic(Self::try_start(&[], Some(&containers)));
         plane.node = Some(or_panic(Node::start(
             &plane.admin,
             plane.folder(),
@@ -72,7 +91,7 @@ impl ControlPlane {
         plane
     }
 
-    fn try_start(containers: Option<&Arc<dyn Containers>>) -> Result<Self> {
+    fn try_start(flags: &[&str], containers: Option<&Arc<dyn Containers>>) -> Result<Self> {
         retrying_port_races(|| {
             let scratch = Scratch::new()?;
             let (etcd_port, port) = (reserve_port()?, reserve_port()?);
@@ -106,6 +125,7 @@ impl ControlPlane {
                 scratch,
                 etcd_port,
                 port,
+                flags: flags.iter().map(ToString::to_string).collect(),
                 admin,
                 users_taken: AtomicUsize::new(0),
                 installed: Mutex::default(),
@@ -135,6 +155,7 @@ impl ControlPlane {
             "--service-account-signing-key-file=certs/apiserver.key",
             "--service-account-issuer=https://kubernetes.default.svc",
         ];
+        arguments.extend(self.flags.iter().map(String::as_str));
         if self.network.is_some() {
             // Charts for nodes hold privileged containers, which every real cluster allows.
             arguments.extend([Network::FLAG, "--allow-privileged"]);

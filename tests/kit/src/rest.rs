@@ -52,12 +52,17 @@ impl Rest {
 
     /// Adds an object to a collection, unless one of that name is there.
     pub fn create(&self, path: &str, object: &Value) -> Result<()> {
-        match self.send(Method::POST, path, Some(object)) {
+        match self.post(path, object) {
             Err(error) if matches!(error.downcast_ref(), Some(kube::Error::Api(it)) if it.is_already_exists()) => {
                 Ok(())
             }
             other => other.map(drop),
         }
+    }
+
+    /// Adds an object to a collection, and returns it as the server stored it.
+    pub fn post(&self, path: &str, object: &Value) -> Result<Value> {
+        self.send(Method::POST, path, Some(object))
     }
 
     /// Sends a JSON merge patch.
@@ -70,7 +75,8 @@ impl Rest {
         self.send(Method::PUT, path, Some(object)).map(drop)
     }
 
-    pub(crate) fn delete(&self, path: &str, options: &Value) -> Result<()> {
+    /// Deletes an object, with these `DeleteOptions`.
+    pub fn delete(&self, path: &str, options: &Value) -> Result<()> {
         self.send(Method::DELETE, path, Some(options)).map(drop)
     }
 

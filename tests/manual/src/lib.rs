@@ -16,6 +16,7 @@ pages! {
     benchmarks "docs/benchmarks.md"
     cli "docs/cli.md"
     composing "docs/composing.md"
+    crds "docs/crds.md"
     deploying "docs/deploying.md"
     from_kopium "docs/from-kopium.md"
     generating "docs/generating.md"

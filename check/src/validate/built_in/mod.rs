@@ -1,48 +1,70 @@
-//! Kinds that the server implements itself. Its Go code judges them, so their schemas give only the
-//! structure.
+//! Kinds that the server implements itself, in Go.
 //!
-//! The rules beyond the structure have one file for each API group. [`check`] calls those for a
-//! whole object, and [`check_struct`] those for a Go type wherever it occurs.
+//! The `steps` are the server's. `normalize` sets the defaults, and `walk` checks each field's
+//! facts, which are on its schema. The rules between fields are in `groups`, with one file for each
+//! API group.
 
-mod apiextensions;
-mod batch;
-mod core;
+mod address;
+mod compile;
+mod cron;
+mod edit;
+mod expressions;
+mod field;
+mod formats;
+mod groups;
+mod normalize;
 mod object_meta;
-mod required;
+mod review;
+mod rule;
+mod secret_keys;
+mod steps;
+mod walk;
 
+use crdsmith_schema::built_in::go_type;
 use crdsmith_schema::embed::definition_name;
+use crdsmith_schema::is_crd;
 
-pub use self::core::check_secret_keys;
-use super::Findings;
-use super::decode::{Decoder, Struct};
+pub(super) use self::compile::BuiltInKind;
+pub use self::secret_keys::check_secret_keys;
+use self::steps::Steps;
 use super::validator::Request;
+use super::{Cause, Findings, crd};
 
-pub(super) fn check(request: Request<'_>, findings: &mut Findings) {
-    let Request { kind, version, .. } = request;
+/// `version` is an index into the kind's versions.
+pub(super) fn check(
+    request: Request<'_>,
+    compiled: &BuiltInKind,
+    version: usize,
+    findings: &mut Findings,
+) {
+    let BuiltInKind { kind, structs } = compiled;
+    let (root, version) = (&structs[version], &kind.versions[version]);
+    let request = Request {
+        kind,
+        version,
+        ..request
+    };
     let definition = definition_name(version).unwrap_or_default();
-    let mut decoder = Decoder::new(&kind.definitions, check_struct, findings);
-    decoder.visit(request.object, &version.schema, definition, request.root);
-    object_meta::check(request, is_kubernetes(definition), findings);
-    match kind.group.as_str() {
-        "" => core::check(request, findings),
-        "apiextensions.k8s.io" => apiextensions::check(request, findings),
-        "batch" => batch::check(request, findings),
-        _ => {}
+    object_meta::check(request, go_type(definition).is_some(), findings);
+    secret_keys::check(request, findings);
+
+    let steps = Steps {
+        request,
+        structs,
+        root,
+    };
+    if groups::covers(definition) {
+        return match request.old {
+            Some(old) if old.is_object() => steps.update(old, findings),
+            _ => steps.create(findings),
+        };
     }
-}
-
-fn check_struct(found: Struct<'_>, findings: &mut Findings) {
-    required::check(&found, findings);
-    core::check_struct(&found, findings);
-}
-
-/// Whether a definition is kube-apiserver's, and not that of an aggregated server.
-fn is_kubernetes(definition: &str) -> bool {
-    let prefixes = [
-        "io.k8s.api.",
-        "io.k8s.apimachinery.",
-        "io.k8s.apiextensions-apiserver.",
-        "io.k8s.kube-aggregator.",
-    ];
-    prefixes.iter().any(|prefix| definition.starts_with(prefix))
+    steps.decode(findings);
+    if is_crd(&kind.group, &kind.name) {
+        crd::check(request, findings);
+    } else {
+        let message = format!("only the fields and types of a {} are known", kind.name);
+        let finding = findings.unchecked(Cause::NoRules, request.root.key("kind"), message);
+        finding.set_help("the server's own rules for it can be tried with a dry run");
+    }
 }

@@ -1,5 +1,6 @@
 //! What each built-in kind asks of its name and its finalizers.
 
+use crdsmith_schema::KubernetesVersion;
 use crdsmith_schema::json::items;
 
 use crate::validate::metadata::{self, NameRule};
@@ -17,16 +18,44 @@ pub(super) fn check(request: Request<'_>, is_kubernetes: bool, findings: &mut Fi
         // These requests are answered and never stored.
         ("authentication.k8s.io" | "authorization.k8s.io", _) => return,
         ("", "Namespace") | ("apps", "StatefulSet") => NameRule::Label,
+        ("", "Service") if request.kubernetes >= KubernetesVersion::V1_36 => NameRule::Label,
         ("", "Service") => NameRule::ServiceLabel,
+        ("", "ReplicationController") | ("resource.k8s.io", "DeviceClass")
+            if request.kubernetes >= KubernetesVersion::V1_35 =>
+        {
+            NameRule::SubdomainOnceWhole
+        }
         ("networking.k8s.io", "IPAddress") => NameRule::IpAddress,
         ("", "Event" | "Binding")
-        | ("policy" | "rbac.authorization.k8s.io", _)
-        | ("certificates.k8s.io" | "apiregistration.k8s.io", _) => NameRule::PathSegment,
+        | ("policy" | "certificates.k8s.io" | "apiregistration.k8s.io", _) => NameRule::PathSegment,
+        ("rbac.authorization.k8s.io", _) => NameRule::RbacName,
         _ => usual,
     };
     metadata::check_root(request, rule, findings);
+    if request.old.is_some() && rechecks_names(group, kind, request.kubernetes) {
+        let at = request.root.key("metadata");
+        metadata::check_names(&request.object["metadata"], rule, at, findings);
+    }
     if is_kubernetes && !takes_bare_finalizers(group, kind) {
         check_finalizer_domains(request, findings);
+    }
+}
+
+/// Whether an update is held to the rule for new names, which shows only in `generateName`.
+fn rechecks_names(group: &str, kind: &str, release: KubernetesVersion) -> bool {
+    match group.trim_end_matches(".k8s.io") {
+        "admissionregistration"
+        | "discovery"
+        | "flowcontrol.apiserver"
+        | "node"
+        | "rbac.authorization" => true,
+        "" => !matches!(kind, "PodTemplate" | "ResourceQuota" | "Service"),
+        "batch" => kind == "Job" && release < KubernetesVersion::V1_37,
+        "networking" if kind == "NetworkPolicy" => release < KubernetesVersion::V1_35,
+        "networking" => kind.starts_with("Ingress"),
+        "resource" => kind.starts_with("ResourceClaim"),
+        "storage" => kind.ends_with("Class"),
+        _ => false,
     }
 }
 
@@ -46,11 +75,15 @@ fn check_finalizer_domains(request: Request<'_>, findings: &mut Findings) {
     for (index, finalizer) in finalizers.iter().enumerate() {
         if let Some(name) = finalizer.as_str()
             && !name.contains('/')
-            && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
+            && !is_standard_finalizer(name)
         {
             let message = "is not a standard finalizer";
             let finding = findings.error(Cause::Metadata, at.index(index), message);
             finding.set_help("give it a domain, as in `example.com/cleanup`");
         }
     }
+}
+
+pub(super) fn is_standard_finalizer(name: &str) -> bool {
+    matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
 }

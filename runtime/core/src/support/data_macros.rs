@@ -183,3 +183,23 @@ macro_rules! __v1_json_schema {
 macro_rules! __v1_json_schema {
     ($($ignored:tt)*) => {};
 }
+
+/// `since!(34, Name, api::storage::v1::Name)`: k8s-openapi's type from Kubernetes 1.34, and JSON
+/// where an older version is chosen.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __v1_since {
+    (34, $($rest:tt)*) => { $crate::__v1_since!(@split k8s_if_le_1_33 k8s_if_ge_1_34 $($rest)*); };
+    (35, $($rest:tt)*) => { $crate::__v1_since!(@split k8s_if_le_1_34 k8s_if_ge_1_35 $($rest)*); };
+    (36, $($rest:tt)*) => { $crate::__v1_since!(@split k8s_if_le_1_35 k8s_if_ge_1_36 $($rest)*); };
+    (37, $($rest:tt)*) => { $crate::__v1_since!(@split k8s_if_le_1_36 k8s_if_ge_1_37 $($rest)*); };
+    (@split $before:ident $from:ident $name:ident, $($path:ident)::+) => {
+        $crate::k8s_openapi::$before! {
+            /// JSON, since the chosen version of k8s-openapi lacks this type.
+            pub type $name = $crate::serde_json::Value;
+        }
+        $crate::k8s_openapi::$from! {
+            pub use $crate::k8s_openapi::$($path)::+ as $name;
+        }
+    };
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use crdsmith_schema::json::items;
-use crdsmith_schema::{Kind, Source};
+use crdsmith_schema::{Kind, KubernetesVersion, Source};
 use futures::{StreamExt, stream};
 use kube::Client;
 use kube::core::ListMeta;
@@ -15,7 +15,7 @@ use super::api::{REQUEST_TIMEOUT, SHORT_PATIENCE, SHORT_TIMEOUT, read_body, with
 use super::failure::Origin;
 use super::retry::retry;
 use super::served::{API_SERVICES, outage};
-use super::{Api, Call, Failure, Resource};
+use super::{Api, Call, Failure, Resource, minor_version};
 use crate::object::name_of;
 use crate::{Error, ErrorExt, ErrorKind, Result};
 
@@ -34,6 +34,8 @@ pub struct ServedKinds {
     /// One for each aggregated API that is down. That is not an error, since most inputs do not use
     /// it.
     pub warnings: Vec<String>,
+    /// The number after `1.` in its version, if it tells.
+    pub minor_version: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -56,7 +58,13 @@ impl ServedKinds {
         crds.map_err(|error| error.about("cannot list the CRDs"))?;
         let others = served.add_published(&api).await;
         others.map_err(|error| error.about("cannot read the schemas"))?;
+        served.minor_version = minor_version(&api).await;
         Ok(served)
+    }
+
+    /// The supported release that is closest to the cluster's.
+    pub fn kubernetes(&self) -> Option<KubernetesVersion> {
+        self.minor_version.map(KubernetesVersion::nearest)
     }
 
     /// They are read as text, since k8s-openapi's type would round large bounds.

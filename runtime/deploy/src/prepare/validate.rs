@@ -29,7 +29,7 @@ impl Prepared {
             .iter()
             .map(|&index| kind_of(self.node(index)))
             .collect();
-        let mut validator = session.settings.validator.clone();
+        let mut validator = session.validator().await;
         for &index in &early {
             let node = self.node(index);
             if seen.insert(kind_of(node))

@@ -7,11 +7,13 @@ mod recovery;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crdsmith_check::Validator;
+use crdsmith_schema::KubernetesVersion;
 use futures::future::OptionFuture;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use crate::cluster::{Api, Discovery, Resource, Target, Watches};
+use crate::cluster::{Api, Discovery, Resource, Target, Watches, minor_version};
 use crate::inventory::Inventory;
 use crate::object::{Owner, uid};
 use crate::progress::Reporter;
@@ -85,6 +87,15 @@ impl Session {
     /// The namespace that holds the inventory.
     pub(crate) fn home(&self) -> Target {
         Resource::namespaces().object("", &self.owner.namespace)
+    }
+
+    /// The caller's validator, set to the cluster's release or the nearest that is supported.
+    pub(crate) async fn validator(&self) -> Validator {
+        let given = &self.settings.validator;
+        match minor_version(&self.api).await {
+            Some(minor) => given.for_kubernetes(KubernetesVersion::nearest(minor)),
+            None => given.clone(),
+        }
     }
 
     pub(crate) async fn load_inventory(&self) -> Result<Inventory> {

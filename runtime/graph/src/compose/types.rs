@@ -65,7 +65,8 @@ impl<'a> Types<'a> {
         let mut types = Self::new(Some(signature), formats);
         for node in blueprint.nodes() {
             let names = (&*node.api_version, &*node.kind);
-            let kind = given.find(names.0, names.1).or(generated_kind(node));
+            let kind = given.find_chosen(names.0, names.1).or(generated_kind(node));
+            let kind = kind.or_else(|| given.find(names.0, names.1));
             types.declare(&node.id, names, kind, !node.loops.is_empty());
         }
         types

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crdsmith_kubernetes::core::v1::{
-    config_map, namespace, persistent_volume_claim, refs, secret, service, service_port,
+    config_map, factories, namespace, persistent_volume_claim, refs, secret, service, service_port,
 };
 use crdsmith_runtime::kro::Definition;
 use crdsmith_runtime::prelude::*;
@@ -100,6 +100,12 @@ fn leaves_no_edge_that_would_exclude_too_much() {
     assert_eq!(all[2]["includeWhen"], json!(["${schema.spec.enabled}"]));
 }
 
+fn claim() -> factories::PersistentVolumeClaim {
+    persistent_volume_claim("a")
+        .access_modes(["ReadWriteOnce"])
+        .set("spec.resources.requests.storage", "1Gi")
+}
+
 #[test]
 fn names_what_kro_cannot_express() {
     let check = |words: &[&str], body: fn(&mut Graph, crate::AppSpecRef)| {
@@ -131,11 +137,9 @@ fn names_what_kro_cannot_express() {
         let login = graph.external_manifest("v1", "Secret", "login");
         graph.add(secret("a").string_data([("k", text!("-{}", login.get("data").get("k")))]));
     });
-    check(&["retention"], |graph, _| {
-        _ = graph.add(persistent_volume_claim("a")).no_wait()
-    });
+    check(&["retention"], |graph, _| _ = graph.add(claim()).no_wait());
     check(&["wait for a claim"], |graph, _| {
-        _ = graph.add(persistent_volume_claim("a")).persistent(false)
+        _ = graph.add(claim()).persistent(false)
     });
     check(&["scopes"], |graph, _| {
         _ = graph.add(config_map("a")).scope("shared")

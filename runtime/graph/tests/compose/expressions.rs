@@ -115,11 +115,12 @@ fn leaves_out_what_is_unset() {
     let composition = app(|graph, this| {
         let spec = this.spec();
         let ports = list![
-            service_port(80).node_port(spec.node_port()),
-            spec.host().map(|_| service_port(443))
+            service_port(80).name("a").node_port(spec.node_port()),
+            spec.host().map(|_| service_port(443).name("b"))
         ];
         let object = service("web")
             .in_namespace(spec.namespace())
+            .type_("NodePort")
             .external_name(spec.host())
             .ports(ports);
         let realm = spec.login().map::<String, _>(|login| login.realm());
@@ -133,7 +134,10 @@ fn leaves_out_what_is_unset() {
         &composition,
         spec(json!({"namespace": "there", "login": {"user": "ann"}})),
     )[0];
-    assert_eq!(bare["spec"], json!({"ports": [{"port": 80}]}));
+    assert_eq!(
+        bare["spec"],
+        json!({"type": "NodePort", "ports": [{"name": "a", "port": 80}]})
+    );
     assert_eq!(
         bare["metadata"],
         json!({"name": "web", "namespace": "there", "labels": {}, "annotations": {}})
@@ -141,9 +145,10 @@ fn leaves_out_what_is_unset() {
 
     let fields = json!({"host": "a.b", "nodePort": 30080, "namespace": "x", "enabled": true, "login": {"user": "", "realm": "r"}});
     let full = &rendered(&composition, spec(fields))[0];
+    let ports = json!([{"name": "a", "port": 80, "nodePort": 30080}, {"name": "b", "port": 443}]);
     assert_eq!(
         full["spec"],
-        json!({"externalName": "a.b", "ports": [{"port": 80, "nodePort": 30080}, {"port": 443}]})
+        json!({"type": "NodePort", "externalName": "a.b", "ports": ports})
     );
     assert_eq!(
         (

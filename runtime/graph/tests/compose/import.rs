@@ -161,8 +161,12 @@ fn refuses_input_past_its_limits() {
         graph(json!({"resources/2/template/x": nested(300)})),
         &["nested more than"],
     );
-    let deepest =
-        json!({"resources/2/template/x": nested(190), "resources/2/template/data/tier": "a"});
+    // No schema is known for this group, so the field may be there.
+    let deepest = json!({
+        "resources/2/template/apiVersion": "example.com/v1",
+        "resources/2/template/x": nested(190),
+        "resources/2/template/data/tier": "a",
+    });
     assert!(graph(deepest).unwrap().to_yaml().is_ok());
 }
 

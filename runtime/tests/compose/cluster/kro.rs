@@ -56,9 +56,11 @@ fn kiosk(url: &'static str) -> Composition<Kiosk> {
         let source = graph
             .singleton(&helm::repository(), "charts", source)
             .in_namespace("kiosk-shared");
-        let web = graph
-            .add(service(this.name()).ports([service_port(this.spec().port())]))
-            .after(&source);
+        // Only the server knows that this address is outside its range.
+        let port = this.spec().port();
+        let address = port.eq(99).then_else::<String>("192.0.2.1", "None");
+        let web = service(this.name()).cluster_ip(address);
+        let web = graph.add(web.ports([service_port(port)])).after(&source);
         AppStatus::factory()
             .text(source.status().namespace())
             .number(web.spec().ports().at(0).port())
@@ -91,8 +93,8 @@ async fn follows_an_instance_from_its_definition_to_its_end() {
     assert_eq!(kiosks.status("one").await.unwrap().status, Some(status(81)));
 
     let failure = refused(
-        kiosks.deploy("two", KioskSpec { port: 99_999 }).await,
-        &["Kiosk", "two", "65535"],
+        kiosks.deploy("two", KioskSpec { port: 99 }).await,
+        &["Kiosk", "two", "192.0.2.1"],
     );
     assert_eq!(failure.kind(), ErrorKind::Failed);
     let health = kiosks.health().await.unwrap();

@@ -10,8 +10,8 @@ pub use super::super::super::core::v1::factories::{
     ContainerRestartRuleOnExitCodes, DownwardAPIProjection, DownwardAPIVolumeFile,
     DownwardAPIVolumeSource, EmbeddedPersistentVolumeClaim, EmptyDirVolumeSource,
     EnvFromSource, EnvVar, EnvVarSource, EphemeralContainer, EphemeralVolumeSource,
-    ExecAction, FCVolumeSource, FileKeySelector, FlexVolumeSource, FlockerVolumeSource,
-    GCEPersistentDiskVolumeSource, GRPCAction, GitRepoVolumeSource,
+    EvictionResponder, ExecAction, FCVolumeSource, FileKeySelector, FlexVolumeSource,
+    FlockerVolumeSource, GCEPersistentDiskVolumeSource, GRPCAction, GitRepoVolumeSource,
     GlusterfsVolumeSource, HTTPGetAction, HTTPHeader, HostAlias, HostPathVolumeSource,
     ISCSIVolumeSource, ImageVolumeSource, KeyToPath, LabelSelector,
     LabelSelectorRequirement, Lifecycle, LifecycleHandler, LocalObjectReference,
@@ -22,17 +22,22 @@ pub use super::super::super::core::v1::factories::{
     PersistentVolumeClaimVolumeSource, PhotonPersistentDiskVolumeSource, PodAffinity,
     PodAffinityTerm, PodAntiAffinity, PodCertificateProjection, PodDNSConfig,
     PodDNSConfigOption, PodOS, PodReadinessGate, PodResourceClaim, PodSchedulingGate,
-    PodSecurityContext, PodSpec, PodTemplateSpec, PortworxVolumeSource,
-    PreferredSchedulingTerm, Probe, ProjectedVolumeSource, QuobyteVolumeSource,
-    RBDVolumeSource, ResourceClaim, ResourceFieldSelector, ResourceRequirements,
-    SELinuxOptions, ScaleIOVolumeSource, SeccompProfile, SecretEnvSource,
-    SecretKeySelector, SecretProjection, SecretVolumeSource, SecurityContext,
-    ServiceAccountTokenProjection, SleepAction, StorageOSVolumeSource, Sysctl,
-    TCPSocketAction, Toleration, TopologySpreadConstraint, TypedLocalObjectReference,
-    TypedObjectReference, Volume, VolumeDevice, VolumeMount, VolumeProjection,
+    PodSchedulingGroup, PodSecurityContext, PodSpec, PodTemplateSpec,
+    PortworxVolumeSource, PreferredSchedulingTerm, Probe, ProjectedVolumeSource,
+    QuobyteVolumeSource, RBDVolumeSource, ResourceClaim, ResourceFieldSelector,
+    ResourceRequirements, SELinuxOptions, ScaleIOVolumeSource, SeccompProfile,
+    SecretEnvSource, SecretKeySelector, SecretProjection, SecretVolumeSource,
+    SecurityContext, ServiceAccountTokenProjection, SleepAction, StorageOSVolumeSource,
+    Sysctl, TCPSocketAction, Toleration, TopologySpreadConstraint,
+    TypedLocalObjectReference, TypedObjectReference, Volume, VolumeDevice,
+    VolumeHealthCondition, VolumeHealthStatus, VolumeMount, VolumeProjection,
     VolumeResourceRequirements, VsphereVirtualDiskVolumeSource, WeightedPodAffinityTerm,
     WindowsSecurityContextOptions, WorkloadReference,
 };
+
+rt::input! {
+    String : super::ClaimRetention
+}
 
 /// Starts a new `DaemonSet`.
 ///
@@ -66,7 +71,7 @@ rt::validate! {
     factory DaemonSet, super::refs::DaemonSet
 }
 impl DaemonSet {
-    /// Sets `spec`.
+    /// Sets `spec`. Required.
     pub fn spec(self, value: impl rt::Input<super::refs::DaemonSetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
@@ -74,15 +79,15 @@ impl DaemonSet {
     pub fn status(self, value: impl rt::Input<super::refs::DaemonSetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`.
+    /// Sets `spec.minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
-    /// Sets `spec.revisionHistoryLimit`.
+    /// Sets `spec.revisionHistoryLimit`. Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "revisionHistoryLimit"], value))
     }
-    /// Sets `spec.selector`. Required.
+    /// Sets `spec.selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
@@ -128,11 +133,11 @@ impl DaemonSetCondition {
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -158,15 +163,15 @@ rt::input! {
     super::refs::DaemonSetSpec : super::DaemonSetSpec
 }
 impl DaemonSetSpec {
-    /// Sets `minReadySeconds`.
+    /// Sets `minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
-    /// Sets `revisionHistoryLimit`.
+    /// Sets `revisionHistoryLimit`. Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["revisionHistoryLimit"], value))
     }
-    /// Sets `selector`. Required.
+    /// Sets `selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
@@ -205,11 +210,11 @@ impl DaemonSetStatus {
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::DaemonSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `currentNumberScheduled`.
+    /// Sets `currentNumberScheduled`. Required.
     pub fn current_number_scheduled(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentNumberScheduled"], value))
     }
-    /// Sets `desiredNumberScheduled`.
+    /// Sets `desiredNumberScheduled`. Required.
     pub fn desired_number_scheduled(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["desiredNumberScheduled"], value))
     }
@@ -217,11 +222,11 @@ impl DaemonSetStatus {
     pub fn number_available(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numberAvailable"], value))
     }
-    /// Sets `numberMisscheduled`.
+    /// Sets `numberMisscheduled`. Required.
     pub fn number_misscheduled(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numberMisscheduled"], value))
     }
-    /// Sets `numberReady`.
+    /// Sets `numberReady`. Required.
     pub fn number_ready(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numberReady"], value))
     }
@@ -261,10 +266,14 @@ impl DaemonSetUpdateStrategy {
     pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateDaemonSet>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
-    /// Sets `type`.
+    /// Sets `type`. Default: `"RollingUpdate"`. One of `OnDelete`, `RollingUpdate`. Takes text or [`DaemonSetUpdateStrategyType`](super::DaemonSetUpdateStrategyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
+}
+
+rt::input! {
+    String : super::DaemonSetUpdateStrategyType
 }
 
 /// Starts a new `Deployment`.
@@ -302,7 +311,7 @@ rt::validate! {
     factory Deployment, super::refs::Deployment
 }
 impl Deployment {
-    /// Sets `spec`.
+    /// Sets `spec`. Required.
     pub fn spec(self, value: impl rt::Input<super::refs::DeploymentSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
@@ -310,7 +319,7 @@ impl Deployment {
     pub fn status(self, value: impl rt::Input<super::refs::DeploymentStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`.
+    /// Sets `spec.minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
@@ -318,19 +327,19 @@ impl Deployment {
     pub fn paused(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "paused"], value))
     }
-    /// Sets `spec.progressDeadlineSeconds`.
+    /// Sets `spec.progressDeadlineSeconds`. Default: `600`. At least 0.
     pub fn progress_deadline_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "progressDeadlineSeconds"], value))
     }
-    /// Sets `spec.replicas`.
+    /// Sets `spec.replicas`. Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.revisionHistoryLimit`.
+    /// Sets `spec.revisionHistoryLimit`. Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "revisionHistoryLimit"], value))
     }
-    /// Sets `spec.selector`. Required.
+    /// Sets `spec.selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
@@ -380,11 +389,11 @@ impl DeploymentCondition {
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -410,7 +419,7 @@ rt::input! {
     super::refs::DeploymentSpec : super::DeploymentSpec
 }
 impl DeploymentSpec {
-    /// Sets `minReadySeconds`.
+    /// Sets `minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
@@ -418,19 +427,19 @@ impl DeploymentSpec {
     pub fn paused(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["paused"], value))
     }
-    /// Sets `progressDeadlineSeconds`.
+    /// Sets `progressDeadlineSeconds`. Default: `600`. At least 0.
     pub fn progress_deadline_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["progressDeadlineSeconds"], value))
     }
-    /// Sets `replicas`.
+    /// Sets `replicas`. Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `revisionHistoryLimit`.
+    /// Sets `revisionHistoryLimit`. Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["revisionHistoryLimit"], value))
     }
-    /// Sets `selector`. Required.
+    /// Sets `selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
@@ -520,10 +529,18 @@ impl DeploymentStrategy {
     pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateDeployment>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
-    /// Sets `type`.
+    /// Sets `type`. Default: `"RollingUpdate"`. One of `Recreate`, `RollingUpdate`. Takes text or [`DeploymentStrategyType`](super::DeploymentStrategyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
+}
+
+rt::input! {
+    String : super::DeploymentStrategyType
+}
+
+rt::input! {
+    String : super::PodManagementPolicy
 }
 
 /// Starts a new `ReplicaSet`.
@@ -559,7 +576,7 @@ rt::validate! {
     factory ReplicaSet, super::refs::ReplicaSet
 }
 impl ReplicaSet {
-    /// Sets `spec`.
+    /// Sets `spec`. Required.
     pub fn spec(self, value: impl rt::Input<super::refs::ReplicaSetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
@@ -567,15 +584,15 @@ impl ReplicaSet {
     pub fn status(self, value: impl rt::Input<super::refs::ReplicaSetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`.
+    /// Sets `spec.minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
-    /// Sets `spec.replicas`.
+    /// Sets `spec.replicas`. Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.selector`. Required.
+    /// Sets `spec.selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
@@ -617,11 +634,11 @@ impl ReplicaSetCondition {
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -646,15 +663,15 @@ rt::input! {
     super::refs::ReplicaSetSpec : super::ReplicaSetSpec
 }
 impl ReplicaSetSpec {
-    /// Sets `minReadySeconds`.
+    /// Sets `minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
-    /// Sets `replicas`.
+    /// Sets `replicas`. Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `selector`. Required.
+    /// Sets `selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
@@ -701,7 +718,7 @@ impl ReplicaSetStatus {
     pub fn ready_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["readyReplicas"], value))
     }
-    /// Sets `replicas`.
+    /// Sets `replicas`. Required.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
@@ -729,11 +746,11 @@ rt::input! {
     super::refs::RollingUpdateDaemonSet : super::RollingUpdateDaemonSet
 }
 impl RollingUpdateDaemonSet {
-    /// Sets `maxSurge`.
+    /// Sets `maxSurge`. Default: `0`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_surge(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxSurge"], value))
     }
-    /// Sets `maxUnavailable`.
+    /// Sets `maxUnavailable`. Default: `1`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
@@ -757,11 +774,11 @@ rt::input! {
     super::refs::RollingUpdateDeployment : super::RollingUpdateDeployment
 }
 impl RollingUpdateDeployment {
-    /// Sets `maxSurge`.
+    /// Sets `maxSurge`. Default: `"25%"`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_surge(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxSurge"], value))
     }
-    /// Sets `maxUnavailable`.
+    /// Sets `maxUnavailable`. Default: `"25%"`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
@@ -786,11 +803,11 @@ rt::input! {
     super::RollingUpdateStatefulSetStrategy
 }
 impl RollingUpdateStatefulSetStrategy {
-    /// Sets `maxUnavailable`.
+    /// Sets `maxUnavailable`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
-    /// Sets `partition`.
+    /// Sets `partition`. Default: `0`. At least 0.
     pub fn partition(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["partition"], value))
     }
@@ -831,7 +848,7 @@ rt::validate! {
     factory StatefulSet, super::refs::StatefulSet
 }
 impl StatefulSet {
-    /// Sets `spec`.
+    /// Sets `spec`. Required.
     pub fn spec(self, value: impl rt::Input<super::refs::StatefulSetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
@@ -839,7 +856,7 @@ impl StatefulSet {
     pub fn status(self, value: impl rt::Input<super::refs::StatefulSetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`.
+    /// Sets `spec.minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
@@ -847,27 +864,27 @@ impl StatefulSet {
     pub fn ordinals(self, value: impl rt::Input<super::refs::StatefulSetOrdinals>) -> Self {
         Self(self.0.put(&["spec", "ordinals"], value))
     }
-    /// Sets `spec.persistentVolumeClaimRetentionPolicy`.
+    /// Sets `spec.persistentVolumeClaimRetentionPolicy`. Default: `{}`.
     pub fn persistent_volume_claim_retention_policy(self, value: impl rt::Input<super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy>) -> Self {
         Self(self.0.put(&["spec", "persistentVolumeClaimRetentionPolicy"], value))
     }
-    /// Sets `spec.podManagementPolicy`.
+    /// Sets `spec.podManagementPolicy`. Default: `"OrderedReady"`. One of `OrderedReady`, `Parallel`. An update cannot change it. Takes text or [`PodManagementPolicy`](super::PodManagementPolicy).
     pub fn pod_management_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "podManagementPolicy"], value))
     }
-    /// Sets `spec.replicas`.
+    /// Sets `spec.replicas`. Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.revisionHistoryLimit`.
+    /// Sets `spec.revisionHistoryLimit`. Default: `10`.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "revisionHistoryLimit"], value))
     }
-    /// Sets `spec.selector`. Required.
+    /// Sets `spec.selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.serviceName`.
+    /// Sets `spec.serviceName`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
     pub fn service_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceName"], value))
     }
@@ -879,7 +896,7 @@ impl StatefulSet {
     pub fn update_strategy(self, value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["spec", "updateStrategy"], value))
     }
-    /// Sets `spec.volumeClaimTemplates`.
+    /// Sets `spec.volumeClaimTemplates`. An update cannot change it.
     pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["spec", "volumeClaimTemplates"], value))
     }
@@ -917,11 +934,11 @@ impl StatefulSetCondition {
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -944,7 +961,7 @@ rt::input! {
     super::refs::StatefulSetOrdinals : super::StatefulSetOrdinals
 }
 impl StatefulSetOrdinals {
-    /// Sets `start`.
+    /// Sets `start`. At least 0.
     pub fn start(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["start"], value))
     }
@@ -970,11 +987,11 @@ rt::input! {
     super::StatefulSetPersistentVolumeClaimRetentionPolicy
 }
 impl StatefulSetPersistentVolumeClaimRetentionPolicy {
-    /// Sets `whenDeleted`.
+    /// Sets `whenDeleted`. Default: `"Retain"`. One of `Delete`, `Retain`. Takes text or [`ClaimRetention`](super::ClaimRetention).
     pub fn when_deleted(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["whenDeleted"], value))
     }
-    /// Sets `whenScaled`.
+    /// Sets `whenScaled`. Default: `"Retain"`. One of `Delete`, `Retain`. Takes text or [`ClaimRetention`](super::ClaimRetention).
     pub fn when_scaled(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["whenScaled"], value))
     }
@@ -1000,7 +1017,7 @@ rt::input! {
     super::refs::StatefulSetSpec : super::StatefulSetSpec
 }
 impl StatefulSetSpec {
-    /// Sets `minReadySeconds`.
+    /// Sets `minReadySeconds`. At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
@@ -1008,27 +1025,27 @@ impl StatefulSetSpec {
     pub fn ordinals(self, value: impl rt::Input<super::refs::StatefulSetOrdinals>) -> Self {
         Self(self.0.put(&["ordinals"], value))
     }
-    /// Sets `persistentVolumeClaimRetentionPolicy`.
+    /// Sets `persistentVolumeClaimRetentionPolicy`. Default: `{}`.
     pub fn persistent_volume_claim_retention_policy(self, value: impl rt::Input<super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy>) -> Self {
         Self(self.0.put(&["persistentVolumeClaimRetentionPolicy"], value))
     }
-    /// Sets `podManagementPolicy`.
+    /// Sets `podManagementPolicy`. Default: `"OrderedReady"`. One of `OrderedReady`, `Parallel`. An update cannot change it. Takes text or [`PodManagementPolicy`](super::PodManagementPolicy).
     pub fn pod_management_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podManagementPolicy"], value))
     }
-    /// Sets `replicas`.
+    /// Sets `replicas`. Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `revisionHistoryLimit`.
+    /// Sets `revisionHistoryLimit`. Default: `10`.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["revisionHistoryLimit"], value))
     }
-    /// Sets `selector`. Required.
+    /// Sets `selector`. Required. An update cannot change it.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `serviceName`.
+    /// Sets `serviceName`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
     pub fn service_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceName"], value))
     }
@@ -1040,7 +1057,7 @@ impl StatefulSetSpec {
     pub fn update_strategy(self, value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["updateStrategy"], value))
     }
-    /// Sets `volumeClaimTemplates`.
+    /// Sets `volumeClaimTemplates`. An update cannot change it.
     pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["volumeClaimTemplates"], value))
     }
@@ -1091,7 +1108,7 @@ impl StatefulSetStatus {
     pub fn ready_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["readyReplicas"], value))
     }
-    /// Sets `replicas`.
+    /// Sets `replicas`. Required.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
@@ -1127,8 +1144,12 @@ impl StatefulSetUpdateStrategy {
     pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateStatefulSetStrategy>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
-    /// Sets `type`.
+    /// Sets `type`. Default: `"RollingUpdate"`. One of `OnDelete`, `RollingUpdate`. Takes text or [`StatefulSetUpdateStrategyType`](super::StatefulSetUpdateStrategyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
+}
+
+rt::input! {
+    String : super::StatefulSetUpdateStrategyType
 }

@@ -2,34 +2,44 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
-    AWSElasticBlockStoreVolumeSource, Affinity, AppArmorProfile, AzureDiskVolumeSource,
-    AzureFileVolumeSource, CSIVolumeSource, Capabilities, CephFSVolumeSource,
-    CinderVolumeSource, ClusterTrustBundleProjection, ConfigMapEnvSource,
-    ConfigMapKeySelector, ConfigMapProjection, ConfigMapVolumeSource, Container,
-    ContainerPort, ContainerResizePolicy, DownwardAPIProjection, DownwardAPIVolumeFile,
+    AWSElasticBlockStoreVolumeSource, AccessMode, Affinity, AllocatedResourceStatus,
+    AppArmorProfile, AzureDiskVolumeSource, AzureDiskVolumeSourceKind,
+    AzureFileVolumeSource, CSIVolumeSource, CachingMode, Capabilities,
+    CephFSVolumeSource, CinderVolumeSource, ClusterTrustBundleProjection,
+    ConfigMapEnvSource, ConfigMapKeySelector, ConfigMapProjection, ConfigMapVolumeSource,
+    Container, ContainerPort, ContainerResizePolicy, ContainerRestartPolicy,
+    ContainerRestartRuleAction, DnsPolicy, DownwardAPIProjection, DownwardAPIVolumeFile,
     DownwardAPIVolumeSource, EmbeddedPersistentVolumeClaim, EmptyDirVolumeSource,
     EnvFromSource, EnvVar, EnvVarSource, EphemeralContainer, EphemeralVolumeSource,
-    ExecAction, FCVolumeSource, FlexVolumeSource, FlockerVolumeSource,
-    GCEPersistentDiskVolumeSource, GRPCAction, GitRepoVolumeSource,
-    GlusterfsVolumeSource, HTTPGetAction, HTTPHeader, HostAlias, HostPathVolumeSource,
-    ISCSIVolumeSource, ImageVolumeSource, KeyToPath, LabelSelector,
+    EvictionResponder, ExecAction, FCVolumeSource, FlexVolumeSource, FlockerVolumeSource,
+    FsGroupChangePolicy, GCEPersistentDiskVolumeSource, GRPCAction, GRPCActionMode,
+    GitRepoVolumeSource, GlusterfsVolumeSource, HTTPGetAction, HTTPGetActionProtocol,
+    HTTPHeader, HostAlias, HostPathType, HostPathVolumeSource, ISCSIVolumeSource,
+    ImageVolumeSource, KeyToPath, KeyType, LabelSelector, LabelSelectorOperator,
     LabelSelectorRequirement, Lifecycle, LifecycleHandler, LocalObjectReference,
-    ManagedFieldsEntry, ModifyVolumeStatus, NFSVolumeSource, NodeAffinity, NodeSelector,
-    NodeSelectorRequirement, NodeSelectorTerm, ObjectFieldSelector, ObjectMeta,
-    OwnerReference, PersistentVolumeClaimCondition, PersistentVolumeClaimSpec,
-    PersistentVolumeClaimStatus, PersistentVolumeClaimTemplate,
-    PersistentVolumeClaimVolumeSource, PhotonPersistentDiskVolumeSource, PodAffinity,
-    PodAffinityTerm, PodAntiAffinity, PodDNSConfig, PodDNSConfigOption, PodOS,
-    PodReadinessGate, PodResourceClaim, PodSchedulingGate, PodSecurityContext, PodSpec,
-    PodTemplateSpec, PortworxVolumeSource, PreferredSchedulingTerm, Probe,
-    ProjectedVolumeSource, QuobyteVolumeSource, RBDVolumeSource, ResourceClaim,
-    ResourceFieldSelector, ResourceRequirements, SELinuxOptions, ScaleIOVolumeSource,
-    SeccompProfile, SecretEnvSource, SecretKeySelector, SecretProjection,
-    SecretVolumeSource, SecurityContext, ServiceAccountTokenProjection, SleepAction,
-    StorageOSVolumeSource, Sysctl, TCPSocketAction, Toleration, TopologySpreadConstraint,
-    TypedLocalObjectReference, TypedObjectReference, Volume, VolumeDevice, VolumeMount,
-    VolumeProjection, VolumeResourceRequirements, VsphereVirtualDiskVolumeSource,
-    WeightedPodAffinityTerm, WindowsSecurityContextOptions, affinity, app_armor_profile,
+    ManagedFieldsEntry, ModifyVolumeStatus, ModifyVolumeStatusStatus, MountPropagation,
+    NFSVolumeSource, NodeAffinity, NodeInclusionPolicy, NodeSelector,
+    NodeSelectorOperator, NodeSelectorRequirement, NodeSelectorTerm, ObjectFieldSelector,
+    ObjectMeta, OsName, OwnerReference, PersistentVolumeClaimCondition,
+    PersistentVolumeClaimPhase, PersistentVolumeClaimSpec, PersistentVolumeClaimStatus,
+    PersistentVolumeClaimTemplate, PersistentVolumeClaimVolumeSource,
+    PhotonPersistentDiskVolumeSource, PodAffinity, PodAffinityTerm, PodAntiAffinity,
+    PodDNSConfig, PodDNSConfigOption, PodOS, PodReadinessGate, PodResourceClaim,
+    PodSchedulingGate, PodSchedulingGroup, PodSecurityContext, PodSpec, PodTemplateSpec,
+    PortworxVolumeSource, PreemptionPolicy, PreferredSchedulingTerm, Probe, ProcMount,
+    ProfileType, ProjectedVolumeSource, Protocol, PullPolicy, QuobyteVolumeSource,
+    RBDVolumeSource, RecursiveReadOnly, ResizeRestartPolicy, ResourceClaim,
+    ResourceFieldSelector, ResourceRequirements, RestartPolicy, RestartRuleOperator,
+    SELinuxOptions, ScaleIOVolumeSource, SeLinuxChangePolicy, SeccompProfile,
+    SecretEnvSource, SecretKeySelector, SecretProjection, SecretVolumeSource,
+    SecurityContext, ServiceAccountTokenProjection, SleepAction, StopSignal,
+    StorageOSVolumeSource, SupplementalGroupsPolicy, Sysctl, TCPSocketAction,
+    TaintEffect, TerminationMessagePolicy, Toleration, TolerationOperator,
+    TopologySpreadConstraint, TypedLocalObjectReference, TypedObjectReference, UriScheme,
+    Volume, VolumeDevice, VolumeHealthCondition, VolumeHealthConditionStatus,
+    VolumeHealthStatus, VolumeMode, VolumeMount, VolumeProjection,
+    VolumeResourceRequirements, VsphereVirtualDiskVolumeSource, WeightedPodAffinityTerm,
+    WhenUnsatisfiable, WindowsSecurityContextOptions, affinity, app_armor_profile,
     aws_elastic_block_store_volume_source, azure_disk_volume_source,
     azure_file_volume_source, capabilities, ceph_fs_volume_source, cinder_volume_source,
     cluster_trust_bundle_projection, config_map_env_source, config_map_key_selector,
@@ -38,31 +48,32 @@ pub use super::super::core::v1::{
     container_restart_rule_on_exit_codes, csi_volume_source, downward_api_projection,
     downward_api_volume_file, downward_api_volume_source,
     embedded_persistent_volume_claim, empty_dir_volume_source, env_from_source, env_var,
-    env_var_source, ephemeral_container, ephemeral_volume_source, exec_action,
-    fc_volume_source, file_key_selector, flex_volume_source, flocker_volume_source,
-    gce_persistent_disk_volume_source, git_repo_volume_source, glusterfs_volume_source,
-    grpc_action, host_alias, host_path_volume_source, http_get_action, http_header,
-    image_volume_source, iscsi_volume_source, key_to_path, label_selector,
-    label_selector_requirement, lifecycle, lifecycle_handler, local_object_reference,
-    managed_fields_entry, modify_volume_status, nfs_volume_source, node_affinity,
-    node_selector, node_selector_requirement, node_selector_term, object_field_selector,
-    object_meta, owner_reference, persistent_volume_claim_condition,
-    persistent_volume_claim_spec, persistent_volume_claim_status,
-    persistent_volume_claim_template, persistent_volume_claim_volume_source,
-    photon_persistent_disk_volume_source, pod_affinity, pod_affinity_term,
-    pod_anti_affinity, pod_certificate_projection, pod_dns_config, pod_dns_config_option,
-    pod_os, pod_readiness_gate, pod_resource_claim, pod_scheduling_gate,
-    pod_security_context, pod_spec, pod_template_spec, portworx_volume_source,
-    preferred_scheduling_term, probe, projected_volume_source, quobyte_volume_source,
-    rbd_volume_source, resource_claim, resource_field_selector, resource_requirements,
+    env_var_source, ephemeral_container, ephemeral_volume_source, eviction_responder,
+    exec_action, fc_volume_source, file_key_selector, flex_volume_source,
+    flocker_volume_source, gce_persistent_disk_volume_source, git_repo_volume_source,
+    glusterfs_volume_source, grpc_action, host_alias, host_path_volume_source,
+    http_get_action, http_header, image_volume_source, iscsi_volume_source, key_to_path,
+    label_selector, label_selector_requirement, lifecycle, lifecycle_handler,
+    local_object_reference, managed_fields_entry, modify_volume_status,
+    nfs_volume_source, node_affinity, node_selector, node_selector_requirement,
+    node_selector_term, object_field_selector, object_meta, owner_reference,
+    persistent_volume_claim_condition, persistent_volume_claim_spec,
+    persistent_volume_claim_status, persistent_volume_claim_template,
+    persistent_volume_claim_volume_source, photon_persistent_disk_volume_source,
+    pod_affinity, pod_affinity_term, pod_anti_affinity, pod_certificate_projection,
+    pod_dns_config, pod_dns_config_option, pod_os, pod_readiness_gate,
+    pod_resource_claim, pod_scheduling_gate, pod_scheduling_group, pod_security_context,
+    pod_spec, pod_template_spec, portworx_volume_source, preferred_scheduling_term,
+    probe, projected_volume_source, quobyte_volume_source, rbd_volume_source,
+    resource_claim, resource_field_selector, resource_requirements,
     scale_io_volume_source, se_linux_options, seccomp_profile, secret_env_source,
     secret_key_selector, secret_projection, secret_volume_source, security_context,
     service_account_token_projection, sleep_action, storage_os_volume_source, sysctl,
     tcp_socket_action, toleration, topology_spread_constraint,
     typed_local_object_reference, typed_object_reference, volume, volume_device,
-    volume_mount, volume_projection, volume_resource_requirements,
-    vsphere_virtual_disk_volume_source, weighted_pod_affinity_term,
-    windows_security_context_options, workload_reference,
+    volume_health_condition, volume_health_status, volume_mount, volume_projection,
+    volume_resource_requirements, vsphere_virtual_disk_volume_source,
+    weighted_pod_affinity_term, windows_security_context_options, workload_reference,
 };
 /// The types that this module's constructor functions return.
 pub mod factories;
@@ -78,6 +89,23 @@ pub use self::factories::{
     stateful_set_persistent_volume_claim_retention_policy, stateful_set_spec,
     stateful_set_status, stateful_set_update_strategy,
 };
+
+/// The value at `StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted`, `StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ClaimRetention {
+    /// `Delete`
+    Delete,
+    /// `Retain`
+    Retain,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ClaimRetention { Delete "Delete", Retain "Retain" }
+}
 
 pub use rt::k8s_openapi::api::apps::v1::DaemonSet;
 
@@ -95,6 +123,23 @@ pub use rt::k8s_openapi::api::apps::v1::DaemonSetStatus;
 
 pub use rt::k8s_openapi::api::apps::v1::DaemonSetUpdateStrategy;
 
+/// The value at `DaemonSetUpdateStrategy.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum DaemonSetUpdateStrategyType {
+    /// `OnDelete`
+    OnDelete,
+    /// `RollingUpdate`
+    RollingUpdate,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    DaemonSetUpdateStrategyType { OnDelete "OnDelete", RollingUpdate "RollingUpdate" }
+}
+
 pub use rt::k8s_openapi::api::apps::v1::Deployment;
 
 rt::kind! {
@@ -111,6 +156,40 @@ pub use rt::k8s_openapi::api::apps::v1::DeploymentSpec;
 pub use rt::k8s_openapi::api::apps::v1::DeploymentStatus;
 
 pub use rt::k8s_openapi::api::apps::v1::DeploymentStrategy;
+
+/// The value at `DeploymentStrategy.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum DeploymentStrategyType {
+    /// `Recreate`
+    Recreate,
+    /// `RollingUpdate`
+    RollingUpdate,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    DeploymentStrategyType { Recreate "Recreate", RollingUpdate "RollingUpdate" }
+}
+
+/// The value at `StatefulSetSpec.podManagementPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PodManagementPolicy {
+    /// `OrderedReady`
+    OrderedReady,
+    /// `Parallel`
+    Parallel,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PodManagementPolicy { OrderedReady "OrderedReady", Parallel "Parallel" }
+}
 
 pub use rt::k8s_openapi::api::apps::v1::ReplicaSet;
 
@@ -153,3 +232,23 @@ pub use rt::k8s_openapi::api::apps::v1::StatefulSetSpec;
 pub use rt::k8s_openapi::api::apps::v1::StatefulSetStatus;
 
 pub use rt::k8s_openapi::api::apps::v1::StatefulSetUpdateStrategy;
+
+/// The value at `StatefulSetUpdateStrategy.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum StatefulSetUpdateStrategyType {
+    /// `OnDelete`
+    OnDelete,
+    /// `Recreate`
+    Recreate,
+    /// `RollingUpdate`
+    RollingUpdate,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    StatefulSetUpdateStrategyType { OnDelete "OnDelete", Recreate "Recreate",
+    RollingUpdate "RollingUpdate" }
+}

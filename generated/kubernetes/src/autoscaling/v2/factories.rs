@@ -30,7 +30,7 @@ rt::input! {
     super::refs::ContainerResourceMetricSource : super::ContainerResourceMetricSource
 }
 impl ContainerResourceMetricSource {
-    /// Sets `container`. Required.
+    /// Sets `container`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn container(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["container"], value))
     }
@@ -108,11 +108,11 @@ impl CrossVersionObjectReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required.
+    /// Sets `kind`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -202,18 +202,22 @@ rt::input! {
     super::refs::HPAScalingPolicy : super::HPAScalingPolicy
 }
 impl HPAScalingPolicy {
-    /// Sets `periodSeconds`. Required.
+    /// Sets `periodSeconds`. Required. At least 1. At most 1800.
     pub fn period_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["periodSeconds"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`. Required. One of `Percent`, `Pods`. Takes text or [`HPAScalingPolicyType`](super::HPAScalingPolicyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`. Required.
+    /// Sets `value`. Required. At least 1.
     pub fn value(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["value"], value))
     }
+}
+
+rt::input! {
+    String : super::HPAScalingPolicyType
 }
 
 /// Starts a new `HPAScalingRules`.
@@ -233,19 +237,19 @@ rt::input! {
     super::refs::HPAScalingRules : super::HPAScalingRules
 }
 impl HPAScalingRules {
-    /// Sets `policies`.
+    /// Sets `policies`. Not empty.
     pub fn policies(self, value: impl rt::Input<Vec<super::refs::HPAScalingPolicy>>) -> Self {
         Self(self.0.put(&["policies"], value))
     }
-    /// Sets `selectPolicy`.
+    /// Sets `selectPolicy`. One of `Disabled`, `Max`, `Min`. Takes text or [`SelectPolicy`](super::SelectPolicy).
     pub fn select_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["selectPolicy"], value))
     }
-    /// Sets `stabilizationWindowSeconds`.
+    /// Sets `stabilizationWindowSeconds`. At least 0. At most 3600.
     pub fn stabilization_window_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["stabilizationWindowSeconds"], value))
     }
-    /// Sets `tolerance`.
+    /// Sets `tolerance`. At least 0.
     pub fn tolerance(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["tolerance"], value))
     }
@@ -288,7 +292,7 @@ rt::validate! {
     factory HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler
 }
 impl HorizontalPodAutoscaler {
-    /// Sets `spec`.
+    /// Sets `spec`. Required.
     pub fn spec(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
@@ -300,7 +304,7 @@ impl HorizontalPodAutoscaler {
     pub fn behavior(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>) -> Self {
         Self(self.0.put(&["spec", "behavior"], value))
     }
-    /// Sets `spec.maxReplicas`. Required.
+    /// Sets `spec.maxReplicas`. Required. At least 1.
     pub fn max_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "maxReplicas"], value))
     }
@@ -308,7 +312,7 @@ impl HorizontalPodAutoscaler {
     pub fn metrics(self, value: impl rt::Input<Vec<super::refs::MetricSpec>>) -> Self {
         Self(self.0.put(&["spec", "metrics"], value))
     }
-    /// Sets `spec.minReplicas`.
+    /// Sets `spec.minReplicas`. Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReplicas"], value))
     }
@@ -376,6 +380,10 @@ impl HorizontalPodAutoscalerCondition {
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
+    /// Sets `observedGeneration`. Since Kubernetes 1.37.
+    pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["observedGeneration"], value))
+    }
     /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
@@ -417,7 +425,7 @@ impl HorizontalPodAutoscalerSpec {
     pub fn behavior(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>) -> Self {
         Self(self.0.put(&["behavior"], value))
     }
-    /// Sets `maxReplicas`. Required.
+    /// Sets `maxReplicas`. Required. At least 1.
     pub fn max_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxReplicas"], value))
     }
@@ -425,7 +433,7 @@ impl HorizontalPodAutoscalerSpec {
     pub fn metrics(self, value: impl rt::Input<Vec<super::refs::MetricSpec>>) -> Self {
         Self(self.0.put(&["metrics"], value))
     }
-    /// Sets `minReplicas`.
+    /// Sets `minReplicas`. Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReplicas"], value))
     }
@@ -465,7 +473,7 @@ impl HorizontalPodAutoscalerStatus {
     pub fn current_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentReplicas"], value))
     }
-    /// Sets `desiredReplicas`.
+    /// Sets `desiredReplicas`. Required.
     pub fn desired_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["desiredReplicas"], value))
     }
@@ -496,7 +504,7 @@ rt::input! {
     super::refs::MetricIdentifier : super::MetricIdentifier
 }
 impl MetricIdentifier {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -504,6 +512,10 @@ impl MetricIdentifier {
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
+}
+
+rt::input! {
+    String : super::MetricSourceType
 }
 
 /// Starts a new `MetricSpec`.
@@ -543,7 +555,7 @@ impl MetricSpec {
     pub fn resource(self, value: impl rt::Input<super::refs::ResourceMetricSource>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`. Required. One of `ContainerResource`, `External`, `Object`, `Pods`, `Resource`. Takes text or [`MetricSourceType`](super::MetricSourceType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -609,22 +621,26 @@ rt::input! {
     super::refs::MetricTarget : super::MetricTarget
 }
 impl MetricTarget {
-    /// Sets `averageUtilization`.
+    /// Sets `averageUtilization`. At least 1.
     pub fn average_utilization(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["averageUtilization"], value))
     }
-    /// Sets `averageValue`.
+    /// Sets `averageValue`. Above 0.
     pub fn average_value(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["averageValue"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`. Required. One of `AverageValue`, `Utilization`, `Value`. Takes text or [`MetricTargetType`](super::MetricTargetType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`.
+    /// Sets `value`. Above 0.
     pub fn value(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["value"], value))
     }
+}
+
+rt::input! {
+    String : super::MetricTargetType
 }
 
 /// Starts a new `MetricValueStatus`.
@@ -852,4 +868,8 @@ impl ResourceMetricStatus {
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
+}
+
+rt::input! {
+    String : super::SelectPolicy
 }

@@ -2,7 +2,8 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
-    LabelSelector, LabelSelectorRequirement, label_selector, label_selector_requirement,
+    LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, label_selector,
+    label_selector_requirement,
 };
 /// The types that this module's constructor functions return.
 pub mod factories;
@@ -31,6 +32,23 @@ pub use rt::k8s_openapi::api::autoscaling::v2::ExternalMetricStatus;
 
 pub use rt::k8s_openapi::api::autoscaling::v2::HPAScalingPolicy;
 
+/// The value at `HPAScalingPolicy.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum HPAScalingPolicyType {
+    /// `Percent`
+    Percent,
+    /// `Pods`
+    Pods,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    HPAScalingPolicyType { Percent "Percent", Pods "Pods" }
+}
+
 pub use rt::k8s_openapi::api::autoscaling::v2::HPAScalingRules;
 
 pub use rt::k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
@@ -52,11 +70,55 @@ pub use rt::k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerStatus;
 
 pub use rt::k8s_openapi::api::autoscaling::v2::MetricIdentifier;
 
+/// The value at `MetricSpec.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum MetricSourceType {
+    /// `ContainerResource`
+    ContainerResource,
+    /// `External`
+    External,
+    /// `Object`
+    Object,
+    /// `Pods`
+    Pods,
+    /// `Resource`
+    Resource,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    MetricSourceType { ContainerResource "ContainerResource", External "External", Object
+    "Object", Pods "Pods", Resource "Resource" }
+}
+
 pub use rt::k8s_openapi::api::autoscaling::v2::MetricSpec;
 
 pub use rt::k8s_openapi::api::autoscaling::v2::MetricStatus;
 
 pub use rt::k8s_openapi::api::autoscaling::v2::MetricTarget;
+
+/// The value at `MetricTarget.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum MetricTargetType {
+    /// `AverageValue`
+    AverageValue,
+    /// `Utilization`
+    Utilization,
+    /// `Value`
+    Value,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    MetricTargetType { AverageValue "AverageValue", Utilization "Utilization", Value
+    "Value" }
+}
 
 pub use rt::k8s_openapi::api::autoscaling::v2::MetricValueStatus;
 
@@ -71,3 +133,22 @@ pub use rt::k8s_openapi::api::autoscaling::v2::PodsMetricStatus;
 pub use rt::k8s_openapi::api::autoscaling::v2::ResourceMetricSource;
 
 pub use rt::k8s_openapi::api::autoscaling::v2::ResourceMetricStatus;
+
+/// The value at `HPAScalingRules.selectPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum SelectPolicy {
+    /// `Disabled`
+    Disabled,
+    /// `Max`
+    Max,
+    /// `Min`
+    Min,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    SelectPolicy { Disabled "Disabled", Max "Max", Min "Min" }
+}

@@ -216,6 +216,11 @@ impl HorizontalPodAutoscalerCondition {
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
+    /// `observedGeneration`
+    #[inline]
+    pub fn observed_generation(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "observedGeneration")
+    }
     /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {

@@ -9,8 +9,8 @@ pub use super::super::super::core::v1::factories::{
     ContainerPort, ContainerResizePolicy, ContainerRestartRule,
     ContainerRestartRuleOnExitCodes, DownwardAPIProjection, DownwardAPIVolumeFile,
     DownwardAPIVolumeSource, EmptyDirVolumeSource, EnvFromSource, EnvVar, EnvVarSource,
-    EphemeralContainer, EphemeralVolumeSource, ExecAction, FCVolumeSource,
-    FileKeySelector, FlexVolumeSource, FlockerVolumeSource,
+    EphemeralContainer, EphemeralVolumeSource, EvictionResponder, ExecAction,
+    FCVolumeSource, FileKeySelector, FlexVolumeSource, FlockerVolumeSource,
     GCEPersistentDiskVolumeSource, GRPCAction, GitRepoVolumeSource,
     GlusterfsVolumeSource, HTTPGetAction, HTTPHeader, HostAlias, HostPathVolumeSource,
     ISCSIVolumeSource, ImageVolumeSource, KeyToPath, LabelSelector,
@@ -21,17 +21,29 @@ pub use super::super::super::core::v1::factories::{
     PersistentVolumeClaimTemplate, PersistentVolumeClaimVolumeSource,
     PhotonPersistentDiskVolumeSource, PodAffinity, PodAffinityTerm, PodAntiAffinity,
     PodCertificateProjection, PodDNSConfig, PodDNSConfigOption, PodOS, PodReadinessGate,
-    PodResourceClaim, PodSchedulingGate, PodSecurityContext, PodSpec, PodTemplateSpec,
-    PortworxVolumeSource, PreferredSchedulingTerm, Probe, ProjectedVolumeSource,
-    QuobyteVolumeSource, RBDVolumeSource, ResourceClaim, ResourceFieldSelector,
-    ResourceRequirements, SELinuxOptions, ScaleIOVolumeSource, SeccompProfile,
-    SecretEnvSource, SecretKeySelector, SecretProjection, SecretVolumeSource,
-    SecurityContext, ServiceAccountTokenProjection, SleepAction, StorageOSVolumeSource,
-    Sysctl, TCPSocketAction, Toleration, TopologySpreadConstraint,
+    PodResourceClaim, PodSchedulingGate, PodSchedulingGroup, PodSecurityContext, PodSpec,
+    PodTemplateSpec, PortworxVolumeSource, PreferredSchedulingTerm, Probe,
+    ProjectedVolumeSource, QuobyteVolumeSource, RBDVolumeSource, ResourceClaim,
+    ResourceFieldSelector, ResourceRequirements, SELinuxOptions, ScaleIOVolumeSource,
+    SeccompProfile, SecretEnvSource, SecretKeySelector, SecretProjection,
+    SecretVolumeSource, SecurityContext, ServiceAccountTokenProjection, SleepAction,
+    StorageOSVolumeSource, Sysctl, TCPSocketAction, Toleration, TopologySpreadConstraint,
     TypedLocalObjectReference, TypedObjectReference, Volume, VolumeDevice, VolumeMount,
     VolumeProjection, VolumeResourceRequirements, VsphereVirtualDiskVolumeSource,
     WeightedPodAffinityTerm, WindowsSecurityContextOptions, WorkloadReference,
 };
+
+rt::input! {
+    String : super::CompletionMode
+}
+
+rt::input! {
+    String : super::ConcurrencyPolicy
+}
+
+rt::input! {
+    String : super::ConditionStatus
+}
 
 /// Starts a new `CronJob`.
 ///
@@ -65,7 +77,7 @@ rt::validate! {
     factory CronJob, super::refs::CronJob
 }
 impl CronJob {
-    /// Sets `spec`.
+    /// Sets `spec`. Required.
     pub fn spec(self, value: impl rt::Input<super::refs::CronJobSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
@@ -73,11 +85,11 @@ impl CronJob {
     pub fn status(self, value: impl rt::Input<super::refs::CronJobStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.concurrencyPolicy`.
+    /// Sets `spec.concurrencyPolicy`. Default: `"Allow"`. One of `Allow`, `Forbid`, `Replace`. Takes text or [`ConcurrencyPolicy`](super::ConcurrencyPolicy).
     pub fn concurrency_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "concurrencyPolicy"], value))
     }
-    /// Sets `spec.failedJobsHistoryLimit`.
+    /// Sets `spec.failedJobsHistoryLimit`. Default: `1`. At least 0.
     pub fn failed_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "failedJobsHistoryLimit"], value))
     }
@@ -85,23 +97,23 @@ impl CronJob {
     pub fn job_template(self, value: impl rt::Input<super::refs::JobTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "jobTemplate"], value))
     }
-    /// Sets `spec.schedule`. Required.
+    /// Sets `spec.schedule`. Required. Must be a cron schedule of five fields, such as `*/5 * * * *`, or one such as `@daily`.
     pub fn schedule(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "schedule"], value))
     }
-    /// Sets `spec.startingDeadlineSeconds`.
+    /// Sets `spec.startingDeadlineSeconds`. At least 0.
     pub fn starting_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "startingDeadlineSeconds"], value))
     }
-    /// Sets `spec.successfulJobsHistoryLimit`.
+    /// Sets `spec.successfulJobsHistoryLimit`. Default: `3`. At least 0.
     pub fn successful_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "successfulJobsHistoryLimit"], value))
     }
-    /// Sets `spec.suspend`.
+    /// Sets `spec.suspend`. Default: `false`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.timeZone`.
+    /// Sets `spec.timeZone`. Must be the name of a time zone, such as `Europe/Berlin`.
     pub fn time_zone(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "timeZone"], value))
     }
@@ -127,11 +139,11 @@ rt::input! {
     super::refs::CronJobSpec : super::CronJobSpec
 }
 impl CronJobSpec {
-    /// Sets `concurrencyPolicy`.
+    /// Sets `concurrencyPolicy`. Default: `"Allow"`. One of `Allow`, `Forbid`, `Replace`. Takes text or [`ConcurrencyPolicy`](super::ConcurrencyPolicy).
     pub fn concurrency_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["concurrencyPolicy"], value))
     }
-    /// Sets `failedJobsHistoryLimit`.
+    /// Sets `failedJobsHistoryLimit`. Default: `1`. At least 0.
     pub fn failed_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["failedJobsHistoryLimit"], value))
     }
@@ -139,23 +151,23 @@ impl CronJobSpec {
     pub fn job_template(self, value: impl rt::Input<super::refs::JobTemplateSpec>) -> Self {
         Self(self.0.put(&["jobTemplate"], value))
     }
-    /// Sets `schedule`. Required.
+    /// Sets `schedule`. Required. Must be a cron schedule of five fields, such as `*/5 * * * *`, or one such as `@daily`.
     pub fn schedule(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["schedule"], value))
     }
-    /// Sets `startingDeadlineSeconds`.
+    /// Sets `startingDeadlineSeconds`. At least 0.
     pub fn starting_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["startingDeadlineSeconds"], value))
     }
-    /// Sets `successfulJobsHistoryLimit`.
+    /// Sets `successfulJobsHistoryLimit`. Default: `3`. At least 0.
     pub fn successful_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["successfulJobsHistoryLimit"], value))
     }
-    /// Sets `suspend`.
+    /// Sets `suspend`. Default: `false`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `timeZone`.
+    /// Sets `timeZone`. Must be the name of a time zone, such as `Europe/Berlin`.
     pub fn time_zone(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeZone"], value))
     }
@@ -190,6 +202,10 @@ impl CronJobStatus {
     pub fn last_successful_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastSuccessfulTime"], value))
     }
+}
+
+rt::input! {
+    String : super::ExitCodesOperator
 }
 
 /// Starts a new `Job`.
@@ -230,27 +246,27 @@ impl Job {
     pub fn status(self, value: impl rt::Input<super::refs::JobStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.activeDeadlineSeconds`.
+    /// Sets `spec.activeDeadlineSeconds`. At least 0.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "activeDeadlineSeconds"], value))
     }
-    /// Sets `spec.backoffLimit`.
+    /// Sets `spec.backoffLimit`. At least 0.
     pub fn backoff_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "backoffLimit"], value))
     }
-    /// Sets `spec.backoffLimitPerIndex`.
+    /// Sets `spec.backoffLimitPerIndex`. At least 0.
     pub fn backoff_limit_per_index(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "backoffLimitPerIndex"], value))
     }
-    /// Sets `spec.completionMode`.
+    /// Sets `spec.completionMode`. One of `Indexed`, `NonIndexed`. Takes text or [`CompletionMode`](super::CompletionMode).
     pub fn completion_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "completionMode"], value))
     }
-    /// Sets `spec.completions`.
+    /// Sets `spec.completions`. At least 0.
     pub fn completions(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "completions"], value))
     }
-    /// Sets `spec.managedBy`.
+    /// Sets `spec.managedBy`. Must be a domain and a path, such as `example.com/name`. At most 63 characters.
     pub fn managed_by(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "managedBy"], value))
     }
@@ -258,11 +274,11 @@ impl Job {
     pub fn manual_selector(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "manualSelector"], value))
     }
-    /// Sets `spec.maxFailedIndexes`.
+    /// Sets `spec.maxFailedIndexes`. At least 0. At most 100000.
     pub fn max_failed_indexes(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "maxFailedIndexes"], value))
     }
-    /// Sets `spec.parallelism`.
+    /// Sets `spec.parallelism`. At least 0.
     pub fn parallelism(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "parallelism"], value))
     }
@@ -270,9 +286,13 @@ impl Job {
     pub fn pod_failure_policy(self, value: impl rt::Input<super::refs::PodFailurePolicy>) -> Self {
         Self(self.0.put(&["spec", "podFailurePolicy"], value))
     }
-    /// Sets `spec.podReplacementPolicy`.
+    /// Sets `spec.podReplacementPolicy`. One of `Failed`, `TerminatingOrFailed`. Takes text or [`PodReplacementPolicy`](super::PodReplacementPolicy).
     pub fn pod_replacement_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "podReplacementPolicy"], value))
+    }
+    /// Sets `spec.scheduling`. The server drops it unless the feature gate `WorkloadWithJob` is on. Since Kubernetes 1.37.
+    pub fn scheduling(self, value: impl rt::Input<super::refs::JobSchedulingConfiguration>) -> Self {
+        Self(self.0.put(&["spec", "scheduling"], value))
     }
     /// Sets `spec.selector`.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
@@ -290,7 +310,7 @@ impl Job {
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "template"], value))
     }
-    /// Sets `spec.ttlSecondsAfterFinished`.
+    /// Sets `spec.ttlSecondsAfterFinished`. At least 0.
     pub fn ttl_seconds_after_finished(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "ttlSecondsAfterFinished"], value))
     }
@@ -342,6 +362,44 @@ impl JobCondition {
     }
 }
 
+/// Starts a new `JobSchedulingConfiguration`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn job_scheduling_configuration() -> JobSchedulingConfiguration {
+    JobSchedulingConfiguration(rt::Draft::empty())
+}
+/// Puts together one `JobSchedulingConfiguration`. Start with [`job_scheduling_configuration()`].
+#[must_use]
+pub struct JobSchedulingConfiguration(rt::Draft);
+rt::factory! {
+    JobSchedulingConfiguration, super::refs::JobSchedulingConfiguration,
+    super::JobSchedulingConfiguration
+}
+rt::input! {
+    super::refs::JobSchedulingConfiguration : super::JobSchedulingConfiguration
+}
+impl JobSchedulingConfiguration {
+    /// Sets `disruptionMode`.
+    pub fn disruption_mode(self, value: impl rt::Input<super::refs::WorkloadPodGroupDisruptionMode>) -> Self {
+        Self(self.0.put(&["disruptionMode"], value))
+    }
+    /// Sets `resourceClaims`. Items are unique by `name`.
+    pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::WorkloadPodGroupResourceClaim>>) -> Self {
+        Self(self.0.put(&["resourceClaims"], value))
+    }
+    /// Sets `schedulingConstraints`.
+    pub fn scheduling_constraints(self, value: impl rt::Input<super::refs::WorkloadPodGroupSchedulingConstraints>) -> Self {
+        Self(self.0.put(&["schedulingConstraints"], value))
+    }
+    /// Sets `schedulingPolicy`.
+    pub fn scheduling_policy(self, value: impl rt::Input<super::refs::WorkloadPodGroupSchedulingPolicy>) -> Self {
+        Self(self.0.put(&["schedulingPolicy"], value))
+    }
+}
+
 /// Starts a new `JobSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -359,27 +417,27 @@ rt::input! {
     super::refs::JobSpec : super::JobSpec
 }
 impl JobSpec {
-    /// Sets `activeDeadlineSeconds`.
+    /// Sets `activeDeadlineSeconds`. At least 0.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["activeDeadlineSeconds"], value))
     }
-    /// Sets `backoffLimit`.
+    /// Sets `backoffLimit`. At least 0.
     pub fn backoff_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["backoffLimit"], value))
     }
-    /// Sets `backoffLimitPerIndex`.
+    /// Sets `backoffLimitPerIndex`. At least 0.
     pub fn backoff_limit_per_index(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["backoffLimitPerIndex"], value))
     }
-    /// Sets `completionMode`.
+    /// Sets `completionMode`. One of `Indexed`, `NonIndexed`. Takes text or [`CompletionMode`](super::CompletionMode).
     pub fn completion_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["completionMode"], value))
     }
-    /// Sets `completions`.
+    /// Sets `completions`. At least 0.
     pub fn completions(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["completions"], value))
     }
-    /// Sets `managedBy`.
+    /// Sets `managedBy`. Must be a domain and a path, such as `example.com/name`. At most 63 characters.
     pub fn managed_by(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["managedBy"], value))
     }
@@ -387,11 +445,11 @@ impl JobSpec {
     pub fn manual_selector(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["manualSelector"], value))
     }
-    /// Sets `maxFailedIndexes`.
+    /// Sets `maxFailedIndexes`. At least 0. At most 100000.
     pub fn max_failed_indexes(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxFailedIndexes"], value))
     }
-    /// Sets `parallelism`.
+    /// Sets `parallelism`. At least 0.
     pub fn parallelism(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["parallelism"], value))
     }
@@ -399,9 +457,13 @@ impl JobSpec {
     pub fn pod_failure_policy(self, value: impl rt::Input<super::refs::PodFailurePolicy>) -> Self {
         Self(self.0.put(&["podFailurePolicy"], value))
     }
-    /// Sets `podReplacementPolicy`.
+    /// Sets `podReplacementPolicy`. One of `Failed`, `TerminatingOrFailed`. Takes text or [`PodReplacementPolicy`](super::PodReplacementPolicy).
     pub fn pod_replacement_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podReplacementPolicy"], value))
+    }
+    /// Sets `scheduling`. The server drops it unless the feature gate `WorkloadWithJob` is on. Since Kubernetes 1.37.
+    pub fn scheduling(self, value: impl rt::Input<super::refs::JobSchedulingConfiguration>) -> Self {
+        Self(self.0.put(&["scheduling"], value))
     }
     /// Sets `selector`.
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
@@ -419,7 +481,7 @@ impl JobSpec {
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
-    /// Sets `ttlSecondsAfterFinished`.
+    /// Sets `ttlSecondsAfterFinished`. At least 0.
     pub fn ttl_seconds_after_finished(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["ttlSecondsAfterFinished"], value))
     }
@@ -534,10 +596,14 @@ rt::input! {
     super::refs::PodFailurePolicy : super::PodFailurePolicy
 }
 impl PodFailurePolicy {
-    /// Sets `rules`. Required.
+    /// Sets `rules`. At most 20 items.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
+}
+
+rt::input! {
+    String : super::PodFailurePolicyAction
 }
 
 /// Starts a new `PodFailurePolicyOnExitCodesRequirement`.
@@ -569,11 +635,11 @@ impl PodFailurePolicyOnExitCodesRequirement {
     pub fn container_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerName"], value))
     }
-    /// Sets `operator`. Required.
+    /// Sets `operator`. Required. One of `In`, `NotIn`. Takes text or [`ExitCodesOperator`](super::ExitCodesOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`. Required. Items are unique.
+    /// Sets `values`. Required. At most 255 items. Items are unique.
     pub fn values(self, value: impl rt::Input<Vec<i32>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
@@ -601,11 +667,11 @@ rt::input! {
     super::PodFailurePolicyOnPodConditionsPattern
 }
 impl PodFailurePolicyOnPodConditionsPattern {
-    /// Sets `status`.
+    /// Sets `status`. Required. Default: `"True"`. One of `False`, `True`, `Unknown`. Takes text or [`ConditionStatus`](super::ConditionStatus).
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`. Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -628,7 +694,7 @@ rt::input! {
     super::refs::PodFailurePolicyRule : super::PodFailurePolicyRule
 }
 impl PodFailurePolicyRule {
-    /// Sets `action`. Required.
+    /// Sets `action`. Required. One of `Count`, `FailIndex`, `FailJob`, `Ignore`. Takes text or [`PodFailurePolicyAction`](super::PodFailurePolicyAction).
     pub fn action(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["action"], value))
     }
@@ -636,10 +702,14 @@ impl PodFailurePolicyRule {
     pub fn on_exit_codes(self, value: impl rt::Input<super::refs::PodFailurePolicyOnExitCodesRequirement>) -> Self {
         Self(self.0.put(&["onExitCodes"], value))
     }
-    /// Sets `onPodConditions`.
+    /// Sets `onPodConditions`. At most 20 items.
     pub fn on_pod_conditions(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyOnPodConditionsPattern>>) -> Self {
         Self(self.0.put(&["onPodConditions"], value))
     }
+}
+
+rt::input! {
+    String : super::PodReplacementPolicy
 }
 
 /// Starts a new `SuccessPolicy`.
@@ -661,7 +731,7 @@ rt::input! {
     super::refs::SuccessPolicy : super::SuccessPolicy
 }
 impl SuccessPolicy {
-    /// Sets `rules`. Required.
+    /// Sets `rules`. Required. At most 20 items.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::SuccessPolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
@@ -684,13 +754,38 @@ rt::input! {
     super::refs::SuccessPolicyRule : super::SuccessPolicyRule
 }
 impl SuccessPolicyRule {
-    /// Sets `succeededCount`.
+    /// Sets `succeededCount`. At least 0.
     pub fn succeeded_count(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["succeededCount"], value))
     }
-    /// Sets `succeededIndexes`.
+    /// Sets `succeededIndexes`. At most 65536 characters.
     pub fn succeeded_indexes(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["succeededIndexes"], value))
+    }
+}
+
+/// Starts a new `TopologyConstraint`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn topology_constraint(key: impl rt::Input<String>) -> TopologyConstraint {
+    TopologyConstraint(rt::Draft::empty()).key(key)
+}
+/// Puts together one `TopologyConstraint`. Start with [`topology_constraint()`].
+#[must_use]
+pub struct TopologyConstraint(rt::Draft);
+rt::factory! {
+    TopologyConstraint, super::refs::TopologyConstraint, super::TopologyConstraint
+}
+rt::input! {
+    super::refs::TopologyConstraint : super::TopologyConstraint
+}
+impl TopologyConstraint {
+    /// Sets `key`. Required.
+    pub fn key(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["key"], value))
     }
 }
 
@@ -719,5 +814,158 @@ impl UncountedTerminatedPods {
     /// Sets `succeeded`. Items are unique.
     pub fn succeeded(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["succeeded"], value))
+    }
+}
+
+/// Starts a new `WorkloadPodGroupDisruptionMode`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn workload_pod_group_disruption_mode() -> WorkloadPodGroupDisruptionMode {
+    WorkloadPodGroupDisruptionMode(rt::Draft::empty())
+}
+/// Puts together one `WorkloadPodGroupDisruptionMode`. Start with [`workload_pod_group_disruption_mode()`].
+#[must_use]
+pub struct WorkloadPodGroupDisruptionMode(rt::Draft);
+rt::factory! {
+    WorkloadPodGroupDisruptionMode, super::refs::WorkloadPodGroupDisruptionMode,
+    super::WorkloadPodGroupDisruptionMode
+}
+rt::input! {
+    super::refs::WorkloadPodGroupDisruptionMode : super::WorkloadPodGroupDisruptionMode
+}
+impl WorkloadPodGroupDisruptionMode {
+    /// Sets `all`.
+    pub fn all(self, value: impl rt::Input<rt::Value>) -> Self {
+        Self(self.0.put(&["all"], value))
+    }
+    /// Sets `single`.
+    pub fn single(self, value: impl rt::Input<rt::Value>) -> Self {
+        Self(self.0.put(&["single"], value))
+    }
+}
+
+/// Starts a new `WorkloadPodGroupGangSchedulingPolicy`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn workload_pod_group_gang_scheduling_policy() -> WorkloadPodGroupGangSchedulingPolicy {
+    WorkloadPodGroupGangSchedulingPolicy(rt::Draft::empty())
+}
+/// Puts together one `WorkloadPodGroupGangSchedulingPolicy`. Start with [`workload_pod_group_gang_scheduling_policy()`].
+#[must_use]
+pub struct WorkloadPodGroupGangSchedulingPolicy(rt::Draft);
+rt::factory! {
+    WorkloadPodGroupGangSchedulingPolicy,
+    super::refs::WorkloadPodGroupGangSchedulingPolicy,
+    super::WorkloadPodGroupGangSchedulingPolicy
+}
+rt::input! {
+    super::refs::WorkloadPodGroupGangSchedulingPolicy :
+    super::WorkloadPodGroupGangSchedulingPolicy
+}
+impl WorkloadPodGroupGangSchedulingPolicy {
+    /// Sets `minCount`.
+    pub fn min_count(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["minCount"], value))
+    }
+}
+
+/// Starts a new `WorkloadPodGroupResourceClaim`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn workload_pod_group_resource_claim(
+    name: impl rt::Input<String>,
+) -> WorkloadPodGroupResourceClaim {
+    WorkloadPodGroupResourceClaim(rt::Draft::empty()).name(name)
+}
+/// Puts together one `WorkloadPodGroupResourceClaim`. Start with [`workload_pod_group_resource_claim()`].
+#[must_use]
+pub struct WorkloadPodGroupResourceClaim(rt::Draft);
+rt::factory! {
+    WorkloadPodGroupResourceClaim, super::refs::WorkloadPodGroupResourceClaim,
+    super::WorkloadPodGroupResourceClaim
+}
+rt::input! {
+    super::refs::WorkloadPodGroupResourceClaim : super::WorkloadPodGroupResourceClaim
+}
+impl WorkloadPodGroupResourceClaim {
+    /// Sets `name`. Required.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+    /// Sets `resourceClaimName`.
+    pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["resourceClaimName"], value))
+    }
+    /// Sets `resourceClaimTemplateName`.
+    pub fn resource_claim_template_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["resourceClaimTemplateName"], value))
+    }
+}
+
+/// Starts a new `WorkloadPodGroupSchedulingConstraints`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn workload_pod_group_scheduling_constraints() -> WorkloadPodGroupSchedulingConstraints {
+    WorkloadPodGroupSchedulingConstraints(rt::Draft::empty())
+}
+/// Puts together one `WorkloadPodGroupSchedulingConstraints`. Start with [`workload_pod_group_scheduling_constraints()`].
+#[must_use]
+pub struct WorkloadPodGroupSchedulingConstraints(rt::Draft);
+rt::factory! {
+    WorkloadPodGroupSchedulingConstraints,
+    super::refs::WorkloadPodGroupSchedulingConstraints,
+    super::WorkloadPodGroupSchedulingConstraints
+}
+rt::input! {
+    super::refs::WorkloadPodGroupSchedulingConstraints :
+    super::WorkloadPodGroupSchedulingConstraints
+}
+impl WorkloadPodGroupSchedulingConstraints {
+    /// Sets `topology`.
+    pub fn topology(self, value: impl rt::Input<Vec<super::refs::TopologyConstraint>>) -> Self {
+        Self(self.0.put(&["topology"], value))
+    }
+}
+
+/// Starts a new `WorkloadPodGroupSchedulingPolicy`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn workload_pod_group_scheduling_policy() -> WorkloadPodGroupSchedulingPolicy {
+    WorkloadPodGroupSchedulingPolicy(rt::Draft::empty())
+}
+/// Puts together one `WorkloadPodGroupSchedulingPolicy`. Start with [`workload_pod_group_scheduling_policy()`].
+#[must_use]
+pub struct WorkloadPodGroupSchedulingPolicy(rt::Draft);
+rt::factory! {
+    WorkloadPodGroupSchedulingPolicy, super::refs::WorkloadPodGroupSchedulingPolicy,
+    super::WorkloadPodGroupSchedulingPolicy
+}
+rt::input! {
+    super::refs::WorkloadPodGroupSchedulingPolicy :
+    super::WorkloadPodGroupSchedulingPolicy
+}
+impl WorkloadPodGroupSchedulingPolicy {
+    /// Sets `basic`.
+    pub fn basic(self, value: impl rt::Input<rt::Value>) -> Self {
+        Self(self.0.put(&["basic"], value))
+    }
+    /// Sets `gang`.
+    pub fn gang(self, value: impl rt::Input<super::refs::WorkloadPodGroupGangSchedulingPolicy>) -> Self {
+        Self(self.0.put(&["gang"], value))
     }
 }

@@ -2,33 +2,41 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
-    AWSElasticBlockStoreVolumeSource, Affinity, AppArmorProfile, AzureDiskVolumeSource,
-    AzureFileVolumeSource, CSIVolumeSource, Capabilities, CephFSVolumeSource,
-    CinderVolumeSource, ClusterTrustBundleProjection, ConfigMapEnvSource,
-    ConfigMapKeySelector, ConfigMapProjection, ConfigMapVolumeSource, Container,
-    ContainerPort, ContainerResizePolicy, DownwardAPIProjection, DownwardAPIVolumeFile,
-    DownwardAPIVolumeSource, EmptyDirVolumeSource, EnvFromSource, EnvVar, EnvVarSource,
-    EphemeralContainer, EphemeralVolumeSource, ExecAction, FCVolumeSource,
-    FlexVolumeSource, FlockerVolumeSource, GCEPersistentDiskVolumeSource, GRPCAction,
-    GitRepoVolumeSource, GlusterfsVolumeSource, HTTPGetAction, HTTPHeader, HostAlias,
-    HostPathVolumeSource, ISCSIVolumeSource, ImageVolumeSource, KeyToPath, LabelSelector,
-    LabelSelectorRequirement, Lifecycle, LifecycleHandler, LocalObjectReference,
-    ManagedFieldsEntry, NFSVolumeSource, NodeAffinity, NodeSelector,
-    NodeSelectorRequirement, NodeSelectorTerm, ObjectFieldSelector, ObjectMeta,
-    ObjectReference, OwnerReference, PersistentVolumeClaimSpec,
+    AWSElasticBlockStoreVolumeSource, AccessMode, Affinity, AppArmorProfile,
+    AzureDiskVolumeSource, AzureDiskVolumeSourceKind, AzureFileVolumeSource,
+    CSIVolumeSource, CachingMode, Capabilities, CephFSVolumeSource, CinderVolumeSource,
+    ClusterTrustBundleProjection, ConfigMapEnvSource, ConfigMapKeySelector,
+    ConfigMapProjection, ConfigMapVolumeSource, Container, ContainerPort,
+    ContainerResizePolicy, ContainerRestartPolicy, ContainerRestartRuleAction, DnsPolicy,
+    DownwardAPIProjection, DownwardAPIVolumeFile, DownwardAPIVolumeSource,
+    EmptyDirVolumeSource, EnvFromSource, EnvVar, EnvVarSource, EphemeralContainer,
+    EphemeralVolumeSource, EvictionResponder, ExecAction, FCVolumeSource,
+    FlexVolumeSource, FlockerVolumeSource, FsGroupChangePolicy,
+    GCEPersistentDiskVolumeSource, GRPCAction, GRPCActionMode, GitRepoVolumeSource,
+    GlusterfsVolumeSource, HTTPGetAction, HTTPGetActionProtocol, HTTPHeader, HostAlias,
+    HostPathType, HostPathVolumeSource, ISCSIVolumeSource, ImageVolumeSource, KeyToPath,
+    KeyType, LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, Lifecycle,
+    LifecycleHandler, LocalObjectReference, ManagedFieldsEntry, MountPropagation,
+    NFSVolumeSource, NodeAffinity, NodeInclusionPolicy, NodeSelector,
+    NodeSelectorOperator, NodeSelectorRequirement, NodeSelectorTerm, ObjectFieldSelector,
+    ObjectMeta, ObjectReference, OsName, OwnerReference, PersistentVolumeClaimSpec,
     PersistentVolumeClaimTemplate, PersistentVolumeClaimVolumeSource,
     PhotonPersistentDiskVolumeSource, PodAffinity, PodAffinityTerm, PodAntiAffinity,
     PodDNSConfig, PodDNSConfigOption, PodOS, PodReadinessGate, PodResourceClaim,
-    PodSchedulingGate, PodSecurityContext, PodSpec, PodTemplateSpec,
-    PortworxVolumeSource, PreferredSchedulingTerm, Probe, ProjectedVolumeSource,
-    QuobyteVolumeSource, RBDVolumeSource, ResourceClaim, ResourceFieldSelector,
-    ResourceRequirements, SELinuxOptions, ScaleIOVolumeSource, SeccompProfile,
+    PodSchedulingGate, PodSchedulingGroup, PodSecurityContext, PodSpec, PodTemplateSpec,
+    PortworxVolumeSource, PreemptionPolicy, PreferredSchedulingTerm, Probe, ProcMount,
+    ProfileType, ProjectedVolumeSource, Protocol, PullPolicy, QuobyteVolumeSource,
+    RBDVolumeSource, RecursiveReadOnly, ResizeRestartPolicy, ResourceClaim,
+    ResourceFieldSelector, ResourceRequirements, RestartPolicy, RestartRuleOperator,
+    SELinuxOptions, ScaleIOVolumeSource, SeLinuxChangePolicy, SeccompProfile,
     SecretEnvSource, SecretKeySelector, SecretProjection, SecretVolumeSource,
-    SecurityContext, ServiceAccountTokenProjection, SleepAction, StorageOSVolumeSource,
-    Sysctl, TCPSocketAction, Toleration, TopologySpreadConstraint,
-    TypedLocalObjectReference, TypedObjectReference, Volume, VolumeDevice, VolumeMount,
-    VolumeProjection, VolumeResourceRequirements, VsphereVirtualDiskVolumeSource,
-    WeightedPodAffinityTerm, WindowsSecurityContextOptions, affinity, app_armor_profile,
+    SecurityContext, ServiceAccountTokenProjection, SleepAction, StopSignal,
+    StorageOSVolumeSource, SupplementalGroupsPolicy, Sysctl, TCPSocketAction,
+    TaintEffect, TerminationMessagePolicy, Toleration, TolerationOperator,
+    TopologySpreadConstraint, TypedLocalObjectReference, TypedObjectReference, UriScheme,
+    Volume, VolumeDevice, VolumeMode, VolumeMount, VolumeProjection,
+    VolumeResourceRequirements, VsphereVirtualDiskVolumeSource, WeightedPodAffinityTerm,
+    WhenUnsatisfiable, WindowsSecurityContextOptions, affinity, app_armor_profile,
     aws_elastic_block_store_volume_source, azure_disk_volume_source,
     azure_file_volume_source, capabilities, ceph_fs_volume_source, cinder_volume_source,
     cluster_trust_bundle_projection, config_map_env_source, config_map_key_selector,
@@ -37,28 +45,28 @@ pub use super::super::core::v1::{
     container_restart_rule_on_exit_codes, csi_volume_source, downward_api_projection,
     downward_api_volume_file, downward_api_volume_source, empty_dir_volume_source,
     env_from_source, env_var, env_var_source, ephemeral_container,
-    ephemeral_volume_source, exec_action, fc_volume_source, file_key_selector,
-    flex_volume_source, flocker_volume_source, gce_persistent_disk_volume_source,
-    git_repo_volume_source, glusterfs_volume_source, grpc_action, host_alias,
-    host_path_volume_source, http_get_action, http_header, image_volume_source,
-    iscsi_volume_source, key_to_path, label_selector, label_selector_requirement,
-    lifecycle, lifecycle_handler, local_object_reference, managed_fields_entry,
-    nfs_volume_source, node_affinity, node_selector, node_selector_requirement,
-    node_selector_term, object_field_selector, object_meta, object_reference,
-    owner_reference, persistent_volume_claim_spec, persistent_volume_claim_template,
-    persistent_volume_claim_volume_source, photon_persistent_disk_volume_source,
-    pod_affinity, pod_affinity_term, pod_anti_affinity, pod_certificate_projection,
-    pod_dns_config, pod_dns_config_option, pod_os, pod_readiness_gate,
-    pod_resource_claim, pod_scheduling_gate, pod_security_context, pod_spec,
-    pod_template_spec, portworx_volume_source, preferred_scheduling_term, probe,
-    projected_volume_source, quobyte_volume_source, rbd_volume_source, resource_claim,
-    resource_field_selector, resource_requirements, scale_io_volume_source,
-    se_linux_options, seccomp_profile, secret_env_source, secret_key_selector,
-    secret_projection, secret_volume_source, security_context,
-    service_account_token_projection, sleep_action, storage_os_volume_source, sysctl,
-    tcp_socket_action, toleration, topology_spread_constraint,
-    typed_local_object_reference, typed_object_reference, volume, volume_device,
-    volume_mount, volume_projection, volume_resource_requirements,
+    ephemeral_volume_source, eviction_responder, exec_action, fc_volume_source,
+    file_key_selector, flex_volume_source, flocker_volume_source,
+    gce_persistent_disk_volume_source, git_repo_volume_source, glusterfs_volume_source,
+    grpc_action, host_alias, host_path_volume_source, http_get_action, http_header,
+    image_volume_source, iscsi_volume_source, key_to_path, label_selector,
+    label_selector_requirement, lifecycle, lifecycle_handler, local_object_reference,
+    managed_fields_entry, nfs_volume_source, node_affinity, node_selector,
+    node_selector_requirement, node_selector_term, object_field_selector, object_meta,
+    object_reference, owner_reference, persistent_volume_claim_spec,
+    persistent_volume_claim_template, persistent_volume_claim_volume_source,
+    photon_persistent_disk_volume_source, pod_affinity, pod_affinity_term,
+    pod_anti_affinity, pod_certificate_projection, pod_dns_config, pod_dns_config_option,
+    pod_os, pod_readiness_gate, pod_resource_claim, pod_scheduling_gate,
+    pod_scheduling_group, pod_security_context, pod_spec, pod_template_spec,
+    portworx_volume_source, preferred_scheduling_term, probe, projected_volume_source,
+    quobyte_volume_source, rbd_volume_source, resource_claim, resource_field_selector,
+    resource_requirements, scale_io_volume_source, se_linux_options, seccomp_profile,
+    secret_env_source, secret_key_selector, secret_projection, secret_volume_source,
+    security_context, service_account_token_projection, sleep_action,
+    storage_os_volume_source, sysctl, tcp_socket_action, toleration,
+    topology_spread_constraint, typed_local_object_reference, typed_object_reference,
+    volume, volume_device, volume_mount, volume_projection, volume_resource_requirements,
     vsphere_virtual_disk_volume_source, weighted_pod_affinity_term,
     windows_security_context_options, workload_reference,
 };
@@ -67,11 +75,70 @@ pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
 pub use self::factories::{
-    cron_job, cron_job_spec, cron_job_status, job, job_condition, job_spec, job_status,
-    job_template_spec, pod_failure_policy, pod_failure_policy_on_exit_codes_requirement,
+    cron_job, cron_job_spec, cron_job_status, job, job_condition,
+    job_scheduling_configuration, job_spec, job_status, job_template_spec,
+    pod_failure_policy, pod_failure_policy_on_exit_codes_requirement,
     pod_failure_policy_on_pod_conditions_pattern, pod_failure_policy_rule,
-    success_policy, success_policy_rule, uncounted_terminated_pods,
+    success_policy, success_policy_rule, topology_constraint, uncounted_terminated_pods,
+    workload_pod_group_disruption_mode, workload_pod_group_gang_scheduling_policy,
+    workload_pod_group_resource_claim, workload_pod_group_scheduling_constraints,
+    workload_pod_group_scheduling_policy,
 };
+
+/// The value at `JobSpec.completionMode`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum CompletionMode {
+    /// `Indexed`
+    Indexed,
+    /// `NonIndexed`
+    NonIndexed,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    CompletionMode { Indexed "Indexed", NonIndexed "NonIndexed" }
+}
+
+/// The value at `CronJobSpec.concurrencyPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ConcurrencyPolicy {
+    /// `Allow`
+    Allow,
+    /// `Forbid`
+    Forbid,
+    /// `Replace`
+    Replace,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ConcurrencyPolicy { Allow "Allow", Forbid "Forbid", Replace "Replace" }
+}
+
+/// The value at `PodFailurePolicyOnPodConditionsPattern.status`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ConditionStatus {
+    /// `False`
+    False,
+    /// `True`
+    True,
+    /// `Unknown`
+    Unknown,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ConditionStatus { False "False", True "True", Unknown "Unknown" }
+}
 
 pub use rt::k8s_openapi::api::batch::v1::CronJob;
 
@@ -85,6 +152,23 @@ pub use rt::k8s_openapi::api::batch::v1::CronJobSpec;
 
 pub use rt::k8s_openapi::api::batch::v1::CronJobStatus;
 
+/// The value at `PodFailurePolicyOnExitCodesRequirement.operator`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ExitCodesOperator {
+    /// `In`
+    In,
+    /// `NotIn`
+    NotIn,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ExitCodesOperator { In "In", NotIn "NotIn" }
+}
+
 pub use rt::k8s_openapi::api::batch::v1::Job;
 
 rt::kind! {
@@ -95,6 +179,10 @@ rt::kind! {
 
 pub use rt::k8s_openapi::api::batch::v1::JobCondition;
 
+rt::since! {
+    37, JobSchedulingConfiguration, api::batch::v1::JobSchedulingConfiguration
+}
+
 pub use rt::k8s_openapi::api::batch::v1::JobSpec;
 
 pub use rt::k8s_openapi::api::batch::v1::JobStatus;
@@ -103,14 +191,82 @@ pub use rt::k8s_openapi::api::batch::v1::JobTemplateSpec;
 
 pub use rt::k8s_openapi::api::batch::v1::PodFailurePolicy;
 
+/// The value at `PodFailurePolicyRule.action`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PodFailurePolicyAction {
+    /// `Count`
+    Count,
+    /// `FailIndex`
+    FailIndex,
+    /// `FailJob`
+    FailJob,
+    /// `Ignore`
+    Ignore,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PodFailurePolicyAction { Count "Count", FailIndex "FailIndex", FailJob "FailJob",
+    Ignore "Ignore" }
+}
+
 pub use rt::k8s_openapi::api::batch::v1::PodFailurePolicyOnExitCodesRequirement;
 
 pub use rt::k8s_openapi::api::batch::v1::PodFailurePolicyOnPodConditionsPattern;
 
 pub use rt::k8s_openapi::api::batch::v1::PodFailurePolicyRule;
 
+/// The value at `JobSpec.podReplacementPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PodReplacementPolicy {
+    /// `Failed`
+    Failed,
+    /// `TerminatingOrFailed`
+    TerminatingOrFailed,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PodReplacementPolicy { Failed "Failed", TerminatingOrFailed "TerminatingOrFailed" }
+}
+
 pub use rt::k8s_openapi::api::batch::v1::SuccessPolicy;
 
 pub use rt::k8s_openapi::api::batch::v1::SuccessPolicyRule;
 
+rt::since! {
+    37, TopologyConstraint, api::scheduling::v1alpha3::TopologyConstraint
+}
+
 pub use rt::k8s_openapi::api::batch::v1::UncountedTerminatedPods;
+
+rt::since! {
+    37, WorkloadPodGroupDisruptionMode,
+    api::scheduling::v1alpha3::WorkloadPodGroupDisruptionMode
+}
+
+rt::since! {
+    37, WorkloadPodGroupGangSchedulingPolicy,
+    api::scheduling::v1alpha3::WorkloadPodGroupGangSchedulingPolicy
+}
+
+rt::since! {
+    37, WorkloadPodGroupResourceClaim,
+    api::scheduling::v1alpha3::WorkloadPodGroupResourceClaim
+}
+
+rt::since! {
+    37, WorkloadPodGroupSchedulingConstraints,
+    api::scheduling::v1alpha3::WorkloadPodGroupSchedulingConstraints
+}
+
+rt::since! {
+    37, WorkloadPodGroupSchedulingPolicy,
+    api::scheduling::v1alpha3::WorkloadPodGroupSchedulingPolicy
+}

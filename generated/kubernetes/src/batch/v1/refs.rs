@@ -9,8 +9,8 @@ pub use super::super::super::core::v1::refs::{
     ContainerPort, ContainerResizePolicy, ContainerRestartRule,
     ContainerRestartRuleOnExitCodes, DownwardAPIProjection, DownwardAPIVolumeFile,
     DownwardAPIVolumeSource, EmptyDirVolumeSource, EnvFromSource, EnvVar, EnvVarSource,
-    EphemeralContainer, EphemeralVolumeSource, ExecAction, FCVolumeSource,
-    FileKeySelector, FlexVolumeSource, FlockerVolumeSource,
+    EphemeralContainer, EphemeralVolumeSource, EvictionResponder, ExecAction,
+    FCVolumeSource, FileKeySelector, FlexVolumeSource, FlockerVolumeSource,
     GCEPersistentDiskVolumeSource, GRPCAction, GitRepoVolumeSource,
     GlusterfsVolumeSource, HTTPGetAction, HTTPHeader, HostAlias, HostPathVolumeSource,
     ISCSIVolumeSource, ImageVolumeSource, KeyToPath, LabelSelector,
@@ -21,13 +21,13 @@ pub use super::super::super::core::v1::refs::{
     PersistentVolumeClaimTemplate, PersistentVolumeClaimVolumeSource,
     PhotonPersistentDiskVolumeSource, PodAffinity, PodAffinityTerm, PodAntiAffinity,
     PodCertificateProjection, PodDNSConfig, PodDNSConfigOption, PodOS, PodReadinessGate,
-    PodResourceClaim, PodSchedulingGate, PodSecurityContext, PodSpec, PodTemplateSpec,
-    PortworxVolumeSource, PreferredSchedulingTerm, Probe, ProjectedVolumeSource,
-    QuobyteVolumeSource, RBDVolumeSource, ResourceClaim, ResourceFieldSelector,
-    ResourceRequirements, SELinuxOptions, ScaleIOVolumeSource, SeccompProfile,
-    SecretEnvSource, SecretKeySelector, SecretProjection, SecretVolumeSource,
-    SecurityContext, ServiceAccountTokenProjection, SleepAction, StorageOSVolumeSource,
-    Sysctl, TCPSocketAction, Toleration, TopologySpreadConstraint,
+    PodResourceClaim, PodSchedulingGate, PodSchedulingGroup, PodSecurityContext, PodSpec,
+    PodTemplateSpec, PortworxVolumeSource, PreferredSchedulingTerm, Probe,
+    ProjectedVolumeSource, QuobyteVolumeSource, RBDVolumeSource, ResourceClaim,
+    ResourceFieldSelector, ResourceRequirements, SELinuxOptions, ScaleIOVolumeSource,
+    SeccompProfile, SecretEnvSource, SecretKeySelector, SecretProjection,
+    SecretVolumeSource, SecurityContext, ServiceAccountTokenProjection, SleepAction,
+    StorageOSVolumeSource, Sysctl, TCPSocketAction, Toleration, TopologySpreadConstraint,
     TypedLocalObjectReference, TypedObjectReference, Volume, VolumeDevice, VolumeMount,
     VolumeProjection, VolumeResourceRequirements, VsphereVirtualDiskVolumeSource,
     WeightedPodAffinityTerm, WindowsSecurityContextOptions, WorkloadReference,
@@ -188,6 +188,34 @@ impl JobCondition {
     }
 }
 
+/// A reference to one `JobSchedulingConfiguration` in a live object.
+pub struct JobSchedulingConfiguration(rt::Template);
+rt::reference! {
+    JobSchedulingConfiguration, JobSchedulingConfiguration
+}
+impl JobSchedulingConfiguration {
+    /// `disruptionMode`
+    #[inline]
+    pub fn disruption_mode(&self) -> WorkloadPodGroupDisruptionMode {
+        rt::field(&self.0, "disruptionMode")
+    }
+    /// `resourceClaims`
+    #[inline]
+    pub fn resource_claims(&self) -> rt::Expr<Vec<WorkloadPodGroupResourceClaim>> {
+        rt::field(&self.0, "resourceClaims")
+    }
+    /// `schedulingConstraints`
+    #[inline]
+    pub fn scheduling_constraints(&self) -> WorkloadPodGroupSchedulingConstraints {
+        rt::field(&self.0, "schedulingConstraints")
+    }
+    /// `schedulingPolicy`
+    #[inline]
+    pub fn scheduling_policy(&self) -> WorkloadPodGroupSchedulingPolicy {
+        rt::field(&self.0, "schedulingPolicy")
+    }
+}
+
 /// A reference to one `JobSpec` in a live object.
 pub struct JobSpec(rt::Template);
 rt::reference! {
@@ -248,6 +276,11 @@ impl JobSpec {
     #[inline]
     pub fn pod_replacement_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podReplacementPolicy")
+    }
+    /// `scheduling`
+    #[inline]
+    pub fn scheduling(&self) -> JobSchedulingConfiguration {
+        rt::field(&self.0, "scheduling")
     }
     /// `selector`
     #[inline]
@@ -465,6 +498,19 @@ impl SuccessPolicyRule {
     }
 }
 
+/// A reference to one `TopologyConstraint` in a live object.
+pub struct TopologyConstraint(rt::Template);
+rt::reference! {
+    TopologyConstraint, TopologyConstraint
+}
+impl TopologyConstraint {
+    /// `key`
+    #[inline]
+    pub fn key(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "key")
+    }
+}
+
 /// A reference to one `UncountedTerminatedPods` in a live object.
 pub struct UncountedTerminatedPods(rt::Template);
 rt::reference! {
@@ -480,5 +526,90 @@ impl UncountedTerminatedPods {
     #[inline]
     pub fn succeeded(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "succeeded")
+    }
+}
+
+/// A reference to one `WorkloadPodGroupDisruptionMode` in a live object.
+pub struct WorkloadPodGroupDisruptionMode(rt::Template);
+rt::reference! {
+    WorkloadPodGroupDisruptionMode, WorkloadPodGroupDisruptionMode
+}
+impl WorkloadPodGroupDisruptionMode {
+    /// `all`
+    #[inline]
+    pub fn all(&self) -> rt::Expr<rt::Value> {
+        rt::field(&self.0, "all")
+    }
+    /// `single`
+    #[inline]
+    pub fn single(&self) -> rt::Expr<rt::Value> {
+        rt::field(&self.0, "single")
+    }
+}
+
+/// A reference to one `WorkloadPodGroupGangSchedulingPolicy` in a live object.
+pub struct WorkloadPodGroupGangSchedulingPolicy(rt::Template);
+rt::reference! {
+    WorkloadPodGroupGangSchedulingPolicy, WorkloadPodGroupGangSchedulingPolicy
+}
+impl WorkloadPodGroupGangSchedulingPolicy {
+    /// `minCount`
+    #[inline]
+    pub fn min_count(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "minCount")
+    }
+}
+
+/// A reference to one `WorkloadPodGroupResourceClaim` in a live object.
+pub struct WorkloadPodGroupResourceClaim(rt::Template);
+rt::reference! {
+    WorkloadPodGroupResourceClaim, WorkloadPodGroupResourceClaim
+}
+impl WorkloadPodGroupResourceClaim {
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+    /// `resourceClaimName`
+    #[inline]
+    pub fn resource_claim_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "resourceClaimName")
+    }
+    /// `resourceClaimTemplateName`
+    #[inline]
+    pub fn resource_claim_template_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "resourceClaimTemplateName")
+    }
+}
+
+/// A reference to one `WorkloadPodGroupSchedulingConstraints` in a live object.
+pub struct WorkloadPodGroupSchedulingConstraints(rt::Template);
+rt::reference! {
+    WorkloadPodGroupSchedulingConstraints, WorkloadPodGroupSchedulingConstraints
+}
+impl WorkloadPodGroupSchedulingConstraints {
+    /// `topology`
+    #[inline]
+    pub fn topology(&self) -> rt::Expr<Vec<TopologyConstraint>> {
+        rt::field(&self.0, "topology")
+    }
+}
+
+/// A reference to one `WorkloadPodGroupSchedulingPolicy` in a live object.
+pub struct WorkloadPodGroupSchedulingPolicy(rt::Template);
+rt::reference! {
+    WorkloadPodGroupSchedulingPolicy, WorkloadPodGroupSchedulingPolicy
+}
+impl WorkloadPodGroupSchedulingPolicy {
+    /// `basic`
+    #[inline]
+    pub fn basic(&self) -> rt::Expr<rt::Value> {
+        rt::field(&self.0, "basic")
+    }
+    /// `gang`
+    #[inline]
+    pub fn gang(&self) -> WorkloadPodGroupGangSchedulingPolicy {
+        rt::field(&self.0, "gang")
     }
 }

@@ -27,7 +27,7 @@ impl AWSElasticBlockStoreVolumeSource {
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `partition`.
+    /// Sets `partition`. At least 0. At most 255.
     pub fn partition(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["partition"], value))
     }
@@ -39,6 +39,10 @@ impl AWSElasticBlockStoreVolumeSource {
     pub fn volume_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeID"], value))
     }
+}
+
+rt::input! {
+    String : super::AccessMode
 }
 
 /// Starts a new `Affinity`.
@@ -72,6 +76,10 @@ impl Affinity {
     }
 }
 
+rt::input! {
+    String : super::AllocatedResourceStatus
+}
+
 /// Starts a new `AppArmorProfile`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -89,13 +97,43 @@ rt::input! {
     super::refs::AppArmorProfile : super::AppArmorProfile
 }
 impl AppArmorProfile {
-    /// Sets `localhostProfile`.
+    /// Sets `localhostProfile`. At most 4095 characters.
     pub fn localhost_profile(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["localhostProfile"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`. Required. One of `Localhost`, `RuntimeDefault`, `Unconfined`. Takes text or [`ProfileType`](super::ProfileType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
+    }
+}
+
+/// Starts a new `AttachedVolume`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn attached_volume(
+    name: impl rt::Input<String>,
+    device_path: impl rt::Input<String>,
+) -> AttachedVolume {
+    AttachedVolume(rt::Draft::empty()).name(name).device_path(device_path)
+}
+/// Puts together one `AttachedVolume`. Start with [`attached_volume()`].
+#[must_use]
+pub struct AttachedVolume(rt::Draft);
+rt::factory! {
+    AttachedVolume, super::refs::AttachedVolume, super::AttachedVolume
+}
+rt::input! {
+    super::refs::AttachedVolume : super::AttachedVolume
+}
+impl AttachedVolume {
+    /// Sets `devicePath`. Required.
+    pub fn device_path(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["devicePath"], value))
+    }
+    /// Sets `name`. Required.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
     }
 }
 
@@ -120,7 +158,7 @@ rt::input! {
     super::refs::AzureDiskVolumeSource : super::AzureDiskVolumeSource
 }
 impl AzureDiskVolumeSource {
-    /// Sets `cachingMode`. Default: `"ReadWrite"`.
+    /// Sets `cachingMode`. Default: `"ReadWrite"`. One of `None`, `ReadOnly`, `ReadWrite`. Takes text or [`CachingMode`](super::CachingMode).
     pub fn caching_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["cachingMode"], value))
     }
@@ -136,13 +174,58 @@ impl AzureDiskVolumeSource {
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `kind`. Default: `"Shared"`.
+    /// Sets `kind`. Default: `"Shared"`. One of `Dedicated`, `Managed`, `Shared`. Takes text or [`AzureDiskVolumeSourceKind`](super::AzureDiskVolumeSourceKind).
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
+    /// Sets `readOnly`. Default: `false`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+}
+
+rt::input! {
+    String : super::AzureDiskVolumeSourceKind
+}
+
+/// Starts a new `AzureFilePersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn azure_file_persistent_volume_source(
+    secret_name: impl rt::Input<String>,
+    share_name: impl rt::Input<String>,
+) -> AzureFilePersistentVolumeSource {
+    AzureFilePersistentVolumeSource(rt::Draft::empty())
+        .secret_name(secret_name)
+        .share_name(share_name)
+}
+/// Puts together one `AzureFilePersistentVolumeSource`. Start with [`azure_file_persistent_volume_source()`].
+#[must_use]
+pub struct AzureFilePersistentVolumeSource(rt::Draft);
+rt::factory! {
+    AzureFilePersistentVolumeSource, super::refs::AzureFilePersistentVolumeSource,
+    super::AzureFilePersistentVolumeSource
+}
+rt::input! {
+    super::refs::AzureFilePersistentVolumeSource : super::AzureFilePersistentVolumeSource
+}
+impl AzureFilePersistentVolumeSource {
     /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretName`. Required.
+    pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["secretName"], value))
+    }
+    /// Sets `secretNamespace`.
+    pub fn secret_namespace(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["secretNamespace"], value))
+    }
+    /// Sets `shareName`. Required.
+    pub fn share_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["shareName"], value))
     }
 }
 
@@ -183,6 +266,71 @@ impl AzureFileVolumeSource {
     }
 }
 
+/// Starts a new `CSIPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn csi_persistent_volume_source(
+    driver: impl rt::Input<String>,
+    volume_handle: impl rt::Input<String>,
+) -> CSIPersistentVolumeSource {
+    CSIPersistentVolumeSource(rt::Draft::empty())
+        .driver(driver)
+        .volume_handle(volume_handle)
+}
+/// Puts together one `CSIPersistentVolumeSource`. Start with [`csi_persistent_volume_source()`].
+#[must_use]
+pub struct CSIPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    CSIPersistentVolumeSource, super::refs::CSIPersistentVolumeSource,
+    super::CSIPersistentVolumeSource
+}
+rt::input! {
+    super::refs::CSIPersistentVolumeSource : super::CSIPersistentVolumeSource
+}
+impl CSIPersistentVolumeSource {
+    /// Sets `controllerExpandSecretRef`.
+    pub fn controller_expand_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["controllerExpandSecretRef"], value))
+    }
+    /// Sets `controllerPublishSecretRef`.
+    pub fn controller_publish_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["controllerPublishSecretRef"], value))
+    }
+    /// Sets `driver`. Required. Must be a domain name of up to 63 characters.
+    pub fn driver(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["driver"], value))
+    }
+    /// Sets `fsType`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `nodeExpandSecretRef`.
+    pub fn node_expand_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["nodeExpandSecretRef"], value))
+    }
+    /// Sets `nodePublishSecretRef`.
+    pub fn node_publish_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["nodePublishSecretRef"], value))
+    }
+    /// Sets `nodeStageSecretRef`.
+    pub fn node_stage_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["nodeStageSecretRef"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `volumeAttributes`.
+    pub fn volume_attributes(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
+        Self(self.0.put(&["volumeAttributes"], value))
+    }
+    /// Sets `volumeHandle`. Required.
+    pub fn volume_handle(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["volumeHandle"], value))
+    }
+}
+
 /// Starts a new `CSIVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -200,7 +348,7 @@ rt::input! {
     super::refs::CSIVolumeSource : super::CSIVolumeSource
 }
 impl CSIVolumeSource {
-    /// Sets `driver`. Required.
+    /// Sets `driver`. Required. Must be a domain name of up to 63 characters.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
@@ -220,6 +368,10 @@ impl CSIVolumeSource {
     pub fn volume_attributes(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["volumeAttributes"], value))
     }
+}
+
+rt::input! {
+    String : super::CachingMode
 }
 
 /// Starts a new `Capabilities`.
@@ -246,6 +398,52 @@ impl Capabilities {
     /// Sets `drop`.
     pub fn drop(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["drop"], value))
+    }
+}
+
+/// Starts a new `CephFSPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn ceph_fs_persistent_volume_source(
+    monitors: impl rt::Input<Vec<String>>,
+) -> CephFSPersistentVolumeSource {
+    CephFSPersistentVolumeSource(rt::Draft::empty()).monitors(monitors)
+}
+/// Puts together one `CephFSPersistentVolumeSource`. Start with [`ceph_fs_persistent_volume_source()`].
+#[must_use]
+pub struct CephFSPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    CephFSPersistentVolumeSource, super::refs::CephFSPersistentVolumeSource,
+    super::CephFSPersistentVolumeSource
+}
+rt::input! {
+    super::refs::CephFSPersistentVolumeSource : super::CephFSPersistentVolumeSource
+}
+impl CephFSPersistentVolumeSource {
+    /// Sets `monitors`. Required.
+    pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["monitors"], value))
+    }
+    /// Sets `path`.
+    pub fn path(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["path"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretFile`.
+    pub fn secret_file(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["secretFile"], value))
+    }
+    /// Sets `secretRef`.
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["secretRef"], value))
+    }
+    /// Sets `user`.
+    pub fn user(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["user"], value))
     }
 }
 
@@ -291,6 +489,44 @@ impl CephFSVolumeSource {
     /// Sets `user`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
+    }
+}
+
+/// Starts a new `CinderPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn cinder_persistent_volume_source(
+    volume_id: impl rt::Input<String>,
+) -> CinderPersistentVolumeSource {
+    CinderPersistentVolumeSource(rt::Draft::empty()).volume_id(volume_id)
+}
+/// Puts together one `CinderPersistentVolumeSource`. Start with [`cinder_persistent_volume_source()`].
+#[must_use]
+pub struct CinderPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    CinderPersistentVolumeSource, super::refs::CinderPersistentVolumeSource,
+    super::CinderPersistentVolumeSource
+}
+rt::input! {
+    super::refs::CinderPersistentVolumeSource : super::CinderPersistentVolumeSource
+}
+impl CinderPersistentVolumeSource {
+    /// Sets `fsType`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretRef`.
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["secretRef"], value))
+    }
+    /// Sets `volumeID`. Required.
+    pub fn volume_id(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["volumeID"], value))
     }
 }
 
@@ -346,7 +582,7 @@ rt::input! {
     super::refs::ClientIPConfig : super::ClientIPConfig
 }
 impl ClientIPConfig {
-    /// Sets `timeoutSeconds`.
+    /// Sets `timeoutSeconds`. Default: `10800`. At least 1. At most 86400.
     pub fn timeout_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["timeoutSeconds"], value))
     }
@@ -384,13 +620,17 @@ impl ClusterTrustBundleProjection {
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
-    /// Sets `path`. Required.
+    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `signerName`.
+    /// Sets `signerName`. Must be a domain and one name, such as `example.com/signer`.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["signerName"], value))
+    }
+    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["user"], value))
     }
 }
 
@@ -471,11 +711,11 @@ rt::validate! {
     factory ConfigMap, super::refs::ConfigMap
 }
 impl ConfigMap {
-    /// Sets `binaryData`.
+    /// Sets `binaryData`. Each key must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`. For each value: Format: `byte`.
     pub fn binary_data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["binaryData"], value))
     }
-    /// Sets `data`.
+    /// Sets `data`. Each key must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
     pub fn data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["data"], value))
     }
@@ -502,7 +742,7 @@ rt::input! {
     super::refs::ConfigMapEnvSource : super::ConfigMapEnvSource
 }
 impl ConfigMapEnvSource {
-    /// Sets `name`.
+    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -529,17 +769,64 @@ rt::input! {
     super::refs::ConfigMapKeySelector : super::ConfigMapKeySelector
 }
 impl ConfigMapKeySelector {
-    /// Sets `key`. Required.
+    /// Sets `key`. Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `name`.
+    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
     /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
+    }
+}
+
+/// Starts a new `ConfigMapNodeConfigSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn config_map_node_config_source(
+    name: impl rt::Input<String>,
+    kubelet_config_key: impl rt::Input<String>,
+    namespace: impl rt::Input<String>,
+) -> ConfigMapNodeConfigSource {
+    ConfigMapNodeConfigSource(rt::Draft::empty())
+        .name(name)
+        .kubelet_config_key(kubelet_config_key)
+        .namespace(namespace)
+}
+/// Puts together one `ConfigMapNodeConfigSource`. Start with [`config_map_node_config_source()`].
+#[must_use]
+pub struct ConfigMapNodeConfigSource(rt::Draft);
+rt::factory! {
+    ConfigMapNodeConfigSource, super::refs::ConfigMapNodeConfigSource,
+    super::ConfigMapNodeConfigSource
+}
+rt::input! {
+    super::refs::ConfigMapNodeConfigSource : super::ConfigMapNodeConfigSource
+}
+impl ConfigMapNodeConfigSource {
+    /// Sets `kubeletConfigKey`. Required.
+    pub fn kubelet_config_key(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["kubeletConfigKey"], value))
+    }
+    /// Sets `name`. Required.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+    /// Sets `namespace`. Required.
+    pub fn namespace(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["namespace"], value))
+    }
+    /// Sets `resourceVersion`.
+    pub fn resource_version(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["resourceVersion"], value))
+    }
+    /// Sets `uid`.
+    pub fn uid(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["uid"], value))
     }
 }
 
@@ -564,7 +851,7 @@ impl ConfigMapProjection {
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `name`.
+    /// Sets `name`. Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -592,15 +879,19 @@ rt::input! {
     super::refs::ConfigMapVolumeSource : super::ConfigMapVolumeSource
 }
 impl ConfigMapVolumeSource {
-    /// Sets `defaultMode`.
+    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
+    }
+    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["defaultUser"], value))
     }
     /// Sets `items`.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `name`.
+    /// Sets `name`. Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -643,11 +934,11 @@ impl Container {
     pub fn env_from(self, value: impl rt::Input<Vec<super::refs::EnvFromSource>>) -> Self {
         Self(self.0.put(&["envFrom"], value))
     }
-    /// Sets `image`.
+    /// Sets `image`. Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `imagePullPolicy`.
+    /// Sets `imagePullPolicy`. One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
     pub fn image_pull_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["imagePullPolicy"], value))
     }
@@ -659,7 +950,7 @@ impl Container {
     pub fn liveness_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["livenessProbe"], value))
     }
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -679,11 +970,11 @@ impl Container {
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `restartPolicy`.
+    /// Sets `restartPolicy`. One of `Always`, `Never`, `OnFailure`. Takes text or [`ContainerRestartPolicy`](super::ContainerRestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
-    /// Sets `restartPolicyRules`.
+    /// Sets `restartPolicyRules`. At most 20 items. Since Kubernetes 1.34.
     pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
     }
@@ -703,11 +994,11 @@ impl Container {
     pub fn stdin_once(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["stdinOnce"], value))
     }
-    /// Sets `terminationMessagePath`.
+    /// Sets `terminationMessagePath`. Default: `"/dev/termination-log"`.
     pub fn termination_message_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePath"], value))
     }
-    /// Sets `terminationMessagePolicy`.
+    /// Sets `terminationMessagePolicy`. Default: `"File"`. One of `FallbackToLogsOnError`, `File`. Takes text or [`TerminationMessagePolicy`](super::TerminationMessagePolicy).
     pub fn termination_message_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePolicy"], value))
     }
@@ -768,6 +1059,33 @@ impl ContainerExtendedResourceRequest {
     }
 }
 
+/// Starts a new `ContainerImage`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn container_image() -> ContainerImage {
+    ContainerImage(rt::Draft::empty())
+}
+/// Puts together one `ContainerImage`. Start with [`container_image()`].
+#[must_use]
+pub struct ContainerImage(rt::Draft);
+rt::factory! {
+    ContainerImage, super::refs::ContainerImage, super::ContainerImage
+}
+rt::input! {
+    super::refs::ContainerImage : super::ContainerImage
+}
+impl ContainerImage {
+    /// Sets `names`.
+    pub fn names(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["names"], value))
+    }
+    /// Sets `sizeBytes`.
+    pub fn size_bytes(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["sizeBytes"], value))
+    }
+}
+
 /// Starts a new `ContainerPort`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -785,7 +1103,7 @@ rt::input! {
     super::refs::ContainerPort : super::ContainerPort
 }
 impl ContainerPort {
-    /// Sets `containerPort`. Required.
+    /// Sets `containerPort`. Required. At least 1. At most 65535.
     pub fn container_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["containerPort"], value))
     }
@@ -793,15 +1111,15 @@ impl ContainerPort {
     pub fn host_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostIP"], value))
     }
-    /// Sets `hostPort`.
+    /// Sets `hostPort`. At least 1. At most 65535.
     pub fn host_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["hostPort"], value))
     }
-    /// Sets `name`.
+    /// Sets `name`. Must be a port name (up to 15 of a-z, 0-9 and single inner `-`, with a letter).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `protocol`. Default: `"TCP"`.
+    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
@@ -830,14 +1148,18 @@ rt::input! {
     super::refs::ContainerResizePolicy : super::ContainerResizePolicy
 }
 impl ContainerResizePolicy {
-    /// Sets `resourceName`. Required.
+    /// Sets `resourceName`. Required. One of `cpu`, `memory`.
     pub fn resource_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceName"], value))
     }
-    /// Sets `restartPolicy`. Required.
+    /// Sets `restartPolicy`. Required. One of `NotRequired`, `RestartContainer`. Takes text or [`ResizeRestartPolicy`](super::ResizeRestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
+}
+
+rt::input! {
+    String : super::ContainerRestartPolicy
 }
 
 /// Starts a new `ContainerRestartRule`.
@@ -857,14 +1179,18 @@ rt::input! {
     super::refs::ContainerRestartRule : rt::Value
 }
 impl ContainerRestartRule {
-    /// Sets `action`. Required.
+    /// Sets `action`. Required. One of `Restart`, `RestartAllContainers`. Takes text or [`ContainerRestartRuleAction`](super::ContainerRestartRuleAction).
     pub fn action(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["action"], value))
     }
-    /// Sets `exitCodes`.
+    /// Sets `exitCodes`. Required.
     pub fn exit_codes(self, value: impl rt::Input<super::refs::ContainerRestartRuleOnExitCodes>) -> Self {
         Self(self.0.put(&["exitCodes"], value))
     }
+}
+
+rt::input! {
+    String : super::ContainerRestartRuleAction
 }
 
 /// Starts a new `ContainerRestartRuleOnExitCodes`.
@@ -887,11 +1213,11 @@ rt::input! {
     super::refs::ContainerRestartRuleOnExitCodes : rt::Value
 }
 impl ContainerRestartRuleOnExitCodes {
-    /// Sets `operator`. Required.
+    /// Sets `operator`. Required. One of `In`, `NotIn`. Takes text or [`RestartRuleOperator`](super::RestartRuleOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`. Items are unique.
+    /// Sets `values`. At most 255 items. Items are unique.
     pub fn values(self, value: impl rt::Input<Vec<i32>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
@@ -1104,7 +1430,7 @@ impl ContainerStatus {
     pub fn state(self, value: impl rt::Input<super::refs::ContainerState>) -> Self {
         Self(self.0.put(&["state"], value))
     }
-    /// Sets `stopSignal`.
+    /// Sets `stopSignal`. One of `SIGABRT`, `SIGALRM`, `SIGBUS`, `SIGCHLD`, `SIGCLD`, `SIGCONT`, `SIGFPE`, `SIGHUP`, `SIGILL`, `SIGINT`, `SIGIO`, `SIGIOT`, and more. Takes text or [`StopSignal`](super::StopSignal).
     pub fn stop_signal(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["stopSignal"], value))
     }
@@ -1139,6 +1465,33 @@ impl ContainerUser {
     pub fn linux(self, value: impl rt::Input<super::refs::LinuxContainerUser>) -> Self {
         Self(self.0.put(&["linux"], value))
     }
+}
+
+/// Starts a new `DaemonEndpoint`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn daemon_endpoint(port: impl rt::Input<i32>) -> DaemonEndpoint {
+    DaemonEndpoint(rt::Draft::empty()).port(port)
+}
+/// Puts together one `DaemonEndpoint`. Start with [`daemon_endpoint()`].
+#[must_use]
+pub struct DaemonEndpoint(rt::Draft);
+rt::factory! {
+    DaemonEndpoint, super::refs::DaemonEndpoint, super::DaemonEndpoint
+}
+rt::input! {
+    super::refs::DaemonEndpoint : super::DaemonEndpoint
+}
+impl DaemonEndpoint {
+    /// Sets `Port`. Required.
+    pub fn port(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["Port"], value))
+    }
+}
+
+rt::input! {
+    String : super::DnsPolicy
 }
 
 /// Starts a new `DownwardAPIProjection`.
@@ -1187,17 +1540,21 @@ impl DownwardAPIVolumeFile {
     pub fn field_ref(self, value: impl rt::Input<super::refs::ObjectFieldSelector>) -> Self {
         Self(self.0.put(&["fieldRef"], value))
     }
-    /// Sets `mode`.
+    /// Sets `mode`. At least 0. At most 511.
     pub fn mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `path`. Required.
+    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
     /// Sets `resourceFieldRef`.
     pub fn resource_field_ref(self, value: impl rt::Input<super::refs::ResourceFieldSelector>) -> Self {
         Self(self.0.put(&["resourceFieldRef"], value))
+    }
+    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["user"], value))
     }
 }
 
@@ -1219,9 +1576,13 @@ rt::input! {
     super::refs::DownwardAPIVolumeSource : super::DownwardAPIVolumeSource
 }
 impl DownwardAPIVolumeSource {
-    /// Sets `defaultMode`.
+    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
+    }
+    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["defaultUser"], value))
     }
     /// Sets `items`.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>) -> Self {
@@ -1290,9 +1651,146 @@ impl EmptyDirVolumeSource {
     pub fn medium(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["medium"], value))
     }
-    /// Sets `sizeLimit`.
+    /// Sets `mode`. The server drops it unless the feature gate `EmptyDirVolumeMode` is on. Since Kubernetes 1.37.
+    pub fn mode(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["mode"], value))
+    }
+    /// Sets `sizeLimit`. At least 0.
     pub fn size_limit(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["sizeLimit"], value))
+    }
+}
+
+/// Starts a new `EndpointAddress`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn endpoint_address(ip: impl rt::Input<String>) -> EndpointAddress {
+    EndpointAddress(rt::Draft::empty()).ip(ip)
+}
+/// Puts together one `EndpointAddress`. Start with [`endpoint_address()`].
+#[must_use]
+pub struct EndpointAddress(rt::Draft);
+rt::factory! {
+    EndpointAddress, super::refs::EndpointAddress, super::EndpointAddress
+}
+rt::input! {
+    super::refs::EndpointAddress : super::EndpointAddress
+}
+impl EndpointAddress {
+    /// Sets `hostname`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    pub fn hostname(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["hostname"], value))
+    }
+    /// Sets `ip`. Required. Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    pub fn ip(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["ip"], value))
+    }
+    /// Sets `nodeName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    pub fn node_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["nodeName"], value))
+    }
+    /// Sets `targetRef`.
+    pub fn target_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
+        Self(self.0.put(&["targetRef"], value))
+    }
+}
+
+/// Starts a new `EndpointPort`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn endpoint_port(port: impl rt::Input<i32>) -> EndpointPort {
+    EndpointPort(rt::Draft::empty()).port(port)
+}
+/// Puts together one `EndpointPort`. Start with [`endpoint_port()`].
+#[must_use]
+pub struct EndpointPort(rt::Draft);
+rt::factory! {
+    EndpointPort, super::refs::EndpointPort, super::EndpointPort
+}
+rt::input! {
+    super::refs::EndpointPort : super::EndpointPort
+}
+impl EndpointPort {
+    /// Sets `appProtocol`. Must be a qualified name, such as `app` or `example.com/app`.
+    pub fn app_protocol(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["appProtocol"], value))
+    }
+    /// Sets `name`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+    /// Sets `port`. Required. At least 1. At most 65535.
+    pub fn port(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["port"], value))
+    }
+    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    pub fn protocol(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["protocol"], value))
+    }
+}
+
+/// Starts a new `EndpointSubset`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn endpoint_subset() -> EndpointSubset {
+    EndpointSubset(rt::Draft::empty())
+}
+/// Puts together one `EndpointSubset`. Start with [`endpoint_subset()`].
+#[must_use]
+pub struct EndpointSubset(rt::Draft);
+rt::factory! {
+    EndpointSubset, super::refs::EndpointSubset, super::EndpointSubset
+}
+rt::input! {
+    super::refs::EndpointSubset : super::EndpointSubset
+}
+impl EndpointSubset {
+    /// Sets `addresses`.
+    pub fn addresses(self, value: impl rt::Input<Vec<super::refs::EndpointAddress>>) -> Self {
+        Self(self.0.put(&["addresses"], value))
+    }
+    /// Sets `notReadyAddresses`.
+    pub fn not_ready_addresses(self, value: impl rt::Input<Vec<super::refs::EndpointAddress>>) -> Self {
+        Self(self.0.put(&["notReadyAddresses"], value))
+    }
+    /// Sets `ports`.
+    pub fn ports(self, value: impl rt::Input<Vec<super::refs::EndpointPort>>) -> Self {
+        Self(self.0.put(&["ports"], value))
+    }
+}
+
+/// Starts a new `Endpoints`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[deprecated(note = "v1 Endpoints is deprecated; use discovery.k8s.io/v1 EndpointSlice")]
+#[inline]
+pub fn endpoints(name: impl rt::Input<String>) -> Endpoints {
+    Endpoints(
+        rt::Draft::object(<super::refs::Endpoints as rt::HasKind>::kind_info(), name),
+    )
+}
+/// Puts together one `Endpoints`. Start with [`endpoints()`].
+#[must_use]
+pub struct Endpoints(rt::Draft);
+rt::factory! {
+    Endpoints, super::refs::Endpoints, super::Endpoints
+}
+rt::input! {
+    super::refs::Endpoints : super::Endpoints
+}
+rt::object_factory! {
+    Endpoints, super::refs::Endpoints, super::refs::Endpoints
+}
+rt::validate! {
+    factory Endpoints, super::refs::Endpoints
+}
+impl Endpoints {
+    /// Sets `subsets`.
+    pub fn subsets(self, value: impl rt::Input<Vec<super::refs::EndpointSubset>>) -> Self {
+        Self(self.0.put(&["subsets"], value))
     }
 }
 
@@ -1317,7 +1815,7 @@ impl EnvFromSource {
     pub fn config_map_ref(self, value: impl rt::Input<super::refs::ConfigMapEnvSource>) -> Self {
         Self(self.0.put(&["configMapRef"], value))
     }
-    /// Sets `prefix`.
+    /// Sets `prefix`. Must be a name of printable ASCII characters other than `=`.
     pub fn prefix(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["prefix"], value))
     }
@@ -1344,7 +1842,7 @@ rt::input! {
     super::refs::EnvVar : super::EnvVar
 }
 impl EnvVar {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a name of printable ASCII characters other than `=`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -1383,7 +1881,7 @@ impl EnvVarSource {
     pub fn field_ref(self, value: impl rt::Input<super::refs::ObjectFieldSelector>) -> Self {
         Self(self.0.put(&["fieldRef"], value))
     }
-    /// Sets `fileKeyRef`.
+    /// Sets `fileKeyRef`. Since Kubernetes 1.34.
     pub fn file_key_ref(self, value: impl rt::Input<super::refs::FileKeySelector>) -> Self {
         Self(self.0.put(&["fileKeyRef"], value))
     }
@@ -1434,7 +1932,7 @@ impl EphemeralContainer {
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `imagePullPolicy`.
+    /// Sets `imagePullPolicy`. One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
     pub fn image_pull_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["imagePullPolicy"], value))
     }
@@ -1470,7 +1968,7 @@ impl EphemeralContainer {
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
-    /// Sets `restartPolicyRules`.
+    /// Sets `restartPolicyRules`. Since Kubernetes 1.34.
     pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
     }
@@ -1498,7 +1996,7 @@ impl EphemeralContainer {
     pub fn termination_message_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePath"], value))
     }
-    /// Sets `terminationMessagePolicy`.
+    /// Sets `terminationMessagePolicy`. One of `FallbackToLogsOnError`, `File`. Takes text or [`TerminationMessagePolicy`](super::TerminationMessagePolicy).
     pub fn termination_message_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePolicy"], value))
     }
@@ -1538,9 +2036,41 @@ rt::input! {
     super::refs::EphemeralVolumeSource : super::EphemeralVolumeSource
 }
 impl EphemeralVolumeSource {
-    /// Sets `volumeClaimTemplate`.
+    /// Sets `volumeClaimTemplate`. Required.
     pub fn volume_claim_template(self, value: impl rt::Input<super::refs::PersistentVolumeClaimTemplate>) -> Self {
         Self(self.0.put(&["volumeClaimTemplate"], value))
+    }
+}
+
+/// Starts a new `EvictionResponder`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn eviction_responder(
+    name: impl rt::Input<String>,
+    priority: impl rt::Input<i32>,
+) -> EvictionResponder {
+    EvictionResponder(rt::Draft::empty()).name(name).priority(priority)
+}
+/// Puts together one `EvictionResponder`. Start with [`eviction_responder()`].
+#[must_use]
+pub struct EvictionResponder(rt::Draft);
+rt::factory! {
+    EvictionResponder, super::refs::EvictionResponder, super::EvictionResponder
+}
+rt::input! {
+    super::refs::EvictionResponder : super::EvictionResponder
+}
+impl EvictionResponder {
+    /// Sets `name`. Required.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+    /// Sets `priority`. Required.
+    pub fn priority(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["priority"], value))
     }
 }
 
@@ -1561,7 +2091,7 @@ rt::input! {
     super::refs::ExecAction : super::ExecAction
 }
 impl ExecAction {
-    /// Sets `command`.
+    /// Sets `command`. Required.
     pub fn command(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["command"], value))
     }
@@ -1627,21 +2157,63 @@ rt::input! {
     super::refs::FileKeySelector : rt::Value
 }
 impl FileKeySelector {
-    /// Sets `key`. Required.
+    /// Sets `key`. Required. Must be a name of printable ASCII characters other than `=`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `optional`.
+    /// Sets `optional`. Default: `false`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
-    /// Sets `path`. Required.
+    /// Sets `path`. Required. Must be a path without `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `volumeName`. Required.
+    /// Sets `volumeName`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
+    }
+}
+
+/// Starts a new `FlexPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn flex_persistent_volume_source(
+    driver: impl rt::Input<String>,
+) -> FlexPersistentVolumeSource {
+    FlexPersistentVolumeSource(rt::Draft::empty()).driver(driver)
+}
+/// Puts together one `FlexPersistentVolumeSource`. Start with [`flex_persistent_volume_source()`].
+#[must_use]
+pub struct FlexPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    FlexPersistentVolumeSource, super::refs::FlexPersistentVolumeSource,
+    super::FlexPersistentVolumeSource
+}
+rt::input! {
+    super::refs::FlexPersistentVolumeSource : super::FlexPersistentVolumeSource
+}
+impl FlexPersistentVolumeSource {
+    /// Sets `driver`. Required.
+    pub fn driver(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["driver"], value))
+    }
+    /// Sets `fsType`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `options`.
+    pub fn options(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
+        Self(self.0.put(&["options"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretRef`.
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["secretRef"], value))
     }
 }
 
@@ -1711,6 +2283,10 @@ impl FlockerVolumeSource {
     }
 }
 
+rt::input! {
+    String : super::FsGroupChangePolicy
+}
+
 /// Starts a new `GCEPersistentDiskVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -1735,7 +2311,7 @@ impl GCEPersistentDiskVolumeSource {
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `partition`.
+    /// Sets `partition`. At least 0. At most 255.
     pub fn partition(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["partition"], value))
     }
@@ -1766,14 +2342,22 @@ rt::input! {
     super::refs::GRPCAction : super::GRPCAction
 }
 impl GRPCAction {
-    /// Sets `port`. Required.
+    /// Sets `mode`. One of `Plaintext`, `TLS`. The server drops it unless the feature gate `GRPCContainerProbeTLS` is on. Since Kubernetes 1.37. Takes text or [`GRPCActionMode`](super::GRPCActionMode).
+    pub fn mode(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["mode"], value))
+    }
+    /// Sets `port`. Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `service`.
+    /// Sets `service`. Default: `""`.
     pub fn service(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["service"], value))
     }
+}
+
+rt::input! {
+    String : super::GRPCActionMode
 }
 
 /// Starts a new `GitRepoVolumeSource`.
@@ -1795,7 +2379,7 @@ rt::input! {
     super::refs::GitRepoVolumeSource : super::GitRepoVolumeSource
 }
 impl GitRepoVolumeSource {
-    /// Sets `directory`.
+    /// Sets `directory`. Must be a relative path without `..`.
     pub fn directory(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["directory"], value))
     }
@@ -1806,6 +2390,45 @@ impl GitRepoVolumeSource {
     /// Sets `revision`.
     pub fn revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["revision"], value))
+    }
+}
+
+/// Starts a new `GlusterfsPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn glusterfs_persistent_volume_source(
+    endpoints: impl rt::Input<String>,
+    path: impl rt::Input<String>,
+) -> GlusterfsPersistentVolumeSource {
+    GlusterfsPersistentVolumeSource(rt::Draft::empty()).endpoints(endpoints).path(path)
+}
+/// Puts together one `GlusterfsPersistentVolumeSource`. Start with [`glusterfs_persistent_volume_source()`].
+#[must_use]
+pub struct GlusterfsPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    GlusterfsPersistentVolumeSource, super::refs::GlusterfsPersistentVolumeSource,
+    super::GlusterfsPersistentVolumeSource
+}
+rt::input! {
+    super::refs::GlusterfsPersistentVolumeSource : super::GlusterfsPersistentVolumeSource
+}
+impl GlusterfsPersistentVolumeSource {
+    /// Sets `endpoints`. Required.
+    pub fn endpoints(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["endpoints"], value))
+    }
+    /// Sets `endpointsNamespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    pub fn endpoints_namespace(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["endpointsNamespace"], value))
+    }
+    /// Sets `path`. Required.
+    pub fn path(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["path"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
     }
 }
 
@@ -1869,18 +2492,26 @@ impl HTTPGetAction {
     pub fn http_headers(self, value: impl rt::Input<Vec<super::refs::HTTPHeader>>) -> Self {
         Self(self.0.put(&["httpHeaders"], value))
     }
-    /// Sets `path`.
+    /// Sets `path`. Default: `"/"`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `port`. Required.
+    /// Sets `port`. Required. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `scheme`.
+    /// Sets `protocol`. One of `HTTP1`, `HTTP2`. The server drops it unless the feature gate `H2CContainerProbe` is on. Since Kubernetes 1.37. Takes text or [`HTTPGetActionProtocol`](super::HTTPGetActionProtocol).
+    pub fn protocol(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["protocol"], value))
+    }
+    /// Sets `scheme`. Default: `"HTTP"`. One of `HTTP`, `HTTPS`. Takes text or [`UriScheme`](super::UriScheme).
     pub fn scheme(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scheme"], value))
     }
+}
+
+rt::input! {
+    String : super::HTTPGetActionProtocol
 }
 
 /// Starts a new `HTTPHeader`.
@@ -1903,11 +2534,11 @@ rt::input! {
     super::refs::HTTPHeader : super::HTTPHeader
 }
 impl HTTPHeader {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a header name of letters, digits and `-`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `value`. Required.
+    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
@@ -1930,11 +2561,11 @@ rt::input! {
     super::refs::HostAlias : super::HostAlias
 }
 impl HostAlias {
-    /// Sets `hostnames`.
+    /// Sets `hostnames`. For each item: Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
-    /// Sets `ip`. Required.
+    /// Sets `ip`. Required. Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ip"], value))
     }
@@ -1963,6 +2594,10 @@ impl HostIP {
     }
 }
 
+rt::input! {
+    String : super::HostPathType
+}
+
 /// Starts a new `HostPathVolumeSource`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -1980,13 +2615,84 @@ rt::input! {
     super::refs::HostPathVolumeSource : super::HostPathVolumeSource
 }
 impl HostPathVolumeSource {
-    /// Sets `path`. Required.
+    /// Sets `path`. Required. Must be a path without `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `type`.
+    /// Sets `type`. Default: `""`. One of `BlockDevice`, `CharDevice`, `Directory`, `DirectoryOrCreate`, `File`, `FileOrCreate`, `Socket`. Takes text or [`HostPathType`](super::HostPathType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
+    }
+}
+
+/// Starts a new `ISCSIPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn iscsi_persistent_volume_source(
+    iqn: impl rt::Input<String>,
+    lun: impl rt::Input<i32>,
+    target_portal: impl rt::Input<String>,
+) -> ISCSIPersistentVolumeSource {
+    ISCSIPersistentVolumeSource(rt::Draft::empty())
+        .iqn(iqn)
+        .lun(lun)
+        .target_portal(target_portal)
+}
+/// Puts together one `ISCSIPersistentVolumeSource`. Start with [`iscsi_persistent_volume_source()`].
+#[must_use]
+pub struct ISCSIPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    ISCSIPersistentVolumeSource, super::refs::ISCSIPersistentVolumeSource,
+    super::ISCSIPersistentVolumeSource
+}
+rt::input! {
+    super::refs::ISCSIPersistentVolumeSource : super::ISCSIPersistentVolumeSource
+}
+impl ISCSIPersistentVolumeSource {
+    /// Sets `chapAuthDiscovery`.
+    pub fn chap_auth_discovery(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["chapAuthDiscovery"], value))
+    }
+    /// Sets `chapAuthSession`.
+    pub fn chap_auth_session(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["chapAuthSession"], value))
+    }
+    /// Sets `fsType`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `initiatorName`. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
+    pub fn initiator_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["initiatorName"], value))
+    }
+    /// Sets `iqn`. Required. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
+    pub fn iqn(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["iqn"], value))
+    }
+    /// Sets `iscsiInterface`. Default: `"default"`.
+    pub fn iscsi_interface(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["iscsiInterface"], value))
+    }
+    /// Sets `lun`. At least 0. At most 255.
+    pub fn lun(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["lun"], value))
+    }
+    /// Sets `portals`.
+    pub fn portals(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["portals"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretRef`.
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["secretRef"], value))
+    }
+    /// Sets `targetPortal`. Required.
+    pub fn target_portal(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["targetPortal"], value))
     }
 }
 
@@ -2023,11 +2729,11 @@ impl ISCSIVolumeSource {
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `initiatorName`.
+    /// Sets `initiatorName`. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
     pub fn initiator_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["initiatorName"], value))
     }
-    /// Sets `iqn`. Required.
+    /// Sets `iqn`. Required. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
     pub fn iqn(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["iqn"], value))
     }
@@ -2035,7 +2741,7 @@ impl ISCSIVolumeSource {
     pub fn iscsi_interface(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["iscsiInterface"], value))
     }
-    /// Sets `lun`. Required.
+    /// Sets `lun`. At least 0. At most 255.
     pub fn lun(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lun"], value))
     }
@@ -2074,14 +2780,47 @@ rt::input! {
     super::refs::ImageVolumeSource : super::ImageVolumeSource
 }
 impl ImageVolumeSource {
-    /// Sets `pullPolicy`.
+    /// Sets `pullPolicy`. One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
     pub fn pull_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pullPolicy"], value))
     }
-    /// Sets `reference`.
+    /// Sets `reference`. Required.
     pub fn reference(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reference"], value))
     }
+}
+
+/// Starts a new `ImageVolumeStatus`.
+///
+/// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn image_volume_status(image_ref: impl rt::Input<String>) -> ImageVolumeStatus {
+    ImageVolumeStatus(rt::Draft::empty()).image_ref(image_ref)
+}
+/// Puts together one `ImageVolumeStatus`. Start with [`image_volume_status()`].
+#[must_use]
+pub struct ImageVolumeStatus(rt::Draft);
+rt::factory! {
+    ImageVolumeStatus, super::refs::ImageVolumeStatus, super::ImageVolumeStatus
+}
+rt::input! {
+    super::refs::ImageVolumeStatus : super::ImageVolumeStatus
+}
+impl ImageVolumeStatus {
+    /// Sets `imageRef`. Required.
+    pub fn image_ref(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["imageRef"], value))
+    }
+}
+
+rt::input! {
+    String : super::IpFamily
+}
+
+rt::input! {
+    String : super::IpFamilyPolicy
 }
 
 /// Starts a new `KeyToPath`.
@@ -2108,14 +2847,22 @@ impl KeyToPath {
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `mode`.
+    /// Sets `mode`. At least 0. At most 511.
     pub fn mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `path`. Required.
+    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
+    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["user"], value))
+    }
+}
+
+rt::input! {
+    String : super::KeyType
 }
 
 /// Starts a new `LabelSelector`.
@@ -2139,10 +2886,14 @@ impl LabelSelector {
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
-    /// Sets `matchLabels`.
+    /// Sets `matchLabels`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
+}
+
+rt::input! {
+    String : super::LabelSelectorOperator
 }
 
 /// Starts a new `LabelSelectorRequirement`.
@@ -2166,15 +2917,15 @@ rt::input! {
     super::refs::LabelSelectorRequirement : super::LabelSelectorRequirement
 }
 impl LabelSelectorRequirement {
-    /// Sets `key`. Required.
+    /// Sets `key`. Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Required.
+    /// Sets `operator`. Required. One of `DoesNotExist`, `Exists`, `In`, `NotIn`. Takes text or [`LabelSelectorOperator`](super::LabelSelectorOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`.
+    /// Sets `values`. For each item: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
@@ -2205,7 +2956,7 @@ impl Lifecycle {
     pub fn pre_stop(self, value: impl rt::Input<super::refs::LifecycleHandler>) -> Self {
         Self(self.0.put(&["preStop"], value))
     }
-    /// Sets `stopSignal`.
+    /// Sets `stopSignal`. One of `SIGABRT`, `SIGALRM`, `SIGBUS`, `SIGCHLD`, `SIGCLD`, `SIGCONT`, `SIGFPE`, `SIGHUP`, `SIGILL`, `SIGINT`, `SIGIO`, `SIGIOT`, and more. Takes text or [`StopSignal`](super::StopSignal).
     pub fn stop_signal(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["stopSignal"], value))
     }
@@ -2244,6 +2995,121 @@ impl LifecycleHandler {
     pub fn tcp_socket(self, value: impl rt::Input<super::refs::TCPSocketAction>) -> Self {
         Self(self.0.put(&["tcpSocket"], value))
     }
+}
+
+/// Starts a new `LimitRange`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn limit_range(
+    name: impl rt::Input<String>,
+    limits: impl rt::Input<Vec<super::refs::LimitRangeItem>>,
+) -> LimitRange {
+    LimitRange(
+            rt::Draft::object(
+                    <super::refs::LimitRange as rt::HasKind>::kind_info(),
+                    name,
+                )
+                .start(&["spec"]),
+        )
+        .limits(limits)
+}
+/// Puts together one `LimitRange`. Start with [`limit_range()`].
+#[must_use]
+pub struct LimitRange(rt::Draft);
+rt::factory! {
+    LimitRange, super::refs::LimitRange, super::LimitRange
+}
+rt::input! {
+    super::refs::LimitRange : super::LimitRange
+}
+rt::object_factory! {
+    LimitRange, super::refs::LimitRange, super::refs::LimitRange
+}
+rt::validate! {
+    factory LimitRange, super::refs::LimitRange
+}
+impl LimitRange {
+    /// Sets `spec`.
+    pub fn spec(self, value: impl rt::Input<super::refs::LimitRangeSpec>) -> Self {
+        Self(self.0.put(&["spec"], value))
+    }
+    /// Sets `spec.limits`.
+    pub fn limits(self, value: impl rt::Input<Vec<super::refs::LimitRangeItem>>) -> Self {
+        Self(self.0.put(&["spec", "limits"], value))
+    }
+}
+
+/// Starts a new `LimitRangeItem`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn limit_range_item(type_: impl rt::Input<String>) -> LimitRangeItem {
+    LimitRangeItem(rt::Draft::empty()).type_(type_)
+}
+/// Puts together one `LimitRangeItem`. Start with [`limit_range_item()`].
+#[must_use]
+pub struct LimitRangeItem(rt::Draft);
+rt::factory! {
+    LimitRangeItem, super::refs::LimitRangeItem, super::LimitRangeItem
+}
+rt::input! {
+    super::refs::LimitRangeItem : super::LimitRangeItem
+}
+impl LimitRangeItem {
+    /// Sets `default`.
+    pub fn default(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["default"], value))
+    }
+    /// Sets `defaultRequest`.
+    pub fn default_request(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["defaultRequest"], value))
+    }
+    /// Sets `max`.
+    pub fn max(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["max"], value))
+    }
+    /// Sets `maxLimitRequestRatio`.
+    pub fn max_limit_request_ratio(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["maxLimitRequestRatio"], value))
+    }
+    /// Sets `min`.
+    pub fn min(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["min"], value))
+    }
+    /// Sets `type`. Required. Must be a qualified name, such as `app` or `example.com/app`. Takes text or [`LimitType`](super::LimitType).
+    pub fn type_(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["type"], value))
+    }
+}
+
+/// Starts a new `LimitRangeSpec`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn limit_range_spec(
+    limits: impl rt::Input<Vec<super::refs::LimitRangeItem>>,
+) -> LimitRangeSpec {
+    LimitRangeSpec(rt::Draft::empty()).limits(limits)
+}
+/// Puts together one `LimitRangeSpec`. Start with [`limit_range_spec()`].
+#[must_use]
+pub struct LimitRangeSpec(rt::Draft);
+rt::factory! {
+    LimitRangeSpec, super::refs::LimitRangeSpec, super::LimitRangeSpec
+}
+rt::input! {
+    super::refs::LimitRangeSpec : super::LimitRangeSpec
+}
+impl LimitRangeSpec {
+    /// Sets `limits`.
+    pub fn limits(self, value: impl rt::Input<Vec<super::refs::LimitRangeItem>>) -> Self {
+        Self(self.0.put(&["limits"], value))
+    }
+}
+
+rt::input! {
+    String : super::LimitType
 }
 
 /// Starts a new `LinuxContainerUser`.
@@ -2361,6 +3227,33 @@ impl LocalObjectReference {
     }
 }
 
+/// Starts a new `LocalVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn local_volume_source(path: impl rt::Input<String>) -> LocalVolumeSource {
+    LocalVolumeSource(rt::Draft::empty()).path(path)
+}
+/// Puts together one `LocalVolumeSource`. Start with [`local_volume_source()`].
+#[must_use]
+pub struct LocalVolumeSource(rt::Draft);
+rt::factory! {
+    LocalVolumeSource, super::refs::LocalVolumeSource, super::LocalVolumeSource
+}
+rt::input! {
+    super::refs::LocalVolumeSource : super::LocalVolumeSource
+}
+impl LocalVolumeSource {
+    /// Sets `fsType`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `path`. Required. Must be a path without `..`.
+    pub fn path(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["path"], value))
+    }
+}
+
 /// Starts a new `ManagedFieldsEntry`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -2425,7 +3318,7 @@ rt::input! {
     super::refs::ModifyVolumeStatus : super::ModifyVolumeStatus
 }
 impl ModifyVolumeStatus {
-    /// Sets `status`. Required.
+    /// Sets `status`. Required. One of `InProgress`, `Infeasible`, `Pending`. Takes text or [`ModifyVolumeStatusStatus`](super::ModifyVolumeStatusStatus).
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
@@ -2433,6 +3326,14 @@ impl ModifyVolumeStatus {
     pub fn target_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetVolumeAttributesClassName"], value))
     }
+}
+
+rt::input! {
+    String : super::ModifyVolumeStatusStatus
+}
+
+rt::input! {
+    String : super::MountPropagation
 }
 
 /// Starts a new `NFSVolumeSource`.
@@ -2503,7 +3404,7 @@ impl Namespace {
     pub fn status(self, value: impl rt::Input<super::refs::NamespaceStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.finalizers`.
+    /// Sets `spec.finalizers`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "finalizers"], value))
     }
@@ -2551,6 +3452,10 @@ impl NamespaceCondition {
     }
 }
 
+rt::input! {
+    String : super::NamespacePhase
+}
+
 /// Starts a new `NamespaceSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -2568,7 +3473,7 @@ rt::input! {
     super::refs::NamespaceSpec : super::NamespaceSpec
 }
 impl NamespaceSpec {
-    /// Sets `finalizers`.
+    /// Sets `finalizers`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["finalizers"], value))
     }
@@ -2595,9 +3500,107 @@ impl NamespaceStatus {
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::NamespaceCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `phase`.
+    /// Sets `phase`. One of `Active`, `Terminating`. Takes text or [`NamespacePhase`](super::NamespacePhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
+    }
+}
+
+/// Starts a new `Node`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node(name: impl rt::Input<String>) -> Node {
+    Node(
+        rt::Draft::object(<super::refs::Node as rt::HasKind>::kind_info(), name)
+            .start(&["spec"]),
+    )
+}
+/// Puts together one `Node`. Start with [`node()`].
+#[must_use]
+pub struct Node(rt::Draft);
+rt::factory! {
+    Node, super::refs::Node, super::Node
+}
+rt::input! {
+    super::refs::Node : super::Node
+}
+rt::object_factory! {
+    Node, super::refs::Node, super::refs::Node
+}
+rt::validate! {
+    factory Node, super::refs::Node
+}
+impl Node {
+    /// Sets `spec`.
+    pub fn spec(self, value: impl rt::Input<super::refs::NodeSpec>) -> Self {
+        Self(self.0.put(&["spec"], value))
+    }
+    /// Sets `status`.
+    pub fn status(self, value: impl rt::Input<super::refs::NodeStatus>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+    /// Sets `spec.configSource`.
+    pub fn config_source(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
+        Self(self.0.put(&["spec", "configSource"], value))
+    }
+    /// Sets `spec.externalID`.
+    pub fn external_id(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["spec", "externalID"], value))
+    }
+    /// Sets `spec.podCIDR`.
+    pub fn pod_cidr(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["spec", "podCIDR"], value))
+    }
+    /// Sets `spec.podCIDRs`. Items are unique.
+    pub fn pod_cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["spec", "podCIDRs"], value))
+    }
+    /// Sets `spec.podPreemptionPolicy`. Since Kubernetes 1.37.
+    pub fn pod_preemption_policy(self, value: impl rt::Input<super::refs::NodePodPreemptionPolicy>) -> Self {
+        Self(self.0.put(&["spec", "podPreemptionPolicy"], value))
+    }
+    /// Sets `spec.providerID`.
+    pub fn provider_id(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["spec", "providerID"], value))
+    }
+    /// Sets `spec.taints`.
+    pub fn taints(self, value: impl rt::Input<Vec<super::refs::Taint>>) -> Self {
+        Self(self.0.put(&["spec", "taints"], value))
+    }
+    /// Sets `spec.unschedulable`.
+    pub fn unschedulable(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["spec", "unschedulable"], value))
+    }
+}
+
+/// Starts a new `NodeAddress`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_address(
+    address: impl rt::Input<String>,
+    type_: impl rt::Input<String>,
+) -> NodeAddress {
+    NodeAddress(rt::Draft::empty()).address(address).type_(type_)
+}
+/// Puts together one `NodeAddress`. Start with [`node_address()`].
+#[must_use]
+pub struct NodeAddress(rt::Draft);
+rt::factory! {
+    NodeAddress, super::refs::NodeAddress, super::NodeAddress
+}
+rt::input! {
+    super::refs::NodeAddress : super::NodeAddress
+}
+impl NodeAddress {
+    /// Sets `address`. Required.
+    pub fn address(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["address"], value))
+    }
+    /// Sets `type`. Required.
+    pub fn type_(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["type"], value))
     }
 }
 
@@ -2628,6 +3631,361 @@ impl NodeAffinity {
     }
 }
 
+/// Starts a new `NodeAllocatableMappedResources`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_allocatable_mapped_resources(
+    name: impl rt::Input<String>,
+    quantity: impl rt::Input<rt::IntOrString>,
+) -> NodeAllocatableMappedResources {
+    NodeAllocatableMappedResources(rt::Draft::empty()).name(name).quantity(quantity)
+}
+/// Puts together one `NodeAllocatableMappedResources`. Start with [`node_allocatable_mapped_resources()`].
+#[must_use]
+pub struct NodeAllocatableMappedResources(rt::Draft);
+rt::factory! {
+    NodeAllocatableMappedResources, super::refs::NodeAllocatableMappedResources,
+    super::NodeAllocatableMappedResources
+}
+rt::input! {
+    super::refs::NodeAllocatableMappedResources : super::NodeAllocatableMappedResources
+}
+impl NodeAllocatableMappedResources {
+    /// Sets `name`. Required.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+    /// Sets `quantity`. Required.
+    pub fn quantity(self, value: impl rt::Input<rt::IntOrString>) -> Self {
+        Self(self.0.put(&["quantity"], value))
+    }
+}
+
+/// Starts a new `NodeAllocatableOverheadResources`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_allocatable_overhead_resources(
+    name: impl rt::Input<String>,
+) -> NodeAllocatableOverheadResources {
+    NodeAllocatableOverheadResources(rt::Draft::empty()).name(name)
+}
+/// Puts together one `NodeAllocatableOverheadResources`. Start with [`node_allocatable_overhead_resources()`].
+#[must_use]
+pub struct NodeAllocatableOverheadResources(rt::Draft);
+rt::factory! {
+    NodeAllocatableOverheadResources, super::refs::NodeAllocatableOverheadResources,
+    super::NodeAllocatableOverheadResources
+}
+rt::input! {
+    super::refs::NodeAllocatableOverheadResources :
+    super::NodeAllocatableOverheadResources
+}
+impl NodeAllocatableOverheadResources {
+    /// Sets `name`. Required.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+    /// Sets `perContainer`.
+    pub fn per_container(self, value: impl rt::Input<rt::IntOrString>) -> Self {
+        Self(self.0.put(&["perContainer"], value))
+    }
+    /// Sets `perPod`.
+    pub fn per_pod(self, value: impl rt::Input<rt::IntOrString>) -> Self {
+        Self(self.0.put(&["perPod"], value))
+    }
+}
+
+/// Starts a new `NodeAllocatableResourceClaimStatus`.
+///
+/// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_allocatable_resource_claim_status(
+    resource_claim_name: impl rt::Input<String>,
+) -> NodeAllocatableResourceClaimStatus {
+    NodeAllocatableResourceClaimStatus(rt::Draft::empty())
+        .resource_claim_name(resource_claim_name)
+}
+/// Puts together one `NodeAllocatableResourceClaimStatus`. Start with [`node_allocatable_resource_claim_status()`].
+#[must_use]
+pub struct NodeAllocatableResourceClaimStatus(rt::Draft);
+rt::factory! {
+    NodeAllocatableResourceClaimStatus, super::refs::NodeAllocatableResourceClaimStatus,
+    super::NodeAllocatableResourceClaimStatus
+}
+rt::input! {
+    super::refs::NodeAllocatableResourceClaimStatus :
+    super::NodeAllocatableResourceClaimStatus
+}
+impl NodeAllocatableResourceClaimStatus {
+    /// Sets `containers`. Items are unique.
+    pub fn containers(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["containers"], value))
+    }
+    /// Sets `mapping`. Items are unique by `name`. Since Kubernetes 1.37.
+    pub fn mapping(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableMappedResources>>) -> Self {
+        Self(self.0.put(&["mapping"], value))
+    }
+    /// Sets `overhead`. Items are unique by `name`. Since Kubernetes 1.37.
+    pub fn overhead(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableOverheadResources>>) -> Self {
+        Self(self.0.put(&["overhead"], value))
+    }
+    /// Sets `resourceClaimName`. Required.
+    pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["resourceClaimName"], value))
+    }
+    /// Sets `resources`. Only in Kubernetes 1.36.
+    pub fn resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["resources"], value))
+    }
+}
+
+/// Starts a new `NodeCondition`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_condition(
+    status: impl rt::Input<String>,
+    type_: impl rt::Input<String>,
+) -> NodeCondition {
+    NodeCondition(rt::Draft::empty()).status(status).type_(type_)
+}
+/// Puts together one `NodeCondition`. Start with [`node_condition()`].
+#[must_use]
+pub struct NodeCondition(rt::Draft);
+rt::factory! {
+    NodeCondition, super::refs::NodeCondition, super::NodeCondition
+}
+rt::input! {
+    super::refs::NodeCondition : super::NodeCondition
+}
+impl NodeCondition {
+    /// Sets `lastHeartbeatTime`.
+    pub fn last_heartbeat_time(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["lastHeartbeatTime"], value))
+    }
+    /// Sets `lastTransitionTime`.
+    pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["lastTransitionTime"], value))
+    }
+    /// Sets `message`.
+    pub fn message(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["message"], value))
+    }
+    /// Sets `reason`.
+    pub fn reason(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["reason"], value))
+    }
+    /// Sets `status`. Required.
+    pub fn status(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+    /// Sets `type`. Required.
+    pub fn type_(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["type"], value))
+    }
+}
+
+/// Starts a new `NodeConfigSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_config_source() -> NodeConfigSource {
+    NodeConfigSource(rt::Draft::empty())
+}
+/// Puts together one `NodeConfigSource`. Start with [`node_config_source()`].
+#[must_use]
+pub struct NodeConfigSource(rt::Draft);
+rt::factory! {
+    NodeConfigSource, super::refs::NodeConfigSource, super::NodeConfigSource
+}
+rt::input! {
+    super::refs::NodeConfigSource : super::NodeConfigSource
+}
+impl NodeConfigSource {
+    /// Sets `configMap`.
+    pub fn config_map(self, value: impl rt::Input<super::refs::ConfigMapNodeConfigSource>) -> Self {
+        Self(self.0.put(&["configMap"], value))
+    }
+}
+
+/// Starts a new `NodeConfigStatus`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_config_status() -> NodeConfigStatus {
+    NodeConfigStatus(rt::Draft::empty())
+}
+/// Puts together one `NodeConfigStatus`. Start with [`node_config_status()`].
+#[must_use]
+pub struct NodeConfigStatus(rt::Draft);
+rt::factory! {
+    NodeConfigStatus, super::refs::NodeConfigStatus, super::NodeConfigStatus
+}
+rt::input! {
+    super::refs::NodeConfigStatus : super::NodeConfigStatus
+}
+impl NodeConfigStatus {
+    /// Sets `active`.
+    pub fn active(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
+        Self(self.0.put(&["active"], value))
+    }
+    /// Sets `assigned`.
+    pub fn assigned(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
+        Self(self.0.put(&["assigned"], value))
+    }
+    /// Sets `error`.
+    pub fn error(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["error"], value))
+    }
+    /// Sets `lastKnownGood`.
+    pub fn last_known_good(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
+        Self(self.0.put(&["lastKnownGood"], value))
+    }
+}
+
+/// Starts a new `NodeDaemonEndpoints`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_daemon_endpoints() -> NodeDaemonEndpoints {
+    NodeDaemonEndpoints(rt::Draft::empty())
+}
+/// Puts together one `NodeDaemonEndpoints`. Start with [`node_daemon_endpoints()`].
+#[must_use]
+pub struct NodeDaemonEndpoints(rt::Draft);
+rt::factory! {
+    NodeDaemonEndpoints, super::refs::NodeDaemonEndpoints, super::NodeDaemonEndpoints
+}
+rt::input! {
+    super::refs::NodeDaemonEndpoints : super::NodeDaemonEndpoints
+}
+impl NodeDaemonEndpoints {
+    /// Sets `kubeletEndpoint`.
+    pub fn kubelet_endpoint(self, value: impl rt::Input<super::refs::DaemonEndpoint>) -> Self {
+        Self(self.0.put(&["kubeletEndpoint"], value))
+    }
+}
+
+/// Starts a new `NodeFeatures`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_features() -> NodeFeatures {
+    NodeFeatures(rt::Draft::empty())
+}
+/// Puts together one `NodeFeatures`. Start with [`node_features()`].
+#[must_use]
+pub struct NodeFeatures(rt::Draft);
+rt::factory! {
+    NodeFeatures, super::refs::NodeFeatures, super::NodeFeatures
+}
+rt::input! {
+    super::refs::NodeFeatures : super::NodeFeatures
+}
+impl NodeFeatures {
+    /// Sets `supplementalGroupsPolicy`.
+    pub fn supplemental_groups_policy(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["supplementalGroupsPolicy"], value))
+    }
+}
+
+rt::input! {
+    String : super::NodeInclusionPolicy
+}
+
+rt::input! {
+    String : super::NodePhase
+}
+
+/// Starts a new `NodePodPreemptionPolicy`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_pod_preemption_policy() -> NodePodPreemptionPolicy {
+    NodePodPreemptionPolicy(rt::Draft::empty())
+}
+/// Puts together one `NodePodPreemptionPolicy`. Start with [`node_pod_preemption_policy()`].
+#[must_use]
+pub struct NodePodPreemptionPolicy(rt::Draft);
+rt::factory! {
+    NodePodPreemptionPolicy, super::refs::NodePodPreemptionPolicy,
+    super::NodePodPreemptionPolicy
+}
+rt::input! {
+    super::refs::NodePodPreemptionPolicy : super::NodePodPreemptionPolicy
+}
+impl NodePodPreemptionPolicy {
+    /// Sets `disableResizePreemption`. Items are unique.
+    pub fn disable_resize_preemption(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["disableResizePreemption"], value))
+    }
+}
+
+/// Starts a new `NodeRuntimeHandler`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_runtime_handler() -> NodeRuntimeHandler {
+    NodeRuntimeHandler(rt::Draft::empty())
+}
+/// Puts together one `NodeRuntimeHandler`. Start with [`node_runtime_handler()`].
+#[must_use]
+pub struct NodeRuntimeHandler(rt::Draft);
+rt::factory! {
+    NodeRuntimeHandler, super::refs::NodeRuntimeHandler, super::NodeRuntimeHandler
+}
+rt::input! {
+    super::refs::NodeRuntimeHandler : super::NodeRuntimeHandler
+}
+impl NodeRuntimeHandler {
+    /// Sets `features`.
+    pub fn features(self, value: impl rt::Input<super::refs::NodeRuntimeHandlerFeatures>) -> Self {
+        Self(self.0.put(&["features"], value))
+    }
+    /// Sets `name`.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+}
+
+/// Starts a new `NodeRuntimeHandlerFeatures`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_runtime_handler_features() -> NodeRuntimeHandlerFeatures {
+    NodeRuntimeHandlerFeatures(rt::Draft::empty())
+}
+/// Puts together one `NodeRuntimeHandlerFeatures`. Start with [`node_runtime_handler_features()`].
+#[must_use]
+pub struct NodeRuntimeHandlerFeatures(rt::Draft);
+rt::factory! {
+    NodeRuntimeHandlerFeatures, super::refs::NodeRuntimeHandlerFeatures,
+    super::NodeRuntimeHandlerFeatures
+}
+rt::input! {
+    super::refs::NodeRuntimeHandlerFeatures : super::NodeRuntimeHandlerFeatures
+}
+impl NodeRuntimeHandlerFeatures {
+    /// Sets `recursiveReadOnlyMounts`.
+    pub fn recursive_read_only_mounts(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["recursiveReadOnlyMounts"], value))
+    }
+    /// Sets `userNamespaces`.
+    pub fn user_namespaces(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["userNamespaces"], value))
+    }
+}
+
 /// Starts a new `NodeSelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -2653,6 +4011,10 @@ impl NodeSelector {
     }
 }
 
+rt::input! {
+    String : super::NodeSelectorOperator
+}
+
 /// Starts a new `NodeSelectorRequirement`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -2674,11 +4036,11 @@ rt::input! {
     super::refs::NodeSelectorRequirement : super::NodeSelectorRequirement
 }
 impl NodeSelectorRequirement {
-    /// Sets `key`. Required.
+    /// Sets `key`. Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Required.
+    /// Sets `operator`. Required. One of `DoesNotExist`, `Exists`, `Gt`, `In`, `Lt`, `NotIn`. Takes text or [`NodeSelectorOperator`](super::NodeSelectorOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
@@ -2715,6 +4077,236 @@ impl NodeSelectorTerm {
     }
 }
 
+/// Starts a new `NodeSpec`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_spec() -> NodeSpec {
+    NodeSpec(rt::Draft::empty())
+}
+/// Puts together one `NodeSpec`. Start with [`node_spec()`].
+#[must_use]
+pub struct NodeSpec(rt::Draft);
+rt::factory! {
+    NodeSpec, super::refs::NodeSpec, super::NodeSpec
+}
+rt::input! {
+    super::refs::NodeSpec : super::NodeSpec
+}
+impl NodeSpec {
+    /// Sets `configSource`.
+    pub fn config_source(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
+        Self(self.0.put(&["configSource"], value))
+    }
+    /// Sets `externalID`.
+    pub fn external_id(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["externalID"], value))
+    }
+    /// Sets `podCIDR`.
+    pub fn pod_cidr(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["podCIDR"], value))
+    }
+    /// Sets `podCIDRs`. Items are unique.
+    pub fn pod_cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["podCIDRs"], value))
+    }
+    /// Sets `podPreemptionPolicy`. Since Kubernetes 1.37.
+    pub fn pod_preemption_policy(self, value: impl rt::Input<super::refs::NodePodPreemptionPolicy>) -> Self {
+        Self(self.0.put(&["podPreemptionPolicy"], value))
+    }
+    /// Sets `providerID`.
+    pub fn provider_id(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["providerID"], value))
+    }
+    /// Sets `taints`.
+    pub fn taints(self, value: impl rt::Input<Vec<super::refs::Taint>>) -> Self {
+        Self(self.0.put(&["taints"], value))
+    }
+    /// Sets `unschedulable`.
+    pub fn unschedulable(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["unschedulable"], value))
+    }
+}
+
+/// Starts a new `NodeStatus`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_status() -> NodeStatus {
+    NodeStatus(rt::Draft::empty())
+}
+/// Puts together one `NodeStatus`. Start with [`node_status()`].
+#[must_use]
+pub struct NodeStatus(rt::Draft);
+rt::factory! {
+    NodeStatus, super::refs::NodeStatus, super::NodeStatus
+}
+rt::input! {
+    super::refs::NodeStatus : super::NodeStatus
+}
+impl NodeStatus {
+    /// Sets `addresses`. Items are unique by `type`.
+    pub fn addresses(self, value: impl rt::Input<Vec<super::refs::NodeAddress>>) -> Self {
+        Self(self.0.put(&["addresses"], value))
+    }
+    /// Sets `allocatable`.
+    pub fn allocatable(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["allocatable"], value))
+    }
+    /// Sets `capacity`.
+    pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["capacity"], value))
+    }
+    /// Sets `conditions`. Items are unique by `type`.
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::NodeCondition>>) -> Self {
+        Self(self.0.put(&["conditions"], value))
+    }
+    /// Sets `config`.
+    pub fn config(self, value: impl rt::Input<super::refs::NodeConfigStatus>) -> Self {
+        Self(self.0.put(&["config"], value))
+    }
+    /// Sets `daemonEndpoints`.
+    pub fn daemon_endpoints(self, value: impl rt::Input<super::refs::NodeDaemonEndpoints>) -> Self {
+        Self(self.0.put(&["daemonEndpoints"], value))
+    }
+    /// Sets `declaredFeatures`. Since Kubernetes 1.35.
+    pub fn declared_features(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["declaredFeatures"], value))
+    }
+    /// Sets `features`.
+    pub fn features(self, value: impl rt::Input<super::refs::NodeFeatures>) -> Self {
+        Self(self.0.put(&["features"], value))
+    }
+    /// Sets `images`.
+    pub fn images(self, value: impl rt::Input<Vec<super::refs::ContainerImage>>) -> Self {
+        Self(self.0.put(&["images"], value))
+    }
+    /// Sets `nodeInfo`.
+    pub fn node_info(self, value: impl rt::Input<super::refs::NodeSystemInfo>) -> Self {
+        Self(self.0.put(&["nodeInfo"], value))
+    }
+    /// Sets `phase`. One of `Pending`, `Running`, `Terminated`. Takes text or [`NodePhase`](super::NodePhase).
+    pub fn phase(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["phase"], value))
+    }
+    /// Sets `runtimeHandlers`.
+    pub fn runtime_handlers(self, value: impl rt::Input<Vec<super::refs::NodeRuntimeHandler>>) -> Self {
+        Self(self.0.put(&["runtimeHandlers"], value))
+    }
+    /// Sets `volumesAttached`.
+    pub fn volumes_attached(self, value: impl rt::Input<Vec<super::refs::AttachedVolume>>) -> Self {
+        Self(self.0.put(&["volumesAttached"], value))
+    }
+    /// Sets `volumesInUse`.
+    pub fn volumes_in_use(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["volumesInUse"], value))
+    }
+}
+
+/// Starts a new `NodeSwapStatus`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_swap_status() -> NodeSwapStatus {
+    NodeSwapStatus(rt::Draft::empty())
+}
+/// Puts together one `NodeSwapStatus`. Start with [`node_swap_status()`].
+#[must_use]
+pub struct NodeSwapStatus(rt::Draft);
+rt::factory! {
+    NodeSwapStatus, super::refs::NodeSwapStatus, super::NodeSwapStatus
+}
+rt::input! {
+    super::refs::NodeSwapStatus : super::NodeSwapStatus
+}
+impl NodeSwapStatus {
+    /// Sets `capacity`.
+    pub fn capacity(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["capacity"], value))
+    }
+}
+
+/// Starts a new `NodeSystemInfo`.
+///
+/// These setters must be called: `architecture`, `boot_id`, `container_runtime_version`, `kernel_version`, `kube_proxy_version`, `kubelet_version`, `machine_id`, `operating_system`, `os_image`, `system_uuid`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn node_system_info() -> NodeSystemInfo {
+    NodeSystemInfo(
+        rt::Draft::empty()
+            .require(&["architecture"])
+            .require(&["bootID"])
+            .require(&["containerRuntimeVersion"])
+            .require(&["kernelVersion"])
+            .require(&["kubeProxyVersion"])
+            .require(&["kubeletVersion"])
+            .require(&["machineID"])
+            .require(&["operatingSystem"])
+            .require(&["osImage"])
+            .require(&["systemUUID"]),
+    )
+}
+/// Puts together one `NodeSystemInfo`. Start with [`node_system_info()`].
+#[must_use]
+pub struct NodeSystemInfo(rt::Draft);
+rt::factory! {
+    NodeSystemInfo, super::refs::NodeSystemInfo, super::NodeSystemInfo
+}
+rt::input! {
+    super::refs::NodeSystemInfo : super::NodeSystemInfo
+}
+impl NodeSystemInfo {
+    /// Sets `architecture`. Required.
+    pub fn architecture(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["architecture"], value))
+    }
+    /// Sets `bootID`. Required.
+    pub fn boot_id(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["bootID"], value))
+    }
+    /// Sets `containerRuntimeVersion`. Required.
+    pub fn container_runtime_version(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["containerRuntimeVersion"], value))
+    }
+    /// Sets `kernelVersion`. Required.
+    pub fn kernel_version(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["kernelVersion"], value))
+    }
+    /// Sets `kubeProxyVersion`. Required.
+    pub fn kube_proxy_version(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["kubeProxyVersion"], value))
+    }
+    /// Sets `kubeletVersion`. Required.
+    pub fn kubelet_version(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["kubeletVersion"], value))
+    }
+    /// Sets `machineID`. Required.
+    pub fn machine_id(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["machineID"], value))
+    }
+    /// Sets `operatingSystem`. Required.
+    pub fn operating_system(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["operatingSystem"], value))
+    }
+    /// Sets `osImage`. Required.
+    pub fn os_image(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["osImage"], value))
+    }
+    /// Sets `runningInUserNamespace`. Since Kubernetes 1.37.
+    pub fn running_in_user_namespace(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["runningInUserNamespace"], value))
+    }
+    /// Sets `swap`.
+    pub fn swap(self, value: impl rt::Input<super::refs::NodeSwapStatus>) -> Self {
+        Self(self.0.put(&["swap"], value))
+    }
+    /// Sets `systemUUID`. Required.
+    pub fn system_uuid(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["systemUUID"], value))
+    }
+}
+
 /// Starts a new `ObjectFieldSelector`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -2732,7 +4324,7 @@ rt::input! {
     super::refs::ObjectFieldSelector : super::ObjectFieldSelector
 }
 impl ObjectFieldSelector {
-    /// Sets `apiVersion`.
+    /// Sets `apiVersion`. Default: `"v1"`. One of `v1`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
@@ -2868,6 +4460,10 @@ impl ObjectReference {
     }
 }
 
+rt::input! {
+    String : super::OsName
+}
+
 /// Starts a new `OwnerReference`.
 ///
 /// These setters must be called: `api_version`, `kind`, `name`, `uid`.
@@ -2919,6 +4515,169 @@ impl OwnerReference {
     }
 }
 
+/// Starts a new `PersistentVolume`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn persistent_volume(name: impl rt::Input<String>) -> PersistentVolume {
+    PersistentVolume(
+        rt::Draft::object(
+                <super::refs::PersistentVolume as rt::HasKind>::kind_info(),
+                name,
+            )
+            .start(&["spec"]),
+    )
+}
+/// Puts together one `PersistentVolume`. Start with [`persistent_volume()`].
+#[must_use]
+pub struct PersistentVolume(rt::Draft);
+rt::factory! {
+    PersistentVolume, super::refs::PersistentVolume, super::PersistentVolume
+}
+rt::input! {
+    super::refs::PersistentVolume : super::PersistentVolume
+}
+rt::object_factory! {
+    PersistentVolume, super::refs::PersistentVolume, super::refs::PersistentVolume
+}
+rt::validate! {
+    factory PersistentVolume, super::refs::PersistentVolume
+}
+impl PersistentVolume {
+    /// Sets `spec`.
+    pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeSpec>) -> Self {
+        Self(self.0.put(&["spec"], value))
+    }
+    /// Sets `status`.
+    pub fn status(self, value: impl rt::Input<super::refs::PersistentVolumeStatus>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+    /// Sets `spec.accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["spec", "accessModes"], value))
+    }
+    /// Sets `spec.awsElasticBlockStore`.
+    pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "awsElasticBlockStore"], value))
+    }
+    /// Sets `spec.azureDisk`.
+    pub fn azure_disk(self, value: impl rt::Input<super::refs::AzureDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "azureDisk"], value))
+    }
+    /// Sets `spec.azureFile`.
+    pub fn azure_file(self, value: impl rt::Input<super::refs::AzureFilePersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "azureFile"], value))
+    }
+    /// Sets `spec.capacity`. Required. For each value: Above 0.
+    pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["spec", "capacity"], value))
+    }
+    /// Sets `spec.cephfs`.
+    pub fn cephfs(self, value: impl rt::Input<super::refs::CephFSPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "cephfs"], value))
+    }
+    /// Sets `spec.cinder`.
+    pub fn cinder(self, value: impl rt::Input<super::refs::CinderPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "cinder"], value))
+    }
+    /// Sets `spec.claimRef`.
+    pub fn claim_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
+        Self(self.0.put(&["spec", "claimRef"], value))
+    }
+    /// Sets `spec.csi`.
+    pub fn csi(self, value: impl rt::Input<super::refs::CSIPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "csi"], value))
+    }
+    /// Sets `spec.fc`.
+    pub fn fc(self, value: impl rt::Input<super::refs::FCVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "fc"], value))
+    }
+    /// Sets `spec.flexVolume`.
+    pub fn flex_volume(self, value: impl rt::Input<super::refs::FlexPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "flexVolume"], value))
+    }
+    /// Sets `spec.flocker`.
+    pub fn flocker(self, value: impl rt::Input<super::refs::FlockerVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "flocker"], value))
+    }
+    /// Sets `spec.gcePersistentDisk`.
+    pub fn gce_persistent_disk(self, value: impl rt::Input<super::refs::GCEPersistentDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "gcePersistentDisk"], value))
+    }
+    /// Sets `spec.glusterfs`.
+    pub fn glusterfs(self, value: impl rt::Input<super::refs::GlusterfsPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "glusterfs"], value))
+    }
+    /// Sets `spec.hostPath`.
+    pub fn host_path(self, value: impl rt::Input<super::refs::HostPathVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "hostPath"], value))
+    }
+    /// Sets `spec.iscsi`.
+    pub fn iscsi(self, value: impl rt::Input<super::refs::ISCSIPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "iscsi"], value))
+    }
+    /// Sets `spec.local`.
+    pub fn local(self, value: impl rt::Input<super::refs::LocalVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "local"], value))
+    }
+    /// Sets `spec.mountOptions`.
+    pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["spec", "mountOptions"], value))
+    }
+    /// Sets `spec.nfs`.
+    pub fn nfs(self, value: impl rt::Input<super::refs::NFSVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "nfs"], value))
+    }
+    /// Sets `spec.nodeAffinity`.
+    pub fn node_affinity(self, value: impl rt::Input<super::refs::VolumeNodeAffinity>) -> Self {
+        Self(self.0.put(&["spec", "nodeAffinity"], value))
+    }
+    /// Sets `spec.persistentVolumeReclaimPolicy`. Default: `"Retain"`. One of `Delete`, `Recycle`, `Retain`. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
+    pub fn persistent_volume_reclaim_policy(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["spec", "persistentVolumeReclaimPolicy"], value))
+    }
+    /// Sets `spec.photonPersistentDisk`.
+    pub fn photon_persistent_disk(self, value: impl rt::Input<super::refs::PhotonPersistentDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "photonPersistentDisk"], value))
+    }
+    /// Sets `spec.portworxVolume`.
+    pub fn portworx_volume(self, value: impl rt::Input<super::refs::PortworxVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "portworxVolume"], value))
+    }
+    /// Sets `spec.quobyte`.
+    pub fn quobyte(self, value: impl rt::Input<super::refs::QuobyteVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "quobyte"], value))
+    }
+    /// Sets `spec.rbd`.
+    pub fn rbd(self, value: impl rt::Input<super::refs::RBDPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "rbd"], value))
+    }
+    /// Sets `spec.scaleIO`.
+    pub fn scale_io(self, value: impl rt::Input<super::refs::ScaleIOPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "scaleIO"], value))
+    }
+    /// Sets `spec.storageClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    pub fn storage_class_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["spec", "storageClassName"], value))
+    }
+    /// Sets `spec.storageos`.
+    pub fn storageos(self, value: impl rt::Input<super::refs::StorageOSPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "storageos"], value))
+    }
+    /// Sets `spec.volumeAttributesClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["spec", "volumeAttributesClassName"], value))
+    }
+    /// Sets `spec.volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. An update cannot change it. Takes text or [`VolumeMode`](super::VolumeMode).
+    pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["spec", "volumeMode"], value))
+    }
+    /// Sets `spec.vsphereVolume`.
+    pub fn vsphere_volume(self, value: impl rt::Input<super::refs::VsphereVirtualDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["spec", "vsphereVolume"], value))
+    }
+}
+
 /// Starts a new `PersistentVolumeClaim`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -2958,7 +4717,7 @@ impl PersistentVolumeClaim {
     pub fn status(self, value: impl rt::Input<super::refs::PersistentVolumeClaimStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.accessModes`.
+    /// Sets `spec.accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "accessModes"], value))
     }
@@ -2986,7 +4745,7 @@ impl PersistentVolumeClaim {
     pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "volumeAttributesClassName"], value))
     }
-    /// Sets `spec.volumeMode`.
+    /// Sets `spec.volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. Takes text or [`VolumeMode`](super::VolumeMode).
     pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "volumeMode"], value))
     }
@@ -3043,6 +4802,10 @@ impl PersistentVolumeClaimCondition {
     }
 }
 
+rt::input! {
+    String : super::PersistentVolumeClaimPhase
+}
+
 /// Starts a new `PersistentVolumeClaimSpec`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -3061,7 +4824,7 @@ rt::input! {
     super::refs::PersistentVolumeClaimSpec : super::PersistentVolumeClaimSpec
 }
 impl PersistentVolumeClaimSpec {
-    /// Sets `accessModes`.
+    /// Sets `accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
     }
@@ -3089,7 +4852,7 @@ impl PersistentVolumeClaimSpec {
     pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeAttributesClassName"], value))
     }
-    /// Sets `volumeMode`.
+    /// Sets `volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. Takes text or [`VolumeMode`](super::VolumeMode).
     pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeMode"], value))
     }
@@ -3117,11 +4880,11 @@ rt::input! {
     super::refs::PersistentVolumeClaimStatus : super::PersistentVolumeClaimStatus
 }
 impl PersistentVolumeClaimStatus {
-    /// Sets `accessModes`.
+    /// Sets `accessModes`. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
     }
-    /// Sets `allocatedResourceStatuses`.
+    /// Sets `allocatedResourceStatuses`. For each value: One of `ControllerResizeInProgress`, `ControllerResizeInfeasible`, `NodeResizeInProgress`, `NodeResizeInfeasible`, `NodeResizePending`. Takes text or [`AllocatedResourceStatus`](super::AllocatedResourceStatus).
     pub fn allocated_resource_statuses(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["allocatedResourceStatuses"], value))
     }
@@ -3141,11 +4904,15 @@ impl PersistentVolumeClaimStatus {
     pub fn current_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentVolumeAttributesClassName"], value))
     }
+    /// Sets `healthStatus`. Since Kubernetes 1.37.
+    pub fn health_status(self, value: impl rt::Input<super::refs::VolumeHealthStatus>) -> Self {
+        Self(self.0.put(&["healthStatus"], value))
+    }
     /// Sets `modifyVolumeStatus`.
     pub fn modify_volume_status(self, value: impl rt::Input<super::refs::ModifyVolumeStatus>) -> Self {
         Self(self.0.put(&["modifyVolumeStatus"], value))
     }
-    /// Sets `phase`.
+    /// Sets `phase`. One of `Bound`, `Lost`, `Pending`. Takes text or [`PersistentVolumeClaimPhase`](super::PersistentVolumeClaimPhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
@@ -3209,6 +4976,189 @@ impl PersistentVolumeClaimVolumeSource {
     /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
+    }
+}
+
+rt::input! {
+    String : super::PersistentVolumePhase
+}
+
+/// Starts a new `PersistentVolumeSpec`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn persistent_volume_spec() -> PersistentVolumeSpec {
+    PersistentVolumeSpec(rt::Draft::empty())
+}
+/// Puts together one `PersistentVolumeSpec`. Start with [`persistent_volume_spec()`].
+#[must_use]
+pub struct PersistentVolumeSpec(rt::Draft);
+rt::factory! {
+    PersistentVolumeSpec, super::refs::PersistentVolumeSpec, super::PersistentVolumeSpec
+}
+rt::input! {
+    super::refs::PersistentVolumeSpec : super::PersistentVolumeSpec
+}
+impl PersistentVolumeSpec {
+    /// Sets `accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["accessModes"], value))
+    }
+    /// Sets `awsElasticBlockStore`.
+    pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
+        Self(self.0.put(&["awsElasticBlockStore"], value))
+    }
+    /// Sets `azureDisk`.
+    pub fn azure_disk(self, value: impl rt::Input<super::refs::AzureDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["azureDisk"], value))
+    }
+    /// Sets `azureFile`.
+    pub fn azure_file(self, value: impl rt::Input<super::refs::AzureFilePersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["azureFile"], value))
+    }
+    /// Sets `capacity`. Required. For each value: Above 0.
+    pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["capacity"], value))
+    }
+    /// Sets `cephfs`.
+    pub fn cephfs(self, value: impl rt::Input<super::refs::CephFSPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["cephfs"], value))
+    }
+    /// Sets `cinder`.
+    pub fn cinder(self, value: impl rt::Input<super::refs::CinderPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["cinder"], value))
+    }
+    /// Sets `claimRef`.
+    pub fn claim_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
+        Self(self.0.put(&["claimRef"], value))
+    }
+    /// Sets `csi`.
+    pub fn csi(self, value: impl rt::Input<super::refs::CSIPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["csi"], value))
+    }
+    /// Sets `fc`.
+    pub fn fc(self, value: impl rt::Input<super::refs::FCVolumeSource>) -> Self {
+        Self(self.0.put(&["fc"], value))
+    }
+    /// Sets `flexVolume`.
+    pub fn flex_volume(self, value: impl rt::Input<super::refs::FlexPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["flexVolume"], value))
+    }
+    /// Sets `flocker`.
+    pub fn flocker(self, value: impl rt::Input<super::refs::FlockerVolumeSource>) -> Self {
+        Self(self.0.put(&["flocker"], value))
+    }
+    /// Sets `gcePersistentDisk`.
+    pub fn gce_persistent_disk(self, value: impl rt::Input<super::refs::GCEPersistentDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["gcePersistentDisk"], value))
+    }
+    /// Sets `glusterfs`.
+    pub fn glusterfs(self, value: impl rt::Input<super::refs::GlusterfsPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["glusterfs"], value))
+    }
+    /// Sets `hostPath`.
+    pub fn host_path(self, value: impl rt::Input<super::refs::HostPathVolumeSource>) -> Self {
+        Self(self.0.put(&["hostPath"], value))
+    }
+    /// Sets `iscsi`.
+    pub fn iscsi(self, value: impl rt::Input<super::refs::ISCSIPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["iscsi"], value))
+    }
+    /// Sets `local`.
+    pub fn local(self, value: impl rt::Input<super::refs::LocalVolumeSource>) -> Self {
+        Self(self.0.put(&["local"], value))
+    }
+    /// Sets `mountOptions`.
+    pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["mountOptions"], value))
+    }
+    /// Sets `nfs`.
+    pub fn nfs(self, value: impl rt::Input<super::refs::NFSVolumeSource>) -> Self {
+        Self(self.0.put(&["nfs"], value))
+    }
+    /// Sets `nodeAffinity`.
+    pub fn node_affinity(self, value: impl rt::Input<super::refs::VolumeNodeAffinity>) -> Self {
+        Self(self.0.put(&["nodeAffinity"], value))
+    }
+    /// Sets `persistentVolumeReclaimPolicy`. Default: `"Retain"`. One of `Delete`, `Recycle`, `Retain`. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
+    pub fn persistent_volume_reclaim_policy(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["persistentVolumeReclaimPolicy"], value))
+    }
+    /// Sets `photonPersistentDisk`.
+    pub fn photon_persistent_disk(self, value: impl rt::Input<super::refs::PhotonPersistentDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["photonPersistentDisk"], value))
+    }
+    /// Sets `portworxVolume`.
+    pub fn portworx_volume(self, value: impl rt::Input<super::refs::PortworxVolumeSource>) -> Self {
+        Self(self.0.put(&["portworxVolume"], value))
+    }
+    /// Sets `quobyte`.
+    pub fn quobyte(self, value: impl rt::Input<super::refs::QuobyteVolumeSource>) -> Self {
+        Self(self.0.put(&["quobyte"], value))
+    }
+    /// Sets `rbd`.
+    pub fn rbd(self, value: impl rt::Input<super::refs::RBDPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["rbd"], value))
+    }
+    /// Sets `scaleIO`.
+    pub fn scale_io(self, value: impl rt::Input<super::refs::ScaleIOPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["scaleIO"], value))
+    }
+    /// Sets `storageClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    pub fn storage_class_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["storageClassName"], value))
+    }
+    /// Sets `storageos`.
+    pub fn storageos(self, value: impl rt::Input<super::refs::StorageOSPersistentVolumeSource>) -> Self {
+        Self(self.0.put(&["storageos"], value))
+    }
+    /// Sets `volumeAttributesClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["volumeAttributesClassName"], value))
+    }
+    /// Sets `volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. An update cannot change it. Takes text or [`VolumeMode`](super::VolumeMode).
+    pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["volumeMode"], value))
+    }
+    /// Sets `vsphereVolume`.
+    pub fn vsphere_volume(self, value: impl rt::Input<super::refs::VsphereVirtualDiskVolumeSource>) -> Self {
+        Self(self.0.put(&["vsphereVolume"], value))
+    }
+}
+
+/// Starts a new `PersistentVolumeStatus`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn persistent_volume_status() -> PersistentVolumeStatus {
+    PersistentVolumeStatus(rt::Draft::empty())
+}
+/// Puts together one `PersistentVolumeStatus`. Start with [`persistent_volume_status()`].
+#[must_use]
+pub struct PersistentVolumeStatus(rt::Draft);
+rt::factory! {
+    PersistentVolumeStatus, super::refs::PersistentVolumeStatus,
+    super::PersistentVolumeStatus
+}
+rt::input! {
+    super::refs::PersistentVolumeStatus : super::PersistentVolumeStatus
+}
+impl PersistentVolumeStatus {
+    /// Sets `lastPhaseTransitionTime`.
+    pub fn last_phase_transition_time(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["lastPhaseTransitionTime"], value))
+    }
+    /// Sets `message`.
+    pub fn message(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["message"], value))
+    }
+    /// Sets `phase`. One of `Available`, `Bound`, `Failed`, `Pending`, `Released`. Takes text or [`PersistentVolumePhase`](super::PersistentVolumePhase).
+    pub fn phase(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["phase"], value))
+    }
+    /// Sets `reason`.
+    pub fn reason(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["reason"], value))
     }
 }
 
@@ -3281,7 +5231,7 @@ impl Pod {
     pub fn status(self, value: impl rt::Input<super::refs::PodStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.activeDeadlineSeconds`.
+    /// Sets `spec.activeDeadlineSeconds`. At least 1. At most 2147483647.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "activeDeadlineSeconds"], value))
     }
@@ -3301,7 +5251,7 @@ impl Pod {
     pub fn dns_config(self, value: impl rt::Input<super::refs::PodDNSConfig>) -> Self {
         Self(self.0.put(&["spec", "dnsConfig"], value))
     }
-    /// Sets `spec.dnsPolicy`.
+    /// Sets `spec.dnsPolicy`. Default: `"ClusterFirst"`. One of `ClusterFirst`, `ClusterFirstWithHostNet`, `Default`, `None`. Takes text or [`DnsPolicy`](super::DnsPolicy).
     pub fn dns_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "dnsPolicy"], value))
     }
@@ -3312,6 +5262,10 @@ impl Pod {
     /// Sets `spec.ephemeralContainers`. Items are unique by `name`.
     pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["spec", "ephemeralContainers"], value))
+    }
+    /// Sets `spec.evictionResponders`. Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37.
+    pub fn eviction_responders(self, value: impl rt::Input<Vec<super::refs::EvictionResponder>>) -> Self {
+        Self(self.0.put(&["spec", "evictionResponders"], value))
     }
     /// Sets `spec.hostAliases`. Items are unique by `ip`.
     pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
@@ -3333,11 +5287,11 @@ impl Pod {
     pub fn host_users(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "hostUsers"], value))
     }
-    /// Sets `spec.hostname`.
+    /// Sets `spec.hostname`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "hostname"], value))
     }
-    /// Sets `spec.hostnameOverride`.
+    /// Sets `spec.hostnameOverride`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`). At most 64 characters. Since Kubernetes 1.34.
     pub fn hostname_override(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "hostnameOverride"], value))
     }
@@ -3349,11 +5303,11 @@ impl Pod {
     pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["spec", "initContainers"], value))
     }
-    /// Sets `spec.nodeName`.
+    /// Sets `spec.nodeName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "nodeName"], value))
     }
-    /// Sets `spec.nodeSelector`.
+    /// Sets `spec.nodeSelector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "nodeSelector"], value))
     }
@@ -3361,11 +5315,11 @@ impl Pod {
     pub fn os(self, value: impl rt::Input<super::refs::PodOS>) -> Self {
         Self(self.0.put(&["spec", "os"], value))
     }
-    /// Sets `spec.overhead`.
+    /// Sets `spec.overhead`. For each value: At least 0.
     pub fn overhead(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["spec", "overhead"], value))
     }
-    /// Sets `spec.preemptionPolicy`.
+    /// Sets `spec.preemptionPolicy`. One of `Never`, `PreemptLowerPriority`. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
     pub fn preemption_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "preemptionPolicy"], value))
     }
@@ -3373,7 +5327,7 @@ impl Pod {
     pub fn priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "priority"], value))
     }
-    /// Sets `spec.priorityClassName`.
+    /// Sets `spec.priorityClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn priority_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "priorityClassName"], value))
     }
@@ -3389,15 +5343,15 @@ impl Pod {
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
-    /// Sets `spec.restartPolicy`.
+    /// Sets `spec.restartPolicy`. Default: `"Always"`. One of `Always`, `Never`, `OnFailure`. Takes text or [`RestartPolicy`](super::RestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "restartPolicy"], value))
     }
-    /// Sets `spec.runtimeClassName`.
+    /// Sets `spec.runtimeClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn runtime_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "runtimeClassName"], value))
     }
-    /// Sets `spec.schedulerName`.
+    /// Sets `spec.schedulerName`. Default: `"default-scheduler"`.
     pub fn scheduler_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "schedulerName"], value))
     }
@@ -3405,7 +5359,11 @@ impl Pod {
     pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["spec", "schedulingGates"], value))
     }
-    /// Sets `spec.securityContext`.
+    /// Sets `spec.schedulingGroup`. The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36.
+    pub fn scheduling_group(self, value: impl rt::Input<super::refs::PodSchedulingGroup>) -> Self {
+        Self(self.0.put(&["spec", "schedulingGroup"], value))
+    }
+    /// Sets `spec.securityContext`. Default: `{}`.
     pub fn security_context(self, value: impl rt::Input<super::refs::PodSecurityContext>) -> Self {
         Self(self.0.put(&["spec", "securityContext"], value))
     }
@@ -3413,7 +5371,7 @@ impl Pod {
     pub fn service_account(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccount"], value))
     }
-    /// Sets `spec.serviceAccountName`.
+    /// Sets `spec.serviceAccountName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountName"], value))
     }
@@ -3425,11 +5383,11 @@ impl Pod {
     pub fn share_process_namespace(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "shareProcessNamespace"], value))
     }
-    /// Sets `spec.subdomain`.
+    /// Sets `spec.subdomain`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn subdomain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "subdomain"], value))
     }
-    /// Sets `spec.terminationGracePeriodSeconds`.
+    /// Sets `spec.terminationGracePeriodSeconds`. Default: `30`.
     pub fn termination_grace_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "terminationGracePeriodSeconds"], value))
     }
@@ -3445,7 +5403,7 @@ impl Pod {
     pub fn volumes(self, value: impl rt::Input<Vec<super::refs::Volume>>) -> Self {
         Self(self.0.put(&["spec", "volumes"], value))
     }
-    /// Sets `spec.workloadRef`.
+    /// Sets `spec.workloadRef`. Only in Kubernetes 1.35.
     pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
         Self(self.0.put(&["spec", "workloadRef"], value))
     }
@@ -3499,11 +5457,11 @@ impl PodAffinityTerm {
     pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
-    /// Sets `matchLabelKeys`.
+    /// Sets `matchLabelKeys`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn match_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["matchLabelKeys"], value))
     }
-    /// Sets `mismatchLabelKeys`.
+    /// Sets `mismatchLabelKeys`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn mismatch_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["mismatchLabelKeys"], value))
     }
@@ -3511,11 +5469,11 @@ impl PodAffinityTerm {
     pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
-    /// Sets `namespaces`.
+    /// Sets `namespaces`. For each item: Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn namespaces(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["namespaces"], value))
     }
-    /// Sets `topologyKey`. Required.
+    /// Sets `topologyKey`. Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn topology_key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["topologyKey"], value))
     }
@@ -3570,31 +5528,35 @@ rt::input! {
     super::refs::PodCertificateProjection : rt::Value
 }
 impl PodCertificateProjection {
-    /// Sets `certificateChainPath`.
+    /// Sets `certificateChainPath`. Must be a relative path that neither holds nor starts with `..`.
     pub fn certificate_chain_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["certificateChainPath"], value))
     }
-    /// Sets `credentialBundlePath`.
+    /// Sets `credentialBundlePath`. Must be a relative path that neither holds nor starts with `..`.
     pub fn credential_bundle_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["credentialBundlePath"], value))
     }
-    /// Sets `keyPath`.
+    /// Sets `keyPath`. Must be a relative path that neither holds nor starts with `..`.
     pub fn key_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["keyPath"], value))
     }
-    /// Sets `keyType`. Required.
+    /// Sets `keyType`. Required. One of `ECDSAP256`, `ECDSAP384`, `ECDSAP521`, `ED25519`, `RSA3072`, `RSA4096`. Takes text or [`KeyType`](super::KeyType).
     pub fn key_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["keyType"], value))
     }
-    /// Sets `maxExpirationSeconds`.
+    /// Sets `maxExpirationSeconds`. At least 3600. At most 7862400.
     pub fn max_expiration_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxExpirationSeconds"], value))
     }
-    /// Sets `signerName`. Required.
+    /// Sets `signerName`. Required. Must be a domain and one name, such as `example.com/signer`.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["signerName"], value))
     }
-    /// Sets `userAnnotations`.
+    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["user"], value))
+    }
+    /// Sets `userAnnotations`. Each key must be a qualified name, such as `app` or `example.com/app`. Since Kubernetes 1.35.
     pub fn user_annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["userAnnotations"], value))
     }
@@ -3667,7 +5629,7 @@ rt::input! {
     super::refs::PodDNSConfig : super::PodDNSConfig
 }
 impl PodDNSConfig {
-    /// Sets `nameservers`.
+    /// Sets `nameservers`. At most 3 items. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn nameservers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["nameservers"], value))
     }
@@ -3675,7 +5637,7 @@ impl PodDNSConfig {
     pub fn options(self, value: impl rt::Input<Vec<super::refs::PodDNSConfigOption>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
-    /// Sets `searches`.
+    /// Sets `searches`. At most 32 items.
     pub fn searches(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["searches"], value))
     }
@@ -3698,7 +5660,7 @@ rt::input! {
     super::refs::PodDNSConfigOption : super::PodDNSConfigOption
 }
 impl PodDNSConfigOption {
-    /// Sets `name`.
+    /// Sets `name`. Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -3781,10 +5743,14 @@ rt::input! {
     super::refs::PodOS : super::PodOS
 }
 impl PodOS {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. One of `linux`, `windows`. Takes text or [`OsName`](super::OsName).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
+}
+
+rt::input! {
+    String : super::PodPhase
 }
 
 /// Starts a new `PodReadinessGate`.
@@ -3804,7 +5770,7 @@ rt::input! {
     super::refs::PodReadinessGate : super::PodReadinessGate
 }
 impl PodReadinessGate {
-    /// Sets `conditionType`. Required.
+    /// Sets `conditionType`. Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn condition_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["conditionType"], value))
     }
@@ -3827,15 +5793,15 @@ rt::input! {
     super::refs::PodResourceClaim : super::PodResourceClaim
 }
 impl PodResourceClaim {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `resourceClaimName`.
+    /// Sets `resourceClaimName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimName"], value))
     }
-    /// Sets `resourceClaimTemplateName`.
+    /// Sets `resourceClaimTemplateName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn resource_claim_template_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimTemplateName"], value))
     }
@@ -3888,9 +5854,34 @@ rt::input! {
     super::refs::PodSchedulingGate : super::PodSchedulingGate
 }
 impl PodSchedulingGate {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
+    }
+}
+
+/// Starts a new `PodSchedulingGroup`.
+///
+/// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn pod_scheduling_group() -> PodSchedulingGroup {
+    PodSchedulingGroup(rt::Draft::empty())
+}
+/// Puts together one `PodSchedulingGroup`. Start with [`pod_scheduling_group()`].
+#[must_use]
+pub struct PodSchedulingGroup(rt::Draft);
+rt::factory! {
+    PodSchedulingGroup, super::refs::PodSchedulingGroup, super::PodSchedulingGroup
+}
+rt::input! {
+    super::refs::PodSchedulingGroup : super::PodSchedulingGroup
+}
+impl PodSchedulingGroup {
+    /// Sets `podGroupName`.
+    pub fn pod_group_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["podGroupName"], value))
     }
 }
 
@@ -3915,15 +5906,15 @@ impl PodSecurityContext {
     pub fn app_armor_profile(self, value: impl rt::Input<super::refs::AppArmorProfile>) -> Self {
         Self(self.0.put(&["appArmorProfile"], value))
     }
-    /// Sets `fsGroup`.
+    /// Sets `fsGroup`. At least 0. At most 2147483647.
     pub fn fs_group(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["fsGroup"], value))
     }
-    /// Sets `fsGroupChangePolicy`.
+    /// Sets `fsGroupChangePolicy`. One of `Always`, `OnRootMismatch`. Takes text or [`FsGroupChangePolicy`](super::FsGroupChangePolicy).
     pub fn fs_group_change_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsGroupChangePolicy"], value))
     }
-    /// Sets `runAsGroup`.
+    /// Sets `runAsGroup`. At least 0. At most 2147483647.
     pub fn run_as_group(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsGroup"], value))
     }
@@ -3931,11 +5922,11 @@ impl PodSecurityContext {
     pub fn run_as_non_root(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["runAsNonRoot"], value))
     }
-    /// Sets `runAsUser`.
+    /// Sets `runAsUser`. At least 0. At most 2147483647.
     pub fn run_as_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsUser"], value))
     }
-    /// Sets `seLinuxChangePolicy`.
+    /// Sets `seLinuxChangePolicy`. One of `MountOption`, `Recursive`. Takes text or [`SeLinuxChangePolicy`](super::SeLinuxChangePolicy).
     pub fn se_linux_change_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["seLinuxChangePolicy"], value))
     }
@@ -3947,11 +5938,11 @@ impl PodSecurityContext {
     pub fn seccomp_profile(self, value: impl rt::Input<super::refs::SeccompProfile>) -> Self {
         Self(self.0.put(&["seccompProfile"], value))
     }
-    /// Sets `supplementalGroups`.
+    /// Sets `supplementalGroups`. For each item: At least 0. At most 2147483647.
     pub fn supplemental_groups(self, value: impl rt::Input<Vec<i64>>) -> Self {
         Self(self.0.put(&["supplementalGroups"], value))
     }
-    /// Sets `supplementalGroupsPolicy`.
+    /// Sets `supplementalGroupsPolicy`. One of `Merge`, `Strict`. Takes text or [`SupplementalGroupsPolicy`](super::SupplementalGroupsPolicy).
     pub fn supplemental_groups_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["supplementalGroupsPolicy"], value))
     }
@@ -3982,7 +5973,7 @@ rt::input! {
     super::refs::PodSpec : super::PodSpec
 }
 impl PodSpec {
-    /// Sets `activeDeadlineSeconds`.
+    /// Sets `activeDeadlineSeconds`. At least 1. At most 2147483647.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["activeDeadlineSeconds"], value))
     }
@@ -4002,7 +5993,7 @@ impl PodSpec {
     pub fn dns_config(self, value: impl rt::Input<super::refs::PodDNSConfig>) -> Self {
         Self(self.0.put(&["dnsConfig"], value))
     }
-    /// Sets `dnsPolicy`.
+    /// Sets `dnsPolicy`. Default: `"ClusterFirst"`. One of `ClusterFirst`, `ClusterFirstWithHostNet`, `Default`, `None`. Takes text or [`DnsPolicy`](super::DnsPolicy).
     pub fn dns_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["dnsPolicy"], value))
     }
@@ -4013,6 +6004,10 @@ impl PodSpec {
     /// Sets `ephemeralContainers`. Items are unique by `name`.
     pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["ephemeralContainers"], value))
+    }
+    /// Sets `evictionResponders`. Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37.
+    pub fn eviction_responders(self, value: impl rt::Input<Vec<super::refs::EvictionResponder>>) -> Self {
+        Self(self.0.put(&["evictionResponders"], value))
     }
     /// Sets `hostAliases`. Items are unique by `ip`.
     pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
@@ -4034,11 +6029,11 @@ impl PodSpec {
     pub fn host_users(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["hostUsers"], value))
     }
-    /// Sets `hostname`.
+    /// Sets `hostname`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `hostnameOverride`.
+    /// Sets `hostnameOverride`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`). At most 64 characters. Since Kubernetes 1.34.
     pub fn hostname_override(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostnameOverride"], value))
     }
@@ -4050,11 +6045,11 @@ impl PodSpec {
     pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["initContainers"], value))
     }
-    /// Sets `nodeName`.
+    /// Sets `nodeName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeName"], value))
     }
-    /// Sets `nodeSelector`.
+    /// Sets `nodeSelector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["nodeSelector"], value))
     }
@@ -4062,11 +6057,11 @@ impl PodSpec {
     pub fn os(self, value: impl rt::Input<super::refs::PodOS>) -> Self {
         Self(self.0.put(&["os"], value))
     }
-    /// Sets `overhead`.
+    /// Sets `overhead`. For each value: At least 0.
     pub fn overhead(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["overhead"], value))
     }
-    /// Sets `preemptionPolicy`.
+    /// Sets `preemptionPolicy`. One of `Never`, `PreemptLowerPriority`. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
     pub fn preemption_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["preemptionPolicy"], value))
     }
@@ -4074,7 +6069,7 @@ impl PodSpec {
     pub fn priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["priority"], value))
     }
-    /// Sets `priorityClassName`.
+    /// Sets `priorityClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn priority_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["priorityClassName"], value))
     }
@@ -4090,15 +6085,15 @@ impl PodSpec {
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `restartPolicy`.
+    /// Sets `restartPolicy`. Default: `"Always"`. One of `Always`, `Never`, `OnFailure`. Takes text or [`RestartPolicy`](super::RestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
-    /// Sets `runtimeClassName`.
+    /// Sets `runtimeClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn runtime_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["runtimeClassName"], value))
     }
-    /// Sets `schedulerName`.
+    /// Sets `schedulerName`. Default: `"default-scheduler"`.
     pub fn scheduler_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["schedulerName"], value))
     }
@@ -4106,7 +6101,11 @@ impl PodSpec {
     pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["schedulingGates"], value))
     }
-    /// Sets `securityContext`.
+    /// Sets `schedulingGroup`. The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36.
+    pub fn scheduling_group(self, value: impl rt::Input<super::refs::PodSchedulingGroup>) -> Self {
+        Self(self.0.put(&["schedulingGroup"], value))
+    }
+    /// Sets `securityContext`. Default: `{}`.
     pub fn security_context(self, value: impl rt::Input<super::refs::PodSecurityContext>) -> Self {
         Self(self.0.put(&["securityContext"], value))
     }
@@ -4114,7 +6113,7 @@ impl PodSpec {
     pub fn service_account(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccount"], value))
     }
-    /// Sets `serviceAccountName`.
+    /// Sets `serviceAccountName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccountName"], value))
     }
@@ -4126,11 +6125,11 @@ impl PodSpec {
     pub fn share_process_namespace(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["shareProcessNamespace"], value))
     }
-    /// Sets `subdomain`.
+    /// Sets `subdomain`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn subdomain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subdomain"], value))
     }
-    /// Sets `terminationGracePeriodSeconds`.
+    /// Sets `terminationGracePeriodSeconds`. Default: `30`.
     pub fn termination_grace_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["terminationGracePeriodSeconds"], value))
     }
@@ -4146,7 +6145,7 @@ impl PodSpec {
     pub fn volumes(self, value: impl rt::Input<Vec<super::refs::Volume>>) -> Self {
         Self(self.0.put(&["volumes"], value))
     }
-    /// Sets `workloadRef`.
+    /// Sets `workloadRef`. Only in Kubernetes 1.35.
     pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
         Self(self.0.put(&["workloadRef"], value))
     }
@@ -4169,7 +6168,7 @@ rt::input! {
     super::refs::PodStatus : super::PodStatus
 }
 impl PodStatus {
-    /// Sets `allocatedResources`.
+    /// Sets `allocatedResources`. Since Kubernetes 1.35.
     pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
@@ -4185,7 +6184,7 @@ impl PodStatus {
     pub fn ephemeral_container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["ephemeralContainerStatuses"], value))
     }
-    /// Sets `extendedResourceClaimStatus`.
+    /// Sets `extendedResourceClaimStatus`. Since Kubernetes 1.34.
     pub fn extended_resource_claim_status(self, value: impl rt::Input<super::refs::PodExtendedResourceClaimStatus>) -> Self {
         Self(self.0.put(&["extendedResourceClaimStatus"], value))
     }
@@ -4205,6 +6204,10 @@ impl PodStatus {
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
+    /// Sets `nodeAllocatableResourceClaimStatuses`. Items are unique by `resourceClaimName`. Since Kubernetes 1.36.
+    pub fn node_allocatable_resource_claim_statuses(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableResourceClaimStatus>>) -> Self {
+        Self(self.0.put(&["nodeAllocatableResourceClaimStatuses"], value))
+    }
     /// Sets `nominatedNodeName`.
     pub fn nominated_node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nominatedNodeName"], value))
@@ -4213,7 +6216,7 @@ impl PodStatus {
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `phase`.
+    /// Sets `phase`. One of `Failed`, `Pending`, `Running`, `Succeeded`, `Unknown`. Takes text or [`PodPhase`](super::PodPhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
@@ -4225,7 +6228,7 @@ impl PodStatus {
     pub fn pod_ips(self, value: impl rt::Input<Vec<super::refs::PodIP>>) -> Self {
         Self(self.0.put(&["podIPs"], value))
     }
-    /// Sets `qosClass`.
+    /// Sets `qosClass`. One of `BestEffort`, `Burstable`, `Guaranteed`. Takes text or [`QosClass`](super::QosClass).
     pub fn qos_class(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["qosClass"], value))
     }
@@ -4241,13 +6244,48 @@ impl PodStatus {
     pub fn resource_claim_statuses(self, value: impl rt::Input<Vec<super::refs::PodResourceClaimStatus>>) -> Self {
         Self(self.0.put(&["resourceClaimStatuses"], value))
     }
-    /// Sets `resources`.
+    /// Sets `resources`. Since Kubernetes 1.35.
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
     /// Sets `startTime`.
     pub fn start_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["startTime"], value))
+    }
+    /// Sets `volumeHealth`. Items are unique by `name`. Since Kubernetes 1.37.
+    pub fn volume_health(self, value: impl rt::Input<Vec<super::refs::PodVolumeHealth>>) -> Self {
+        Self(self.0.put(&["volumeHealth"], value))
+    }
+}
+
+/// Starts a new `PodTemplate`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn pod_template(name: impl rt::Input<String>) -> PodTemplate {
+    PodTemplate(
+        rt::Draft::object(<super::refs::PodTemplate as rt::HasKind>::kind_info(), name),
+    )
+}
+/// Puts together one `PodTemplate`. Start with [`pod_template()`].
+#[must_use]
+pub struct PodTemplate(rt::Draft);
+rt::factory! {
+    PodTemplate, super::refs::PodTemplate, super::PodTemplate
+}
+rt::input! {
+    super::refs::PodTemplate : super::PodTemplate
+}
+rt::object_factory! {
+    PodTemplate, super::refs::PodTemplate, super::refs::PodTemplate
+}
+rt::validate! {
+    factory PodTemplate, super::refs::PodTemplate
+}
+impl PodTemplate {
+    /// Sets `template`.
+    pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
+        Self(self.0.put(&["template"], value))
     }
 }
 
@@ -4275,6 +6313,39 @@ impl PodTemplateSpec {
     /// Sets `spec`.
     pub fn spec(self, value: impl rt::Input<super::refs::PodSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
+    }
+}
+
+/// Starts a new `PodVolumeHealth`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn pod_volume_health(name: impl rt::Input<String>) -> PodVolumeHealth {
+    PodVolumeHealth(rt::Draft::empty()).name(name)
+}
+/// Puts together one `PodVolumeHealth`. Start with [`pod_volume_health()`].
+#[must_use]
+pub struct PodVolumeHealth(rt::Draft);
+rt::factory! {
+    PodVolumeHealth, super::refs::PodVolumeHealth, super::PodVolumeHealth
+}
+rt::input! {
+    super::refs::PodVolumeHealth : super::PodVolumeHealth
+}
+impl PodVolumeHealth {
+    /// Sets `healthConditions`. Items are unique by `status` and `reason`.
+    pub fn health_conditions(self, value: impl rt::Input<Vec<super::refs::VolumeHealthCondition>>) -> Self {
+        Self(self.0.put(&["healthConditions"], value))
+    }
+    /// Sets `lastTransitionTime`.
+    pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["lastTransitionTime"], value))
+    }
+    /// Sets `name`. Required.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
     }
 }
 
@@ -4306,7 +6377,7 @@ impl PortStatus {
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Required.
+    /// Sets `protocol`. Required. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
@@ -4345,6 +6416,10 @@ impl PortworxVolumeSource {
     }
 }
 
+rt::input! {
+    String : super::PreemptionPolicy
+}
+
 /// Starts a new `PreferredSchedulingTerm`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -4366,11 +6441,11 @@ rt::input! {
     super::refs::PreferredSchedulingTerm : super::PreferredSchedulingTerm
 }
 impl PreferredSchedulingTerm {
-    /// Sets `preference`. Required.
+    /// Sets `preference`.
     pub fn preference(self, value: impl rt::Input<super::refs::NodeSelectorTerm>) -> Self {
         Self(self.0.put(&["preference"], value))
     }
-    /// Sets `weight`. Required.
+    /// Sets `weight`. Required. At least 1. At most 100.
     pub fn weight(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["weight"], value))
     }
@@ -4397,7 +6472,7 @@ impl Probe {
     pub fn exec(self, value: impl rt::Input<super::refs::ExecAction>) -> Self {
         Self(self.0.put(&["exec"], value))
     }
-    /// Sets `failureThreshold`.
+    /// Sets `failureThreshold`. Default: `3`. At least 0.
     pub fn failure_threshold(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["failureThreshold"], value))
     }
@@ -4409,15 +6484,15 @@ impl Probe {
     pub fn http_get(self, value: impl rt::Input<super::refs::HTTPGetAction>) -> Self {
         Self(self.0.put(&["httpGet"], value))
     }
-    /// Sets `initialDelaySeconds`.
+    /// Sets `initialDelaySeconds`. At least 0.
     pub fn initial_delay_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["initialDelaySeconds"], value))
     }
-    /// Sets `periodSeconds`.
+    /// Sets `periodSeconds`. Default: `10`. At least 0.
     pub fn period_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["periodSeconds"], value))
     }
-    /// Sets `successThreshold`.
+    /// Sets `successThreshold`. Default: `1`. At least 0.
     pub fn success_threshold(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["successThreshold"], value))
     }
@@ -4425,14 +6500,22 @@ impl Probe {
     pub fn tcp_socket(self, value: impl rt::Input<super::refs::TCPSocketAction>) -> Self {
         Self(self.0.put(&["tcpSocket"], value))
     }
-    /// Sets `terminationGracePeriodSeconds`.
+    /// Sets `terminationGracePeriodSeconds`. At least 1.
     pub fn termination_grace_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["terminationGracePeriodSeconds"], value))
     }
-    /// Sets `timeoutSeconds`.
+    /// Sets `timeoutSeconds`. Default: `1`. At least 0.
     pub fn timeout_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["timeoutSeconds"], value))
     }
+}
+
+rt::input! {
+    String : super::ProcMount
+}
+
+rt::input! {
+    String : super::ProfileType
 }
 
 /// Starts a new `ProjectedVolumeSource`.
@@ -4453,14 +6536,30 @@ rt::input! {
     super::refs::ProjectedVolumeSource : super::ProjectedVolumeSource
 }
 impl ProjectedVolumeSource {
-    /// Sets `defaultMode`.
+    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
+    }
+    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["defaultUser"], value))
     }
     /// Sets `sources`.
     pub fn sources(self, value: impl rt::Input<Vec<super::refs::VolumeProjection>>) -> Self {
         Self(self.0.put(&["sources"], value))
     }
+}
+
+rt::input! {
+    String : super::Protocol
+}
+
+rt::input! {
+    String : super::PullPolicy
+}
+
+rt::input! {
+    String : super::QosClass
 }
 
 /// Starts a new `QuobyteVolumeSource`.
@@ -4495,7 +6594,7 @@ impl QuobyteVolumeSource {
     pub fn registry(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["registry"], value))
     }
-    /// Sets `tenant`.
+    /// Sets `tenant`. At most 64 characters.
     pub fn tenant(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["tenant"], value))
     }
@@ -4506,6 +6605,61 @@ impl QuobyteVolumeSource {
     /// Sets `volume`. Required.
     pub fn volume(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volume"], value))
+    }
+}
+
+/// Starts a new `RBDPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn rbd_persistent_volume_source(
+    image: impl rt::Input<String>,
+    monitors: impl rt::Input<Vec<String>>,
+) -> RBDPersistentVolumeSource {
+    RBDPersistentVolumeSource(rt::Draft::empty()).image(image).monitors(monitors)
+}
+/// Puts together one `RBDPersistentVolumeSource`. Start with [`rbd_persistent_volume_source()`].
+#[must_use]
+pub struct RBDPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    RBDPersistentVolumeSource, super::refs::RBDPersistentVolumeSource,
+    super::RBDPersistentVolumeSource
+}
+rt::input! {
+    super::refs::RBDPersistentVolumeSource : super::RBDPersistentVolumeSource
+}
+impl RBDPersistentVolumeSource {
+    /// Sets `fsType`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `image`. Required.
+    pub fn image(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["image"], value))
+    }
+    /// Sets `keyring`. Default: `"/etc/ceph/keyring"`.
+    pub fn keyring(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["keyring"], value))
+    }
+    /// Sets `monitors`. Required.
+    pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["monitors"], value))
+    }
+    /// Sets `pool`. Default: `"rbd"`.
+    pub fn pool(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["pool"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretRef`.
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["secretRef"], value))
+    }
+    /// Sets `user`. Default: `"admin"`.
+    pub fn user(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["user"], value))
     }
 }
 
@@ -4563,6 +6717,198 @@ impl RBDVolumeSource {
     }
 }
 
+rt::input! {
+    String : super::ReclaimPolicy
+}
+
+rt::input! {
+    String : super::RecursiveReadOnly
+}
+
+/// Starts a new `ReplicationController`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn replication_controller(name: impl rt::Input<String>) -> ReplicationController {
+    ReplicationController(
+        rt::Draft::object(
+                <super::refs::ReplicationController as rt::HasKind>::kind_info(),
+                name,
+            )
+            .start(&["spec"]),
+    )
+}
+/// Puts together one `ReplicationController`. Start with [`replication_controller()`].
+#[must_use]
+pub struct ReplicationController(rt::Draft);
+rt::factory! {
+    ReplicationController, super::refs::ReplicationController,
+    super::ReplicationController
+}
+rt::input! {
+    super::refs::ReplicationController : super::ReplicationController
+}
+rt::object_factory! {
+    ReplicationController, super::refs::ReplicationController,
+    super::refs::ReplicationController
+}
+rt::validate! {
+    factory ReplicationController, super::refs::ReplicationController
+}
+impl ReplicationController {
+    /// Sets `spec`.
+    pub fn spec(self, value: impl rt::Input<super::refs::ReplicationControllerSpec>) -> Self {
+        Self(self.0.put(&["spec"], value))
+    }
+    /// Sets `status`.
+    pub fn status(self, value: impl rt::Input<super::refs::ReplicationControllerStatus>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+    /// Sets `spec.minReadySeconds`. At least 0.
+    pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["spec", "minReadySeconds"], value))
+    }
+    /// Sets `spec.replicas`. Default: `1`. At least 0.
+    pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["spec", "replicas"], value))
+    }
+    /// Sets `spec.selector`. Required.
+    pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
+        Self(self.0.put(&["spec", "selector"], value))
+    }
+    /// Sets `spec.template`. Required.
+    pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
+        Self(self.0.put(&["spec", "template"], value))
+    }
+}
+
+/// Starts a new `ReplicationControllerCondition`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn replication_controller_condition(
+    status: impl rt::Input<String>,
+    type_: impl rt::Input<String>,
+) -> ReplicationControllerCondition {
+    ReplicationControllerCondition(rt::Draft::empty()).status(status).type_(type_)
+}
+/// Puts together one `ReplicationControllerCondition`. Start with [`replication_controller_condition()`].
+#[must_use]
+pub struct ReplicationControllerCondition(rt::Draft);
+rt::factory! {
+    ReplicationControllerCondition, super::refs::ReplicationControllerCondition,
+    super::ReplicationControllerCondition
+}
+rt::input! {
+    super::refs::ReplicationControllerCondition : super::ReplicationControllerCondition
+}
+impl ReplicationControllerCondition {
+    /// Sets `lastTransitionTime`.
+    pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["lastTransitionTime"], value))
+    }
+    /// Sets `message`.
+    pub fn message(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["message"], value))
+    }
+    /// Sets `reason`.
+    pub fn reason(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["reason"], value))
+    }
+    /// Sets `status`. Required.
+    pub fn status(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+    /// Sets `type`. Required.
+    pub fn type_(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["type"], value))
+    }
+}
+
+/// Starts a new `ReplicationControllerSpec`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn replication_controller_spec() -> ReplicationControllerSpec {
+    ReplicationControllerSpec(rt::Draft::empty())
+}
+/// Puts together one `ReplicationControllerSpec`. Start with [`replication_controller_spec()`].
+#[must_use]
+pub struct ReplicationControllerSpec(rt::Draft);
+rt::factory! {
+    ReplicationControllerSpec, super::refs::ReplicationControllerSpec,
+    super::ReplicationControllerSpec
+}
+rt::input! {
+    super::refs::ReplicationControllerSpec : super::ReplicationControllerSpec
+}
+impl ReplicationControllerSpec {
+    /// Sets `minReadySeconds`. At least 0.
+    pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["minReadySeconds"], value))
+    }
+    /// Sets `replicas`. Default: `1`. At least 0.
+    pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["replicas"], value))
+    }
+    /// Sets `selector`. Required.
+    pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
+        Self(self.0.put(&["selector"], value))
+    }
+    /// Sets `template`. Required.
+    pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
+        Self(self.0.put(&["template"], value))
+    }
+}
+
+/// Starts a new `ReplicationControllerStatus`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn replication_controller_status() -> ReplicationControllerStatus {
+    ReplicationControllerStatus(rt::Draft::empty())
+}
+/// Puts together one `ReplicationControllerStatus`. Start with [`replication_controller_status()`].
+#[must_use]
+pub struct ReplicationControllerStatus(rt::Draft);
+rt::factory! {
+    ReplicationControllerStatus, super::refs::ReplicationControllerStatus,
+    super::ReplicationControllerStatus
+}
+rt::input! {
+    super::refs::ReplicationControllerStatus : super::ReplicationControllerStatus
+}
+impl ReplicationControllerStatus {
+    /// Sets `availableReplicas`.
+    pub fn available_replicas(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["availableReplicas"], value))
+    }
+    /// Sets `conditions`. Items are unique by `type`.
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::ReplicationControllerCondition>>) -> Self {
+        Self(self.0.put(&["conditions"], value))
+    }
+    /// Sets `fullyLabeledReplicas`.
+    pub fn fully_labeled_replicas(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["fullyLabeledReplicas"], value))
+    }
+    /// Sets `observedGeneration`.
+    pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["observedGeneration"], value))
+    }
+    /// Sets `readyReplicas`.
+    pub fn ready_replicas(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["readyReplicas"], value))
+    }
+    /// Sets `replicas`. Required.
+    pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.put(&["replicas"], value))
+    }
+}
+
+rt::input! {
+    String : super::ResizeRestartPolicy
+}
+
 /// Starts a new `ResourceClaim`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
@@ -4584,7 +6930,7 @@ impl ResourceClaim {
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `request`.
+    /// Sets `request`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["request"], value))
     }
@@ -4645,9 +6991,123 @@ impl ResourceHealth {
     pub fn health(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["health"], value))
     }
+    /// Sets `message`. Since Kubernetes 1.36.
+    pub fn message(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["message"], value))
+    }
     /// Sets `resourceID`. Required.
     pub fn resource_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceID"], value))
+    }
+}
+
+/// Starts a new `ResourceQuota`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn resource_quota(name: impl rt::Input<String>) -> ResourceQuota {
+    ResourceQuota(
+        rt::Draft::object(<super::refs::ResourceQuota as rt::HasKind>::kind_info(), name)
+            .start(&["spec"]),
+    )
+}
+/// Puts together one `ResourceQuota`. Start with [`resource_quota()`].
+#[must_use]
+pub struct ResourceQuota(rt::Draft);
+rt::factory! {
+    ResourceQuota, super::refs::ResourceQuota, super::ResourceQuota
+}
+rt::input! {
+    super::refs::ResourceQuota : super::ResourceQuota
+}
+rt::object_factory! {
+    ResourceQuota, super::refs::ResourceQuota, super::refs::ResourceQuota
+}
+rt::validate! {
+    factory ResourceQuota, super::refs::ResourceQuota
+}
+impl ResourceQuota {
+    /// Sets `spec`.
+    pub fn spec(self, value: impl rt::Input<super::refs::ResourceQuotaSpec>) -> Self {
+        Self(self.0.put(&["spec"], value))
+    }
+    /// Sets `status`.
+    pub fn status(self, value: impl rt::Input<super::refs::ResourceQuotaStatus>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+    /// Sets `spec.hard`. For each value: At least 0.
+    pub fn hard(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["spec", "hard"], value))
+    }
+    /// Sets `spec.scopeSelector`.
+    pub fn scope_selector(self, value: impl rt::Input<super::refs::ScopeSelector>) -> Self {
+        Self(self.0.put(&["spec", "scopeSelector"], value))
+    }
+    /// Sets `spec.scopes`. For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    pub fn scopes(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["spec", "scopes"], value))
+    }
+}
+
+rt::input! {
+    String : super::ResourceQuotaScope
+}
+
+/// Starts a new `ResourceQuotaSpec`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn resource_quota_spec() -> ResourceQuotaSpec {
+    ResourceQuotaSpec(rt::Draft::empty())
+}
+/// Puts together one `ResourceQuotaSpec`. Start with [`resource_quota_spec()`].
+#[must_use]
+pub struct ResourceQuotaSpec(rt::Draft);
+rt::factory! {
+    ResourceQuotaSpec, super::refs::ResourceQuotaSpec, super::ResourceQuotaSpec
+}
+rt::input! {
+    super::refs::ResourceQuotaSpec : super::ResourceQuotaSpec
+}
+impl ResourceQuotaSpec {
+    /// Sets `hard`. For each value: At least 0.
+    pub fn hard(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["hard"], value))
+    }
+    /// Sets `scopeSelector`.
+    pub fn scope_selector(self, value: impl rt::Input<super::refs::ScopeSelector>) -> Self {
+        Self(self.0.put(&["scopeSelector"], value))
+    }
+    /// Sets `scopes`. For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    pub fn scopes(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["scopes"], value))
+    }
+}
+
+/// Starts a new `ResourceQuotaStatus`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn resource_quota_status() -> ResourceQuotaStatus {
+    ResourceQuotaStatus(rt::Draft::empty())
+}
+/// Puts together one `ResourceQuotaStatus`. Start with [`resource_quota_status()`].
+#[must_use]
+pub struct ResourceQuotaStatus(rt::Draft);
+rt::factory! {
+    ResourceQuotaStatus, super::refs::ResourceQuotaStatus, super::ResourceQuotaStatus
+}
+rt::input! {
+    super::refs::ResourceQuotaStatus : super::ResourceQuotaStatus
+}
+impl ResourceQuotaStatus {
+    /// Sets `hard`.
+    pub fn hard(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["hard"], value))
+    }
+    /// Sets `used`.
+    pub fn used(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
+        Self(self.0.put(&["used"], value))
     }
 }
 
@@ -4672,11 +7132,11 @@ impl ResourceRequirements {
     pub fn claims(self, value: impl rt::Input<Vec<super::refs::ResourceClaim>>) -> Self {
         Self(self.0.put(&["claims"], value))
     }
-    /// Sets `limits`.
+    /// Sets `limits`. For each value: At least 0.
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
-    /// Sets `requests`.
+    /// Sets `requests`. For each value: At least 0.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
@@ -4707,6 +7167,14 @@ impl ResourceStatus {
     pub fn resources(self, value: impl rt::Input<Vec<super::refs::ResourceHealth>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
+}
+
+rt::input! {
+    String : super::RestartPolicy
+}
+
+rt::input! {
+    String : super::RestartRuleOperator
 }
 
 /// Starts a new `SELinuxOptions`.
@@ -4741,6 +7209,73 @@ impl SELinuxOptions {
     /// Sets `user`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
+    }
+}
+
+/// Starts a new `ScaleIOPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn scale_io_persistent_volume_source(
+    gateway: impl rt::Input<String>,
+    secret_ref: impl rt::Input<super::refs::SecretReference>,
+    system: impl rt::Input<String>,
+) -> ScaleIOPersistentVolumeSource {
+    ScaleIOPersistentVolumeSource(rt::Draft::empty())
+        .gateway(gateway)
+        .secret_ref(secret_ref)
+        .system(system)
+}
+/// Puts together one `ScaleIOPersistentVolumeSource`. Start with [`scale_io_persistent_volume_source()`].
+#[must_use]
+pub struct ScaleIOPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    ScaleIOPersistentVolumeSource, super::refs::ScaleIOPersistentVolumeSource,
+    super::ScaleIOPersistentVolumeSource
+}
+rt::input! {
+    super::refs::ScaleIOPersistentVolumeSource : super::ScaleIOPersistentVolumeSource
+}
+impl ScaleIOPersistentVolumeSource {
+    /// Sets `fsType`. Default: `"xfs"`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `gateway`. Required.
+    pub fn gateway(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["gateway"], value))
+    }
+    /// Sets `protectionDomain`.
+    pub fn protection_domain(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["protectionDomain"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretRef`.
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
+        Self(self.0.put(&["secretRef"], value))
+    }
+    /// Sets `sslEnabled`.
+    pub fn ssl_enabled(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["sslEnabled"], value))
+    }
+    /// Sets `storageMode`. Default: `"ThinProvisioned"`.
+    pub fn storage_mode(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["storageMode"], value))
+    }
+    /// Sets `storagePool`.
+    pub fn storage_pool(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["storagePool"], value))
+    }
+    /// Sets `system`. Required.
+    pub fn system(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["system"], value))
+    }
+    /// Sets `volumeName`. Required.
+    pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["volumeName"], value))
     }
 }
 
@@ -4784,7 +7319,7 @@ impl ScaleIOVolumeSource {
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`. Required.
+    /// Sets `secretRef`.
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
@@ -4804,10 +7339,79 @@ impl ScaleIOVolumeSource {
     pub fn system(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["system"], value))
     }
-    /// Sets `volumeName`.
+    /// Sets `volumeName`. Required.
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
+}
+
+/// Starts a new `ScopeSelector`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn scope_selector() -> ScopeSelector {
+    ScopeSelector(rt::Draft::empty())
+}
+/// Puts together one `ScopeSelector`. Start with [`scope_selector()`].
+#[must_use]
+pub struct ScopeSelector(rt::Draft);
+rt::factory! {
+    ScopeSelector, super::refs::ScopeSelector, super::ScopeSelector
+}
+rt::input! {
+    super::refs::ScopeSelector : super::ScopeSelector
+}
+impl ScopeSelector {
+    /// Sets `matchExpressions`.
+    pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::ScopedResourceSelectorRequirement>>) -> Self {
+        Self(self.0.put(&["matchExpressions"], value))
+    }
+}
+
+rt::input! {
+    String : super::ScopeSelectorOperator
+}
+
+/// Starts a new `ScopedResourceSelectorRequirement`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn scoped_resource_selector_requirement(
+    operator: impl rt::Input<String>,
+    scope_name: impl rt::Input<String>,
+) -> ScopedResourceSelectorRequirement {
+    ScopedResourceSelectorRequirement(rt::Draft::empty())
+        .operator(operator)
+        .scope_name(scope_name)
+}
+/// Puts together one `ScopedResourceSelectorRequirement`. Start with [`scoped_resource_selector_requirement()`].
+#[must_use]
+pub struct ScopedResourceSelectorRequirement(rt::Draft);
+rt::factory! {
+    ScopedResourceSelectorRequirement, super::refs::ScopedResourceSelectorRequirement,
+    super::ScopedResourceSelectorRequirement
+}
+rt::input! {
+    super::refs::ScopedResourceSelectorRequirement :
+    super::ScopedResourceSelectorRequirement
+}
+impl ScopedResourceSelectorRequirement {
+    /// Sets `operator`. Required. One of `DoesNotExist`, `Exists`, `In`, `NotIn`. Takes text or [`ScopeSelectorOperator`](super::ScopeSelectorOperator).
+    pub fn operator(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["operator"], value))
+    }
+    /// Sets `scopeName`. Required. One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    pub fn scope_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["scopeName"], value))
+    }
+    /// Sets `values`.
+    pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["values"], value))
+    }
+}
+
+rt::input! {
+    String : super::SeLinuxChangePolicy
 }
 
 /// Starts a new `SeccompProfile`.
@@ -4827,11 +7431,11 @@ rt::input! {
     super::refs::SeccompProfile : super::SeccompProfile
 }
 impl SeccompProfile {
-    /// Sets `localhostProfile`.
+    /// Sets `localhostProfile`. Must be a relative path without `..`.
     pub fn localhost_profile(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["localhostProfile"], value))
     }
-    /// Sets `type`. Required.
+    /// Sets `type`. Required. One of `Localhost`, `RuntimeDefault`, `Unconfined`. Takes text or [`ProfileType`](super::ProfileType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -4860,7 +7464,7 @@ rt::validate! {
     factory Secret, super::refs::Secret
 }
 impl Secret {
-    /// Sets `data`.
+    /// Sets `data`. For each value: Format: `byte`.
     pub fn data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["data"], value))
     }
@@ -4872,7 +7476,7 @@ impl Secret {
     pub fn string_data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["stringData"], value))
     }
-    /// Sets `type`.
+    /// Sets `type`. Default: `"Opaque"`. An update cannot change it.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -4895,7 +7499,7 @@ rt::input! {
     super::refs::SecretEnvSource : super::SecretEnvSource
 }
 impl SecretEnvSource {
-    /// Sets `name`.
+    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -4922,11 +7526,11 @@ rt::input! {
     super::refs::SecretKeySelector : super::SecretKeySelector
 }
 impl SecretKeySelector {
-    /// Sets `key`. Required.
+    /// Sets `key`. Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `name`.
+    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -4957,13 +7561,40 @@ impl SecretProjection {
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `name`.
+    /// Sets `name`. Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
     /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
+    }
+}
+
+/// Starts a new `SecretReference`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn secret_reference() -> SecretReference {
+    SecretReference(rt::Draft::empty())
+}
+/// Puts together one `SecretReference`. Start with [`secret_reference()`].
+#[must_use]
+pub struct SecretReference(rt::Draft);
+rt::factory! {
+    SecretReference, super::refs::SecretReference, super::SecretReference
+}
+rt::input! {
+    super::refs::SecretReference : super::SecretReference
+}
+impl SecretReference {
+    /// Sets `name`.
+    pub fn name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["name"], value))
+    }
+    /// Sets `namespace`.
+    pub fn namespace(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["namespace"], value))
     }
 }
 
@@ -4984,9 +7615,13 @@ rt::input! {
     super::refs::SecretVolumeSource : super::SecretVolumeSource
 }
 impl SecretVolumeSource {
-    /// Sets `defaultMode`.
+    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
+    }
+    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["defaultUser"], value))
     }
     /// Sets `items`.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
@@ -4996,7 +7631,7 @@ impl SecretVolumeSource {
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
-    /// Sets `secretName`.
+    /// Sets `secretName`. Required.
     pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretName"], value))
     }
@@ -5035,7 +7670,7 @@ impl SecurityContext {
     pub fn privileged(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["privileged"], value))
     }
-    /// Sets `procMount`.
+    /// Sets `procMount`. One of `Default`, `Unmasked`. Takes text or [`ProcMount`](super::ProcMount).
     pub fn proc_mount(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["procMount"], value))
     }
@@ -5043,7 +7678,7 @@ impl SecurityContext {
     pub fn read_only_root_filesystem(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnlyRootFilesystem"], value))
     }
-    /// Sets `runAsGroup`.
+    /// Sets `runAsGroup`. At least 0. At most 2147483647.
     pub fn run_as_group(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsGroup"], value))
     }
@@ -5051,7 +7686,7 @@ impl SecurityContext {
     pub fn run_as_non_root(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["runAsNonRoot"], value))
     }
-    /// Sets `runAsUser`.
+    /// Sets `runAsUser`. At least 0. At most 2147483647.
     pub fn run_as_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsUser"], value))
     }
@@ -5111,11 +7746,11 @@ impl Service {
     pub fn cluster_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "clusterIP"], value))
     }
-    /// Sets `spec.clusterIPs`.
+    /// Sets `spec.clusterIPs`. At most 2 items.
     pub fn cluster_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "clusterIPs"], value))
     }
-    /// Sets `spec.externalIPs`.
+    /// Sets `spec.externalIPs`. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn external_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "externalIPs"], value))
     }
@@ -5123,27 +7758,27 @@ impl Service {
     pub fn external_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "externalName"], value))
     }
-    /// Sets `spec.externalTrafficPolicy`.
+    /// Sets `spec.externalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn external_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "externalTrafficPolicy"], value))
     }
-    /// Sets `spec.healthCheckNodePort`.
+    /// Sets `spec.healthCheckNodePort`. At least 1. At most 65535.
     pub fn health_check_node_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "healthCheckNodePort"], value))
     }
-    /// Sets `spec.internalTrafficPolicy`.
+    /// Sets `spec.internalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn internal_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "internalTrafficPolicy"], value))
     }
-    /// Sets `spec.ipFamilies`.
+    /// Sets `spec.ipFamilies`. For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
     pub fn ip_families(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "ipFamilies"], value))
     }
-    /// Sets `spec.ipFamilyPolicy`.
+    /// Sets `spec.ipFamilyPolicy`. One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
     pub fn ip_family_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "ipFamilyPolicy"], value))
     }
-    /// Sets `spec.loadBalancerClass`.
+    /// Sets `spec.loadBalancerClass`. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn load_balancer_class(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "loadBalancerClass"], value))
     }
@@ -5163,11 +7798,11 @@ impl Service {
     pub fn publish_not_ready_addresses(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "publishNotReadyAddresses"], value))
     }
-    /// Sets `spec.selector`.
+    /// Sets `spec.selector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.sessionAffinity`.
+    /// Sets `spec.sessionAffinity`. Default: `"None"`. One of `ClientIP`, `None`. Takes text or [`SessionAffinity`](super::SessionAffinity).
     pub fn session_affinity(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "sessionAffinity"], value))
     }
@@ -5175,11 +7810,11 @@ impl Service {
     pub fn session_affinity_config(self, value: impl rt::Input<super::refs::SessionAffinityConfig>) -> Self {
         Self(self.0.put(&["spec", "sessionAffinityConfig"], value))
     }
-    /// Sets `spec.trafficDistribution`.
+    /// Sets `spec.trafficDistribution`. One of `PreferClose`, `PreferSameNode`, `PreferSameZone`. Takes text or [`TrafficDistribution`](super::TrafficDistribution).
     pub fn traffic_distribution(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "trafficDistribution"], value))
     }
-    /// Sets `spec.type`.
+    /// Sets `spec.type`. Default: `"ClusterIP"`. One of `ClusterIP`, `ExternalName`, `LoadBalancer`, `NodePort`. Takes text or [`ServiceType`](super::ServiceType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "type"], value))
     }
@@ -5251,13 +7886,17 @@ impl ServiceAccountTokenProjection {
     pub fn audience(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["audience"], value))
     }
-    /// Sets `expirationSeconds`.
+    /// Sets `expirationSeconds`. Default: `3600`. At least 600. At most 4294967296.
     pub fn expiration_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["expirationSeconds"], value))
     }
-    /// Sets `path`. Required.
+    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
+    }
+    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    pub fn user(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.put(&["user"], value))
     }
 }
 
@@ -5278,27 +7917,27 @@ rt::input! {
     super::refs::ServicePort : super::ServicePort
 }
 impl ServicePort {
-    /// Sets `appProtocol`.
+    /// Sets `appProtocol`. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn app_protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["appProtocol"], value))
     }
-    /// Sets `name`.
+    /// Sets `name`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `nodePort`.
+    /// Sets `nodePort`. At least 1. At most 65535.
     pub fn node_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["nodePort"], value))
     }
-    /// Sets `port`. Required.
+    /// Sets `port`. Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Default: `"TCP"`.
+    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
-    /// Sets `targetPort`.
+    /// Sets `targetPort`. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn target_port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["targetPort"], value))
     }
@@ -5329,11 +7968,11 @@ impl ServiceSpec {
     pub fn cluster_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["clusterIP"], value))
     }
-    /// Sets `clusterIPs`.
+    /// Sets `clusterIPs`. At most 2 items.
     pub fn cluster_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["clusterIPs"], value))
     }
-    /// Sets `externalIPs`.
+    /// Sets `externalIPs`. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn external_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["externalIPs"], value))
     }
@@ -5341,27 +7980,27 @@ impl ServiceSpec {
     pub fn external_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["externalName"], value))
     }
-    /// Sets `externalTrafficPolicy`.
+    /// Sets `externalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn external_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["externalTrafficPolicy"], value))
     }
-    /// Sets `healthCheckNodePort`.
+    /// Sets `healthCheckNodePort`. At least 1. At most 65535.
     pub fn health_check_node_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["healthCheckNodePort"], value))
     }
-    /// Sets `internalTrafficPolicy`.
+    /// Sets `internalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn internal_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["internalTrafficPolicy"], value))
     }
-    /// Sets `ipFamilies`.
+    /// Sets `ipFamilies`. For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
     pub fn ip_families(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["ipFamilies"], value))
     }
-    /// Sets `ipFamilyPolicy`.
+    /// Sets `ipFamilyPolicy`. One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
     pub fn ip_family_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ipFamilyPolicy"], value))
     }
-    /// Sets `loadBalancerClass`.
+    /// Sets `loadBalancerClass`. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn load_balancer_class(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["loadBalancerClass"], value))
     }
@@ -5381,11 +8020,11 @@ impl ServiceSpec {
     pub fn publish_not_ready_addresses(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["publishNotReadyAddresses"], value))
     }
-    /// Sets `selector`.
+    /// Sets `selector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `sessionAffinity`.
+    /// Sets `sessionAffinity`. Default: `"None"`. One of `ClientIP`, `None`. Takes text or [`SessionAffinity`](super::SessionAffinity).
     pub fn session_affinity(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sessionAffinity"], value))
     }
@@ -5393,11 +8032,11 @@ impl ServiceSpec {
     pub fn session_affinity_config(self, value: impl rt::Input<super::refs::SessionAffinityConfig>) -> Self {
         Self(self.0.put(&["sessionAffinityConfig"], value))
     }
-    /// Sets `trafficDistribution`.
+    /// Sets `trafficDistribution`. One of `PreferClose`, `PreferSameNode`, `PreferSameZone`. Takes text or [`TrafficDistribution`](super::TrafficDistribution).
     pub fn traffic_distribution(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["trafficDistribution"], value))
     }
-    /// Sets `type`.
+    /// Sets `type`. Default: `"ClusterIP"`. One of `ClusterIP`, `ExternalName`, `LoadBalancer`, `NodePort`. Takes text or [`ServiceType`](super::ServiceType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
@@ -5428,6 +8067,14 @@ impl ServiceStatus {
     pub fn load_balancer(self, value: impl rt::Input<super::refs::LoadBalancerStatus>) -> Self {
         Self(self.0.put(&["loadBalancer"], value))
     }
+}
+
+rt::input! {
+    String : super::ServiceType
+}
+
+rt::input! {
+    String : super::SessionAffinity
 }
 
 /// Starts a new `SessionAffinityConfig`.
@@ -5471,9 +8118,53 @@ rt::input! {
     super::refs::SleepAction : super::SleepAction
 }
 impl SleepAction {
-    /// Sets `seconds`. Required.
+    /// Sets `seconds`. At least 0.
     pub fn seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["seconds"], value))
+    }
+}
+
+rt::input! {
+    String : super::StopSignal
+}
+
+/// Starts a new `StorageOSPersistentVolumeSource`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn storage_os_persistent_volume_source() -> StorageOSPersistentVolumeSource {
+    StorageOSPersistentVolumeSource(rt::Draft::empty())
+}
+/// Puts together one `StorageOSPersistentVolumeSource`. Start with [`storage_os_persistent_volume_source()`].
+#[must_use]
+pub struct StorageOSPersistentVolumeSource(rt::Draft);
+rt::factory! {
+    StorageOSPersistentVolumeSource, super::refs::StorageOSPersistentVolumeSource,
+    super::StorageOSPersistentVolumeSource
+}
+rt::input! {
+    super::refs::StorageOSPersistentVolumeSource : super::StorageOSPersistentVolumeSource
+}
+impl StorageOSPersistentVolumeSource {
+    /// Sets `fsType`.
+    pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["fsType"], value))
+    }
+    /// Sets `readOnly`.
+    pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
+        Self(self.0.put(&["readOnly"], value))
+    }
+    /// Sets `secretRef`.
+    pub fn secret_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
+        Self(self.0.put(&["secretRef"], value))
+    }
+    /// Sets `volumeName`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["volumeName"], value))
+    }
+    /// Sets `volumeNamespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    pub fn volume_namespace(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["volumeNamespace"], value))
     }
 }
 
@@ -5507,14 +8198,18 @@ impl StorageOSVolumeSource {
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `volumeName`.
+    /// Sets `volumeName`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
-    /// Sets `volumeNamespace`.
+    /// Sets `volumeNamespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeNamespace"], value))
     }
+}
+
+rt::input! {
+    String : super::SupplementalGroupsPolicy
 }
 
 /// Starts a new `Sysctl`.
@@ -5534,11 +8229,11 @@ rt::input! {
     super::refs::Sysctl : super::Sysctl
 }
 impl Sysctl {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a sysctl name, such as `net.core.somaxconn`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `value`. Required.
+    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
@@ -5565,10 +8260,53 @@ impl TCPSocketAction {
     pub fn host(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["host"], value))
     }
-    /// Sets `port`. Required.
+    /// Sets `port`. Required. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["port"], value))
     }
+}
+
+/// Starts a new `Taint`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn taint(effect: impl rt::Input<String>, key: impl rt::Input<String>) -> Taint {
+    Taint(rt::Draft::empty()).effect(effect).key(key)
+}
+/// Puts together one `Taint`. Start with [`taint()`].
+#[must_use]
+pub struct Taint(rt::Draft);
+rt::factory! {
+    Taint, super::refs::Taint, super::Taint
+}
+rt::input! {
+    super::refs::Taint : super::Taint
+}
+impl Taint {
+    /// Sets `effect`. Required. One of `NoExecute`, `NoSchedule`, `PreferNoSchedule`. Takes text or [`TaintEffect`](super::TaintEffect).
+    pub fn effect(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["effect"], value))
+    }
+    /// Sets `key`. Required.
+    pub fn key(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["key"], value))
+    }
+    /// Sets `timeAdded`.
+    pub fn time_added(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["timeAdded"], value))
+    }
+    /// Sets `value`.
+    pub fn value(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["value"], value))
+    }
+}
+
+rt::input! {
+    String : super::TaintEffect
+}
+
+rt::input! {
+    String : super::TerminationMessagePolicy
 }
 
 /// Starts a new `Toleration`.
@@ -5588,15 +8326,15 @@ rt::input! {
     super::refs::Toleration : super::Toleration
 }
 impl Toleration {
-    /// Sets `effect`.
+    /// Sets `effect`. One of `NoExecute`, `NoSchedule`, `PreferNoSchedule`. Takes text or [`TaintEffect`](super::TaintEffect).
     pub fn effect(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["effect"], value))
     }
-    /// Sets `key`.
+    /// Sets `key`. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`.
+    /// Sets `operator`. One of `Equal`, `Exists`. Takes text or [`TolerationOperator`](super::TolerationOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
@@ -5604,10 +8342,14 @@ impl Toleration {
     pub fn toleration_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["tolerationSeconds"], value))
     }
-    /// Sets `value`.
+    /// Sets `value`. Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
+}
+
+rt::input! {
+    String : super::TolerationOperator
 }
 
 /// Starts a new `TopologySelectorLabelRequirement`.
@@ -5632,11 +8374,11 @@ rt::input! {
     super::TopologySelectorLabelRequirement
 }
 impl TopologySelectorLabelRequirement {
-    /// Sets `key`. Required.
+    /// Sets `key`. Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `values`. Required.
+    /// Sets `values`. Required. Items are unique.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
@@ -5659,7 +8401,7 @@ rt::input! {
     super::refs::TopologySelectorTerm : super::TopologySelectorTerm
 }
 impl TopologySelectorTerm {
-    /// Sets `matchLabelExpressions`.
+    /// Sets `matchLabelExpressions`. Required.
     pub fn match_label_expressions(self, value: impl rt::Input<Vec<super::refs::TopologySelectorLabelRequirement>>) -> Self {
         Self(self.0.put(&["matchLabelExpressions"], value))
     }
@@ -5694,23 +8436,23 @@ impl TopologySpreadConstraint {
     pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
-    /// Sets `matchLabelKeys`.
+    /// Sets `matchLabelKeys`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn match_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["matchLabelKeys"], value))
     }
-    /// Sets `maxSkew`. Required.
+    /// Sets `maxSkew`. Required. At least 1.
     pub fn max_skew(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxSkew"], value))
     }
-    /// Sets `minDomains`.
+    /// Sets `minDomains`. At least 1.
     pub fn min_domains(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minDomains"], value))
     }
-    /// Sets `nodeAffinityPolicy`.
+    /// Sets `nodeAffinityPolicy`. One of `Honor`, `Ignore`. Takes text or [`NodeInclusionPolicy`](super::NodeInclusionPolicy).
     pub fn node_affinity_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeAffinityPolicy"], value))
     }
-    /// Sets `nodeTaintsPolicy`.
+    /// Sets `nodeTaintsPolicy`. One of `Honor`, `Ignore`. Takes text or [`NodeInclusionPolicy`](super::NodeInclusionPolicy).
     pub fn node_taints_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeTaintsPolicy"], value))
     }
@@ -5718,10 +8460,18 @@ impl TopologySpreadConstraint {
     pub fn topology_key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["topologyKey"], value))
     }
-    /// Sets `whenUnsatisfiable`. Required.
+    /// Sets `whenUnsatisfiable`. Required. One of `DoNotSchedule`, `ScheduleAnyway`. Takes text or [`WhenUnsatisfiable`](super::WhenUnsatisfiable).
     pub fn when_unsatisfiable(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["whenUnsatisfiable"], value))
     }
+}
+
+rt::input! {
+    String : super::TrafficDistribution
+}
+
+rt::input! {
+    String : super::TrafficPolicy
 }
 
 /// Starts a new `TypedLocalObjectReference`.
@@ -5791,10 +8541,14 @@ impl TypedObjectReference {
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
+    /// Sets `namespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
+}
+
+rt::input! {
+    String : super::UriScheme
 }
 
 /// Starts a new `Volume`.
@@ -5890,7 +8644,7 @@ impl Volume {
     pub fn iscsi(self, value: impl rt::Input<super::refs::ISCSIVolumeSource>) -> Self {
         Self(self.0.put(&["iscsi"], value))
     }
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -5960,7 +8714,7 @@ rt::input! {
     super::refs::VolumeDevice : super::VolumeDevice
 }
 impl VolumeDevice {
-    /// Sets `devicePath`. Required.
+    /// Sets `devicePath`. Required. Must be a path without `..`.
     pub fn device_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["devicePath"], value))
     }
@@ -5968,6 +8722,80 @@ impl VolumeDevice {
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
+}
+
+/// Starts a new `VolumeHealthCondition`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn volume_health_condition(
+    reason: impl rt::Input<String>,
+    status: impl rt::Input<String>,
+) -> VolumeHealthCondition {
+    VolumeHealthCondition(rt::Draft::empty()).reason(reason).status(status)
+}
+/// Puts together one `VolumeHealthCondition`. Start with [`volume_health_condition()`].
+#[must_use]
+pub struct VolumeHealthCondition(rt::Draft);
+rt::factory! {
+    VolumeHealthCondition, super::refs::VolumeHealthCondition,
+    super::VolumeHealthCondition
+}
+rt::input! {
+    super::refs::VolumeHealthCondition : super::VolumeHealthCondition
+}
+impl VolumeHealthCondition {
+    /// Sets `message`.
+    pub fn message(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["message"], value))
+    }
+    /// Sets `reason`. Required.
+    pub fn reason(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["reason"], value))
+    }
+    /// Sets `status`. Required. One of `DataLoss`, `Degraded`, `Inaccessible`. Takes text or [`VolumeHealthConditionStatus`](super::VolumeHealthConditionStatus).
+    pub fn status(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+}
+
+rt::input! {
+    String : super::VolumeHealthConditionStatus
+}
+
+/// Starts a new `VolumeHealthStatus`.
+///
+/// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn volume_health_status() -> VolumeHealthStatus {
+    VolumeHealthStatus(rt::Draft::empty())
+}
+/// Puts together one `VolumeHealthStatus`. Start with [`volume_health_status()`].
+#[must_use]
+pub struct VolumeHealthStatus(rt::Draft);
+rt::factory! {
+    VolumeHealthStatus, super::refs::VolumeHealthStatus, super::VolumeHealthStatus
+}
+rt::input! {
+    super::refs::VolumeHealthStatus : super::VolumeHealthStatus
+}
+impl VolumeHealthStatus {
+    /// Sets `healthConditions`. Items are unique by `status` and `reason`.
+    pub fn health_conditions(self, value: impl rt::Input<Vec<super::refs::VolumeHealthCondition>>) -> Self {
+        Self(self.0.put(&["healthConditions"], value))
+    }
+    /// Sets `lastTransitionTime`.
+    pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.put(&["lastTransitionTime"], value))
+    }
+}
+
+rt::input! {
+    String : super::VolumeMode
 }
 
 /// Starts a new `VolumeMount`.
@@ -5990,11 +8818,15 @@ rt::input! {
     super::refs::VolumeMount : super::VolumeMount
 }
 impl VolumeMount {
+    /// Sets `bindMountOptions`. Items are unique. The server drops it unless the feature gate `VolumeBindMountOptions` is on. Since Kubernetes 1.37.
+    pub fn bind_mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["bindMountOptions"], value))
+    }
     /// Sets `mountPath`. Required.
     pub fn mount_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["mountPath"], value))
     }
-    /// Sets `mountPropagation`.
+    /// Sets `mountPropagation`. One of `Bidirectional`, `HostToContainer`, `None`. Takes text or [`MountPropagation`](super::MountPropagation).
     pub fn mount_propagation(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["mountPropagation"], value))
     }
@@ -6006,15 +8838,15 @@ impl VolumeMount {
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `recursiveReadOnly`.
+    /// Sets `recursiveReadOnly`. One of `Disabled`, `Enabled`, `IfPossible`. Takes text or [`RecursiveReadOnly`](super::RecursiveReadOnly).
     pub fn recursive_read_only(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["recursiveReadOnly"], value))
     }
-    /// Sets `subPath`.
+    /// Sets `subPath`. Must be a relative path without `..`.
     pub fn sub_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subPath"], value))
     }
-    /// Sets `subPathExpr`.
+    /// Sets `subPathExpr`. Must be a relative path without `..`.
     pub fn sub_path_expr(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subPathExpr"], value))
     }
@@ -6056,6 +8888,33 @@ impl VolumeMountStatus {
     pub fn recursive_read_only(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["recursiveReadOnly"], value))
     }
+    /// Sets `volumeStatus`. Since Kubernetes 1.36.
+    pub fn volume_status(self, value: impl rt::Input<super::refs::VolumeStatus>) -> Self {
+        Self(self.0.put(&["volumeStatus"], value))
+    }
+}
+
+/// Starts a new `VolumeNodeAffinity`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn volume_node_affinity() -> VolumeNodeAffinity {
+    VolumeNodeAffinity(rt::Draft::empty())
+}
+/// Puts together one `VolumeNodeAffinity`. Start with [`volume_node_affinity()`].
+#[must_use]
+pub struct VolumeNodeAffinity(rt::Draft);
+rt::factory! {
+    VolumeNodeAffinity, super::refs::VolumeNodeAffinity, super::VolumeNodeAffinity
+}
+rt::input! {
+    super::refs::VolumeNodeAffinity : super::VolumeNodeAffinity
+}
+impl VolumeNodeAffinity {
+    /// Sets `required`. Required.
+    pub fn required(self, value: impl rt::Input<super::refs::NodeSelector>) -> Self {
+        Self(self.0.put(&["required"], value))
+    }
 }
 
 /// Starts a new `VolumeProjection`.
@@ -6087,7 +8946,7 @@ impl VolumeProjection {
     pub fn downward_api(self, value: impl rt::Input<super::refs::DownwardAPIProjection>) -> Self {
         Self(self.0.put(&["downwardAPI"], value))
     }
-    /// Sets `podCertificate`.
+    /// Sets `podCertificate`. Since Kubernetes 1.34.
     pub fn pod_certificate(self, value: impl rt::Input<super::refs::PodCertificateProjection>) -> Self {
         Self(self.0.put(&["podCertificate"], value))
     }
@@ -6126,6 +8985,31 @@ impl VolumeResourceRequirements {
     /// Sets `requests`.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
+    }
+}
+
+/// Starts a new `VolumeStatus`.
+///
+/// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn volume_status() -> VolumeStatus {
+    VolumeStatus(rt::Draft::empty())
+}
+/// Puts together one `VolumeStatus`. Start with [`volume_status()`].
+#[must_use]
+pub struct VolumeStatus(rt::Draft);
+rt::factory! {
+    VolumeStatus, super::refs::VolumeStatus, super::VolumeStatus
+}
+rt::input! {
+    super::refs::VolumeStatus : super::VolumeStatus
+}
+impl VolumeStatus {
+    /// Sets `image`.
+    pub fn image(self, value: impl rt::Input<super::refs::ImageVolumeStatus>) -> Self {
+        Self(self.0.put(&["image"], value))
     }
 }
 
@@ -6194,10 +9078,14 @@ impl WeightedPodAffinityTerm {
     pub fn pod_affinity_term(self, value: impl rt::Input<super::refs::PodAffinityTerm>) -> Self {
         Self(self.0.put(&["podAffinityTerm"], value))
     }
-    /// Sets `weight`. Required.
+    /// Sets `weight`. Required. At least 1. At most 100.
     pub fn weight(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["weight"], value))
     }
+}
+
+rt::input! {
+    String : super::WhenUnsatisfiable
 }
 
 /// Starts a new `WindowsSecurityContextOptions`.
@@ -6218,11 +9106,11 @@ rt::input! {
     super::refs::WindowsSecurityContextOptions : super::WindowsSecurityContextOptions
 }
 impl WindowsSecurityContextOptions {
-    /// Sets `gmsaCredentialSpec`.
+    /// Sets `gmsaCredentialSpec`. At most 65536 characters.
     pub fn gmsa_credential_spec(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["gmsaCredentialSpec"], value))
     }
-    /// Sets `gmsaCredentialSpecName`.
+    /// Sets `gmsaCredentialSpecName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn gmsa_credential_spec_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["gmsaCredentialSpecName"], value))
     }
@@ -6256,11 +9144,11 @@ rt::input! {
     super::refs::WorkloadReference : rt::Value
 }
 impl WorkloadReference {
-    /// Sets `name`. Required.
+    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `podGroup`. Required.
+    /// Sets `podGroup`.
     pub fn pod_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podGroup"], value))
     }

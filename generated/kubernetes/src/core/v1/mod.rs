@@ -6,66 +6,182 @@ pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
 pub use self::factories::{
-    aws_elastic_block_store_volume_source, affinity, app_armor_profile,
-    azure_disk_volume_source, azure_file_volume_source, csi_volume_source, capabilities,
-    ceph_fs_volume_source, cinder_volume_source, client_ip_config,
+    aws_elastic_block_store_volume_source, affinity, app_armor_profile, attached_volume,
+    azure_disk_volume_source, azure_file_persistent_volume_source,
+    azure_file_volume_source, csi_persistent_volume_source, csi_volume_source,
+    capabilities, ceph_fs_persistent_volume_source, ceph_fs_volume_source,
+    cinder_persistent_volume_source, cinder_volume_source, client_ip_config,
     cluster_trust_bundle_projection, condition, config_map, config_map_env_source,
-    config_map_key_selector, config_map_projection, config_map_volume_source, container,
-    container_extended_resource_request, container_port, container_resize_policy,
-    container_restart_rule, container_restart_rule_on_exit_codes, container_state,
-    container_state_running, container_state_terminated, container_state_waiting,
-    container_status, container_user, downward_api_projection, downward_api_volume_file,
+    config_map_key_selector, config_map_node_config_source, config_map_projection,
+    config_map_volume_source, container, container_extended_resource_request,
+    container_image, container_port, container_resize_policy, container_restart_rule,
+    container_restart_rule_on_exit_codes, container_state, container_state_running,
+    container_state_terminated, container_state_waiting, container_status,
+    container_user, daemon_endpoint, downward_api_projection, downward_api_volume_file,
     downward_api_volume_source, embedded_persistent_volume_claim,
-    empty_dir_volume_source, env_from_source, env_var, env_var_source,
-    ephemeral_container, ephemeral_volume_source, exec_action, fc_volume_source,
-    file_key_selector, flex_volume_source, flocker_volume_source,
-    gce_persistent_disk_volume_source, grpc_action, git_repo_volume_source,
-    glusterfs_volume_source, http_get_action, http_header, host_alias, host_ip,
-    host_path_volume_source, iscsi_volume_source, image_volume_source, key_to_path,
-    label_selector, label_selector_requirement, lifecycle, lifecycle_handler,
+    empty_dir_volume_source, endpoint_address, endpoint_port, endpoint_subset, endpoints,
+    env_from_source, env_var, env_var_source, ephemeral_container,
+    ephemeral_volume_source, eviction_responder, exec_action, fc_volume_source,
+    file_key_selector, flex_persistent_volume_source, flex_volume_source,
+    flocker_volume_source, gce_persistent_disk_volume_source, grpc_action,
+    git_repo_volume_source, glusterfs_persistent_volume_source, glusterfs_volume_source,
+    http_get_action, http_header, host_alias, host_ip, host_path_volume_source,
+    iscsi_persistent_volume_source, iscsi_volume_source, image_volume_source,
+    image_volume_status, key_to_path, label_selector, label_selector_requirement,
+    lifecycle, lifecycle_handler, limit_range, limit_range_item, limit_range_spec,
     linux_container_user, load_balancer_ingress, load_balancer_status,
-    local_object_reference, managed_fields_entry, modify_volume_status,
-    nfs_volume_source, namespace, namespace_condition, namespace_spec, namespace_status,
-    node_affinity, node_selector, node_selector_requirement, node_selector_term,
-    object_field_selector, object_meta, object_reference, owner_reference,
-    persistent_volume_claim, persistent_volume_claim_condition,
-    persistent_volume_claim_spec, persistent_volume_claim_status,
-    persistent_volume_claim_template, persistent_volume_claim_volume_source,
-    photon_persistent_disk_volume_source, pod, pod_affinity, pod_affinity_term,
-    pod_anti_affinity, pod_certificate_projection, pod_condition, pod_dns_config,
-    pod_dns_config_option, pod_extended_resource_claim_status, pod_ip, pod_os,
-    pod_readiness_gate, pod_resource_claim, pod_resource_claim_status,
-    pod_scheduling_gate, pod_security_context, pod_spec, pod_status, pod_template_spec,
-    port_status, portworx_volume_source, preferred_scheduling_term, probe,
-    projected_volume_source, quobyte_volume_source, rbd_volume_source, resource_claim,
-    resource_field_selector, resource_health, resource_requirements, resource_status,
-    se_linux_options, scale_io_volume_source, seccomp_profile, secret, secret_env_source,
-    secret_key_selector, secret_projection, secret_volume_source, security_context,
-    service, service_account, service_account_token_projection, service_port,
-    service_spec, service_status, session_affinity_config, sleep_action,
-    storage_os_volume_source, sysctl, tcp_socket_action, toleration,
-    topology_selector_label_requirement, topology_selector_term,
-    topology_spread_constraint, typed_local_object_reference, typed_object_reference,
-    volume, volume_device, volume_mount, volume_mount_status, volume_projection,
-    volume_resource_requirements, vsphere_virtual_disk_volume_source,
-    weighted_pod_affinity_term, windows_security_context_options, workload_reference,
+    local_object_reference, local_volume_source, managed_fields_entry,
+    modify_volume_status, nfs_volume_source, namespace, namespace_condition,
+    namespace_spec, namespace_status, node, node_address, node_affinity,
+    node_allocatable_mapped_resources, node_allocatable_overhead_resources,
+    node_allocatable_resource_claim_status, node_condition, node_config_source,
+    node_config_status, node_daemon_endpoints, node_features, node_pod_preemption_policy,
+    node_runtime_handler, node_runtime_handler_features, node_selector,
+    node_selector_requirement, node_selector_term, node_spec, node_status,
+    node_swap_status, node_system_info, object_field_selector, object_meta,
+    object_reference, owner_reference, persistent_volume, persistent_volume_claim,
+    persistent_volume_claim_condition, persistent_volume_claim_spec,
+    persistent_volume_claim_status, persistent_volume_claim_template,
+    persistent_volume_claim_volume_source, persistent_volume_spec,
+    persistent_volume_status, photon_persistent_disk_volume_source, pod, pod_affinity,
+    pod_affinity_term, pod_anti_affinity, pod_certificate_projection, pod_condition,
+    pod_dns_config, pod_dns_config_option, pod_extended_resource_claim_status, pod_ip,
+    pod_os, pod_readiness_gate, pod_resource_claim, pod_resource_claim_status,
+    pod_scheduling_gate, pod_scheduling_group, pod_security_context, pod_spec,
+    pod_status, pod_template, pod_template_spec, pod_volume_health, port_status,
+    portworx_volume_source, preferred_scheduling_term, probe, projected_volume_source,
+    quobyte_volume_source, rbd_persistent_volume_source, rbd_volume_source,
+    replication_controller, replication_controller_condition,
+    replication_controller_spec, replication_controller_status, resource_claim,
+    resource_field_selector, resource_health, resource_quota, resource_quota_spec,
+    resource_quota_status, resource_requirements, resource_status, se_linux_options,
+    scale_io_persistent_volume_source, scale_io_volume_source, scope_selector,
+    scoped_resource_selector_requirement, seccomp_profile, secret, secret_env_source,
+    secret_key_selector, secret_projection, secret_reference, secret_volume_source,
+    security_context, service, service_account, service_account_token_projection,
+    service_port, service_spec, service_status, session_affinity_config, sleep_action,
+    storage_os_persistent_volume_source, storage_os_volume_source, sysctl,
+    tcp_socket_action, taint, toleration, topology_selector_label_requirement,
+    topology_selector_term, topology_spread_constraint, typed_local_object_reference,
+    typed_object_reference, volume, volume_device, volume_health_condition,
+    volume_health_status, volume_mount, volume_mount_status, volume_node_affinity,
+    volume_projection, volume_resource_requirements, volume_status,
+    vsphere_virtual_disk_volume_source, weighted_pod_affinity_term,
+    windows_security_context_options, workload_reference,
 };
 
 pub use rt::k8s_openapi::api::core::v1::AWSElasticBlockStoreVolumeSource;
 
+/// The value at `PersistentVolumeSpec.accessModes[]`, `PersistentVolumeClaimSpec.accessModes[]`, `PersistentVolumeClaimStatus.accessModes[]`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum AccessMode {
+    /// `ReadOnlyMany`
+    ReadOnlyMany,
+    /// `ReadWriteMany`
+    ReadWriteMany,
+    /// `ReadWriteOnce`
+    ReadWriteOnce,
+    /// `ReadWriteOncePod`
+    ReadWriteOncePod,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    AccessMode { ReadOnlyMany "ReadOnlyMany", ReadWriteMany "ReadWriteMany",
+    ReadWriteOnce "ReadWriteOnce", ReadWriteOncePod "ReadWriteOncePod" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::Affinity;
+
+/// The value at `PersistentVolumeClaimStatus.allocatedResourceStatuses[]`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum AllocatedResourceStatus {
+    /// `ControllerResizeInProgress`
+    ControllerResizeInProgress,
+    /// `ControllerResizeInfeasible`
+    ControllerResizeInfeasible,
+    /// `NodeResizeInProgress`
+    NodeResizeInProgress,
+    /// `NodeResizeInfeasible`
+    NodeResizeInfeasible,
+    /// `NodeResizePending`
+    NodeResizePending,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    AllocatedResourceStatus { ControllerResizeInProgress "ControllerResizeInProgress",
+    ControllerResizeInfeasible "ControllerResizeInfeasible", NodeResizeInProgress
+    "NodeResizeInProgress", NodeResizeInfeasible "NodeResizeInfeasible",
+    NodeResizePending "NodeResizePending" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::AppArmorProfile;
 
+pub use rt::k8s_openapi::api::core::v1::AttachedVolume;
+
 pub use rt::k8s_openapi::api::core::v1::AzureDiskVolumeSource;
+
+/// The value at `AzureDiskVolumeSource.kind`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum AzureDiskVolumeSourceKind {
+    /// `Dedicated`
+    Dedicated,
+    /// `Managed`
+    Managed,
+    /// `Shared`
+    Shared,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    AzureDiskVolumeSourceKind { Dedicated "Dedicated", Managed "Managed", Shared "Shared"
+    }
+}
+
+pub use rt::k8s_openapi::api::core::v1::AzureFilePersistentVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::AzureFileVolumeSource;
 
+pub use rt::k8s_openapi::api::core::v1::CSIPersistentVolumeSource;
+
 pub use rt::k8s_openapi::api::core::v1::CSIVolumeSource;
+
+/// The value at `AzureDiskVolumeSource.cachingMode`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum CachingMode {
+    /// `None`
+    None,
+    /// `ReadOnly`
+    ReadOnly,
+    /// `ReadWrite`
+    ReadWrite,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    CachingMode { None "None", ReadOnly "ReadOnly", ReadWrite "ReadWrite" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::Capabilities;
 
+pub use rt::k8s_openapi::api::core::v1::CephFSPersistentVolumeSource;
+
 pub use rt::k8s_openapi::api::core::v1::CephFSVolumeSource;
+
+pub use rt::k8s_openapi::api::core::v1::CinderPersistentVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::CinderVolumeSource;
 
@@ -87,15 +203,56 @@ pub use rt::k8s_openapi::api::core::v1::ConfigMapEnvSource;
 
 pub use rt::k8s_openapi::api::core::v1::ConfigMapKeySelector;
 
+pub use rt::k8s_openapi::api::core::v1::ConfigMapNodeConfigSource;
+
 pub use rt::k8s_openapi::api::core::v1::ConfigMapProjection;
 
 pub use rt::k8s_openapi::api::core::v1::ConfigMapVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::Container;
 
+pub use rt::k8s_openapi::api::core::v1::ContainerImage;
+
 pub use rt::k8s_openapi::api::core::v1::ContainerPort;
 
 pub use rt::k8s_openapi::api::core::v1::ContainerResizePolicy;
+
+/// The value at `Container.restartPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ContainerRestartPolicy {
+    /// `Always`
+    Always,
+    /// `Never`
+    Never,
+    /// `OnFailure`
+    OnFailure,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ContainerRestartPolicy { Always "Always", Never "Never", OnFailure "OnFailure" }
+}
+
+/// The value at `ContainerRestartRule.action`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ContainerRestartRuleAction {
+    /// `Restart`
+    Restart,
+    /// `RestartAllContainers`
+    RestartAllContainers,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ContainerRestartRuleAction { Restart "Restart", RestartAllContainers
+    "RestartAllContainers" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::ContainerState;
 
@@ -109,6 +266,30 @@ pub use rt::k8s_openapi::api::core::v1::ContainerStatus;
 
 pub use rt::k8s_openapi::api::core::v1::ContainerUser;
 
+pub use rt::k8s_openapi::api::core::v1::DaemonEndpoint;
+
+/// The value at `PodSpec.dnsPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum DnsPolicy {
+    /// `ClusterFirst`
+    ClusterFirst,
+    /// `ClusterFirstWithHostNet`
+    ClusterFirstWithHostNet,
+    /// `Default`
+    Default,
+    /// `None`
+    None,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    DnsPolicy { ClusterFirst "ClusterFirst", ClusterFirstWithHostNet
+    "ClusterFirstWithHostNet", Default "Default", None "None" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::DownwardAPIProjection;
 
 pub use rt::k8s_openapi::api::core::v1::DownwardAPIVolumeFile;
@@ -118,6 +299,20 @@ pub use rt::k8s_openapi::api::core::v1::DownwardAPIVolumeSource;
 pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaim as EmbeddedPersistentVolumeClaim;
 
 pub use rt::k8s_openapi::api::core::v1::EmptyDirVolumeSource;
+
+pub use rt::k8s_openapi::api::core::v1::EndpointAddress;
+
+pub use rt::k8s_openapi::api::core::v1::EndpointPort;
+
+pub use rt::k8s_openapi::api::core::v1::EndpointSubset;
+
+pub use rt::k8s_openapi::api::core::v1::Endpoints;
+
+rt::kind! {
+    refs::Endpoints, rt::KindInfo::new("v1", "Endpoints", "endpoints").namespaced()
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
 
 pub use rt::k8s_openapi::api::core::v1::EnvFromSource;
 
@@ -129,23 +324,82 @@ pub use rt::k8s_openapi::api::core::v1::EphemeralContainer;
 
 pub use rt::k8s_openapi::api::core::v1::EphemeralVolumeSource;
 
+rt::since! {
+    37, EvictionResponder, api::core::v1::EvictionResponder
+}
+
 pub use rt::k8s_openapi::api::core::v1::ExecAction;
 
 pub use rt::k8s_openapi::api::core::v1::FCVolumeSource;
+
+pub use rt::k8s_openapi::api::core::v1::FlexPersistentVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::FlexVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::FlockerVolumeSource;
 
+/// The value at `PodSecurityContext.fsGroupChangePolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum FsGroupChangePolicy {
+    /// `Always`
+    Always,
+    /// `OnRootMismatch`
+    OnRootMismatch,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    FsGroupChangePolicy { Always "Always", OnRootMismatch "OnRootMismatch" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::GCEPersistentDiskVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::GRPCAction;
 
+/// The value at `GRPCAction.mode`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum GRPCActionMode {
+    /// `Plaintext`
+    Plaintext,
+    /// `TLS`
+    Tls,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    GRPCActionMode { Plaintext "Plaintext", Tls "TLS" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::GitRepoVolumeSource;
+
+pub use rt::k8s_openapi::api::core::v1::GlusterfsPersistentVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::GlusterfsVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::HTTPGetAction;
+
+/// The value at `HTTPGetAction.protocol`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum HTTPGetActionProtocol {
+    /// `HTTP1`
+    Http1,
+    /// `HTTP2`
+    Http2,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    HTTPGetActionProtocol { Http1 "HTTP1", Http2 "HTTP2" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::HTTPHeader;
 
@@ -153,21 +407,177 @@ pub use rt::k8s_openapi::api::core::v1::HostAlias;
 
 pub use rt::k8s_openapi::api::core::v1::HostIP;
 
+/// The value at `HostPathVolumeSource.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum HostPathType {
+    /// `""`
+    Empty,
+    /// `BlockDevice`
+    BlockDevice,
+    /// `CharDevice`
+    CharDevice,
+    /// `Directory`
+    Directory,
+    /// `DirectoryOrCreate`
+    DirectoryOrCreate,
+    /// `File`
+    File,
+    /// `FileOrCreate`
+    FileOrCreate,
+    /// `Socket`
+    Socket,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    HostPathType { Empty "", BlockDevice "BlockDevice", CharDevice "CharDevice",
+    Directory "Directory", DirectoryOrCreate "DirectoryOrCreate", File "File",
+    FileOrCreate "FileOrCreate", Socket "Socket" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::HostPathVolumeSource;
+
+pub use rt::k8s_openapi::api::core::v1::ISCSIPersistentVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::ISCSIVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::ImageVolumeSource;
 
+rt::since! {
+    36, ImageVolumeStatus, api::core::v1::ImageVolumeStatus
+}
+
+/// The value at `ServiceSpec.ipFamilies[]`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum IpFamily {
+    /// `""`
+    Empty,
+    /// `IPv4`
+    Ipv4,
+    /// `IPv6`
+    Ipv6,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    IpFamily { Empty "", Ipv4 "IPv4", Ipv6 "IPv6" }
+}
+
+/// The value at `ServiceSpec.ipFamilyPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum IpFamilyPolicy {
+    /// `PreferDualStack`
+    PreferDualStack,
+    /// `RequireDualStack`
+    RequireDualStack,
+    /// `SingleStack`
+    SingleStack,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    IpFamilyPolicy { PreferDualStack "PreferDualStack", RequireDualStack
+    "RequireDualStack", SingleStack "SingleStack" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::KeyToPath;
 
+/// The value at `PodCertificateProjection.keyType`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum KeyType {
+    /// `ECDSAP256`
+    Ecdsap256,
+    /// `ECDSAP384`
+    Ecdsap384,
+    /// `ECDSAP521`
+    Ecdsap521,
+    /// `ED25519`
+    Ed25519,
+    /// `RSA3072`
+    Rsa3072,
+    /// `RSA4096`
+    Rsa4096,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    KeyType { Ecdsap256 "ECDSAP256", Ecdsap384 "ECDSAP384", Ecdsap521 "ECDSAP521",
+    Ed25519 "ED25519", Rsa3072 "RSA3072", Rsa4096 "RSA4096" }
+}
+
 pub use rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+
+/// The value at `LabelSelectorRequirement.operator`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum LabelSelectorOperator {
+    /// `DoesNotExist`
+    DoesNotExist,
+    /// `Exists`
+    Exists,
+    /// `In`
+    In,
+    /// `NotIn`
+    NotIn,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    LabelSelectorOperator { DoesNotExist "DoesNotExist", Exists "Exists", In "In", NotIn
+    "NotIn" }
+}
 
 pub use rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement;
 
 pub use rt::k8s_openapi::api::core::v1::Lifecycle;
 
 pub use rt::k8s_openapi::api::core::v1::LifecycleHandler;
+
+pub use rt::k8s_openapi::api::core::v1::LimitRange;
+
+rt::kind! {
+    refs::LimitRange, rt::KindInfo::new("v1", "LimitRange", "limitranges").namespaced()
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+pub use rt::k8s_openapi::api::core::v1::LimitRangeItem;
+
+pub use rt::k8s_openapi::api::core::v1::LimitRangeSpec;
+
+/// The value at `LimitRangeItem.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum LimitType {
+    /// `Container`
+    Container,
+    /// `PersistentVolumeClaim`
+    PersistentVolumeClaim,
+    /// `Pod`
+    Pod,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    LimitType { Container "Container", PersistentVolumeClaim "PersistentVolumeClaim", Pod
+    "Pod" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::LinuxContainerUser;
 
@@ -177,9 +587,51 @@ pub use rt::k8s_openapi::api::core::v1::LoadBalancerStatus;
 
 pub use rt::k8s_openapi::api::core::v1::LocalObjectReference;
 
+pub use rt::k8s_openapi::api::core::v1::LocalVolumeSource;
+
 pub use rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
 pub use rt::k8s_openapi::api::core::v1::ModifyVolumeStatus;
+
+/// The value at `ModifyVolumeStatus.status`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ModifyVolumeStatusStatus {
+    /// `InProgress`
+    InProgress,
+    /// `Infeasible`
+    Infeasible,
+    /// `Pending`
+    Pending,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ModifyVolumeStatusStatus { InProgress "InProgress", Infeasible "Infeasible", Pending
+    "Pending" }
+}
+
+/// The value at `VolumeMount.mountPropagation`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum MountPropagation {
+    /// `Bidirectional`
+    Bidirectional,
+    /// `HostToContainer`
+    HostToContainer,
+    /// `None`
+    None,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    MountPropagation { Bidirectional "Bidirectional", HostToContainer "HostToContainer",
+    None "None" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::NFSVolumeSource;
 
@@ -193,17 +645,145 @@ rt::kind! {
 
 pub use rt::k8s_openapi::api::core::v1::NamespaceCondition;
 
+/// The value at `NamespaceStatus.phase`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum NamespacePhase {
+    /// `Active`
+    Active,
+    /// `Terminating`
+    Terminating,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    NamespacePhase { Active "Active", Terminating "Terminating" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::NamespaceSpec;
 
 pub use rt::k8s_openapi::api::core::v1::NamespaceStatus;
 
+pub use rt::k8s_openapi::api::core::v1::Node;
+
+rt::kind! {
+    refs::Node, rt::KindInfo::new("v1", "Node", "nodes")
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Node\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+pub use rt::k8s_openapi::api::core::v1::NodeAddress;
+
 pub use rt::k8s_openapi::api::core::v1::NodeAffinity;
 
+rt::since! {
+    37, NodeAllocatableMappedResources, api::core::v1::NodeAllocatableMappedResources
+}
+
+rt::since! {
+    37, NodeAllocatableOverheadResources, api::core::v1::NodeAllocatableOverheadResources
+}
+
+rt::since! {
+    36, NodeAllocatableResourceClaimStatus,
+    api::core::v1::NodeAllocatableResourceClaimStatus
+}
+
+pub use rt::k8s_openapi::api::core::v1::NodeCondition;
+
+pub use rt::k8s_openapi::api::core::v1::NodeConfigSource;
+
+pub use rt::k8s_openapi::api::core::v1::NodeConfigStatus;
+
+pub use rt::k8s_openapi::api::core::v1::NodeDaemonEndpoints;
+
+pub use rt::k8s_openapi::api::core::v1::NodeFeatures;
+
+/// The value at `TopologySpreadConstraint.nodeAffinityPolicy`, `TopologySpreadConstraint.nodeTaintsPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum NodeInclusionPolicy {
+    /// `Honor`
+    Honor,
+    /// `Ignore`
+    Ignore,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    NodeInclusionPolicy { Honor "Honor", Ignore "Ignore" }
+}
+
+/// The value at `NodeStatus.phase`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum NodePhase {
+    /// `Pending`
+    Pending,
+    /// `Running`
+    Running,
+    /// `Terminated`
+    Terminated,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    NodePhase { Pending "Pending", Running "Running", Terminated "Terminated" }
+}
+
+rt::since! {
+    37, NodePodPreemptionPolicy, api::core::v1::NodePodPreemptionPolicy
+}
+
+pub use rt::k8s_openapi::api::core::v1::NodeRuntimeHandler;
+
+pub use rt::k8s_openapi::api::core::v1::NodeRuntimeHandlerFeatures;
+
 pub use rt::k8s_openapi::api::core::v1::NodeSelector;
+
+/// The value at `NodeSelectorRequirement.operator`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum NodeSelectorOperator {
+    /// `DoesNotExist`
+    DoesNotExist,
+    /// `Exists`
+    Exists,
+    /// `Gt`
+    Gt,
+    /// `In`
+    In,
+    /// `Lt`
+    Lt,
+    /// `NotIn`
+    NotIn,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    NodeSelectorOperator { DoesNotExist "DoesNotExist", Exists "Exists", Gt "Gt", In
+    "In", Lt "Lt", NotIn "NotIn" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::NodeSelectorRequirement;
 
 pub use rt::k8s_openapi::api::core::v1::NodeSelectorTerm;
+
+pub use rt::k8s_openapi::api::core::v1::NodeSpec;
+
+pub use rt::k8s_openapi::api::core::v1::NodeStatus;
+
+pub use rt::k8s_openapi::api::core::v1::NodeSwapStatus;
+
+pub use rt::k8s_openapi::api::core::v1::NodeSystemInfo;
 
 pub use rt::k8s_openapi::api::core::v1::ObjectFieldSelector;
 
@@ -211,7 +791,33 @@ pub use rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 pub use rt::k8s_openapi::api::core::v1::ObjectReference;
 
+/// The value at `PodOS.name`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum OsName {
+    /// `linux`
+    Linux,
+    /// `windows`
+    Windows,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    OsName { Linux "linux", Windows "windows" }
+}
+
 pub use rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+
+pub use rt::k8s_openapi::api::core::v1::PersistentVolume;
+
+rt::kind! {
+    refs::PersistentVolume, rt::KindInfo::new("v1", "PersistentVolume",
+    "persistentvolumes")
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"PersistentVolume\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
 
 pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaim;
 
@@ -224,6 +830,25 @@ rt::kind! {
 
 pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaimCondition;
 
+/// The value at `PersistentVolumeClaimStatus.phase`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PersistentVolumeClaimPhase {
+    /// `Bound`
+    Bound,
+    /// `Lost`
+    Lost,
+    /// `Pending`
+    Pending,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PersistentVolumeClaimPhase { Bound "Bound", Lost "Lost", Pending "Pending" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaimSpec;
 
 pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaimStatus;
@@ -231,6 +856,34 @@ pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaimStatus;
 pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaimTemplate;
 
 pub use rt::k8s_openapi::api::core::v1::PersistentVolumeClaimVolumeSource;
+
+/// The value at `PersistentVolumeStatus.phase`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PersistentVolumePhase {
+    /// `Available`
+    Available,
+    /// `Bound`
+    Bound,
+    /// `Failed`
+    Failed,
+    /// `Pending`
+    Pending,
+    /// `Released`
+    Released,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PersistentVolumePhase { Available "Available", Bound "Bound", Failed "Failed",
+    Pending "Pending", Released "Released" }
+}
+
+pub use rt::k8s_openapi::api::core::v1::PersistentVolumeSpec;
+
+pub use rt::k8s_openapi::api::core::v1::PersistentVolumeStatus;
 
 pub use rt::k8s_openapi::api::core::v1::PhotonPersistentDiskVolumeSource;
 
@@ -258,6 +911,30 @@ pub use rt::k8s_openapi::api::core::v1::PodIP;
 
 pub use rt::k8s_openapi::api::core::v1::PodOS;
 
+/// The value at `PodStatus.phase`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PodPhase {
+    /// `Failed`
+    Failed,
+    /// `Pending`
+    Pending,
+    /// `Running`
+    Running,
+    /// `Succeeded`
+    Succeeded,
+    /// `Unknown`
+    Unknown,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PodPhase { Failed "Failed", Pending "Pending", Running "Running", Succeeded
+    "Succeeded", Unknown "Unknown" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::PodReadinessGate;
 
 pub use rt::k8s_openapi::api::core::v1::PodResourceClaim;
@@ -266,27 +943,228 @@ pub use rt::k8s_openapi::api::core::v1::PodResourceClaimStatus;
 
 pub use rt::k8s_openapi::api::core::v1::PodSchedulingGate;
 
+rt::since! {
+    36, PodSchedulingGroup, api::core::v1::PodSchedulingGroup
+}
+
 pub use rt::k8s_openapi::api::core::v1::PodSecurityContext;
 
 pub use rt::k8s_openapi::api::core::v1::PodSpec;
 
 pub use rt::k8s_openapi::api::core::v1::PodStatus;
 
+pub use rt::k8s_openapi::api::core::v1::PodTemplate;
+
+rt::kind! {
+    refs::PodTemplate, rt::KindInfo::new("v1", "PodTemplate", "podtemplates")
+    .namespaced()
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
 pub use rt::k8s_openapi::api::core::v1::PodTemplateSpec;
+
+rt::since! {
+    37, PodVolumeHealth, api::core::v1::PodVolumeHealth
+}
 
 pub use rt::k8s_openapi::api::core::v1::PortStatus;
 
 pub use rt::k8s_openapi::api::core::v1::PortworxVolumeSource;
 
+/// The value at `PriorityClass.preemptionPolicy`, `PodSpec.preemptionPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PreemptionPolicy {
+    /// `Never`
+    Never,
+    /// `PreemptLowerPriority`
+    PreemptLowerPriority,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PreemptionPolicy { Never "Never", PreemptLowerPriority "PreemptLowerPriority" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::PreferredSchedulingTerm;
 
 pub use rt::k8s_openapi::api::core::v1::Probe;
 
+/// The value at `SecurityContext.procMount`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ProcMount {
+    /// `Default`
+    Default,
+    /// `Unmasked`
+    Unmasked,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ProcMount { Default "Default", Unmasked "Unmasked" }
+}
+
+/// The value at `AppArmorProfile.type`, `SeccompProfile.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ProfileType {
+    /// `Localhost`
+    Localhost,
+    /// `RuntimeDefault`
+    RuntimeDefault,
+    /// `Unconfined`
+    Unconfined,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ProfileType { Localhost "Localhost", RuntimeDefault "RuntimeDefault", Unconfined
+    "Unconfined" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::ProjectedVolumeSource;
+
+/// The value at `EndpointPort.protocol`, `ServicePort.protocol`, `ContainerPort.protocol`, and elsewhere.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Protocol {
+    /// `SCTP`
+    Sctp,
+    /// `TCP`
+    Tcp,
+    /// `UDP`
+    Udp,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    Protocol { Sctp "SCTP", Tcp "TCP", Udp "UDP" }
+}
+
+/// The value at `Container.imagePullPolicy`, `EphemeralContainer.imagePullPolicy`, `ImageVolumeSource.pullPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PullPolicy {
+    /// `Always`
+    Always,
+    /// `IfNotPresent`
+    IfNotPresent,
+    /// `Never`
+    Never,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PullPolicy { Always "Always", IfNotPresent "IfNotPresent", Never "Never" }
+}
+
+/// The value at `PodStatus.qosClass`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum QosClass {
+    /// `BestEffort`
+    BestEffort,
+    /// `Burstable`
+    Burstable,
+    /// `Guaranteed`
+    Guaranteed,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    QosClass { BestEffort "BestEffort", Burstable "Burstable", Guaranteed "Guaranteed" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::QuobyteVolumeSource;
 
+pub use rt::k8s_openapi::api::core::v1::RBDPersistentVolumeSource;
+
 pub use rt::k8s_openapi::api::core::v1::RBDVolumeSource;
+
+/// The value at `StorageClass.reclaimPolicy`, `PersistentVolumeSpec.persistentVolumeReclaimPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ReclaimPolicy {
+    /// `Delete`
+    Delete,
+    /// `Recycle`
+    Recycle,
+    /// `Retain`
+    Retain,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ReclaimPolicy { Delete "Delete", Recycle "Recycle", Retain "Retain" }
+}
+
+/// The value at `VolumeMount.recursiveReadOnly`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum RecursiveReadOnly {
+    /// `Disabled`
+    Disabled,
+    /// `Enabled`
+    Enabled,
+    /// `IfPossible`
+    IfPossible,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    RecursiveReadOnly { Disabled "Disabled", Enabled "Enabled", IfPossible "IfPossible" }
+}
+
+pub use rt::k8s_openapi::api::core::v1::ReplicationController;
+
+rt::kind! {
+    refs::ReplicationController, rt::KindInfo::new("v1", "ReplicationController",
+    "replicationcontrollers").namespaced()
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+pub use rt::k8s_openapi::api::core::v1::ReplicationControllerCondition;
+
+pub use rt::k8s_openapi::api::core::v1::ReplicationControllerSpec;
+
+pub use rt::k8s_openapi::api::core::v1::ReplicationControllerStatus;
+
+/// The value at `ContainerResizePolicy.restartPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ResizeRestartPolicy {
+    /// `NotRequired`
+    NotRequired,
+    /// `RestartContainer`
+    RestartContainer,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ResizeRestartPolicy { NotRequired "NotRequired", RestartContainer "RestartContainer"
+    }
+}
 
 pub use rt::k8s_openapi::api::core::v1::ResourceClaim;
 
@@ -294,13 +1172,137 @@ pub use rt::k8s_openapi::api::core::v1::ResourceFieldSelector;
 
 pub use rt::k8s_openapi::api::core::v1::ResourceHealth;
 
+pub use rt::k8s_openapi::api::core::v1::ResourceQuota;
+
+rt::kind! {
+    refs::ResourceQuota, rt::KindInfo::new("v1", "ResourceQuota", "resourcequotas")
+    .namespaced()
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+/// The value at `ResourceQuotaSpec.scopes[]`, `ScopedResourceSelectorRequirement.scopeName`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ResourceQuotaScope {
+    /// `BestEffort`
+    BestEffort,
+    /// `CrossNamespacePodAffinity`
+    CrossNamespacePodAffinity,
+    /// `NotBestEffort`
+    NotBestEffort,
+    /// `NotTerminating`
+    NotTerminating,
+    /// `PriorityClass`
+    PriorityClass,
+    /// `Terminating`
+    Terminating,
+    /// `VolumeAttributesClass`
+    VolumeAttributesClass,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ResourceQuotaScope { BestEffort "BestEffort", CrossNamespacePodAffinity
+    "CrossNamespacePodAffinity", NotBestEffort "NotBestEffort", NotTerminating
+    "NotTerminating", PriorityClass "PriorityClass", Terminating "Terminating",
+    VolumeAttributesClass "VolumeAttributesClass" }
+}
+
+pub use rt::k8s_openapi::api::core::v1::ResourceQuotaSpec;
+
+pub use rt::k8s_openapi::api::core::v1::ResourceQuotaStatus;
+
 pub use rt::k8s_openapi::api::core::v1::ResourceRequirements;
 
 pub use rt::k8s_openapi::api::core::v1::ResourceStatus;
 
+/// The value at `PodSpec.restartPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum RestartPolicy {
+    /// `Always`
+    Always,
+    /// `Never`
+    Never,
+    /// `OnFailure`
+    OnFailure,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    RestartPolicy { Always "Always", Never "Never", OnFailure "OnFailure" }
+}
+
+/// The value at `ContainerRestartRuleOnExitCodes.operator`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum RestartRuleOperator {
+    /// `In`
+    In,
+    /// `NotIn`
+    NotIn,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    RestartRuleOperator { In "In", NotIn "NotIn" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::SELinuxOptions;
 
+pub use rt::k8s_openapi::api::core::v1::ScaleIOPersistentVolumeSource;
+
 pub use rt::k8s_openapi::api::core::v1::ScaleIOVolumeSource;
+
+pub use rt::k8s_openapi::api::core::v1::ScopeSelector;
+
+/// The value at `ScopedResourceSelectorRequirement.operator`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ScopeSelectorOperator {
+    /// `DoesNotExist`
+    DoesNotExist,
+    /// `Exists`
+    Exists,
+    /// `In`
+    In,
+    /// `NotIn`
+    NotIn,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ScopeSelectorOperator { DoesNotExist "DoesNotExist", Exists "Exists", In "In", NotIn
+    "NotIn" }
+}
+
+pub use rt::k8s_openapi::api::core::v1::ScopedResourceSelectorRequirement;
+
+/// The value at `PodSecurityContext.seLinuxChangePolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum SeLinuxChangePolicy {
+    /// `MountOption`
+    MountOption,
+    /// `Recursive`
+    Recursive,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    SeLinuxChangePolicy { MountOption "MountOption", Recursive "Recursive" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::SeccompProfile;
 
@@ -317,6 +1319,8 @@ pub use rt::k8s_openapi::api::core::v1::SecretEnvSource;
 pub use rt::k8s_openapi::api::core::v1::SecretKeySelector;
 
 pub use rt::k8s_openapi::api::core::v1::SecretProjection;
+
+pub use rt::k8s_openapi::api::core::v1::SecretReference;
 
 pub use rt::k8s_openapi::api::core::v1::SecretVolumeSource;
 
@@ -347,17 +1351,297 @@ pub use rt::k8s_openapi::api::core::v1::ServiceSpec;
 
 pub use rt::k8s_openapi::api::core::v1::ServiceStatus;
 
+/// The value at `ServiceSpec.type`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ServiceType {
+    /// `ClusterIP`
+    ClusterIp,
+    /// `ExternalName`
+    ExternalName,
+    /// `LoadBalancer`
+    LoadBalancer,
+    /// `NodePort`
+    NodePort,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ServiceType { ClusterIp "ClusterIP", ExternalName "ExternalName", LoadBalancer
+    "LoadBalancer", NodePort "NodePort" }
+}
+
+/// The value at `ServiceSpec.sessionAffinity`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum SessionAffinity {
+    /// `ClientIP`
+    ClientIp,
+    /// `None`
+    None,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    SessionAffinity { ClientIp "ClientIP", None "None" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::SessionAffinityConfig;
 
 pub use rt::k8s_openapi::api::core::v1::SleepAction;
 
+/// The value at `Lifecycle.stopSignal`, `ContainerStatus.stopSignal`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum StopSignal {
+    /// `SIGABRT`
+    Sigabrt,
+    /// `SIGALRM`
+    Sigalrm,
+    /// `SIGBUS`
+    Sigbus,
+    /// `SIGCHLD`
+    Sigchld,
+    /// `SIGCLD`
+    Sigcld,
+    /// `SIGCONT`
+    Sigcont,
+    /// `SIGFPE`
+    Sigfpe,
+    /// `SIGHUP`
+    Sighup,
+    /// `SIGILL`
+    Sigill,
+    /// `SIGINT`
+    Sigint,
+    /// `SIGIO`
+    Sigio,
+    /// `SIGIOT`
+    Sigiot,
+    /// `SIGKILL`
+    Sigkill,
+    /// `SIGPIPE`
+    Sigpipe,
+    /// `SIGPOLL`
+    Sigpoll,
+    /// `SIGPROF`
+    Sigprof,
+    /// `SIGPWR`
+    Sigpwr,
+    /// `SIGQUIT`
+    Sigquit,
+    /// `SIGRTMAX`
+    Sigrtmax,
+    /// `SIGRTMAX-1`
+    Sigrtmax1,
+    /// `SIGRTMAX-10`
+    Sigrtmax10,
+    /// `SIGRTMAX-11`
+    Sigrtmax11,
+    /// `SIGRTMAX-12`
+    Sigrtmax12,
+    /// `SIGRTMAX-13`
+    Sigrtmax13,
+    /// `SIGRTMAX-14`
+    Sigrtmax14,
+    /// `SIGRTMAX-2`
+    Sigrtmax2,
+    /// `SIGRTMAX-3`
+    Sigrtmax3,
+    /// `SIGRTMAX-4`
+    Sigrtmax4,
+    /// `SIGRTMAX-5`
+    Sigrtmax5,
+    /// `SIGRTMAX-6`
+    Sigrtmax6,
+    /// `SIGRTMAX-7`
+    Sigrtmax7,
+    /// `SIGRTMAX-8`
+    Sigrtmax8,
+    /// `SIGRTMAX-9`
+    Sigrtmax9,
+    /// `SIGRTMIN`
+    Sigrtmin,
+    /// `SIGRTMIN+1`
+    SigrtminPlus1,
+    /// `SIGRTMIN+10`
+    SigrtminPlus10,
+    /// `SIGRTMIN+11`
+    SigrtminPlus11,
+    /// `SIGRTMIN+12`
+    SigrtminPlus12,
+    /// `SIGRTMIN+13`
+    SigrtminPlus13,
+    /// `SIGRTMIN+14`
+    SigrtminPlus14,
+    /// `SIGRTMIN+15`
+    SigrtminPlus15,
+    /// `SIGRTMIN+2`
+    SigrtminPlus2,
+    /// `SIGRTMIN+3`
+    SigrtminPlus3,
+    /// `SIGRTMIN+4`
+    SigrtminPlus4,
+    /// `SIGRTMIN+5`
+    SigrtminPlus5,
+    /// `SIGRTMIN+6`
+    SigrtminPlus6,
+    /// `SIGRTMIN+7`
+    SigrtminPlus7,
+    /// `SIGRTMIN+8`
+    SigrtminPlus8,
+    /// `SIGRTMIN+9`
+    SigrtminPlus9,
+    /// `SIGSEGV`
+    Sigsegv,
+    /// `SIGSTKFLT`
+    Sigstkflt,
+    /// `SIGSTOP`
+    Sigstop,
+    /// `SIGSYS`
+    Sigsys,
+    /// `SIGTERM`
+    Sigterm,
+    /// `SIGTRAP`
+    Sigtrap,
+    /// `SIGTSTP`
+    Sigtstp,
+    /// `SIGTTIN`
+    Sigttin,
+    /// `SIGTTOU`
+    Sigttou,
+    /// `SIGURG`
+    Sigurg,
+    /// `SIGUSR1`
+    Sigusr1,
+    /// `SIGUSR2`
+    Sigusr2,
+    /// `SIGVTALRM`
+    Sigvtalrm,
+    /// `SIGWINCH`
+    Sigwinch,
+    /// `SIGXCPU`
+    Sigxcpu,
+    /// `SIGXFSZ`
+    Sigxfsz,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    StopSignal { Sigabrt "SIGABRT", Sigalrm "SIGALRM", Sigbus "SIGBUS", Sigchld
+    "SIGCHLD", Sigcld "SIGCLD", Sigcont "SIGCONT", Sigfpe "SIGFPE", Sighup "SIGHUP",
+    Sigill "SIGILL", Sigint "SIGINT", Sigio "SIGIO", Sigiot "SIGIOT", Sigkill "SIGKILL",
+    Sigpipe "SIGPIPE", Sigpoll "SIGPOLL", Sigprof "SIGPROF", Sigpwr "SIGPWR", Sigquit
+    "SIGQUIT", Sigrtmax "SIGRTMAX", Sigrtmax1 "SIGRTMAX-1", Sigrtmax10 "SIGRTMAX-10",
+    Sigrtmax11 "SIGRTMAX-11", Sigrtmax12 "SIGRTMAX-12", Sigrtmax13 "SIGRTMAX-13",
+    Sigrtmax14 "SIGRTMAX-14", Sigrtmax2 "SIGRTMAX-2", Sigrtmax3 "SIGRTMAX-3", Sigrtmax4
+    "SIGRTMAX-4", Sigrtmax5 "SIGRTMAX-5", Sigrtmax6 "SIGRTMAX-6", Sigrtmax7 "SIGRTMAX-7",
+    Sigrtmax8 "SIGRTMAX-8", Sigrtmax9 "SIGRTMAX-9", Sigrtmin "SIGRTMIN", SigrtminPlus1
+    "SIGRTMIN+1", SigrtminPlus10 "SIGRTMIN+10", SigrtminPlus11 "SIGRTMIN+11",
+    SigrtminPlus12 "SIGRTMIN+12", SigrtminPlus13 "SIGRTMIN+13", SigrtminPlus14
+    "SIGRTMIN+14", SigrtminPlus15 "SIGRTMIN+15", SigrtminPlus2 "SIGRTMIN+2",
+    SigrtminPlus3 "SIGRTMIN+3", SigrtminPlus4 "SIGRTMIN+4", SigrtminPlus5 "SIGRTMIN+5",
+    SigrtminPlus6 "SIGRTMIN+6", SigrtminPlus7 "SIGRTMIN+7", SigrtminPlus8 "SIGRTMIN+8",
+    SigrtminPlus9 "SIGRTMIN+9", Sigsegv "SIGSEGV", Sigstkflt "SIGSTKFLT", Sigstop
+    "SIGSTOP", Sigsys "SIGSYS", Sigterm "SIGTERM", Sigtrap "SIGTRAP", Sigtstp "SIGTSTP",
+    Sigttin "SIGTTIN", Sigttou "SIGTTOU", Sigurg "SIGURG", Sigusr1 "SIGUSR1", Sigusr2
+    "SIGUSR2", Sigvtalrm "SIGVTALRM", Sigwinch "SIGWINCH", Sigxcpu "SIGXCPU", Sigxfsz
+    "SIGXFSZ" }
+}
+
+pub use rt::k8s_openapi::api::core::v1::StorageOSPersistentVolumeSource;
+
 pub use rt::k8s_openapi::api::core::v1::StorageOSVolumeSource;
+
+/// The value at `PodSecurityContext.supplementalGroupsPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum SupplementalGroupsPolicy {
+    /// `Merge`
+    Merge,
+    /// `Strict`
+    Strict,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    SupplementalGroupsPolicy { Merge "Merge", Strict "Strict" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::Sysctl;
 
 pub use rt::k8s_openapi::api::core::v1::TCPSocketAction;
 
+pub use rt::k8s_openapi::api::core::v1::Taint;
+
+/// The value at `Taint.effect`, `Toleration.effect`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TaintEffect {
+    /// `NoExecute`
+    NoExecute,
+    /// `NoSchedule`
+    NoSchedule,
+    /// `PreferNoSchedule`
+    PreferNoSchedule,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    TaintEffect { NoExecute "NoExecute", NoSchedule "NoSchedule", PreferNoSchedule
+    "PreferNoSchedule" }
+}
+
+/// The value at `Container.terminationMessagePolicy`, `EphemeralContainer.terminationMessagePolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TerminationMessagePolicy {
+    /// `FallbackToLogsOnError`
+    FallbackToLogsOnError,
+    /// `File`
+    File,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    TerminationMessagePolicy { FallbackToLogsOnError "FallbackToLogsOnError", File "File"
+    }
+}
+
 pub use rt::k8s_openapi::api::core::v1::Toleration;
+
+/// The value at `Toleration.operator`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TolerationOperator {
+    /// `Equal`
+    Equal,
+    /// `Exists`
+    Exists,
+    /// `Gt`
+    Gt,
+    /// `Lt`
+    Lt,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    TolerationOperator { Equal "Equal", Exists "Exists", Gt "Gt", Lt "Lt" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::TopologySelectorLabelRequirement;
 
@@ -365,24 +1649,146 @@ pub use rt::k8s_openapi::api::core::v1::TopologySelectorTerm;
 
 pub use rt::k8s_openapi::api::core::v1::TopologySpreadConstraint;
 
+/// The value at `ServiceSpec.trafficDistribution`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TrafficDistribution {
+    /// `PreferClose`
+    PreferClose,
+    /// `PreferSameNode`
+    PreferSameNode,
+    /// `PreferSameZone`
+    PreferSameZone,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    TrafficDistribution { PreferClose "PreferClose", PreferSameNode "PreferSameNode",
+    PreferSameZone "PreferSameZone" }
+}
+
+/// The value at `ServiceSpec.externalTrafficPolicy`, `ServiceSpec.internalTrafficPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TrafficPolicy {
+    /// `Cluster`
+    Cluster,
+    /// `Local`
+    Local,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    TrafficPolicy { Cluster "Cluster", Local "Local" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::TypedLocalObjectReference;
 
 pub use rt::k8s_openapi::api::core::v1::TypedObjectReference;
+
+/// The value at `HTTPGetAction.scheme`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum UriScheme {
+    /// `HTTP`
+    Http,
+    /// `HTTPS`
+    Https,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    UriScheme { Http "HTTP", Https "HTTPS" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::Volume;
 
 pub use rt::k8s_openapi::api::core::v1::VolumeDevice;
 
+rt::since! {
+    37, VolumeHealthCondition, api::core::v1::VolumeHealthCondition
+}
+
+/// The value at `VolumeHealthCondition.status`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum VolumeHealthConditionStatus {
+    /// `DataLoss`
+    DataLoss,
+    /// `Degraded`
+    Degraded,
+    /// `Inaccessible`
+    Inaccessible,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    VolumeHealthConditionStatus { DataLoss "DataLoss", Degraded "Degraded", Inaccessible
+    "Inaccessible" }
+}
+
+rt::since! {
+    37, VolumeHealthStatus, api::core::v1::VolumeHealthStatus
+}
+
+/// The value at `PersistentVolumeSpec.volumeMode`, `PersistentVolumeClaimSpec.volumeMode`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum VolumeMode {
+    /// `Block`
+    Block,
+    /// `Filesystem`
+    Filesystem,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    VolumeMode { Block "Block", Filesystem "Filesystem" }
+}
+
 pub use rt::k8s_openapi::api::core::v1::VolumeMount;
 
 pub use rt::k8s_openapi::api::core::v1::VolumeMountStatus;
+
+pub use rt::k8s_openapi::api::core::v1::VolumeNodeAffinity;
 
 pub use rt::k8s_openapi::api::core::v1::VolumeProjection;
 
 pub use rt::k8s_openapi::api::core::v1::VolumeResourceRequirements;
 
+rt::since! {
+    36, VolumeStatus, api::core::v1::VolumeStatus
+}
+
 pub use rt::k8s_openapi::api::core::v1::VsphereVirtualDiskVolumeSource;
 
 pub use rt::k8s_openapi::api::core::v1::WeightedPodAffinityTerm;
+
+/// The value at `TopologySpreadConstraint.whenUnsatisfiable`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum WhenUnsatisfiable {
+    /// `DoNotSchedule`
+    DoNotSchedule,
+    /// `ScheduleAnyway`
+    ScheduleAnyway,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    WhenUnsatisfiable { DoNotSchedule "DoNotSchedule", ScheduleAnyway "ScheduleAnyway" }
+}
 
 pub use rt::k8s_openapi::api::core::v1::WindowsSecurityContextOptions;

@@ -71,6 +71,24 @@ impl AppArmorProfile {
     }
 }
 
+/// A reference to one `AttachedVolume` in a live object.
+pub struct AttachedVolume(rt::Template);
+rt::reference! {
+    AttachedVolume, AttachedVolume
+}
+impl AttachedVolume {
+    /// `devicePath`
+    #[inline]
+    pub fn device_path(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "devicePath")
+    }
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+}
+
 /// A reference to one `AzureDiskVolumeSource` in a live object.
 pub struct AzureDiskVolumeSource(rt::Template);
 rt::reference! {
@@ -109,6 +127,34 @@ impl AzureDiskVolumeSource {
     }
 }
 
+/// A reference to one `AzureFilePersistentVolumeSource` in a live object.
+pub struct AzureFilePersistentVolumeSource(rt::Template);
+rt::reference! {
+    AzureFilePersistentVolumeSource, AzureFilePersistentVolumeSource
+}
+impl AzureFilePersistentVolumeSource {
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretName`
+    #[inline]
+    pub fn secret_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "secretName")
+    }
+    /// `secretNamespace`
+    #[inline]
+    pub fn secret_namespace(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "secretNamespace")
+    }
+    /// `shareName`
+    #[inline]
+    pub fn share_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "shareName")
+    }
+}
+
 /// A reference to one `AzureFileVolumeSource` in a live object.
 pub struct AzureFileVolumeSource(rt::Template);
 rt::reference! {
@@ -129,6 +175,64 @@ impl AzureFileVolumeSource {
     #[inline]
     pub fn share_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "shareName")
+    }
+}
+
+/// A reference to one `CSIPersistentVolumeSource` in a live object.
+pub struct CSIPersistentVolumeSource(rt::Template);
+rt::reference! {
+    CSIPersistentVolumeSource, CSIPersistentVolumeSource
+}
+impl CSIPersistentVolumeSource {
+    /// `controllerExpandSecretRef`
+    #[inline]
+    pub fn controller_expand_secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "controllerExpandSecretRef")
+    }
+    /// `controllerPublishSecretRef`
+    #[inline]
+    pub fn controller_publish_secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "controllerPublishSecretRef")
+    }
+    /// `driver`
+    #[inline]
+    pub fn driver(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "driver")
+    }
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `nodeExpandSecretRef`
+    #[inline]
+    pub fn node_expand_secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "nodeExpandSecretRef")
+    }
+    /// `nodePublishSecretRef`
+    #[inline]
+    pub fn node_publish_secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "nodePublishSecretRef")
+    }
+    /// `nodeStageSecretRef`
+    #[inline]
+    pub fn node_stage_secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "nodeStageSecretRef")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `volumeAttributes`
+    #[inline]
+    pub fn volume_attributes(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
+        rt::field(&self.0, "volumeAttributes")
+    }
+    /// `volumeHandle`
+    #[inline]
+    pub fn volume_handle(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "volumeHandle")
     }
 }
 
@@ -183,6 +287,44 @@ impl Capabilities {
     }
 }
 
+/// A reference to one `CephFSPersistentVolumeSource` in a live object.
+pub struct CephFSPersistentVolumeSource(rt::Template);
+rt::reference! {
+    CephFSPersistentVolumeSource, CephFSPersistentVolumeSource
+}
+impl CephFSPersistentVolumeSource {
+    /// `monitors`
+    #[inline]
+    pub fn monitors(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "monitors")
+    }
+    /// `path`
+    #[inline]
+    pub fn path(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "path")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretFile`
+    #[inline]
+    pub fn secret_file(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "secretFile")
+    }
+    /// `secretRef`
+    #[inline]
+    pub fn secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "secretRef")
+    }
+    /// `user`
+    #[inline]
+    pub fn user(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "user")
+    }
+}
+
 /// A reference to one `CephFSVolumeSource` in a live object.
 pub struct CephFSVolumeSource(rt::Template);
 rt::reference! {
@@ -218,6 +360,34 @@ impl CephFSVolumeSource {
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
+    }
+}
+
+/// A reference to one `CinderPersistentVolumeSource` in a live object.
+pub struct CinderPersistentVolumeSource(rt::Template);
+rt::reference! {
+    CinderPersistentVolumeSource, CinderPersistentVolumeSource
+}
+impl CinderPersistentVolumeSource {
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretRef`
+    #[inline]
+    pub fn secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "secretRef")
+    }
+    /// `volumeID`
+    #[inline]
+    pub fn volume_id(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "volumeID")
     }
 }
 
@@ -292,6 +462,11 @@ impl ClusterTrustBundleProjection {
     #[inline]
     pub fn signer_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "signerName")
+    }
+    /// `user`
+    #[inline]
+    pub fn user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "user")
     }
 }
 
@@ -402,6 +577,39 @@ impl ConfigMapKeySelector {
     }
 }
 
+/// A reference to one `ConfigMapNodeConfigSource` in a live object.
+pub struct ConfigMapNodeConfigSource(rt::Template);
+rt::reference! {
+    ConfigMapNodeConfigSource, ConfigMapNodeConfigSource
+}
+impl ConfigMapNodeConfigSource {
+    /// `kubeletConfigKey`
+    #[inline]
+    pub fn kubelet_config_key(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "kubeletConfigKey")
+    }
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+    /// `namespace`
+    #[inline]
+    pub fn namespace(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "namespace")
+    }
+    /// `resourceVersion`
+    #[inline]
+    pub fn resource_version(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "resourceVersion")
+    }
+    /// `uid`
+    #[inline]
+    pub fn uid(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "uid")
+    }
+}
+
 /// A reference to one `ConfigMapProjection` in a live object.
 pub struct ConfigMapProjection(rt::Template);
 rt::reference! {
@@ -435,6 +643,11 @@ impl ConfigMapVolumeSource {
     #[inline]
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
+    }
+    /// `defaultUser`
+    #[inline]
+    pub fn default_user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "defaultUser")
     }
     /// `items`
     #[inline]
@@ -606,6 +819,24 @@ impl ContainerExtendedResourceRequest {
     #[inline]
     pub fn resource_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceName")
+    }
+}
+
+/// A reference to one `ContainerImage` in a live object.
+pub struct ContainerImage(rt::Template);
+rt::reference! {
+    ContainerImage, ContainerImage
+}
+impl ContainerImage {
+    /// `names`
+    #[inline]
+    pub fn names(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "names")
+    }
+    /// `sizeBytes`
+    #[inline]
+    pub fn size_bytes(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "sizeBytes")
     }
 }
 
@@ -889,6 +1120,19 @@ impl ContainerUser {
     }
 }
 
+/// A reference to one `DaemonEndpoint` in a live object.
+pub struct DaemonEndpoint(rt::Template);
+rt::reference! {
+    DaemonEndpoint, DaemonEndpoint
+}
+impl DaemonEndpoint {
+    /// `Port`
+    #[inline]
+    pub fn port(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "Port")
+    }
+}
+
 /// A reference to one `DownwardAPIProjection` in a live object.
 pub struct DownwardAPIProjection(rt::Template);
 rt::reference! {
@@ -928,6 +1172,11 @@ impl DownwardAPIVolumeFile {
     pub fn resource_field_ref(&self) -> ResourceFieldSelector {
         rt::field(&self.0, "resourceFieldRef")
     }
+    /// `user`
+    #[inline]
+    pub fn user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "user")
+    }
 }
 
 /// A reference to one `DownwardAPIVolumeSource` in a live object.
@@ -940,6 +1189,11 @@ impl DownwardAPIVolumeSource {
     #[inline]
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
+    }
+    /// `defaultUser`
+    #[inline]
+    pub fn default_user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "defaultUser")
     }
     /// `items`
     #[inline]
@@ -992,10 +1246,112 @@ impl EmptyDirVolumeSource {
     pub fn medium(&self) -> rt::Expr<String> {
         rt::field(&self.0, "medium")
     }
+    /// `mode`
+    #[inline]
+    pub fn mode(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "mode")
+    }
     /// `sizeLimit`
     #[inline]
     pub fn size_limit(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "sizeLimit")
+    }
+}
+
+/// A reference to one `EndpointAddress` in a live object.
+pub struct EndpointAddress(rt::Template);
+rt::reference! {
+    EndpointAddress, EndpointAddress
+}
+impl EndpointAddress {
+    /// `hostname`
+    #[inline]
+    pub fn hostname(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "hostname")
+    }
+    /// `ip`
+    #[inline]
+    pub fn ip(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "ip")
+    }
+    /// `nodeName`
+    #[inline]
+    pub fn node_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "nodeName")
+    }
+    /// `targetRef`
+    #[inline]
+    pub fn target_ref(&self) -> ObjectReference {
+        rt::field(&self.0, "targetRef")
+    }
+}
+
+/// A reference to one `EndpointPort` in a live object.
+pub struct EndpointPort(rt::Template);
+rt::reference! {
+    EndpointPort, EndpointPort
+}
+impl EndpointPort {
+    /// `appProtocol`
+    #[inline]
+    pub fn app_protocol(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "appProtocol")
+    }
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+    /// `port`
+    #[inline]
+    pub fn port(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "port")
+    }
+    /// `protocol`
+    #[inline]
+    pub fn protocol(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "protocol")
+    }
+}
+
+/// A reference to one `EndpointSubset` in a live object.
+pub struct EndpointSubset(rt::Template);
+rt::reference! {
+    EndpointSubset, EndpointSubset
+}
+impl EndpointSubset {
+    /// `addresses`
+    #[inline]
+    pub fn addresses(&self) -> rt::Expr<Vec<EndpointAddress>> {
+        rt::field(&self.0, "addresses")
+    }
+    /// `notReadyAddresses`
+    #[inline]
+    pub fn not_ready_addresses(&self) -> rt::Expr<Vec<EndpointAddress>> {
+        rt::field(&self.0, "notReadyAddresses")
+    }
+    /// `ports`
+    #[inline]
+    pub fn ports(&self) -> rt::Expr<Vec<EndpointPort>> {
+        rt::field(&self.0, "ports")
+    }
+}
+
+/// A reference to one `Endpoints` in a live object.
+pub struct Endpoints(rt::Template);
+rt::reference! {
+    Endpoints, Endpoints
+}
+impl Endpoints {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `subsets`
+    #[inline]
+    pub fn subsets(&self) -> rt::Expr<Vec<EndpointSubset>> {
+        rt::field(&self.0, "subsets")
     }
 }
 
@@ -1229,6 +1585,24 @@ impl EphemeralVolumeSource {
     }
 }
 
+/// A reference to one `EvictionResponder` in a live object.
+pub struct EvictionResponder(rt::Template);
+rt::reference! {
+    EvictionResponder, EvictionResponder
+}
+impl EvictionResponder {
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+    /// `priority`
+    #[inline]
+    pub fn priority(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "priority")
+    }
+}
+
 /// A reference to one `ExecAction` in a live object.
 pub struct ExecAction(rt::Template);
 rt::reference! {
@@ -1300,6 +1674,39 @@ impl FileKeySelector {
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
+    }
+}
+
+/// A reference to one `FlexPersistentVolumeSource` in a live object.
+pub struct FlexPersistentVolumeSource(rt::Template);
+rt::reference! {
+    FlexPersistentVolumeSource, FlexPersistentVolumeSource
+}
+impl FlexPersistentVolumeSource {
+    /// `driver`
+    #[inline]
+    pub fn driver(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "driver")
+    }
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `options`
+    #[inline]
+    pub fn options(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
+        rt::field(&self.0, "options")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretRef`
+    #[inline]
+    pub fn secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "secretRef")
     }
 }
 
@@ -1388,6 +1795,11 @@ rt::reference! {
     GRPCAction, GRPCAction
 }
 impl GRPCAction {
+    /// `mode`
+    #[inline]
+    pub fn mode(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "mode")
+    }
     /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
@@ -1420,6 +1832,34 @@ impl GitRepoVolumeSource {
     #[inline]
     pub fn revision(&self) -> rt::Expr<String> {
         rt::field(&self.0, "revision")
+    }
+}
+
+/// A reference to one `GlusterfsPersistentVolumeSource` in a live object.
+pub struct GlusterfsPersistentVolumeSource(rt::Template);
+rt::reference! {
+    GlusterfsPersistentVolumeSource, GlusterfsPersistentVolumeSource
+}
+impl GlusterfsPersistentVolumeSource {
+    /// `endpoints`
+    #[inline]
+    pub fn endpoints(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "endpoints")
+    }
+    /// `endpointsNamespace`
+    #[inline]
+    pub fn endpoints_namespace(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "endpointsNamespace")
+    }
+    /// `path`
+    #[inline]
+    pub fn path(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "path")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
     }
 }
 
@@ -1471,6 +1911,11 @@ impl HTTPGetAction {
     #[inline]
     pub fn port(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "port")
+    }
+    /// `protocol`
+    #[inline]
+    pub fn protocol(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "protocol")
     }
     /// `scheme`
     #[inline]
@@ -1543,6 +1988,69 @@ impl HostPathVolumeSource {
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
+    }
+}
+
+/// A reference to one `ISCSIPersistentVolumeSource` in a live object.
+pub struct ISCSIPersistentVolumeSource(rt::Template);
+rt::reference! {
+    ISCSIPersistentVolumeSource, ISCSIPersistentVolumeSource
+}
+impl ISCSIPersistentVolumeSource {
+    /// `chapAuthDiscovery`
+    #[inline]
+    pub fn chap_auth_discovery(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "chapAuthDiscovery")
+    }
+    /// `chapAuthSession`
+    #[inline]
+    pub fn chap_auth_session(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "chapAuthSession")
+    }
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `initiatorName`
+    #[inline]
+    pub fn initiator_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "initiatorName")
+    }
+    /// `iqn`
+    #[inline]
+    pub fn iqn(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "iqn")
+    }
+    /// `iscsiInterface`
+    #[inline]
+    pub fn iscsi_interface(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "iscsiInterface")
+    }
+    /// `lun`
+    #[inline]
+    pub fn lun(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "lun")
+    }
+    /// `portals`
+    #[inline]
+    pub fn portals(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "portals")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretRef`
+    #[inline]
+    pub fn secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "secretRef")
+    }
+    /// `targetPortal`
+    #[inline]
+    pub fn target_portal(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "targetPortal")
     }
 }
 
@@ -1627,6 +2135,19 @@ impl ImageVolumeSource {
     }
 }
 
+/// A reference to one `ImageVolumeStatus` in a live object.
+pub struct ImageVolumeStatus(rt::Template);
+rt::reference! {
+    ImageVolumeStatus, ImageVolumeStatus
+}
+impl ImageVolumeStatus {
+    /// `imageRef`
+    #[inline]
+    pub fn image_ref(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "imageRef")
+    }
+}
+
 /// A reference to one `KeyToPath` in a live object.
 pub struct KeyToPath(rt::Template);
 rt::reference! {
@@ -1647,6 +2168,11 @@ impl KeyToPath {
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
+    }
+    /// `user`
+    #[inline]
+    pub fn user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "user")
     }
 }
 
@@ -1742,6 +2268,75 @@ impl LifecycleHandler {
     }
 }
 
+/// A reference to one `LimitRange` in a live object.
+pub struct LimitRange(rt::Template);
+rt::reference! {
+    LimitRange, LimitRange
+}
+impl LimitRange {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `spec`
+    #[inline]
+    pub fn spec(&self) -> LimitRangeSpec {
+        rt::field(&self.0, "spec")
+    }
+}
+
+/// A reference to one `LimitRangeItem` in a live object.
+pub struct LimitRangeItem(rt::Template);
+rt::reference! {
+    LimitRangeItem, LimitRangeItem
+}
+impl LimitRangeItem {
+    /// `default`
+    #[inline]
+    pub fn default(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "default")
+    }
+    /// `defaultRequest`
+    #[inline]
+    pub fn default_request(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "defaultRequest")
+    }
+    /// `max`
+    #[inline]
+    pub fn max(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "max")
+    }
+    /// `maxLimitRequestRatio`
+    #[inline]
+    pub fn max_limit_request_ratio(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "maxLimitRequestRatio")
+    }
+    /// `min`
+    #[inline]
+    pub fn min(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "min")
+    }
+    /// `type`
+    #[inline]
+    pub fn type_(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "type")
+    }
+}
+
+/// A reference to one `LimitRangeSpec` in a live object.
+pub struct LimitRangeSpec(rt::Template);
+rt::reference! {
+    LimitRangeSpec, LimitRangeSpec
+}
+impl LimitRangeSpec {
+    /// `limits`
+    #[inline]
+    pub fn limits(&self) -> rt::Expr<Vec<LimitRangeItem>> {
+        rt::field(&self.0, "limits")
+    }
+}
+
 /// A reference to one `LinuxContainerUser` in a live object.
 pub struct LinuxContainerUser(rt::Template);
 rt::reference! {
@@ -1816,6 +2411,24 @@ impl LocalObjectReference {
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
+    }
+}
+
+/// A reference to one `LocalVolumeSource` in a live object.
+pub struct LocalVolumeSource(rt::Template);
+rt::reference! {
+    LocalVolumeSource, LocalVolumeSource
+}
+impl LocalVolumeSource {
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `path`
+    #[inline]
+    pub fn path(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "path")
     }
 }
 
@@ -1990,6 +2603,47 @@ impl NamespaceStatus {
     }
 }
 
+/// A reference to one `Node` in a live object.
+pub struct Node(rt::Template);
+rt::reference! {
+    Node, Node
+}
+impl Node {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `spec`
+    #[inline]
+    pub fn spec(&self) -> NodeSpec {
+        rt::field(&self.0, "spec")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> NodeStatus {
+        rt::field(&self.0, "status")
+    }
+}
+
+/// A reference to one `NodeAddress` in a live object.
+pub struct NodeAddress(rt::Template);
+rt::reference! {
+    NodeAddress, NodeAddress
+}
+impl NodeAddress {
+    /// `address`
+    #[inline]
+    pub fn address(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "address")
+    }
+    /// `type`
+    #[inline]
+    pub fn type_(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "type")
+    }
+}
+
 /// A reference to one `NodeAffinity` in a live object.
 pub struct NodeAffinity(rt::Template);
 rt::reference! {
@@ -2005,6 +2659,234 @@ impl NodeAffinity {
     #[inline]
     pub fn required_during_scheduling_ignored_during_execution(&self) -> NodeSelector {
         rt::field(&self.0, "requiredDuringSchedulingIgnoredDuringExecution")
+    }
+}
+
+/// A reference to one `NodeAllocatableMappedResources` in a live object.
+pub struct NodeAllocatableMappedResources(rt::Template);
+rt::reference! {
+    NodeAllocatableMappedResources, NodeAllocatableMappedResources
+}
+impl NodeAllocatableMappedResources {
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+    /// `quantity`
+    #[inline]
+    pub fn quantity(&self) -> rt::Expr<rt::IntOrString> {
+        rt::field(&self.0, "quantity")
+    }
+}
+
+/// A reference to one `NodeAllocatableOverheadResources` in a live object.
+pub struct NodeAllocatableOverheadResources(rt::Template);
+rt::reference! {
+    NodeAllocatableOverheadResources, NodeAllocatableOverheadResources
+}
+impl NodeAllocatableOverheadResources {
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+    /// `perContainer`
+    #[inline]
+    pub fn per_container(&self) -> rt::Expr<rt::IntOrString> {
+        rt::field(&self.0, "perContainer")
+    }
+    /// `perPod`
+    #[inline]
+    pub fn per_pod(&self) -> rt::Expr<rt::IntOrString> {
+        rt::field(&self.0, "perPod")
+    }
+}
+
+/// A reference to one `NodeAllocatableResourceClaimStatus` in a live object.
+pub struct NodeAllocatableResourceClaimStatus(rt::Template);
+rt::reference! {
+    NodeAllocatableResourceClaimStatus, NodeAllocatableResourceClaimStatus
+}
+impl NodeAllocatableResourceClaimStatus {
+    /// `containers`
+    #[inline]
+    pub fn containers(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "containers")
+    }
+    /// `mapping`
+    #[inline]
+    pub fn mapping(&self) -> rt::Expr<Vec<NodeAllocatableMappedResources>> {
+        rt::field(&self.0, "mapping")
+    }
+    /// `overhead`
+    #[inline]
+    pub fn overhead(&self) -> rt::Expr<Vec<NodeAllocatableOverheadResources>> {
+        rt::field(&self.0, "overhead")
+    }
+    /// `resourceClaimName`
+    #[inline]
+    pub fn resource_claim_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "resourceClaimName")
+    }
+    /// `resources`
+    #[inline]
+    pub fn resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "resources")
+    }
+}
+
+/// A reference to one `NodeCondition` in a live object.
+pub struct NodeCondition(rt::Template);
+rt::reference! {
+    NodeCondition, NodeCondition
+}
+impl NodeCondition {
+    /// `lastHeartbeatTime`
+    #[inline]
+    pub fn last_heartbeat_time(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "lastHeartbeatTime")
+    }
+    /// `lastTransitionTime`
+    #[inline]
+    pub fn last_transition_time(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "lastTransitionTime")
+    }
+    /// `message`
+    #[inline]
+    pub fn message(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "message")
+    }
+    /// `reason`
+    #[inline]
+    pub fn reason(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "reason")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "status")
+    }
+    /// `type`
+    #[inline]
+    pub fn type_(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "type")
+    }
+}
+
+/// A reference to one `NodeConfigSource` in a live object.
+pub struct NodeConfigSource(rt::Template);
+rt::reference! {
+    NodeConfigSource, NodeConfigSource
+}
+impl NodeConfigSource {
+    /// `configMap`
+    #[inline]
+    pub fn config_map(&self) -> ConfigMapNodeConfigSource {
+        rt::field(&self.0, "configMap")
+    }
+}
+
+/// A reference to one `NodeConfigStatus` in a live object.
+pub struct NodeConfigStatus(rt::Template);
+rt::reference! {
+    NodeConfigStatus, NodeConfigStatus
+}
+impl NodeConfigStatus {
+    /// `active`
+    #[inline]
+    pub fn active(&self) -> NodeConfigSource {
+        rt::field(&self.0, "active")
+    }
+    /// `assigned`
+    #[inline]
+    pub fn assigned(&self) -> NodeConfigSource {
+        rt::field(&self.0, "assigned")
+    }
+    /// `error`
+    #[inline]
+    pub fn error(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "error")
+    }
+    /// `lastKnownGood`
+    #[inline]
+    pub fn last_known_good(&self) -> NodeConfigSource {
+        rt::field(&self.0, "lastKnownGood")
+    }
+}
+
+/// A reference to one `NodeDaemonEndpoints` in a live object.
+pub struct NodeDaemonEndpoints(rt::Template);
+rt::reference! {
+    NodeDaemonEndpoints, NodeDaemonEndpoints
+}
+impl NodeDaemonEndpoints {
+    /// `kubeletEndpoint`
+    #[inline]
+    pub fn kubelet_endpoint(&self) -> DaemonEndpoint {
+        rt::field(&self.0, "kubeletEndpoint")
+    }
+}
+
+/// A reference to one `NodeFeatures` in a live object.
+pub struct NodeFeatures(rt::Template);
+rt::reference! {
+    NodeFeatures, NodeFeatures
+}
+impl NodeFeatures {
+    /// `supplementalGroupsPolicy`
+    #[inline]
+    pub fn supplemental_groups_policy(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "supplementalGroupsPolicy")
+    }
+}
+
+/// A reference to one `NodePodPreemptionPolicy` in a live object.
+pub struct NodePodPreemptionPolicy(rt::Template);
+rt::reference! {
+    NodePodPreemptionPolicy, NodePodPreemptionPolicy
+}
+impl NodePodPreemptionPolicy {
+    /// `disableResizePreemption`
+    #[inline]
+    pub fn disable_resize_preemption(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "disableResizePreemption")
+    }
+}
+
+/// A reference to one `NodeRuntimeHandler` in a live object.
+pub struct NodeRuntimeHandler(rt::Template);
+rt::reference! {
+    NodeRuntimeHandler, NodeRuntimeHandler
+}
+impl NodeRuntimeHandler {
+    /// `features`
+    #[inline]
+    pub fn features(&self) -> NodeRuntimeHandlerFeatures {
+        rt::field(&self.0, "features")
+    }
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+}
+
+/// A reference to one `NodeRuntimeHandlerFeatures` in a live object.
+pub struct NodeRuntimeHandlerFeatures(rt::Template);
+rt::reference! {
+    NodeRuntimeHandlerFeatures, NodeRuntimeHandlerFeatures
+}
+impl NodeRuntimeHandlerFeatures {
+    /// `recursiveReadOnlyMounts`
+    #[inline]
+    pub fn recursive_read_only_mounts(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "recursiveReadOnlyMounts")
+    }
+    /// `userNamespaces`
+    #[inline]
+    pub fn user_namespaces(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "userNamespaces")
     }
 }
 
@@ -2059,6 +2941,213 @@ impl NodeSelectorTerm {
     #[inline]
     pub fn match_fields(&self) -> rt::Expr<Vec<NodeSelectorRequirement>> {
         rt::field(&self.0, "matchFields")
+    }
+}
+
+/// A reference to one `NodeSpec` in a live object.
+pub struct NodeSpec(rt::Template);
+rt::reference! {
+    NodeSpec, NodeSpec
+}
+impl NodeSpec {
+    /// `configSource`
+    #[inline]
+    pub fn config_source(&self) -> NodeConfigSource {
+        rt::field(&self.0, "configSource")
+    }
+    /// `externalID`
+    #[inline]
+    pub fn external_id(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "externalID")
+    }
+    /// `podCIDR`
+    #[inline]
+    pub fn pod_cidr(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "podCIDR")
+    }
+    /// `podCIDRs`
+    #[inline]
+    pub fn pod_cidrs(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "podCIDRs")
+    }
+    /// `podPreemptionPolicy`
+    #[inline]
+    pub fn pod_preemption_policy(&self) -> NodePodPreemptionPolicy {
+        rt::field(&self.0, "podPreemptionPolicy")
+    }
+    /// `providerID`
+    #[inline]
+    pub fn provider_id(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "providerID")
+    }
+    /// `taints`
+    #[inline]
+    pub fn taints(&self) -> rt::Expr<Vec<Taint>> {
+        rt::field(&self.0, "taints")
+    }
+    /// `unschedulable`
+    #[inline]
+    pub fn unschedulable(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "unschedulable")
+    }
+}
+
+/// A reference to one `NodeStatus` in a live object.
+pub struct NodeStatus(rt::Template);
+rt::reference! {
+    NodeStatus, NodeStatus
+}
+impl NodeStatus {
+    /// `addresses`
+    #[inline]
+    pub fn addresses(&self) -> rt::Expr<Vec<NodeAddress>> {
+        rt::field(&self.0, "addresses")
+    }
+    /// `allocatable`
+    #[inline]
+    pub fn allocatable(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "allocatable")
+    }
+    /// `capacity`
+    #[inline]
+    pub fn capacity(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "capacity")
+    }
+    /// `conditions`
+    #[inline]
+    pub fn conditions(&self) -> rt::Expr<Vec<NodeCondition>> {
+        rt::field(&self.0, "conditions")
+    }
+    /// `config`
+    #[inline]
+    pub fn config(&self) -> NodeConfigStatus {
+        rt::field(&self.0, "config")
+    }
+    /// `daemonEndpoints`
+    #[inline]
+    pub fn daemon_endpoints(&self) -> NodeDaemonEndpoints {
+        rt::field(&self.0, "daemonEndpoints")
+    }
+    /// `declaredFeatures`
+    #[inline]
+    pub fn declared_features(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "declaredFeatures")
+    }
+    /// `features`
+    #[inline]
+    pub fn features(&self) -> NodeFeatures {
+        rt::field(&self.0, "features")
+    }
+    /// `images`
+    #[inline]
+    pub fn images(&self) -> rt::Expr<Vec<ContainerImage>> {
+        rt::field(&self.0, "images")
+    }
+    /// `nodeInfo`
+    #[inline]
+    pub fn node_info(&self) -> NodeSystemInfo {
+        rt::field(&self.0, "nodeInfo")
+    }
+    /// `phase`
+    #[inline]
+    pub fn phase(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "phase")
+    }
+    /// `runtimeHandlers`
+    #[inline]
+    pub fn runtime_handlers(&self) -> rt::Expr<Vec<NodeRuntimeHandler>> {
+        rt::field(&self.0, "runtimeHandlers")
+    }
+    /// `volumesAttached`
+    #[inline]
+    pub fn volumes_attached(&self) -> rt::Expr<Vec<AttachedVolume>> {
+        rt::field(&self.0, "volumesAttached")
+    }
+    /// `volumesInUse`
+    #[inline]
+    pub fn volumes_in_use(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "volumesInUse")
+    }
+}
+
+/// A reference to one `NodeSwapStatus` in a live object.
+pub struct NodeSwapStatus(rt::Template);
+rt::reference! {
+    NodeSwapStatus, NodeSwapStatus
+}
+impl NodeSwapStatus {
+    /// `capacity`
+    #[inline]
+    pub fn capacity(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "capacity")
+    }
+}
+
+/// A reference to one `NodeSystemInfo` in a live object.
+pub struct NodeSystemInfo(rt::Template);
+rt::reference! {
+    NodeSystemInfo, NodeSystemInfo
+}
+impl NodeSystemInfo {
+    /// `architecture`
+    #[inline]
+    pub fn architecture(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "architecture")
+    }
+    /// `bootID`
+    #[inline]
+    pub fn boot_id(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "bootID")
+    }
+    /// `containerRuntimeVersion`
+    #[inline]
+    pub fn container_runtime_version(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "containerRuntimeVersion")
+    }
+    /// `kernelVersion`
+    #[inline]
+    pub fn kernel_version(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "kernelVersion")
+    }
+    /// `kubeProxyVersion`
+    #[inline]
+    pub fn kube_proxy_version(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "kubeProxyVersion")
+    }
+    /// `kubeletVersion`
+    #[inline]
+    pub fn kubelet_version(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "kubeletVersion")
+    }
+    /// `machineID`
+    #[inline]
+    pub fn machine_id(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "machineID")
+    }
+    /// `operatingSystem`
+    #[inline]
+    pub fn operating_system(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "operatingSystem")
+    }
+    /// `osImage`
+    #[inline]
+    pub fn os_image(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "osImage")
+    }
+    /// `runningInUserNamespace`
+    #[inline]
+    pub fn running_in_user_namespace(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "runningInUserNamespace")
+    }
+    /// `swap`
+    #[inline]
+    pub fn swap(&self) -> NodeSwapStatus {
+        rt::field(&self.0, "swap")
+    }
+    /// `systemUUID`
+    #[inline]
+    pub fn system_uuid(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "systemUUID")
     }
 }
 
@@ -2244,6 +3333,29 @@ impl OwnerReference {
     }
 }
 
+/// A reference to one `PersistentVolume` in a live object.
+pub struct PersistentVolume(rt::Template);
+rt::reference! {
+    PersistentVolume, PersistentVolume
+}
+impl PersistentVolume {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `spec`
+    #[inline]
+    pub fn spec(&self) -> PersistentVolumeSpec {
+        rt::field(&self.0, "spec")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> PersistentVolumeStatus {
+        rt::field(&self.0, "status")
+    }
+}
+
 /// A reference to one `PersistentVolumeClaim` in a live object.
 pub struct PersistentVolumeClaim(rt::Template);
 rt::reference! {
@@ -2394,6 +3506,11 @@ impl PersistentVolumeClaimStatus {
     pub fn current_volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "currentVolumeAttributesClassName")
     }
+    /// `healthStatus`
+    #[inline]
+    pub fn health_status(&self) -> VolumeHealthStatus {
+        rt::field(&self.0, "healthStatus")
+    }
     /// `modifyVolumeStatus`
     #[inline]
     pub fn modify_volume_status(&self) -> ModifyVolumeStatus {
@@ -2439,6 +3556,197 @@ impl PersistentVolumeClaimVolumeSource {
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
+    }
+}
+
+/// A reference to one `PersistentVolumeSpec` in a live object.
+pub struct PersistentVolumeSpec(rt::Template);
+rt::reference! {
+    PersistentVolumeSpec, PersistentVolumeSpec
+}
+impl PersistentVolumeSpec {
+    /// `accessModes`
+    #[inline]
+    pub fn access_modes(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "accessModes")
+    }
+    /// `awsElasticBlockStore`
+    #[inline]
+    pub fn aws_elastic_block_store(&self) -> AWSElasticBlockStoreVolumeSource {
+        rt::field(&self.0, "awsElasticBlockStore")
+    }
+    /// `azureDisk`
+    #[inline]
+    pub fn azure_disk(&self) -> AzureDiskVolumeSource {
+        rt::field(&self.0, "azureDisk")
+    }
+    /// `azureFile`
+    #[inline]
+    pub fn azure_file(&self) -> AzureFilePersistentVolumeSource {
+        rt::field(&self.0, "azureFile")
+    }
+    /// `capacity`
+    #[inline]
+    pub fn capacity(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "capacity")
+    }
+    /// `cephfs`
+    #[inline]
+    pub fn cephfs(&self) -> CephFSPersistentVolumeSource {
+        rt::field(&self.0, "cephfs")
+    }
+    /// `cinder`
+    #[inline]
+    pub fn cinder(&self) -> CinderPersistentVolumeSource {
+        rt::field(&self.0, "cinder")
+    }
+    /// `claimRef`
+    #[inline]
+    pub fn claim_ref(&self) -> ObjectReference {
+        rt::field(&self.0, "claimRef")
+    }
+    /// `csi`
+    #[inline]
+    pub fn csi(&self) -> CSIPersistentVolumeSource {
+        rt::field(&self.0, "csi")
+    }
+    /// `fc`
+    #[inline]
+    pub fn fc(&self) -> FCVolumeSource {
+        rt::field(&self.0, "fc")
+    }
+    /// `flexVolume`
+    #[inline]
+    pub fn flex_volume(&self) -> FlexPersistentVolumeSource {
+        rt::field(&self.0, "flexVolume")
+    }
+    /// `flocker`
+    #[inline]
+    pub fn flocker(&self) -> FlockerVolumeSource {
+        rt::field(&self.0, "flocker")
+    }
+    /// `gcePersistentDisk`
+    #[inline]
+    pub fn gce_persistent_disk(&self) -> GCEPersistentDiskVolumeSource {
+        rt::field(&self.0, "gcePersistentDisk")
+    }
+    /// `glusterfs`
+    #[inline]
+    pub fn glusterfs(&self) -> GlusterfsPersistentVolumeSource {
+        rt::field(&self.0, "glusterfs")
+    }
+    /// `hostPath`
+    #[inline]
+    pub fn host_path(&self) -> HostPathVolumeSource {
+        rt::field(&self.0, "hostPath")
+    }
+    /// `iscsi`
+    #[inline]
+    pub fn iscsi(&self) -> ISCSIPersistentVolumeSource {
+        rt::field(&self.0, "iscsi")
+    }
+    /// `local`
+    #[inline]
+    pub fn local(&self) -> LocalVolumeSource {
+        rt::field(&self.0, "local")
+    }
+    /// `mountOptions`
+    #[inline]
+    pub fn mount_options(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "mountOptions")
+    }
+    /// `nfs`
+    #[inline]
+    pub fn nfs(&self) -> NFSVolumeSource {
+        rt::field(&self.0, "nfs")
+    }
+    /// `nodeAffinity`
+    #[inline]
+    pub fn node_affinity(&self) -> VolumeNodeAffinity {
+        rt::field(&self.0, "nodeAffinity")
+    }
+    /// `persistentVolumeReclaimPolicy`
+    #[inline]
+    pub fn persistent_volume_reclaim_policy(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "persistentVolumeReclaimPolicy")
+    }
+    /// `photonPersistentDisk`
+    #[inline]
+    pub fn photon_persistent_disk(&self) -> PhotonPersistentDiskVolumeSource {
+        rt::field(&self.0, "photonPersistentDisk")
+    }
+    /// `portworxVolume`
+    #[inline]
+    pub fn portworx_volume(&self) -> PortworxVolumeSource {
+        rt::field(&self.0, "portworxVolume")
+    }
+    /// `quobyte`
+    #[inline]
+    pub fn quobyte(&self) -> QuobyteVolumeSource {
+        rt::field(&self.0, "quobyte")
+    }
+    /// `rbd`
+    #[inline]
+    pub fn rbd(&self) -> RBDPersistentVolumeSource {
+        rt::field(&self.0, "rbd")
+    }
+    /// `scaleIO`
+    #[inline]
+    pub fn scale_io(&self) -> ScaleIOPersistentVolumeSource {
+        rt::field(&self.0, "scaleIO")
+    }
+    /// `storageClassName`
+    #[inline]
+    pub fn storage_class_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "storageClassName")
+    }
+    /// `storageos`
+    #[inline]
+    pub fn storageos(&self) -> StorageOSPersistentVolumeSource {
+        rt::field(&self.0, "storageos")
+    }
+    /// `volumeAttributesClassName`
+    #[inline]
+    pub fn volume_attributes_class_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "volumeAttributesClassName")
+    }
+    /// `volumeMode`
+    #[inline]
+    pub fn volume_mode(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "volumeMode")
+    }
+    /// `vsphereVolume`
+    #[inline]
+    pub fn vsphere_volume(&self) -> VsphereVirtualDiskVolumeSource {
+        rt::field(&self.0, "vsphereVolume")
+    }
+}
+
+/// A reference to one `PersistentVolumeStatus` in a live object.
+pub struct PersistentVolumeStatus(rt::Template);
+rt::reference! {
+    PersistentVolumeStatus, PersistentVolumeStatus
+}
+impl PersistentVolumeStatus {
+    /// `lastPhaseTransitionTime`
+    #[inline]
+    pub fn last_phase_transition_time(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "lastPhaseTransitionTime")
+    }
+    /// `message`
+    #[inline]
+    pub fn message(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "message")
+    }
+    /// `phase`
+    #[inline]
+    pub fn phase(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "phase")
+    }
+    /// `reason`
+    #[inline]
+    pub fn reason(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "reason")
     }
 }
 
@@ -2592,6 +3900,11 @@ impl PodCertificateProjection {
     #[inline]
     pub fn signer_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "signerName")
+    }
+    /// `user`
+    #[inline]
+    pub fn user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "user")
     }
     /// `userAnnotations`
     #[inline]
@@ -2795,6 +4108,19 @@ impl PodSchedulingGate {
     }
 }
 
+/// A reference to one `PodSchedulingGroup` in a live object.
+pub struct PodSchedulingGroup(rt::Template);
+rt::reference! {
+    PodSchedulingGroup, PodSchedulingGroup
+}
+impl PodSchedulingGroup {
+    /// `podGroupName`
+    #[inline]
+    pub fn pod_group_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "podGroupName")
+    }
+}
+
 /// A reference to one `PodSecurityContext` in a live object.
 pub struct PodSecurityContext(rt::Template);
 rt::reference! {
@@ -2914,6 +4240,11 @@ impl PodSpec {
     pub fn ephemeral_containers(&self) -> rt::Expr<Vec<EphemeralContainer>> {
         rt::field(&self.0, "ephemeralContainers")
     }
+    /// `evictionResponders`
+    #[inline]
+    pub fn eviction_responders(&self) -> rt::Expr<Vec<EvictionResponder>> {
+        rt::field(&self.0, "evictionResponders")
+    }
     /// `hostAliases`
     #[inline]
     pub fn host_aliases(&self) -> rt::Expr<Vec<HostAlias>> {
@@ -3029,6 +4360,11 @@ impl PodSpec {
     pub fn scheduling_gates(&self) -> rt::Expr<Vec<PodSchedulingGate>> {
         rt::field(&self.0, "schedulingGates")
     }
+    /// `schedulingGroup`
+    #[inline]
+    pub fn scheduling_group(&self) -> PodSchedulingGroup {
+        rt::field(&self.0, "schedulingGroup")
+    }
     /// `securityContext`
     #[inline]
     pub fn security_context(&self) -> PodSecurityContext {
@@ -3137,6 +4473,11 @@ impl PodStatus {
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
+    /// `nodeAllocatableResourceClaimStatuses`
+    #[inline]
+    pub fn node_allocatable_resource_claim_statuses(&self) -> rt::Expr<Vec<NodeAllocatableResourceClaimStatus>> {
+        rt::field(&self.0, "nodeAllocatableResourceClaimStatuses")
+    }
     /// `nominatedNodeName`
     #[inline]
     pub fn nominated_node_name(&self) -> rt::Expr<String> {
@@ -3192,6 +4533,29 @@ impl PodStatus {
     pub fn start_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "startTime")
     }
+    /// `volumeHealth`
+    #[inline]
+    pub fn volume_health(&self) -> rt::Expr<Vec<PodVolumeHealth>> {
+        rt::field(&self.0, "volumeHealth")
+    }
+}
+
+/// A reference to one `PodTemplate` in a live object.
+pub struct PodTemplate(rt::Template);
+rt::reference! {
+    PodTemplate, PodTemplate
+}
+impl PodTemplate {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `template`
+    #[inline]
+    pub fn template(&self) -> PodTemplateSpec {
+        rt::field(&self.0, "template")
+    }
 }
 
 /// A reference to one `PodTemplateSpec` in a live object.
@@ -3209,6 +4573,29 @@ impl PodTemplateSpec {
     #[inline]
     pub fn spec(&self) -> PodSpec {
         rt::field(&self.0, "spec")
+    }
+}
+
+/// A reference to one `PodVolumeHealth` in a live object.
+pub struct PodVolumeHealth(rt::Template);
+rt::reference! {
+    PodVolumeHealth, PodVolumeHealth
+}
+impl PodVolumeHealth {
+    /// `healthConditions`
+    #[inline]
+    pub fn health_conditions(&self) -> rt::Expr<Vec<VolumeHealthCondition>> {
+        rt::field(&self.0, "healthConditions")
+    }
+    /// `lastTransitionTime`
+    #[inline]
+    pub fn last_transition_time(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "lastTransitionTime")
+    }
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
     }
 }
 
@@ -3345,6 +4732,11 @@ impl ProjectedVolumeSource {
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
     }
+    /// `defaultUser`
+    #[inline]
+    pub fn default_user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "defaultUser")
+    }
     /// `sources`
     #[inline]
     pub fn sources(&self) -> rt::Expr<Vec<VolumeProjection>> {
@@ -3387,6 +4779,54 @@ impl QuobyteVolumeSource {
     #[inline]
     pub fn volume(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volume")
+    }
+}
+
+/// A reference to one `RBDPersistentVolumeSource` in a live object.
+pub struct RBDPersistentVolumeSource(rt::Template);
+rt::reference! {
+    RBDPersistentVolumeSource, RBDPersistentVolumeSource
+}
+impl RBDPersistentVolumeSource {
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `image`
+    #[inline]
+    pub fn image(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "image")
+    }
+    /// `keyring`
+    #[inline]
+    pub fn keyring(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "keyring")
+    }
+    /// `monitors`
+    #[inline]
+    pub fn monitors(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "monitors")
+    }
+    /// `pool`
+    #[inline]
+    pub fn pool(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "pool")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretRef`
+    #[inline]
+    pub fn secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "secretRef")
+    }
+    /// `user`
+    #[inline]
+    pub fn user(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "user")
     }
 }
 
@@ -3435,6 +4875,128 @@ impl RBDVolumeSource {
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
+    }
+}
+
+/// A reference to one `ReplicationController` in a live object.
+pub struct ReplicationController(rt::Template);
+rt::reference! {
+    ReplicationController, ReplicationController
+}
+impl ReplicationController {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `spec`
+    #[inline]
+    pub fn spec(&self) -> ReplicationControllerSpec {
+        rt::field(&self.0, "spec")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> ReplicationControllerStatus {
+        rt::field(&self.0, "status")
+    }
+}
+
+/// A reference to one `ReplicationControllerCondition` in a live object.
+pub struct ReplicationControllerCondition(rt::Template);
+rt::reference! {
+    ReplicationControllerCondition, ReplicationControllerCondition
+}
+impl ReplicationControllerCondition {
+    /// `lastTransitionTime`
+    #[inline]
+    pub fn last_transition_time(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "lastTransitionTime")
+    }
+    /// `message`
+    #[inline]
+    pub fn message(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "message")
+    }
+    /// `reason`
+    #[inline]
+    pub fn reason(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "reason")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "status")
+    }
+    /// `type`
+    #[inline]
+    pub fn type_(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "type")
+    }
+}
+
+/// A reference to one `ReplicationControllerSpec` in a live object.
+pub struct ReplicationControllerSpec(rt::Template);
+rt::reference! {
+    ReplicationControllerSpec, ReplicationControllerSpec
+}
+impl ReplicationControllerSpec {
+    /// `minReadySeconds`
+    #[inline]
+    pub fn min_ready_seconds(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "minReadySeconds")
+    }
+    /// `replicas`
+    #[inline]
+    pub fn replicas(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "replicas")
+    }
+    /// `selector`
+    #[inline]
+    pub fn selector(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
+        rt::field(&self.0, "selector")
+    }
+    /// `template`
+    #[inline]
+    pub fn template(&self) -> PodTemplateSpec {
+        rt::field(&self.0, "template")
+    }
+}
+
+/// A reference to one `ReplicationControllerStatus` in a live object.
+pub struct ReplicationControllerStatus(rt::Template);
+rt::reference! {
+    ReplicationControllerStatus, ReplicationControllerStatus
+}
+impl ReplicationControllerStatus {
+    /// `availableReplicas`
+    #[inline]
+    pub fn available_replicas(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "availableReplicas")
+    }
+    /// `conditions`
+    #[inline]
+    pub fn conditions(&self) -> rt::Expr<Vec<ReplicationControllerCondition>> {
+        rt::field(&self.0, "conditions")
+    }
+    /// `fullyLabeledReplicas`
+    #[inline]
+    pub fn fully_labeled_replicas(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "fullyLabeledReplicas")
+    }
+    /// `observedGeneration`
+    #[inline]
+    pub fn observed_generation(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "observedGeneration")
+    }
+    /// `readyReplicas`
+    #[inline]
+    pub fn ready_replicas(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "readyReplicas")
+    }
+    /// `replicas`
+    #[inline]
+    pub fn replicas(&self) -> rt::Expr<i32> {
+        rt::field(&self.0, "replicas")
     }
 }
 
@@ -3490,10 +5052,79 @@ impl ResourceHealth {
     pub fn health(&self) -> rt::Expr<String> {
         rt::field(&self.0, "health")
     }
+    /// `message`
+    #[inline]
+    pub fn message(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "message")
+    }
     /// `resourceID`
     #[inline]
     pub fn resource_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceID")
+    }
+}
+
+/// A reference to one `ResourceQuota` in a live object.
+pub struct ResourceQuota(rt::Template);
+rt::reference! {
+    ResourceQuota, ResourceQuota
+}
+impl ResourceQuota {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `spec`
+    #[inline]
+    pub fn spec(&self) -> ResourceQuotaSpec {
+        rt::field(&self.0, "spec")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> ResourceQuotaStatus {
+        rt::field(&self.0, "status")
+    }
+}
+
+/// A reference to one `ResourceQuotaSpec` in a live object.
+pub struct ResourceQuotaSpec(rt::Template);
+rt::reference! {
+    ResourceQuotaSpec, ResourceQuotaSpec
+}
+impl ResourceQuotaSpec {
+    /// `hard`
+    #[inline]
+    pub fn hard(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "hard")
+    }
+    /// `scopeSelector`
+    #[inline]
+    pub fn scope_selector(&self) -> ScopeSelector {
+        rt::field(&self.0, "scopeSelector")
+    }
+    /// `scopes`
+    #[inline]
+    pub fn scopes(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "scopes")
+    }
+}
+
+/// A reference to one `ResourceQuotaStatus` in a live object.
+pub struct ResourceQuotaStatus(rt::Template);
+rt::reference! {
+    ResourceQuotaStatus, ResourceQuotaStatus
+}
+impl ResourceQuotaStatus {
+    /// `hard`
+    #[inline]
+    pub fn hard(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "hard")
+    }
+    /// `used`
+    #[inline]
+    pub fn used(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
+        rt::field(&self.0, "used")
     }
 }
 
@@ -3566,6 +5197,64 @@ impl SELinuxOptions {
     }
 }
 
+/// A reference to one `ScaleIOPersistentVolumeSource` in a live object.
+pub struct ScaleIOPersistentVolumeSource(rt::Template);
+rt::reference! {
+    ScaleIOPersistentVolumeSource, ScaleIOPersistentVolumeSource
+}
+impl ScaleIOPersistentVolumeSource {
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `gateway`
+    #[inline]
+    pub fn gateway(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "gateway")
+    }
+    /// `protectionDomain`
+    #[inline]
+    pub fn protection_domain(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "protectionDomain")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretRef`
+    #[inline]
+    pub fn secret_ref(&self) -> SecretReference {
+        rt::field(&self.0, "secretRef")
+    }
+    /// `sslEnabled`
+    #[inline]
+    pub fn ssl_enabled(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "sslEnabled")
+    }
+    /// `storageMode`
+    #[inline]
+    pub fn storage_mode(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "storageMode")
+    }
+    /// `storagePool`
+    #[inline]
+    pub fn storage_pool(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "storagePool")
+    }
+    /// `system`
+    #[inline]
+    pub fn system(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "system")
+    }
+    /// `volumeName`
+    #[inline]
+    pub fn volume_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "volumeName")
+    }
+}
+
 /// A reference to one `ScaleIOVolumeSource` in a live object.
 pub struct ScaleIOVolumeSource(rt::Template);
 rt::reference! {
@@ -3621,6 +5310,42 @@ impl ScaleIOVolumeSource {
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
+    }
+}
+
+/// A reference to one `ScopeSelector` in a live object.
+pub struct ScopeSelector(rt::Template);
+rt::reference! {
+    ScopeSelector, ScopeSelector
+}
+impl ScopeSelector {
+    /// `matchExpressions`
+    #[inline]
+    pub fn match_expressions(&self) -> rt::Expr<Vec<ScopedResourceSelectorRequirement>> {
+        rt::field(&self.0, "matchExpressions")
+    }
+}
+
+/// A reference to one `ScopedResourceSelectorRequirement` in a live object.
+pub struct ScopedResourceSelectorRequirement(rt::Template);
+rt::reference! {
+    ScopedResourceSelectorRequirement, ScopedResourceSelectorRequirement
+}
+impl ScopedResourceSelectorRequirement {
+    /// `operator`
+    #[inline]
+    pub fn operator(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "operator")
+    }
+    /// `scopeName`
+    #[inline]
+    pub fn scope_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "scopeName")
+    }
+    /// `values`
+    #[inline]
+    pub fn values(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "values")
     }
 }
 
@@ -3739,6 +5464,24 @@ impl SecretProjection {
     }
 }
 
+/// A reference to one `SecretReference` in a live object.
+pub struct SecretReference(rt::Template);
+rt::reference! {
+    SecretReference, SecretReference
+}
+impl SecretReference {
+    /// `name`
+    #[inline]
+    pub fn name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "name")
+    }
+    /// `namespace`
+    #[inline]
+    pub fn namespace(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "namespace")
+    }
+}
+
 /// A reference to one `SecretVolumeSource` in a live object.
 pub struct SecretVolumeSource(rt::Template);
 rt::reference! {
@@ -3749,6 +5492,11 @@ impl SecretVolumeSource {
     #[inline]
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
+    }
+    /// `defaultUser`
+    #[inline]
+    pub fn default_user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "defaultUser")
     }
     /// `items`
     #[inline]
@@ -3906,6 +5654,11 @@ impl ServiceAccountTokenProjection {
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
+    }
+    /// `user`
+    #[inline]
+    pub fn user(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "user")
     }
 }
 
@@ -4099,6 +5852,39 @@ impl SleepAction {
     }
 }
 
+/// A reference to one `StorageOSPersistentVolumeSource` in a live object.
+pub struct StorageOSPersistentVolumeSource(rt::Template);
+rt::reference! {
+    StorageOSPersistentVolumeSource, StorageOSPersistentVolumeSource
+}
+impl StorageOSPersistentVolumeSource {
+    /// `fsType`
+    #[inline]
+    pub fn fs_type(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsType")
+    }
+    /// `readOnly`
+    #[inline]
+    pub fn read_only(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "readOnly")
+    }
+    /// `secretRef`
+    #[inline]
+    pub fn secret_ref(&self) -> ObjectReference {
+        rt::field(&self.0, "secretRef")
+    }
+    /// `volumeName`
+    #[inline]
+    pub fn volume_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "volumeName")
+    }
+    /// `volumeNamespace`
+    #[inline]
+    pub fn volume_namespace(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "volumeNamespace")
+    }
+}
+
 /// A reference to one `StorageOSVolumeSource` in a live object.
 pub struct StorageOSVolumeSource(rt::Template);
 rt::reference! {
@@ -4165,6 +5951,34 @@ impl TCPSocketAction {
     #[inline]
     pub fn port(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "port")
+    }
+}
+
+/// A reference to one `Taint` in a live object.
+pub struct Taint(rt::Template);
+rt::reference! {
+    Taint, Taint
+}
+impl Taint {
+    /// `effect`
+    #[inline]
+    pub fn effect(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "effect")
+    }
+    /// `key`
+    #[inline]
+    pub fn key(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "key")
+    }
+    /// `timeAdded`
+    #[inline]
+    pub fn time_added(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "timeAdded")
+    }
+    /// `value`
+    #[inline]
+    pub fn value(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "value")
     }
 }
 
@@ -4512,12 +6326,58 @@ impl VolumeDevice {
     }
 }
 
+/// A reference to one `VolumeHealthCondition` in a live object.
+pub struct VolumeHealthCondition(rt::Template);
+rt::reference! {
+    VolumeHealthCondition, VolumeHealthCondition
+}
+impl VolumeHealthCondition {
+    /// `message`
+    #[inline]
+    pub fn message(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "message")
+    }
+    /// `reason`
+    #[inline]
+    pub fn reason(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "reason")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "status")
+    }
+}
+
+/// A reference to one `VolumeHealthStatus` in a live object.
+pub struct VolumeHealthStatus(rt::Template);
+rt::reference! {
+    VolumeHealthStatus, VolumeHealthStatus
+}
+impl VolumeHealthStatus {
+    /// `healthConditions`
+    #[inline]
+    pub fn health_conditions(&self) -> rt::Expr<Vec<VolumeHealthCondition>> {
+        rt::field(&self.0, "healthConditions")
+    }
+    /// `lastTransitionTime`
+    #[inline]
+    pub fn last_transition_time(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "lastTransitionTime")
+    }
+}
+
 /// A reference to one `VolumeMount` in a live object.
 pub struct VolumeMount(rt::Template);
 rt::reference! {
     VolumeMount, VolumeMount
 }
 impl VolumeMount {
+    /// `bindMountOptions`
+    #[inline]
+    pub fn bind_mount_options(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "bindMountOptions")
+    }
     /// `mountPath`
     #[inline]
     pub fn mount_path(&self) -> rt::Expr<String> {
@@ -4581,6 +6441,24 @@ impl VolumeMountStatus {
     pub fn recursive_read_only(&self) -> rt::Expr<String> {
         rt::field(&self.0, "recursiveReadOnly")
     }
+    /// `volumeStatus`
+    #[inline]
+    pub fn volume_status(&self) -> VolumeStatus {
+        rt::field(&self.0, "volumeStatus")
+    }
+}
+
+/// A reference to one `VolumeNodeAffinity` in a live object.
+pub struct VolumeNodeAffinity(rt::Template);
+rt::reference! {
+    VolumeNodeAffinity, VolumeNodeAffinity
+}
+impl VolumeNodeAffinity {
+    /// `required`
+    #[inline]
+    pub fn required(&self) -> NodeSelector {
+        rt::field(&self.0, "required")
+    }
 }
 
 /// A reference to one `VolumeProjection` in a live object.
@@ -4636,6 +6514,19 @@ impl VolumeResourceRequirements {
     #[inline]
     pub fn requests(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "requests")
+    }
+}
+
+/// A reference to one `VolumeStatus` in a live object.
+pub struct VolumeStatus(rt::Template);
+rt::reference! {
+    VolumeStatus, VolumeStatus
+}
+impl VolumeStatus {
+    /// `image`
+    #[inline]
+    pub fn image(&self) -> ImageVolumeStatus {
+        rt::field(&self.0, "image")
     }
 }
 

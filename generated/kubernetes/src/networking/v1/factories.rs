@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::factories::{
-    LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
+    Condition, LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
 };
 
 /// Starts a new `HTTPIngressPath`.
@@ -33,7 +33,7 @@ impl HTTPIngressPath {
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `pathType`. Required.
+    /// Sets `pathType`. Required. One of `Exact`, `ImplementationSpecific`, `Prefix`. Takes text or [`PathType`](super::PathType).
     pub fn path_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pathType"], value))
     }
@@ -81,11 +81,11 @@ rt::input! {
     super::refs::IPBlock : super::IPBlock
 }
 impl IPBlock {
-    /// Sets `cidr`. Required.
+    /// Sets `cidr`. Required. Must be a network in CIDR notation, such as `10.0.0.0/8`.
     pub fn cidr(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["cidr"], value))
     }
-    /// Sets `except`.
+    /// Sets `except`. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
     pub fn except(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["except"], value))
     }
@@ -129,7 +129,7 @@ impl Ingress {
     pub fn default_backend(self, value: impl rt::Input<super::refs::IngressBackend>) -> Self {
         Self(self.0.put(&["spec", "defaultBackend"], value))
     }
-    /// Sets `spec.ingressClassName`.
+    /// Sets `spec.ingressClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn ingress_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "ingressClassName"], value))
     }
@@ -200,7 +200,7 @@ impl IngressClass {
     pub fn spec(self, value: impl rt::Input<super::refs::IngressClassSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.controller`.
+    /// Sets `spec.controller`. Required. Must be a domain and a path, such as `example.com/name`. At most 250 characters. An update cannot change it.
     pub fn controller(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "controller"], value))
     }
@@ -231,23 +231,23 @@ rt::input! {
     super::refs::IngressClassParametersReference : super::IngressClassParametersReference
 }
 impl IngressClassParametersReference {
-    /// Sets `apiGroup`.
+    /// Sets `apiGroup`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required.
+    /// Sets `kind`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
+    /// Sets `namespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `scope`.
+    /// Sets `scope`. Default: `"Cluster"`. One of `Cluster`, `Namespace`. Takes text or [`ParametersScope`](super::ParametersScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scope"], value))
     }
@@ -270,7 +270,7 @@ rt::input! {
     super::refs::IngressClassSpec : super::IngressClassSpec
 }
 impl IngressClassSpec {
-    /// Sets `controller`.
+    /// Sets `controller`. Required. Must be a domain and a path, such as `example.com/name`. At most 250 characters. An update cannot change it.
     pub fn controller(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controller"], value))
     }
@@ -364,7 +364,7 @@ impl IngressPortStatus {
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Required.
+    /// Sets `protocol`. Required. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
@@ -387,7 +387,7 @@ rt::input! {
     super::refs::IngressRule : super::IngressRule
 }
 impl IngressRule {
-    /// Sets `host`.
+    /// Sets `host`. Must be a host name in lower case, such as `example.com` or `*.example.com`.
     pub fn host(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["host"], value))
     }
@@ -415,7 +415,7 @@ rt::input! {
     super::refs::IngressServiceBackend : super::IngressServiceBackend
 }
 impl IngressServiceBackend {
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
@@ -446,7 +446,7 @@ impl IngressSpec {
     pub fn default_backend(self, value: impl rt::Input<super::refs::IngressBackend>) -> Self {
         Self(self.0.put(&["defaultBackend"], value))
     }
-    /// Sets `ingressClassName`.
+    /// Sets `ingressClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn ingress_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ingressClassName"], value))
     }
@@ -500,11 +500,11 @@ rt::input! {
     super::refs::IngressTLS : super::IngressTLS
 }
 impl IngressTLS {
-    /// Sets `hosts`.
+    /// Sets `hosts`. For each item: Must be a host name in lower case, such as `example.com` or `*.example.com`.
     pub fn hosts(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hosts"], value))
     }
-    /// Sets `secretName`.
+    /// Sets `secretName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretName"], value))
     }
@@ -552,7 +552,7 @@ impl NetworkPolicy {
     pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "podSelector"], value))
     }
-    /// Sets `spec.policyTypes`.
+    /// Sets `spec.policyTypes`. At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
     pub fn policy_types(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "policyTypes"], value))
     }
@@ -662,15 +662,15 @@ rt::input! {
     super::refs::NetworkPolicyPort : super::NetworkPolicyPort
 }
 impl NetworkPolicyPort {
-    /// Sets `endPort`.
+    /// Sets `endPort`. At least 1. At most 65535.
     pub fn end_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["endPort"], value))
     }
-    /// Sets `port`.
+    /// Sets `port`. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`.
+    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
@@ -705,10 +705,22 @@ impl NetworkPolicySpec {
     pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["podSelector"], value))
     }
-    /// Sets `policyTypes`.
+    /// Sets `policyTypes`. At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
     pub fn policy_types(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["policyTypes"], value))
     }
+}
+
+rt::input! {
+    String : super::ParametersScope
+}
+
+rt::input! {
+    String : super::PathType
+}
+
+rt::input! {
+    String : super::PolicyType
 }
 
 /// Starts a new `ServiceBackendPort`.
@@ -728,12 +740,98 @@ rt::input! {
     super::refs::ServiceBackendPort : super::ServiceBackendPort
 }
 impl ServiceBackendPort {
-    /// Sets `name`.
+    /// Sets `name`. Must be a port name (up to 15 of a-z, 0-9 and single inner `-`, with a letter).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `number`.
+    /// Sets `number`. At least 1. At most 65535.
     pub fn number(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["number"], value))
+    }
+}
+
+/// Starts a new `ServiceCIDR`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn service_cidr(name: impl rt::Input<String>) -> ServiceCIDR {
+    ServiceCIDR(
+        rt::Draft::object(<super::refs::ServiceCIDR as rt::HasKind>::kind_info(), name)
+            .start(&["spec"]),
+    )
+}
+/// Puts together one `ServiceCIDR`. Start with [`service_cidr()`].
+#[must_use]
+pub struct ServiceCIDR(rt::Draft);
+rt::factory! {
+    ServiceCIDR, super::refs::ServiceCIDR, super::ServiceCIDR
+}
+rt::input! {
+    super::refs::ServiceCIDR : super::ServiceCIDR
+}
+rt::object_factory! {
+    ServiceCIDR, super::refs::ServiceCIDR, super::refs::ServiceCIDR
+}
+rt::validate! {
+    factory ServiceCIDR, super::refs::ServiceCIDR
+}
+impl ServiceCIDR {
+    /// Sets `spec`.
+    pub fn spec(self, value: impl rt::Input<super::refs::ServiceCIDRSpec>) -> Self {
+        Self(self.0.put(&["spec"], value))
+    }
+    /// Sets `status`.
+    pub fn status(self, value: impl rt::Input<super::refs::ServiceCIDRStatus>) -> Self {
+        Self(self.0.put(&["status"], value))
+    }
+    /// Sets `spec.cidrs`. Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    pub fn cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["spec", "cidrs"], value))
+    }
+}
+
+/// Starts a new `ServiceCIDRSpec`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn service_cidr_spec() -> ServiceCIDRSpec {
+    ServiceCIDRSpec(rt::Draft::empty())
+}
+/// Puts together one `ServiceCIDRSpec`. Start with [`service_cidr_spec()`].
+#[must_use]
+pub struct ServiceCIDRSpec(rt::Draft);
+rt::factory! {
+    ServiceCIDRSpec, super::refs::ServiceCIDRSpec, super::ServiceCIDRSpec
+}
+rt::input! {
+    super::refs::ServiceCIDRSpec : super::ServiceCIDRSpec
+}
+impl ServiceCIDRSpec {
+    /// Sets `cidrs`. Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    pub fn cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
+        Self(self.0.put(&["cidrs"], value))
+    }
+}
+
+/// Starts a new `ServiceCIDRStatus`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[inline]
+pub fn service_cidr_status() -> ServiceCIDRStatus {
+    ServiceCIDRStatus(rt::Draft::empty())
+}
+/// Puts together one `ServiceCIDRStatus`. Start with [`service_cidr_status()`].
+#[must_use]
+pub struct ServiceCIDRStatus(rt::Draft);
+rt::factory! {
+    ServiceCIDRStatus, super::refs::ServiceCIDRStatus, super::ServiceCIDRStatus
+}
+rt::input! {
+    super::refs::ServiceCIDRStatus : super::ServiceCIDRStatus
+}
+impl ServiceCIDRStatus {
+    /// Sets `conditions`. Items are unique by `type`.
+    pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
+        Self(self.0.put(&["conditions"], value))
     }
 }

@@ -2,8 +2,9 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
-    LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference, label_selector,
-    label_selector_requirement, typed_local_object_reference,
+    Condition, LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, Protocol,
+    TypedLocalObjectReference, condition, label_selector, label_selector_requirement,
+    typed_local_object_reference,
 };
 /// The types that this module's constructor functions return.
 pub mod factories;
@@ -16,6 +17,7 @@ pub use self::factories::{
     ingress_rule, ingress_service_backend, ingress_spec, ingress_status, ingress_tls,
     network_policy, network_policy_egress_rule, network_policy_ingress_rule,
     network_policy_peer, network_policy_port, network_policy_spec, service_backend_port,
+    service_cidr, service_cidr_spec, service_cidr_status,
 };
 
 pub use rt::k8s_openapi::api::networking::v1::HTTPIngressPath;
@@ -83,4 +85,71 @@ pub use rt::k8s_openapi::api::networking::v1::NetworkPolicyPort;
 
 pub use rt::k8s_openapi::api::networking::v1::NetworkPolicySpec;
 
+/// The value at `IngressClassParametersReference.scope`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ParametersScope {
+    /// `Cluster`
+    Cluster,
+    /// `Namespace`
+    Namespace,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    ParametersScope { Cluster "Cluster", Namespace "Namespace" }
+}
+
+/// The value at `HTTPIngressPath.pathType`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PathType {
+    /// `Exact`
+    Exact,
+    /// `ImplementationSpecific`
+    ImplementationSpecific,
+    /// `Prefix`
+    Prefix,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PathType { Exact "Exact", ImplementationSpecific "ImplementationSpecific", Prefix
+    "Prefix" }
+}
+
+/// The value at `NetworkPolicySpec.policyTypes[]`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum PolicyType {
+    /// `Egress`
+    Egress,
+    /// `Ingress`
+    Ingress,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    PolicyType { Egress "Egress", Ingress "Ingress" }
+}
+
 pub use rt::k8s_openapi::api::networking::v1::ServiceBackendPort;
+
+pub use rt::k8s_openapi::api::networking::v1::ServiceCIDR;
+
+rt::kind! {
+    refs::ServiceCIDR, rt::KindInfo::new("networking.k8s.io/v1", "ServiceCIDR",
+    "servicecidrs")
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+pub use rt::k8s_openapi::api::networking::v1::ServiceCIDRSpec;
+
+pub use rt::k8s_openapi::api::networking::v1::ServiceCIDRStatus;

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::{
-    LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
+    Condition, LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
 };
 
 /// A reference to one `HTTPIngressPath` in a live object.
@@ -466,5 +466,54 @@ impl ServiceBackendPort {
     #[inline]
     pub fn number(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "number")
+    }
+}
+
+/// A reference to one `ServiceCIDR` in a live object.
+pub struct ServiceCIDR(rt::Template);
+rt::reference! {
+    ServiceCIDR, ServiceCIDR
+}
+impl ServiceCIDR {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `spec`
+    #[inline]
+    pub fn spec(&self) -> ServiceCIDRSpec {
+        rt::field(&self.0, "spec")
+    }
+    /// `status`
+    #[inline]
+    pub fn status(&self) -> ServiceCIDRStatus {
+        rt::field(&self.0, "status")
+    }
+}
+
+/// A reference to one `ServiceCIDRSpec` in a live object.
+pub struct ServiceCIDRSpec(rt::Template);
+rt::reference! {
+    ServiceCIDRSpec, ServiceCIDRSpec
+}
+impl ServiceCIDRSpec {
+    /// `cidrs`
+    #[inline]
+    pub fn cidrs(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "cidrs")
+    }
+}
+
+/// A reference to one `ServiceCIDRStatus` in a live object.
+pub struct ServiceCIDRStatus(rt::Template);
+rt::reference! {
+    ServiceCIDRStatus, ServiceCIDRStatus
+}
+impl ServiceCIDRStatus {
+    /// `conditions`
+    #[inline]
+    pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
+        rt::field(&self.0, "conditions")
     }
 }

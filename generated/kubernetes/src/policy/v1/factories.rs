@@ -43,11 +43,11 @@ impl PodDisruptionBudget {
     pub fn status(self, value: impl rt::Input<super::refs::PodDisruptionBudgetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.maxUnavailable`.
+    /// Sets `spec.maxUnavailable`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["spec", "maxUnavailable"], value))
     }
-    /// Sets `spec.minAvailable`.
+    /// Sets `spec.minAvailable`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn min_available(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["spec", "minAvailable"], value))
     }
@@ -55,7 +55,7 @@ impl PodDisruptionBudget {
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.unhealthyPodEvictionPolicy`.
+    /// Sets `spec.unhealthyPodEvictionPolicy`. One of `AlwaysAllow`, `IfHealthyBudget`. Takes text or [`UnhealthyPodEvictionPolicy`](super::UnhealthyPodEvictionPolicy).
     pub fn unhealthy_pod_eviction_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "unhealthyPodEvictionPolicy"], value))
     }
@@ -79,11 +79,11 @@ rt::input! {
     super::refs::PodDisruptionBudgetSpec : super::PodDisruptionBudgetSpec
 }
 impl PodDisruptionBudgetSpec {
-    /// Sets `maxUnavailable`.
+    /// Sets `maxUnavailable`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
-    /// Sets `minAvailable`.
+    /// Sets `minAvailable`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn min_available(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["minAvailable"], value))
     }
@@ -91,7 +91,7 @@ impl PodDisruptionBudgetSpec {
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `unhealthyPodEvictionPolicy`.
+    /// Sets `unhealthyPodEvictionPolicy`. One of `AlwaysAllow`, `IfHealthyBudget`. Takes text or [`UnhealthyPodEvictionPolicy`](super::UnhealthyPodEvictionPolicy).
     pub fn unhealthy_pod_eviction_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["unhealthyPodEvictionPolicy"], value))
     }
@@ -143,4 +143,8 @@ impl PodDisruptionBudgetStatus {
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
+}
+
+rt::input! {
+    String : super::UnhealthyPodEvictionPolicy
 }

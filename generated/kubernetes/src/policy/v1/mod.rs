@@ -2,8 +2,8 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
-    Condition, LabelSelector, LabelSelectorRequirement, condition, label_selector,
-    label_selector_requirement,
+    Condition, LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, condition,
+    label_selector, label_selector_requirement,
 };
 /// The types that this module's constructor functions return.
 pub mod factories;
@@ -25,3 +25,21 @@ rt::kind! {
 pub use rt::k8s_openapi::api::policy::v1::PodDisruptionBudgetSpec;
 
 pub use rt::k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus;
+
+/// The value at `PodDisruptionBudgetSpec.unhealthyPodEvictionPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum UnhealthyPodEvictionPolicy {
+    /// `AlwaysAllow`
+    AlwaysAllow,
+    /// `IfHealthyBudget`
+    IfHealthyBudget,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    UnhealthyPodEvictionPolicy { AlwaysAllow "AlwaysAllow", IfHealthyBudget
+    "IfHealthyBudget" }
+}

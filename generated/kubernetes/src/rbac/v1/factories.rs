@@ -22,7 +22,7 @@ rt::input! {
     super::refs::AggregationRule : super::AggregationRule
 }
 impl AggregationRule {
-    /// Sets `clusterRoleSelectors`.
+    /// Sets `clusterRoleSelectors`. Required.
     pub fn cluster_role_selectors(self, value: impl rt::Input<Vec<super::refs::LabelSelector>>) -> Self {
         Self(self.0.put(&["clusterRoleSelectors"], value))
     }
@@ -95,7 +95,7 @@ rt::validate! {
     factory ClusterRoleBinding, super::refs::ClusterRoleBinding
 }
 impl ClusterRoleBinding {
-    /// Sets `roleRef`. Required.
+    /// Sets `roleRef`. Required. An update cannot change it.
     pub fn role_ref(self, value: impl rt::Input<super::refs::RoleRef>) -> Self {
         Self(self.0.put(&["roleRef"], value))
     }
@@ -205,7 +205,7 @@ rt::validate! {
     factory RoleBinding, super::refs::RoleBinding
 }
 impl RoleBinding {
-    /// Sets `roleRef`. Required.
+    /// Sets `roleRef`. Required. An update cannot change it.
     pub fn role_ref(self, value: impl rt::Input<super::refs::RoleRef>) -> Self {
         Self(self.0.put(&["roleRef"], value))
     }
@@ -236,18 +236,22 @@ rt::input! {
     super::refs::RoleRef : super::RoleRef
 }
 impl RoleRef {
-    /// Sets `apiGroup`. Required.
+    /// Sets `apiGroup`. Default: `"rbac.authorization.k8s.io"`. One of `rbac.authorization.k8s.io`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required.
+    /// Sets `kind`. Required. One of `ClusterRole`, `Role`. Takes text or [`RoleRefKind`](super::RoleRefKind).
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
+}
+
+rt::input! {
+    String : super::RoleRefKind
 }
 
 /// Starts a new `Subject`.
@@ -271,7 +275,7 @@ impl Subject {
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required.
+    /// Sets `kind`. Required. One of `Group`, `ServiceAccount`, `User`. Takes text or [`SubjectKind`](super::SubjectKind).
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }

@@ -2,8 +2,10 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
-    LabelSelector, LabelSelectorRequirement, label_selector, label_selector_requirement,
+    LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, label_selector,
+    label_selector_requirement,
 };
+pub use super::super::flowcontrol::v1::SubjectKind;
 /// The types that this module's constructor functions return.
 pub mod factories;
 /// Typed references into live objects.
@@ -54,5 +56,22 @@ rt::kind! {
 }
 
 pub use rt::k8s_openapi::api::rbac::v1::RoleRef;
+
+/// The value at `RoleRef.kind`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum RoleRefKind {
+    /// `ClusterRole`
+    ClusterRole,
+    /// `Role`
+    Role,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    RoleRefKind { ClusterRole "ClusterRole", Role "Role" }
+}
 
 pub use rt::k8s_openapi::api::rbac::v1::Subject;

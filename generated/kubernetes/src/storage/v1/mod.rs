@@ -2,14 +2,46 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
-    TopologySelectorLabelRequirement, TopologySelectorTerm,
+    ReclaimPolicy, TopologySelectorLabelRequirement, TopologySelectorTerm,
     topology_selector_label_requirement, topology_selector_term,
 };
 /// The types that this module's constructor functions return.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
-pub use self::factories::storage_class;
+pub use self::factories::{
+    csi_driver, csi_driver_spec, storage_class, token_request, volume_attributes_class,
+};
+
+pub use rt::k8s_openapi::api::storage::v1::CSIDriver;
+
+rt::kind! {
+    refs::CSIDriver, rt::KindInfo::new("storage.k8s.io/v1", "CSIDriver", "csidrivers")
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+pub use rt::k8s_openapi::api::storage::v1::CSIDriverSpec;
+
+/// The value at `CSIDriverSpec.fsGroupPolicy`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum FsGroupPolicy {
+    /// `File`
+    File,
+    /// `None`
+    None,
+    /// `ReadWriteOnceWithFSType`
+    ReadWriteOnceWithFsType,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    FsGroupPolicy { File "File", None "None", ReadWriteOnceWithFsType
+    "ReadWriteOnceWithFSType" }
+}
 
 pub use rt::k8s_openapi::api::storage::v1::StorageClass;
 
@@ -18,4 +50,52 @@ rt::kind! {
     "storageclasses")
     .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
     .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+pub use rt::k8s_openapi::api::storage::v1::TokenRequest;
+
+rt::since! {
+    34, VolumeAttributesClass, api::storage::v1::VolumeAttributesClass
+}
+
+rt::kind! {
+    refs::VolumeAttributesClass, rt::KindInfo::new("storage.k8s.io/v1",
+    "VolumeAttributesClass", "volumeattributesclasses")
+    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+    .schemas(& super::super::SCHEMAS_BUILT_IN)
+}
+
+/// The value at `StorageClass.volumeBindingMode`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum VolumeBindingMode {
+    /// `Immediate`
+    Immediate,
+    /// `WaitForFirstConsumer`
+    WaitForFirstConsumer,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    VolumeBindingMode { Immediate "Immediate", WaitForFirstConsumer
+    "WaitForFirstConsumer" }
+}
+
+/// The value at `CSIDriverSpec.volumeLifecycleModes[]`.
+///
+/// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum VolumeLifecycleMode {
+    /// `Ephemeral`
+    Ephemeral,
+    /// `Persistent`
+    Persistent,
+    /// A value that the schema does not list.
+    Unlisted(String),
+}
+rt::choice! {
+    VolumeLifecycleMode { Ephemeral "Ephemeral", Persistent "Persistent" }
 }

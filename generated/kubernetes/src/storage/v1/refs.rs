@@ -5,6 +5,87 @@ pub use super::super::super::core::v1::refs::{
     TopologySelectorLabelRequirement, TopologySelectorTerm,
 };
 
+/// A reference to one `CSIDriver` in a live object.
+pub struct CSIDriver(rt::Template);
+rt::reference! {
+    CSIDriver, CSIDriver
+}
+impl CSIDriver {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `spec`
+    #[inline]
+    pub fn spec(&self) -> CSIDriverSpec {
+        rt::field(&self.0, "spec")
+    }
+}
+
+/// A reference to one `CSIDriverSpec` in a live object.
+pub struct CSIDriverSpec(rt::Template);
+rt::reference! {
+    CSIDriverSpec, CSIDriverSpec
+}
+impl CSIDriverSpec {
+    /// `attachRequired`
+    #[inline]
+    pub fn attach_required(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "attachRequired")
+    }
+    /// `fsGroupPolicy`
+    #[inline]
+    pub fn fs_group_policy(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "fsGroupPolicy")
+    }
+    /// `nodeAllocatableUpdatePeriodSeconds`
+    #[inline]
+    pub fn node_allocatable_update_period_seconds(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "nodeAllocatableUpdatePeriodSeconds")
+    }
+    /// `podInfoOnMount`
+    #[inline]
+    pub fn pod_info_on_mount(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "podInfoOnMount")
+    }
+    /// `preventPodSchedulingIfMissing`
+    #[inline]
+    pub fn prevent_pod_scheduling_if_missing(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "preventPodSchedulingIfMissing")
+    }
+    /// `requiresRepublish`
+    #[inline]
+    pub fn requires_republish(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "requiresRepublish")
+    }
+    /// `seLinuxMount`
+    #[inline]
+    pub fn se_linux_mount(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "seLinuxMount")
+    }
+    /// `serviceAccountTokenInSecrets`
+    #[inline]
+    pub fn service_account_token_in_secrets(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "serviceAccountTokenInSecrets")
+    }
+    /// `storageCapacity`
+    #[inline]
+    pub fn storage_capacity(&self) -> rt::Expr<bool> {
+        rt::field(&self.0, "storageCapacity")
+    }
+    /// `tokenRequests`
+    #[inline]
+    pub fn token_requests(&self) -> rt::Expr<Vec<TokenRequest>> {
+        rt::field(&self.0, "tokenRequests")
+    }
+    /// `volumeLifecycleModes`
+    #[inline]
+    pub fn volume_lifecycle_modes(&self) -> rt::Expr<Vec<String>> {
+        rt::field(&self.0, "volumeLifecycleModes")
+    }
+}
+
 /// A reference to one `StorageClass` in a live object.
 pub struct StorageClass(rt::Template);
 rt::reference! {
@@ -50,5 +131,46 @@ impl StorageClass {
     #[inline]
     pub fn volume_binding_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeBindingMode")
+    }
+}
+
+/// A reference to one `TokenRequest` in a live object.
+pub struct TokenRequest(rt::Template);
+rt::reference! {
+    TokenRequest, TokenRequest
+}
+impl TokenRequest {
+    /// `audience`
+    #[inline]
+    pub fn audience(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "audience")
+    }
+    /// `expirationSeconds`
+    #[inline]
+    pub fn expiration_seconds(&self) -> rt::Expr<i64> {
+        rt::field(&self.0, "expirationSeconds")
+    }
+}
+
+/// A reference to one `VolumeAttributesClass` in a live object.
+pub struct VolumeAttributesClass(rt::Template);
+rt::reference! {
+    VolumeAttributesClass, VolumeAttributesClass
+}
+impl VolumeAttributesClass {
+    /// `metadata`
+    #[inline]
+    pub fn metadata(&self) -> rt::MetadataRef {
+        rt::field(&self.0, "metadata")
+    }
+    /// `driverName`
+    #[inline]
+    pub fn driver_name(&self) -> rt::Expr<String> {
+        rt::field(&self.0, "driverName")
+    }
+    /// `parameters`
+    #[inline]
+    pub fn parameters(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
+        rt::field(&self.0, "parameters")
     }
 }

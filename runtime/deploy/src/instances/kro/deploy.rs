@@ -24,8 +24,9 @@ const PAUSE: Duration = Duration::from_millis(100);
 impl Kro {
     /// Returns the instance's status.
     pub(crate) async fn deploy(&self, graph: &Graph) -> Result<Value> {
-        let export = Export::new(graph, &self.session.settings.validator)?;
-        graph.validate_with(&self.session.settings.validator)?;
+        let validator = self.session.validator().await;
+        let export = Export::new(graph, &validator)?;
+        graph.validate_with(&validator)?;
         let mut instance = graph.instance().cloned().unwrap_or_default();
         if self.signature.kind.namespaced {
             instance["metadata"]["namespace"] = self.session.owner.namespace.as_str().into();

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use crdsmith_check::Validator;
 use crdsmith_runtime::Deployer;
 use crdsmith_testkit::ControlPlane;
 use futures::{StreamExt, stream};
@@ -105,13 +104,7 @@ pub(super) async fn run(sequences: &[Sequence], tally: &mut Tally) {
     let client = plane.client().await;
     let [by_kubectl, from_start, adopted, fresh] =
         ["kubectl", "start", "adopted", "fresh"].map(|it| plane.namespace(it));
-    // The command validates by these schemas too.
-    let built_in = crdsmith_kubernetes::__SCHEMAS
-        .iter()
-        .flat_map(|(_, _, schemas)| schemas.kinds().unwrap());
-    let deployer = Deployer::new(client.clone())
-        .wait(false)
-        .validator(built_in.cloned().collect::<Validator>());
+    let deployer = Deployer::new(client.clone()).wait(false);
     let deployers = [&from_start, &adopted].map(|namespace| deployer.clone().namespace(namespace));
 
     let mut runs = Vec::new();

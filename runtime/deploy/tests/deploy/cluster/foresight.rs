@@ -13,7 +13,9 @@ fn service(name: &str, spec: Value) -> Value {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs a control plane"]
 async fn an_object_that_the_server_refuses_stops_all_writes() {
-    let bad = || service("bad", json!({"ports": [{"port": 70000}]}));
+    // Only the server knows that this address is outside its range.
+    let spec = json!({"clusterIP": "192.0.2.1", "ports": [{"port": 80}]});
+    let bad = || service("bad", spec.clone());
     for world in [World::new().await, World::without_namespace().await] {
         let proxy = Proxy::start(world.plane.admin(), |_| Treatment::Pass).await;
         let graph = app([
@@ -28,7 +30,7 @@ async fn an_object_that_the_server_refuses_stops_all_writes() {
                 .apply(&graph)
                 .await
                 .unwrap_err(),
-            &["70000"],
+            &["192.0.2.1"],
         );
         assert!(
             proxy
@@ -48,13 +50,12 @@ async fn one_odd_config_map_among_many_is_still_found() {
         config_map("Capital", ""),
         object("v1", "ConfigMap", "odd", json!({"data": {"a b": ""}})),
     ] {
+        let name = format!("ConfigMap {}", odd["metadata"]["name"].as_str().unwrap());
         let graph = app((0..40)
             .map(|n| config_map(&format!("map-{n}"), ""))
             .chain([odd]));
-        assert_says(
-            world.deployer().apply(&graph).await.unwrap_err(),
-            &["no object was written"],
-        );
+        assert_says(world.deployer().apply(&graph).await.unwrap_err(), &[&name]);
+        assert!(!world.has("configmaps/map-0").await);
     }
 }
 

@@ -213,16 +213,16 @@ async fn it_foresees_refusals_and_answers_for_what_it_may_not_read() {
         .await
         .unwrap();
     world.create(config_map("theirs", "")).await;
-    let bad_port = object(
+    let out_of_range = object(
         "v1",
         "Service",
         "bad",
-        json!({"spec": {"ports": [{"port": 70000}]}}),
+        json!({"spec": {"clusterIP": "192.0.2.1", "ports": [{"port": 80}]}}),
     );
-    let graph = app([secret, frozen("2"), config_map("theirs", ""), bad_port]);
+    let graph = app([secret, frozen("2"), config_map("theirs", ""), out_of_range]);
     assert_says(
         world.deployer().plan(&graph).await.unwrap(),
-        &["immutable", "did not create it", "70000"],
+        &["immutable", "did not create it", "192.0.2.1"],
     );
 
     let viewer = world.plane.user();

@@ -109,7 +109,7 @@ fn definition(
         if let Role::Singleton(singleton) = &node.role {
             add_singleton(singleton, given, &mut singletons).map_err(about)?;
         }
-        if given.find(&node.api_version, &node.kind).is_none() {
+        if given.find_chosen(&node.api_version, &node.kind).is_none() {
             generated.extend(node.info.and_then(|info| info.definition()).cloned());
         }
     }
