@@ -1,7 +1,5 @@
 //! Adds a source to a project, or moves one to another version.
 
-use crdsmith_schema::{Change, diff};
-
 use crate::source::parse_sources;
 use crate::{Downloader, Error, Project, SourceSpec, edit};
 
@@ -9,8 +7,8 @@ use crate::{Downloader, Error, Project, SourceSpec, edit};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Update {
-    /// How the schemas changed.
-    pub changes: Vec<Change>,
+    /// The sources that have moved: the one that was named, and those that share its version.
+    pub moved: Vec<String>,
     /// The project at its old versions, whose generated names the new ones should keep.
     pub before: Project,
 }
@@ -47,10 +45,16 @@ impl Project {
     pub fn update(
         &mut self,
         name: &str,
-        version: &str,
+        version: Option<&str>,
         downloader: &Downloader,
     ) -> Result<Update, Error> {
         self.check_updatable(name)?;
+        let Some(version) = version else {
+            return Err(Error::new(
+                format!("{name} lists no releases"),
+                "name a version",
+            ));
+        };
         let mut before = self.clone();
         let Some(text) = edit::set_version(&self.text, name, version) else {
             return Err(self.cannot_edit("change the version"));
@@ -74,19 +78,7 @@ impl Project {
         }
         before.pin(downloader)?;
         self.pin_refreshing(&moved, downloader)?;
-
-        let mut changes = Vec::new();
-        for name in &moved {
-            let source = self.sources.get(name);
-            let keeps_dropped = source.is_some_and(|source| source.keep_dropped);
-            for mut change in diff(&before.kinds(name)?, &self.kinds(name)?) {
-                if keeps_dropped && matches!(change.change, "kind-removed" | "version-removed") {
-                    change.breaks_code = false;
-                }
-                changes.push(change);
-            }
-        }
-        Ok(Update { changes, before })
+        Ok(Update { moved, before })
     }
 
     fn check_updatable(&self, name: &str) -> Result<(), Error> {

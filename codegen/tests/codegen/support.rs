@@ -50,8 +50,9 @@ impl Workspace {
     pub(crate) fn upgrade(&self, version: &str) -> Vec<Reported> {
         let mut project = self.open().unwrap();
         let update = project
-            .update("lamps", version, &self.downloader())
+            .update("lamps", Some(version), &self.downloader())
             .unwrap();
+        let [old, new] = [&update.before, &project].map(|side| side.kinds("lamps").unwrap());
         inherit_names(&mut project, update.before);
         let outputs = generate_project(&mut project, &Runtime::Registry).unwrap();
         project.changes.commit().unwrap();
@@ -60,7 +61,8 @@ impl Workspace {
             let path = format!("{version}/{kind}.{field}");
             path.trim_end_matches('.').to_owned()
         };
-        let of_schemas = update.changes.iter().map(|change| Reported {
+        let changes = crdsmith_schema::diff(&old, &new);
+        let of_schemas = changes.iter().map(|change| Reported {
             path: path(&change.version, &change.kind, &change.path),
             change: change.change,
             breaks_code: change.breaks_code,

@@ -76,12 +76,8 @@ sources:
     urls: ['https://example.com/{version}/torches.yaml']
 ";
     workspace.write(SOURCES, text);
-    let changes = workspace.update("v2").unwrap().changes;
-    let removed = changes
-        .iter()
-        .find(|one| one.change == "field-removed")
-        .unwrap();
-    assert_eq!([&removed.kind, &removed.path], ["Torch", "spec.watts"]);
+    assert_eq!(workspace.update("v2").unwrap().moved, ["lamps", "torches"]);
+    assert_holds(&workspace.read(LOCK), &["v2/torches.yaml"]);
 }
 
 #[test]
@@ -90,8 +86,8 @@ fn update_fetches_a_branch_again() {
     let url = workspace.publish("main", &lamp(object(json!({"a": {"type": "string"}}))));
     workspace.add("lamps", &[url], Some("main")).unwrap();
     workspace.publish("main", &simple_lamp());
-    let changes = workspace.update("main").unwrap().changes;
-    assert!(changes.iter().any(|change| change.path == "spec.watts"));
+    workspace.update("main").unwrap();
+    assert_holds(&workspace.read("crd-sources/lamps/lamps.yaml"), &["watts"]);
 }
 
 #[test]

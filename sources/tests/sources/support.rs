@@ -154,6 +154,6 @@ impl Workspace {
     }
 
     pub(crate) fn update(&self, version: &str) -> Result<Update, Error> {
-        self.change(|project| project.update("lamps", version, &self.downloader()))
+        self.change(|project| project.update("lamps", Some(version), &self.downloader()))
     }
 }
