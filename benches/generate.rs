@@ -272,11 +272,15 @@ fn catalog() -> bool {
 /// Builds the same program on each side, with its dependencies, into an empty target folder.
 fn cold(set: &Set) -> bool {
     let scripted = set.scripted("scripted");
-    let sides = [&scripted, &set.theirs("peer"), &set.ours("committed", &[])];
-    let [with_script, peer, committed] = sides.map(|side| {
+    let (peer, committed) = (set.theirs("peer"), set.ours("committed", &[]));
+    let build = |side: &Consumer| {
         let target = side.path().join("target");
+        let _ = fs::remove_dir_all(&target);
         usage(cargo(side, &["build"]).env("CARGO_TARGET_DIR", target)).cpu
-    });
+    };
+    let mut sides = [&scripted, &peer, &committed].map(|side| move || build(side));
+    let [first, second, third] = &mut sides;
+    let [with_script, peer, committed] = medians(3, [first, second, third]);
 
     let folders = fs::read_dir(scripted.path().join("target/debug/build")).unwrap();
     let script = folders

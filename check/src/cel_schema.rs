@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use crdsmith_cel::{self as cel, Shape};
-use crdsmith_schema::{Definitions, Kind, ListType, Schema, Type, Version};
+use crdsmith_schema_model::{Definitions, Kind, ListType, Schema, Type, Version};
 
 /// The shape of a schema's values. That of a list or map lacks its elements until [`with_elements`]
 /// adds them. `reference` is the name by which the schema was reached.

@@ -246,3 +246,27 @@ fn versions_sort_as_kubernetes_prefers_them() {
         ["v10", "v1", "v2beta1", "v1beta2", "v1alpha1", "odd"]
     );
 }
+
+#[test]
+fn a_template_that_parses_is_no_crd() {
+    let webhook = "  conversion: {webhook: {clientConfig: {url: '{{ .Values.url }}'}}}\n  scope:";
+    let annotation = "annotations: {ca: '{{ .Release.Namespace }}/ca'}, labels:";
+    for (from, to, place) in [
+        ("light", "'{{ .Release.Name }}'", "3:37: metadata.labels"),
+        ("labels:", annotation, "3:51: metadata.annotations.ca"),
+        ("  scope:", webhook, "6:3: spec.conversion"),
+        ("spec:", "# {{- if .Values.crds }}\nspec:", "1:1"),
+    ] {
+        let error = kinds(&CRD.replacen(from, to, 1)).unwrap_err();
+        let expected = format!("lamp.yaml:{place}: this looks like a Helm template");
+        assert!(error.starts_with(&expected), "{error}");
+    }
+}
+
+#[test]
+fn a_schema_and_an_annotation_may_speak_of_templates() {
+    let description = "'Such as {{- .Values.watts }}.', default: '{{ .Name }}'";
+    let annotation = "annotations: {note: 'Write {{name}}'}, labels:";
+    let text = CRD.replace("Power drawn.", description);
+    kinds(&text.replace("labels:", annotation)).unwrap();
+}

@@ -25,9 +25,10 @@ fn allowed(name: &str) -> Vec<&'static str> {
     let judges = ["schema", "cel", "check"];
     let with_judges = |more: &[&'static str]| [&judges, more].concat();
     match name {
-        "schema" | "cel-writer" | "runtime-derive" => vec![],
+        "schema-model" | "cel-writer" | "runtime-derive" => vec![],
+        "schema" => vec!["schema-model"],
         "cel" => vec!["cel-writer"],
-        "check" => vec!["schema", "cel", "cel-writer"],
+        "check" => vec!["schema-model", "cel", "cel-writer"],
         "sources" => vec!["schema", "check"],
         "codegen" => vec!["schema", "check", "sources"],
         "runtime-core" => vec!["schema", "check"],
@@ -172,10 +173,10 @@ fn no_library_chooses_a_kubernetes_version_or_a_tls_stack() {
 #[test]
 fn the_core_crates_open_no_socket_and_the_judges_no_file() {
     let mut files = Vec::new();
-    for name in ["schema", "codegen", "check", "cel"] {
+    for name in ["schema", "schema-model", "codegen", "check", "cel"] {
         files.extend(files_with(name, &["TcpStream"]));
     }
-    for name in ["check", "cel"] {
+    for name in ["schema-model", "check", "cel"] {
         files.extend(files_with(name, &["fs::", "File::"]));
     }
     assert!(files.is_empty(), "{files:#?}");

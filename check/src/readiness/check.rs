@@ -1,8 +1,8 @@
 //! The tests that an evaluator is made of.
 
-use crdsmith_schema::built_in::{UnknownKind, unknown_kind};
-use crdsmith_schema::group_of;
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::built_in::{UnknownKind, unknown_kind};
+use crdsmith_schema_model::group_of;
+use crdsmith_schema_model::json::text;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

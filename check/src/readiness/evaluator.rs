@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crdsmith_schema::{Kind, Version, printable};
+use crdsmith_schema_model::{Kind, Version, printable};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crdsmith_cel::{self as cel, Binding, Budget, Dialect, ErrorKind, Program, Source, Type};
-use crdsmith_schema::spelling::field_help;
-use crdsmith_schema::{Error, FieldPath, Kind, Step, Version, is_secret};
+use crdsmith_schema_model::spelling::field_help;
+use crdsmith_schema_model::{Error, FieldPath, Kind, Step, Version, is_secret};
 use serde::{Deserialize, Serialize};
 
 use super::as_cel::{Field, TRUE, Term};

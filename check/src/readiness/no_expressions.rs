@@ -18,7 +18,7 @@ impl CompiledRules {
         match *self {}
     }
 
-    pub(super) fn to_cel(&self, _: &Field<'_>) -> Result<Term, crdsmith_schema::Error> {
+    pub(super) fn to_cel(&self, _: &Field<'_>) -> Result<Term, crdsmith_schema_model::Error> {
         match *self {}
     }
 

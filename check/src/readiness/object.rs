@@ -1,8 +1,8 @@
 //! Reads the parts of an object that all kinds share. Any JSON is taken: what has the wrong shape
 //! counts as absent.
 
-use crdsmith_schema::json::{entries, items, text};
-use crdsmith_schema::{Additional, Schema};
+use crdsmith_schema_model::json::{entries, items, text};
+use crdsmith_schema_model::{Additional, Schema};
 use serde_json::Value;
 
 use super::verdict::{State, Verdict};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crdsmith_schema::{Error, FieldPath, Kind, group_of, split_api_version};
+use crdsmith_schema_model::{Error, FieldPath, Kind, group_of, split_api_version};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! Users' own readiness rules, as they write them.
 
-use crdsmith_schema::group_of;
+use crdsmith_schema_model::group_of;
 use serde::{Deserialize, Serialize};
 
 /// CEL expressions that judge one kind, in the shape of an entry of Flux's `healthCheckExprs`.

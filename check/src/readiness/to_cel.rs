@@ -1,7 +1,7 @@
 //! Writes an evaluator as CEL.
 
 use crdsmith_cel_writer::{Source, is_identifier};
-use crdsmith_schema::{Error, Kind, Version};
+use crdsmith_schema_model::{Error, Kind, Version};
 
 use super::as_cel::{Field, TRUE, Term};
 use super::check::Check;

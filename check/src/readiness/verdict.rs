@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crdsmith_schema::printable;
+use crdsmith_schema_model::printable;
 use serde::Serialize;
 
 /// How far an object is from being usable.

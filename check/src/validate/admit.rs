@@ -1,7 +1,7 @@
 //! What the server does to a custom resource before it validates: it refuses unknown fields, drops
 //! the nulls that the schema does not allow, and fills in defaults.
 
-use crdsmith_schema::{KubernetesVersion, Type};
+use crdsmith_schema_model::{KubernetesVersion, Type};
 use serde_json::{Map, Value};
 
 use super::wording::Wanted;

@@ -1,7 +1,7 @@
 //! The OpenAPI keywords of a custom resource's schema.
 
-use crdsmith_schema::spelling::short_list;
-use crdsmith_schema::{FieldPath, KubernetesVersion, Type};
+use crdsmith_schema_model::spelling::short_list;
+use crdsmith_schema_model::{FieldPath, KubernetesVersion, Type};
 use serde_json::{Map, Value};
 
 use super::node::{Alternatives, Extent};

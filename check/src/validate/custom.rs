@@ -1,6 +1,6 @@
 //! The server's steps for a custom resource, in its order.
 
-use crdsmith_schema::{KubernetesVersion, Scale};
+use crdsmith_schema_model::{KubernetesVersion, Scale};
 use serde_json::Value;
 
 use super::admit::admit;

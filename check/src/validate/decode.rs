@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use crdsmith_cel::Format;
-use crdsmith_schema::{Definitions, KubernetesVersion, Schema, Type};
+use crdsmith_schema_model::{Definitions, KubernetesVersion, Schema, Type};
 use serde_json::{Map, Value};
 
 use super::wording::Wanted;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use crdsmith_schema::{FieldPath, Step, spelling};
+use crdsmith_schema_model::{FieldPath, Step, spelling};
 use serde_json::Value;
 
 use super::wording::{Wanted, quote, type_of};

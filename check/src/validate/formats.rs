@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use crdsmith_cel::Format;
-use crdsmith_schema::KubernetesVersion;
+use crdsmith_schema_model::KubernetesVersion;
 use ipnet::IpNet;
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crdsmith_schema::{MAX_DEPTH, holds_secret};
+use crdsmith_schema_model::{MAX_DEPTH, holds_secret};
 use serde_json::Value;
 
 use super::{Cause, Findings, Location};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use crdsmith_schema::ListType;
+use crdsmith_schema_model::ListType;
 use serde_json::Value;
 
 use super::{Cause, Findings, Location, Node};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crdsmith_schema::{FieldPath, LazyPath, Step, try_value_at};
+use crdsmith_schema_model::{FieldPath, LazyPath, Step, try_value_at};
 use serde_json::Value;
 
 use super::{Cause, Findings};

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use std::sync::LazyLock;
 
 use crdsmith_cel::Format;
-use crdsmith_schema::Schema;
-use crdsmith_schema::json::{entries, items, text};
+use crdsmith_schema_model::Schema;
+use crdsmith_schema_model::json::{entries, items, text};
 use serde_json::{Value, json};
 
 use super::validator::Request;

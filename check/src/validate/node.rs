@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use crdsmith_cel::{self as cel, Dialect, Pattern, Program, Shape};
-use crdsmith_schema::{Additional, Kind, KubernetesVersion, ListType, Rule, Schema, Type, Version};
+use crdsmith_schema_model::{
+    Additional, Kind, KubernetesVersion, ListType, Rule, Schema, Type, Version,
+};
 use serde_json::Value;
 
 use super::Location;

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use crdsmith_schema::{KubernetesVersion, Schema, Type};
+use crdsmith_schema_model::{KubernetesVersion, Schema, Type};
 use serde_json::{Number, Value};
 
 use super::{Cause, Findings, Location};

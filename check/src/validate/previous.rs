@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crdsmith_schema::ListType;
+use crdsmith_schema_model::ListType;
 use serde_json::Value;
 
 use super::Node;

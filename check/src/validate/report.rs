@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crdsmith_schema::{Error, FieldPath, Position, printable};
+use crdsmith_schema_model::{Error, FieldPath, Position, printable};
 
 /// Stands in a path for a key that may be a piece of a secret value.
 pub const HIDDEN: &str = "<hidden>";

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use crdsmith_cel::{self as cel, Binding, Budget, ErrorKind, Program};
-use crdsmith_schema::FieldPath;
+use crdsmith_schema_model::FieldPath;
 use serde_json::Value;
 
 use super::node::CompiledRule;

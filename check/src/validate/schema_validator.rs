@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crdsmith_schema::{FieldPath, KubernetesVersion, Schema};
+use crdsmith_schema_model::{FieldPath, KubernetesVersion, Schema};
 use serde_json::Value;
 
 use super::{Findings, Location, Node, Report, Unresolved, admit, custom, limits};

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crdsmith_schema::json::text;
-use crdsmith_schema::{Error, group_of};
+use crdsmith_schema_model::json::text;
+use crdsmith_schema_model::{Error, group_of};
 use serde_json::Value;
 
 /// Objects as a cluster stores them now, for

@@ -1,8 +1,8 @@
 //! The verdict on an object whose kind or version no schema is known for.
 
-use crdsmith_schema::built_in::{self, Availability};
-use crdsmith_schema::spelling::nearest;
-use crdsmith_schema::{KubernetesVersion, group_of};
+use crdsmith_schema_model::built_in::{self, Availability};
+use crdsmith_schema_model::spelling::nearest;
+use crdsmith_schema_model::{KubernetesVersion, group_of};
 
 use super::wording::clip;
 use super::{Cause, Findings, Location};

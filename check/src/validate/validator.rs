@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crdsmith_schema::built_in::{is_group, is_kind};
-use crdsmith_schema::{
+use crdsmith_schema_model::built_in::{is_group, is_kind};
+use crdsmith_schema_model::{
     FieldPath, Kind, KubernetesVersion, Version, is_secret, split_api_version, version_priority,
 };
 use serde_json::Value;

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crdsmith_schema::Type;
-use crdsmith_schema::spelling::nearest;
+use crdsmith_schema_model::Type;
+use crdsmith_schema_model::spelling::nearest;
 use serde_json::Value;
 
 const LONGEST_QUOTE: usize = 80;

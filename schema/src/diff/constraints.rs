@@ -135,10 +135,8 @@ fn alternatives(schema: &Schema) -> Vec<(&'static str, Schema)> {
     let mut found = Vec::new();
     for (keyword, list) in lists {
         for mut one in list.iter().cloned() {
-            let only_enum = Schema {
-                enum_values: one.enum_values.clone(),
-                ..Schema::default()
-            };
+            let mut only_enum = Schema::default();
+            only_enum.enum_values.clone_from(&one.enum_values);
             // An enum inside `allOf` is compared as an enum.
             if keyword != "allOf" || one != only_enum {
                 one.strip_text();

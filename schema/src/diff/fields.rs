@@ -20,9 +20,10 @@ pub(super) type Defaults<'a> = HashMap<(&'a str, &'a Value), usize>;
 
 /// What the server takes a root's `metadata` and its `name` for, when the schema leaves them out.
 static UNDECLARED: LazyLock<[Schema; 2]> = LazyLock::new(|| {
-    [Type::Object, Type::String].map(|known| Schema {
-        value_type: Some(known),
-        ..Schema::default()
+    [Type::Object, Type::String].map(|known| {
+        let mut schema = Schema::default();
+        schema.value_type = Some(known);
+        schema
     })
 });
 

@@ -11,8 +11,7 @@ use super::events::{Failure, Span};
 use super::positions::{Found, Positions};
 use super::yaml::{self, Built};
 use crate::limits::MAX_VALUE_BYTES;
-use crate::load::crd::RENDER_FIRST;
-use crate::{Error, FieldPath, Kind, Origin, Position, Step, json_parser, load};
+use crate::{Error, FieldPath, Kind, Origin, Position, Step, json_parser};
 
 /// Longer than any real `kind` or `apiVersion`. A list's are copied into each of its items, so they
 /// must be short.
@@ -199,7 +198,7 @@ fn likely_slip(line: &str) -> Option<Error> {
     let bare = line.split(['"', '\'', '#']).next()?;
     if bare.contains("{{") {
         let cause = "this looks like a Helm template: `{{ ... }}` is not YAML";
-        Some(Error::new(cause).with_remedy(RENDER_FIRST))
+        Some(Error::new(cause).with_remedy(Error::RENDER_FIRST))
     } else if bare.contains(":\u{a0}") {
         let cause = "a no-break space (U+00A0) follows a colon, on this line or just above";
         Some(Error::new(cause).with_remedy("replace it with a plain space"))
@@ -287,9 +286,12 @@ impl Document {
     }
 
     /// The kinds that it defines: one for a CRD, any number for an OpenAPI v3 document, and none
-    /// for anything else.
+    /// for anything else. A CRD that [is a template](Self::template_text) is an error.
     pub fn kinds(&self) -> Result<Vec<Kind>, Error> {
-        let mut kinds = load::kinds(&self.value).map_err(|error| self.place(error))?;
+        if let Some(error) = self.template_text() {
+            return Err(error);
+        }
+        let mut kinds = super::kinds::kinds(&self.value).map_err(|error| self.place(error))?;
         for kind in &mut kinds {
             kind.origin = Some(Origin {
                 file: self.source().name().to_owned(),
@@ -297,6 +299,16 @@ impl Document {
             });
         }
         Ok(kinds)
+    }
+
+    /// The error if this is a CRD that parses as YAML, but still holds Helm's actions.
+    pub fn template_text(&self) -> Option<Error> {
+        if !super::kinds::defines_crd(&self.value) {
+            return None;
+        }
+        let path = super::template::find_action(&self.value, self.part.part.text())?;
+        let error = Error::new("this looks like a Helm template, and not a finished CRD");
+        Some(self.place(error.with_remedy(Error::RENDER_FIRST).with_path(path)))
     }
 
     fn find(&self, path: &FieldPath, choose: impl Fn(Found) -> Span) -> Position {

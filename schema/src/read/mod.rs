@@ -4,12 +4,14 @@ mod document;
 mod events;
 mod files;
 mod input;
+mod kinds;
 mod lazy;
 mod pieces;
 mod positions;
 mod scalar;
 mod source;
 mod split;
+mod template;
 mod yaml;
 
 pub use document::{Document, Parsed, Part};

@@ -3,7 +3,7 @@
 
 mod cluster;
 mod rows;
-#[path = "../../src/built_in/recorded/table.rs"]
+#[path = "../../model/src/built_in/recorded/table.rs"]
 mod table;
 
 use crdsmith_schema::KubernetesVersion;

@@ -72,7 +72,7 @@ fn sorted(mut value: Value) -> String {
 }
 
 fn path(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("src/built_in/recorded/{file}.tsv"))
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("model/src/built_in/recorded/{file}.tsv"))
 }
 
 pub(crate) fn read(file: &str, release: KubernetesVersion) -> Rows {

@@ -2,7 +2,7 @@
 //! allows is named.
 
 use crdsmith_cel_writer::{Source, is_identifier};
-use crdsmith_schema::{Kind, Schema, Type, Version};
+use crdsmith_schema_model::{Kind, Schema, Type, Version};
 
 use super::term::{FALSE, TRUE, Term, integer, list};
 use crate::readiness::object::{MAX_GENERATION_DIGITS, is_open};

@@ -1,6 +1,6 @@
 //! The kinds that Kubernetes itself implements.
 
-use crdsmith_schema::json::{entries, text};
+use crdsmith_schema_model::json::{entries, text};
 use serde_json::Value;
 
 use super::steps::*;

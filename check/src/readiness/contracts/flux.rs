@@ -1,6 +1,6 @@
 //! Flux's kinds.
 
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::json::text;
 
 use super::steps::*;
 use crate::readiness::object::{integer, unlisted};
@@ -204,7 +204,7 @@ pub(crate) fn untested(object: Object<'_>) -> Option<Verdict> {
 /// When the functions above give no verdict.
 pub(crate) mod cel {
     use crdsmith_cel_writer::Source;
-    use crdsmith_schema::Type;
+    use crdsmith_schema_model::Type;
 
     use crate::readiness::as_cel::{Conditions, Field, Term, integer, is_true};
 

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 use super::Contract;
@@ -279,7 +279,7 @@ pub(crate) fn policy(object: Object<'_>) -> Verdict {
 /// When the functions of the same names above are ready.
 pub(crate) mod cel {
     use crdsmith_cel_writer::Source;
-    use crdsmith_schema::Type;
+    use crdsmith_schema_model::Type;
 
     use super::{GROUP, NEVER_PROGRAMMED, NOT_YET_ACCEPTED, RELEVANT};
     use crate::readiness::as_cel::*;

@@ -1,6 +1,6 @@
 //! Istio's configuration, which gets a status only from its analysis or in ambient mode.
 
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::json::text;
 use serde_json::Value;
 
 use super::steps::*;

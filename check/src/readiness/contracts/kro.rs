@@ -1,6 +1,6 @@
 //! kro's definitions, and the instances of the kinds that they define.
 
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::json::text;
 use serde_json::Value;
 
 use super::steps::*;

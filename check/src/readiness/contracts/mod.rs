@@ -81,7 +81,7 @@ impl Contract {
 
     pub(super) fn of(group: &str, kind: &str) -> Option<&'static Self> {
         let found = Self::all().find(|contract| contract.covers(group, kind));
-        if found.is_none() && crdsmith_schema::built_in::is_group(group) {
+        if found.is_none() && crdsmith_schema_model::built_in::is_group(group) {
             return Some(&PRESENT);
         }
         found

@@ -1,6 +1,6 @@
 //! The Prometheus operator's configuration, which gets a status only behind a feature gate.
 
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::json::text;
 use serde_json::Value;
 
 use super::steps::*;

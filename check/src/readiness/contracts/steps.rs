@@ -1,6 +1,6 @@
 //! The form in which contracts are written, and its two readings: as a verdict, and as CEL.
 
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 pub(super) use self::Cause::*;
@@ -234,7 +234,7 @@ impl Cause {
 
 pub(crate) mod cel {
     use crdsmith_cel_writer::Source;
-    use crdsmith_schema::Type;
+    use crdsmith_schema_model::Type;
 
     use super::{ContractStep, ContractStep::*, Number, Ready, Test, Test::*};
     use crate::readiness::as_cel::{Conditions, FALSE, Field, Term, integer, is_fresh_and_true};

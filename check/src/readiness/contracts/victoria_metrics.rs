@@ -1,6 +1,6 @@
 //! VictoriaMetrics' configuration, which may get no status until something selects it.
 
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::json::text;
 use serde_json::Value;
 
 use super::steps::*;

@@ -1,6 +1,6 @@
 //! Brings the many ways of writing conditions into the usual one.
 
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::{Value, json};
 
 use super::words::{FIRST_STEPS, Words, truth};

@@ -1,6 +1,6 @@
 //! Weighs the evidence in one object.
 
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 use super::conditions::{ConditionEvidence, stalled_or_reconciling};

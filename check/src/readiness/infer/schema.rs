@@ -1,7 +1,7 @@
 //! Finds the signals of readiness in a schema.
 
 use crdsmith_cel_writer::is_identifier;
-use crdsmith_schema::{Kind, PrinterColumn, Schema, Type, Version};
+use crdsmith_schema_model::{Kind, PrinterColumn, Schema, Type, Version};
 
 use super::fields::{self, GENERATIONS, PHASE_NOUNS, Parts, SWITCHES, Scope};
 use super::words::{EARLY, ENDINGS, Meaning, WHOLE, Words};

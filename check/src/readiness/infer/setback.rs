@@ -3,7 +3,7 @@
 //! Many controllers leave `Ready` True while the old spec still serves, and report a failed change
 //! in another condition.
 
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::json::text;
 
 use super::words::{BROKEN, CHANGES, Meaning, OCCASIONAL_WORK, Words, truth};
 use crate::readiness::object::{Condition, Conditions};

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use crdsmith_schema::KubernetesVersion;
+use crdsmith_schema_model::KubernetesVersion;
 use ipnet::IpNet;
 
 use super::field::Field;

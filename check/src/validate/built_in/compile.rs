@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 
-use crdsmith_schema::built_in::with_facts;
-use crdsmith_schema::embed::definition_name;
-use crdsmith_schema::{Definitions, Kind, KubernetesVersion, Schema, Type};
+use crdsmith_schema_model::built_in::with_facts;
+use crdsmith_schema_model::embed::definition_name;
+use crdsmith_schema_model::{Definitions, Kind, KubernetesVersion, Schema, Type};
 
 use super::groups;
 use super::rule::Rule;

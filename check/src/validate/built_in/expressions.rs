@@ -1,7 +1,7 @@
 //! The CEL expressions inside built-in kinds: those of admission and of device selectors.
 
 use crdsmith_cel::{self as cel, Policy, PolicyField, admit_device_selector};
-use crdsmith_schema::spelling::field_help;
+use crdsmith_schema_model::spelling::field_help;
 
 use super::field::Field;
 use crate::validate::{Cause, Level};

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use crdsmith_cel::Quantity;
-use crdsmith_schema::json::{entries, items, text};
-use crdsmith_schema::{FieldPath, KubernetesVersion, TextFormat, spelling};
+use crdsmith_schema_model::json::{entries, items, text};
+use crdsmith_schema_model::{FieldPath, KubernetesVersion, TextFormat, spelling};
 use serde_json::Value;
 
 use super::formats;

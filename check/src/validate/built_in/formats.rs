@@ -1,7 +1,7 @@
 //! Tells whether a value has one of the forms that built-in fields ask for.
 
 use crdsmith_cel::Format;
-use crdsmith_schema::{KubernetesVersion, TextFormat};
+use crdsmith_schema_model::{KubernetesVersion, TextFormat};
 use serde_json::Value;
 
 use super::{address, cron};

@@ -20,9 +20,9 @@ mod secret_keys;
 mod steps;
 mod walk;
 
-use crdsmith_schema::built_in::go_type;
-use crdsmith_schema::embed::definition_name;
-use crdsmith_schema::is_crd;
+use crdsmith_schema_model::built_in::go_type;
+use crdsmith_schema_model::embed::definition_name;
+use crdsmith_schema_model::is_crd;
 
 pub(super) use self::compile::BuiltInKind;
 pub use self::secret_keys::check_secret_keys;

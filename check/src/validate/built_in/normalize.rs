@@ -5,8 +5,8 @@
 //! that is not known: a reference, or one that cannot be decoded.
 
 use crdsmith_cel::Quantity;
-use crdsmith_schema::json::entries;
-use crdsmith_schema::{Schema, Type};
+use crdsmith_schema_model::json::entries;
+use crdsmith_schema_model::{Schema, Type};
 use serde_json::{Map, Value};
 
 use super::compile::{Form, Shape, Struct};

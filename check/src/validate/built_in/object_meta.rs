@@ -1,7 +1,7 @@
 //! What each built-in kind asks of its name and its finalizers.
 
-use crdsmith_schema::KubernetesVersion;
-use crdsmith_schema::json::items;
+use crdsmith_schema_model::KubernetesVersion;
+use crdsmith_schema_model::json::items;
 
 use crate::validate::metadata::{self, NameRule};
 use crate::validate::validator::Request;

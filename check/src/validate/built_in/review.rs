@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
-use crdsmith_schema::KubernetesVersion;
+use crdsmith_schema_model::KubernetesVersion;
 use serde_json::Value;
 
 use crate::validate::{Finding, Level, Location};

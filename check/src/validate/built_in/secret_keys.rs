@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crdsmith_schema::json::entries;
-use crdsmith_schema::{FieldPath, Schema, TextFormat, is_secret_kind};
+use crdsmith_schema_model::json::entries;
+use crdsmith_schema_model::{FieldPath, Schema, TextFormat, is_secret_kind};
 use serde_json::{Value, json};
 
 use super::formats::is_config_key;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crdsmith_schema::embed::definition_name;
-use crdsmith_schema::value_at;
+use crdsmith_schema_model::embed::definition_name;
+use crdsmith_schema_model::value_at;
 use serde_json::Value;
 
 use super::compile::Struct;

@@ -1,8 +1,8 @@
 //! Checks each field of a normalized object against its facts, and runs each struct's rules.
 
 use crdsmith_cel::Quantity;
-use crdsmith_schema::Schema;
-use crdsmith_schema::json::text;
+use crdsmith_schema_model::Schema;
+use crdsmith_schema_model::json::text;
 use serde_json::Value;
 
 use super::compile::{Form, Shape, Struct};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crdsmith_cel::Format;
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 use super::definition::Definition;

@@ -1,8 +1,8 @@
 //! The budgets for the estimated cost of rules: one for each expression, and one for each schema.
 
 use crdsmith_cel::{Admitted, Unbounded};
-use crdsmith_schema::FieldPath;
-use crdsmith_schema::spelling::short_list;
+use crdsmith_schema_model::FieldPath;
+use crdsmith_schema_model::spelling::short_list;
 
 use crate::validate::wording::clip;
 use crate::validate::{Cause, Findings, Location};

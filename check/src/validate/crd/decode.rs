@@ -5,8 +5,8 @@
 //! check of a built-in kind's fields ends there. The server checks the types in those places too,
 //! but drops unknown keywords without a word.
 
-use crdsmith_schema::Type;
-use crdsmith_schema::json::{entries, items};
+use crdsmith_schema_model::Type;
+use crdsmith_schema_model::json::{entries, items};
 use serde_json::{Map, Value, json};
 
 use super::walk::{EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS, MAP_TYPE, PRESERVES, RULES};

@@ -2,7 +2,7 @@
 //!
 //! The server judges no default at or below `additionalProperties`.
 
-use crdsmith_schema::{Additional, KubernetesVersion, Schema};
+use crdsmith_schema_model::{Additional, KubernetesVersion, Schema};
 use serde_json::{Value, json};
 
 use super::definition::Definition;

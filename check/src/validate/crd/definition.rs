@@ -1,7 +1,7 @@
 //! A CRD under validation, with its schemas decoded.
 
-use crdsmith_schema::KubernetesVersion;
-use crdsmith_schema::json::items;
+use crdsmith_schema_model::KubernetesVersion;
+use crdsmith_schema_model::json::items;
 use serde_json::Value;
 
 use super::{decode, walk};

@@ -1,8 +1,8 @@
 //! The demands that many fields of a CRD share.
 
 use crdsmith_cel::{self as cel, Format};
-use crdsmith_schema::json::{entries, text};
-use crdsmith_schema::spelling::field_help;
+use crdsmith_schema_model::json::{entries, text};
+use crdsmith_schema_model::spelling::field_help;
 use serde_json::Value;
 
 use crate::validate::wording::{clip, did_you_mean};

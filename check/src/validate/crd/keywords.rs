@@ -2,7 +2,7 @@
 //! resource.
 
 use crdsmith_cel::Pattern;
-use crdsmith_schema::json::entries;
+use crdsmith_schema_model::json::entries;
 use serde_json::Value;
 
 use super::definition::Definition;

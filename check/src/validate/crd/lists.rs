@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crdsmith_schema::json::{entries, items, text};
-use crdsmith_schema::spelling::field_help;
+use crdsmith_schema_model::json::{entries, items, text};
+use crdsmith_schema_model::spelling::field_help;
 use serde_json::Value;
 
 use super::demands::{MAX_SUGGESTED, one_of, refuse};

@@ -1,7 +1,7 @@
 //! The group, names and scope of a CRD, and the other fields that hold for all its versions.
 
 use crdsmith_cel::Format;
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 use super::definition::Definition;

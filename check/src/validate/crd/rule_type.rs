@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crdsmith_cel::{self as cel, MaxSize, Shape};
-use crdsmith_schema::KubernetesVersion;
-use crdsmith_schema::json::{entries, items, text};
+use crdsmith_schema_model::KubernetesVersion;
+use crdsmith_schema_model::json::{entries, items, text};
 use serde_json::{Value, json};
 
 use super::demands::MAX_SUGGESTED;

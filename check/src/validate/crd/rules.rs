@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crdsmith_cel::{self as cel, Admitted, Environment, ErrorKind, escape_property};
-use crdsmith_schema::KubernetesVersion;
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::KubernetesVersion;
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 use super::cost::{Costs, Runs};

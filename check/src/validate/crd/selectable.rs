@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 use super::definition::{Definition, Version};

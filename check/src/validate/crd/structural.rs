@@ -1,8 +1,8 @@
 //! A structural schema gives the type of every value outside `allOf`, `anyOf`, `oneOf` and `not`,
 //! which only restrict values.
 
-use crdsmith_schema::KubernetesVersion;
-use crdsmith_schema::json::{entries, items};
+use crdsmith_schema_model::KubernetesVersion;
+use crdsmith_schema_model::json::{entries, items};
 use serde_json::Value;
 
 use super::definition::Definition;

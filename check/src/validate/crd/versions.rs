@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use crdsmith_cel::Pattern;
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema_model::json::{items, text};
 use serde_json::Value;
 
 use super::definition::Definition;

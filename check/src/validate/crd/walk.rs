@@ -1,6 +1,6 @@
 //! The ways from a decoded schema to those inside it.
 
-use crdsmith_schema::json::{entries, items};
+use crdsmith_schema_model::json::{entries, items};
 use serde_json::Value;
 
 use crate::validate::Location;

@@ -1,7 +1,7 @@
 //! What a list of conditions says, by their names.
 
 use crdsmith_cel_writer::Source;
-use crdsmith_schema::Type;
+use crdsmith_schema_model::Type;
 
 use super::words::{any_of, each, ends_with_word, has_word, some, split, trouble};
 use super::{Signs, USUAL_SUMMARIES};

@@ -13,7 +13,7 @@ mod words;
 use std::mem::replace;
 
 use crdsmith_cel_writer::Source;
-use crdsmith_schema::Type;
+use crdsmith_schema_model::Type;
 
 use self::phases::phases;
 use self::status_fields::StatusFields;

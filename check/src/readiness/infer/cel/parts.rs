@@ -1,7 +1,7 @@
 //! The parts of an object, which report one level below `status`.
 
 use crdsmith_cel_writer::Source;
-use crdsmith_schema::Type;
+use crdsmith_schema_model::Type;
 
 use super::words::{any_of, has_word, split};
 use super::{Signs, conditions, phases, status_map};

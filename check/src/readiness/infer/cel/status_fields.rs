@@ -1,7 +1,7 @@
 //! The flags, counts and phases directly under `status`.
 
 use crdsmith_cel_writer::Source;
-use crdsmith_schema::Type;
+use crdsmith_schema_model::Type;
 
 use super::words::{any_of, each, trouble};
 use super::{Phase, Signs, status_map};

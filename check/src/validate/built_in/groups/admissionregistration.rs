@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crdsmith_cel::Format;
-use crdsmith_schema::TextFormat;
+use crdsmith_schema_model::TextFormat;
 
 use crate::validate::Cause;
 use crate::validate::built_in::expressions::{check_match_condition, check_policy};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crdsmith_schema::json::items;
-use crdsmith_schema::{KubernetesVersion, TextFormat};
+use crdsmith_schema_model::json::items;
+use crdsmith_schema_model::{KubernetesVersion, TextFormat};
 use serde_json::{Value, json};
 
 use super::meta::{labels_and_annotations, selector_matches_template};

@@ -1,7 +1,7 @@
 //! HorizontalPodAutoscalers.
 
-use crdsmith_schema::KubernetesVersion;
-use crdsmith_schema::json::{entries, items};
+use crdsmith_schema_model::KubernetesVersion;
+use crdsmith_schema_model::json::{entries, items};
 use serde_json::Value;
 
 use super::core::container_resource_name;

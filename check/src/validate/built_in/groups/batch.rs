@@ -1,7 +1,7 @@
 //! Jobs and CronJobs.
 
 use crdsmith_cel::Format;
-use crdsmith_schema::KubernetesVersion;
+use crdsmith_schema_model::KubernetesVersion;
 use serde_json::Value;
 
 use super::meta::{selector_matches_template, unmet};

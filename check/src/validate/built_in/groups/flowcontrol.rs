@@ -1,6 +1,6 @@
 //! FlowSchemas and PriorityLevelConfigurations.
 
-use crdsmith_schema::TextFormat;
+use crdsmith_schema_model::TextFormat;
 
 use crate::validate::built_in::field::Field;
 use crate::validate::built_in::rule::Rule::{Check, Update};

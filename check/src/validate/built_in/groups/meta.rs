@@ -1,6 +1,6 @@
 //! Label selectors, and the metadata of templates.
 
-use crdsmith_schema::TextFormat;
+use crdsmith_schema_model::TextFormat;
 
 use crate::validate::built_in::field::Field;
 use crate::validate::built_in::rule::Rule::Check;

@@ -20,7 +20,7 @@ mod storage;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crdsmith_schema::built_in::go_type;
+use crdsmith_schema_model::built_in::go_type;
 
 use super::rule::{Rule, Rules};
 
@@ -92,7 +92,7 @@ pub(super) fn covers(definition: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crdsmith_schema::KubernetesVersion;
+    use crdsmith_schema_model::KubernetesVersion;
 
     use super::BY_TYPE;
 

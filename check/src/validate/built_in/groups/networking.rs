@@ -1,6 +1,6 @@
 //! Ingresses and their classes, NetworkPolicies and ServiceCIDRs.
 
-use crdsmith_schema::TextFormat;
+use crdsmith_schema_model::TextFormat;
 
 use crate::validate::Cause;
 use crate::validate::built_in::field::Field;

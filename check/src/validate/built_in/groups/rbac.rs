@@ -1,6 +1,6 @@
 //! Roles and their bindings.
 
-use crdsmith_schema::TextFormat;
+use crdsmith_schema_model::TextFormat;
 use serde_json::Value;
 
 use crate::validate::built_in::edit::fill;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crdsmith_schema::{KubernetesVersion, TextFormat};
+use crdsmith_schema_model::{KubernetesVersion, TextFormat};
 use serde_json::Value;
 
 use super::core::is_extended_resource;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crdsmith_schema::{KubernetesVersion, TextFormat};
+use crdsmith_schema_model::{KubernetesVersion, TextFormat};
 use serde_json::{Map, Value};
 
 use super::pod::containers;

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use crdsmith_schema::json::entries;
+use crdsmith_schema_model::json::entries;
 use serde_json::{Map, Value};
 
 use crate::validate::built_in::edit::{copy, mapping, set};

@@ -1,8 +1,8 @@
 //! Containers: their environment, probes, hooks and restarts.
 
 use crdsmith_cel::Quantity;
-use crdsmith_schema::json::text;
-use crdsmith_schema::{KubernetesVersion, TextFormat};
+use crdsmith_schema_model::json::text;
+use crdsmith_schema_model::{KubernetesVersion, TextFormat};
 use serde_json::Value;
 
 use super::pod::containers;

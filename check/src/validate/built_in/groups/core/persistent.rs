@@ -1,7 +1,7 @@
 //! PersistentVolumes and their claims.
 
-use crdsmith_schema::json::text;
-use crdsmith_schema::{KubernetesVersion, TextFormat};
+use crdsmith_schema_model::json::text;
+use crdsmith_schema_model::{KubernetesVersion, TextFormat};
 use serde_json::Value;
 
 use super::volumes::{iscsi_name, one_source};

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdsmith_schema::KubernetesVersion;
-use crdsmith_schema::json::{entries, items, text};
+use crdsmith_schema_model::KubernetesVersion;
+use crdsmith_schema_model::json::{entries, items, text};
 use serde_json::Value;
 
 use super::annotations::{APP_ARMOR, MIRROR};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crdsmith_cel::Format;
-use crdsmith_schema::json::entries;
+use crdsmith_schema_model::json::entries;
 use serde_json::Value;
 
 use super::resources::{

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crdsmith_cel::{Format, Quantity};
-use crdsmith_schema::json::{entries, items};
+use crdsmith_schema_model::json::{entries, items};
 use serde_json::Value;
 
 use super::pod::containers;

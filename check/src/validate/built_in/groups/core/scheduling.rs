@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crdsmith_schema::{KubernetesVersion, TextFormat};
+use crdsmith_schema_model::{KubernetesVersion, TextFormat};
 
 use crate::validate::built_in::field::Field;
 use crate::validate::built_in::groups::meta::operator_and_values;

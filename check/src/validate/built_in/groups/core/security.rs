@@ -1,6 +1,6 @@
 //! Security contexts, the host's namespaces, and what each operating system lacks.
 
-use crdsmith_schema::KubernetesVersion;
+use crdsmith_schema_model::KubernetesVersion;
 
 use super::pod::containers;
 use crate::validate::Cause;

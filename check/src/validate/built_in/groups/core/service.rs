@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crdsmith_schema::TextFormat;
+use crdsmith_schema_model::TextFormat;
 use serde_json::Value;
 
 use crate::validate::built_in::address;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crdsmith_schema::json::items;
+use crdsmith_schema_model::json::items;
 use serde_json::{Value, json};
 
 use super::service::{is_exposed, needs_health_check};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdsmith_schema::TextFormat;
+use crdsmith_schema_model::TextFormat;
 use serde_json::{Map, Value};
 
 use super::container::check_field_path;

@@ -9,57 +9,61 @@ use crate::{Error, FieldPath, Step};
 pub const MAX_DEPTH: usize = 200;
 
 /// The memory for the values of one document, or of one item of a `List`.
-#[cfg(feature = "read")]
-pub(crate) const MAX_VALUE_BYTES: usize = 80 << 20;
+pub const MAX_VALUE_BYTES: usize = 80 << 20;
 
 /// About what a value takes in memory, without its text and its children.
-pub(crate) const VALUE_BYTES: usize = 64;
-pub(crate) const MAPPING_BYTES: usize = 640;
+pub const VALUE_BYTES: usize = 64;
+/// The same for a mapping.
+pub const MAPPING_BYTES: usize = 640;
 
 /// The memory for the paths of a document's repeated keys, each of which copies all the keys above
 /// it.
 const MAX_PATH_BYTES: usize = 1 << 20;
 
-#[cfg(feature = "read")]
-pub(crate) const MAX_FILE_BYTES: usize = 128 << 20;
+/// The size of one file.
+pub const MAX_FILE_BYTES: usize = 128 << 20;
 
 /// The memory that a document's anchors and aliases may copy. It grows with the document, so that
 /// many small documents cannot add up to a long wait.
-#[cfg(feature = "read")]
-pub(crate) fn alias_budget(document_bytes: usize) -> usize {
+pub fn alias_budget(document_bytes: usize) -> usize {
     document_bytes
         .saturating_mul(4096)
         .saturating_add(1 << 20)
         .min(64 << 20)
 }
 
-pub(crate) fn past_limit(cause: impl Into<String>, remedy: &str) -> Error {
+/// An error after which the rest of a file is left unread.
+pub fn past_limit(cause: impl Into<String>, remedy: &str) -> Error {
     Error::new(cause).with_remedy(remedy).past_limit()
 }
 
-pub(crate) fn too_deep() -> Error {
+/// The error for nesting past [`MAX_DEPTH`].
+pub fn too_deep() -> Error {
     let cause = format!("lists and mappings are nested more than {MAX_DEPTH} deep");
     past_limit(cause, "flatten the document")
 }
 
 /// The memory that one document has used so far, and the repeated keys that it has.
-#[derive(Default)]
-pub(crate) struct Budget {
+#[derive(Debug, Default)]
+pub struct Budget {
     max_value_bytes: usize,
     value_bytes: usize,
     path_bytes: usize,
-    pub(crate) duplicate_keys: BTreeSet<FieldPath>,
+    /// The paths of the repeated keys.
+    pub duplicate_keys: BTreeSet<FieldPath>,
 }
 
 impl Budget {
-    pub(crate) fn new(max_value_bytes: usize) -> Self {
+    /// A budget of this many bytes.
+    pub fn new(max_value_bytes: usize) -> Self {
         Self {
             max_value_bytes,
             ..Self::default()
         }
     }
 
-    pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+    /// Counts a value, and fails past the limit.
+    pub fn charge(&mut self, bytes: usize) -> Result<(), Error> {
         self.value_bytes += bytes;
         if self.value_bytes <= self.max_value_bytes {
             return Ok(());
@@ -70,13 +74,14 @@ impl Budget {
         Err(past_limit(cause, remedy))
     }
 
-    pub(crate) fn start_list_item(&mut self) {
+    /// Gives the next item of a `List` the whole budget.
+    pub fn start_list_item(&mut self) {
         self.value_bytes = 0;
     }
 
     /// Keys of the root and of a `List`'s items are always kept: they copy little, and show that
     /// two objects have run together.
-    pub(crate) fn repeat_key(&mut self, is_in_object: bool, path: impl FnOnce() -> FieldPath) {
+    pub fn repeat_key(&mut self, is_in_object: bool, path: impl FnOnce() -> FieldPath) {
         if is_in_object || self.path_bytes < MAX_PATH_BYTES {
             let path = path();
             let keys: usize = path.iter().filter_map(Step::key).map(str::len).sum();

@@ -10,7 +10,6 @@ use crate::text::printable;
 
 /// A position in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Position {
     /// The line, from 1.
     pub line: usize,
@@ -49,6 +48,10 @@ struct Details {
 }
 
 impl Error {
+    /// The remedy for a Helm template that was given as a manifest.
+    pub const RENDER_FIRST: &str =
+        "render it first, for example with `helm template --include-crds`";
+
     /// An error that has only a cause so far.
     pub fn new(cause: impl Into<String>) -> Self {
         Self(Box::new(Details {

@@ -10,8 +10,6 @@ use crate::json::entries;
 use crate::{Error, Kind, PrinterColumn, Scale, Version};
 
 pub(crate) const API_VERSION: &str = "apiextensions.k8s.io/v1";
-pub(crate) const RENDER_FIRST: &str =
-    "render it first, for example with `helm template --include-crds`";
 
 impl Kind {
     /// Reads an `apiextensions.k8s.io/v1` CustomResourceDefinition.
@@ -102,7 +100,7 @@ fn name(field: Field<'_>, example: &str, punctuation: &[char]) -> Result<String,
     if is_name(&text, punctuation) {
         Ok(text)
     } else if text.contains("{{") {
-        Err(field.error("this looks like a Helm template", RENDER_FIRST))
+        Err(field.error("this looks like a Helm template", Error::RENDER_FIRST))
     } else {
         let remedy = format!("use ASCII letters and digits, as in `{example}`");
         Err(field.error("is not a name that Kubernetes takes", remedy))

@@ -10,14 +10,16 @@ use crate::limits::{Budget, MAPPING_BYTES, MAX_DEPTH, VALUE_BYTES, too_deep};
 use crate::path::LazyPath;
 
 /// What a parse keeps beside the value, since serde's errors carry only text.
-pub(crate) struct State {
-    pub(crate) budget: Budget,
+pub struct State {
+    /// What the values have used.
+    pub budget: Budget,
     /// The limit that stopped the parse.
-    pub(crate) excess: Option<Error>,
+    pub excess: Option<Error>,
 }
 
 impl State {
-    pub(crate) fn new(max_value_bytes: usize) -> Self {
+    /// The state before a document that may take this much memory.
+    pub fn new(max_value_bytes: usize) -> Self {
         Self {
             budget: Budget::new(max_value_bytes),
             excess: None,
@@ -35,7 +37,8 @@ impl State {
     }
 }
 
-pub(crate) fn parse(text: &str, state: &mut State) -> serde_json::Result<Value> {
+/// Parses one value.
+pub fn parse(text: &str, state: &mut State) -> serde_json::Result<Value> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
     deserializer.disable_recursion_limit();
     let reader = Reader {
@@ -48,7 +51,7 @@ pub(crate) fn parse(text: &str, state: &mut State) -> serde_json::Result<Value> 
 }
 
 /// Go writes a whole float without a fraction, so the server reads `3.0` as an integer.
-pub(crate) fn number(float: f64) -> Value {
+pub fn number(float: f64) -> Value {
     let fits = float.fract() == 0.0 && float.abs() < i64::MAX as f64;
     if fits {
         Value::from(float as i64)

@@ -238,7 +238,8 @@ impl Schema {
         }
     }
 
-    pub(crate) fn strip_text(&mut self) {
+    /// Removes the descriptions and the rules, at every depth.
+    pub fn strip_text(&mut self) {
         self.walk_mut(&mut |schema| {
             schema.description = None;
             schema.withheld_rules += std::mem::take(&mut schema.rules).len() as u64;

@@ -8,7 +8,6 @@ use super::{Definitions, Schema};
 
 /// Where a kind was read from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Origin {
     /// The file's name.
     pub file: String,

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use openapiv3::Paths;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -12,35 +11,52 @@ use super::field::Field;
 use super::schema::{DEFINITION_NAME, REFERENCE_PREFIX, read_named};
 use crate::{Definitions, Error, Kind, Schema, Type, Version};
 
-const GROUP_VERSION_KIND: &str = "x-kubernetes-group-version-kind";
 const REMEDY: &str = "use a document as a cluster serves it below /openapi/v3";
 
-#[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-struct Identity {
+/// A version of a kind, as an OpenAPI document names it.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Identity {
     group: String,
     kind: String,
     version: String,
 }
 
-/// What the URLs tell about a kind.
-#[derive(Default)]
-struct Endpoint {
-    plural: String,
-    namespaced: bool,
-    status_subresource: bool,
+impl Identity {
+    /// The extension that holds one, or a list of them.
+    pub const KEY: &str = "x-kubernetes-group-version-kind";
 }
 
-pub(super) fn kinds(document: &Value) -> Result<Vec<Kind>, Error> {
+/// What the URLs of an OpenAPI document tell about a kind.
+#[derive(Debug, Default)]
+pub struct Endpoint {
+    /// The kind's name in URLs.
+    pub plural: String,
+    /// Whether a URL names a namespace.
+    pub namespaced: bool,
+    /// Whether the status has a URL of its own.
+    pub status_subresource: bool,
+}
+
+impl Kind {
+    /// Reads the kinds of an OpenAPI v3 document that have these endpoints.
+    pub fn from_openapi(
+        document: &Value,
+        endpoints: BTreeMap<Identity, Endpoint>,
+    ) -> Result<Vec<Self>, Error> {
+        kinds(document, endpoints)
+    }
+}
+
+fn kinds(document: &Value, endpoints: BTreeMap<Identity, Endpoint>) -> Result<Vec<Kind>, Error> {
     let root = Field::root(document);
-    let (paths, components) = (root.get("paths"), root.get("components"));
+    let components = root.get("components");
     let schemas_field = components.get("schemas");
-    let endpoints = endpoints(&read_paths(paths)?);
     // openapiv3 would drop the keywords beside `allOf`, and give no path with an error.
     components.mapping()?;
     let mut schemas = read_named(schemas_field)?;
     let mut roots = BTreeMap::new();
     for (name, schema) in &mut schemas {
-        let listed = schema.other.get(GROUP_VERSION_KIND).unwrap_or(&Value::Null);
+        let listed = schema.other.get(Identity::KEY).unwrap_or(&Value::Null);
         if schema.reference.is_none()
             && let Ok(identities) = Vec::<Identity>::deserialize(listed)
         {
@@ -91,48 +107,10 @@ pub(super) fn kinds(document: &Value) -> Result<Vec<Kind>, Error> {
     Ok(kinds)
 }
 
-fn read_paths(field: Field<'_>) -> Result<Paths, Error> {
-    if field.mapping()?.is_none() {
-        return Ok(Paths::default());
-    }
-    Paths::deserialize(field.value)
-        .map_err(|error| field.error(format!("is not valid OpenAPI v3: {error}"), REMEDY))
-}
-
 /// Go types are named by their import path. A CRD's name is its reversed group, its version and its
 /// kind.
 fn is_go_type(definition: &str) -> bool {
     definition.starts_with("io.k8s.api.") || definition.contains(".pkg.")
-}
-
-fn endpoints(paths: &Paths) -> BTreeMap<Identity, Endpoint> {
-    let mut found = BTreeMap::<Identity, Endpoint>::new();
-    for (url, item) in paths.iter() {
-        let Some(item) = item.as_item() else { continue };
-        let segments: Vec<&str> = url.trim_matches('/').split('/').collect();
-        let (["api", _, resource @ ..] | ["apis", _, _, resource @ ..]) = segments.as_slice()
-        else {
-            continue;
-        };
-        let (namespaced, resource) = match resource {
-            ["namespaces", "{namespace}", rest @ ..] => (true, rest),
-            _ => (false, resource),
-        };
-        let ([plural] | [plural, "{name}", "status"]) = resource else {
-            continue;
-        };
-        for (_, operation) in item.iter() {
-            let listed = operation.extensions.get(GROUP_VERSION_KIND);
-            let Some(Ok(identity)) = listed.map(Identity::deserialize) else {
-                continue;
-            };
-            let endpoint = found.entry(identity).or_default();
-            (*plural).clone_into(&mut endpoint.plural);
-            endpoint.namespaced |= namespaced;
-            endpoint.status_subresource |= resource.len() == 3;
-        }
-    }
-    found
 }
 
 /// Undoes what publishing does to a schema, so that it reads like a CRD's.
