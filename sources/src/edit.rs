@@ -2,7 +2,7 @@
 //! result says what it should.
 
 use crdsmith_schema::{Document, FieldPath, Source};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::SourceSpec;
 
@@ -65,23 +65,41 @@ pub(crate) fn add_source(text: &str, name: &str, source: &SourceSpec) -> Option<
 
 /// The lines that say where a source's files come from.
 fn entry(name: &str, source: &SourceSpec) -> Vec<String> {
-    let mut keys = vec![
-        ("version", Value::from(source.version.clone())),
-        ("save", Value::from(source.save)),
-    ];
-    if let Some(remote) = source.remote() {
-        keys.extend(remote.keys());
-    }
     let mut lines = vec![format!("{}:", scalar(&name.into()))];
-    for (key, value) in keys {
-        match value {
-            Value::Null => {}
-            Value::Array(items) => {
-                lines.push(format!("  {key}:"));
-                lines.extend(items.iter().map(|item| format!("    - {}", scalar(item))));
-            }
-            value => lines.push(format!("  {key}: {}", scalar(&value))),
-        }
+    push_key(&mut lines, 1, "version", &source.version.clone().into());
+    push_key(&mut lines, 1, "releases", &source.releases.clone().into());
+    push_key(&mut lines, 1, "save", &source.save.into());
+    push_key(&mut lines, 1, "urls", &source.urls.clone().into());
+    for (kind, spec) in source.trees() {
+        lines.push(format!("  {}:", scalar(&json!(kind))));
+        push_key(&mut lines, 2, "url", &spec.url.as_str().into());
+        push_key(&mut lines, 2, "paths", &spec.paths.clone().into());
+        push_key(&mut lines, 2, "chart", &spec.chart.clone().into());
+        push_key(&mut lines, 2, "values", &json!(spec.values));
     }
     lines
+}
+
+/// Adds a key at a depth of indentation, unless its value is empty.
+fn push_key(lines: &mut Vec<String>, depth: usize, key: &str, value: &Value) {
+    let margin = "  ".repeat(depth);
+    let mut inner = Vec::new();
+    match value {
+        Value::Null => {}
+        Value::Array(items) => inner.extend(items.iter().map(|item| format!("- {}", scalar(item)))),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                inner.push(format!(
+                    "{}: {}",
+                    scalar(&key.as_str().into()),
+                    scalar(value)
+                ));
+            }
+        }
+        value => lines.push(format!("{margin}{key}: {}", scalar(value))),
+    }
+    if !inner.is_empty() {
+        lines.push(format!("{margin}{key}:"));
+        lines.extend(inner.iter().map(|line| format!("{margin}  {line}")));
+    }
 }

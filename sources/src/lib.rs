@@ -11,7 +11,8 @@
 //! # Ok::<(), crdsmith_sources::Error>(())
 //! ```
 //!
-//! Reading a project never downloads. The `fetch` feature adds `Project::{add, update, pin}`.
+//! Reading a project never downloads. The `fetch` feature adds
+//! `Project::{add, update, pin, standing}`.
 
 mod cache;
 mod changes;
@@ -25,7 +26,11 @@ mod lock;
 #[cfg(feature = "fetch")]
 mod pinning;
 mod project;
+#[cfg(feature = "fetch")]
+mod releases;
 mod source;
+#[cfg(feature = "fetch")]
+mod turn;
 #[cfg(feature = "fetch")]
 mod update;
 mod url;
@@ -37,7 +42,11 @@ pub use download::Downloader;
 pub use error::Error;
 pub use lock::{Lock, TypeRecord, UnitRecord};
 pub use project::{Project, read_kinds};
-pub use source::{CrateSpec, Part, Pin, PinnedFile, SourceSpec};
+#[cfg(feature = "fetch")]
+pub use releases::Standing;
+pub use source::{CrateSpec, Origin, Part, Pin, PinnedFile, SourceSpec, TreeKind, TreeSpec};
+#[cfg(feature = "fetch")]
+pub use turn::Turn;
 #[cfg(feature = "fetch")]
 pub use update::Update;
 pub use url::without_credentials;

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use serde::{Deserialize, Serialize};
 
 use crate::format::{FORMAT, YamlFile};
-use crate::{Error, Pin, PinnedFile};
+use crate::{Error, Pin, PinnedFile, without_credentials};
 
 const HEADER: &str = "# Written by crdsmith. Commit it: it pins the downloads, and keeps generated names from changing.\n";
 
@@ -84,12 +84,16 @@ impl Lock {
         let help = "restore it from version control; `crdsmith sync` makes a new one, but names may then change";
         let file = YamlFile { path, help };
         let (_, document) = file.document(text)?;
-        let lock = Self::deserialize(document).map_err(|error| file.invalid(error))?;
+        let mut lock = Self::deserialize(document).map_err(|error| file.invalid(error))?;
         // Names, hashes and saved files all become paths.
-        for (name, pin) in &lock.sources {
+        for (name, pin) in &mut lock.sources {
             if !stays_inside(name) || !pin.all_files().all(is_well_formed) {
                 let message = format!("sources.{name} has a malformed SHA-256 or path");
                 return Err(file.error(&message));
+            }
+            // Release 0.1 kept URLs whole.
+            for file in pin.files.iter_mut().chain(&mut pin.dropped) {
+                file.url = without_credentials(&file.url);
             }
         }
         Ok(lock)

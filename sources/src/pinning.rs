@@ -5,12 +5,17 @@ use std::fs;
 use std::path::Path;
 
 use crate::url::host_and_path;
-use crate::{Downloader, Error, Pin, PinnedFile, Project};
+use crate::{Downloader, Error, Pin, PinnedFile, Project, SourceSpec};
 
 impl Project {
     /// Downloads what the sources lack, pins and saves it, and forgets the sources that are gone.
     pub fn pin(&mut self, downloader: &Downloader) -> Result<(), Error> {
         self.pin_refreshing(&[], downloader)
+    }
+
+    /// A downloader that also has the credentials which someone has written into the sources.
+    pub(crate) fn authorized(&self, downloader: &Downloader) -> Downloader {
+        downloader.with_credentials_in(self.sources.values().flat_map(SourceSpec::all_urls))
     }
 
     /// The sources in `refresh` are downloaded again, since a branch may have moved.
@@ -19,6 +24,7 @@ impl Project {
         refresh: &[String],
         downloader: &Downloader,
     ) -> Result<(), Error> {
+        let downloader = &self.authorized(downloader);
         let pinned = self.lock.sources.keys();
         let gone = pinned.filter(|name| !self.sources.contains_key(*name));
         let names: Vec<String> = self.sources.keys().chain(gone).cloned().collect();
@@ -39,22 +45,27 @@ impl Project {
         let Some(remote) = source.remote() else {
             return self.replace_copies(name, &old, &Pin::default(), downloader);
         };
-        let mut earlier: Vec<PinnedFile> = old.all_files().cloned().collect();
-        let known = if refresh { &[][..] } else { &earlier };
-        let mut files = remote.pin(known, &self.cache, downloader)?;
-        earlier.retain(|file| {
-            source.keep_dropped && files.iter().all(|new| new.sha256 != file.sha256)
-        });
-        for file in files.iter_mut().chain(&mut earlier) {
-            self.fill_cache(name, file, downloader)?;
+        let nothing = Pin::default();
+        let known = if refresh { &nothing } else { &old };
+        let mut pin = remote.pin(known, &self.cache, downloader)?;
+        pin.version.clone_from(&source.version);
+        for file in &mut pin.files {
+            self.fill_cache(name, &file.with_origin(pin.origin.as_ref()), downloader)?;
             file.saved = None;
+            if known.all_files().all(|old| old.sha256 != file.sha256) {
+                self.check_download(name, file)?;
+            }
+        }
+        let mut earlier = Vec::new();
+        for file in old.all_files() {
+            if source.keep_dropped && pin.files.iter().all(|new| new.sha256 != file.sha256) {
+                let mut file = file.with_origin(old.origin.as_ref());
+                self.fill_cache(name, &file, downloader)?;
+                file.saved = None;
+                earlier.push(file);
+            }
         }
 
-        let mut pin = Pin {
-            version: source.version.clone(),
-            files,
-            dropped: Vec::new(),
-        };
         // Reading the new files also proves that they load.
         self.lock.sources.insert(name.to_owned(), pin.clone());
         let mut kinds = self.kinds(name)?;
@@ -70,6 +81,17 @@ impl Project {
         }
         self.replace_copies(name, &old, &pin, downloader)?;
         self.lock.sources.insert(name.to_owned(), pin);
+        Ok(())
+    }
+
+    /// A template is refused here, since reading a project takes the ones that it already pins.
+    fn check_download(&self, name: &str, file: &PinnedFile) -> Result<(), Error> {
+        for document in self.read(name, file)?.documents() {
+            if let Some(error) = document?.template_text() {
+                let help = "add the project's chart or its release file instead";
+                return Err(Error::from(error).with_help(help));
+            }
+        }
         Ok(())
     }
 
@@ -124,29 +146,32 @@ impl Project {
     }
 }
 
-/// Names each copy by as much of the end of its URL as tells it from the others. The version is
-/// further up, so an update shows as a change to the same file.
+/// Names each copy by its CRD, or by as much of the end of its URL as tells it from the others. The
+/// version is further up, so an update shows as a change to the same file.
 fn name_copies(pin: &mut Pin) {
     let count = (1..4).find(|&count| {
         let mut names = HashSet::from([String::new()]);
         let mut files = pin.files.iter();
-        files.all(|file| names.insert(file_name(&file.url, count).to_lowercase()))
+        files.all(|file| names.insert(file_name(file, count).to_lowercase()))
     });
     for (index, file) in pin.files.iter_mut().enumerate() {
         file.saved = Some(match count {
-            Some(count) => file_name(&file.url, count),
-            None => format!("{}-{}", index + 1, file_name(&file.url, 1)),
+            Some(count) => file_name(file, count),
+            None => format!("{}-{}", index + 1, file_name(file, 1)),
         });
     }
     for file in &mut pin.dropped {
-        let name = file_name(&file.url, 1);
+        let name = file_name(file, 1);
         file.saved = Some(format!("dropped/{:.12}-{name}", file.sha256));
     }
 }
 
 /// The last `count` segments of a URL, as one name that any file system takes.
-fn file_name(url: &str, count: usize) -> String {
-    let path = host_and_path(url);
+fn file_name(file: &PinnedFile, count: usize) -> String {
+    let path = match &file.crd {
+        Some(crd) => format!("{crd}.yaml"),
+        None => host_and_path(&file.url),
+    };
     let segments: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
     let name = segments[segments.len().saturating_sub(count)..].join("-");
     let is_odd = |c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c);

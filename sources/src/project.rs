@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crdsmith_schema::{Kind, KubernetesVersion, Source, files};
+use crdsmith_schema::{Document, Kind, KubernetesVersion, Source, files};
+use serde_json::Value;
 
 use crate::source::parse_sources;
-use crate::{Cache, Changes, Error, Lock, PinnedFile, SourceSpec, without_credentials};
+use crate::{Cache, Changes, Error, Lock, Pin, PinnedFile, SourceSpec};
 
 const RUN_SYNC: &str = "run `crdsmith sync`";
 
@@ -46,6 +47,7 @@ impl Project {
             Some(parent) if path.ends_with(Self::SOURCES) => parent,
             _ => path,
         };
+        let changes = Self::changes_in(folder)?;
         let file = folder.join(Self::SOURCES);
         if !file.is_file() {
             return Ok(None);
@@ -58,11 +60,32 @@ impl Project {
             return Ok(None);
         }
         let mut project = Self::new(folder, source.text())?;
+        project.changes = changes;
         let lock = folder.join(Self::LOCK);
         if lock.exists() {
             project.lock = Lock::parse(Source::read(&lock)?.text(), &lock)?;
         }
         Ok(Some(project))
+    }
+
+    /// The same, but a folder that has no project gives an empty one.
+    pub fn at_or_empty(folder: &Path) -> Result<Self, Error> {
+        let changes = Self::changes_in(folder)?;
+        Ok(match Self::at(folder)? {
+            Some(project) => project,
+            None => Self {
+                changes,
+                ..Self::new(folder, Self::EMPTY)?
+            },
+        })
+    }
+
+    /// Changes that are refused if someone else changes the project first.
+    fn changes_in(folder: &Path) -> Result<Changes, Error> {
+        let mut changes = Changes::in_folder(folder)?;
+        changes.depend_on(folder.join(Self::SOURCES));
+        changes.depend_on(folder.join(Self::LOCK));
+        Ok(changes)
     }
 
     /// A project with this text as its `sources.yaml`, and an empty lock.
@@ -103,10 +126,11 @@ impl Project {
         let Some(remote) = self.sources.get(source).and_then(SourceSpec::remote) else {
             return Ok(Vec::new());
         };
-        let pin = self.lock.sources.get(source);
-        let selected = remote.select(pin.map_or(&[], |pin| &pin.files));
+        let nothing = Pin::default();
+        let selected = remote.select(self.lock.sources.get(source).unwrap_or(&nothing));
         let files = selected.map_err(|error| error.in_file(&self.file()))?;
-        files.iter().map(|file| self.read(source, file)).collect()
+        let read = |file: &&PinnedFile| without_templated_metadata(self.read(source, file)?);
+        files.iter().map(read).collect()
     }
 
     /// The kinds that a source defines at its version.
@@ -147,7 +171,7 @@ impl Project {
         file: &PinnedFile,
         current: &[Kind],
     ) -> Result<Vec<Kind>, Error> {
-        let mut kinds = self.read(source, file)?.kinds()?;
+        let mut kinds = without_templated_metadata(self.read(source, file)?)?.kinds()?;
         for kind in &mut kinds {
             // This keeps `crd()` away: installing it would turn off the versions served now.
             kind.text_withheld = true;
@@ -172,12 +196,12 @@ impl Project {
     }
 
     /// Reads a pinned file from its saved copy, or from the cache if it has none.
-    fn read(&self, source: &str, file: &PinnedFile) -> Result<Source, Error> {
+    pub(crate) fn read(&self, source: &str, file: &PinnedFile) -> Result<Source, Error> {
         let Some(path) = self.saved_path(source, file) else {
-            let url = without_credentials(&file.url);
+            let name = file.name();
             return match file.cached(&self.cache) {
-                Some(bytes) => Ok(Source::new(url, bytes)?),
-                None => Err(Error::new(format!("{url} is not in the cache"), RUN_SYNC)),
+                Some(bytes) => Ok(Source::new(name, bytes)?),
+                None => Err(Error::new(format!("{name} is not in the cache"), RUN_SYNC)),
             };
         };
         let bytes = self.changes.read(&path);
@@ -189,6 +213,23 @@ impl Project {
         };
         Ok(Source::new(path.display().to_string(), bytes)?)
     }
+}
+
+/// A lock of release 0.1 may pin a Helm template that parses. Its schemas are sound.
+fn without_templated_metadata(file: Source) -> Result<Source, Error> {
+    let is_template = |document: Document| document.template_text().is_some();
+    if !file.text().contains("{{") || !file.documents().flatten().any(is_template) {
+        return Ok(file);
+    }
+    let mut text = String::new();
+    for document in file.documents() {
+        let mut value = document?.value;
+        if let Some(metadata) = value.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.retain(|key, _| key == "name");
+        }
+        text += &format!("{value:#}\n");
+    }
+    Ok(Source::new(file.name(), text)?)
 }
 
 /// Gives `take` each kind in a file or a folder. Only one file is in memory at a time.

@@ -1,7 +1,7 @@
 //! Adds a source to a project, or moves one to another version.
 
 use crate::source::parse_sources;
-use crate::{Downloader, Error, Project, SourceSpec, edit};
+use crate::{Downloader, Error, Project, SourceSpec, Standing, edit};
 
 /// What [`Project::update`] found.
 #[derive(Debug)]
@@ -14,8 +14,11 @@ pub struct Update {
 }
 
 impl Project {
-    /// Adds a source such as [`SourceSpec::from_urls`] gives, and pins it. Of its other keys, only
-    /// `save` may be set.
+    /// Adds a source such as [`SourceSpec::from_urls`] or [`SourceSpec::from_tree`] gives, and pins
+    /// it. Of its other keys, only `save` and `releases` may be set.
+    ///
+    /// Without a version it takes the newest stable release. Credentials in its URLs serve this
+    /// download, and are not stored.
     pub fn add(
         &mut self,
         name: &str,
@@ -25,23 +28,38 @@ impl Project {
         let file = self.file();
         if self.sources.contains_key(name) {
             let message = format!("{} already has a source called {name}", file.display());
-            let help = "use `crdsmith update`, or edit its URLs and run `crdsmith sync`";
+            let help = "use `crdsmith update`, or edit the source and run `crdsmith sync`";
             return Err(Error::new(message, help));
         }
         // Checked alone first, so that a bad name or URL is not blamed on the file's layout.
-        let checked = source.check(name);
+        let mut with_version = source.clone();
+        with_version.version.get_or_insert_with(|| "v1".to_owned());
+        let checked = with_version.check(name);
         checked.map_err(|error| error.in_source(&file, name))?;
+
+        let downloader = &downloader.with_credentials_in(source.all_urls());
+        let mut source = source.without_credentials();
+        if source.version.is_none() && source.remote().is_some_and(|from| from.follows_version()) {
+            let releases = source.newer_releases(downloader)?;
+            source.version = releases.unwrap_or_default().pop();
+            if source.version.is_none() {
+                let message = format!("no stable release of {name} was found");
+                return Err(Error::new(message, "name a version"));
+            }
+        }
         let text = edit::add_source(&self.text, name, &source).unwrap_or_default();
         self.sources.insert(name.to_owned(), source);
         if !parse_sources(&text, &file).is_ok_and(|edited| edited.sources == self.sources) {
             return Err(self.cannot_edit("add the source"));
         }
-        self.set_text(text);
+        self.set_text(text)?;
         self.pin(downloader)
     }
 
     /// Moves a source to another version, and pins that. Sources that share the version through a
     /// YAML anchor move with it.
+    ///
+    /// Without a version it takes the newest stable release, or the head of its branch.
     pub fn update(
         &mut self,
         name: &str,
@@ -49,31 +67,29 @@ impl Project {
         downloader: &Downloader,
     ) -> Result<Update, Error> {
         self.check_updatable(name)?;
-        let Some(version) = version else {
-            return Err(Error::new(
-                format!("{name} lists no releases"),
-                "name a version",
-            ));
+        let downloader = &self.authorized(downloader);
+        let version = match version {
+            Some(version) => version.to_owned(),
+            None => self.newest(name, downloader)?,
         };
         let mut before = self.clone();
-        let Some(text) = edit::set_version(&self.text, name, version) else {
-            return Err(self.cannot_edit("change the version"));
-        };
-        self.sources = parse_sources(&text, &self.file())?.sources;
-        if self.version(name) != Some(version) {
-            return Err(self.cannot_edit("change the version"));
-        }
-        self.set_text(text);
+        self.set_version(name, &version)?;
 
         let mut moved: Vec<String> = before.sources.keys().cloned().collect();
         moved.retain(|other| other == name || before.version(other) != self.version(other));
-        // A URL that was added for the new version need not exist in the old one.
         for (name, source) in &mut before.sources {
-            if moved.contains(name)
-                && let Some(pin) = before.lock.sources.get(name)
-                && let Some(pinned) = source.remote().map(|remote| remote.as_pinned(pin))
+            if !moved.contains(name) {
+                continue;
+            }
+            // A URL that was added for the new version need not exist in the old one.
+            if let Some(pin) = before.lock.sources.get(name) {
+                *source = source.as_pinned(pin);
+            }
+            if let Some(old) = &source.version
+                && *old != version
             {
-                *source = pinned;
+                let checked = self.source(name)?.check_moved_from(old);
+                checked.map_err(|error| error.in_source(&self.file(), name))?;
             }
         }
         before.pin(downloader)?;
@@ -81,20 +97,38 @@ impl Project {
         Ok(Update { moved, before })
     }
 
-    fn check_updatable(&self, name: &str) -> Result<(), Error> {
-        let file = self.file();
-        let Some(source) = self.sources.get(name) else {
-            let known: Vec<&str> = self.sources.keys().map(String::as_str).collect();
-            let message = format!("{} has no source called {name}", file.display());
-            return Err(Error::new(message, format!("it has {}", known.join(", "))));
+    fn newest(&self, name: &str, downloader: &Downloader) -> Result<String, Error> {
+        let current = self.version(name).unwrap_or_default().to_owned();
+        let cause = match self.standing(name, downloader)? {
+            Standing::Release(mut newer) => return Ok(newer.pop().unwrap_or(current)),
+            Standing::Branch | Standing::Unversioned => return Ok(current),
+            Standing::Commit => "is at a commit, so no release is known to be newer",
+            Standing::Unlisted => "has URLs that do not show where its releases are listed",
         };
-        if source
-            .remote()
-            .is_some_and(|remote| remote.follows_version())
-        {
+        Err(Error::new(format!("{name} {cause}"), "name a version"))
+    }
+
+    fn set_version(&mut self, name: &str, version: &str) -> Result<(), Error> {
+        if self.version(name) == Some(version) {
+            return Ok(());
+        }
+        let Some(text) = edit::set_version(&self.text, name, version) else {
+            return Err(self.cannot_edit("change the version"));
+        };
+        self.sources = parse_sources(&text, &self.file())?.sources;
+        if self.version(name) != Some(version) {
+            return Err(self.cannot_edit("change the version"));
+        }
+        self.set_text(text)
+    }
+
+    fn check_updatable(&self, name: &str) -> Result<(), Error> {
+        let remote = self.source(name)?.remote();
+        if remote.is_some_and(|remote| remote.follows_version()) {
             return Ok(());
         }
         let message = format!("no URL of {name} holds `{{version}}`");
+        let file = self.file();
         let help = format!("put that in place of the version in {}", file.display());
         Err(Error::new(message, help))
     }
@@ -103,9 +137,15 @@ impl Project {
         self.sources.get(name)?.version.as_deref()
     }
 
-    fn set_text(&mut self, text: String) {
+    pub(crate) fn set_text(&mut self, text: String) -> Result<(), Error> {
+        // The reader has put this in place of each byte that it could not decode.
+        if self.text.contains(char::REPLACEMENT_CHARACTER) {
+            let message = "holds bytes that are not UTF-8, which an edit would lose";
+            return Err(Error::new(message, "save it as UTF-8").in_file(&self.file()));
+        }
         self.changes.write(self.file(), text.clone().into());
         self.text = text;
+        Ok(())
     }
 
     fn cannot_edit(&self, what: &str) -> Error {

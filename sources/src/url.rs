@@ -1,15 +1,25 @@
-//! Checks URLs, and keeps their credentials out of messages.
+//! Checks URLs, and takes their credentials out.
 
 use http::Uri;
 
+/// A query parameter whose name holds one of these is a credential.
+const SECRET_WORDS: [&str; 9] = [
+    "auth", "code", "cred", "jwt", "key", "pass", "secret", "sig", "token",
+];
+
 /// Whether this is an HTTP or HTTPS URL that can also stand in a Markdown link.
 pub(crate) fn is_url(text: &str) -> bool {
-    let is_safe = |c: char| c.is_ascii_graphic() && !"<>\"\\".contains(c);
     let is_http = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
-    text.chars().all(is_safe) && text.parse().is_ok_and(is_http)
+    is_plain(text) && text.parse().is_ok_and(is_http)
+}
+
+pub(crate) fn is_plain(text: &str) -> bool {
+    let is_safe = |c: char| c.is_ascii_graphic() && !"<>\"\\".contains(c);
+    text.chars().all(is_safe)
 }
 
 /// The host, with its port if it has one, and the path.
+#[cfg(feature = "fetch")]
 pub(crate) fn host_and_path(url: &str) -> String {
     let uri: Uri = url.parse().unwrap_or_default();
     let host = uri.host().unwrap_or_default();
@@ -19,8 +29,61 @@ pub(crate) fn host_and_path(url: &str) -> String {
     }
 }
 
-/// A URL without its user and its query, which may hold a token.
+/// A URL as it may be stored and shown: without its user, its password, and the parameters that
+/// look like a token. The user of an SSH URL is no secret, and stays.
 pub fn without_credentials(url: &str) -> String {
-    let (scheme, _) = url.split_once("://").unwrap_or_default();
-    format!("{scheme}://{}", host_and_path(url))
+    Split::new(url).url
+}
+
+/// A URL, and the credentials that were in it.
+#[derive(Clone)]
+pub(crate) struct Split {
+    pub(crate) url: String,
+    /// `USER:PASSWORD`, still percent-encoded.
+    pub(crate) user: Option<String>,
+    pub(crate) parameters: Vec<String>,
+}
+
+impl Split {
+    pub(crate) fn new(whole: &str) -> Self {
+        let mut split = Self {
+            url: whole.to_owned(),
+            user: None,
+            parameters: Vec::new(),
+        };
+        let Some((scheme, rest)) = whole.split_once("://") else {
+            return split;
+        };
+        let (authority, rest) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+        let host = match authority.rsplit_once('@') {
+            Some((user, host)) if scheme != "ssh" || user.contains(':') => {
+                split.user = Some(user.to_owned());
+                host
+            }
+            _ => authority,
+        };
+        let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+        split.url = format!("{scheme}://{host}{path}");
+        for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
+            if is_secret(parameter) {
+                split.parameters.push(parameter.to_owned());
+            } else {
+                add_parameter(&mut split.url, parameter);
+            }
+        }
+        split
+    }
+}
+
+pub(crate) fn add_parameter(url: &mut String, parameter: &str) {
+    url.push(if url.contains('?') { '&' } else { '?' });
+    url.push_str(parameter);
+}
+
+fn is_secret(parameter: &str) -> bool {
+    let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
+    let name = name.to_ascii_lowercase();
+    // Forges take a file's path and its revision as parameters, and those are long too.
+    let names_a_file = ["at", "ref", "path", "version"].contains(&name.as_str());
+    SECRET_WORDS.iter().any(|word| name.contains(word)) || (value.len() >= 20 && !names_a_file)
 }

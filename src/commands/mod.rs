@@ -8,6 +8,7 @@ pub(crate) mod diff;
 pub(crate) mod generate;
 pub(crate) mod graph;
 pub(crate) mod list;
+pub(crate) mod outdated;
 pub(crate) mod plan;
 pub(crate) mod status;
 pub(crate) mod sync;

@@ -4,7 +4,7 @@ use crdsmith_sources::{Cache, Downloader, Project};
 
 use super::generate::report::warn;
 use crate::kinds::Bundled;
-use crate::sources::{DEFAULT_FOLDER, ProjectArgs, downloader};
+use crate::sources::{DEFAULT_FOLDER, ProjectArgs, commit, downloader};
 use crate::{Answer, output};
 
 /// Download what sources.yaml lists and the bundled CRDs, and check them against their pins
@@ -30,7 +30,7 @@ impl Args {
         for warning in crdsmith_codegen::record_names(&mut project)? {
             warn(&warning);
         }
-        project.changes.commit()?;
+        commit(project.changes)?;
         output::note(format_args!("{} is in sync.", project.folder.display()));
         // A project's own mirror need not hold these.
         if let Err(error) = fetch_bundled(&downloader) {

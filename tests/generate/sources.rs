@@ -140,8 +140,7 @@ fn a_token_in_a_url_is_not_printed() {
         publish(&cli, "v1.0.0", &simple_lamp()).replace("://", "://me:hunter2@") + "?token=hunter2";
     let notes = cli.run(["add", "lamps", &url]).exits(0).stderr
         + &cli.run(words("update lamps v9")).exits(2).stderr;
-    assert!(
-        notes.contains("do not commit a token") && !notes.contains("hunter2"),
-        "{notes}"
-    );
+    assert_holds(&notes, &["were not stored"]);
+    let all = notes + &read(&cli, SOURCES) + &read(&cli, LOCK);
+    assert!(!all.contains("hunter2"), "{all}");
 }

@@ -234,6 +234,11 @@ impl Document {
         &self.part.part.source
     }
 
+    /// Its unparsed text, unless it is an item of a list.
+    pub fn text(&self) -> Option<&str> {
+        self.prefix.is_empty().then(|| self.part.part.text())
+    }
+
     /// Where it starts.
     pub fn position(&self) -> &Position {
         &self.position
@@ -306,7 +311,7 @@ impl Document {
         if !super::kinds::defines_crd(&self.value) {
             return None;
         }
-        let path = super::template::find_action(&self.value, self.part.part.text())?;
+        let path = super::template::find_action(&self.value, self.text().unwrap_or_default())?;
         let error = Error::new("this looks like a Helm template, and not a finished CRD");
         Some(self.place(error.with_remedy(Error::RENDER_FIRST).with_path(path)))
     }

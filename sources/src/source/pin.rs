@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{TreeKind, TreeSpec};
 use crate::cache::{Cache, sha256};
 use crate::changes::with_line_feeds;
 #[cfg(feature = "fetch")]
-use crate::{Downloader, Error, without_credentials};
+use crate::{Downloader, Error};
 
 /// The files of one version of a source.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,6 +16,9 @@ pub struct Pin {
     /// The source's version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    /// The repository, archive or chart that its files were taken from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// Its files.
     pub files: Vec<PinnedFile>,
     /// Files of earlier versions, newest first, that serve something which has been dropped since.
@@ -22,18 +26,41 @@ pub struct Pin {
     pub dropped: Vec<PinnedFile>,
 }
 
-/// One downloaded file.
+/// All that it takes to get the same files out of a tree again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+pub struct Origin {
+    /// The kind of tree.
+    pub kind: TreeKind,
+    /// What the source said, with its version in place and no credentials.
+    pub from: TreeSpec,
+    /// The source's version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The commit, or the digest of the archive or the packed chart.
+    pub revision: String,
+}
+
+/// One downloaded file, or one CRD out of a tree.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PinnedFile {
-    /// Where it came from.
+    /// Where it came from. It is empty for a CRD out of a tree.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub url: String,
+    /// The name of that CRD.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crd: Option<String>,
     /// The hash of its content.
     pub sha256: String,
     /// The path of its copy from the source's folder, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub saved: Option<String>,
+    /// Its tree, if that is no longer its source's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 impl Pin {
@@ -43,6 +70,11 @@ impl Pin {
 }
 
 impl PinnedFile {
+    /// What messages call it.
+    pub(crate) fn name(&self) -> &str {
+        self.crd.as_deref().unwrap_or(&self.url)
+    }
+
     /// Its content, if the cache has it.
     pub fn cached(&self, cache: &Cache) -> Option<Vec<u8>> {
         self.verify(&std::fs::read(cache.path(&self.sha256)).ok()?)
@@ -63,34 +95,56 @@ impl PinnedFile {
 
 #[cfg(feature = "fetch")]
 impl PinnedFile {
-    /// Pins a download, and caches it.
-    pub(super) fn new(url: &str, bytes: Vec<u8>, cache: &Cache) -> Result<Self, Error> {
+    /// Pins some content, and caches it.
+    pub(super) fn new(bytes: Vec<u8>, cache: &Cache) -> Result<Self, Error> {
         let sha256 = sha256(&bytes);
         cache.insert(&sha256, bytes)?;
         Ok(Self {
-            url: url.to_owned(),
             sha256,
-            saved: None,
+            ..Self::default()
         })
     }
 
-    /// Its content, which is downloaded and cached unless the cache has it.
+    /// A copy that can be fetched by itself, given its source's origin.
+    pub(crate) fn with_origin(&self, origin: Option<&Origin>) -> Self {
+        let mut file = self.clone();
+        if file.crd.is_some() && file.origin.is_none() {
+            file.origin = origin.cloned();
+        }
+        file
+    }
+
+    /// Its content, which is downloaded and cached unless the cache has it. A CRD out of a tree
+    /// must have its `origin`.
     pub fn fetch(&self, cache: &Cache, downloader: &Downloader) -> Result<Vec<u8>, Error> {
         if let Some(bytes) = self.cached(cache) {
             return Ok(bytes);
         }
+        if let Some(origin) = &self.origin {
+            origin.fetch(cache, downloader)?;
+            return self.cached(cache).ok_or_else(|| {
+                let (name, url) = (self.name(), &origin.from.url);
+                let message = format!("{url} no longer gives {name} as the lock pins it");
+                let help = "a chart may render otherwise each time or with another helm; run `crdsmith update` with the same version, and let the source save its files";
+                Error::new(message, help)
+            });
+        }
         let downloaded = downloader.get(&self.url)?;
         let Some(bytes) = self.verify(&downloaded) else {
-            let message = format!(
-                "{}: wrong checksum: its SHA-256 is {}, but the lock pins {}",
-                without_credentials(&self.url),
-                sha256(&downloaded),
-                self.sha256
-            );
-            let help = "if upstream really changed the file, remove its entry from sources.lock and sync again";
-            return Err(Error::new(message, help));
+            return Err(wrong_checksum(
+                &self.url,
+                &sha256(&downloaded),
+                &self.sha256,
+            ));
         };
         cache.insert(&self.sha256, bytes.clone())?;
         Ok(bytes)
     }
+}
+
+#[cfg(feature = "fetch")]
+pub(super) fn wrong_checksum(url: &str, found: &str, pinned: &str) -> Error {
+    let message = format!("{url}: wrong checksum: it gives {found}, but the lock pins {pinned}");
+    let help = "if upstream really changed it, remove its entry from sources.lock and sync again";
+    Error::new(message, help)
 }

@@ -8,6 +8,7 @@ use crdsmith_schema::KubernetesVersion;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::TreeSpec;
 use super::release::release;
 use crate::Error;
 use crate::format::YamlFile;
@@ -34,8 +35,16 @@ pub(crate) struct Contents {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct SourceSpec {
-    /// What `{version}` stands for.
+    /// A tag, a branch, a commit or a chart's version, and what `{version}` in a URL stands for.
     pub version: Option<String>,
+    /// A glob for the tags that count as releases.
+    pub releases: Option<String>,
+    /// A git repository.
+    pub git: Option<TreeSpec>,
+    /// A tar or zip file.
+    pub archive: Option<TreeSpec>,
+    /// A Helm chart.
+    pub chart: Option<TreeSpec>,
     /// Files to download.
     pub urls: Vec<String>,
     /// Local files and folders, from the folder of `sources.yaml`.
@@ -144,9 +153,12 @@ impl SourceSpec {
         self.target.as_ref()?.feature.as_deref()
     }
 
-    /// Puts its version in place of `{version}`.
+    /// Puts its version in place of `{version}`, and the same without a leading `v` in place of
+    /// `{number}`.
     pub fn expand(&self, url: &str) -> String {
-        url.replace("{version}", self.version.as_deref().unwrap_or_default())
+        let version = self.version.as_deref().unwrap_or_default();
+        let url = url.replace("{version}", version);
+        url.replace("{number}", number(version))
     }
 
     pub(crate) fn check(&self, name: &str) -> Result<(), Error> {
@@ -154,16 +166,17 @@ impl SourceSpec {
             let help = "use letters, digits, `-`, `_` and `.`";
             return Err(Error::new("the name is also a folder's", help));
         }
-        if let Some(version) = &self.version
-            && (!is_word(version, "-_.+/@") || version.contains(".."))
-        {
-            let message = "the version is not a tag, a branch or a commit";
-            return Err(Error::new(message, "write one such as `v1.2.3`"));
+        if let Some(version) = &self.version {
+            check_version(version)?;
+        }
+        if self.trees().count() + usize::from(!self.urls.is_empty()) > 1 {
+            let message = "has more than one of `git`, `archive`, `chart` and `urls`";
+            return Err(Error::new(message, "make a source for each"));
         }
         if let Some(remote) = self.remote() {
             remote.check()?;
         } else if self.paths.is_empty() && self.kubernetes.is_none() {
-            let help = "give it `urls` or `paths`, or `kubernetes` for the built-in kinds";
+            let help = "give it `git`, `archive`, `chart`, `urls` or `paths`, or `kubernetes` for the built-in kinds";
             return Err(Error::new("has nothing to read", help));
         }
         if let Some(url) = &self.reference {
@@ -173,6 +186,10 @@ impl SourceSpec {
     }
 
     pub(super) fn check_url(&self, url: &str) -> Result<(), Error> {
+        if self.version.is_none() && has_placeholder(url) {
+            let message = "a URL holds `{version}`, but there is no version";
+            return Err(Error::new(message, "give it a `version`"));
+        }
         if is_url(&self.expand(url)) {
             return Ok(());
         }
@@ -200,6 +217,26 @@ impl CrateSpec {
             }
         }
         Ok(())
+    }
+}
+
+pub(super) fn check_version(version: &str) -> Result<(), Error> {
+    if is_word(version, "-_.+/@") && !version.contains("..") {
+        return Ok(());
+    }
+    let message = "the version is not a tag, a branch or a commit";
+    Err(Error::new(message, "write one such as `v1.2.3`"))
+}
+
+pub(super) fn has_placeholder(url: &str) -> bool {
+    url.contains("{version}") || url.contains("{number}")
+}
+
+/// A version without its leading `v`.
+pub(super) fn number(version: &str) -> &str {
+    match version.strip_prefix('v') {
+        Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => rest,
+        _ => version,
     }
 }
 

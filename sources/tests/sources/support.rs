@@ -119,11 +119,7 @@ impl Workspace {
     }
 
     pub(crate) fn open(&self) -> Result<Project, Error> {
-        let folder = self.path("crd-sources");
-        let mut project = match Project::at(&folder)? {
-            Some(project) => project,
-            None => Project::new(&folder, Project::EMPTY)?,
-        };
+        let mut project = Project::at_or_empty(&self.path("crd-sources"))?;
         project.cache = Cache(self.path("cache"));
         Ok(project)
     }

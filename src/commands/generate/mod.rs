@@ -12,7 +12,7 @@ use crate::Answer;
 use crate::kinds::FromClusterArgs;
 use crate::output::{self, OutputArgs};
 use crate::rules::RuleArgs;
-use crate::sources::ProjectArgs;
+use crate::sources::{ProjectArgs, commit};
 
 /// Generate Rust from CRDs: from PATHs into --out, or with neither, all of sources.yaml
 #[derive(clap::Args)]
@@ -84,19 +84,17 @@ impl From<OptionalPart> for Part {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
-        let mut changes = Changes::default();
-        let outputs = if let Some(out) = &self.out {
+        let (outputs, changes) = if let Some(out) = &self.out {
+            let mut changes = Changes::in_folder(out)?;
             let mut generated = self.generate(out)?;
             generated.stage(out, &mut changes)?;
-            vec![generated]
+            (vec![generated], changes)
         } else {
             let mut project = self.project.open()?;
-            let outputs = regenerate(&mut project)?;
-            changes = project.changes;
-            outputs
+            (regenerate(&mut project)?, project.changes)
         };
         if !self.check {
-            changes.commit()?;
+            commit(changes)?;
             report::print(&outputs, self.output.format)?;
             return Ok(Answer::Yes);
         }

@@ -1,0 +1,121 @@
+//! Writes all files or none.
+
+mod journal;
+mod staging;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use self::journal::Journal;
+use self::staging::Staging;
+use crate::Error;
+
+/// Writes and removals that wait for [`commit`](Self::commit).
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    writes: BTreeMap<PathBuf, Vec<u8>>,
+    /// Each file, with the folder below which its emptied parents are removed too.
+    removals: BTreeMap<PathBuf, PathBuf>,
+    /// The files that the changes were made from, as they were then.
+    originals: Vec<(PathBuf, Option<Vec<u8>>)>,
+    /// The folder of the journal. Without one, a kill can leave some of the changes undone.
+    home: Option<PathBuf>,
+}
+
+impl Changes {
+    /// Changes that keep a journal in `folder` while they are carried out.
+    ///
+    /// If an earlier commit there was killed, this first completes it or takes it back.
+    pub fn in_folder(folder: &Path) -> Result<Self, Error> {
+        Journal::recover(folder)?;
+        Ok(Self {
+            home: Some(folder.to_owned()),
+            ..Self::default()
+        })
+    }
+
+    /// Makes the commit fail if the file changes from now on.
+    pub(crate) fn depend_on(&mut self, file: PathBuf) {
+        let content = fs::read(&file).ok();
+        self.originals.push((file, content));
+    }
+
+    /// Writes a file, unless it already has this content with either kind of line end.
+    pub fn write(&mut self, file: PathBuf, content: Vec<u8>) {
+        self.removals.remove(&file);
+        if fs::read(&file).is_ok_and(|old| old == content || with_line_feeds(&old) == content) {
+            self.writes.remove(&file);
+        } else {
+            self.writes.insert(file, content);
+        }
+    }
+
+    /// Removes a file, and the folders below `within` that this leaves empty.
+    pub fn remove(&mut self, file: PathBuf, within: &Path) {
+        self.writes.remove(&file);
+        self.removals.insert(file, within.to_owned());
+    }
+
+    /// The files that would change.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.writes.keys().chain(self.removals.keys())
+    }
+
+    /// Reads a file as it will be after the writes.
+    pub(crate) fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
+        match self.writes.get(file) {
+            Some(content) => Ok(content.clone()),
+            None => fs::read(file),
+        }
+    }
+
+    /// Carries out the changes.
+    ///
+    /// # Errors
+    /// A file cannot be written or removed, or somebody else has changed the project. All files are
+    /// first written under temporary names, so a full disk or a missing permission changes nothing.
+    pub fn commit(self) -> Result<(), Error> {
+        if self.paths().next().is_none() {
+            return Ok(());
+        }
+        let staging = Staging::plan(self.writes.keys(), &self.removals);
+        let mut journal = None;
+        if let Err(error) = self.stage(&staging, &mut journal) {
+            staging.discard();
+            journal.map(Journal::close);
+            staging.remove_new_folders();
+            return Err(error);
+        }
+        // If this fails, the journal stays for the next command.
+        staging.finish()?;
+        journal.map_or(Ok(()), Journal::close)
+    }
+
+    /// Does all that can still be taken back.
+    fn stage(&self, staging: &Staging, journal: &mut Option<Journal>) -> Result<(), Error> {
+        if let Some(home) = &self.home {
+            journal.insert(Journal::open(home)?).begin(staging)?;
+        }
+        for (file, original) in &self.originals {
+            if fs::read(file).ok() != *original {
+                let message = "was changed while this command ran, so nothing was written";
+                return Err(Error::new(message, "run the command again").in_file(file));
+            }
+        }
+        staging.write(self.writes.values())?;
+        journal.as_mut().map_or(Ok(()), Journal::decide)
+    }
+}
+
+/// Undoes what git does to text files on Windows.
+pub(crate) fn with_line_feeds(bytes: &[u8]) -> Vec<u8> {
+    let mut converted = Vec::with_capacity(bytes.len());
+    for &byte in bytes {
+        if byte == b'\n' && converted.last() == Some(&b'\r') {
+            converted.pop();
+        }
+        converted.push(byte);
+    }
+    converted
+}
